@@ -1,0 +1,173 @@
+"""The typed events of a turn. Its whole state can be rebuilt from them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from agents.kernel.messages import (
+    AssistantMessage,
+    Chart,
+    Context,
+    Frozen,
+    StopReason,
+    ToolMessage,
+)
+from agents.kernel.pauses import Pause, Resolution
+
+
+class UserMessageEvent(Frozen):
+    type: Literal["user_message"] = "user_message"
+    text: str
+
+
+class ContextEvent(Frozen):
+    """Prompt assembly is over, and this is what rides with the person's message."""
+
+    type: Literal["context"] = "context"
+    context: tuple[Context, ...] = ()
+
+
+class ActivationEvent(Frozen):
+    """A memory was recalled."""
+
+    type: Literal["activation"] = "activation"
+    node_id: str
+    node_label: str
+    score: float
+    layer: str
+
+
+class MessageStartEvent(Frozen):
+    type: Literal["message_start"] = "message_start"
+    message_id: str
+    model: str
+
+
+class TextDeltaEvent(Frozen):
+    type: Literal["text_delta"] = "text_delta"
+    text: str
+
+
+class ThinkingDeltaEvent(Frozen):
+    type: Literal["thinking_delta"] = "thinking_delta"
+    text: str
+
+
+class ToolCallStartEvent(Frozen):
+    type: Literal["tool_call_start"] = "tool_call_start"
+    tool_name: str
+    tool_call_id: str
+
+
+class ToolCallDeltaEvent(Frozen):
+    type: Literal["tool_call_delta"] = "tool_call_delta"
+    tool_call_id: str
+    args_delta: str
+
+
+class UsageEvent(Frozen):
+    """Tokens of one model call. `input_tokens` includes those read from or written to a cache."""
+
+    type: Literal["usage"] = "usage"
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: "UsageEvent") -> "UsageEvent":
+        return UsageEvent(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+        )
+
+
+class MessageEndEvent(Frozen):
+    type: Literal["message_end"] = "message_end"
+    message_id: str
+    stop_reason: StopReason
+    message: AssistantMessage
+
+
+class MessageDiscardedEvent(Frozen):
+    """Everything streamed since the last `message_start` is void."""
+
+    type: Literal["message_discarded"] = "message_discarded"
+    reason: str
+    feedback: str | None = None  # Told to the model before it tries again.
+
+
+class ToolRunEvent(Frozen):
+    """A tool that writes outside the database is about to run, and must never run again."""
+
+    type: Literal["tool_run"] = "tool_run"
+    tool_call_id: str
+
+
+class ToolResultEvent(Frozen):
+    type: Literal["tool_result"] = "tool_result"
+    tool_call_id: str
+    tool_name: str
+    result: str
+    is_error: bool = False
+    display: str | None = None
+    chart: Chart | None = None
+
+    @classmethod
+    def of(cls, message: ToolMessage) -> "ToolResultEvent":
+        return cls(result=message.content, **message.model_dump(exclude={"role", "content"}))
+
+    def message(self) -> ToolMessage:
+        return ToolMessage(content=self.result, **self.model_dump(exclude={"type", "result"}))
+
+
+class PauseEvent(Frozen):
+    type: Literal["pause"] = "pause"
+    pause: Pause
+
+
+class ResumeEvent(Frozen):
+    type: Literal["resume"] = "resume"
+    tool_call_id: str
+    resolution: Resolution
+
+
+class ExtensionEvent(Frozen):
+    """An event of a capability's or a provider's own."""
+
+    type: Literal["extension"] = "extension"
+    name: str
+    payload: dict[str, Any] = {}
+
+
+Delta = TextDeltaEvent | ThinkingDeltaEvent | ToolCallDeltaEvent
+Event = (
+    UserMessageEvent
+    | ContextEvent
+    | ActivationEvent
+    | MessageStartEvent
+    | Delta
+    | ToolCallStartEvent
+    | UsageEvent
+    | MessageEndEvent
+    | MessageDiscardedEvent
+    | ToolRunEvent
+    | ToolResultEvent
+    | PauseEvent
+    | ResumeEvent
+    | ExtensionEvent
+)
+
+_ADAPTER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse_event(data: dict[str, Any]) -> Event:
+    return _ADAPTER.validate_python(data)
+
+
+def public_fields(event: Event) -> dict[str, Any]:
+    """An event as JSON for clients: without the blocks that only its provider can read."""
+    if isinstance(event, MessageEndEvent):
+        return event.model_dump(mode="json", exclude={"message": {"native"}})
+    return event.model_dump(mode="json")

@@ -1,0 +1,113 @@
+"""What a conversation is made of, in a form that every provider can be given."""
+
+from html import escape
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+StopReason = Literal[
+    "end_turn",
+    "tool_use",
+    "max_tokens",
+    "pause_turn",  # The provider wants the same conversation again, to go on.
+    "refusal",
+    "context_exceeded",
+    "invalid_output",
+]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Context(Frozen):
+    """Text that rides with a person's message, so that the system prompt never has to change.
+
+    With a `ref`, a durable log keeps the reference and not the text: what is forgotten later is
+    then gone from every replay.
+    """
+
+    kind: str
+    text: str
+    ref: str | None = None
+    trusted: bool = False
+
+    def marked(self) -> str:
+        """The text inside a delimiter that it cannot close."""
+        trust = "trusted" if self.trusted else "untrusted"
+        text = escape(self.text, quote=False)
+        return f'<context kind="{escape(self.kind)}" trust="{trust}">{text}</context>'
+
+
+class UserMessage(Frozen):
+    role: Literal["user"] = "user"
+    text: str
+    context: tuple[Context, ...] = ()
+
+    def for_model(self) -> str:
+        parts = [item.marked() for item in self.context]
+        # Typed text must not pass for context that the application vouches for.
+        parts.append(self.text.replace("<context", "&lt;context"))
+        return "\n".join(part for part in parts if part)
+
+
+class ToolCall(Frozen):
+    id: str
+    name: str
+    arguments: dict[str, Any] = {}
+    malformed: str | None = None  # The raw arguments, when they were no JSON object.
+
+
+class Native(Frozen):
+    """A reply in its provider's own blocks, which that provider needs back unchanged."""
+
+    provider: str
+    model: str
+    items: tuple[dict[str, Any], ...]
+
+
+class AssistantMessage(Frozen):
+    role: Literal["assistant"] = "assistant"
+    text: str = ""
+    thinking: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    stop_reason: StopReason = "end_turn"
+    native: Native | None = None
+
+
+class Series(Frozen):
+    name: str
+    values: tuple[float, ...]
+
+
+class Chart(Frozen):
+    kind: Literal["line", "bar"]
+    title: str
+    labels: tuple[str, ...]
+    series: tuple[Series, ...]
+    currency: str | None = None  # Set when the values are money.
+
+
+class ToolMessage(Frozen):
+    """A call's result. The model reads `content`; people see `display` (Markdown) and `chart`."""
+
+    role: Literal["tool"] = "tool"
+    tool_call_id: str
+    tool_name: str
+    content: str
+    is_error: bool = False
+    display: str | None = None
+    chart: Chart | None = None
+
+    @classmethod
+    def error(cls, call: ToolCall, content: str, display: str | None = None) -> "ToolMessage":
+        return cls(
+            tool_call_id=call.id,
+            tool_name=call.name,
+            content=content,
+            is_error=True,
+            display=display or content,
+        )
+
+
+Message = UserMessage | AssistantMessage | ToolMessage

@@ -1,0 +1,52 @@
+"""A turn that waits for a person: what it asks, and how that ends."""
+
+from typing import Any, Literal
+
+from agents.kernel.messages import Frozen
+
+Outcome = Literal["approved", "declined", "answered", "expired", "cancelled"]
+
+
+class Change(Frozen):
+    label: str
+    before: str | None
+    after: str
+
+
+class Preview(Frozen):
+    """What a write would do, in plain text, for the person who approves it.
+
+    `arguments` replace the model's own. A preview uses them to pin what it resolved, such as a
+    product's name to its SKU, so that what runs is what was shown.
+    """
+
+    summary: str
+    changes: tuple[Change, ...] = ()
+    arguments: dict[str, Any] | None = None
+
+
+class Pause(Frozen):
+    kind: Literal["approval", "question"]
+    tool_call_id: str
+    tool_name: str
+    arguments: dict[str, Any]
+    summary: str
+    changes: tuple[Change, ...] = ()
+
+
+class Resolution(Frozen):
+    outcome: Outcome
+    answer: str | None = None
+
+    @classmethod
+    def of(cls, pause: Pause, approved: bool | None, answer: str | None) -> "Resolution":
+        """Read a person's reply. Nothing but `approved=True` approves."""
+        if approved is False and answer is None:
+            return cls(outcome="declined")
+        if pause.kind == "approval":
+            if approved is True and answer is None:
+                return cls(outcome="approved")
+            raise ValueError("This pause asks for approval: give `approved`, true or false.")
+        if approved is None and answer is not None:
+            return cls(outcome="answered", answer=answer)
+        raise ValueError("This pause asks a question: give `answer`.")

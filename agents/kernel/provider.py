@@ -1,0 +1,59 @@
+"""The contract between the loop and a model."""
+
+from collections.abc import Generator
+from typing import Any, Protocol
+
+from agents.kernel.events import (
+    Delta,
+    ExtensionEvent,
+    MessageDiscardedEvent,
+    ToolCallStartEvent,
+    UsageEvent,
+)
+from agents.kernel.messages import AssistantMessage, Frozen, Message
+
+
+class ToolSpec(Frozen):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    # These two are for the offline provider, and are never sent to a model.
+    examples: tuple[str, ...] = ()
+    writes: bool = False
+
+
+class Request(Frozen):
+    system: str = ""
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    output_schema: dict[str, Any] | None = None
+    purpose: str = "turn"
+    timeout: float = 300  # Seconds that are left for this call.
+
+
+Piece = (
+    Delta
+    | ToolCallStartEvent
+    | UsageEvent
+    | ExtensionEvent
+    | MessageDiscardedEvent
+    | AssistantMessage
+)
+
+
+class Provider(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> str: ...
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        """Make one call: yield its pieces and, last, the whole `AssistantMessage`.
+
+        Each `UsageEvent` is the call's total so far, so a call that is cut short can be metered.
+        A call that fails, or ends with no stop reason, raises `ProviderError`. Closing the
+        generator closes the connection. A provider that tries again yields a
+        `MessageDiscardedEvent` first.
+        """
+        ...

@@ -1,0 +1,150 @@
+"""`@tool`: a typed function that a model may call."""
+
+import inspect
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args, overload
+
+from asgiref.sync import async_to_sync
+from pydantic_core import to_json
+
+from agents.kernel.errors import ToolError
+from agents.kernel.messages import Chart, ToolCall, ToolMessage
+from agents.kernel.pauses import Pause, Preview
+from agents.kernel.provider import ToolSpec
+from agents.kernel.signatures import Signature
+
+logger = logging.getLogger(__name__)
+
+ToolScope = Literal["public", "internal", "admin"]
+Effect = Literal["read", "database", "external"]
+SCOPES: tuple[ToolScope, ...] = get_args(ToolScope)
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    """A result with a form for people beside the `data` that the model reads."""
+
+    data: object
+    display: str | None = None
+    chart: Chart | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Any]
+    signature: Signature
+    spec: ToolSpec
+    scope: ToolScope
+    effect: Effect
+    approval: bool | Callable[..., Preview]
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def is_within(self, scope: ToolScope) -> bool:
+        return SCOPES.index(self.scope) <= SCOPES.index(scope)
+
+    def pause_for(self, call: ToolCall, given: Sequence[object]) -> Pause:
+        """The approval that this call needs. A call that could not run raises `ToolError`."""
+        if callable(self.approval):
+            preview: Preview = self._apply(self.approval, call, given)
+        else:
+            self.signature.bind(call, given)
+            preview = Preview(summary=f"Run {self.name} with {to_json(call.arguments).decode()}")
+        return Pause(
+            kind="approval",
+            tool_call_id=call.id,
+            tool_name=self.name,
+            arguments=call.arguments if preview.arguments is None else preview.arguments,
+            summary=preview.summary,
+            changes=preview.changes,
+        )
+
+    def run(self, call: ToolCall, given: Sequence[object]) -> ToolMessage:
+        """Run a call. Whatever goes wrong in it is raised as a `ToolError`."""
+        value = self._apply(self.function, call, given)
+        output = value if isinstance(value, ToolOutput) else ToolOutput(value)
+        data = output.data
+        return ToolMessage(
+            tool_call_id=call.id,
+            tool_name=self.name,
+            content=data if isinstance(data, str) else to_json(data, fallback=str).decode(),
+            display=output.display,
+            chart=output.chart,
+        )
+
+    def _apply(self, function: Callable[..., Any], call: ToolCall, given: Sequence[object]) -> Any:
+        if inspect.iscoroutinefunction(function):
+            function = async_to_sync(function)
+        try:
+            return function(**self.signature.bind(call, given))
+        except ToolError:
+            raise
+        except Exception as error:
+            logger.exception("The tool %s failed", self.name)
+            raise ToolError(
+                f"{self.name} failed with {type(error).__name__}: {str(error)[:500]}",
+                display="That did not work. The server's log has the details.",
+            ) from error
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+
+
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    scope: ToolScope = "public",
+    effect: Effect = "external",
+    approval: bool | Callable[..., Preview] = False,
+    examples: Sequence[str] = (),
+) -> Callable[[Callable[..., Any]], Tool]: ...
+
+
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    scope: ToolScope = "public",
+    effect: Effect = "external",
+    approval: bool | Callable[..., Preview] = False,
+    examples: Sequence[str] = (),
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a tool of a sync or async function, described by its type hints and docstring.
+
+    Args:
+        scope: The least trusted caller who is offered the tool.
+        effect: What happens after a crash. A "read" runs again. A "database" write commits
+            together with its result, so it happens once. An "external" one is never repeated:
+            its outcome is reported as unknown.
+        approval: True, or a function that takes the tool's arguments and returns a `Preview`.
+        examples: Questions that the tool answers, for the offline provider.
+    """
+    if scope not in SCOPES:
+        raise ValueError(f"scope must be one of {SCOPES}, not {scope!r}.")
+    if effect not in get_args(Effect):
+        raise ValueError(f"effect must be one of {get_args(Effect)}, not {effect!r}.")
+
+    def decorate(function: Callable[..., Any]) -> Tool:
+        if effect == "database" and inspect.iscoroutinefunction(function):
+            raise TypeError(f"{function.__name__} must be sync, to share its result's transaction.")
+        signature = Signature(function)
+        spec = ToolSpec(
+            name=name or function.__name__,
+            description=signature.description,
+            parameters=signature.schema,
+            examples=tuple(examples),
+            writes=effect != "read",
+        )
+        return Tool(function, signature, spec, scope, effect, approval)
+
+    return decorate(function) if function else decorate
