@@ -28,10 +28,12 @@ SETTINGS = {
     "log_checkpoints": "off",
 }
 # The app's role is an ordinary one, since a superuser bypasses row-level security. It could not
-# create the extensions itself, so they go in the template of every new database.
+# create the extensions itself, so they go in the template of every new database. Some builds
+# that SYMFONIC_PROGRAMS may name come without pg_trgm.
 SET_UP = """\
 CREATE EXTENSION vector
-CREATE EXTENSION pg_trgm
+DO $$ BEGIN IF EXISTS (SELECT FROM pg_available_extensions WHERE name = 'pg_trgm') THEN \
+CREATE EXTENSION pg_trgm; END IF; END $$
 CREATE ROLE symfonic LOGIN CREATEDB
 CREATE DATABASE symfonic OWNER symfonic
 """
