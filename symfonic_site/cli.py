@@ -3,33 +3,49 @@
 import os
 import signal
 import sys
+import time
 from contextlib import ExitStack
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+ECHO_SECONDS = 1
 
 
 def main() -> None:
     """Run a command. A failure is one line on standard error, unless --traceback is given."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
+    interrupt = _Interrupt()
     for number in STOP_SIGNALS:
         # `nohup` asks for hang-ups to be ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+            signal.signal(number, interrupt)
     try:
         # Imported here, so that Ctrl-C during Django's slow import is quiet too.
         from symfonic_site.management.utility import Utility
 
         with ExitStack() as resources:
             Utility(sys.argv, resources).execute()
-    except KeyboardInterrupt as interrupt:
-        sys.exit(128 + (interrupt.args[0] if interrupt.args else signal.SIGINT))
+    except KeyboardInterrupt as stop:
+        sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
     except Exception as error:
         if "--traceback" in sys.argv:
             raise
         sys.exit(f"{type(error).__name__}: {' '.join(str(error).split())}")
+    finally:
+        # Nothing is left to unwind, and an interrupt in Python's own shutdown prints a traceback.
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Unwind on every stop signal as on Ctrl-C, so that the command stops what it started."""
-    raise KeyboardInterrupt(number)
+class _Interrupt:
+    """Unwinds on every stop signal as on Ctrl-C, so that the command stops what it started."""
+
+    def __init__(self) -> None:
+        self._deaf_until = 0.0
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        # A signal to the whole group comes twice when a parent, such as make, passes it on too.
+        # The echo must not cut the clearing up short.
+        if time.monotonic() >= self._deaf_until:
+            self._deaf_until = time.monotonic() + ECHO_SECONDS
+            raise KeyboardInterrupt(number)

@@ -11,7 +11,7 @@ THREADS_BY_QUEUE = {"turns": 32, "background": 4}
 
 def web_command(port: int) -> list[str]:
     options = ["--bind", HOST, "--port", str(port), "--verbosity", "0"]
-    return [*_module("daphne"), *options, "symfonic_site.asgi:application"]
+    return [sys.executable, "-m", "daphne", *options, "symfonic_site.asgi:application"]
 
 
 def worker_command(queue: str) -> list[str]:
@@ -32,8 +32,6 @@ def beat_command() -> list[str]:
 
 
 def _celery(program: str) -> list[str]:
-    return [*_module("celery"), "--quiet", "--app=symfonic_site.celery", program]
-
-
-def _module(name: str) -> list[str]:
-    return [sys.executable, "-m", name]
+    # Each worker would print a paragraph that recommends an option which `serve` does not have.
+    python = [sys.executable, "-W", "ignore:You're running the worker with superuser privileges"]
+    return [*python, "-m", "celery", "--quiet", "--app=symfonic_site.celery", program]

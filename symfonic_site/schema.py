@@ -1,12 +1,22 @@
-"""Brings the database's tables up to date before a command uses them."""
+"""Readies the database before a command uses it, and lets go of it afterwards."""
 
 import sys
 
-from django.core.management import call_command
-from django.db import connection
+import psycopg
+from django.core.management import CommandError, call_command
+from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 MIGRATION_LOCK = int.from_bytes(b"symfonic")
+
+
+def check_database() -> None:
+    """Fail at once, with the cause. The pool would retry until its timeout, and then name none."""
+    try:
+        psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()
+    except psycopg.OperationalError as error:
+        cause = str(error).splitlines()[0]
+        raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error
 
 
 def apply_pending_migrations() -> None:
@@ -20,3 +30,10 @@ def apply_pending_migrations() -> None:
         # A failure ends the command, and the lock goes with its connection.
         call_command("migrate", interactive=False, verbosity=0)
         cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def close_connections() -> None:
+    """Close connections and pools, which would otherwise complain when the database stops."""
+    for opened in connections.all(initialized_only=True):
+        opened.close()
+        opened.close_pool()  # type: ignore[attr-defined]

@@ -1,11 +1,12 @@
 """Finds a command as Django does, and readies the services and tables that it needs."""
 
 from contextlib import ExitStack
+from difflib import get_close_matches
+from importlib.metadata import version
 
-from django.core.management import BaseCommand, CommandError, ManagementUtility
-from django.db import connections
+from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 
-from symfonic_site.schema import apply_pending_migrations
+from symfonic_site.schema import apply_pending_migrations, check_database, close_connections
 from symfonic_site.services import database_is_embedded, running_services
 
 # `serve` starts the services itself, once it knows that its port is free.
@@ -27,9 +28,19 @@ class Utility(ManagementUtility):
         super().__init__(argv)
         self.resources = resources
 
+    def execute(self) -> None:
+        if self.argv[1:] in (["version"], ["--version"]):
+            print(version("symfonic-site"))  # Django would give its own.
+        else:
+            super().execute()
+
     def fetch_command(self, subcommand: str) -> BaseCommand:
         if self.settings_exception:
             raise self.settings_exception
+        if subcommand not in get_commands():
+            similar = get_close_matches(subcommand, get_commands(), n=1)
+            hint = f"Did you mean {similar[0]}?" if similar else "--help lists them."
+            raise CommandError(f"There is no command {subcommand!r}. {hint}")
         command = super().fetch_command(subcommand)
         if self.argv[1] == "help":
             return command
@@ -43,11 +54,6 @@ class Utility(ManagementUtility):
             self.resources.callback(close_connections)
             if database_is_embedded() and subcommand not in LEAVE_TABLES_ALONE:
                 apply_pending_migrations()
+            elif subcommand not in {"check", "makemigrations"}:
+                check_database()
         return command
-
-
-def close_connections() -> None:
-    """Close connections and pools, which would otherwise complain when the database stops."""
-    for connection in connections.all(initialized_only=True):
-        connection.close()
-        connection.close_pool()  # type: ignore[attr-defined]

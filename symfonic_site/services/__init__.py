@@ -5,10 +5,14 @@ stops them.
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import redis
+
 from symfonic_site.home import home
+from symfonic_site.services.errors import ServiceError
 from symfonic_site.services.locks import is_locked, locked
 from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.server import Server
@@ -27,6 +31,15 @@ def redis_url() -> str:
 
 def database_is_embedded() -> bool:
     return not os.environ.get("DATABASE_URL")
+
+
+def check_broker() -> None:
+    """Fail at once, with the cause. Celery would retry for minutes."""
+    try:
+        with redis.Redis.from_url(redis_url(), socket_timeout=10) as client:
+            client.ping()
+    except (redis.RedisError, ValueError) as error:
+        raise ServiceError(f"Cannot reach the broker (see REDIS_URL): {error}") from error
 
 
 @contextmanager
@@ -58,6 +71,7 @@ def revive_services() -> None:
     """Inside `running_services`, start again any embedded server that has died."""
     for server in _embedded():
         if server.main_process() is None:
+            print(f"The embedded {server.name} stopped. Starting it again.", file=sys.stderr)
             with locked(home() / "control.lock"):
                 server.start()
 

@@ -1,0 +1,47 @@
+"""The demo shop and its owner, for `serve --demo`."""
+
+import os
+from zoneinfo import ZoneInfoNotFoundError
+
+import psutil
+import tzlocal
+from django.contrib.auth.models import User
+
+from store_copilot.demo import seed_demo_shop
+from symfonic_site.home import secret
+from tenants.members import add_member
+from tenants.models import Tenant
+from tenants.provisioning import create_tenant
+from tenants.scope import Scope
+
+SLUG = "demo"
+USERNAME = "owner"
+
+
+def prepare_demo() -> str | None:
+    """Make whatever the demo lacks, and bring its sales up to today.
+
+    Returns the owner's generated password, or None if they have another, which is left alone.
+    """
+    tenant = Tenant.objects.filter(slug=SLUG).first() or create_tenant(
+        slug=SLUG, name="Corner Shop", domain="store", timezone=_machine_zone(), currency="GBP"
+    )
+    password = secret("demo_password")
+    user = User.objects.filter(username=USERNAME).first() or User.objects.create_user(
+        USERNAME, password=password
+    )
+    add_member(tenant=tenant, user=user, role="owner")
+    seed_demo_shop(Scope(tenant.id))
+    return password if user.check_password(password) else None
+
+
+def _machine_zone() -> str:
+    # Django has overwritten TZ with its own setting, so put back the one that we started with.
+    django_zone = os.environ.get("TZ", "")
+    os.environ["TZ"] = psutil.Process().environ().get("TZ", "")
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except ZoneInfoNotFoundError:
+        return "UTC"
+    finally:
+        os.environ["TZ"] = django_zone
