@@ -56,6 +56,11 @@ class Child:
         elif self.process is None and self._back_off.is_due():
             self.process = self._spawn()
 
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
     def _spawn(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             self._command,
@@ -78,11 +83,10 @@ def running_children(commands: Mapping[str, list[str]]) -> Iterator[list[Child]]
                     children.append(Child(name, command, group=group))
                 yield children
             finally:
-                _ask_to_stop(_processes(children))
+                _ask_to_stop([child.process for child in children if child.process])
     finally:
-        for process in _processes(children):
-            process.kill()
-            process.wait()
+        for child in children:
+            child.kill()
 
 
 @contextmanager
@@ -104,7 +108,3 @@ def _ask_to_stop(processes: list[subprocess.Popen[bytes]]) -> None:
     for process in processes:
         with suppress(subprocess.TimeoutExpired):
             process.wait(deadline - time.monotonic())
-
-
-def _processes(children: list[Child]) -> list[subprocess.Popen[bytes]]:
-    return [child.process for child in children if child.process]

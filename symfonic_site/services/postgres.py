@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -86,7 +87,8 @@ def _run(command: list[str], folder: Path, *, script: str = "") -> None:
         try:
             output, _ = process.communicate(script.encode())
         except BaseException:
-            os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             raise
     if process.returncode:
         cause = cause_in(output.decode(errors="replace"))

@@ -28,6 +28,7 @@ from symfonic_site.services import check_broker, revive_services, running_servic
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.supervisor import BackOff, Child, running_children
 
+WEB = "web server"
 START_SECONDS = 180
 POLL_SECONDS = 0.25
 
@@ -53,6 +54,8 @@ class Command(BaseCommand):
 
             _progress("Starting the web server and the workers...")
             children = running.enter_context(running_children(_commands(port)))
+            # Asked to stop, Daphne drops its requests just the same, and logs a traceback for each.
+            running.callback(next(child for child in children if child.name == WEB).kill)
             running.callback(_progress, "Stopping...")
             _wait_until_healthy(port, children)
 
@@ -93,7 +96,7 @@ def _require_free(port: int) -> None:
 
 def _commands(port: int) -> dict[str, list[str]]:
     workers = {f"{queue} worker": worker_command(queue) for queue in THREADS_BY_QUEUE}
-    return {"web server": web_command(port), **workers, "scheduler": beat_command()}
+    return {WEB: web_command(port), **workers, "scheduler": beat_command()}
 
 
 def _wait_until_healthy(port: int, children: list[Child]) -> None:
