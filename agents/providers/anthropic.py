@@ -1,0 +1,180 @@
+"""Anthropic's models, through the Messages API."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal
+
+import anthropic
+import httpx2
+from anthropic.types import ThinkingConfigParam
+
+from agents.kernel.events import UsageEvent
+from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from agents.kernel.provider import Piece, Request
+from agents.providers.draft import Draft, DraftCall
+from agents.providers.endpoints import SERVICES
+from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
+from agents.providers.replay import digest, replayable, with_schema
+
+__all__ = ["AnthropicProvider"]
+
+CACHED = {"cache_control": {"type": "ephemeral"}}
+THINKS_ADAPTIVELY = re.compile(r"claude-(opus|sonnet|fable|mythos)-(4-[6-9]|[5-9])")
+THINKING = ("thinking", "redacted_thinking")
+# Our own first item in a reply's native blocks: a digest of all that came before the reply.
+PREFIX = "symfonic_prefix"
+
+
+class AnthropicProvider(HostedProvider):
+    """A Claude model. The key and address default to the SDK's environment variables.
+
+    Args:
+        thinking: As in the SDK. By default adaptive and summarised, on models known to take that.
+    """
+
+    sdk = anthropic
+    stop_reasons = {
+        "end_turn": "end_turn",
+        "stop_sequence": "end_turn",
+        "tool_use": "tool_use",
+        "max_tokens": "max_tokens",
+        "pause_turn": "pause_turn",
+        "refusal": "refusal",
+        "model_context_window_exceeded": "context_exceeded",
+        "schema_enforcement_failed": "invalid_output",
+    }
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        max_tokens: int = MAX_TOKENS,
+        thinking: ThinkingConfigParam | None = None,
+        effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
+    ) -> None:
+        endpoint = SERVICES["anthropic"].endpoint(api_key, base_url)
+        super().__init__("anthropic", model, endpoint, max_tokens)
+        if thinking is None and THINKS_ADAPTIVELY.match(model):
+            thinking = {"type": "adaptive", "display": "summarized"}
+        self._thinking = thinking
+        self._effort = effort
+        self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
+
+    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+        body = self._settings(draft.request)
+        prefix = digest(body.get("system"), body.get("tools"))
+        body["messages"] = turns = []
+        for message in replayable(draft.request.messages, self.name, self.model):
+            role = "assistant" if isinstance(message, AssistantMessage) else "user"
+            blocks = _blocks(message, prefix)
+            prefix = digest(prefix, role, blocks)
+            if turns and turns[-1]["role"] == role:
+                turns[-1]["content"] += blocks
+            else:
+                turns.append({"role": role, "content": blocks})
+        draft.items.append({"type": PREFIX, "digest": prefix})
+        return self._client.messages.create(**body, stream=True, timeout=timeout)
+
+    def _settings(self, request: Request) -> Json:
+        body: Json = {"model": self.model, "max_tokens": self.max_tokens}
+        output: Json = {"effort": self._effort} if self._effort else {}
+        system = request.system
+        if schema := request.output_schema:
+            if enforced := _enforceable(schema):
+                output["format"] = {"type": "json_schema", "schema": enforced}
+            else:
+                system = with_schema(system, schema)
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ]
+        # One mark ends what all conversations share. Tools come before the system prompt.
+        if system.strip():
+            body["system"] = [{"type": "text", "text": system, **CACHED}]
+        elif tools:
+            tools[-1].update(CACHED)
+        # The other follows the conversation. Writing costs extra, and only a turn reads it back.
+        if request.purpose == "turn":
+            body |= CACHED
+        optional = {"tools": tools, "output_config": output, "thinking": self._thinking}
+        return body | {name: value for name, value in optional.items() if value}
+
+    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+        blocks: dict[int, Json] = {}
+        calls: dict[int, DraftCall] = {}
+        counts: Json = {}
+        for event in events:
+            match event:
+                case {"type": "message_start", "message": {"usage": dict(usage)}}:
+                    yield _usage(counts, usage)
+                case {"type": "content_block_start", "index": index, "content_block": block}:
+                    blocks[index] = block
+                    if block["type"] == "tool_use":
+                        calls[index] = draft.add_call(block.get("id"), block["name"])
+                        yield calls[index].started()
+                    elif block.get("text"):
+                        yield draft.add_text(block["text"])
+                case {"type": "content_block_delta", "index": index, "delta": delta}:
+                    block = blocks[index]
+                    for field in ("text", "thinking", "signature"):
+                        if field in delta:
+                            block[field] = block.get(field, "") + delta[field]
+                    if delta.get("text"):
+                        yield draft.add_text(delta["text"])
+                    elif delta.get("thinking"):
+                        yield draft.add_thinking(delta["thinking"])
+                    elif delta.get("partial_json"):
+                        yield calls[index].add(delta["partial_json"])
+                case {"type": "message_delta", "delta": delta}:
+                    yield _usage(counts, event.get("usage") or {})
+                    if delta.get("stop_reason"):
+                        draft.stop_reason = self._stop_reason(delta["stop_reason"])
+        for index, call in calls.items():
+            if not call.raw and blocks[index].get("input"):  # A proxy may send a call whole.
+                yield call.add(json.dumps(blocks[index]["input"]))
+            blocks[index] |= {"id": call.id, "input": call.finished().arguments}
+        draft.items += [b for b in blocks.values() if b["type"] != "text" or b["text"].strip()]
+
+
+def _blocks(message: Message, prefix: str) -> list[Json]:
+    match message:
+        case UserMessage():
+            return [{"type": "text", "text": message.for_model()}]
+        case ToolMessage():
+            result = {"tool_use_id": message.tool_call_id, "content": message.content}
+            return [{"type": "tool_result", **result, "is_error": message.is_error}]
+        case AssistantMessage() if message.native:
+            # Thinking is signed with all that preceded it. After a memory is forgotten or a prompt
+            # is changed, sending it would fail every later turn.
+            intact = {"type": PREFIX, "digest": prefix} in message.native.items
+            dropped = (PREFIX,) if intact else (PREFIX, *THINKING)
+            return [block for block in message.native.items if block["type"] not in dropped]
+    text: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
+    return text + [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+        for call in message.tool_calls
+    ]
+
+
+def _usage(counts: Json, update: Json) -> UsageEvent:
+    counts.update({name: count for name, count in update.items() if count is not None})
+    read = counts.get("cache_read_input_tokens", 0)
+    written = counts.get("cache_creation_input_tokens", 0)
+    return UsageEvent(
+        input_tokens=counts.get("input_tokens", 0) + read + written,
+        output_tokens=counts.get("output_tokens", 0),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )
+
+
+def _enforceable(schema: Json) -> Json | None:
+    """None for a schema with a `dict` or an `Any` in it: an enforced `dict` could only be empty."""
+    if not re.search(r'"additionalProperties": (true|\{)|"patternProperties"', json.dumps(schema)):
+        with suppress(ValueError):
+            return anthropic.transform_schema(schema)
+    return None

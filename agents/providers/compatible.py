@@ -1,0 +1,218 @@
+"""Any server that speaks Chat Completions."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+import httpx2
+import openai
+
+from agents.kernel.events import UsageEvent
+from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from agents.kernel.provider import Piece, Request
+from agents.providers.draft import Draft, DraftCall
+from agents.providers.endpoints import SERVICES
+from agents.providers.hosted import HostedProvider, Json, SdkStream
+from agents.providers.replay import arguments_text, replayable, result_text, with_schema
+
+__all__ = ["CompatibleProvider"]
+
+PRESETS = ("compatible", "ollama", "deepseek", "gemini", "kimi")
+
+
+class CompatibleProvider(HostedProvider):
+    """A model on a Chat Completions server.
+
+    Args:
+        api_key: With a `base_url` of your own, no key is taken from the environment.
+        max_tokens: By default the server's own limit.
+        effort: Sent as `reasoning_effort`.
+        preset: The service whose address and key variable are the defaults.
+    """
+
+    sdk = openai
+    stop_reasons = {
+        "stop": "end_turn",
+        "eos": "end_turn",
+        "eos_token": "end_turn",
+        "end_turn": "end_turn",
+        "stop_sequence": "end_turn",
+        "tool_calls": "tool_use",
+        "length": "max_tokens",
+        "model_length": "context_exceeded",
+        "content_filter": "refusal",
+    }
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        max_tokens: int | None = None,
+        effort: str | None = None,
+        preset: str = "compatible",
+    ) -> None:
+        if preset not in PRESETS:
+            raise ValueError(f"preset must be one of {PRESETS}, not {preset!r}.")
+        service = SERVICES[preset]
+        endpoint = service.endpoint(api_key or "" if base_url else api_key, base_url)
+        name = _seller_at(endpoint.url) if preset == "compatible" else None
+        super().__init__(name or service.name, model, endpoint, max_tokens)
+        self._effort = effort
+        options = self._client_options()
+        if endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
+            options["default_headers"] = _without_openai_account(options["api_key"])
+        self._client = openai.OpenAI(**options)
+
+    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+        return self._client.chat.completions.create(
+            **self._body(draft.request), stream=True, timeout=timeout
+        )
+
+    def _body(self, request: Request) -> Json:
+        body: Json = {"model": self.model, "stream_options": {"include_usage": True}}
+        system = request.system
+        if schema := request.output_schema:
+            # Many servers enforce a schema without showing it to the model.
+            system = with_schema(system, schema)
+            if schema.get("type") == "object":
+                exact = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
+                # DeepSeek refuses a schema.
+                body["response_format"] = (
+                    {"type": "json_object"} if self.name == "deepseek" else exact
+                )
+        messages = [{"role": "system", "content": system}] if system else []
+        for message in map(_wire, replayable(request.messages, self.name, self.model)):
+            # Many chat templates insist that the roles take turns.
+            if messages and message["role"] == messages[-1]["role"] == "user":
+                messages[-1]["content"] += "\n\n" + message["content"]
+            else:
+                messages.append(message)
+        body["messages"] = messages
+        if request.tools:
+            sent = {"name", "description", "parameters"}
+            body["tools"] = [
+                {"type": "function", "function": tool.model_dump(include=sent)}
+                for tool in request.tools
+            ]
+        if self.max_tokens:
+            body["max_tokens"] = self.max_tokens
+        if self._effort:
+            body["reasoning_effort"] = self._effort
+        return body
+
+    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+        calls = _Calls(draft)
+        reason, refused, thinking_field = None, False, None
+        for chunk in events:
+            choice = (chunk.get("choices") or [{}])[0]
+            delta = choice.get("delta") or {}
+            if field := next(filter(delta.get, ("reasoning_content", "reasoning")), None):
+                thinking_field = field
+                yield draft.add_thinking(delta[field])
+            if text := delta.get("content") or delta.get("refusal"):
+                refused = refused or not delta.get("content")
+                yield draft.add_text(text)
+            for part in delta.get("tool_calls") or ():
+                yield from calls.add(part)
+            if usage := chunk.get("usage") or choice.get("usage"):
+                yield _usage(usage)
+            reason = choice.get("finish_reason") or reason
+        if reason:
+            draft.stop_reason = "refusal" if refused else self._stop_reason(reason)
+        message: Json = {"role": "assistant", "content": draft.text}
+        if thinking_field:
+            message[thinking_field] = draft.thinking
+        if draft.calls:
+            message["tool_calls"] = [
+                _wire_call(call.id, call.name, call.sendable()) | calls.extras.get(call.id, {})
+                for call in draft.calls
+            ]
+        draft.items.append(message)
+
+
+class _Calls:
+    """Sorts the parts of calls. Servers leave out, or repeat, both their indexes and their ids."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.open: dict[object, DraftCall] = {}
+        self.given_ids: dict[str, str | None] = {}
+        self.extras: dict[str, Json] = {}
+
+    def add(self, part: Json) -> Iterator[Piece]:
+        function = part.get("function") or {}
+        name, arguments = function.get("name"), function.get("arguments")
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments)
+        call = self.open.get(part.get("index"))
+        if call is None or (name and self.is_another(call, part.get("id"), name, arguments)):
+            call = self.open[part.get("index")] = self.draft.add_call(part.get("id"), name or "")
+            self.given_ids[call.id] = part.get("id")
+            yield call.started()
+        call.name = call.name or name or ""
+        if arguments:
+            yield call.add(arguments)
+        if extra := part.get("extra_content"):  # Gemini's thought signature.
+            self.extras[call.id] = {"extra_content": extra}
+
+    def is_another(self, call: DraftCall, given_id: str | None, name: str, arguments: str) -> bool:
+        if not call.name:
+            return False
+        if name != call.name or (given_id and given_id != self.given_ids[call.id]):
+            return True
+        return bool(arguments.strip() and call.raw.strip()) and call.finished().malformed is None
+
+
+def _wire(message: Message) -> Json:
+    match message:
+        case UserMessage():
+            return {"role": "user", "content": message.for_model()}
+        case ToolMessage():
+            content = result_text(message)
+            return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}
+        case AssistantMessage() if message.native:
+            return message.native.items[0]
+    calls = [_wire_call(call.id, call.name, arguments_text(call)) for call in message.tool_calls]
+    return {"role": "assistant", "content": message.text} | ({"tool_calls": calls} if calls else {})
+
+
+def _wire_call(call_id: str, name: str, arguments: str) -> Json:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def _usage(usage: Json) -> UsageEvent:
+    details = usage.get("prompt_tokens_details") or {}
+    prompt = usage.get("prompt_tokens") or 0
+    # Gemini counts thinking in the total alone. DeepSeek and Kimi have names of their own.
+    output = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt)
+    cached = usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
+    return UsageEvent(
+        input_tokens=prompt,
+        output_tokens=output,
+        cache_read_tokens=details.get("cached_tokens") or cached or 0,
+        cache_write_tokens=details.get("cache_write_tokens") or 0,
+    )
+
+
+def _seller_at(url: str) -> str | None:
+    """The genai-prices id of the service at an address, such as "groq"."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    with suppress(LookupError):
+        return get_snapshot().find_provider(None, None, url).id
+    return None
+
+
+def _without_openai_account(key: str) -> Json:
+    """The SDK adds headers from `OPENAI_*` variables, which were not meant for this server."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = [
+        "OpenAI-Organization",
+        "OpenAI-Project",
+        *(line.split(":")[0].strip() for line in lines),
+    ]
+    omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
+    return omitted | {"Authorization": f"Bearer {key}"}

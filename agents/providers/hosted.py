@@ -1,0 +1,142 @@
+"""What the providers behind an SDK share: one attempt, a deadline, and one kind of error."""
+
+import logging
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from threading import Timer
+from typing import Any, ClassVar, Protocol
+
+import httpx2
+
+from agents.kernel.errors import ProviderError
+from agents.kernel.messages import AssistantMessage, StopReason
+from agents.kernel.provider import Piece, Request
+from agents.providers.draft import Draft
+from agents.providers.endpoints import Endpoint
+from agents.providers.failures import ServerError, one_line
+
+logger = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+CONNECT_SECONDS = 10
+MAX_TOKENS = 16_000
+
+
+class SdkStream(Protocol):
+    response: httpx2.Response
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class HostedProvider(ABC):
+    """A call's state is all in its `Draft`, so threads may share an instance."""
+
+    sdk: ClassVar[Any]  # The SDK's module. Both name their errors alike.
+    stop_reasons: ClassVar[Mapping[str, StopReason]]
+
+    def __init__(self, name: str, model: str, endpoint: Endpoint, max_tokens: int | None) -> None:
+        self.name = name
+        self.model = model
+        self.max_tokens = max_tokens
+        self._endpoint = endpoint
+
+    @abstractmethod
+    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+        """Send the draft's request."""
+
+    @abstractmethod
+    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+        """Fill the draft from the server's events."""
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        draft = Draft(request)
+        deadline = time.monotonic() + request.timeout
+        try:
+            yield from self._call(draft, deadline)
+        except ProviderError:
+            raise
+        except Exception as error:
+            failure = self._as_server_error(error)
+            if failure is None or not failure.too_long:
+                # The SDK's own error may quote the key, so it stays out of tracebacks.
+                raise self._explain(failure or error, deadline) from None
+            yield AssistantMessage(stop_reason="context_exceeded")
+            return
+        if (message := draft.message(self.name, self.model)) is None:
+            raise self._explain(EOFError(), deadline)
+        yield message
+
+    def _call(self, draft: Draft, deadline: float) -> Iterator[Piece]:
+        if (seconds := draft.request.timeout) <= 0:
+            raise TimeoutError
+        stream = self._open(draft, httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)))
+        with _closed_by(deadline, stream.response):
+            kind = stream.response.headers.get("content-type", "")
+            if kind.startswith(("text/html", "application/json")):
+                raise self._error(f"sent {kind}, not a stream. Check its base URL.")
+            yield from self._read((event.to_dict(warnings=False) for event in stream), draft)
+
+    def _client_options(self) -> Json:
+        return {
+            "api_key": self._endpoint.key or "unused",  # The SDKs insist on one.
+            "base_url": self._endpoint.url,
+            "max_retries": 0,  # A hidden retry would escape the meter.
+            # A redirect would take the conversation to an address that nobody configured.
+            "http_client": self.sdk.DefaultHttpxClient(follow_redirects=False),
+        }
+
+    def _stop_reason(self, reason: str) -> StopReason:
+        if reason not in self.stop_reasons:
+            passing = reason in ("error", "insufficient_system_resource")
+            raise self._error(f"stopped its reply with the reason {reason!r}.", retryable=passing)
+        return self.stop_reasons[reason]
+
+    def _as_server_error(self, error: Exception) -> ServerError | None:
+        if isinstance(error, self.sdk.APIStatusError):
+            return ServerError(error.body, error.status_code, error.response.headers)
+        if type(error) is self.sdk.APIError:
+            return ServerError(vars(error)["body"])
+        return error if isinstance(error, ServerError) else None
+
+    def _explain(self, error: Exception, deadline: float) -> ProviderError:
+        if isinstance(error, ServerError):
+            words = f"{error.cause}: {error.detail}" if error.detail else f"{error.cause}."
+            return self._error(words, retryable=error.retryable, retry_after=error.retry_after)
+        if isinstance(error, self.sdk.APITimeoutError) or time.monotonic() >= deadline:
+            return self._error("did not answer in time.", retryable=True)
+        if isinstance(error, EOFError):
+            return self._error("cut its reply short.", retryable=True)
+        if isinstance(error.__cause__, httpx2.ConnectError):
+            return self._error(f"could not be reached: {error.__cause__}", retryable=True)
+        if isinstance(error, self.sdk.APIConnectionError):
+            return self._error("broke the connection and cut its reply short.", retryable=True)
+        logger.debug("The call to %s failed", self._endpoint.host, exc_info=error)
+        return self._error(f"could not be understood: {type(error).__name__}: {error}")
+
+    def _error(
+        self, words: str, *, retryable: bool = False, retry_after: float | None = None
+    ) -> ProviderError:
+        message = f"{self.model} at {self._endpoint.host} {one_line(words, self._endpoint.key)}"
+        return ProviderError(message, retryable=retryable, retry_after=retry_after)
+
+
+@contextmanager
+def _closed_by(deadline: float, response: httpx2.Response) -> Iterator[None]:
+    """The SDKs' timeout is for one read, so a server that sends only pings would never meet it."""
+    connection = response.extensions["network_stream"].get_extra_info("socket")
+
+    def hang_up() -> None:
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
+
+    timer = Timer(deadline - time.monotonic(), hang_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        response.close()

@@ -1,0 +1,163 @@
+"""OpenAI's models, through the Responses API. Nothing is stored there between calls."""
+
+import re
+from collections.abc import Iterator
+
+import httpx2
+import openai
+from openai.types import ReasoningEffort
+
+from agents.kernel.events import UsageEvent
+from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from agents.kernel.provider import Piece, Request
+from agents.providers.draft import Draft, DraftCall
+from agents.providers.endpoints import SERVICES
+from agents.providers.failures import ServerError
+from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
+from agents.providers.replay import arguments_text, digest, replayable, result_text, with_schema
+
+__all__ = ["OpenAIProvider"]
+
+CANNOT_REASON = re.compile(r"gpt-[34]|chat-latest")
+
+
+class OpenAIProvider(HostedProvider):
+    """An OpenAI model. The key and address default to the SDK's environment variables.
+
+    Args:
+        thinking: Whether to ask for summaries of the model's reasoning.
+    """
+
+    sdk = openai
+    stop_reasons = {
+        "completed": "end_turn",
+        "max_output_tokens": "max_tokens",
+        "max_messages": "max_tokens",
+        "reasoning_deadline_exceeded": "max_tokens",
+        "content_filter": "refusal",
+    }
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        max_tokens: int = MAX_TOKENS,
+        thinking: bool = True,
+        effort: ReasoningEffort = None,
+    ) -> None:
+        endpoint = SERVICES["openai"].endpoint(api_key, base_url)
+        super().__init__("openai", model, endpoint, max_tokens)
+        reasoning = {"summary": "auto" if thinking else None, "effort": effort}
+        self._reasoning = {name: value for name, value in reasoning.items() if value}
+        self._client = openai.OpenAI(**self._client_options())
+
+    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+        return self._client.responses.create(
+            **self._body(draft.request), stream=True, timeout=timeout
+        )
+
+    def _body(self, request: Request) -> Json:
+        messages = replayable(request.messages, self.name, self.model)
+        # Strict mode would make every optional argument required. The kernel validates instead.
+        sent = {"name", "description", "parameters"}
+        tools = [
+            {"type": "function", "strict": False, **tool.model_dump(include=sent)}
+            for tool in request.tools
+        ]
+        body: Json = {
+            "model": self.model,
+            "input": [item for message in messages for item in _items(message)],
+            "instructions": request.system,
+            "tools": tools,
+            "max_output_tokens": self.max_tokens,
+            "prompt_cache_key": digest(request.system, tools)[:32],
+        }
+        if not CANNOT_REASON.search(self.model):
+            body |= {"reasoning": self._reasoning, "include": ["reasoning.encrypted_content"]}
+        if (schema := request.output_schema) and schema.get("type") == "object":
+            shape = {"type": "json_schema", "name": "output", "schema": schema, "strict": False}
+            body["text"] = {"format": shape}
+        elif schema:  # The API takes only an object.
+            body["instructions"] = with_schema(request.system, schema)
+        return {name: value for name, value in body.items() if value} | {"store": False}
+
+    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+        calls: dict[int, DraftCall] = {}
+        refused = False
+        add_text = draft.add_text
+        for event in events:
+            match event["type"].removeprefix("response."), event:
+                case "output_item.added", {"item": {"type": "function_call"} as item}:
+                    call = draft.add_call(item.get("call_id"), item["name"])
+                    calls[event["output_index"]] = call
+                    yield call.started()
+                case "output_item.added", {"item": {"type": "message"} as item}:
+                    # Remarks on the way to a structured answer are no part of its JSON.
+                    aside = draft.request.output_schema and item.get("phase") == "commentary"
+                    add_text = draft.add_thinking if aside else draft.add_text
+                    if draft.thinking if aside else draft.text:
+                        yield add_text("\n\n")
+                case "output_text.delta", {"delta": text}:
+                    yield add_text(text)
+                case "refusal.delta", {"delta": text}:
+                    refused = True
+                    yield draft.add_text(text)
+                case "reasoning_summary_part.added", _ if draft.thinking:
+                    yield draft.add_thinking("\n\n")
+                case "reasoning_summary_text.delta" | "reasoning_text.delta", {"delta": text}:
+                    yield draft.add_thinking(text)
+                case "function_call_arguments.delta", {"delta": text}:
+                    yield calls[event["output_index"]].add(text)
+                case "output_item.done", {"item": {"type": "function_call"} as item}:
+                    call = calls[event["output_index"]]
+                    call.raw = item["arguments"]
+                    draft.items.append(item | {"call_id": call.id, "arguments": call.sendable()})
+                case "output_item.done", {"item": item}:
+                    draft.items.append(item)
+                case "completed" | "incomplete" | "failed" as status, {"response": response}:
+                    if response.get("usage"):
+                        yield _usage(response["usage"])
+                    if status == "failed":
+                        raise ServerError(response.get("error"))
+                    reason = (response.get("incomplete_details") or {}).get("reason") or status
+                    draft.stop_reason = "refusal" if refused else self._stop_reason(reason)
+                case "error", _:
+                    raise ServerError(event | {"type": None})
+        if any(map(_is_reference, draft.items)):
+            draft.items.clear()
+
+
+def _is_reference(item: Json) -> bool:
+    """Reasoning that came with no content points to a stored response, and there is none."""
+    return item["type"] == "reasoning" and not (
+        item.get("encrypted_content") or item.get("content")
+    )
+
+
+def _items(message: Message) -> list[Json]:
+    match message:
+        case UserMessage():
+            return [{"role": "user", "content": message.for_model()}]
+        case ToolMessage():
+            result = {"call_id": message.tool_call_id, "output": result_text(message)}
+            return [{"type": "function_call_output", **result}]
+        case AssistantMessage() if message.native:
+            return list(message.native.items)
+    phase = "commentary" if message.tool_calls else "final_answer"
+    text = [{"role": "assistant", "content": message.text, "phase": phase}] if message.text else []
+    return text + [
+        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": arguments_text(c)}
+        for c in message.tool_calls
+    ]
+
+
+def _usage(usage: Json) -> UsageEvent:
+    details = usage.get("input_tokens_details") or {}
+    return UsageEvent(
+        input_tokens=usage.get("input_tokens") or 0,
+        output_tokens=usage.get("output_tokens") or 0,
+        cache_read_tokens=details.get("cached_tokens") or 0,
+        cache_write_tokens=details.get("cache_write_tokens") or 0,
+    )

@@ -1,0 +1,73 @@
+"""A conversation, whoever wrote it, in a form that one provider will take."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from typing import Any
+
+from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
+
+PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+NOTHING = "(empty)"  # Some providers refuse an empty text.
+
+
+def replayable(messages: Sequence[Message], provider: str, model: str) -> Iterator[Message]:
+    """No text is empty, call ids are portable and unique, and only this model's blocks are kept.
+
+    The same history always gives the same result, so that the prompt cache stays warm.
+    """
+    taken: set[str] = set()
+    renamed: dict[str, str] = {}
+    for message in messages:
+        match message:
+            case UserMessage():
+                yield message if message.for_model().strip() else UserMessage(text=NOTHING)
+            case ToolMessage():
+                call_id = renamed.get(message.tool_call_id, message.tool_call_id)
+                content = message.content if message.content.strip() else NOTHING
+                yield message.model_copy(update={"tool_call_id": call_id, "content": content})
+            case AssistantMessage() if not message.text.strip() and not message.tool_calls:
+                pass
+            case AssistantMessage(native=n) if n and (n.provider, n.model) == (provider, model):
+                renamed = {}
+                taken.update(call.id for call in message.tool_calls)
+                yield message
+            case AssistantMessage():
+                calls = [_portable(call, taken) for call in message.tool_calls]
+                renamed = {
+                    old.id: new.id for old, new in zip(message.tool_calls, calls, strict=True)
+                }
+                yield AssistantMessage(
+                    text=message.text if message.text.strip() else "", tool_calls=tuple(calls)
+                )
+
+
+def arguments_text(call: ToolCall) -> str:
+    # Sorted, because a database gives keys back in an order of its own.
+    return json.dumps(call.arguments, ensure_ascii=False, sort_keys=True, default=str)
+
+
+def result_text(message: ToolMessage) -> str:
+    """For protocols that have no field to say that a call failed."""
+    return f"Error: {message.content}" if message.is_error else message.content
+
+
+def with_schema(system: str, schema: dict[str, Any]) -> str:
+    """Ask in words, for a shape that the provider may not enforce."""
+    rule = "Give your final answer as JSON alone, with no code fence, that fits this schema:"
+    return f"{system}\n\n{rule} {json.dumps(schema)}".lstrip()
+
+
+def digest(*values: object) -> str:
+    return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _portable(call: ToolCall, taken: set[str]) -> ToolCall:
+    call_id = call.id
+    while call_id in taken or not PORTABLE_ID.fullmatch(call_id):
+        call_id = f"call_{digest(call_id)[:24]}"
+    taken.add(call_id)
+    # A model may have invented the name, and providers check its characters.
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+    return call.model_copy(update={"id": call_id, "name": name})

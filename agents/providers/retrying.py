@@ -1,0 +1,56 @@
+"""Trying a call again. It wraps the meter, so that every attempt is counted."""
+
+import random
+import time
+from collections.abc import Callable, Generator
+
+from agents.kernel.errors import ProviderError
+from agents.kernel.events import MessageDiscardedEvent
+from agents.kernel.provider import Piece, Provider, Request
+
+__all__ = ["Retrying"]
+
+LONGEST_BACK_OFF = 30  # Seconds.
+
+
+class Retrying:
+    """Repeats a call whose error is retryable. All attempts and waits share `request.timeout`."""
+
+    def __init__(
+        self, provider: Provider, attempts: int = 3, sleep: Callable[[float], object] = time.sleep
+    ) -> None:
+        if attempts < 1:
+            raise ValueError(f"attempts must be 1 or more, not {attempts}.")
+        self.provider = provider
+        self.attempts = attempts
+        self._sleep = sleep
+
+    @property
+    def name(self) -> str:
+        return self.provider.name
+
+    @property
+    def model(self) -> str:
+        return self.provider.model
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        deadline = time.monotonic() + request.timeout
+        for attempt in range(1, self.attempts + 1):
+            try:
+                yield from self.provider.stream(request)
+                return
+            except ProviderError as error:
+                wait = _back_off(attempt) if error.retry_after is None else error.retry_after
+                too_late = time.monotonic() + wait >= deadline
+                if not error.retryable or attempt == self.attempts or too_late:
+                    raise
+                yield MessageDiscardedEvent(reason=f"Trying again. {error}")
+                self._sleep(wait)
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise
+                request = request.model_copy(update={"timeout": left})
+
+
+def _back_off(attempt: int) -> float:
+    """Doubling from a second, and spread so that workers do not all come back at once."""
+    return min(2.0 ** (attempt - 1), LONGEST_BACK_OFF) * random.uniform(0.75, 1)
