@@ -1,0 +1,228 @@
+"""Matches a sentence to examples word for word. Nothing else may lead to a write."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cache
+from typing import Any
+
+from agents.providers.offline import english
+from agents.providers.offline.examples import (
+    SIGNS,
+    Ability,
+    Choice,
+    Example,
+    Parameter,
+    Pattern,
+    Slot,
+)
+from agents.providers.offline.periods import TIME_WORDS, read_day
+from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
+from agents.providers.offline.vocabulary import Vocabulary
+
+_BETWEEN = {"and", "with", "so", "please", "then", "now", "just", "today", "can", "could", "you"}
+_IN_NAMES = {"and", "of", "the"}
+_NEVER_IN_NAMES = english.NEGATIONS | english.DOUBTS | TIME_WORDS
+_MEASURED = re.compile(f"(more )?({'|'.join(english.MEASURES)})( of)?")  # 24 "more cans of".
+_LONGEST_NAME = 10
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Match:
+    ability: Ability
+    values: Values = field(default_factory=dict)
+    signs: dict[str, str] = field(default_factory=dict)
+    signed: frozenset[str] = frozenset()  # The numbers that were typed with a sign.
+    commands: int = 0  # How many of its examples were more than a clause.
+    loose: int = 0  # Words taken as free text. The reading with the fewest is the best.
+
+    @property
+    def arguments(self) -> Values:
+        negative = {name for name, sign in self.signs.items() if sign == "-"}
+        return {name: -v if name in negative else v for name, v in self.values.items()}
+
+    @property
+    def missing(self) -> list[Parameter]:
+        wanted = [p for p in self.ability.parameters.values() if p.required or p.name in self.signs]
+        return [each for each in wanted if each.name not in self.values]
+
+    def holding(self, name: str, value: object, loose: int = 0) -> Iterator["Match"]:
+        if str(self.values.get(name, value)).lower() == str(value).lower():
+            yield replace(self, values=self.values | {name: value}, loose=self.loose + loose)
+
+
+class Matcher:
+    def __init__(self, tokens: Tokens, vocabulary: Vocabulary, today: date | None) -> None:
+        self.tokens, self.vocabulary, self.today = tokens, vocabulary, today
+
+    def best(self, abilities: Sequence[Ability]) -> Match | None:
+        """The reading that accounts for every word, unless another is as good and differs."""
+        matches = [match for ability in abilities for match in self._readings(ability)]
+        ranks = [(not each.commands, each.loose, len(each.missing)) for each in matches]
+        best = [each for each, rank in zip(matches, ranks, strict=True) if rank == min(ranks)]
+        agreed = all((m.ability, m.arguments) == (best[0].ability, best[0].arguments) for m in best)
+        return best[0] if best and agreed else None
+
+    def answer(self, match: Match) -> Match | None:
+        """`match`, with the whole sentence as the first value that it lacks."""
+        slot = Slot(match.missing[0].name, "", verbatim=False)
+        ends = self._slot(slot, self._past_articles(0), match)
+        return next((m for at, m in ends if at == len(self.tokens) and _signs_agree(m)), None)
+
+    def _readings(self, ability: Ability) -> Iterator[Match]:
+        """Every way to cover the sentence with the tool's examples, one after another."""
+        reached: list[dict[str, Match]] = [{} for _ in range(len(self.tokens) + 1)]
+        reached[0][""] = Match(ability)
+        for at, token in enumerate(self.tokens):
+            for match in list(reached[at].values())[:20]:
+                steps = [(at + 1, match)] if at and token.word in _BETWEEN else []
+                for example in ability.examples:
+                    steps += self._example(example, at, match)
+                for end, step in steps:
+                    reached[end][repr(step)] = step
+        return filter(_signs_agree, reached[-1].values())
+
+    def _example(self, example: Example, start: int, match: Match) -> Iterator[tuple[int, Match]]:
+        if example.counter:
+            return
+        for end, found in self._sequence(example.pattern, start, match):
+            if end == start or self._is_bare_count(start, end):
+                continue
+            # A second command may only repeat the first: "new product ..., add it".
+            if match.commands and not example.clause and found.loose > match.loose:
+                continue
+            found = replace(found, commands=found.commands + (not example.clause))
+            if pinned := _pinned(found, example.pins):
+                yield end, pinned
+
+    def _is_bare_count(self, start: int, end: int) -> bool:
+        """A whole number with no word to say what it counts."""
+        return end == start + 1 and self.tokens[start].whole is not None
+
+    def _sequence(self, pattern: Pattern, at: int, match: Match) -> Iterator[tuple[int, Match]]:
+        if not pattern:
+            yield at, match
+            return
+        part, rest = pattern[0], pattern[1:]
+        if isinstance(part, Choice):
+            for option in part.options:
+                yield from self._sequence(option + rest, at, match)
+        elif isinstance(part, Slot):
+            for end, filled in self._slot(part, at, match):
+                yield from self._sequence(rest, end, filled)
+        else:
+            for word in _literal(part):
+                at = self._past_articles(at)
+                if at == len(self.tokens) or self.tokens[at].word != word or self.tokens[at].quoted:
+                    return
+                at += 1
+            yield from self._sequence(rest, at, match)
+
+    def _past_articles(self, at: int) -> int:
+        while at < len(self.tokens) and self.tokens[at].word in english.ARTICLES:
+            at += 1
+        return at
+
+    def _slot(self, slot: Slot, at: int, match: Match) -> Iterator[tuple[int, Match]]:
+        parameter = match.ability.parameters.get(slot.name)
+        at = at if slot.verbatim else self._past_articles(at)
+        if parameter is None or at == len(self.tokens):
+            return
+        if parameter.kind in ("integer", "number"):
+            yield from self._number(parameter, at, match)
+            return
+        longest = len(self.tokens) if slot.verbatim else min(at + _LONGEST_NAME, len(self.tokens))
+        for end in range(at + 1, longest + 1):
+            if (value := self._value(parameter, slot, self.tokens[at:end])) is not None:
+                yield from ((end, m) for m in match.holding(slot.name, value, end - at))
+
+    def _number(self, parameter: Parameter, at: int, match: Match) -> Iterator[tuple[int, Match]]:
+        token = self.tokens[at]
+        value = token.whole if parameter.kind == "integer" else token.number
+        if value is None:
+            return
+        if token.signed:
+            match = replace(match, signed=match.signed | {parameter.name})
+        for filled in match.holding(
+            parameter.name, value if isinstance(value, int) else str(value)
+        ):
+            yield at + 1, filled
+            for end in range(at + 2, min(at + 4, len(self.tokens)) + 1):
+                if _MEASURED.fullmatch(spoken(self.tokens[at + 1 : end])):
+                    yield end, filled
+
+    def _value(self, parameter: Parameter, slot: Slot, span: Tokens) -> object:
+        if parameter.kind == "date":
+            day = read_day(span, self.today) if self.today else None
+            return day and day.isoformat()
+        if parameter.kind == "choice":
+            text = typed(span).lower()
+            return next((c for c in parameter.choices if str(c).lower() == text), None)
+        if parameter.kind == "text" and (slot.verbatim or self._is_name(span)):
+            return typed(span)
+        return None
+
+    def _is_name(self, span: Tokens) -> bool:
+        if any(token.quoted for token in span):
+            return len(span) == 1
+        first, last = span[0], span[-1]
+        if any(token.after_pause for token in span[1:]) or {first.word, last.word} & _IN_NAMES:
+            return False
+        if len(span) == 1 and re.fullmatch(r"\d{4,}", first.text):
+            return True
+        if first.word in english.BULK or (first.whole is not None and not _is_size(span)):
+            return False
+        for token, following in zip(span, [*span[1:], None], strict=True):
+            if token.word == "and" and following and following.number is not None:
+                return False
+            if not self._fits_in_name(token, following):
+                return False
+        return any(self.vocabulary.is_name(_as_typed(t)) or t.capital for t in span)
+
+    def _fits_in_name(self, token: Token, following: Token | None) -> bool:
+        word = token.word
+        if token.number is not None:
+            return token.whole is not None and not token.signed
+        if word in _NEVER_IN_NAMES or word in self.vocabulary.parameters or word.endswith("%"):
+            return False
+        if token.capital or word in _IN_NAMES or word in english.NAME_CLOSERS:
+            return True
+        if word in english.NAME_OPENERS and following:
+            return True
+        return word not in english.COMMON and word not in self.vocabulary.frequent
+
+
+def _as_typed(token: Token) -> Token:
+    return replace(token, word=token.text.lower())
+
+
+def _is_size(span: Tokens) -> bool:
+    """As in "4 pack batteries"."""
+    return len(span) > 2 and span[1].word == "pack"
+
+
+@cache
+def _literal(text: str) -> tuple[str, ...]:
+    return tuple(token.word for token in tokenize(text) if token.word not in english.ARTICLES)
+
+
+def _pinned(match: Match, pins: Values) -> Match | None:
+    for name, value in pins.items():
+        held = match.signs if value in SIGNS else match.values
+        if held.get(name, value) != value:
+            return None
+        if value in SIGNS:
+            match = replace(match, signs=held | {name: value})
+        else:
+            match = replace(match, values=held | {name: value})
+    return match
+
+
+def _signs_agree(match: Match) -> bool:
+    """A sign is typed where ± needs one, and never on top of a minus: "remove -3" is unclear."""
+    return all(
+        sign == "+" or (name in match.signed) == (sign == "±") for name, sign in match.signs.items()
+    )

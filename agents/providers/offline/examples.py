@@ -1,0 +1,163 @@
+"""The syntax of a tool's examples, and its parameters as the examples refer to them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from agents.kernel.provider import ToolSpec
+
+Kind = Literal["text", "integer", "number", "date", "choice", "other"]
+SIGNS = ("+", "-", "±")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    required: bool
+    choices: tuple[Any, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Slot:
+    name: str
+    sample: str
+    verbatim: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: tuple["Pattern", ...]
+
+
+Pattern = tuple[str | Slot | Choice, ...]
+
+
+@dataclass(frozen=True)
+class Example:
+    pattern: Pattern
+    pins: dict[str, Any]
+    clause: bool  # It goes with a command, and is none by itself.
+    counter: bool  # It sounds like the tool's work, and is not.
+
+    def wordings(self) -> list[list[str | Slot]]:
+        """A few sentences that between them use every alternative."""
+        return [list(_wording(self.pattern, n)) for n in range(_breadth(self.pattern))]
+
+
+class Ability:
+    """A tool, with its schema and its examples read."""
+
+    def __init__(self, spec: ToolSpec) -> None:
+        self.name, self.writes = spec.name, spec.writes
+        self.label = spec.name.replace("_", " ")
+        self.summary = re.split(r"(?<=[.!?])\s", " ".join(spec.description.split()))[0]
+        self.parameters = {
+            name: _parameter(name, schema, spec.parameters)
+            for name, schema in spec.parameters.get("properties", {}).items()
+        }
+        self.examples = [self._example(text) for text in spec.examples]
+
+    def of_kind(self, *kinds: Kind) -> list[Parameter]:
+        return [each for each in self.parameters.values() if each.kind in kinds]
+
+    @property
+    def shown(self) -> str:
+        """The first example, as a person would type it."""
+        parts = self.examples[0].wordings()[0] if self.examples else [self.label]
+        words = (p if isinstance(p, str) else p.sample or f"<{p.name}>" for p in parts)
+        return " ".join("".join(words).split())
+
+    def _example(self, text: str) -> Example:
+        sentence, _, pinned = text.partition("=>")
+        try:
+            pieces = re.findall(r"\{[^{}]*\}|[][()|{}]|[^][()|{}]+", sentence.lstrip(".! "))
+            example = Example(
+                pattern=_choice(iter(pieces), "").options[0],
+                pins=dict(self._pin(pin) for pin in pinned.split()),
+                clause=text.startswith("..."),
+                counter=text.startswith("!"),
+            )
+            for slot in slots(example.pattern):
+                if self.writes and not example.counter and slot.name not in self.parameters:
+                    raise ValueError(f"it has no parameter {slot.name}")
+        except ValueError as error:
+            raise ValueError(f"The example {text!r} of {self.name} is faulty: {error}.") from None
+        return example
+
+    def _pin(self, pin: str) -> tuple[str, Any]:
+        name, _, value = pin.partition("=")
+        if name not in self.parameters:
+            raise ValueError(f"it has no parameter {name}")
+        if self.parameters[name].kind == "integer" and value not in SIGNS:
+            return name, int(value)
+        return name, {"true": True, "false": False}.get(value, value)
+
+
+def slots(pattern: Pattern) -> Iterator[Slot]:
+    for part in pattern:
+        if isinstance(part, Slot):
+            yield part
+        elif isinstance(part, Choice):
+            for option in part.options:
+                yield from slots(option)
+
+
+def literals(pattern: Pattern) -> Iterator[str]:
+    for part in pattern:
+        if isinstance(part, str):
+            yield part
+        elif isinstance(part, Choice):
+            for option in part.options:
+                yield from literals(option)
+
+
+def _choice(pieces: Iterator[str], closer: str) -> Choice:
+    options: list[list[str | Slot | Choice]] = [[]]
+    for piece in pieces:
+        if piece == closer:
+            return Choice((*map(tuple, options), *([()] if closer == "]" else [])))
+        if piece == "|" and closer:
+            options.append([])
+        elif piece in ("(", "["):
+            options[-1].append(_choice(pieces, ")" if piece == "(" else "]"))
+        elif piece in (")", "]", "|", "{", "}"):
+            raise ValueError(f"{piece} is out of place")
+        elif piece.startswith("{"):
+            name, _, sample = piece[1:-1].partition(":")
+            options[-1].append(Slot(name.removesuffix("..."), sample, name.endswith("...")))
+        else:
+            options[-1].append(piece)
+    if closer:
+        raise ValueError(f"{closer} is missing")
+    return Choice((tuple(options[0]),))
+
+
+def _breadth(pattern: Pattern) -> int:
+    return max((len(part.options) for part in pattern if isinstance(part, Choice)), default=1)
+
+
+def _wording(pattern: Pattern, n: int) -> Iterator[str | Slot]:
+    for part in pattern:
+        if isinstance(part, Choice):
+            yield from _wording(part.options[n % len(part.options)], n)
+        else:
+            yield part
+
+
+def _parameter(name: str, schema: dict[str, Any], whole: dict[str, Any]) -> Parameter:
+    schema = next(each for each in schema.get("anyOf", [schema]) if each.get("type") != "null")
+    if "$ref" in schema:
+        schema = whole["$defs"][schema["$ref"].rpartition("/")[2]]
+    kinds: dict[str, Kind] = {"string": "text", "integer": "integer", "number": "number"}
+    kind = kinds.get(schema.get("type", ""), "other")
+    if "enum" in schema:
+        kind = "choice"
+    elif "format" in schema:
+        kind = "date" if schema["format"] == "date" else "other"
+    return Parameter(name, kind, name in whole.get("required", ()), tuple(schema.get("enum", ())))

@@ -1,0 +1,239 @@
+"""Finds the periods in a sentence. A word about time that is left unread raises a question."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+
+from agents.providers.offline.dates import (
+    DAY,
+    MONTHS,
+    ORDINALS,
+    PHRASES,
+    WEEKDAYS,
+    Period,
+    UnclearError,
+    calendar,
+    number,
+)
+from agents.providers.offline.tokens import Token, Tokens, spoken
+
+PERIOD = "<period>"
+_UNITS = {"day", "week", "fortnight", "month", "quarter", "year", "hour", "minute", "weekend"}
+_SEASONS = {"spring", "summer", "autumn", "fall", "winter", "christmas", "xmas", "easter"}
+_SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
+# Also words of other meanings: these are dates only where the sentence leads up to one.
+_DOUBLES = {"may", "mar", "jan", "sun", "sat", "wed", "mon"}
+TIME_WORDS = frozenset(
+    {*MONTHS, *WEEKDAYS, *_UNITS, "today", "yesterday", "tomorrow", "tonight", "ago"} - _DOUBLES
+    | {f"{word}s" for word in (*_UNITS, *WEEKDAYS) if word not in _DOUBLES}
+)
+_LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
+_UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
+_GROUPING = re.compile(
+    r"\b(?:(day|week|month|year) (?:by|on|over|to) \1"
+    r"|(?:by|per|each|every|which|what|\w+est|worst) (?:day|week|month)s?(?: of the week)?"
+    r"|these days)\b"
+)
+_UNREADABLE = re.compile(
+    r"\b(?:(?:all|this|same) time|ever|next|since|before|after|until|lifetime|h[12]|fy\d*"
+    r"|(?:black|good|cyber|easter|every|each|early|mid|late|end of|fiscal|financial|tax"
+    r"|excluding|except|same) (?:the )?<period>|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
+)
+
+
+@dataclass(frozen=True)
+class _Found:
+    first: int
+    last: int  # One past its last token.
+    period: Period
+    reread: Callable[[date], Period]  # What it would mean on another day.
+
+
+def read_periods(
+    tokens: Tokens, today: date, is_name: Callable[[Token], bool]
+) -> tuple[list[Period], list[Token]]:
+    """The periods, none past today, and the sentence with one `PERIOD` token in place of each."""
+    try:
+        found = _scan(tokens, today, is_name)
+        found = [_widen(tokens, each, today) for each in _join(tokens, found, today)]
+    except (ValueError, OverflowError):
+        raise UnclearError("That is not a date that I can read. Which days do you mean?") from None
+    found = [each for each in found if spoken(tokens[each.first : each.last]) != "now"]
+    rest = list(tokens)
+    for each in reversed(found):
+        rest[each.first : each.last] = [Token(PERIOD, "")]
+    _refuse_unread(rest, is_name)
+    for each in found:
+        if each.period.start > today:
+            raise UnclearError("That is in the future. Which days up to today do you mean?")
+        if each.period.start > each.period.end:
+            raise UnclearError("That period ends before it starts. Which days do you mean?")
+    periods = [replace(each.period, end=min(each.period.end, today)) for each in found]
+    return list(dict.fromkeys(periods)), rest
+
+
+def without_times(tokens: Tokens) -> list[Token]:
+    """The sentence with `PERIOD` for whatever looks like one, where it could not be read."""
+    rest: list[Token] = []
+    for token in tokens:
+        dated = re.fullmatch(r"\d+([-/.]\d+){2}|\d+[-/]\d+|\d+(st|nd|rd|th|am|pm)", token.word)
+        if not dated and token.word not in TIME_WORDS | _SEASONS | {"last", "next", "past"}:
+            rest.append(token)
+        elif not rest or rest[-1].word != PERIOD:
+            rest.append(Token(PERIOD, ""))
+    return rest
+
+
+def read_day(tokens: Tokens, today: date) -> date | None:
+    """The one day that the tokens name, if it is the same whether one looks back or ahead."""
+    try:
+        found = _phrase_at(tokens, 0, today)
+    except (ValueError, OverflowError, UnclearError):
+        return None
+    if found and found.last == len(tokens) and found.period.days == 1:
+        fixed = re.search(r"\d{4}|today|tomorrow|yesterday|ago|last", spoken(tokens))
+        return found.period.start if fixed else None
+    return None
+
+
+def preceding(period: Period, unit: str) -> Period:
+    """What "the week before" means, after a question about `period`."""
+    if unit == "period" or (period.rolling and unit == "week" and period.days == 7):
+        return Period(period.start - period.days * DAY, period.start - DAY)
+    return calendar(unit, period.start, 1)
+
+
+def _phrase_at(tokens: Tokens, at: int, today: date) -> _Found | None:
+    text = " ".join("?" if t.quoted or t.money else t.word for t in tokens[at : at + 8])
+    matches = [(match, read) for pattern, read in PHRASES if (match := pattern.match(text))]
+    if not matches:
+        return None
+    match, read = max(matches, key=lambda pair: pair[0].end())
+    return _Found(at, at + len(match[0].split()), read(match, today), lambda day: read(match, day))
+
+
+def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list[_Found]:
+    found: list[_Found] = []
+    at = 0
+    while at < len(tokens):
+        # In "top 5 March" the number is a count.
+        counted = at > 0 and tokens[at - 1].word in ("top", "best") and tokens[at].whole
+        each = None if counted else _phrase_at(tokens, at, today)
+        if each and (each.last - at > 1 or _stands_alone(tokens, at, is_name)):
+            found.append(each)
+            at = each.last
+        else:
+            at += 1
+    return found
+
+
+def _stands_alone(tokens: Tokens, at: int, is_name: Callable[[Token], bool]) -> bool:
+    """Whether one word is a date, and no part of "sun cream", "may I" or "SKU 2019"."""
+    word, before = tokens[at].word, tokens[at - 1].word if at else ""
+    after = tokens[at + 1] if at + 1 < len(tokens) else None
+    if word.isdigit():
+        named = at > 0 and (is_name(tokens[at - 1]) or before in ("sku", "code", "item", "product"))
+        return not named and (before in ("in", "during") or not (after and is_name(after)))
+    if word in _DOUBLES and after:
+        verb = word in ("may", "sat") and before not in _LEADS
+        return not is_name(after) and not (
+            verb and after.word in {"i", "we", "be", "have", *_LEADS}
+        )
+    return True
+
+
+def _join(tokens: Tokens, found: list[_Found], today: date) -> list[_Found]:
+    """Make one period of each "A to B" and "between A and B"."""
+    joined: list[_Found] = []
+    for each in found:
+        start = joined[-1] if joined else None
+        if start and _links(tokens, start.first, start.last, each.first):
+            end = each.period.end
+            # In "March to May 2024" the start is in the end's year.
+            relative = re.search(
+                "last|this|ago|yesterday", spoken(tokens[start.first : start.last])
+            )
+            begin = start.period if relative else start.reread(end)
+            if not relative and end > today.replace(month=12, day=31):
+                begin = start.period
+            joined[-1] = replace(start, last=each.last, period=Period(begin.start, end))
+        else:
+            joined.append(each)
+    return joined
+
+
+def _links(tokens: Tokens, first: int, last: int, following: int) -> bool:
+    between = spoken(tokens[last:following]).removesuffix("the").strip()
+    if between == "and":
+        return "between" in spoken(tokens[max(first - 2, 0) : first])
+    between = between.removesuffix("end of").strip().removesuffix(" the")
+    dashed = tokens[following].gap.strip() in ("-", "–")
+    return between in _UNTIL or (not between and dashed)
+
+
+def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
+    """Take in the words around a period that change it."""
+    before, after = spoken(tokens[: found.first]), spoken(tokens[found.last :])
+    start, end = found.period.start, found.period.end
+
+    def taking(match: re.Match[str], start: date, end: date, ahead: bool = False) -> _Found:
+        words, period = len(match[0].split()), Period(start, end)
+        if ahead:
+            return replace(found, last=found.last + words, period=period)
+        return replace(found, first=found.first - words, period=period)
+
+    if match := re.search(r"\b(since|starting)( from)?( the)?( (start|beginning) of)?$", before):
+        return taking(match, start, today)
+    if match := re.match(r"(to date|onwards?)\b", after):
+        return taking(match, start, today if "onward" in match[0] else end, ahead=True)
+    if match := re.search(r"\b(first|last|final) (\d+ days|week|\d+ weeks|half) (of|in)$", before):
+        days = number(match[2].split()[0]) * (7 if "week" in match[2] else 1)
+        if match[2] != "half":
+            if match[1] == "first":
+                return taking(match, start, start + (days - 1) * DAY)
+            return taking(match, end - (days - 1) * DAY, end)
+    if start != end:
+        return found
+    if match := re.search(r"\bweek (of|commencing|beginning|ending)( on)?( the)?$", before):
+        if match[1] == "ending":
+            return taking(match, end - 6 * DAY, end)
+        start = calendar("week", start).start if match[1] == "of" else start
+        return taking(match, start, start + 6 * DAY)
+    # One end is a bare day of the month: "1 to 15 March", "March 1-15".
+    for at in range(max(found.first - 3, 0), found.first):
+        if _is_day(tokens[at]) and _links(tokens, at, at + 1, found.first):
+            return replace(found, first=at, period=Period(_on(start, tokens[at]), end))
+    for at in range(found.last, min(found.last + 3, len(tokens))):
+        if _is_day(tokens[at]) and _links(tokens, found.first, found.last, at):
+            last = at + 1
+            if last < len(tokens) and re.fullmatch(r"(19|20)\d\d", tokens[last].word):
+                start, last = start.replace(year=int(tokens[last].word)), last + 1
+            return replace(found, last=last, period=Period(start, _on(start, tokens[at])))
+    return found
+
+
+def _is_day(token: Token) -> bool:
+    return token.word in ORDINALS or bool(re.fullmatch(r"\d\d?", token.word))
+
+
+def _on(month: date, day: Token) -> date:
+    return month.replace(day=number(day.word))
+
+
+def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
+    words = []
+    for at, token in enumerate(rest):
+        in_name = token.quoted or (at + 1 < len(rest) and is_name(rest[at + 1]))
+        if not in_name:
+            led = at > 0 and rest[at - 1].word in {*_LEADS, "at", "the", "last", "this", "around"}
+            words.append("season" if token.word in _SEASONS and led else token.word)
+        elif not token.quoted and token.word not in _SEASONS | _UNITS:
+            words.append(token.word)
+    text = _GROUPING.sub("", " ".join(words))
+    unread = {*text.split()} & (TIME_WORDS | {"season"})
+    if unread or (_UNREADABLE.search(text) and not re.search(r"(order|buy|do) next$", text)):
+        raise UnclearError(
+            "I could not tell which days you mean. Which period is it? "
+            "For example: yesterday, last month, the last 14 days, or 1 to 15 March."
+        )

@@ -1,0 +1,152 @@
+"""Chooses a tool: a ridge classifier over the examples' embeddings and their words."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.providers.offline.dates import UnclearError
+from agents.providers.offline.english import ARTICLES
+from agents.providers.offline.examples import Ability, Example, Slot
+from agents.providers.offline.names import NAME, find_names
+from agents.providers.offline.periods import PERIOD, read_periods
+from agents.providers.offline.spelling import stem
+from agents.providers.offline.tokens import Token, Tokens, tokenize
+from agents.providers.offline.vocabulary import Vocabulary
+
+Vectors = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vectors]
+
+# Questions that no tool answers, in any domain. X stands for a name.
+_FOR_MEMORY = """
+    who is our X; who is the X; who X the X; who do we get X from; who do we buy X from;
+    where do we get our X; where is the X; where do we keep the X; when is the X; when do we X;
+    when does X come; what time do we X; what time is the X; what day does X come; what is my X;
+    what is our X called; what is the name of our X; what is X phone number; what is the X;
+    what did I say about X; what did I tell you about X; what do you remember about X; why is X;
+    do you remember X; remind me who X is; which X do we use; how do I X; can you X; write me a X
+"""
+_SMOOTHING = 0.3
+_ANY_DAY = date(2100, 12, 31)
+
+
+@dataclass(frozen=True)
+class Route:
+    ability: Ability | None  # None when the question is for no tool.
+    counter: bool  # It is like something that the tool says it does not do.
+    pins: dict[str, Any]
+    score: float  # About 1 for an example of the tool's, and 0 for another's.
+    likeness: float  # To the tool's nearest example, from 0 to 1.
+
+
+class Router:
+    def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary, embed: Embed) -> None:
+        self.embed, self.vocabulary = embed, vocabulary
+        rows: list[tuple[list[str], Ability | None, Example | None]] = [
+            ([NAME if word == "X" else word.lower() for word in text.split()], None, None)
+            for text in _FOR_MEMORY.split(";")
+        ]
+        for ability in abilities:
+            for example in (each for each in ability.examples if not each.clause):
+                wordings = example.wordings()[: 3 if ability.writes else None]
+                rows += [(self._masked(each, ability), ability, example) for each in wordings]
+        counts = Counter(feature for words, _, _ in rows for feature in _features(words))
+        self.columns = {feature: n for n, feature in enumerate(counts)}
+        self.rarity = np.log1p(len(rows) / np.array(list(counts.values())))
+        self.points = self._points([words for words, _, _ in rows])
+        self.labels = [(ability, bool(each and each.counter)) for _, ability, each in rows]
+        self.pins = [example.pins if example else {} for _, _, example in rows]
+        self.gram = self.points @ self.points.T + _SMOOTHING * np.eye(len(rows), dtype=np.float32)
+        self.classes = list(dict.fromkeys(self.labels))
+        self.members = np.array([[each == kind for kind in self.classes] for each in self.labels])
+        self.weights = np.linalg.solve(self.gram, self.members.astype(np.float32))
+        self.samples = embed(list(vocabulary.samples)) if vocabulary.samples else None
+        self.asking = embed(vocabulary.asking) if vocabulary.asking else None
+
+    def routes(self, tokens: Tokens, names: Sequence[str]) -> list[Route]:
+        """Best first. `tokens` hold `NAME` and `PERIOD` in place of those."""
+        slot = self._slot_of(names[0]) if names else ""
+        words = [f"{NAME}{slot}" if token.word == NAME else _word(token) for token in tokens]
+        likeness = self.points @ self._points([words])[0]
+        scores = likeness @ self.weights
+        return [
+            Route(
+                *self.classes[n],
+                pins=self._pins(np.flatnonzero(self.members[:, n]), likeness),
+                score=float(scores[n]),
+                likeness=float(likeness[self.members[:, n]].max()),
+            )
+            for n in np.argsort(-scores)[:3]
+        ]
+
+    def is_synonym(self, word: str) -> bool:
+        """Whether an unknown word is much more like the examples' words than like their samples."""
+        if self.samples is None or self.asking is None or not word.isalpha():
+            return False
+        vector = self.embed([word])[0]
+        near = float((self.asking @ vector).max())
+        return near > 0.55 and near > float((self.samples @ vector).max()) + 0.17
+
+    def _slot_of(self, name: str) -> str:
+        if self.samples is None:
+            return ""
+        nearest = int((self.samples @ self.embed([name])[0]).argmax())
+        return list(self.vocabulary.samples.values())[nearest]
+
+    def _pins(self, rows: NDArray[np.intp], likeness: Vectors) -> dict[str, Any]:
+        """The pins of the examples that the sentence is most like, among one tool's."""
+        kinds = list({repr(self.pins[row]): self.pins[row] for row in rows}.values())
+        members = np.array(
+            [[self.pins[row] == kind for kind in kinds] for row in rows], dtype=float
+        )
+        scores = likeness[rows] @ np.linalg.solve(self.gram[np.ix_(rows, rows)], members)
+        return kinds[int(scores.argmax())]
+
+    def _masked(self, wording: Sequence[str | Slot], ability: Ability) -> list[str]:
+        tokens: list[Token] = []
+        for part in wording:
+            if isinstance(part, str):
+                tokens += tokenize(part)
+                continue
+            parameter = ability.parameters.get(part.name)
+            numeric = parameter and parameter.kind in ("integer", "number")
+            tokens += tokenize("5") if numeric else [Token(f"{NAME}{part.name}", "")]
+
+        def is_name(token: Token) -> bool:
+            return bool(token.text) and self.vocabulary.is_name(token)
+
+        with suppress(UnclearError):
+            _, tokens = read_periods(tokens, _ANY_DAY, is_name)
+        return [_word(t) for t in find_names(tokens, lambda t: t.capital and is_name(t)).rest]
+
+    def _points(self, sentences: Sequence[Sequence[str]]) -> Vectors:
+        """Rows whose dot product is half likeness of meaning and half likeness of words."""
+        words = np.zeros((len(sentences), len(self.columns)), dtype=np.float32)
+        for row, sentence in zip(words, sentences, strict=True):
+            for feature in _features(sentence) & self.columns.keys():
+                column = self.columns[feature]
+                row[column] = self.rarity[column] * (0.5 if " " in feature else 1)
+        words /= np.maximum(np.linalg.norm(words, axis=1, keepdims=True), 1e-9)
+        meanings = self.embed([_plain(sentence) for sentence in sentences])
+        return np.hstack([meanings, words]) * np.float32(0.5**0.5)
+
+
+def _word(token: Token) -> str:
+    return "5" if token.number is not None else token.word
+
+
+def _features(words: Sequence[str]) -> set[str]:
+    same = {"i": "we", "are": "is", "were": "was"}
+    stems = [stem(same.get(word, word)) for word in words if word not in ARTICLES]
+    general = [NAME if word.startswith(NAME) else word for word in stems]
+    return {*stems, *general, *map(" ".join, pairwise(general))}
+
+
+def _plain(words: Sequence[str]) -> str:
+    return " ".join("it" if word.startswith(NAME) else word for word in words if word != PERIOD)

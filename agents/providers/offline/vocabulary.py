@@ -1,0 +1,53 @@
+"""The words that a set of tools is asked for in, and so the words that must be names."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from agents.providers.offline import english
+from agents.providers.offline.examples import Ability, Example, literals, slots
+from agents.providers.offline.periods import PERIOD, TIME_WORDS
+from agents.providers.offline.spelling import Speller, stem
+from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize
+
+_ORDINARY = english.COMMON | english.MEASURES | TIME_WORDS | {PERIOD, *NUMBERS, *SCALES}
+
+
+class Vocabulary:
+    def __init__(self, abilities: Sequence[Ability]) -> None:
+        reading: Counter[str] = Counter()
+        writing: Counter[str] = Counter()
+        self.samples: dict[str, str] = {}  # Each sample text, and the slot that it stands in.
+        for ability in abilities:
+            for example in ability.examples:
+                (writing if ability.writes else reading).update(sorted({*_words(example)}))
+                for slot in slots(example.pattern):
+                    if slot.sample and not slot.sample[0].isdigit():
+                        self.samples.setdefault(slot.sample, slot.name)
+        uses = reading + writing
+        self.parameters = {word for each in abilities for word in each.parameters}
+        self.frequent = {word for word, count in uses.items() if count >= 3}
+        self.asking = sorted(set(reading) - english.GRAMMAR - TIME_WORDS)
+        self._words = _ORDINARY | {*reading} | self.frequent
+        self._stems = {stem(word) for word in reading} - {*map(stem, english.GRAMMAR)}
+        times = sorted(word for word in TIME_WORDS if len(word) > 3)
+        likely = [word for word, count in uses.most_common() if count >= 2 or len(word) >= 7]
+        self.speller = Speller(
+            known={*_ORDINARY, *uses, *english.BULK, *english.NAME_OPENERS, *english.NAME_CLOSERS}
+            | {token.word for sample in self.samples for token in tokenize(sample)},
+            targets=[*likely, *times, "last", "past"],
+        )
+
+    def is_name(self, token: Token) -> bool:
+        """Whether this word can only be part of something's name."""
+        if token.quoted:
+            return True
+        if token.number is not None:
+            return token.whole is not None and len(token.text) >= 5 and token.text.isdigit()
+        return token.word not in self._words and stem(token.word) not in self._stems
+
+
+def _words(example: Example) -> Iterator[str]:
+    for n, text in enumerate(literals(example.pattern)):
+        # In a plain example, a word with a capital is a sample value: "the weather in Paris".
+        tokens = tokenize(text if n == 0 else f"and {text}")[n > 0 :]
+        yield from (t.word for t in tokens if t.word.isalpha() and not t.capital)

@@ -1,0 +1,97 @@
+"""Decides whether a message commands a write. Anything short of that gets a question."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from agents.providers.offline import moods
+from agents.providers.offline.commands import Match, Matcher
+from agents.providers.offline.examples import Ability, slots
+from agents.providers.offline.replies import Call, Reply, described, escape, suggestion
+from agents.providers.offline.tokens import Tokens
+from agents.providers.offline.vocabulary import Vocabulary
+
+
+class Writes:
+    def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary) -> None:
+        self.abilities = [each for each in abilities if each.writes]
+        self.vocabulary = vocabulary
+
+    def reply(self, text: str, tokens: Tokens, today: date | None) -> Reply | None:
+        heart, request = moods.without_courtesies(tokens)
+        asking = "?" in text and not request and " you " not in text.lower()
+        match = self.match(heart, today)
+        if match is None:
+            several = [] if asking else self._several(heart, today)
+            return Reply(calls=tuple(map(_call, several))) if several else None
+        if match.commands and not asking:
+            return _proceed(match)
+        if _is_complete(match) and (match.commands or not asking):
+            question = f"Nothing has been changed. Shall I {described(match)}?"
+            return Reply(question if asking else f"Noted. {question}", open_write=match)
+        return None
+
+    def answer(self, match: Match, text: str, tokens: Tokens, today: date | None) -> Reply | None:
+        """Go on with a write that was asked about, if this message is the answer."""
+        if not match.missing:
+            return _proceed(match) if moods.small_talk(tokens) == "yes" else None
+        if "?" in text or moods.small_talk(tokens):
+            return None
+        heart, _ = moods.without_courtesies(tokens)
+        filled = Matcher(heart, self.vocabulary, today).answer(match)
+        return filled and _proceed(filled)
+
+    def match(self, tokens: Tokens, today: date | None) -> Match | None:
+        return Matcher(tokens, self.vocabulary, today).best(self.abilities)
+
+    def _several(self, tokens: Tokens, today: date | None) -> list[Match]:
+        """Commands in a list, each whole or sharing the first one's verb: "add 2 X and 3 Y"."""
+        verbs = {tokens[0].word} | self.vocabulary.frequent
+        parts = [[tokens[0]]]
+        for before, token in zip(tokens, tokens[1:], strict=False):
+            opens = token.number is not None or token.word in verbs
+            if token.word in ("and", "then") and token.after_pause:
+                parts[-1].append(token)
+            elif opens and (token.after_pause or before.word in ("and", "then")):
+                while parts[-1] and parts[-1][-1].word in ("and", "then"):
+                    parts[-1].pop()
+                parts.append([token])
+            else:
+                parts[-1].append(token)
+        matches, verb = [], []
+        for part in parts:
+            if part and part[0].number is None:
+                verb = part[:1] if len(part) > 1 and part[1].number is not None else []
+            elif part and not part[0].signed:
+                part = verb + part
+            match = self.match(part, today) if part and len(parts) > 1 else None
+            if not (match and match.commands and _is_complete(match)):
+                return []
+            matches.append(match)
+        return matches
+
+
+def unclear(ability: Ability) -> Reply:
+    return Reply(
+        "Nothing has been changed. What exactly should I do? I make a change only on a plain "
+        f"command with exact values, such as {suggestion(ability)}."
+    )
+
+
+def _is_complete(match: Match) -> bool:
+    """It has what is required, and as many values as the tool's first example."""
+    usual = {slot.name for slot in slots(match.ability.examples[0].pattern)}
+    return not match.missing and len(match.values) >= len(usual)
+
+
+def _proceed(match: Match) -> Reply:
+    if _is_complete(match):
+        return Reply(calls=(_call(match),))
+    if not match.missing:
+        return unclear(match.ability)
+    wanted = match.missing[0]
+    question = "How many?" if wanted.kind == "integer" else f"What is the {escape(wanted.label)}?"
+    return Reply(f"{question} I need that to {described(match)}.", open_write=match)
+
+
+def _call(match: Match) -> Call:
+    return Call(match.ability, match.arguments)
