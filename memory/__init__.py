@@ -1,0 +1,1 @@
+"""What agents remember, in five layers. Nothing here knows of runs or models."""

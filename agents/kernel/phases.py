@@ -66,7 +66,7 @@ class Ask:
 
 
 class Capability:
-    """Override the phases that you need; None means no objection. A hook that raises fails the turn.
+    """Override the phases you need. None means no objection; a hook that raises fails the turn.
 
     After a crash or a pause a hook may see the same step again, so its writes must be idempotent.
     """

@@ -1,0 +1,65 @@
+"""Routes for conversations and their transcripts."""
+
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.conversations import conversations_of, delete_conversation, find_conversation
+from agents.models import Conversation
+from agents.runs.log import read_logs
+from agents.runs.summary import summarise_run
+from tenants.api.authentication import acting_as
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.scope import scoped
+
+
+class PersonQuery(StrictSerializer):
+    user_id = serializers.CharField(required=False)
+
+
+class ChatsQuery(PageQuery, PersonQuery):
+    pass
+
+
+class Chats(KeyView):
+    def get(self, request: Request) -> Response:
+        query = self.query(ChatsQuery)
+        rows = conversations_of(acting_as(self.scope, query.get("user_id")))
+        return self.page(
+            rows.select_related("person"), order="-updated_at", limit=query["limit"], show=_heading
+        )
+
+
+class ChatDetail(KeyView):
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        scope = acting_as(self.scope, self.query(PersonQuery).get("user_id"))
+        with scoped(scope):
+            conversation = find_conversation(scope, conversation_id)
+            rows = list(conversation.runs.order_by("created_at"))
+            logs = read_logs(rows)
+            runs = [summarise_run(run, [entry.event for entry in logs[run.pk]]) for run in rows]
+            messages = [
+                {"role": role, "text": run[field], "run_id": run["id"]}
+                for run in runs
+                for role, field in (("user", "message"), ("assistant", "text"))
+                if run[field]
+            ]
+            return Response({**_heading(conversation), "messages": messages, "runs": runs})
+
+    def delete(self, request: Request, conversation_id: UUID) -> Response:
+        scope = acting_as(self.scope, self.query(PersonQuery).get("user_id"))
+        delete_conversation(scope, conversation_id=conversation_id)
+        return Response(status=204)
+
+
+def _heading(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "id": conversation.pk,
+        "title": conversation.title,
+        "user_id": conversation.person.external_id,
+        "created_at": conversation.created_at,
+        "updated_at": conversation.updated_at,
+    }

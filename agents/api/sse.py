@@ -1,0 +1,49 @@
+"""A run's events as server-sent events."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from django.http import StreamingHttpResponse
+
+from agents.kernel import events as e
+from agents.runs.feed import Cursor, RunReader, off_loop
+from agents.runs.summary import summarise_run
+from tenants.api.errors import error_body
+from tenants.errors import NotFound
+
+PLAIN = (e.TextDeltaEvent, e.MessageDiscardedEvent)
+
+
+def event_stream(reader: RunReader, *, typed: bool) -> StreamingHttpResponse:
+    headers = {
+        "Cache-Control": "no-store",
+        "X-Accel-Buffering": "no",
+        "X-Run-Id": str(reader.run.pk),
+    }
+    return StreamingHttpResponse(
+        _frames(reader, typed), content_type="text/event-stream; charset=utf-8", headers=headers
+    )
+
+
+async def _frames(reader: RunReader, typed: bool) -> AsyncIterator[str]:
+    ids = {"run_id": str(reader.run.pk), "conversation_id": str(reader.run.conversation_id)}
+    try:
+        async with aclosing(reader.follow()) as batches:
+            async for batch in batches:
+                if not batch:
+                    yield ": waiting\n\n"
+                for frame in batch:
+                    if typed or isinstance(frame.event, PLAIN):
+                        fields = e.public_fields(frame.event)
+                        fields |= ids if isinstance(frame.event, e.UserMessageEvent) else {}
+                        yield _frame(frame.cursor, frame.event.type, fields)
+        run = await off_loop(lambda: summarise_run(reader.run))
+        yield _frame(reader.cursor, "response_complete", run)
+    except NotFound as error:
+        yield _frame(reader.cursor, "error", error_body(error.code, str(error)))
+
+
+def _frame(cursor: Cursor, name: str, data: dict[str, Any]) -> str:
+    return f"id: {cursor}\nevent: {name}\ndata: {json.dumps(data)}\n\n"

@@ -1,0 +1,97 @@
+"""Routes that start, resume, read and stop runs."""
+
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.http import StreamingHttpResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.sse import event_stream
+from agents.conversations import find_conversation, find_run
+from agents.models import Run
+from agents.runs.control import cancel_run, resume_run, start_run
+from agents.runs.feed import Cursor, RunReader, wait_for_run
+from agents.runs.summary import summarise_run
+from tenants.api.authentication import acting_as, with_person
+from tenants.api.views import KeyView, StrictSerializer
+
+
+class TurnBody(StrictSerializer):
+    message = serializers.CharField()
+    user_id = serializers.CharField(required=False, allow_null=True)
+    conversation_id = serializers.UUIDField(required=False, allow_null=True)
+
+
+class ExplicitBoolean(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            raise serializers.ValidationError("Must be true or false, without quotes.")
+        return data
+
+
+class ResumeBody(StrictSerializer):
+    approved = ExplicitBoolean(required=False)
+    answer = serializers.CharField(required=False)
+
+
+class TurnView(KeyView):
+    def start(self) -> Run:
+        body = self.body(TurnBody)
+        scope, conversation_id = (
+            acting_as(self.scope, body.get("user_id")),
+            body.get("conversation_id"),
+        )
+        if conversation_id:
+            scope = replace(scope, person_id=find_conversation(scope, conversation_id).person_id)
+        return start_run(
+            with_person(scope),
+            message=body["message"],
+            conversation_id=conversation_id,
+            idempotency_key=self.request.headers.get("Idempotency-Key", ""),
+        )
+
+    def awaited(self, run: Run) -> Response:
+        patience = settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS
+        return Response(summarise_run(wait_for_run(self.scope, run, timeout=patience)))
+
+    def reader(self, run: Run) -> RunReader:
+        return RunReader(
+            self.scope, run, Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
+        )
+
+
+class Chat(TurnView):
+    def post(self, request: Request) -> Response:
+        return self.awaited(self.start())
+
+
+class Stream(TurnView):
+    typed = False
+
+    def post(self, request: Request) -> StreamingHttpResponse:
+        return event_stream(self.reader(self.start()), typed=self.typed)
+
+
+class Resume(TurnView):
+    def post(self, request: Request, token: str) -> Response:
+        return self.awaited(resume_run(self.scope, token=token, **self.body(ResumeBody)))
+
+
+class RunDetail(TurnView):
+    def get(self, request: Request, run_id: UUID) -> Response:
+        return Response(summarise_run(find_run(self.scope, run_id)))
+
+
+class RunEvents(TurnView):
+    def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
+        return event_stream(self.reader(find_run(self.scope, run_id)), typed=True)
+
+
+class Cancel(TurnView):
+    def post(self, request: Request, run_id: UUID) -> Response:
+        self.body(StrictSerializer)
+        return Response(summarise_run(cancel_run(self.scope, run_id=run_id)))

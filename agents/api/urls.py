@@ -1,0 +1,15 @@
+from django.urls import path
+
+from agents.api import chats, turns
+
+urlpatterns = [
+    path("chat", turns.Chat.as_view()),
+    path("stream", turns.Stream.as_view()),
+    path("stream/typed", turns.Stream.as_view(typed=True)),
+    path("resume/<str:token>", turns.Resume.as_view()),
+    path("runs/<uuid:run_id>", turns.RunDetail.as_view()),
+    path("runs/<uuid:run_id>/events", turns.RunEvents.as_view()),
+    path("runs/<uuid:run_id>/cancel", turns.Cancel.as_view()),
+    path("chats", chats.Chats.as_view()),
+    path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),
+]

@@ -1,0 +1,144 @@
+import secrets
+from uuid import uuid4
+
+from django.db import models
+from django.utils import timezone
+
+from tenants.isolation import isolated
+from tenants.models import Person, Role, TenantModel
+from tenants.privacy import Privacy
+
+
+class Conversation(TenantModel):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    title = models.CharField(max_length=80)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy(person="person")
+
+    class Meta:
+        constraints = isolated("person")
+        indexes = [models.Index(fields=["tenant", "-updated_at"], name="conversation_by_time")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+WORKING = (Status.QUEUED, Status.RUNNING)
+ACTIVE = (*WORKING, Status.PAUSED)
+
+
+class Run(TenantModel):
+    """One turn. Whoever changes it or adds to its log holds its row lock."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    role = models.CharField(max_length=10, choices=Role, blank=True)  # It decides the tools.
+    attempt = models.PositiveIntegerField(default=0)  # Only the latest claim may write.
+    recoveries = models.PositiveSmallIntegerField(default=0)
+    last_sequence = models.PositiveIntegerField(default=0)
+    prefix = models.CharField(max_length=64, blank=True)  # A digest of the system prompt and tools.
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    error_code = models.CharField(max_length=40, blank=True)
+    error_message = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    privacy = Privacy(person="conversation__person")
+
+    class Meta:
+        constraints = [
+            *isolated("conversation"),
+            models.UniqueConstraint(
+                fields=["conversation"],
+                condition=models.Q(status__in=ACTIVE),
+                name="one_active_run",
+            ),
+            models.UniqueConstraint(
+                fields=["tenant", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_run_per_key",
+            ),
+        ]
+
+
+class RunEvent(TenantModel):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    sequence = models.PositiveIntegerField()
+    type = models.CharField(max_length=30)
+    # Text, because jsonb reorders keys, and a provider must get its blocks back unchanged.
+    data = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy(person="run__conversation__person")
+
+    class Meta:
+        constraints = [
+            *isolated("run"),
+            models.UniqueConstraint(fields=["run", "sequence"], name="one_event_per_place"),
+        ]
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class RunPause(TenantModel):
+    """The token that answers one pause event. The event holds the arguments that it approves."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pauses")
+    sequence = models.PositiveIntegerField()
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    expires_at = models.DateTimeField()
+    outcome = models.CharField(max_length=10, blank=True)
+
+    privacy = Privacy(person="run__conversation__person", withheld=("token",))
+
+    class Meta:
+        constraints = [
+            *isolated("run"),
+            models.UniqueConstraint(
+                fields=["run"], condition=models.Q(outcome=""), name="one_open_pause"
+            ),
+        ]
+
+
+class ModelCall(TenantModel):
+    """One attempt to call a model. A null cost means that its price is not known."""
+
+    class Outcome(models.TextChoices):
+        STARTED = "started"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        STOPPED = "stopped"
+
+    run_id = models.UUIDField(null=True, db_index=True)  # No key: spend outlives a conversation.
+    purpose = models.CharField(max_length=30)
+    provider = models.CharField(max_length=30)
+    model = models.CharField(max_length=200)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.STARTED)
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cache_read_tokens = models.PositiveIntegerField(default=0)
+    cache_write_tokens = models.PositiveIntegerField(default=0)
+    cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    privacy = Privacy(kept_because="Erasure must not reset what a tenant has spent.")
+
+    class Meta:
+        constraints = isolated()
+        indexes = [models.Index(fields=["tenant", "started_at"], name="model_call_by_time")]

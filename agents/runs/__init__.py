@@ -1,0 +1,1 @@
+"""Durable runs: started by a request, performed by a worker, read from their log."""

@@ -1,0 +1,151 @@
+"""What a person does to runs: start one, answer its pause, stop it."""
+
+import hashlib
+from uuid import UUID
+
+from django.db import connection
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from agents.conversations import find_conversation, find_run
+from agents.kernel.events import PauseEvent, UserMessageEvent
+from agents.kernel.pauses import Resolution
+from agents.models import ACTIVE, Conversation, Run, RunPause, Status
+from agents.runs import transitions
+from agents.runs.log import read_log
+from tenants.audit import audit
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.models import Role
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+MESSAGE_LIMIT = 32_000
+
+
+def start_run(
+    scope: Scope,
+    *,
+    message: str,
+    conversation_id: UUID | None = None,
+    idempotency_key: str = "",
+    wake_worker: bool = True,
+) -> Run:
+    """Queue a turn for the scope's person, in a new conversation unless one is named.
+
+    A pause that is waiting there is declined. With `wake_worker=False`, the caller performs the run.
+    """
+    said = UserMessageEvent(text=checked_text(message, name="message", limit=MESSAGE_LIMIT))
+    if scope.person_id is None:
+        raise Invalid("A turn needs a person.")
+    key = (
+        idempotency_key
+        and hashlib.sha256(f"{scope.person_id}{idempotency_key}".encode()).hexdigest()
+    )
+    with scoped(scope):
+        if key and (first := _first_run(scope, key, said, conversation_id)):
+            return first
+        if conversation_id:
+            conversation = find_conversation(scope, conversation_id, lock=True)
+            _make_way(scope, conversation)
+            conversation.updated_at = timezone.now()
+        else:
+            title = Truncator(" ".join(said.text[:300].split())).chars(60)[:80]
+            conversation = Conversation(
+                tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
+            )
+        conversation.save()
+        run = Run.objects.create(
+            tenant_id=scope.tenant_id,
+            conversation=conversation,
+            role=scope.role or "",
+            idempotency_key=key,
+        )
+        transitions.queue(run, [said], wake_worker=wake_worker)
+    return run
+
+
+def resume_run(
+    scope: Scope,
+    *,
+    token: str,
+    approved: bool | None = None,
+    answer: str | None = None,
+    wake_worker: bool = True,
+) -> Run:
+    """Answer a pause, once. Only its own person, or the tenant itself, may."""
+    if answer is not None:
+        answer = checked_text(answer, name="answer", limit=MESSAGE_LIMIT)
+    with scoped(scope):
+        run, pause = _locked_pause(scope, token)
+        if not pause.outcome and pause.expires_at <= timezone.now():
+            # The sweeper has not come by yet. The refusal below must not roll this back.
+            transitions.cancel(run, "expired")
+            audit(Scope(scope.tenant_id), "pause.expired", run.pk)
+            pause.outcome = "expired"
+        if not pause.outcome:
+            resolution = _resolution(run, pause, approved, answer)
+            # Someone who lost a role while the run waited does not get it back by approving.
+            roles = [Role(run.role), scope.role] if run.role and scope.role else []
+            run.role = min(roles, key=lambda role: role.rank, default="")
+            transitions.resume(run, resolution, wake_worker=wake_worker)
+            audit(scope, f"pause.{resolution.outcome}", run.pk)
+            return run
+    if pause.outcome == "expired":
+        raise Conflict("This request has expired. Ask again.", code="pause_expired")
+    raise Conflict(f"This request was already {pause.outcome}.", code="pause_used")
+
+
+def cancel_run(scope: Scope, *, run_id: UUID) -> Run:
+    """Stop a run. Nothing that it has not yet committed will be. A finished run stays as it is."""
+    with scoped(scope):
+        run = find_run(scope, run_id, lock=True)
+        if run.status in ACTIVE:
+            transitions.cancel(run)
+            audit(scope, "run.cancelled", run.pk)
+    return run
+
+
+def _first_run(
+    scope: Scope, key: str, said: UserMessageEvent, conversation_id: UUID | None
+) -> Run | None:
+    with connection.cursor() as cursor:
+        # A resend may arrive while the first is still being written.
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [key])
+    runs = Run.objects.select_related("conversation")
+    run = runs.filter(tenant=scope.tenant_id, idempotency_key=key).first()
+    if run and (
+        read_log(run)[0].event != said or conversation_id not in (None, run.conversation_id)
+    ):
+        raise Conflict("This idempotency key was used for another message.", code="key_reused")
+    return run
+
+
+def _make_way(scope: Scope, conversation: Conversation) -> None:
+    active = conversation.runs.select_for_update(no_key=True).filter(status__in=ACTIVE).first()
+    if active is None:
+        return
+    if active.status != Status.PAUSED:
+        raise Conflict("An answer is still on its way. Wait for it, or stop it.", code="run_active")
+    transitions.cancel(active, "declined")
+    audit(scope, "pause.declined", active.pk)
+
+
+def _locked_pause(scope: Scope, token: str) -> tuple[Run, RunPause]:
+    token = checked_text(token, name="token", limit=200)
+    try:
+        pause = RunPause.objects.get(tenant=scope.tenant_id, token=token)
+        run = find_run(scope, pause.run_id, lock=True)
+    except (RunPause.DoesNotExist, NotFound):
+        raise NotFound("There is no such pause.") from None
+    # Another tab may have answered while this one waited for the lock.
+    pause.refresh_from_db()
+    return run, pause
+
+
+def _resolution(run: Run, pause: RunPause, approved: bool | None, answer: str | None) -> Resolution:
+    event = read_log(run, after=pause.sequence - 1)[0].event
+    assert isinstance(event, PauseEvent)
+    try:
+        return Resolution.of(event.pause, approved, answer)
+    except ValueError as error:
+        raise Invalid(str(error)) from error

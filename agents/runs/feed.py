@@ -1,0 +1,146 @@
+"""Reads a run as it happens: subscribe, replay from a cursor, drop repeats. It never writes."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from asgiref.sync import async_to_sync, sync_to_async
+from channels.layers import get_channel_layer
+from redis import RedisError
+
+from agents.conversations import find_run
+from agents.kernel.events import Delta, Event, parse_event
+from agents.models import WORKING, Run
+from agents.runs.deltas import text_of, with_text
+from agents.runs.log import Entry, conversation_group, read_log
+from tenants.errors import Invalid
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+POLL_SECONDS = 2  # How long a lost message can delay a reader.
+# Channels' own helper would queue every socket's query on one thread.
+_READERS = ThreadPoolExecutor(12, thread_name_prefix="reader")
+
+
+async def off_loop(function: Callable[[], T]) -> T:
+    """Run a function that uses the database. It must end with a `scoped` block's end."""
+    return await sync_to_async(function, thread_sensitive=False, executor=_READERS)()
+
+
+class Cursor(NamedTuple):
+    """Every event up to `sequence`, and `offset` characters of the next."""
+
+    sequence: int = 0
+    offset: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.sequence}.{self.offset}" if self.offset else str(self.sequence)
+
+    @classmethod
+    def parse(cls, text: str) -> "Cursor":
+        found = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", text.strip() or "0")
+        if not found:
+            raise Invalid("Last-Event-ID must be the id of an earlier frame.")
+        return cls(int(found[1]), int(found[2] or 0))
+
+
+START = Cursor()
+
+
+@dataclass(frozen=True)
+class Frame:
+    cursor: Cursor
+    event: Event
+
+
+class RunReader:
+    """Gives each event of a run once and in order, from the log and from the channel layer."""
+
+    def __init__(self, scope: Scope, run: Run, cursor: Cursor = START) -> None:
+        self.scope = scope
+        self.run = run
+        self.cursor = cursor
+
+    async def catch_up(self) -> list[Frame]:
+        """What the log holds past the cursor. Raises `NotFound` once the run is deleted."""
+        self.run, entries = await off_loop(self._read)
+        frames = []
+        for entry in entries:
+            event, seen = entry.event, self.cursor
+            self.cursor = Cursor(entry.sequence)
+            if seen.offset and isinstance(event, Delta):
+                event = with_text(event, text_of(event)[seen.offset :])
+            if not isinstance(event, Delta) or text_of(event):
+                frames.append(Frame(self.cursor, event))
+        return frames
+
+    async def take(self, message: dict[str, Any]) -> list[Frame]:
+        """What a message of the conversation's group adds."""
+        if message["run"] != str(self.run.pk):
+            return []
+        if message["type"] == "run.saved":
+            return await self.catch_up()
+        if Cursor(message["after"], message["offset"]) != self.cursor:
+            return []  # Seen already, or after a gap that the next saved piece will fill.
+        delta = parse_event(message["event"])
+        assert isinstance(delta, Delta)
+        self.cursor = Cursor(self.cursor.sequence, self.cursor.offset + len(text_of(delta)))
+        return [Frame(self.cursor, delta)]
+
+    async def follow(self) -> AsyncGenerator[list[Frame], None]:
+        """Frames until the run ends or pauses. An empty list is a sign of life."""
+        inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        listener = asyncio.create_task(self._listen(inbox))
+        try:
+            yield await self.catch_up()
+            while self.run.status in WORKING:
+                try:
+                    message = await asyncio.wait_for(inbox.get(), POLL_SECONDS)
+                except TimeoutError:
+                    yield await self.catch_up()
+                else:
+                    if frames := await self.take(message):
+                        yield frames
+        finally:
+            listener.cancel()
+
+    async def _listen(self, inbox: asyncio.Queue[dict[str, Any]]) -> None:
+        layer, group = get_channel_layer(), conversation_group(self.run.conversation_id)
+        try:
+            channel = await layer.new_channel()
+            await layer.group_add(group, channel)
+            try:
+                # Something may have been saved before the subscription began.
+                inbox.put_nowait({"type": "run.saved", "run": str(self.run.pk)})
+                while True:
+                    inbox.put_nowait(await layer.receive(channel))
+            finally:
+                await layer.group_discard(group, channel)
+        except (RedisError, OSError) as error:
+            logger.warning("Without the channel layer, a reader polls: %s", error)
+
+    def _read(self) -> tuple[Run, list[Entry]]:
+        with scoped(self.scope):
+            run = find_run(self.scope, self.run.pk)
+            return run, read_log(run, after=self.cursor.sequence)
+
+
+def wait_for_run(scope: Scope, run: Run, *, timeout: float) -> Run:
+    """The run once it ends or pauses, or as it stands when the time is up."""
+    reader = RunReader(scope, run, Cursor(run.last_sequence))
+
+    async def wait() -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout), aclosing(reader.follow()) as batches:
+                async for _ in batches:
+                    pass
+
+    async_to_sync(wait)()
+    return reader.run

@@ -1,0 +1,64 @@
+"""A run as the API and the terminal show it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from agents.kernel import events as e
+from agents.kernel.state import State
+from agents.models import ModelCall, Run, Status
+from agents.runs.log import read_events
+from tenants.scope import Scope, scoped
+
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def summarise_run(run: Run, events: Sequence[e.Event] | None = None) -> dict[str, Any]:
+    with scoped(Scope(run.tenant_id)):
+        state = State(read_events(run) if events is None else events)
+        result = state.result()
+        return {
+            "id": str(run.pk),
+            "conversation_id": str(run.conversation_id),
+            "status": run.status,
+            "message": state.text,
+            "text": "\n\n".join(filter(None, [result.text, _unfinished_text(state)])),
+            "stop_reason": result.stop_reason,
+            "tool_calls": [asdict(use) for use in result.tool_calls],
+            "pause": _pause(run, state),
+            "usage": _usage(run),
+            "error": {"code": run.error_code, "message": run.error_message}
+            if run.error_code
+            else None,
+            "created_at": run.created_at.isoformat(),
+        }
+
+
+def _unfinished_text(state: State) -> str:
+    pieces = []
+    for event in reversed(state.events if state.streaming else []):
+        if isinstance(event, e.MessageStartEvent):
+            break
+        if isinstance(event, e.TextDeltaEvent):
+            pieces.append(event.text)
+    return "".join(reversed(pieces))
+
+
+def _pause(run: Run, state: State) -> dict[str, Any] | None:
+    if run.status != Status.PAUSED or state.pause is None:
+        return None
+    row = run.pauses.get(sequence=run.last_sequence)
+    about = state.pause.model_dump(mode="json")
+    return {"token": row.token, **about, "expires_at": row.expires_at.isoformat()}
+
+
+def _usage(run: Run) -> dict[str, Any]:
+    calls = list(ModelCall.objects.filter(tenant=run.tenant_id, run_id=run.pk))
+    costs = [call.cost_usd for call in calls if call.cost_usd is not None]
+    total = sum(costs, Decimal(0)).normalize()
+    return {
+        **{name: sum(getattr(call, name) for call in calls) for name in TOKENS},
+        "model_calls": len(calls),
+        "cost_usd": f"{total:f}" if len(costs) == len(calls) else None,
+    }

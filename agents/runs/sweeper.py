@@ -1,0 +1,44 @@
+"""Looks at runs that are overdue: a dead worker's, one that no worker heard of, an old pause."""
+
+import logging
+from uuid import UUID
+
+from agents.models import Run, Status
+from agents.runs import transitions
+from tenants.audit import audit
+from tenants.due import clear_due, is_due, overdue
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+MAX_RECOVERIES = 3
+
+
+def sweep_runs() -> None:
+    for scope, run_id in overdue(transitions.DUE_KIND):
+        try:
+            _sweep(scope, run_id)
+        except Exception:
+            logger.exception("Run %s could not be swept", run_id)
+
+
+def _sweep(scope: Scope, run_id: UUID) -> None:
+    found = Run.objects.filter(tenant=scope.tenant_id, pk=run_id)
+    with scoped(scope):
+        if not found.exists():
+            clear_due(kind=transitions.DUE_KIND, target=run_id)
+            return
+        # Whoever holds the lock is alive, and may have renewed the lease since it was read.
+        run = found.select_for_update(skip_locked=True, no_key=True).first()
+        if run is None or not is_due(kind=transitions.DUE_KIND, target=run_id):
+            return
+        if run.status == Status.PAUSED:
+            transitions.cancel(run, "expired")
+            audit(scope, "pause.expired", run.pk)
+        elif run.status == Status.QUEUED:
+            transitions.queue(run)
+        elif run.recoveries < MAX_RECOVERIES:
+            run.recoveries += 1
+            transitions.queue(run)
+        else:
+            transitions.fail(run, "worker_lost", "The worker stopped each time it tried this turn.")

@@ -1,0 +1,99 @@
+"""How a run moves between statuses. Each function takes a run whose row its caller has locked.
+
+An active run always has a due time, at which the sweeper looks at it: no run is ever stranded.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from agents.kernel import events as e
+from agents.kernel.pauses import Outcome, Resolution
+from agents.kernel.state import State
+from agents.models import Run, RunPause, Status
+from agents.runs.log import append_events, read_events
+from tenants.due import clear_due, set_due
+from tenants.scope import Scope
+from tenants.text import storable
+
+DUE_KIND = "run"
+
+
+def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True) -> None:
+    run.status = Status.QUEUED
+    append_events(run, events)
+    renew_lease(run)
+    if wake_worker:
+        # If the broker is down or loses this, the sweeper sends it again.
+        transaction.on_commit(lambda: _wake_worker(run), robust=True)
+
+
+def claim(run: Run) -> None:
+    run.status = Status.RUNNING
+    run.attempt += 1
+    append_events(run, [])
+    renew_lease(run)
+
+
+def renew_lease(run: Run) -> None:
+    until = timezone.now() + timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
+    set_due(Scope(run.tenant_id), kind=DUE_KIND, target=run.pk, at=until)
+
+
+def pause(run: Run) -> None:
+    """Wait for a reply to the run's last event."""
+    run.status = Status.PAUSED
+    run.save()
+    until = timezone.now() + timedelta(seconds=settings.SYMFONIC_PAUSE_SECONDS)
+    RunPause.objects.create(
+        tenant_id=run.tenant_id, run=run, sequence=run.last_sequence, expires_at=until
+    )
+    set_due(Scope(run.tenant_id), kind=DUE_KIND, target=run.pk, at=until)
+
+
+def resume(run: Run, resolution: Resolution, *, wake_worker: bool = True) -> None:
+    queue(run, _use_pause(run, State(read_events(run)), resolution), wake_worker=wake_worker)
+
+
+def complete(run: Run) -> None:
+    _finish(run, Status.COMPLETED, [])
+
+
+def fail(run: Run, code: str, message: str) -> None:
+    run.error_code, run.error_message = code, storable(message)
+    _finish(run, Status.FAILED, _closing(State(read_events(run))))
+
+
+def cancel(run: Run, outcome: Outcome = "cancelled") -> None:
+    """End a run that may be paused. `outcome` is what becomes of the pause."""
+    state = State(read_events(run))
+    ended = _use_pause(run, state, Resolution(outcome=outcome))
+    _finish(run, Status.CANCELLED, [*ended, *_closing(state)])
+
+
+def _use_pause(run: Run, state: State, resolution: Resolution) -> list[e.Event]:
+    if state.pause is None:
+        return []
+    run.pauses.filter(outcome="").update(outcome=resolution.outcome)
+    event = e.ResumeEvent(tool_call_id=state.pause.tool_call_id, resolution=resolution)
+    state.apply(event)
+    return [event]
+
+
+def _closing(state: State) -> list[e.Event]:
+    return [e.ToolResultEvent.of(result) for result in state.closing_results()]
+
+
+def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
+    run.status, run.finished_at = status, timezone.now()
+    append_events(run, events)
+    clear_due(kind=DUE_KIND, target=run.pk)
+
+
+def _wake_worker(run: Run) -> None:
+    ids = [str(run.tenant_id), str(run.pk)]
+    current_app.send_task("agents.tasks.perform_run", ids, queue="turns", retry=False)

@@ -1,0 +1,66 @@
+"""Performs a run. A first attempt, a crash and an answered pause all take this one path."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+
+from agents.conversations import find_run
+from agents.domains import domain_named
+from agents.kernel.agent import Callback
+from agents.kernel.errors import TurnError
+from agents.models import Run, Status
+from agents.runs import transitions
+from agents.runs.history import prefix_of, replay
+from agents.runs.journal import RunJournal, RunLost
+from agents.runs.log import scope_of
+from tenants.errors import NotFound, Refusal
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+
+def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = ()) -> None:
+    """Take a queued run until it ends or pauses. Any other run is left alone."""
+    run = _claim(Scope(tenant_id), run_id)
+    if run is None:
+        return
+    journal = RunJournal(run)
+    with suppress(RunLost), journal.kept():
+        try:
+            _proceed(run, journal, callbacks)
+        except (RunLost, OperationalError, InterfaceError):
+            # When the database is back, the lease has run out and the sweeper queues the run again.
+            raise
+        except (TurnError, Refusal) as error:
+            with journal.held():
+                transitions.fail(run, error.code, str(error))
+        except Exception:
+            logger.exception("Run %s failed", run_id)
+            with journal.held():
+                transitions.fail(run, "server_error", "The server failed. Its log says why.")
+
+
+def _claim(scope: Scope, run_id: UUID) -> Run | None:
+    with suppress(NotFound), scoped(scope):
+        run = find_run(scope, run_id, lock=True)
+        if run.status == Status.QUEUED:
+            transitions.claim(run)
+            return run
+    return None
+
+
+def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> None:
+    scope = scope_of(run)
+    domain = domain_named(scope.tenant.domain)
+    agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
+    prefix = prefix_of(agent)
+    history, events = replay(run, prefix)
+    run.prefix = run.prefix or prefix
+    for _ in agent.proceed(events, journal, history=history, callbacks=callbacks):
+        pass
+    if run.status == Status.RUNNING:
+        with journal.held():
+            transitions.complete(run)

@@ -1,0 +1,138 @@
+"""Settings, all from the environment. docs/running.md lists the variables."""
+
+import os
+from pathlib import Path
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from agents.providers.choice import default_model
+from agents.providers.prices import parse_prices
+from symfonic_site.home import cache, secret
+from symfonic_site.services import database_url, redis_url
+
+env = environ.Env()
+
+_PACKAGE = Path(__file__).resolve().parent
+ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
+
+try:
+    SYMFONIC_MODEL = default_model(os.environ)
+    SYMFONIC_PRICES = parse_prices(os.environ.get("SYMFONIC_PRICES") or "{}")
+except ValueError as error:
+    raise ImproperlyConfigured(str(error)) from error
+SYMFONIC_MODEL_CACHE = cache() / "models"
+SYMFONIC_LEASE_SECONDS: float = env.float("SYMFONIC_LEASE_SECONDS", 15)
+SYMFONIC_PAUSE_SECONDS: float = env.float("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
+SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)
+
+SECRET_KEY = os.environ.get("SECRET_KEY") or secret("secret_key")
+DEBUG = env.bool("DEBUG", False)
+ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+    "django_htmx",
+    "rest_framework",
+    "symfonic_site",
+    "tenants",
+    "memory",
+    "agents",
+    "store_copilot",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "symfonic_site.policy.content_security_policy",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "symfonic_site.urls"
+ASGI_APPLICATION = "symfonic_site.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_USE_MANIFEST = False
+
+DATABASES = {"default": env.db_url_config(database_url())}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
+    "min_size": 2,
+    "max_size": env.int("SYMFONIC_POOL_SIZE", 20),
+    "max_idle": env.float("SYMFONIC_POOL_IDLE_SECONDS", 60),
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = redis_url()
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+}
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "background"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE = {
+    "sweep runs": {
+        "task": "agents.tasks.sweep_runs",
+        "schedule": SYMFONIC_LEASE_SECONDS / 3,
+        "options": {"expires": SYMFONIC_LEASE_SECONDS},
+    },
+}
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.authentication.KeyAuthentication"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",
+    "URL_FORMAT_OVERRIDE": None,
+}
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": env.str("SYMFONIC_LOG_LEVEL", "WARNING")},
+    # Django would log each 4xx as a warning, with its path, which may hold a pause's token.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,14 @@
+from django.urls import include, path, re_path
+
+from symfonic_site.health import healthz
+from tenants.api.errors import no_such_route
+
+urlpatterns = [
+    path("healthz", healthz),
+    path("api/v1/", include("agents.api.urls")),
+    path("api/v1/store/", include("store_copilot.api.urls")),
+    re_path(r"^api/v1/", no_such_route),
+    path("", include("tenants.pages.urls")),
+    path("", include("agents.pages.urls")),
+    path("", include("store_copilot.pages.urls")),
+]

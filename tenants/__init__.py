@@ -1,0 +1,1 @@
+"""Tenants, their people and keys, and the rules that keep their rows apart."""

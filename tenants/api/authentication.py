@@ -1,0 +1,46 @@
+"""Bearer keys, and the person whom a request acts for."""
+
+from dataclasses import replace
+
+from django.contrib.auth.models import AnonymousUser
+from rest_framework.authentication import BaseAuthentication, get_authorization_header
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from tenants.errors import Forbidden
+from tenants.keys import key_scope
+from tenants.people import find_person, person_named, person_of_key
+from tenants.scope import Scope
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, Scope]:
+        scheme, _, secret = get_authorization_header(request).decode("latin-1").partition(" ")
+        if scheme.lower() != "bearer":
+            raise AuthenticationFailed("Send the header `Authorization: Bearer KEY`.")
+        scope = key_scope(secret.strip())
+        if scope is None:
+            raise AuthenticationFailed("This API key is unknown or revoked.")
+        return AnonymousUser(), scope
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+def acting_as(scope: Scope, user_id: str | None) -> Scope:
+    """The key's scope for the person whom it names. With none named, an admin key has no person."""
+    if user_id is None:
+        return scope
+    if scope.is_admin:
+        return replace(scope, person_id=person_named(scope, user_id).pk)
+    person = find_person(scope, user_id)
+    if person is None or person.pk != scope.person_id:
+        raise Forbidden("A member's key acts as its member only. Leave out user_id.")
+    return scope
+
+
+def with_person(scope: Scope) -> Scope:
+    """The scope with the person who stands for its key, unless it has a person already."""
+    if scope.person_id or scope.key_id is None:
+        return scope
+    return replace(scope, person_id=person_of_key(scope, scope.key_id).pk)

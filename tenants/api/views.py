@@ -1,0 +1,73 @@
+"""The base of every API view."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from tenants.errors import Forbidden, TooLarge
+from tenants.scope import Scope, scoped
+from tenants.text import storable
+
+
+class StrictSerializer(serializers.Serializer[Any]):
+    """Refuses a field that it does not know, which is usually a mistyped one."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := sorted(set(data) - set(self.fields))):
+            known = ", ".join(self.fields) or "none"
+            faults = {storable(name): f"Unknown field. Known fields: {known}." for name in unknown}
+            raise serializers.ValidationError(faults)
+        return super().to_internal_value(data)
+
+
+class PageQuery(StrictSerializer):
+    cursor = serializers.CharField(required=False)
+    limit = serializers.IntegerField(min_value=1, max_value=500, default=50)
+
+
+class KeyView(APIView):
+    max_body = 1024 * 1024
+
+    @property
+    def scope(self) -> Scope:
+        """The key's own scope. `acting_as` narrows it to a person."""
+        return cast(Scope, self.request.auth)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if int(request.META.get("CONTENT_LENGTH") or 0) > self.max_body:
+            raise TooLarge(f"The request's body is over the limit of {self.max_body:,} bytes.")
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # A client that accepts only text/event-stream still gets its errors, as JSON.
+        return super().perform_content_negotiation(request, force=True)
+
+    def body(self, shape: type[StrictSerializer]) -> dict[str, Any]:
+        return _valid(shape(data=self.request.data))
+
+    def query(self, shape: type[StrictSerializer]) -> dict[str, Any]:
+        return _valid(shape(data=self.request.query_params))
+
+    def require_admin(self) -> None:
+        if not self.scope.is_admin:
+            raise Forbidden("This needs a key with the admin role.")
+
+    def page(
+        self, rows: QuerySet[Any], *, order: str, limit: int, show: Callable[[Any], object]
+    ) -> Response:
+        pages = CursorPagination()
+        pages.ordering, pages.page_size = (order, "pk"), limit
+        with scoped(self.scope):
+            results = [show(row) for row in pages.paginate_queryset(rows, self.request) or []]
+            return Response({"results": results, "next": pages.get_next_link()})
+
+
+def _valid(serializer: StrictSerializer) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

@@ -1,0 +1,53 @@
+"""Writes the audit log: actions, opaque ids and counts, never a person's words."""
+
+import re
+from uuid import UUID
+
+from django.db import connection
+from django.utils import timezone
+
+from tenants.models import AuditEntry, Person
+from tenants.scope import Scope, scoped
+
+Detail = int | bool | str | UUID | None
+_WORD = re.compile(r"[\w.:-]{0,64}", re.ASCII)
+
+
+def audit(
+    scope: Scope, action: str, target: UUID | int | None = None, **details: Detail
+) -> AuditEntry:
+    """Add an entry in the caller's transaction, so that it stands or falls with the act.
+
+    Call it last: it holds the tenant's chain until the transaction ends.
+    """
+    plain = {key: str(each) if isinstance(each, UUID) else each for key, each in details.items()}
+    if scope.key_id:
+        plain.setdefault("key", str(scope.key_id))
+    for key, value in plain.items():
+        if isinstance(value, str) and not _WORD.fullmatch(value):
+            raise ValueError(f"The audit log holds ids, counts and codes. `{key}` is free text.")
+    with scoped(scope):
+        with connection.cursor() as cursor:
+            # Two writers must not extend the same link.
+            lock = f"audit:{scope.tenant_id}"
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+        last = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence").last()
+        entry = AuditEntry(
+            tenant_id=scope.tenant_id,
+            sequence=last.sequence + 1 if last else 1,
+            at=timezone.now(),
+            action=action,
+            actor=_actor(scope),
+            target="" if target is None else str(target),
+            details=plain,
+            previous=last.digest if last else "",
+        )
+        entry.digest = entry.expected_digest()
+        entry.save()
+    return entry
+
+
+def _actor(scope: Scope) -> str:
+    if scope.person_id:
+        return f"person:{Person.objects.get(pk=scope.person_id).pseudonym}"
+    return f"key:{scope.key_id}" if scope.key_id else "system"

@@ -1,0 +1,37 @@
+"""Work that falls due at a time. Postgres holds it, so it survives a lost broker or worker."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tenants.models import DueWork
+from tenants.scope import Scope
+
+
+def set_due(scope: Scope, *, kind: str, target: UUID, at: datetime) -> None:
+    DueWork.objects.bulk_create(
+        [DueWork(tenant_id=scope.tenant_id, kind=kind, target=target, due_at=at)],
+        update_conflicts=True,
+        unique_fields=["kind", "target"],
+        update_fields=["due_at"],
+    )
+
+
+def clear_due(*, kind: str, target: UUID) -> None:
+    DueWork.objects.filter(kind=kind, target=target).delete()
+
+
+def is_due(*, kind: str, target: UUID) -> bool:
+    return _overdue(kind).filter(target=target).exists()
+
+
+def overdue(kind: str, *, limit: int = 500) -> list[tuple[Scope, UUID]]:
+    """Oldest first. Lock the target and ask `is_due` before acting: it may have moved on."""
+    rows = _overdue(kind).order_by("due_at").values_list("tenant", "target")[:limit]
+    return [(Scope(tenant_id), target) for tenant_id, target in rows]
+
+
+def _overdue(kind: str) -> QuerySet[DueWork]:
+    return DueWork.objects.filter(kind=kind, due_at__lte=timezone.now())

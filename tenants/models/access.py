@@ -1,0 +1,47 @@
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from tenants.models.tenant import Tenant
+from tenants.privacy import Privacy
+
+
+class Role(models.TextChoices):
+    MEMBER = "member"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+    @property
+    def rank(self) -> int:
+        return list(Role).index(self)
+
+
+class Membership(models.Model):
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    unscoped_because = "It says which scope a signed-in user gets."
+    privacy = Privacy(kept_because="Members can still sign in after an erasure.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
+
+
+class ApiKey(models.Model):
+    """The secret itself is shown once and never stored."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="keys")
+    membership = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="keys")
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=12)
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True)
+
+    unscoped_because = "It says which scope a request gets."
+    privacy = Privacy(kept_because="Keys still work after an erasure.", withheld=("digest",))

@@ -1,0 +1,40 @@
+"""Finds the person behind a caller's own name for them, a member or a key."""
+
+from uuid import UUID
+
+from tenants.errors import Invalid
+from tenants.models import Membership, Person
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+MEMBER_PREFIX = "member:"
+KEY_PREFIX = "key:"
+
+
+def person_named(scope: Scope, user_id: str) -> Person:
+    """Made on first use. The people of members and keys can be named, but not made, this way."""
+    user_id = checked_text(user_id, name="user_id", limit=200)
+    if not user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
+        return _person(scope, user_id)
+    if person := find_person(scope, user_id):
+        return person
+    # Otherwise a later member would inherit this person's conversations and memories.
+    raise Invalid(f"A new user_id cannot begin with `{MEMBER_PREFIX}` or `{KEY_PREFIX}`.")
+
+
+def find_person(scope: Scope, user_id: str) -> Person | None:
+    with scoped(scope):
+        return Person.objects.filter(tenant=scope.tenant_id, external_id=user_id.strip()).first()
+
+
+def person_of_member(membership: Membership) -> Person:
+    return _person(Scope(membership.tenant_id), f"{MEMBER_PREFIX}{membership.user_id}")
+
+
+def person_of_key(scope: Scope, key_id: UUID) -> Person:
+    return _person(scope, f"{KEY_PREFIX}{key_id}")
+
+
+def _person(scope: Scope, external_id: str) -> Person:
+    with scoped(scope):
+        return Person.objects.get_or_create(tenant_id=scope.tenant_id, external_id=external_id)[0]

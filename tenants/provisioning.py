@@ -1,0 +1,56 @@
+"""Makes and finds tenants."""
+
+import re
+from zoneinfo import available_timezones
+
+from babel.numbers import is_currency
+
+from tenants.audit import audit
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.models import Tenant
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
+RESERVED_SLUGS = {"me"}  # It stands for the caller's own tenant in routes.
+
+
+def create_tenant(
+    *,
+    slug: str,
+    name: str | None = None,
+    domain: str = "store",
+    timezone: str = "UTC",
+    currency: str = "USD",
+) -> Tenant:
+    if not SLUG.fullmatch(slug) or slug in RESERVED_SLUGS:
+        raise Invalid(
+            f"{slug!r} cannot be a slug. Use up to 50 lower-case letters, digits, hyphens or "
+            "underscores, and not `me`."
+        )
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    if timezone.lower() not in zones:
+        raise Invalid(f"{timezone!r} is not a time zone. Use a name such as Europe/London.")
+    if not is_currency(currency.upper()):
+        raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")
+    fresh = Tenant(
+        slug=slug,
+        name=checked_text(name or re.sub("[-_]", " ", slug).title(), name="name", limit=200),
+        domain=domain,
+        timezone=zones[timezone.lower()],
+        currency=currency.upper(),
+    )
+    with scoped(Scope(fresh.id)):
+        Tenant.objects.bulk_create([fresh], ignore_conflicts=True)
+        tenant = Tenant.objects.get(slug=slug)
+        if tenant.id != fresh.id:
+            raise Conflict(f"A tenant with the slug {slug!r} already exists.")
+        audit(Scope(tenant.id), "tenant.created", tenant.id)
+    return tenant
+
+
+def tenant_by_slug(slug: str) -> Tenant:
+    tenant = Tenant.objects.filter(slug=slug.lower()).first() if SLUG.match(slug.lower()) else None
+    if tenant is None:
+        raise NotFound(f"There is no tenant {slug!r}. Make it with create_tenant.")
+    return tenant

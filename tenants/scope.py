@@ -1,0 +1,70 @@
+"""Who is acting, for which tenant, and the transaction that holds them to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from tenants.isolation import TENANT_SETTING
+from tenants.models import Role, Tenant
+
+
+@dataclass(frozen=True)
+class Scope:
+    """With no person, the tenant itself acts: a task, a command, or a key that names nobody."""
+
+    tenant_id: UUID
+    person_id: UUID | None = None
+    role: Role | None = None
+    key_id: UUID | None = None  # The API key that vouches for this scope, if one does.
+
+    @cached_property
+    def tenant(self) -> Tenant:
+        with scoped(self):
+            return Tenant.objects.get(pk=self.tenant_id)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role in (Role.ADMIN, Role.OWNER)
+
+
+class ScopeError(RuntimeError):
+    pass
+
+
+@contextmanager
+def scoped(scope: Scope) -> Iterator[None]:
+    """A short transaction in which only this tenant's rows exist. Evaluate querysets inside it.
+
+    The outermost block gives its connection back to the pool, so none is held over a model call.
+    """
+    current = getattr(connection, "scoped_tenant", None)
+    if current is not None:
+        if current != scope.tenant_id:
+            raise ScopeError("A scope cannot be opened inside another tenant's.")
+        with transaction.atomic():
+            yield
+        return
+    outermost = not connection.in_atomic_block
+    try:
+        with transaction.atomic():
+            _set_tenant(str(scope.tenant_id))
+            connection.scoped_tenant = scope.tenant_id  # type: ignore[attr-defined]
+            try:
+                yield
+            finally:
+                connection.scoped_tenant = None  # type: ignore[attr-defined]
+            if not outermost and not connection.needs_rollback:
+                # The setting would otherwise last until the caller's own transaction ends.
+                _set_tenant("")
+    finally:
+        if outermost:
+            connection.close()
+
+
+def _set_tenant(value: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT set_config(%s, %s, true)", [TENANT_SETTING, value])

@@ -1,0 +1,42 @@
+"""The scope of a signed-in browser."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+
+from tenants.errors import NotFound
+from tenants.members import member_scope
+from tenants.scope import Scope
+
+TENANT_KEY = "tenant"
+
+
+class MemberRequest(HttpRequest):
+    user: User
+    scope: Scope
+
+
+def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Give the view `request.scope`: the tenant chosen in this session, or the user's first."""
+
+    @login_required
+    @wraps(view)
+    def with_scope(plain: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        request = cast(MemberRequest, plain)
+        tenants = list(request.user.memberships.order_by("pk").values_list("tenant", flat=True))
+        tenants.sort(key=lambda tenant_id: str(tenant_id) != request.session.get(TENANT_KEY))
+        scope = member_scope(request.user.pk, tenants[0]) if tenants else None
+        if scope is None:
+            raise PermissionDenied("This account is not a member of any workspace yet.")
+        request.scope = scope
+        try:
+            return view(request, *args, **kwargs)
+        except NotFound as error:
+            raise Http404(str(error)) from error
+
+    return with_scope

@@ -1,0 +1,23 @@
+"""The product's settings, in a home of their own and cut off from every hosted model."""
+
+import os
+import tempfile
+
+# The servers that a test run starts load this module too, and must keep what they were given.
+if "SYMFONIC_TEST_HOME" not in os.environ:
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name in (
+            "DATABASE_URL",
+            "REDIS_URL",
+            "SYMFONIC_MODEL",
+            "SYMFONIC_PRICES",
+        ):
+            del os.environ[name]
+    home = tempfile.mkdtemp(prefix="symfonic-test-")
+    os.environ["SYMFONIC_TEST_HOME"] = os.environ["SYMFONIC_HOME"] = home
+
+from symfonic_site.settings import *  # noqa: F403
+from symfonic_site.settings import INSTALLED_APPS
+
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.support.probe.ProbeConfig"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
