@@ -16,7 +16,7 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
-from agents.providers.replay import digest, replayable, with_schema
+from agents.providers.replay import arguments_text, digest, replayable, with_schema
 
 __all__ = ["AnthropicProvider"]
 
@@ -67,8 +67,8 @@ class AnthropicProvider(HostedProvider):
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         body = self._settings(draft.request)
         prefix = digest(body.get("system"), body.get("tools"))
-        body["messages"] = turns = []
-        for message in replayable(draft.request.messages, self.name, self.model):
+        turns: list[Json] = []
+        for message in replayable(draft.request.messages, self._dialect, self.model):
             role = "assistant" if isinstance(message, AssistantMessage) else "user"
             blocks = _blocks(message, prefix)
             prefix = digest(prefix, role, blocks)
@@ -76,6 +76,7 @@ class AnthropicProvider(HostedProvider):
                 turns[-1]["content"] += blocks
             else:
                 turns.append({"role": role, "content": blocks})
+        body["messages"] = turns
         draft.items.append({"type": PREFIX, "digest": prefix})
         return self._client.messages.create(**body, stream=True, timeout=timeout)
 
@@ -155,7 +156,12 @@ def _blocks(message: Message, prefix: str) -> list[Json]:
             return [block for block in message.native.items if block["type"] not in dropped]
     text: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
     return text + [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+        {
+            "type": "tool_use",
+            "id": call.id,
+            "name": call.name,
+            "input": json.loads(arguments_text(call)),
+        }
         for call in message.tool_calls
     ]
 

@@ -66,6 +66,11 @@ class CompatibleProvider(HostedProvider):
             options["default_headers"] = _without_openai_account(options["api_key"])
         self._client = openai.OpenAI(**options)
 
+    @property
+    def _dialect(self) -> str:
+        # OpenAI and Anthropic speak this protocol too, beside their own.
+        return f"compatible/{self.name}"
+
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.chat.completions.create(
             **self._body(draft.request), stream=True, timeout=timeout
@@ -84,7 +89,7 @@ class CompatibleProvider(HostedProvider):
                     {"type": "json_object"} if self.name == "deepseek" else exact
                 )
         messages = [{"role": "system", "content": system}] if system else []
-        for message in map(_wire, replayable(request.messages, self.name, self.model)):
+        for message in map(_wire, replayable(request.messages, self._dialect, self.model)):
             # Many chat templates insist that the roles take turns.
             if messages and message["role"] == messages[-1]["role"] == "user":
                 messages[-1]["content"] += "\n\n" + message["content"]

@@ -34,7 +34,7 @@ class SdkStream(Protocol):
 class HostedProvider(ABC):
     """A call's state is all in its `Draft`, so threads may share an instance."""
 
-    sdk: ClassVar[Any]  # The SDK's module. Both name their errors alike.
+    sdk: Any  # The SDK's module. Both name their errors alike.
     stop_reasons: ClassVar[Mapping[str, StopReason]]
 
     def __init__(self, name: str, model: str, endpoint: Endpoint, max_tokens: int | None) -> None:
@@ -42,6 +42,11 @@ class HostedProvider(ABC):
         self.model = model
         self.max_tokens = max_tokens
         self._endpoint = endpoint
+
+    @property
+    def _dialect(self) -> str:
+        """Whose native blocks these are."""
+        return self.name
 
     @abstractmethod
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
@@ -65,7 +70,7 @@ class HostedProvider(ABC):
                 raise self._explain(failure or error, deadline) from None
             yield AssistantMessage(stop_reason="context_exceeded")
             return
-        if (message := draft.message(self.name, self.model)) is None:
+        if (message := draft.message(self._dialect, self.model)) is None:
             raise self._explain(EOFError(), deadline)
         yield message
 

@@ -1,7 +1,7 @@
 """OpenAI's models, through the Responses API. Nothing is stored there between calls."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import httpx2
 import openai
@@ -59,7 +59,7 @@ class OpenAIProvider(HostedProvider):
         )
 
     def _body(self, request: Request) -> Json:
-        messages = replayable(request.messages, self.name, self.model)
+        messages = replayable(request.messages, self._dialect, self.model)
         # Strict mode would make every optional argument required. The kernel validates instead.
         sent = {"name", "description", "parameters"}
         tools = [
@@ -86,7 +86,7 @@ class OpenAIProvider(HostedProvider):
     def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
         calls: dict[int, DraftCall] = {}
         refused = False
-        add_text = draft.add_text
+        add_text: Callable[[str], Piece] = draft.add_text
         for event in events:
             match event["type"].removeprefix("response."), event:
                 case "output_item.added", {"item": {"type": "function_call"} as item}:

@@ -51,7 +51,9 @@ def cost_of(
         found = genai_prices.calc_price(counts, model, provider_id=provider_name)
     except LookupError:
         return None
-    return found.total_price
+    # The list has entries with no rates, and does not say whether those are free or unknown.
+    unpriced = not found.total_price and (usage.input_tokens or usage.output_tokens)
+    return None if unpriced else found.total_price
 
 
 def parse_prices(text: str) -> dict[str, Price]:

@@ -29,7 +29,7 @@ def replayable(messages: Sequence[Message], provider: str, model: str) -> Iterat
                 yield message.model_copy(update={"tool_call_id": call_id, "content": content})
             case AssistantMessage() if not message.text.strip() and not message.tool_calls:
                 pass
-            case AssistantMessage(native=n) if n and (n.provider, n.model) == (provider, model):
+            case AssistantMessage() if _goes_back_as_it_came(message, provider, model):
                 renamed = {}
                 taken.update(call.id for call in message.tool_calls)
                 yield message
@@ -63,11 +63,19 @@ def digest(*values: object) -> str:
     return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def _goes_back_as_it_came(message: AssistantMessage, provider: str, model: str) -> bool:
+    own = message.native and (message.native.provider, message.native.model) == (provider, model)
+    return bool(own) and all(call.name == _portable_name(call) for call in message.tool_calls)
+
+
+def _portable_name(call: ToolCall) -> str:
+    """A model may have invented the name, and providers check its characters."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+
+
 def _portable(call: ToolCall, taken: set[str]) -> ToolCall:
     call_id = call.id
     while call_id in taken or not PORTABLE_ID.fullmatch(call_id):
         call_id = f"call_{digest(call_id)[:24]}"
     taken.add(call_id)
-    # A model may have invented the name, and providers check its characters.
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
-    return call.model_copy(update={"id": call_id, "name": name})
+    return call.model_copy(update={"id": call_id, "name": _portable_name(call)})
