@@ -1,0 +1,38 @@
+"""Money and quantities, as people read them and as JSON holds them."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+from babel.numbers import format_currency, get_currency_precision
+
+
+def rounded(amount: Decimal, currency: str) -> Decimal:
+    """To the currency's smallest coin, with halves going up, as on a till."""
+    coin = Decimal(1).scaleb(-get_currency_precision(currency))
+    return amount.quantize(coin, ROUND_HALF_UP) + 0  # The sum has no sign on a zero.
+
+
+def trimmed(number: Decimal) -> Decimal:
+    """Without the zeros that a database column pads it with."""
+    return Decimal(f"{number.normalize() + 0:f}")
+
+
+def unit_price(price: Decimal, currency: str) -> Decimal:
+    """With the currency's decimals, and more only where the price has them."""
+    coins = rounded(price, currency)
+    return coins if coins == price else trimmed(price)
+
+
+def format_money(amount: Decimal, currency: str, *, exact: bool = False) -> str:
+    """Such as "£748,957.02". `exact` keeps a fraction of a coin, as a unit price may have."""
+    shown = unit_price(amount, currency) if exact else rounded(amount, currency)
+    return format_currency(shown, currency, locale="en", decimal_quantization=False)
+
+
+def format_quantity(quantity: Decimal | int | None) -> str:
+    return "unknown" if quantity is None else f"{trimmed(Decimal(quantity)):,f}"
+
+
+def json_quantity(quantity: Decimal | None) -> int | float | None:
+    if quantity is None:
+        return None
+    return int(quantity) if quantity == int(quantity) else float(quantity)

@@ -1,0 +1,62 @@
+"""What is on the shelves."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
+
+from store_copilot.analytics.figures import trimmed, unit_price
+from store_copilot.models import Product
+from tenants.scope import Scope, scoped
+
+
+@dataclass(frozen=True)
+class StockItem:
+    """A price or a stock of None is unknown."""
+
+    sku: str
+    name: str
+    category: str
+    price: Decimal | None
+    stock: Decimal | None
+    reorder_level: int | None
+
+    @classmethod
+    def of(cls, product: Product, currency: str) -> "StockItem":
+        return cls(
+            sku=product.sku,
+            name=product.name,
+            category=product.category,
+            price=None if product.price is None else unit_price(product.price, currency),
+            stock=None if product.stock is None else trimmed(product.stock),
+            reorder_level=product.reorder_level,
+        )
+
+    @property
+    def is_low(self) -> bool:
+        return self.stock is not None and self.stock <= (self.reorder_level or 0)
+
+
+@dataclass(frozen=True)
+class StockReport:
+    low: tuple[StockItem, ...]  # The emptiest first.
+    counted: int  # Products whose stock is known.
+    unknown: int
+
+
+def products_of(scope: Scope) -> QuerySet[Product]:
+    """The shop's goods, without charges such as postage."""
+    return Product.objects.filter(tenant=scope.tenant_id, is_charge=False)
+
+
+def stock_report(scope: Scope, category: str | None = None) -> StockReport:
+    """Low is at or under the reorder level, or sold out. Unknown stock is never low."""
+    products = products_of(scope).filter(category=category) if category else products_of(scope)
+    with scoped(scope):
+        rows = products.filter(stock__lte=Coalesce(F("reorder_level"), 0)).order_by("name", "sku")
+        low = [StockItem.of(product, scope.tenant.currency) for product in rows]
+        unknown = products.filter(stock=None).count()
+        counted = products.count() - unknown
+    low.sort(key=lambda item: (item.stock or 0) / (item.reorder_level or 1))
+    return StockReport(tuple(low), counted, unknown)

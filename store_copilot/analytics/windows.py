@@ -1,0 +1,95 @@
+"""Periods of whole days in the shop's own calendar."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+from dateutil.relativedelta import relativedelta
+
+from tenants.errors import Invalid
+
+Grain = Literal["day", "week", "month", "year"]
+
+FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2199, 12, 31)
+DEFAULT_DAYS = 30
+MOST_DAYS = 36_600
+_DAY = timedelta(days=1)
+_STEPS: dict[Grain, relativedelta] = {
+    "day": relativedelta(days=1),
+    "week": relativedelta(days=1, weekday=0),
+    "month": relativedelta(months=1, day=1),
+    "year": relativedelta(years=1, month=1, day=1),
+}
+
+
+@dataclass(frozen=True)
+class Window:
+    """Both days are included."""
+
+    start: date
+    end: date
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.start).days + 1
+
+    @property
+    def label(self) -> str:
+        """Such as "1 to 31 December 2010"."""
+        start, last = self.start, f"{self.end.day} {self.end:%B %Y}"
+        if start == self.end:
+            return last
+        if start.year != self.end.year:
+            return f"{start.day} {start:%B %Y} to {last}"
+        if start.month != self.end.month:
+            return f"{start.day} {start:%B} to {last}"
+        return f"{start.day} to {last}"
+
+    @property
+    def previous(self) -> "Window":
+        """As many days just before, or as many calendar months if this is whole months."""
+        after = self.end + _DAY
+        if self.start.day == after.day == 1:
+            return Window(self.start - relativedelta(after, self.start), self.start - _DAY)
+        return Window(self.start - self.days * _DAY, self.start - _DAY)
+
+    @property
+    def grain(self) -> Grain:
+        """The step that gives a readable number of points."""
+        if self.days <= 92:
+            return "day"
+        if self.days <= 26 * 7 + 2:
+            return "week"
+        return "month" if self.days <= 6 * 366 else "year"
+
+    def parts(self) -> Iterator["Window"]:
+        """Its days, weeks from Monday, months or years. The first and last may be cut short."""
+        start, step = self.start, _STEPS[self.grain]
+        while start <= self.end:
+            following = start + step
+            yield Window(start, min(following - _DAY, self.end))
+            start = following
+
+
+def window_of(
+    today: date, start: date | None = None, end: date | None = None, days: int | None = None
+) -> Window:
+    """The window that was asked for, by default the last 30 days, or `Invalid`."""
+    for day in (start, end):
+        if day and not FIRST_DAY <= day <= LAST_DAY:
+            raise Invalid(
+                f"{day} is out of range. Use a date from {FIRST_DAY.year} to {LAST_DAY.year}."
+            )
+    if days is not None:
+        if not 1 <= days <= MOST_DAYS:
+            raise Invalid(f"The number of days must be from 1 to {MOST_DAYS:,}.")
+        window = Window(today - (days - 1) * _DAY, today)
+        if start not in (None, window.start) or end not in (None, window.end):
+            raise Invalid("Give either days, which ends with today, or start and end, not both.")
+        return window
+    end = end or max(today, start or today)
+    start = start or end - (DEFAULT_DAYS - 1) * _DAY
+    if start > end:
+        raise Invalid(f"The start, {start}, is after the end, {end}.")
+    return Window(start, end)
