@@ -3,7 +3,7 @@
 _CHART = "(chart|graph|plot)"
 _SALES = "(sales|revenue|takings|turnover)"
 _STOCK = "(stock|inventory|count|quantity|qty|stock level|stock count|stock levels|shelf|system)"
-_OF_STOCK = f"[{_STOCK} [of|for|on]]"
+_OF_STOCK = f"[{_STOCK} [of|for|on]] [sku|product|item]"
 _MORE = "[more|extra|additional|new]"
 _THEM = "(them|it|those|these|that|this|em)"
 _WE = "[we|i] [have|had] [just]"
@@ -27,8 +27,10 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "what is (selling|doing|moving|going) well",
         "what is (selling|hot|popular) at the moment",
         "what (sold|sells|is selling) the (most|best) today",
-        "what is flying off the shelves",
-        "what are (people|customers) buying",
+        "what (is flying off the shelves|has been flying out the door|is shifting|is in demand)",
+        "which (things|stuff|goods) (is|are) making me the most",
+        "my (strongest|leading|number one|hottest) (product|lines|sellers)",
+        "what (are|have) (people|customers|shoppers) [been] buying",
         "most popular (products|items) yesterday",
         "rank (products|items) by (revenue|sales|value)",
         "which (product|item) (did|performed) best in March",
@@ -41,6 +43,10 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(best sellers|top products|rank items) in (units|quantity|volume) => by=units",
         "what did we (sell|shift|move) the most of last week => by=units",
         "which (products|items) (sold|shifted|moved) the most (units|items|pieces) => by=units",
+        "what (do|did) (people|customers|folks) buy (the most of|most often) => by=units",
+        "which item sold the most copies => by=units",
+        "(rank products|top sellers) by (how many sold|how many we sold|items sold) => by=units",
+        "what is (selling|going) like (hot cakes|hotcakes|crazy|mad)",
         "what (sold|sells) in the (largest|highest) (numbers|quantities) => by=units",
         "(fastest|quickest|biggest) (movers|moving items) => by=units",
         "! (worst|slowest|lowest|bottom|poorest|weakest) (sellers|selling products|movers)",
@@ -60,15 +66,21 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "are (sales|takings|we) (going up or down|up or down|growing|improving|dropping|rising)",
         "is (business|trade|revenue) (picking up|slowing down|getting better or worse|falling)",
         "how (have|has|did) (sales|revenue|trade) (changed|moved|developed) over time",
+        "how did (sales|revenue) (move|change|go|vary) (through|across|over the course of) last month",
         "how (have sales been|are sales|has trade been) (going|tracking) over the last 2 weeks",
         "(what is|show) the (trend|pattern|trajectory|trends)",
         "(which|what) (day|week) was (best|busiest|quietest|slowest) last month",
+        "(which way|what direction|where) are (sales|takings) (heading|headed|going)",
+        "have (sales|takings) (gone up|gone down|risen|fallen|increased|decreased|dipped|grown)",
+        "sales (growth|history|over time|momentum|timeline) for the past 3 months",
         "what was our (best|busiest|worst) day",
         "(trend|sales trend|sales history|daily sales) (for|of) {product:tea} last month",
         "how (is|are) {product:apples} trending",
         "{product:shampoo} (trend|sales trend|sales over time|sales by day|sales by week)",
         "(daily|weekly|monthly) {product:lemonade} sales this month",
         "are {product:candle} sales (going up|growing|declining|up or down|picking up)",
+        "is {product:kombucha} (catching on|taking off|dropping off|getting more popular)",
+        "are we selling (more|less|fewer) {product:skimmed milk} than (we used to|usual|we were)",
         "is {product:ice cream} selling (more|better) or (less|worse) lately",
         "how many {product:biscuits} did we sell (each|per) day last week",
     ),
@@ -99,6 +111,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "what did (we|I) (take|make|do|gross|ring up|pull in|turn over|rake in) on Saturday",
         "how (did we do|are we doing|was business|was trade|were sales|did the shop do) last week",
         "how (is|was) today [going|looking]",
+        "was yesterday (a good day|any good|busy)",
         "how (are|is) (sales|business|the store) (looking|doing) today",
         "(sales|revenue) (summary|report|figures|total|overview|recap) for March",
         "(summarise|summarize|sum up|add up) last week's (sales|takings|numbers)",
@@ -115,7 +128,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "how (did|is|are) {product:mugs} (do|selling|doing|sell) last week",
         "did we sell any {product:light bulbs} today",
         "units of {product:jam} sold",
-        "! what (was|is) (my|our) (profit|margin|profit margin|tax bill|rent|wage bill) last month",
+        "! what (was|is) (my|our) (profit|margin|profit margin|tax bill|wage bill) last month",
         "! how much (profit|tax|vat) did we (make|pay|owe)",
         "! (forecast|predict) (sales|revenue)",
     ),
@@ -138,7 +151,12 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(stock|stock level|inventory|stock count|check stock) (of|for|on) {product:sugar}",
         "what is the (sku|code|reorder level|category|stock) (of|for) {product:cake tin}",
         "(what is|look up) (sku|product|item) {product:AB-123}",
-        "how are we (doing|fixed|off) for {product:potato chips}",
+        "how are we (doing|fixed|off|looking) (for|on) {product:potato chips}",
+        "how are we doing on {product:vapes}",
+        "how many {product:pens} (are we holding|do I have on hand|remain|have I got)",
+        "(did we run|have we run|have we sold) out of {product:newspapers}",
+        "do we still (have|stock|sell|carry) {product:greeting cards}",
+        "any {product:screws} (left|in|in the back|in the stockroom|in the fridge|in the warehouse)",
         "are we (out of|low on|running low on|short of) {product:yoghurt}",
         "is {product:juice} (running low|low|running out)",
         "(do we need to|should I) (reorder|restock|order more) {product:batteries}",
@@ -155,7 +173,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(are we|am I) (low on|running out of|short of) anything",
         "(show|list) (items|products|everything) (below|under|at) the reorder (level|point)",
         "(reorder|shopping|restock|order) list",
-        "what do we need more of",
+        "what (do we need more of|should I get from the wholesaler|do I ask the supplier for)",
+        "(what|which products) (is|are) (under|below|at) (minimum|par|the threshold)",
         "which shelves are (empty|looking thin|bare)",
         "any (shortages|stock problems|gaps)",
         "(low stock|what is running low|anything low|what needs reordering) in {category:dairy}",
@@ -172,15 +191,20 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"(add|register|create|set up|list|enter|make|put in) [new] {_ITEM} [called|named|for] "
         "{name}",
         f"new {_ITEM} [called|named] {{name}}",
+        "(add|register|create|set up) new {_} (called|named) {name}",
+        "(add|put) {name} (to|in|under) {category} (category|section|aisle)",
+        "[add|register|create|set up] [new] [product] sku {sku} (called|named|as|for) {name}",
         "(register|create|start selling|start stocking|start carrying) [new] {name}",
         f"(add|put|register|list|enter|set up) {{name}} (as [new] {_ITEM}|(to|in|on|into) "
         f"{_CATALOGUE})",
         "(add|set up|list) [new] {name} [priced|selling] (at|for|price) {price} [each]",
-        f"(add|register|create|set up) [new] {_ITEM}",
+        f"(add|register|create|set up|put) [new] {_ITEM} [(to|on|in|into) {_CATALOGUE}] [{{name}}]",
         f"(add|register|list|set up) it [as new {_ITEM}|to {_CATALOGUE}]",
         "... we (are|will be) [now] (selling|stocking|carrying) {name} [now]",
+        "... we (are going to|will|now) (sell|stock|carry) {name}",
+        f"... [we|i] (have|have got|got) new {_ITEM} [called|named] {{name}}",
         "... (called|named|name|name is|call it) {name}",
-        "... [it] [is] [price|priced|selling|sells|sell it|costing|costs|to sell|retail|price it] "
+        "... [it|that|which] [is|will] [price|sell|cost|priced|selling|sells|sell it|costing|costs|to sell|retail|price it] "
         "[at|for|of|is] {price} [each|apiece]",
         "... (sku|code|product code) [is|of] {sku}",
         "... [we have|start with|starting with|got] {stock} (in stock|on hand|units [in stock]"
@@ -199,7 +223,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"(add|put|book in|check in|receive|restock|stock|log|book|plus|chuck|stick) [in|on] "
         f"[another] {{change}} {_MORE} [to|onto|on|of|for] {_OF_STOCK} {{product}} "
         f"[{_STOCK}|in|on|[back] (to|in|into|on|onto) {_STOCK}] => change=+",
-        f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top) {_OF_STOCK} "
+        f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top|put) {_OF_STOCK} "
         f"{{product}} [{_STOCK}] [up] (by|with) [another] {{change}} [more] => change=+",
         "(record|log|book in|enter|add|receive) delivery [of] {change} {product} => change=+",
         f"{{product}} [{_STOCK}] (add|plus|up by) {{change}} [more] => change=+",
@@ -222,10 +246,14 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(mark|set) {product} [as|to] (out of stock|sold out) => set_to=0",
         f"zero [out] {_OF_STOCK} {{product}} [{_STOCK}] => set_to=0",
         f"(add|book|put|check) {_THEM} [in|on|(to|in|into|on) {_STOCK}] => change=+",
+        f"(add|put) [{{change}} [more]] (to|in|into|on) ({_STOCK}|{_THEM}) => change=+",
+        "add {change} [more] => change=+",
+        f"(remove|take off|subtract|take) {{change}} [(from|off) ({_STOCK}|{_THEM})] => change=-",
         f"(remove|deduct|subtract|write off) [{_THEM}] [from {_STOCK}] => change=-",
         f"(take|knock|write) {_THEM} (off|out) [[of] {_STOCK}] => change=-",
         f"(update|fix|correct|adjust|set|record|log|change) [{_THEM}|{_STOCK}] [accordingly]",
-        f"(set|change|correct|update|make) ({_THEM}|{_STOCK}) [to] {{set_to}}",
+        f"(set|change|correct|update|make) ({_THEM}|{_STOCK}) [to] ({{set_to}}|that|match)",
+        "... (stocktake|count|recount) (says|shows|found) {set_to} {product}",
         "(restock|top up|add) [some|more|some more] {product} => change=+",
         f"(update|change|correct|adjust) ({_STOCK} (of|for|on) {{product}}|{{product}} {_STOCK})",
         f"... {_WE} (received|got in|got|took delivery of|had delivery of|got delivery of"
@@ -238,7 +266,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"... {{change}} [of] {{product}} [are|were|got|went|have gone|have|is|was] {_SPOILT} "
         "=> change=-",
         f"... {_WE} (counted|recounted) {{set_to}} {{product}} [left|on shelf|in stock]",
-        "... (we have|there are|there is|we have got) [only|actually] {set_to} {product} "
+        "... (we|there) [only|actually|now] (have|are|is|have got) [only|actually] {set_to} {product} "
         "[left|on shelf|in stock]",
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",
@@ -246,7 +274,9 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "... [new] (delivery|shipment|order) [has] [just] [came|came in|arrived|is in|is here|in]",
         f"... {_WE} (got|had|received) (delivery|shipment) [in]",
         "... [they|it] [just] (arrived|came in)",
-        "... from delivery",
+        "... from [today|this morning|yesterday|{_}] (delivery|shipment|order)",
+        "... [because|as] (they|it) [are|were|is|was|got|have] {_}",
+        f"... {_OF_STOCK} {{product}} [{_STOCK}] (is|are) [actually|now|really] [at] {{set_to}}",
         "... [after|did|just did] (stocktake|stock take|recount|stock count|stock check) [done]",
     ),
 }

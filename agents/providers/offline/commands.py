@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.providers.offline import english
 from agents.providers.offline.examples import (
+    IGNORED,
     SIGNS,
     Ability,
     Choice,
@@ -128,7 +129,15 @@ class Matcher:
 
     def _slot(self, slot: Slot, at: int, match: Match) -> Iterator[tuple[int, Match]]:
         parameter = match.ability.parameters.get(slot.name)
-        at = at if slot.verbatim else self._past_articles(at)
+        start, at = at, at if slot.verbatim else self._past_articles(at)
+        if at < len(self.tokens) and spoken(self.tokens[start:at]) in ("a", "an"):
+            token = self.tokens[at]  # "Set a reminder to 5" names nothing in particular.
+            if not (token.capital or token.quoted or slot.name == IGNORED or start == 0):
+                return
+        if slot.name == IGNORED:
+            ends = range(at + 1, min(at + 3, len(self.tokens)) + 1)
+            for end in (end for end in ends if self._is_name(self.tokens[at:end])):
+                yield end, replace(match, loose=match.loose + 2 * (end - at))
         if parameter is None or at == len(self.tokens):
             return
         if parameter.kind in ("integer", "number"):
@@ -180,7 +189,12 @@ class Matcher:
                 return False
             if not self._fits_in_name(token, following):
                 return False
-        return any(self.vocabulary.is_name(_as_typed(t)) or t.capital for t in span)
+        return any(self._is_telling(token) for token in span)
+
+    def _is_telling(self, token: Token) -> bool:
+        """Whether a word makes a name of the words that it is among."""
+        ordinary = self.vocabulary.is_ordinary(token.text.lower())
+        return token.number is None and (token.capital or not ordinary)
 
     def _fits_in_name(self, token: Token, following: Token | None) -> bool:
         word = token.word
@@ -193,10 +207,6 @@ class Matcher:
         if word in english.NAME_OPENERS and following:
             return True
         return word not in english.COMMON and word not in self.vocabulary.frequent
-
-
-def _as_typed(token: Token) -> Token:
-    return replace(token, word=token.text.lower())
 
 
 def _is_size(span: Tokens) -> bool:

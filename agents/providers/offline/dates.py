@@ -33,6 +33,7 @@ _PARTS = {
     "YEAR": r"(?: (?:of |in )?(?P<year>(?:19|20)\d\d|last year|this year))?",
     "UNIT": "(?P<unit>day|week|fortnight|month|quarter|year)s?",
     "COUNT": r"(?P<count>\d+|a|(?:a )?couple(?: of)?)",
+    "ALONE": f"(?! (?:of|in) (?:{'|'.join(MONTHS)})\\b)",  # Not "the last week of May".
     "LAST": "(?:last|previous|prior|prev)",
 }
 
@@ -116,7 +117,7 @@ def _this(found: re.Match[str], today: date) -> Period:
     return Period(period.start, period.start) if " of " in found[0] else period
 
 
-@_phrase("LAST (full |calendar )?UNIT", "UNIT (before last|just gone)")
+@_phrase("LAST (full |calendar )?(?:UNIT)ALONE", "UNIT (before last|just gone)")
 def _last(found: re.Match[str], today: date) -> Period:
     if found["unit"] == "fortnight" and "before" not in found[0]:
         return Period(today - 13 * DAY, today, rolling=True)
@@ -130,11 +131,14 @@ def _ago(found: re.Match[str], today: date, count: int | None = None) -> Period:
     return calendar(found["unit"], today, count or number(found["count"]))
 
 
-@_phrase("(LAST|past|latest|recent|trailing) COUNT UNIT", r"(?P<count>\d+) UNIT")
-@_phrase("(this past|past|(in|over|for|during|within) the last) (?P<count>)UNIT(?! (of|in) )")
+@_phrase("(LAST|past|latest|recent|trailing) COUNT (?:UNIT)ALONE")
+@_phrase(r"(?P<count>\d+) (?:UNIT)ALONE")
+@_phrase("(this past|past|(in|over|for|during|within) the last) (?P<count>)(?:UNIT)ALONE")
 @_phrase("(?P<count>)(?P<unit>fortnight)")
 def _rolling(found: re.Match[str], today: date) -> Period:
     count, unit = number(found["count"]), found["unit"]
+    if not count:
+        raise ValueError("A period has at least one day.")
     if (count, unit) == (1, "month"):
         count, unit = 30, "day"
     return Period(today - _LENGTHS[unit] * count + DAY, today, rolling=True)

@@ -6,19 +6,19 @@ from datetime import date
 from agents.kernel.messages import AssistantMessage, Message, UserMessage
 from agents.kernel.provider import ToolSpec
 from agents.providers.offline import moods, reads, recall, writes
+from agents.providers.offline.choosing import CLOSE, choose
 from agents.providers.offline.commands import Matcher
 from agents.providers.offline.dates import UnclearError
 from agents.providers.offline.examples import Ability
-from agents.providers.offline.reads import Question
+from agents.providers.offline.questions import take_apart
 from agents.providers.offline.replies import Call, Reply, suggestion, what_i_can_do
-from agents.providers.offline.router import Embed, Route, Router
+from agents.providers.offline.router import Router
+from agents.providers.offline.samples import Embed
 from agents.providers.offline.tokens import Tokens, tokenize
 from agents.providers.offline.vocabulary import Vocabulary
 
 MOST_CHARACTERS = 400
 _MOST_QUESTIONS = 4  # In a row, about one request.
-_SURE = 0.35  # A route's score.
-_ALIKE = 0.38  # A route's likeness, below which its score means nothing.
 _NOTED = "Noted."
 
 
@@ -80,72 +80,62 @@ class Dialogue:
         if moods.is_telling(tokens) and "?" not in text:
             return Reply(_NOTED)
         heart, _ = moods.without_courtesies(tokens)
-        question = reads.take_apart(heart, today, self.router)
+        question = take_apart(heart, today, self.router, eager=True)
         if last := asked.open_read or last:
             if before := reads.earlier_period(tokens, last, today):
                 return reads.call(last.ability, before, {}, last.arguments)
             answering = bool(asked.open_read) or heart[0] is not tokens[0]
             if reads.changes_only_values(question, last.ability, answering):
                 return reads.call(last.ability, question, {}, last.arguments)
-        if moods.is_statement(text, tokens):
-            return Reply(_NOTED)
-        return self._route(message, tokens, question, last)
+        return self._route(message, tokens, last)
 
-    def _route(
-        self, message: UserMessage, tokens: Tokens, question: Question, last: Call | None
-    ) -> Reply:
-        route = self._best(question)
-        ability = route.ability if route.likeness >= _ALIKE and route.score >= _SURE else None
-        memories = [each.text for each in message.context if each.kind == "memory"]
-        remembered = bool(question.names) and route.likeness < 0.8 and not question.periods
-        if ability and remembered and any(recall.covers(m, tokens) for m in self._facts(memories)):
-            ability = None
-        if ability and route.counter:
-            return Reply(f"I cannot work that out. The nearest I can do is {suggestion(ability)}")
-        if ability and ability.writes:
-            return writes.unclear(ability)
-        if ability:
-            pins = route.pins | self._exact(ability, tokens, _today(message))
-            earlier = last.arguments if last and reads.points_back(question) else {}
-            return reads.call(ability, question, pins, earlier)
+    def _route(self, message: UserMessage, tokens: Tokens, last: Call | None) -> Reply:
+        route, question = choose(tokens, _today(message), self.router)
+        if moods.is_statement(message.text, tokens):
+            writing = route and route.ability and route.ability.writes
+            return Reply(f"{_NOTED} Nothing has been changed." if writing else _NOTED)
+        if route is None or route.ability is None:
+            return self._without_a_tool(message, tokens)
+        # A memory may answer in a tool's place only if it says just what was asked.
+        if route.counter or (route.likeness < CLOSE and not question.periods):
+            facts = self._facts(message)
+            quoted = recall.quote(tokens, facts, self.embed, strictly=not route.counter)
+            if quoted and not route.ability.writes:
+                return Reply(quoted)
+        if route.counter:
+            return Reply(f"I cannot do that. The nearest thing is {suggestion(route.ability)}")
+        if route.ability.writes:
+            return writes.unclear(route.ability)
+        pins = route.pins | self._exact(route.ability, tokens, _today(message))
+        earlier = last.arguments if last and reads.points_back(question) else {}
+        return reads.call(route.ability, question, pins, earlier)
+
+    def _without_a_tool(self, message: UserMessage, tokens: Tokens) -> Reply:
         if not moods.is_question(message.text, tokens) and len(tokens) > 3:
-            return Reply(f"{_NOTED} If that was a request, ask “What can you do?”")
-        if quoted := recall.quote(message.text, self._facts(memories), self.embed):
+            return Reply(f"{_NOTED} If that was a request, ask me what I can do.")
+        if quoted := recall.quote(tokens, self._facts(message), self.embed, strictly=False):
             return Reply(quoted)
         unsure = "I have no answer to that, and nothing that I remember bears on it."
         return Reply(f"{unsure} {what_i_can_do(self.abilities)}")
 
-    def _best(self, question: Question) -> Route:
-        """The best route, where a close one wins if only it can use what the question names."""
-
-        def fit(route: Route) -> float:
-            merit = route.score + route.likeness
-            if route.ability is None or route.ability.writes:
-                return merit
-            texts = route.ability.of_kind("text")
-            unused = question.names and not texts
-            lacking = not question.names and any(each.required for each in texts)
-            undated = question.periods and not route.ability.of_kind("date")
-            return merit - 0.2 * (bool(unused) + bool(lacking) + bool(undated))
-
-        return max(self.router.routes(question.rest, question.names), key=fit)
-
     def _exact(self, ability: Ability, tokens: Tokens, today: date | None) -> dict[str, object]:
+        """The values of an example that the sentence follows word for word."""
         heart, _ = moods.without_courtesies(tokens)
         match = Matcher(heart, self.vocabulary, today).best([ability])
         return match.arguments if match else {}
 
-    def _facts(self, memories: Sequence[str]) -> list[str]:
+    def _facts(self, message: UserMessage) -> list[str]:
         """The memories that say something, and are not earlier questions or commands."""
-        return [m for m in dict.fromkeys(memories) if recall.is_answer(m) and self._is_fact(m)]
+        memories = dict.fromkeys(each.text for each in message.context if each.kind == "memory")
+        return [m for m in memories if recall.is_answer(m) and self._is_fact(m)]
 
     def _is_fact(self, memory: str) -> bool:
         text = recall.body(memory)
         tokens = self.vocabulary.speller.mend(tokenize(text))
         if moods.is_telling(tokens) or moods.is_statement(text, tokens):
             return True
-        route = self._best(reads.take_apart(tokens, date.max, self.router))
-        return route.ability is None or route.likeness < 0.6
+        route, _ = choose(tokens, date.max, self.router)
+        return route is None or route.likeness < 0.6
 
     def _small_talk(self, kind: str) -> str:
         if kind == "help":

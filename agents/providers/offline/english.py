@@ -10,6 +10,10 @@ ASKING = _words("what which who whom whose when where why how")
 AUXILIARIES = _words(
     "am is are was were do does did have has had can could will would shall should may might must"
 )
+TELLING_VERBS = _words("""
+    arrives belongs brings buys calls charges closes comes delivers gets goes hates likes lives
+    loves opens owns pays prefers runs says sells starts supplies takes uses wants works
+    """)
 NEGATIONS = _words("not no never without except excluding nor neither")
 DOUBTS = _words("if unless maybe perhaps suppose whether or once until when later")
 VAGUE = _words("some few several couple many much lots loads bunch about around roughly half")
@@ -40,18 +44,22 @@ BULK = _words("case cases box boxes crate crates tray trays pallet pallets kg ki
 # Ordinary words that belong to a name when they stand before one ("low fat milk"), or after it.
 NAME_OPENERS = _words("""
     low hot cold free range whole still big small large little long short light dark bin table
-    picture star shopping top extra full fresh mixed plain diet bar paper
+    picture star shopping top extra full fresh mixed plain diet bar paper baked crushed frozen
+    book log stick bottle tin cup hand ready cool hard super night fine old clear love
     """)
-NAME_CLOSERS = _words("bar bars bag bags pack basket table light box tin tins set cup pot jar")
+NAME_CLOSERS = _words(
+    "bar bars bag bags pack basket table light box tin tins set cup pot jar book books stick sticks log logs bottle bottles drops cups"
+)
 
 COMMON = GRAMMAR | _words("""
-    able absolutely according account across actual actually afternoon ah ahead almost alone along
+    able absolutely accountant bookkeeper manager owner partner punter shopper client plenty
+    spreadsheet meeting according account across actual actually afternoon ah ahead almost alone along
     alright altogether always amount amounts answer anybody anymore anyone anyway anywhere apiece
     appreciate approximately approx area asap ask atm attention available away awesome back bad
     badly ballpark bank banked based basically became become began begin behind believe best bet
-    better biggest bit bloody boss bother bought brief briefly brilliant bring brought buck bucks
+    better biggest bit bits bloody boss bother bought brief briefly brilliant bring brought buck bucks
     buddy busy buy call called came care carry certain chance change check cheap cheers clear
-    close closer combined come coming compare compared comparison complete completely cool count
+    close copies closer combined come coming compare compared comparison complete completely cool count
     critically curious current currently damn dangerously data date dear decent definitely
     department dept detail detailed did different display doing dollar dollars dosh done due earlier
     early either else end enough entire especially euro euros even evening ever everyone exact
@@ -86,9 +94,10 @@ _SHORT_FORMS = """
     arent=are not, wasnt=was not, werent=were not, havent=have not, hasnt=has not, wont=will not,
     won't=will not, cant=can not, can't=can not, cannot=can not, shouldnt=should not, let's=let us,
     lets=let us, im=i am, ive=i have, weve=we have, gimme=give me, wanna=want to, gonna=going to,
-    gotta=got to, u=you, r=are, ur=your, pls=please, plz=please, wat=what, wot=what, wht=what,
+    gotta=got to, u=you, r=are, ur=your, pls=please, plz=please, wat=what, wot=what, wots=what is, wats=what is, wht=what,
     hw=how, wk=week, wks=weeks, mth=month, mths=months, mo=month, yr=year, yrs=years, qtr=quarter,
     yday=yesterday, wknd=weekend, thru=through, til=until, rev=revenue, ytd=year to date,
-    mtd=month to date, wtd=week to date, qtd=quarter to date, teh=the, lst=last
+    mtd=month to date, wtd=week to date, qtd=quarter to date, teh=the, lst=last, lo=low, ad=add,
+    howmuch=how much, howmany=how many, lastweek=last week, instock=in stock, lowstock=low stock
 """
 SHORT_FORMS = dict(pair.strip().split("=") for pair in _SHORT_FORMS.split(","))

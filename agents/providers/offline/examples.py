@@ -8,6 +8,7 @@ from typing import Any, Literal
 from agents.kernel.provider import ToolSpec
 
 Kind = Literal["text", "integer", "number", "date", "choice", "other"]
+IGNORED = "_"  # A slot for a few words that mean nothing to the tool.
 SIGNS = ("+", "-", "±")
 
 
@@ -83,8 +84,9 @@ class Ability:
                 clause=text.startswith("..."),
                 counter=text.startswith("!"),
             )
+            known = {*self.parameters, IGNORED}
             for slot in slots(example.pattern):
-                if self.writes and not example.counter and slot.name not in self.parameters:
+                if self.writes and not example.counter and slot.name not in known:
                     raise ValueError(f"it has no parameter {slot.name}")
         except ValueError as error:
             raise ValueError(f"The example {text!r} of {self.name} is faulty: {error}.") from None

@@ -30,9 +30,10 @@ _TELLING = re.compile(
 )
 _WISH = re.compile(
     r"\b(?:(?:i|we) (?:\w+ )?(?:want|need|would|wonder|wondering)|(?:show|tell|give|get) (?:me|us)"
-    r"|let (?:me|us)|(?:can|could|would) (?:you|i|we)|(?:do|did|have) (?:i|we))\b"
+    r"|asking|wants to know|let (?:me|us)|(?:can|could|would) (?:you|i|we)|(?:do|did|have) (?:i|we))\b"
 )
-_VERBS = english.AUXILIARIES - {"may", "can"}
+_SEEKING = {"any", "anything", "show", "list", "check", "look", "find", "give", "tell", "remind"}
+_VERBS = (english.AUXILIARIES - {"may", "can"}) | english.TELLING_VERBS
 
 
 def small_talk(tokens: Tokens) -> str | None:
@@ -62,7 +63,7 @@ def is_question(text: str, tokens: Tokens) -> bool:
         return True
     openers = [token.word for at, token in enumerate(heart) if at == 0 or token.after_pause]
     asking = any(token.word in english.ASKING - {"when", "who", "where"} for token in heart)
-    return asking or bool({*openers} & (english.ASKING | english.AUXILIARIES | {"any", "anything"}))
+    return asking or bool({*openers} & (english.ASKING | english.AUXILIARIES | _SEEKING))
 
 
 def is_statement(text: str, tokens: Tokens) -> bool:
@@ -70,4 +71,4 @@ def is_statement(text: str, tokens: Tokens) -> bool:
     if not tokens or is_question(text, tokens):
         return False
     words = [token.word for token in without_courtesies(tokens)[0]]
-    return words[0] in ("i", "we", "they", "he", "she") or bool(_VERBS & {*words[1:]})
+    return words[0] in ("i", "we", "they", "he", "she") or bool(_VERBS & {*words[1:-1]})

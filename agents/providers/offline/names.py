@@ -1,22 +1,14 @@
 """Finds what a question is about: the stretches of words that no example accounts for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from agents.providers.offline import english
-from agents.providers.offline.tokens import Token, Tokens, typed
+from agents.providers.offline.tokens import Token, Tokens
 
 NAME = "<name>"
-_BRIDGES = {"and", "of", "for", "with", "in", "the", "n"}
 
 
-@dataclass(frozen=True)
-class Named:
-    names: list[str]
-    rest: list[Token]  # The sentence, with one `NAME` token in place of each.
-
-
-def find_names(tokens: Tokens, is_name: Callable[[Token], bool]) -> Named:
+def name_spans(tokens: Tokens, is_name: Callable[[Token], bool]) -> list[range]:
     inside = [is_name(token) or _is_code(tokens, at) for at, token in enumerate(tokens)]
     for at in range(1, len(tokens)):
         if inside[at - 1] and not inside[at] and not tokens[at].after_pause:
@@ -24,17 +16,22 @@ def find_names(tokens: Tokens, is_name: Callable[[Token], bool]) -> Named:
     for at in reversed(range(len(tokens) - 1)):
         if inside[at + 1] and not inside[at] and not tokens[at + 1].after_pause:
             inside[at] = not tokens[at + 1].quoted and _opens(tokens, at)
-    spans: list[list[Token]] = []
-    rest: list[Token] = []
-    for at, token in enumerate(tokens):
-        if not inside[at]:
-            rest.append(token)
-        elif at and inside[at - 1] and not token.after_pause:
-            spans[-1].append(token)
-        else:
-            spans.append([token])
-            rest.append(Token(NAME, ""))
-    return Named([typed(span).removesuffix("'s") for span in spans], rest)
+    spans: list[range] = []
+    for at in (at for at in range(len(tokens)) if inside[at]):
+        joins = spans and spans[-1].stop == at and not tokens[at].after_pause
+        spans.append(range(spans.pop().start if joins else at, at + 1))
+    return spans
+
+
+def masked(tokens: Tokens, spans: Sequence[range]) -> list[Token]:
+    """The sentence with one `NAME` in place of each name, and of any "cans of" before it."""
+    rest = list(tokens)
+    for span in reversed(spans):
+        lead = [token.word for token in tokens[max(span.start - 2, 0) : span.start]]
+        measured = lead[1:] == ["of"] and lead[0] in english.MEASURES | english.BULK
+        labelled = lead[-1:] == ["sku"]
+        rest[span.start - 2 * measured - labelled : span.stop] = [Token(NAME, "")]
+    return rest
 
 
 def _is_code(tokens: Tokens, at: int) -> bool:
@@ -44,27 +41,25 @@ def _is_code(tokens: Tokens, at: int) -> bool:
 
 def _continues(tokens: Tokens, at: int, inside: list[bool]) -> bool:
     token = tokens[at]
-    if token.word in _BRIDGES:
+    if token.word in ("and", "of") or (token.word in english.GRAMMAR and token.capital):
         ahead = at + 1 + (at + 1 < len(tokens) and tokens[at + 1].whole is not None)
-        binding = token.word in ("and", "of", "n") or token.capital
-        return binding and ahead < len(tokens) and inside[ahead]
-    return (
-        token.text.isdigit() or token.word in english.NAME_CLOSERS or _shares_case(tokens, at, -1)
-    )
+        return ahead < len(tokens) and inside[ahead]
+    return token.text.isdigit() or token.word in english.NAME_CLOSERS or _same_case(tokens, at, -1)
 
 
 def _opens(tokens: Tokens, at: int) -> bool:
-    token = tokens[at]
+    token, before = tokens[at], tokens[at - 1] if at else Token("", "")
     if token.text.isdigit():
-        return tokens[at + 1].word == "pack" or (at > 0 and tokens[at - 1].capital)
+        return tokens[at + 1].word == "pack" or before.capital
     if token.word == "pack":
-        return at > 0 and tokens[at - 1].text.isdigit()
-    if token.word in ("low", "top", "still"):  # More often "top drinks" than "top hat".
-        before = tokens[at - 1].word if at else ""
-        return token.capital or (token.word == "still" and before not in ("we", "there", "i"))
-    return token.word in english.NAME_OPENERS or _shares_case(tokens, at, 1)
+        return before.text.isdigit()
+    if token.word in ("low", "top"):  # More often "top drinks" than "top hat".
+        return token.capital or tokens[at + 1].word in ("fat", "sugar", "salt", "alcohol")
+    if token.word == "still":
+        return before.word not in ("we", "there", "i")
+    return token.word in english.NAME_OPENERS or _same_case(tokens, at, 1)
 
 
-def _shares_case(tokens: Tokens, at: int, side: int) -> bool:
+def _same_case(tokens: Tokens, at: int, side: int) -> bool:
     token, neighbour = tokens[at], tokens[at + side]
     return token.capital and token.word != "sku" and not neighbour.text.islower()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 
 from agents.providers.offline.dates import (
     DAY,
@@ -32,13 +33,13 @@ _LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "betw
 _UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
 _GROUPING = re.compile(
     r"\b(?:(day|week|month|year) (?:by|on|over|to) \1"
-    r"|(?:by|per|each|every|which|what|\w+est|worst) (?:day|week|month)s?(?: of the week)?"
+    r"|(?:by|per|each|every|which|what|\w+est|worst|good|bad|slow|busy|quiet|average) (?:day|week|month)s?(?: of the week)?"
     r"|these days)\b"
 )
 _UNREADABLE = re.compile(
     r"\b(?:(?:all|this|same) time|ever|next|since|before|after|until|lifetime|h[12]|fy\d*"
     r"|(?:black|good|cyber|easter|every|each|early|mid|late|end of|fiscal|financial|tax"
-    r"|excluding|except|same) (?:the )?<period>|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
+    r"|excluding|except|same|half of|up to|till|start of|beginning of|middle of|rest of) (?:the )?<period>|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
 )
 
 
@@ -56,7 +57,7 @@ def read_periods(
     """The periods, none past today, and the sentence with one `PERIOD` token in place of each."""
     try:
         found = _scan(tokens, today, is_name)
-        found = [_widen(tokens, each, today) for each in _join(tokens, found, today)]
+        found = [_widen(tokens, each, today) for each in _join(tokens, found)]
     except (ValueError, OverflowError):
         raise UnclearError("That is not a date that I can read. Which days do you mean?") from None
     found = [each for each in found if spoken(tokens[each.first : each.last]) != "now"]
@@ -143,24 +144,29 @@ def _stands_alone(tokens: Tokens, at: int, is_name: Callable[[Token], bool]) -> 
     return True
 
 
-def _join(tokens: Tokens, found: list[_Found], today: date) -> list[_Found]:
+def _join(tokens: Tokens, found: list[_Found]) -> list[_Found]:
     """Make one period of each "A to B" and "between A and B"."""
     joined: list[_Found] = []
     for each in found:
         start = joined[-1] if joined else None
         if start and _links(tokens, start.first, start.last, each.first):
-            end = each.period.end
-            # In "March to May 2024" the start is in the end's year.
-            relative = re.search(
-                "last|this|ago|yesterday", spoken(tokens[start.first : start.last])
-            )
-            begin = start.period if relative else start.reread(end)
-            if not relative and end > today.replace(month=12, day=31):
-                begin = start.period
-            joined[-1] = replace(start, last=each.last, period=Period(begin.start, end))
+            joined[-1] = replace(start, last=each.last, period=_range(tokens, start, each))
         else:
             joined.append(each)
     return joined
+
+
+def _range(tokens: Tokens, start: _Found, end: _Found) -> Period:
+    opening, closing = (spoken(tokens[each.first : each.last]) for each in (start, end))
+    if re.search("last|this|ago|yesterday|today", opening):
+        return Period(start.period.start, end.period.end)
+    # "10 June to 30 June" has begun by the 17th, though the latest 30 June was last year's.
+    if {*closing.split()} & {*MONTHS} and not re.search(r"\d{4}|last", closing):
+        same_year = end.reread(start.period.start.replace(month=12, day=31)).end
+        if same_year >= start.period.start:
+            return Period(start.period.start, same_year)
+    # In "March to May 2024" the start is the last one before the end.
+    return Period(start.reread(end.period.end).start, end.period.end)
 
 
 def _links(tokens: Tokens, first: int, last: int, following: int) -> bool:
@@ -175,6 +181,7 @@ def _links(tokens: Tokens, first: int, last: int, following: int) -> bool:
 def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
     """Take in the words around a period that change it."""
     before, after = spoken(tokens[: found.first]), spoken(tokens[found.last :])
+    own = spoken(tokens[found.first : found.last])
     start, end = found.period.start, found.period.end
 
     def taking(match: re.Match[str], start: date, end: date, ahead: bool = False) -> _Found:
@@ -187,12 +194,11 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
         return taking(match, start, today)
     if match := re.match(r"(to date|onwards?)\b", after):
         return taking(match, start, today if "onward" in match[0] else end, ahead=True)
-    if match := re.search(r"\b(first|last|final) (\d+ days|week|\d+ weeks|half) (of|in)$", before):
+    if match := re.search(r"\b(first|last|final) (\d+ days|week|\d+ weeks) (of|in)$", before):
         days = number(match[2].split()[0]) * (7 if "week" in match[2] else 1)
-        if match[2] != "half":
-            if match[1] == "first":
-                return taking(match, start, start + (days - 1) * DAY)
-            return taking(match, end - (days - 1) * DAY, end)
+        if match[1] == "first":
+            return taking(match, start, start + (days - 1) * DAY)
+        return taking(match, end - (days - 1) * DAY, end)
     if start != end:
         return found
     if match := re.search(r"\bweek (of|commencing|beginning|ending)( on)?( the)?$", before):
@@ -210,6 +216,8 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
             if last < len(tokens) and re.fullmatch(r"(19|20)\d\d", tokens[last].word):
                 start, last = start.replace(year=int(tokens[last].word)), last + 1
             return replace(found, last=last, period=Period(start, _on(start, tokens[at])))
+    if re.search(r"\bfrom( the)?$", before) and re.search(r"\d", own) and "ago" not in own:
+        raise UnclearError("Is that the one day, or every day since? Say “on” or “since” that day.")
     return found
 
 
@@ -231,7 +239,10 @@ def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
         elif not token.quoted and token.word not in _SEASONS | _UNITS:
             words.append(token.word)
     text = _GROUPING.sub("", " ".join(words))
-    unread = {*text.split()} & (TIME_WORDS | {"season"})
+    unread = bool({*text.split()} & (TIME_WORDS | {"season"}))
+    # "During the heatwave".
+    for lead, token in pairwise(each for each in rest if each.word != "the"):
+        unread = unread or (lead.word in ("during", "over", "last") and is_name(token))
     if unread or (_UNREADABLE.search(text) and not re.search(r"(order|buy|do) next$", text)):
         raise UnclearError(
             "I could not tell which days you mean. Which period is it? "

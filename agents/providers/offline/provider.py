@@ -15,7 +15,7 @@ from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMess
 from agents.kernel.provider import Piece, Request, ToolSpec
 from agents.providers.offline.dialogue import Dialogue
 from agents.providers.offline.replies import Reply, escape
-from agents.providers.offline.router import Embed, Vectors
+from agents.providers.offline.samples import Embed, Vectors
 
 
 class OfflineProvider:

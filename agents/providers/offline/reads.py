@@ -1,57 +1,27 @@
 """Fills a reading tool's arguments from a question, or changes those of the last one."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from agents.providers.offline import english
 from agents.providers.offline.dates import DAY, Period, UnclearError
 from agents.providers.offline.examples import Ability
-from agents.providers.offline.names import NAME, find_names
-from agents.providers.offline.periods import PERIOD, preceding, read_periods, without_times
+from agents.providers.offline.names import NAME
+from agents.providers.offline.periods import PERIOD, preceding
+from agents.providers.offline.questions import Question
 from agents.providers.offline.replies import Call, Reply, escape
-from agents.providers.offline.router import Router
 from agents.providers.offline.spelling import stem
-from agents.providers.offline.tokens import Token, Tokens, spoken
+from agents.providers.offline.tokens import Tokens, spoken
 
 _BEFORE = re.compile(r"(?:the )?(day|week|month|quarter|year|period) before(?: that)?$")
-_POINTERS = {"it", "that", "this", "them", "those", "same", "instead"}
+_POINTING = re.compile(
+    rf"\b(it(?! (going|looking))|them|same|instead|how many (did|have|do|are|were)"
+    rf"|(that|this|those)(?=$| (as|by|for|in|on|{PERIOD})))\b"
+)
 _GLUE = {"and", "what", "how", "about", "for", "in", "on", "of", "by", "the", "now", "just", "only"}
 _GLUE |= {"over", "during", "from", "but", "same", "instead", "then", "thing", "again", "please"}
 _GLUE |= {"ok", "no", "i", "meant", "mean", "make", "it", "that", "try", "top", "so", "far", "do"}
-
-
-@dataclass(frozen=True)
-class Question:
-    """A sentence taken apart."""
-
-    rest: list[Token]
-    names: list[str]
-    periods: list[Period]
-    doubt: str | None  # Why its period could not be read.
-
-    @property
-    def words(self) -> list[str]:
-        return [token.word for token in self.rest]
-
-
-def take_apart(tokens: Tokens, today: date | None, router: Router) -> Question:
-    def is_name(token: Token) -> bool:
-        if not router.vocabulary.is_name(token):
-            return False
-        return token.capital or token.quoted or not router.is_synonym(token.word)
-
-    names = {token: is_name(token) for token in tokens}
-    periods, rest, doubt = [], list(tokens), None
-    try:
-        periods, rest = read_periods(tokens, today or date.max, lambda t: names.get(t, False))
-        if periods and not today:
-            raise UnclearError("I was not told today's date, so I cannot work out a period.")
-    except UnclearError as error:
-        rest, doubt = without_times(tokens), str(error)
-    named = find_names(rest, lambda token: names.get(token, False))
-    return Question(named.rest, named.names, periods, doubt)
 
 
 def call(
@@ -86,6 +56,17 @@ def call(
     return Reply(" ".join(notes), calls=(Call(ability, arguments),))
 
 
+def needs_a_name(ability: Ability) -> bool:
+    return any(each.required for each in ability.of_kind("text"))
+
+
+def misfits(ability: Ability, question: Question) -> int:
+    """In how many ways the tool lacks a place for what the question gives, or needs more."""
+    unplaced = bool(question.names) and not ability.of_kind("text")
+    undated = PERIOD in question.words and not _spans(ability)
+    return unplaced + undated + (needs_a_name(ability) and not question.names)
+
+
 def changes_only_values(question: Question, ability: Ability, answering: bool) -> bool:
     """Whether it is like "and last month?" or "by units": values, with nothing to ask of them."""
     choices = {stem(str(c).lower()) for p in ability.of_kind("choice") for c in p.choices}
@@ -104,8 +85,7 @@ def changes_only_values(question: Question, ability: Ability, answering: bool) -
 
 def points_back(question: Question) -> bool:
     """Whether it is like "chart that", and so keeps the last call's arguments."""
-    words = question.words
-    return bool(_POINTERS & {*words}) and not re.search(r"\bis it\b|that (is|are)", " ".join(words))
+    return bool(_POINTING.search(" ".join(question.words)))
 
 
 def earlier_period(tokens: Tokens, last: Call, today: date | None) -> Question | None:

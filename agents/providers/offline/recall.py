@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from agents.providers.offline import english, moods
 from agents.providers.offline.replies import escape
-from agents.providers.offline.router import Embed
+from agents.providers.offline.samples import Embed
 from agents.providers.offline.spelling import stem
-from agents.providers.offline.tokens import Tokens, tokenize
+from agents.providers.offline.tokens import Tokens, tokenize, typed
 
 _STAMP = re.compile(r"\[[^]]*\]\s*")
 _ABOUT_ASKING = {"tell", "told", "say", "said", "remember", "remind", "know", "called", "name"}
@@ -15,7 +15,7 @@ _LONGEST = 500
 
 
 def topics(tokens: Tokens) -> set[str]:
-    return {stem(t.word) for t in tokens if t.word not in english.GRAMMAR | _ABOUT_ASKING}
+    return {stem(t.word)[:6] for t in tokens if t.word not in english.GRAMMAR | _ABOUT_ASKING}
 
 
 def body(memory: str) -> str:
@@ -30,23 +30,18 @@ def is_answer(memory: str) -> bool:
     return len(tokens) > 2 and not moods.is_question(text, tokens) and not moods.small_talk(tokens)
 
 
-def covers(memory: str, question: Tokens) -> bool:
-    wanted = topics(question)
-    return len(wanted) > 1 and wanted <= topics(tokenize(body(memory)))
-
-
-def quote(question: str, memories: Sequence[str], embed: Embed) -> str | None:
+def quote(question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: bool) -> str | None:
     """The best one or two of `memories`, in their own order, if any bears on the question."""
-    if not memories:
+    wanted = topics(question)
+    if not memories or (strictly and len(wanted) < 2):
         return None
-    wanted = topics(tokenize(question))
-    vectors = embed([question, *map(body, memories)])
+    vectors = embed([typed(question), *map(body, memories)])
     scores = [
         float(vector @ vectors[0])
         + 0.4 * len(wanted & topics(tokenize(body(memory)))) / max(len(wanted), 1)
         for memory, vector in zip(memories, vectors[1:], strict=True)
     ]
-    floor = max(0.45, max(scores) - 0.15)
+    floor = max(0.9 if strictly else 0.5, max(scores) - 0.15)
     best = [memory for memory, score in zip(memories, scores, strict=True) if score >= floor]
     quotes = [f"> {escape(each[:_LONGEST])}{'…' * (len(each) > _LONGEST)}" for each in best[:2]]
     return "\n\n".join(["From what I remember:", *quotes]) if quotes else None

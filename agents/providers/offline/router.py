@@ -1,7 +1,8 @@
 """Chooses a tool: a ridge classifier over the examples' embeddings and their words."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -14,14 +15,12 @@ from numpy.typing import NDArray
 from agents.providers.offline.dates import UnclearError
 from agents.providers.offline.english import ARTICLES
 from agents.providers.offline.examples import Ability, Example, Slot
-from agents.providers.offline.names import NAME, find_names
+from agents.providers.offline.names import NAME, masked, name_spans
 from agents.providers.offline.periods import PERIOD, read_periods
+from agents.providers.offline.samples import Embed, Samples, Vectors
 from agents.providers.offline.spelling import stem
 from agents.providers.offline.tokens import Token, Tokens, tokenize
 from agents.providers.offline.vocabulary import Vocabulary
-
-Vectors = NDArray[np.float32]
-Embed = Callable[[Sequence[str]], Vectors]
 
 # Questions that no tool answers, in any domain. X stands for a name.
 _FOR_MEMORY = """
@@ -30,9 +29,11 @@ _FOR_MEMORY = """
     when does X come; what time do we X; what time is the X; what day does X come; what is my X;
     what is our X called; what is the name of our X; what is X phone number; what is the X;
     what did I say about X; what did I tell you about X; what do you remember about X; why is X;
-    do you remember X; remind me who X is; which X do we use; how do I X; can you X; write me a X
+    do you remember X; remind me who X is; which X do we use; how do I X; can you X; write me a X;
+    tell me a X; what is the X like; what day is X; how much is the X bill; what is our X policy
 """
-_SMOOTHING = 0.3
+_LEAD = re.compile(rf"\b((back|in|for|on|over|during|from|between|the|so far) )+(?={PERIOD})")
+_SMOOTHING = 0.6
 _ANY_DAY = date(2100, 12, 31)
 
 
@@ -48,6 +49,7 @@ class Route:
 class Router:
     def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary, embed: Embed) -> None:
         self.embed, self.vocabulary = embed, vocabulary
+        self.samples = Samples(vocabulary, embed)
         rows: list[tuple[list[str], Ability | None, Example | None]] = [
             ([NAME if word == "X" else word.lower() for word in text.split()], None, None)
             for text in _FOR_MEMORY.split(";")
@@ -66,12 +68,10 @@ class Router:
         self.classes = list(dict.fromkeys(self.labels))
         self.members = np.array([[each == kind for kind in self.classes] for each in self.labels])
         self.weights = np.linalg.solve(self.gram, self.members.astype(np.float32))
-        self.samples = embed(list(vocabulary.samples)) if vocabulary.samples else None
-        self.asking = embed(vocabulary.asking) if vocabulary.asking else None
 
     def routes(self, tokens: Tokens, names: Sequence[str]) -> list[Route]:
         """Best first. `tokens` hold `NAME` and `PERIOD` in place of those."""
-        slot = self._slot_of(names[0]) if names else ""
+        slot = self.samples.slot_of(names[0]) if names else ""
         words = [f"{NAME}{slot}" if token.word == NAME else _word(token) for token in tokens]
         likeness = self.points @ self._points([words])[0]
         scores = likeness @ self.weights
@@ -82,22 +82,13 @@ class Router:
                 score=float(scores[n]),
                 likeness=float(likeness[self.members[:, n]].max()),
             )
-            for n in np.argsort(-scores)[:3]
+            for n in np.argsort(-scores)[:4]
         ]
 
-    def is_synonym(self, word: str) -> bool:
-        """Whether an unknown word is much more like the examples' words than like their samples."""
-        if self.samples is None or self.asking is None or not word.isalpha():
-            return False
-        vector = self.embed([word])[0]
-        near = float((self.asking @ vector).max())
-        return near > 0.55 and near > float((self.samples @ vector).max()) + 0.17
-
-    def _slot_of(self, name: str) -> str:
-        if self.samples is None:
-            return ""
-        nearest = int((self.samples @ self.embed([name])[0]).argmax())
-        return list(self.vocabulary.samples.values())[nearest]
+    def neighbours_of_a_slot(self, before: str, after: str) -> int:
+        """How many of these two words stand so beside a slot in some example. "" is an edge."""
+        pairs = f"{stem(before)} {NAME}", f"{NAME} {stem(after)}"
+        return sum(pair in self.columns for pair in pairs)
 
     def _pins(self, rows: NDArray[np.intp], likeness: Vectors) -> dict[str, Any]:
         """The pins of the examples that the sentence is most like, among one tool's."""
@@ -123,7 +114,8 @@ class Router:
 
         with suppress(UnclearError):
             _, tokens = read_periods(tokens, _ANY_DAY, is_name)
-        return [_word(t) for t in find_names(tokens, lambda t: t.capital and is_name(t)).rest]
+        spans = name_spans(tokens, lambda token: token.capital and is_name(token))
+        return [_word(token) for token in masked(tokens, spans)]
 
     def _points(self, sentences: Sequence[Sequence[str]]) -> Vectors:
         """Rows whose dot product is half likeness of meaning and half likeness of words."""
@@ -131,7 +123,9 @@ class Router:
         for row, sentence in zip(words, sentences, strict=True):
             for feature in _features(sentence) & self.columns.keys():
                 column = self.columns[feature]
-                row[column] = self.rarity[column] * (0.5 if " " in feature else 1)
+                # Pairs of words, and the guess at a name's slot, count for less than words.
+                minor = " " in feature or (feature.startswith(NAME) and feature != NAME)
+                row[column] = self.rarity[column] * (0.5 if minor else 1)
         words /= np.maximum(np.linalg.norm(words, axis=1, keepdims=True), 1e-9)
         meanings = self.embed([_plain(sentence) for sentence in sentences])
         return np.hstack([meanings, words]) * np.float32(0.5**0.5)
@@ -141,12 +135,18 @@ def _word(token: Token) -> str:
     return "5" if token.number is not None else token.word
 
 
+def _bare(words: Sequence[str]) -> list[str]:
+    """Without the words that lead up to a period, which say nothing of the tool."""
+    return _LEAD.sub("", " ".join(words)).split()
+
+
 def _features(words: Sequence[str]) -> set[str]:
     same = {"i": "we", "are": "is", "were": "was"}
-    stems = [stem(same.get(word, word)) for word in words if word not in ARTICLES]
+    stems = [stem(same.get(word, word)) for word in _bare(words) if word not in ARTICLES]
     general = [NAME if word.startswith(NAME) else word for word in stems]
-    return {*stems, *general, *map(" ".join, pairwise(general))}
+    return {*stems, *general, *map(" ".join, pairwise(["", *general, ""]))}
 
 
 def _plain(words: Sequence[str]) -> str:
-    return " ".join("it" if word.startswith(NAME) else word for word in words if word != PERIOD)
+    kept = (word for word in _bare(words) if word != PERIOD)
+    return " ".join("it" if word.startswith(NAME) else word for word in kept)

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from agents.providers.offline import english
+from agents.providers.offline.dates import MONTHS
 from agents.providers.offline.examples import Ability, Example, literals, slots
 from agents.providers.offline.periods import PERIOD, TIME_WORDS
 from agents.providers.offline.spelling import Speller, stem
 from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize
 
-_ORDINARY = english.COMMON | english.MEASURES | TIME_WORDS | {PERIOD, *NUMBERS, *SCALES}
+_ORDINARY = english.COMMON | english.MEASURES | TIME_WORDS | {PERIOD, *MONTHS, *NUMBERS, *SCALES}
 
 
 class Vocabulary:
@@ -27,8 +28,8 @@ class Vocabulary:
         self.parameters = {word for each in abilities for word in each.parameters}
         self.frequent = {word for word, count in uses.items() if count >= 3}
         self.asking = sorted(set(reading) - english.GRAMMAR - TIME_WORDS)
-        self._words = _ORDINARY | {*reading} | self.frequent
-        self._stems = {stem(word) for word in reading} - {*map(stem, english.GRAMMAR)}
+        self._words = _ORDINARY | {*uses}
+        self._stems = {stem(word) for word in self._words - english.GRAMMAR}
         times = sorted(word for word in TIME_WORDS if len(word) > 3)
         likely = [word for word, count in uses.most_common() if count >= 2 or len(word) >= 7]
         self.speller = Speller(
@@ -43,7 +44,13 @@ class Vocabulary:
             return True
         if token.number is not None:
             return token.whole is not None and len(token.text) >= 5 and token.text.isdigit()
-        return token.word not in self._words and stem(token.word) not in self._stems
+        word = token.word
+        if word.endswith(("ing", "ed")) and stem(word) in self._stems:
+            return False
+        return not self._words & {word, word.removesuffix("s"), f"{word}s"}
+
+    def is_ordinary(self, word: str) -> bool:
+        return word in _ORDINARY or word in self.frequent
 
 
 def _words(example: Example) -> Iterator[str]:

@@ -1,13 +1,15 @@
 """Decides whether a message commands a write. Anything short of that gets a question."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 
 from agents.providers.offline import moods
 from agents.providers.offline.commands import Match, Matcher
 from agents.providers.offline.examples import Ability, slots
 from agents.providers.offline.replies import Call, Reply, described, escape, suggestion
-from agents.providers.offline.tokens import Tokens
+from agents.providers.offline.tokens import Tokens, spoken
 from agents.providers.offline.vocabulary import Vocabulary
 
 
@@ -18,11 +20,16 @@ class Writes:
 
     def reply(self, text: str, tokens: Tokens, today: date | None) -> Reply | None:
         heart, request = moods.without_courtesies(tokens)
-        asking = "?" in text and not request and " you " not in text.lower()
+        asking = "?" in text and not request and not re.search("(can|could) you", spoken(tokens))
         match = self.match(heart, today)
         if match is None:
             several = [] if asking else self._several(heart, today)
             return Reply(calls=tuple(map(_call, several))) if several else None
+        if match.commands and not asking and _may_be_two(match, text):
+            return Reply(
+                "Is that one name? If it is, put it in quotation marks. If not, give each its own "
+                "command. Nothing has been changed."
+            )
         if match.commands and not asking:
             return _proceed(match)
         if _is_complete(match) and (match.commands or not asking):
@@ -47,11 +54,10 @@ class Writes:
         """Commands in a list, each whole or sharing the first one's verb: "add 2 X and 3 Y"."""
         verbs = {tokens[0].word} | self.vocabulary.frequent
         parts = [[tokens[0]]]
-        for before, token in zip(tokens, tokens[1:], strict=False):
+        for before, token in pairwise(tokens):
             opens = token.number is not None or token.word in verbs
-            if token.word in ("and", "then") and token.after_pause:
-                parts[-1].append(token)
-            elif opens and (token.after_pause or before.word in ("and", "then")):
+            opens = opens and token.word not in ("and", "then")
+            if opens and (token.after_pause or before.word in ("and", "then")):
                 while parts[-1] and parts[-1][-1].word in ("and", "then"):
                     parts[-1].pop()
                 parts.append([token])
@@ -77,6 +83,18 @@ def unclear(ability: Ability) -> Reply:
     )
 
 
+def _may_be_two(match: Match, text: str) -> bool:
+    """Whether a name is like "cola and milk", and unlike "Salt and Vinegar Crisps"."""
+    free = {s.name for each in match.ability.examples for s in slots(each.pattern) if s.verbatim}
+    for name, value in match.values.items():
+        words = str(value).split()
+        titled = len(words) > 3 and not any(w.islower() and w.isalpha() for w in {*words} - {"and"})
+        quoted = re.search(f"[\"'“‘]{re.escape(str(value))}", text)
+        if "and" in words and name not in free and not titled and not quoted:
+            return True
+    return False
+
+
 def _is_complete(match: Match) -> bool:
     """It has what is required, and as many values as the tool's first example."""
     usual = {slot.name for slot in slots(match.ability.examples[0].pattern)}
@@ -90,7 +108,7 @@ def _proceed(match: Match) -> Reply:
         return unclear(match.ability)
     wanted = match.missing[0]
     question = "How many?" if wanted.kind == "integer" else f"What is the {escape(wanted.label)}?"
-    return Reply(f"{question} I need that to {described(match)}.", open_write=match)
+    return Reply(f"{question} Then I can {described(match)}.", open_write=match)
 
 
 def _call(match: Match) -> Call:
