@@ -89,8 +89,12 @@ class HostedProvider(ABC):
             "api_key": self._endpoint.key or "unused",  # The SDKs insist on one.
             "base_url": self._endpoint.url,
             "max_retries": 0,  # A hidden retry would escape the meter.
-            # A redirect would take the conversation to an address that nobody configured.
-            "http_client": self.sdk.DefaultHttpxClient(follow_redirects=False),
+            "http_client": self.sdk.DefaultHttpxClient(
+                # A redirect would take the conversation to an address that nobody configured.
+                follow_redirects=False,
+                # A server may close a connection after a stream, just as the next call takes it.
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
+            ),
         }
 
     def _stop_reason(self, reason: str) -> StopReason:

@@ -84,14 +84,14 @@ class OpenAIProvider(HostedProvider):
         return {name: value for name, value in body.items() if value} | {"store": False}
 
     def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
-        calls: dict[int, DraftCall] = {}
+        calls: dict[object, DraftCall] = {}
         refused = False
         add_text: Callable[[str], Piece] = draft.add_text
         for event in events:
             match event["type"].removeprefix("response."), event:
                 case "output_item.added", {"item": {"type": "function_call"} as item}:
                     call = draft.add_call(item.get("call_id"), item["name"])
-                    calls[event["output_index"]] = call
+                    calls |= dict.fromkeys(_handles(event), call)
                     yield call.started()
                 case "output_item.added", {"item": {"type": "message"} as item}:
                     # Remarks on the way to a structured answer are no part of its JSON.
@@ -109,9 +109,9 @@ class OpenAIProvider(HostedProvider):
                 case "reasoning_summary_text.delta" | "reasoning_text.delta", {"delta": text}:
                     yield draft.add_thinking(text)
                 case "function_call_arguments.delta", {"delta": text}:
-                    yield calls[event["output_index"]].add(text)
+                    yield calls[_handles(event)[0]].add(text)
                 case "output_item.done", {"item": {"type": "function_call"} as item}:
-                    call = calls[event["output_index"]]
+                    call = calls[_handles(event)[0]]
                     call.raw = item["arguments"]
                     draft.items.append(item | {"call_id": call.id, "arguments": call.sendable()})
                 case "output_item.done", {"item": item}:
@@ -129,6 +129,13 @@ class OpenAIProvider(HostedProvider):
             draft.items.clear()
 
 
+def _handles(event: Json) -> list[object]:
+    """What an event knows its item by, best first. llama.cpp sends no index."""
+    item = event.get("item", {})
+    found = [event.get("output_index"), event.get("item_id"), item.get("id"), item.get("call_id")]
+    return [handle for handle in found if handle is not None]
+
+
 def _is_reference(item: Json) -> bool:
     """Reasoning that came with no content points to a stored response, and there is none."""
     return item["type"] == "reasoning" and not (
@@ -139,15 +146,15 @@ def _is_reference(item: Json) -> bool:
 def _items(message: Message) -> list[Json]:
     match message:
         case UserMessage():
-            return [{"role": "user", "content": message.for_model()}]
+            return [{"type": "message", "role": "user", "content": message.for_model()}]
         case ToolMessage():
             result = {"call_id": message.tool_call_id, "output": result_text(message)}
             return [{"type": "function_call_output", **result}]
         case AssistantMessage() if message.native:
             return list(message.native.items)
     phase = "commentary" if message.tool_calls else "final_answer"
-    text = [{"role": "assistant", "content": message.text, "phase": phase}] if message.text else []
-    return text + [
+    said = {"type": "message", "role": "assistant", "content": message.text, "phase": phase}
+    return ([said] if message.text else []) + [
         {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": arguments_text(c)}
         for c in message.tool_calls
     ]

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from typing import get_args
 
+import numpy as np
 import pytest
 from anthropic.types import Model
 from openai.types import ChatModel
@@ -109,3 +110,8 @@ default_model({"ANTHROPIC_API_KEY": "k"}), parse_prices("{}")
 print(*{"anthropic", "openai", "genai_prices", "numpy", "django"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_offline_needs_nothing_from_the_environment():
+    provider = provider_for("offline", embed=lambda texts: np.ones((len(texts), 4)), environ={})
+    assert cost_of(provider.name, provider.model, UsageEvent(input_tokens=9), {}) == 0

@@ -82,3 +82,23 @@ def test_a_model_that_cannot_reason_is_not_asked_to(server):
     server.script(Reply(text="Hi"))
     Agent(connect("openai", server.url, "gpt-5.3-chat-latest")).run("Hello")
     assert not {"reasoning", "include"} & set(server.requests[0])
+
+
+def test_calls_with_no_index_are_found_by_their_ids(provider, server, shop):
+    items = [
+        {
+            "type": "function_call",
+            "call_id": sku,
+            "name": "stock",
+            "arguments": f'{{"sku": "{sku}"}}',
+        }
+        for sku in ("MUG", "TEA")
+    ]
+    frames = [
+        *({"type": "response.output_item.added", "item": item} for item in items),
+        {"type": "response.function_call_arguments.delta", "item_id": "MUG", "delta": "{"},
+        *({"type": "response.output_item.done", "item": item} for item in items),
+    ]
+    server.script(Reply(frames=[*frames, COMPLETED]), Reply(text="Seven of each."))
+    shop.agent(provider).run("Mugs and tea?")
+    assert shop.asked == ["MUG", "TEA"]

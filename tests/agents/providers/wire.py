@@ -88,8 +88,8 @@ def _messages(body):
 
 def _responses(body):
     for item in body["input"]:
-        match item.get("type"):
-            case None:
+        match item["type"]:
+            case "message" if isinstance(item["content"], str):
                 yield item["role"], item["content"]
             case "message":
                 yield item["role"], item["content"][0]["text"]
