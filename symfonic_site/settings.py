@@ -69,7 +69,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+                "agents.pages.navigation.navigation",
+            ],
+            "libraries": {
+                "charts": "agents.pages.charts",
+                "icons": "tenants.pages.icons",
+                "prose": "agents.pages.prose",
+            },
         },
     }
 ]

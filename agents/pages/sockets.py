@@ -1,3 +1,12 @@
 from channels.routing import URLRouter
+from channels.security.websocket import WebsocketDenier
+from django.urls import path, re_path
 
-application = URLRouter([])
+from agents.pages.consumer import ChatConsumer
+
+application = URLRouter(
+    [
+        path("ws/chat/<uuid:conversation_id>", ChatConsumer.as_asgi()),
+        re_path("", WebsocketDenier.as_asgi()),
+    ]
+)

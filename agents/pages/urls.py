@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from agents.pages import views
+
+urlpatterns = [
+    path("", views.chat, name="chat"),
+    path("chats", views.older_conversations, name="conversations"),
+    path("chats/new", views.start, name="start-conversation"),
+    path("chats/<uuid:conversation_id>", views.chat, name="conversation"),
+    path("chats/<uuid:conversation_id>/delete", views.delete, name="delete-conversation"),
+]

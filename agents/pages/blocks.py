@@ -1,0 +1,88 @@
+"""The parts of a turn on the page. Each has the template chat/blocks/<its class name>.html."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2s
+from typing import Literal
+
+from django.template.loader import render_to_string
+
+from agents.kernel.events import ToolResultEvent
+from agents.kernel.messages import Chart, ToolCall
+from agents.kernel.pauses import Pause, Resolution
+
+
+@dataclass(frozen=True)
+class Block:
+    key: str  # Its place in the turn, which stays while its content changes.
+
+    @cached_property
+    def version(self) -> str:
+        return blake2s(repr(self).encode(), digest_size=8).hexdigest()
+
+    def html(self) -> str:
+        return render_to_string(f"chat/blocks/{type(self).__name__.lower()}.html", {"it": self})
+
+
+@dataclass(frozen=True)
+class Said(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Recalled(Block):
+    memories: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Thinking(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Tool(Block):
+    call: ToolCall
+    state: Literal["running", "waiting", "done", "error", "skipped"] = "running"
+    result: ToolResultEvent | None = None
+    repeated: bool = False  # An answer holds the result's display, word for word.
+
+    @property
+    def label(self) -> str:
+        return self.call.name.replace("_", " ")
+
+    @property
+    def arguments(self) -> list[tuple[str, str]]:
+        return [
+            (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+            for name, value in self.call.arguments.items()
+        ]
+
+
+@dataclass(frozen=True)
+class Drawing(Block):
+    chart: Chart
+
+
+@dataclass(frozen=True)
+class Request(Block):
+    pause: Pause
+    token: str = ""  # Only while it can be answered.
+    resolution: Resolution | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Ending(Block):
+    kind: Literal["failed", "stopped", "max_tokens", "refusal", "silent"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Working(Block):
+    pass

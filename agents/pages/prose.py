@@ -1,0 +1,52 @@
+"""`{{ text|markdown }}`: HTML that runs nothing and loads nothing, whoever wrote the text."""
+
+import nh3
+from django.template import Library
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+
+register = Library()
+
+_CLEANER = nh3.Cleaner(
+    tags={
+        *("p", "br", "hr", "em", "strong", "s", "a", "code", "pre", "blockquote", "ul", "ol", "li"),
+        *("h1", "h2", "h3", "h4", "h5", "h6", "div", "table", "thead", "tbody", "tr", "th", "td"),
+    },
+    attributes={"a": {"href"}, "ol": {"start"}},
+    allowed_classes={"div": {"table-scroll"}, "th": {"number"}, "td": {"number"}},
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+    url_schemes={"http", "https", "mailto"},
+)
+
+
+def _fit_to_policy(state: StateCore) -> None:
+    """The content security policy allows neither a style attribute nor a remote image."""
+    for token in state.tokens:
+        if token.attrs.pop("style", None) == "text-align:right":
+            token.attrSet("class", "number")
+        if token.children:
+            token.children = [part for child in token.children for part in _without_image(child)]
+
+
+def _without_image(token: Token) -> list[Token]:
+    if token.type != "image":
+        return [token]
+    return [
+        Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}),
+        Token("text", "", 0, content=token.content or "image"),
+        Token("link_close", "a", -1),
+    ]
+
+
+# Autolinks would drop the angle brackets that someone typed, and references a whole line.
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["autolink", "reference"])
+_MARKDOWN.core.ruler.push("fit_to_policy", _fit_to_policy)
+_MARKDOWN.add_render_rule("table_open", lambda *_: '<div class="table-scroll"><table>')
+_MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(_CLEANER.clean(_MARKDOWN.render(text)))

@@ -1,0 +1,99 @@
+"""The chat page, and its list of conversations."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents.conversations import conversations_of, delete_conversation, find_conversation
+from agents.domains import domain_named
+from agents.pages.turns import Turn
+from agents.runs.control import MESSAGE_LIMIT, start_run
+from agents.runs.log import read_logs
+from tenants.api.errors import error_body
+from tenants.errors import Conflict, Refusal
+from tenants.scope import Scope, scoped
+from tenants.sessions import MemberRequest, member_required
+
+LISTED = 30
+
+
+@require_safe
+@never_cache
+@member_required
+def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    scope = request.scope
+    context = {
+        **_listing(scope),
+        "current": conversation_id,
+        "ask": request.GET.get("ask", ""),
+        "message_limit": MESSAGE_LIMIT,
+        "offline": settings.SYMFONIC_MODEL == "offline",
+    }
+    if conversation_id is None:
+        context["suggestions"] = domain_named(scope.tenant.domain).suggestions(scope)
+    else:
+        with scoped(scope):
+            context["conversation"] = conversation = find_conversation(scope, conversation_id)
+            runs = list(conversation.runs.order_by("created_at"))
+            logs = read_logs(runs)
+            context["turns"] = [
+                (run, Turn(run, (entry.event for entry in logs[run.pk])).blocks()) for run in runs
+            ]
+    return render(request, "chat/page.html", context)
+
+
+@require_POST
+@member_required
+def start(request: MemberRequest) -> HttpResponse:
+    """Take a conversation's first message, before which it has no socket."""
+    try:
+        if request.POST.get("tenant") != str(request.scope.tenant_id):
+            raise Conflict("You changed workspace in another tab. Reload this page.")
+        run = start_run(
+            request.scope,
+            message=request.POST.get("message", "").replace("\r\n", "\n"),
+            idempotency_key=request.POST.get("key", ""),
+        )
+    except Refusal as refusal:
+        # A page reads this, and a browser would log any other status as a fault.
+        return JsonResponse(error_body(refusal.code, str(refusal)))
+    return JsonResponse({"url": reverse("conversation", args=[run.conversation_id])})
+
+
+@require_safe
+@never_cache
+@member_required
+def older_conversations(request: MemberRequest) -> HttpResponse:
+    try:
+        before = forms.DateTimeField().clean(request.GET.get("before"))
+    except ValidationError as error:
+        raise BadRequest("`before` must be a time.") from error
+    context = {**_listing(request.scope, before), "current": request.GET.get("current")}
+    return render(request, "chat/conversations.html", context)
+
+
+@require_POST
+@member_required
+def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
+    delete_conversation(request.scope, conversation_id=conversation_id)
+    if request.POST.get("current") == str(conversation_id):
+        return HttpResponseClientRedirect(reverse("chat"))
+    return HttpResponse()
+
+
+def _listing(scope: Scope, before: datetime | None = None) -> dict[str, Any]:
+    rows = conversations_of(scope).order_by("-updated_at")
+    with scoped(scope):
+        found = list((rows.filter(updated_at__lt=before) if before else rows)[: LISTED + 1])
+    more = found[LISTED - 1].updated_at.isoformat() if len(found) > LISTED else None
+    return {"conversations": found[:LISTED], "before": more}

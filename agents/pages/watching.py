@@ -1,0 +1,101 @@
+"""Follows every run of a conversation for one socket, wherever the run was started."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from agents.conversations import find_conversation
+from agents.models import ACTIVE, WORKING, Run
+from agents.pages.access import Access
+from agents.pages.formats import Format, Message
+from agents.runs.feed import POLL_SECONDS, Frame, RunReader, off_loop
+from tenants.scope import Scope, scoped
+
+IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
+
+
+@dataclass
+class _Followed:
+    reader: RunReader
+    format: Format
+    unsent: list[Frame] = field(default_factory=list)
+
+
+class Watcher:
+    """Starts with the run that follows `after`, or with the conversation's first."""
+
+    def __init__(
+        self,
+        access: Access,
+        conversation_id: UUID,
+        make_format: Callable[[Run], Format],
+        after: UUID | None,
+    ) -> None:
+        self._access = access
+        self._conversation_id = conversation_id
+        self._make_format = make_format
+        self._after = after
+        self._newest: datetime | None = None
+        self._followed: list[_Followed] = []
+        self._deltas: list[Message] = []
+        self._stale = True
+        self._news = asyncio.Event()
+
+    def add_delta(self, message: Message) -> None:
+        self._deltas.append(message)
+        self._news.set()
+
+    def look_again(self) -> None:
+        self._stale = True
+        self._news.set()
+
+    async def messages(self) -> AsyncIterator[Message]:
+        """Ends only with `Forbidden` or `NotFound`: access or the conversation is gone."""
+        next_poll = 0.0
+        while True:
+            self._news.clear()
+            deltas, self._deltas = self._deltas, []
+            if self._stale or time.monotonic() >= next_poll:
+                self._stale = False
+                await self._catch_up()
+                working = any(each.reader.run.status in WORKING for each in self._followed)
+                next_poll = time.monotonic() + (POLL_SECONDS if working else IDLE_POLL_SECONDS)
+            for each in self._followed:
+                # A stopped run's worker may still send a piece, which no log will ever hold.
+                for delta in deltas if each.reader.run.status in WORKING else ():
+                    each.unsent += await each.reader.take(delta)
+            for message in await off_loop(self._render) if self._followed else ():
+                yield message
+            self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
+            await asyncio.sleep(max((e.format.pause_seconds for e in self._followed), default=0))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(next_poll - time.monotonic()):
+                    await self._news.wait()
+
+    async def _catch_up(self) -> None:
+        scope, runs = await off_loop(self._new_runs)
+        for run in runs:
+            self._followed.append(_Followed(RunReader(scope, run), self._make_format(run)))
+            self._newest = run.created_at
+        for each in self._followed:
+            each.unsent += await each.reader.catch_up()
+
+    def _new_runs(self) -> tuple[Scope, list[Run]]:
+        scope = self._access.scope()
+        with scoped(scope):
+            runs = find_conversation(scope, self._conversation_id).runs.order_by("created_at")
+            if self._after and not self._newest:
+                known = runs.filter(pk=self._after).first()
+                self._newest = known.created_at if known else None
+            return scope, list(runs.filter(created_at__gt=self._newest) if self._newest else runs)
+
+    def _render(self) -> list[Message]:
+        messages = []
+        for each in self._followed:
+            messages += each.format.render(each.reader.run, each.unsent)
+            each.unsent = []
+        return messages

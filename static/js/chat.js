@@ -1,0 +1,69 @@
+// Joins the chat page's parts.
+
+import { Composer } from "./composer.js";
+import { ChatSocket } from "./socket.js";
+import { Transcript } from "./transcript.js";
+
+const element = (id) => document.getElementById(id);
+
+if (element("transcript")) openConversation();
+else openWelcome();
+
+function openWelcome() {
+  const form = element("composer");
+  const composer = new Composer(form, element("refusal"), async (text, key) => {
+    const body = new URLSearchParams(new FormData(form));
+    body.set("message", text);
+    body.set("key", key);
+    const response = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => {
+      throw new Error("The server cannot be reached. It is safe to try again.");
+    });
+    if (response.status >= 500) throw new Error("The server failed. It is safe to try again.");
+    if (!response.ok) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
+    const { url, error } = await response.json();
+    if (error) throw new Error(error.message);
+    location.assign(url);
+  });
+  for (const button of document.querySelectorAll(".suggestion")) {
+    button.addEventListener("click", () => composer.ask(button.textContent));
+  }
+}
+
+function openConversation() {
+  const [log, stop, connection] = ["transcript", "stop", "connection"].map(element);
+  const transcript = new Transcript(log, element("scroller"), element("latest"));
+  const showStop = () => (stop.hidden = !transcript.workingRun);
+  const socket = new ChatSocket({
+    address: () => `${log.dataset.socket}?after=${transcript.lastFinishedRun ?? ""}`,
+    onTurn(turn) {
+      transcript.show(turn);
+      showStop();
+    },
+    onState(trouble) {
+      connection.textContent = trouble;
+      connection.hidden = !trouble;
+    },
+  });
+  const composer = new Composer(element("composer"), element("refusal"), async (message, key) => {
+    await socket.send({ type: "message", message, key });
+    transcript.follow();
+  });
+
+  async function act(frame, buttons) {
+    composer.refuse("");
+    for (const button of buttons) button.disabled = true;
+    await socket.send(frame).catch((error) => composer.refuse(error.message));
+    for (const button of buttons) button.disabled = false;
+    composer.focus();
+  }
+
+  showStop();
+  stop.addEventListener("click", () => act({ type: "stop", run_id: transcript.workingRun }, [stop]));
+  log.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const { target: form, submitter } = event;
+    const frame = { type: submitter.value, token: form.dataset.token };
+    if (frame.type === "answer") frame.answer = form.elements.answer.value;
+    act(frame, form.querySelectorAll("button"));
+  });
+}

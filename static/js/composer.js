@@ -1,0 +1,76 @@
+// The message box. It is emptied only once the server has accepted what it holds.
+
+export class Composer {
+  #attempt = { text: null, key: null };
+  #sending = false;
+
+  // `deliver(text, key)` rejects with the reason when the message was not taken.
+  constructor(form, refusal, deliver) {
+    Object.assign(this, { form, refusal, deliver, box: form.elements.message });
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#send();
+    });
+    this.box.addEventListener("keydown", (event) => {
+      // Safari ends a composition before its Enter arrives, and marks that key only by 229.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      event.preventDefault();
+      this.#send();
+    });
+    this.box.addEventListener("input", () => this.#fit());
+    this.#fit();
+    this.focus();
+  }
+
+  ask(text) {
+    this.box.value = text;
+    this.#send();
+  }
+
+  refuse(reason) {
+    this.refusal.textContent = reason;
+    this.refusal.hidden = !reason;
+  }
+
+  focus() {
+    // On a phone, the keyboard would cover the answer.
+    if (matchMedia("(pointer: coarse)").matches) return;
+    this.box.focus();
+    this.box.setSelectionRange(this.box.value.length, this.box.value.length);
+  }
+
+  async #send() {
+    const typed = this.box.value;
+    const text = typed.trim();
+    if (!text || this.#sending) return;
+    const [length, limit] = [[...text].length, Number(this.form.dataset.limit)];
+    if (length > limit) {
+      const count = (number) => number.toLocaleString("en");
+      return this.refuse(`The message has ${count(length)} characters. The limit is ${count(limit)}.`);
+    }
+    // The same text goes again under the same key, so the server takes it once.
+    if (this.#attempt.text !== text) this.#attempt = { text, key: newKey() };
+    this.#sending = true;
+    this.refuse("");
+    try {
+      await this.deliver(text, this.#attempt.key);
+      this.#attempt = { text: null, key: null };
+      if (this.box.value.startsWith(typed)) this.box.value = this.box.value.slice(typed.length);
+    } catch (error) {
+      this.refuse(error.message);
+    } finally {
+      this.#sending = false;
+      this.#fit();
+    }
+  }
+
+  #fit() {
+    this.box.style.height = "auto";
+    this.box.style.height = `${this.box.scrollHeight}px`;
+  }
+}
+
+// `randomUUID` is missing where the site is served without TLS.
+function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}

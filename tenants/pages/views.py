@@ -1,0 +1,52 @@
+"""Signing in and out, and choosing among one's tenants."""
+
+from typing import Any
+
+from django.contrib.auth import logout
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from tenants.members import recheck_sockets
+from tenants.sessions import TENANT_KEY, MemberRequest, member_required
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match. Capital letters matter.",
+    }
+
+
+class SignIn(LoginView):
+    template_name = "sign_in.html"
+    form_class = SignInForm
+    redirect_authenticated_user = True
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "HX-Request" in request.headers:
+            # The session ended under an open page, which would paste this one into itself.
+            return HttpResponseClientRefresh()
+        return super().get(request, *args, **kwargs)
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    user_id = request.user.pk
+    logout(request)
+    if user_id is not None:
+        recheck_sockets(user_id)
+    return redirect("sign-in")
+
+
+@require_POST
+@member_required
+def switch_tenant(request: MemberRequest) -> HttpResponse:
+    chosen = request.POST.get("tenant")
+    if chosen not in map(str, request.user.memberships.values_list("tenant", flat=True)):
+        raise Http404
+    request.session[TENANT_KEY] = chosen
+    return redirect("/")
