@@ -1,0 +1,83 @@
+"""Turns a model's arguments into the shop's own things, or into an error that it can act on."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from agents import ToolError
+from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.sales import Selection
+from store_copilot.analytics.stock import products_of
+from store_copilot.matching import categories_of, category_named, find_categories, find_products
+from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
+from store_copilot.names import folded, one_line
+from store_copilot.tools.markdown import escape, paragraphs, price_of, table
+from tenants.errors import Invalid, NotFound, Refusal
+from tenants.scope import Scope, scoped
+
+MOST_CANDIDATES = 10
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """A refusal becomes a `ToolError` with the same words."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise ToolError(str(refusal), display=escape(str(refusal))) from refusal
+
+
+def one_product(scope: Scope, text: str) -> Product:
+    chosen = _select(scope, text, charges=False)
+    if chosen.product:
+        return chosen.product
+    with scoped(scope):
+        members = list(products_of(scope).filter(category=chosen.category).order_by("name"))
+    raise _several(scope, f"“{chosen.category}” is a category.", members)
+
+
+def selection(scope: Scope, text: str | None) -> Selection:
+    return _select(scope, text, charges=True) if text and text.strip() else Selection()
+
+
+def one_category(scope: Scope, text: str) -> str:
+    text = one_line(text, name="category", limit=NAME_LENGTH)
+    found = find_categories(scope, text)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Invalid(f"Several categories match “{text}”: {', '.join(found)}. Which do you mean?")
+    known = ", ".join(categories_of(scope)[:50])
+    hint = f"The categories are {known}." if known else "No product has a category yet."
+    raise NotFound(f"No category matches “{text}”. {hint}")
+
+
+def _select(scope: Scope, text: str, *, charges: bool) -> Selection:
+    text = one_line(text, name="product", limit=NAME_LENGTH + SKU_LENGTH + 3)
+    found = find_products(scope, text, charges=charges)
+    is_exact = any(folded(text) in (each.sku_key, folded(each.name)) for each in found)
+    # "Drinks" means the category, though it is also the plural of a word in "Energy Drink".
+    if not is_exact and (category := category_named(scope, text)):
+        return Selection(category=category)
+    if len(found) > 1:
+        raise _several(scope, f"“{text}” matches {len(found):,} products.", found)
+    if not found:
+        raise NotFound(f"No product matches “{text}”. Try its SKU, or another word of its name.")
+    return Selection(product=found[0])
+
+
+def _several(scope: Scope, lead: str, products: Sequence[Product]) -> ToolError:
+    currency, shown = scope.tenant.currency, products[:MOST_CANDIDATES]
+    items = [StockItem.of(product, currency) for product in shown]
+    rows = [(i.name, i.sku, price_of(i, currency), format_quantity(i.stock)) for i in items]
+    more = f"There are {len(products) - len(shown):,} more." if products[len(shown) :] else ""
+    listed = "; ".join(
+        f"{n} (SKU {s}, price {price}, stock {stock})" for n, s, price, stock in rows
+    )
+    return ToolError(
+        f"{lead} Ask which one is meant, and use its SKU: {listed}. {more}".strip(),
+        display=paragraphs(
+            f"{escape(lead)} Which one do you mean? Ask again with its full name or its SKU.",
+            table(("Product", "SKU", "Price", "In stock"), rows, align="<<>>"),
+            more,
+        ),
+    )

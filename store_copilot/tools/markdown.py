@@ -1,0 +1,39 @@
+"""Markdown that reads well rendered, and as it stands in a terminal."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from store_copilot.analytics import StockItem, format_money, format_quantity
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)")
+
+
+def escape(text: str) -> str:
+    """Text that stays text within a line or a table's cell. It must not open a line."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], *, align: str) -> str:
+    """`align` has `<` or `>` for each column. Every cell is escaped."""
+    cells = [[escape(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+    columns = list(zip(align, widths, strict=True))
+    lines = [
+        [f"{cell:{side}{width}}" for cell, (side, width) in zip(row, columns, strict=True)]
+        for row in cells
+    ]
+    lines.insert(1, [(":" if side == ">" else "-").rjust(width, "-") for side, width in columns])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def counted(number: Decimal | int, noun: str) -> str:
+    return f"{format_quantity(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def price_of(item: StockItem, currency: str) -> str:
+    return "unknown" if item.price is None else format_money(item.price, currency, exact=True)

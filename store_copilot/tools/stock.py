@@ -1,0 +1,90 @@
+"""Tools that read the catalogue and the shelves."""
+
+from agents import Given, ToolOutput, tool
+from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.stock import StockReport, stock_report
+from store_copilot.examples import EXAMPLES
+from store_copilot.shapes import item_json, totals_json
+from store_copilot.tools.arguments import explained, one_category, one_product
+from store_copilot.tools.markdown import counted, escape, paragraphs, price_of, table
+from store_copilot.tools.reports import Report
+from tenants.scope import Scope
+
+MOST_LISTED = 50
+
+
+@tool(effect="read", examples=EXAMPLES["product_lookup"])
+def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
+    """Give one product's price, stock and recent sales. A null price or stock is unknown.
+
+    Args:
+        product: Its SKU, its name, or words from its name.
+    """
+    currency = scope.tenant.currency
+    with explained():
+        item = StockItem.of(one_product(scope, product), currency)
+    recent = Report.asked(scope, None, None, None, item.sku)
+    about = ", ".join(filter(None, [item.sku, item.category]))
+    price = "has no known price" if item.price is None else f"sells at {price_of(item, currency)}"
+    lead = f"**{escape(item.name)}** ({escape(about)}) {price}. {_stock_sentence(item)}"
+    if recent.totals.lines:
+        sold, revenue = counted(recent.totals.units, "unit"), recent.money(recent.totals.revenue)
+        sales = f"It sold {sold} for {revenue} {recent.when}."
+    else:
+        sales = recent.no_sales().display or ""
+    data = item_json(item) | {"currency": currency, "recent_sales": totals_json(recent.totals)}
+    return ToolOutput(data, paragraphs(lead, sales))
+
+
+@tool(effect="read", examples=EXAMPLES["list_low_stock"])
+def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutput:
+    """List the products that are sold out, or at or under their reorder level, emptiest first.
+
+    Args:
+        category: Only this category. Leave it out for the whole shop.
+    """
+    with explained():
+        category = one_category(scope, category) if category and category.strip() else None
+    report = stock_report(scope, category)
+    shown = report.low[:MOST_LISTED]
+    rows = [
+        (i.name, i.sku, format_quantity(i.stock), format_quantity(i.reorder_level or 0))
+        for i in shown
+    ]
+    display = paragraphs(
+        _low_stock_lead(report, f" in {escape(category)}" if category else ""),
+        table(("Product", "SKU", "In stock", "Reorder at"), rows, align="<<>>") if rows else None,
+        f"These are the {MOST_LISTED} emptiest." if len(report.low) > len(shown) else None,
+        f"Stock is unknown for {counted(report.unknown, 'product')}, until a count is entered."
+        if report.unknown
+        else None,
+    )
+    data = {
+        "category": category,
+        "low_stock": [item_json(item) for item in shown],
+        "products_low": len(report.low),
+        "products_with_known_stock": report.counted,
+        "products_with_unknown_stock": report.unknown,
+    }
+    return ToolOutput(data, display)
+
+
+def _stock_sentence(item: StockItem) -> str:
+    if item.stock is None:
+        return "Its stock is unknown: no count has been entered."
+    if not item.stock:
+        return "It is **out of stock**."
+    held = f"There {'is' if item.stock == 1 else 'are'} **{format_quantity(item.stock)}** in stock"
+    if item.reorder_level is None:
+        return f"{held}."
+    link = ", which is low:" if item.is_low else ", and"
+    return f"{held}{link} the reorder level is {item.reorder_level:,}."
+
+
+def _low_stock_lead(report: StockReport, where: str) -> str:
+    if report.low:
+        verb = "is" if len(report.low) == 1 else "are"
+        return f"**{counted(len(report.low), 'product')}**{where} {verb} low on stock."
+    if report.counted:
+        return f"Nothing{where}{' that was counted' if report.unknown else ''} is low on stock."
+    return f"I cannot tell what is low{where}." if report.unknown else "There are no products yet."

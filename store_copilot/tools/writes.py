@@ -1,0 +1,126 @@
+"""Tools that change the shop. Each waits for approval of a preview that pins its SKU."""
+
+from decimal import Decimal
+from typing import Any
+
+from agents import Change, Given, Preview, ToolOutput, tool
+from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.figures import json_quantity
+from store_copilot.examples import EXAMPLES
+from store_copilot.inventory import add_product, change_stock, draft_product, stock_after
+from store_copilot.shapes import item_json
+from store_copilot.tools.arguments import explained, one_product
+from store_copilot.tools.markdown import escape, price_of
+from tenants.scope import Scope
+
+
+def _preview_product(scope: Scope, **fields: Any) -> Preview:
+    currency = scope.tenant.currency
+    with explained():
+        item = StockItem.of(draft_product(scope, **fields), currency)
+    shown = {
+        "Name": item.name,
+        "SKU": item.sku,
+        "Price": price_of(item, currency),
+        "Stock": format_quantity(item.stock),
+        "Category": item.category,
+        "Reorder level": "" if item.reorder_level is None else f"{item.reorder_level:,}",
+    }
+    pinned = {name: value for name, value in item_json(item).items() if name in fields}
+    return Preview(
+        summary=f"Add {item.name} ({item.sku}) to the catalogue at {shown['Price']}, "
+        f"with {shown['Stock']} in stock",
+        changes=tuple(
+            Change(label=label, before=None, after=value) for label, value in shown.items() if value
+        ),
+        arguments={name: value for name, value in pinned.items() if value is not None},
+    )
+
+
+@tool(
+    effect="database",
+    scope="internal",
+    approval=_preview_product,
+    examples=EXAMPLES["register_product"],
+)
+def register_product(
+    scope: Given[Scope],
+    name: str,
+    price: Decimal,
+    sku: str | None = None,
+    stock: int = 0,
+    category: str | None = None,
+    reorder_level: int | None = None,
+) -> ToolOutput:
+    """Add a new product to the catalogue. The person is asked to approve it first.
+
+    Args:
+        name: What it is called.
+        price: The selling price of one, in the shop's currency.
+        sku: Its code. Leave it out to have one made from the name.
+        stock: How many the shop has now.
+        category: The group that it belongs to.
+        reorder_level: The stock at which it counts as low.
+    """
+    with explained():
+        product = add_product(
+            scope,
+            name=name,
+            price=price,
+            sku=sku,
+            stock=stock,
+            category=category,
+            reorder_level=reorder_level,
+        )
+    item = StockItem.of(product, scope.tenant.currency)
+    return ToolOutput(
+        {"registered": item_json(item)},
+        f"Added **{escape(item.name)}** ({escape(item.sku)}) at "
+        f"{price_of(item, scope.tenant.currency)}, with {format_quantity(item.stock)} in stock.",
+    )
+
+
+def _preview_stock(scope: Scope, product: str, change: int | None, set_to: int | None) -> Preview:
+    with explained():
+        found = one_product(scope, product)
+        after = format_quantity(stock_after(found, change=change, set_to=set_to))
+    before = format_quantity(found.stock)
+    if change is None:
+        action, amount = f"Set the stock of {found}", {"set_to": set_to}
+    else:
+        verb = f"Add {change:,} to" if change > 0 else f"Remove {-change:,} from"
+        action, amount = f"{verb} the stock of {found}", {"change": change}
+    return Preview(
+        summary=f"{action}: from {before} to {after}",
+        changes=(Change(label=f"Stock of {found.name}", before=before, after=after),),
+        arguments={"product": found.sku, **amount},
+    )
+
+
+@tool(
+    effect="database", scope="internal", approval=_preview_stock, examples=EXAMPLES["update_stock"]
+)
+def update_stock(
+    scope: Given[Scope], product: str, change: int | None = None, set_to: int | None = None
+) -> ToolOutput:
+    """Change one product's stock. The person is asked to approve it first.
+
+    Give exactly one of change and set_to.
+
+    Args:
+        product: Its SKU or name.
+        change: How many to add, or a negative number to remove.
+        set_to: The number that was counted.
+    """
+    with explained():
+        movement = change_stock(
+            scope, sku=one_product(scope, product).sku, change=change, set_to=set_to
+        )
+    item = StockItem.of(movement.product, scope.tenant.currency)
+    display = (
+        f"Done. The stock of **{escape(item.name)}** ({escape(item.sku)}) went from "
+        f"{format_quantity(movement.before)} to **{format_quantity(movement.after)}**."
+    )
+    if item.stock and item.is_low:
+        display += f" That is low: the reorder level is {item.reorder_level:,}."
+    return ToolOutput(item_json(item) | {"stock_before": json_quantity(movement.before)}, display)
