@@ -3,19 +3,23 @@
 from collections.abc import Generator
 from contextlib import closing
 from functools import cache
+from math import ceil
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
-from agents.kernel.events import UsageEvent
+from agents.kernel.events import Delta, UsageEvent
 from agents.kernel.provider import Piece, Provider, Request
 from agents.models import ModelCall
 from agents.providers.choice import provider_for
 from agents.providers.prices import cost_of
 from agents.providers.retrying import Retrying
+from agents.runs.deltas import text_of
 from memory.embedding import default_embedder
 from tenants.scope import Scope, scoped
+
+CHARACTERS_PER_TOKEN = 4
 
 
 def gateway(
@@ -43,32 +47,42 @@ class Metered:
                 provider=self.name,
                 model=self.model,
             )
-        usage, outcome = None, ModelCall.Outcome.FAILED
+        usage, written, outcome = None, 0, ModelCall.Outcome.FAILED
         try:
             with closing(self.provider.stream(request)) as pieces:
                 for piece in pieces:
                     if isinstance(piece, UsageEvent):
                         usage = piece
+                    elif isinstance(piece, Delta):
+                        written += len(text_of(piece))
                     yield piece
             outcome = ModelCall.Outcome.COMPLETED
         except GeneratorExit:
             outcome = ModelCall.Outcome.STOPPED
             raise
         finally:
-            self._settle(call, usage, outcome)
+            if written and (usage is None or outcome != ModelCall.Outcome.COMPLETED):
+                call.estimated, usage = True, _estimate(request, usage, written)
+            self._settle(call, usage or UsageEvent(), outcome)
 
-    def _settle(self, call: ModelCall, usage: UsageEvent | None, outcome: str) -> None:
-        spent = usage or UsageEvent()
-        cost = cost_of(self.name, self.model, spent, settings.SYMFONIC_PRICES)
-        if usage is None and outcome != ModelCall.Outcome.FAILED:
-            cost = None  # The model worked, and did not say how much.
+    def _settle(self, call: ModelCall, usage: UsageEvent, outcome: str) -> None:
         with scoped(self.scope):
             ModelCall.objects.filter(pk=call.pk).update(
-                **spent.model_dump(exclude={"type"}),
-                cost_usd=cost,
+                **usage.model_dump(exclude={"type"}),
+                estimated=call.estimated,
+                cost_usd=cost_of(self.name, self.model, usage, settings.SYMFONIC_PRICES),
                 outcome=outcome,
                 ended_at=timezone.now(),
             )
+
+
+def _estimate(request: Request, known: UsageEvent | None, written: int) -> UsageEvent:
+    """Providers count at the end, and still charge for a call that does not get there."""
+    unsent = {"tools": {"__all__": {"examples"}}, "messages": {"__all__": {"native", "display"}}}
+    sent = len(request.model_dump_json(exclude=unsent))
+    known = known or UsageEvent(input_tokens=ceil(sent / CHARACTERS_PER_TOKEN))
+    output = max(known.output_tokens, ceil(written / CHARACTERS_PER_TOKEN))
+    return known.model_copy(update={"output_tokens": output})
 
 
 @cache

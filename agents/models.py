@@ -133,6 +133,7 @@ class ModelCall(TenantModel):
     output_tokens = models.PositiveIntegerField(default=0)
     cache_read_tokens = models.PositiveIntegerField(default=0)
     cache_write_tokens = models.PositiveIntegerField(default=0)
+    estimated = models.BooleanField(default=False)  # The provider gave no final count.
     cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)

@@ -33,7 +33,7 @@ class _SchemaRule(BaseConstraint):
 class RowSecurity(_SchemaRule):
     """Rows are seen and written only inside their tenant's scope, even by the table's owner."""
 
-    def create_sql(self, model: type[Model], schema_editor: BaseDatabaseSchemaEditor) -> Statement:
+    def create_sql(self, model: Any, schema_editor: Any) -> Any:
         # The setting reads as '' once a transaction that set it has ended. The subquery makes
         # Postgres read it once, and not for every row.
         return Statement(
@@ -43,7 +43,7 @@ class RowSecurity(_SchemaRule):
             **_names(self, model, schema_editor),
         )
 
-    def remove_sql(self, model: type[Model], schema_editor: BaseDatabaseSchemaEditor) -> Statement:
+    def remove_sql(self, model: Any, schema_editor: Any) -> Any:
         return Statement(
             "DROP POLICY %(name)s ON %(table)s; "
             "ALTER TABLE %(table)s NO FORCE ROW LEVEL SECURITY, DISABLE ROW LEVEL SECURITY",
@@ -58,7 +58,7 @@ class SameTenant(_SchemaRule):
         super().__init__(name=name)
         self.field = field
 
-    def create_sql(self, model: type[Model], schema_editor: BaseDatabaseSchemaEditor) -> Statement:
+    def create_sql(self, model: Any, schema_editor: Any) -> Any:
         field: Any = model._meta.get_field(self.field)
         target, quote = field.related_model._meta, schema_editor.quote_name
         return Statement(
@@ -72,7 +72,7 @@ class SameTenant(_SchemaRule):
             **_names(self, model, schema_editor),
         )
 
-    def remove_sql(self, model: type[Model], schema_editor: BaseDatabaseSchemaEditor) -> Statement:
+    def remove_sql(self, model: Any, schema_editor: Any) -> Any:
         return Statement(
             "ALTER TABLE %(table)s DROP CONSTRAINT IF EXISTS %(name)s",
             **_names(self, model, schema_editor),

@@ -109,7 +109,9 @@ class Loop:
                     case e.UsageEvent():
                         usage = piece
                     case e.MessageDiscardedEvent():
-                        yield from map(self.record, [usage, piece] if usage else [piece])
+                        if usage:
+                            yield self.record(usage)
+                        yield self.record(piece)
                         usage, message_id = None, (yield from self.start_message())
                     case _:
                         yield self.record(piece)

@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("tenants", "0001_initial"),
+        ("tenants", "0002_database_rules"),
     ]
 
     operations = [
@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                 ("output_tokens", models.PositiveIntegerField(default=0)),
                 ("cache_read_tokens", models.PositiveIntegerField(default=0)),
                 ("cache_write_tokens", models.PositiveIntegerField(default=0)),
+                ("estimated", models.BooleanField(default=False)),
                 ("cost_usd", models.DecimalField(decimal_places=10, max_digits=18, null=True)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ended_at", models.DateTimeField(null=True)),

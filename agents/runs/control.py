@@ -32,7 +32,7 @@ def start_run(
 ) -> Run:
     """Queue a turn for the scope's person, in a new conversation unless one is named.
 
-    A pause that is waiting there is declined. With `wake_worker=False`, the caller performs the run.
+    A pause that is waiting there is declined. With `wake_worker=False` the caller performs it.
     """
     said = UserMessageEvent(text=checked_text(message, name="message", limit=MESSAGE_LIMIT))
     if scope.person_id is None:
