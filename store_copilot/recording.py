@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from store_copilot.models import Import, SaleLine
+from store_copilot.models import Import, Product, SaleLine
 from tenants.scope import Scope
 
 _BATCH = 10_000
@@ -68,6 +68,9 @@ def record_sales(batch: Import, sales: Mapping[str, Sale], products: Mapping[str
             ]
             columns = [list(column) for column in zip(*part, strict=True)]
             cursor.execute(_INSERT, [batch.tenant_id, batch.pk, *columns])
+        # Until the planner knows of these rows it takes a new shop for an empty one, and may join
+        # each of its sales to each of its products.
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {SaleLine._meta.db_table}, {Product._meta.db_table}")
 
 
 def _identity(sale: Sale) -> str:

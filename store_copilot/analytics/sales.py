@@ -38,7 +38,7 @@ class Totals:
     window: Window
     lines: int
     revenue: Decimal
-    refunds: Decimal  # Positive, and already taken off `revenue`.
+    refunds: Decimal  # Every negative line. Positive, and already taken off `revenue`.
     units: Decimal
     orders: int | None
     average_order: Decimal | None
@@ -85,7 +85,7 @@ def totals(scope: Scope, window: Window, of: Selection = EVERYTHING) -> Totals:
             .annotate(
                 lines=Count("pk"),
                 revenue=Sum("amount"),
-                refunds=Sum("amount", filter=Q(amount__lt=0) & counted, default=0),
+                refunds=Sum("amount", filter=Q(amount__lt=0), default=0),
                 units=Sum("quantity", filter=counted, default=0),
                 orders=Count("order", distinct=True, filter=sold),
                 unnumbered=Count("pk", filter=sold & Q(order="")),

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from store_copilot.api import insights, products
+
+urlpatterns = [
+    path("insights", insights.ShopInsights.as_view()),
+    path("products", products.Products.as_view()),
+    path("products/<path:sku>", products.ProductDetail.as_view()),
+]

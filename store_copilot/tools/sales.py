@@ -75,7 +75,7 @@ def revenue_summary(
         return report.no_sales()
     source = f" for {escape(report.subject)}" if report.subject else ""
     lead = f"Revenue{source} {report.when} was **{report.money(now.revenue)}**"
-    lead += f", after {report.money(now.refunds)} of refunds." if now.refunds else "."
+    lead += f", after {report.money(now.refunds)} of refunds and credits." if now.refunds else "."
     comparison, sentence = _against_previous(report)
     return ToolOutput(
         report.data(**totals_json(now), **comparison),
