@@ -7,11 +7,12 @@ from django.urls import reverse
 
 from agents.domains import domain_named
 from tenants.models import Tenant
+from tenants.scope import Scope
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
     scope = getattr(request, "scope", None)
-    if scope is None:
+    if not isinstance(scope, Scope):  # Under ASGI, every request has a dict of that name.
         return {}
     domain = domain_named(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]

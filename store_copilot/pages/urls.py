@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from store_copilot.pages.insights import insights_page
+
+urlpatterns = [path("insights", insights_page, name="insights")]
