@@ -48,6 +48,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(rank products|top sellers) by (how many sold|how many we sold|items sold) => by=units",
         "what is (selling|going) like (hot cakes|hotcakes|crazy|mad)",
         "what (sold|sells) in the (largest|highest) (numbers|quantities) => by=units",
+        "what (sells|is going|is selling) (fastest|quickest) => by=units",
         "(fastest|quickest|biggest) (movers|moving items) => by=units",
         "! (worst|slowest|lowest|bottom|poorest|weakest) (sellers|selling products|movers)",
         "! what (sold|is selling) (worst|least|badly|the least) last week",
@@ -64,9 +65,11 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(daily|weekly|day by day) (breakdown|figures|numbers|totals|table)",
         "(what|how much) did we (take|make|sell) each day last week",
         "are (sales|takings|we) (going up or down|up or down|growing|improving|dropping|rising)",
-        "is (business|trade|revenue) (picking up|slowing down|getting better or worse|falling)",
+        "is (business|trade|revenue) (on the up|picking up|slowing down|getting better or "
+        "worse|falling)",
         "how (have|has|did) (sales|revenue|trade) (changed|moved|developed) over time",
-        "how did (sales|revenue) (move|change|go|vary) (through|across|over the course of) last month",
+        "how did (sales|revenue) (move|change|go|vary) (through|across|over the course of) "
+        "last month",
         "how (have sales been|are sales|has trade been) (going|tracking) over the last 2 weeks",
         "(what is|show) the (trend|pattern|trajectory|trends)",
         "(which|what) (day|week) was (best|busiest|quietest|slowest) last month",
@@ -156,10 +159,12 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "how many {product:pens} (are we holding|do I have on hand|remain|have I got)",
         "(did we run|have we run|have we sold) out of {product:newspapers}",
         "do we still (have|stock|sell|carry) {product:greeting cards}",
-        "any {product:screws} (left|in|in the back|in the stockroom|in the fridge|in the warehouse)",
+        "any {product:screws} (left|in|in the back|in the stockroom|in the fridge|in the "
+        "warehouse)",
         "are we (out of|low on|running low on|short of) {product:yoghurt}",
         "is {product:juice} (running low|low|running out)",
         "(do we need to|should I) (reorder|restock|order more) {product:batteries}",
+        "where (are we at with|do we stand on) {product:cat food} [stock]",
         "do we have enough {product:paper towels}",
     ),
     "list_low_stock": (
@@ -204,7 +209,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "... we (are going to|will|now) (sell|stock|carry) {name}",
         f"... [we|i] (have|have got|got) new {_ITEM} [called|named] {{name}}",
         "... (called|named|name|name is|call it) {name}",
-        "... [it|that|which] [is|will] [price|sell|cost|priced|selling|sells|sell it|costing|costs|to sell|retail|price it] "
+        "... [it|that|which] [is|will] [price|sell|cost|priced|selling|sells|sell it|costing"
+        "|costs|to sell|retail|price it] "
         "[at|for|of|is] {price} [each|apiece]",
         "... (sku|code|product code) [is|of] {sku}",
         "... [we have|start with|starting with|got] {stock} (in stock|on hand|units [in stock]"
@@ -223,7 +229,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"(add|put|book in|check in|receive|restock|stock|log|book|plus|chuck|stick) [in|on] "
         f"[another] {{change}} {_MORE} [to|onto|on|of|for] {_OF_STOCK} {{product}} "
         f"[{_STOCK}|in|on|[back] (to|in|into|on|onto) {_STOCK}] => change=+",
-        f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top|put) {_OF_STOCK} "
+        f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top|put) "
+        f"{_OF_STOCK} "
         f"{{product}} [{_STOCK}] [up] (by|with) [another] {{change}} [more] => change=+",
         "(record|log|book in|enter|add|receive) delivery [of] {change} {product} => change=+",
         f"{{product}} [{_STOCK}] (add|plus|up by) {{change}} [more] => change=+",
@@ -266,7 +273,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"... {{change}} [of] {{product}} [are|were|got|went|have gone|have|is|was] {_SPOILT} "
         "=> change=-",
         f"... {_WE} (counted|recounted) {{set_to}} {{product}} [left|on shelf|in stock]",
-        "... (we|there) [only|actually|now] (have|are|is|have got) [only|actually] {set_to} {product} "
+        "... (we|there) [only|actually|now] (have|are|is|have got) [only|actually] {set_to} "
+        "{product} "
         "[left|on shelf|in stock]",
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",

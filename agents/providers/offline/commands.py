@@ -25,7 +25,9 @@ from agents.providers.offline.vocabulary import Vocabulary
 _BETWEEN = {"and", "with", "so", "please", "then", "now", "just", "today", "can", "could", "you"}
 _IN_NAMES = {"and", "of", "the"}
 _NEVER_IN_NAMES = english.NEGATIONS | english.DOUBTS | TIME_WORDS
-_MEASURED = re.compile(f"(more )?({'|'.join(english.MEASURES)})( of)?")  # 24 "more cans of".
+_MEASURED = re.compile(
+    f"(more |a |per )?({'|'.join(english.MEASURES)})( of)?"
+)  # 24 "more cans of".
 _LONGEST_NAME = 10
 
 Values = dict[str, Any]
@@ -182,6 +184,8 @@ class Matcher:
             return False
         if len(span) == 1 and re.fullmatch(r"\d{4,}", first.text):
             return True
+        if [token.word for token in span[1:2]] == ["of"] and first.word in english.MEASURES:
+            return False
         if first.word in english.BULK or (first.whole is not None and not _is_size(span)):
             return False
         for token, following in zip(span, [*span[1:], None], strict=True):
@@ -194,7 +198,8 @@ class Matcher:
     def _is_telling(self, token: Token) -> bool:
         """Whether a word makes a name of the words that it is among."""
         ordinary = self.vocabulary.is_ordinary(token.text.lower())
-        return token.number is None and (token.capital or not ordinary)
+        thing = token.word in english.CONTAINERS
+        return token.number is None and (token.capital or thing or not ordinary)
 
     def _fits_in_name(self, token: Token, following: Token | None) -> bool:
         word = token.word

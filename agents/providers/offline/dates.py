@@ -71,13 +71,15 @@ def _phrase(*patterns: str) -> Callable[[Reader], Reader]:
 
 def calendar(unit: str, day: date, back: int = 0) -> Period:
     """The calendar week, month, quarter or year that holds `day`, or one `back` before it."""
+    if unit == "fortnight":
+        raise ValueError("A fortnight has no place in the calendar.")
     start = {
         "week": day - timedelta(days=day.weekday()),
         "month": day.replace(day=1),
         "quarter": date(day.year, (day.month - 1) // 3 * 3 + 1, 1),
         "year": date(day.year, 1, 1),
     }.get(unit, day) - _LENGTHS[unit] * back
-    return Period(start, start if unit == "fortnight" else start + _LENGTHS[unit] - DAY)
+    return Period(start, start + _LENGTHS[unit] - DAY)
 
 
 def number(text: str | None) -> int:
@@ -121,14 +123,12 @@ def _this(found: re.Match[str], today: date) -> Period:
 def _last(found: re.Match[str], today: date) -> Period:
     if found["unit"] == "fortnight" and "before" not in found[0]:
         return Period(today - 13 * DAY, today, rolling=True)
-    return _ago(found, today, 2 if "before" in found[0] else 1)
+    return calendar(found["unit"], today, 2 if "before" in found[0] else 1)
 
 
 @_phrase("COUNT UNIT (ago|back)")
-def _ago(found: re.Match[str], today: date, count: int | None = None) -> Period:
-    if found["unit"] == "fortnight":
-        raise ValueError("A fortnight has no place in the calendar.")
-    return calendar(found["unit"], today, count or number(found["count"]))
+def _ago(found: re.Match[str], today: date) -> Period:
+    return calendar(found["unit"], today, number(found["count"]))
 
 
 @_phrase("(LAST|past|latest|recent|trailing) COUNT (?:UNIT)ALONE")

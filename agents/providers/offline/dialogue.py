@@ -14,7 +14,7 @@ from agents.providers.offline.questions import take_apart
 from agents.providers.offline.replies import Call, Reply, suggestion, what_i_can_do
 from agents.providers.offline.router import Router
 from agents.providers.offline.samples import Embed
-from agents.providers.offline.tokens import Tokens, tokenize
+from agents.providers.offline.tokens import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
 
 MOST_CHARACTERS = 400
@@ -49,6 +49,9 @@ class Dialogue:
         except UnclearError as error:
             return Reply(str(error))
 
+    def tokens(self, text: str) -> Tokens:
+        return self.vocabulary.read(text, self.router.samples.surely_alike)
+
     def _asked(self, earlier: Sequence[Message], depth: int) -> Reply:
         """The question that this provider has just put, found by deciding that turn again."""
         last = earlier[-1] if earlier else None
@@ -62,11 +65,11 @@ class Dialogue:
         reading = {each.name: each for each in self.abilities if not each.writes}
         calls = [c for m in earlier if isinstance(m, AssistantMessage) for c in m.tool_calls]
         last = next((call for call in reversed(calls) if call.name in reading), None)
-        return last and Call(reading[last.name], last.arguments)
+        return Call(reading[last.name], last.arguments) if last else None
 
     def _reply(self, message: UserMessage, asked: Reply, last: Call | None) -> Reply:
         text, today = message.text, _today(message)
-        tokens = self.vocabulary.speller.mend(tokenize(text))
+        tokens = self.tokens(text)
         if not tokens:
             return Reply(what_i_can_do(self.abilities))
         if asked.open_write and (
@@ -96,10 +99,10 @@ class Dialogue:
             return Reply(f"{_NOTED} Nothing has been changed." if writing else _NOTED)
         if route is None or route.ability is None:
             return self._without_a_tool(message, tokens)
-        # A memory may answer in a tool's place only if it says just what was asked.
-        if route.counter or (route.likeness < CLOSE and not question.periods):
-            facts = self._facts(message)
-            quoted = recall.quote(tokens, facts, self.embed, strictly=not route.counter)
+        # A memory takes a likely tool's place only if it says just what was asked.
+        doubtful = route.counter or question.guessed
+        if doubtful or (route.likeness < CLOSE and not question.periods):
+            quoted = recall.quote(tokens, self._facts(message), self.embed, strictly=not doubtful)
             if quoted and not route.ability.writes:
                 return Reply(quoted)
         if route.counter:
@@ -131,7 +134,7 @@ class Dialogue:
 
     def _is_fact(self, memory: str) -> bool:
         text = recall.body(memory)
-        tokens = self.vocabulary.speller.mend(tokenize(text))
+        tokens = self.tokens(text)
         if moods.is_telling(tokens) or moods.is_statement(text, tokens):
             return True
         route, _ = choose(tokens, date.max, self.router)

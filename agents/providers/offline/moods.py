@@ -1,6 +1,7 @@
 """Tells commands, questions, statements and small talk apart, by their form alone."""
 
 import re
+from itertools import pairwise
 
 from agents.providers.offline import english
 from agents.providers.offline.tokens import Tokens, spoken
@@ -30,7 +31,8 @@ _TELLING = re.compile(
 )
 _WISH = re.compile(
     r"\b(?:(?:i|we) (?:\w+ )?(?:want|need|would|wonder|wondering)|(?:show|tell|give|get) (?:me|us)"
-    r"|asking|wants to know|let (?:me|us)|(?:can|could|would) (?:you|i|we)|(?:do|did|have) (?:i|we))\b"
+    r"|asking|wants to know|let (?:me|us)"
+    r"|(?:can|could|would) (?:you|i|we)|(?:do|did|have) (?:i|we))\b"
 )
 _SEEKING = {"any", "anything", "show", "list", "check", "look", "find", "give", "tell", "remind"}
 _VERBS = (english.AUXILIARIES - {"may", "can"}) | english.TELLING_VERBS
@@ -71,4 +73,5 @@ def is_statement(text: str, tokens: Tokens) -> bool:
     if not tokens or is_question(text, tokens):
         return False
     words = [token.word for token in without_courtesies(tokens)[0]]
-    return words[0] in ("i", "we", "they", "he", "she") or bool(_VERBS & {*words[1:-1]})
+    verbs = (word in _VERBS and before != "that" for before, word in pairwise(words[:-1]))
+    return words[0] in ("i", "we", "they", "he", "she") or any(verbs)

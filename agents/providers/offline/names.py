@@ -9,7 +9,10 @@ NAME = "<name>"
 
 
 def name_spans(tokens: Tokens, is_name: Callable[[Token], bool]) -> list[range]:
-    inside = [is_name(token) or _is_code(tokens, at) for at, token in enumerate(tokens)]
+    inside = [
+        is_name(token) or _is_code(tokens, at) or _is_container(tokens, at)
+        for at, token in enumerate(tokens)
+    ]
     for at in range(1, len(tokens)):
         if inside[at - 1] and not inside[at] and not tokens[at].after_pause:
             inside[at] = not tokens[at - 1].quoted and _continues(tokens, at, inside)
@@ -37,6 +40,14 @@ def masked(tokens: Tokens, spans: Sequence[range]) -> list[Token]:
 def _is_code(tokens: Tokens, at: int) -> bool:
     labelled = at > 0 and tokens[at - 1].word in ("sku", "code", "item", "product")
     return tokens[at].text.isdigit() and (labelled or len(tokens[at].text) >= 4)
+
+
+def _is_container(tokens: Tokens, at: int) -> bool:
+    """One that is the thing itself: "bin bags", and not "bags of rice" or "24 bags"."""
+    measures = (at > 0 and tokens[at - 1].whole) or [t.word for t in tokens[at + 1 : at + 2]] == [
+        "of"
+    ]
+    return tokens[at].word in english.CONTAINERS and not measures
 
 
 def _continues(tokens: Tokens, at: int, inside: list[bool]) -> bool:

@@ -32,14 +32,15 @@ TIME_WORDS = frozenset(
 _LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
 _UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
 _GROUPING = re.compile(
-    r"\b(?:(day|week|month|year) (?:by|on|over|to) \1"
-    r"|(?:by|per|each|every|which|what|\w+est|worst|good|bad|slow|busy|quiet|average) (?:day|week|month)s?(?: of the week)?"
-    r"|these days)\b"
+    r"\b(?:(day|week|month|year) (?:by|on|over|to) \1|these days"
+    r"|(?:by|per|each|every|which|what|\w+est|worst|good|bad|slow|busy|quiet|decent|average)"
+    r" (?:day|week|month)s?(?: of the week)?)\b"
 )
 _UNREADABLE = re.compile(
     r"\b(?:(?:all|this|same) time|ever|next|since|before|after|until|lifetime|h[12]|fy\d*"
-    r"|(?:black|good|cyber|easter|every|each|early|mid|late|end of|fiscal|financial|tax"
-    r"|excluding|except|same|half of|up to|till|start of|beginning of|middle of|rest of) (?:the )?<period>|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
+    r"|(?:black|good|cyber|easter|every|each|early|mid|late|fiscal|financial|tax|excluding|except"
+    r"|same|up to|till|(?:half|start|beginning|middle|end|rest) of) (?:the )?<period>"
+    r"|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
 )
 
 
@@ -60,7 +61,9 @@ def read_periods(
         found = [_widen(tokens, each, today) for each in _join(tokens, found)]
     except (ValueError, OverflowError):
         raise UnclearError("That is not a date that I can read. Which days do you mean?") from None
+    # "Now" can only end a range, and the year of "March 1-15, 2024" is no period of its own.
     found = [each for each in found if spoken(tokens[each.first : each.last]) != "now"]
+    found = [a for a in found if not any(b.first < a.first < b.last for b in found)]
     rest = list(tokens)
     for each in reversed(found):
         rest[each.first : each.last] = [Token(PERIOD, "")]
@@ -209,6 +212,10 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
     # One end is a bare day of the month: "1 to 15 March", "March 1-15".
     for at in range(max(found.first - 3, 0), found.first):
         if _is_day(tokens[at]) and _links(tokens, at, at + 1, found.first):
+            # "1 to 30 June" has begun by the 17th, though the latest 30 June was last year's.
+            ahead = found.reread(today.replace(month=12, day=31)).end
+            if {*own.split()} & {*MONTHS} and _on(ahead, tokens[at]) <= today:
+                start = end = ahead
             return replace(found, first=at, period=Period(_on(start, tokens[at]), end))
     for at in range(found.last, min(found.last + 3, len(tokens))):
         if _is_day(tokens[at]) and _links(tokens, found.first, found.last, at):

@@ -21,6 +21,8 @@ class Question:
     names: list[str]
     periods: list[Period]
     doubt: str | None = None  # Why its period could not be read.
+    unknown: tuple[str, ...] = ()  # Words that no example has, and that sound like no name.
+    guessed: bool = False  # Such words were taken for a name all the same.
 
     @property
     def words(self) -> list[str]:
@@ -40,9 +42,11 @@ def take_apart(tokens: Tokens, today: date | None, router: Router, *, eager: boo
         rest, doubt = without_times(tokens), str(error)
     found = name_spans(rest, lambda t: is_name(t) or (eager and t.word in NAME_CLOSERS))
     spans = [_trimmed(rest, span, router) for span in found]
-    spans = [span for span in spans if eager or _is_likely(rest, span, router)]
-    names = [typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans]
-    return Question(masked(rest, spans), names, periods, doubt)
+    texts = {span: typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans}
+    unknown = tuple(texts[span] for span in spans if not _is_likely(rest, span, router))
+    spans = [span for span in spans if eager or texts[span] not in unknown]
+    names = [texts[span] for span in spans]
+    return Question(masked(rest, spans), names, periods, doubt, unknown, eager and bool(unknown))
 
 
 def _is_plain(token: Token) -> bool:

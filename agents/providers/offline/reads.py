@@ -39,6 +39,11 @@ def call(
     arguments |= {text.name: name for text, name in zip(texts, question.names, strict=False)}
     if question.names and not texts:
         notes.append(f"I cannot narrow this to “{escape(question.names[0])}”, so it covers all.")
+    if texts and question.unknown and not question.names:
+        notes.append(
+            f"I left out “{escape(question.unknown[0])}”. "
+            "If it is a name, put it in quotation marks."
+        )
     if spans := _spans(ability):
         doubt = question.doubt
         if len(question.periods) > len(spans):
@@ -141,6 +146,6 @@ def _count(ability: Ability, question: Question) -> dict[str, Any]:
     numbers = [
         token.whole
         for before, token in zip(["", *question.words], question.rest, strict=False)
-        if token.whole and not (token.whole == 1 and before in ("which", "that", "this", "the"))
+        if token.whole and not (token.whole == 1 and before in ("which", "that", "this"))
     ]
     return {each.name: number for each, number in zip(counts, numbers, strict=False)}

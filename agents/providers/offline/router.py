@@ -77,7 +77,8 @@ class Router:
         scores = likeness @ self.weights
         return [
             Route(
-                *self.classes[n],
+                ability=self.classes[int(n)][0],
+                counter=self.classes[int(n)][1],
                 pins=self._pins(np.flatnonzero(self.members[:, n]), likeness),
                 score=float(scores[n]),
                 likeness=float(likeness[self.members[:, n]].max()),
@@ -92,10 +93,9 @@ class Router:
 
     def _pins(self, rows: NDArray[np.intp], likeness: Vectors) -> dict[str, Any]:
         """The pins of the examples that the sentence is most like, among one tool's."""
-        kinds = list({repr(self.pins[row]): self.pins[row] for row in rows}.values())
-        members = np.array(
-            [[self.pins[row] == kind for kind in kinds] for row in rows], dtype=float
-        )
+        pins = [self.pins[int(row)] for row in rows]
+        kinds = list({repr(each): each for each in pins}.values())
+        members = np.array([[each == kind for kind in kinds] for each in pins], dtype=float)
         scores = likeness[rows] @ np.linalg.solve(self.gram[np.ix_(rows, rows)], members)
         return kinds[int(scores.argmax())]
 
@@ -128,7 +128,8 @@ class Router:
                 row[column] = self.rarity[column] * (0.5 if minor else 1)
         words /= np.maximum(np.linalg.norm(words, axis=1, keepdims=True), 1e-9)
         meanings = self.embed([_plain(sentence) for sentence in sentences])
-        return np.hstack([meanings, words]) * np.float32(0.5**0.5)
+        points: Vectors = np.hstack([meanings, words]) * np.float32(0.5**0.5)
+        return points
 
 
 def _word(token: Token) -> str:

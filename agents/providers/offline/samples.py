@@ -36,6 +36,9 @@ class Samples:
         middle, direction = self.line
         return float((self.embed([text])[0] - middle) @ direction)
 
+    def surely_alike(self, text: str) -> bool:
+        return self.line is not None and self.likeness(text) > 0.2
+
     def slot_of(self, text: str) -> str:
         """The slot of the nearest sample."""
         if not self.slots:

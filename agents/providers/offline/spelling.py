@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from itertools import chain
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
-
-from agents.providers.offline.tokens import Token, Tokens
 
 _KEYS = "qwertyuiop asdfghjkl zxcvbnm"
 
@@ -20,26 +18,33 @@ def stem(word: str) -> str:
 
 class Speller:
     def __init__(self, known: Iterable[str], targets: Iterable[str]) -> None:
-        """`known` words are left as they are. Others may become one of `targets`, earliest first."""
+        """A slip may become one of `targets`, earliest first. Only a plain one may be `known`."""
         self.targets = list(dict.fromkeys(targets))
         self.known = {*known, *self.targets}
+        self._others = sorted(word for word in self.known if len(word) > 3)
 
-    def mend(self, tokens: Tokens) -> list[Token]:
-        return [replace(token, word=self._mended(token)) for token in tokens]
-
-    def _mended(self, token: Token) -> str:
-        word = token.word
-        if word in self.known or token.quoted or not word.isalpha() or len(word) < 3:
+    def mended(self, word: str) -> str:
+        if word in self.known or not word.isalpha() or len(word) < 3:
             return word
         near = process.extract(word, self.targets, scorer=OSA.distance, score_cutoff=2, limit=None)
         # A change of tense is no slip: "removed" must never become "remove".
         if any(re.fullmatch(f"{target}(s|d|ed|ing)", word) for target, _, _ in near):
             return word
-        return next((target for target, slips, _ in near if _is_slip(word, target, slips)), word)
+        likely = (target for target, slips, _ in near if _is_slip(word, target, slips))
+        plain = (other for other in self._others if _is_plain_slip(word, other))
+        return next(chain(likely, plain), word)
+
+
+def _is_plain_slip(word: str, target: str) -> bool:
+    """Two letters swapped, or one doubled."""
+    if OSA.distance(word, target, score_cutoff=1) != 1:
+        return False
+    undoubled = re.sub(r"(.)\1+", r"\1", word) == re.sub(r"(.)\1+", r"\1", target)
+    return sorted(word) == sorted(target) or (undoubled and len(word) > len(target))
 
 
 def _is_slip(word: str, target: str, slips: int) -> bool:
-    if slips == 1 and sorted(word) == sorted(target):
+    if _is_plain_slip(word, target):
         return True
     if word[0] != target[0]:
         return False
@@ -48,6 +53,6 @@ def _is_slip(word: str, target: str, slips: int) -> bool:
     if len(word) < len(target):
         return len(word) > 3 or word[-1] == target[-1]
     if len(word) > len(target):
-        return len(target) >= 5 or re.sub(r"(.)\1", r"\1", word) == re.sub(r"(.)\1", r"\1", target)
+        return len(target) >= 5
     pair = next(a + b for a, b in zip(word, target, strict=True) if a != b)
     return len(word) >= 7 or (len(word) >= 5 and (pair in _KEYS or pair[::-1] in _KEYS))

@@ -1,16 +1,24 @@
 """The words that a set of tools is asked for in, and so the words that must be names."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from agents.providers.offline import english
 from agents.providers.offline.dates import MONTHS
 from agents.providers.offline.examples import Ability, Example, literals, slots
 from agents.providers.offline.periods import PERIOD, TIME_WORDS
 from agents.providers.offline.spelling import Speller, stem
-from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize
+from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize, typed
 
-_ORDINARY = english.COMMON | english.MEASURES | TIME_WORDS | {PERIOD, *MONTHS, *NUMBERS, *SCALES}
+_ORDINARY = (
+    english.COMMON
+    | english.MEASURES
+    | english.BULK
+    | TIME_WORDS
+    | {PERIOD, *MONTHS, *NUMBERS, *SCALES}
+)
 
 
 class Vocabulary:
@@ -29,14 +37,37 @@ class Vocabulary:
         self.frequent = {word for word, count in uses.items() if count >= 3}
         self.asking = sorted(set(reading) - english.GRAMMAR - TIME_WORDS)
         self._words = _ORDINARY | {*uses}
-        self._stems = {stem(word) for word in self._words - english.GRAMMAR}
+        self._inflected = english.COMMON | {*reading}
+        self._stems = {stem(word) for word in self._inflected - english.GRAMMAR}
         times = sorted(word for word in TIME_WORDS if len(word) > 3)
         likely = [word for word, count in uses.most_common() if count >= 2 or len(word) >= 7]
         self.speller = Speller(
-            known={*_ORDINARY, *uses, *english.BULK, *english.NAME_OPENERS, *english.NAME_CLOSERS}
+            known={*_ORDINARY, *uses, *english.NAME_OPENERS, *english.NAME_CLOSERS}
             | {token.word for sample in self.samples for token in tokenize(sample)},
-            targets=[*likely, *times, "last", "past"],
+            targets=[*likely, *times, "last", "past", "since", "please"],
         )
+
+    def read(self, text: str, is_word: Callable[[str], bool]) -> list[Token]:
+        """A sentence's tokens, with slips mended unless `is_word`, and each SHOUTED NAME as one."""
+        tokens = []
+        for token in tokenize(text):
+            mended = token.word if token.quoted else self.speller.mended(token.word)
+            slip = mended != token.word and not is_word(token.word)
+            tokens.append(replace(token, word=mended) if slip else token)
+        return self._with_shouts_joined(tokens) if text != text.upper() else tokens
+
+    def _with_shouts_joined(self, tokens: list[Token]) -> list[Token]:
+        marks = "".join(
+            ("," if token.after_pause and token.gap != "," else " ")
+            + ("9" if token.text.isdigit() else "A" if _is_shouted(token) else "a")
+            for token in tokens
+        )
+        for found in reversed(list(re.finditer("A( [A9])* A", marks))):
+            span = slice(found.start() // 2, found.end() // 2)
+            if any(map(self.is_name, tokens[span])):
+                name = typed(tokens[span])
+                tokens[span] = [Token(name.lower(), name, tokens[span.start].gap, quoted=True)]
+        return tokens
 
     def is_name(self, token: Token) -> bool:
         """Whether this word can only be part of something's name."""
@@ -47,10 +78,17 @@ class Vocabulary:
         word = token.word
         if word.endswith(("ing", "ed")) and stem(word) in self._stems:
             return False
-        return not self._words & {word, word.removesuffix("s"), f"{word}s"}
+        return word not in self._words and not self._inflected & {
+            word.removesuffix("s"),
+            f"{word}s",
+        }
 
     def is_ordinary(self, word: str) -> bool:
         return word in _ORDINARY or word in self.frequent
+
+
+def _is_shouted(token: Token) -> bool:
+    return token.text.isupper() and token.word != "sku" and not re.search(r"-\d", token.text)
 
 
 def _words(example: Example) -> Iterator[str]:

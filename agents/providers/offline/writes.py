@@ -12,6 +12,8 @@ from agents.providers.offline.replies import Call, Reply, described, escape, sug
 from agents.providers.offline.tokens import Tokens, spoken
 from agents.providers.offline.vocabulary import Vocabulary
 
+_WONDERING = re.compile("(can|could|shall) (i|we)")
+
 
 class Writes:
     def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary) -> None:
@@ -21,6 +23,8 @@ class Writes:
     def reply(self, text: str, tokens: Tokens, today: date | None) -> Reply | None:
         heart, request = moods.without_courtesies(tokens)
         asking = "?" in text and not request and not re.search("(can|could) you", spoken(tokens))
+        if len(heart) > 2 and _WONDERING.fullmatch(spoken(heart[:2])):
+            heart, asking = heart[2:], True
         match = self.match(heart, today)
         if match is None:
             several = [] if asking else self._several(heart, today)
@@ -45,7 +49,7 @@ class Writes:
             return None
         heart, _ = moods.without_courtesies(tokens)
         filled = Matcher(heart, self.vocabulary, today).answer(match)
-        return filled and _proceed(filled)
+        return _proceed(filled) if filled else None
 
     def match(self, tokens: Tokens, today: date | None) -> Match | None:
         return Matcher(tokens, self.vocabulary, today).best(self.abilities)
