@@ -8,21 +8,35 @@ from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 MIGRATION_LOCK = int.from_bytes(b"symfonic")
+ROLE_BYPASSES_SECURITY = (
+    "SELECT 1 FROM pg_roles WHERE rolname = user AND (rolsuper OR rolbypassrls)"
+)
 
 
 def check_database() -> None:
-    """Fail at once, with the cause. The pool would retry until its timeout, and then name none."""
+    """Refuse a database that cannot be reached, or that would not keep tenants apart."""
+    # Not through the pool, which would retry until its timeout and then name no cause.
     try:
-        psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()
+        direct = psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()})
     except psycopg.OperationalError as error:
         cause = str(error).splitlines()[0]
         raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error
+    with direct:
+        if direct.execute(ROLE_BYPASSES_SECURITY).fetchone():
+            raise CommandError(
+                "The role in DATABASE_URL is a superuser or has BYPASSRLS, so it skips the "
+                "row-level security that keeps tenants apart. Use an ordinary role."
+            )
+
+
+def has_pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def apply_pending_migrations() -> None:
     """Migrate if anything is pending. Of commands that start together, one does the work."""
-    executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not has_pending_migrations():
         return
     print("Updating the database's tables...", file=sys.stderr)
     with connection.cursor() as cursor:

@@ -6,11 +6,17 @@ from importlib.metadata import version
 
 from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 
-from symfonic_site.schema import apply_pending_migrations, check_database, close_connections
+from symfonic_site.schema import (
+    apply_pending_migrations,
+    check_database,
+    close_connections,
+    has_pending_migrations,
+)
 from symfonic_site.services import database_is_embedded, running_services
 
 # `serve` starts the services itself, once it knows that its port is free.
 NEED_NO_SERVICES = {"collectstatic", "diffsettings", "findstatic", "serve", "startapp"}
+NEED_NO_CONNECTION = {"check", "makemigrations"}
 LEAVE_TABLES_ALONE = {
     "check",
     "dbshell",
@@ -52,8 +58,17 @@ class Utility(ManagementUtility):
         if subcommand not in NEED_NO_SERVICES:
             self.resources.enter_context(running_services())
             self.resources.callback(close_connections)
-            if database_is_embedded() and subcommand not in LEAVE_TABLES_ALONE:
-                apply_pending_migrations()
-            elif subcommand not in {"check", "makemigrations"}:
-                check_database()
+            _ready_database(subcommand)
         return command
+
+
+def _ready_database(subcommand: str) -> None:
+    needs_tables = subcommand not in LEAVE_TABLES_ALONE
+    if database_is_embedded():
+        if needs_tables:
+            apply_pending_migrations()
+    elif subcommand not in NEED_NO_CONNECTION:
+        check_database()
+        # Other machines may be using this database, so its operator decides when it changes.
+        if needs_tables and has_pending_migrations():
+            raise CommandError("The database's tables are out of date. Run `migrate` first.")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import redis
+from django.core.exceptions import ImproperlyConfigured
 
 from symfonic_site.home import home
 from symfonic_site.services.errors import ServiceError
@@ -21,12 +22,12 @@ from symfonic_site.services.valkey import Valkey
 
 def database_url() -> str:
     """The database's address, in django-environ's form. Starts nothing."""
-    return os.environ.get("DATABASE_URL") or Postgres().url()
+    return _configured("DATABASE_URL", "postgres://", "postgresql://") or Postgres().url()
 
 
 def redis_url() -> str:
     """The broker's address, in redis-py's form. Starts nothing."""
-    return os.environ.get("REDIS_URL") or Valkey().url()
+    return _configured("REDIS_URL", "redis://", "rediss://", "unix://") or Valkey().url()
 
 
 def database_is_embedded() -> bool:
@@ -74,6 +75,16 @@ def revive_services() -> None:
             print(f"The embedded {server.name} stopped. Starting it again.", file=sys.stderr)
             with locked(home() / "control.lock"):
                 server.start()
+
+
+def _configured(variable: str, *schemes: str) -> str | None:
+    url = os.environ.get(variable)
+    if url and not url.startswith(schemes):
+        # The value is not quoted, since it may hold a password.
+        raise ImproperlyConfigured(
+            f"{variable} must start with {' or '.join(schemes)}. Unset it for an embedded server."
+        )
+    return url
 
 
 def _embedded() -> list[Server]:

@@ -54,6 +54,8 @@ def test_a_mistyped_command_gets_one_line_and_starts_nothing(installation, argum
         ("SYMFONIC_HOME", "{folder}/file/home"),
         ("SYMFONIC_PROGRAMS", "{folder}"),
         ("DATABASE_URL", "postgres://shop@/{folder}/shop"),
+        ("DATABASE_URL", "sqlite:///{folder}/shop.db"),
+        ("REDIS_URL", "{folder}/broker.sock"),
     ],
 )
 def test_a_wrong_setting_is_named_in_one_line(installation, tmp_path, variable, value):

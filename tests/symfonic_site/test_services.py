@@ -82,6 +82,19 @@ def test_data_survives_killed_servers_and_stale_ids_harm_nobody(installation):
     bystander.finish()
 
 
+@pytest.mark.usefixtures("own_home")
+@pytest.mark.parametrize(
+    ("role", "cause"), [("postgres", "is a superuser"), ("symfonic", "Run `migrate` first")]
+)
+def test_an_outside_database_needs_an_ordinary_role_and_its_tables(installation, role, cause):
+    hold_services(installation)
+    url = services.database_url().replace("//symfonic@", f"//{role}@")
+
+    command = installation.manage("create_tenant", "shop", DATABASE_URL=url).finish(status=1)
+
+    assert cause in command.stderr
+
+
 def test_ready_programs_are_used_with_no_download(installation, tmp_path):
     programs = find_program("postgres"), find_program("valkey-server", "redis-server")
     folders = os.pathsep.join(str(Path(program).parent) for program in programs)
