@@ -11,7 +11,7 @@ _SPOILT = (
     "(damaged|broken|expired|spoiled|spoilt|stale|mouldy|moldy|stolen|missing|smashed|wasted"
     "|out of date|off|bad|dented|crushed|faulty|binned|sold|waste|wastage|damage|breakage)"
 )
-_ITEM = "(product|item|line|sku|product line)"
+_ITEM = "(product|listing|item|line|sku|product line)"
 _CATALOGUE = "(catalogue|catalog|range|shop|store|system|inventory|products|product list|till)"
 
 EXAMPLES: dict[str, tuple[str, ...]] = {
@@ -226,7 +226,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     ),
     "update_stock": (
         "Add {change:24} to {product:bananas} => change=+",
-        f"(add|put|book in|check in|receive|restock|stock|log|book|plus|chuck|stick) [in|on] "
+        f"(add|put|book in|check in|receive|restock|stock|log in|plus|chuck|stick) [in|on] "
         f"[another] {{change}} {_MORE} [to|onto|on|of|for] {_OF_STOCK} {{product}} "
         f"[{_STOCK}|in|on|[back] (to|in|into|on|onto) {_STOCK}] => change=+",
         f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top|put) "
@@ -279,7 +279,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",
         f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] {_SPOILT}",
-        "... [new] (delivery|shipment|order) [has] [just] [came|came in|arrived|is in|is here|in]",
+        "... [new] (delivery|shipment|order) [has] [just] [came|came in|arrived|is in|is here|here|in]",
         f"... {_WE} (got|had|received) (delivery|shipment) [in]",
         "... [they|it] [just] (arrived|came in)",
         "... from [today|this morning|yesterday|{_}] (delivery|shipment|order)",

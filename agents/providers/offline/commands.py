@@ -23,11 +23,12 @@ from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typ
 from agents.providers.offline.vocabulary import Vocabulary
 
 _BETWEEN = {"and", "with", "so", "please", "then", "now", "just", "today", "can", "could", "you"}
-_IN_NAMES = {"and", "of", "the"}
+_IN_NAMES = {"and", "of", "the", "up"}  # Never at either end.
 _NEVER_IN_NAMES = english.NEGATIONS | english.DOUBTS | TIME_WORDS
 _MEASURED = re.compile(
     f"(more |a |per )?({'|'.join(english.MEASURES)})( of)?"
 )  # 24 "more cans of".
+_ADVERB = re.compile(r"\w{3,}(ally|bly|tly|ely)")  # "Eventually", and not "jelly".
 _LONGEST_NAME = 10
 
 Values = dict[str, Any]
@@ -206,6 +207,8 @@ class Matcher:
         if token.number is not None:
             return token.whole is not None and not token.signed
         if word in _NEVER_IN_NAMES or word in self.vocabulary.parameters or word.endswith("%"):
+            return False
+        if not following and _ADVERB.fullmatch(word):
             return False
         if token.capital or word in _IN_NAMES or word in english.NAME_CLOSERS:
             return True

@@ -14,8 +14,10 @@ TELLING_VERBS = _words("""
     arrives belongs brings buys calls charges closes comes delivers gets goes hates likes lives
     loves opens owns pays prefers runs says sells starts supplies takes uses wants works
     """)
-NEGATIONS = _words("not no never without except excluding nor neither")
-DOUBTS = _words("if unless maybe perhaps suppose whether or once until when later")
+NEGATIONS = _words("not no never dont without except excluding nor neither cancel undo reverse")
+DOUBTS = _words("""
+    if unless maybe perhaps suppose whether or once twice until when later someday sometime ish lol
+    """)
 VAGUE = _words("some few several couple many much lots loads bunch about around roughly half")
 GRAMMAR = (
     ARTICLES
@@ -93,6 +95,7 @@ COMMON = GRAMMAR | _words("""
     """)
 
 _SHORT_FORMS = """
+    tmrw=tomorrow, tmr=tomorrow, tomoz=tomorrow,
     whats=what is, hows=how is, whos=who is, wheres=where is, thats=that is, theres=there is,
     howd=how did, whatd=what did, dont=do not, doesnt=does not, didnt=did not, isnt=is not,
     arent=are not, wasnt=was not, werent=were not, havent=have not, hasnt=has not, wont=will not,

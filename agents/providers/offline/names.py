@@ -52,7 +52,7 @@ def _is_container(tokens: Tokens, at: int) -> bool:
 
 def _continues(tokens: Tokens, at: int, inside: list[bool]) -> bool:
     token = tokens[at]
-    if token.word in ("and", "of") or (token.word in english.GRAMMAR and token.capital):
+    if token.word in ("and", "of", "up") or (token.word in english.GRAMMAR and token.capital):
         ahead = at + 1 + (at + 1 < len(tokens) and tokens[at + 1].whole is not None)
         return ahead < len(tokens) and inside[ahead]
     return token.text.isdigit() or token.word in english.NAME_CLOSERS or _same_case(tokens, at, -1)

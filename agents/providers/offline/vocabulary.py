@@ -44,7 +44,7 @@ class Vocabulary:
         self.speller = Speller(
             known={*_ORDINARY, *uses, *english.NAME_OPENERS, *english.NAME_CLOSERS}
             | {token.word for sample in self.samples for token in tokenize(sample)},
-            targets=[*likely, *times, "last", "past", "since", "please"],
+            targets=[*likely, *times, "last", "past", "since", "please", "never"],
         )
 
     def read(self, text: str, is_word: Callable[[str], bool]) -> list[Token]:
