@@ -279,7 +279,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",
         f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] {_SPOILT}",
-        "... [new] (delivery|shipment|order) [has] [just] [came|came in|arrived|is in|is here|here|in]",
+        "... [new] (delivery|shipment|order) [has] [just] [came|came "
+        "in|arrived|is in|is here|here|in]",
         f"... {_WE} (got|had|received) (delivery|shipment) [in]",
         "... [they|it] [just] (arrived|came in)",
         "... from [today|this morning|yesterday|{_}] (delivery|shipment|order)",
