@@ -1,5 +1,7 @@
 """`{{ text|markdown }}`: HTML that runs nothing and loads nothing, whoever wrote the text."""
 
+from itertools import pairwise
+
 import nh3
 from django.template import Library
 from django.utils.safestring import SafeString, mark_safe
@@ -15,7 +17,7 @@ _CLEANER = nh3.Cleaner(
         *("h1", "h2", "h3", "h4", "h5", "h6", "div", "table", "thead", "tbody", "tr", "th", "td"),
     },
     attributes={"a": {"href"}, "ol": {"start"}},
-    allowed_classes={"div": {"table-scroll"}, "th": {"number"}, "td": {"number"}},
+    allowed_classes={"div": {"table-scroll"}, "th": {"number"}, "td": {"number", "word"}},
     set_tag_attribute_values={"a": {"target": "_blank"}},
     url_schemes={"http", "https", "mailto"},
 )
@@ -28,6 +30,13 @@ def _fit_to_policy(state: StateCore) -> None:
             token.attrSet("class", "number")
         if token.children:
             token.children = [part for child in token.children for part in _without_image(child)]
+
+
+def _keep_codes_whole(state: StateCore) -> None:
+    """A narrow table would otherwise break a SKU or a date at its hyphen."""
+    for cell, content in pairwise(state.tokens):
+        if cell.type == "td_open" and "-" in content.content and " " not in content.content:
+            cell.attrs.setdefault("class", "word")
 
 
 def _without_image(token: Token) -> list[Token]:
@@ -43,6 +52,7 @@ def _without_image(token: Token) -> list[Token]:
 # Autolinks would drop the angle brackets that someone typed, and references a whole line.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["autolink", "reference"])
 _MARKDOWN.core.ruler.push("fit_to_policy", _fit_to_policy)
+_MARKDOWN.core.ruler.push("keep_codes_whole", _keep_codes_whole)
 _MARKDOWN.add_render_rule("table_open", lambda *_: '<div class="table-scroll"><table>')
 _MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>")
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from agents.kernel.messages import Chart, Series
 from store_copilot.analytics import Insights, Window, insights
+from store_copilot.analytics.sales import CHARGES, UNCATEGORISED
 from store_copilot.analytics.windows import window_of
 from store_copilot.domain import STORE
 from tenants.errors import Invalid
@@ -67,6 +68,7 @@ def _report(report: Insights) -> dict[str, Any]:
     if start == end:
         period = f"on {report.window.label}"
     revenue = Series(name="Revenue", values=tuple(float(point.revenue) for point in report.trend))
+    named = [each.name for each in report.categories if each.name not in (UNCATEGORISED, CHARGES)]
     return {
         "report": report,
         "form": PeriodForm(initial={"start": start, "end": end}),
@@ -81,7 +83,7 @@ def _report(report: Insights) -> dict[str, Any]:
         "questions": {
             "revenue": f"What was my revenue {period}?",
             "trend": f"How did sales trend {period}?",
-            "categories": f"What was my revenue by category {period}?",
+            "categories": f"What was my revenue for {named[0]} {period}?" if named else "",
             "sellers": f"What sold best {period}?",
             "stock": "What is running low?",
         },
