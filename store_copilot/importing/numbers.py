@@ -13,7 +13,7 @@ from tenants.errors import Invalid
 
 Mark = Literal["point", "comma"]
 
-_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)(\D*)")
+_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d+)?"
 _FORMS: dict[Mark, re.Pattern[str]] = {
     "point": re.compile(_GROUPED.format(r"[,'’\s]", r"\.")),
@@ -47,7 +47,8 @@ class Numbers:
         number = parts and _value(parts[2], self._mark)
         if parts is None or number is None:
             raise ValueError(f"The {name} {text[:50]!r} is not a number.")
-        around = parts[1] + parts[3]
+        number = number.scaleb(int(parts[3][1:])) if parts[3] else number
+        around = parts[1] + parts[4]
         symbol = re.sub(r"[-−–+()\s']", "", around)
         if re.search("[$£€¥₹]", symbol):
             self.check_currency(symbol)

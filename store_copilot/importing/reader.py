@@ -7,6 +7,7 @@ from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 from store_copilot.importing.columns import Cells, columns_of, known_headings
 from store_copilot.importing.dates import Dates, Order
@@ -79,6 +80,7 @@ def _cells(
     header, rows = read_table(content, encoding=encoding, header_score=score)
     columns = columns_of(header, currency)
     positions = [columns.get(field) for field in Cells._fields]
+    figures = [at for field, at in columns.items() if field not in ("sku", "name", "category")]
     shared: dict[str, str] = {}  # A file repeats most of its cells, and one copy is enough.
     for line, cells in rows:
         if any(cells[len(header) :]):
@@ -86,6 +88,8 @@ def _cells(
             skipped.append(Skipped(line, reason))
             continue
         cells += [""] * (len(header) - len(cells))
+        for at in figures:  # Such as full-width digits.
+            cells[at] = normalize("NFKC", cells[at])
         when = cells[columns["date"]]
         is_total = _TOTALS.match(when or next(filter(None, cells)))
         if not is_total and cells[: len(header)] != header:
@@ -128,6 +132,11 @@ def _figures(row: Cells, numbers: Numbers) -> tuple[Decimal, Decimal, Decimal | 
     if not stated and quantity < 0 and money < 0:
         raise ValueError("Quantity and price are both negative. For a refund, negate only one.")
     amount = abs(money if stated else money * quantity)
+    if stated and row.order and price and quantity and amount >= 2 * abs(price * quantity):
+        raise Invalid(
+            f"The total {stated!r} is far more than quantity times price. If that column holds "
+            "whole orders' totals, remove it. If it is right, remove the price column."
+        )
     if not row.total:
         amount -= _discount(row, amount, numbers)
     if amount > _LARGEST_AMOUNT:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 
 from agents import Chart, Given, Series, ToolOutput, tool
 from store_copilot.analytics import Point, Window, format_quantity
@@ -105,5 +106,5 @@ def _sparkline(points: Sequence[Point]) -> str | None:
     if len(points) == 1 or top <= 0:
         return None
     steps = len(_BLOCKS) - 1
-    line = "".join(_BLOCKS[round(max(point.revenue, 0) / top * steps)] for point in points)
+    line = "".join(_BLOCKS[round(max(point.revenue, Decimal(0)) / top * steps)] for point in points)
     return f"{points[0].label} `{line}` {points[-1].label}"

@@ -1,0 +1,43 @@
+"""A small shop, filled and asked through the product's own functions."""
+
+import json
+from decimal import Decimal
+
+from agents.kernel.messages import ToolCall
+from store_copilot.importing import import_sales
+from store_copilot.inventory import add_product
+from store_copilot.tools import TOOLS
+from tenants.scope import scoped
+
+BY_NAME = {tool.name: tool for tool in TOOLS}
+HEADER = "Date,Order,SKU,Product,Quantity,Price"
+MARCH = {"start": "2025-03-01", "end": "2025-03-31"}
+
+
+def csv_bytes(*lines):
+    return "\n".join(lines).encode()
+
+
+def sell(scope, *lines, header=HEADER, **options):
+    return import_sales(scope, content=csv_bytes(header, *lines), **options)
+
+
+def stock(scope, name, sku=None, count=10, price="1.50", **fields):
+    return add_product(scope, name=name, sku=sku, stock=count, price=Decimal(price), **fields)
+
+
+def rows(scope, model, **filters):
+    with scoped(scope):
+        return list(model.objects.filter(**filters).order_by("pk"))
+
+
+def run(scope, tool, /, **arguments):
+    return BY_NAME[tool].run(ToolCall(id="1", name=tool, arguments=arguments), [scope])
+
+
+def data(scope, tool, /, **arguments):
+    return json.loads(run(scope, tool, **arguments).content)
+
+
+def preview(scope, tool, /, **arguments):
+    return BY_NAME[tool].pause_for(ToolCall(id="1", name=tool, arguments=arguments), [scope])

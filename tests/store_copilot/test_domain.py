@@ -1,0 +1,23 @@
+from agents.domains import domain_named
+
+
+def test_the_persona_names_the_shop_its_zone_and_its_currency(make_tenant):
+    persona = domain_named("store").persona(make_tenant(name="Fig Tree"))
+    assert all(word in persona for word in ("Fig Tree", "Europe/London", "GBP"))
+
+
+def test_suggestions_name_the_month_and_the_products_that_the_shop_has(shop):
+    assert domain_named("store").suggestions(shop) == [
+        "What sold best in March 2025?",
+        "Chart sales for March 2025",
+        "What was my revenue in March 2025?",
+        "What is running low?",
+        "Add 24 to Cherry Jam",
+    ]
+
+
+def test_an_empty_shop_is_offered_no_question_about_sales(scope, outsider):
+    assert domain_named("store").suggestions(scope) == [
+        "Add a new product called Mango Juice at 2.20",
+        "What can you do?",
+    ]
