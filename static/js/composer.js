@@ -18,6 +18,7 @@ export class Composer {
       this.#send();
     });
     this.box.addEventListener("input", () => this.#fit());
+    form.elements.send.disabled = false; // Until now, the browser would have posted the form itself.
     this.#fit();
     this.focus();
   }

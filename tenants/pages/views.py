@@ -46,7 +46,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @member_required
 def switch_tenant(request: MemberRequest) -> HttpResponse:
     chosen = request.POST.get("tenant")
-    if chosen not in map(str, request.user.memberships.values_list("tenant", flat=True)):
+    if chosen not in [str(each.tenant_id) for each in request.user.memberships.all()]:
         raise Http404
     request.session[TENANT_KEY] = chosen
     return redirect("/")
