@@ -18,11 +18,11 @@ TENANT_KEY = "tenant"
 
 class MemberRequest(HttpRequest):
     user: User
-    scope: Scope
+    tenant_scope: Scope  # Under ASGI, `scope` is taken.
 
 
 def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Give the view `request.scope`: the tenant chosen in this session, or the user's first."""
+    """Give the view `request.tenant_scope`: the tenant chosen in this session, or the user's first."""
 
     @login_required
     @wraps(view)
@@ -33,7 +33,7 @@ def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
         scope = member_scope(request.user.pk, tenants[0]) if tenants else None
         if scope is None:
             raise PermissionDenied("This account is not a member of any workspace yet.")
-        request.scope = scope
+        request.tenant_scope = scope
         try:
             return view(request, *args, **kwargs)
         except NotFound as error:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from uuid import uuid4
 
 import pytest
@@ -10,9 +11,13 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import setup_databases
 
+from agents.runs.control import cancel_run
+from agents.runs.transitions import DUE_KIND
 from symfonic_site.services import running_services
+from tenants.errors import NotFound
 from tenants.keys import create_key
 from tenants.members import add_member, member_scope
+from tenants.models import DueWork
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
 from tests.support.model_server import ModelServer
@@ -105,6 +110,10 @@ def stack(session_stack):
         log.seek(0, os.SEEK_END)
         yield session_stack
         print(log.read())
+    # A run that a test leaves behind would take the next test's script.
+    for tenant_id, run_id in DueWork.objects.filter(kind=DUE_KIND).values_list("tenant", "target"):
+        with suppress(NotFound):
+            cancel_run(Scope(tenant_id), run_id=run_id)
     session_stack.model.reset()
 
 

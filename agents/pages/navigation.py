@@ -7,12 +7,11 @@ from django.urls import reverse
 
 from agents.domains import domain_named
 from tenants.models import Tenant
-from tenants.scope import Scope
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    scope = getattr(request, "scope", None)
-    if not isinstance(scope, Scope):  # Under ASGI, every request has a dict of that name.
+    scope = getattr(request, "tenant_scope", None)
+    if scope is None:
         return {}
     domain = domain_named(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]

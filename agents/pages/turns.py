@@ -1,6 +1,5 @@
 """Folds a run's events into blocks. A reload and a live socket both take this path."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,9 +9,6 @@ from agents.models import WORKING, Run, Status
 from agents.pages import blocks as b
 from agents.runs.log import scope_of
 from tenants.scope import scoped
-
-# A line of block characters stands in for a chart where there is only text.
-_SPARKLINE = re.compile(r"^[^`\n]*`[▁-█ ]+`[^`\n]*$", re.MULTILINE)
 
 
 class Turn:
@@ -82,10 +78,8 @@ class Turn:
         place, parts = len(self._messages), list[b.Block]()
         if message.thinking.strip():
             parts.append(b.Thinking(f"{place}.thinking", message.thinking))
-        drawn = any(isinstance(block, b.Drawing) for block in self._blocks.values())
-        text = _SPARKLINE.sub("", message.text) if drawn else message.text
-        if text.strip():
-            parts.append(b.Answer(f"{place}.answer", text))
+        if message.text.strip():
+            parts.append(b.Answer(f"{place}.answer", message.text))
         calls = enumerate(message.tool_calls)
         return [*parts, *(b.Tool(f"{place}.tool{index}", call) for index, call in calls)]
 

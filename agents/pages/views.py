@@ -31,7 +31,7 @@ LISTED = 30
 @never_cache
 @member_required
 def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
-    scope = request.scope
+    scope = request.tenant_scope
     context = {
         **_listing(scope),
         "current": conversation_id,
@@ -57,10 +57,10 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
 def start(request: MemberRequest) -> HttpResponse:
     """Take a conversation's first message, before which it has no socket."""
     try:
-        if request.POST.get("tenant") != str(request.scope.tenant_id):
+        if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
             raise Conflict("You changed workspace in another tab. Reload this page.")
         run = start_run(
-            request.scope,
+            request.tenant_scope,
             message=request.POST.get("message", "").replace("\r\n", "\n"),
             idempotency_key=request.POST.get("key", ""),
         )
@@ -78,14 +78,14 @@ def older_conversations(request: MemberRequest) -> HttpResponse:
         before = forms.DateTimeField().clean(request.GET.get("before"))
     except ValidationError as error:
         raise BadRequest("`before` must be a time.") from error
-    context = {**_listing(request.scope, before), "current": request.GET.get("current")}
+    context = {**_listing(request.tenant_scope, before), "current": request.GET.get("current")}
     return render(request, "chat/conversations.html", context)
 
 
 @require_POST
 @member_required
 def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
-    delete_conversation(request.scope, conversation_id=conversation_id)
+    delete_conversation(request.tenant_scope, conversation_id=conversation_id)
     if request.POST.get("current") == str(conversation_id):
         return HttpResponseClientRedirect(reverse("chat"))
     return HttpResponse()

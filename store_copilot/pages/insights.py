@@ -39,14 +39,14 @@ class PeriodForm(forms.Form):
 @never_cache
 @member_required
 def insights_page(request: MemberRequest) -> HttpResponse:
-    tenant = request.scope.tenant
+    tenant = request.tenant_scope.tenant
     if tenant.domain != STORE.name:
         raise Http404
     form = PeriodForm(request.GET)
     context = {"presets": _presets(tenant.today()), "form": form}
     if form.is_valid():
         try:
-            context |= _report(insights(request.scope, **form.cleaned_data))
+            context |= _report(insights(request.tenant_scope, **form.cleaned_data))
         except Invalid as error:
             form.add_error(None, str(error))
     return render(request, "store/insights.html", context, status=400 if form.errors else 200)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from decimal import Decimal
 
 from agents import Chart, Given, Series, ToolOutput, tool
 from store_copilot.analytics import Point, Window, format_quantity
@@ -14,7 +13,6 @@ from store_copilot.tools.reports import Report
 from tenants.scope import Scope
 
 MOST_BARS = 14
-_BLOCKS = "▁▂▃▄▅▆▇█"
 
 
 @tool(effect="read", examples=EXAMPLES["sales_trend"])
@@ -76,7 +74,7 @@ def sales_chart(
         series=(Series(name="Revenue", values=tuple(float(point.revenue) for point in points)),),
         currency=scope.tenant.currency,
     )
-    display = paragraphs(_summary(report, points), _sparkline(points), report.coverage_note)
+    display = paragraphs(_summary(report, points), report.coverage_note)
     return ToolOutput(_data(report, points), display, chart)
 
 
@@ -98,13 +96,3 @@ def _summary(report: Report, points: Sequence[Point]) -> str:
         return total
     best, grain = max(points, key=lambda point: point.revenue), report.covered.grain
     return f"{total} The best {grain} was {_name(best)}, with {report.money(best.revenue)}."
-
-
-def _sparkline(points: Sequence[Point]) -> str | None:
-    """The chart's outline, for a terminal, which cannot draw the chart itself."""
-    top = max(point.revenue for point in points)
-    if len(points) == 1 or top <= 0:
-        return None
-    steps = len(_BLOCKS) - 1
-    line = "".join(_BLOCKS[round(max(point.revenue, Decimal(0)) / top * steps)] for point in points)
-    return f"{points[0].label} `{line}` {points[-1].label}"

@@ -1,6 +1,7 @@
 """`create_tenant` and `chat`, as a person runs them."""
 
 import json
+import re
 import subprocess
 import sys
 from uuid import uuid4
@@ -8,6 +9,7 @@ from uuid import uuid4
 import pytest
 from django.contrib.auth import authenticate
 
+from store_copilot.demo import seed_demo_shop
 from tenants.keys import key_scope
 from tenants.models import AuditEntry, Tenant
 from tenants.scope import Scope, scoped
@@ -75,3 +77,9 @@ def test_the_terminal_writes_only_after_a_yes(stack, make_tenant, reply, writes)
     assert "Over[2J." in done.stdout
     with scoped(Scope(tenant.id)):
         assert AuditEntry.objects.filter(action="probe.written").count() == writes
+
+
+def test_the_terminal_draws_a_chart(scope):
+    seed_demo_shop(scope)
+    shown = manage("chat", "--tenant", scope.tenant.slug, "Chart sales for the last 7 days").stdout
+    assert re.search(" [▁-█]{7} ", shown)

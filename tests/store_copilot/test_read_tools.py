@@ -95,7 +95,6 @@ def test_a_chart_has_zeros_for_gaps_and_stops_where_the_data_does(shop):
     assert result.chart.labels == tuple(f"{day} Mar" for day in range(1, 7))
     assert (result.chart.series[0].values, result.chart.currency) == ((0, 0, 32, 0, 5.5, -4), "GBP")
     assert "The best day was Mon 3 Mar, with £32.00." in result.display
-    assert "1 Mar `▁▁█▁▂▁` 6 Mar" in result.display
 
 
 def test_an_imported_products_stock_is_unknown(shop):

@@ -9,6 +9,7 @@ from django.core.management import CommandError
 from agents.conversations import find_run
 from agents.kernel import events as e
 from agents.kernel.agent import StreamEvent
+from agents.kernel.messages import Chart
 from agents.models import Run, Status
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.feed import wait_for_run
@@ -21,6 +22,7 @@ from tenants.people import person_named
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
+BLOCKS = "▁▂▃▄▅▆▇█"
 # A product's name or a model's reply must not drive the terminal.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -101,6 +103,8 @@ class Command(ProductCommand):
     def show(self, event: StreamEvent) -> None:
         if isinstance(event, e.TextDeltaEvent):
             self.write(event.text)
+        elif isinstance(event, e.ToolResultEvent) and event.chart:
+            self.write(_outline(event.chart))
         elif isinstance(event, e.MessageEndEvent):
             self.end_line()
         elif isinstance(event, e.MessageDiscardedEvent):
@@ -115,6 +119,15 @@ class Command(ProductCommand):
     def end_line(self) -> None:
         if self.in_line:
             self.write("\n")
+
+
+def _outline(chart: Chart) -> str:
+    top = max((value for series in chart.series for value in series.values), default=0)
+    lines = [chart.title]
+    for series in chart.series if top > 0 else ():
+        heights = (round(max(value, 0) / top * (len(BLOCKS) - 1)) for value in series.values)
+        lines.append(f"{chart.labels[0]} {''.join(BLOCKS[n] for n in heights)} {chart.labels[-1]}")
+    return "\n".join(lines) + "\n"
 
 
 def _ask(prompt: str) -> str | None:

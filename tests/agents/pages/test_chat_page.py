@@ -6,7 +6,6 @@ from django.test import Client
 
 from agents.conversations import conversations_of
 from agents.kernel import events as e
-from agents.kernel.messages import Chart, Series
 from agents.kernel.pauses import Change, Resolution
 from agents.pages.views import LISTED
 from agents.runs import transitions
@@ -86,18 +85,6 @@ def test_a_display_that_the_answer_repeats_is_shown_once(member):
     called = [*calling("top_sellers", days=7), result(display="Cola **led**.")]
     for answer in ("Cola **led**.", "It was a good week."):
         assert page_of(member, [*called, *reply(answer)]).count("<strong>led</strong>") == 1
-
-
-def test_a_drawn_chart_takes_the_place_of_its_sparkline(member):
-    series = (Series(name="Revenue", values=(1234.5, -2)),)
-    chart = Chart(kind="bar", title="Days", labels=("Mon", "Tue"), series=series, currency="GBP")
-    display = "Monday led.\n\nMon `█▁` Tue"
-    page = page_of(
-        member, [*calling("chart"), result(display=display, chart=chart), *reply(display)]
-    )
-    assert 'data-value="1234.5">£1,234.50<' in page
-    assert "Monday led." in page
-    assert "█" not in page
 
 
 def test_a_discarded_message_leaves_nothing(member):
