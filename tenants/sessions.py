@@ -22,7 +22,7 @@ class MemberRequest(HttpRequest):
 
 
 def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Give the view `request.tenant_scope`: the tenant chosen in this session, or the user's first."""
+    """Give the view `request.tenant_scope`, for the tenant chosen in this session or the first."""
 
     @login_required
     @wraps(view)
