@@ -1,52 +1,61 @@
-"""Episodes: what was said, word for word."""
+"""Episodes: what was said, word for word. They are never merged or rewritten."""
 
-import logging
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
 from uuid import UUID
 
-from memory.embedding import Embedder
-from memory.models import Layer, Memory
-from tenants.audit import audit
-from tenants.scope import Scope, scoped
-from tenants.text import storable
+from django.db.models import Max
 
-logger = logging.getLogger(__name__)
+from memory.models import Kind, Layer, Memory
+from memory.writing import Draft, Written, checked_name, checked_time
+from tenants.scope import Scope
 
-
-def record_episode(
-    scope: Scope,
-    *,
-    episode_id: UUID,
-    content: str,
-    speaker: str,
-    thread: str,
-    embedder: Embedder,
-    metadata: dict[str, Any] | None = None,
-) -> None:
-    """Keep an episode for the scope's person. Recording the same id again changes nothing."""
-    episode = Memory(
-        id=episode_id,
-        tenant_id=scope.tenant_id,
-        person_id=scope.person_id,
-        layer=Layer.EPISODIC,
-        content=storable(content),
-        speaker=speaker,
-        thread=thread,
-        metadata=metadata or {},
-    )
-    try:
-        episode.embedding = embedder.embed([episode.content])[0]
-        episode.embedding_model = embedder.name
-    except Exception:
-        logger.exception("An episode is kept without a vector")
-    with scoped(scope):
-        if not Memory.objects.filter(pk=episode_id).exists():
-            Memory.objects.bulk_create([episode], ignore_conflicts=True)
-            audit(scope, "memory.created", episode_id, layer=Layer.EPISODIC.value)
+USER, ASSISTANT = "user", "assistant"  # The speakers of a chat.
 
 
-def forget_thread(scope: Scope, *, thread: str) -> None:
-    with scoped(scope):
-        episodes = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id)
-        if count := episodes.filter(thread=thread).delete()[0]:
-            audit(scope, "memory.deleted", count=count)
+@dataclass(frozen=True, kw_only=True)
+class Episode(Draft):
+    """With an `id`, writing it again changes nothing. A thread keeps the order of writing."""
+
+    speaker: str = ""
+    thread: str = ""
+    occurred_at: datetime | None = None
+    id: UUID | None = None
+    run_id: UUID | None = None
+    tools: Sequence[str] = ()
+
+    layer, kind = Layer.EPISODIC, Kind.EPISODE
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        row.id = self.id or row.id
+        row.speaker = checked_name(self.speaker, name="speaker")
+        row.thread = checked_name(self.thread, name="thread")
+        row.occurred_at = checked_time(scope, self.occurred_at, name="occurred_at")
+        row.run_id, row.tools = self.run_id, list(self.tools)
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        known = Memory.objects.in_bulk([draft.id for draft, _ in batch if draft.id])
+        threads = {row.thread for _, row in batch if row.thread}
+        ends = (
+            Memory.objects.filter(
+                tenant=scope.tenant_id, thread__in=threads, position__isnull=False
+            )
+            .exclude(thread="")
+            .values_list("person", "thread")
+            .annotate(Max("position"))
+        )
+        last = {(person, thread): position for person, thread, position in ends}
+        written = []
+        for _, row in batch:
+            if row.pk not in known and row.thread:
+                place = (row.person_id, row.thread)
+                row.position = last[place] = last.get(place, -1) + 1
+            kept = known.setdefault(row.pk, row)
+            written.append(Written(kept, kept is row))
+        Memory.objects.bulk_create(each.memory for each in written if each.created)
+        return written

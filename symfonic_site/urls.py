@@ -6,9 +6,11 @@ from tenants.api.errors import no_such_route
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("agents.api.urls")),
+    path("api/v1/", include("memory.api.urls")),
     path("api/v1/store/", include("store_copilot.api.urls")),
     re_path(r"^api/v1/", no_such_route),
     path("", include("tenants.pages.urls")),
+    path("", include("memory.pages.urls")),
     path("", include("agents.pages.urls")),
     path("", include("store_copilot.pages.urls")),
 ]

@@ -8,9 +8,12 @@ from agents.kernel.messages import Context
 from agents.kernel.phases import Attach, Capability, Turn
 from agents.kernel.results import Result
 from memory.embedding import Embedder
-from memory.episodes import record_episode
-from memory.recall import quoted, recall
+from memory.episodes import Episode
+from memory.reading import quoted
+from memory.recall import recall
+from memory.writing import write_memory
 from tenants.scope import Scope
+from tenants.text import storable
 
 logger = logging.getLogger(__name__)
 
@@ -32,13 +35,18 @@ class Remembering(Capability):
         self._keep("user", turn.text, [])
         try:
             found = recall(
-                self.scope, turn.text, embedder=self.embedder, limit=12, outside_thread=self.thread
+                self.scope,
+                turn.text,
+                embedder=self.embedder,
+                limit=12,
+                relevant_only=True,
+                outside_thread=self.thread,
             )
         except Exception:
             logger.exception("The turn goes on without recall")
             return None
         context, events = [], []
-        for memory, score in found:
+        for memory, score in ((each.memory, each.score) for each in found):
             kind = "earlier_answer" if memory.speaker == "assistant" else "memory"
             text, ref = quoted(self.scope, memory), str(memory.pk)
             context.append(Context(kind=kind, text=text, ref=ref))
@@ -52,12 +60,12 @@ class Remembering(Capability):
             self._keep("assistant", result.text, [call.name for call in result.tool_calls])
 
     def _keep(self, speaker: str, content: str, tools: list[str]) -> None:
-        record_episode(
-            self.scope,
-            episode_id=uuid5(self.turn_id, speaker),
-            content=content,
+        episode = Episode(
+            storable(content)[:32_000],
+            id=uuid5(self.turn_id, speaker),
             speaker=speaker,
             thread=self.thread,
-            embedder=self.embedder,
-            metadata={"run_id": str(self.turn_id), "tools": tools},
+            run_id=self.turn_id,
+            tools=tools,
         )
+        write_memory(self.scope, episode, embedder=self.embedder)

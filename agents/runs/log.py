@@ -7,7 +7,7 @@ from uuid import UUID
 
 from agents.kernel import events as e
 from agents.models import Run, RunEvent
-from memory.recall import quotes_by_id
+from memory.reading import quotes_by_id
 from tenants.live import publish_on_commit
 from tenants.models import Role
 from tenants.scope import Scope, scoped

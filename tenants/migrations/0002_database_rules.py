@@ -13,7 +13,6 @@ FOR EACH STATEMENT EXECUTE FUNCTION refuse_audit_change();
 
 class Migration(migrations.Migration):
     dependencies = [("tenants", "0001_initial")]
-    run_before = [("memory", "0001_initial")]
     operations = [
         VectorExtension(),
         migrations.RunSQL([APPEND_ONLY], "DROP FUNCTION refuse_audit_change() CASCADE"),

@@ -1,0 +1,83 @@
+"""Forgetting reaches whatever would bring a memory back."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.utils import timezone
+
+from memory.models import Hidden, Kind, Link, Memory, Origin, Source
+from memory.outdating import echoes_of
+from memory.reading import reachable
+from tenants.audit import audit_each, lock_tenant
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+
+MADE_BY_US = (Origin.EXTRACTED, Origin.DERIVED)
+
+
+def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
+    """Delete these, all or none, and what was made only of them. Gives the number deleted.
+
+    The episodes that told a forgotten fact, and the answers that may repeat it, leave recall.
+    """
+    with scoped(scope):
+        lock_tenant(scope)
+        named = list(reachable(scope).filter(pk__in=memory_ids))
+        if missing := set(memory_ids) - {memory.pk for memory in named}:
+            raise NotFound(f"There is no memory {min(missing)}.")
+        named += _corrected(named)
+        facts = [memory for memory in named if memory.kind == Kind.FACT]
+        told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
+        gone = _with_dependants(named, quoting=told)
+        _hide(scope, {*told, *echoes_of([*gone, *told])} - set(gone))
+        Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
+        audit_each(scope, "memory.deleted", [memory.pk for memory in gone])
+    return len(gone)
+
+
+def forget_thread(scope: Scope, *, thread: str) -> int:
+    """Forget the episodes and notes that the scope's person has in a thread."""
+    owned = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id, thread=thread)
+    with scoped(scope):
+        lock_tenant(scope)
+        return forget(scope, memory_ids=list(owned.exclude(thread="").values_list("pk", flat=True)))
+
+
+def _corrected(memories: list[Memory]) -> list[Memory]:
+    """The versions that these were edited from, which hold nearly the same words."""
+    found: list[Memory] = []
+    while edited := [m for m in memories if m.kind == Kind.FACT and m.origin == Origin.EDITED]:
+        earlier = Memory.objects.filter(
+            uses__memory__in=edited, lineage__in=[memory.lineage for memory in edited]
+        )
+        memories = list(earlier.exclude(pk__in=[memory.pk for memory in found]).distinct())
+        found += memories
+    return found
+
+
+def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
+    """Add what has no other source, summaries that may quote these, and entities left unnamed."""
+    gone = {memory.pk: memory for memory in memories}
+    made = Memory.objects.filter(origin__in=MADE_BY_US)
+    while True:
+        supported = Source.objects.exclude(evidence__in=gone).values("memory")
+        orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)
+        summaries = made.filter(
+            kind=Kind.SUMMARY, sources__evidence__in=[*gone, *(memory.pk for memory in quoting)]
+        )
+        still_named = Link.objects.exclude(source__in=gone).exclude(fact__in=gone).values("target")
+        entities = made.filter(kind=Kind.ENTITY, links_in__source__in=gone).exclude(
+            pk__in=still_named
+        )
+        more = {
+            m.pk: m for rows in (orphans, summaries, entities) for m in rows if m.pk not in gone
+        }
+        if not more:
+            return list(gone.values())
+        gone |= more
+
+
+def _hide(scope: Scope, episodes: Collection[Memory]) -> None:
+    ids = [episode.pk for episode in episodes if episode.hidden != Hidden.FORGOTTEN]
+    Memory.objects.filter(pk__in=ids).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
+    audit_each(scope, "memory.hidden", ids)

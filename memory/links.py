@@ -1,0 +1,78 @@
+"""Makes and removes the graph's edges."""
+
+import re
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memory.models import Link, Origin
+from memory.reading import find_memory, holding, owned
+from memory.writing import checked_name
+from tenants.audit import audit, lock_tenant
+from tenants.errors import Invalid, NotFound
+from tenants.scope import Scope, scoped
+
+MENTIONS = "MENTIONS"  # From a fact or an episode to an entity that it names.
+
+
+def link_memories(
+    scope: Scope,
+    *,
+    source_id: UUID,
+    target_id: UUID,
+    relation: str,
+    weight: float = 1,
+    fact_id: UUID | None = None,
+    origin: Origin = Origin.STATED,
+) -> tuple[Link, bool]:
+    """The link, and whether it is new. A relation is spelt as SUPPLIES_TO, however it was typed."""
+    relation = re.sub(r"[\s-]+", "_", checked_name(relation, name="relation", limit=60).upper())[
+        :60
+    ]
+    if not relation:
+        raise Invalid("The relation is empty.")
+    if source_id == target_id:
+        raise Invalid("A memory cannot be linked to itself.")
+    if not 0 < weight <= 1:
+        raise Invalid("A link's weight is above 0, and at most 1.")
+    with scoped(scope):
+        lock_tenant(scope)
+        ends = [find_memory(scope, pk) for pk in (source_id, target_id, fact_id) if pk]
+        owners = {memory.person_id for memory in ends} - {None}
+        if len(owners) > 1:
+            raise Invalid("A link cannot join two people's private memories.")
+        link, created = Link.objects.get_or_create(
+            tenant_id=scope.tenant_id,
+            person_id=owners.pop() if owners else None,
+            source_id=source_id,
+            target_id=target_id,
+            relation=relation,
+            fact_id=fact_id,
+            defaults={"weight": weight, "origin": origin},
+        )
+        if created:
+            audit(scope, "link.created", link.pk)
+    return link, created
+
+
+def unlink(scope: Scope, *, link_id: UUID) -> None:
+    links = Link.objects.filter(tenant=scope.tenant_id, pk=link_id)
+    if scope.person_id or not scope.is_admin:
+        links = links.filter(owned(scope))
+    with scoped(scope):
+        lock_tenant(scope)
+        if not links.delete()[0]:
+            raise NotFound("There is no such link.")
+        audit(scope, "link.deleted", link_id)
+
+
+def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
+    """Links that the scope may see, whose ends and whose fact hold at that time."""
+    return Link.objects.filter(
+        owned(scope),
+        holding(at, "source__"),
+        holding(at, "target__"),
+        Q(fact=None) | holding(at, "fact__"),
+        tenant=scope.tenant_id,
+    )

@@ -1,0 +1,66 @@
+from uuid import uuid4
+
+import pytest
+
+from memory.editing import edit_memory
+from memory.entities import Entity
+from memory.episodes import ASSISTANT, Episode
+from memory.facts import Fact
+from memory.forgetting import forget
+from memory.links import MENTIONS, link_memories
+from memory.models import Memory, Origin
+from memory.reading import quotes_by_id
+from tenants.errors import NotFound
+from tenants.people import person_named
+from tenants.scope import Scope, scoped
+from tests.memory.test_facts import JUNE, MARCH, held, write
+
+
+def extracted(content, *sources):
+    return Fact(content, origin=Origin.EXTRACTED, sources=[source.pk for source in sources])
+
+
+def test_a_forgotten_fact_takes_its_episodes_echoes_and_entities_out_of_recall(scope):
+    turn = uuid4()
+    said = write(scope, Episode("My sister Mia is vegan", run_id=turn))
+    write(scope, Episode("Mia is vegan, noted.", run_id=turn, speaker=ASSISTANT))
+    fact = write(scope, extracted("Mia is vegan", said))
+    mia = write(scope, Entity("Mia", origin=Origin.EXTRACTED))
+    link_memories(scope, source_id=fact.pk, target_id=mia.pk, relation=MENTIONS)
+    write(scope, Episode("Cook lentils for Mia.", speaker=ASSISTANT, sources=[fact.pk]))
+    write(scope, Episode("The shop opens at nine"))
+    forget(scope, memory_ids=[fact.pk])
+    assert held(scope) == ["The shop opens at nine"]
+    assert quotes_by_id(scope, [said.pk, fact.pk]) == {}
+
+
+def test_a_forgotten_episode_takes_only_what_came_from_it_alone(scope):
+    first, second = write(scope, Episode("One")), write(scope, Episode("Two"))
+    write(scope, extracted("From one", first))
+    write(scope, extracted("From both", first, second))
+    assert forget(scope, memory_ids=[first.pk]) == 2
+    assert held(scope) == ["From both", "Two"]
+    with pytest.raises(NotFound):
+        write(scope, extracted("Late extraction", first))
+
+
+def test_forgetting_a_version_does_not_revive_the_one_before(scope):
+    write(scope, Fact("Arla", key="milk", valid_from=MARCH))
+    forget(scope, memory_ids=[write(scope, Fact("Muller", key="milk", valid_from=JUNE)).pk])
+    assert (held(scope), held(scope, MARCH)) == ([], ["Arla"])
+
+
+def test_forgetting_an_edited_fact_takes_its_earlier_wordings(scope):
+    fact = write(scope, Fact("Mia is vgean"))
+    for wording in ("Mia is vegen", "Mia is vegan"):
+        fact = edit_memory(scope, memory_id=fact.pk, content=wording)
+    forget(scope, memory_ids=[fact.pk])
+    with scoped(scope):
+        assert not Memory.objects.exists()
+
+
+def test_another_persons_memory_stops_the_whole_request(scope):
+    theirs = write(Scope(scope.tenant_id, person_named(scope, "ben").pk), Fact("Theirs"))
+    with pytest.raises(NotFound):
+        forget(scope, memory_ids=[write(scope, Fact("Mine")).pk, theirs.pk])
+    assert held(scope) == ["Mine"]
