@@ -15,6 +15,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         return {}
     domain = domain_named(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
+    pages.append(("Memory", reverse("memory")))
     here = next((url for _, url in pages if f"{request.path}/".startswith(f"{url}/")), "/")
     return {
         "tenant": scope.tenant,

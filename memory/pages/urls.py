@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memory.pages.detail import detail_page
+from memory.pages.listing import list_page
+
+urlpatterns = [
+    path("memory", list_page, name="memory"),
+    path("memory/<uuid:memory_id>", detail_page, name="memory-detail"),
+]
