@@ -62,6 +62,8 @@ def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
 
 def quoted(scope: Scope, memory: Memory) -> str:
     """A memory as a prompt carries it. It reads the same each time, so replays match."""
+    if memory.layer == Layer.PROCEDURAL:
+        return scrub_text(memory.content)  # Whole, since half of its steps would mislead.
     day = memory.occurred_at.astimezone(scope.tenant.zone).date()
     return f"[{day}] {scrub_text(memory.content)[:QUOTE_LENGTH]}"
 

@@ -1,8 +1,11 @@
 from memory.models.graph import Link, Source
 from memory.models.index import Embedding
 from memory.models.memory import Hidden, Kind, Layer, Memory, Origin
+from memory.models.reminders import Delivery, ReminderStatus, Schedule
+from memory.models.skills import SkillStatus, SkillVersion
 
 __all__ = [
+    "Delivery",
     "Embedding",
     "Hidden",
     "Kind",
@@ -10,5 +13,9 @@ __all__ = [
     "Link",
     "Memory",
     "Origin",
+    "ReminderStatus",
+    "Schedule",
+    "SkillStatus",
+    "SkillVersion",
     "Source",
 ]

@@ -51,6 +51,7 @@ class Person(TenantModel):
     external_id = models.CharField(max_length=200)
     # The audit log knows a person only by this, so deleting the row makes their entries anonymous.
     pseudonym = models.UUIDField(default=uuid4, editable=False)
+    timezone = models.CharField(max_length=64, blank=True)  # Blank means the tenant's.
     created_at = models.DateTimeField(default=clock.now)
 
     privacy = Privacy(person="pk")

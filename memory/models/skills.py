@@ -1,0 +1,54 @@
+from django.db import models
+
+from memory.models.memory import Memory
+from tenants.isolation import isolated
+from tenants.models import Person, TenantModel
+from tenants.privacy import Privacy
+
+
+class SkillStatus(models.TextChoices):
+    DRAFT = "draft"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    RETIRED = "retired"  # It was approved, until another version was.
+
+
+class SkillVersion(TenantModel):
+    """Its words never change. Its memory's content is all of them, so all can be searched."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="skill")
+    family = models.UUIDField()  # The versions of one skill share it.
+    version = models.PositiveIntegerField(default=1)
+
+    name = models.CharField(max_length=200, blank=True)
+    description = models.TextField()
+    steps = models.JSONField(default=list)
+    tools = models.JSONField(default=list)
+    first_tool = models.CharField(max_length=128, blank=True)
+    preconditions = models.JSONField(default=list)  # Pairs of tools: [before, after].
+    signature = models.UUIDField()  # The same for one owner's same pattern.
+
+    status = models.CharField(max_length=10, choices=SkillStatus, default=SkillStatus.DRAFT)
+    enabled = models.BooleanField(default=True)
+    reviewed_by = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
+    reviewed_at = models.DateTimeField(null=True)
+    reason = models.TextField(blank=True)  # Why it was rejected.
+    uses = models.PositiveIntegerField(default=0)
+
+    privacy = Privacy(person="memory__person")
+
+    class Meta:
+        constraints = [
+            *isolated("memory", "reviewed_by"),
+            models.UniqueConstraint(fields=["family", "version"], name="one_skill_per_version"),
+            models.UniqueConstraint(
+                fields=["family"],
+                condition=models.Q(status=SkillStatus.APPROVED),
+                name="one_approved_version",
+            ),
+        ]
+        indexes = [models.Index(fields=["tenant", "signature"], name="skill_by_signature")]
+
+    @property
+    def in_use(self) -> bool:
+        return self.status == SkillStatus.APPROVED and self.enabled

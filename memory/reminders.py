@@ -1,0 +1,138 @@
+"""Reminders: what to tell a person at a time, or on an event. `memory.firing` fires them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.db.models import QuerySet
+from django.utils import timezone as clock
+
+from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
+from memory.reading import reachable, visible
+from memory.recurrence import NAMED, Recurrence
+from memory.writing import Draft, Written, checked_name, checked_time
+from tenants.audit import audit, lock_tenant
+from tenants.due import clear_due, set_due
+from tenants.errors import Invalid, NotFound
+from tenants.scope import Scope, scoped
+from tenants.zones import checked_zone, zone_of
+
+DUE_KIND = "reminder"
+ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.
+LATE_AFTER = timedelta(minutes=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reminder(Draft):
+    """It fires at `due_at` or on `on_event`, whichever is first, and once unless it repeats.
+
+    Attributes:
+        due_at: With no zone, it is in `timezone`. A repeat counts from it, or else from now.
+        timezone: By default its person's, as that is now.
+    """
+
+    due_at: datetime | None = None
+    repeat: str = ""
+    on_event: str = ""
+    timezone: str = ""
+
+    layer, kind = Layer.PROSPECTIVE, Kind.REMINDER
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        author = row.person_id or scope.person_id
+        zone = checked_zone(self.timezone) if self.timezone else zone_of(scope, author)
+        repeat = checked_name(self.repeat, name="repeat", limit=300)
+        schedule = row.schedule = Schedule(
+            tenant_id=scope.tenant_id,
+            timezone=zone.key,
+            repeat=repeat.lower() if repeat.lower() in (*NAMED, ALWAYS) else repeat.upper(),
+            on_event=event_name(self.on_event),
+        )
+        if not (self.due_at or repeat or schedule.on_event):
+            raise Invalid("A reminder needs due_at, repeat or on_event.")
+        if schedule.repeat == ALWAYS and not schedule.on_event:
+            raise Invalid("Only a reminder with on_event can repeat always.")
+        now = clock.now()
+        start = now.astimezone(zone)
+        if self.due_at:
+            checked_time(scope, self.due_at, name="due_at")
+            aware = self.due_at.tzinfo is not None
+            start = self.due_at.astimezone(zone) if aware else self.due_at.replace(tzinfo=zone)
+            schedule.due_at = schedule.next_due_at = start.astimezone(UTC)
+        elif "BYHOUR" in schedule.repeat:
+            start = start.replace(minute=0, second=0)
+        schedule.local_start = start.replace(tzinfo=None).isoformat(timespec="seconds")
+        if recurrence := recurrence_of(schedule):
+            recurrence.check(now)
+            # Times from before it was set were not missed, but "now" is a little past on arrival.
+            schedule.next_due_at = recurrence.around(now - LATE_AFTER if self.due_at else now)[1]
+            if schedule.next_due_at is None:
+                raise Invalid("`repeat` has no time left that is still to come.")
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        written = super().save_all(scope, batch)
+        for schedule in Schedule.objects.bulk_create(row.schedule for _, row in batch):
+            if schedule.next_due_at:
+                set_due(scope, kind=DUE_KIND, target=schedule.pk, at=schedule.next_due_at)
+        return written
+
+
+def event_name(name: str) -> str:
+    return checked_name(name.casefold(), name="event's name", limit=100)
+
+
+def recurrence_of(schedule: Schedule) -> Recurrence | None:
+    if schedule.repeat in ("", ALWAYS):
+        return None
+    start = datetime.fromisoformat(schedule.local_start)
+    return Recurrence(schedule.repeat, start, ZoneInfo(schedule.timezone))
+
+
+def upcoming(scope: Scope) -> QuerySet[Memory]:
+    """The scope's reminders that will fire, soonest first."""
+    pending = visible(scope).filter(schedule__status=ReminderStatus.PENDING)
+    return pending.select_related("schedule").order_by("schedule__next_due_at", "created_at")
+
+
+def cancel_reminder(scope: Scope, *, memory_id: UUID) -> Memory:
+    """It fires no more. What it delivered stays."""
+    with scoped(scope):
+        lock_tenant(scope)
+        reminders = reachable(scope).filter(kind=Kind.REMINDER).select_related("schedule")
+        reminder = reminders.filter(pk=memory_id).first()
+        if reminder is None:
+            raise NotFound("There is no such reminder.")
+        if reminder.schedule.status == ReminderStatus.PENDING:
+            finish(reminder.schedule, ReminderStatus.CANCELLED)
+            audit(scope, "reminder.cancelled", memory_id)
+    return reminder
+
+
+def finish(schedule: Schedule, status: ReminderStatus) -> None:
+    """Take it off the clock and out of recall. Call it under the tenant's lock."""
+    schedule.status, schedule.next_due_at = status, None
+    schedule.save()
+    clear_due(kind=DUE_KIND, target=schedule.pk)
+    schedule.memory.hidden, schedule.memory.updated_at = Hidden.INACTIVE, clock.now()
+    schedule.memory.save(update_fields=["hidden", "updated_at"])
+
+
+def detail(memory: Memory) -> dict[str, Any]:
+    """The layer's own JSON fields."""
+    with scoped(Scope(memory.tenant_id)):
+        schedule = memory.schedule
+    return {
+        "due_at": schedule.due_at,
+        "repeat": schedule.repeat or None,
+        "on_event": schedule.on_event or None,
+        "timezone": schedule.timezone,
+        "status": schedule.status,
+        "next_due_at": schedule.next_due_at,
+        "fired_at": schedule.fired_at,
+    }

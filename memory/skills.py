@@ -1,0 +1,271 @@
+"""Skills: ways of doing a task. Only a version that is approved and enabled is ever recalled."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Self
+from uuid import UUID
+
+from django.db.models import F, Max, QuerySet
+from django.utils import timezone
+
+from memory.embedding import Embedder
+from memory.facts import fingerprint
+from memory.models import Hidden, Kind, Layer, Memory, Origin, SkillStatus, SkillVersion
+from memory.reading import reachable
+from memory.recall import recall
+from memory.writing import Draft, Written, checked_name, write_memory
+from tenants.audit import audit, lock_tenant
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.scope import Scope, scoped
+
+LIST_LIMIT = 50
+TEXT_LIMIT = 8000  # A prompt carries a skill whole.
+PROPOSED = (Origin.DERIVED, Origin.EXTRACTED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skill(Draft):
+    """It is written as a draft, and its `sources` are its evidence.
+
+    A derived or extracted skill whose pattern is known, even as rejected, gives the known one.
+
+    Attributes:
+        tools: Those that it calls, in order. They are its pattern; with none, its words are.
+        preconditions: Pairs of tools, of which the first must be called before the second.
+        revises: The skill of which this is a new version.
+    """
+
+    name: str = ""
+    steps: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    first_tool: str = ""
+    preconditions: Sequence[tuple[str, str]] = ()
+    revises: UUID | None = None
+
+    layer, kind = Layer.PROCEDURAL, Kind.SKILL
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        for name in ("steps", "tools", "preconditions"):
+            items = getattr(self, name)
+            if isinstance(items, str) or len(items) > LIST_LIMIT:
+                raise Invalid(f"A skill's {name} are a list of at most {LIST_LIMIT}.")
+        skill = row.skill = SkillVersion(
+            tenant_id=scope.tenant_id,
+            family=row.pk,
+            name=checked_name(self.name, name="name"),
+            description=row.content,
+            steps=[checked_name(s, name="step", limit=1000) for s in self.steps if s.strip()],
+            tools=[_tool(name) for name in self.tools],
+            first_tool=_tool(self.first_tool) if self.first_tool else "",
+            preconditions=_preconditions(self.preconditions, self.first_tool),
+        )
+        row.content, row.hidden = _text(skill), Hidden.INACTIVE
+        if len(row.content) > TEXT_LIMIT:
+            raise Invalid(
+                f"The skill has {len(row.content):,} characters. The limit is {TEXT_LIMIT:,}."
+            )
+        pattern = " > ".join(skill.tools) or row.content
+        skill.signature = fingerprint(row, pattern, of="skill")
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        versions = SkillVersion.objects.filter(tenant=scope.tenant_id).select_related("memory")
+        written = []
+        for draft, row in batch:
+            skill, known = row.skill, None
+            if draft.revises:
+                skill.family = find_skill(scope, draft.revises).family
+                family = versions.filter(family=skill.family)
+                if family.first().memory.person_id != row.person_id:  # type: ignore[union-attr]
+                    raise Invalid("A skill's new version has the same owner as the old one.")
+                skill.version = family.aggregate(last=Max("version"))["last"] + 1
+                known = family.filter(
+                    status=SkillStatus.DRAFT,
+                    memory__content=row.content,
+                    tools=skill.tools,
+                    first_tool=skill.first_tool,
+                ).first()
+            elif draft.origin in PROPOSED:
+                known = versions.filter(signature=skill.signature).order_by("version").last()
+            if known is None:
+                Memory.objects.bulk_create([row])
+                skill.save(force_insert=True)
+            written.append(Written(known.memory if known else row, known is None))
+        return written
+
+
+def skills_of(scope: Scope) -> QuerySet[Memory]:
+    return reachable(scope).filter(kind=Kind.SKILL).select_related("skill")
+
+
+def find_skill(scope: Scope, memory_id: UUID) -> SkillVersion:
+    with scoped(scope):
+        memory = skills_of(scope).filter(pk=memory_id).first()
+    if memory is None:
+        raise NotFound("There is no such skill.")
+    return memory.skill
+
+
+def matching_skills(
+    scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
+) -> list[Memory]:
+    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
+    found = recall(
+        scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
+    )
+    ids = [result.memory.pk for result in found]
+    with scoped(scope):
+        in_use = skills_of(scope).filter(skill__status=SkillStatus.APPROVED, skill__enabled=True)
+        by_id = in_use.in_bulk(ids)
+    return [by_id[pk] for pk in ids if pk in by_id]
+
+
+def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        SkillVersion.objects.filter(tenant=scope.tenant_id, pk__in=memory_ids).update(
+            uses=F("uses") + 1
+        )
+
+
+def edit_skill(
+    scope: Scope, *, memory_id: UUID, embedder: Embedder | None = None, **changes: Any
+) -> Memory:
+    """A new draft, with these fields of `Skill` changed. An approved version stays in use."""
+    old = find_skill(scope, memory_id)
+    with scoped(scope):
+        evidence = old.memory.sources.exclude(evidence__hidden=Hidden.FORGOTTEN)
+        sources = list(evidence.values_list("evidence", flat=True))
+    draft = Skill(
+        old.description,
+        name=old.name,
+        steps=old.steps,
+        tools=old.tools,
+        first_tool=old.first_tool,
+        preconditions=old.preconditions,
+        label=old.memory.label,
+        importance=old.memory.importance,
+        metadata=old.memory.metadata,
+        shared=old.memory.person_id is None,
+        person_id=old.memory.person_id,
+        origin=Origin.EDITED,
+        sources=sources,
+        revises=memory_id,
+    )
+    return write_memory(scope, replace(draft, **changes), embedder=embedder).memory
+
+
+def approve_skill(scope: Scope, *, memory_id: UUID) -> Memory:
+    """Put this version in use, and retire the one that was. A rejection can be overturned."""
+    with scoped(scope):
+        skill = _for_review(scope, memory_id)
+        if skill.status == SkillStatus.RETIRED:
+            raise Conflict("Another version has replaced this one. Edit it to make a new draft.")
+        if skill.status != SkillStatus.APPROVED:
+            for old in SkillVersion.objects.filter(
+                family=skill.family, status=SkillStatus.APPROVED
+            ):
+                # A skill that was switched off must not come on because its words changed.
+                old.status, skill.enabled = SkillStatus.RETIRED, skill.enabled and old.enabled
+                _save(scope, old, "skill.retired")
+            _review(scope, skill, SkillStatus.APPROVED)
+    return skill.memory
+
+
+def reject_skill(scope: Scope, *, memory_id: UUID, reason: str = "") -> Memory:
+    """Refuse a draft, or withdraw an approval."""
+    reason = checked_name(reason, name="reason", limit=1000)
+    with scoped(scope):
+        skill = _for_review(scope, memory_id)
+        if skill.status == SkillStatus.RETIRED:
+            raise Conflict("Another version has replaced this one, so it is not in use.")
+        if skill.status != SkillStatus.REJECTED:
+            _review(scope, skill, SkillStatus.REJECTED, reason)
+    return skill.memory
+
+
+def toggle_skill(scope: Scope, *, memory_id: UUID, enabled: bool | None = None) -> Memory:
+    """Switch it on or off, or with no `enabled` to the opposite. This approves nothing."""
+    with scoped(scope):
+        skill = _for_review(scope, memory_id)
+        if enabled != skill.enabled:
+            skill.enabled = not skill.enabled
+            _save(scope, skill, "skill.enabled" if skill.enabled else "skill.disabled")
+    return skill.memory
+
+
+def detail(memory: Memory) -> dict[str, Any]:
+    """The layer's own JSON fields, with `content` as it was written."""
+    with scoped(Scope(memory.tenant_id)):
+        skill = memory.skill
+        reviewer = skill.reviewed_by
+    return {
+        "content": skill.description,
+        "name": skill.name,
+        "steps": skill.steps,
+        "tools": skill.tools,
+        "first_tool": skill.first_tool or None,
+        "preconditions": skill.preconditions,
+        "status": skill.status,
+        "enabled": skill.enabled,
+        "family": skill.family,
+        "version": skill.version,
+        "reviewed_by": reviewer.external_id if reviewer else None,
+        "reviewed_at": skill.reviewed_at,
+        "reason": skill.reason or None,
+        "uses": skill.uses,
+    }
+
+
+def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
+    if not scope.is_admin:
+        raise Forbidden("Only an admin can review a skill.")
+    lock_tenant(scope)
+    # An admin reviews everyone's skills, also when signed in as a person.
+    return find_skill(replace(scope, person_id=None), memory_id)
+
+
+def _review(scope: Scope, skill: SkillVersion, status: SkillStatus, reason: str = "") -> None:
+    skill.status, skill.reason = status, reason
+    skill.reviewed_by_id, skill.reviewed_at = scope.person_id, timezone.now()
+    _save(scope, skill, f"skill.{status}")
+
+
+def _save(scope: Scope, skill: SkillVersion, action: str) -> None:
+    skill.save()
+    skill.memory.hidden = "" if skill.in_use else Hidden.INACTIVE
+    skill.memory.updated_at = timezone.now()
+    skill.memory.save(update_fields=["hidden", "updated_at"])
+    audit(scope, action, skill.pk)
+
+
+def _text(skill: SkillVersion) -> str:
+    lines = [f"{skill.name}: {skill.description}" if skill.name else skill.description]
+    lines += [f"{number}. {step}" for number, step in enumerate(skill.steps, 1)]
+    lines += [f"Call {before} before {after}." for before, after in skill.preconditions]
+    return "\n".join(lines)
+
+
+def _tool(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,128}", name, re.ASCII):
+        raise Invalid(f"{name[:130]!r} is not the name of a tool.")
+    return name
+
+
+def _preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[list[str]]:
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise Invalid("A precondition is a pair of tools: the one before, and the one after.")
+        order.add(_tool(pair[1]), _tool(pair[0]))
+        if pair[1] == first_tool:
+            raise Invalid(f"{first_tool} cannot be the first tool and come after {pair[0]}.")
+    try:
+        order.prepare()
+    except CycleError as error:
+        raise Invalid(f"The preconditions go in a circle: {', '.join(error.args[1])}.") from error
+    return [list(pair) for pair in pairs]
