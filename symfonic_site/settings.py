@@ -8,6 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from agents.providers.choice import default_model
 from agents.providers.prices import parse_prices
+from memory.hygiene import parse_patterns
 from symfonic_site.home import cache, secret
 from symfonic_site.services import database_url, redis_url
 
@@ -19,6 +20,8 @@ ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.p
 try:
     SYMFONIC_MODEL = default_model(os.environ)
     SYMFONIC_PRICES = parse_prices(os.environ.get("SYMFONIC_PRICES") or "{}")
+    SYMFONIC_SECRET_PATTERNS = parse_patterns(os.environ, "SYMFONIC_SECRET_PATTERNS")
+    SYMFONIC_SECRET_FIELDS = parse_patterns(os.environ, "SYMFONIC_SECRET_FIELDS")
 except ValueError as error:
     raise ImproperlyConfigured(str(error)) from error
 SYMFONIC_MODEL_CACHE = cache() / "models"

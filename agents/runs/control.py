@@ -13,6 +13,7 @@ from agents.kernel.pauses import Resolution
 from agents.models import ACTIVE, Conversation, Run, RunPause, Status
 from agents.runs import transitions
 from agents.runs.log import read_log
+from memory.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Role
@@ -34,7 +35,7 @@ def start_run(
 
     A pause that is waiting there is declined. With `wake_worker=False` the caller performs it.
     """
-    said = UserMessageEvent(text=checked_text(message, name="message", limit=MESSAGE_LIMIT))
+    said = UserMessageEvent(text=_taken_in(message, name="message"))
     if scope.person_id is None:
         raise Invalid("A turn needs a person.")
     key = (
@@ -74,7 +75,7 @@ def resume_run(
 ) -> Run:
     """Answer a pause, once. Only its own person, or the tenant itself, may."""
     if answer is not None:
-        answer = checked_text(answer, name="answer", limit=MESSAGE_LIMIT)
+        answer = _taken_in(answer, name="answer")
     with scoped(scope):
         run, pause = _locked_pause(scope, token)
         if not pause.outcome and pause.expires_at <= timezone.now():
@@ -103,6 +104,13 @@ def cancel_run(scope: Scope, *, run_id: UUID) -> Run:
             transitions.cancel(run)
             audit(scope, "run.cancelled", run.pk)
     return run
+
+
+def _taken_in(text: str, *, name: str) -> str:
+    """A person's words without their secrets. Nothing is logged, titled or sent before this."""
+    scrubbed = scrub_text(checked_text(text, name=name, limit=MESSAGE_LIMIT))
+    # A placeholder can be longer than its secret, and the episode that keeps this has a limit too.
+    return checked_text(scrubbed, name=f"{name}, with its secrets replaced,", limit=MESSAGE_LIMIT)
 
 
 def _first_run(

@@ -1,0 +1,241 @@
+"""The built-in shapes of credentials.
+
+Each search is linear in the text: a quantifier that can fail is bounded, or starts once for a word.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+Span = tuple[int, int]
+
+_PASSWORD = (
+    r"pass ?(?:word|phrase|code)|passwd|pwd|passwort|kennwort|wachtwoord|contraseña|senha"
+    r"|mot de passe|пароль|密码|密碼|パスワード|비밀번호"
+)
+_KEY = r"(?:api|private|secret|access|signing|encryption|licen[cs]e|ssh|wi-?fi)[ _-]?key"
+_TOKEN = r"(?:api|access|auth|refresh|bearer|session)[ _-]?token|(?:api|client)[ _-]?secret"
+_SURE_KEY = re.compile(rf"{_PASSWORD}|{_KEY}s?(?![a-z])|(?:{_TOKEN})(?![a-z])|auth ?header")
+_LAST_WORD_KEY = re.compile(
+    r"(?:secrets?|token|credentials?|bearer|authori[sz]ation|\b(?:pin|cvv|cvc|otp|jwt)"
+    r"|\b(?:db|database|smtp|mail|user|admin|root) pass)(?: value| code| number| \d+)?$"
+)
+_ABOUT_A_KEY = re.compile(r" (?:at|count|length|policy|required|type|url|expiry|expires)$")
+
+# Words that end a spoken password, or show that the sentence holds none.
+_GRAMMAR = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the my our your his her their its it this that these those i we you he she they and
+        or but so because if when what which who how why where in on at to of for from with without
+        by as about under over like not no never too very really quite pretty also always already
+        being been is are was can could should would will do does did has have please thanks
+        something somewhere nothing all only more less much there here again now then btw ok okay
+        help any some both way probably definitely long""",
+    )
+)
+_STATES = frozenset(
+    re.findall(
+        r"\w+",
+        """wrong right correct incorrect invalid valid weak strong short shorter longer easy hard
+        simple safe unsafe secure insecure good bad fine old new same different empty blank missing
+        gone lost stolen forgotten unknown hidden written broken secret private optional mandatory
+        necessary important working failing expiring changing reset set sent kept case sensitive
+        soon today yesterday tomorrow enough due none null true false string str difficult""",
+    )
+)
+
+_EDGE = r"(?<![A-Za-z0-9_-])"
+_FILLER = r"(?:(?:now|still|actually|just|simply|currently|literally)\s{1,3}){0,2}"
+_IS = (
+    r"(?:['’]s|\s{1,3}(?:is|was|will be|should be|ist|es|est|é|(?:has been |was |is )?"
+    r"(?:changed|set|reset|updated) to))(?![a-z])"
+)
+_FOR = r"(?:\s(?:for|of|to|on|at)(?:\s[^\s,;!?:=]{1,40}+){1,5}?)?"
+_NAMED = re.compile(
+    rf"(?P<name>{_PASSWORD}|{_KEY}|{_TOKEN}|secret|token|key|credentials?|authori[sz]ation"
+    r"|\bpass|_pass|\bpw|\bpin|_pin|cvv|cvc|otp)(?P<suffix>(?:_[a-z0-9]{1,20}+){0,3}+)(?![a-z])"
+    rf"(?:[\\\"'*`\]]{{0,3}}+[ \t]{{0,20}}+(?P<sign>=>|:=|[:=：])\*{{0,2}}"
+    rf"|{_FOR}(?P<verb>{_IS}[:,.…]{{0,3}}|:(?=\s)|\s[-–—](?=\s)|(?<=[^ -~])[是为は는])"
+    r"|(?P<to>(?:\s(?:for|on)(?:\s\S{1,40}+){1,3}?)?\sto(?=\s))|(?=\s))"
+    rf"(?P<gap>\s{{0,20}}+){_FILLER}",
+    re.IGNORECASE,
+)
+_SURE_NAME = re.compile(rf"{_PASSWORD}|{_KEY}|{_TOKEN}", re.IGNORECASE)
+_CHANGED = re.compile(r"\b(?:chang|set|reset|updat)\w*(?: \S+){0,3} $", re.IGNORECASE)
+_PREFIX = re.compile(r"[A-Za-z0-9_.-]*$")
+_QUOTED = re.compile(r"\\?[\"“„«`]([^\"“”»`\n]{1,200}?)\\?[\"“”»`]|['‘]([^'’\n]{1,200}+)['’]")
+_WORD = re.compile(r"[^\s，。]++")
+_PARAMETER = re.compile(r"[^\s&#\"')>]++")
+_NEXT_WORD = re.compile(r" ([^\s，。]{1,40}+)(?!\S)")
+_CLOSERS = ".,;:?)\"'"
+
+_PIN = re.compile(
+    r"(?:(?:(?<![A-Z] )\b(?-i:PIN)|(?<![^\W\d] )\bpin|\b(?-i:[a-z]+ PIN)"
+    r"|\b(?:my|our|your|his|her|their|the|new|old|card|door|till|safe|bank|phone|sim|alarm) pin)"
+    r"(?: code| number)?|\b(?:cvv2?|cvc|otp)"
+    r"|\b(?:security|door|alarm|safe|gate|access|verification|2fa|one-time) code)"
+    rf"(?:{_FOR}(?:{_IS}:?|\s?[:=])|\sto)?\s{{0,3}}{_FILLER}[\"'“]?"
+    r"(?P<secret>\d{3,8}+(?:[ -]\d{3,4}+)?|\d(?:[ -]\d){3,7})(?![.,]\d|\w)",
+    re.IGNORECASE,
+)
+_STATED_FIRST = re.compile(
+    rf"(?<!\S)(?P<secret>\S{{4,200}}+) (?:is|as) (?:my|our|the|your)(?: [\w-]{{1,20}}){{0,2}}? "
+    rf"(?:{_PASSWORD}|{_KEY}|{_TOKEN})\b",
+    re.IGNORECASE,
+)
+_HEADER = re.compile(
+    r"(?:authori[sz]ation[\"']?\s?[:=]\s?[\"']?(?:bearer|basic|token)|(?P<bare>\bbearer))"
+    r" {1,3}(?P<secret>[A-Za-z0-9_.~+/=-]*[A-Za-z0-9_=-])",
+    re.IGNORECASE,
+)
+_URL = re.compile(r"://[^\s:/]{0,100}+:(?!\d{1,5}[?#,])(?P<secret>[^\s/]{1,200})@")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)*+[\w+/=]{16,}+)++)"
+)
+_JWT = re.compile(rf"{_EDGE}eyJ[\w-]{{8,}}+\.[\w-]{{2,}}+(?:\.[\w-]++){{0,3}}", re.ASCII)
+_PREFIXED = re.compile(
+    rf"{_EDGE}(?:(?:sym_|sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-"
+    r"|xapp-|hf_|gsk_|xai-|npm_|pypi-|shp(?:at|ss|ca|pa)_|sq0(?:atp|csp)-|dop_v1_|AIza|GOCSPX-)"
+    r"[\w-]{20,}+|(?:SG|ya29)\.[\w.-]{30,}+|(?:AKIA|ASIA)[A-Z0-9]{16}\b)",
+    re.ASCII,
+)
+# No 13 or 14 digits in a row: those are barcodes, of which one in ten passes the Luhn check.
+_CARD = re.compile(
+    r"(?<![A-Za-z0-9_])(?<![A-Za-z0-9]-)(?<!\d\.)(?=(?P<secret>"
+    r"(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|35\d\d|6011|6[245]\d\d)(?P<gap>[ \u00a0-]?)"
+    r"\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|3[47]\d\d[ -]?\d{6}[ -]?\d{5}|3[068]\d\d[ -]\d{6}[ -]\d{4})"
+    r"(?![A-Za-z0-9_]|-[A-Za-z0-9]))"
+)
+
+
+@lru_cache(maxsize=1024)
+def is_credential_key(key: str) -> bool:
+    """`dbPassword` and `X-Auth-Token` are. `max_tokens` and `secret_santa` are not."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", key).lower().strip()
+    named = _SURE_KEY.search(words) or _LAST_WORD_KEY.search(words)
+    return bool(named) and not _ABOUT_A_KEY.search(words)
+
+
+def secret_spans(text: str) -> Iterator[Span]:
+    """Where the secrets are, in no order. Spans may overlap."""
+    lower = text.lower()
+    for hint, pattern, is_secret in _SHAPES:
+        if hint.search(lower):
+            group = "secret" if "secret" in pattern.groupindex else 0
+            yield from (found.span(group) for found in pattern.finditer(text) if is_secret(found))
+    if _NAME_HINT.search(lower):
+        yield from _named_values(text)
+
+
+def _named_values(text: str) -> Iterator[Span]:
+    position = 0
+    while named := _NAMED.search(text, position):
+        span = _value(text, named)
+        if span:
+            yield span
+        position = span[1] if span else named.end("suffix")
+
+
+def _value(text: str, named: re.Match[str]) -> Span | None:
+    """What follows a credential's name. The vaguer the name, the more it must look like one."""
+    before = text[max(0, named.start() - 40) : named.start()]
+    prefix = before[_PREFIX.search(before).start() :]  # type: ignore[union-attr]
+    key = prefix + named["name"] + named["suffix"]
+    in_code = named["sign"] not in (None, ":", "：") or not key.isalpha() or before.endswith('"')
+    sure = bool(_SURE_NAME.fullmatch(named["name"])) and is_credential_key(key)
+    assigned = bool(named["sign"]) and (sure or (in_code and is_credential_key(key)))
+    said = sure and bool(named["verb"] or (named["to"] and _CHANGED.search(before)))
+    certain = (assigned or said) and "\n" not in named["gap"]
+    if not (certain or sure or named["sign"] or named["verb"]):
+        return None
+    start = named.end()
+    if quoted := _QUOTED.match(text, start):
+        span = quoted.span(quoted.lastindex or 0)
+        return span if certain or _is_random(text[slice(*span)], 12) else None
+    words = _PARAMETER if before.removesuffix(prefix).endswith(("?", "&")) else _WORD
+    # Only so much is judged, or a long word with many names in it would be read once for each.
+    if not (word := words.match(text, start, start + 200)):
+        return None
+    value = word[0].rstrip(_CLOSERS)
+    if certain and value.isalpha() and named["sign"] != "=":
+        return _passphrase(text, word)
+    if certain:
+        if not any(map(str.isalnum, value)) or _is_ordinary(value.rstrip("!")):
+            return None
+    elif not _is_random(value, 6 if sure or key.lower() in ("pass", "pw") else 12) or (
+        not sure and not is_credential_key(key) and not _is_vague_key(key, value)
+    ):
+        return None
+    whole = words.match(text, start) or word
+    return start, start + len(whole[0].rstrip(_CLOSERS))
+
+
+def _is_vague_key(key: str, value: str) -> bool:
+    """A `key` is often a record's name, so its value must be long and not a UUID or a slug."""
+    if key.lower() in ("pass", "pw"):
+        return True
+    return key.lower().endswith("key") and bool(re.search(r"[A-Za-z0-9+/]{20}", value))
+
+
+def _passphrase(text: str, word: re.Match[str]) -> Span | None:
+    """Plain words up to the clause's end, unless they only say something about a password."""
+    start, end, words = word.start(), word.start(), []
+    found: re.Match[str] | None = word
+    while found and len(words) < 12:
+        typed = found[0].strip()
+        bare = typed.rstrip(_CLOSERS)
+        if bare.lower().rstrip("!") in _GRAMMAR or (words and typed.endswith(":")):
+            break
+        words.append(bare.rstrip("!"))
+        end = found.end() - len(typed) + len(bare)
+        found = _NEXT_WORD.match(text, end) if typed[-1] not in f"{_CLOSERS}!" else None
+    return None if all(map(_is_ordinary, words)) else (start, end)
+
+
+def _is_ordinary(word: str) -> bool:
+    parts = re.split("[-'’]", word.lower())
+    return all(part in _GRAMMAR or part in _STATES for part in parts) or bool(
+        re.fullmatch(r"[a-z]{2,}ed|[a-z]+(?:n['’]t|['’](?:m|s|ve|ll|d|re))", word.lower())
+    )
+
+
+def _is_random(value: str, shortest: int) -> bool:
+    """Letters with digits, as no word is. A date, a measure and an address are not."""
+    return (
+        len(value) >= shortest
+        and bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
+        and not re.search(r"\s|://|^\d+-[a-z]+$|^\d{4}-\d\d-\d\d", value)
+    )
+
+
+def _passes_luhn(found: re.Match[str]) -> bool:
+    digits = [int(each) for each in reversed(found["secret"]) if each.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0
+
+
+# A hint is a quick look at the lower-case text, which spares most texts the search itself.
+_NAME_HINT = re.compile(
+    "pass|pw|secret|token|key|credential|authori|pin|cv[vc]|otp"
+    "|kennwort|wachtwoord|contraseña|senha|пароль|密|パスワード|비밀번호"
+)
+_SHAPES: list[tuple[re.Pattern[str], re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
+    (re.compile("pin|cv[vc]|otp| code"), _PIN, bool),
+    (_NAME_HINT, _STATED_FIRST, lambda found: _is_random(found["secret"], 6)),
+    (
+        re.compile("bearer|authori"),
+        _HEADER,
+        lambda found: not found["bare"] or _is_random(found["secret"], 8) or len(found[0]) > 30,
+    ),
+    (re.compile("://"), _URL, bool),
+    (re.compile("-----begin"), _PRIVATE_KEY, bool),
+    (re.compile("eyj"), _JWT, bool),
+    (
+        re.compile(r"[_-]|aiza|a[ks]ia|sg\.|ya29"),
+        _PREFIXED,
+        # `sk-` also begins slugs and SKUs, which have no long run, or no mix of cases.
+        lambda found: bool(re.search(r"[A-Za-z0-9]{16}|[a-z][A-Z]", found[0])),
+    ),
+    (re.compile(r"\d{4}"), _CARD, _passes_luhn),
+]
