@@ -2,7 +2,9 @@ from uuid import UUID
 
 from celery import shared_task
 
+from agents.inbox.emails import send_due_emails
 from agents.runs import sweeper, worker
+from memory.firing import fire_due_reminders
 
 
 @shared_task  # type: ignore[untyped-decorator]
@@ -13,3 +15,13 @@ def perform_run(tenant_id: str, run_id: str) -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_runs() -> None:
     sweeper.sweep_runs()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def fire_reminders() -> None:
+    fire_due_reminders()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def email_reminders() -> None:
+    send_due_emails()

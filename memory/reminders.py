@@ -22,7 +22,7 @@ from tenants.zones import checked_zone, zone_of
 
 DUE_KIND = "reminder"
 ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.
-LATE_AFTER = timedelta(minutes=2)
+LATE_AFTER = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,7 +88,7 @@ SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_USE_MANIFEST = False
 
 DATABASES = {"default": env.db_url_config(database_url())}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"]["ENGINE"] = "symfonic_site.database"
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "min_size": 2,
     "max_size": env.int("SYMFONIC_POOL_SIZE", 20),
@@ -110,12 +110,28 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
+    "fire reminders": {
+        "task": "agents.tasks.fire_reminders",
+        "schedule": 2,
+        "options": {"expires": 10},
+    },
+    "email reminders": {
+        "task": "agents.tasks.email_reminders",
+        "schedule": 10,
+        "options": {"expires": 30},
+    },
     "sweep runs": {
         "task": "agents.tasks.sweep_runs",
         "schedule": SYMFONIC_LEASE_SECONDS / 3,
         "options": {"expires": SYMFONIC_LEASE_SECONDS},
     },
 }
+
+EMAIL_URL = env.str("EMAIL_URL", "")
+if EMAIL_URL:
+    vars().update(env.email_url_config(EMAIL_URL))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Symfonic <symfonic@localhost>")
 
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"

@@ -12,5 +12,6 @@ urlpatterns = [
     path("", include("tenants.pages.urls")),
     path("", include("memory.pages.urls")),
     path("", include("agents.pages.urls")),
+    path("", include("agents.inbox.urls")),
     path("", include("store_copilot.pages.urls")),
 ]

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from agents.api import chats, turns
+from agents.inbox import api as inbox
 
 urlpatterns = [
     path("chat", turns.Chat.as_view()),
@@ -12,4 +13,6 @@ urlpatterns = [
     path("runs/<uuid:run_id>/cancel", turns.Cancel.as_view()),
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),
+    path("inbox", inbox.Inbox.as_view()),
+    path("inbox/read", inbox.Read.as_view()),
 ]

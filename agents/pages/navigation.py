@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from agents.domains import domain_named
+from agents.inbox.deliveries import unread_count
 from tenants.models import Tenant
 
 
@@ -16,10 +17,12 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     domain = domain_named(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
     pages.append(("Memory", reverse("memory")))
+    pages.append(("Inbox", reverse("inbox")))
     here = next((url for _, url in pages if f"{request.path}/".startswith(f"{url}/")), "/")
     return {
         "tenant": scope.tenant,
         "domain": domain,
+        "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
         .exclude(pk=scope.tenant_id)
         .order_by("name"),

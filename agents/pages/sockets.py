@@ -2,11 +2,13 @@ from channels.routing import URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.urls import path, re_path
 
+from agents.inbox.consumer import InboxConsumer
 from agents.pages.consumer import ChatConsumer
 
 application = URLRouter(
     [
         path("ws/chat/<uuid:conversation_id>", ChatConsumer.as_asgi()),
+        path("ws/inbox/<uuid:tenant_id>", InboxConsumer.as_asgi()),
         re_path("", WebsocketDenier.as_asgi()),
     ]
 )

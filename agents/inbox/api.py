@@ -1,0 +1,36 @@
+"""The inbox of a person who has no browser."""
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.inbox.deliveries import delivery_json, inbox_of, mark_read, unread_count
+from tenants.api.authentication import acting_as
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
+
+
+class InboxQuery(PageQuery):
+    user_id = serializers.CharField(required=False)
+    unread = serializers.BooleanField(default=False)
+
+
+class ReadBody(StrictSerializer):
+    user_id = serializers.CharField(required=False, allow_null=True)
+    ids = serializers.ListField(child=serializers.UUIDField(), required=False, max_length=1000)
+
+
+class Inbox(KeyView):
+    def get(self, request: Request) -> Response:
+        query = self.query(InboxQuery)
+        rows = inbox_of(acting_as(self.scope, query.get("user_id")))
+        if query["unread"]:
+            rows = rows.filter(read_at=None)
+        return self.page(rows, order="-created_at", limit=query["limit"], show=delivery_json)
+
+
+class Read(KeyView):
+    def post(self, request: Request) -> Response:
+        body = self.body(ReadBody)
+        scope = acting_as(self.scope, body.get("user_id"))
+        marked = mark_read(scope, ids=body.get("ids"))
+        return Response({"marked": marked, "unread": unread_count(scope)})

@@ -1,0 +1,84 @@
+"""Puts a reminder in people's inboxes, and keeps track of what they have read."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from agents.inbox.emails import queue_email
+from memory.firing import Occurrence
+from memory.hygiene import scrub_text
+from memory.models import Delivery
+from tenants.audit import lock_tenant
+from tenants.live import publish_on_commit
+from tenants.models import Membership
+from tenants.people import KEY_PREFIX, person_of_member
+from tenants.scope import Scope, scoped
+
+
+def deliver(scope: Scope, occurrence: Occurrence) -> None:
+    """To its person. A shared reminder goes to each member, and to the tenant's own inbox."""
+    people = [occurrence.reminder.person_id]
+    if occurrence.reminder.person_id is None:
+        members = Membership.objects.filter(tenant=scope.tenant_id, user__is_active=True)
+        people += [person_of_member(member).pk for member in members]
+    for person_id in people:
+        delivery = Delivery.objects.create(
+            tenant_id=scope.tenant_id,
+            reminder=occurrence.reminder,
+            person_id=person_id,
+            due_at=occurrence.due_at,
+            event=occurrence.event,
+            late=occurrence.late,
+        )
+        queue_email(scope, delivery)
+        _wake_pages(person_id)
+
+
+def inbox_of(scope: Scope) -> QuerySet[Delivery]:
+    """Newest first. With no person: the tenant's, and that of the person who stands for the key."""
+    whose = Q(person=scope.person_id)
+    if scope.person_id is None and scope.key_id:
+        whose |= Q(person__external_id=f"{KEY_PREFIX}{scope.key_id}")
+    deliveries = Delivery.objects.filter(whose, tenant=scope.tenant_id)
+    return deliveries.select_related("reminder").order_by("-created_at", "pk")
+
+
+def unread_count(scope: Scope) -> int:
+    with scoped(scope):
+        return inbox_of(scope).filter(read_at=None).count()
+
+
+def mark_read(scope: Scope, *, ids: Collection[UUID] | None = None, read: bool = True) -> int:
+    """Mark these, by default all, as read or unread. Gives the number that changed."""
+    deliveries = inbox_of(scope).filter(read_at__isnull=read)
+    if ids is not None:
+        deliveries = deliveries.filter(pk__in=ids)
+    with scoped(scope):
+        lock_tenant(scope)
+        _wake_pages(scope.person_id)
+        return deliveries.update(read_at=timezone.now() if read else None)
+
+
+def delivery_json(delivery: Delivery) -> dict[str, Any]:
+    return {
+        "id": delivery.pk,
+        "reminder_id": delivery.reminder_id,
+        "content": scrub_text(delivery.reminder.content),
+        "due_at": delivery.due_at,
+        "event": delivery.event or None,
+        "late": delivery.late,
+        "read": delivery.read_at is not None,
+        "delivered_at": delivery.created_at,
+    }
+
+
+def inbox_group(person_id: UUID | None) -> str:
+    return f"inbox.{person_id}"
+
+
+def _wake_pages(person_id: UUID | None) -> None:
+    if person_id:
+        publish_on_commit(inbox_group(person_id), {"type": "inbox.changed"})

@@ -1,0 +1,98 @@
+"""The inbox page: what has arrived, what is to come, and a form for one more."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.views.decorators.http import require_http_methods, require_POST
+
+from agents.inbox.deliveries import inbox_of, mark_read, unread_count
+from agents.inbox.forms import REPEATS, MarkForm, ReminderForm
+from memory.reminders import ALWAYS, cancel_reminder, upcoming
+from memory.writing import write_memory
+from tenants.errors import Invalid
+from tenants.scope import scoped
+from tenants.sessions import MemberRequest, member_required
+from tenants.zones import set_zone, zone_names, zone_of
+
+PAGE_SIZE = 20
+UPCOMING_LIMIT = 100
+TIME_FORMAT = "D j M Y, H:i"
+REPEAT_LABELS = REPEATS | {ALWAYS: "Every time"}
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@member_required
+def inbox(request: MemberRequest) -> HttpResponse:
+    scope = request.tenant_scope
+    zone = zone_of(scope, scope.person_id)
+    next_hour = (timezone.localtime(timezone=zone) + timedelta(hours=1)).replace(minute=0)
+    data = request.POST if request.method == "POST" else None
+    form = ReminderForm(data, zone=zone, initial={"due_at": next_hour.replace(tzinfo=None)})
+    if form.is_valid():
+        try:
+            first = write_memory(scope, form.draft()).memory.schedule.next_due_at
+        except Invalid as error:
+            form.add_error(None, str(error))
+        else:
+            when = format_date(timezone.localtime(first, zone), TIME_FORMAT)
+            messages.success(request, f"The reminder is set for {when}.")
+            return redirect("inbox")
+    with scoped(scope):
+        page = Paginator(inbox_of(scope), PAGE_SIZE).get_page(request.GET.get("page"))
+        context = {
+            "page": page,
+            "deliveries": list(page),
+            "unread": unread_count(scope),
+            "upcoming": [
+                (reminder, REPEAT_LABELS.get(reminder.schedule.repeat, reminder.schedule.repeat))
+                for reminder in upcoming(scope)[:UPCOMING_LIMIT]
+            ],
+            "further": max(upcoming(scope).count() - UPCOMING_LIMIT, 0),
+            "form": form,
+            "zone": zone,
+            "zones": zone_names().values(),
+            "time_format": TIME_FORMAT,
+        }
+    with timezone.override(zone):
+        return render(request, "inbox/page.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@member_required
+def mark(request: MemberRequest) -> HttpResponse:
+    form = MarkForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest
+    one = form.cleaned_data["delivery"]
+    mark_read(
+        request.tenant_scope, ids=[one] if one else None, read=not form.cleaned_data["unread"]
+    )
+    return redirect(reverse("inbox", query=request.GET))
+
+
+@require_POST
+@member_required
+def cancel(request: MemberRequest, memory_id: UUID) -> HttpResponse:
+    cancel_reminder(request.tenant_scope, memory_id=memory_id)
+    messages.success(request, "The reminder is cancelled.")
+    return redirect("inbox")
+
+
+@require_POST
+@member_required
+def choose_zone(request: MemberRequest) -> HttpResponse:
+    try:
+        set_zone(request.tenant_scope, name=request.POST.get("zone", ""))
+    except Invalid as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, "Your time zone is saved.")
+    return redirect("inbox")
