@@ -25,6 +25,9 @@ try:
 except ValueError as error:
     raise ImproperlyConfigured(str(error)) from error
 SYMFONIC_MODEL_CACHE = cache() / "models"
+SYMFONIC_EMBEDDER: str = env.str("SYMFONIC_EMBEDDER", "").strip() or "local"
+SYMFONIC_EMBEDDER_BASE_URL: str = env.str("SYMFONIC_EMBEDDER_BASE_URL", "").strip()
+SYMFONIC_EMBEDDER_API_KEY: str = os.environ.get("SYMFONIC_EMBEDDER_API_KEY", "").strip()
 SYMFONIC_LEASE_SECONDS: float = env.float("SYMFONIC_LEASE_SECONDS", 15)
 SYMFONIC_PAUSE_SECONDS: float = env.float("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
 SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)

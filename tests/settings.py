@@ -9,6 +9,7 @@ if "SYMFONIC_TEST_HOME" not in os.environ:
         if name.endswith(("_API_KEY", "_BASE_URL")) or name in (
             "DATABASE_URL",
             "REDIS_URL",
+            "SYMFONIC_EMBEDDER",
             "SYMFONIC_MODEL",
             "SYMFONIC_PRICES",
         ):
