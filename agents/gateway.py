@@ -38,7 +38,8 @@ class Metered:
         self.run_id = run_id
 
     def stream(self, request: Request) -> Generator[Piece, None, None]:
-        # Written first, so that a call which dies with its worker still leaves a trace.
+        # Written first, so that a call which dies with its worker is charged for its input.
+        sent = _estimate(request, None, 0)
         with scoped(self.scope):
             call = ModelCall.objects.create(
                 tenant_id=self.scope.tenant_id,
@@ -46,6 +47,9 @@ class Metered:
                 purpose=request.purpose,
                 provider=self.name,
                 model=self.model,
+                input_tokens=sent.input_tokens,
+                estimated=True,
+                cost_usd=cost_of(self.name, self.model, sent, settings.SYMFONIC_PRICES),
             )
         usage, written, outcome = None, 0, ModelCall.Outcome.FAILED
         try:
@@ -61,8 +65,13 @@ class Metered:
             outcome = ModelCall.Outcome.STOPPED
             raise
         finally:
-            if written and (usage is None or outcome != ModelCall.Outcome.COMPLETED):
-                call.estimated, usage = True, _estimate(request, usage, written)
+            if request.stop.asked and outcome == ModelCall.Outcome.FAILED:
+                outcome = ModelCall.Outcome.STOPPED
+            counted = usage is not None and outcome == ModelCall.Outcome.COMPLETED
+            refused = not written and outcome == ModelCall.Outcome.FAILED
+            call.estimated = not counted and not refused
+            if call.estimated:
+                usage = _estimate(request, usage, written)
             self._settle(call, usage or UsageEvent(), outcome)
 
     def _settle(self, call: ModelCall, usage: UsageEvent, outcome: str) -> None:

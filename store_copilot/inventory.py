@@ -117,11 +117,24 @@ def stock_after(product: Product, *, change: int | None, set_to: int | None) -> 
 
 
 def change_stock(
-    scope: Scope, *, sku: str, change: int | None = None, set_to: int | None = None
+    scope: Scope,
+    *,
+    sku: str,
+    change: int | None = None,
+    set_to: int | None = None,
+    replaces: str | None = None,
 ) -> StockMovement:
-    """One movement and one audit entry, under the product's row lock."""
+    """One movement and one audit entry, under the product's row lock.
+
+    `replaces` is the stock as it was shown. A count must not wipe out a delivery booked since.
+    """
     with scoped(scope):
         product = product_by_sku(scope, sku, lock=True)
+        if replaces not in (None, now := format_quantity(product.stock)):
+            raise Conflict(
+                f"The stock of {product} went from {replaces} to {now} while this waited, so "
+                "nothing was changed. Ask again if the count still holds."
+            )
         before, product.stock = product.stock, stock_after(product, change=change, set_to=set_to)
         product.save(update_fields=["stock"])
         reason = StockMovement.Reason.ADJUSTMENT if change else StockMovement.Reason.COUNT

@@ -26,6 +26,7 @@ def _database_answers() -> bool:
     pool = connection.pool  # type: ignore[attr-defined]
     try:
         pool.open()
+        pool.check()
         # Django's own cursor would wait 30 seconds for the pool.
         with pool.connection(timeout=2):
             return True

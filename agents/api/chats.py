@@ -11,7 +11,7 @@ from agents.conversations import conversations_of, delete_conversation, find_con
 from agents.models import Conversation
 from agents.runs.log import read_logs
 from agents.runs.summary import summarise_run
-from tenants.api.authentication import acting_as
+from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.scope import scoped
 
@@ -27,7 +27,7 @@ class ChatsQuery(PageQuery, PersonQuery):
 class Chats(KeyView):
     def get(self, request: Request) -> Response:
         query = self.query(ChatsQuery)
-        rows = conversations_of(acting_as(self.scope, query.get("user_id")))
+        rows = conversations_of(looking_at(self.scope, query.get("user_id")))
         return self.page(
             rows.select_related("person"), order="-updated_at", limit=query["limit"], show=_heading
         )
@@ -35,7 +35,7 @@ class Chats(KeyView):
 
 class ChatDetail(KeyView):
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = acting_as(self.scope, self.query(PersonQuery).get("user_id"))
+        scope = looking_at(self.scope, self.query(PersonQuery).get("user_id"))
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
             rows = list(conversation.runs.order_by("created_at"))
@@ -50,7 +50,7 @@ class ChatDetail(KeyView):
             return Response({**_heading(conversation), "messages": messages, "runs": runs})
 
     def delete(self, request: Request, conversation_id: UUID) -> Response:
-        scope = acting_as(self.scope, self.query(PersonQuery).get("user_id"))
+        scope = looking_at(self.scope, self.query(PersonQuery).get("user_id"))
         delete_conversation(scope, conversation_id=conversation_id)
         return Response(status=204)
 

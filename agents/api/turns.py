@@ -1,5 +1,6 @@
 """Routes that start, resume, read and stop runs."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -58,10 +59,10 @@ class TurnView(KeyView):
         patience = settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS
         return Response(summarise_run(wait_for_run(self.scope, run, timeout=patience)))
 
-    def reader(self, run: Run) -> RunReader:
-        return RunReader(
-            self.scope, run, Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
-        )
+    def stream(self, run: Callable[[], Run], *, typed: bool) -> StreamingHttpResponse:
+        # Read first, so that a request which is refused starts nothing.
+        cursor = Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
+        return event_stream(RunReader(self.scope, run(), cursor), typed=typed)
 
 
 class Chat(TurnView):
@@ -73,7 +74,7 @@ class Stream(TurnView):
     typed = False
 
     def post(self, request: Request) -> StreamingHttpResponse:
-        return event_stream(self.reader(self.start()), typed=self.typed)
+        return self.stream(self.start, typed=self.typed)
 
 
 class Resume(TurnView):
@@ -88,7 +89,7 @@ class RunDetail(TurnView):
 
 class RunEvents(TurnView):
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
-        return event_stream(self.reader(find_run(self.scope, run_id)), typed=True)
+        return self.stream(lambda: find_run(self.scope, run_id), typed=True)
 
 
 class Cancel(TurnView):

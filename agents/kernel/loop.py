@@ -18,6 +18,7 @@ from agents.kernel.provider import Provider, Request
 from agents.kernel.results import Result
 from agents.kernel.signatures import faults
 from agents.kernel.state import State
+from agents.kernel.stopping import Stop
 from agents.kernel.tools import Tool
 
 T = TypeVar("T")
@@ -26,6 +27,9 @@ Steps = Generator[e.Event, None, T]
 
 class Journal:
     """Where events are kept. This one keeps none. `record` may raise, to stop the turn."""
+
+    def __init__(self) -> None:
+        self.stop = Stop()
 
     def record(self, event: e.Event) -> None:
         pass
@@ -77,6 +81,7 @@ class Loop:
             tools=tuple(tool.spec for tool in self.tools.values()),
             output_schema=self.output.json_schema() if self.output else None,
             timeout=self.time_left(),
+            stop=self.journal.stop,
         )
         for capability in self.capabilities:
             match capability.pre_model(self.turn, request):

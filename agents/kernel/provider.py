@@ -3,6 +3,8 @@
 from collections.abc import Generator
 from typing import Any, Protocol
 
+from pydantic import ConfigDict, Field
+
 from agents.kernel.events import (
     Delta,
     ExtensionEvent,
@@ -11,6 +13,7 @@ from agents.kernel.events import (
     UsageEvent,
 )
 from agents.kernel.messages import AssistantMessage, Frozen, Message
+from agents.kernel.stopping import Stop
 
 
 class ToolSpec(Frozen):
@@ -23,12 +26,15 @@ class ToolSpec(Frozen):
 
 
 class Request(Frozen):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
     system: str = ""
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
     purpose: str = "turn"
     timeout: float = 300  # Seconds that are left for this call.
+    stop: Stop = Field(default_factory=Stop, exclude=True, repr=False)
 
 
 Piece = (
@@ -53,7 +59,8 @@ class Provider(Protocol):
 
         Each `UsageEvent` is the call's total so far, so a call that is cut short can be metered.
         A call that fails, or ends with no stop reason, raises `ProviderError`. Closing the
-        generator closes the connection. A provider that tries again yields a
+        generator, or `request.stop`, closes the connection.
+        A provider that tries again yields a
         `MessageDiscardedEvent` first.
         """
         ...

@@ -14,6 +14,7 @@ import httpx2
 from agents.kernel.errors import ProviderError
 from agents.kernel.messages import AssistantMessage, StopReason
 from agents.kernel.provider import Piece, Request
+from agents.kernel.stopping import Stop
 from agents.providers.draft import Draft
 from agents.providers.endpoints import Endpoint
 from agents.providers.failures import ServerError, one_line
@@ -78,7 +79,7 @@ class HostedProvider(ABC):
         if (seconds := draft.request.timeout) <= 0:
             raise TimeoutError
         stream = self._open(draft, httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)))
-        with _closed_by(deadline, stream.response):
+        with _closed_by(deadline, draft.request.stop, stream.response):
             kind = stream.response.headers.get("content-type", "")
             if kind.startswith(("text/html", "application/json")):
                 raise self._error(f"sent {kind}, not a stream. Check its base URL.")
@@ -133,7 +134,7 @@ class HostedProvider(ABC):
 
 
 @contextmanager
-def _closed_by(deadline: float, response: httpx2.Response) -> Iterator[None]:
+def _closed_by(deadline: float, stop: Stop, response: httpx2.Response) -> Iterator[None]:
     """The SDKs' timeout is for one read, so a server that sends only pings would never meet it."""
     connection = response.extensions["network_stream"].get_extra_info("socket")
 
@@ -145,7 +146,8 @@ def _closed_by(deadline: float, response: httpx2.Response) -> Iterator[None]:
     timer.daemon = True
     timer.start()
     try:
-        yield
+        with stop.calling(hang_up):
+            yield
     finally:
         timer.cancel()
         response.close()

@@ -17,7 +17,7 @@ class Retrying:
     """Repeats a call whose error is retryable. All attempts and waits share `request.timeout`."""
 
     def __init__(
-        self, provider: Provider, attempts: int = 3, sleep: Callable[[float], object] = time.sleep
+        self, provider: Provider, attempts: int = 3, sleep: Callable[[float], object] | None = None
     ) -> None:
         if attempts < 1:
             raise ValueError(f"attempts must be 1 or more, not {attempts}.")
@@ -42,11 +42,16 @@ class Retrying:
             except ProviderError as error:
                 wait = _back_off(attempt) if error.retry_after is None else error.retry_after
                 too_late = time.monotonic() + wait >= deadline
-                if not error.retryable or attempt == self.attempts or too_late:
+                if (
+                    not error.retryable
+                    or attempt == self.attempts
+                    or too_late
+                    or request.stop.asked
+                ):
                     raise
                 yield MessageDiscardedEvent(reason=f"Trying again. {error}")
-                self._sleep(wait)
-                if (left := deadline - time.monotonic()) <= 0:
+                (self._sleep or request.stop.wait)(wait)
+                if (left := deadline - time.monotonic()) <= 0 or request.stop.asked:
                     raise
                 request = request.model_copy(update={"timeout": left})
 

@@ -32,15 +32,15 @@ class RunJournal(Journal):
     """Deltas go to readers at once, and to the log in coarse pieces."""
 
     def __init__(self, run: Run) -> None:
+        super().__init__()
         self.run = run
         self._attempt = run.attempt
         self._piece: e.Delta | None = None  # Sent, and not yet saved.
-        self._lost = False
         self._lock = threading.RLock()
 
     def record(self, event: e.Event) -> None:
         with self._lock:
-            if self._lost:
+            if self.stop.asked:
                 raise RunLost
             if isinstance(event, e.Delta):
                 self._send(event)
@@ -67,7 +67,7 @@ class RunJournal(Journal):
                 with scoped(Scope(self.run.tenant_id)):
                     # While the attempt stands nobody else writes, so this copy of the run is fresh.
                     if not mine.select_for_update(no_key=True).values_list("pk"):
-                        self._lost = True
+                        self.stop.ask()
                         raise RunLost
                     if self._piece:
                         append_events(self.run, [self._piece])

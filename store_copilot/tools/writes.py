@@ -80,13 +80,16 @@ def register_product(
     )
 
 
-def _preview_stock(scope: Scope, product: str, change: int | None, set_to: int | None) -> Preview:
+def _preview_stock(
+    scope: Scope, product: str, change: int | None, set_to: int | None, replaces: str | None
+) -> Preview:
     with explained():
         found = one_product(scope, product)
         after = format_quantity(stock_after(found, change=change, set_to=set_to))
     before = format_quantity(found.stock)
+    amount: dict[str, object]
     if change is None:
-        action, amount = f"Set the stock of {found}", {"set_to": set_to}
+        action, amount = f"Set the stock of {found}", {"set_to": set_to, "replaces": before}
     else:
         verb = f"Add {change:,} to" if change > 0 else f"Remove {-change:,} from"
         action, amount = f"{verb} the stock of {found}", {"change": change}
@@ -101,7 +104,11 @@ def _preview_stock(scope: Scope, product: str, change: int | None, set_to: int |
     effect="database", scope="internal", approval=_preview_stock, examples=EXAMPLES["update_stock"]
 )
 def update_stock(
-    scope: Given[Scope], product: str, change: int | None = None, set_to: int | None = None
+    scope: Given[Scope],
+    product: str,
+    change: int | None = None,
+    set_to: int | None = None,
+    replaces: str | None = None,
 ) -> ToolOutput:
     """Change one product's stock. The person is asked to approve it first.
 
@@ -111,10 +118,15 @@ def update_stock(
         product: Its SKU or name.
         change: How many to add, or a negative number to remove.
         set_to: The number that was counted.
+        replaces: Leave it out. The approval fills in the stock that the person saw.
     """
     with explained():
         movement = change_stock(
-            scope, sku=one_product(scope, product).sku, change=change, set_to=set_to
+            scope,
+            sku=one_product(scope, product).sku,
+            change=change,
+            set_to=set_to,
+            replaces=replaces,
         )
     item = StockItem.of(movement.product, scope.tenant.currency)
     display = (

@@ -1,6 +1,7 @@
 """Bearer keys, and the person whom a request acts for."""
 
 from dataclasses import replace
+from uuid import uuid4
 
 from django.contrib.auth.models import AnonymousUser
 from rest_framework.authentication import BaseAuthentication, get_authorization_header
@@ -37,6 +38,14 @@ def acting_as(scope: Scope, user_id: str | None) -> Scope:
     if person is None or person.pk != scope.person_id:
         raise Forbidden("A member's key acts as its member only. Leave out user_id.")
     return scope
+
+
+def looking_at(scope: Scope, user_id: str | None) -> Scope:
+    """As `acting_as`, for a request that adds nothing: it makes no person for an unknown name."""
+    if user_id is None or not scope.is_admin:
+        return acting_as(scope, user_id)
+    person = find_person(scope, user_id)
+    return replace(scope, person_id=person.pk if person else uuid4())
 
 
 def with_person(scope: Scope) -> Scope:

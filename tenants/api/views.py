@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
+from django.core.exceptions import ValidationError
+from django.db import DataError
 from django.db.models import QuerySet
-from rest_framework import serializers
+from rest_framework import exceptions, serializers
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from tenants.errors import Forbidden, TooLarge
+from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -52,7 +54,12 @@ class KeyView(APIView):
         return _valid(shape(data=self.request.data))
 
     def query(self, shape: type[StrictSerializer]) -> dict[str, Any]:
-        return _valid(shape(data=self.request.query_params))
+        # Given a QueryDict, DRF reads `user_id=` as absent, which would widen it to everyone.
+        given = {
+            name: values[0] if len(values) == 1 else values
+            for name, values in self.request.query_params.lists()
+        }
+        return _valid(shape(data=given))
 
     def require_admin(self) -> None:
         if not self.scope.is_admin:
@@ -64,8 +71,13 @@ class KeyView(APIView):
         pages = CursorPagination()
         pages.ordering, pages.page_size = (order, "pk"), limit
         with scoped(self.scope):
-            results = [show(row) for row in pages.paginate_queryset(rows, self.request) or []]
-            return Response({"results": results, "next": pages.get_next_link()})
+            try:
+                found = pages.paginate_queryset(rows, self.request) or []
+            except (exceptions.NotFound, ValidationError, DataError, ValueError) as error:
+                raise Invalid("cursor: Take it from the `next` of an earlier page.") from error
+            return Response(
+                {"results": [show(row) for row in found], "next": pages.get_next_link()}
+            )
 
 
 def _valid(serializer: StrictSerializer) -> dict[str, Any]:

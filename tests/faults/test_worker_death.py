@@ -59,6 +59,7 @@ def test_killed_in_mid_answer_after_a_write_the_answer_starts_again(api, stack, 
         received = list(frames(response))
     assert "message_discarded" in [name for _, name, _ in received]
     assert received[-1][2]["text"] == "Over."
+    assert received[-1][2]["usage"]["cost_usd"] is not None
     assert (gate.arrivals, writes(tenant)) == (1, 1)
 
 

@@ -145,3 +145,10 @@ def test_an_approval_outlives_a_crash_and_changes_stock_once(scope, stack, api):
     movements = rows(scope, StockMovement, reason="adjustment")
     assert [(each.before, each.after) for each in movements] == [(10, 34)]
     assert len(rows(scope, AuditEntry, action="stock.updated")) == 1
+
+
+def test_a_count_does_not_wipe_out_a_delivery_booked_while_it_waited(shop):
+    pause = preview(shop, "update_stock", product="TEA", set_to=40)
+    run(shop, "update_stock", product="TEA", change=100)
+    with pytest.raises(ToolError, match="while this waited"):
+        run(shop, "update_stock", **pause.arguments)

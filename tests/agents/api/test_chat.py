@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tenants.models import Person
+from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
 from tests.support.turns import begin, chat, model_calls, settled
 
@@ -107,3 +109,19 @@ def test_errors_outside_the_views_have_the_same_shape(local_api):
     responses = [unknown, local_api.get("/api/v1/chats/"), local_api.get("/api/v1/chat")]
     assert [response.status_code for response in responses] == [401, 404, 405]
     assert all(set(response.json()["error"]) == {"code", "message"} for response in responses)
+
+
+@pytest.mark.parametrize(
+    "query", ["user_id=", "user_id=a&user_id=b", "cursor=zz", "cursor=cD1hYmM=", "cursor=cD0lMDA="]
+)
+def test_a_query_that_is_unclear_is_refused(local_api, query):
+    assert local_api.get(f"/api/v1/chats?{query}").status_code == 400
+
+
+def test_a_refused_request_leaves_nothing_behind(local_api, tenant):
+    body, headers = {"message": "Hi"}, {"Last-Event-ID": "soon"}
+    refused = local_api.post("/api/v1/stream", body, "application/json", headers=headers)
+    assert refused.status_code == 400
+    assert local_api.get("/api/v1/chats?user_id=typo").json()["results"] == []
+    with scoped(Scope(tenant.id)):
+        assert not Person.objects.exists()

@@ -118,3 +118,13 @@ def test_a_database_tool_that_fails_writes_nothing(api, stack, tenant):
     run = settled(api, run_id)
     assert (run["status"], run["tool_calls"][0]["is_error"]) == ("completed", True)
     assert writes(tenant) == 0
+
+
+def test_stopping_hangs_up_on_a_silent_model(api, stack, tenant):
+    stack.model.script(Reply("one two", hold=threading.Event()))
+    run_id = begin(api)
+    wait_until(stack.model.holding.is_set)
+    api.post(f"/runs/{run_id}/cancel")
+    wait_until(stack.model.hung_up.is_set)
+    wait_until(lambda: not calls_in_flight(tenant))
+    assert [call.outcome for call in model_calls(tenant)] == ["stopped"]
