@@ -1,15 +1,92 @@
-"""One memory's page."""
+"""One memory's page: what it says, when it held, where it came from and what it is linked to."""
 
+from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.urls import NoReverseMatch, reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 
-from memory.reading import find_memory
+from memory import reminders, skills
+from memory.facts import versions_of
+from memory.graph import neighborhood
+from memory.links import standing_links
+from memory.models import Hidden, Kind, Memory
+from memory.pages.changing import may_change
+from memory.pages.graph import connections
+from memory.pages.showing import Shown, plain, show, shown
+from memory.reading import find_memory, sources_of, visible
+from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest, member_required
 
+LISTED = 20
 
+
+@require_safe
+@never_cache
 @member_required
 def detail_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
-    memories = [find_memory(request.tenant_scope, memory_id)]
-    return render(request, "memory/list.html", {"memories": memories})
+    scope = request.tenant_scope
+    memory = find_memory(scope, memory_id)
+    sources = _sources(scope, memory)
+    around = neighborhood(scope, memory.pk, limit=LISTED + 1)
+    context = {
+        "it": Shown(memory),
+        "may_change": may_change(scope, memory),
+        "conversation": _conversation_url(memory),
+        "sources": [(Shown(source), _conversation_url(source)) for source in sources[-LISTED:]],
+        "earlier_sources": len(sources[:-LISTED]),
+        "linked": connections(around)[memory.pk],
+        "more_linked": around.truncated,
+        **_particulars(scope, memory),
+    }
+    return show(request, "detail", context)
+
+
+def _particulars(scope: Scope, memory: Memory) -> dict[str, Any]:
+    match memory.kind:
+        case Kind.FACT:
+            links = standing_links(scope).filter(fact=memory).select_related("source", "target")
+            with scoped(scope):
+                asserted = [
+                    (Shown(link.source), plain(link.relation), Shown(link.target))
+                    for link in links[:LISTED]
+                ]
+            return {"versions": shown(reversed(versions_of(scope, memory))), "asserted": asserted}
+        case Kind.EPISODE:
+            taught = visible(scope).filter(sources__evidence=memory, kind=Kind.FACT)
+            with scoped(scope):
+                return {"taught": shown(taught.order_by("occurred_at")[:LISTED])}
+        case Kind.SKILL:
+            return {"skill": skills.detail(memory)}
+        case Kind.REMINDER:
+            reminder = reminders.detail(memory)
+            return {"reminder": reminder, "zone": ZoneInfo(reminder["timezone"])}
+    return {}
+
+
+def _sources(scope: Scope, memory: Memory) -> list[Memory]:
+    """An edit's source is the version before it, so look through that to what was said."""
+    found: dict[UUID, Memory] = {}
+    versions = [memory]
+    for version in versions:
+        for source in sources_of(scope, version):
+            if source.lineage is None or source.lineage != memory.lineage:
+                found[source.pk] = source
+            elif source not in versions:
+                versions.append(source)
+    # Quoting such a message would bring back the fact that was forgotten.
+    kept = [source for source in found.values() if source.hidden != Hidden.FORGOTTEN]
+    return sorted(kept, key=lambda source: source.occurred_at)
+
+
+def _conversation_url(memory: Memory) -> str:
+    """Only a turn gives an episode a run. Any other thread is its writer's own name for it."""
+    if memory.run_id is None or memory.person_id is None:
+        return ""
+    try:
+        return reverse("conversation", args=[memory.thread])
+    except NoReverseMatch:
+        return ""
