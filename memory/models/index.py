@@ -1,10 +1,20 @@
+"""What makes a memory findable. All of it can be made again from the memory."""
+
+from typing import Any
+
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from pgvector.django import HalfVectorField
+from pgvector.django import BitField, HalfVectorField
 
 from memory.models.memory import Memory
 from tenants.isolation import isolated
-from tenants.models import TenantModel
+from tenants.models import Tenant, TenantModel
 from tenants.privacy import Privacy
+
+
+class Bits(BitField):  # type: ignore[misc]
+    def db_type(self, connection: Any) -> str:
+        return "varbit"  # Each model has its own length.
 
 
 class Embedding(TenantModel):
@@ -13,6 +23,62 @@ class Embedding(TenantModel):
     vector = HalfVectorField()
 
     privacy = Privacy(person="memory__person", withheld=("vector",))
+
+    class Meta:
+        constraints = isolated("memory")
+
+
+class IndexRow(TenantModel):
+    """The key that `isolated` adds implies these two, whose checks would slow a bulk write."""
+
+    tenant = models.ForeignKey(
+        Tenant, models.PROTECT, related_name="+", db_index=False, db_constraint=False
+    )
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+", db_constraint=False)
+
+    class Meta:
+        abstract = True
+
+
+class Sketch(IndexRow):
+    """A vector's signs, in a table narrow enough to scan."""
+
+    shelf = models.BigIntegerField(db_index=True)  # See `keys.shelf_key`.
+    bits = Bits()
+
+    privacy = Privacy(person="memory__person", withheld=("shelf", "bits"))
+
+    class Meta:
+        constraints = isolated("memory")
+
+
+class Posting(IndexRow):
+    """A term of a memory. Row-level security would keep a text search from its index."""
+
+    term = models.BigIntegerField()  # See `keys.term_key`.
+    count = models.SmallIntegerField()
+    length = models.SmallIntegerField()  # The memory's, in terms.
+    asked = models.BooleanField()  # It stands in a question.
+
+    privacy = Privacy(person="memory__person", withheld=("term",))
+
+    class Meta:
+        constraints = isolated("memory")
+        indexes = [models.Index(fields=["term", "id"], name="posting_by_term")]
+
+
+class Wording(IndexRow):
+    """What scoring needs of a memory's text, so that recall reads only its results' texts."""
+
+    pool = models.CharField(max_length=12)
+    digest = models.BigIntegerField()  # The same for the same words.
+    length = models.SmallIntegerField()
+    asking = models.FloatField()  # The share of its characters that stand in questions.
+    has_time = models.BooleanField()
+    names = ArrayField(models.TextField())
+    told = ArrayField(models.IntegerField())  # First day, last day, and so on, as ordinals.
+
+    privacy = Privacy(person="memory__person", withheld=("digest",))
 
     class Meta:
         constraints = isolated("memory")
