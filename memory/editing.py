@@ -19,7 +19,7 @@ from memory.writing import (
     write_memory,
 )
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Invalid
+from tenants.errors import Forbidden, Invalid
 from tenants.scope import Scope, scoped
 
 FIXED_CONTENT = {
@@ -27,6 +27,17 @@ FIXED_CONTENT = {
     Kind.ENTITY: "An entity is known by its name, which cannot change.",
     Kind.SKILL: "Approval binds a skill's words. Edit it as a skill, which makes a new draft.",
 }
+
+
+def require_changeable(scope: Scope, memory: Memory) -> None:
+    """A shared skill steers everyone's agent, so no ordinary member may change or delete it."""
+    if (
+        memory.kind == Kind.SKILL
+        and not memory.person_id
+        and scope.person_id
+        and not scope.is_admin
+    ):
+        raise Forbidden("Only an admin can change or delete a shared skill.")
 
 
 def edit_memory(
@@ -41,6 +52,7 @@ def edit_memory(
 ) -> Memory:
     """Change what is given. New content makes a new version of a fact, which has a new id."""
     memory = find_memory(scope, memory_id)
+    require_changeable(scope, memory)
     fields: dict[str, Any] = {}
     if label is not None:
         fields["label"] = checked_name(label, name="label", limit=100)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from memory.editing import require_changeable
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source
 from memory.outdating import echoes_of
 from memory.reading import reachable
@@ -25,6 +26,8 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
         named = list(reachable(scope).filter(pk__in=memory_ids))
         if missing := set(memory_ids) - {memory.pk for memory in named}:
             raise NotFound(f"There is no memory {min(missing)}.")
+        for memory in named:
+            require_changeable(scope, memory)
         named += _corrected(named)
         facts = [memory for memory in named if memory.kind == Kind.FACT]
         told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
@@ -58,7 +61,8 @@ def _corrected(memories: list[Memory]) -> list[Memory]:
 def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
-    made = Memory.objects.filter(origin__in=MADE_BY_US)
+    # A shared skill holds nobody's words, and must not go because one person's chats did.
+    made = Memory.objects.filter(origin__in=MADE_BY_US).exclude(kind=Kind.SKILL, person=None)
     while True:
         supported = Source.objects.exclude(evidence__in=gone).values("memory")
         orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)

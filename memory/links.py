@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.models import Link, Origin
+from memory.models import Kind, Link, Origin
 from memory.reading import find_memory, holding, owned
 from memory.writing import checked_name
 from tenants.audit import audit, lock_tenant
@@ -14,6 +14,14 @@ from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
 MENTIONS = "MENTIONS"  # From a fact or an episode to an entity that it names.
+
+
+def relation_name(typed: str) -> str:
+    """A relation is spelt as SUPPLIES_TO, however it was typed."""
+    name = re.sub(r"[\s-]+", "_", checked_name(typed, name="relation", limit=60).upper())[:60]
+    if not name.strip("_"):
+        raise Invalid("The relation is empty.")
+    return name
 
 
 def link_memories(
@@ -26,12 +34,8 @@ def link_memories(
     fact_id: UUID | None = None,
     origin: Origin = Origin.STATED,
 ) -> tuple[Link, bool]:
-    """The link, and whether it is new. A relation is spelt as SUPPLIES_TO, however it was typed."""
-    relation = re.sub(r"[\s-]+", "_", checked_name(relation, name="relation", limit=60).upper())[
-        :60
-    ]
-    if not relation:
-        raise Invalid("The relation is empty.")
+    """The link, and whether it is new."""
+    relation = relation_name(relation)
     if source_id == target_id:
         raise Invalid("A memory cannot be linked to itself.")
     if not 0 < weight <= 1:
@@ -71,8 +75,13 @@ def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
     """Links that the scope may see, whose ends and whose fact hold at that time."""
     return Link.objects.filter(
         owned(scope),
-        holding(at, "source__"),
-        holding(at, "target__"),
+        _end_holds(at, "source__"),
+        _end_holds(at, "target__"),
         Q(fact=None) | holding(at, "fact__"),
         tenant=scope.tenant_id,
     )
+
+
+def _end_holds(at: datetime | None, end: str) -> Q:
+    # An entity has no period: it is there for a fact that held before its name was first written.
+    return holding(at, end) | Q(**{f"{end}kind": Kind.ENTITY, f"{end}hidden": ""})

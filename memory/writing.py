@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
@@ -14,13 +14,15 @@ from memory.hygiene import scrub_data, scrub_text
 from memory.indexing import Indexing
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
 from tenants.audit import audit_each, lock_tenant
-from tenants.errors import Invalid, NotFound
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.models import Person
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 BATCH_LIMIT = 1000
 CONTENT_LIMIT = 32_000
 METADATA_LIMIT = 16_000
+METADATA_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,16 @@ def write_memory(scope: Scope, draft: Draft, *, embedder: Embedder | None = None
 
 
 def write_memories(
-    scope: Scope, drafts: Sequence[Draft], *, embedder: Embedder | None = None
+    scope: Scope,
+    drafts: Sequence[Draft],
+    *,
+    embedder: Embedder | None = None,
+    new_people: Sequence[Person] = (),
 ) -> list[Written]:
-    """Write up to 1,000, all or none. They can be recalled when this returns."""
+    """Write up to 1,000, all or none. They can be recalled when this returns.
+
+    `new_people` are unsaved owners, who are saved with their memories or not at all.
+    """
     if len(drafts) > BATCH_LIMIT:
         raise Invalid(
             f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
@@ -90,6 +99,7 @@ def write_memories(
     by_place: dict[int, Written] = {}
     with scoped(scope):
         lock_tenant(scope)
+        _add_people(new_people)
         for kind in dict.fromkeys(type(draft) for draft in drafts):
             places = [place for place, draft in enumerate(drafts) if type(draft) is kind]
             saved = kind.save_all(scope, [(drafts[place], rows[place]) for place in places])
@@ -117,6 +127,9 @@ def checked_importance(importance: float) -> float:
 
 
 def checked_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    # What barely fits the stack here would overflow it at every later read.
+    if _deeper(metadata, than=METADATA_DEPTH):
+        raise Invalid(f"The metadata is nested more than {METADATA_DEPTH} levels deep.")
     try:
         size = len(json.dumps(metadata, allow_nan=False, ensure_ascii=False))
     except (TypeError, ValueError) as error:
@@ -134,7 +147,21 @@ def checked_time(scope: Scope, moment: datetime | None, *, name: str) -> datetim
         return timezone.now()
     if not 1000 <= moment.year <= 9000:
         raise Invalid(f"{name} must be between the years 1000 and 9000.")
-    return moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)
+    # Postgres refuses an offset beyond 16 hours, which ISO 8601 allows.
+    return (moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)).astimezone(UTC)
+
+
+def _deeper(value: Any, *, than: int) -> bool:
+    if not isinstance(value, dict | list | tuple):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return than == 0 or any(_deeper(item, than=than - 1) for item in items)
+
+
+def _add_people(people: Sequence[Person]) -> None:
+    Person.objects.bulk_create(people, ignore_conflicts=True)
+    if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
+        raise Conflict("Another request has just made this person.", code="person_exists")
 
 
 def _built(scope: Scope, draft: Draft, place: int, count: int) -> Memory:

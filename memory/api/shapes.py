@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, prefetch_related_objects
 
+from memory import reminders, skills
+from memory.dates import told_dates
 from memory.graph import Graph
 from memory.hygiene import scrub_data, scrub_text
 from memory.models import Hidden, Kind, Link, Memory
@@ -27,6 +29,8 @@ def memories_json(scope: Scope, memories: Sequence[Memory]) -> list[Json]:
     """The same number of queries however many there are."""
     sources: dict[UUID, list[Json]] = defaultdict(list)
     with scoped(scope):
+        for kind, details in ((Kind.SKILL, "skill__reviewed_by"), (Kind.REMINDER, "schedule")):
+            prefetch_related_objects([each for each in memories if each.kind == kind], details)
         people = Person.objects.filter(pk__in={memory.person_id for memory in memories})
         names: dict[UUID | None, str] = dict(people.values_list("pk", "external_id"))
         evidence = reachable(scope).filter(uses__memory__in=[memory.pk for memory in memories])
@@ -89,10 +93,14 @@ def _source(source: Memory) -> Json:
 def _own_fields(scope: Scope, memory: Memory) -> Json:
     match memory.kind:
         case Kind.EPISODE | Kind.SUMMARY:
+            day = memory.occurred_at.astimezone(scope.tenant.zone).date()
+            # A summary was not said on its day, so its "yesterday" has no date.
+            told = told_dates(memory.content, day) if memory.kind == Kind.EPISODE else []
             return {
                 "occurred_at": memory.occurred_at,
                 "speaker": memory.speaker,
                 "thread": memory.thread,
+                "event_dates": [{"start": start, "end": end} for start, end in told],
             }
         case Kind.FACT | Kind.ENTITY:
             return {
@@ -102,4 +110,6 @@ def _own_fields(scope: Scope, memory: Memory) -> Json:
             }
         case Kind.NOTE:
             return {"thread": memory.thread, "expires_at": memory.valid_to}
-    return {}
+        case Kind.SKILL:
+            return dict(scrub_data(skills.detail(memory)))
+    return reminders.detail(memory)

@@ -1,0 +1,50 @@
+"""What the memory routes share: whom a request acts for, and pages of results."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from rest_framework.response import Response
+
+from memory.writing import checked_time
+from tenants.api.authentication import acting_as
+from tenants.api.views import KeyView
+from tenants.audit import lock_tenant
+from tenants.errors import Invalid
+from tenants.people import find_person
+from tenants.scope import Scope, scoped
+
+
+class MemoryView(KeyView):
+    def reader(self, user_id: str | None) -> Scope:
+        """A scope to read with. Someone unknown sees what is shared, and is not created."""
+        if user_id is None or not self.scope.is_admin:
+            return acting_as(self.scope, user_id)
+        person = find_person(self.scope, user_id)
+        return replace(self.scope, person_id=person.pk if person else uuid4())
+
+    @contextmanager
+    def writer(self, user_id: str | None) -> Iterator[Scope]:
+        """A scope in one transaction, so that a refused write leaves no new person behind."""
+        with scoped(self.scope):
+            lock_tenant(self.scope)
+            yield acting_as(self.scope, user_id)
+
+    def as_of(self, given: dict[str, Any]) -> datetime | None:
+        moment = given.get("as_of")
+        return checked_time(self.scope, moment, name="as_of") if moment else None
+
+    def newest_first(
+        self, rows: QuerySet[Any], *, limit: int, show_all: Callable[[list[Any]], object]
+    ) -> Response:
+        try:
+            response = self.page(rows, order="-created_at", limit=limit, show=lambda row: row)
+        except ValidationError:
+            raise Invalid("The cursor is not one that this list gave.") from None
+        response.data["results"] = show_all(response.data["results"])
+        return response

@@ -1,0 +1,99 @@
+"""Fields that refuse a value of the wrong type, where the framework's own would convert it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+
+from tenants.api.views import StrictSerializer
+
+
+class Text(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise serializers.ValidationError("Must be text.")
+        return super().to_internal_value(data)
+
+
+class Name(Text):
+    """The caller's own name for something, which is often a row's number."""
+
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(str(data) if type(data) is int else data)
+
+
+class OneOf(Text):
+    def __init__(self, choices: Iterable[str], **options: Any) -> None:
+        super().__init__(**options)
+        self.choices = list(choices)
+
+    def to_internal_value(self, data: Any) -> str:
+        if data not in self.choices:
+            raise serializers.ValidationError(f"Must be one of: {', '.join(self.choices)}.")
+        return str(data)
+
+
+class Number(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool | str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Whole(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        if not isinstance(data, int | float):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Flag(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            raise serializers.ValidationError("Must be true or false, without quotes.")
+        return data
+
+
+class Id(serializers.UUIDField):
+    def to_internal_value(self, data: Any) -> UUID:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Object(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("Must be an object.")
+        return data
+
+
+class Time(serializers.Field[Any, Any, Any, Any]):
+    """ISO 8601. A date alone is its midnight. Whatever takes it supplies a missing zone."""
+
+    def to_internal_value(self, data: Any) -> datetime:
+        try:
+            # A query string turns the + of an offset into a space.
+            return datetime.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", data.strip()))
+        except (AttributeError, ValueError):
+            raise serializers.ValidationError(
+                "Must be an ISO 8601 date or time, such as 2024-06-01 or 2024-06-01T08:00:00Z."
+            ) from None
+
+
+class ForPerson(StrictSerializer):
+    """An optional field that is null was not given."""
+
+    user_id = Name(required=False, max_length=200)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and None in data.values():
+            data = {k: v for k, v in data.items() if v is not None or k not in self.fields}
+        return super().to_internal_value(data)
+
+
+class AsOf(ForPerson):
+    as_of = Time(required=False)

@@ -1,0 +1,123 @@
+"""Routes for the graph and its edges."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.db.models import Q
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.api.base import MemoryView
+from memory.api.fields import AsOf, ForPerson, Id, Number, Text
+from memory.api.shapes import edge_json, graph_json, memories_json
+from memory.graph import clusters, neighborhood, paths
+from memory.links import link_memories, relation_name, standing_links, unlink
+from memory.reading import find_memory
+from tenants.api.views import PageQuery
+from tenants.scope import Scope
+
+
+class EdgesQuery(PageQuery, AsOf):
+    node_id = Id(required=False)
+    relation = Text(required=False)
+
+
+class EdgeBody(ForPerson):
+    source_id = Id()
+    target_id = Id()
+    relation = Text()
+    weight = Number(required=False)
+    fact_id = Id(required=False)
+
+
+class NeighborhoodQuery(AsOf):
+    depth = serializers.IntegerField(default=1)
+    limit = serializers.IntegerField(default=50)
+
+
+class PathsQuery(AsOf):
+    source_id = Id()
+    target_id = Id()
+    max_depth = serializers.IntegerField(default=4)
+    limit = serializers.IntegerField(default=10, min_value=1, max_value=100)
+
+
+class ClustersQuery(AsOf):
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=100)
+
+
+class GraphView(MemoryView):
+    def reader_of(self, user_id: str | None, *node_ids: UUID) -> Scope:
+        """An admin who names a private memory and no person sees the graph as its owner does."""
+        scope = self.reader(user_id)
+        for node_id in node_ids:
+            scope = replace(
+                scope, person_id=find_memory(scope, node_id).person_id or scope.person_id
+            )
+        return scope
+
+
+class Edges(GraphView):
+    def get(self, request: Request) -> Response:
+        query = self.query(EdgesQuery)
+        nodes = [query["node_id"]] if "node_id" in query else []
+        links = standing_links(self.reader_of(query.get("user_id"), *nodes), self.as_of(query))
+        if nodes:
+            links = links.filter(Q(source__in=nodes) | Q(target__in=nodes))
+        if "relation" in query:
+            links = links.filter(relation=relation_name(query["relation"]))
+        return self.newest_first(
+            links, limit=query["limit"], show_all=lambda page: [edge_json(link) for link in page]
+        )
+
+    def post(self, request: Request) -> Response:
+        body = self.body(EdgeBody)
+        with self.writer(body.pop("user_id", None)) as scope:
+            link, created = link_memories(scope, **body)
+        return Response(edge_json(link), 201 if created else 200)
+
+
+class EdgeDetail(GraphView):
+    def delete(self, request: Request, link_id: UUID) -> Response:
+        with self.writer(self.query(ForPerson).get("user_id")) as scope:
+            unlink(scope, link_id=link_id)
+        return Response(status=204)
+
+
+class Neighborhood(GraphView):
+    def get(self, request: Request, node_id: UUID) -> Response:
+        query = self.query(NeighborhoodQuery)
+        scope = self.reader_of(query.get("user_id"), node_id)
+        graph = neighborhood(scope, node_id, query["depth"], query["limit"], self.as_of(query))
+        return Response(graph_json(scope, graph))
+
+
+class Paths(GraphView):
+    def get(self, request: Request) -> Response:
+        query = self.query(PathsQuery)
+        source, target, at = query["source_id"], query["target_id"], self.as_of(query)
+        scope = self.reader_of(query.get("user_id"), source, target)
+        found = paths(scope, source, target, query["max_depth"], limit=query["limit"], as_of=at)
+        shown = iter(memories_json(scope, [node for path in found.results for node in path.nodes]))
+        results = [
+            {
+                "nodes": [next(shown) for _ in path.nodes],
+                "edges": [edge_json(link) for link in path.links],
+            }
+            for path in found.results
+        ]
+        return Response({"results": results, "next": None, "truncated": found.truncated})
+
+
+class Clusters(GraphView):
+    def get(self, request: Request) -> Response:
+        query = self.query(ClustersQuery)
+        scope = self.reader(query.get("user_id"))
+        found = clusters(scope, limit=query["limit"], as_of=self.as_of(query))
+        shown = iter(memories_json(scope, [node for each in found.results for node in each.nodes]))
+        results = [
+            {"size": cluster.size, "nodes": [next(shown) for _ in cluster.nodes]}
+            for cluster in found.results
+        ]
+        return Response({"results": results, "next": None, "truncated": found.truncated})

@@ -1,0 +1,137 @@
+"""Routes that list, count, read, change and forget memories."""
+
+from collections import Counter
+from datetime import datetime
+from functools import partial
+from uuid import UUID
+
+from django.db.models import Count, Q
+from django.utils import timezone
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.api.base import MemoryView
+from memory.api.fields import AsOf, ForPerson, Id, Number, Object, OneOf, Text
+from memory.api.shapes import memories_json, memory_json
+from memory.editing import edit_memory
+from memory.forgetting import forget
+from memory.links import standing_links
+from memory.models import Hidden, Kind, Layer
+from memory.reading import find_memory, visible
+from memory.writing import BATCH_LIMIT
+from tenants.api.views import PageQuery
+from tenants.errors import Invalid
+from tenants.people import find_person
+from tenants.scope import scoped
+
+FILTERS = ("layer", "kind", "label", "thread", "key")
+# A draft skill or a finished reminder is listed, since its status says what it is.
+LISTED = Q(hidden__in=("", Hidden.INACTIVE))
+
+
+class MemoriesQuery(PageQuery, AsOf):
+    layer = OneOf(Layer.values, required=False)
+    kind = OneOf(Kind.values, required=False)
+    label = Text(required=False)  # type: ignore[assignment]
+    thread = Text(required=False)
+    key = Text(required=False)
+    include_superseded = serializers.BooleanField(default=False)
+    include_hidden = serializers.BooleanField(default=False)
+
+
+class EditBody(ForPerson):
+    content = Text(required=False)
+    label = Text(required=False, allow_blank=True)  # type: ignore[assignment]
+    importance = Number(required=False)
+    metadata = Object(required=False)
+
+
+class DeleteBody(ForPerson):
+    ids = serializers.ListField(child=Id(), allow_empty=False, max_length=BATCH_LIMIT)
+
+
+class Memories(MemoryView):
+    def get(self, request: Request) -> Response:
+        query = self.query(MemoriesQuery)
+        scope, at = self.reader(query.get("user_id")), self.as_of(query)
+        rows = visible(scope).filter(**{name: query[name] for name in FILTERS if name in query})
+        if not query["include_hidden"]:
+            rows = rows.filter(LISTED)
+        if not query["include_superseded"]:
+            rows = rows.filter(_in_period(at))
+        elif at:
+            rows = rows.filter(occurred_at__lte=at)
+        return self.newest_first(rows, limit=query["limit"], show_all=partial(memories_json, scope))
+
+
+class Status(MemoryView):
+    def get(self, request: Request) -> Response:
+        scope = self.reader(self.query(ForPerson).get("user_id"))
+        current = _in_period(None)
+        with scoped(scope):
+            counts = list(
+                visible(scope)
+                .values("layer", "kind")
+                .annotate(
+                    listed=Count("pk", filter=LISTED & current),
+                    superseded=Count("pk", filter=LISTED & ~current),
+                    withheld=Count("pk", filter=~LISTED),
+                )
+            )
+            edges = standing_links(scope).count()
+        layers, kinds = Counter(dict.fromkeys(Layer.values, 0)), dict.fromkeys(Kind.values, 0)
+        for row in counts:
+            layers[row["layer"]] += row["listed"]
+            kinds[row["kind"]] += row["listed"]
+        return Response(
+            {
+                "total": layers.total(),
+                "layers": layers,
+                "kinds": kinds,
+                "superseded": sum(row["superseded"] for row in counts),
+                "hidden": sum(row["withheld"] for row in counts),
+                "edges": edges,
+            }
+        )
+
+
+class MemoryDetail(MemoryView):
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        scope = self.reader(self.query(ForPerson).get("user_id"))
+        return Response(memory_json(scope, find_memory(scope, memory_id)))
+
+    def patch(self, request: Request, memory_id: UUID) -> Response:
+        changes = self.body(EditBody)
+        named = {self.query(ForPerson).get("user_id"), changes.pop("user_id", None)} - {None}
+        if len(named) > 1:
+            raise Invalid("The body and the query string give different user_ids.")
+        if not changes:
+            raise Invalid("Give content, label, importance or metadata.")
+        user_id = named.pop() if named else None
+        scope = self.reader(user_id)
+        find_memory(scope, memory_id)
+        # Someone unknown reached a shared memory, so the key edits it in its own name.
+        editor = self.scope if user_id and not find_person(scope, user_id) else scope
+        return Response(memory_json(scope, edit_memory(editor, memory_id=memory_id, **changes)))
+
+    def delete(self, request: Request, memory_id: UUID) -> Response:
+        with self.writer(self.query(ForPerson).get("user_id")) as scope:
+            forget(scope, memory_ids=[memory_id])
+        return Response(status=204)
+
+
+class BulkDelete(MemoryView):
+    def post(self, request: Request) -> Response:
+        body = self.body(DeleteBody)
+        with self.writer(body.get("user_id")) as scope:
+            return Response({"deleted": forget(scope, memory_ids=body["ids"])})
+
+
+def _in_period(at: datetime | None) -> Q:
+    """As `memory.reading.holding`, whether a memory is hidden or not."""
+    moment = at or timezone.now()
+    begun = Q(occurred_at__lte=moment)
+    if at is None:
+        begun |= ~Q(layer=Layer.SEMANTIC)
+    return begun & (Q(valid_to=None) | Q(valid_to__gt=moment))

@@ -1,0 +1,44 @@
+"""The route that recalls."""
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.accesses import count_accesses
+from memory.api.base import MemoryView
+from memory.api.fields import AsOf, Flag, Number, OneOf, Text, Whole
+from memory.api.shapes import memories_json
+from memory.hygiene import scrub_text
+from memory.models import Layer
+from memory.recall import recall
+from memory.writing import CONTENT_LIMIT
+
+
+class RecallBody(AsOf):
+    query = Text(max_length=CONTENT_LIMIT)
+    limit = Whole(required=False, min_value=1, max_value=200)
+    layers = serializers.ListField(child=OneOf(Layer.values), required=False, allow_empty=False)
+    relevant_only = Flag(required=False)
+    min_importance = Number(required=False, min_value=0, max_value=10)
+    max_episodes = Whole(required=False, min_value=0, max_value=200)
+    token_budget = Whole(required=False, min_value=1, max_value=1_000_000)
+    hops = Whole(required=False, min_value=0, max_value=3)
+    decay = Number(required=False, min_value=0, max_value=1)
+    max_nodes = Whole(required=False, min_value=0, max_value=200)
+    outside_thread = Text(required=False, allow_blank=True, max_length=200)
+
+
+class Recall(MemoryView):
+    def post(self, request: Request) -> Response:
+        options = self.body(RecallBody)
+        scope = self.reader(options.pop("user_id", None))
+        # The embedder may be another party's.
+        query = scrub_text(options.pop("query"))
+        results = recall(scope, query, **{**options, "as_of": self.as_of(options)})
+        count_accesses(scope, results)
+        memories = memories_json(scope, [result.memory for result in results])
+        shown = [
+            {**memory, "score": result.score, "why": result.why}
+            for memory, result in zip(memories, results, strict=True)
+        ]
+        return Response({"results": shown, "next": None})

@@ -1,0 +1,187 @@
+"""Routes that write memories, one or a thousand at a time."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.api.base import MemoryView
+from memory.api.fields import Flag, ForPerson, Name, Number, Object, OneOf, Text, Time, Whole
+from memory.api.shapes import memories_json, memory_json
+from memory.entities import Entity
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.models import Kind, Layer
+from memory.notes import Note
+from memory.reminders import Reminder
+from memory.skills import Skill
+from memory.writing import BATCH_LIMIT, Draft, Written, write_memories
+from tenants.api.authentication import acting_as
+from tenants.api.views import StrictSerializer
+from tenants.errors import Conflict, Invalid, Refusal
+from tenants.models import Person
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
+from tenants.scope import scoped
+
+Fields = dict[str, Any]
+
+
+def _optional() -> Text:
+    return Text(required=False, allow_blank=True)
+
+
+class MemoryBody(ForPerson):
+    content = Text()
+    label = _optional()  # type: ignore[assignment]
+    importance = Number(required=False)
+    metadata = Object(required=False)
+    shared = Flag(required=False)
+
+    def validate(self, attrs: Fields) -> Fields:
+        if attrs.get("shared") and "user_id" in attrs:
+            raise serializers.ValidationError("A shared memory has no user_id.")
+        return attrs
+
+
+class SemanticBody(MemoryBody):
+    kind = OneOf([Kind.FACT, Kind.ENTITY], required=False)
+    key = _optional()
+    valid_from = Time(required=False)
+
+    def validate(self, attrs: Fields) -> Fields:
+        if attrs.get("kind") == Kind.ENTITY and {"key", "valid_from"} & set(attrs):
+            raise serializers.ValidationError("An entity has no key and no valid_from.")
+        return super().validate(attrs)
+
+
+class EpisodicBody(MemoryBody):
+    occurred_at = Time(required=False)
+    speaker = _optional()
+    thread = Name(required=False, allow_blank=True)
+
+
+class WorkingBody(MemoryBody):
+    ttl_seconds = Whole(required=False)
+    thread = Name(required=False, allow_blank=True)
+
+
+class ProceduralBody(MemoryBody):
+    name = _optional()
+    steps = serializers.ListField(child=Text(), required=False)
+    tools = serializers.ListField(child=Text(), required=False)
+    first_tool = _optional()
+    preconditions = serializers.ListField(child=serializers.ListField(child=Text()), required=False)
+
+
+class ProspectiveBody(MemoryBody):
+    due_at = Time(required=False)
+    repeat = _optional()
+    on_event = _optional()
+    timezone = _optional()
+
+
+LAYERS: dict[str, tuple[type[MemoryBody], type[Draft]]] = {
+    Layer.SEMANTIC: (SemanticBody, Fact),
+    Layer.EPISODIC: (EpisodicBody, Episode),
+    Layer.WORKING: (WorkingBody, Note),
+    Layer.PROCEDURAL: (ProceduralBody, Skill),
+    Layer.PROSPECTIVE: (ProspectiveBody, Reminder),
+}
+
+
+class BulkBody(StrictSerializer):
+    memories = serializers.ListField(allow_empty=False)
+
+    def validate_memories(self, items: list[Any]) -> list[tuple[str, Fields]]:
+        if len(items) > BATCH_LIMIT:
+            raise serializers.ValidationError(
+                f"There are {len(items):,}. The limit is {BATCH_LIMIT:,} at a time."
+            )
+        # Making a serializer costs far more than using one, so each layer's is used again.
+        bodies = {layer: body() for layer, (body, _) in LAYERS.items()}
+        valid = []
+        for place, item in enumerate(items):
+            try:
+                fields = dict(Object().run_validation(item))
+                if (layer := fields.pop("layer", None)) not in Layer.values:
+                    raise serializers.ValidationError(
+                        {"layer": f"Must be one of: {', '.join(Layer.values)}."}
+                    )
+                valid.append((layer, bodies[layer].run_validation(fields)))
+            except serializers.ValidationError as error:
+                raise serializers.ValidationError({str(place): error.detail}) from error
+        return valid
+
+
+class WritingView(MemoryView):
+    def write(self, items: Sequence[tuple[str, Fields]]) -> list[Written]:
+        while True:
+            owners, new_people = self._owners([fields.get("user_id") for _, fields in items])
+            drafts = [_draft(layer, fields, owners) for layer, fields in items]
+            try:
+                return write_memories(self.scope, drafts, new_people=new_people)
+            except Conflict as error:
+                # Another request made one of these people first. Each round leaves fewer to make.
+                if error.code != "person_exists":
+                    raise
+
+    def _owners(self, names: list[str | None]) -> tuple[dict[str, UUID | None], list[Person]]:
+        """Whom each user_id means, and the people among them who are not saved yet."""
+        with scoped(self.scope):
+            known = Person.objects.filter(tenant=self.scope.tenant_id, external_id__in=set(names))
+            ids = dict(known.values_list("external_id", "pk"))
+        owners: dict[str, UUID | None] = {}
+        new = []
+        for place, name in enumerate(names):
+            if name is None or name in owners:
+                continue
+            try:
+                if not self.scope.is_admin:
+                    owners[name] = acting_as(self.scope, name).person_id
+                elif name in ids or name.startswith((MEMBER_PREFIX, KEY_PREFIX)):
+                    owners[name] = ids.get(name) or person_named(self.scope, name).pk
+                else:
+                    new.append(Person(tenant_id=self.scope.tenant_id, external_id=name))
+                    owners[name] = new[-1].pk
+            except Refusal as error:
+                item = f"memories.{place}: " if len(names) > 1 else ""
+                raise type(error)(f"{item}{error}", code=error.code) from error
+        return owners, new
+
+
+class LayerMemories(WritingView):
+    layer = ""
+
+    def post(self, request: Request) -> Response:
+        [written] = self.write([(self.layer, self.body(LAYERS[self.layer][0]))])
+        return Response(memory_json(self.scope, written.memory), 201 if written.created else 200)
+
+
+class Bulk(WritingView):
+    max_body = 48 * 1024 * 1024
+
+    def post(self, request: Request) -> Response:
+        # `request.data` would be held to Django's limit, which stays small for every other route.
+        body = BulkBody(data=JSONParser().parse(BytesIO(request.read(self.max_body))))
+        body.is_valid(raise_exception=True)
+        items = body.validated_data["memories"]
+        try:
+            written = self.write(items)
+        except Invalid as error:
+            raise error if len(items) > 1 else Invalid(f"memories.0: {error}") from None
+        shown = memories_json(self.scope, [each.memory for each in written])
+        created = sum(each.created for each in written)
+        return Response(
+            {"results": shown, "next": None, "created": created}, 201 if created else 200
+        )
+
+
+def _draft(layer: str, fields: Fields, owners: dict[str, UUID | None]) -> Draft:
+    draft = Entity if fields.get("kind") == Kind.ENTITY else LAYERS[layer][1]
+    own = {name: value for name, value in fields.items() if name not in ("kind", "user_id")}
+    return draft(**own, person_id=owners.get(fields.get("user_id", "")))
