@@ -26,6 +26,10 @@ class Box:
     y: int = 0
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def corner(self) -> tuple[int, int]:
         return -self.width // 2, -self.height // 2
 
@@ -71,12 +75,11 @@ def draw(graph: Graph) -> Drawing:
         one, other = index[link.source_id], index[link.target_id]
         length = hypot(125, 45 * max(degree[link.source_id], degree[link.target_id]) ** 0.5)
         if link in labelled:
-            # A label is placed like a node, so nothing covers it and parallel links part.
-            edges += [(end, len(boxes), length * 0.65) for end in (one, other)]
+            edges.append(Edge(one, other, length * 1.3, labels[link].size))
             boxes.append(labels[link])
         else:
-            edges.append((one, other, length))
-    for box, (x, y) in zip(boxes, place([(b.width, b.height) for b in boxes], edges), strict=True):
+            edges.append(Edge(one, other, length, None))
+    for box, (x, y) in zip(boxes, place([box.size for _, box in nodes], edges), strict=True):
         box.x, box.y = round(x), round(y)
     arrows = []
     for link, label in labels.items():

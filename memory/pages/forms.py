@@ -34,7 +34,8 @@ class FilterForm(forms.Form):
     )
     layer = forms.ChoiceField(required=False, choices=list(LAYERS.items()))
     whose = forms.ChoiceField(
-        required=False, choices=[("", "Mine and shared"), ("mine", "Mine"), ("shared", "Shared")]
+        required=False,
+        choices=[("", "Everything"), ("mine", "Only mine"), ("shared", "Only shared")],
     )
     as_of = forms.DateField(
         required=False,

@@ -1,39 +1,52 @@
 """Places boxes on a plane: joined ones near each other, and none on top of another."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
-Edge = tuple[int, int, float]  # Two boxes, and how far apart they would like to be.
+Size = tuple[float, float]
 
 GAP = 14
+CELL = 24
 SQUASH = np.array([1, 0.66])  # Boxes of text are wide, and so are screens.
 FRAME = np.array([1.7, 1])
 
 
-def place(sizes: Sequence[tuple[float, float]], edges: Sequence[Edge]) -> Points:
-    """Each box's centre, with no corner below zero. The same input gives the same picture."""
-    boxes = np.array(sizes, dtype=np.float64) + GAP
-    distances = _distances(len(boxes), edges)
-    first_reached = np.isfinite(distances).argmax(axis=1)
-    groups = [np.flatnonzero(first_reached == first) for first in np.unique(first_reached)]
-    points, extents = np.zeros_like(boxes), []
-    for group in groups:
-        spread = _turned(_spread(distances[np.ix_(group, group)]))
-        apart = _separated(spread, boxes[group])
-        points[group] = apart - (apart - boxes[group] / 2).min(axis=0)
-        extents.append((points[group] + boxes[group] / 2).max(axis=0) + 2 * GAP)
-    for group, corner in zip(groups, _shelved(np.array(extents)), strict=True):
-        points[group] += corner
+class Edge(NamedTuple):
+    one: int
+    other: int
+    length: float  # How far apart the two boxes would like to be.
+    label: Size | None
+
+
+def place(sizes: Sequence[Size], edges: Sequence[Edge]) -> Points:
+    """The centres of the boxes, then of the edges' labels. No corner is below zero."""
+    labelled = [edge for edge in edges if edge.label]
+    ends = np.array([(edge.one, edge.other) for edge in labelled], dtype=int).reshape(-1, 2)
+    boxes = np.array([*sizes, *(edge.label for edge in labelled)], dtype=np.float64) + GAP
+    distances = _distances(len(sizes), edges)
+    island_of = np.isfinite(distances).argmax(axis=1)
+    island_of = np.append(island_of, island_of[ends[:, 0]])
+    islands = [np.flatnonzero(island_of == each) for each in np.unique(island_of)]
+    points = np.zeros_like(boxes)
+    for island in islands:
+        nodes = island[island < len(sizes)]
+        points[nodes] = _turned(_spread(distances[np.ix_(nodes, nodes)]))
+    points[len(sizes) :] = points[ends].mean(axis=1)
+    for island in islands:
+        apart = _separated(points[island], boxes[island])
+        points[island] = apart - (apart - boxes[island] / 2).min(axis=0)
+    _pack(points, boxes, sorted(islands, key=len, reverse=True), edges)
     return points
 
 
 def _distances(count: int, edges: Sequence[Edge]) -> Points:
     distances = np.full((count, count), np.inf)
     np.fill_diagonal(distances, 0)
-    for one, other, length in edges:
+    for one, other, length, _ in edges:
         distances[one, other] = distances[other, one] = length
     for via in range(count):
         np.minimum(distances, distances[:, via, None] + distances[via], out=distances)
@@ -86,13 +99,24 @@ def _separated(points: Points, boxes: Points) -> Points:
         points *= 1.02
 
 
-def _shelved(extents: Points) -> Points:
-    """The top left corner of each group, in rows, the tallest first."""
-    width = max(extents[:, 0].max(), np.sqrt(extents.prod(axis=1).sum() * 2))
-    corners, x, y, bottom = np.zeros_like(extents), 0.0, 0.0, 0.0
-    for group in np.argsort(-extents[:, 1], kind="stable"):
-        if x + extents[group, 0] > width:
-            x, y = 0, bottom
-        corners[group] = x, y
-        x, bottom = x + extents[group, 0], max(bottom, y + extents[group, 1])
-    return corners
+def _pack(
+    points: Points, boxes: Points, islands: list[NDArray[np.intp]], edges: Sequence[Edge]
+) -> None:
+    """Move each island to the free cells where it makes the picture least larger."""
+    taken = np.zeros((0, 0), dtype=int)
+    for island in islands:
+        extent = (points[island] + boxes[island] / 2).max(axis=0)
+        wide, high = (extent // CELL + 2).astype(int)
+        room = np.pad(taken, ((0, wide), (0, high)))
+        sums = np.pad(room.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+        under = sums[wide:, high:] - sums[:-wide, high:] - sums[wide:, :-high]
+        free = np.argwhere(under + sums[:-wide, :-high] == 0)
+        corner = free[((free + np.array([wide, high])) / FRAME).max(axis=1).argmin()]
+        points[island] += corner * CELL
+        right, bottom = np.maximum(taken.shape, corner + np.array([wide, high]))
+        taken = room[:right, :bottom]
+        joined = [[edge.one, edge.other] for edge in edges if edge.one in island]
+        for span in [*joined, *([box] for box in island)]:
+            left, top = ((points[span] - boxes[span] / 2).min(axis=0).clip(0) // CELL).astype(int)
+            right, bottom = ((points[span] + boxes[span] / 2).max(axis=0) // CELL).astype(int)
+            taken[left : right + 2, top : bottom + 2] = 1

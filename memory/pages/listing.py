@@ -17,7 +17,7 @@ from tenants.sessions import MemberRequest, member_required
 EMPTY = {
     "": (
         "Nothing is remembered yet",
-        "What you say in the chat is kept here, with what it taught.",
+        "What you say in the chat is kept here, with the facts in it.",
     ),
     Layer.SEMANTIC: ("No facts yet", "Facts are what is true of your work, such as who delivers."),
     Layer.EPISODIC: ("No conversations yet", "What you say in the chat is kept word for word."),

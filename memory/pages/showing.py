@@ -44,6 +44,11 @@ class Shown:
         return scrub_text(self.memory.content)
 
     @property
+    def headline(self) -> str:
+        """A skill without its steps."""
+        return self.text.partition("\n")[0] if self.memory.kind == Kind.SKILL else self.text
+
+    @property
     def noun(self) -> str:
         return NOUNS.get(self.memory.kind, self.memory.kind)
 

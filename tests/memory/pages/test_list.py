@@ -1,0 +1,85 @@
+import re
+from datetime import UTC, datetime
+from html import unescape
+
+import pytest
+from django.test import Client
+
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.notes import Note
+from memory.reminders import Reminder
+from memory.skills import Skill
+from memory.writing import write_memories
+from tests.memory.pages.reader import rows, words
+
+MINE, SHARED = "I drink oat milk.", "Our milk supplier is Muller."
+
+
+def test_the_list_needs_a_sign_in(database):
+    assert Client().get("/memory").url == "/sign-in?next=/memory"
+
+
+@pytest.mark.parametrize("q", ["", "milk"])
+def test_a_person_finds_their_own_and_the_shared(me, teammate, outsider, q):
+    me.write(Fact(MINE))
+    me.write(Fact(SHARED, shared=True))
+    teammate.write(Fact("I cannot have milk."))
+    assert set(me.listed(q=q)) == {MINE, SHARED}
+    assert me.listed(q=q, whose="mine") == [MINE]
+    assert me.listed(q=q, whose="shared") == [SHARED]
+    assert set(teammate.listed(q=q)) == {"I cannot have milk.", SHARED}
+    assert outsider.listed(q=q) == []
+
+
+def test_each_layer_has_its_count_and_its_own_list(me):
+    assert "Nothing is remembered yet" in words(me.client.get("/memory"))
+    me.tell(Fact(SHARED), "Muller", "supplies", "Milk")
+    for draft in (Fact(MINE), Episode("Hello"), Note("Busy"), Skill("Count the till")):
+        me.write(draft)
+    me.write(Reminder("Order milk", repeat="daily"))
+    page = words(me.client.get("/memory"))
+    assert "All 6 Facts 2 Conversations 1 Notes 1 Skills 1 Reminders 1" in page
+    assert me.listed(layer="procedural") == ["Count the till"]
+    assert me.listed(layer="prospective", q="milk") == ["Order milk"]
+
+
+def test_search_finds_by_meaning_and_by_half_a_word_and_says_why(me):
+    me.write(Fact(SHARED))
+    me.write(Fact("The alarm is tested in January."))
+    found = me.client.get("/memory", {"q": "who supplies our milk?"})
+    assert rows(found) == [SHARED]
+    assert "Why it was found:" in words(found)
+    assert me.listed(q="ull") == [SHARED]
+    assert "Nothing found for" in words(me.client.get("/memory", {"q": "volcano"}))
+
+
+@pytest.mark.parametrize("q", ["", "milk supplier"])
+def test_as_of_is_the_end_of_that_day_in_the_shops_zone(me, q):
+    arla = "Our milk supplier is Arla."
+    me.write(Fact(arla, key="milk", valid_from=datetime(2024, 3, 1, tzinfo=UTC)))
+    me.write(Fact(SHARED, key="milk", valid_from=datetime(2024, 5, 31, 23, 30, tzinfo=UTC)))
+    assert me.listed(q=q, as_of="2024-05-31") == [arla]
+    assert me.listed(q=q, as_of="2024-06-01") == me.listed(q=q) == [SHARED]
+    assert "1 Jun 2024" in words(me.client.get("/memory"))
+
+
+def test_paging_shows_each_memory_once_though_their_times_are_equal(me):
+    at = datetime(2024, 3, 1, tzinfo=UTC)
+    drafts = [Episode(f"Message {n}", occurred_at=at) for n in range(30)]
+    drafts += [Fact(f"Fact {n}", valid_from=at) for n in range(25)]
+    write_memories(me.scope, drafts)
+    pages = [me.client.get("/memory")]
+    while older := re.search(r'rel="next" href="(.*?)"', pages[-1].text):
+        pages.append(me.client.get(f"/memory{unescape(older[1])}"))
+    assert [len(rows(page)) for page in pages] == [25, 25, 5]
+    assert {row for page in pages for row in rows(page)} == {draft.content for draft in drafts}
+
+
+@pytest.mark.parametrize(
+    "query", ["as_of=soon", "as_of=0001-01-01", "q=%00", "layer=x", "before=x"]
+)
+def test_a_bad_filter_gets_a_message(me, query):
+    page = me.client.get(f"/memory?{query}&before_id={me.scope.person_id}")
+    assert page.status_code == 400
+    assert "Clear the filters" in page.text
