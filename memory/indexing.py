@@ -2,37 +2,79 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
 
-from memory.embedding import Embedder, default_embedder
-from memory.models import Embedding, Memory
+from django.utils import timezone
+
+from memory.embedding import Embedder, Vectors, checked_vectors, configured_embedder
+from memory.models import Memory
+from memory.recall.storing import store_index
+from tenants.due import set_due
+from tenants.errors import Refusal
 from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
 
+DUE_KIND = "embedding"
+BATCH = 64
+FAILURES_IN_A_ROW = 8  # After so many, the fault is not in the texts.
+SOONEST_RETRY, LATEST_RETRY = timedelta(seconds=30), timedelta(hours=1)
+
 
 class Indexing:
+    """
+    Attributes:
+        failure: Why some memories have no vector.
+    """
+
     def __init__(
         self, scope: Scope, memories: Sequence[Memory], embedder: Embedder | None = None
     ) -> None:
-        """Do the slow part for memories that may not be saved yet. It survives an embedder's fault."""
-        self.embedder = embedder or default_embedder()
-        self.vectors = {}
+        """Embed memories that may not be saved yet. It survives an embedder's fault."""
+        self.scope = scope
+        self.model = self.failure = ""
+        self.vectors: dict[UUID, Vectors] = {}
+        self._failures = 0
         try:
-            vectors = self.embedder.embed([memory.content for memory in memories])
-            self.vectors = {memory.pk: row for memory, row in zip(memories, vectors, strict=True)}
-        except Exception:
-            logger.exception("Memories are kept without vectors")
+            embedder = embedder or configured_embedder(scope)
+            self.model = embedder.name
+            for start in range(0, len(memories), BATCH):
+                self._embed(embedder, memories[start : start + BATCH])
+        except Exception as error:
+            self.failure = str(error) or type(error).__name__
+        if missing := len({memory.pk for memory in memories}) - len(self.vectors):
+            logger.warning("%d memories wait for a vector: %s", missing, self.failure)
 
     def save(self, memories: Sequence[Memory]) -> None:
         """Index those that were saved, in their transaction, in place of any earlier index."""
-        Embedding.objects.filter(memory__in=memories).delete()
-        Embedding.objects.bulk_create(
-            Embedding(
-                tenant_id=memory.tenant_id,
-                memory=memory,
-                model=self.embedder.name,
-                vector=self.vectors[memory.pk],
-            )
-            for memory in memories
-            if memory.pk in self.vectors
-        )
+        if memories:
+            store_index(self.scope, memories, self.model, self.vectors)
+        for memory in memories:
+            if memory.pk not in self.vectors:
+                retry_later(self.scope, memory)
+
+    def _embed(self, embedder: Embedder, memories: Sequence[Memory]) -> None:
+        try:
+            vectors = checked_vectors(embedder, [memory.content for memory in memories])
+        except Refusal:
+            raise
+        except Exception as error:
+            self.failure = str(error) or type(error).__name__
+            if len(memories) > 1:
+                for memory in memories:
+                    self._embed(embedder, [memory])
+                return
+            self._failures += 1
+            if self._failures >= FAILURES_IN_A_ROW:
+                raise
+        else:
+            self._failures = 0
+            self.vectors |= zip((memory.pk for memory in memories), vectors, strict=True)
+
+
+def retry_later(scope: Scope, memory: Memory) -> None:
+    """The longer it has waited, the less often it is tried."""
+    now = timezone.now()
+    wait = min(max(now - memory.updated_at, SOONEST_RETRY), LATEST_RETRY)
+    set_due(scope, kind=DUE_KIND, target=memory.pk, at=now + wait)

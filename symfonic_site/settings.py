@@ -32,6 +32,19 @@ SYMFONIC_LEASE_SECONDS: float = env.float("SYMFONIC_LEASE_SECONDS", 15)
 SYMFONIC_PAUSE_SECONDS: float = env.float("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
 SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)
 
+
+def _one_of(name: str, *choices: str) -> str:
+    """The first choice is the default."""
+    value = os.environ.get(name, "").strip().lower() or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(choices)}.")
+    return value
+
+
+SYMFONIC_RECALL = _one_of("SYMFONIC_RECALL", "attached", "just-in-time")
+SYMFONIC_SUMMARY = _one_of("SYMFONIC_SUMMARY", "off", "extractive", "model")
+SYMFONIC_EXTRACTION = _one_of("SYMFONIC_EXTRACTION", "background", "inline", "off")
+
 SECRET_KEY = os.environ.get("SECRET_KEY") or secret("secret_key")
 DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
@@ -113,6 +126,16 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
+    "retry embeddings": {
+        "task": "memory.tasks.retry_embeddings",
+        "schedule": 30,
+        "options": {"expires": 30},
+    },
+    "sweep extractions": {
+        "task": "agents.tasks.sweep_extractions",
+        "schedule": 15,
+        "options": {"expires": 15},
+    },
     "fire reminders": {
         "task": "agents.tasks.fire_reminders",
         "schedule": 2,

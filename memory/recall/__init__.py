@@ -1,16 +1,37 @@
-"""Finds the memories that bear on a question."""
+"""Finds the memories that bear on a question. docs/recall.md explains how."""
 
+import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from uuid import UUID
 
-from pgvector import HalfVector
-from pgvector.django import CosineDistance
+import regex
 
-from memory.embedding import Embedder, default_embedder
-from memory.models import Kind, Memory
-from memory.reading import standing
-from tenants.scope import Scope, scoped
+from memory.embedding import Embedder, LocalEmbedder, checked_vectors, configured_embedder
+from memory.embedding.scale import scale_of
+from memory.models import Memory
+from memory.reading import QUOTE_LENGTH
+from memory.recall.arguments import QUERY_LIMIT, check_range, checked_layers, checked_moment
+from memory.recall.bounds import Bounds, by_index
+from memory.recall.choosing import choose, tokens_in
+from memory.recall.gathering import gather, read_rows
+from memory.recall.keys import FILLER
+from memory.recall.question import Question, read_question
+from memory.recall.reasons import reasons
+from memory.recall.scoring import Gathered, Scored, score
+from memory.recall.seeds import Probe, named
+from memory.recall.spreading import spread
+from tenants.errors import Invalid
+from tenants.scope import Scope
+from tenants.text import UNSTORABLE, checked_text
+
+__all__ = ["Recalled", "recall"]
+
+logger = logging.getLogger(__name__)
+
+SPREADING_HITS = 5
+_LATIN, _LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"\p{L}")
 
 
 @dataclass(frozen=True)
@@ -38,14 +59,89 @@ def recall(
     outside_thread: str = "",
     embedder: Embedder | None = None,
 ) -> list[Recalled]:
-    distance = CosineDistance(
-        "embeddings__vector", HalfVector((embedder or default_embedder()).embed([query])[0])
-    )
-    memories = standing(scope, as_of).exclude(kind=Kind.ENTITY).annotate(distance=distance)
-    if layers:
-        memories = memories.filter(layer__in=layers)
-    if outside_thread:
-        memories = memories.exclude(thread=outside_thread)
-    nearest = memories.filter(distance__lte=0.65 if relevant_only else 2).order_by("distance")
-    with scoped(scope):
-        return [Recalled(m, 1 - m.distance, ("Close in meaning",)) for m in nearest[:limit]]
+    """The best first, from the scope's person's memories and the shared ones. It writes nothing."""
+    query = checked_text(query, name="query", limit=QUERY_LIMIT)
+    check_range("limit", limit, 1, 200)
+    check_range("min_importance", min_importance, 0, 10, whole=False)
+    check_range("max_episodes", max_episodes or 0, 0, 1000)
+    check_range("token_budget", token_budget or 0, 0, 10_000_000)
+    check_range("hops", hops, 0, 5)
+    check_range("decay", decay, 0, 1, whole=False)
+    check_range("max_nodes", max_nodes, 0, 200)
+    if UNSTORABLE.search(outside_thread):
+        raise Invalid("outside_thread holds a character that no thread can have.")
+    as_of = checked_moment(scope, as_of)
+    bounds = Bounds(scope, checked_layers(layers), as_of, min_importance, outside_thread)
+    with by_index(scope):
+        speakers, entities = named(bounds, query)
+    question = read_question(query, speakers, bounds.today)
+    bounds = replace(bounds, spans=question.spans)
+    probe = _probe(scope, question, embedder)
+
+    def best(gathered: Gathered) -> tuple[Scored, list[int]]:
+        scored = score(gathered)
+        return scored, choose(
+            gathered.rows,
+            scored,
+            limit=limit,
+            relevant_only=relevant_only,
+            max_episodes=max_episodes,
+        )
+
+    with by_index(scope):
+        gathered = gather(bounds, question, probe, limit)
+        scored, places = best(gathered)
+        direct = {gathered.rows[place].id for place in places}
+        seeds = _hits(gathered, scored) | dict.fromkeys(entities, 1.0)
+        if seeds and hops and decay and max_nodes:
+            activation = spread(bounds, seeds, hops=hops, decay=decay, max_nodes=max_nodes)
+            if activation:
+                new = activation.keys() - {row.id for row in gathered.rows}
+                rows = [*gathered.rows, *read_rows(bounds, question, probe, new, reach=0)]
+                gathered = replace(gathered, rows=rows, activation=activation)
+                scored, places = best(gathered)
+        ids = [gathered.rows[place].id for place in places]
+        memories = Memory.objects.in_bulk(ids)
+    results = [
+        Recalled(
+            memories[pk],
+            round(float(scored.scores[place]), 3),
+            reasons(scored, place),
+            spread=pk in gathered.activation and pk not in direct,
+        )
+        for pk, place in zip(ids, places, strict=True)
+        if pk in memories
+    ]
+    return results if token_budget is None else _within(results, token_budget)
+
+
+def _probe(scope: Scope, question: Question, embedder: Embedder | None) -> Probe | None:
+    try:
+        embedder = embedder or configured_embedder(scope)
+        # To the local model, all texts in a script that it cannot read are alike.
+        latin, letters = (len(kind.findall(question.meaning)) for kind in (_LATIN, _LETTER))
+        if embedder.name == LocalEmbedder.name and latin * 2 < letters:
+            return None
+        [vector] = checked_vectors(embedder, [question.meaning])
+        return Probe(embedder.name, vector, scale_of(embedder))
+    except Exception as error:
+        logger.warning("Recall goes on by keyword: %s", error)
+        return None
+
+
+def _hits(gathered: Gathered, scored: Scored) -> dict[UUID, float]:
+    """The best rows that clear the floor, each with its share of the top score."""
+    rows = zip(scored.scores.tolist(), gathered.rows, scored.relevant, strict=True)
+    hits = [(value, row.id) for value, row, ok in rows if ok and value > 0 and row.pool != FILLER]
+    hits = sorted(hits, reverse=True)[:SPREADING_HITS]
+    return {pk: value / hits[0][0] for value, pk in hits}
+
+
+def _within(results: list[Recalled], budget: int) -> list[Recalled]:
+    kept = []
+    for result in results:
+        cost = tokens_in(result.memory.content[:QUOTE_LENGTH])
+        if cost <= budget:
+            kept.append(result)
+            budget -= cost
+    return kept

@@ -1,31 +1,21 @@
-"""Turns text into vectors, on this machine."""
+"""The model that runs on this machine."""
 
 import os
 import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
-from django.conf import settings
-from numpy.typing import NDArray
+
+from memory.embedding.protocol import EmbedderDown, Vectors
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
-Vectors = NDArray[np.float32]
-
-
-class Embedder(Protocol):
-    @property
-    def name(self) -> str:
-        """Vectors can be compared only with those of the same name."""
-        ...
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row of unit length for each text."""
-        ...
+WEIGHTS = "onnx/model_quantized.onnx"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 
 
 class LocalEmbedder:
@@ -41,13 +31,9 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._lock:
             model = _load(self.folder)
+        # Quantisation scales by the batch, so a text's vector would depend on its company.
         vectors = np.array(list(model.embed(list(texts), batch_size=1)), dtype=np.float32)
         return vectors.reshape(len(texts), self.dimensions)
-
-
-@cache
-def default_embedder() -> Embedder:
-    return LocalEmbedder(settings.SYMFONIC_MODEL_CACHE)
 
 
 @cache
@@ -66,6 +52,23 @@ def _load(folder: Path) -> "TextEmbedding":
             normalization=True,
             sources=ModelSource(hf=name),
             dim=LocalEmbedder.dimensions,
-            model_file="onnx/model_quantized.onnx",
+            model_file=WEIGHTS,
         )
-    return TextEmbedding(name, cache_dir=str(folder), threads=1)
+    path = str(_files(folder))
+    return TextEmbedding(name, cache_dir=str(folder), threads=1, specific_model_path=path)
+
+
+def _files(folder: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    name, wanted = LocalEmbedder.name, [*FILES, WEIGHTS]
+    for snapshot in sorted(folder.glob(f"models--{name.replace('/', '--')}/snapshots/*")):
+        if all((snapshot / file).exists() for file in wanted):
+            return snapshot
+    try:
+        return Path(snapshot_download(name, cache_dir=folder, allow_patterns=wanted))
+    except Exception as error:
+        raise EmbedderDown(
+            f"The embedding model {name} could not be downloaded ({type(error).__name__}). "
+            f"Connect to the network once, or copy {folder} from a machine that has it."
+        ) from error

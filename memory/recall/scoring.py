@@ -1,0 +1,208 @@
+"""Scores gathered rows. It is pure, and every signal has the same range in a tenant of any size."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.recall.keys import FILLER
+from memory.recall.question import Question
+from memory.recall.words import terms
+
+Values = NDArray[np.float64]
+Signals = dict[str, Values]
+
+WINDOW = {-2: 0.5, -1: 0.7, 0: 1.0, 1: 0.5, 2: 0.3}  # What each turn nearby counts for.
+QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
+FILLER_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
+
+FITTED = {
+    "meaning": 3.27,
+    "nearby_meaning": 3.70,
+    "thread_meaning": 4.50,
+    "nearby_words": 1.69,
+    "passage_words": 2.34,
+    "first_mention": 2.04,
+    "answers": 2.27,
+    "follows_up": 0.95,
+    "person": 2.44,
+    "date": 4.35,
+    "told_date": 1.73,
+    "gives_time": 2.25,
+    "gives_name": 1.83,
+    "only_asks": -1.85,
+    "substance": 1.27,
+}
+WEIGHTS = FITTED | {"stands_alone": 2.0, "linked": 6.0, "singular": 2.0}  # These three by hand.
+
+
+class Row(NamedTuple):
+    """A candidate. Days are ordinals, in the tenant's zone."""
+
+    id: UUID
+    pool: str
+    digest: int
+    speaker: str
+    thread: tuple[bool, str] | None  # Whether it is shared, and its name.
+    position: int
+    day: int
+    last_day: int | None  # Of a fact that has been superseded.
+    length: int
+    asking: float
+    has_time: bool
+    names: Sequence[str]
+    told: Sequence[int]
+    cosine: float | None
+    counts: Mapping[str, int]  # Of the question's terms and names alone.
+    asked: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """
+    Attributes:
+        idf: Of each of the question's terms.
+        rare: Those of its terms that few memories have.
+        activation: From 0 to 1, for the rows that links led to.
+    """
+
+    question: Question
+    rows: Sequence[Row]
+    idf: Mapping[str, float]
+    rare: frozenset[str]
+    activation: Mapping[UUID, float]
+
+
+@dataclass(frozen=True)
+class Scored:
+    scores: Values
+    relevant: NDArray[np.bool_]  # Whether each row clears the absolute floor.
+    signals: Signals
+
+
+def score(gathered: Gathered, weights: Mapping[str, float] = WEIGHTS) -> Scored:
+    if not gathered.rows:
+        return Scored(np.zeros(0), np.zeros(0, dtype=bool), {})
+    found = _words_and_meaning(gathered) | _circumstances(gathered)
+    total = np.sum([weight * found[name] for name, weight in weights.items()], axis=0)
+    total *= [FILLER_SHARE if row.pool == FILLER else 1 for row in gathered.rows]
+    return Scored(total, _relevant(gathered.question, found), found)
+
+
+def _words_and_meaning(gathered: Gathered) -> Signals:
+    """A memory with no thread is a thread of one. `@ shares` is the share of the question met."""
+    question, rows = gathered.question, gathered.rows
+    shape = (len(rows), len(question.terms))
+    column = {term: place for place, term in enumerate(question.terms)}
+    counts, asked = np.zeros(shape), np.zeros(shape)
+    for place, row in enumerate(rows):
+        for term in row.counts.keys() & column.keys():
+            counts[place, column[term]] = row.counts[term]
+            asked[place, column[term]] = term in row.asked
+    has = np.sign(counts)
+    idf = np.array([gathered.idf[term] for term in question.terms])
+    subject = idf * [term in question.subject for term in question.terms]
+    shares, subject = idf / (idf.sum() or 1), subject / (subject.sum() or 1)
+    rare = np.array([term in gathered.rare for term in question.terms], dtype=float)
+    singular = rare * [term in question.singular for term in question.terms]
+
+    # With no vector, the share of the subject that a row has stands in for its cosine.
+    cosines = np.array([row.cosine for row in rows], dtype=float)
+    measured = ~np.isnan(cosines)
+    cosines = np.where(measured, cosines, 0.1 + 0.65 * has @ subject)
+
+    numbers: dict[object, int] = {}
+    threads = np.array([numbers.setdefault(row.thread or row.id, len(numbers)) for row in rows])
+    places = threads * 2**32 + np.array([row.position for row in rows])
+    order = np.argsort(places)
+
+    def beside(values: Values, step: int) -> Values:
+        """The value of the turn that many later, or 0 where none was gathered."""
+        there = order[np.searchsorted(places[order], places + step).clip(max=len(rows) - 1)]
+        return np.asarray((values[there].T * (places[there] == places + step)).T)
+
+    def windowed(values: Values) -> Values:
+        return np.asarray(np.sum([w * beside(values, step) for step, w in WINDOW.items()], axis=0))
+
+    best = np.full(len(numbers), -1.0)
+    np.maximum.at(best, threads, cosines)
+    first = np.full((len(numbers), shape[1]), np.inf)
+    np.minimum.at(first, threads, np.where(has, places[:, None], np.inf))
+    nearby = windowed(counts)
+    return {
+        "meaning": cosines,
+        "nearby_meaning": windowed(cosines) / windowed(np.ones(len(rows))),
+        "thread_meaning": best[threads],
+        "nearby_words": (nearby * 2.2 / (nearby + 1.2)) @ shares,
+        "passage_words": np.max([beside(has, step) for step in range(-4, 5)], axis=0) @ shares,
+        "first_mention": (first[threads] == places[:, None]) @ shares,
+        "answers": beside(asked, -1) @ shares,
+        "follows_up": beside(has, -2) @ shares,
+        "singular": np.sign(has @ singular),
+        # These have no weight: the floor and the reasons use them.
+        "own_words": has @ shares,
+        "keywords": (has @ subject) * np.sign(has @ (rare * subject)),
+        "measured": measured.astype(float),
+    }
+
+
+def _circumstances(gathered: Gathered) -> Signals:
+    question, rows = gathered.question, gathered.rows
+    present = {(row.thread, row.speaker) for row in rows if row.thread}
+    speakers = {row.speaker for row in rows} | set(question.people)
+    spelt = {name: set(terms(name)) for name in question.people}
+    spans = [(first.toordinal(), last.toordinal()) for first, last in question.spans]
+
+    def person(row: Row) -> float:
+        for place, (name, words) in enumerate(spelt.items()):
+            # Where they take part, their name is mostly a greeting.
+            named = words and words <= row.counts.keys() and (row.thread, name) not in present
+            if row.speaker == name or named:
+                return 0.5 if place else 1.0
+        return 0.0
+
+    days = np.array([row.day for row in rows])
+    ends = np.array([row.last_day or row.day for row in rows])
+    near = np.zeros(len(rows))
+    for first, last in spans:
+        # It fades slowly after the span, because people tell of things afterwards.
+        distance = np.maximum(first - ends, 0) / 2 + np.maximum(days - last, 0) / 7
+        near = np.maximum(near, np.exp(-distance))
+    found = {
+        "person": [person(row) for row in rows],
+        "told_date": [_tells_of(row.told, spans) for row in rows],
+        "gives_time": [question.asks_when and row.has_time for row in rows],
+        "gives_name": [question.asks_name and not speakers.issuperset(row.names) for row in rows],
+        "only_asks": [row.asking for row in rows],
+        "stands_alone": [not row.thread for row in rows],
+        "linked": [gathered.activation.get(row.id, 0) for row in rows],
+    }
+    lengths = [min(row.length, 30) if row.thread else 30 for row in rows]
+    signals = {name: np.array(values, dtype=float) for name, values in found.items()}
+    return signals | {"date": near, "substance": np.log1p(lengths) / np.log(31)}
+
+
+def _tells_of(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:
+    return any(
+        start <= last + 1 and end >= first - 1 and end - start <= max(7, 2 * (last - first))
+        for start, end in zip(told[::2], told[1::2], strict=True)
+        for first, last in spans
+    )
+
+
+def _relevant(question: Question, found: Signals) -> NDArray[np.bool_]:
+    """No row is, unless one is in its own right."""
+    dated = np.maximum(found["date"], found["told_date"])
+    context = 0.15 * found["person"] + 0.15 * dated
+    own = found["meaning"] + 0.2 * found["own_words"] + context
+    around = found["nearby_meaning"] + 0.2 * found["passage_words"] + context
+    exact = (found["singular"] > 0) | (found["keywords"] >= KEYWORD_FLOOR)
+    if question.recounts:
+        exact |= dated == 1 if question.spans else found["person"] > 0
+    has_subject = question.subject or question.spans or question.people
+    related = bool(has_subject) and own.max() >= QUESTION_FLOOR
+    close = np.maximum(own, around) >= MEMORY_FLOOR
+    return np.asarray(exact | (related & close) | (found["linked"] >= LINK_FLOOR))

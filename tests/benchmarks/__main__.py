@@ -1,0 +1,44 @@
+"""Runs benchmarks on a throw-away database. It exits with 1 if one misses its target."""
+
+import argparse
+import os
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import django
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument("name", nargs="?", choices=["locomo", "scale", "bulk"])
+    parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
+    options = parser.parse_args()
+    if (options.name == "locomo") != bool(options.file):
+        parser.error("locomo takes the data file's path, and the others take none.")
+    if options.file and not options.file.is_file():
+        parser.error(f"There is no file {options.file}.")
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    os.environ.pop("SYMFONIC_TEST_HOME", None)  # The settings then make a home of their own.
+    django.setup()
+    from django.core.management import call_command
+    from django.db import connection
+
+    from symfonic_site.services import running_services
+
+    try:
+        with running_services():
+            call_command("migrate", verbosity=0)
+            names = [options.name] if options.name else ["bulk", "scale"]
+            files = [options.file] if options.file else []
+            met = [import_module(f"tests.benchmarks.{name}").run(*files) for name in names]
+            connection.close()
+            connection.close_pool()
+    finally:
+        shutil.rmtree(os.environ["SYMFONIC_TEST_HOME"], ignore_errors=True)
+    sys.exit(0 if all(met) else 1)
+
+
+main()
