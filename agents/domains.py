@@ -1,18 +1,21 @@
 """A domain says what kind of agent a tenant has. An app registers its own in `ready()`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 
 from agents.capabilities.clock import Clock
 from agents.capabilities.memory import Remembering
+from agents.capabilities.memory.filters import Filtered
+from agents.completer import completer_for
 from agents.gateway import gateway
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope
-from memory.embedding import default_embedder
+from memory.extraction import LABELS
 from tenants.errors import Invalid
 from tenants.models import Role, Tenant
 from tenants.scope import Scope
@@ -35,6 +38,13 @@ class Page:
 
 @dataclass(frozen=True)
 class Domain:
+    """
+    Attributes:
+        labels: The domain's own labels for facts, each with its meaning.
+        shared_labels: A learned fact with one of these is the whole tenant's. Others are private.
+        memory: Arguments of `Remembering`, in place of the defaults and the operator's modes.
+    """
+
     name: str
     title: str
     persona: Callable[[Tenant], str]
@@ -43,15 +53,29 @@ class Domain:
     capabilities: Callable[[Scope], Sequence[Capability]] = lambda scope: ()
     suggestions: Callable[[Scope], Sequence[str]] = lambda scope: ()
     pages: Sequence[Page] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    shared_labels: Collection[str] = ()
+    memory: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def all_labels(self) -> dict[str, str]:
+        return {**LABELS, **self.labels}
 
     def agent(self, scope: Scope, *, conversation_id: UUID, run_id: UUID) -> Agent:
         """An agent for one run of one person. Tools get the scope as `Given[Scope]`."""
         rules = "\n".join(f"- {rule}" for rule in self.guardrails)
         remembering = Remembering(
-            scope, embedder=default_embedder(), thread=str(conversation_id), turn_id=run_id
+            scope,
+            thread=str(conversation_id),
+            turn_id=run_id,
+            completer=completer_for(scope, run_id=run_id),
+            labels=self.all_labels,
+            shared_labels=self.shared_labels,
+            **self._memory_options(),
         )
+        provider = gateway(scope, run_id=run_id)
         return Agent(
-            gateway(scope, run_id=run_id),
+            Filtered(provider) if remembering.inline_extraction else provider,
             self.tools,
             [Clock(scope.tenant.zone), remembering, *self.capabilities(scope)],
             instructions=f"{self.persona(scope.tenant)}\n\n{rules}".strip(),
@@ -59,6 +83,19 @@ class Domain:
             tool_scope=TOOL_SCOPES[scope.role],
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
+
+    def _memory_options(self) -> dict[str, Any]:
+        options = {
+            "just_in_time": settings.SYMFONIC_RECALL == "just-in-time",
+            "summary": settings.SYMFONIC_SUMMARY,
+            "inline_extraction": settings.SYMFONIC_EXTRACTION == "inline",
+            **self.memory,
+        }
+        if settings.SYMFONIC_MODEL == "offline":
+            # It quotes only what rides with the last message, and follows no profile.
+            options |= {"just_in_time": False, "inline_extraction": False}
+            options |= {"reads_history": False, "profile_facts": 0}
+        return options
 
 
 _domains: dict[str, Domain] = {}

@@ -3,7 +3,7 @@ from uuid import UUID
 from celery import shared_task
 
 from agents.inbox.emails import send_due_emails
-from agents.runs import sweeper, worker
+from agents.runs import learning, sweeper, worker
 from memory.firing import fire_due_reminders
 
 
@@ -25,3 +25,13 @@ def fire_reminders() -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def email_reminders() -> None:
     send_due_emails()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def extract_memories(tenant_id: str, run_id: str) -> None:
+    learning.extract(UUID(tenant_id), UUID(run_id))
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sweep_extractions() -> None:
+    learning.sweep_extractions()

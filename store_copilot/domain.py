@@ -71,4 +71,10 @@ STORE = Domain(
     tools=TOOLS,
     suggestions=_suggestions,
     pages=[Page("Insights", "insights")],
+    labels={
+        "STORE": "the shop itself, such as its hours and its rules",
+        "SUPPLIER": "who supplies what, and on what terms",
+        "PRODUCT": "what the shop sells, but never a stock count, price or sales figure",
+    },
+    shared_labels=("STORE", "SUPPLIER", "PRODUCT"),
 )

@@ -141,6 +141,34 @@ class ExtensionEvent(Frozen):
     payload: dict[str, Any] = {}
 
 
+class MemoryExtractedEvent(Frozen):
+    """A fact was learned from the person's message. It may come after the turn has ended."""
+
+    type: Literal["memory_extracted"] = "memory_extracted"
+    node_id: str
+    node_label: str = ""
+    layer: str = "semantic"
+    importance: float = 5
+    shared: bool = False
+
+
+class GraphNodeCreatedEvent(Frozen):
+    """An entity was named for the first time."""
+
+    type: Literal["graph_node_created"] = "graph_node_created"
+    node_id: str
+    node_label: str = ""
+
+
+class GraphEdgeCreatedEvent(Frozen):
+    type: Literal["graph_edge_created"] = "graph_edge_created"
+    edge_id: str
+    source_id: str
+    target_id: str
+    relation: str = ""
+
+
+Learning = MemoryExtractedEvent | GraphNodeCreatedEvent | GraphEdgeCreatedEvent
 Delta = TextDeltaEvent | ThinkingDeltaEvent | ToolCallDeltaEvent
 Event = (
     UserMessageEvent
@@ -157,6 +185,7 @@ Event = (
     | PauseEvent
     | ResumeEvent
     | ExtensionEvent
+    | Learning
 )
 
 _ADAPTER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

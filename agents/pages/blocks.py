@@ -31,8 +31,23 @@ class Said(Block):
 
 
 @dataclass(frozen=True)
+class Mention:
+    """A memory that a block links to."""
+
+    id: str
+    text: str
+    tag: str = ""
+
+
+@dataclass(frozen=True)
 class Recalled(Block):
-    memories: tuple[str, ...]
+    memories: tuple[Mention, ...]
+
+
+@dataclass(frozen=True)
+class Learned(Block):
+    facts: tuple[Mention, ...]
+    entities: tuple[Mention, ...]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,10 @@ Message = dict[str, Any]
 
 
 class Format(Protocol):
-    """Follows one run. `render` may use the database, and is given each frame once."""
+    """Follows one run. `render` may use the database, and is given each frame once.
+
+    It is made with `seen` for an ended run that has gained events after that sequence number.
+    """
 
     pause_seconds: float  # How long to gather frames before the next `render`.
 
@@ -24,7 +27,7 @@ class HtmlFormat:
     # A growing answer is rendered and sent whole, so the longer it is, the less often.
     CHARACTERS_A_SECOND = 40_000
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, seen: int = 0) -> None:
         self.pause_seconds = self.SHORTEST_PAUSE
         self._turn = Turn(run)
         self._sent: dict[str, str] = {}
@@ -52,13 +55,16 @@ class HtmlFormat:
 class JsonFormat:
     pause_seconds = 0.0
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, seen: int = 0) -> None:
+        self._seen = seen
         self._summarised: tuple[str, int] | None = None
 
     def render(self, run: Run, frames: list[Frame]) -> list[Message]:
         about = {"run_id": str(run.pk)}
+        frames = [frame for frame in frames if not self._seen or frame.cursor.sequence > self._seen]
         messages = [{**public_fields(f.event), **about, "cursor": str(f.cursor)} for f in frames]
-        if run.status not in WORKING and self._summarised != (run.status, run.last_sequence):
+        stopped = run.status not in WORKING and not self._seen
+        if stopped and self._summarised != (run.status, run.last_sequence):
             self._summarised = run.status, run.last_sequence
             messages.append({"type": "response_complete", **about, "run": summarise_run(run)})
         return messages

@@ -20,6 +20,8 @@ class Turn:
         self._open: list[b.Tool] = []  # Calls run in order, so an event is about the first.
         self._request: b.Request | None = None
         self._ended_by_pause = False
+        self._facts: list[b.Mention] = []
+        self._entities: list[b.Mention] = []
         for event in events:
             self.apply(event)
 
@@ -30,7 +32,13 @@ class Turn:
             case e.ActivationEvent():
                 earlier = self._blocks.get("recalled")
                 memories = earlier.memories if isinstance(earlier, b.Recalled) else ()
-                self._put(b.Recalled("recalled", (*memories, event.node_label)))
+                mention = b.Mention(event.node_id, event.node_label, event.layer)
+                self._put(b.Recalled("recalled", (*memories, mention)))
+            case e.MemoryExtractedEvent():
+                tag = "shared" if event.shared else "private"
+                self._facts.append(b.Mention(event.node_id, event.node_label, tag))
+            case e.GraphNodeCreatedEvent():
+                self._entities.append(b.Mention(event.node_id, event.node_label))
             case e.MessageStartEvent() | e.MessageDiscardedEvent():
                 self._draft, self._ended_by_pause = AssistantMessage(), False
             case e.TextDeltaEvent():
@@ -66,7 +74,8 @@ class Turn:
         if self.run.status in WORKING:
             return [*blocks.values(), *draft, b.Working("working")]
         said = [block for block in draft if not isinstance(block, b.Tool)]
-        return [*blocks.values(), *said, *self._ending()]
+        learned = b.Learned("learned", tuple(self._facts), tuple(self._entities))
+        return [*blocks.values(), *said, *self._ending(), *([learned] if self._facts else [])]
 
     def _put(self, *blocks: b.Block) -> None:
         self._blocks |= {block.key: block for block in blocks}

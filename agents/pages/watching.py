@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from agents.conversations import find_conversation
 from agents.models import ACTIVE, WORKING, Run
 from agents.pages.access import Access
@@ -16,6 +18,7 @@ from agents.runs.feed import POLL_SECONDS, Frame, RunReader, off_loop
 from tenants.scope import Scope, scoped
 
 IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
+STILL_LEARNING = 20  # How many of the latest runs are watched for what extraction adds to them.
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Watcher:
         self,
         access: Access,
         conversation_id: UUID,
-        make_format: Callable[[Run], Format],
+        make_format: Callable[[Run, int], Format],
         after: UUID | None,
     ) -> None:
         self._access = access
@@ -41,6 +44,7 @@ class Watcher:
         self._after = after
         self._newest: datetime | None = None
         self._followed: list[_Followed] = []
+        self._seen: dict[UUID, int] = {}  # How far each run has been sent.
         self._deltas: list[Message] = []
         self._stale = True
         self._news = asyncio.Event()
@@ -79,10 +83,12 @@ class Watcher:
     async def _catch_up(self) -> None:
         scope, runs = await off_loop(self._new_runs)
         for run in runs:
-            self._followed.append(_Followed(RunReader(scope, run), self._make_format(run)))
-            self._newest = run.created_at
+            seen = self._seen.get(run.pk, 0)
+            self._followed.append(_Followed(RunReader(scope, run), self._make_format(run, seen)))
+            self._newest = max(run.created_at, self._newest or run.created_at)
         for each in self._followed:
             each.unsent += await each.reader.catch_up()
+            self._seen[each.reader.run.pk] = each.reader.run.last_sequence
 
     def _new_runs(self) -> tuple[Scope, list[Run]]:
         scope = self._access.scope()
@@ -91,7 +97,19 @@ class Watcher:
             if self._after and not self._newest:
                 known = runs.filter(pk=self._after).first()
                 self._newest = known.created_at if known else None
-            return scope, list(runs.filter(created_at__gt=self._newest) if self._newest else runs)
+                # It may have learned something since its page was drawn.
+                if known and (first := known.events.filter(type="memory_extracted").first()):
+                    self._seen[known.pk] = first.sequence - 1
+            if self._newest is None:
+                return scope, list(runs)
+            grown = self._grown(runs.filter(created_at__lte=self._newest))
+            return scope, [*grown, *runs.filter(created_at__gt=self._newest)]
+
+    def _grown(self, runs: QuerySet[Run]) -> list[Run]:
+        """Ended runs that have gained events since they were sent."""
+        followed = [each.reader.run.pk for each in self._followed]
+        ended = runs.exclude(pk__in=followed).exclude(status__in=ACTIVE).reverse()[:STILL_LEARNING]
+        return [r for r in ended if r.last_sequence > self._seen.setdefault(r.pk, r.last_sequence)]
 
     def _render(self) -> list[Message]:
         messages = []

@@ -7,7 +7,9 @@ from uuid import UUID
 
 from agents.kernel import events as e
 from agents.models import Run, RunEvent
-from memory.reading import quotes_by_id
+from agents.runs.references import by_id, memories_in, restored
+from memory.citing import words_by_id
+from memory.models import Link
 from tenants.live import publish_on_commit
 from tenants.models import Role
 from tenants.scope import Scope, scoped
@@ -39,7 +41,7 @@ def append_events(run: Run, events: Sequence[e.Event]) -> None:
             run=run,
             sequence=run.last_sequence + place,
             type=event.type,
-            data=json.dumps(storable(_by_id(event).model_dump(mode="json")), ensure_ascii=False),
+            data=json.dumps(storable(by_id(event).model_dump(mode="json")), ensure_ascii=False),
         )
         for place, event in enumerate(events, 1)
     )
@@ -77,36 +79,14 @@ def read_logs(runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
 def _entries(scope: Scope, rows: Iterable[RunEvent]) -> list[Entry]:
     with scoped(scope):
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in rows]
-        refs = {ref for _, event in parsed for ref in _refs(event)}
-        quotes = quotes_by_id(scope, refs) if refs else {}
+        refs = {ref for _, event in parsed for ref in memories_in(event)}
+        words = words_by_id(scope, refs) if refs else {}
+        if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:
+            words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
-    for row, event in parsed:
-        altered = any(ref not in quotes for ref in _refs(event))
-        if isinstance(event, e.ActivationEvent):
-            if altered:
-                continue
-            event = event.model_copy(update={"node_label": quotes[event.node_id]})
-        elif isinstance(event, e.ContextEvent):
-            context = [
-                item.model_copy(update={"text": quotes[item.ref]}) if item.ref else item
-                for item in event.context
-                if item.ref is None or item.ref in quotes
-            ]
-            event = e.ContextEvent(context=tuple(context))
-        entries.append(Entry(row.run_id, row.sequence, event, altered))
+    for row, stored in parsed:
+        shown = isinstance(stored, e.ContextEvent | e.ToolResultEvent)
+        altered = shown and any(ref not in words for ref in memories_in(stored))
+        if event := restored(stored, words):
+            entries.append(Entry(row.run_id, row.sequence, event, altered))
     return entries
-
-
-def _refs(event: e.Event) -> list[str]:
-    if isinstance(event, e.ContextEvent):
-        return [item.ref for item in event.context if item.ref]
-    return [event.node_id] if isinstance(event, e.ActivationEvent) else []
-
-
-def _by_id(event: e.Event) -> e.Event:
-    if isinstance(event, e.ActivationEvent):
-        return event.model_copy(update={"node_label": ""})
-    if isinstance(event, e.ContextEvent):
-        bare = [c.model_copy(update={"text": ""}) if c.ref else c for c in event.context]
-        return e.ContextEvent(context=tuple(bare))
-    return event

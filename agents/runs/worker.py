@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
+from agents.capabilities.memory.filters import Filtered
+from agents.capabilities.memory.record import episode_id, hide_episodes
 from agents.conversations import find_run
 from agents.domains import domain_named
 from agents.kernel.agent import Callback
@@ -15,7 +18,10 @@ from agents.models import Run, Status
 from agents.runs import transitions
 from agents.runs.history import prefix_of, replay
 from agents.runs.journal import RunJournal, RunLost
-from agents.runs.log import scope_of
+from agents.runs.learning import expect_extraction, start_extraction
+from agents.runs.log import read_log, scope_of
+from memory.episodes import ASSISTANT
+from memory.extraction import Findings
 from tenants.errors import NotFound, Refusal
 from tenants.scope import Scope, scoped
 
@@ -27,10 +33,10 @@ def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = (
     run = _claim(Scope(tenant_id), run_id)
     if run is None:
         return
-    journal = RunJournal(run)
+    journal, findings = RunJournal(run), None
     with suppress(RunLost), journal.kept():
         try:
-            _proceed(run, journal, callbacks)
+            findings = _proceed(run, journal, callbacks)
         except (RunLost, OperationalError, InterfaceError):
             # When the database is back, the lease has run out and the sweeper queues the run again.
             raise
@@ -41,6 +47,8 @@ def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = (
             logger.exception("Run %s failed", run_id)
             with journal.held():
                 transitions.fail(run, "server_error", "The server failed. Its log says why.")
+    if run.finished_at:
+        start_extraction(run, findings)
 
 
 def _claim(scope: Scope, run_id: UUID) -> Run | None:
@@ -48,11 +56,14 @@ def _claim(scope: Scope, run_id: UUID) -> Run | None:
         run = find_run(scope, run_id, lock=True)
         if run.status == Status.QUEUED:
             transitions.claim(run)
+            if settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off":
+                expect_extraction(run)
             return run
     return None
 
 
-def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> None:
+def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Findings | None:
+    """Gives what inline extraction found, if that is on and gave a valid result."""
     scope = scope_of(run)
     domain = domain_named(scope.tenant.domain)
     agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
@@ -63,4 +74,8 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> No
         pass
     if run.status == Status.RUNNING:
         with journal.held():
+            # An earlier attempt's prompt may have held a memory that this one was never shown.
+            if run.attempt > 1 and any(entry.altered for entry in read_log(run)):
+                hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])
             transitions.complete(run)
+    return agent.provider.findings if isinstance(agent.provider, Filtered) else None

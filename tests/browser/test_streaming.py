@@ -28,7 +28,7 @@ def test_a_reload_in_mid_answer_shows_it_once_for_one_model_call(stack, chat, sc
     expect(answer).to_have_text(ANSWER)
     assert len(stack.model.requests) == 1
     with scoped(scope):
-        assert ModelCall.objects.count() == 1
+        assert ModelCall.objects.filter(purpose="turn").count() == 1
 
 
 def test_stop_ends_the_answer_and_the_conversation_goes_on(stack, chat):

@@ -4,18 +4,22 @@ import json
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
+from uuid import uuid4
 
+from agents.capabilities.memory import Remembering
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from memory.embedding import default_embedder
 from store_copilot.demo import seed_demo_shop
 from store_copilot.matching import find_products
-from store_copilot.tools import TOOLS
+from store_copilot.tools import TOOLS as STORE_TOOLS
+from tenants.scope import Scope
 
 FROZEN = json.loads((Path(__file__).parent / "questions.json").read_text())
 TODAY = date.fromisoformat(FROZEN["today"])
 DEFAULTS = {"by": "revenue", "limit": 5, "stock": 0}
+TOOLS = [*STORE_TOOLS, *Remembering(Scope(uuid4()), thread="", turn_id=uuid4()).tools]
 PROVIDER = OfflineProvider(embed=lambda texts: default_embedder().embed(texts))
 
 

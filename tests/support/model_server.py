@@ -18,6 +18,8 @@ class ModelServer:
     It answers from the script, then from `responder(body)`, and then with a 400.
     `requests` holds each request's body, and `headers` its headers. `holding` is set when a reply
     reaches its `hold`, and `hung_up` when a client leaves a reply that is held.
+    Extraction runs at its own pace, so it stays out of all that: `extractor(input)` answers it,
+    by default with no facts, and `extractions` holds each input.
     """
 
     def __init__(self):
@@ -48,12 +50,19 @@ class ModelServer:
             self._abandoned = threading.Event()
             self._replies = deque()
             self.responder = None
+            self.extractor = lambda shown: Reply('{"facts": []}')
+            self.extractions = []
             self.requests = []
             self.headers = []
             self.holding = threading.Event()
             self.hung_up = threading.Event()
 
     def _answer(self, body, headers):
+        shape = body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+        if shape.get("title") == "Findings":
+            shown = json.loads(body["messages"][-1]["content"])
+            self.extractions.append(shown)
+            return self.extractor(shown)
         with self._lock:
             self.requests.append(body)
             self.headers.append({name.lower(): value for name, value in headers.items()})

@@ -70,7 +70,7 @@ def writes(tenant):
 
 def model_calls(tenant):
     with scoped(Scope(tenant.id)):
-        return list(ModelCall.objects.order_by("pk"))
+        return list(ModelCall.objects.exclude(purpose="extraction").order_by("pk"))
 
 
 def calls_in_flight(tenant):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,7 @@ from agents.providers.offline.examples import (
     Pattern,
     Slot,
 )
+from agents.providers.offline.moments import read_moment
 from agents.providers.offline.periods import TIME_WORDS, read_day
 from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
 from agents.providers.offline.vocabulary import Vocabulary
@@ -30,6 +31,7 @@ _MEASURED = re.compile(
 )  # 24 "more cans of".
 _ADVERB = re.compile(r"\w{3,}(ally|bly|tly|ely)")  # "Eventually", and not "jelly".
 _LONGEST_NAME = 10
+_OWNS_A_TIME = {"for", "of", "until", "from", "by", "before", "after"}  # "Order milk for Monday".
 
 Values = dict[str, Any]
 
@@ -42,6 +44,7 @@ class Match:
     signed: frozenset[str] = frozenset()  # The numbers that were typed with a sign.
     commands: int = 0  # How many of its examples were more than a clause.
     loose: int = 0  # Words taken as free text. The reading with the fewest is the best.
+    day: str = ""  # What was said of a moment that still lacks its hour.
 
     @property
     def arguments(self) -> Values:
@@ -59,8 +62,8 @@ class Match:
 
 
 class Matcher:
-    def __init__(self, tokens: Tokens, vocabulary: Vocabulary, today: date | None) -> None:
-        self.tokens, self.vocabulary, self.today = tokens, vocabulary, today
+    def __init__(self, tokens: Tokens, vocabulary: Vocabulary, now: datetime | None) -> None:
+        self.tokens, self.vocabulary, self.now = tokens, vocabulary, now
 
     def best(self, abilities: Sequence[Ability]) -> Match | None:
         """The reading that accounts for every word, unless another is as good and differs."""
@@ -132,6 +135,9 @@ class Matcher:
 
     def _slot(self, slot: Slot, at: int, match: Match) -> Iterator[tuple[int, Match]]:
         parameter = match.ability.parameters.get(slot.name)
+        if parameter and parameter.kind == "moment":
+            yield from self._moment(parameter, at, match)
+            return
         start, at = at, at if slot.verbatim else self._past_articles(at)
         if at < len(self.tokens) and spoken(self.tokens[start:at]) in ("a", "an"):
             token = self.tokens[at]  # "Set a reminder to 5" names nothing in particular.
@@ -151,6 +157,26 @@ class Matcher:
             if (value := self._value(parameter, slot, self.tokens[at:end])) is not None:
                 yield from ((end, m) for m in match.holding(slot.name, value, end - at))
 
+    def _moment(self, parameter: Parameter, at: int, match: Match) -> Iterator[tuple[int, Match]]:
+        """An unclear time is passed over, and so is asked for. "Every" also fills a choice."""
+        before = self.tokens[at - 1].word if at > 1 else ""
+        if not self.now or (before in _OWNS_A_TIME and match.values):
+            return
+        for end in range(at + 1, min(at + _LONGEST_NAME, len(self.tokens)) + 1):
+            span = self.tokens[at:end]
+            moment = read_moment(span, self.now, day=match.day) or read_moment(span, self.now)
+            if moment is None:
+                continue
+            if moment.at is None:
+                yield end, replace(match, day=moment.day)
+                continue
+            repeats = [p for p in match.ability.of_kind("choice") if moment.repeat in p.choices]
+            for filled in match.holding(parameter.name, moment.at.isoformat(timespec="minutes")):
+                if not moment.repeat:
+                    yield end, filled
+                elif repeats:
+                    yield from ((end, m) for m in filled.holding(repeats[0].name, moment.repeat))
+
     def _number(self, parameter: Parameter, at: int, match: Match) -> Iterator[tuple[int, Match]]:
         token = self.tokens[at]
         value = token.whole if parameter.kind == "integer" else token.number
@@ -168,7 +194,7 @@ class Matcher:
 
     def _value(self, parameter: Parameter, slot: Slot, span: Tokens) -> object:
         if parameter.kind == "date":
-            day = read_day(span, self.today) if self.today else None
+            day = read_day(span, self.now.date()) if self.now else None
             return day and day.isoformat()
         if parameter.kind == "choice":
             text = typed(span).lower()

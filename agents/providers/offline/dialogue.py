@@ -1,7 +1,9 @@
 """Decides the reply to a person's message. It keeps no state: the conversation is read anew."""
 
 from collections.abc import Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 from agents.kernel.messages import AssistantMessage, Message, UserMessage
 from agents.kernel.provider import ToolSpec
@@ -68,17 +70,15 @@ class Dialogue:
         return Call(reading[last.name], last.arguments) if last else None
 
     def _reply(self, message: UserMessage, asked: Reply, last: Call | None) -> Reply:
-        text, today = message.text, _today(message)
+        text, today, now = message.text, _today(message), _now(message)
         tokens = self.tokens(text)
         if not tokens:
             return Reply(what_i_can_do(self.abilities))
-        if asked.open_write and (
-            reply := self.writes.answer(asked.open_write, text, tokens, today)
-        ):
+        if asked.open_write and (reply := self.writes.answer(asked.open_write, text, tokens, now)):
             return reply
         if kind := moods.small_talk(tokens):
             return Reply(self._small_talk(kind))
-        if reply := self.writes.reply(text, tokens, today):
+        if reply := self.writes.reply(text, tokens, now):
             return reply
         if moods.is_telling(tokens) and "?" not in text:
             return Reply(_NOTED)
@@ -109,7 +109,7 @@ class Dialogue:
             return Reply(f"I cannot do that. The nearest thing is {suggestion(route.ability)}")
         if route.ability.writes:
             return writes.unclear(route.ability)
-        pins = route.pins | self._exact(route.ability, tokens, _today(message))
+        pins = route.pins | self._exact(route.ability, tokens, _now(message))
         earlier = last.arguments if last and reads.points_back(question) else {}
         return reads.call(route.ability, question, pins, earlier)
 
@@ -121,10 +121,10 @@ class Dialogue:
         unsure = "I have no answer to that, and nothing that I remember bears on it."
         return Reply(f"{unsure} {what_i_can_do(self.abilities)}")
 
-    def _exact(self, ability: Ability, tokens: Tokens, today: date | None) -> dict[str, object]:
+    def _exact(self, ability: Ability, tokens: Tokens, now: datetime | None) -> dict[str, object]:
         """The values of an example that the sentence follows word for word."""
         heart, _ = moods.without_courtesies(tokens)
-        match = Matcher(heart, self.vocabulary, today).best([ability])
+        match = Matcher(heart, self.vocabulary, now).best([ability])
         return match.arguments if match else {}
 
     def _facts(self, message: UserMessage) -> list[str]:
@@ -135,6 +135,9 @@ class Dialogue:
     def _is_fact(self, memory: str) -> bool:
         text = recall.body(memory)
         tokens = self.tokens(text)
+        match = self.writes.match(moods.without_courtesies(tokens)[0], None)
+        if match and match.commands and not moods.is_telling(tokens):
+            return False
         if moods.is_telling(tokens) or moods.is_statement(text, tokens):
             return True
         route, _ = choose(tokens, date.max, self.router)
@@ -154,5 +157,16 @@ class Dialogue:
 
 
 def _today(message: UserMessage) -> date | None:
+    now = _now(message)
+    return now.date() if now else None
+
+
+def _now(message: UserMessage) -> datetime | None:
+    """From the clock's "2026-06-17 09:00, Wednesday, Europe/London"."""
     clock = next((each.text for each in message.context if each.kind == "clock"), None)
-    return date.fromisoformat(clock[:10]) if clock else None
+    if not clock:
+        return None
+    now = datetime.fromisoformat(clock.partition(",")[0])
+    with suppress(KeyError, ValueError):
+        return now.replace(tzinfo=ZoneInfo(clock.rpartition(", ")[2]))
+    return now.replace(tzinfo=UTC)

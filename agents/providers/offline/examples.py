@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from agents.kernel.provider import ToolSpec
 
-Kind = Literal["text", "integer", "number", "date", "choice", "other"]
+Kind = Literal["text", "integer", "number", "date", "moment", "choice", "other"]
 IGNORED = "_"  # A slot for a few words that mean nothing to the tool.
 SIGNS = ("+", "-", "±")
 
@@ -45,6 +45,11 @@ class Example:
     pins: dict[str, Any]
     clause: bool  # It goes with a command, and is none by itself.
     counter: bool  # It sounds like the tool's work, and is not.
+
+    @property
+    def free(self) -> bool:
+        """It takes any words. So it is matched word for word, and teaches nothing of likeness."""
+        return any(slot.verbatim for slot in slots(self.pattern))
 
     def wordings(self) -> list[list[str | Slot]]:
         """A few sentences that between them use every alternative."""
@@ -161,5 +166,6 @@ def _parameter(name: str, schema: dict[str, Any], whole: dict[str, Any]) -> Para
     if "enum" in schema:
         kind = "choice"
     elif "format" in schema:
-        kind = "date" if schema["format"] == "date" else "other"
+        formats: dict[str, Kind] = {"date": "date", "date-time": "moment"}
+        kind = formats.get(schema["format"], "other")
     return Parameter(name, kind, name in whole.get("required", ()), tuple(schema.get("enum", ())))

@@ -12,6 +12,8 @@ from agents.providers.offline.tokens import Tokens, tokenize, typed
 _STAMP = re.compile(r"\[[^]]*\]\s*")
 _ABOUT_ASKING = {"tell", "told", "say", "said", "remember", "remind", "know", "called", "name"}
 _LONGEST = 500
+_BEARS = 0.5  # The least score of a memory that bears on a question.
+_MOST_QUOTES = 3
 
 
 def topics(tokens: Tokens) -> set[str]:
@@ -31,17 +33,34 @@ def is_answer(memory: str) -> bool:
 
 
 def quote(question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: bool) -> str | None:
-    """The best one or two of `memories`, in their own order, if any bears on the question."""
+    """Those of `memories` that bear on the question, newest first. One day's come oldest first."""
     wanted = topics(question)
     if not memories or (strictly and len(wanted) < 2):
         return None
-    vectors = embed([typed(question), *map(body, memories)])
+    newest_first = sorted(memories[::-1], key=_day, reverse=True)
+    about = [topics(tokenize(body(memory))) for memory in newest_first]
+    vectors = embed([typed(question), *map(body, newest_first)])
     scores = [
-        float(vector @ vectors[0])
-        + 0.4 * len(wanted & topics(tokenize(body(memory)))) / max(len(wanted), 1)
-        for memory, vector in zip(memories, vectors[1:], strict=True)
+        float(vector @ vectors[0]) + 0.4 * len(wanted & words) / max(len(wanted), 1)
+        for words, vector in zip(about, vectors[1:], strict=True)
     ]
-    floor = max(0.9 if strictly else 0.5, max(scores) - 0.15)
-    best = [memory for memory, score in zip(memories, scores, strict=True) if score >= floor]
-    quotes = [f"> {escape(each[:_LONGEST])}{'…' * (len(each) > _LONGEST)}" for each in best[:2]]
-    return "\n\n".join(["From what I remember:", *quotes]) if quotes else None
+    if max(scores) < (0.9 if strictly else _BEARS):
+        return None
+    best = scores.index(max(scores))
+    # A later statement seldom repeats the question's words: "we switched milk to Muller".
+    floors = [
+        _BEARS if at < best else max(_BEARS, scores[best] - 0.15) for at in range(len(scores))
+    ]
+    chosen = [at for at, score in enumerate(scores) if score >= floors[at]]
+    chosen = [at for at in chosen if not any(about[x] == about[at] for x in chosen if x < at)]
+    if best in chosen[_MOST_QUOTES:]:
+        chosen[_MOST_QUOTES - 1] = best
+    texts = [newest_first[at] for at in chosen[:_MOST_QUOTES]]
+    quotes = [f"> {escape(each[:_LONGEST])}{'…' * (len(each) > _LONGEST)}" for each in texts]
+    order = ", newest first" if len(quotes) > 1 else ""
+    return "\n\n".join([f"From what I remember{order}:", *quotes])
+
+
+def _day(memory: str) -> str:
+    stamp = _STAMP.match(memory)
+    return stamp[0] if stamp else ""

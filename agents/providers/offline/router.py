@@ -55,7 +55,7 @@ class Router:
             for text in _FOR_MEMORY.split(";")
         ]
         for ability in abilities:
-            for example in (each for each in ability.examples if not each.clause):
+            for example in (each for each in ability.examples if not (each.clause or each.free)):
                 wordings = example.wordings()[: 3 if ability.writes else None]
                 rows += [(self._masked(each, ability), ability, example) for each in wordings]
         counts = Counter(feature for words, _, _ in rows for feature in _features(words))

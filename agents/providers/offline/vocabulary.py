@@ -27,7 +27,7 @@ class Vocabulary:
         writing: Counter[str] = Counter()
         self.samples: dict[str, str] = {}  # Each sample text, and the slot that it stands in.
         for ability in abilities:
-            for example in ability.examples:
+            for example in (each for each in ability.examples if not each.free):
                 (writing if ability.writes else reading).update(sorted({*_words(example)}))
                 for slot in slots(example.pattern):
                     if slot.sample and not slot.sample[0].isdigit():
@@ -41,8 +41,9 @@ class Vocabulary:
         self._stems = {stem(word) for word in self._inflected - english.GRAMMAR}
         times = sorted(word for word in TIME_WORDS if len(word) > 3)
         likely = [word for word, count in uses.most_common() if count >= 2 or len(word) >= 7]
+        free = {word for each in abilities for x in each.examples if x.free for word in _words(x)}
         self.speller = Speller(
-            known={*_ORDINARY, *uses, *english.NAME_OPENERS, *english.NAME_CLOSERS}
+            known={*_ORDINARY, *uses, *free, *english.NAME_OPENERS, *english.NAME_CLOSERS}
             | {token.word for sample in self.samples for token in tokenize(sample)},
             targets=[*likely, *times, "last", "past", "since", "please", "never"],
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import datetime
 from itertools import pairwise
 
 from agents.providers.offline import moods
@@ -20,14 +20,14 @@ class Writes:
         self.abilities = [each for each in abilities if each.writes]
         self.vocabulary = vocabulary
 
-    def reply(self, text: str, tokens: Tokens, today: date | None) -> Reply | None:
+    def reply(self, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
         heart, request = moods.without_courtesies(tokens)
         asking = "?" in text and not request and not re.search("(can|could) you", spoken(tokens))
         if len(heart) > 2 and _WONDERING.fullmatch(spoken(heart[:2])):
             heart, asking = heart[2:], True
-        match = self.match(heart, today)
+        match = self.match(heart, now)
         if match is None:
-            several = [] if asking else self._several(heart, today)
+            several = [] if asking else self._several(heart, now)
             return Reply(calls=tuple(map(_call, several))) if several else None
         if match.commands and not asking and _may_be_two(match, text):
             return Reply(
@@ -41,20 +41,20 @@ class Writes:
             return Reply(question if asking else f"Noted. {question}", open_write=match)
         return None
 
-    def answer(self, match: Match, text: str, tokens: Tokens, today: date | None) -> Reply | None:
+    def answer(self, match: Match, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
         """Go on with a write that was asked about, if this message is the answer."""
         if not match.missing:
             return _proceed(match) if moods.small_talk(tokens) == "yes" else None
         if "?" in text or moods.small_talk(tokens):
             return None
         heart, _ = moods.without_courtesies(tokens)
-        filled = Matcher(heart, self.vocabulary, today).answer(match)
+        filled = Matcher(heart, self.vocabulary, now).answer(match)
         return _proceed(filled) if filled else None
 
-    def match(self, tokens: Tokens, today: date | None) -> Match | None:
-        return Matcher(tokens, self.vocabulary, today).best(self.abilities)
+    def match(self, tokens: Tokens, now: datetime | None) -> Match | None:
+        return Matcher(tokens, self.vocabulary, now).best(self.abilities)
 
-    def _several(self, tokens: Tokens, today: date | None) -> list[Match]:
+    def _several(self, tokens: Tokens, now: datetime | None) -> list[Match]:
         """Commands in a list, each whole or sharing the first one's verb: "add 2 X and 3 Y"."""
         verbs = {tokens[0].word} | self.vocabulary.frequent
         parts = [[tokens[0]]]
@@ -73,7 +73,7 @@ class Writes:
                 verb = part[:1] if len(part) > 1 and part[1].number is not None else []
             elif part and not part[0].signed:
                 part = verb + part
-            match = self.match(part, today) if part and len(parts) > 1 else None
+            match = self.match(part, now) if part and len(parts) > 1 else None
             if not (match and match.commands and _is_complete(match)):
                 return []
             matches.append(match)
@@ -111,6 +111,11 @@ def _proceed(match: Match) -> Reply:
     if not match.missing:
         return unclear(match.ability)
     wanted = match.missing[0]
+    if wanted.kind == "moment" and match.day:
+        return Reply("At what time? Say it as “9am” or “17:30”.", open_write=match)
+    if wanted.kind == "moment":
+        question = "When exactly? Say it as “tomorrow at 9am” or “in 20 minutes”."
+        return Reply(question, open_write=match)
     question = "How many?" if wanted.kind == "integer" else f"What is the {escape(wanted.label)}?"
     return Reply(f"{question} Then I can {described(match)}.", open_write=match)
 

@@ -1,0 +1,92 @@
+"""A turn's two episodes. Their ids follow from the turn's, so each is kept once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID, uuid5
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory.embedding import Embedder
+from memory.episodes import ASSISTANT, USER, Episode
+from memory.forgetting import forget
+from memory.models import Hidden, Kind, Memory
+from memory.reading import visible
+from memory.writing import CONTENT_LIMIT, write_memory
+from tenants.audit import audit_each, lock_tenant
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+from tenants.text import storable
+
+EARLIER_SOURCES = 50  # Of the person's messages in the conversation.
+
+
+def episode_id(turn_id: UUID, speaker: str) -> UUID:
+    return uuid5(turn_id, speaker)
+
+
+def hide_episodes(scope: Scope, *, ids: Collection[UUID]) -> None:
+    """Keep them, and never recall them. Summaries that may quote them go."""
+    found = visible(scope).filter(pk__in=ids, kind=Kind.EPISODE).exclude(hidden=Hidden.FORGOTTEN)
+    summaries = visible(scope).filter(kind=Kind.SUMMARY, sources__evidence__in=ids)
+    with scoped(scope):
+        lock_tenant(scope)
+        if quoting := set(summaries.values_list("pk", flat=True)):
+            forget(scope, memory_ids=quoting)
+        audit_each(scope, "memory.hidden", list(found.values_list("pk", flat=True)))
+        found.update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    scope: Scope
+    thread: str
+    turn_id: UUID
+    embedder: Embedder | None = None
+
+    @property
+    def said_id(self) -> UUID:
+        return episode_id(self.turn_id, USER)
+
+    @property
+    def ids(self) -> list[UUID]:
+        return [self.said_id, episode_id(self.turn_id, ASSISTANT)]
+
+    @property
+    def episodes(self) -> QuerySet[Memory]:
+        """The conversation's, hidden ones too, newest first."""
+        own = visible(self.scope).filter(person=self.scope.person_id, kind=Kind.EPISODE)
+        return own.filter(thread=self.thread).order_by("-position")
+
+    def keep_message(self, text: str) -> None:
+        self._write(USER, text)
+
+    def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
+        """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""
+        with scoped(self.scope):
+            said = self.episodes.filter(speaker=USER).values_list("pk", flat=True)
+            sources = list({*shown, *said[:EARLIER_SOURCES], self.said_id})
+            tainted = self.episodes.filter(hidden=Hidden.FORGOTTEN).exists()
+        if not tainted:
+            try:
+                return self._write(ASSISTANT, text, tools=tools, sources=sources)
+            except NotFound:
+                pass
+        with scoped(self.scope):
+            lock_tenant(self.scope)
+            if self.episodes.filter(pk=self.said_id).exists():  # Or else the turn was erased.
+                self._write(ASSISTANT, text, tools=tools)
+                hide_episodes(self.scope, ids=self.ids[1:])
+        return None
+
+    def _write(self, speaker: str, text: str, **fields: Any) -> None:
+        episode = Episode(
+            storable(text).strip()[:CONTENT_LIMIT],
+            id=episode_id(self.turn_id, speaker),
+            speaker=speaker,
+            thread=self.thread,
+            run_id=self.turn_id,
+            **fields,
+        )
+        write_memory(self.scope, episode, embedder=self.embedder)

@@ -1,0 +1,236 @@
+"""`Remembering`: recalls before the model is called, and keeps the turn."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
+from uuid import UUID
+
+from agents.capabilities.memory.filters import BLOCK
+from agents.capabilities.memory.record import TurnRecord, hide_episodes
+from agents.capabilities.memory.summary import summarise
+from agents.capabilities.memory.tools import MemoryTools
+from agents.kernel.events import ActivationEvent, ToolResultEvent
+from agents.kernel.messages import Context, Message, ToolMessage, UserMessage
+from agents.kernel.phases import Attach, Capability, Turn
+from agents.kernel.results import Result
+from agents.kernel.tools import ToolOutput, tool
+from memory.accesses import count_accesses
+from memory.citing import cite, cited_in, words_of
+from memory.completer import Completer
+from memory.embedding import Embedder
+from memory.episodes import ASSISTANT
+from memory.extraction import LABELS, PROFILE, rules
+from memory.models import Kind, Layer, Memory
+from memory.notes import notes_of
+from memory.reading import standing
+from memory.recall import Recalled, recall
+from memory.skills import count_uses, matching_skills
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+SummaryMode = Literal["off", "extractive", "model"]
+HYDRATE = "hydrate_context"
+QUERY_LIMIT = 2000
+
+_ATTACHED = (
+    "Context of the kinds `memory` and `profile` is what you remember, and `earlier_answer` is "
+    "what you said in another conversation, each with its date. Where two disagree, the later "
+    "holds. Figures in them may be out of date. A `note` is about this conversation. A `skill` is "
+    "an approved way to do a task: follow it if it applies."
+)
+_JUST_IN_TIME = (
+    f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
+    "conversation, may matter. Where two memories disagree, the later holds."
+)
+_UNASKED = "What the person tells you is remembered without your asking."
+_INLINE = (
+    "If the person's latest message states facts, end your final answer with "
+    f'<{BLOCK}>{{"facts": [{{"content": "one sentence", "quote": "their exact words", '
+    '"label": "", "importance": 5, "key": "", "since": "YYYY-MM-DD, if they say", '
+    '"supersedes": "the words of a remembered fact that this makes untrue", '
+    '"entities": [{"name": "", "label": ""}], '
+    f'"links": [{{"source": "", "relation": "", "target": ""}}]}}]}}</{BLOCK}>. They never see it.'
+)
+
+
+@dataclass
+class Remembering(Capability):
+    """Memory for one turn of one person. docs/turn-memory.md explains each option."""
+
+    scope: Scope
+    _: KW_ONLY
+    thread: str
+    turn_id: UUID
+    embedder: Embedder | None = None
+    just_in_time: bool = False
+    layers: Collection[str] = tuple(Layer.values)
+    limit: int = 12
+    token_budget: int = 1200
+    max_episodes: int = 6
+    min_importance: float = 0
+    hops: int = 1
+    profile_facts: int = 5
+    reads_history: bool = True
+    summary: SummaryMode = "off"
+    summary_every: int = 4
+    completer: Completer | None = None
+    inline_extraction: bool = False
+    labels: Mapping[str, str] = field(default_factory=lambda: LABELS)
+    shared_labels: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
+        self._scores: dict[str, float] = {}  # Of what the tool recalled.
+        self.tools = MemoryTools(self._record, self.shared_labels).all()
+        parts = [_JUST_IN_TIME if self.just_in_time else _ATTACHED, _UNASKED]
+        if self.inline_extraction:
+            parts += [_INLINE, rules(self.labels)]
+        else:
+            parts.append(f"Labels for facts: {', '.join(self.labels)}.")
+        self.instructions = " ".join(parts)
+        if self.just_in_time:
+            self.tools = [tool(effect="read")(self.hydrate_context), *self.tools]
+
+    def assemble_prompt(self, turn: Turn) -> Attach | None:
+        attached = None
+        try:
+            # Before the message is kept, or it would be its own best match.
+            attached = None if self.just_in_time else self._attach(turn)
+        except Exception:
+            logger.exception("The turn goes on without recall")
+        self._record.keep_message(turn.text)
+        return attached
+
+    def hydrate_context(self, query: str) -> ToolOutput:
+        """Searches your memory: facts about the person, and what was said before.
+
+        Args:
+            query: What you need to know, as a question or a few words.
+        """
+        # A tool's result is never trusted, so it cannot carry a skill.
+        found = [*self._profile(), *self._recall(query), *self._notes()]
+        lines = {}
+        for each in found:
+            self._scores[str(each.memory.pk)] = each.score
+            lead = "You answered: " if each.memory.speaker == ASSISTANT else ""
+            lines[each.memory.pk] = lead + cite(each.memory.pk, words_of(self.scope, each.memory))
+        if not lines:
+            return ToolOutput("Nothing that you remember bears on that.")
+        return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
+
+    def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
+        tools = [call.name for call in result.tool_calls]
+        if "forget" in tools:
+            # Whatever came of it, the request repeats what it wants gone.
+            hide_episodes(self.scope, ids=self._record.ids)
+        if result.text.strip():
+            shown = [UUID(ref) for ref in _carried(turn.messages)]
+            self._record.keep_answer(result.text, tools=tools, shown=shown)
+        turns = sum(isinstance(each, UserMessage) and bool(each.text) for each in turn.messages)
+        if self.summary != "off" and turns % self.summary_every == 0:
+            summarise(self._record, self.completer if self.summary == "model" else None)
+        return self._hydrated(result)
+
+    def _attach(self, turn: Turn) -> Attach:
+        carried = _carried(turn.messages) if self.reads_history else set()
+        recalled, skills = self._recall(turn.text), self._skills(turn.text)
+        standing_by = [
+            each
+            for each in (*self._profile(), *self._notes())
+            if str(each.memory.pk) not in carried
+            and all(each.memory != other.memory for other in recalled)
+        ]
+        # Oldest first, because a date alone cannot order the memories of one day.
+        in_order = sorted(recalled, key=lambda each: each.memory.occurred_at)
+        context = [
+            Context(
+                kind=_kind(each),
+                text=words_of(self.scope, each.memory),
+                ref=str(each.memory.pk),
+                trusted=each.memory.kind == Kind.SKILL,
+            )
+            for each in (*standing_by, *in_order, *skills)
+            if str(each.memory.pk) not in carried
+        ]
+        events = [self._activation(x.memory, x.score) for x in (*recalled, *skills, *standing_by)]
+        return Attach(context, events)
+
+    def _recall(self, query: str) -> list[Recalled]:
+        layers = [x for x in self.layers if x not in (Layer.WORKING, Layer.PROCEDURAL)]
+        if not layers or not query.strip():
+            return []
+        found = recall(
+            self.scope,
+            query[:QUERY_LIMIT],
+            limit=self.limit,
+            layers=layers,
+            relevant_only=True,
+            min_importance=self.min_importance,
+            max_episodes=self.max_episodes,
+            token_budget=self.token_budget,
+            hops=self.hops,
+            outside_thread=self.thread if self.reads_history else "",
+            embedder=self.embedder,
+        )
+        found = [each for each in found if each.memory.pk not in self._record.ids]
+        count_accesses(self.scope, found)
+        return found
+
+    def _skills(self, query: str) -> list[Recalled]:
+        if Layer.PROCEDURAL not in self.layers:
+            return []
+        skills = matching_skills(self.scope, query[:QUERY_LIMIT], embedder=self.embedder)
+        if skills:
+            count_uses(self.scope, memory_ids=[skill.pk for skill in skills])
+        return [Recalled(skill, 1, ("skill",)) for skill in skills]
+
+    def _profile(self) -> list[Recalled]:
+        facts = standing(self.scope).filter(
+            layer__in=self.layers,
+            kind=Kind.FACT,
+            label=PROFILE,
+            importance__gte=self.min_importance,
+        )
+        with scoped(self.scope):
+            best = facts.order_by("-importance", "-occurred_at")[: self.profile_facts]
+            return [Recalled(fact, 1, ("profile",)) for fact in best]
+
+    def _notes(self) -> list[Recalled]:
+        notes = notes_of(self.scope, thread=self.thread) if Layer.WORKING in self.layers else []
+        return [Recalled(note, 1, ("note",)) for note in notes]
+
+    def _hydrated(self, result: Result) -> list[ActivationEvent]:
+        """Events for what the tool recalled, but for those that an earlier attempt logged."""
+        results = [x for x in result.events if isinstance(x, ToolResultEvent)]
+        refs = {ref for x in results if x.tool_name == HYDRATE for ref in cited_in(x.result)}
+        refs -= {x.node_id for x in result.events if isinstance(x, ActivationEvent)}
+        if not refs:
+            return []
+        with scoped(self.scope):
+            memories = list(standing(self.scope).filter(pk__in=refs).order_by("occurred_at"))
+        return [self._activation(each, self._scores.get(str(each.pk), 0)) for each in memories]
+
+    def _activation(self, memory: Memory, score: float) -> ActivationEvent:
+        label = words_of(self.scope, memory)
+        return ActivationEvent(
+            node_id=str(memory.pk), node_label=label, score=score, layer=memory.layer
+        )
+
+
+def _kind(found: Recalled) -> str:
+    if found.why in (("skill",), ("profile",), ("note",)):
+        return found.why[0]
+    return "earlier_answer" if found.memory.speaker == ASSISTANT else "memory"
+
+
+def _carried(messages: Sequence[Message]) -> set[str]:
+    """The ids of the memories that the conversation shows the model."""
+    refs = set()
+    for message in messages:
+        if isinstance(message, UserMessage):
+            refs |= {item.ref for item in message.context if item.ref}
+        elif isinstance(message, ToolMessage):
+            refs |= set(cited_in(message.content))
+    return refs

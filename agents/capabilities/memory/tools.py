@@ -1,0 +1,209 @@
+"""What a model can do to memory: remember, forget, and set a reminder."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.capabilities.memory.record import TurnRecord, hide_episodes
+from agents.kernel.errors import ToolError
+from agents.kernel.pauses import Change, Preview
+from agents.kernel.tools import Tool, ToolOutput, tool
+from memory import forgetting
+from memory.citing import cite, words_of
+from memory.episodes import ASSISTANT
+from memory.extraction.findings import stems
+from memory.extraction.keeping import label_of, may_share
+from memory.facts import Fact
+from memory.models import Kind, Layer, Memory
+from memory.reading import find_memory, visible
+from memory.recall import recall
+from memory.reminders import Reminder
+from memory.writing import write_memory
+from tenants.audit import lock_tenant
+from tenants.errors import Refusal
+from tenants.models import AuditEntry
+from tenants.scope import scoped
+from tenants.zones import zone_of
+
+Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
+FORGETTABLE = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
+SAME_WORDS = 0.75  # The share of a text's words that another must have, to be about it.
+
+_REMEMBER = [
+    "Remember that {fact...:we close early on Wednesdays}",
+    "(do not forget|keep in mind|bear in mind) that {fact...}",
+]
+_FORGET = [
+    "Forget that {about...:we close early on Wednesdays}",
+    "forget [what I said|what I told you|everything] about {about...}",
+]
+_REMIND = [
+    "Remind me {due_at:tomorrow at 9am} to {task...:call Sam}",
+    "remind me {due_at} (that|about) {task...}",
+    "remind me to {task...} [{due_at}]",
+    "remind me (that|about) {task...} {due_at}",
+    "{due_at} remind me (to|that|about) {task...}",
+    "set reminder [for] {due_at} to {task...}",
+]
+
+
+@dataclass(frozen=True)
+class MemoryTools:
+    record: TurnRecord
+    shared_labels: Collection[str] = ()
+
+    def all(self) -> list[Tool]:
+        return [
+            tool(effect="database", examples=_REMEMBER)(self.remember),
+            tool(effect="database", examples=_FORGET, approval=self.preview)(self.forget),
+            tool(effect="database", examples=_REMIND)(self.set_reminder),
+        ]
+
+    def remember(self, fact: str, fact_label: str = "") -> ToolOutput:
+        """Keeps a fact for later conversations. Call it only when the person asks you to.
+
+        Args:
+            fact: One sentence that stands alone, close to the person's own words.
+            fact_label: One of the labels that you were given, if one fits.
+        """
+        scope, label = self.record.scope, label_of(fact_label)
+        with _refusals():
+            said = find_memory(scope, self.record.said_id).content
+            # Text in a tool's result or in a memory must not be able to write for the whole team.
+            shared = label in self.shared_labels and _covers(said, fact)
+            shared = shared and may_share(scope, fact, said=said)
+            draft = Fact(
+                fact, label=label, importance=7, shared=shared, sources=[self.record.said_id]
+            )
+            memory = write_memory(scope, draft, embedder=self.record.embedder).memory
+        whom = " for everyone here" if shared else ""
+        return ToolOutput(
+            f"Kept{whom}: {cite(memory.pk, words_of(scope, memory))}",
+            display=f"I will remember that{whom}.",
+        )
+
+    def forget(
+        self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
+    ) -> ToolOutput:
+        """Forgets something, once you approve what goes. The tool itself asks for approval.
+
+        Args:
+            about: What to forget, in the words of the memory if you know them.
+            to_delete: Leave it out. The approval fills it.
+            to_hide: Leave it out. The approval fills it.
+        """
+        scope = self.record.scope
+        with _refusals():
+            lock_tenant(scope)
+            left = visible(scope).filter(pk__in=to_delete).values_list("pk", flat=True)
+            forgetting.forget(scope, memory_ids=list(left))
+            hide_episodes(scope, ids=[*to_hide, *self.record.ids])
+        return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
+
+    def preview(
+        self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
+    ) -> Preview:
+        scope = self.record.scope
+        with _refusals():
+            deleted, hidden = self._reach(self._matches(about))
+        changes = [
+            Change(label=_name(memory), before=words_of(scope, memory), after=fate)
+            for memories, fate in ((deleted, "Deleted"), (hidden, "Never recalled"))
+            for memory in memories
+        ]
+        return Preview(
+            summary=f"Forget {len(changes)} {'memory' if len(changes) == 1 else 'memories'}",
+            changes=tuple(changes),
+            arguments={
+                "about": about,
+                "to_delete": [str(memory.pk) for memory in deleted],
+                "to_hide": [str(memory.pk) for memory in hidden],
+            },
+        )
+
+    def set_reminder(self, task: str, due_at: datetime, repeat: Repeat | None = None) -> ToolOutput:
+        """Sets a reminder. If the time is unclear, ask, and do not guess.
+
+        Args:
+            task: What to remind the person of.
+            due_at: When it first fires. With no offset, it is in the person's time zone.
+        """
+        scope = self.record.scope
+        zone = zone_of(scope, scope.person_id)
+        due = due_at if due_at.tzinfo else due_at.replace(tzinfo=zone)
+        if due < timezone.now() and not repeat:
+            raise ToolError("That time has passed. When should I remind you?")
+        with _refusals():
+            draft = Reminder(task, due_at=due, repeat=repeat or "")
+            memory = write_memory(scope, draft, embedder=self.record.embedder).memory
+        first = (memory.schedule.next_due_at or due).astimezone(zone)
+        when = f"on {first:%A} {first.day} {first:%B %Y at %H:%M} ({zone})"
+        when += f", and then {'on ' * (repeat == 'weekdays')}{repeat}" if repeat else ""
+        return ToolOutput(
+            f"It fires {when}: {cite(memory.pk, words_of(scope, memory))}",
+            display=f"I will remind you {when}.",
+        )
+
+    def _matches(self, about: str) -> list[Memory]:
+        """What has the words that were asked about, or else the one nearest memory."""
+        scope, embedder = self.record.scope, self.record.embedder
+        results = recall(
+            scope, about, limit=30, layers=FORGETTABLE, relevant_only=True, embedder=embedder
+        )
+        found = [
+            each.memory
+            for each in results
+            if each.memory.pk != self.record.said_id and each.memory.speaker != ASSISTANT
+        ]
+        matches = [each for each in found if _covers(each.content, about)] or found[:1]
+        if not matches:
+            raise ToolError("I remember nothing like that, so there is nothing to forget.")
+        facts = [each for each in matches if each.kind == Kind.FACT]
+        with scoped(scope):
+            # Forgetting a fact hides its episodes. Deleting one would take its other facts too.
+            told = set(visible(scope).filter(uses__memory__in=facts, kind=Kind.EPISODE))
+        return [each for each in matches if each not in told]
+
+    def _reach(self, named: list[Memory]) -> tuple[list[Memory], list[Memory]]:
+        """What forgetting these deletes and hides, learnt by doing it and rolling it back."""
+        scope = self.record.scope
+        entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence")
+        with scoped(scope):
+            lock_tenant(scope)
+            start = entries.values_list("sequence", flat=True).last() or 0
+            with transaction.atomic():
+                forgetting.forget(scope, memory_ids=[memory.pk for memory in named])
+                done = list(entries.filter(sequence__gt=start).values_list("action", "target"))
+                transaction.set_rollback(True)
+
+            def reached(action: str) -> list[Memory]:
+                ids = [target for each, target in done if each == action]
+                own = visible(scope).filter(pk__in=ids).exclude(pk__in=self.record.ids)
+                return list(own.order_by("-layer", "-kind", "occurred_at"))
+
+            return reached("memory.deleted"), reached("memory.hidden")
+
+
+def _covers(text: str, words: str) -> bool:
+    wanted = stems(words)
+    return bool(wanted) and len(wanted & stems(text)) >= SAME_WORDS * len(wanted)
+
+
+def _name(memory: Memory) -> str:
+    if memory.kind == Kind.EPISODE:
+        return "An answer" if memory.speaker == ASSISTANT else "A message"
+    return f"Shared {memory.kind}" if memory.person_id is None else memory.kind.capitalize()
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise ToolError(str(refusal)) from refusal

@@ -1,0 +1,40 @@
+"""Marks a memory's words inside other text, so that a log can keep the id and drop the words."""
+
+import re
+from collections.abc import Iterable, Mapping
+from html import escape
+from uuid import UUID
+
+from memory.hygiene import scrub_text
+from memory.models import Hidden, Kind, Memory
+from memory.reading import quoted, visible
+from tenants.scope import Scope, scoped
+
+GONE = "(forgotten)"
+_CITATION = re.compile(r'<memory id="([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})">[^<]*</memory>')
+
+
+def words_of(scope: Scope, memory: Memory) -> str:
+    """As a prompt carries it. A skill, a summary or a name goes whole, and has no date."""
+    whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
+    return scrub_text(memory.content) if whole else quoted(scope, memory)
+
+
+def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
+    """Without what is forgotten, or a skill that is no longer in use."""
+    kept = visible(scope).filter(pk__in=ids).exclude(hidden=Hidden.FORGOTTEN)
+    with scoped(scope):
+        memories = list(kept.exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE))
+    return {str(memory.pk): words_of(scope, memory) for memory in memories}
+
+
+def cite(memory_id: UUID | str, words: str) -> str:
+    return f'<memory id="{memory_id}">{escape(words, quote=False)}</memory>'
+
+
+def cited_in(text: str) -> list[str]:
+    return _CITATION.findall(text)
+
+
+def with_words(text: str, words: Mapping[str, str]) -> str:
+    return _CITATION.sub(lambda found: cite(found[1], words.get(found[1], GONE)), text)

@@ -1,0 +1,125 @@
+"""What a model may report of a message, and the checks that need no database."""
+
+import re
+import unicodedata
+from datetime import date, datetime, time, tzinfo
+
+from pydantic import BaseModel, Field
+
+from memory.dates import told_dates
+
+MOST_FACTS = 20
+MOST_NAMES = 8  # Entities, or links, of one fact.
+LONGEST_FACT = 500
+
+_PLEASANTRY = re.compile(
+    r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks?|you|cheers|ok|okay|great|bye"
+    r"|please|there|help|go on) ?)*"
+)
+_BARE_REPLY = re.compile(r"(?:yes|yeah|yep|no|nope|sure)(?: please| thanks)?")
+_QUESTION = re.compile(
+    r"(?:what|which|who|when|where|why|how|is|are|was|were|do|does|did|can|could)\b[^.,;:!?]*\??"
+)
+_TELLING = re.compile(r"\b(?:remember|note|know|that|because|since|now|my)\b")
+
+
+class FoundEntity(BaseModel):
+    name: str = Field(description="As it is written in the fact")
+    label: str = Field("", description="Its type, such as PERSON, PLACE or ORGANISATION")
+
+
+class FoundLink(BaseModel):
+    source: str = Field(description="The name of one of the fact's entities")
+    relation: str = Field(description="Such as SUPPLIES or WORKS_AT")
+    target: str
+
+
+class FoundFact(BaseModel):
+    content: str = Field(description="One short sentence that stands alone")
+    quote: str = Field(description="The words of the message that state it, copied exactly")
+    label: str = ""
+    importance: float = Field(5, description="From 1, trivial, to 10, vital")
+    key: str = Field("", description="Only for what has one value at a time, as milk.supplier")
+    since: str = Field(
+        "",
+        description="When it happened or began, if the message says: YYYY-MM-DD, or the "
+        "message's own relative words, such as yesterday",
+    )
+    supersedes: str = Field("", description="The known fact that this makes untrue")
+    entities: list[FoundEntity] = []
+    links: list[FoundLink] = []
+
+
+class Findings(BaseModel):
+    facts: list[FoundFact]
+
+
+def plain(text: str) -> str:
+    """The words alone: no case, punctuation or odd spacing."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in folded)
+    return " ".join("".join(kept).split())
+
+
+def mentions(text: str, words: str) -> bool:
+    """Whether a text holds these words whole. Scripts with no spaces have no edges to check."""
+    edge = "[a-z0-9]"
+    wanted = plain(words)
+    start = f"(?<!{edge})" if re.match(edge, wanted) else ""
+    end = f"(?!{edge})" if re.match(edge, wanted[-1:]) else ""
+    return bool(wanted and re.search(f"{start}{re.escape(wanted)}{end}", plain(text)))
+
+
+def stems(text: str) -> set[str]:
+    """Rough beginnings of words, and pairs of characters in scripts that have no spaces."""
+    found: set[str] = set()
+    for word in plain(text).split():
+        if max(word) >= "\u0e00":
+            found |= {word[at : at + 2] for at in range(max(len(word) - 1, 1))}
+        elif len(word) > 2 or word.isdigit():
+            found.add(word[:4].removesuffix("s"))
+    return found - {"the", "and", "our", "that", "are", "wa", "for", "with"}
+
+
+def states_nothing(message: str, *, asked: str = "") -> bool:
+    """True only where it is plain: a pleasantry, or a short question. `asked` came before it."""
+    words = plain(message)
+    if _PLEASANTRY.fullmatch(words):
+        return True
+    if _BARE_REPLY.fullmatch(words):
+        return not asked
+    short = len(words.split()) <= 10 and not _TELLING.search(words)
+    return short and bool(_QUESTION.fullmatch(message.strip().lower()))
+
+
+def backed(findings: Findings, message: str, *, asked: str = "") -> list[FoundFact]:
+    """The facts that quote the message and speak of what they quote, each once, up to the limit."""
+    kept: dict[str, FoundFact] = {}
+    for fact in findings.facts[: 50 * MOST_FACTS]:
+        words = plain(fact.content)
+        if words in kept or len(fact.content) > LONGEST_FACT:
+            continue
+        if stems(fact.content) & stems(f"{fact.quote} {asked}") and mentions(message, fact.quote):
+            kept[words] = fact
+        if len(kept) == MOST_FACTS:
+            break
+    return list(kept.values())
+
+
+def start_of(fact: FoundFact, said_at: datetime, zone: tzinfo) -> datetime:
+    """When it became true. Relative words count from when they were said, never from today."""
+    today = said_at.astimezone(zone).date()
+    try:
+        day = date.fromisoformat(fact.since.strip()[:10])
+    except ValueError:
+        spans = told_dates(fact.since or fact.quote, today)
+        day = spans[0][0] if len(spans) == 1 else today
+    if day == today or not 1900 <= day.year <= 2200:
+        return said_at
+    return datetime.combine(day, time(), zone)
+
+
+def dated(content: str, said_on: date) -> str:
+    """A fact is read on other days, so a "yesterday" that is left in it gets its date."""
+    days = [str(a) if a == b else f"{a} to {b}" for a, b in told_dates(content, said_on)]
+    return f"{content} ({', '.join(days)})" if days else content
