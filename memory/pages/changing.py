@@ -12,14 +12,14 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from memory.editing import FIXED_CONTENT, edit_memory
+from memory.editing import FIXED_CONTENT, edit_memory, require_changeable
 from memory.facts import Fact, versions_of
-from memory.models import Kind, Memory
+from memory.models import Memory
 from memory.pages.forms import EditForm, FactForm
 from memory.pages.showing import Shown, show
 from memory.reading import find_memory
 from memory.writing import write_memory
-from tenants.errors import Conflict, NotFound, Refusal
+from tenants.errors import Conflict, Forbidden, NotFound, Refusal
 from tenants.scope import Scope
 from tenants.sessions import MemberRequest, member_required
 
@@ -27,7 +27,11 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def may_change(scope: Scope, memory: Memory) -> bool:
-    return scope.is_admin or memory.kind != Kind.SKILL or memory.person_id is not None
+    try:
+        require_changeable(scope, memory)
+    except Forbidden:
+        return False
+    return True
 
 
 def find_changeable(scope: Scope, memory_id: UUID) -> Memory:

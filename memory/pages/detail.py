@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from memory import reminders, skills
 from memory.facts import versions_of
 from memory.graph import neighborhood
+from memory.hygiene import scrub_data
 from memory.links import standing_links
 from memory.models import Hidden, Kind, Memory
 from memory.pages.changing import may_change
@@ -60,7 +61,7 @@ def _particulars(scope: Scope, memory: Memory) -> dict[str, Any]:
             with scoped(scope):
                 return {"taught": shown(taught.order_by("occurred_at")[:LISTED])}
         case Kind.SKILL:
-            return {"skill": skills.detail(memory)}
+            return {"skill": scrub_data(skills.detail(memory))}
         case Kind.REMINDER:
             reminder = reminders.detail(memory)
             return {"reminder": reminder, "zone": ZoneInfo(reminder["timezone"])}
