@@ -41,7 +41,12 @@ _STATES = frozenset(
         simple safe unsafe secure insecure good bad fine old new same different empty blank missing
         gone lost stolen forgotten unknown hidden written broken secret private optional mandatory
         necessary important working failing expiring changing reset set sent kept case sensitive
-        soon today yesterday tomorrow enough due none null true false string str difficult""",
+        soon today yesterday tomorrow enough due none null true false string str difficult
+        essential vital crucial available unique random complex temporary visible
+        changed expired required needed stored saved hashed encrypted rejected accepted managed used
+        shared protected locked blocked compromised leaked hacked updated revoked rotated emailed
+        generated printed attached included provided entered configured disabled complicated
+        securely safely usually normally apparently automatically recently finally""",
     )
 )
 
@@ -51,7 +56,7 @@ _IS = (
     r"(?:['’]s|\s{1,3}(?:is|was|will be|should be|ist|es|est|é|(?:has been |was |is )?"
     r"(?:changed|set|reset|updated) to))(?![a-z])"
 )
-_FOR = r"(?:\s(?:for|of|to|on|at)(?:\s[^\s,;!?:=]{1,40}+){1,5}?)?"
+_FOR = r"(?:\s(?:for|of|to|on|at|that|i|we|you)(?:\s[^\s,;!?:=]{1,40}+){1,5}?)?"
 _NAMED = re.compile(
     rf"(?P<name>{_PASSWORD}|{_KEY}|{_TOKEN}|secret|token|key|credentials?|authori[sz]ation"
     r"|\bpass|_pass|\bpw|\bpin|_pin|cvv|cvc|otp)(?P<suffix>(?:_[a-z0-9]{1,20}+){0,3}+)(?![a-z])"
@@ -68,11 +73,13 @@ _QUOTED = re.compile(r"\\?[\"“„«`]([^\"“”»`\n]{1,200}?)\\?[\"“”»`
 _WORD = re.compile(r"[^\s，。]++")
 _PARAMETER = re.compile(r"[^\s&#\"')>]++")
 _NEXT_WORD = re.compile(r" ([^\s，。]{1,40}+)(?!\S)")
+_NO_VALUE = re.compile(r"\W{1,3}(?!\S)|\d{1,2} (?:character|digit|letter|day|month|year)")
 _CLOSERS = ".,;:?)\"'"
 
 _PIN = re.compile(
     r"(?:(?:(?<![A-Z] )\b(?-i:PIN)|(?<![^\W\d] )\bpin|\b(?-i:[a-z]+ PIN)"
-    r"|\b(?:my|our|your|his|her|their|the|new|old|card|door|till|safe|bank|phone|sim|alarm) pin)"
+    r"|\b(?:my|our|your|his|her|their|the|new|old|card|door|till|safe|bank|phone|sim|alarm"
+    r"|atm|debit|credit) pin)"
     r"(?: code| number)?|\b(?:cvv2?|cvc|otp)"
     r"|\b(?:security|door|alarm|safe|gate|access|verification|2fa|one-time) code)"
     rf"(?:{_FOR}(?:{_IS}:?|\s?[:=])|\sto)?\s{{0,3}}{_FILLER}[\"'“]?"
@@ -153,7 +160,7 @@ def _value(text: str, named: re.Match[str]) -> Span | None:
     start = named.end()
     if quoted := _QUOTED.match(text, start):
         span = quoted.span(quoted.lastindex or 0)
-        return span if certain or _is_random(text[slice(*span)], 12) else None
+        return span if certain or _could_be_secret(key, text[slice(*span)]) else None
     words = _PARAMETER if before.removesuffix(prefix).endswith(("?", "&")) else _WORD
     # Only so much is judged, or a long word with many names in it would be read once for each.
     if not (word := words.match(text, start, start + 200)):
@@ -162,26 +169,27 @@ def _value(text: str, named: re.Match[str]) -> Span | None:
     if certain and value.isalpha() and named["sign"] != "=":
         return _passphrase(text, word)
     if certain:
-        if not any(map(str.isalnum, value)) or _is_ordinary(value.rstrip("!")):
+        if _NO_VALUE.match(text, start) or not value or _is_ordinary(value.rstrip("!")):
             return None
-    elif not _is_random(value, 6 if sure or key.lower() in ("pass", "pw") else 12) or (
-        not sure and not is_credential_key(key) and not _is_vague_key(key, value)
-    ):
+    elif not _could_be_secret(key, value):
         return None
     whole = words.match(text, start) or word
     return start, start + len(whole[0].rstrip(_CLOSERS))
 
 
-def _is_vague_key(key: str, value: str) -> bool:
-    """A `key` is often a record's name, so its value must be long and not a UUID or a slug."""
-    if key.lower() in ("pass", "pw"):
+def _could_be_secret(key: str, value: str) -> bool:
+    if not _is_random(value, 6):
+        return False
+    if is_credential_key(key) or key.lower() in ("pass", "pw"):
         return True
+    # A `key` is often a record's name, so its value must be long and not a UUID or a slug.
     return key.lower().endswith("key") and bool(re.search(r"[A-Za-z0-9+/]{20}", value))
 
 
 def _passphrase(text: str, word: re.Match[str]) -> Span | None:
     """Plain words up to the clause's end, unless they only say something about a password."""
-    start, end, words = word.start(), word.start(), []
+    start = end = word.start()
+    words: list[str] = []
     found: re.Match[str] | None = word
     while found and len(words) < 12:
         typed = found[0].strip()
@@ -197,7 +205,7 @@ def _passphrase(text: str, word: re.Match[str]) -> Span | None:
 def _is_ordinary(word: str) -> bool:
     parts = re.split("[-'’]", word.lower())
     return all(part in _GRAMMAR or part in _STATES for part in parts) or bool(
-        re.fullmatch(r"[a-z]{2,}ed|[a-z]+(?:n['’]t|['’](?:m|s|ve|ll|d|re))", word.lower())
+        re.fullmatch(r"[a-z]+(?:n['’]t|['’](?:m|s|ve|ll|d|re))", word.lower())
     )
 
 
@@ -206,7 +214,7 @@ def _is_random(value: str, shortest: int) -> bool:
     return (
         len(value) >= shortest
         and bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
-        and not re.search(r"\s|://|^\d+-[a-z]+$|^\d{4}-\d\d-\d\d", value)
+        and not re.search(r"\s|://|^\d+-?[a-z]+$|^\d{4}-\d\d-\d\d", value)
     )
 
 

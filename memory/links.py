@@ -46,7 +46,7 @@ def link_memories(
         owners = {memory.person_id for memory in ends} - {None}
         if len(owners) > 1:
             raise Invalid("A link cannot join two people's private memories.")
-        link, created = Link.objects.get_or_create(
+        link, created = Link.objects.get_or_create(  # type: ignore[misc]
             tenant_id=scope.tenant_id,
             person_id=owners.pop() if owners else None,
             source_id=source_id,

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
-from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from rest_framework.response import Response
 
@@ -15,7 +14,6 @@ from memory.writing import checked_time
 from tenants.api.authentication import acting_as
 from tenants.api.views import KeyView
 from tenants.audit import lock_tenant
-from tenants.errors import Invalid
 from tenants.people import find_person
 from tenants.scope import Scope, scoped
 
@@ -42,9 +40,6 @@ class MemoryView(KeyView):
     def newest_first(
         self, rows: QuerySet[Any], *, limit: int, show_all: Callable[[list[Any]], object]
     ) -> Response:
-        try:
-            response = self.page(rows, order="-created_at", limit=limit, show=lambda row: row)
-        except ValidationError:
-            raise Invalid("The cursor is not one that this list gave.") from None
+        response = self.page(rows, order="-created_at", limit=limit, show=lambda row: row)
         response.data["results"] = show_all(response.data["results"])
         return response
