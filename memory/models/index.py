@@ -41,15 +41,16 @@ class IndexRow(TenantModel):
 
 
 class Sketch(IndexRow):
-    """A vector's signs, in a table narrow enough to scan."""
+    """A vector's signs, from which `recall.shelves` makes shortlists."""
 
-    shelf = models.BigIntegerField(db_index=True)  # See `keys.shelf_key`.
+    shelf = models.BigIntegerField()  # See `keys.shelf_key`.
     bits = Bits()
 
     privacy = Privacy(person="memory__person", withheld=("shelf", "bits"))
 
     class Meta:
         constraints = isolated("memory")
+        indexes = [models.Index(fields=["shelf", "id"], name="sketch_by_shelf")]
 
 
 class Posting(IndexRow):
