@@ -18,7 +18,7 @@ from agents.providers.offline.examples import (
     Pattern,
     Slot,
 )
-from agents.providers.offline.moments import read_moment
+from agents.providers.offline.moments import leaves_time_out, read_moment
 from agents.providers.offline.periods import TIME_WORDS, read_day
 from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
 from agents.providers.offline.vocabulary import Vocabulary
@@ -165,7 +165,7 @@ class Matcher:
         for end in range(at + 1, min(at + _LONGEST_NAME, len(self.tokens)) + 1):
             span = self.tokens[at:end]
             moment = read_moment(span, self.now, day=match.day) or read_moment(span, self.now)
-            if moment is None:
+            if moment is None or leaves_time_out(self.tokens, at, end):
                 continue
             if moment.at is None:
                 yield end, replace(match, day=moment.day)

@@ -35,6 +35,10 @@ _VAGUE = re.compile(
     rf"|in a (?:few|couple of) (?:minutes|hours|days|weeks)"
     rf"|(?:next|this|every) (?:week|weekend|month|year)|next (?:{_WEEKDAY})"
 )
+_OF_DAYS = re.compile(
+    rf"\b(?:(?:{_WEEKDAY}|{_MONTH}|{_PART}|day|week|weekday|weekend|month|year)s?|tomorrow|tonight"
+    r"|every|each|next|daily|weekly|monthly|\d+(?:st|nd|rd|th)|\d+[-/][\d/-]+)\b"
+)
 _NEAR = {"today": 0, "tonight": 0, "this": 0, "tomorrow": 1}
 
 
@@ -78,6 +82,15 @@ def read_moment(tokens: Tokens, now: datetime, *, day: str = "") -> Moment | Non
         return Moment()  # "At 9", in the afternoon: tonight, or tomorrow?
     times = (datetime.combine(each, hour) for each in days)
     return Moment(next((each for each in times if each > wall), None), repeat)
+
+
+def leaves_time_out(tokens: Tokens, start: int, end: int) -> bool:
+    """Whether words outside these may change when they mean, as in "every other Monday"."""
+    before, after = _words(tokens[:start]), _words(tokens[end:])
+    if _CLOCK.fullmatch(_words(tokens[start:end])) and _OF_DAYS.search(f"{before} {after}"):
+        return True
+    last = before.removesuffix(" at").removesuffix(" on").rpartition(" ")[2]
+    return bool(_OF_DAYS.fullmatch(last)) or last in ("other", "last", "and", "or", "past", "to")
 
 
 def _words(tokens: Tokens) -> str:

@@ -1,0 +1,32 @@
+import pytest
+from django.db import transaction
+
+from agents import gateway
+from agents.runs import learning
+from tenants.members import member_scope
+from tests.agents.memory.talk import Model, Talk
+
+
+@pytest.fixture
+def model(settings, monkeypatch):
+    """Extraction runs at once in this process, out of sight of any running worker's sweep."""
+
+    def wake(scope, run_id):
+        transaction.on_commit(lambda: learning.extract(scope.tenant_id, run_id))
+
+    model = Model()
+    settings.SYMFONIC_MODEL = "scripted"
+    monkeypatch.setattr(gateway, "_shared", lambda name: model)
+    monkeypatch.setattr(learning, "_wake_worker", wake)
+    monkeypatch.setattr(learning, "DUE_KIND", f"extraction {id(model)}")
+    return model
+
+
+@pytest.fixture
+def talk(scope, model):
+    return Talk(scope, model)
+
+
+@pytest.fixture
+def teammate(tenant, make_member, model):
+    return Talk(member_scope(make_member(tenant).user_id, tenant.id), model)
