@@ -17,7 +17,7 @@ PAIRS = {
     "Why is the website slow?": "The server runs out of memory under heavy traffic.",
     "What instrument is she learning?": "She has piano lessons twice a week.",
 }
-LOCAL_UNRELATED, LOCAL_RELATED = 0.03, 0.48  # What `anchors` gives for the local model.
+LOCAL_UNRELATED, LOCAL_RELATED = 0.07, 0.50  # What `anchors` gives for the local model.
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Bounds:
     def condition(self) -> str:
         """SQL on `memory_memory`, made from the rules of `memory.reading`."""
         memories = visible(self.scope).filter(
-            holding(self.as_of) | self._held_then(),
+            holding(self.as_of) | self._held_then() if self.spans else holding(self.as_of),
             ~Q(kind=Kind.ENTITY),
             layer__in=self.layers,
             importance__gte=self.min_importance,
@@ -78,7 +78,7 @@ def by_index(scope: Scope) -> Iterator[None]:
     """A scope for reading, in which plans do not depend on statistics that a bulk load outdates."""
     with scoped(scope):
         with connection.cursor() as cursor:
-            choices = ("seqscan", "bitmapscan", "memoize", "hashjoin", "mergejoin")
+            choices = ("seqscan", "bitmapscan", "sort", "memoize", "hashjoin", "mergejoin")
             plans = "".join(f"SET LOCAL enable_{choice} = off; " for choice in choices)
             cursor.execute(f"{plans}SET LOCAL jit = off")
         yield
@@ -92,8 +92,11 @@ def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
 
 
 def memory_at(column: str) -> str:
-    """Joins `memory_memory` by one probe for each row. OFFSET 0 leaves the planner no choice."""
-    return (
-        f"CROSS JOIN LATERAL (SELECT * FROM memory_memory WHERE id = {column} OFFSET 0) "
-        "memory_memory"
-    )
+    """Joins `memory_memory` by one probe for each row.
+
+    Only the id's index gives this order. For `id =`, a planner that takes the tenant to be tiny
+    would as soon read all of its rows.
+    """
+    return f"""CROSS JOIN LATERAL (
+        SELECT * FROM memory_memory WHERE id BETWEEN {column} AND {column} ORDER BY id LIMIT 1
+    ) memory_memory"""

@@ -17,7 +17,7 @@ def choose(
     relevant_only: bool,
     max_episodes: int | None,
 ) -> list[int]:
-    """Their places, best first. Repeats, and fillers beyond a third, get only room that is spare."""
+    """Their places, best first. Repeats, and fillers beyond a third, get only spare room."""
     first: list[int] = []
     spare: list[int] = []
     seen, fillers = set(), 0

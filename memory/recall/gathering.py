@@ -47,8 +47,9 @@ def read_rows(
                 ORDER BY turn.position OFFSET 0
             ) beside
         )
-        SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at, valid_to,
-            length, asking, has_time, names, told, {cosine_at("pk") if probe else "NULL"},
+        SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at,
+            valid_to, length, asking, has_time, names, told,
+            {cosine_at("pk") if probe else "NULL"},
             ARRAY(
                 SELECT ARRAY[term, count, asked::int] FROM (
                     SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0

@@ -16,6 +16,7 @@ Values = NDArray[np.float64]
 Signals = dict[str, Values]
 
 WINDOW = {-2: 0.5, -1: 0.7, 0: 1.0, 1: 0.5, 2: 0.3}  # What each turn nearby counts for.
+PASSAGE = 4  # Turns either side.
 QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
 FILLER_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
 
@@ -119,10 +120,13 @@ def _words_and_meaning(gathered: Gathered) -> Signals:
     places = threads * 2**32 + np.array([row.position for row in rows])
     order = np.argsort(places)
 
+    wanted = places + np.arange(-PASSAGE, PASSAGE + 1)[:, None]
+    there = order[np.searchsorted(places[order], wanted).clip(max=len(rows) - 1)]
+    exists = places[there] == wanted
+
     def beside(values: Values, step: int) -> Values:
         """The value of the turn that many later, or 0 where none was gathered."""
-        there = order[np.searchsorted(places[order], places + step).clip(max=len(rows) - 1)]
-        return np.asarray((values[there].T * (places[there] == places + step)).T)
+        return np.asarray((values[there[PASSAGE + step]].T * exists[PASSAGE + step]).T)
 
     def windowed(values: Values) -> Values:
         return np.asarray(np.sum([w * beside(values, step) for step, w in WINDOW.items()], axis=0))
@@ -137,7 +141,7 @@ def _words_and_meaning(gathered: Gathered) -> Signals:
         "nearby_meaning": windowed(cosines) / windowed(np.ones(len(rows))),
         "thread_meaning": best[threads],
         "nearby_words": (nearby * 2.2 / (nearby + 1.2)) @ shares,
-        "passage_words": np.max([beside(has, step) for step in range(-4, 5)], axis=0) @ shares,
+        "passage_words": (has[there] * exists[..., None]).max(axis=0) @ shares,
         "first_mention": (first[threads] == places[:, None]) @ shares,
         "answers": beside(asked, -1) @ shares,
         "follows_up": beside(has, -2) @ shares,
@@ -173,7 +177,7 @@ def _circumstances(gathered: Gathered) -> Signals:
         near = np.maximum(near, np.exp(-distance))
     found = {
         "person": [person(row) for row in rows],
-        "told_date": [_tells_of(row.told, spans) for row in rows],
+        "told_date": [bool(spans and row.told) and _tells_of(row.told, spans) for row in rows],
         "gives_time": [question.asks_when and row.has_time for row in rows],
         "gives_name": [question.asks_name and not speakers.issuperset(row.names) for row in rows],
         "only_asks": [row.asking for row in rows],

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -14,14 +15,15 @@ from memory.models import Layer
 from memory.recall import keys
 from memory.recall.bounds import Bounds, fetch, memory_at
 from memory.recall.question import Question, place_of, possible_names
-from memory.recall.storing import array_text, sign_bits, vector_text
+from memory.recall.shelves import Shelf, current_shelves
+from memory.recall.storing import array_text, vector_text
 
-SHORTLIST = 600  # For each owner and pool, by sign bits. A smaller shelf is compared exactly.
-POSTINGS = 400  # The latest that are read, for each term, owner and pool.
+SHORTLIST = 6  # So many times a pool's quota are compared exactly.
+POSTINGS = 300  # The latest that are read, for each term, owner and pool.
 DATED = 300
 BY_DATE, BY_PERSON = 20, 15
 TYPICAL_LENGTH = 15
-MOST_COUNTED = 4000  # Beyond it, a larger tenant changes no term's weight.
+MOST_COUNTED = 3000  # Beyond it, a larger tenant changes no term's weight.
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Probe:
     vector: Vectors
     scale: Scale
 
-    @property
+    @cached_property
     def values(self) -> dict[str, object]:
         return {"model": self.model, "size": len(self.vector), "vector": vector_text(self.vector)}
 
@@ -55,9 +57,7 @@ def named(bounds: Bounds, text: str) -> tuple[list[str], list[UUID]]:
     rows = fetch(
         f"""SELECT memory_memory.id, speaker, CASE WHEN kind = 'entity' THEN content END
         FROM unnest(%(speakers)s::int8[] || %(entities)s::int8[]) wanted
-        CROSS JOIN LATERAL (
-            SELECT memory_id FROM memory_posting WHERE term = wanted ORDER BY id DESC LIMIT 5
-        ) posting {memory_at("memory_id")}""",
+        CROSS JOIN LATERAL {_postings("wanted", "5")} {memory_at("memory_id")}""",
         speakers=speakers,
         entities=entities,
     )
@@ -68,63 +68,43 @@ def named(bounds: Bounds, text: str) -> tuple[list[str], list[UUID]]:
 
 
 def by_vector(bounds: Bounds, question: Question, probe: Probe, limit: int) -> list[UUID]:
-    shelves = {
+    """The nearest of each owner and pool, and the nearest by a named person or at a named time."""
+    quotas = {
         keys.shelf_key(owner, pool, probe.model, len(probe.vector)): _quota(pool, limit)
         for owner in bounds.owners
         for pool in bounds.pools
     }
     deeper = 4 if question.people or question.spans else 1
-    seeds: list[UUID] = []
-    theirs: list[tuple[float, UUID]] = []
-    dated: list[tuple[float, UUID]] = []
+    seeds, ranked = [], []
+    for key, shelf in current_shelves(quotas).items():
+        rows = _nearest(bounds, probe, shelf, quotas[key], quotas[key] * deeper)
+        seeds += [pk for _, pk, _, _ in rows[: quotas[key]]]
+        ranked += rows
+    ranked.sort(reverse=True)
     periods = [(bounds.midnight(a, -2), bounds.midnight(b, 8)) for a, b in question.spans]
-    taken: Counter[int] = Counter()
-    for shelf, pk, cosine, speaker, at in _nearest(bounds, probe, shelves, deeper):
-        taken[shelf] += 1
-        if taken[shelf] <= shelves[shelf]:
-            seeds.append(pk)
-        if speaker in question.people:
-            theirs.append((cosine, pk))
-        if any(start <= at < end for start, end in periods):
-            dated.append((cosine, pk))
-    for some, most in ((theirs, BY_PERSON), (dated, BY_DATE // 2)):
-        seeds += [pk for _, pk in sorted(some, reverse=True)[:most]]
-    return seeds
+    theirs = [pk for _, pk, speaker, _ in ranked if speaker in question.people]
+    dated = [pk for _, pk, _, at in ranked if any(start <= at < end for start, end in periods)]
+    return seeds + theirs[:BY_PERSON] + dated[: BY_DATE // 2]
 
 
-def _nearest(bounds: Bounds, probe: Probe, shelves: dict[int, int], deeper: int) -> list[Any]:
-    """Where the bounds refuse most of a shortlist, the shelf is read again, and further."""
-    found: list[Any] = []
-    for shortlist in (SHORTLIST, 10 * SHORTLIST, None):
+def _nearest(bounds: Bounds, probe: Probe, shelf: Shelf, least: int, most: int) -> list[Any]:
+    """Where the bounds refuse most of a shortlist, a longer one is tried."""
+    count = SHORTLIST * least
+    while True:
         rows = fetch(
-            f"""SELECT wanted.shelf, best.* FROM unnest(%(shelves)s::int8[], %(quotas)s::int[])
-                wanted(shelf, quota)
-            CROSS JOIN LATERAL (
-                WITH near AS MATERIALIZED (
-                    SELECT memory_id AS pk FROM memory_sketch WHERE shelf = wanted.shelf
-                    ORDER BY bits <~> %(bits)s::varbit LIMIT %(shortlist)s
-                )
-                (SELECT pk, cosine, speaker, occurred_at FROM (
-                    SELECT pk, {cosine_at("pk")} AS cosine FROM near ORDER BY 2 DESC OFFSET 0
-                ) ranked {memory_at("pk")}
-                WHERE {bounds.condition} ORDER BY cosine DESC LIMIT quota * %(deeper)s)
-                UNION ALL SELECT NULL, count(*), NULL, NULL FROM near
-            ) best""",
-            shelves=array_text(list(shelves)),
-            quotas=array_text(list(shelves.values())),
-            bits=sign_bits(probe.vector),
-            shortlist=shortlist,
-            deeper=deeper,
+            f"""SELECT cosine, pk, speaker, occurred_at FROM (
+                SELECT pk, {cosine_at("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
+                ORDER BY 2 DESC OFFSET 0
+            ) ranked {memory_at("pk")}
+            WHERE {bounds.condition} ORDER BY cosine DESC LIMIT %(most)s""",
+            ids=array_text(shelf.nearest(probe.vector, count)),
+            most=most,
             **probe.values,
         )
-        # A row with no memory gives the length of its shelf's shortlist.
-        kept = Counter(shelf for shelf, pk, *_ in rows if pk)
-        full = {shelf for shelf, pk, count, *_ in rows if not pk and count == shortlist}
-        shelves = {shelf: shelves[shelf] for shelf in full if kept[shelf] < shelves[shelf]}
-        found += [row for row in rows if row[1] and row[2] is not None and row[0] not in shelves]
-        if not shelves:
-            break
-    return found
+        rows = [row for row in rows if row[0] is not None]  # It has moved to another model.
+        if len(rows) >= least or count >= len(shelf.ids):
+            return rows
+        count *= 8
 
 
 def term_keys(bounds: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
@@ -141,8 +121,7 @@ def weigh(bounds: Bounds, question: Question) -> tuple[dict[str, float], frozens
     wanted = {k: v for k, v in term_keys(bounds, question.terms).items() if v[0] != keys.FILLER}
     sizes = [keys.term_key(owner, keys.ALL, "") for owner in bounds.owners]
     rows = fetch(
-        """SELECT wanted, (SELECT count(*) FROM (
-            SELECT FROM memory_posting WHERE term = wanted LIMIT most) postings)
+        f"""SELECT wanted, (SELECT count(*) FROM {_postings("wanted", "most")})
         FROM unnest(%(terms)s::int8[], %(limits)s::int[]) each(wanted, most)""",
         terms=array_text([*wanted, *sizes]),
         limits=array_text([POSTINGS] * len(wanted) + [MOST_COUNTED] * len(sizes)),
@@ -168,9 +147,7 @@ def by_keyword(bounds: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
                     sum(idf * count / (count + 0.72::float8 + %(damping)s::float8 * length)) AS bm25
                 FROM unnest(%(terms)s::int8[], %(pools)s::text[], %(idf)s::float8[])
                     wanted(key, pool, idf)
-                CROSS JOIN LATERAL (
-                    SELECT * FROM memory_posting WHERE term = key ORDER BY id DESC LIMIT %(most)s
-                ) posting
+                CROSS JOIN LATERAL {_postings("key", "%(most)s")}
                 WHERE pool = name GROUP BY 1 ORDER BY bm25 DESC, latest DESC OFFSET 0
             ) ranked {memory_at("pk")}
             WHERE {bounds.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
@@ -202,10 +179,8 @@ def by_date(bounds: Bounds, question: Question, probe: Probe | None) -> list[UUI
                 ORDER BY occurred_at LIMIT %(most)s
             ) said LIMIT %(most)s)
             UNION (SELECT memory_id FROM unnest(%(months)s::int8[]) wanted
-            CROSS JOIN LATERAL (
-                SELECT memory_id FROM memory_posting WHERE term = wanted
-                ORDER BY id DESC LIMIT %(most)s
-            ) posting {memory_at("memory_id")} WHERE {bounds.condition} LIMIT %(most)s / 3)
+            CROSS JOIN LATERAL {_postings("wanted", "%(most)s")} {memory_at("memory_id")}
+            WHERE {bounds.condition} LIMIT %(most)s / 3)
         ) dated ORDER BY {cosine_at("pk") if probe else "pk"} DESC NULLS LAST LIMIT %(kept)s""",
         starts=[bounds.midnight(first) for first, _ in periods],
         ends=[bounds.midnight(last, 1) for _, last in periods],
@@ -218,5 +193,13 @@ def by_date(bounds: Bounds, question: Question, probe: Probe | None) -> list[UUI
     return [pk for (pk,) in rows]
 
 
+def _postings(key: str, most: str) -> str:
+    """A term's latest. As in `memory_at`, only one index gives this order."""
+    return f"""(
+        SELECT * FROM memory_posting WHERE term BETWEEN {key} AND {key}
+        ORDER BY term DESC, id DESC LIMIT {most}
+    ) posting"""
+
+
 def _quota(pool: str, limit: int) -> int:
-    return max(limit, 30 if pool == Layer.EPISODIC else 10 if pool == keys.FILLER else 20)
+    return max(limit, 20 if pool == Layer.EPISODIC else 12)

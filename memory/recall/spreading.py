@@ -71,7 +71,8 @@ def _steps(bounds: Bounds, nodes: Collection[UUID]) -> _Steps:
     steps = _Steps(nodes)
     ends = " UNION ALL ".join(
         f"""(SELECT id FROM memory_link WHERE {end} = node
-        AND (person_id IS NULL OR person_id = %(person)s) ORDER BY created_at DESC LIMIT %(most)s)"""
+        AND coalesce(person_id = %(person)s, person_id IS NULL)
+        ORDER BY created_at DESC LIMIT %(most)s)"""
         for end in ("source_id", "target_id")
     )
     touching = nodes and fetch(

@@ -1,4 +1,4 @@
-"""Writes index rows. Call these in a scope, with the tenant's lock."""
+"""Writes index rows. Call it in a scope."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,6 +11,7 @@ from memory.embedding import Vectors
 from memory.models import Embedding, Memory, Posting, Sketch, Wording
 from memory.recall import keys
 from memory.recall.wording import read_wording
+from tenants.audit import lock_tenant
 from tenants.scope import Scope
 
 
@@ -19,6 +20,7 @@ def store_index(
 ) -> None:
     """In place of any earlier index, so that a memory never has two models' vectors."""
     read = [read_wording(memory, scope.tenant.zone) for memory in memories]
+    lock_tenant(scope)  # `shelves` counts on it.
     _delete([memory.pk for memory in memories])
     Wording.objects.bulk_create(wording for wording, _ in read)
     _insert(

@@ -22,7 +22,7 @@ from tests.benchmarks.measuring import (
     write_all,
 )
 
-SMALL, LARGE, FEW, ROUNDS = 10_000, 100_000, 50, 3
+SMALL, LARGE, FEW, ROUNDS = 10_000, 100_000, 50, 2
 START = datetime(2023, 1, 1, tzinfo=UTC)
 
 
@@ -40,7 +40,11 @@ def run():
         "recall at 10,000": lambda question: recall(small, question, embedder=embedder),
         "recall at 100,000": lambda question: recall(large, question, embedder=embedder),
         "exact scan at 100,000": lambda question: exact(large, question, embedder),
+        "that scan on one core": lambda question: exact(large, question, embedder, workers=0),
     }
+    began = perf_counter()
+    recall(large, questions[0], embedder=embedder)
+    print(f"a process's first recall at 100,000: {1000 * (perf_counter() - began):.0f} ms")
     times = defaultdict(list)
     for question in questions * ROUNDS:
         for name, job in jobs.items():  # In turns, so that other load slows all alike.
@@ -50,12 +54,13 @@ def run():
     for name, each in times.items():
         slow = sorted(each)[len(each) * 95 // 100]
         print(f"{name}: median {median(each):.1f} ms, 95th percentile {slow:.1f} ms")
-    lesser, greater, scan = (median(each) for each in times.values())
+    lesser, greater, *scans = (median(each) for each in times.values())
+    scan = min(scans)
     kept, beside = (mean(among(s, q, embedder) for q in questions) for s in (large, tiny))
     alone = among_many(large, questions, embedder)
     return all(
         [
-            verdict(f"{greater / scan:.2f} of an exact scan's time, at most 1", greater <= scan),
+            verdict(f"{greater / scan:.2f} of the faster scan's time, at most 1", greater <= scan),
             verdict(
                 f"{greater / lesser:.2f} times that at 10,000, at most 5", greater <= 5 * lesser
             ),
@@ -74,9 +79,10 @@ def draft(text, n):
     return Episode(text, speaker=("Ana", "Ben")[n % 2], thread=f"talk-{n // 20}", occurred_at=at)
 
 
-def exact(scope, question, embedder):
-    """Postgres chooses the plan, and may use several processes."""
+def exact(scope, question, embedder, workers=2):
+    """Two workers beside the main process are Postgres's default."""
     with scoped(scope), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL max_parallel_workers_per_gather = {workers}")
         cursor.execute(
             "SELECT memory_id FROM memory_embedding ORDER BY vector <=> %s::halfvec LIMIT 10",
             [vector_text(embedder.embed([question])[0])],

@@ -1,0 +1,32 @@
+"""The process's copy of the sign bits never decides a result. These share no word with a query."""
+
+from django.db import transaction
+
+from memory.facts import Fact
+from memory.forgetting import forget
+from memory.recall import seeds, shelves
+from tenants.scope import scoped
+from tests.memory.recall.asking import found, write
+
+DOG = "She adopted a puppy"
+
+
+def test_the_copy_follows_writes_deletions_and_rollbacks(scope):
+    write(scope, Fact("The rent is due"))
+    assert found(scope, "dog", relevant_only=True) == []
+    with scoped(scope):
+        write(scope, Fact("He walks a spaniel"))
+        assert found(scope, "dog", relevant_only=True) == ["He walks a spaniel"]
+        transaction.set_rollback(True)
+    puppy, _ = write(scope, Fact(DOG), Fact("The till jammed"))
+    assert found(scope, "dog", relevant_only=True) == [DOG]
+    forget(scope, memory_ids=[puppy.pk])
+    assert found(scope, "dog", relevant_only=True) == []
+
+
+def test_a_long_shelf_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
+    monkeypatch.setattr(seeds, "SHORTLIST", 1)
+    monkeypatch.setattr(shelves, "MOST_BYTES", 0)
+    write(scope, Fact(DOG), *(Fact(f"Invoice {n} is paid") for n in range(120)))
+    assert found(scope, "dog", limit=1) == [DOG]
+    assert shelves._copies == {}
