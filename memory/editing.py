@@ -3,12 +3,13 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.embedding import Embedder
 from memory.facts import Fact, fingerprint
 from memory.indexing import Indexing
-from memory.links import MENTIONS
+from memory.links import MENTIONS, link_memories
 from memory.models import Kind, Link, Memory, Origin
 from memory.reading import find_memory
 from memory.writing import (
@@ -103,21 +104,23 @@ def _new_version(
         valid_from=now if is_current else old.occurred_at,
     )
     new = write_memory(scope, draft, embedder=embedder).memory
-    with scoped(scope):
-        mentions = old.links_out.filter(relation=MENTIONS).select_related("target")
-        Link.objects.bulk_create(
-            (
-                Link(
-                    tenant_id=link.tenant_id,
-                    person_id=link.person_id,
-                    source=new,
-                    target=link.target,
-                    relation=MENTIONS,
-                    origin=link.origin,
-                )
-                for link in mentions
-                if link.target.content.casefold() in content.casefold()
-            ),
-            ignore_conflicts=True,
-        )
+    _carry_links(scope, old, new)
     return new
+
+
+def _carry_links(scope: Scope, old: Memory, new: Memory) -> None:
+    """An edit keeps the old wording's links to the entities that it still names."""
+    links = Link.objects.filter(Q(source=old, relation=MENTIONS) | Q(fact=old))
+    with scoped(scope):
+        for link in links.select_related("source", "target"):
+            entities = [end for end in (link.source, link.target) if end != old]
+            if all(entity.content.casefold() in new.content.casefold() for entity in entities):
+                link_memories(
+                    scope,
+                    source_id=new.pk if link.source == old else link.source_id,
+                    target_id=link.target_id,
+                    relation=link.relation,
+                    weight=link.weight,
+                    fact_id=new.pk if link.fact_id else None,
+                    origin=Origin(link.origin),
+                )

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
+from django_htmx.http import HttpResponseClientRefresh
 
 from tenants.errors import NotFound
 from tenants.members import member_scope
@@ -24,9 +25,12 @@ class MemberRequest(HttpRequest):
 def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Give the view `request.tenant_scope`, for the tenant chosen in this session or the first."""
 
-    @login_required
     @wraps(view)
     def with_scope(plain: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not plain.user.is_authenticated:
+            if "HX-Request" in plain.headers:
+                return HttpResponseClientRefresh()  # Or the sign-in page would be swapped in.
+            return redirect_to_login(plain.get_full_path())
         request = cast(MemberRequest, plain)
         tenants = list(request.user.memberships.order_by("pk").values_list("tenant", flat=True))
         tenants.sort(key=lambda tenant_id: str(tenant_id) != request.session.get(TENANT_KEY))

@@ -9,6 +9,7 @@ from memory.editing import edit_memory
 from memory.entities import Entity
 from memory.episodes import Episode
 from memory.facts import Fact, versions_of
+from memory.links import link_memories, standing_links
 from memory.models import Memory, Origin
 from memory.notes import Note, notes_of
 from memory.reading import sources_of, standing
@@ -126,3 +127,13 @@ def test_one_bad_memory_stops_the_whole_batch_and_is_named(scope, bad):
     with pytest.raises(Invalid, match=r"^memories\.1: "):
         write_memories(scope, [Fact("Good"), bad])
     assert held(scope) == []
+
+
+def test_an_edit_keeps_the_links_that_it_still_asserts(scope):
+    arla, milk = write(scope, Entity("Arla")), write(scope, Entity("Milk"))
+    fact = write(scope, Fact("Arla suplies milk"))
+    link_memories(scope, source_id=arla.pk, target_id=milk.pk, relation="supplies", fact_id=fact.pk)
+    for wording, links in (("Arla supplies milk", 1), ("Muller supplies milk", 0)):
+        fact = edit_memory(scope, memory_id=fact.pk, content=wording)
+        with scoped(scope):
+            assert standing_links(scope).count() == links

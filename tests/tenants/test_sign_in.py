@@ -84,3 +84,7 @@ def test_an_unknown_address_gets_a_page_of_ours(signed_in):
 
 def test_the_page_for_a_server_fault_needs_no_request():
     assert "Something went wrong" in render_to_string("500.html")
+
+
+def test_a_part_of_a_page_asked_for_after_sign_out_reloads_the_page(database, client):
+    assert client.get("/memory", headers={"HX-Request": "true"}).headers["HX-Refresh"] == "true"
