@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 DUE_KIND = "extraction"
 MAX_ATTEMPTS = 3
-ATTEMPTS = "extraction_attempts"  # In the episode's metadata, from the first failure on.
+ATTEMPTS = "extraction_attempts"  # In the episode's metadata, until an attempt succeeds.
 WAIT = timedelta(seconds=30)  # For a run to end, or before another attempt.
 LEASE = timedelta(minutes=5)
 

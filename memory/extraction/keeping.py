@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from memory.embedding import Embedder, Vectors, default_embedder
+from memory.embedding import Embedder, Vectors, configured_embedder
 from memory.entities import Entity
 from memory.extraction.findings import (
     MOST_NAMES,
@@ -73,7 +73,7 @@ class Extraction:
         ]
         texts = [fact.content for fact in self.found]
         texts += [entity.name.strip() for fact in self.found for entity in _named(fact)]
-        self.embedder = _Embedded(embedder or default_embedder(), texts)
+        self.embedder = _Embedded(embedder or configured_embedder(scope), texts)
 
     def keep(self) -> Learned:
         """All or none. An episode that is forgotten or erased by now gives nothing."""
@@ -203,7 +203,8 @@ class _Embedded:
         self._ready: dict[str, Vectors] = {}
         self._fault: Exception | None = None
         try:
-            self._ready = {text: embedder.embed([text]) for text in dict.fromkeys(texts)}
+            if texts:
+                self._ready = dict(zip(texts, embedder.embed(texts)[:, None], strict=True))
         except Exception as fault:
             self._fault = fault
 

@@ -11,7 +11,7 @@ from agents.capabilities.memory.record import TurnRecord, hide_episodes
 from agents.capabilities.memory.summary import summarise
 from agents.capabilities.memory.tools import MemoryTools
 from agents.kernel.events import ActivationEvent, ToolResultEvent
-from agents.kernel.messages import Context, Message, ToolMessage, UserMessage
+from agents.kernel.messages import Context, Message, ToolCall, ToolMessage, UserMessage
 from agents.kernel.phases import Attach, Capability, Turn
 from agents.kernel.results import Result
 from agents.kernel.tools import ToolOutput, tool
@@ -120,11 +120,13 @@ class Remembering(Capability):
             return ToolOutput("Nothing that you remember bears on that.")
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
 
+    def pre_tool(self, turn: Turn, call: ToolCall) -> None:
+        if call.name == "forget":
+            # Whatever comes of it, the request repeats what it wants gone.
+            hide_episodes(self.scope, ids=[self._record.said_id])
+
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
         tools = [call.name for call in result.tool_calls]
-        if "forget" in tools:
-            # Whatever came of it, the request repeats what it wants gone.
-            hide_episodes(self.scope, ids=self._record.ids)
         if result.text.strip():
             shown = [UUID(ref) for ref in _carried(turn.messages)]
             self._record.keep_answer(result.text, tools=tools, shown=shown)

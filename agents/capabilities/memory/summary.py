@@ -92,7 +92,7 @@ def _extract(episodes: list[Memory]) -> str:
     cut = (part.strip()[:200] for text in said for part in re.split(r"(?<=[.!?])\s+|\n", text))
     sentences = list(dict.fromkeys(filter(None, cut)))
     chosen, room = set(), LONGEST
-    for sentence in sorted(sentences[::-1], key=states_nothing):
+    for sentence in sorted(sentences, key=states_nothing, reverse=True)[::-1]:
         if len(sentence) + 3 <= room:
             chosen.add(sentence)
             room -= len(sentence) + 3

@@ -74,13 +74,13 @@ class MemoryTools:
         """
         scope, label = self.record.scope, label_of(fact_label)
         with _refusals():
-            said = find_memory(scope, self.record.said_id).content
+            message = find_memory(scope, self.record.said_id)
+            # "Forget X and remember Y" is out of recall by now, and can be no source.
+            said, sources = message.content, [] if message.hidden else [message.pk]
             # Text in a tool's result or in a memory must not be able to write for the whole team.
             shared = label in self.shared_labels and _covers(said, fact)
             shared = shared and may_share(scope, fact, said=said)
-            draft = Fact(
-                fact, label=label, importance=7, shared=shared, sources=[self.record.said_id]
-            )
+            draft = Fact(fact, label=label, importance=7, shared=shared, sources=sources)
             memory = write_memory(scope, draft, embedder=self.record.embedder).memory
         whom = " for everyone here" if shared else ""
         return ToolOutput(
@@ -103,7 +103,7 @@ class MemoryTools:
             lock_tenant(scope)
             left = visible(scope).filter(pk__in=to_delete).values_list("pk", flat=True)
             forgetting.forget(scope, memory_ids=list(left))
-            hide_episodes(scope, ids=[*to_hide, *self.record.ids])
+            hide_episodes(scope, ids=to_hide)
         return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
 
     def preview(

@@ -37,7 +37,7 @@ def quote(question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: 
     wanted = topics(question)
     if not memories or (strictly and len(wanted) < 2):
         return None
-    newest_first = sorted(memories[::-1], key=_day, reverse=True)
+    newest_first = sorted(memories, key=_day)[::-1]
     about = [topics(tokenize(body(memory))) for memory in newest_first]
     vectors = embed([typed(question), *map(body, newest_first)])
     scores = [

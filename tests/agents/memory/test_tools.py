@@ -152,3 +152,12 @@ def test_forgetting_one_fact_of_a_message_keeps_the_other(talk):
     talk.answer(asked, approved=True)
     assert (talk.contents(), talk.contents("episode")) == (["Tom lives in Leeds"], [])
     assert len(talk.model.requests["extraction"]) == 1
+
+
+def test_a_request_to_forget_is_out_of_recall_before_it_is_answered(talk):
+    talk.say("Mia is vegan", finds=found(fact("Mia is vegan")))
+    calls = [call("forget", about="Mia is vegan"), call("remember", fact="Mia eats fish")]
+    asked = talk.say("Forget that Mia is vegan, and remember that she eats fish", calls)
+    assert talk.contents("episode") == ["Mia is vegan", "Noted."]
+    talk.answer(asked, approved=True)
+    assert talk.contents() == ["Mia eats fish"]
