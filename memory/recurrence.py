@@ -89,11 +89,12 @@ class Recurrence:
             raise Invalid(
                 f"`repeat` is one of {', '.join(NAMED)}, or an RRULE such as FREQ=WEEKLY;BYDAY=MO."
             )
-        if self.repeat in ("monthly", "yearly") and self.start.day > 28:
-            # The last of these days that the month has. An RRULE alone would skip a short month.
+        is_plain = not any(name.startswith("BY") for name in parts)
+        if parts["FREQ"] in ("MONTHLY", "YEARLY") and is_plain and self.start.day > 28:
+            # The last of these days that the month has. dateutil would skip a short month.
             days = ",".join(str(day) for day in range(28, self.start.day + 1))
             parts |= {"BYMONTHDAY": days, "BYSETPOS": "-1"}
-            if self.repeat == "yearly":
+            if parts["FREQ"] == "YEARLY":
                 parts["BYMONTH"] = str(self.start.month)
         return parts
 

@@ -86,6 +86,9 @@ class Skill(Draft):
                 known = family.filter(
                     status=SkillStatus.DRAFT,
                     memory__content=row.content,
+                    memory__label=row.label,
+                    memory__importance=row.importance,
+                    memory__metadata=row.metadata,
                     tools=skill.tools,
                     first_tool=skill.first_tool,
                 ).first()

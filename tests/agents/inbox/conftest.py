@@ -1,0 +1,21 @@
+from datetime import datetime
+
+import pytest
+import time_machine
+
+from agents.inbox import emails
+from memory import reminders
+from tenants.models import DueWork
+
+
+@pytest.fixture(autouse=True)
+def _nothing_left_due(database):
+    yield
+    DueWork.objects.filter(kind__in=[reminders.DUE_KIND, emails.DUE_KIND]).delete()
+
+
+@pytest.fixture
+def clock():
+    """Sets the time, in UTC. It is years ahead, so a running beat leaves these reminders alone."""
+    with time_machine.travel(datetime.fromisoformat("2055-01-01 00:00Z"), tick=False) as traveller:
+        yield lambda text: traveller.move_to(datetime.fromisoformat(f"2055-{text}Z"))
