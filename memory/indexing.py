@@ -26,6 +26,7 @@ class Indexing:
     """
     Attributes:
         failure: Why some memories have no vector.
+        gave_up: The fault lay with the embedder, and not with some texts.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class Indexing:
         self.scope = scope
         self.model = self.failure = ""
         self.vectors: dict[UUID, Vectors] = {}
+        self.gave_up = False
         self._failures = 0
         try:
             embedder = embedder or configured_embedder(scope)
@@ -42,7 +44,7 @@ class Indexing:
             for start in range(0, len(memories), BATCH):
                 self._embed(embedder, memories[start : start + BATCH])
         except Exception as error:
-            self.failure = str(error) or type(error).__name__
+            self.failure, self.gave_up = str(error) or type(error).__name__, True
         if missing := len({memory.pk for memory in memories}) - len(self.vectors):
             logger.warning("%d memories wait for a vector: %s", missing, self.failure)
 

@@ -40,9 +40,9 @@ def reembed(
     progress(0, len(ids))
     for start in range(0, len(ids), BATCH):
         batch = ids[start : start + BATCH]
-        failed, failure = _embed(scope, batch, embedder)
-        if failed == len(batch):
-            raise EmbedderDown(f"{failed} memories in a row failed. {failure} A rerun resumes.")
+        failed, indexing = _embed(scope, batch, embedder)
+        if indexing.gave_up:
+            raise EmbedderDown(f"{indexing.failure} Run it again to go on from here.")
         refused += failed
         progress(start + len(batch), len(ids))
     if len(ids) > refused:
@@ -61,7 +61,7 @@ def retry_embeddings() -> None:
             logger.exception("Tenant %s's memories could not be embedded", scope.tenant_id)
 
 
-def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, str]:
+def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, Indexing]:
     """How many failed, and why. Those keep the index they had, and are tried again later."""
     wanted = Memory.objects.filter(pk__in=ids)
     with scoped(scope):
@@ -80,4 +80,4 @@ def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[in
             retry_later(scope, memory)
         for memory_id in {*ids} - {m.pk for m in now} | {m.pk for m in done}:
             clear_due(kind=DUE_KIND, target=memory_id)
-    return len(failed), indexing.failure
+    return len(failed), indexing

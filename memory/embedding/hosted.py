@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 BATCH = 64
 TEXT_BYTES = 8000  # A token is a byte at least, and OpenAI's models refuse more than 8,192.
-TIMEOUT_SECONDS = 15
+TIMEOUT_SECONDS = 10  # And one more for each text.
 
 # Entered before each call, with its texts, and may refuse it. What it yields is told the tokens.
 Metering = Callable[[Sequence[str]], AbstractContextManager[Callable[[int], None]]]
@@ -42,7 +42,10 @@ class HostedEmbedder:
         with self._metering(texts) as used:
             try:
                 answer = self._client.embeddings.create(
-                    model=self.model, input=texts, encoding_format="float"
+                    model=self.model,
+                    input=texts,
+                    encoding_format="float",
+                    timeout=TIMEOUT_SECONDS + len(texts),
                 )
             except openai.APIConnectionError as error:
                 raise EmbedderDown(f"{self.name} did not answer: {error}") from error
@@ -64,7 +67,6 @@ def _client(base_url: str, api_key: str) -> "openai.OpenAI":
     return openai.OpenAI(
         base_url=base_url,
         api_key=api_key or "unused",
-        timeout=TIMEOUT_SECONDS,
         max_retries=0,  # A hidden retry would escape the meter.
         # A redirect would take memories to an address that nobody configured.
         http_client=openai.DefaultHttpxClient(follow_redirects=False),

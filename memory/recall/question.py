@@ -92,7 +92,7 @@ def read_question(text: str, speakers: Sequence[str], today: date) -> Question:
         meaning=meaning,
         terms=tuple(distinct),
         people=tuple(people),
-        spans=tuple(spans[:MOST_SPANS]),
+        spans=tuple(span for span in spans[:MOST_SPANS] if 1000 <= span[0].year <= 9000),
         subject=frozenset(subject),
         singular=frozenset(singular & subject),
         asks_when=bool(ASKS_WHEN.search(text)),

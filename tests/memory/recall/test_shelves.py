@@ -13,15 +13,15 @@ DOG = "She adopted a puppy"
 
 def test_the_copy_follows_writes_deletions_and_rollbacks(scope):
     write(scope, Fact("The rent is due"))
-    assert found(scope, "dog", relevant_only=True) == []
+    assert found(scope, "dog", limit=1) == ["The rent is due"]
     with scoped(scope):
         write(scope, Fact("He walks a spaniel"))
-        assert found(scope, "dog", relevant_only=True) == ["He walks a spaniel"]
+        assert found(scope, "dog", limit=1) == ["He walks a spaniel"]
         transaction.set_rollback(True)
-    puppy, _ = write(scope, Fact(DOG), Fact("The till jammed"))
-    assert found(scope, "dog", relevant_only=True) == [DOG]
+    [puppy] = write(scope, Fact(DOG))
+    assert found(scope, "dog", limit=1) == [DOG]
     forget(scope, memory_ids=[puppy.pk])
-    assert found(scope, "dog", relevant_only=True) == []
+    assert found(scope, "dog", limit=1) == ["The rent is due"]
 
 
 def test_a_long_shelf_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
