@@ -41,8 +41,9 @@ def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
         case e.PauseEvent() if ids := _to_be_forgotten(event.pause):
             changes = tuple(
                 change.model_copy(update={"before": words.get(pk, GONE)})
-                for pk, change in zip(ids, event.pause.changes, strict=True)
+                for pk, change in zip(ids, event.pause.changes, strict=False)
             )
+            changes += event.pause.changes[len(ids) :]
             return e.PauseEvent(pause=event.pause.model_copy(update={"changes": changes}))
         case e.GraphEdgeCreatedEvent():
             relation = words.get(event.edge_id)
@@ -54,8 +55,8 @@ def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
 
 
 def _to_be_forgotten(pause: Pause) -> list[str]:
-    """The `forget` tool's preview has a change for each id that it pins, in the same order."""
+    """The `forget` tool's preview begins with a change for each id that it pins, in order."""
     if (pause.tool_name, pause.kind) != ("forget", "approval"):
         return []
     ids = [*pause.arguments.get("to_delete", ()), *pause.arguments.get("to_hide", ())]
-    return ids if len(ids) == len(pause.changes) else []
+    return ids if len(ids) <= len(pause.changes) else []

@@ -104,7 +104,7 @@ class Remembering(Capability):
         return attached
 
     def hydrate_context(self, query: str) -> ToolOutput:
-        """Searches your memory: facts about the person, and what was said before.
+        """Search your memory: facts about the person, and what was said before.
 
         Args:
             query: What you need to know, as a question or a few words.

@@ -48,6 +48,7 @@ _REMIND = [
     "remind me {due_at} (that|about) {task...}",
     "remind me to {task...} [{due_at}]",
     "remind me (that|about) {task...} {due_at}",
+    "remind me {due_at}",
     "{due_at} remind me (to|that|about) {task...}",
     "set reminder [for] {due_at} to {task...}",
 ]
@@ -66,7 +67,7 @@ class MemoryTools:
         ]
 
     def remember(self, fact: str, fact_label: str = "") -> ToolOutput:
-        """Keeps a fact for later conversations. Call it only when the person asks you to.
+        """Keep a fact for later conversations. Call it only when the person asks you to.
 
         Args:
             fact: One sentence that stands alone, close to the person's own words.
@@ -91,7 +92,7 @@ class MemoryTools:
     def forget(
         self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
     ) -> ToolOutput:
-        """Forgets something, once you approve what goes. The tool itself asks for approval.
+        """Forget something. The tool itself shows what would go, and asks for approval.
 
         Args:
             about: What to forget, in the words of the memory if you know them.
@@ -112,13 +113,19 @@ class MemoryTools:
         scope = self.record.scope
         with _refusals():
             deleted, hidden = self._reach(self._matches(about))
+        answers = sum(memory.speaker == ASSISTANT for memory in hidden)
+        hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
         changes = [
             Change(label=_name(memory), before=words_of(scope, memory), after=fate)
             for memories, fate in ((deleted, "Deleted"), (hidden, "Never recalled"))
             for memory in memories
         ]
+        summary = f"Forget {len(changes)} {'memory' if len(changes) == 1 else 'memories'}"
+        if answers:
+            echoes = f"{answers} that may repeat it"
+            changes.append(Change(label="Answers", before=echoes, after="Never recalled"))
         return Preview(
-            summary=f"Forget {len(changes)} {'memory' if len(changes) == 1 else 'memories'}",
+            summary=summary,
             changes=tuple(changes),
             arguments={
                 "about": about,
@@ -128,7 +135,7 @@ class MemoryTools:
         )
 
     def set_reminder(self, task: str, due_at: datetime, repeat: Repeat | None = None) -> ToolOutput:
-        """Sets a reminder. If the time is unclear, ask, and do not guess.
+        """Set a reminder. If the time is unclear, ask, and do not guess.
 
         Args:
             task: What to remind the person of.

@@ -17,6 +17,7 @@ from agents.providers.offline.examples import (
     Parameter,
     Pattern,
     Slot,
+    slots,
 )
 from agents.providers.offline.moments import leaves_time_out, read_moment
 from agents.providers.offline.periods import TIME_WORDS, read_day
@@ -75,8 +76,10 @@ class Matcher:
 
     def answer(self, match: Match) -> Match | None:
         """`match`, with the whole sentence as the first value that it lacks."""
-        slot = Slot(match.missing[0].name, "", verbatim=False)
-        ends = self._slot(slot, self._past_articles(0), match)
+        name = match.missing[0].name
+        used = (slot for each in match.ability.examples for slot in slots(each.pattern))
+        slot = Slot(name, "", verbatim=any(each.verbatim for each in used if each.name == name))
+        ends = self._slot(slot, 0 if slot.verbatim else self._past_articles(0), match)
         return next((m for at, m in ends if at == len(self.tokens) and _signs_agree(m)), None)
 
     def _readings(self, ability: Ability) -> Iterator[Match]:

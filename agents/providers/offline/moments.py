@@ -33,8 +33,9 @@ _DAY = re.compile(
 _VAGUE = re.compile(
     rf"later(?: today| on)?|soon|sometime|in a (?:bit|while)|(?:at )?midnight"
     rf"|in a (?:few|couple of) (?:minutes|hours|days|weeks)"
-    rf"|(?:next|this|every) (?:week|weekend|month|year)|next (?:{_WEEKDAY})"
+    rf"|(?:next|this) (?:week|weekend|month|year)|next (?:{_WEEKDAY})"
 )
+_CYCLE = re.compile(r"(?:every|each) (?P<unit>week|month|year)(?: (?P<rest>.+))?")
 _OF_DAYS = re.compile(
     rf"\b(?:(?:{_WEEKDAY}|{_MONTH}|{_PART}|day|week|weekday|weekend|month|year)s?|tomorrow|tonight"
     r"|every|each|next|daily|weekly|monthly|\d+(?:st|nd|rd|th)|\d+[-/][\d/-]+)\b"
@@ -54,6 +55,15 @@ class Moment:
 def read_moment(tokens: Tokens, now: datetime, *, day: str = "") -> Moment | None:
     """None if these are not words of time. A time on the clock comes with no zone."""
     text = f"{day} {_words(tokens)}".strip()
+    if cycle := _CYCLE.fullmatch(text):
+        first = _read(cycle["rest"], now) if cycle["rest"] else Moment()
+        if first is None or first.repeat:
+            return None
+        return Moment(first.at, f"{cycle['unit']}ly", f"every {cycle['unit']} {first.day}".strip())
+    return _read(text, now)
+
+
+def _read(text: str, now: datetime) -> Moment | None:
     if found := _AFTER.fullmatch(text):
         count = {"a": 1, "an": 1, "half an": 0.5}.get(found["count"]) or int(found["count"])
         minutes = count * (60 if found["unit"][0] == "h" else 1) + int(found["minutes"] or 0)

@@ -13,6 +13,7 @@ from agents.providers.offline.tokens import Tokens, spoken
 from agents.providers.offline.vocabulary import Vocabulary
 
 _WONDERING = re.compile("(can|could|shall) (i|we)")
+_NO_DAY = re.compile("every (week|month|year)")
 
 
 class Writes:
@@ -111,7 +112,7 @@ def _proceed(match: Match) -> Reply:
     if not match.missing:
         return unclear(match.ability)
     wanted = match.missing[0]
-    if wanted.kind == "moment" and match.day:
+    if wanted.kind == "moment" and match.day and not _NO_DAY.fullmatch(match.day):
         return Reply("At what time? Say it as “9am” or “17:30”.", open_write=match)
     if wanted.kind == "moment":
         question = "When exactly? Say it as “tomorrow at 9am” or “in 20 minutes”."

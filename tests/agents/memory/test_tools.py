@@ -77,9 +77,17 @@ def test_an_unclear_time_gets_a_question(form, when):
     assert (reply.tool_calls, "?" in reply.text) == ((), True)
 
 
-def test_the_answer_to_that_question_completes_the_time():
-    [made] = reply_to("remind me every Monday to count the till", "8am").tool_calls
-    expected = {"task": "count the till", "due_at": "2026-06-22T08:00", "repeat": "weekly"}
+@pytest.mark.parametrize(
+    ("command", "answer", "repeat"),
+    [
+        ("remind me every Monday to count the till", "8am", "weekly"),
+        ("remind me every month to count the till", "22 June at 8am", "monthly"),
+        ("remind me every Monday at 8am", "count the till", "weekly"),
+    ],
+)
+def test_the_answer_to_a_question_completes_the_reminder(command, answer, repeat):
+    [made] = reply_to(command, answer).tool_calls
+    expected = {"task": "count the till", "due_at": "2026-06-22T08:00", "repeat": repeat}
     assert made.arguments == expected
 
 
@@ -121,7 +129,8 @@ def test_what_is_remembered_is_quoted_until_its_forgetting_is_approved(offline):
     assert "Wednesdays" not in str(offline.contents("episode"))
     assert "From what I remember" not in offline.text(question, after=told)
     [pause] = offline.events(asked, "pause")
-    assert {each.before for each in pause.pause.changes} == {"(forgotten)"}
+    assert {each.before for each in pause.pause.changes[:-1]} == {"(forgotten)"}
+    assert pause.pause.changes[-1].label == "Answers"
 
 
 def test_forgetting_what_was_never_said_asks_for_no_approval(offline):
