@@ -23,6 +23,8 @@ def checked_zone(name: str) -> ZoneInfo:
 
 
 def zone_of(scope: Scope, person_id: UUID | None) -> ZoneInfo:
+    if person_id is None:
+        return scope.tenant.zone
     with scoped(scope):
         name = Person.objects.filter(pk=person_id).values_list("timezone", flat=True).first()
     return ZoneInfo(name) if name else scope.tenant.zone

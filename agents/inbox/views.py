@@ -52,7 +52,7 @@ def inbox(request: MemberRequest) -> HttpResponse:
             "deliveries": list(page),
             "unread": unread_count(scope),
             "upcoming": [
-                (reminder, REPEAT_LABELS.get(reminder.schedule.repeat, reminder.schedule.repeat))
+                (reminder, REPEAT_LABELS.get(reminder.schedule.repeat, "Custom repeat"))
                 for reminder in upcoming(scope)[:UPCOMING_LIMIT]
             ],
             "further": max(upcoming(scope).count() - UPCOMING_LIMIT, 0),

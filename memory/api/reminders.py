@@ -6,15 +6,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api.fields import ForPerson
 from memory.api.shapes import memories_json, memory_json
 from memory.firing import fire_event
 from memory.reminders import cancel_reminder
 from tenants.api.authentication import acting_as
-from tenants.api.views import KeyView, StrictSerializer
-
-
-class ForPerson(StrictSerializer):
-    user_id = serializers.CharField(required=False, allow_null=True)
+from tenants.api.views import KeyView
 
 
 class EventBody(ForPerson):

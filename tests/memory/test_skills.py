@@ -173,7 +173,7 @@ def test_skills_are_reviewed_over_the_api(local_api, make_tenant, skill):
         return [each["id"] for each in local_api.get(f"/api/v1/{route}").json()["results"]]
 
     assert listed("procedures/drafts") == [str(skill)]
-    approved = local_api.post(f"/api/v1/procedures/{skill}/approve", content_type="").json()
+    approved = local_api.generic("POST", f"/api/v1/procedures/{skill}/approve").json()
     assert (approved["status"], approved["content"]) == ("approved", RESTOCK.content)
     assert listed("procedures/drafts") == []
     assert post(skill, "toggle").json()["enabled"] is False

@@ -173,3 +173,13 @@ def test_a_program_fires_an_event_and_reads_a_person_s_inbox(scope, local_api):
     assert inbox("user_id=ana&unread=true") == []
     waiting = remind(ana, on_event="van")
     assert post(f"reminders/{waiting.pk}/cancel").json()["status"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("due_at", "in_utc"),
+    [("2055-07-01T08:00:00", "06-30T23:00"), ("2055-07-01T08:00:00+01:00", "07-01T07:00")],
+)
+def test_a_time_sent_to_the_api_with_no_offset_is_in_the_reminder_s_zone(local_api, due_at, in_utc):
+    body = {"content": "Milk", "due_at": due_at, "repeat": "daily", "timezone": "Asia/Tokyo"}
+    reminder = local_api.post("/api/v1/memories/prospective", body, "application/json").json()
+    assert reminder["next_due_at"] == f"2055-{in_utc}:00Z"
