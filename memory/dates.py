@@ -14,6 +14,7 @@ MONTHS = (
 )
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 YEARS_BACK = 15  # A date with no year may be in any of these.
+MOST_SPANS = 100  # The rest of a pasted calendar is left as words.
 
 _NEAR = {
     "day before yesterday": -2,
@@ -59,7 +60,7 @@ def named_dates(text: str, on: date) -> tuple[list[Span], str]:
     spans = told_dates(text, on)
 
     def take(match: re.Match[str]) -> str:
-        found = _calendar(match, on)
+        found = _calendar(match, on) if len(spans) < MOST_SPANS else []
         spans.extend(found)
         return " " if found else match[0]
 

@@ -34,7 +34,7 @@ class HostedEmbedder:
         batches = (cut[start : start + BATCH] for start in range(0, len(cut), BATCH))
         vectors = np.array([row for batch in batches for row in self._call(batch)], np.float32)
         lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-        return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32)
+        return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)
 
     def _call(self, texts: list[str]) -> list[list[float]]:
         import openai

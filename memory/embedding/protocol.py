@@ -36,4 +36,4 @@ def checked_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise ValueError(f"{embedder.name} gave a vector that is zero or not finite.")
-    return (vectors / lengths).astype(np.float32)
+    return np.asarray(vectors / lengths, dtype=np.float32)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import F, Q
@@ -16,6 +17,8 @@ from memory.models import Kind, Layer
 from memory.reading import holding, visible
 from memory.recall.keys import FILLER, Owner
 from tenants.scope import Scope, scoped
+
+FEW = 3000  # So many vectors are quickly compared one by one.
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,12 @@ class Bounds:
         sql, values = query.get_compiler(connection=connection).compile(query.where)
         # The driver quotes the values. The result goes into statements that have their own.
         return str(connection.ops.compose_sql(sql, values)).replace("%", "%%")  # type: ignore[attr-defined]
+
+    @cached_property
+    def few_allowed(self) -> list[UUID] | None:
+        """All that it allows, unless they are many. It may read the whole tenant."""
+        rows = fetch(f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=FEW + 1)
+        return [pk for (pk,) in rows] if len(rows) <= FEW else None
 
     def _held_then(self) -> Q:
         """What has been superseded since a named date. "Today" means now, not this morning."""

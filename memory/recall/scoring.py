@@ -89,8 +89,9 @@ def score(gathered: Gathered, weights: Mapping[str, float] = WEIGHTS) -> Scored:
         return Scored(np.zeros(0), np.zeros(0, dtype=bool), {})
     found = _words_and_meaning(gathered) | _circumstances(gathered)
     total = np.sum([weight * found[name] for name, weight in weights.items()], axis=0)
-    total *= [FILLER_SHARE if row.pool == FILLER else 1 for row in gathered.rows]
-    return Scored(total, _relevant(gathered.question, found), found)
+    fillers = np.array([row.pool == FILLER for row in gathered.rows])
+    total[fillers] *= FILLER_SHARE
+    return Scored(total, _relevant(gathered.question, found, fillers), found)
 
 
 def _words_and_meaning(gathered: Gathered) -> Signals:
@@ -197,16 +198,23 @@ def _tells_of(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:
     )
 
 
-def _relevant(question: Question, found: Signals) -> NDArray[np.bool_]:
+def _relevant(question: Question, found: Signals, fillers: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """No row is, unless one is in its own right."""
     dated = np.maximum(found["date"], found["told_date"])
-    context = 0.15 * found["person"] + 0.15 * dated
+    # A day alone says little: "What were sales today?" is not about all that was said today.
+    in_point = (found["passage_words"] + found["person"] + found["told_date"] > 0) | (
+        not question.subject
+    )
+    context = 0.15 * found["person"] + 0.15 * dated * in_point
     own = found["meaning"] + 0.2 * found["own_words"] + context
     around = found["nearby_meaning"] + 0.2 * found["passage_words"] + context
     exact = (found["singular"] > 0) | (found["keywords"] >= KEYWORD_FLOOR)
     if question.recounts:
         exact |= dated == 1 if question.spans else found["person"] > 0
     has_subject = question.subject or question.spans or question.people
-    related = bool(has_subject) and own.max() >= QUESTION_FLOOR
+    strong = (own >= QUESTION_FLOOR) & bool(has_subject)
+    # That something like it was asked before vouches only for that conversation.
+    vouched = strong | (strong.any() & (found["thread_meaning"] >= QUESTION_FLOOR))
+    related = vouched | strong[~fillers].any()
     close = np.maximum(own, around) >= MEMORY_FLOOR
     return np.asarray(exact | (related & close) | (found["linked"] >= LINK_FLOOR))

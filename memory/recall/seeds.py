@@ -13,7 +13,7 @@ from memory.embedding import Vectors
 from memory.embedding.scale import Scale
 from memory.models import Layer
 from memory.recall import keys
-from memory.recall.bounds import Bounds, fetch, memory_at
+from memory.recall.bounds import FEW, Bounds, fetch, memory_at
 from memory.recall.question import Question, place_of, possible_names
 from memory.recall.shelves import Shelf, current_shelves
 from memory.recall.storing import array_text, vector_text
@@ -88,23 +88,29 @@ def by_vector(bounds: Bounds, question: Question, probe: Probe, limit: int) -> l
 
 
 def _nearest(bounds: Bounds, probe: Probe, shelf: Shelf, least: int, most: int) -> list[Any]:
-    """Where the bounds refuse most of a shortlist, a longer one is tried."""
+    """Where the bounds refuse most of a shortlist: a longer one, or the few that they allow."""
     count = SHORTLIST * least
     while True:
-        rows = fetch(
-            f"""SELECT cosine, pk, speaker, occurred_at FROM (
-                SELECT pk, {cosine_at("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
-                ORDER BY 2 DESC OFFSET 0
-            ) ranked {memory_at("pk")}
-            WHERE {bounds.condition} ORDER BY cosine DESC LIMIT %(most)s""",
-            ids=array_text(shelf.nearest(probe.vector, count)),
-            most=most,
-            **probe.values,
-        )
-        rows = [row for row in rows if row[0] is not None]  # It has moved to another model.
+        rows = _compared(bounds, probe, shelf.nearest(probe.vector, count), most)
         if len(rows) >= least or count >= len(shelf.ids):
             return rows
         count *= 8
+        if min(count, len(shelf.ids)) > FEW and (few := bounds.few_allowed) is not None:
+            return _compared(bounds, probe, shelf.among(few), most)
+
+
+def _compared(bounds: Bounds, probe: Probe, ids: list[str], most: int) -> list[Any]:
+    rows = fetch(
+        f"""SELECT cosine, pk, speaker, occurred_at FROM (
+            SELECT pk, {cosine_at("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
+            ORDER BY 2 DESC OFFSET 0
+        ) ranked {memory_at("pk")}
+        WHERE {bounds.condition} ORDER BY cosine DESC LIMIT %(most)s""",
+        ids=array_text(ids),
+        most=most,
+        **probe.values,
+    )
+    return [row for row in rows if row[0] is not None]  # It has moved to another model.
 
 
 def term_keys(bounds: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str]]:

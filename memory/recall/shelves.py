@@ -8,6 +8,7 @@ import threading
 from collections.abc import Collection
 from dataclasses import dataclass
 from time import monotonic
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,14 @@ class Shelf:
             packed = np.ascontiguousarray(self.words[:, places].T).view(np.uint8)
             signs = np.unpackbits(packed, axis=1, count=len(vector))
             places = places[np.argpartition(-np.einsum("ij,j->i", signs, vector), count)[:count]]
+        return self._ids_at(places)
+
+    def among(self, ids: Collection[UUID]) -> list[str]:
+        """Those that it holds, going by their first half."""
+        halves = np.frombuffer(b"".join(pk.bytes[:8] for pk in ids), np.uint64)
+        return self._ids_at(np.flatnonzero(np.isin(self.ids.view(np.uint64)[:, 0], halves)))
+
+    def _ids_at(self, places: NDArray[np.intp]) -> list[str]:
         text, width = self.ids[places].tobytes().hex(), 2 * ID_BYTES
         return list({text[at : at + width] for at in range(0, len(text), width)})
 

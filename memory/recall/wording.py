@@ -22,7 +22,8 @@ CAPITALISED = re.compile(r"(?<=[a-z,] )\"?([A-Z][a-z]{1,30})")
 SENTENCE = re.compile(r"[^.!?。！？؟]+[.!?。！？؟]?")
 # People often type a question with no mark at its end.
 UNMARKED = re.compile(
-    r"\s*(who|what|when|where|which|why|how|(show|tell|remind) me"
+    r"\s*(who|what|which|how|(show|tell|remind) me"
+    r"|(when|where|why) (do|does|did|is|are|was|were|will|can|should|has|have)"
     r"|(do|does|did|is|are|can|could) (i|we|you|the|our|my|there))\b[^.!,]*",
     re.I,
 )

@@ -74,7 +74,9 @@ def test_caps_and_filters_hold(scope):
     assert found(scope, "milk", token_budget=0) == []
 
 
-def test_a_filter_that_refuses_the_whole_shortlist_starves_nothing(scope, monkeypatch):
+@pytest.mark.parametrize("few", [5, 3000])
+def test_a_filter_that_refuses_the_whole_shortlist_starves_nothing(scope, monkeypatch, few):
+    monkeypatch.setattr(seeds, "FEW", few)
     monkeypatch.setattr(seeds, "SHORTLIST", 1)
     write(scope, *(Fact(f"Dairy order {n}") for n in range(30)), Fact("Cows graze", importance=9))
     assert found(scope, "dairy order", min_importance=8) == ["Cows graze"]

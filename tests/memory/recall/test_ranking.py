@@ -109,3 +109,15 @@ def test_recall_goes_on_by_keyword_when_the_embedder_is_down(scope):
     write(scope, *map(Fact, SHOP))
     [only] = recall(scope, "Who supplies crisps?", embedder=Down(), relevant_only=True, limit=1)
     assert (only.memory.content, only.why) == (SHOP[2], ("Has words of the question",))
+
+
+def test_neither_a_date_nor_an_earlier_question_makes_a_memory_related(scope):
+    write(scope, Fact("Deliveries come on Tuesday"))
+    assert found(scope, "What were sales today?", relevant_only=True) == []
+    [asked] = write(scope, Episode("What were sales last week?", thread="earlier"))
+    assert found(scope, "What were sales today?", relevant_only=True) == [asked.content]
+
+
+def test_a_statement_that_begins_with_when_is_no_question(scope):
+    write(scope, Episode("When the freezer beeps call Dave"), Episode("when does the freezer beep"))
+    assert found(scope, "freezer beeps")[0] == "When the freezer beeps call Dave"
