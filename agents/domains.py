@@ -10,6 +10,7 @@ from django.conf import settings
 from agents.capabilities.clock import Clock
 from agents.capabilities.memory import Remembering
 from agents.capabilities.memory.filters import Filtered
+from agents.capabilities.skills import FollowingSkills
 from agents.completer import completer_for
 from agents.gateway import gateway
 from agents.kernel.agent import Agent
@@ -73,11 +74,12 @@ class Domain:
             shared_labels=self.shared_labels,
             **self._memory_options(),
         )
+        skills = FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING)
         provider = gateway(scope, run_id=run_id)
         return Agent(
             Filtered(provider) if remembering.inline_extraction else provider,
             self.tools,
-            [Clock(scope.tenant.zone), remembering, *self.capabilities(scope)],
+            [Clock(scope.tenant.zone), remembering, skills, *self.capabilities(scope)],
             instructions=f"{self.persona(scope.tenant)}\n\n{rules}".strip(),
             given=[scope],
             tool_scope=TOOL_SCOPES[scope.role],

@@ -1,6 +1,5 @@
 """Which memories a scope may see, and which of them hold at a time."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
@@ -8,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.hygiene import scrub_text
-from memory.models import Hidden, Layer, Memory
+from memory.models import Layer, Memory
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
@@ -66,10 +65,3 @@ def quoted(scope: Scope, memory: Memory) -> str:
         return scrub_text(memory.content)  # Whole, since half of its steps would mislead.
     day = memory.occurred_at.astimezone(scope.tenant.zone).date()
     return f"[{day}] {scrub_text(memory.content)[:QUOTE_LENGTH]}"
-
-
-def quotes_by_id(scope: Scope, ids: Iterable[UUID | str]) -> dict[str, str]:
-    """What is forgotten is left out."""
-    with scoped(scope):
-        kept = visible(scope).filter(pk__in=ids).exclude(hidden=Hidden.FORGOTTEN)
-        return {str(memory.pk): quoted(scope, memory) for memory in kept}

@@ -117,12 +117,15 @@ def matching_skills(
     scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
 ) -> list[Memory]:
     """Skills in use that bear on the query, best first, each with its `skill` loaded."""
+    in_use = skills_of(scope).filter(skill__status=SkillStatus.APPROVED, skill__enabled=True)
+    with scoped(scope):
+        if not in_use.filter(layer=Layer.PROCEDURAL).exists():
+            return []
     found = recall(
         scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
     )
     ids = [result.memory.pk for result in found]
     with scoped(scope):
-        in_use = skills_of(scope).filter(skill__status=SkillStatus.APPROVED, skill__enabled=True)
         by_id = in_use.in_bulk(ids)
     return [by_id[pk] for pk in ids if pk in by_id]
 

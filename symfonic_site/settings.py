@@ -44,6 +44,7 @@ def _one_of(name: str, *choices: str) -> str:
 SYMFONIC_RECALL = _one_of("SYMFONIC_RECALL", "attached", "just-in-time")
 SYMFONIC_SUMMARY = _one_of("SYMFONIC_SUMMARY", "off", "extractive", "model")
 SYMFONIC_EXTRACTION = _one_of("SYMFONIC_EXTRACTION", "background", "inline", "off")
+SYMFONIC_SKILL_FORCING = _one_of("SYMFONIC_SKILL_FORCING", "soft", "off", "hard")
 
 SECRET_KEY = os.environ.get("SECRET_KEY") or secret("secret_key")
 DEBUG = env.bool("DEBUG", False)

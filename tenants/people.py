@@ -31,6 +31,14 @@ def person_of_member(membership: Membership) -> Person:
     return _person(Scope(membership.tenant_id), f"{MEMBER_PREFIX}{membership.user_id}")
 
 
+def is_former_member(person: Person) -> bool:
+    if not person.external_id.startswith(MEMBER_PREFIX):
+        return False
+    user_id = person.external_id.removeprefix(MEMBER_PREFIX)
+    members = Membership.objects.filter(tenant=person.tenant_id, user__is_active=True)
+    return not members.filter(user=int(user_id)).exists()
+
+
 def person_of_key(scope: Scope, key_id: UUID) -> Person:
     return _person(scope, f"{KEY_PREFIX}{key_id}")
 

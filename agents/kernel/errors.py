@@ -30,6 +30,12 @@ class ContextExceededError(TurnError):
     code = "context_exceeded"
 
 
+class ForcingError(TurnError):
+    """A tool had to be called first, and was not."""
+
+    code = "cannot_force"
+
+
 class OutputError(TurnError):
     """The reply does not have the shape that was asked for."""
 

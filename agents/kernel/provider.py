@@ -25,6 +25,15 @@ class ToolSpec(Frozen):
     writes: bool = False
 
 
+class Plan(Frozen):
+    """The tools of a turn's skills. A model reads the skills themselves, and gets only `force`."""
+
+    tools: tuple[str, ...] = ()
+    preconditions: tuple[tuple[str, str], ...] = ()
+    force: str | None = None  # The tool that this reply must call, if the provider can see to it.
+    insist: bool = False  # If it cannot, raise `ForcingError`.
+
+
 class Request(Frozen):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
@@ -32,6 +41,7 @@ class Request(Frozen):
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
+    plan: Plan = Plan()
     purpose: str = "turn"
     timeout: float = 300  # Seconds that are left for this call.
     stop: Stop = Field(default_factory=Stop, exclude=True, repr=False)

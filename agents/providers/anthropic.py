@@ -64,6 +64,12 @@ class AnthropicProvider(HostedProvider):
         self._effort = effort
         self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
 
+    @property
+    def _can_force(self) -> bool:
+        # The API refuses a forced tool with thinking on, and the newest models always do.
+        thinks = self._thinking is not None and self._thinking["type"] != "disabled"
+        return not thinks and not THINKS_ADAPTIVELY.match(self.model)
+
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         body = self._settings(draft.request)
         prefix = digest(body.get("system"), body.get("tools"))
@@ -77,6 +83,8 @@ class AnthropicProvider(HostedProvider):
             else:
                 turns.append({"role": role, "content": blocks})
         body["messages"] = turns
+        if name := self._forced_tool(draft.request):
+            body["tool_choice"] = {"type": "tool", "name": name}
         draft.items.append({"type": PREFIX, "digest": prefix})
         return self._client.messages.create(**body, stream=True, timeout=timeout)
 

@@ -71,6 +71,11 @@ class CompatibleProvider(HostedProvider):
         # OpenAI and Anthropic speak this protocol too, beside their own.
         return f"compatible/{self.name}"
 
+    @property
+    def _can_force(self) -> bool:
+        # Ollama ignores a forced tool. The other two refuse one while they think.
+        return self.name not in (SERVICES[preset].name for preset in ("ollama", "deepseek", "kimi"))
+
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.chat.completions.create(
             **self._body(draft.request), stream=True, timeout=timeout
@@ -102,6 +107,8 @@ class CompatibleProvider(HostedProvider):
                 {"type": "function", "function": tool.model_dump(include=sent)}
                 for tool in request.tools
             ]
+        if forced := self._forced_tool(request):
+            body["tool_choice"] = {"type": "function", "function": {"name": forced}}
         if self.max_tokens:
             body["max_tokens"] = self.max_tokens
         if self._effort:

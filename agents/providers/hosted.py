@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Protocol
 
 import httpx2
 
-from agents.kernel.errors import ProviderError
+from agents.kernel.errors import ForcingError, ProviderError, TurnError
 from agents.kernel.messages import AssistantMessage, StopReason
 from agents.kernel.provider import Piece, Request
 from agents.kernel.stopping import Stop
@@ -57,12 +57,21 @@ class HostedProvider(ABC):
     def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
         """Fill the draft from the server's events."""
 
+    @property
+    def _can_force(self) -> bool:
+        return True
+
+    def _forced_tool(self, request: Request) -> str | None:
+        if request.plan.force and request.plan.insist and not self._can_force:
+            raise ForcingError(f"{self.model} cannot be made to call {request.plan.force}.")
+        return request.plan.force if self._can_force else None
+
     def stream(self, request: Request) -> Generator[Piece, None, None]:
         draft = Draft(request)
         deadline = time.monotonic() + request.timeout
         try:
             yield from self._call(draft, deadline)
-        except ProviderError:
+        except TurnError:
             raise
         except Exception as error:
             failure = self._as_server_error(error)

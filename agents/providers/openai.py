@@ -74,6 +74,8 @@ class OpenAIProvider(HostedProvider):
             "max_output_tokens": self.max_tokens,
             "prompt_cache_key": digest(request.system, tools)[:32],
         }
+        if forced := self._forced_tool(request):
+            body["tool_choice"] = {"type": "function", "name": forced}
         if not CANNOT_REASON.search(self.model):
             body |= {"reasoning": self._reasoning, "include": ["reasoning.encrypted_content"]}
         if (schema := request.output_schema) and schema.get("type") == "object":

@@ -14,7 +14,7 @@ from agents.conversations import find_run
 from agents.domains import domain_named
 from agents.kernel.agent import Callback
 from agents.kernel.errors import TurnError
-from agents.models import Run, Status
+from agents.models import Conversation, Run, Status
 from agents.runs import transitions
 from agents.runs.history import prefix_of, replay
 from agents.runs.journal import RunJournal, RunLost
@@ -22,7 +22,9 @@ from agents.runs.learning import expect_extraction, start_extraction
 from agents.runs.log import read_log, scope_of
 from memory.episodes import ASSISTANT
 from memory.extraction import Findings
+from memory.forgetting import forget_thread
 from tenants.errors import NotFound, Refusal
+from tenants.people import is_former_member
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -47,6 +49,8 @@ def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = (
             logger.exception("Run %s failed", run_id)
             with journal.held():
                 transitions.fail(run, "server_error", "The server failed. Its log says why.")
+    if journal.stop.asked:
+        _forget_if_deleted(run)
     if run.finished_at:
         start_extraction(run, findings)
 
@@ -54,12 +58,22 @@ def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = (
 def _claim(scope: Scope, run_id: UUID) -> Run | None:
     with suppress(NotFound), scoped(scope):
         run = find_run(scope, run_id, lock=True)
+        if run.status == Status.QUEUED and is_former_member(run.conversation.person):
+            transitions.fail(run, "access_lost", "This person is no longer a member.")
         if run.status == Status.QUEUED:
             transitions.claim(run)
             if settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off":
                 expect_extraction(run)
             return run
     return None
+
+
+def _forget_if_deleted(run: Run) -> None:
+    """Episodes are written outside the run's lock, so one may land after its conversation went."""
+    scope = scope_of(run)
+    with scoped(scope):
+        if not Conversation.objects.filter(pk=run.conversation_id).exists():
+            forget_thread(scope, thread=str(run.conversation_id))
 
 
 def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Findings | None:
@@ -69,6 +83,8 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Fi
     agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
     prefix = prefix_of(agent)
     history, events = replay(run, prefix)
+    if not events:  # It was deleted just after the claim.
+        raise RunLost
     run.prefix = run.prefix or prefix
     for _ in agent.proceed(events, journal, history=history, callbacks=callbacks):
         pass

@@ -2,6 +2,7 @@ from uuid import uuid4
 
 import pytest
 
+from memory.citing import words_by_id
 from memory.editing import edit_memory
 from memory.entities import Entity
 from memory.episodes import ASSISTANT, Episode
@@ -9,7 +10,6 @@ from memory.facts import Fact
 from memory.forgetting import forget
 from memory.links import MENTIONS, link_memories
 from memory.models import Memory, Origin
-from memory.reading import quotes_by_id
 from tenants.errors import NotFound
 from tenants.people import person_named
 from tenants.scope import Scope, scoped
@@ -31,7 +31,7 @@ def test_a_forgotten_fact_takes_its_episodes_echoes_and_entities_out_of_recall(s
     write(scope, Episode("The shop opens at nine"))
     forget(scope, memory_ids=[fact.pk])
     assert held(scope) == ["The shop opens at nine"]
-    assert quotes_by_id(scope, [said.pk, fact.pk]) == {}
+    assert words_by_id(scope, [said.pk, fact.pk]) == {}
 
 
 def test_a_forgotten_episode_takes_only_what_came_from_it_alone(scope):

@@ -25,7 +25,6 @@ from memory.models import Kind, Layer, Memory
 from memory.notes import notes_of
 from memory.reading import standing
 from memory.recall import Recalled, recall
-from memory.skills import count_uses, matching_skills
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -37,8 +36,7 @@ QUERY_LIMIT = 2000
 _ATTACHED = (
     "Context of the kinds `memory` and `profile` is what you remember, and `earlier_answer` is "
     "what you said in another conversation, each with its date. Where two disagree, the later "
-    "holds. Figures in them may be out of date. A `note` is about this conversation. A `skill` is "
-    "an approved way to do a task: follow it if it applies."
+    "holds. Figures in them may be out of date. A `note` is about this conversation."
 )
 _JUST_IN_TIME = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
@@ -109,7 +107,6 @@ class Remembering(Capability):
         Args:
             query: What you need to know, as a question or a few words.
         """
-        # A tool's result is never trusted, so it cannot carry a skill.
         found = [*self._profile(), *self._recall(query), *self._notes()]
         lines = {}
         for each in found:
@@ -137,7 +134,7 @@ class Remembering(Capability):
 
     def _attach(self, turn: Turn) -> Attach:
         carried = _carried(turn.messages) if self.reads_history else set()
-        recalled, skills = self._recall(turn.text), self._skills(turn.text)
+        recalled = self._recall(turn.text)
         standing_by = [
             each
             for each in (*self._profile(), *self._notes())
@@ -151,12 +148,11 @@ class Remembering(Capability):
                 kind=_kind(each),
                 text=words_of(self.scope, each.memory),
                 ref=str(each.memory.pk),
-                trusted=each.memory.kind == Kind.SKILL,
             )
-            for each in (*standing_by, *in_order, *skills)
+            for each in (*standing_by, *in_order)
             if str(each.memory.pk) not in carried
         ]
-        events = [self._activation(x.memory, x.score) for x in (*recalled, *skills, *standing_by)]
+        events = [self._activation(x.memory, x.score) for x in (*recalled, *standing_by)]
         return Attach(context, events)
 
     def _recall(self, query: str) -> list[Recalled]:
@@ -179,14 +175,6 @@ class Remembering(Capability):
         found = [each for each in found if each.memory.pk not in self._record.ids]
         count_accesses(self.scope, found)
         return found
-
-    def _skills(self, query: str) -> list[Recalled]:
-        if Layer.PROCEDURAL not in self.layers:
-            return []
-        skills = matching_skills(self.scope, query[:QUERY_LIMIT], embedder=self.embedder)
-        if skills:
-            count_uses(self.scope, memory_ids=[skill.pk for skill in skills])
-        return [Recalled(skill, 1, ("skill",)) for skill in skills]
 
     def _profile(self) -> list[Recalled]:
         facts = standing(self.scope).filter(
@@ -222,7 +210,7 @@ class Remembering(Capability):
 
 
 def _kind(found: Recalled) -> str:
-    if found.why in (("skill",), ("profile",), ("note",)):
+    if found.why in (("profile",), ("note",)):
         return found.why[0]
     return "earlier_answer" if found.memory.speaker == ASSISTANT else "memory"
 

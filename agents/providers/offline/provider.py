@@ -14,6 +14,7 @@ from agents.kernel.errors import ProviderError
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage
 from agents.kernel.provider import Piece, Request, ToolSpec
 from agents.providers.offline.dialogue import Dialogue
+from agents.providers.offline.plans import with_plan
 from agents.providers.offline.replies import Reply, escape
 from agents.providers.offline.samples import Embed, Vectors
 
@@ -39,10 +40,8 @@ class OfflineProvider:
         reply = self._reply(request)
         if reply.text:
             yield e.TextDeltaEvent(text=reply.text)
-        calls = tuple(
-            ToolCall(id=f"call_{uuid4().hex}", name=call.ability.name, arguments=call.arguments)
-            for call in reply.calls
-        )
+        steps = with_plan([(call.ability.name, call.arguments) for call in reply.calls], request)
+        calls = tuple(ToolCall(id=f"call_{uuid4().hex}", name=n, arguments=a) for n, a in steps)
         for call in calls:
             yield e.ToolCallStartEvent(tool_name=call.name, tool_call_id=call.id)
             yield e.ToolCallDeltaEvent(tool_call_id=call.id, args_delta=json.dumps(call.arguments))

@@ -1,10 +1,15 @@
 import pytest
 
 from agents.models import RunEvent
+from agents.runs.control import start_run
+from agents.runs.worker import perform_run
+from memory.models import Memory
 from tenants.keys import create_key
+from tenants.members import member_scope, remove_member
 from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
-from tests.support.turns import chat, held_in_tool, paused, writes
+from tests.support.turns import begin, chat, held_in_tool, paused, writes
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -94,3 +99,26 @@ def test_deleting_a_running_conversation_stops_its_worker(api, stack):
     assert chat(api)["status"] == "completed"
     assert api.get(f"/runs/{run_id}").status_code == 404
     assert len(stack.model.requests) == 2
+
+
+def test_a_conversation_deleted_as_its_turn_begins_leaves_no_episode(api, tenant):
+    for place in range(20):
+        run = api.get(f"/runs/{begin(api, f'My locker is number {place}')}").json()
+        api.delete(f"/chats/{run['conversation_id']}")
+    kept = chat(api, "The end")["conversation_id"]
+
+    def threads():
+        with scoped(Scope(tenant.id)):
+            return set(Memory.objects.values_list("thread", flat=True))
+
+    wait_until(lambda: threads() == {kept})
+
+
+def test_a_removed_members_queued_run_calls_no_model(api, stack, tenant, make_member):
+    member = make_member(tenant)
+    scope = member_scope(member.user_id, tenant.id)
+    run = start_run(scope, message="Hello", wake_worker=False)
+    remove_member(membership=member)
+    perform_run(tenant.id, run.pk)
+    assert api.get(f"/runs/{run.pk}").json()["error"]["code"] == "access_lost"
+    assert stack.model.requests == []

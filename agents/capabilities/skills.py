@@ -1,0 +1,108 @@
+"""Puts the approved skills that match a turn in its prompt, and holds the model to them."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Literal
+
+from agents.kernel.errors import ForcingError
+from agents.kernel.events import ActivationEvent
+from agents.kernel.messages import AssistantMessage, Context, ToolCall, ToolMessage, UserMessage
+from agents.kernel.phases import Attach, Capability, Skip, Turn
+from agents.kernel.provider import Plan, Request
+from memory.citing import words_of
+from memory.models import SkillVersion
+from memory.skills import count_uses, matching_skills
+from tenants.scope import Scope, scoped
+
+Forcing = Literal["off", "soft", "hard"]
+QUERY_LIMIT = 2000
+
+
+class FollowingSkills(Capability):
+    """For one turn of one person.
+
+    Args:
+        forcing: Whether the best skill's first tool is forced. Where the provider cannot do that,
+            "soft" leaves the choice to the model and "hard" fails the turn.
+    """
+
+    instructions = (
+        "Context of the kind `skill` is an approved way to do a task. Follow it if it applies."
+    )
+
+    def __init__(self, scope: Scope, *, forcing: Forcing = "soft", limit: int = 2) -> None:
+        self.scope = scope
+        self.forcing = forcing
+        self.limit = limit
+
+    def assemble_prompt(self, turn: Turn) -> Attach:
+        # Not caught: a skill's preconditions are guards, and a turn must not go on without them.
+        skills = matching_skills(self.scope, turn.text[:QUERY_LIMIT], self.limit)
+        if skills:
+            count_uses(self.scope, memory_ids=[skill.pk for skill in skills])
+        words = {str(skill.pk): words_of(self.scope, skill) for skill in skills}
+        return Attach(
+            [
+                Context(kind="skill", text=text, ref=ref, trusted=True)
+                for ref, text in words.items()
+            ],
+            [
+                ActivationEvent(node_id=ref, node_label=text, score=1, layer="procedural")
+                for ref, text in words.items()
+            ],
+        )
+
+    def pre_model(self, turn: Turn, request: Request) -> Request | None:
+        if not (skills := self._skills(turn)):
+            return None
+        force = self._tool_to_force(turn, skills)
+        if force and all(tool.name != force for tool in request.tools):
+            if self.forcing == "hard":
+                raise ForcingError(f"A skill begins with {force}, which this person cannot use.")
+            force = None
+        plan = Plan(
+            tools=skills[0].tools,
+            preconditions=tuple(pair for skill in skills for pair in skill.preconditions),
+            force=force,
+            insist=self.forcing == "hard",
+        )
+        return request.model_copy(update={"plan": plan})
+
+    def post_model(self, turn: Turn, reply: AssistantMessage) -> None:
+        force = self.forcing == "hard" and self._tool_to_force(turn, self._skills(turn))
+        # Some servers accept a forced choice and then ignore it.
+        if force and [call.name for call in reply.tool_calls[:1]] != [force]:
+            raise ForcingError(f"A skill begins with {force}, and the model did not call it.")
+
+    def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
+        since = takewhile(lambda each: not _is_typed(each), reversed(turn.messages))
+        done = {
+            each.tool_name for each in since if isinstance(each, ToolMessage) and not each.is_error
+        }
+        for skill in self._skills(turn):
+            for before, after in skill.preconditions:
+                if after == call.name and before not in done:
+                    return Skip(
+                        f"An approved skill requires {before} before {after}. Call it first."
+                    )
+        return None
+
+    def _tool_to_force(self, turn: Turn, skills: Sequence[SkillVersion]) -> str | None:
+        if self.forcing == "off" or turn.rounds or not skills:
+            return None
+        return skills[0].first_tool or None
+
+    def _skills(self, turn: Turn) -> list[SkillVersion]:
+        """Read from the message, so that they still hold after a pause or a crash."""
+        message = next(each for each in reversed(turn.messages) if _is_typed(each))
+        assert isinstance(message, UserMessage)
+        refs = [item.ref for item in message.context if item.kind == "skill"]
+        if not refs:
+            return []
+        with scoped(self.scope):
+            skills = SkillVersion.objects.filter(tenant=self.scope.tenant_id, pk__in=refs)
+            return sorted(skills, key=lambda skill: refs.index(str(skill.pk)))
+
+
+def _is_typed(message: object) -> bool:
+    return isinstance(message, UserMessage) and bool(message.text)

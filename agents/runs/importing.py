@@ -1,0 +1,58 @@
+"""Stores turns that were taken elsewhere as a conversation, with its episodes."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from agents.capabilities.memory.record import episode_id
+from agents.kernel.results import Result
+from agents.kernel.state import State
+from agents.models import Conversation, Run, Status
+from agents.runs.log import append_events
+from memory.episodes import ASSISTANT, USER, Episode
+from memory.writing import write_memories
+from tenants.audit import audit
+from tenants.scope import Scope, scoped
+
+
+def import_conversation(
+    scope: Scope, *, turns: Sequence[Result], started_at: datetime
+) -> Conversation:
+    """Completed turns of the scope's person, placed a minute apart."""
+    times = [started_at + timedelta(minutes=place) for place in range(len(turns))]
+    said = [State(turn.events).text for turn in turns]
+    episodes = []
+    with scoped(scope):
+        conversation = Conversation.objects.create(
+            tenant_id=scope.tenant_id,
+            person_id=scope.person_id,
+            title=said[0][:80],
+            created_at=started_at,
+            updated_at=times[-1],
+        )
+        for turn, message, at in zip(turns, said, times, strict=True):
+            run = Run.objects.create(
+                tenant_id=scope.tenant_id,
+                conversation=conversation,
+                status=Status.COMPLETED,
+                role=scope.role or "",
+                created_at=at,
+                finished_at=at,
+            )
+            append_events(run, turn.events)
+            run.events.update(created_at=at)
+            tools = [call.name for call in turn.tool_calls]
+            episodes += [
+                Episode(
+                    content,
+                    id=episode_id(run.pk, speaker),
+                    speaker=speaker,
+                    thread=str(conversation.pk),
+                    occurred_at=at,
+                    run_id=run.pk,
+                    tools=tools if speaker == ASSISTANT else (),
+                )
+                for speaker, content in ((USER, message), (ASSISTANT, turn.text))
+            ]
+        write_memories(scope, episodes)
+        audit(scope, "conversation.imported", conversation.pk, turns=len(turns))
+    return conversation
