@@ -2,6 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
+from agents.consolidating import perform_consolidation
 from agents.inbox.emails import send_due_emails
 from agents.runs import learning, sweeper, worker
 from memory.firing import fire_due_reminders
@@ -35,3 +36,8 @@ def extract_memories(tenant_id: str, run_id: str) -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_extractions() -> None:
     learning.sweep_extractions()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def consolidate(tenant_id: str, report_id: str) -> None:
+    perform_consolidation(UUID(tenant_id), UUID(report_id))

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.editing import require_changeable
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source
 from memory.outdating import echoes_of
@@ -32,7 +33,9 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
         facts = [memory for memory in named if memory.kind == Kind.FACT]
         told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
         gone = _with_dependants(named, quoting=told)
-        _hide(scope, {*told, *echoes_of([*gone, *told])} - set(gone))
+        hidden = {*told, *echoes_of([*gone, *told])} - set(gone)
+        _hide(scope, hidden)
+        purge_journal(scope, memory_ids=[memory.pk for memory in (*gone, *hidden)])
         Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
         audit_each(scope, "memory.deleted", [memory.pk for memory in gone])
     return len(gone)
@@ -43,6 +46,8 @@ def forget_thread(scope: Scope, *, thread: str) -> int:
     owned = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id, thread=thread)
     with scoped(scope):
         lock_tenant(scope)
+        if thread:
+            purge_dropped_notes(scope, thread=thread)
         return forget(scope, memory_ids=list(owned.exclude(thread="").values_list("pk", flat=True)))
 
 

@@ -2,9 +2,21 @@ from memory.models.graph import Link, Source
 from memory.models.index import Embedding, Posting, Sketch, Wording
 from memory.models.memory import Hidden, Kind, Layer, Memory, Origin
 from memory.models.reminders import Delivery, ReminderStatus, Schedule
+from memory.models.reports import (
+    Action,
+    Change,
+    PhaseResult,
+    PhaseStatus,
+    Report,
+    ReportStatus,
+    Trigger,
+    Watermark,
+)
 from memory.models.skills import SkillStatus, SkillVersion
 
 __all__ = [
+    "Action",
+    "Change",
     "Delivery",
     "Embedding",
     "Hidden",
@@ -13,12 +25,18 @@ __all__ = [
     "Link",
     "Memory",
     "Origin",
+    "PhaseResult",
+    "PhaseStatus",
     "Posting",
     "ReminderStatus",
+    "Report",
+    "ReportStatus",
     "Schedule",
     "Sketch",
     "SkillStatus",
     "SkillVersion",
     "Source",
+    "Trigger",
+    "Watermark",
     "Wording",
 ]

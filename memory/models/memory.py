@@ -76,6 +76,15 @@ class Memory(TenantModel):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
+    # It grows with each memory written. A tenant's writers take turns, so it commits in order.
+    sequence = models.BigIntegerField(
+        db_default=models.Func(models.Value("memory_sequence"), function="nextval"), editable=False
+    )
+    # How many of its accesses have strengthened it, and up to when its idleness has decayed it.
+    counted_accesses = models.PositiveIntegerField(default=0, db_default=0)
+    counted_spreading_accesses = models.PositiveIntegerField(default=0, db_default=0)
+    decayed_to = models.DateTimeField(null=True)
+
     privacy = Privacy(person="person")
 
     class Meta:
@@ -88,6 +97,12 @@ class Memory(TenantModel):
         ]
         indexes = [
             models.Index(fields=["tenant", "layer", "occurred_at"], name="memory_by_time"),
+            models.Index(fields=["tenant", "sequence"], name="memory_by_sequence"),
+            models.Index(
+                fields=["tenant", "person", "occurred_at", "sequence"],
+                condition=models.Q(kind=Kind.FACT),
+                name="fact_by_owner_and_time",
+            ),
             models.Index(
                 fields=["tenant", "thread", "position"],
                 condition=~models.Q(thread=""),

@@ -1,0 +1,64 @@
+"""Runs consolidation with the tenant's domain and the metered model, now or on a worker."""
+
+from decimal import Decimal
+from functools import partial
+from uuid import UUID
+
+from celery import current_app
+from django.db import transaction
+
+from agents.completer import completer_for
+from agents.domains import domain_named
+from agents.models import ModelCall
+from memory.consolidation.reports import queue_report
+from memory.consolidation.running import Setup, run_now, run_queued
+from memory.models import Report, Trigger
+from tenants.scope import Scope, scoped
+
+
+def request_consolidation(
+    scope: Scope,
+    *,
+    quick: bool = False,
+    dry_run: bool = False,
+    trigger: Trigger = Trigger.REQUESTED,
+) -> Report:
+    """Queue a run for the background worker. `Conflict` if the tenant has one under way."""
+    with scoped(scope):
+        report = queue_report(scope, quick=quick, dry_run=dry_run, trigger=trigger)
+        wake_worker(scope, report.pk)
+    return report
+
+
+def consolidate_now(scope: Scope, *, quick: bool = False, dry_run: bool = False) -> Report:
+    """Run in this thread, and give the finished report."""
+    return run_now(scope, quick=quick, dry_run=dry_run, setup=partial(_setup, scope.tenant_id))
+
+
+def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
+    run_queued(Scope(tenant_id), report_id=report_id, setup=partial(_setup, tenant_id))
+
+
+def wake_worker(scope: Scope, report_id: UUID) -> None:
+    ids = [str(scope.tenant_id), str(report_id)]
+    transaction.on_commit(
+        lambda: current_app.send_task("agents.tasks.consolidate", ids, retry=False), robust=True
+    )
+
+
+def _setup(tenant_id: UUID, report_id: UUID) -> Setup:
+    scope = Scope(tenant_id)
+    domain = domain_named(scope.tenant.domain)
+
+    def spent() -> Decimal | None:
+        calls = ModelCall.objects.filter(run_id=report_id)
+        with scoped(scope):
+            costs = list(calls.values_list("cost_usd", flat=True))
+        return None if None in costs else sum(filter(None, costs), Decimal(0))
+
+    return Setup(
+        completer=completer_for(scope, run_id=report_id),
+        spent=spent,
+        labels=domain.all_labels,
+        shared_labels=domain.shared_labels,
+    )

@@ -1,0 +1,107 @@
+"""Links between one owner's facts that belong together. They are weak, as nobody asserted them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from datetime import timedelta
+from itertools import combinations
+from uuid import UUID
+
+from django.db.models import Q
+
+from memory.consolidation.phase import Batches, Context
+from memory.consolidation.proposals import Connect
+from memory.models import Kind, Link, Memory, Source
+from memory.recall.bounds import by_index, fetch
+from memory.recall.storing import array_text
+from tenants.scope import scoped
+
+CO_OCCURRED, SYNTHETIC_LINK = "CO_OCCURRED", "SYNTHETIC_LINK"
+
+
+def cooccurrence(
+    context: Context, *, minutes: float = 15, most_links: int = 5, weight: float = 0.1
+) -> Batches:
+    """Link each new fact to the nearest of those that began just before it."""
+    reason = f"They came up within {minutes:g} minutes."
+    for facts in context.unseen(context.standing.filter(kind=Kind.FACT)):
+        pairs = _just_before(context, facts, timedelta(minutes=minutes), most_links)
+        yield _within_limit(context, pairs, CO_OCCURRED, most_links, weight, reason)
+
+
+def synthetic_links(
+    context: Context, *, times: int = 2, most_links: int = 5, weight: float = 0.2
+) -> Batches:
+    """Link facts that several of the same episodes told."""
+    # Sources can be added to an old fact, so it follows new episodes as well as new facts.
+    sources = Source.objects.filter(memory__kind=Kind.FACT, evidence__kind=Kind.EPISODE)
+    sources = sources.filter(memory__hidden="", memory__valid_to=None, evidence__hidden="")
+    reason = f"They were told together at least {times} times."
+    new = context.memories.filter(kind__in=[Kind.FACT, Kind.EPISODE]).only("sequence")
+    for batch in context.unseen(new):
+        told = defaultdict(list)
+        with scoped(context.scope):
+            touched = Source.objects.filter(Q(memory__in=batch) | Q(evidence__in=batch))
+            theirs = Source.objects.filter(memory__in=set(touched.values_list("memory", flat=True)))
+            rows = sources.filter(evidence__in=set(theirs.values_list("evidence", flat=True)))
+            for episode, owner, *fact in rows.order_by("memory__sequence").values_list(
+                "evidence", "memory__person", "memory__sequence", "memory"
+            ):
+                told[episode, owner].append(tuple(fact))
+        counts = Counter(pair for facts in told.values() for pair in combinations(facts[:50], 2))
+        pairs = [(b[1], a[1]) for (a, b), count in sorted(counts.items()) if count >= times]
+        yield _within_limit(context, pairs, SYNTHETIC_LINK, most_links, weight, reason)
+
+
+def _just_before(
+    context: Context, facts: Collection[Memory], window: timedelta, count: int
+) -> list[tuple[UUID, UUID]]:
+    """Two probes for each fact, however many began at the same moment."""
+    found = []
+    for owner in ("person_id = new.person_id", "person_id IS NULL AND new.person_id IS NULL"):
+        with by_index(context.scope):
+            found += fetch(
+                f"""SELECT new.sequence, -near.sequence, new.id, near.id
+                FROM unnest(%(ids)s::uuid[], %(people)s::uuid[], %(times)s::timestamptz[],
+                    %(sequences)s::int8[]) new(id, person_id, occurred_at, sequence)
+                CROSS JOIN LATERAL (
+                    SELECT id, sequence FROM memory_memory
+                    WHERE tenant_id = %(tenant)s AND kind = 'fact' AND {owner}
+                    AND (occurred_at, sequence) < (new.occurred_at, new.sequence)
+                    AND occurred_at >= new.occurred_at - %(window)s
+                    AND hidden = '' AND valid_to IS NULL
+                    ORDER BY person_id DESC, occurred_at DESC, sequence DESC LIMIT %(count)s
+                ) near""",
+                ids=array_text([fact.pk for fact in facts]),
+                people=[fact.person_id for fact in facts],
+                times=[fact.occurred_at for fact in facts],
+                sequences=array_text([fact.sequence for fact in facts]),
+                tenant=context.scope.tenant_id,
+                window=window,
+                count=count,
+            )
+    return [(new, near) for _, _, new, near in sorted(found)]
+
+
+def _within_limit(
+    context: Context,
+    pairs: Collection[tuple[UUID, UUID]],
+    relation: str,
+    most_links: int,
+    weight: float,
+    reason: str,
+) -> list[Connect]:
+    ids = {pk for pair in pairs for pk in pair}
+    links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids), relation=relation)
+    beside = defaultdict(set)
+    with scoped(context.scope):
+        for source, target in links.values_list("source", "target"):
+            beside[source].add(target)
+            beside[target].add(source)
+    made = []
+    for source, target in pairs:
+        has_room = max(len(beside[source]), len(beside[target])) < most_links
+        if has_room and target not in beside[source]:
+            beside[source].add(target)
+            beside[target].add(source)
+            made.append(Connect(source, target, relation, weight=weight, reason=reason))
+    return made

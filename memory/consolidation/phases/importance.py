@@ -1,0 +1,82 @@
+"""What is recalled gains importance, what lies idle loses it, and what is left over is archived."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Greatest
+
+from memory.consolidation.phase import Batches, Context
+from memory.consolidation.proposals import Update
+from memory.models import Hidden, Kind, Link, Memory, Origin
+from tenants.scope import scoped
+
+LAST_USED = Greatest("created_at", "updated_at", "accessed_at")
+IDENTITY = r"^(SOUL|AGENT_IDENTITY)(:|$)"
+
+
+def strengthen(
+    context: Context, *, gain: float = 0.5, accesses: float = 2, spreading_weight: float = 0.5
+) -> Batches:
+    """Accesses add up over runs until they are enough, and are then used up."""
+    direct = F("accesses") - F("counted_accesses")
+    spreading = F("spreading_accesses") - F("counted_spreading_accesses")
+    recalled = context.standing.alias(new=direct + spreading * spreading_weight)
+    for batch in context.each(recalled.filter(new__gte=accesses, importance__lt=10)):
+        yield [
+            Update(
+                memory,
+                {
+                    "importance": min(10, memory.importance + gain),
+                    "counted_accesses": memory.accesses,
+                    "counted_spreading_accesses": memory.spreading_accesses,
+                },
+                reason="It keeps being recalled.",
+            )
+            for memory in batch
+        ]
+
+
+def decay_importance(
+    context: Context, *, loss: float = 0.5, idle_days: float = 30, spared_from: float = 8
+) -> Batches:
+    period = timedelta(idle_days)
+    idle = _knowledge(context).annotate(since=Greatest(LAST_USED, "decayed_to"))
+    due = idle.filter(since__lte=context.now - period, importance__gt=1, importance__lt=spared_from)
+    for batch in context.each(due):
+        updates = []
+        for memory in batch:
+            since = memory.since  # type: ignore[attr-defined]
+            periods = (context.now - since) // period
+            fields = {
+                "importance": max(1, memory.importance - loss * periods),
+                "decayed_to": since + period * periods,
+            }
+            reason = f"It lay idle for {idle_days * periods:g} days."
+            updates.append(Update(memory, fields, reason=reason))
+        yield updates
+
+
+def prune_orphans(
+    context: Context, *, importance: float = 4, idle_days: float = 7, neighbours: int = 1
+) -> Batches:
+    """It archives, and spares what a person stated or edited. Saying a fact again revives it."""
+    ours = _knowledge(context).filter(origin__in=[Origin.EXTRACTED, Origin.DERIVED])
+    idle = ours.alias(used=LAST_USED).filter(used__lte=context.now - timedelta(idle_days))
+    for batch in context.each(idle.filter(importance__lt=importance)):
+        links = Link.objects.filter(Q(source__in=batch) | Q(target__in=batch) | Q(fact__in=batch))
+        beside = defaultdict(set)
+        with scoped(context.scope):
+            for ends in links.values_list("source", "target", "fact"):
+                for end in ends:
+                    beside[end] |= set(ends) - {end, None}
+        yield [
+            Update(memory, {"hidden": Hidden.ARCHIVED}, reason="It is minor, idle and alone.")
+            for memory in batch
+            if len(beside[memory.pk]) <= neighbours
+        ]
+
+
+def _knowledge(context: Context) -> QuerySet[Memory]:
+    """Facts and entities, other than who the person and the agent are."""
+    return context.standing.filter(kind__in=[Kind.FACT, Kind.ENTITY]).exclude(label__regex=IDENTITY)

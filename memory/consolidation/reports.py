@@ -1,0 +1,141 @@
+"""Opens reports, one at a time for each tenant, and reads them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from memory.consolidation.session import is_alive
+from memory.models import Action, Change, Memory, Report, ReportStatus, Trigger
+from memory.models.reports import UNDER_WAY
+from tenants.audit import audit, lock_tenant
+from tenants.due import clear_due, set_due
+from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.scope import Scope, scoped
+
+DUE_KIND = "consolidation"
+CHECK_AFTER = timedelta(seconds=30)  # Then a sweeper sees whether its run has begun, or died.
+
+
+@dataclass(frozen=True)
+class ShownChange:
+    """A journal entry, with the words of its memory and of the other one, if it has one."""
+
+    entry: Change
+    memory: str
+    other: str
+
+    @property
+    def fields(self) -> list[tuple[str, Any, Any]]:
+        """Each field's name, with its value before and after."""
+        before, after = self.entry.before, self.entry.after
+        if self.entry.action == Action.DROP:
+            return [("content", before["content"], None)]
+        return [(name, before.get(name), new) for name, new in after.items() if name != "id"]
+
+
+def require_operator(scope: Scope) -> None:
+    """Consolidation reaches everyone's memories. It is for an admin, or the tenant itself."""
+    if (scope.person_id or scope.role) and not scope.is_admin:
+        raise Forbidden("Only an admin can consolidate memory, or read and undo its reports.")
+
+
+def reports_of(scope: Scope) -> QuerySet[Report]:
+    require_operator(scope)
+    return Report.objects.filter(tenant=scope.tenant_id).prefetch_related("phases")
+
+
+def find_report(scope: Scope, report_id: UUID) -> Report:
+    """With its `phases` loaded."""
+    with scoped(scope):
+        report = reports_of(scope).filter(pk=report_id).first()
+    if report is None:
+        raise NotFound("There is no such report.")
+    return report
+
+
+def changes_of(
+    scope: Scope, *, report_id: UUID, phase: str = "", offset: int = 0, limit: int = 100
+) -> list[ShownChange]:
+    """A report's changes, or one phase's, in the order of writing."""
+    entries = Change.objects.filter(report=find_report(scope, report_id)).order_by("pk")
+    if phase:
+        entries = entries.filter(phase=phase)
+    with scoped(scope):
+        return shown(scope, list(entries[offset : offset + limit]))
+
+
+def shown(scope: Scope, entries: Sequence[Change]) -> list[ShownChange]:
+    ids = {pk for entry in entries for pk in (entry.memory_id, entry.other_id) if pk}
+    with scoped(scope):
+        words: dict[UUID | None, str] = dict(
+            Memory.objects.filter(pk__in=ids).values_list("pk", "content")
+        )
+        # What was previewed, undone or dropped is in the journal alone.
+        for entry in Change.objects.filter(
+            memory_id__in=ids - words.keys(), action__in=[Action.CREATE, Action.DROP]
+        ):
+            words[entry.memory_id] = (entry.after or entry.before)["content"]
+    return [ShownChange(e, words.get(e.memory_id, ""), words.get(e.other_id, "")) for e in entries]
+
+
+def queue_report(
+    scope: Scope,
+    *,
+    quick: bool = False,
+    dry_run: bool = False,
+    trigger: Trigger = Trigger.REQUESTED,
+) -> Report:
+    """The report of a run that is yet to start, or `Conflict` while another is under way."""
+    with scoped(scope):
+        require_idle(scope)
+        last = reports_of(scope).aggregate(last=Max("number"))["last"] or 0
+        report = Report.objects.create(
+            tenant_id=scope.tenant_id,
+            number=last + 1,
+            quick=quick,
+            dry_run=dry_run,
+            trigger=trigger,
+        )
+        check_later(scope, report)
+        audit(scope, "consolidation.requested", report.pk, quick=quick, dry_run=dry_run)
+    return report
+
+
+def require_idle(scope: Scope) -> None:
+    """It takes the tenant's lock, so no run starts before this transaction ends."""
+    require_operator(scope)
+    if report := report_under_way(scope):
+        raise Conflict(
+            f"{report} ({report.pk}) is {report.status}. Try again when it has ended.",
+            code="consolidation_running",
+        )
+
+
+def report_under_way(scope: Scope) -> Report | None:
+    """One whose process has died is marked as interrupted instead."""
+    with scoped(scope):
+        lock_tenant(scope)
+        report = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY).first()
+        if report and report.status == ReportStatus.RUNNING and not is_alive(report):
+            end_report(scope, report, ReportStatus.INTERRUPTED)
+            return None
+    return report
+
+
+def check_later(scope: Scope, report: Report) -> None:
+    set_due(scope, kind=DUE_KIND, target=report.pk, at=timezone.now() + CHECK_AFTER)
+
+
+def end_report(scope: Scope, report: Report, status: ReportStatus) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        if Report.objects.filter(pk=report.pk, status__in=UNDER_WAY).update(
+            status=status, ended_at=timezone.now()
+        ):
+            audit(scope, f"consolidation.{status}", report.pk, changes=report.changes)
+        clear_due(kind=DUE_KIND, target=report.pk)
