@@ -3,14 +3,17 @@ from uuid import UUID
 from celery import shared_task
 
 from agents.consolidating import perform_consolidation
+from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_reports
 from agents.inbox.emails import send_due_emails
 from agents.runs import learning, sweeper, worker
 from memory.firing import fire_due_reminders
+from tenants.scope import Scope
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def perform_run(tenant_id: str, run_id: str) -> None:
     worker.perform_run(UUID(tenant_id), UUID(run_id))
+    nap_if_due(Scope(UUID(tenant_id)))
 
 
 @shared_task  # type: ignore[untyped-decorator]
@@ -41,3 +44,9 @@ def sweep_extractions() -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def consolidate(tenant_id: str, report_id: str) -> None:
     perform_consolidation(UUID(tenant_id), UUID(report_id))
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sweep_consolidations() -> None:
+    sweep_reports()
+    start_nightly_runs()

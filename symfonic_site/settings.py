@@ -1,6 +1,7 @@
 """Settings, all from the environment. docs/running.md lists the variables."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 
 import environ
@@ -31,6 +32,12 @@ SYMFONIC_EMBEDDER_API_KEY: str = os.environ.get("SYMFONIC_EMBEDDER_API_KEY", "")
 SYMFONIC_LEASE_SECONDS: float = env.float("SYMFONIC_LEASE_SECONDS", 15)
 SYMFONIC_PAUSE_SECONDS: float = env.float("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
 SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)
+SYMFONIC_NAP_TURNS: int = max(0, env.int("SYMFONIC_NAP_TURNS", 10))
+_nightly = env.str("SYMFONIC_NIGHTLY_AT", "").strip().lower() or "03:00"
+try:
+    SYMFONIC_NIGHTLY_AT = None if _nightly == "off" else datetime.strptime(_nightly, "%H:%M").time()
+except ValueError as error:
+    raise ImproperlyConfigured("SYMFONIC_NIGHTLY_AT is a time such as 03:00, or off.") from error
 
 
 def _one_of(name: str, *choices: str) -> str:
@@ -146,6 +153,11 @@ CELERY_BEAT_SCHEDULE = {
         "task": "agents.tasks.email_reminders",
         "schedule": 10,
         "options": {"expires": 30},
+    },
+    "sweep consolidations": {
+        "task": "agents.tasks.sweep_consolidations",
+        "schedule": 15,
+        "options": {"expires": 15},
     },
     "sweep runs": {
         "task": "agents.tasks.sweep_runs",

@@ -22,3 +22,5 @@ from symfonic_site.settings import INSTALLED_APPS
 
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.support.probe.ProbeConfig"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A run that starts by itself would take another test's script.
+SYMFONIC_NAP_TURNS, SYMFONIC_NIGHTLY_AT = 0, None

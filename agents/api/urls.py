@@ -1,6 +1,7 @@
 from django.urls import path
 
 from agents.api import chats, turns
+from agents.consolidating import api as consolidation
 from agents.inbox import api as inbox
 
 urlpatterns = [
@@ -13,6 +14,11 @@ urlpatterns = [
     path("runs/<uuid:run_id>/cancel", turns.Cancel.as_view()),
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),
+    path("memory/consolidate", consolidation.Consolidate.as_view()),
+    path("memory/reports", consolidation.Reports.as_view()),
+    path("memory/reports/<uuid:report_id>", consolidation.ReportDetail.as_view()),
+    path("memory/reports/<uuid:report_id>/changes", consolidation.Changes.as_view()),
+    path("memory/reports/<uuid:report_id>/undo", consolidation.Undo.as_view()),
     path("inbox", inbox.Inbox.as_view()),
     path("inbox/read", inbox.Read.as_view()),
 ]

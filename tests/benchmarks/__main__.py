@@ -9,14 +9,16 @@ from pathlib import Path
 
 import django
 
+WITH_FILE = ("locomo", "locomo_sleep")
+
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
-    parser.add_argument("name", nargs="?", choices=["locomo", "scale", "bulk"])
+    parser.add_argument("name", nargs="?", choices=[*WITH_FILE, "scale", "bulk", "sleep"])
     parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
     options = parser.parse_args()
-    if (options.name == "locomo") != bool(options.file):
-        parser.error("locomo takes the data file's path, and the others take none.")
+    if (options.name in WITH_FILE) != bool(options.file):
+        parser.error("locomo and locomo_sleep take the data file's path, and the others none.")
     if options.file and not options.file.is_file():
         parser.error(f"There is no file {options.file}.")
 

@@ -1,0 +1,75 @@
+from argparse import ArgumentParser
+from typing import Any
+from uuid import UUID
+
+from django.core.management import CommandError
+
+from agents.consolidating import consolidate_now
+from agents.consolidating.shapes import report_json, undone_json
+from memory.consolidation.undoing import undo_report
+from memory.models import PhaseStatus, Report
+from tenants.commands import ProductCommand
+from tenants.errors import Conflict
+from tenants.models import Tenant
+from tenants.provisioning import tenant_by_slug
+from tenants.scope import Scope
+
+
+class Command(ProductCommand):
+    help = "Consolidate memory now, preview that, or undo a report."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        which = parser.add_mutually_exclusive_group(required=True)
+        which.add_argument("--tenant", metavar="SLUG", help="One tenant's memory")
+        which.add_argument("--all", action="store_true", help="Every tenant's, one after another")
+        parser.add_argument("--quick", action="store_true", help="Only the phases of a quick nap")
+        parser.add_argument("--dry-run", action="store_true", help="Report, and change nothing")
+        parser.add_argument(
+            "--undo", type=UUID, metavar="REPORT", help="Undo the report of this id"
+        )
+        parser.add_argument("--json", action="store_true", help="One line of JSON for each tenant")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["undo"]:
+            if options["all"] or options["quick"] or options["dry_run"]:
+                raise CommandError("--undo takes --tenant, and not --all, --quick or --dry-run.")
+            self._undo(tenant_by_slug(options["tenant"]), options["undo"], options["json"])
+            return
+        everyone = Tenant.objects.order_by("slug")
+        busy = []
+        for tenant in list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]:
+            try:
+                report = consolidate_now(
+                    Scope(tenant.pk), quick=options["quick"], dry_run=options["dry_run"]
+                )
+            except Conflict as conflict:
+                busy.append(f"{tenant.slug}: {conflict}")
+                continue
+            if options["json"]:
+                self.write_json(report_json(report) | {"tenant": tenant.slug})
+            else:
+                self._describe(tenant, report)
+            for phase in report.phases.all():
+                if phase.status == PhaseStatus.FAILED:
+                    self.stderr.write(f"{tenant.slug}: {phase.name} failed. {phase.reason}")
+        if busy:
+            raise CommandError("\n".join(busy))
+
+    def _describe(self, tenant: Tenant, report: Report) -> None:
+        cost = "an unknown cost" if report.cost_usd is None else f"${report.cost_usd:.4f}"
+        self.stdout.write(
+            f"{tenant.slug}: {report} is {report.status}. "
+            f"Changes: {report.changes:,}, for {cost}. Report: {report.pk}"
+        )
+        for phase in report.phases.all():
+            figures = f"{phase.name:22}{phase.status:8}{phase.changes:8,}{phase.seconds:8.2f} s"
+            self.stdout.write(f"  {figures}  {phase.reason}".rstrip())
+
+    def _undo(self, tenant: Tenant, report_id: UUID, as_json: bool) -> None:
+        undone = undo_report(Scope(tenant.pk), report_id=report_id)
+        if as_json:
+            self.write_json(undone_json(undone) | {"tenant": tenant.slug})
+            return
+        self.stdout.write(f"{tenant.slug}: {undone.report} is undone.")
+        for memory in undone.refused:
+            self.stdout.write(f"  Left as it is, since it was edited: {memory.pk} {str(memory)!r}")

@@ -1,0 +1,68 @@
+"""A first consolidation of 10,000 and of 100,000 memories, with no language model."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+from tenants.models import Person
+from tenants.scope import scoped
+from tests.benchmarks import corpus
+from tests.benchmarks.measuring import Remembered, new_scope, verdict, write_all
+from tests.benchmarks.scale import LARGE, SMALL, draft
+from tests.support.stack import process_environment
+
+PEOPLE = 4
+# In a process of its own, so that its peak is not the loader's. Starting up is not timed.
+MEASURE = """
+import json, pathlib, re, sys, time, uuid
+import django
+django.setup()
+from agents.consolidating import consolidate_now
+from memory.embedding import default_embedder
+from tenants.scope import Scope
+default_embedder().embed(["The model is loaded by now."])
+began = time.perf_counter()
+report = consolidate_now(Scope(uuid.UUID(sys.argv[1])))
+seconds = time.perf_counter() - began
+for phase in report.phases.all():
+    print(f"  {phase.name:22}{phase.changes:8,}{phase.seconds:8.1f} s", file=sys.stderr)
+peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
+print(json.dumps([report.status, seconds, int(peak) / 1024]))
+"""
+
+
+def run():
+    texts = corpus.texts(corpus.STATEMENTS, LARGE, seed=1)
+    embedder = Remembered(zip(texts, corpus.vectors(texts), strict=True))
+    (small, _), (large, peak) = (first_run(load(texts[:n], embedder)) for n in (SMALL, LARGE))
+    ratio = large / small
+    return all(
+        [
+            verdict(f"100,000 take {ratio:.1f} times as long as 10,000, at most 15", ratio <= 15),
+            verdict(f"the process peaks at {peak:.0f} MB, under 1,000", peak < 1000),
+        ]
+    )
+
+
+def load(texts, embedder):
+    """The threads go in turn to each person, and to nobody."""
+    print(f"Loading {len(texts):,} memories...", flush=True)
+    scope = new_scope(f"sleep-{len(texts)}")
+    people = [Person(tenant_id=scope.tenant_id, external_id=str(n)) for n in range(PEOPLE)]
+    with scoped(scope):
+        owners = [None, *(person.pk for person in Person.objects.bulk_create(people))]
+    drafts = [
+        replace(draft(text, n), person_id=owners[n // 20 % len(owners)])
+        for n, text in enumerate(texts)
+    ]
+    write_all(scope, drafts, embedder)
+    return scope
+
+
+def first_run(scope):
+    command = [sys.executable, "-c", MEASURE, str(scope.tenant_id)]
+    status, seconds, peak = json.loads(subprocess.check_output(command, env=process_environment()))
+    print(f"{status} in {seconds:.1f} s, at most {peak:.0f} MB", flush=True)
+    assert status == "completed"
+    return seconds, peak
