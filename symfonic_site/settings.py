@@ -1,7 +1,7 @@
 """Settings, all from the environment. docs/running.md lists the variables."""
 
 import os
-from datetime import datetime
+from datetime import time
 from pathlib import Path
 
 import environ
@@ -35,7 +35,7 @@ SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)
 SYMFONIC_NAP_TURNS: int = max(0, env.int("SYMFONIC_NAP_TURNS", 10))
 _nightly = env.str("SYMFONIC_NIGHTLY_AT", "").strip().lower() or "03:00"
 try:
-    SYMFONIC_NIGHTLY_AT = None if _nightly == "off" else datetime.strptime(_nightly, "%H:%M").time()
+    SYMFONIC_NIGHTLY_AT = None if _nightly == "off" else time.fromisoformat(_nightly.zfill(5))
 except ValueError as error:
     raise ImproperlyConfigured("SYMFONIC_NIGHTLY_AT is a time such as 03:00, or off.") from error
 
