@@ -1,0 +1,72 @@
+from datetime import UTC, datetime, time, timedelta
+from uuid import uuid4
+
+import pytest
+import time_machine
+
+from agents.consolidating import perform_consolidation, schedule
+from agents.consolidating.schedule import NIGHT, nap_if_due, start_nightly_runs
+from memory.episodes import Episode
+from memory.models import Report
+from memory.writing import write_memory
+from tenants.models import DueWork, Tenant
+from tenants.scope import Scope
+from tests.memory.consolidation.states import rows
+
+
+@pytest.fixture(autouse=True)
+def no_worker(monkeypatch):
+    monkeypatch.setattr("agents.consolidating.wake_worker", lambda scope, report_id: None)
+
+
+@pytest.fixture
+def beat(settings, monkeypatch, make_tenant):
+    """Gives the times of a new tenant's runs, when beat ticks at these moments."""
+
+    def tick(zone, at, moments):
+        settings.SYMFONIC_NIGHTLY_AT = at
+        scope = Scope(make_tenant(timezone=zone).id)
+        with monkeypatch.context() as patch:  # Other tests' tenants sleep on.
+            alone = type("Alone", (), {"objects": Tenant.objects.filter(pk=scope.tenant_id)})
+            patch.setattr(schedule, "Tenant", alone)
+            for moment in moments:
+                with time_machine.travel(moment, tick=False):
+                    start_nightly_runs()
+                    start_nightly_runs()
+                    for report in rows(scope, Report, status="queued"):
+                        perform_consolidation(scope.tenant_id, report.pk)
+        reports = rows(scope, Report, trigger="nightly", status="completed")
+        return sorted(f"{report.created_at:%d %H:%M}" for report in reports)
+
+    yield tick
+    DueWork.objects.filter(kind=NIGHT).delete()
+
+
+@pytest.mark.parametrize(
+    ("zone", "start", "in_utc"),
+    [
+        ("Europe/London", (3, 27), ["28 01:30", "29 01:30", "30 00:30"]),
+        ("Europe/London", (10, 23), ["24 00:30", "25 00:30", "26 01:30"]),
+        ("Asia/Tokyo", (6, 10), ["10 16:30", "11 16:30", "12 16:30"]),
+    ],
+)
+def test_a_tenant_sleeps_once_each_local_night(beat, zone, start, in_utc):
+    noon = datetime(2026, *start, 12, 30, tzinfo=UTC)
+    assert beat(zone, time(1, 30), [noon + timedelta(hours=n) for n in range(72)]) == in_utc
+
+
+def test_missed_nights_come_as_one_late_run(beat):
+    moments = [datetime(2026, 1, day, hour, tzinfo=UTC) for day, hour in ((1, 9), (5, 9), (6, 3))]
+    assert beat("UTC", time(3), moments) == ["05 09:00", "06 03:00"]
+
+
+def test_a_nap_follows_every_tenth_turn(scope, settings):
+    settings.SYMFONIC_NAP_TURNS, naps = 10, []
+    for turn in range(1, 22):
+        for speaker in ("user", "assistant"):
+            write_memory(scope, Episode("Hello", speaker=speaker, run_id=uuid4()))
+        nap_if_due(Scope(scope.tenant_id))
+        for report in rows(scope, Report, status="queued", quick=True, trigger="turns"):
+            perform_consolidation(scope.tenant_id, report.pk)
+            naps.append(turn)
+    assert naps == [10, 20]
