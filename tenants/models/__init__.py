@@ -1,4 +1,4 @@
-from tenants.models.access import ApiKey, Membership, Role
+from tenants.models.access import ApiKey, Invitation, Membership, Role
 from tenants.models.audit import AuditEntry
 from tenants.models.due import DueWork
 from tenants.models.tenant import Person, Tenant, TenantModel
@@ -7,6 +7,7 @@ __all__ = [
     "ApiKey",
     "AuditEntry",
     "DueWork",
+    "Invitation",
     "Membership",
     "Person",
     "Role",

@@ -4,7 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from tenants.models.tenant import Tenant
+from tenants.isolation import isolated
+from tenants.models.tenant import Tenant, TenantModel
 from tenants.privacy import Privacy
 
 
@@ -37,6 +38,7 @@ class ApiKey(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="keys")
     membership = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="keys")
+    name = models.CharField(max_length=80, blank=True)
     role = models.CharField(max_length=10, choices=Role)
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=12)
@@ -45,3 +47,22 @@ class ApiKey(models.Model):
 
     unscoped_because = "It says which scope a request gets."
     privacy = Privacy(kept_because="Keys still work after an erasure.", withheld=("digest",))
+
+
+class Invitation(TenantModel):
+    """A link that has not been used. Using or revoking it deletes the row."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    # No constraint: an account is deleted outside any scope, where this row cannot be seen.
+    inviter = models.ForeignKey(
+        Membership, models.DO_NOTHING, db_constraint=False, related_name="+"
+    )
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    privacy = Privacy(withheld=("digest",))
+
+    class Meta:
+        constraints = isolated()
