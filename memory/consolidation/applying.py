@@ -113,6 +113,11 @@ class Applier:
                 if entry := self._note_update(row, before, step.reason):
                     changed[frozenset(entry.after)].append(row)
                     subjects = {self._id(next(ends_of(other))) for other in group}
+                    if "content" in entry.after:  # Its new words may quote its new sources.
+                        added = (s for each in groups for s in each if isinstance(s, AddSource))
+                        subjects |= {
+                            self._id(s.evidence) for s in added if self._row(s.memory) == row
+                        }
                     entry.rests_on = list(subjects - {row.pk}) or None
         for fields, rows in changed.items():
             Memory.objects.bulk_update(rows, fields, batch_size=100)
@@ -136,6 +141,7 @@ class Applier:
                 sources |= {(row.pk, source) for source in cited}
                 entry = self._note(Action.CREATE, step.reason, row, seal=seal_of(row))
                 entry.after = recorded(row, SHOWN) | {"sources": [str(pk) for pk in cited]}
+                # A real one's entry goes when forgetting deletes the memory itself.
                 entry.rests_on = cited if self.report.dry_run else None
             for row in Memory.objects.filter(pk__in=near).order_by("sequence"):
                 self._note_update(row, near[row.pk], "A new memory repeats or supersedes it.")
@@ -178,7 +184,7 @@ class Applier:
 
     def _link(self, steps: Sequence[Connect]) -> None:
         saved = Link.objects.filter(source__in={self._id(step.source) for step in steps})
-        known = set(saved.values_list("source", "target", "relation", "fact"))
+        known: set[object] = set(saved.values_list("source", "target", "relation", "fact"))
         relations = {typed: relation_name(typed) for typed in {step.relation for step in steps}}
         links = []
         for step in steps:

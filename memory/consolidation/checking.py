@@ -23,7 +23,8 @@ def ends_of(step: Step) -> Iterator[End]:
     """The memories that a step names. The one that it is about comes first."""
     match step:
         case Create():
-            yield from (step, *step.draft.sources)
+            yield step
+            yield from step.draft.sources
         case Update() | Drop():
             yield step.memory
         case AddSource():

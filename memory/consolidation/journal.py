@@ -40,13 +40,16 @@ def seal_of(memory: Memory) -> UUID:
 
 
 def purge_journal(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
-    """Delete the entries about these, and about what a preview would have made of them."""
+    """Delete the entries about these, and about what a preview or an undone run made of them."""
     entries = Change.objects.filter(tenant=scope.tenant_id)
     while ids := list(memory_ids):
-        resting = entries.filter(rests_on__isnull=False, rests_on__overlap=ids)
-        memory_ids = list(resting.filter(action=Action.CREATE).values_list("memory_id", flat=True))
-        resting.delete()
-        entries.filter(Q(memory_id__in=ids) | Q(other_id__in=ids)).delete()
+        about = entries.filter(Q(memory_id__in=ids) | Q(other_id__in=ids))
+        resting = entries.filter(rests_on__isnull=False)
+        beside = {pk for pair in about.values_list("memory_id", "other_id") for pk in pair}
+        made = resting.filter(Q(rests_on__overlap=ids) | Q(memory_id__in=beside - {None}))
+        memory_ids = list(made.filter(action=Action.CREATE).values_list("memory_id", flat=True))
+        resting.filter(rests_on__overlap=ids).delete()
+        about.delete()
 
 
 def purge_dropped_notes(scope: Scope, *, thread: str) -> None:

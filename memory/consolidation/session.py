@@ -58,10 +58,11 @@ def is_alive(report: Report) -> bool:
 def shadow_tables(scope: Scope) -> None:
     """Hide memory's tables from this session, behind temporary copies of the tenant's rows."""
     reports = (Report, PhaseResult, Change)
+    emptied: list[type[Model]] = [AuditEntry, DueWork]
     copied = [m for m in apps.get_app_config("memory").get_models() if m not in reports]
     with connection.cursor() as cursor:
         schema = _schema()
-        for model in (*copied, AuditEntry, DueWork):
+        for model in copied + emptied:
             _shadow(schema, model)
         # All are copied as of one moment, which holds up no writer.
         cursor.execute("SET default_transaction_isolation = 'repeatable read'")

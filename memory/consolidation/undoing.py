@@ -16,6 +16,7 @@ from memory.indexing import Indexing
 from memory.models import (
     Action,
     Change,
+    Kind,
     Link,
     Memory,
     Origin,
@@ -106,7 +107,18 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
         theirs = links.exclude(origin=Origin.DERIVED).values_list("source", "target", "fact")
         named = {pk for row in (*reviewed.values_list("pk", "family"), *theirs) for pk in row}
         edited |= named.intersection(ids)
-    return edited
+    return edited | _told_again(journal)
+
+
+def _told_again(journal: QuerySet[Change]) -> set[UUID]:
+    """Facts that the run made, and that have gained a source since."""
+    made = journal.filter(action=Action.CREATE, after__kind=Kind.FACT)
+    cited = {pk: set(sources) for pk, sources in made.values_list("memory_id", "after__sources")}
+    added = journal.filter(action=Action.SOURCE, memory_id__in=cited)
+    for pk, evidence in added.values_list("memory_id", "other_id"):
+        cited[pk].add(str(evidence))
+    sources = Source.objects.filter(memory__in=cited).values_list("memory", "evidence")
+    return {pk for pk, evidence in sources if str(evidence) not in cited[pk]}
 
 
 def _take_back(journal: QuerySet[Change]) -> None:
@@ -126,6 +138,9 @@ def _take_back(journal: QuerySet[Change]) -> None:
         Source.objects.filter(pk__in=added).delete()
     for entries in _newest_first(journal.filter(action=Action.CREATE)):
         Memory.objects.filter(pk__in=[entry.memory_id for entry in entries]).delete()
+        for entry in entries:  # Its words are now in the journal alone, where forgetting must look.
+            entry.rests_on = entry.after["sources"]
+        Change.objects.bulk_update(entries, ["rests_on"], batch_size=100)
 
 
 def _batches(ids: list[UUID]) -> list[list[UUID]]:

@@ -38,15 +38,15 @@ def synthetic_links(
     reason = f"They were told together at least {times} times."
     new = context.memories.filter(kind__in=[Kind.FACT, Kind.EPISODE]).only("sequence")
     for batch in context.unseen(new):
-        told = defaultdict(list)
+        told: dict[object, list[tuple[int, UUID]]] = defaultdict(list)
         with scoped(context.scope):
             touched = Source.objects.filter(Q(memory__in=batch) | Q(evidence__in=batch))
             theirs = Source.objects.filter(memory__in=set(touched.values_list("memory", flat=True)))
             rows = sources.filter(evidence__in=set(theirs.values_list("evidence", flat=True)))
-            for episode, owner, *fact in rows.order_by("memory__sequence").values_list(
+            for episode, owner, sequence, fact in rows.order_by("memory__sequence").values_list(
                 "evidence", "memory__person", "memory__sequence", "memory"
             ):
-                told[episode, owner].append(tuple(fact))
+                told[episode, owner].append((sequence, fact))
         counts = Counter(pair for facts in told.values() for pair in combinations(facts[:50], 2))
         pairs = [(b[1], a[1]) for (a, b), count in sorted(counts.items()) if count >= times]
         yield _within_limit(context, pairs, SYNTHETIC_LINK, most_links, weight, reason)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
@@ -65,7 +66,7 @@ def prune_orphans(
     idle = ours.alias(used=LAST_USED).filter(used__lte=context.now - timedelta(idle_days))
     for batch in context.each(idle.filter(importance__lt=importance)):
         links = Link.objects.filter(Q(source__in=batch) | Q(target__in=batch) | Q(fact__in=batch))
-        beside = defaultdict(set)
+        beside: dict[UUID | None, set[UUID | None]] = defaultdict(set)
         with scoped(context.scope):
             for ends in links.values_list("source", "target", "fact"):
                 for end in ends:

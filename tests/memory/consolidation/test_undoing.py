@@ -15,7 +15,7 @@ from memory.entities import Entity
 from memory.episodes import Episode
 from memory.facts import Fact
 from memory.forgetting import forget, forget_thread
-from memory.models import Change, Memory
+from memory.models import Change, Memory, Origin
 from memory.notes import Note
 from memory.recall import recall
 from memory.skills import Skill, reject_skill
@@ -91,12 +91,22 @@ def test_what_a_new_memory_superseded_or_revived_is_restored(scope):
     assert state_of(scope) == before
 
 
-@pytest.mark.parametrize("dry_run", [False, True])
-def test_forgetting_purges_the_journal(scope, dry_run):
+def test_a_fact_that_was_told_again_outlives_the_undo(scope):
+    report = once(scope, Create(Fact("We sell tea", person_id=scope.person_id), **WHY))
+    episode = write_memory(scope, Episode("We sell tea")).memory
+    told = write_memory(scope, Fact("We sell tea", origin=Origin.EXTRACTED, sources=[episode.pk]))
+    assert undo_report(scope, report_id=report.pk).refused == [told.memory]
+
+
+@pytest.mark.parametrize("cited", [False, True])
+@pytest.mark.parametrize("run", ["real", "preview", "undone"])
+def test_forgetting_purges_the_journal(scope, run, cited):
     [secret] = facts(scope, "Mia lives in Zanzibar")
-    name = Create(Entity("Zanzibar", person_id=scope.person_id, sources=[secret.pk]), **WHY)
+    name = Create(Entity("Zanzibar", person_id=scope.person_id, sources=[secret.pk] * cited), **WHY)
     link, update = Connect(secret, name, "MENTIONS", **WHY), Update(secret, {"label": "X"}, **WHY)
-    report = once(scope, name, link, update, dry_run=dry_run)
+    report = once(scope, name, link, update, dry_run=run == "preview")
+    if run == "undone":
+        undo_report(scope, report_id=report.pk)
     assert [each.other for each in changes_of(scope, report_id=report.pk)] == ["", "", "Zanzibar"]
     forget(scope, memory_ids=[secret.pk])
     assert rows(scope, Change) == rows(scope, Memory) == []
