@@ -41,7 +41,9 @@ def spread(
         visited |= frontier.keys()
         onward: dict[UUID, float] = {}
         for node, level in frontier.items():
-            share = level * decay / math.sqrt(max(1, len(steps[node]) / HUB))
+            # By weight, so that consolidation's weak links do not thin out the strong ones.
+            fan = sum(step.weight for step in steps[node])
+            share = level * decay / math.sqrt(max(1, fan / HUB))
             for step in steps[node]:
                 for target in filter(None, (step.target, step.fact)):
                     onward[target] = max(onward.get(target, 0), share * step.weight)

@@ -14,6 +14,7 @@ from memory.facts import Fact
 from memory.links import link_memories
 from memory.models import Link, Memory, Origin
 from memory.notes import Note
+from memory.recall import recall
 from memory.writing import write_memories, write_memory
 from tests.memory.consolidation.states import person, read, rows, set_fields
 
@@ -105,3 +106,20 @@ def test_facts_are_linked_once_they_are_told_together_again(scope):
     again = tell("tea", "milk")
     run(scope, synthetic_links)
     assert pairs(scope) == [again]
+
+
+def test_links_by_time_neither_add_to_a_prompt_nor_weaken_a_stated_link(scope):
+    def recalled():
+        found = recall(scope, "Who employs my sister?", relevant_only=True)
+        return [(each.memory.content, each.score) for each in found]
+
+    answer = fact(scope, "Mia teaches geology", valid_from=datetime(2020, 1, 1, tzinfo=UTC))
+    sister = fact(scope, "My sister is Mia")
+    link_memories(scope, source_id=sister.pk, target_id=answer.pk, relation="ABOUT")
+    for text in ("Owls hoot", "Ice melts", "Tea is hot", "Rain falls", "Soap foams"):
+        fact(scope, text)
+    before = recalled()
+    run(scope, cooccurrence)
+    assert sum(sister.pk in pair for pair in pairs(scope)) == 6
+    assert recalled() == before
+    assert [text for text, _ in before] == [sister.content, answer.content]
