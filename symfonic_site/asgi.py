@@ -8,10 +8,15 @@ from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
+django_application = get_asgi_application()
+
+# These modules can be imported only once the line above has set Django up.
+import_module("symfonic_site.production").refuse_unsafe_start()
+import_module("symfonic_site.ceiling").hold_daphne_to_ceiling()
+
 application = ProtocolTypeRouter(
     {
-        "http": get_asgi_application(),
-        # Its models can be imported only once the line above has set Django up.
+        "http": import_module("symfonic_site.bodies").bounded(django_application),
         "websocket": import_module("agents.pages.sockets").application,
     }
 )

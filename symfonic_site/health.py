@@ -2,11 +2,26 @@
 
 import psycopg
 import redis
+from asgiref.sync import sync_to_async
 from django.db import connection
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.utils.decorators import async_only_middleware
 from django.views.decorators.cache import never_cache
 
 from symfonic_site.heartbeat import worker_is_alive
+from symfonic_site.policy import View
+
+
+@async_only_middleware
+def answer_probes(get_response: View) -> View:
+    """A probe comes over plain HTTP and by address, so it skips the checks of scheme and host."""
+
+    async def answer(request: HttpRequest) -> HttpResponseBase:
+        if request.path == "/healthz":
+            return await sync_to_async(healthz)(request)
+        return await get_response(request)
+
+    return answer
 
 
 @never_cache

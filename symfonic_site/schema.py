@@ -1,8 +1,10 @@
 """Readies the database before a command uses it, and lets go of it afterwards."""
 
 import sys
+from typing import Any
 
 import psycopg
+from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
@@ -15,18 +17,21 @@ ROLE_BYPASSES_SECURITY = (
 
 def check_database() -> None:
     """Refuse a database that cannot be reached, or that would not keep tenants apart."""
-    # Not through the pool, which would retry until its timeout and then name no cause.
-    try:
-        direct = psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()})
-    except psycopg.OperationalError as error:
-        cause = str(error).splitlines()[0]
-        raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error
-    with direct:
-        if direct.execute(ROLE_BYPASSES_SECURITY).fetchone():
+    with direct_connection() as direct:
+        if direct.execute(ROLE_BYPASSES_SECURITY).fetchone() and not settings.ALLOW_INSECURE_PROD:
             raise CommandError(
                 "The role in DATABASE_URL is a superuser or has BYPASSRLS, so it skips the "
                 "row-level security that keeps tenants apart. Use an ordinary role."
             )
+
+
+def direct_connection() -> psycopg.Connection[Any]:
+    """Not through the pool, which would retry until its timeout and then name no cause."""
+    try:
+        return psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()})
+    except psycopg.OperationalError as error:
+        cause = str(error).splitlines()[0]
+        raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error
 
 
 def has_pending_migrations() -> bool:

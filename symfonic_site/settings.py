@@ -5,6 +5,7 @@ from datetime import time
 from pathlib import Path
 
 import environ
+import limits
 from django.core.exceptions import ImproperlyConfigured
 
 from agents.providers.choice import default_model
@@ -53,6 +54,40 @@ SYMFONIC_SUMMARY = _one_of("SYMFONIC_SUMMARY", "off", "extractive", "model")
 SYMFONIC_EXTRACTION = _one_of("SYMFONIC_EXTRACTION", "background", "inline", "off")
 SYMFONIC_SKILL_FORCING = _one_of("SYMFONIC_SKILL_FORCING", "soft", "off", "hard")
 
+
+def _rate(name: str, default: str) -> limits.RateLimitItem | None:
+    variable = f"SYMFONIC_{name.upper()}_RATE"
+    text = os.environ.get(variable, "").strip().lower() or default
+    try:
+        [rate] = [None] if text == "off" else limits.parse_many(text)
+    except ValueError:
+        raise ImproperlyConfigured(f"{variable} is a rate such as {default}, or off.") from None
+    return rate
+
+
+SYMFONIC_RATES = {
+    name: _rate(name, default)
+    for name, default in {
+        "api": "20000/minute",
+        "turn": "600/minute",
+        "sign_in": "10/15 minutes",
+        "sign_in_address": "100/15 minutes",
+        "reset": "5/hour",
+        "reset_address": "30/hour",
+        "invitation": "200/day",
+    }.items()
+}
+
+SYMFONIC_ENV = _one_of("SYMFONIC_ENV", "development", "production")
+_production = SYMFONIC_ENV == "production"
+ALLOW_INSECURE_PROD = _production and _one_of("ALLOW_INSECURE_PROD", "false", "true") == "true"
+SYMFONIC_PROXIES: int = max(0, env.int("SYMFONIC_PROXIES", 1 if _production else 0))
+if _production:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 SECRET_KEY = os.environ.get("SECRET_KEY") or secret("secret_key")
 DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
@@ -73,6 +108,7 @@ INSTALLED_APPS = [
     "store_copilot",
 ]
 MIDDLEWARE = [
+    "symfonic_site.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "symfonic_site.policy.content_security_policy",
     "servestatic.middleware.ServeStaticMiddleware",
@@ -83,6 +119,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "tenants.throttling.TooManyPage",
 ]
 ROOT_URLCONF = "symfonic_site.urls"
 ASGI_APPLICATION = "symfonic_site.asgi.application"
@@ -172,6 +209,8 @@ if EMAIL_URL:
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Symfonic <symfonic@localhost>")
 
+AUTHENTICATION_BACKENDS = ["tenants.throttling.ThrottledBackend"]
+PASSWORD_RESET_TIMEOUT = 3600
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -182,7 +221,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.authentication.KeyAuthentication"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["tenants.api.parsing.ShallowJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,

@@ -28,3 +28,11 @@ class Conflict(Refusal):
 
 class TooLarge(Refusal):
     status, code = 413, "too_large"
+
+
+class TooMany(Refusal):
+    status, code = 429, "too_many_requests"
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # In seconds.

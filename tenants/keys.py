@@ -3,16 +3,23 @@
 import hashlib
 import secrets
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants.audit import audit
-from tenants.errors import Invalid
-from tenants.models import ApiKey, Membership, Role
-from tenants.people import person_of_member
+from tenants.errors import Forbidden, Invalid
+from tenants.members import is_own
+from tenants.models import ApiKey, Membership, Person, Role
+from tenants.people import MEMBER_PREFIX, person_of_member
 from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+NAME_LIMIT = 80
 
 
-def create_key(scope: Scope, *, role: str, membership: Membership | None = None) -> str:
+def create_key(
+    scope: Scope, *, role: str, membership: Membership | None = None, name: str = ""
+) -> str:
     """Make a key, and return its secret: the only time that it is known."""
     if role not in (Role.MEMBER, Role.ADMIN):
         raise Invalid(f"A key's role is member or admin, not {role!r}.")
@@ -20,11 +27,18 @@ def create_key(scope: Scope, *, role: str, membership: Membership | None = None)
         raise Invalid("A member's key needs the member whom it acts as.")
     if membership and membership.tenant_id != scope.tenant_id:
         raise Invalid("That member belongs to another tenant.")
+    if scope.role and not scope.is_admin:
+        if role != Role.MEMBER:
+            raise Forbidden("A key's role cannot be higher than its maker's.")
+        if membership is None or not is_own(scope, membership):
+            raise Forbidden("A member makes only their own keys.")
+    name = name and checked_text(name, name="key's name", limit=NAME_LIMIT)
     secret = f"sym_{secrets.token_urlsafe(32)}"
     with scoped(scope):
         key = ApiKey.objects.create(
             tenant_id=scope.tenant_id,
             membership=membership,
+            name=name,
             role=role,
             digest=_digest(secret),
             hint=secret[:8],
@@ -33,10 +47,19 @@ def create_key(scope: Scope, *, role: str, membership: Membership | None = None)
     return secret
 
 
+def keys_of(scope: Scope) -> QuerySet[ApiKey]:
+    """The live keys that a scope may see and revoke: a member's own, or else all."""
+    keys = ApiKey.objects.filter(tenant=scope.tenant_id, revoked_at=None)
+    if scope.role != Role.MEMBER:
+        return keys
+    with scoped(scope):
+        name = Person.objects.get(pk=str(scope.person_id)).external_id
+    return keys.filter(membership__user=int(name.removeprefix(MEMBER_PREFIX)))
+
+
 def revoke_key(scope: Scope, *, key: ApiKey) -> None:
     with scoped(scope):
-        live = ApiKey.objects.filter(tenant=scope.tenant_id, pk=key.pk, revoked_at=None)
-        if live.update(revoked_at=timezone.now()):
+        if keys_of(scope).filter(pk=key.pk).update(revoked_at=timezone.now()):
             audit(scope, "key.revoked", key.pk)
 
 

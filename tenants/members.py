@@ -4,42 +4,79 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from tenants.audit import audit
-from tenants.errors import Conflict, Invalid
+from tenants.audit import audit, lock_tenant
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.live import publish_on_commit
 from tenants.models import Membership, Role, Tenant
-from tenants.people import person_of_member
+from tenants.people import MEMBER_PREFIX, find_person, person_of_member
 from tenants.scope import Scope, scoped
 
 
 def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None) -> Membership:
     """Make the user a member with this role, whatever they were before."""
-    if role not in Role.values:
-        raise Invalid(f"The role must be one of {', '.join(Role.values)}, not {role!r}.")
     scope = by or Scope(tenant.id)
+    require_power_over(scope, role)
     with scoped(scope):
+        lock_tenant(scope)
         membership, created = Membership.objects.get_or_create(
             tenant=tenant, user=user, defaults={"role": role}
         )
-        if created:
-            audit(scope, "member.added", membership.pk, role=role)
-        elif membership.role != role:
+        if not created:
+            return change_role(membership=membership, role=role, by=scope)
+        audit(scope, "member.added", membership.pk, role=role)
+    return membership
+
+
+def change_role(*, membership: Membership, role: str, by: Scope | None = None) -> Membership:
+    scope = by or Scope(membership.tenant_id)
+    require_power_over(scope, role)
+    with scoped(scope):
+        membership = _locked(scope, membership)
+        require_power_over(scope, membership.role)
+        if membership.role != role:
             _keep_an_owner(membership)
             membership.role = role
             membership.save()
             audit(scope, "member.role_changed", membership.pk, role=role)
-            recheck_sockets(user.pk)
+            recheck_sockets(membership.user_id)
     return membership
 
 
 def remove_member(*, membership: Membership, by: Scope | None = None) -> None:
-    """End a member's access, their keys and open sockets included. Their data stays."""
+    """End a member's access, their keys and open sockets included. Their data stays.
+
+    Anyone may remove themselves.
+    """
     scope = by or Scope(membership.tenant_id)
     with scoped(scope):
+        membership = _locked(scope, membership)
+        if not is_own(scope, membership):
+            require_power_over(scope, membership.role)
         _keep_an_owner(membership)
         Membership.objects.filter(pk=membership.pk).delete()
         audit(scope, "member.removed", membership.pk)
         recheck_sockets(membership.user_id)
+
+
+def roles_in_gift(scope: Scope) -> list[Role]:
+    """The roles that a scope may give or take away. With no role, the operator is acting."""
+    if scope.role is None:
+        return list(Role)
+    return [role for role in Role if scope.is_admin and role.rank <= scope.role.rank]
+
+
+def require_power_over(scope: Scope, role: str) -> None:
+    if role not in Role.values:
+        raise Invalid(f"The role must be one of {', '.join(Role.values)}, not {role[:40]!r}.")
+    if not (roles := roles_in_gift(scope)):
+        raise Forbidden("Only an admin or an owner manages members.")
+    if role not in roles:
+        raise Forbidden("Only an owner makes or changes an owner.")
+
+
+def is_own(scope: Scope, membership: Membership) -> bool:
+    person = find_person(scope, f"{MEMBER_PREFIX}{membership.user_id}")
+    return person is not None and person.pk == scope.person_id
 
 
 def member_scope(user_id: int, tenant_id: UUID) -> Scope | None:
@@ -62,9 +99,18 @@ def recheck_sockets(user_id: int) -> None:
     publish_on_commit(user_group(user_id), {"type": "access.changed"})
 
 
+def _locked(scope: Scope, membership: Membership) -> Membership:
+    """The membership as it is now. The lock keeps two owners from each stepping down at once."""
+    lock_tenant(scope)
+    found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
+    if found is None:
+        raise NotFound("There is no such member.")
+    return found
+
+
 def _keep_an_owner(membership: Membership) -> None:
-    owners = Membership.objects.select_for_update().filter(
-        tenant=membership.tenant_id, role=Role.OWNER
+    owners = Membership.objects.filter(
+        tenant=membership.tenant_id, role=Role.OWNER, user__is_active=True
     )
-    if [owner.pk for owner in owners.order_by("pk")] == [membership.pk]:
+    if membership.role == Role.OWNER and not owners.exclude(pk=membership.pk).exists():
         raise Conflict("This is the only owner. Make another member an owner first.")

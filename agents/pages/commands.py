@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from agents.models import Run
 from agents.runs.control import MESSAGE_LIMIT, cancel_run, resume_run, start_run
 from tenants.errors import Invalid, TooLarge
+from tenants.rates import Rate
 from tenants.scope import Scope
 
 # JSON may spend twelve characters on one, so every message within its own limit fits.
@@ -44,8 +45,16 @@ Command = Send | Decide | Answer | Stop
 _ADAPTER: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
 
 
+def count_turn(scope: Scope) -> None:
+    """One allowance for all of a person's pages and sockets."""
+    Rate("turn", "messages", scope.person_id).spend()
+
+
 def obey(scope: Scope, conversation_id: UUID, frame: str | None) -> Run:
-    match command := _parse(frame):
+    command = _parse(frame)
+    if not isinstance(command, Stop):
+        count_turn(scope)
+    match command:
         case Send():
             return start_run(
                 scope,

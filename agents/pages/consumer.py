@@ -20,7 +20,7 @@ from agents.pages.watching import Watcher
 from agents.runs.feed import off_loop
 from agents.runs.log import conversation_group
 from tenants.api.errors import error_body
-from tenants.errors import Invalid, Refusal
+from tenants.errors import Invalid, Refusal, TooMany
 from tenants.members import user_group
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,8 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             run = await off_loop(lambda: obey(scope, self.conversation_id, text_data))
         except Refusal as refusal:
-            await self._send({"type": "error", **error_body(refusal.code, str(refusal))})
+            wait = {"retry_after": refusal.retry_after} if isinstance(refusal, TooMany) else {}
+            await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})
         else:
             await self._send({"type": "accepted", "run_id": str(run.pk)})
             self.watcher.look_again()

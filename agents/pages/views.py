@@ -16,11 +16,12 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agents.conversations import conversations_of, delete_conversation, find_conversation
 from agents.domains import domain_named
+from agents.pages.commands import count_turn
 from agents.pages.turns import Turn
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.log import read_logs
 from tenants.api.errors import error_body
-from tenants.errors import Conflict, Refusal
+from tenants.errors import Conflict, Refusal, TooMany
 from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest, member_required
 
@@ -59,11 +60,15 @@ def start(request: MemberRequest) -> HttpResponse:
     try:
         if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
             raise Conflict("You changed workspace in another tab. Reload this page.")
+        count_turn(request.tenant_scope)
         run = start_run(
             request.tenant_scope,
             message=request.POST.get("message", "").replace("\r\n", "\n"),
             idempotency_key=request.POST.get("key", ""),
         )
+    except TooMany as refusal:
+        wait = {"Retry-After": str(refusal.retry_after)}
+        return JsonResponse(error_body(refusal.code, str(refusal)), status=429, headers=wait)
     except Refusal as refusal:
         # A page reads this, and a browser would log any other status as a fault.
         return JsonResponse(error_body(refusal.code, str(refusal)))

@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -22,6 +21,7 @@ from memory.reminders import Reminder
 from memory.skills import Skill
 from memory.writing import BATCH_LIMIT, Draft, Written, write_memories
 from tenants.api.authentication import acting_as
+from tenants.api.parsing import ShallowJSONParser
 from tenants.api.views import StrictSerializer
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Person
@@ -167,7 +167,7 @@ class Bulk(WritingView):
 
     def post(self, request: Request) -> Response:
         # `request.data` would be held to Django's limit, which stays small for every other route.
-        body = BulkBody(data=JSONParser().parse(BytesIO(request.read(self.max_body))))
+        body = BulkBody(data=ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
         body.is_valid(raise_exception=True)
         items = body.validated_data["memories"]
         try:

@@ -19,7 +19,8 @@ function openWelcome() {
       throw new Error("The server cannot be reached. It is safe to try again.");
     });
     if (response.status >= 500) throw new Error("The server failed. It is safe to try again.");
-    if (!response.ok) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
+    const saysWhy = response.ok || [413, 429].includes(response.status);
+    if (!saysWhy) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
     const { url, error } = await response.json();
     if (error) throw new Error(error.message);
     location.assign(url);

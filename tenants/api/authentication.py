@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from tenants.errors import Forbidden
 from tenants.keys import key_scope
 from tenants.people import find_person, person_named, person_of_key
+from tenants.rates import Rate
 from tenants.scope import Scope
 
 
@@ -22,6 +23,7 @@ class KeyAuthentication(BaseAuthentication):
         scope = key_scope(secret.strip())
         if scope is None:
             raise AuthenticationFailed("This API key is unknown or revoked.")
+        Rate("api", "requests with this key", scope.key_id).spend()
         return AnonymousUser(), scope
 
     def authenticate_header(self, request: Request) -> str:

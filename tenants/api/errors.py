@@ -11,7 +11,7 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from tenants.errors import Invalid, NotFound, Refusal, TooLarge
+from tenants.errors import Invalid, NotFound, Refusal, TooLarge, TooMany
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response:
         case ValidationError():
             error = Invalid(" ".join(_faults(error.detail)))
     if isinstance(error, Refusal):
-        return Response(error_body(error.code, str(error)), error.status)
+        wait = {"Retry-After": str(error.retry_after)} if isinstance(error, TooMany) else None
+        return Response(error_body(error.code, str(error)), error.status, headers=wait)
     response = exception_handler(error, context)
     if response is None or not isinstance(error, APIException):
         logger.error("An API request failed", exc_info=error)

@@ -23,6 +23,7 @@ from symfonic_site.processes import (
     web_command,
     worker_command,
 )
+from symfonic_site.production import refuse_unsafe_start
 from symfonic_site.schema import apply_pending_migrations, check_database, close_connections
 from symfonic_site.services import check_broker, revive_services, running_services
 from symfonic_site.services.errors import ServiceError
@@ -67,6 +68,7 @@ class Command(BaseCommand):
 
     def _prepare(self, *, demo: bool) -> str:
         """Ready all that the first turn needs. Returns what to tell someone who would sign in."""
+        refuse_unsafe_start(demo=demo)
         check_database()
         check_broker()
         self.check()

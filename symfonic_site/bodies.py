@@ -1,0 +1,72 @@
+"""Refuses a request's body once it passes its route's limit, before Django stores any of it."""
+
+import json
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.urls import Resolver404, resolve
+
+from tenants.api.errors import error_body
+from tenants.errors import TooLarge
+
+Message = Mapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
+
+BODY_LIMIT = 1024 * 1024
+CEILING = 64 * 1024 * 1024
+
+
+def bounded(application: Application) -> Application:
+    async def within_limit(scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        limit = _limit(scope["path"], headers.get(b"content-type", b""))
+        if (stated := headers.get(b"content-length", b"")).isdigit():
+            if int(stated) > limit:
+                return await _refuse(send, limit, headers)
+            return await application(scope, receive, send)
+
+        read: deque[Message] = deque()
+        size = 0
+        while not read or read[-1].get("more_body"):
+            read.append(await receive())
+            size += len(read[-1].get("body", b""))
+            if size > limit:
+                return await _refuse(send, limit, headers)
+
+        async def replay() -> Message:
+            return read.popleft() if read else await receive()
+
+        # Django and DRF take a body of no stated length for an empty one.
+        measured = [*scope["headers"], (b"content-length", b"%d" % size)]
+        return await application({**scope, "headers": measured}, replay, send)
+
+    return within_limit
+
+
+def refusal(limit: int, accept: bytes) -> tuple[bytes, bytes]:
+    """The content type and the body of a 413."""
+    cause = f"The request's body is too large: it is over the limit of {limit:,} bytes."
+    if b"text/html" in accept:
+        return b"text/html; charset=utf-8", render_to_string("413.html", {"cause": cause}).encode()
+    return b"application/json", json.dumps(error_body(TooLarge.code, cause)).encode()
+
+
+def _limit(path: str, content_type: bytes) -> int:
+    """A view states its own limit as `max_body`. Without one, only an upload may be large."""
+    try:
+        view = resolve(path).func
+    except Resolver404:
+        return BODY_LIMIT
+    default = CEILING if content_type.startswith(b"multipart/") else BODY_LIMIT
+    return min(CEILING, getattr(getattr(view, "view_class", view), "max_body", default))
+
+
+async def _refuse(send: Send, limit: int, headers: dict[bytes, bytes]) -> None:
+    kind, body = refusal(limit, headers.get(b"accept", b""))
+    start = {"status": TooLarge.status, "headers": [(b"content-type", kind)]}
+    await send({"type": "http.response.start", **start})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,133 @@
+"""Invitations: a link that lets one person join a tenant, once, for a week."""
+
+import hashlib
+import logging
+import secrets
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.mail import send_mail
+from django.core.validators import validate_email
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from tenants.audit import audit, lock_tenant
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.members import add_member, require_power_over
+from tenants.models import Invitation, Membership, Role
+from tenants.rates import Rate
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text, storable
+
+logger = logging.getLogger(__name__)
+
+LIFETIME = timedelta(days=7)
+GONE = "This invitation was used, was revoked or has expired. Ask for a new one."
+
+
+def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple[Invitation, str]:
+    """Make an invitation, in place of any earlier one to that address, and return its token."""
+    require_power_over(scope, role)
+    email = checked_text(email, name="email address", limit=254)
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise Invalid("That is not an email address.") from None
+    Rate("invitation", "invitations", scope.tenant_id).spend()
+    secret = secrets.token_urlsafe(32)
+    with scoped(scope):
+        lock_tenant(scope)
+        live = invitations_of(scope)
+        for earlier in live.filter(email__iexact=email):
+            revoke_invitation(scope, invitation_id=earlier.pk)
+        # A link that has stopped working needs its address no longer.
+        Invitation.objects.filter(tenant=scope.tenant_id).exclude(pk__in=live).delete()
+        invitation = Invitation.objects.create(
+            tenant_id=scope.tenant_id,
+            inviter=inviter,
+            email=email,
+            role=role,
+            digest=_digest(secret),
+            expires_at=timezone.now() + LIFETIME,
+        )
+        audit(scope, "invitation.created", invitation.pk, role=role)
+    # The token names its tenant, so that the table can stay under row-level security.
+    return invitation, f"{scope.tenant_id.hex}.{secret}"
+
+
+def email_invitation(scope: Scope, *, invitation: Invitation, link: str) -> bool:
+    """Whether a mail server took it."""
+    if not settings.EMAIL_URL:
+        return False
+    context = {"invitation": invitation, "tenant": scope.tenant, "link": link}
+    body = render_to_string("access/invitation.txt", context)
+    try:
+        send_mail("You are invited to a workspace on Symfonic", body, None, [invitation.email])
+    except (OSError, ValueError) as error:
+        # The error's own text may hold the address.
+        logger.warning("Invitation %s was not emailed: %s", invitation.pk, type(error).__name__)
+        return False
+    return True
+
+
+def invitations_of(scope: Scope) -> QuerySet[Invitation]:
+    """Those that still work. One is never worth more than its maker's present role."""
+    return Invitation.objects.filter(
+        tenant=scope.tenant_id,
+        expires_at__gt=timezone.now(),
+        inviter__user__is_active=True,
+        inviter__role__in=[Role.ADMIN, Role.OWNER],
+    ).exclude(role=Role.OWNER, inviter__role=Role.ADMIN)
+
+
+def revoke_invitation(scope: Scope, *, invitation_id: UUID) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        invitation = invitations_of(scope).filter(pk=invitation_id).first()
+        if invitation is None:
+            raise NotFound("There is no such invitation.")
+        require_power_over(scope, invitation.role)
+        invitation.delete()
+        audit(scope, "invitation.revoked", invitation_id)
+
+
+def find_invitation(token: str) -> Invitation:
+    scope, secret = _read(token)
+    with scoped(scope):
+        found = invitations_of(scope).select_related("tenant").filter(digest=_digest(secret))
+        if invitation := found.first():
+            return invitation
+    raise NotFound(GONE)
+
+
+def accept_invitation(*, token: str, user: User) -> Membership:
+    """Join. An unsaved user is saved with it, so a link that was just used makes no account."""
+    scope, _ = _read(token)
+    with scoped(scope):
+        lock_tenant(scope)
+        invitation = find_invitation(token)
+        if user.pk is None:
+            user.email = invitation.email
+            user.save()
+        elif user.memberships.filter(tenant=scope.tenant_id).exists():
+            raise Conflict("You are a member of this workspace already. The link is still unused.")
+        membership = add_member(tenant=invitation.tenant, user=user, role=invitation.role)
+        audit(scope, "invitation.accepted", invitation.pk, member=membership.pk)
+        invitation.delete()
+    return membership
+
+
+def _read(token: str) -> tuple[Scope, str]:
+    tenant, _, secret = token.partition(".")
+    try:
+        return Scope(UUID(hex=tenant)), storable(secret)
+    except ValueError:
+        raise NotFound(GONE) from None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
