@@ -3,13 +3,17 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from datetime import timedelta
+from uuid import uuid4
 
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.models import Origin
 from tenants.models import Person
 from tenants.scope import scoped
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import Remembered, new_scope, verdict, write_all
-from tests.benchmarks.scale import LARGE, SMALL, draft
+from tests.benchmarks.scale import LARGE, SMALL, START
 from tests.support.stack import process_environment
 
 PEOPLE = 4
@@ -46,16 +50,22 @@ def run():
 
 
 def load(texts, embedder):
-    """The threads go in turn to each person, and to nobody."""
+    """Threads of 18 episodes that tell two facts. Four people and the tenant own them in turn."""
     print(f"Loading {len(texts):,} memories...", flush=True)
     scope = new_scope(f"sleep-{len(texts)}")
     people = [Person(tenant_id=scope.tenant_id, external_id=str(n)) for n in range(PEOPLE)]
     with scoped(scope):
         owners = [None, *(person.pk for person in Person.objects.bulk_create(people))]
-    drafts = [
-        replace(draft(text, n), person_id=owners[n // 20 % len(owners)])
-        for n, text in enumerate(texts)
-    ]
+    drafts, ids = [], [uuid4() for _ in texts]
+    for n, text in enumerate(texts):
+        thread, at = n // 20, START + timedelta(minutes=n)
+        owner = owners[thread % len(owners)]
+        if n % 20 < 18:
+            said = {"speaker": ("user", "assistant")[n % 2], "thread": f"talk-{thread}"}
+            drafts.append(Episode(text, id=ids[n], occurred_at=at, person_id=owner, **said))
+        else:
+            told = {"sources": ids[20 * thread : 20 * thread + 3 : 2], "origin": Origin.EXTRACTED}
+            drafts.append(Fact(text, valid_from=at, person_id=owner, **told))
     write_all(scope, drafts, embedder)
     return scope
 
