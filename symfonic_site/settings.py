@@ -93,6 +93,7 @@ DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 
 INSTALLED_APPS = [
+    "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -138,6 +139,7 @@ TEMPLATES = [
             "libraries": {
                 "charts": "agents.pages.charts",
                 "icons": "tenants.pages.icons",
+                "operating": "tenants.admin.display",
                 "prose": "agents.pages.prose",
             },
         },
@@ -195,6 +197,11 @@ CELERY_BEAT_SCHEDULE = {
         "task": "agents.tasks.sweep_consolidations",
         "schedule": 15,
         "options": {"expires": 15},
+    },
+    "apply retention": {
+        "task": "agents.tasks.apply_retention",
+        "schedule": 300,
+        "options": {"expires": 300},
     },
     "sweep runs": {
         "task": "agents.tasks.sweep_runs",

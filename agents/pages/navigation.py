@@ -1,13 +1,24 @@
 """What the base layout shows around every page of a member."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 
 from agents.domains import domain_named
 from agents.inbox.deliveries import unread_count
 from tenants.models import Tenant
+from tenants.scope import Scope
+
+# Each tab's label, its URL's name, and whether it is for admins alone.
+SETTINGS = [
+    ("Members", "members", False),
+    ("API keys", "keys", False),
+    ("Account", "account", False),
+    ("Usage", "usage", True),
+    ("Privacy", "privacy", False),
+]
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -18,7 +29,14 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
     pages.append(("Memory", reverse("memory")))
     pages.append(("Inbox", reverse("inbox")))
-    here = next((url for _, url in pages if f"{request.path}/".startswith(f"{url}/")), "/")
+    if scope.is_admin:
+        pages.append(("Admin", reverse("admin:index")))
+    pages.append(("Privacy", reverse("privacy")))
+    here = next((url for _, url in pages if _is_under(request, url)), "/")
+    tabs = _settings_tabs(request, scope)
+    pages.append(("Settings", tabs[0]["url"]))
+    if in_settings := any(tab["current"] for tab in tabs):
+        here = tabs[0]["url"]
     return {
         "tenant": scope.tenant,
         "domain": domain,
@@ -26,8 +44,23 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
         .exclude(pk=scope.tenant_id)
         .order_by("name"),
+        "settings_tabs": tabs if in_settings else [],
         "navigation": [
             {"label": label, "url": url, "current": url == here}
             for label, url in [("Chat", "/"), *pages]
         ],
     }
+
+
+def _settings_tabs(request: HttpRequest, scope: Scope) -> list[dict[str, Any]]:
+    tabs = []
+    for label, name, for_admins in SETTINGS:
+        if scope.is_admin or not for_admins:
+            with suppress(NoReverseMatch):
+                url = reverse(name)
+                tabs.append({"label": label, "url": url, "current": _is_under(request, url)})
+    return tabs
+
+
+def _is_under(request: HttpRequest, url: str) -> bool:
+    return f"{request.path}/".startswith(f"{url}/")

@@ -1,0 +1,54 @@
+"""What an operator wants to know first thing in the morning."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.http import HttpRequest
+from django.utils import timezone
+
+from agents.models import ModelCall, Run, Status
+from memory.consolidation.reports import reports_of
+from memory.models import SkillStatus, SkillVersion, Trigger
+from tenants.admin.access import operator_of
+
+LISTED = 5
+
+
+def morning(request: HttpRequest) -> dict[str, Any]:
+    scope, now = operator_of(request), timezone.localtime()
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=SkillStatus.DRAFT)
+    failed = Run.objects.filter(
+        tenant=scope.tenant_id, status=Status.FAILED, created_at__gte=now - timedelta(days=7)
+    )
+    calls = ModelCall.objects.filter(tenant=scope.tenant_id)
+    month = calls.filter(started_at__gte=midnight.replace(day=1))
+    reports = reports_of(scope).order_by("-number")
+    # A busy morning's naps must not push the night's run off the page.
+    nightly = list(reports.filter(trigger=Trigger.NIGHTLY)[:1])
+    others = reports.exclude(pk__in=[report.pk for report in nightly])
+    return {
+        "drafts": drafts.select_related("memory").order_by("memory__sequence")[:LISTED],
+        "draft_count": drafts.count(),
+        "reports": [*nightly, *others[: LISTED - len(nightly)]],
+        "failed": failed.select_related("conversation").order_by("-created_at")[:LISTED],
+        "failed_count": failed.count(),
+        "spends": [
+            ("Spent today", spend_of(calls.filter(started_at__gte=midnight))),
+            ("Spent this month", spend_of(month)),
+        ],
+        "models": month.values("model", "purpose").annotate(**_SPEND).order_by("model", "purpose"),
+    }
+
+
+_SPEND = {
+    "calls": Count("pk"),
+    "unpriced": Count("pk", filter=Q(cost_usd=None)),
+    "known": Sum("cost_usd", default=0),
+}
+
+
+def spend_of(calls: QuerySet[ModelCall]) -> dict[str, Any]:
+    """`known` leaves out the calls that are `unpriced`, so it is no total while there are any."""
+    return calls.aggregate(**_SPEND)

@@ -1,0 +1,122 @@
+"""A run's log and its model calls, as one timeline."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from agents.kernel import events as e
+from agents.kernel.messages import ToolCall
+from agents.models import ModelCall, Run, Status
+from agents.runs.log import read_log
+from tenants.admin.display import counted, duration, plain_value, spaced, usd
+
+
+@dataclass
+class Moment:
+    """
+    Attributes:
+        pairs: Short facts, each with its name.
+        blocks: Long texts, each with its name.
+        memories: The id and the words of each memory that it is about, and a note.
+    """
+
+    title: str
+    text: str = ""
+    tone: str = ""
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    blocks: list[tuple[str, str]] = field(default_factory=list)
+    memories: list[tuple[str, str, str]] = field(default_factory=list)
+
+
+def timeline(run: Run) -> list[tuple[datetime, Moment]]:
+    times = dict(run.events.values_list("sequence", "created_at"))
+    log = read_log(run)
+    scores = {x.event.node_id: x.event.score for x in log if isinstance(x.event, e.ActivationEvent)}
+    calls: dict[str, ToolCall] = {}
+    moments = []
+    for entry in log:
+        if isinstance(entry.event, e.MessageEndEvent):
+            calls |= {call.id: call for call in entry.event.message.tool_calls}
+        if moment := _moment(entry.event, calls, scores):
+            if entry.altered:
+                moment.pairs.append(("Not shown", "Memories that are forgotten or out of use"))
+            moments.append((times[entry.sequence], moment))
+    for call in ModelCall.objects.filter(tenant=run.tenant_id, run_id=run.pk).order_by("pk"):
+        moments.append((call.started_at, _model_call(call)))
+    if run.finished_at:
+        ending = Moment(run.get_status_display(), run.error_message)
+        if run.status == Status.FAILED:
+            ending.tone, ending.pairs = "error", [("Code", run.error_code)]
+        moments.append((run.finished_at, ending))
+    return sorted(moments, key=lambda each: each[0])
+
+
+def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]) -> Moment | None:
+    """None for the pieces of a stream, which the message's end holds whole."""
+    match event:
+        case e.UserMessageEvent():
+            return Moment("Message", event.text, "success")
+        case e.ContextEvent(context=context):
+            notes = {ref: f"score {score:.2f}" for ref, score in scores.items()}
+            return Moment(
+                "Prompt assembled",
+                pairs=[(spaced(item.kind), item.text) for item in context if not item.ref],
+                memories=[(c.ref, c.text, notes.get(c.ref, c.kind)) for c in context if c.ref],
+            )
+        case e.MessageEndEvent(message=message):
+            reply = Moment("Reply", message.text)
+            reply.pairs = [("Calls", call.name) for call in message.tool_calls]
+            if event.stop_reason not in ("end_turn", "tool_use"):
+                reply.tone = "warning"
+                reply.pairs.append(("Stopped by", spaced(event.stop_reason)))
+            reply.blocks = [("Thinking", message.thinking)] if message.thinking else []
+            return reply
+        case e.MessageDiscardedEvent():
+            return Moment(
+                "Reply discarded", event.feedback or "", "warning", [("Why", event.reason)]
+            )
+        case e.ToolRunEvent():
+            call = calls[event.tool_call_id]
+            return Moment(f"Outside write begun: {call.name}", pairs=_arguments(call.arguments))
+        case e.ToolResultEvent():
+            asked = calls.get(event.tool_call_id)
+            return Moment(
+                f"Tool{' failed' if event.is_error else ''}: {event.tool_name}",
+                tone="error" if event.is_error else "",
+                pairs=_arguments(asked.arguments) if asked else [],
+                blocks=[("Result", event.result)],
+            )
+        case e.PauseEvent(pause=pause):
+            changes = [(c.label, f"{c.before or 'nothing'} → {c.after}") for c in pause.changes]
+            title = f"Paused for {'approval' if pause.kind == 'approval' else 'an answer'}"
+            return Moment(title, pause.summary, "warning", changes or _arguments(pause.arguments))
+        case e.ResumeEvent(resolution=resolution):
+            return Moment(spaced(resolution.outcome), resolution.answer or "")
+        case e.MemoryExtractedEvent() | e.GraphNodeCreatedEvent():
+            return Moment("Learned", memories=[(event.node_id, event.node_label, "")])
+        case e.GraphEdgeCreatedEvent():
+            return Moment("Linked", pairs=[("Relation", event.relation)])
+        case e.ExtensionEvent():
+            details = json.dumps(event.payload, indent=2, ensure_ascii=False)
+            return Moment(spaced(event.name), blocks=[("Details", details)])
+    return None
+
+
+def _arguments(arguments: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(name, plain_value(value)) for name, value in arguments.items()]
+
+
+def _model_call(call: ModelCall) -> Moment:
+    tokens = f"{call.input_tokens:,} in, {call.output_tokens:,} out"
+    pairs = [("Model", call.model), ("Tokens", tokens + (" (estimated)" if call.estimated else ""))]
+    if call.cache_read_tokens or call.cache_write_tokens:
+        read = counted(call.cache_read_tokens, "token")
+        pairs.append(("Cache", f"{read} read, {call.cache_write_tokens:,} written"))
+    pairs.append(("Cost", usd(call.cost_usd)))
+    if call.ended_at:
+        pairs.append(("Took", duration((call.ended_at - call.started_at).total_seconds())))
+    if call.outcome != ModelCall.Outcome.COMPLETED:
+        pairs.append(("Outcome", call.get_outcome_display()))
+    tone = "error" if call.outcome == ModelCall.Outcome.FAILED else ""
+    return Moment(f"Model call: {call.purpose}", tone=tone, pairs=pairs)

@@ -1,0 +1,104 @@
+"""Everyone's memories: finding one, seeing where it came from, and forgetting it."""
+
+from django.contrib import admin, messages
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import Truncator
+
+from memory.admin.review import conversation_of
+from memory.facts import versions_of
+from memory.forgetting import forget
+from memory.models import Hidden, Kind, Layer, Memory, Origin
+from memory.pages.forgetting import _rehearse
+from memory.pages.showing import Shown, shown
+from tenants.admin.access import operator_of, reach_of
+from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
+from tenants.admin.display import badge, counted, when, who
+from tenants.admin.site import site
+from tenants.audit import audit
+
+LISTED = 20
+ENDED = Q(valid_to__lte=Now())
+
+
+@admin.register(Memory, site=site)
+class Memories(TenantAdmin):
+    title = "Memories"
+    empty = "What people say to the agent, and what it learns from that, is kept here."
+    verbs = ("forget",)
+    list_display = ("memory", "sort", "state", "owner", "time")
+    list_filter = (
+        field_filter("layer", Layer.values),
+        field_filter("kind", Kind.values),
+        field_filter("origin", Origin.values),
+        choice_filter("owner", {"shared": Q(person=None), "private": ~Q(person=None)}),
+        choice_filter(
+            "state",
+            {
+                "current": Q(hidden="") & ~ENDED,
+                "ended": ENDED,
+                **{value: Q(hidden=value) for value in Hidden.values},
+            },
+        ),
+    )
+    search_fields = ("content",)
+    ordering = ("-sequence",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Memory]:
+        # A join would be made for every row that a deep page passes over.
+        return super().get_queryset(request).prefetch_related("person")
+
+    def memory(self, memory: Memory) -> str:
+        return Truncator(Shown(memory).headline).chars(140)
+
+    @admin.display(description="Kind")
+    def sort(self, memory: Memory) -> str:
+        return memory.get_kind_display()
+
+    def state(self, memory: Memory) -> str:
+        return badge(Shown(memory).state or "current")
+
+    def owner(self, memory: Memory) -> str:
+        return who(memory.person)
+
+    def time(self, memory: Memory) -> str:
+        return when(memory.occurred_at)
+
+    def show(self, request: HttpRequest, row: Memory) -> HttpResponse:
+        newest = self.get_queryset(request).order_by("-occurred_at")
+        sources, uses = newest.filter(uses__memory=row), newest.filter(sources__evidence=row)
+        context = {
+            "title": row.get_kind_display(),
+            "it": Shown(row),
+            "conversation_id": conversation_of(row),
+            "versions": shown(reversed(versions_of(reach_of(request), row))),
+            "related": [
+                ("Where it came from", shown(sources[:LISTED]), sources.count()),
+                ("What came of it", shown(uses[:LISTED]), uses.count()),
+            ],
+        }
+        return site.page(request, "memory", context)
+
+    def forget(self, request: HttpRequest, memory: Memory) -> HttpResponse:
+        if request.method == "POST":
+            with refusals_shown(request):
+                count = forget(reach_of(request), memory_ids=[memory.pk])
+                audit(operator_of(request), "admin.memory_forgotten", memory.pk, deleted=count)
+                messages.success(request, f"Forgot {counted(count, 'memory')}.")
+            return redirect("admin:memory_memory_changelist")
+        touched, rows = _rehearse(reach_of(request), [memory.pk]), self.get_queryset(request)
+        groups = {
+            "Deleted with it": touched["memory.deleted"] - {memory.pk},
+            "Kept, but no longer recalled": touched["memory.hidden"],
+        }
+        context = {
+            "title": "Forget this memory?",
+            "it": Shown(memory),
+            "related": [
+                (heading, shown(rows.filter(pk__in=ids)[:LISTED]), len(ids))
+                for heading, ids in groups.items()
+            ],
+        }
+        return site.page(request, "memory_forget", context)

@@ -1,0 +1,143 @@
+"""Skill review."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Case, Q, QuerySet, When
+from django.http import HttpRequest, HttpResponse
+from django.utils.decorators import method_decorator
+from django.utils.html import format_html
+from django.utils.text import Truncator
+from django.views.decorators.http import require_POST
+
+from memory.admin.forms import SkillForm
+from memory.admin.review import difference, evidence_of
+from memory.models import SkillStatus, SkillVersion
+from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
+from tenants.admin.access import operator_of, reach_of
+from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
+from tenants.admin.display import badge, counted, when, who
+from tenants.admin.site import site
+from tenants.audit import audit
+
+
+def name_of(skill: SkillVersion) -> str:
+    return skill.name or Truncator(skill.description).chars(80)
+
+
+@admin.register(SkillVersion, site=site)
+class Skills(TenantAdmin):
+    title = "Skills"
+    empty = "Deep Sleep drafts a skill when it sees the same steps taken again and again."
+    verbs = ("approve", "reject", "toggle", "edit")
+    actions = ("approve_selected", "reject_selected")
+    change_list_template = "admin/skills.html"
+    list_display = ("skill", "state", "edition", "owner", "used", "drafted")
+    list_filter = (
+        field_filter("status", SkillStatus.values),
+        choice_filter("switch", {"enabled": Q(enabled=True), "disabled": Q(enabled=False)}),
+    )
+    search_fields = ("memory__content",)
+    ordering = (Case(When(status=SkillStatus.DRAFT, then=0), default=1).asc(), "-memory__sequence")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[SkillVersion]:
+        return super().get_queryset(request).select_related("memory__person")
+
+    def action_checkbox(self, obj: SkillVersion) -> Any:
+        box = '<input type="checkbox" name="_selected_action" value="{}" aria-label="Select {}">'
+        return format_html(box, obj.pk, name_of(obj))
+
+    def skill(self, skill: SkillVersion) -> str:
+        return name_of(skill)
+
+    @admin.display(description="Status")
+    def state(self, skill: SkillVersion) -> str:
+        return format_html("{} {}", badge(skill.status), "" if skill.enabled else badge("disabled"))
+
+    @admin.display(description="Version")
+    def edition(self, skill: SkillVersion) -> str:
+        return f"v{skill.version}"
+
+    def owner(self, skill: SkillVersion) -> str:
+        return who(skill.memory.person)
+
+    def used(self, skill: SkillVersion) -> str:
+        return counted(skill.uses, "time")
+
+    def drafted(self, skill: SkillVersion) -> str:
+        return when(skill.memory.created_at)
+
+    def show(self, request: HttpRequest, row: SkillVersion) -> HttpResponse:
+        versions = list(self.get_queryset(request).filter(family=row.family).order_by("-version"))
+        approved = next((v for v in versions if v.status == SkillStatus.APPROVED), row)
+        threads, left_out = evidence_of(row)
+        context = {
+            "title": name_of(row),
+            "skill": row,
+            "versions": versions,
+            "approved": approved,
+            "difference": [] if approved == row else difference(approved, row),
+            "threads": threads,
+            "left_out": left_out,
+        }
+        return site.page(request, "skill", context)
+
+    @method_decorator(require_POST)
+    def approve(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
+        self._approve(request, [skill])
+        return self.back_to(skill)
+
+    @method_decorator(require_POST)
+    def reject(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
+        self._reject(request, [skill])
+        return self.back_to(skill)
+
+    @admin.action
+    def approve_selected(self, request: HttpRequest, skills: QuerySet[SkillVersion]) -> None:
+        # Of two versions of one skill, the later is approved last and so stays in use.
+        self._approve(request, skills.order_by("version"))
+
+    @admin.action
+    def reject_selected(self, request: HttpRequest, skills: QuerySet[SkillVersion]) -> None:
+        self._reject(request, skills)
+
+    def _approve(self, request: HttpRequest, skills: Iterable[SkillVersion]) -> None:
+        done = 0
+        for skill in skills:
+            with refusals_shown(request, name_of(skill)):
+                approve_skill(operator_of(request), memory_id=skill.pk)
+                done += 1
+        if done:
+            messages.success(request, f"Approved {counted(done, 'skill')}.")
+
+    def _reject(self, request: HttpRequest, skills: Iterable[SkillVersion]) -> None:
+        done, reason = 0, request.POST.get("reason", "")
+        if not reason.strip():
+            messages.error(request, "Give a reason for rejecting. Nothing was changed.")
+            return
+        for skill in skills:
+            with refusals_shown(request, name_of(skill)):
+                reject_skill(operator_of(request), memory_id=skill.pk, reason=reason)
+                done += 1
+        if done:
+            messages.success(request, f"Rejected {counted(done, 'skill')}.")
+
+    @method_decorator(require_POST)
+    def toggle(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
+        enabled = request.POST.get("enabled") == "true"
+        with refusals_shown(request):
+            toggle_skill(operator_of(request), memory_id=skill.pk, enabled=enabled)
+            messages.success(request, f"The skill is {'enabled' if enabled else 'disabled'}.")
+        return self.back_to(skill)
+
+    def edit(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
+        form = SkillForm(request.POST or None, initial=SkillForm.initial_for(skill))
+        if form.is_valid():
+            with refusals_shown(request):
+                draft = edit_skill(reach_of(request), memory_id=skill.pk, **form.cleaned_data)
+                audit(operator_of(request), "admin.skill_edited", draft.pk)
+                messages.success(request, "Saved as a draft. It is not used until it is approved.")
+                return self.back_to(draft)
+        context = {"title": f"Edit {name_of(skill)}", "skill": skill, "form": form}
+        return site.page(request, "skill_edit", context)

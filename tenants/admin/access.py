@@ -1,0 +1,67 @@
+"""Who may operate which tenant."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from tenants.audit import audit
+from tenants.errors import NotFound
+from tenants.members import member_scope
+from tenants.models import Membership, Role, Tenant
+from tenants.people import person_of_member
+from tenants.scope import Scope
+
+PICKED_KEY = "admin_tenant"
+
+
+def operable_tenants(user: User) -> QuerySet[Tenant]:
+    tenants = Tenant.objects.order_by("name", "slug")
+    if user.is_superuser:
+        return tenants
+    return tenants.filter(memberships__user=user, memberships__role__in=[Role.ADMIN, Role.OWNER])
+
+
+def operator_scope(user: User, tenant_id: UUID) -> Scope | None:
+    if not operable_tenants(user).filter(pk=tenant_id).exists():
+        return None
+    scope = member_scope(user.pk, tenant_id)
+    if scope and scope.is_admin:
+        return scope
+    # A superuser needs no membership, but the audit log needs a person to name.
+    person = person_of_member(Membership(tenant_id=tenant_id, user=user))
+    return Scope(tenant_id, person.pk, Role.ADMIN)
+
+
+def pick_tenant(request: HttpRequest, *, user: User, tenant_id: UUID) -> Scope:
+    """Work in this tenant for the rest of the session. Its audit log says so."""
+    scope = operator_scope(user, tenant_id)
+    if scope is None:
+        raise NotFound("There is no such tenant.")
+    audit(scope, "admin.entered", superuser=user.is_superuser)
+    request.session[PICKED_KEY] = str(tenant_id)
+    return scope
+
+
+def picked_scope(request: HttpRequest, user: User) -> Scope | None:
+    """It is checked at each request. Someone with one tenant need not pick it."""
+    picked = request.session.get(PICKED_KEY)
+    if picked and (scope := operator_scope(user, UUID(picked))):
+        return scope
+    match list(operable_tenants(user)[:2]):
+        case [only]:
+            return pick_tenant(request, user=user, tenant_id=only.pk)
+    return None
+
+
+def operator_of(request: HttpRequest) -> Scope:
+    """The scope that names the operator, for writes."""
+    scope: Scope = vars(request)["operator"]
+    return scope
+
+
+def reach_of(request: HttpRequest) -> Scope:
+    """The scope that reaches everyone's memories. It names nobody, so audit its writes too."""
+    return replace(operator_of(request), person_id=None)

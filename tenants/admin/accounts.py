@@ -1,0 +1,46 @@
+"""Django's users and groups, for superusers alone."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.models import Group, User
+from django.http import HttpRequest
+
+from tenants.admin.site import site
+from tenants.members import recheck_sockets
+
+
+class _ForSuperusers:
+    actions: Any = None
+    filter_horizontal: Any = ()
+    show_facets: Any = admin.ShowFacets.NEVER
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return isinstance(request.user, User) and request.user.is_superuser
+
+    has_add_permission = has_change_permission = has_delete_permission = has_view_permission
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        """Django's own log is never written: it is outside row-level security."""
+
+    log_change = log_deletions = log_addition
+
+
+@admin.register(User, site=site)
+class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
+    list_display = ("username", "email", "is_active", "is_superuser")
+    list_filter = ("is_active", "is_superuser")
+    readonly_fields = ("last_login", "date_joined")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # It could take a tenant's only owner. Make the user inactive instead.
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        recheck_sockets(obj.pk)
+
+
+@admin.register(Group, site=site)
+class Groups(_ForSuperusers, GroupAdmin):
+    pass

@@ -1,0 +1,77 @@
+"""How the admin words a status, a sum, a time and a person: in its lists, and as filters."""
+
+import json
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.template import Library
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.text import capfirst
+
+from tenants.models import Person
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX
+
+register = Library()
+
+TONES = {
+    **dict.fromkeys(("approved", "completed", "ran", "recalled"), "success"),
+    **dict.fromkeys(("draft", "paused", "partial"), "warning"),
+    **dict.fromkeys(("queued", "running"), "warning busy"),
+    **dict.fromkeys(("rejected", "failed", "interrupted"), "error"),
+}
+
+
+@register.filter
+def badge(status: str) -> str:
+    return format_html('<span class="badge {}">{}</span>', TONES.get(status, ""), capfirst(status))
+
+
+@register.filter
+def usd(amount: Decimal | None) -> str:
+    if amount is None:
+        return "Unknown"
+    if 0 < amount < Decimal("0.0001"):
+        return "Under $0.0001"
+    return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+@register.filter
+def when(moment: datetime) -> str:
+    return dateformat.format(timezone.localtime(moment), "j M Y, H:i")
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+@register.filter
+def spaced(code: str) -> str:
+    return str(capfirst(code.replace("_", " ")))
+
+
+@register.filter
+def plain_value(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def who(person: Person | None) -> str:
+    if person is None:
+        return "Shared"
+    name = person.external_id
+    if name.startswith(MEMBER_PREFIX):
+        user = User.objects.filter(pk=int(name.removeprefix(MEMBER_PREFIX))).first()
+        return user.get_username() if user else "A former member"
+    return "An API key" if name.startswith(KEY_PREFIX) else name

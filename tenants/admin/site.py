@@ -1,0 +1,121 @@
+"""Django's admin site, with each request held to the tenant that its operator picked."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.admin import AdminSite
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import include, path, reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_protect
+
+from tenants.admin.access import operable_tenants, pick_tenant, picked_scope
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+from tenants.text import UNSTORABLE
+
+STALE_FORM = "That form was opened for another tenant, so nothing was changed. You are now in {}."
+
+
+class OperatorSite(AdminSite):
+    site_title = site_header = "Symfonic admin"
+    # What the home page shows. The app that knows both runs and memory supplies it.
+    home: Callable[[HttpRequest], dict[str, Any]]
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        user = request.user
+        return isinstance(user, User) and (user.is_superuser or operable_tenants(user).exists())
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            if not request.user.is_authenticated:
+                return redirect_to_login(request.get_full_path())
+            if not self.has_permission(request):
+                raise PermissionDenied("The admin is for a workspace's admins and owners.")
+            if any(UNSTORABLE.search(v) for _, values in request.GET.lists() for v in values):
+                raise BadRequest("The address holds a character that cannot be stored.")
+            scope = picked_scope(request, cast(User, request.user))
+            vars(request)["operator"] = scope
+            if self._needs_no_tenant(request):
+                return cast(HttpResponse, view(request, *args, **kwargs))
+            if scope is None:
+                query = urlencode({"next": request.get_full_path()})
+                return redirect(f"{reverse('admin:tenants')}?{query}")
+            return self._within(scope, request, lambda: view(request, *args, **kwargs))
+
+        return csrf_protect(never_cache(guarded))
+
+    def _needs_no_tenant(self, request: HttpRequest) -> bool:
+        """Row-level security shows these pages none of any tenant's rows."""
+        home = reverse("admin:index")
+        return request.path.removeprefix(home).startswith(("tenants/", "auth/", "jsi18n/"))
+
+    def _within(
+        self, scope: Scope, request: HttpRequest, view: Callable[[], HttpResponse]
+    ) -> HttpResponse:
+        if request.method == "POST" and request.POST.get("tenant") != str(scope.tenant_id):
+            messages.error(request, STALE_FORM.format(scope.tenant))
+            return redirect("admin:index")
+        try:
+            with scoped(scope), timezone.override(scope.tenant.zone):
+                response = view()
+                # Django would render it later, when the scope has closed.
+                return response.render() if isinstance(response, TemplateResponse) else response
+        except NotFound as error:
+            raise Http404(str(error)) from error
+        except ValidationError as error:
+            raise BadRequest("One of the chosen ids is not an id.") from error
+
+    def get_urls(self) -> list[Any]:
+        return [
+            path("", self.admin_view(self.index), name="index"),
+            path("tenants/", self.admin_view(self.tenants), name="tenants"),
+            path("jsi18n/", self.admin_view(self.i18n_javascript), name="jsi18n"),
+            *(
+                path(f"{model._meta.app_label}/{model._meta.model_name}/", include(admin.urls))
+                for model, admin in self._registry.items()
+            ),
+        ]
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        return []  # admin/base_site.html has the menu, in the order of an operator's work.
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        scope = vars(request)["operator"]
+        return super().each_context(request) | {
+            "tenant": scope.tenant if scope else None,
+            "may_switch": operable_tenants(cast(User, request.user))[:2].count() > 1,
+        }
+
+    def page(self, request: HttpRequest, name: str, context: dict[str, Any]) -> TemplateResponse:
+        return TemplateResponse(request, f"admin/{name}.html", self.each_context(request) | context)
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        return self.page(request, "home", {"title": "Overview", **self.home(request)})
+
+    def tenants(self, request: HttpRequest) -> HttpResponse:
+        user = cast(User, request.user)
+        if request.method != "POST":
+            context = {"title": "Pick a tenant", "tenants": operable_tenants(user)}
+            return self.page(request, "tenants", context)
+        try:
+            pick_tenant(request, user=user, tenant_id=UUID(request.POST.get("tenant", "")))
+        except (ValueError, NotFound) as error:
+            raise Http404("There is no such tenant.") from error
+        wanted = request.GET.get("next", "")
+        ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+        return redirect(wanted if ours else "admin:index")
+
+
+site = OperatorSite(name="admin")
