@@ -7,8 +7,11 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents.assistant import ASSISTANT
         from agents.domains import register_domain
+        from agents.erasing import erase_from_conversations
         from agents.inbox.deliveries import deliver
         from memory.firing import on_firing
+        from tenants.erasing import on_erasure
 
         register_domain(ASSISTANT)
         on_firing(deliver)
+        on_erasure(erase_from_conversations)

@@ -16,7 +16,7 @@ class Conversation(TenantModel):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy(person="person")
+    privacy = Privacy(person="person", locked_first=True)
 
     class Meta:
         constraints = isolated("person")
@@ -56,7 +56,9 @@ class Run(TenantModel):
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
-    privacy = Privacy(person="conversation__person")
+    privacy = Privacy(
+        person="conversation__person", withheld=("idempotency_key",), locked_first=True
+    )
 
     class Meta:
         constraints = [
@@ -123,6 +125,7 @@ class ModelCall(TenantModel):
         COMPLETED = "completed"
         FAILED = "failed"
         STOPPED = "stopped"
+        LOST = "lost"  # Its process died.
 
     run_id = models.UUIDField(null=True, db_index=True)  # No key: spend outlives a conversation.
     purpose = models.CharField(max_length=30)
@@ -135,11 +138,25 @@ class ModelCall(TenantModel):
     cache_write_tokens = models.PositiveIntegerField(default=0)
     estimated = models.BooleanField(default=False)  # The provider gave no final count.
     cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
+    # Its worst case, held against the budget until it settles, and the cap that this assumes.
+    reserved_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
+    max_tokens = models.PositiveIntegerField(null=True)
     started_at = models.DateTimeField(default=timezone.now)
+    deadline = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
 
-    privacy = Privacy(kept_because="Erasure must not reset what a tenant has spent.")
+    privacy = Privacy(
+        kept_because="Erasure must not reset what a tenant has spent.",
+        also_exported=lambda person: models.Q(
+            run_id__in=Run.objects.filter(conversation__person=person).values("pk")
+        ),
+    )
 
     class Meta:
         constraints = isolated()
-        indexes = [models.Index(fields=["tenant", "started_at"], name="model_call_by_time")]
+        indexes = [
+            models.Index(fields=["tenant", "started_at"], name="model_call_by_time"),
+            models.Index(
+                fields=["tenant"], condition=models.Q(outcome="started"), name="model_call_open"
+            ),
+        ]

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
+from agents import retention
 from agents.consolidating import perform_consolidation
 from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_reports
 from agents.inbox.emails import send_due_emails
@@ -50,3 +51,8 @@ def consolidate(tenant_id: str, report_id: str) -> None:
 def sweep_consolidations() -> None:
     sweep_reports()
     start_nightly_runs()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def apply_retention() -> None:
+    retention.apply_retention()

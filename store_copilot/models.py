@@ -52,7 +52,7 @@ class Product(TenantModel):
     is_charge = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy()
+    privacy = Privacy(locked_first=True)
 
     class Meta:
         constraints = [

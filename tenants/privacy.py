@@ -1,10 +1,12 @@
 """The rule by which a model's rows are exported and erased. Every model declares one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.apps import apps
+from django.db.models import Model, Q, QuerySet
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,18 @@ class Privacy:
         on_erasure: What erasing that person does. "detach" keeps the row and clears `person`.
         kept_because: Why the rows outlive the erasure of their tenant's data, if they do.
         withheld: Fields that no export holds, such as secrets and vectors.
+        exported: False for an index, which only repeats rows that are exported.
+        also_exported: Given a person, further rows for their export, which erasure does not take.
+        locked_first: Its writers lock a row before the tenant, so an erasure must do so too.
     """
 
     person: str | None = None
     on_erasure: Literal["delete", "detach"] = "delete"
     kept_because: str | None = None
     withheld: tuple[str, ...] = ()
+    exported: bool = True
+    also_exported: Callable[[Any], Q] | None = None
+    locked_first: bool = False
 
     def rows(self, model: type[Model], tenant_id: UUID, person_id: UUID | None) -> QuerySet[Any]:
         """A tenant's rows, or those about one of its people."""
@@ -33,3 +41,12 @@ class Privacy:
     def exported_fields(self, model: type[Model]) -> list[str]:
         fields = model._meta.concrete_fields
         return [field.attname for field in fields if field.name not in self.withheld]
+
+
+def ruled_models() -> list[tuple[type[Model], Privacy]]:
+    """Every model that has a rule, in the order of their apps and of their definitions."""
+    return [(model, rule) for model in apps.get_models() if (rule := rule_of(model))]
+
+
+def rule_of(model: type[Model]) -> Privacy | None:
+    return getattr(model, "privacy", None)

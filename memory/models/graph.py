@@ -42,7 +42,9 @@ class Source(TenantModel):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="sources", db_index=False)
     evidence = models.ForeignKey(Memory, models.CASCADE, related_name="uses")
 
-    privacy = Privacy(person="evidence__person")
+    privacy = Privacy(
+        person="evidence__person", also_exported=lambda person: models.Q(memory__person=person)
+    )
 
     class Meta:
         constraints = [

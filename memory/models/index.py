@@ -46,7 +46,7 @@ class Sketch(IndexRow):
     shelf = models.BigIntegerField()  # See `keys.shelf_key`.
     bits = Bits()
 
-    privacy = Privacy(person="memory__person", withheld=("shelf", "bits"))
+    privacy = Privacy(person="memory__person", exported=False)
 
     class Meta:
         constraints = isolated("memory")
@@ -61,7 +61,7 @@ class Posting(IndexRow):
     length = models.SmallIntegerField()  # The memory's, in terms.
     asked = models.BooleanField()  # It stands in a question.
 
-    privacy = Privacy(person="memory__person", withheld=("term",))
+    privacy = Privacy(person="memory__person", exported=False)
 
     class Meta:
         constraints = isolated("memory")
@@ -79,7 +79,7 @@ class Wording(IndexRow):
     names = ArrayField(models.TextField())
     told = ArrayField(models.IntegerField())  # First day, last day, and so on, as ordinals.
 
-    privacy = Privacy(person="memory__person", withheld=("digest",))
+    privacy = Privacy(person="memory__person", exported=False)
 
     class Meta:
         constraints = isolated("memory")

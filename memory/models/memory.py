@@ -85,7 +85,15 @@ class Memory(TenantModel):
     counted_spreading_accesses = models.PositiveIntegerField(default=0, db_default=0)
     decayed_to = models.DateTimeField(null=True)
 
-    privacy = Privacy(person="person")
+    privacy = Privacy(
+        person="person",
+        # The shared facts that they told.
+        also_exported=lambda person: models.Q(
+            person=None,
+            kind=Kind.FACT,
+            pk__in=Memory.objects.filter(sources__evidence__person=person).values("pk"),
+        ),
+    )
 
     class Meta:
         verbose_name_plural = "memories"

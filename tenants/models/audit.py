@@ -21,7 +21,10 @@ class AuditEntry(TenantModel):
     previous = models.CharField(max_length=64, blank=True)
     digest = models.CharField(max_length=64)
 
-    privacy = Privacy(kept_because="It holds no personal content, and its chain must stay whole.")
+    privacy = Privacy(
+        kept_because="It holds no personal content, and its chain must stay whole.",
+        also_exported=lambda person: models.Q(actor=f"person:{person.pseudonym}"),
+    )
 
     class Meta:
         verbose_name_plural = "audit entries"

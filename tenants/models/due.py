@@ -13,7 +13,7 @@ class DueWork(models.Model):
     due_at = models.DateTimeField()
 
     unscoped_because = "A sweeper reads it to learn which scope to open. It holds ids and times."
-    privacy = Privacy()
+    privacy = Privacy(kept_because="It holds no content. An erased row takes its due time along.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "target"], name="one_due_time")]

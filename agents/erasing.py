@@ -1,0 +1,49 @@
+"""The part of an erasure that needs runs: open sockets, and other people's transcripts."""
+
+from django.db.models import Q
+
+from agents.kernel import events as e
+from agents.kernel.messages import AssistantMessage
+from agents.models import ACTIVE, Conversation, Run
+from agents.runs.log import append_events, conversation_group
+from memory.erasing import erase_derived
+from tenants.erasing import Erasure
+from tenants.live import publish_on_commit
+from tenants.people import MEMBER_PREFIX
+
+WITHDRAWN = "(This answer was removed, because it drew on data that has since been erased.)"
+_ERASED = "erased"
+
+
+def erase_from_conversations(erasure: Erasure) -> None:
+    """A worker needs no word of it: its next write finds its run gone, and it stops."""
+    repeating = Run.objects.filter(pk__in=erase_derived(erasure)).exclude(status__in=ACTIVE)
+    for run in repeating.select_for_update(no_key=True).order_by("pk"):
+        _withdraw_answer(erasure, run)
+    theirs = Conversation.privacy.rows(Conversation, erasure.scope.tenant_id, erasure.person_id)
+    # Only a member has sockets, and only an active run has a stream.
+    watched = theirs.filter(
+        Q(person__external_id__startswith=MEMBER_PREFIX) | Q(runs__status__in=ACTIVE)
+    )
+    for conversation_id in watched.values_list("pk", flat=True).distinct():
+        publish_on_commit(conversation_group(conversation_id), {"type": "run.saved", "run": ""})
+
+
+def _withdraw_answer(erasure: Erasure, run: Run) -> None:
+    """The person's message stays. All that the model then thought, called and said goes."""
+    first = run.events.filter(type="message_start").order_by("sequence").first()
+    if first is None:
+        return
+    erasure.delete(run.pauses.all())
+    erasure.delete(run.events.filter(sequence__gte=first.sequence))
+    run.last_sequence = first.sequence - 1
+    run.prefix = _ERASED  # Later thinking blocks were bound to the old answer, and are dropped.
+    message = AssistantMessage(text=WITHDRAWN)
+    append_events(
+        run,
+        [
+            e.MessageStartEvent(message_id=_ERASED, model=_ERASED),
+            e.TextDeltaEvent(text=WITHDRAWN),
+            e.MessageEndEvent(message_id=_ERASED, stop_reason=message.stop_reason, message=message),
+        ],
+    )

@@ -1,0 +1,51 @@
+"""Deletes the conversations that are past their tenant's retention period."""
+
+import logging
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.models import ACTIVE, Conversation, Run
+from memory.expiring import expire_threads
+from tenants.audit import audit
+from tenants.deleting import Deletion
+from tenants.models import Tenant
+from tenants.retention import retention_days
+from tenants.scope import Scope, scoped
+from tenants.subjects import drop_old_requests
+
+logger = logging.getLogger(__name__)
+
+BATCH = 50  # Conversations in a transaction, during which the tenant's other writers wait.
+MOST_BATCHES = 40  # For one tenant in one sweep. The rest wait for the next.
+
+
+def apply_retention() -> None:
+    for tenant_id in list(Tenant.objects.values_list("pk", flat=True)):
+        scope = Scope(tenant_id)
+        try:
+            drop_old_requests(scope)
+            for _ in range(MOST_BATCHES):
+                if expire_conversations(scope) < BATCH:
+                    break
+        except Exception:
+            logger.exception("Retention could not be applied to tenant %s", tenant_id)
+
+
+def expire_conversations(scope: Scope) -> int:
+    """Delete one batch, oldest first, and give its size. One with an active run is left."""
+    with scoped(scope):
+        if (days := retention_days(scope)) is None:
+            return 0
+        old = Conversation.objects.filter(
+            tenant=scope.tenant_id, updated_at__lt=timezone.now() - timedelta(days=days)
+        ).exclude(runs__status__in=ACTIVE)
+        # Whoever holds the lock of one is adding a message to it, or deleting it.
+        batch = list(old.select_for_update(skip_locked=True).order_by("updated_at")[:BATCH])
+        if not batch:
+            return 0
+        list(Run.objects.filter(conversation__in=batch).select_for_update().values_list("pk"))
+        memories = expire_threads(scope, threads=[(each.person_id, str(each.pk)) for each in batch])
+        Deletion().delete(Conversation.objects.filter(pk__in=[each.pk for each in batch]))
+        audit(scope, "retention.applied", conversations=len(batch), memories=memories, days=days)
+    return len(batch)

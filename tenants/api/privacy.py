@@ -1,0 +1,72 @@
+"""Export, erasure and retention for the key's own tenant."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from tenants.api.views import KeyView, StrictSerializer
+from tenants.erasing import erase_data
+from tenants.errors import Invalid
+from tenants.exporting import as_download, export_data
+from tenants.retention import retention_days, set_retention
+from tenants.subjects import own_user_id
+
+
+class SubjectQuery(StrictSerializer):
+    user_id = serializers.CharField(required=False, max_length=200)
+
+
+class ErasureQuery(SubjectQuery):
+    confirmation = serializers.CharField(default="", allow_blank=True)
+
+
+class RetentionBody(StrictSerializer):
+    conversation_days = serializers.IntegerField(allow_null=True)
+
+
+class SubjectView(KeyView):
+    def subject(self, query: dict[str, Any]) -> str | None:
+        """With no user_id, a member's key means its member, and an admin key the tenant."""
+        # A user_id that was sent in a body, and overlooked, would leave the whole tenant.
+        if self.request.stream or "Transfer-Encoding" in self.request.headers:
+            raise Invalid("This route takes no body. Put its arguments in the query.")
+        return str(query["user_id"]) if "user_id" in query else own_user_id(self.scope)
+
+
+class Export(SubjectView):
+    http_method_names = ["get", "options"]  # A HEAD would use up one of the day's exports.
+
+    def get(self, request: Request) -> StreamingHttpResponse:
+        pieces = export_data(self.scope, user_id=self.subject(self.query(SubjectQuery)))
+        return as_download(request._request, self.scope, pieces)
+
+
+class Data(SubjectView):
+    def delete(self, request: Request) -> Response:
+        query = self.query(ErasureQuery)
+        erasure = erase_data(
+            self.scope, user_id=self.subject(query), confirmation=query["confirmation"]
+        )
+        return Response(erasure.as_json())
+
+
+class RetentionPeriod(KeyView):
+    def get(self, request: Request) -> Response:
+        self.query(StrictSerializer)
+        return Response({"conversation_days": retention_days(self.scope)})
+
+    def put(self, request: Request) -> Response:
+        self.query(StrictSerializer)
+        set_retention(self.scope, days=self.body(RetentionBody)["conversation_days"])
+        return self.get(request)
+
+
+urlpatterns = [
+    path("export", Export.as_view()),
+    path("data", Data.as_view()),
+    path("retention", RetentionPeriod.as_view()),
+]

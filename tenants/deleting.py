@@ -1,0 +1,70 @@
+"""Deletes rows and what hangs on them, inside Postgres. Django's `delete` would load them all."""
+
+from collections import Counter
+from typing import Any
+
+from django.apps import apps
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db import models
+from django.db.models import F, Func, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models.functions import Cast
+
+from tenants.models import DueWork
+
+
+class Deletion:
+    """Use it in a scope.
+
+    Attributes:
+        deleted: How many rows went, by table.
+        detached: How many stayed and lost their key to a row that went, by table.
+    """
+
+    def __init__(self) -> None:
+        self.deleted: Counter[str] = Counter()
+        self.detached: Counter[str] = Counter()
+
+    def delete(self, rows: QuerySet[Any]) -> None:
+        """Dependants go first, so `rows` must not be selected by way of them."""
+        if not rows.exists():
+            return
+        relation: Any
+        for relation in get_candidate_relations_to_delete(rows.model._meta):
+            name = relation.field.name
+            dependants = relation.related_model._base_manager.filter(_among(name, rows))
+            if relation.on_delete is models.CASCADE:
+                self.delete(dependants)
+            elif relation.on_delete is models.SET_NULL:
+                self.detach(dependants, name)
+        key = rows.model._meta.pk
+        if isinstance(getattr(key, "target_field", key), models.UUIDField):
+            self.delete(DueWork.objects.filter(target__in=rows.values("pk")))
+        self._delete_admin_history(rows)
+        self.deleted[rows.model._meta.db_table] += rows._raw_delete(rows.db)
+
+    def detach(self, rows: QuerySet[Any], field: str) -> None:
+        self.detached[rows.model._meta.db_table] += rows.update(**{field: None})
+
+    def _delete_admin_history(self, rows: QuerySet[Any]) -> None:
+        """Django's admin notes each row that it changes by that row's own words."""
+        if not apps.is_installed("django.contrib.admin"):
+            return
+        meta = rows.model._meta
+        history = apps.get_model("admin", "LogEntry").objects.filter(
+            content_type__app_label=meta.app_label,
+            content_type__model=meta.model_name,
+            object_id__in=rows.values_list(Cast("pk", models.TextField())),
+        )
+        self.deleted[history.model._meta.db_table] += history.delete()[0]
+
+
+def _among(field: str, rows: QuerySet[Any]) -> Func:
+    # An array makes Postgres probe the key's index, whatever its statistics say of a join.
+    return Func(
+        F(field),
+        ArraySubquery(rows.order_by().values("pk")),
+        template="%(expressions)s)",
+        arg_joiner=" = ANY(",
+        output_field=models.BooleanField(),
+    )

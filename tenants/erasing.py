@@ -1,0 +1,111 @@
+"""Erases a person, or all of a tenant's data, in one transaction and by each model's own rule."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import IntegrityError, OperationalError
+from psycopg.errors import DeadlockDetected, ForeignKeyViolation
+
+from tenants.audit import audit, lock_tenant
+from tenants.deleting import Deletion
+from tenants.errors import Invalid
+from tenants.members import recheck_sockets
+from tenants.models import Membership, Person
+from tenants.people import MEMBER_PREFIX
+from tenants.privacy import ruled_models
+from tenants.scope import Scope, scoped
+from tenants.subjects import ERASURES, admit_request
+
+ATTEMPTS = 3
+
+
+class Erasure(Deletion):
+    """One erasure: of `person`, or with none of the whole tenant's data."""
+
+    def __init__(self, scope: Scope, person: Person | None) -> None:
+        super().__init__()
+        self.scope, self.person = scope, person
+        self.person_id = person.pk if person else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "tenant": self.scope.tenant.slug,
+            "user_id": self.person.external_id if self.person else None,
+            "counts": dict(sorted((+self.deleted).items())),
+            "detached": dict(sorted((+self.detached).items())),
+        }
+
+
+Handler = Callable[[Erasure], None]
+_handlers: list[Handler] = []
+
+
+def on_erasure(handler: Handler) -> None:
+    """For what no rule can say. The handler runs under the erasure's locks, before any rule."""
+    if handler not in _handlers:
+        _handlers.append(handler)
+
+
+def confirmation_for(scope: Scope) -> str:
+    return f"DELETE-{scope.tenant.slug}"
+
+
+def erase_data(scope: Scope, *, user_id: str | None, confirmation: str) -> Erasure:
+    """Erase the person of this name, or with `user_id=None` the tenant's data. All or nothing."""
+    if confirmation.strip() != confirmation_for(scope):
+        raise Invalid(
+            f"Nothing was erased. The confirmation must be {confirmation_for(scope)}.",
+            code="confirmation_required",
+        )
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return _erase(scope, user_id)
+        except (IntegrityError, OperationalError) as error:
+            # A turn that began after the locks were taken has added a row, or holds one.
+            if not isinstance(error.__cause__, ForeignKeyViolation | DeadlockDetected):
+                raise
+    return _erase(scope, user_id)
+
+
+def _erase(scope: Scope, user_id: str | None) -> Erasure:
+    with scoped(scope):
+        erasure = Erasure(scope, admit_request(scope, ERASURES, user_id))
+        _lock(erasure)
+        for handler in _handlers:
+            handler(erasure)
+        _apply_rules(erasure)
+        person = erasure.person
+        people = Person.privacy.rows(Person, scope.tenant_id, erasure.person_id)
+        # While there is still a person for the entry's actor, who may be erasing themselves.
+        audit(
+            scope,
+            "data.erased",
+            person.pseudonym if person else None,
+            subject="person" if person else "tenant",
+            rows=erasure.deleted.total() + people.count(),
+        )
+        erasure.delete(people)
+        for member in Membership.objects.filter(tenant=scope.tenant_id):
+            if person is None or person.external_id == f"{MEMBER_PREFIX}{member.user_id}":
+                recheck_sockets(member.user_id)
+    return erasure
+
+
+def _lock(erasure: Erasure) -> None:
+    """In the order in which writers take these locks."""
+    for model, rule in ruled_models():
+        if rule.locked_first:
+            rows = rule.rows(model, erasure.scope.tenant_id, erasure.person_id)
+            locked = rows.select_for_update(of=["self"], no_key=True).order_by("pk")
+            list(locked.values_list("pk"))
+    lock_tenant(erasure.scope)
+
+
+def _apply_rules(erasure: Erasure) -> None:
+    tenant_id, person_id = erasure.scope.tenant_id, erasure.person_id
+    for model, rule in ruled_models():
+        rows = rule.rows(model, tenant_id, person_id)
+        if person_id and rule.person and rule.on_erasure == "detach":
+            erasure.detach(rows, rule.person)
+        elif model is not Person and (person_id or not rule.kept_because):
+            erasure.delete(rows)

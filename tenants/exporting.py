@@ -1,0 +1,124 @@
+"""One JSON document of all that is held about a person or a tenant, made a piece at a time."""
+
+import json
+from collections.abc import AsyncIterator, Iterator
+from datetime import datetime
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.core.handlers.asgi import ASGIRequest
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils import timezone
+
+from tenants.audit import audit
+from tenants.models import Membership, Person
+from tenants.people import MEMBER_PREFIX
+from tenants.privacy import Privacy, ruled_models
+from tenants.scope import Scope, scoped
+from tenants.subjects import EXPORTS, admit_request
+
+BATCH = 1000
+ACCOUNT_FIELDS = ("id", "username", "email", "first_name", "last_name", "date_joined", "last_login")
+
+
+class _Encoder(DjangoJSONEncoder):
+    def default(self, o: Any) -> Any:
+        # Django's own would drop the microseconds, which an audit entry's digest covers.
+        return o.isoformat() if isinstance(o, datetime) else super().default(o)
+
+
+def export_data(scope: Scope, *, user_id: str | None) -> Iterator[str]:
+    """The pieces of a person's document, or with `user_id=None` of the whole tenant's.
+
+    It is refused or audited before this returns. No connection is held between two pieces.
+    """
+    with scoped(scope):
+        person = admit_request(scope, EXPORTS, user_id)
+        subject = "person" if person else "tenant"
+        audit(scope, "data.exported", person.pseudonym if person else None, subject=subject)
+    return _document(scope, person)
+
+
+def as_download(request: HttpRequest, scope: Scope, pieces: Iterator[str]) -> StreamingHttpResponse:
+    name = f"{scope.tenant.slug}-{scope.tenant.today()}.json"
+    return StreamingHttpResponse(
+        # Under ASGI, Django reads a plain iterator to its end before it sends anything.
+        _off_loop(pieces) if isinstance(request, ASGIRequest) else pieces,
+        content_type="application/json",
+        headers={
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Cache-Control": "no-store",
+            "X-Accel-Buffering": "no",
+        },
+    )
+
+
+async def _off_loop(pieces: Iterator[str]) -> AsyncIterator[str]:
+    while piece := await sync_to_async(lambda: next(pieces, ""))():
+        yield piece
+
+
+def _document(scope: Scope, person: Person | None) -> Iterator[str]:
+    heading = {
+        "tenant": scope.tenant.slug,
+        "user_id": person.external_id if person else None,
+        "exported_at": timezone.now(),
+        "accounts": _accounts(scope, person),
+    }
+    yield f'{_json(heading)[:-1]}, "tables": {{'
+    exported = [(model, rule) for model, rule in ruled_models() if rule.exported]
+    for place, (model, rule) in enumerate(exported):
+        yield f'{"," if place else ""}\n"{model._meta.db_table}": ['
+        for count, batch in enumerate(_batches(scope, person, model, rule)):
+            yield ("," if count else "") + ",".join(f"\n{_json(row)}" for row in batch)
+        yield "]"
+    yield "\n}}\n"
+
+
+def _accounts(scope: Scope, person: Person | None) -> list[dict[str, Any]]:
+    """Those with which the subject signs in. An account is no one tenant's, so it has no rule."""
+    members = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
+    with scoped(scope):
+        return [
+            {name: getattr(member.user, name) for name in ACCOUNT_FIELDS}
+            | {"user_id": f"{MEMBER_PREFIX}{member.user_id}", "role": member.role}
+            for member in members.order_by("pk")
+            if person is None or person.external_id == f"{MEMBER_PREFIX}{member.user_id}"
+        ]
+
+
+def _batches(
+    scope: Scope, person: Person | None, model: type[Model], rule: Privacy
+) -> Iterator[list[dict[str, Any]]]:
+    parts = [rule.rows(model, scope.tenant_id, person.pk if person else None)]
+    if person and rule.also_exported:
+        also = rule.rows(model, scope.tenant_id, None).filter(rule.also_exported(person))
+        parts.append(also.exclude(**{rule.person: person.pk}) if rule.person else also)
+    people = [f.attname for f in model._meta.concrete_fields if f.related_model is Person]
+    for rows in parts:
+        for batch in in_batches(scope, rows, rule.exported_fields(model)):
+            for row in batch if person else ():
+                # Such as the admin who reviewed their skill.
+                row.update({name: None for name in people if person and row.get(name) != person.pk})
+            yield batch
+
+
+def in_batches(
+    scope: Scope, rows: QuerySet[Any], fields: list[str], *, key: str = "pk"
+) -> Iterator[list[dict[str, Any]]]:
+    """In the order of a unique `key`, each batch read in a transaction of its own."""
+    rest = rows = rows.order_by(key)
+    while True:
+        with scoped(scope):
+            batch = list(rest.values_list(key, *fields)[:BATCH])
+        if batch:
+            yield [dict(zip(fields, row[1:], strict=True)) for row in batch]
+        if len(batch) < BATCH:
+            return
+        rest = rows.filter(**{f"{key}__gt": batch[-1][0]})
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, cls=_Encoder, ensure_ascii=False)

@@ -1,0 +1,86 @@
+"""Whose data an export or an erasure is about, who may ask for it, and how often."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from math import ceil
+
+from django.db import connection
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.timesince import timeuntil
+
+from tenants.errors import Forbidden, NotFound, TooMany
+from tenants.models import Person, PrivacyRequest
+from tenants.people import find_person
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+
+@dataclass(frozen=True)
+class Allowance:
+    action: str
+    count: int
+    period: timedelta
+    wording: str
+
+
+EXPORTS = Allowance("export", 5, timedelta(days=1), "exported 5 times a day")
+ERASURES = Allowance("erase", 1, timedelta(hours=1), "erased once an hour")
+
+
+def own_user_id(scope: Scope) -> str | None:
+    """The name of the scope's person, if it has one."""
+    if scope.person_id is None:
+        return None
+    with scoped(scope):
+        person = Person.objects.filter(pk=scope.person_id).first()
+    if person is None:
+        raise NotFound("This person has just been erased.")
+    return person.external_id
+
+
+def admit_request(scope: Scope, allowance: Allowance, user_id: str | None) -> Person | None:
+    """The person named, or None for the whole tenant, which only `user_id=None` means.
+
+    Call it in the act's transaction, so that a request which fails or is refused does not count.
+    An operator's command, whose scope has no role, has no limit.
+    """
+    if user_id is not None:
+        user_id = checked_text(user_id, name="user_id", limit=200)
+    restricted = (scope.role or scope.person_id) and not scope.is_admin
+    if restricted and (user_id is None or user_id != own_user_id(scope)):
+        raise Forbidden("A member can export and erase only their own data. Leave out user_id.")
+    if scope.role:
+        _count(scope, allowance, user_id)
+    if user_id is None:
+        return None
+    if person := find_person(scope, user_id):
+        return person
+    raise NotFound("Nothing is held about anyone with this user_id.")
+
+
+def drop_old_requests(scope: Scope) -> None:
+    longest = max(EXPORTS.period, ERASURES.period)
+    with scoped(scope):
+        requests = PrivacyRequest.objects.filter(tenant=scope.tenant_id)
+        requests.filter(at__lte=timezone.now() - longest).delete()
+
+
+def _count(scope: Scope, allowance: Allowance, user_id: str | None) -> None:
+    name = f"{scope.tenant_id} {allowance.action} {user_id or ''}"
+    subject = salted_hmac("privacy request", name, algorithm="sha256").hexdigest()
+    with connection.cursor() as cursor:
+        # Two processes must not both take the last place.
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [subject])
+    now = timezone.now()
+    made = PrivacyRequest.objects.filter(tenant=scope.tenant_id, subject=subject)
+    recent = list(made.filter(at__gt=now - allowance.period).order_by("-at"))
+    if len(recent) >= allowance.count:
+        wait = ceil((recent[allowance.count - 1].at + allowance.period - now).total_seconds())
+        shown = timeuntil(now + timedelta(minutes=ceil(wait / 60)), now).replace("\xa0", " ")
+        raise TooMany(
+            f"This data can be {allowance.wording}. Try again in {shown}.", retry_after=wait
+        )
+    PrivacyRequest.objects.create(
+        tenant_id=scope.tenant_id, action=allowance.action, subject=subject, at=now
+    )
