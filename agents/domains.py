@@ -27,6 +27,13 @@ TOOL_SCOPES: dict[Role | None, ToolScope] = {
     Role.ADMIN: "admin",
     Role.OWNER: "admin",
 }
+PROFILE_SCHEMA: Mapping[str, Sequence[str]] = {
+    "name": ("called", "call me", "goes by"),
+    "role": ("job", "works", "owner", "owns", "manager", "manages", "runs"),
+    "language": ("speaks", "speak"),
+    "location": ("lives", "live", "based", "time zone", "timezone"),
+    "style": ("answer", "answers", "answered", "replies", "tone", "format", "units"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class Domain:
     Attributes:
         labels: The domain's own labels for facts, each with its meaning.
         shared_labels: A learned fact with one of these is the whole tenant's. Others are private.
+        profile: The fields of a person's profile, each with words that point to it.
+        phases: Keyword arguments for phases of consolidation, by their names.
         memory: Arguments of `Remembering`, in place of the defaults and the operator's modes.
     """
 
@@ -57,10 +66,23 @@ class Domain:
     labels: Mapping[str, str] = field(default_factory=dict)
     shared_labels: Collection[str] = ()
     memory: Mapping[str, Any] = field(default_factory=dict)
+    profile: Mapping[str, Sequence[str]] = field(default_factory=lambda: PROFILE_SCHEMA)
+    phases: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def all_labels(self) -> dict[str, str]:
         return {**LABELS, **self.labels}
+
+    @property
+    def phase_options(self) -> dict[str, dict[str, Any]]:
+        options: dict[str, dict[str, Any]] = {
+            "soul_corrections": {"schema": self.profile},
+            "procedural_promotion": {
+                "tools": {tool.name: tool.spec.description for tool in self.tools},
+                "writing": [tool.name for tool in self.tools if tool.effect != "read"],
+            },
+        }
+        return options | {n: {**options.get(n, {}), **own} for n, own in self.phases.items()}
 
     def agent(self, scope: Scope, *, conversation_id: UUID, run_id: UUID) -> Agent:
         """An agent for one run of one person. Tools get the scope as `Given[Scope]`."""

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.editing import require_changeable
+from memory.links import MERGED_INTO
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source
 from memory.outdating import echoes_of
 from memory.reading import reachable
@@ -30,6 +31,7 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
         for memory in named:
             require_changeable(scope, memory)
         named += _corrected(named)
+        named += _merged_into(named)
         facts = [memory for memory in named if memory.kind == Kind.FACT]
         told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
         gone = _with_dependants(named, quoting=told)
@@ -63,6 +65,18 @@ def _corrected(memories: list[Memory]) -> list[Memory]:
     return found
 
 
+def _merged_into(memories: list[Memory]) -> list[Memory]:
+    """The archived duplicates that these took the place of."""
+    merges = Link.objects.filter(relation=MERGED_INTO, origin=Origin.DERIVED)
+    archived = Memory.objects.filter(hidden=Hidden.ARCHIVED)
+    found: list[Memory] = []
+    while memories:
+        merged = archived.filter(pk__in=merges.filter(target__in=memories).values("source"))
+        memories = list(merged.exclude(pk__in=[memory.pk for memory in found]))
+        found += memories
+    return found
+
+
 def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
@@ -78,9 +92,8 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
         entities = made.filter(kind=Kind.ENTITY, links_in__source__in=gone).exclude(
             pk__in=still_named
         )
-        more = {
-            m.pk: m for rows in (orphans, summaries, entities) for m in rows if m.pk not in gone
-        }
+        found = [*orphans, *summaries, *entities]
+        more = {m.pk: m for m in (*found, *_merged_into(found)) if m.pk not in gone}
         if not more:
             return list(gone.values())
         gone |= more

@@ -14,6 +14,7 @@ from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
 MENTIONS = "MENTIONS"  # From a fact or an episode to an entity that it names.
+MERGED_INTO = "MERGED_INTO"  # From an archived duplicate to the memory that took its place.
 
 
 def relation_name(typed: str) -> str:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from agents.domains import Domain, Page
+from agents.domains import PROFILE_SCHEMA, Domain, Page
 from store_copilot.analytics import data_period
 from store_copilot.analytics.stock import products_of, stock_report
 from store_copilot.tools import TOOLS
@@ -77,4 +77,5 @@ STORE = Domain(
         "PRODUCT": "what the shop sells, but never a stock count, price or sales figure",
     },
     shared_labels=("STORE", "SUPPLIER", "PRODUCT"),
+    profile={**PROFILE_SCHEMA, "duties": ("shift", "shifts", "responsible", "looks after")},
 )

@@ -8,6 +8,7 @@ from celery import current_app
 from django.db import transaction
 
 from agents.completer import completer_for
+from agents.consolidating.failures import failed_tools
 from agents.domains import domain_named
 from agents.models import ModelCall
 from memory.consolidation.reports import queue_report
@@ -56,7 +57,10 @@ def _setup(tenant_id: UUID, report_id: UUID) -> Setup:
             costs = list(calls.values_list("cost_usd", flat=True))
         return None if None in costs else sum(filter(None, costs), Decimal(0))
 
+    options = domain.phase_options
+    options.setdefault("reflection", {}).setdefault("failed_tools", partial(failed_tools, scope))
     return Setup(
+        options=options,
         completer=completer_for(scope, run_id=report_id),
         spent=spent,
         labels=domain.all_labels,

@@ -17,7 +17,7 @@ from memory.recall.bounds import Bounds, by_index
 from memory.recall.choosing import choose, tokens_in
 from memory.recall.gathering import gather, read_rows
 from memory.recall.keys import FILLER
-from memory.recall.question import Question, read_question
+from memory.recall.question import ASKS_OVERVIEW, Question, read_question
 from memory.recall.reasons import reasons
 from memory.recall.scoring import Gathered, Scored, score
 from memory.recall.seeds import Probe, named
@@ -75,7 +75,7 @@ def recall(
     with by_index(scope):
         speakers, entities = named(bounds, query)
     question = read_question(query, speakers, bounds.today)
-    bounds = replace(bounds, spans=question.spans)
+    bounds = replace(bounds, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
     probe = _probe(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:

@@ -15,7 +15,7 @@ from django.utils import timezone
 from memory.dates import Span
 from memory.models import Kind, Layer
 from memory.reading import holding, visible
-from memory.recall.keys import FILLER, Owner
+from memory.recall.keys import FILLER, META, OVERVIEW, Owner
 from tenants.scope import Scope, scoped
 
 FEW = 3000  # So many vectors are quickly compared one by one.
@@ -29,6 +29,7 @@ class Bounds:
     min_importance: float = 0
     outside_thread: str = ""
     spans: Sequence[Span] = ()  # Dates that the question names.
+    overview: bool = False  # Otherwise a summary would take the place of what it sums up.
 
     @property
     def today(self) -> date:
@@ -41,7 +42,8 @@ class Bounds:
 
     @property
     def pools(self) -> list[str]:
-        return [*self.layers, FILLER] if Layer.EPISODIC in self.layers else [*self.layers]
+        pools = [*self.layers, FILLER] if Layer.EPISODIC in self.layers else [*self.layers]
+        return [*pools, OVERVIEW] if self.overview else pools
 
     def midnight(self, day: date, later: int = 0) -> datetime:
         return datetime.combine(day + timedelta(later), time(), self.scope.tenant.zone)
@@ -55,6 +57,8 @@ class Bounds:
             layer__in=self.layers,
             importance__gte=self.min_importance,
         )
+        if not self.overview:
+            memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
         if self.outside_thread:
             memories = memories.exclude(thread=self.outside_thread)
         query = memories.query

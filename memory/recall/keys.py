@@ -15,6 +15,8 @@ Owner = tuple[UUID, UUID | None]  # A tenant, and a person or none.
 # A memory's pool is its layer or one of these. Each pool has its own share of the candidates.
 FILLER = "filler"  # An episode that only asks, or that the assistant said.
 ENTITY = "entity"
+OVERVIEW = "overview"  # Summaries labelled META:, which are searched only when one is asked for.
+META = "META:"
 SPEAKER = "speaker"  # No memory is in it: speakers' names are filed there.
 ALL = "all"  # Nor in this: each that is no filler has one posting there, to be counted.
 

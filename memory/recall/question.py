@@ -19,6 +19,7 @@ ASKS_WHEN = re.compile(
     re.I,
 )
 ASKS_NAME = re.compile(r"\b(where|which|who|names?)\b", re.I)
+ASKS_OVERVIEW = re.compile(r"\b(summar(y|ies|i[sz]e)|sum up|recap|overview|catch me up)\b", re.I)
 PLEASANTRIES = frozenset(
     terms(
         "hello hi hey bye goodbye thanks thank cheers please sorry ok okay yes yeah sure well good "

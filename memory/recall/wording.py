@@ -56,7 +56,7 @@ def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow
         (keys.term_key(owner, pool, term), min(count, MOST), term in asked)
         for term, count in counts.items()
     ]
-    if pool != keys.FILLER:
+    if pool not in (keys.FILLER, keys.OVERVIEW):
         postings.append((keys.term_key(owner, keys.ALL, ""), 1, False))
     if memory.speaker and memory.speaker.lower() not in ROLES:
         name = keys.name_term(units(memory.speaker))
@@ -71,6 +71,8 @@ def _asks(sentence: str) -> bool:
 def _pool(memory: Memory, asking: float) -> str:
     if memory.kind == Kind.ENTITY:
         return keys.ENTITY
+    if memory.kind == Kind.SUMMARY and memory.label.startswith(keys.META):
+        return keys.OVERVIEW
     if memory.kind == Kind.EPISODE and (asking > 0.95 or memory.speaker == ASSISTANT):
         return keys.FILLER
     return memory.layer

@@ -1,0 +1,117 @@
+"""A name is one entity. Facts are linked to it, and episodes become its sources."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from uuid import UUID
+
+from django.db.models.functions import Lower
+
+from memory.consolidation.absorbing import inheritance
+from memory.consolidation.asking import ask_each, batch_size
+from memory.consolidation.naming import names_in, short_words
+from memory.consolidation.phase import Batches, Context
+from memory.consolidation.proposals import AddSource, Connect, Create, Proposal, Together, Update
+from memory.entities import Entity
+from memory.episodes import ASSISTANT
+from memory.extraction.findings import MOST_NAMES, mentions
+from memory.facts import fingerprint
+from memory.links import MENTIONS
+from memory.models import Hidden, Kind, Memory, Origin, Source
+from tenants.scope import scoped
+
+TASK = (
+    "Answer once for each person, organisation, place or brand that an item names, with the name "
+    "exactly as it is written there."
+)
+REASON = "It is named there."
+Key = Callable[[UUID | None, str], UUID]
+
+
+def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:
+    """Episodes get no links: recall would spread over them, and push better episodes out."""
+    said = context.standing.filter(kind__in=[Kind.FACT, Kind.EPISODE]).exclude(speaker=ASSISTANT)
+    for batch in context.unseen(said, size=batch_size(context)):
+        yield _link(context, sorted(batch, key=lambda m: bool(m.person_id)), most_sources)
+    entities = context.standing.filter(kind=Kind.ENTITY)
+    for shared in context.unseen(entities.filter(person=None), size=5000, part="shared"):
+        by_name = {entity.content.lower(): entity for entity in shared}
+        ours = entities.filter(origin=Origin.DERIVED).exclude(person=None)
+        with scoped(context.scope):
+            twins = list(ours.alias(name=Lower("content")).filter(name__in=by_name))
+        twins.sort(key=lambda twin: twin.sequence)
+        heirs = {twin: heir for twin in twins if (heir := by_name.get(twin.content.lower()))}
+        archived = {"hidden": Hidden.ARCHIVED}
+        yield [
+            Together([Update(twin, archived, reason="The name is now shared."), *steps])
+            for twin, steps in inheritance(context, heirs).items()
+        ]
+
+
+def _link(context: Context, batch: Sequence[Memory], most_sources: int) -> list[Proposal]:
+    """The shared memories come first, as a private one uses a shared entity where there is one."""
+
+    @cache
+    def key(owner: UUID | None, name: str) -> UUID:
+        row = Memory(tenant_id=context.scope.tenant_id, person_id=owner)
+        return fingerprint(row, name, of="entity")
+
+    names = _names(context, batch)
+    wanted = {key(o, name) for m in batch for name in names[m] for o in (None, m.person_id)}
+    with scoped(context.scope):
+        rows = list(context.memories.filter(fingerprint__in=wanted))
+        cited = Counter(Source.objects.filter(memory__in=rows).values_list("memory", flat=True))
+    known: dict[UUID | None, Memory | Create] = {row.fingerprint: row for row in rows}
+    room = Counter({row.fingerprint: cited[row.pk] for row in rows})
+    made = _new_entities(names, known, key)
+    proposals: list[Proposal] = [*made]
+    revived = set()
+    for memory in batch:
+        for name, sure in names[memory].items():
+            at = next((k for o in (None, memory.person_id) if (k := key(o, name)) in known), None)
+            if at is None:
+                continue
+            entity = known[at]
+            spelt = entity.content if isinstance(entity, Memory) else entity.draft.content
+            if not sure and name.islower() and not spelt.isupper():
+                continue
+            if isinstance(entity, Memory) and entity.hidden and at not in revived:
+                revived.add(at)
+                fields = {"hidden": "", "importance": 5, "decayed_to": context.now}
+                proposals.append(Update(entity, fields, reason="It is named again."))
+            if memory.kind == Kind.FACT:
+                proposals.append(Connect(memory, entity, MENTIONS, reason=REASON))
+            # An extracted fact's episode is a source already.
+            is_cited = memory.origin == Origin.EXTRACTED and room[at]
+            if room[at] < most_sources and not is_cited:
+                room[at] += 1
+                proposals.append(AddSource(entity, memory, reason=REASON))
+    return proposals
+
+
+def _names(context: Context, batch: Sequence[Memory]) -> dict[Memory, dict[str, bool]]:
+    """Each memory's possible names, and whether each is sure. Extraction has read its own facts."""
+    unread = [m for m in batch if m.kind == Kind.FACT and m.origin != Origin.EXTRACTED]
+    answers = ask_each(context, TASK, unread)
+    found = {}
+    for memory in batch:
+        names = dict.fromkeys(short_words(memory.content), False)
+        read = list(names_in(memory.content))[:MOST_NAMES]
+        told = [n for n in answers.get(memory.pk, ()) if mentions(memory.content, n)]
+        for name, sure in [*read, *((name, True) for name in told if len(name) <= 100)]:
+            names[name] = sure or names.get(name, False)
+        found[memory] = names
+    return found
+
+
+def _new_entities(
+    names: dict[Memory, dict[str, bool]], known: dict[UUID | None, Memory | Create], key: Key
+) -> list[Create]:
+    made = []
+    for memory, possible in names.items():
+        owner = memory.person_id
+        for name in (name for name, sure in possible.items() if sure):
+            if key(None, name) not in known and key(owner, name) not in known:
+                made.append(Create(Entity(name, person_id=owner), reason="A name came up."))
+                known[key(owner, name)] = made[-1]
+    return made

@@ -1,0 +1,168 @@
+"""Drafts shared skills from repeated orders of tools. It reads nobody's words."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
+
+from django.db.models import Max
+from pydantic import BaseModel, Field
+
+from memory.completer import CompletionError
+from memory.consolidation.asking import consult, grounded, sound
+from memory.consolidation.phase import Batches, Context, Skip
+from memory.consolidation.proposals import Create
+from memory.consolidation.routines import (
+    LONGEST,
+    Pattern,
+    Routine,
+    occurrences,
+    routines_in,
+    unbroken,
+)
+from memory.episodes import USER
+from memory.models import Kind, Origin, SkillStatus, SkillVersion
+from memory.skills import Skill
+from tenants.scope import scoped
+
+MOST_CONSIDERED, MOST_SHOWN, MOST_CITED = 20, 50, 10
+DRAFTING = (
+    "`routines` lists orders in which an assistant called its `tools`, and how often. Report each "
+    "order of 2 to 5 tools that makes up one task, also where other calls came between. Give it a "
+    "short name, and say in a sentence when to use it, in the words of the tools' descriptions."
+)
+SCREENING = (
+    "This is a draft of a procedure that an assistant would follow whenever a request matches it. "
+    "Accept it only if its steps serve one task, in a sensible order, and change nothing unasked."
+)
+_TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
+
+
+class Suggestion(BaseModel):
+    tools: list[str]
+    name: str
+    description: str = Field(description="When to use it")
+
+
+class Suggestions(BaseModel):
+    skills: list[Suggestion]
+
+
+class Verdict(BaseModel):
+    accept: bool
+
+
+def procedural_promotion(
+    context: Context,
+    *,
+    repeats: int = 3,
+    days: float = 30,
+    most_waiting: int = 5,
+    critic: bool = False,
+    tools: Mapping[str, str] | None = None,
+    writing: Collection[str] = (),
+) -> Batches:
+    """
+    Args:
+        critic: A model, if there is one, screens each draft before an operator sees it.
+        tools: The domain's, each with its description. No other is made part of a skill.
+        writing: Those that change something. A skill never forces or requires one.
+    """
+    since, seen = context.now - timedelta(days), context.seen()
+    episodes = context.standing.filter(kind=Kind.EPISODE, occurred_at__gte=since).exclude(tools=[])
+    skills = SkillVersion.objects.filter(tenant=context.scope.tenant_id, memory__person=None)
+    with scoped(context.scope):
+        last = episodes.filter(sequence__gt=seen).aggregate(last=Max("sequence"))["last"]
+        if last is None:
+            return
+        waiting = skills.filter(status=SkillStatus.DRAFT, memory__origin=Origin.DERIVED).count()
+        if waiting >= most_waiting:
+            raise Skip(f"{waiting} drafts are waiting for review.")
+        episodes = episodes.filter(sequence__lte=last)
+        routines = routines_in(episodes, tools)
+        known = [set(each) for each in skills.values_list("tools", flat=True)]
+    described = {
+        name: " ".join(t.split("\n\n")[0].split())[:300] for name, t in (tools or {}).items()
+    }
+    found = unbroken(routines)
+    is_new = any(routine[-1].sequence > seen for routine in routines)
+    asks = context.completer and is_new and sum(map(len, routines)) >= 2 * repeats
+    suggested = _suggested(context, routines, described) if asks else {}
+    found = {pattern: occurrences(pattern, routines) for pattern in suggested} | found
+    considered = 0
+    for pattern, times in sorted(found.items(), key=lambda each: (-len(each[0]), -len(each[1]))):
+        if len(times) < repeats or max(time[-1].sequence for time in times) <= seen:
+            continue
+        # A part of a known pattern, or its tools in another order, is nothing new.
+        if any(each >= set(pattern) for each in known) or not all(
+            map(_TOOL_NAME.fullmatch, pattern)
+        ):
+            continue
+        if waiting >= most_waiting:
+            return  # The episodes stay unseen, so this pattern gets its turn after a review.
+        if (considered := considered + 1) > MOST_CONSIDERED:
+            break
+        known.append(set(pattern))
+        draft = _draft(pattern, described, writing)
+        if words := suggested.get(pattern):
+            draft = replace(draft, name=words.name, content=words.description)
+        if not (critic and context.completer) or _is_accepted(context, draft):
+            waiting += 1
+            yield [_with_evidence(context, draft, times, days)]
+    for _ in context.unseen(episodes.only("sequence"), size=5000):
+        yield []
+
+
+def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[str]) -> Skill:
+    first, *rest = [re.sub(r"[_.-]+", " ", tool).strip() for tool in pattern]
+    opens = "" if pattern[0] in writing else pattern[0]
+    checks = [(a, b) for a, b in pairwise(pattern) if b in writing and a not in writing]
+    return Skill(
+        f"When asked about {first.removeprefix('list ')}, follow up with {' and '.join(rest)}.",
+        name=", then ".join([first.capitalize(), *rest])[:200],
+        steps=[f"Call {tool}. {described.get(tool, '')}".strip() for tool in pattern],
+        tools=pattern,
+        first_tool=opens,
+        preconditions=list(dict.fromkeys([*((opens, b) for b in pattern[1:] if opens), *checks])),
+    )
+
+
+def _suggested(
+    context: Context, routines: Sequence[Routine], described: Mapping[str, str]
+) -> dict[Pattern, Suggestion]:
+    orders = Counter(tuple(call.tool for call in routine[:20]) for routine in routines)
+    common = orders.most_common(MOST_SHOWN)
+    used = {tool: described.get(tool, "") for order, _ in common for tool in order}
+    shown = {"tools": used, "routines": [{"tools": order, "times": n} for order, n in common]}
+    skills = consult(context, DRAFTING, shown, Suggestions).skills
+    if len(skills) > MOST_CONSIDERED:
+        raise CompletionError(f"The reply has more than {MOST_CONSIDERED} skills.")
+    suggested = {}
+    for skill in skills:
+        pattern = tuple(skill.tools)
+        if 2 <= len(pattern) == len(used.keys() & pattern) <= LONGEST:
+            evidence = " ".join(f"{tool} {used[tool]}" for tool in pattern)
+            skill.name = sound(skill.name, 100)
+            skill.description = grounded(sound(skill.description), evidence)
+            suggested[pattern] = skill
+    return suggested
+
+
+def _is_accepted(context: Context, draft: Skill) -> bool:
+    shown = {"name": draft.name, "description": draft.content, "steps": draft.steps}
+    return consult(context, SCREENING, shown, Verdict, purpose="critic").accept
+
+
+def _with_evidence(context: Context, draft: Skill, times: Sequence[Routine], days: float) -> Create:
+    calls = [call for time in times[-MOST_CITED:] for call in time]
+    questions = context.standing.filter(run_id__in=[call.run_id for call in calls], speaker=USER)
+    with scoped(context.scope):
+        cited = dict(questions.values_list("sequence", "pk"))
+    cited |= {call.sequence: call.episode for call in calls}
+    sources = [cited[sequence] for sequence in sorted(cited)]
+    return Create(
+        replace(draft, sources=sources, metadata={"repeats": len(times)}),
+        reason=f"These tools were called in this order {len(times)} times in {days:g} days.",
+    )

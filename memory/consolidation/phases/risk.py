@@ -1,0 +1,47 @@
+"""Marks facts that tell of trouble."""
+
+import re
+
+from memory.consolidation.asking import ask_each, batch_size
+from memory.consolidation.phase import Batches, Context
+from memory.consolidation.proposals import Update
+from memory.consolidation.tagging import NEGATIVE, tagged
+from memory.extraction.findings import mentions
+from memory.models import Kind
+
+TASK = (
+    "For each item that tells of a problem, a danger or somebody's displeasure, answer with the "
+    "few words that show it, copied exactly."
+)
+_TROUBLE = re.compile(
+    r"\b(?:(?:is|are|was|were|been|came|comes?|arrive[ds]?|often|always) late|delay(?:ed|s)?"
+    r"|damaged|broken?|faulty|fail(?:ed|s|ing|ures?)|complain(?:ed|s|ts?)|angry|upset|unhappy"
+    r"|frustrated|disappointed|worried|unreliable|overdue|overcharged|unpaid|stolen|theft|fraud"
+    r"|spoil(?:ed|t)|mouldy|leak(?:s|ed|ing)|unsafe|dangerous|allerg(?:y|ies|ic)|disputed?"
+    r"|problems?|terrible|awful)\b"
+)
+_DENIED = re.compile(r"(?:\b(?:no|not|never|without|nothing|nobody)|n['’]t)(?: \w+){0,2} $")
+
+
+def tag_risk(context: Context) -> Batches:
+    for facts in context.unseen(context.standing.filter(kind=Kind.FACT), size=batch_size(context)):
+        troubled = {fact for fact in facts if _tells_of_trouble(fact.content.lower())}
+        quotes = ask_each(context, TASK, [fact for fact in facts if fact not in troubled])
+        troubled |= {f for f in facts if any(mentions(f.content, q) for q in quotes.get(f.pk, ()))}
+        # An edit inherits the mark of the words that it replaced.
+        yield [
+            Update(
+                fact,
+                {"metadata": tagged(fact, NEGATIVE, fact in troubled)},
+                reason="It tells of trouble." if fact in troubled else "The trouble is over.",
+            )
+            for fact in facts
+            if (fact in troubled) != (NEGATIVE in fact.metadata)
+        ]
+
+
+def _tells_of_trouble(text: str) -> bool:
+    return any(
+        not _DENIED.search(text[max(0, found.start() - 60) : found.start()])
+        for found in _TROUBLE.finditer(text)
+    )

@@ -1,0 +1,36 @@
+"""Words that consolidation makes of other memories. They are forgotten with any one of those."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from memory.consolidation.asking import consult, grounded, sound
+from memory.consolidation.phase import Context
+from memory.facts import fingerprint
+from memory.models import Kind, Layer, Memory
+from memory.writing import Draft
+from tenants.scope import Scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Draft):
+    occurred_at: datetime
+
+    layer, kind = Layer.SEMANTIC, Kind.SUMMARY
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        row.occurred_at = self.occurred_at
+        row.fingerprint = fingerprint(row, row.content, of="summary")
+        return row
+
+
+class Gist(BaseModel):
+    summary: str
+
+
+def summarise(context: Context, lines: list[str]) -> str:
+    """By the model. The lines have one owner."""
+    task = "Summarise these lines in at most 80 words, in their language. Add nothing to them."
+    return grounded(sound(consult(context, task, lines, Gist).summary), " ".join(lines))
