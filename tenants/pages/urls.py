@@ -1,9 +1,21 @@
 from django.urls import path
 
-from tenants.pages import views
+from tenants.pages import account, joining, keys, members, views
 
 urlpatterns = [
     path("sign-in", views.SignIn.as_view(), name="sign-in"),
     path("sign-out", views.sign_out, name="sign-out"),
     path("workspace", views.switch_tenant, name="switch-tenant"),
+    path("join/<str:invitation_token>", joining.join, name="join"),
+    path("password-reset", account.AskForReset.as_view(), name="password-reset"),
+    path("password-reset/<uidb64>/<token>", account.Reset.as_view(), name="password-reset-confirm"),
+    path("settings/members", members.members, name="members"),
+    path("settings/members/<int:membership_id>/role", members.set_role, name="member-role"),
+    path("settings/members/<int:membership_id>/remove", members.remove, name="member-remove"),
+    path(
+        "settings/invitations/<uuid:invitation_id>/revoke", members.revoke, name="invitation-revoke"
+    ),
+    path("settings/keys", keys.keys, name="keys"),
+    path("settings/keys/<uuid:key_id>/revoke", keys.revoke, name="key-revoke"),
+    path("settings/account", account.account, name="account"),
 ]

@@ -1,0 +1,22 @@
+// Asks before access is taken away, and copies a secret that is shown once.
+
+for (const form of document.querySelectorAll("form[data-confirm]")) {
+  form.addEventListener("submit", (event) => {
+    if (!confirm(form.dataset.confirm)) event.preventDefault();
+  });
+}
+
+const secret = document.getElementById("secret");
+if (secret) {
+  history.replaceState(null, "", location.href); // Or a reload would make another.
+  const button = document.getElementById("copy");
+  button.addEventListener("click", async () => {
+    secret.select();
+    try {
+      await navigator.clipboard.writeText(secret.value);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Copy it by hand";
+    }
+  });
+}

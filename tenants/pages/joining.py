@@ -1,0 +1,48 @@
+"""Where an invitation's link leads. Only a POST uses it, since mail scanners open every link."""
+
+from typing import Any
+
+from django.contrib.auth import login
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.db import IntegrityError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from tenants.errors import Conflict, NotFound
+from tenants.invitations import accept_invitation, find_invitation
+from tenants.sessions import TENANT_KEY
+
+
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
+    form: UserCreationForm[User] = UserCreationForm(
+        request.POST if request.method == "POST" else None
+    )
+    form.fields["password2"].label = "Password again"
+    context: dict[str, Any] = {"form": form}
+    try:
+        context["invitation"] = find_invitation(invitation_token)
+        if request.method == "POST" and isinstance(request.user, User):
+            return _enter(request, invitation_token, request.user)
+        if form.is_bound and form.is_valid():
+            return _enter(request, invitation_token, form.save(commit=False))
+    except NotFound as gone:
+        return render(request, "access/join.html", {"problem": str(gone)}, status=404)
+    except Conflict as refusal:
+        context["problem"] = str(refusal)
+    except IntegrityError:
+        form.add_error("username", "Someone has just taken that username.")
+    return render(request, "access/join.html", context)
+
+
+def _enter(request: HttpRequest, token: str, user: User) -> HttpResponse:
+    membership = accept_invitation(token=token, user=user)
+    login(request, user)
+    request.session[TENANT_KEY] = str(membership.tenant_id)
+    return redirect("/")

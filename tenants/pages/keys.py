@@ -1,0 +1,45 @@
+"""API keys. A new secret goes into the reply that makes it, and into no session."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from tenants.keys import NAME_LIMIT, create_key, keys_of, revoke_key
+from tenants.pages.acting import own_membership, require_same_workspace, showing_refusals
+from tenants.sessions import MemberRequest, member_required
+from tenants.text import checked_text, storable
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@member_required
+def keys(request: MemberRequest) -> HttpResponse:
+    scope = request.tenant_scope
+    context: dict[str, Any] = {"is_admin": scope.is_admin, "name_limit": NAME_LIMIT}
+    if request.method == "POST":
+        context["typed"] = storable(request.POST.dict())
+        with showing_refusals(request):
+            require_same_workspace(request)
+            secret = create_key(
+                scope,
+                name=checked_text(request.POST.get("name", ""), name="name", limit=NAME_LIMIT),
+                role=request.POST.get("role", ""),
+                membership=own_membership(request),
+            )
+            context |= {"secret": secret, "typed": {}}
+    context["keys"] = keys_of(scope).select_related("membership__user").order_by("-created_at")
+    return render(request, "access/keys.html", context)
+
+
+@require_POST
+@member_required
+def revoke(request: MemberRequest, key_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    revoke_key(scope, key=get_object_or_404(keys_of(scope), pk=key_id))
+    messages.success(request, "That key no longer works.")
+    return redirect("keys")

@@ -1,0 +1,100 @@
+"""The members of a tenant, and its invitations."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from tenants.invitations import email_invitation, invitations_of, invite, revoke_invitation
+from tenants.members import change_role, remove_member, roles_in_gift
+from tenants.models import Membership
+from tenants.pages.acting import own_membership, require_same_workspace, showing_refusals
+from tenants.scope import scoped
+from tenants.sessions import MemberRequest, member_required
+from tenants.text import storable
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@member_required
+def members(request: MemberRequest) -> HttpResponse:
+    scope = request.tenant_scope
+    context: dict[str, Any] = {"roles": roles_in_gift(scope)}
+    if request.method == "POST":
+        context["typed"] = storable(request.POST.dict())
+        with showing_refusals(request):
+            context |= {**_invite(request), "typed": {}}
+    with scoped(scope):
+        everyone = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
+        context["members"] = list(everyone.order_by("user__username"))
+        if scope.is_admin:
+            context["invitations"] = list(invitations_of(scope).order_by("-expires_at"))
+    return render(request, "access/members.html", context)
+
+
+@require_POST
+@member_required
+def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
+    with showing_refusals(request):
+        member = change_role(
+            membership=_member(request, membership_id),
+            role=request.POST.get("role", ""),
+            by=request.tenant_scope,
+        )
+        messages.success(request, f"The role of {member.user} is now {member.role}.")
+    return redirect("members")
+
+
+@require_POST
+@member_required
+def remove(request: MemberRequest, membership_id: int) -> HttpResponse:
+    member = _member(request, membership_id)
+    with showing_refusals(request):
+        remove_member(membership=member, by=request.tenant_scope)
+        if member.user_id != request.user.pk:
+            messages.success(request, f"{member.user} is no longer a member.")
+        else:
+            if not request.user.memberships.exists():
+                logout(request)
+            messages.success(request, f"You have left {member.tenant}.")
+            return redirect("/")
+    return redirect("members")
+
+
+@require_POST
+@member_required
+def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
+    with showing_refusals(request):
+        revoke_invitation(request.tenant_scope, invitation_id=invitation_id)
+        messages.success(request, "That link no longer works.")
+    return redirect("members")
+
+
+def _member(request: MemberRequest, membership_id: int) -> Membership:
+    members = Membership.objects.select_related("user", "tenant")
+    return get_object_or_404(members, tenant=request.tenant_scope.tenant_id, pk=membership_id)
+
+
+def _invite(request: MemberRequest) -> dict[str, Any]:
+    require_same_workspace(request)
+    invitation, token = invite(
+        request.tenant_scope,
+        inviter=own_membership(request),
+        email=request.POST.get("email", ""),
+        role=request.POST.get("role", ""),
+    )
+    link = request.build_absolute_uri(reverse("join", args=[token]))
+    emailed = email_invitation(request.tenant_scope, invitation=invitation, link=link)
+    return {
+        "invited": invitation,
+        "link": link,
+        "emailed": emailed,
+        "has_email": bool(settings.EMAIL_URL),
+    }
