@@ -31,7 +31,7 @@ _PATTERNS = [
     ("PHONE", rf"(?<![\d_:$£€+]|\d[-.,/])(?!{_DATE})\+?\(?\d(?:\)?(?:{_GAP}|\.)?\(?\d){{6,14}}(?!\d|:\d)"),
 ]  # fmt: skip
 _COMPILED = [(kind, regex.compile(pattern)) for kind, pattern in _PATTERNS]
-_PLACEHOLDER = r"\[[A-Z]+_\d+\]"
+_PLACEHOLDER = r"\[[A-Z]+_\d+\]|\[secret\]"
 _WORDLY = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
 _AMOUNT = regex.compile(r"\d+\.\d\d?|\d{4}-\d{4}")  # Or a span of years.
 
@@ -61,12 +61,13 @@ class Redactor:
                 spellings |= {name, folded(name)}
         longest_first = "|".join(map(regex.escape, sorted(spellings, key=len, reverse=True)))
         self._names = regex.compile(
-            rf"(?V1){_PLACEHOLDER}(*SKIP)(*FAIL)|"
+            rf"(?V1)(?:{_PLACEHOLDER})(*SKIP)(*FAIL)|"
             rf"(?<!{_WORDLY})(?i:{longest_first or '(*FAIL)'})(?!{_WORDLY})"
         )
 
     def redact(self, text: str) -> str:
         text = scrub_text(text)
+        self.counts += Counter(secret=text.count("[secret]"))
         for kind, pattern in _COMPILED:
             text = self._replaced(kind, pattern, text)
         return self._replaced("PERSON", self._names, text)

@@ -21,7 +21,7 @@ def opened(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str],
     except OSError as error:
         raise Invalid(f"{path} cannot be made: {error.strerror}.") from error
     try:
-        with open(descriptor, "w", encoding="utf-8") as file:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             yield file.write
     except BaseException:
         path.unlink()

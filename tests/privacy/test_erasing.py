@@ -1,0 +1,206 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from django.db import DatabaseError
+from django.utils import timezone
+
+from agents.conversations import find_run
+from agents.erasing import WITHDRAWN
+from agents.models import ModelCall
+from agents.runs import learning
+from agents.runs.summary import summarise_run
+from memory.consolidation.proposals import Create
+from memory.consolidation.running import consolidate
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.firing import fire_event
+from memory.forgetting import forget
+from memory.models import Kind, Layer, Memory, Origin, Sketch
+from memory.recall import recall, shelves
+from memory.reminders import Reminder
+from memory.skills import Skill
+from memory.writing import Draft
+from store_copilot.models import Product, StockMovement
+from tenants.members import member_scope
+from tenants.models import DueWork, Membership
+from tenants.privacy import ruled_models
+from tenants.scope import Scope, scoped
+from tests.agents.memory.talk import Talk, fact, found
+from tests.memory.test_facts import write
+from tests.privacy.scanning import chain_is_whole, erase, held_about, tables_holding
+
+STEM = "zanzibarl"
+SUPPLIER = found(fact("The milk supplier is Zanzibarly", label="SUPPLIER", names=["Zanzibarly"]))
+COUSIN = found(fact("My cousin Zanzibarlina is vegan", label="PERSON", names=["Zanzibarlina"]))
+
+
+class Summary(Draft):
+    layer, kind = Layer.SEMANTIC, Kind.SUMMARY
+
+
+def summarising(context):
+    for episodes in context.unseen(context.standing.filter(kind=Kind.EPISODE)):
+        yield [
+            Create(
+                Summary(f"In short: {each.content}", person_id=each.person_id, sources=[each.pk]),
+                reason="It sums up.",
+            )
+            for each in episodes
+        ]
+
+
+def contents(scope):
+    with scoped(scope):
+        return sorted(Memory.objects.values_list("content", flat=True))
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["person", "tenant"])
+def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere(
+    tenant, owner, talk, model, monkeypatch, whole
+):
+    talk.say("The milk supplier is Zanzibarly", "ZANZIBARLY it is.", finds=SUPPLIER)
+    talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
+    write(talk.scope, Skill("Ring Zanzibarly first", steps=["Ask for zanzibarlina"]))
+    write(talk.scope, Reminder("Pay Zanzibarly", on_event="payday"))
+    write(talk.scope, Reminder("Visit Zanzibarly", due_at=timezone.now() + timedelta(days=1)))
+    fire_event(talk.scope, name="payday")
+    for dry_run in (True, False):
+        assert consolidate(Scope(tenant.id), dry_run=dry_run, phases=[summarising]).changes
+    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
+    queued = talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
+    assert DueWork.objects.filter(target=queued.pk).exists()
+    assert tables_holding(tenant, STEM) >= {
+        *("agents_conversation", "agents_runevent", "memory_memory"),
+        *("memory_change", "memory_skillversion"),
+    }
+
+    counts = erase(Scope(tenant.id) if whole else talk.scope).as_json()["counts"]
+
+    assert tables_holding(tenant, STEM) == set()
+    assert tables_holding(tenant, talk.scope.person_id) == set()
+    assert tables_holding(tenant, queued.pk) == {"agents_modelcall"}
+    learning.extract(tenant.id, queued.pk)
+    consolidate(Scope(tenant.id), phases=[summarising])
+    assert tables_holding(tenant, STEM) == set()
+    assert (counts["agents_run"], counts["memory_delivery"], counts["tenants_person"]) == (3, 1, 1)
+    assert counts["memory_posting"] > counts["memory_embedding"] == counts["memory_memory"]
+    assert chain_is_whole(tenant)
+    model.scripts["extraction"].clear()
+    assert Talk(member_scope(owner.user_id, tenant.id), model).text("Hello again") == "Noted."
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize("whole", [False, True], ids=["person", "tenant"])
+def test_a_consolidation_under_way_writes_nothing_of_what_is_erased(tenant, scope, dry_run, whole):
+    write(scope, Episode("Zanzibarly rang"))
+
+    def overtaken(context):
+        for proposals in summarising(context):
+            with ThreadPoolExecutor() as other_process:
+                other_process.submit(erase, Scope(tenant.id) if whole else scope).result()
+            yield proposals
+
+    # A tenant's erasure takes the report too, which ends the run.
+    with suppress(*[DatabaseError] * whole):
+        consolidate(Scope(tenant.id), dry_run=dry_run, phases=[overtaken])
+    assert tables_holding(tenant, STEM) == set()
+    assert consolidate(Scope(tenant.id)).status == "completed"
+
+
+def test_an_extraction_that_is_reading_keeps_nothing(tenant, talk, model):
+    def erased_meanwhile(request):
+        erase(talk.scope)
+        return SUPPLIER
+
+    model.scripts["extraction"].append(erased_meanwhile)
+    talk.begin("The milk supplier is Zanzibarly")
+    assert model.requests["extraction"]
+    assert tables_holding(tenant, STEM) == set()
+
+
+def test_everyone_else_is_untouched(tenant, make_tenant, talk, teammate):
+    elsewhere = Scope(make_tenant().id)
+    write(elsewhere, Fact("Another shop's fact"))
+    teammate.say("My dog is Rex", finds=found(fact("My dog is Rex", names=["Rex"])))
+    talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
+    before = held_about(teammate.scope)
+    erase(talk.scope)
+    assert held_about(teammate.scope) == before
+    assert len(before["memory_memory"]) == 4
+    erase(Scope(tenant.id))
+    assert contents(elsewhere) == ["Another shop's fact"]
+
+
+def test_a_shared_memory_goes_only_if_it_came_from_their_words_alone(tenant, scope, teammate):
+    write(Scope(tenant.id), Fact("A program stated this"))
+    mine, theirs = write(scope, Episode("Mine")), write(teammate.scope, Episode("Theirs"))
+    made = {"shared": True, "origin": Origin.EXTRACTED}
+    alone = write(scope, Fact("From me alone", sources=[mine.pk], **made))
+    write(scope, Fact("From both", sources=[mine.pk, theirs.pk], **made))
+    write(scope, Fact("I asked to keep this", sources=[mine.pk], shared=True))
+    write(scope, Fact("A program stated this", sources=[mine.pk], **made))
+    write(scope, Summary("Quotes me", sources=[alone.pk, theirs.pk], **made))
+    write(scope, Skill("Drafted from me", sources=[mine.pk], shared=True, origin=Origin.DERIVED))
+    erase(scope)
+    assert contents(scope) == ["A program stated this", "From both", "Theirs"]
+
+
+def test_anothers_answer_that_repeated_their_fact_is_withdrawn(tenant, talk, teammate, model):
+    talk.say("The milk supplier is Zanzibarly", finds=SUPPLIER)
+    repeated = teammate.say("Who is the milk supplier?", "It is Zanzibarly.")
+    assert "Zanzibarly" in model.prompt
+    silent = teammate.say("Is the milk supplier good?", "The supplier is fine.")
+    erase(talk.scope)
+    assert tables_holding(tenant, STEM) == set()
+    runs = [summarise_run(find_run(teammate.scope, run.pk)) for run in (repeated, silent)]
+    assert [(run["message"], run["text"]) for run in runs] == [
+        ("Who is the milk supplier?", WITHDRAWN),
+        ("Is the milk supplier good?", "The supplier is fine."),
+    ]
+    assert teammate.text("Thanks", after=repeated) == "Noted."
+
+
+def test_a_stock_movement_stays_and_loses_its_person(tenant, scope):
+    with scoped(scope):
+        milk = Product.objects.create(tenant=tenant, sku="M", sku_key="m", name="Milk")
+        StockMovement.objects.create(
+            tenant=tenant, product=milk, person_id=scope.person_id, after=3
+        )
+    assert erase(scope).as_json()["detached"] == {"store_copilot_stockmovement": 1}
+    with scoped(scope):
+        assert list(StockMovement.objects.values_list("person", "after")) == [(None, 3)]
+
+
+def test_a_tenant_keeps_only_what_its_rules_keep(tenant, talk, local_api):
+    talk.say("The milk supplier is Zanzibarly", finds=SUPPLIER)
+    with scoped(talk.scope):
+        Product.objects.create(tenant=tenant, sku="M", sku_key="m", name="Milk")
+    erase(Scope(tenant.id))
+    with scoped(talk.scope):
+        left = [m for m, rule in ruled_models() if rule.rows(m, tenant.id, None).exists()]
+        assert ModelCall.objects.count() == 2
+    assert [model for model in left if not model.privacy.kept_because] == []
+    assert Membership in left
+    assert local_api.get("/api/v1/memories").status_code == 200
+
+
+def test_this_process_drops_its_copies_of_their_shelves(scope):
+    write(scope, Fact("Zanzibarly sells milk"))
+    recall(scope, "milk")
+    with scoped(scope):
+        keys = set(Sketch.objects.values_list("shelf", flat=True))
+    assert keys & set(shelves._copies)
+    erase(scope)
+    assert not keys & set(shelves._copies)
+
+
+def test_forgetting_a_memory_takes_its_summaries_and_private_draft_skills(scope):
+    first, second = write(scope, Episode("One")), write(scope, Episode("Two"))
+    made = {"origin": Origin.DERIVED}
+    write(scope, Summary("Quotes both", sources=[first.pk, second.pk], **made))
+    write(scope, Skill("From one", sources=[first.pk], **made))
+    both = write(scope, Skill("From both", sources=[first.pk, second.pk], **made))
+    forget(scope, memory_ids=[first.pk])
+    assert contents(scope) == [both.content, "Two"]
