@@ -50,7 +50,7 @@ nights = st.lists(
 )
 EMBEDDER = Remembered()
 # Thresholds that so few memories can reach.
-OPTIONS = {}
+OPTIONS = {"episodic_summary": {"above": 2, "batch": 2}, "meta_nodes": {"members": 2}}
 
 
 def write(scopes, day, clock):
