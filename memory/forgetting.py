@@ -88,7 +88,8 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
         summaries = made.filter(
             kind=Kind.SUMMARY, sources__evidence__in=[*gone, *(memory.pk for memory in quoting)]
         )
-        still_named = Link.objects.exclude(source__in=gone).exclude(fact__in=gone).values("target")
+        naming = Link.objects.exclude(relation=MERGED_INTO)
+        still_named = naming.exclude(source__in=gone).exclude(fact__in=gone).values("target")
         entities = made.filter(kind=Kind.ENTITY, links_in__source__in=gone).exclude(
             pk__in=still_named
         )

@@ -38,7 +38,7 @@ def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:
         by_name = {entity.content.lower(): entity for entity in shared}
         ours = entities.filter(origin=Origin.DERIVED).exclude(person=None)
         with scoped(context.scope):
-            twins = list(ours.alias(name=Lower("content")).filter(name__in=by_name))
+            twins: list[Memory] = list(ours.alias(name=Lower("content")).filter(name__in=by_name))
         twins.sort(key=lambda twin: twin.sequence)
         heirs = {twin: heir for twin in twins if (heir := by_name.get(twin.content.lower()))}
         archived = {"hidden": Hidden.ARCHIVED}

@@ -61,7 +61,7 @@ def _telling(lines: Sequence[str]) -> list[str]:
     """The few that between them cover most of what kept coming up, in their order."""
     left = {line: set(terms(line)) for line in lines}
     weights = Counter(term for each in left.values() for term in each)
-    chosen = set()
+    chosen: set[str] = set()
     while left and len(chosen) < QUOTES:
         best = max(left, key=lambda x: sum(weights[t] for t in left[x]) / (len(left[x]) + 5) ** 0.5)
         chosen.add(best)

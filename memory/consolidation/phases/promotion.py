@@ -116,13 +116,14 @@ def procedural_promotion(
 
 
 def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[str]) -> Skill:
-    first, *rest = [re.sub(r"[_.-]+", " ", tool).strip() for tool in pattern]
+    """It describes its first tool alone, or a question for a later one would start it too."""
+    topic = re.sub(r"^(list|get|show) ", "", re.sub(r"[_.-]+", " ", pattern[0]).strip())
     opens = "" if pattern[0] in writing else pattern[0]
     checks = [(a, b) for a, b in pairwise(pattern) if b in writing and a not in writing]
     return Skill(
-        f"When asked about {first.removeprefix('list ')}, follow up with {' and '.join(rest)}.",
-        name=", then ".join([first.capitalize(), *rest])[:200],
-        steps=[f"Call {tool}. {described.get(tool, '')}".strip() for tool in pattern],
+        f"When asked about {topic}. {described.get(pattern[0], '')}".strip(),
+        name=topic.capitalize(),
+        steps=[f"Call {tool}{', if asked to' * (tool in writing)}." for tool in pattern],
         tools=pattern,
         first_tool=opens,
         preconditions=list(dict.fromkeys([*((opens, b) for b in pattern[1:] if opens), *checks])),

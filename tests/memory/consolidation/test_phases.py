@@ -284,7 +284,8 @@ def test_a_habit_becomes_one_shared_draft_that_matches_its_first_question(scope)
     approve_skill(scope, memory_id=skill.pk)
     for question in ("What is running low?", "Which products are low on stock?"):
         assert matching_skills(scope, question) == [memory]
-    assert matching_skills(scope, "My sister is vegan") == []
+    for question in ("My sister is vegan", "What sold best last week?", "Chart sales this month"):
+        assert matching_skills(scope, question) == []
 
 
 def test_drafts_are_capped_by_those_waiting_and_a_rejected_one_does_not_return(scope):
@@ -337,4 +338,5 @@ def test_a_bad_reply_fails_its_phase_loses_nothing_and_is_metered(scope, reply):
     assert [(p.model_calls, p.reason.startswith("The reply")) for p in failed] == [(1, True)] * 9
     assert len(rows(scope, ModelCall)) == 9
     assert {(m.pk, m.content, m.hidden, m.label) for m in rows(scope, Memory)} == before
-    assert sleep(scope).changes and len(rows(scope, SkillVersion)) == 1
+    assert sleep(scope).changes
+    assert len(rows(scope, SkillVersion)) == 1
