@@ -9,9 +9,12 @@ class AgentsConfig(AppConfig):
         from agents.domains import register_domain
         from agents.erasing import erase_from_conversations
         from agents.inbox.deliveries import deliver
+        from agents.spend.embeddings import embedding_meter
+        from memory.embedding import meter_embeddings
         from memory.firing import on_firing
         from tenants.erasing import on_erasure
 
         register_domain(ASSISTANT)
         on_firing(deliver)
+        meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)

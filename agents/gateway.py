@@ -1,25 +1,34 @@
-"""The way to a model. Every attempt is recorded with its tokens and cost, whatever its end."""
+"""The way to a model. Every attempt reserves its worst case, and settles whatever its end."""
 
+import time
 from collections.abc import Generator
 from contextlib import closing
+from decimal import Decimal
 from functools import cache
-from math import ceil
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
 from agents.kernel.events import Delta, UsageEvent
+from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Piece, Provider, Request
 from agents.models import ModelCall
-from agents.providers.choice import provider_for
-from agents.providers.prices import cost_of
+from agents.providers.choice import OFFLINE, provider_for
 from agents.providers.retrying import Retrying
 from agents.runs.deltas import text_of
+from agents.spend import ledger, tokens
+from agents.spend.quotes import USEFUL_TOKENS, quote
+from agents.spend.standing import standings
 from memory.embedding import default_embedder
-from tenants.scope import Scope, scoped
+from tenants.budgets import OverBudget, budget_of
+from tenants.scope import Scope
 
-CHARACTERS_PER_TOKEN = 4
+Outcome = ModelCall.Outcome
+
+DEFAULT_CAP = 4096  # For a provider with no cap of its own. Small servers refuse much more.
+BACKGROUND = ("extraction", "consolidation")  # It can wait, so it leaves room for turns.
+PATIENCE_SECONDS, POLL_SECONDS = 10.0, 0.25  # For other calls to release what they reserved.
 
 
 def gateway(
@@ -27,6 +36,21 @@ def gateway(
 ) -> Provider:
     """A provider, by default the configured one, that retries and is metered for this tenant."""
     return Retrying(Metered(provider or _shared(settings.SYMFONIC_MODEL), scope, run_id))
+
+
+def check_budget(scope: Scope) -> None:
+    """Refuse a turn that could not pay for the shortest call, before anything is written."""
+    if settings.SYMFONIC_MODEL == OFFLINE or (budget := budget_of(scope)) is None:
+        return
+    provider, now = _shared(settings.SYMFONIC_MODEL), timezone.now()
+    price = quote(
+        provider.name,
+        provider.model,
+        input_tokens=tokens.PER_REQUEST,
+        max_tokens=USEFUL_TOKENS,
+        at=now,
+    )
+    ledger.refuse_unless_left(scope, price.least, standings(scope, budget, now))
 
 
 class Metered:
@@ -38,60 +62,83 @@ class Metered:
         self.run_id = run_id
 
     def stream(self, request: Request) -> Generator[Piece, None, None]:
-        # Written first, so that a call which dies with its worker is charged for its input.
-        sent = _estimate(request, None, 0)
-        with scoped(self.scope):
-            call = ModelCall.objects.create(
-                tenant_id=self.scope.tenant_id,
-                run_id=self.run_id,
-                purpose=request.purpose,
-                provider=self.name,
-                model=self.model,
-                input_tokens=sent.input_tokens,
-                estimated=True,
-                cost_usd=cost_of(self.name, self.model, sent, settings.SYMFONIC_PRICES),
-            )
-        usage, written, outcome = None, 0, ModelCall.Outcome.FAILED
+        deadline = time.monotonic() + request.timeout
+        order = self._order(request)
+        call = self._reserve(order, request)
+        if call.max_tokens:
+            left = deadline - time.monotonic()
+            request = request.model_copy(update={"max_tokens": call.max_tokens, "timeout": left})
+        usage, written, outcome, cut_short = None, 0, Outcome.FAILED, False
         try:
             with closing(self.provider.stream(request)) as pieces:
                 for piece in pieces:
                     if isinstance(piece, UsageEvent):
                         usage = piece
                     elif isinstance(piece, Delta):
-                        written += len(text_of(piece))
+                        written += tokens.size_of(text_of(piece))
+                    elif isinstance(piece, AssistantMessage):
+                        cut_short = piece.stop_reason == "max_tokens"
                     yield piece
-            outcome = ModelCall.Outcome.COMPLETED
+            outcome = Outcome.COMPLETED
         except GeneratorExit:
-            outcome = ModelCall.Outcome.STOPPED
+            outcome = Outcome.STOPPED
             raise
         finally:
-            if request.stop.asked and outcome == ModelCall.Outcome.FAILED:
-                outcome = ModelCall.Outcome.STOPPED
-            counted = usage is not None and outcome == ModelCall.Outcome.COMPLETED
-            refused = not written and outcome == ModelCall.Outcome.FAILED
-            call.estimated = not counted and not refused
-            if call.estimated:
-                usage = _estimate(request, usage, written)
-            self._settle(call, usage or UsageEvent(), outcome)
+            if request.stop.asked and outcome == Outcome.FAILED:
+                outcome = Outcome.STOPPED
+            if call.reserved_usd and outcome != Outcome.COMPLETED and time.monotonic() >= deadline:
+                ledger.write_off(self.scope, call)
+            else:
+                self._settle(call, order, usage, written, outcome)
+        if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < order.max_tokens:
+            # Half a structure is no answer, and the fault is not the model's.
+            raise OverBudget("What is left of this workspace's budget cut the reply short.")
 
-    def _settle(self, call: ModelCall, usage: UsageEvent, outcome: str) -> None:
-        with scoped(self.scope):
-            ModelCall.objects.filter(pk=call.pk).update(
-                **usage.model_dump(exclude={"type"}),
-                estimated=call.estimated,
-                cost_usd=cost_of(self.name, self.model, usage, settings.SYMFONIC_PRICES),
-                outcome=outcome,
-                ended_at=timezone.now(),
-            )
+    def _order(self, request: Request) -> ledger.Order:
+        caps = [request.max_tokens, getattr(self.provider, "max_tokens", None)]
+        return ledger.Order(
+            provider=self.name,
+            model=self.model,
+            purpose=request.purpose,
+            likely_input=tokens.likely_tokens(tokens.sent_bytes(request)),
+            most_input=tokens.most_input_tokens(request),
+            max_tokens=min(filter(None, caps), default=DEFAULT_CAP),
+            timeout=request.timeout,
+            run_id=self.run_id,
+            share=Decimal("0.5" if request.purpose in BACKGROUND else 1),
+        )
 
+    def _reserve(self, order: ledger.Order, request: Request) -> ModelCall:
+        patience = 0 if order.purpose in BACKGROUND else min(PATIENCE_SECONDS, order.timeout / 2)
+        give_up = time.monotonic() + patience
+        while True:
+            try:
+                return ledger.reserve(self.scope, order)
+            except ledger.Reserved:
+                if time.monotonic() >= give_up:
+                    raise
+                request.stop.wait(POLL_SECONDS)
+                if request.stop.asked:
+                    raise
 
-def _estimate(request: Request, known: UsageEvent | None, written: int) -> UsageEvent:
-    """Providers count at the end, and still charge for a call that does not get there."""
-    unsent = {"tools": {"__all__": {"examples"}}, "messages": {"__all__": {"native", "display"}}}
-    sent = len(request.model_dump_json(exclude=unsent))
-    known = known or UsageEvent(input_tokens=ceil(sent / CHARACTERS_PER_TOKEN))
-    output = max(known.output_tokens, ceil(written / CHARACTERS_PER_TOKEN))
-    return known.model_copy(update={"output_tokens": output})
+    def _settle(
+        self,
+        call: ModelCall,
+        order: ledger.Order,
+        usage: UsageEvent | None,
+        written: int,
+        outcome: str,
+    ) -> None:
+        counted = usage is not None and outcome == Outcome.COMPLETED
+        refused = not written and outcome == Outcome.FAILED
+        if estimated := not counted and not refused:
+            # Providers count at the end, and still charge for a call that does not get there.
+            sent, output = order.likely_input, tokens.likely_tokens(written)
+            if call.max_tokens:  # Under a budget, a guess must not be too low.
+                sent, output = order.most_input, min(written, call.max_tokens)
+            usage = usage or UsageEvent(input_tokens=sent)
+            usage = usage.model_copy(update={"output_tokens": max(usage.output_tokens, output)})
+        ledger.settle(self.scope, call, usage or UsageEvent(), outcome=outcome, estimated=estimated)
 
 
 @cache

@@ -7,6 +7,7 @@ from agents.consolidating import perform_consolidation
 from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_reports
 from agents.inbox.emails import send_due_emails
 from agents.runs import learning, sweeper, worker
+from agents.spend.ledger import sweep_calls
 from memory.firing import fire_due_reminders
 from tenants.scope import Scope
 
@@ -20,6 +21,11 @@ def perform_run(tenant_id: str, run_id: str) -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_runs() -> None:
     sweeper.sweep_runs()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sweep_model_calls() -> None:
+    sweep_calls()
 
 
 @shared_task  # type: ignore[untyped-decorator]

@@ -7,6 +7,7 @@ from typing import Self
 from memory.facts import fingerprint
 from memory.models import Hidden, Kind, Layer, Memory
 from memory.writing import Draft, Written, checked_name
+from tenants.audit import audit_each
 from tenants.scope import Scope
 
 
@@ -25,7 +26,9 @@ class Entity(Draft):
     @classmethod
     def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
         named = Memory.objects.filter(fingerprint__in=[row.fingerprint for _, row in batch])
-        named.filter(hidden=Hidden.ARCHIVED).update(hidden="")
+        archived = named.filter(hidden=Hidden.ARCHIVED)
+        audit_each(scope, "memory.updated", list(archived.values_list("pk", flat=True)))
+        archived.update(hidden="")
         known = {entity.fingerprint: entity for entity in named}
         kept = [(known.setdefault(row.fingerprint, row), row) for _, row in batch]
         Memory.objects.bulk_create(row for entity, row in kept if entity is row)

@@ -203,6 +203,11 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": 300,
         "options": {"expires": 300},
     },
+    "sweep model calls": {
+        "task": "agents.tasks.sweep_model_calls",
+        "schedule": 60,
+        "options": {"expires": 60},
+    },
     "sweep runs": {
         "task": "agents.tasks.sweep_runs",
         "schedule": SYMFONIC_LEASE_SECONDS / 3,

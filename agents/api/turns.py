@@ -1,6 +1,5 @@
 """Routes that start, resume, read and stop runs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -11,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.budget import once_funded, refusal_of
 from agents.api.sse import event_stream
 from agents.conversations import find_conversation, find_run
 from agents.models import Run
@@ -57,12 +57,11 @@ class TurnView(KeyView):
 
     def awaited(self, run: Run) -> Response:
         patience = settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS
-        return Response(summarise_run(wait_for_run(self.scope, run, timeout=patience)))
+        run = wait_for_run(self.scope, run, timeout=patience)
+        return refusal_of(run) or Response(summarise_run(run))
 
-    def stream(self, run: Callable[[], Run], *, typed: bool) -> StreamingHttpResponse:
-        # Read first, so that a request which is refused starts nothing.
-        cursor = Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
-        return event_stream(RunReader(self.scope, run(), cursor), typed=typed)
+    def cursor(self) -> Cursor:
+        return Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
 
 
 class Chat(TurnView):
@@ -73,8 +72,12 @@ class Chat(TurnView):
 class Stream(TurnView):
     typed = False
 
-    def post(self, request: Request) -> StreamingHttpResponse:
-        return self.stream(self.start, typed=self.typed)
+    def post(self, request: Request) -> Response | StreamingHttpResponse:
+        cursor = self.cursor()  # Read first, so that a request which is refused starts nothing.
+        run = self.start()
+        return refusal_of(once_funded(self.scope, run)) or event_stream(
+            RunReader(self.scope, run, cursor), typed=self.typed
+        )
 
 
 class Resume(TurnView):
@@ -89,7 +92,8 @@ class RunDetail(TurnView):
 
 class RunEvents(TurnView):
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
-        return self.stream(lambda: find_run(self.scope, run_id), typed=True)
+        reader = RunReader(self.scope, find_run(self.scope, run_id), self.cursor())
+        return event_stream(reader, typed=True)
 
 
 class Cancel(TurnView):

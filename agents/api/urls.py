@@ -3,6 +3,8 @@ from django.urls import path
 from agents.api import chats, turns
 from agents.consolidating import api as consolidation
 from agents.inbox import api as inbox
+from agents.spend import api as spend
+from tenants.api import audit
 
 urlpatterns = [
     path("chat", turns.Chat.as_view()),
@@ -19,6 +21,12 @@ urlpatterns = [
     path("memory/reports/<uuid:report_id>", consolidation.ReportDetail.as_view()),
     path("memory/reports/<uuid:report_id>/changes", consolidation.Changes.as_view()),
     path("memory/reports/<uuid:report_id>/undo", consolidation.Undo.as_view()),
+    path("admin/audit", audit.Entries.as_view()),
+    path("admin/audit/export", audit.Export.as_view()),
+    path("admin/tenants/<slug:slug>/budget", spend.Limits.as_view()),
+    path("admin/tenants/<slug:slug>/usage", spend.Usage.as_view()),
+    path("metrics/summary", spend.Summary.as_view()),
+    path("metrics/conversations", spend.Conversations.as_view()),
     path("inbox", inbox.Inbox.as_view()),
     path("inbox/read", inbox.Read.as_view()),
 ]

@@ -43,6 +43,7 @@ class Request(Frozen):
     output_schema: dict[str, Any] | None = None
     plan: Plan = Plan()
     purpose: str = "turn"
+    max_tokens: int | None = None  # A cap on the reply. The provider's own holds if it is lower.
     timeout: float = 300  # Seconds that are left for this call.
     stop: Stop = Field(default_factory=Stop, exclude=True, repr=False)
 

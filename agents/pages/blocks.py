@@ -94,7 +94,7 @@ class Request(Block):
 
 @dataclass(frozen=True)
 class Ending(Block):
-    kind: Literal["failed", "stopped", "max_tokens", "refusal", "silent"]
+    kind: Literal["failed", "budget", "stopped", "max_tokens", "refusal", "silent"]
     detail: str = ""
 
 

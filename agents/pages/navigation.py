@@ -8,6 +8,7 @@ from django.urls import NoReverseMatch, reverse
 
 from agents.domains import domain_named
 from agents.inbox.deliveries import unread_count
+from agents.spend.standing import warnings_of
 from tenants.models import Tenant
 from tenants.scope import Scope
 
@@ -41,6 +42,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "tenant": scope.tenant,
         "domain": domain,
         "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
+        "budget_warnings": lambda: warnings_of(scope) if scope.is_admin else [],
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
         .exclude(pk=scope.tenant_id)
         .order_by("name"),

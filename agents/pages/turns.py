@@ -8,6 +8,7 @@ from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.models import WORKING, Run, Status
 from agents.pages import blocks as b
 from agents.runs.log import scope_of
+from tenants import budgets
 from tenants.scope import scoped
 
 
@@ -118,6 +119,8 @@ class Turn:
             self._put(b.Drawing(f"{tool.key}.chart", result.chart))
 
     def _ending(self) -> list[b.Block]:
+        if self.run.error_code in budgets.CODES:
+            return [b.Ending("ending", "budget", self.run.error_message)]
         if self.run.status == Status.FAILED:
             return [b.Ending("ending", "failed", self.run.error_message)]
         if self.run.status == Status.CANCELLED and not self._ended_by_pause:

@@ -89,7 +89,7 @@ class AnthropicProvider(HostedProvider):
         return self._client.messages.create(**body, stream=True, timeout=timeout)
 
     def _settings(self, request: Request) -> Json:
-        body: Json = {"model": self.model, "max_tokens": self.max_tokens}
+        body: Json = {"model": self.model, "max_tokens": self._cap(request)}
         output: Json = {"effort": self._effort} if self._effort else {}
         system = request.system
         if schema := request.output_schema:

@@ -109,8 +109,9 @@ class CompatibleProvider(HostedProvider):
             ]
         if forced := self._forced_tool(request):
             body["tool_choice"] = {"type": "function", "function": {"name": forced}}
-        if self.max_tokens:
-            body["max_tokens"] = self.max_tokens
+        if cap := self._cap(request):
+            # OpenAI's reasoning models refuse the older name, and other servers ignore the newer.
+            body["max_completion_tokens" if self.name == "openai" else "max_tokens"] = cap
         if self._effort:
             body["reasoning_effort"] = self._effort
         return body

@@ -61,6 +61,9 @@ class HostedProvider(ABC):
     def _can_force(self) -> bool:
         return True
 
+    def _cap(self, request: Request) -> int | None:
+        return min(filter(None, [self.max_tokens, request.max_tokens]), default=None)
+
     def _forced_tool(self, request: Request) -> str | None:
         if request.plan.force and request.plan.insist and not self._can_force:
             raise ForcingError(f"{self.model} cannot be made to call {request.plan.force}.")

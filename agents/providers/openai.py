@@ -71,7 +71,7 @@ class OpenAIProvider(HostedProvider):
             "input": [item for message in messages for item in _items(message)],
             "instructions": request.system,
             "tools": tools,
-            "max_output_tokens": self.max_tokens,
+            "max_output_tokens": self._cap(request),
             "prompt_cache_key": digest(request.system, tools)[:32],
         }
         if forced := self._forced_tool(request):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 
 from agents.kernel.events import UsageEvent
@@ -27,7 +28,12 @@ RATES = tuple(field.name for field in fields(Price))
 
 
 def cost_of(
-    provider_name: str, model: str, usage: UsageEvent, overrides: Mapping[str, Price]
+    provider_name: str,
+    model: str,
+    usage: UsageEvent,
+    overrides: Mapping[str, Price],
+    *,
+    at: datetime | None = None,
 ) -> Decimal | None:
     """By the override with the longest prefix of `model`, or else by genai-prices' bundled list."""
     if provider_name in FREE and model not in overrides:
@@ -48,7 +54,9 @@ def cost_of(
         cache_write_tokens=written,
     )
     try:
-        found = genai_prices.calc_price(counts, model, provider_id=provider_name)
+        found = genai_prices.calc_price(
+            counts, model, provider_id=provider_name, genai_request_timestamp=at
+        )
     except LookupError:
         return None
     # The list has entries with no rates, and does not say whether those are free or unknown.

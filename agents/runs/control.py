@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from agents.conversations import find_conversation, find_run
+from agents.gateway import check_budget
 from agents.kernel.events import PauseEvent, UserMessageEvent
 from agents.kernel.pauses import Resolution
 from agents.models import ACTIVE, Conversation, Run, RunPause, Status
@@ -45,6 +46,7 @@ def start_run(
     with scoped(scope):
         if key and (first := _first_run(scope, key, said, conversation_id)):
             return first
+        check_budget(scope)
         if conversation_id:
             conversation = find_conversation(scope, conversation_id, lock=True)
             _make_way(scope, conversation)
@@ -85,6 +87,7 @@ def resume_run(
             pause.outcome = "expired"
         if not pause.outcome:
             resolution = _resolution(run, pause, approved, answer)
+            check_budget(scope)  # The pause stays open, for when there is money again.
             # Someone who lost a role while the run waited does not get it back by approving.
             roles = [Role(run.role), scope.role] if run.role and scope.role else []
             run.role = min(roles, key=lambda role: role.rank, default="")

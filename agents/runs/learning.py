@@ -21,6 +21,7 @@ from memory.episodes import USER
 from memory.extraction import Findings, Learned, read_episode
 from memory.models import Hidden, Memory
 from tenants.audit import audit, lock_tenant
+from tenants.budgets import OverBudget
 from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import NotFound, Refusal
 from tenants.models import DueWork
@@ -32,6 +33,7 @@ DUE_KIND = "extraction"
 MAX_ATTEMPTS = 3
 ATTEMPTS = "extraction_attempts"  # In the episode's metadata, until an attempt succeeds.
 WAIT = timedelta(seconds=30)  # For a run to end, or before another attempt.
+FOR_MONEY = timedelta(minutes=5)  # Before it looks again whether the budget allows it.
 LEASE = timedelta(minutes=5)
 
 
@@ -81,12 +83,24 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
             if extraction and (events := _events(extraction.keep())):
                 append_events(run, events)
             _finish(scope, run, episode)
+    except OverBudget:
+        _put_off(scope, run_id, episode)
     except (CompletionError, Refusal) as error:
         logger.warning(
             "Nothing was learned from run %s this time: %s", run_id, type(error).__name__
         )
         with scoped(scope):
             _pending(scope).filter(target=run_id).update(due_at=timezone.now() + WAIT)
+
+
+def _put_off(scope: Scope, run_id: UUID, episode: Memory) -> None:
+    """Waiting for money uses up no attempt."""
+    with scoped(scope):
+        lock_tenant(scope)
+        said = Memory.objects.filter(pk=episode.pk)
+        if (now := said.first()) and now.metadata.get(ATTEMPTS):
+            said.update(metadata=now.metadata | {ATTEMPTS: episode.metadata.get(ATTEMPTS, 0)})
+        _pending(scope).filter(target=run_id).update(due_at=timezone.now() + FOR_MONEY)
 
 
 def _claim(scope: Scope, run_id: UUID, *, in_order: bool) -> tuple[Run, Memory] | None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from memory.completer import Completer, CompletionError, Shape
 from memory.consolidation.applying import Applier
+from memory.consolidation.auditing import audit_changes
 from memory.consolidation.journal import purge_journal
 from memory.consolidation.phase import Context, Phase, Skip
 from memory.consolidation.proposals import Proposal
@@ -22,6 +23,7 @@ from memory.consolidation.session import forgotten_since_copied, hold, own_sessi
 from memory.embedding import Embedder
 from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus, Watermark
 from tenants.audit import audit, lock_tenant
+from tenants.budgets import OverBudget
 from tenants.errors import Invalid, Refusal
 from tenants.scope import Scope, scoped
 
@@ -158,6 +160,9 @@ class _Run:
             ran = had_run or result.changes
             result.status = PhaseStatus.RAN if ran else PhaseStatus.SKIPPED
             result.reason = "" if ran else str(skip)
+        except OverBudget as refusal:  # The batch's watermark stays, so a later run takes it.
+            result.status = PhaseStatus.RAN if result.changes else PhaseStatus.SKIPPED
+            result.reason = str(refusal)[:500]
         except (CompletionError, Refusal) as error:
             result.reason = str(error)[:500]
         except Exception as error:
@@ -195,6 +200,7 @@ class _Run:
             if entries and report.dry_run:
                 purge_journal(scope, memory_ids=forgotten_since_copied(report, entries))
             elif entries:
+                audit_changes(scope, report.pk, entries)
                 audit(
                     scope, "memory.consolidated", report.pk, phase=result.name, changes=len(entries)
                 )

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory.consolidation.auditing import audit_changes
 from memory.consolidation.journal import restored, seal_of
 from memory.consolidation.phase import BATCH
 from memory.consolidation.reports import find_report, require_idle
@@ -63,6 +64,8 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
             | Q(memory_id__in=kept)
             | Q(other_id__in=kept, action=Action.LINK)
         ).update(refused=True)
+        taken = journal.filter(refused=False).only("action", "memory_id")
+        audit_changes(scope, report.pk, taken.iterator(), undone=True)
         _take_back(journal.filter(refused=False))
         if indexing:
             indexing.save(list(Memory.objects.filter(pk__in=earlier.keys() - refused)))

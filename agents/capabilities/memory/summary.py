@@ -18,6 +18,7 @@ from memory.models import Kind, Layer, Memory, Origin
 from memory.notes import Note
 from memory.reading import holding, standing
 from memory.writing import write_memory
+from tenants.audit import audit_each
 from tenants.errors import NotFound, Refusal
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -71,7 +72,9 @@ def summarise(record: TurnRecord, completer: Completer | None) -> None:
     earlier = standing(scope).filter(layer=Layer.WORKING, kind=Kind.SUMMARY, thread=record.thread)
     with scoped(scope):
         # Expired and not deleted: an earlier turn's prompt must read the same on replay.
-        earlier.exclude(pk=note_id).update(valid_to=timezone.now())
+        earlier = earlier.exclude(pk=note_id)
+        audit_each(scope, "memory.updated", list(earlier.values_list("pk", flat=True)))
+        earlier.update(valid_to=timezone.now())
 
 
 def _by_model(episodes: list[Memory], completer: Completer) -> str:

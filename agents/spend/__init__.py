@@ -1,0 +1,1 @@
+"""What model calls cost: reserving and settling each one, and reporting on them all."""

@@ -1,0 +1,50 @@
+"""How many tokens a request holds, before any provider has counted them."""
+
+import json
+from math import ceil
+
+from agents.kernel.messages import AssistantMessage, Message, UserMessage
+from agents.kernel.provider import Request
+
+BYTES_PER_TOKEN = 4
+# What a provider adds to the text that it is sent. Anthropic's words on tools are the longest.
+PER_REQUEST, PER_MESSAGE, FOR_TOOLS = 100, 30, 800
+
+
+def likely_tokens(size: int) -> int:
+    return ceil(size / BYTES_PER_TOKEN)
+
+
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def sent_bytes(request: Request) -> int:
+    shown = {"name", "description", "parameters"}
+    tools = [tool.model_dump(include=shown) for tool in request.tools]
+    fixed = size_of(request.system) + _json_size(tools) + _json_size(request.output_schema)
+    return fixed + sum(map(_message_size, request.messages))
+
+
+def most_input_tokens(request: Request) -> int:
+    """An upper bound, since no tokenizer makes more than one token of a byte."""
+    framing = PER_REQUEST + PER_MESSAGE * len(request.messages)
+    if request.tools or request.output_schema:
+        # A schema may be both enforced and quoted in the system prompt.
+        framing += FOR_TOOLS + _json_size(request.output_schema)
+    return sent_bytes(request) + framing
+
+
+def _message_size(message: Message) -> int:
+    if isinstance(message, UserMessage):
+        return size_of(message.for_model())
+    if isinstance(message, AssistantMessage):
+        calls = json.dumps([call.model_dump() for call in message.tool_calls], default=str)
+        plain = size_of(message.text + message.thinking + calls)
+        # One of the two forms is sent.
+        return max(plain, _json_size(message.native and message.native.items))
+    return size_of(message.content + message.tool_call_id + message.tool_name)
+
+
+def _json_size(value: object) -> int:
+    return size_of(json.dumps(value, ensure_ascii=False, default=str)) if value else 0

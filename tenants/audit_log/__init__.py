@@ -1,0 +1,1 @@
+"""Reading the audit log: filters, the export, and the check of its chain."""

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from tenants.audit_log.verifying import Head, verify_chain
+from tenants.commands import ProductCommand
+from tenants.models import Tenant
+from tenants.provisioning import tenant_by_slug
+from tenants.scope import Scope
+
+
+class Command(ProductCommand):
+    help = "Check that an audit log is whole, and print its head."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        which = parser.add_mutually_exclusive_group(required=True)
+        which.add_argument("--tenant", metavar="SLUG")
+        which.add_argument("--all", action="store_true", help="Every tenant")
+        parser.add_argument("--head", help="A head printed earlier, which the chain must hold")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        earlier = None if options["head"] is None else Head.parse(options["head"])
+        if earlier and options["all"]:
+            raise CommandError("A head belongs to one tenant. Use --head with --tenant.")
+        everyone = Tenant.objects.order_by("slug")
+        tenants = list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]
+        results = [_result(tenant, earlier) for tenant in tenants]
+        faults = [f"{each['tenant']}: {each['fault']}" for each in results if not each["ok"]]
+        if options["json"]:
+            self.write_json(
+                {"ok": not faults, "tenants": results} if options["all"] else results[0]
+            )
+        else:
+            for each in results:
+                state = "whole. Head" if each["ok"] else "broken. Last sound entry"
+                self.stdout.write(f"{each['tenant']}: {state}: {each['head'] or 'none'}")
+        if faults:
+            raise CommandError(" ".join(faults))
+
+
+def _result(tenant: Tenant, earlier: Head | None) -> dict[str, Any]:
+    verdict = verify_chain(Scope(tenant.pk), earlier=earlier)
+    return {
+        "tenant": tenant.slug,
+        "ok": verdict.fault is None,
+        "entries": verdict.head.sequence if verdict.head else 0,
+        "head": verdict.head and str(verdict.head),
+        "broken_at": verdict.broken_at,
+        "fault": verdict.fault,
+    }
