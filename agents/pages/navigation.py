@@ -32,7 +32,6 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     pages.append(("Inbox", reverse("inbox")))
     if scope.is_admin:
         pages.append(("Admin", reverse("admin:index")))
-    pages.append(("Privacy", reverse("privacy")))
     here = next((url for _, url in pages if _is_under(request, url)), "/")
     tabs = _settings_tabs(request, scope)
     pages.append(("Settings", tabs[0]["url"]))
