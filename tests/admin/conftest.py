@@ -1,0 +1,53 @@
+from types import SimpleNamespace
+
+import pytest
+from django.contrib.auth.models import User
+
+from agents.kernel import events as e
+from agents.kernel.messages import Context
+from agents.runs import transitions
+from memory.consolidation.running import consolidate
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.models import Memory
+from memory.skills import Skill
+from memory.writing import write_memory
+from tenants.scope import Scope, scoped
+from tests.admin.operator import HOSTILE, Operator
+from tests.agents.pages.members import Member, calling, reply
+
+
+@pytest.fixture
+def operator(owner):
+    return Operator(owner.user, owner.tenant)
+
+
+@pytest.fixture
+def superuser(tenant):
+    return Operator(User.objects.create_superuser(f"root-{tenant.slug}"), tenant)
+
+
+@pytest.fixture
+def shop(tenant, make_member):
+    """One of everything, from a plain member who types markup."""
+    member = Member(make_member(tenant))
+    scope = member.scope
+    episode = write_memory(scope, Episode(f"I said {HOSTILE}", speaker="user", thread="t")).memory
+    fact = write_memory(scope, Fact(f"Milk is {HOSTILE}", sources=[episode.pk])).memory
+    draft = Skill(
+        HOSTILE, name=f"Restock {HOSTILE}", steps=["Count", HOSTILE], sources=[episode.pk]
+    )
+    skill = write_memory(scope, draft).memory
+    events = [
+        e.ContextEvent(context=(Context(kind="memory", text="", ref=str(fact.pk)),)),
+        *calling("low_stock", shelf=HOSTILE),
+        e.ToolResultEvent(tool_call_id="c", tool_name="low_stock", result=f"Found {HOSTILE}"),
+        *reply(HOSTILE),
+    ]
+    run = member.past_run(HOSTILE, events, lambda run: transitions.fail(run, "broke", HOSTILE))
+    with scoped(scope):
+        Memory.objects.filter(pk=fact.pk).update(accesses=5)
+    report = consolidate(Scope(tenant.id))
+    return SimpleNamespace(
+        member=member, episode=episode, fact=fact, skill=skill, run=run, report=report
+    )
