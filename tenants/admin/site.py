@@ -45,7 +45,7 @@ class OperatorSite(AdminSite):
                 raise PermissionDenied("The admin is for a workspace's admins and owners.")
             if any(UNSTORABLE.search(v) for _, values in request.GET.lists() for v in values):
                 raise BadRequest("The address holds a character that cannot be stored.")
-            scope = picked_scope(request, cast(User, request.user))
+            scope = picked_scope(request, request.user)
             vars(request)["operator"] = scope
             if self._needs_no_tenant(request):
                 return cast(HttpResponse, view(request, *args, **kwargs))
