@@ -8,6 +8,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.models import Layer
 from memory.recall.keys import FILLER
 from memory.recall.question import Question
 from memory.recall.words import terms
@@ -176,6 +177,7 @@ def _circumstances(gathered: Gathered) -> Signals:
         # It fades slowly after the span, because people tell of things afterwards.
         distance = np.maximum(first - ends, 0) / 2 + np.maximum(days - last, 0) / 7
         near = np.maximum(near, np.exp(-distance))
+    near *= [row.pool != Layer.PROCEDURAL for row in rows]  # A skill is about no day.
     found = {
         "person": [person(row) for row in rows],
         "told_date": [bool(spans and row.told) and _tells_of(row.told, spans) for row in rows],
