@@ -11,6 +11,7 @@ from django.utils import timezone
 from memory.consolidation.journal import purge_journal
 from memory.episodes import USER
 from memory.forgetting import MADE_BY_US
+from memory.links import MENTIONS
 from memory.models import (
     Change,
     Hidden,
@@ -64,7 +65,10 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
             return Q(**{f"{end}__person": person_id}) | Q(**{f"{end}__in": ids})
 
         sources = Source.objects.filter(memory=OuterRef("pk"))
-        naming = Link.objects.filter(target=OuterRef("pk"))
+        # An association that consolidation drew names nothing, and would keep both of its ends.
+        naming = Link.objects.filter(
+            Q(relation=MENTIONS) | ~Q(origin=Origin.DERIVED), target=OuterRef("pk")
+        )
         still_named = naming.exclude(lost("source")).exclude(lost("fact")).exclude(person=person_id)
         supported = Exists(sources.exclude(lost("evidence")))
         # What a program stated stays, if the person only said it again afterwards.

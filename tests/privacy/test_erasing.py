@@ -3,6 +3,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.db import DatabaseError
 from django.utils import timezone
 
@@ -107,6 +108,41 @@ def test_a_consolidation_under_way_writes_nothing_of_what_is_erased(tenant, scop
         consolidate(Scope(tenant.id), dry_run=dry_run, phases=[overtaken])
     assert tables_holding(tenant, STEM) == set()
     assert consolidate(Scope(tenant.id)).status == "completed"
+
+
+def told_and_consolidated(tenant, talk, teammate):
+    """Shared facts that name two entities, after a run of every phase."""
+    names = ["Zanzibarly", "Zanzibarlund"]
+    for goods in ("milk", "cheese", "butter", "cream"):
+        said = f"Zanzibarly brings {goods} from Zanzibarlund"
+        talk.say(said, finds=found(fact(said, label="SUPPLIER", names=names)))
+    write(teammate.scope, Fact("I like milk and cheese"))
+    options = {"episodic_summary": {"above": 2, "batch": 2}}
+    assert consolidate(Scope(tenant.id), options=options).status == "completed"
+    assert any("Zanzibarly" in summary for summary in talk.contents("summary"))
+
+
+def test_erasure_takes_what_every_phase_made_of_their_words(tenant, talk, teammate):
+    told_and_consolidated(tenant, talk, teammate)
+    erase(talk.scope)
+    assert tables_holding(tenant, STEM) == set()
+    assert teammate.contents() == ["I like milk and cheese"]
+
+
+def test_forgetting_facts_takes_what_every_phase_made_of_them(tenant, talk, teammate):
+    told_and_consolidated(tenant, talk, teammate)
+    forget(talk.scope, memory_ids=[each.pk for each in talk.memories()])
+    assert [talk.contents(kind) for kind in ("fact", "entity", "summary")] == [[], [], []]
+
+
+def test_the_admins_history_of_their_rows_goes(tenant, owner, scope, teammate):
+    rows = [write(scope, Fact("Zanzibarly rang")), write(teammate.scope, Fact("Rex barked"))]
+    LogEntry.objects.log_actions(owner.user_id, rows, CHANGE)
+    assert "django_admin_log" in tables_holding(tenant, STEM)
+    erase(scope)
+    history = LogEntry.objects.filter(user=owner.user)
+    assert [entry.object_repr for entry in history] == ["Rex barked"]
+    history.delete()
 
 
 def test_an_extraction_that_is_reading_keeps_nothing(tenant, talk, model):
