@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.utils.text import Truncator
 
 from memory.admin.review import conversation_of
+from memory.episodes import ASSISTANT
 from memory.facts import versions_of
 from memory.forgetting import forget
 from memory.models import Hidden, Kind, Layer, Memory, Origin
@@ -15,7 +16,7 @@ from memory.pages.forgetting import _rehearse
 from memory.pages.showing import Shown, shown
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, when, who
+from tenants.admin.display import badge, counted, gist, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
@@ -51,7 +52,8 @@ class Memories(TenantAdmin):
         return super().get_queryset(request).prefetch_related("person")
 
     def memory(self, memory: Memory) -> str:
-        return Truncator(Shown(memory).headline).chars(140)
+        words = Shown(memory).headline
+        return Truncator(gist(words) if memory.speaker == ASSISTANT else words).chars(140)
 
     @admin.display(description="Kind")
     def sort(self, memory: Memory) -> str:

@@ -31,6 +31,13 @@ class _ForSuperusers:
 class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
     list_display = ("username", "email", "is_active", "is_superuser")
     list_filter = ("is_active", "is_superuser")
+    # Memberships decide the rest, so the staff flag and permissions would only mislead.
+    fieldsets = (
+        (None, {"fields": ("username", "password")}),
+        ("Personal info", {"fields": ("first_name", "last_name", "email")}),
+        ("Access", {"fields": ("is_active", "is_superuser", "groups")}),
+        ("Dates", {"fields": ("last_login", "date_joined")}),
+    )
     readonly_fields = ("last_login", "date_joined")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:

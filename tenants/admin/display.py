@@ -62,6 +62,12 @@ def spaced(code: str) -> str:
 
 
 @register.filter
+def gist(answer: str) -> str:
+    """The first line of an agent's Markdown, since a table cut short cannot be read."""
+    return answer.strip().partition("\n")[0].replace("**", "")
+
+
+@register.filter
 def plain_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
