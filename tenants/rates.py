@@ -37,12 +37,14 @@ class Rate:
 
     def spend(self) -> None:
         """Count one use, atomically, or raise `TooMany`."""
-        if (limit := self._limit) and not _count(lambda counter: counter.hit(limit, *self._key)):
+        limit = self._limit
+        if limit and not _count(lambda counter: counter.hit(limit, *self._key)):
             raise self._refusal(limit)
 
     def check(self) -> None:
         """Raise `TooMany` if no use is left."""
-        if (limit := self._limit) and not _count(lambda counter: counter.test(limit, *self._key)):
+        limit = self._limit
+        if limit and not _count(lambda counter: counter.test(limit, *self._key)):
             raise self._refusal(limit)
 
     def clear(self) -> None:

@@ -63,8 +63,8 @@ class EmailForm(_ProvingForm):
     field_order = ["email"]
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"email": user.email}, **kwargs)
-        self.user = user
+        super().__init__(*args, **kwargs)
+        self.user, self.initial = user, {"email": user.email}
 
     def save(self) -> None:
         change_email(user=self.user, email=self.cleaned_data["email"])
