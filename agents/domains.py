@@ -80,6 +80,12 @@ class Domain:
             "procedural_promotion": {
                 "tools": {tool.name: tool.spec.description for tool in self.tools},
                 "writing": [tool.name for tool in self.tools if tool.effect != "read"],
+                "questions": {
+                    tool.name: example
+                    for tool in self.tools
+                    for example in tool.spec.examples[:1]
+                    if not set(example) & set("([{=")  # Otherwise it is a pattern.
+                },
             },
         }
         return options | {n: {**options.get(n, {}), **own} for n, own in self.phases.items()}

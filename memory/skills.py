@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from memory.embedding import Embedder
 from memory.facts import fingerprint
+from memory.likeness import best_likeness
 from memory.models import Hidden, Kind, Layer, Memory, Origin, SkillStatus, SkillVersion
-from memory.reading import reachable
+from memory.reading import owned, reachable
 from memory.recall import recall
 from memory.writing import Draft, Written, checked_name, write_memory
 from tenants.audit import audit, lock_tenant
@@ -22,6 +23,8 @@ from tenants.scope import Scope, scoped
 
 LIST_LIMIT = 50
 TEXT_LIMIT = 8000  # A prompt carries a skill whole.
+CLOSE = 0.6  # A question this like a sentence of a description is what the skill is for.
+MOST_COMPARED = 100
 PROPOSED = (Origin.DERIVED, Origin.EXTRACTED)
 
 
@@ -118,13 +121,18 @@ def matching_skills(
 ) -> list[Memory]:
     """Skills in use that bear on the query, best first, each with its `skill` loaded."""
     in_use = skills_of(scope).filter(skill__status=SkillStatus.APPROVED, skill__enabled=True)
+    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
     with scoped(scope):
-        if not in_use.filter(layer=Layer.PROCEDURAL).exists():
-            return []
+        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
+    if not most_used:
+        return []
+    likeness = best_likeness(query, [each.skill.description for each in most_used])
+    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
     found = recall(
         scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
     )
-    ids = [result.memory.pk for result in found]
+    close = [memory.pk for score, memory in ranked if score >= CLOSE]
+    ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
     with scoped(scope):
         by_id = in_use.in_bulk(ids)
     return [by_id[pk] for pk in ids if pk in by_id]

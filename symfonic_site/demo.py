@@ -7,10 +7,11 @@ import psutil
 import tzlocal
 from django.contrib.auth.models import User
 
-from store_copilot.demo import seed_demo_shop
+from store_copilot.demo import seed_demo_conversations, seed_demo_shop
 from symfonic_site.home import secret
 from tenants.members import add_member
-from tenants.models import Tenant
+from tenants.models import Role, Tenant
+from tenants.people import person_of_member
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
 
@@ -30,8 +31,9 @@ def prepare_demo() -> str | None:
     user = User.objects.filter(username=USERNAME).first() or User.objects.create_user(
         USERNAME, password=password
     )
-    add_member(tenant=tenant, user=user, role="owner")
+    owner = add_member(tenant=tenant, user=user, role="owner")
     seed_demo_shop(Scope(tenant.id))
+    seed_demo_conversations(Scope(tenant.id, person_of_member(owner).pk, Role.OWNER))
     return password if user.check_password(password) else None
 
 

@@ -3,6 +3,7 @@
 import os
 from datetime import time
 from pathlib import Path
+from typing import Any
 
 import environ
 import limits
@@ -41,7 +42,7 @@ except ValueError as error:
     raise ImproperlyConfigured("SYMFONIC_NIGHTLY_AT is a time such as 03:00, or off.") from error
 
 
-def _one_of(name: str, *choices: str) -> str:
+def _one_of(name: str, *choices: str) -> Any:
     """The first choice is the default."""
     value = os.environ.get(name, "").strip().lower() or choices[0]
     if value not in choices:

@@ -31,9 +31,12 @@ def request_consolidation(
     return report
 
 
-def consolidate_now(scope: Scope, *, quick: bool = False, dry_run: bool = False) -> Report:
+def consolidate_now(
+    scope: Scope, *, quick: bool = False, dry_run: bool = False, with_model: bool = True
+) -> Report:
     """Run in this thread, and give the finished report."""
-    return run_now(scope, quick=quick, dry_run=dry_run, setup=partial(_setup, scope.tenant_id))
+    setup = partial(_setup, scope.tenant_id, with_model=with_model)
+    return run_now(scope, quick=quick, dry_run=dry_run, setup=setup)
 
 
 def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
@@ -47,7 +50,7 @@ def wake_worker(scope: Scope, report_id: UUID) -> None:
     )
 
 
-def _setup(tenant_id: UUID, report_id: UUID) -> Setup:
+def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setup:
     scope = Scope(tenant_id)
     domain = domain_named(scope.tenant.domain)
 
@@ -61,7 +64,7 @@ def _setup(tenant_id: UUID, report_id: UUID) -> Setup:
     options.setdefault("reflection", {}).setdefault("failed_tools", partial(failed_tools, scope))
     return Setup(
         options=options,
-        completer=completer_for(scope, run_id=report_id),
+        completer=completer_for(scope, run_id=report_id) if with_model else None,
         spent=spent,
         labels=domain.all_labels,
         shared_labels=domain.shared_labels,

@@ -102,3 +102,21 @@ def test_a_newcomer_asks_charts_approves_and_is_remembered(installation, chat):
     page.get_by_role("link", name="Ask about this").first.click()
     expect(chat.box).to_have_value(re.compile("What was my revenue"))
     expect(chat.ask(chat.box.input_value()).locator(".answer")).to_contain_text(revenue)
+
+
+def test_a_skill_approved_in_the_admin_is_used_by_the_next_turn(chat):
+    page = chat.page
+    expect(chat.ask("What is running low?").locator(".tool")).to_have_count(1)
+
+    page.get_by_role("link", name="Admin").click()
+    page.get_by_role("link", name="List low stock, then top sellers").first.click()
+    expect(page.get_by_text("Anything to reorder?")).to_be_visible()
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(0)
+
+    page.goto(chat.url)
+    turn = chat.ask("What is running low?")
+    expect(turn.locator(".tool")).to_have_count(3)
+    expect(turn.locator(".answer")).to_contain_text(re.compile("low on stock.*sold best", re.S))
+    expect(turn.locator("drawn-chart svg")).to_be_visible()
+    expect(turn.locator(".recalled")).to_contain_text("List low stock, then top sellers")

@@ -63,12 +63,14 @@ def procedural_promotion(
     critic: bool = False,
     tools: Mapping[str, str] | None = None,
     writing: Collection[str] = (),
+    questions: Mapping[str, str] | None = None,
 ) -> Batches:
     """
     Args:
         critic: A model, if there is one, screens each draft before an operator sees it.
         tools: The domain's, each with its description. No other is made part of a skill.
         writing: Those that change something. A skill never forces or requires one.
+        questions: The domain's own example of a question for each tool. Turns are matched to it.
     """
     since, seen = context.now - timedelta(days), context.seen()
     episodes = context.standing.filter(kind=Kind.EPISODE, occurred_at__gte=since).exclude(tools=[])
@@ -108,6 +110,8 @@ def procedural_promotion(
         draft = _draft(pattern, described, writing)
         if words := suggested.get(pattern):
             draft = replace(draft, name=words.name, content=words.description)
+        if question := (questions or {}).get(pattern[0]):
+            draft = replace(draft, content=f"{draft.content} For example: {question}")
         if not (critic and context.completer) or _is_accepted(context, draft):
             waiting += 1
             yield [_with_evidence(context, draft, times, days)]
@@ -119,6 +123,7 @@ def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[s
     """It describes its first tool alone, or a question for a later one would start it too."""
     topic = re.sub(r"^(list|get|show) ", "", re.sub(r"[_.-]+", " ", pattern[0]).strip())
     opens = "" if pattern[0] in writing else pattern[0]
+    # Only a write waits for a read: someone who asks for the second report should just get it.
     checks = [(a, b) for a, b in pairwise(pattern) if b in writing and a not in writing]
     return Skill(
         f"When asked about {topic}. {described.get(pattern[0], '')}".strip(),
@@ -126,7 +131,7 @@ def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[s
         steps=[f"Call {tool}{', if asked to' * (tool in writing)}." for tool in pattern],
         tools=pattern,
         first_tool=opens,
-        preconditions=list(dict.fromkeys([*((opens, b) for b in pattern[1:] if opens), *checks])),
+        preconditions=checks,
     )
 
 

@@ -1,0 +1,71 @@
+"""A few past conversations, so that the demo has something to consolidate. No model is called."""
+
+from datetime import datetime, time, timedelta
+
+from agents.consolidating import consolidate_now
+from agents.conversations import conversations_of
+from agents.kernel.agent import Agent
+from agents.kernel.messages import Context, Message
+from agents.kernel.phases import Attach, Capability, Turn
+from agents.kernel.results import Result
+from agents.providers.offline import OfflineProvider
+from agents.runs.importing import import_conversation
+from memory.embedding import default_embedder
+from memory.facts import Fact
+from memory.writing import write_memories
+from store_copilot.tools import TOOLS
+from tenants.models import AuditEntry
+from tenants.scope import Scope, scoped
+
+# Days ago, and what was said. The owner's habit of three questions becomes a draft skill.
+CONVERSATIONS = [
+    (23, ["What is running low?", "What sold best last week?", "Chart sales for the last 14 days"]),
+    (19, ["The bakery order goes to Hearth Lane Bakers by noon", "What was my revenue yesterday?"]),
+    (16, ["Which products are low on stock?", "Top sellers last week", "Chart sales this month"]),
+    (12, ["How much is the sourdough?", "Hearth Lane Bakers are closed on bank holidays"]),
+    (9, ["Anything to reorder?", "What sold best last week?", "Chart sales for the last 30 days"]),
+]
+FACTS = [
+    ("SUPPLIER", "Hearth Lane Bakers supply the bread and pastries"),
+    ("SUPPLIER", "The bakery order goes to Hearth Lane Bakers by noon"),
+    ("STORE", "Deliveries come on Tuesday"),
+    ("STORE", "Deliveries come on Tuesdays"),
+    ("STORE", "The shop closes at 4pm on Sundays"),
+]
+
+
+class _StoppedClock(Capability):
+    def __init__(self, at: datetime) -> None:
+        self.at = at
+
+    def assemble_prompt(self, turn: Turn) -> Attach:
+        return Attach([Context(kind="clock", text=f"{self.at:%Y-%m-%d %H:%M, %A}", trusted=True)])
+
+
+def seed_demo_conversations(scope: Scope) -> None:
+    """Once for a shop, as the scope's person. What its owner then deletes stays deleted."""
+    with scoped(scope):
+        seeded = AuditEntry.objects.filter(tenant=scope.tenant_id, action="conversation.imported")
+        if seeded.exists() or conversations_of(scope).exists():
+            return
+    provider = OfflineProvider(embed=default_embedder().embed)
+    talks = []
+    for days, messages in CONVERSATIONS:
+        at = datetime.combine(
+            scope.tenant.today() - timedelta(days), time(8, 30), scope.tenant.zone
+        )
+        agent = Agent(provider, TOOLS, [_StoppedClock(at)], given=[scope])
+        history: tuple[Message, ...] = ()
+        turns: list[Result] = []
+        for message in messages:
+            turns.append(agent.run(message, history=history))
+            history = turns[-1].messages
+        talks.append((at, turns))
+    with scoped(scope):
+        for at, turns in talks:
+            import_conversation(scope, turns=turns, started_at=at)
+        first = talks[0][0]
+        write_memories(
+            scope, [Fact(text, label=label, shared=True, valid_from=first) for label, text in FACTS]
+        )
+    consolidate_now(Scope(scope.tenant_id), with_model=False)
