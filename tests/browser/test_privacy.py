@@ -7,6 +7,7 @@ from tests.privacy.scanning import tables_holding
 
 def test_a_member_downloads_and_then_erases_their_data(chat, page, member, tenant):
     member.past_run("Zanzibarly rang")
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Privacy").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download my data").click()
