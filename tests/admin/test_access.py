@@ -25,6 +25,8 @@ def addresses(shop):
         table, _, verb = name.rpartition("_")
         if not name.startswith("auth_"):
             of_row = bool(table) and verb not in ("changelist", "start")
+            if of_row and table.startswith("tenants_"):
+                continue  # Usage and the audit log are lists.
             yield name, url(name, *[ids[table]] if of_row else []), of_row
 
 
