@@ -36,6 +36,9 @@ def show_usage(
 ) -> HttpResponse:
     """Show the page to an admin, or save the limits that they posted."""
     form = LimitsForm(request.POST) if request.method == "POST" else None
+    if form and request.POST.get("tenant") != str(scope.tenant_id):
+        messages.error(request, "You changed workspace in another tab, so nothing was saved.")
+        return redirect(request.path)
     if form and form.is_valid():
         set_budget(scope, **form.cleaned_data)
         messages.success(request, "The limits are saved.")

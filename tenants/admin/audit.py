@@ -1,0 +1,67 @@
+"""The audit log, to read, filter and export."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_safe
+
+from tenants.admin.access import operator_of
+from tenants.admin.base import TenantAdmin
+from tenants.admin.site import site
+from tenants.audit_log.reading import entries_of, export_entries
+from tenants.errors import Invalid
+from tenants.models import AuditEntry
+
+
+def _day_field(label: str) -> forms.DateField:
+    return forms.DateField(
+        label=label,
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}),
+    )
+
+
+class Filters(forms.Form):
+    action = forms.CharField(required=False, max_length=60)
+    actor = forms.CharField(required=False, max_length=60)
+    target = forms.CharField(required=False, max_length=60)
+    start = _day_field("From")
+    end = _day_field("To")
+    before = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+
+
+@admin.register(AuditEntry, site=site)
+class AuditAdmin(TenantAdmin):
+    title = "Audit log"
+
+    def get_urls(self) -> list[URLPattern]:
+        export = site.admin_view(require_safe(self._read))
+        listing = super().get_urls()[0]
+        return [listing, path("export/", export, {"export": True}, name=self._name("export"))]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return self._read(request)
+
+    def _read(self, request: HttpRequest, export: bool = False) -> HttpResponseBase:
+        scope, form, found = operator_of(request), Filters(request.GET), []
+        if form.is_valid():
+            before = form.cleaned_data.pop("before")
+            try:
+                entries = entries_of(scope, **form.cleaned_data)
+            except Invalid as error:
+                form.add_error(None, str(error))
+            else:
+                if export:
+                    return export_entries(scope, entries=entries)
+                entries = entries.filter(sequence__lt=before) if before else entries
+                found = list(entries.order_by("-sequence")[: self.list_per_page + 1])
+        shown = found[: self.list_per_page]
+        older = shown[-1].sequence if len(found) > len(shown) else None
+        context = {"title": self.title, "form": form, "entries": shown, "older": older}
+        page = site.page(request, "audit", context)
+        page.status_code = 400 if form.errors else 200
+        return page

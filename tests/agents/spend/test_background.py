@@ -1,0 +1,55 @@
+from decimal import Decimal
+
+from django.utils import timezone
+
+from agents import gateway
+from agents.completer import ModelCompleter
+from agents.providers.scripted import ScriptedProvider
+from agents.runs import learning, worker
+from agents.runs.control import start_run
+from memory.consolidation.running import consolidate
+from memory.extraction import Findings
+from memory.models import Watermark
+from tenants.budgets import set_budget
+from tenants.models import DueWork
+from tenants.scope import scoped
+
+
+def test_extraction_waits_for_money_and_uses_up_no_attempt(scope, priced, settings, monkeypatch):
+    model = ScriptedProvider("Noted.", '{"facts": []}')
+    settings.SYMFONIC_MODEL = "scripted"
+    monkeypatch.setattr(gateway, "_shared", lambda name: model)
+    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(learning, "DUE_KIND", "unpaid extraction")
+    run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
+    worker.perform_run(scope.tenant_id, run.pk)
+    pending = DueWork.objects.filter(kind=learning.DUE_KIND, target=run.pk)
+
+    def extract():
+        assert pending.update(due_at=timezone.now())
+        learning.extract(scope.tenant_id, run.pk)
+
+    set_budget(scope, daily_usd=Decimal(0))
+    for _ in range(learning.MAX_ATTEMPTS + 1):
+        extract()
+    set_budget(scope, daily_usd=None)
+    extract()
+    assert [request.purpose for request in model.requests] == ["turn", "extraction"]
+    assert not pending.exists()
+
+
+def test_a_phase_with_no_money_is_skipped_and_keeps_its_place(scope, priced):
+    def asking(context):
+        context.taken["asking"] = 7
+        context.completer.complete(
+            instructions="", text="", shape=Findings, purpose="consolidation"
+        )
+        yield []
+
+    set_budget(scope, daily_usd=Decimal(0))
+    completer = ModelCompleter(gateway.gateway(scope, ScriptedProvider()))
+    report = consolidate(scope, completer=completer, phases=[asking])
+    with scoped(scope):
+        [phase] = report.phases.all()
+        assert (phase.status, "budget" in phase.reason) == ("skipped", True)
+        assert not Watermark.objects.exists()
