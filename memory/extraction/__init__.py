@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from memory.completer import Completer
 from memory.embedding import Embedder
@@ -65,7 +66,7 @@ def read_episode(
     known: list[Memory] = []
     findings = reader if isinstance(reader, Findings) else Findings(facts=[])
     if findings.facts or not (findings is reader or states_nothing(message, asked=asked)):
-        known = _related(scope, f"{asked} {message}".strip(), embedder)
+        known = _related(scope, f"{asked} {message}".strip(), episode.occurred_at, embedder)
         if not isinstance(reader, Findings):
             findings = reader.complete(
                 instructions=f"{_INSTRUCTIONS}\n\n{rules(labels)}",
@@ -92,11 +93,13 @@ def _input(scope: Scope, episode: Memory, asked: str, known: list[Memory]) -> st
     return json.dumps(shown, ensure_ascii=False)
 
 
-def _related(scope: Scope, text: str, embedder: Embedder | None) -> list[Memory]:
+def _related(scope: Scope, text: str, said_at: datetime, embedder: Embedder | None) -> list[Memory]:
+    """Not what had ended, which a date in the text recalls: repeated, it would hold again."""
     found = recall(
         scope, text[:2000], limit=2 * MOST_KNOWN, layers=[Layer.SEMANTIC], embedder=embedder
     )
-    return [each.memory for each in found if each.memory.kind == Kind.FACT][:MOST_KNOWN]
+    facts = (each.memory for each in found if each.memory.kind == Kind.FACT)
+    return [fact for fact in facts if not fact.valid_to or fact.valid_to > said_at][:MOST_KNOWN]
 
 
 def _question_before(scope: Scope, episode: Memory) -> str:

@@ -11,6 +11,7 @@ from agents.runs.summary import summarise_run
 from memory.episodes import Episode
 from memory.extraction import Findings, read_episode
 from memory.extraction.findings import states_nothing
+from memory.facts import Fact
 from memory.forgetting import forget
 from memory.links import standing_links
 from memory.reading import sources_of
@@ -217,3 +218,16 @@ def test_extraction_can_be_off(talk, model, settings):
     settings.SYMFONIC_EXTRACTION = "off"
     talk.say("my sister Mia is vegan")
     assert model.requests["extraction"] == []
+
+
+def test_talk_of_the_past_does_not_revive_a_superseded_fact(talk):
+    for name, month in (("Arla", 3), ("Muller", 6)):
+        since = datetime(2024, month, 1, tzinfo=UTC)
+        write_memory(talk.scope, Fact(f"The milk supplier is {name}", key="milk", valid_from=since))
+
+    def repeat_what_is_known(request):
+        known = json.loads(request.messages[0].text)["known"]
+        return found(ARLA) if any("Arla" in each["fact"] for each in known) else found()
+
+    talk.say("In April 2024 our milk supplier is Arla, says the file", finds=repeat_what_is_known)
+    assert talk.contents() == ["The milk supplier is Muller"]
