@@ -34,8 +34,7 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
         named += _merged_into(named)
         facts = [memory for memory in named if memory.kind == Kind.FACT]
         told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
-        gone = _with_dependants(named, quoting=told)
-        hidden = {*told, *echoes_of([*gone, *told])} - set(gone)
+        gone, hidden = _reach(named, told)
         _hide(scope, hidden)
         purge_journal(scope, memory_ids=[memory.pk for memory in (*gone, *hidden)])
         Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
@@ -77,6 +76,17 @@ def _merged_into(memories: list[Memory]) -> list[Memory]:
     return found
 
 
+def _reach(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
+    """What goes and what is hidden. A summary may quote an answer, and an answer a summary."""
+    quoting = set(told)
+    while True:
+        gone = _with_dependants(named, quoting=list(quoting))
+        echoes = set(echoes_of([*gone, *told]))
+        if echoes <= quoting:
+            return gone, quoting - set(gone)
+        quoting |= echoes
+
+
 def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
@@ -85,7 +95,7 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
     while True:
         supported = Source.objects.exclude(evidence__in=gone).values("memory")
         orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)
-        summaries = made.filter(
+        summaries = Memory.objects.filter(
             kind=Kind.SUMMARY, sources__evidence__in=[*gone, *(memory.pk for memory in quoting)]
         )
         naming = Link.objects.exclude(relation=MERGED_INTO)

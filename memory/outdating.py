@@ -34,15 +34,24 @@ def outdate_episodes(facts: Sequence[Memory], told: Mapping[UUID, Sequence[UUID]
         end = max(known) if len(known) == len(ends[episode.pk]) else None
         if end != episode.valid_to:
             Memory.objects.filter(pk=episode.pk).update(valid_to=end)
-            echoes_of([episode]).update(valid_to=end)
+            # An answer that another fact has outdated keeps that end.
+            in_step = Q(valid_to=None) | Q(valid_to=episode.valid_to)
+            echoes_of([episode]).filter(in_step).update(valid_to=end)
     for fact in closed:
         echoes_of([fact]).filter(valid_to=None).update(valid_to=fact.valid_to)
 
 
 def echoes_of(memories: Sequence[Memory]) -> QuerySet[Memory]:
-    """The agent's answers that may repeat these: made in their turn, or with them in the prompt."""
-    drew_on = Source.objects.filter(evidence__in=memories).values_list("memory", flat=True)
+    """The agent's answers that may repeat these: made in their turn, or with them in the prompt.
+
+    An answer is recalled too, so those that had such an answer in their prompt are among them.
+    """
+    answers = Memory.objects.filter(kind=Kind.EPISODE, speaker=ASSISTANT)
     turns = [memory.run_id for memory in memories if memory.run_id]
-    return Memory.objects.filter(
-        Q(pk__in=list(drew_on)) | Q(run_id__in=turns), kind=Kind.EPISODE, speaker=ASSISTANT
-    )
+    echoes = set(answers.filter(run_id__in=turns).values_list("pk", flat=True))
+    latest = echoes | {memory.pk for memory in memories}
+    while latest:
+        drew_on = answers.filter(sources__evidence__in=latest).values_list("pk", flat=True)
+        latest = set(drew_on) - echoes
+        echoes |= latest
+    return answers.filter(pk__in=echoes)

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from uuid import uuid4
 
 import pytest
@@ -9,11 +10,21 @@ from memory.episodes import ASSISTANT, Episode
 from memory.facts import Fact
 from memory.forgetting import forget
 from memory.links import MENTIONS, link_memories
-from memory.models import Memory, Origin
+from memory.models import Kind, Memory, Origin
+from memory.notes import Note
 from tenants.errors import NotFound
 from tenants.people import person_named
 from tenants.scope import Scope, scoped
 from tests.memory.test_facts import JUNE, MARCH, held, write
+
+
+@dataclass(frozen=True)
+class Summary(Note):
+    kind = Kind.SUMMARY
+
+
+def answer(scope, content, source):
+    return write(scope, Episode(content, speaker=ASSISTANT, sources=[source.pk]))
 
 
 def extracted(content, *sources):
@@ -64,3 +75,21 @@ def test_another_persons_memory_stops_the_whole_request(scope):
     with pytest.raises(NotFound):
         forget(scope, memory_ids=[write(scope, Fact("Mine")).pk, theirs.pk])
     assert held(scope) == ["Mine"]
+
+
+def test_forgetting_follows_answers_and_summaries_that_repeat_each_other(scope):
+    fact, other = write(scope, Fact("Mia is vegan")), write(scope, Episode("We open at nine"))
+    second = answer(scope, "Still vegan", answer(scope, "She is vegan", fact))
+    sources = [second.pk, other.pk]
+    summary = write(scope, Summary("Vegan; nine", origin=Origin.DERIVED, sources=sources))
+    edit_memory(scope, memory_id=summary.pk, importance=9)
+    answer(scope, "Vegan, as I said", summary)
+    forget(scope, memory_ids=[fact.pk])
+    assert held(scope) == ["We open at nine"]
+
+
+def test_an_answer_that_repeats_an_outdated_answer_is_outdated(scope):
+    arla = write(scope, Fact("Arla", key="milk", valid_from=MARCH))
+    answer(scope, "Still Arla", answer(scope, "It is Arla", arla))
+    write(scope, Fact("Muller", key="milk"))
+    assert held(scope) == ["Muller"]
