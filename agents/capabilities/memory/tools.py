@@ -21,7 +21,7 @@ from memory.extraction.findings import stems
 from memory.extraction.keeping import label_of, may_share
 from memory.facts import Fact
 from memory.models import Kind, Layer, Memory
-from memory.reading import find_memory, visible
+from memory.reading import find_memory, holding, visible
 from memory.recall import recall
 from memory.reminders import Reminder
 from memory.writing import write_memory
@@ -34,6 +34,7 @@ from tenants.zones import zone_of
 Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
 FORGETTABLE = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
 SAME_WORDS = 0.75  # The share of a text's words that another must have, to be about it.
+PAST_FACTS = 2000  # The latest that a request to forget is compared with.
 
 _REMEMBER = [
     "Remember that {fact...:we close early on Wednesdays}",
@@ -168,7 +169,11 @@ class MemoryTools:
             for each in results
             if each.memory.pk != self.record.said_id and each.memory.speaker != ASSISTANT
         ]
-        matches = [each for each in found if _covers(each.content, about)] or found[:1]
+        # Recall leaves out a superseded fact, yet a question about the past still finds it.
+        past = visible(scope).filter(kind=Kind.FACT).exclude(holding()).order_by("-updated_at")
+        with scoped(scope):
+            known = dict.fromkeys([*found, *past[:PAST_FACTS]])
+        matches = [each for each in known if _covers(each.content, about)] or found[:1]
         if not matches:
             raise ToolError("I remember nothing like that, so there is nothing to forget.")
         facts = [each for each in matches if each.kind == Kind.FACT]

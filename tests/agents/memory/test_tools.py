@@ -13,7 +13,9 @@ from agents.providers.offline import OfflineProvider
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
 from memory.embedding import default_embedder
+from memory.facts import Fact
 from memory.reminders import upcoming
+from memory.writing import write_memory
 from store_copilot.tools import TOOLS
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
@@ -170,3 +172,11 @@ def test_a_request_to_forget_is_out_of_recall_before_it_is_answered(talk):
     assert talk.contents("episode") == ["Mia is vegan", "Noted."]
     talk.answer(asked, approved=True)
     assert talk.contents() == ["Mia eats fish"]
+
+
+def test_forgetting_a_superseded_fact_takes_it_and_spares_the_current_one(offline):
+    then = datetime(2020, 1, 1, tzinfo=UTC)
+    write_memory(offline.scope, Fact("I live in Leeds", key="home", valid_from=then))
+    write_memory(offline.scope, Fact("I live in York", key="home"))
+    offline.answer(offline.say("forget that I live in Leeds"), approved=True)
+    assert (offline.contents(), offline.contents(at=then)) == (["I live in York"], [])
