@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.inbox.deliveries import delivery_json, inbox_of, mark_read, unread_count
-from tenants.api.authentication import acting_as
+from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 
@@ -22,7 +22,7 @@ class ReadBody(StrictSerializer):
 class Inbox(KeyView):
     def get(self, request: Request) -> Response:
         query = self.query(InboxQuery)
-        rows = inbox_of(acting_as(self.scope, query.get("user_id")))
+        rows = inbox_of(looking_at(self.scope, query.get("user_id")))
         if query["unread"]:
             rows = rows.filter(read_at=None)
         return self.page(rows, order="-created_at", limit=query["limit"], show=delivery_json)
@@ -31,6 +31,6 @@ class Inbox(KeyView):
 class Read(KeyView):
     def post(self, request: Request) -> Response:
         body = self.body(ReadBody)
-        scope = acting_as(self.scope, body.get("user_id"))
+        scope = looking_at(self.scope, body.get("user_id"))
         marked = mark_read(scope, ids=body.get("ids"))
         return Response({"marked": marked, "unread": unread_count(scope)})

@@ -2,29 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
-from uuid import uuid4
 
 from django.db.models import QuerySet
 from rest_framework.response import Response
 
 from memory.writing import checked_time
-from tenants.api.authentication import acting_as
+from tenants.api.authentication import acting_as, looking_at
 from tenants.api.views import KeyView
 from tenants.audit import lock_tenant
-from tenants.people import find_person
 from tenants.scope import Scope, scoped
 
 
 class MemoryView(KeyView):
     def reader(self, user_id: str | None) -> Scope:
         """A scope to read with. Someone unknown sees what is shared, and is not created."""
-        if user_id is None or not self.scope.is_admin:
-            return acting_as(self.scope, user_id)
-        person = find_person(self.scope, user_id)
-        return replace(self.scope, person_id=person.pk if person else uuid4())
+        return looking_at(self.scope, user_id)
 
     @contextmanager
     def writer(self, user_id: str | None) -> Iterator[Scope]:

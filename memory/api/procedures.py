@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from memory.api.shapes import memory_json
 from memory.models import SkillStatus
 from memory.skills import approve_skill, edit_skill, reject_skill, skills_of, toggle_skill
-from tenants.api.authentication import acting_as
+from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 
@@ -45,7 +45,7 @@ class Procedures(KeyView):
 
     def get(self, request: Request) -> Response:
         query = self.query(DraftsQuery if self.drafts_only else ProceduresQuery)
-        scope = acting_as(self.scope, query.get("user_id"))
+        scope = looking_at(self.scope, query.get("user_id"))
         skills = skills_of(scope)
         if status := SkillStatus.DRAFT if self.drafts_only else query.get("status"):
             skills = skills.filter(skill__status=status)

@@ -165,3 +165,13 @@ def test_showing_many_memories_reads_no_more_often_than_showing_few(ana):
         return sum(query["sql"].startswith("SELECT") for query in queries)
 
     assert reads(["one"]) == reads(["two", "three"])
+
+
+def test_skill_and_inbox_reads_and_refused_reminder_calls_make_no_person(admin, people):
+    before = people()
+    for path in ("/procedures", "/procedures/drafts", "/inbox"):
+        assert admin.get(path, user_id="typo")["results"] == []
+    assert admin.post("/inbox/read", 200, user_id="typo") == {"marked": 0, "unread": 0}
+    admin.post(f"/reminders/{admin.fact('No reminder')}/cancel", 404, user_id="typo")
+    admin.post("/events", 400, name="x" * 101, user_id="typo")
+    assert people() == before
