@@ -3,6 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -30,7 +31,11 @@ def is_due(*, kind: str, target: UUID) -> bool:
 def overdue(kind: str, *, limit: int = 500) -> list[tuple[Scope, UUID]]:
     """Oldest first. Lock the target and ask `is_due` before acting: it may have moved on."""
     rows = _overdue(kind).order_by("due_at").values_list("tenant", "target")[:limit]
-    return [(Scope(tenant_id), target) for tenant_id, target in rows]
+    try:
+        return [(Scope(tenant_id), target) for tenant_id, target in rows]
+    finally:
+        if not connection.in_atomic_block:
+            connection.close()  # Back to the pool, as after a scope.
 
 
 def _overdue(kind: str) -> QuerySet[DueWork]:

@@ -4,6 +4,7 @@ import pytest
 from django.db import IntegrityError, ProgrammingError, connection, transaction
 
 from agents.models import Conversation
+from tenants.due import overdue
 from tenants.models import Person
 from tenants.people import person_named
 from tenants.scope import Scope, ScopeError, scoped
@@ -63,4 +64,9 @@ def test_a_scope_ends_with_its_block_inside_a_longer_transaction(ours):
 
 def test_the_connection_goes_back_to_the_pool(ours):
     person_named(ours, "ana")
+    assert connection.connection is None
+
+
+def test_looking_for_due_work_keeps_no_connection(database):
+    assert overdue("nothing") == []
     assert connection.connection is None
