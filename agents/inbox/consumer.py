@@ -8,15 +8,13 @@ from typing import Any
 from uuid import UUID
 
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.http import parse_cookie
 
 from agents.inbox.deliveries import delivery_json, inbox_group, inbox_of
-from agents.pages.access import Access, _is_same_origin, _user_id
+from agents.pages.access import Access, signed_in
 from agents.pages.consumer import CLOSE_BASE
 from agents.runs.feed import off_loop
-from tenants.errors import Forbidden, Refusal
+from tenants.errors import Refusal
 from tenants.members import user_group
 from tenants.scope import scoped
 
@@ -43,7 +41,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         tenant_id: UUID = self.scope["url_route"]["kwargs"]["tenant_id"]
         headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
         try:
-            self.access = await off_loop(lambda: _admit(headers, tenant_id))
+            self.access = await off_loop(lambda: Access(*signed_in(headers), tenant_id))
             scope = await off_loop(self.access.scope)
         except Refusal:
             await self.close()
@@ -81,11 +79,3 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             latest = [delivery_json(delivery) for delivery in unread[:LATEST]]
             frame = {"type": "inbox", "unread": unread.count(), "latest": latest}
         return json.dumps(frame, cls=DjangoJSONEncoder)
-
-
-def _admit(headers: dict[str, str], tenant_id: UUID) -> Access:
-    session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
-    user_id = _user_id(session_key) if _is_same_origin(headers) else None
-    if user_id is None:
-        raise Forbidden("Sign in first, on a page of this site.")
-    return Access(session_key, user_id, tenant_id)

@@ -26,21 +26,27 @@ class Access:
 
     def scope(self) -> Scope:
         """The member's scope as it is now, or `Forbidden`."""
-        signed_in = _user_id(self.session_key) == self.user_id
-        scope = member_scope(self.user_id, self.tenant_id) if signed_in else None
+        is_same_user = _user_id(self.session_key) == self.user_id
+        scope = member_scope(self.user_id, self.tenant_id) if is_same_user else None
         if scope is None:
             raise Forbidden("You are no longer signed in to this workspace.")
         return scope
 
 
-def admit(headers: dict[str, str], conversation_id: UUID) -> Access:
-    """Access for the conversation's own person, from a page of this site."""
+def signed_in(headers: dict[str, str]) -> tuple[str, int]:
+    """The session's key and its user's id, for a socket that a page of this site opened."""
     if not _is_same_origin(headers):
         raise Forbidden("The socket was opened by another site.")
     session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
     user_id = _user_id(session_key)
     if user_id is None:
         raise Forbidden("Sign in first.")
+    return session_key, user_id
+
+
+def admit(headers: dict[str, str], conversation_id: UUID) -> Access:
+    """Access for the conversation's own person, from a page of this site."""
+    session_key, user_id = signed_in(headers)
     try:
         # Not only the session's tenant: another tab may have switched that since the page loaded.
         tenants = list(Membership.objects.filter(user=user_id).values_list("tenant", flat=True))
