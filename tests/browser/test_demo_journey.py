@@ -109,7 +109,7 @@ def test_a_skill_approved_in_the_admin_is_used_by_the_next_turn(chat):
     expect(chat.ask("What is running low?").locator(".tool")).to_have_count(1)
 
     page.get_by_role("link", name="Admin").click()
-    page.get_by_role("link", name="List low stock, then top sellers").first.click()
+    page.get_by_role("link", name="Low stock", exact=True).click()
     expect(page.get_by_text("Anything to reorder?")).to_be_visible()
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(0)
@@ -119,4 +119,4 @@ def test_a_skill_approved_in_the_admin_is_used_by_the_next_turn(chat):
     expect(turn.locator(".tool")).to_have_count(3)
     expect(turn.locator(".answer")).to_contain_text(re.compile("low on stock.*sold best", re.S))
     expect(turn.locator("drawn-chart svg")).to_be_visible()
-    expect(turn.locator(".recalled")).to_contain_text("List low stock, then top sellers")
+    expect(turn.locator(".recalled")).to_contain_text("When asked about low stock")
