@@ -58,8 +58,8 @@ class OperatorSite(AdminSite):
 
     def _needs_no_tenant(self, request: HttpRequest) -> bool:
         """Row-level security shows these pages none of any tenant's rows."""
-        home = reverse("admin:index")
-        return request.path.removeprefix(home).startswith(("tenants/", "auth/", "jsi18n/"))
+        page = request.path.removeprefix(reverse("admin:index"))
+        return page == "tenants/" or page.startswith(("auth/", "jsi18n/"))
 
     def _within(
         self, scope: Scope, request: HttpRequest, view: Callable[[], HttpResponse]
