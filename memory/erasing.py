@@ -122,4 +122,4 @@ def _purge_journal(erasure: Erasure, gone: set[UUID]) -> None:
 
 def _drop_shelves(sketches: Q) -> None:
     keys = list(Sketch.objects.filter(sketches).values_list("shelf", flat=True).distinct())
-    transaction.on_commit(lambda: shelves._keep({}, dropping=keys))
+    transaction.on_commit(lambda: shelves.drop_shelves(keys))

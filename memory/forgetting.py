@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.editing import require_changeable
 from memory.links import MERGED_INTO
-from memory.models import Hidden, Kind, Link, Memory, Origin, Source
+from memory.models import Hidden, Kind, Link, Memory, Origin, SkillStatus, Source
 from memory.outdating import echoes_of
 from memory.reading import reachable
 from tenants.audit import audit_each, lock_tenant
@@ -90,8 +91,9 @@ def _reach(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[M
 def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
-    # A shared skill holds nobody's words, and must not go because one person's chats did.
-    made = Memory.objects.filter(origin__in=MADE_BY_US).exclude(kind=Kind.SKILL, person=None)
+    # A shared skill holds nobody's words. Once reviewed, it outlives the chats behind it.
+    reviewed = Q(kind=Kind.SKILL, person=None) & ~Q(skill__status=SkillStatus.DRAFT)
+    made = Memory.objects.filter(~reviewed, origin__in=MADE_BY_US)
     while True:
         supported = Source.objects.exclude(evidence__in=gone).values("memory")
         orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)

@@ -14,7 +14,7 @@ from agents.inbox.deliveries import delivery_json, inbox_group, inbox_of
 from agents.pages.access import Access, signed_in
 from agents.pages.consumer import CLOSE_BASE
 from agents.runs.feed import off_loop
-from tenants.errors import Refusal
+from tenants.errors import NotFound, Refusal
 from tenants.members import user_group
 from tenants.scope import scoped
 
@@ -46,6 +46,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except Refusal:
             await self.close()
             return
+        self.person_id = scope.person_id
         self.groups = [inbox_group(scope.person_id), user_group(self.access.user_id)]
         for group in self.groups:
             await self.channel_layer.group_add(group, self.channel_name)
@@ -74,6 +75,8 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     def _frame(self) -> str:
         scope = self.access.scope()
+        if scope.person_id != self.person_id:
+            raise NotFound("This person's data was erased.")
         unread = inbox_of(scope).filter(read_at=None)
         with scoped(scope):
             latest = [delivery_json(delivery) for delivery in unread[:LATEST]]

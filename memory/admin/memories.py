@@ -12,8 +12,8 @@ from memory.episodes import ASSISTANT
 from memory.facts import versions_of
 from memory.forgetting import forget
 from memory.models import Hidden, Kind, Layer, Memory, Origin
-from memory.pages.forgetting import _rehearse
 from memory.pages.showing import Shown, shown
+from memory.rehearsing import rehearse_forgetting
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, gist, when, who
@@ -90,7 +90,10 @@ class Memories(TenantAdmin):
                 audit(operator_of(request), "admin.memory_forgotten", memory.pk, deleted=count)
                 messages.success(request, f"Forgot {counted(count, 'memory')}.")
             return redirect("admin:memory_memory_changelist")
-        touched, rows = _rehearse(reach_of(request), [memory.pk]), self.get_queryset(request)
+        touched, rows = (
+            rehearse_forgetting(reach_of(request), [memory.pk]),
+            self.get_queryset(request),
+        )
         groups = {
             "Deleted with it": touched["memory.deleted"] - {memory.pk},
             "Kept, but no longer recalled": touched["memory.hidden"],

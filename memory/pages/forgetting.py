@@ -1,12 +1,9 @@
 """The page that says what forgetting would take, and then forgets."""
 
-from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
-from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
@@ -16,8 +13,7 @@ from memory.forgetting import forget
 from memory.pages.changing import find_changeable, form_page
 from memory.pages.showing import Shown, show, shown
 from memory.reading import visible
-from tenants.audit import lock_tenant
-from tenants.models import AuditEntry
+from memory.rehearsing import rehearse_forgetting
 from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest, member_required
 
@@ -37,7 +33,7 @@ def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
         also = f", with {others:,} more that went with it" if others else ""
         messages.success(request, f"Forgotten{also}.")
         return redirect("memory")
-    touched = _rehearse(scope, ids)
+    touched = rehearse_forgetting(scope, ids)
     deleted, hidden = touched["memory.deleted"], touched["memory.hidden"]
     context = {
         "it": Shown(memory),
@@ -46,21 +42,6 @@ def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
         "staying": shown(version for version in versions if version.pk not in deleted),
     }
     return show(request, "forget", context)
-
-
-def _rehearse(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
-    """Forget, read what that audited, and roll back, so the warning cannot differ from the act."""
-    entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
-    touched = defaultdict(set)
-    with scoped(scope):
-        lock_tenant(scope)
-        last = entries.aggregate(last=Max("sequence", default=0))["last"]
-        with transaction.atomic():
-            forget(scope, memory_ids=ids)
-            for entry in entries.filter(sequence__gt=last, action__startswith="memory."):
-                touched[entry.action].add(UUID(entry.target))
-            transaction.set_rollback(True)
-    return touched
 
 
 def _described(scope: Scope, ids: set[UUID]) -> dict[str, Any] | None:

@@ -104,6 +104,10 @@ def _words(packed: NDArray[np.uint8]) -> NDArray[np.uint64]:
     return np.ascontiguousarray(padded.view(np.uint64).T)
 
 
+def drop_shelves(keys: Collection[int]) -> None:
+    _keep({}, dropping=keys)
+
+
 def _keep(shelves: dict[int, Shelf], dropping: Collection[int]) -> None:
     with _lock:
         for key in dropping:

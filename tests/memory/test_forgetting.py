@@ -12,6 +12,7 @@ from memory.forgetting import forget
 from memory.links import MENTIONS, link_memories
 from memory.models import Kind, Memory, Origin
 from memory.notes import Note
+from memory.skills import Skill, approve_skill
 from tenants.errors import NotFound
 from tenants.people import person_named
 from tenants.scope import Scope, scoped
@@ -93,3 +94,16 @@ def test_an_answer_that_repeats_an_outdated_answer_is_outdated(scope):
     answer(scope, "Still Arla", answer(scope, "It is Arla", arla))
     write(scope, Fact("Muller", key="milk"))
     assert held(scope) == ["Muller"]
+
+
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_shared_skill_goes_with_its_last_evidence_unless_it_was_reviewed(scope, approved):
+    said = write(scope, Episode("What is low?"))
+    skill = write(
+        scope, Skill("Check stock", shared=True, origin=Origin.DERIVED, sources=[said.pk])
+    )
+    if approved:
+        approve_skill(scope, memory_id=skill.pk)
+    forget(scope, memory_ids=[said.pk])
+    with scoped(scope):
+        assert Memory.objects.exists() == approved

@@ -8,6 +8,7 @@ from websockets.sync.client import connect
 from agents.inbox.deliveries import unread_count
 from memory.firing import fire_event
 from memory.reminders import upcoming
+from tenants.erasing import erase_data
 from tenants.members import remove_member
 from tenants.scope import scoped
 from tests.agents.inbox.reminding import received, remind
@@ -104,4 +105,13 @@ def test_the_socket_brings_reminders_until_access_ends(stack, member, ending):
         else:
             member.client.post(reverse("sign-out"))
         with pytest.raises(ConnectionClosed, match="4403"):
+            inbox.recv(PATIENCE)
+
+
+def test_the_socket_closes_when_its_person_is_erased(stack, member):
+    with socket(stack, member) as inbox:
+        inbox.recv(PATIENCE)
+        scope, user_id = member.scope, f"member:{member.membership.user_id}"
+        erase_data(scope, user_id=user_id, confirmation=f"DELETE-{scope.tenant.slug}")
+        with pytest.raises(ConnectionClosed, match="4404"):
             inbox.recv(PATIENCE)

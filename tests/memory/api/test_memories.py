@@ -8,10 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from memory.api.shapes import memories_json
 from memory.episodes import Episode
 from memory.facts import Fact
-from memory.forgetting import forget
-from memory.models import Memory, Origin
+from memory.models import Memory
 from memory.notes import Note
-from memory.reading import find_memory
 from memory.reminders import Reminder
 from memory.skills import Skill
 from memory.writing import write_memories, write_memory
@@ -116,14 +114,6 @@ def test_a_member_cannot_change_or_delete_a_shared_skill(admin, member):
     member.post("/memories/bulk-delete", 403, ids=[own, shared])
     member.delete(f"/memories/{own}")
     admin.delete(f"/memories/{shared}")
-
-
-def test_a_shared_skill_outlives_the_episodes_that_suggested_it(ana):
-    said = write_memory(ana, Episode("Close up")).memory.pk
-    draft = Skill("Close", shared=True, origin=Origin.DERIVED, sources=[said])
-    skill = write_memory(ana, draft).memory
-    assert forget(ana, memory_ids=[said]) == 1
-    assert find_memory(ana, skill.pk) == skill
 
 
 def test_a_shared_facts_source_is_shown_only_to_its_owner_and_admins(admin, member, ana):
