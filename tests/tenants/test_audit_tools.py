@@ -8,6 +8,10 @@ from asgiref.sync import async_to_sync
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from memory.consolidation.proposals import Create
+from memory.consolidation.running import consolidate
+from memory.consolidation.undoing import undo_report
+from memory.facts import Fact
 from tenants.audit import audit, audit_each
 from tenants.audit_log import reading
 from tenants.models import AuditEntry
@@ -117,3 +121,16 @@ def test_the_admin_has_the_same_filters_and_export(chain, owner):
     assert ("thing.done" in text, "tenant.created" in text) == (True, False)
     assert [row["target"] for row in rows_of(client.get(f"{page}export/?target=102"))] == ["102"]
     assert client.get(page, {"start": "soon"}).status_code == 400
+
+
+def test_a_memory_that_consolidation_makes_and_undoes_is_audited(tenant):
+    def making(context):
+        yield [Create(Fact("Deliveries come on Tuesday"), reason="It was said.")]
+
+    scope = Scope(tenant.id)
+    report = consolidate(scope, phases=[making])
+    undo_report(scope, report_id=report.pk)
+    with scoped(scope):
+        made, gone = AuditEntry.objects.filter(details__report=str(report.pk)).order_by("sequence")
+    assert (made.action, gone.action) == ("memory.created", "memory.deleted")
+    assert made.target == gone.target

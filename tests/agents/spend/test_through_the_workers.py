@@ -10,7 +10,7 @@ from agents.spend.standing import standings
 from tenants.budgets import budget_of, set_budget
 from tenants.scope import scoped
 from tests.support.model_server import Reply
-from tests.support.turns import model_calls
+from tests.support.turns import model_calls, paused, writes
 from tests.support.waiting import wait_until
 
 
@@ -22,6 +22,17 @@ def test_a_spent_budget_is_a_402_whoever_finds_out(api, stack, scope, route, lim
     assert (response.status_code, response.json()["error"]["code"]) == (402, "budget_exceeded")
     assert ("run" in response.json()) == by_worker
     assert stack.model.requests == []
+
+
+def test_a_pause_stays_open_until_there_is_money(api, stack, scope):
+    route = f"/resume/{paused(api, stack)['pause']['token']}"
+    set_budget(scope, daily_usd=Decimal(0))
+    assert api.post(route, json={"approved": True}).status_code == 402
+    assert writes(scope.tenant) == 0
+    set_budget(scope, daily_usd=Decimal(1))
+    stack.model.script(Reply("Done."))
+    assert api.post(route, json={"approved": True}).json()["status"] == "completed"
+    assert writes(scope.tenant) == 1
 
 
 @pytest.fixture
