@@ -5,10 +5,13 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
+from django.db import transaction
 from django.http import HttpRequest
 
 from tenants.admin.site import site
+from tenants.audit import audit
 from tenants.members import recheck_sockets
+from tenants.scope import Scope
 
 
 class _ForSuperusers:
@@ -46,6 +49,16 @@ class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         recheck_sockets(obj.pk)
+
+    def user_change_password(self, *args: Any, **kwargs: Any) -> Any:
+        with transaction.atomic():  # Django's change form has one already.
+            return super().user_change_password(*args, **kwargs)
+
+    def log_change(self, request: HttpRequest, obj: User, message: Any) -> Any:
+        """A change to an account, its password too, is audited wherever it is a member."""
+        for membership in obj.memberships.order_by("tenant"):
+            scope = Scope(membership.tenant_id)
+            audit(scope, "admin.account_changed", membership.pk, superuser=request.user.pk)
 
 
 @admin.register(Group, site=site)

@@ -5,6 +5,7 @@ from io import StringIO
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.db import connection
 
@@ -134,3 +135,13 @@ def test_a_memory_that_consolidation_makes_and_undoes_is_audited(tenant):
         made, gone = AuditEntry.objects.filter(details__report=str(report.pk)).order_by("sequence")
     assert (made.action, gone.action) == ("memory.created", "memory.deleted")
     assert made.target == gone.target
+
+
+def test_a_password_that_a_superuser_sets_is_audited(owner, scope, client):
+    root = User.objects.create_superuser(f"root-{owner.user.username}")
+    client.force_login(root)
+    form = {"password1": "seven green lanterns", "password2": "seven green lanterns"}
+    assert client.post(f"/admin/auth/user/{owner.user_id}/password/", form).status_code == 302
+    with scoped(scope):
+        entry = AuditEntry.objects.get(action="admin.account_changed")
+    assert (entry.target, entry.details) == (str(owner.pk), {"superuser": root.pk})
