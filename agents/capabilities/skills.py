@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
+from uuid import UUID
 
 from agents.kernel.errors import ForcingError
 from agents.kernel.events import ActivationEvent
@@ -96,12 +97,12 @@ class FollowingSkills(Capability):
         """Read from the message, so that they still hold after a pause or a crash."""
         message = next(each for each in reversed(turn.messages) if _is_typed(each))
         assert isinstance(message, UserMessage)
-        refs = [item.ref for item in message.context if item.kind == "skill"]
+        refs = [UUID(item.ref) for item in message.context if item.kind == "skill" and item.ref]
         if not refs:
             return []
         with scoped(self.scope):
             skills = SkillVersion.objects.filter(tenant=self.scope.tenant_id, pk__in=refs)
-            return sorted(skills, key=lambda skill: refs.index(str(skill.pk)))
+            return sorted(skills, key=lambda skill: refs.index(skill.pk))
 
 
 def _is_typed(message: object) -> bool:

@@ -11,6 +11,7 @@ from agents.runs.log import append_events
 from memory.episodes import ASSISTANT, USER, Episode
 from memory.writing import write_memories
 from tenants.audit import audit
+from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 
 
@@ -18,6 +19,8 @@ def import_conversation(
     scope: Scope, *, turns: Sequence[Result], started_at: datetime
 ) -> Conversation:
     """Completed turns of the scope's person, placed a minute apart."""
+    if scope.person_id is None:
+        raise Invalid("A conversation needs a person.")
     times = [started_at + timedelta(minutes=place) for place in range(len(turns))]
     said = [State(turn.events).text for turn in turns]
     episodes = []

@@ -12,7 +12,7 @@ from tenants.models import Tenant, TenantModel
 from tenants.privacy import Privacy
 
 
-class Bits(BitField):  # type: ignore[misc]
+class Bits(BitField):
     def db_type(self, connection: Any) -> str:
         return "varbit"  # Each model has its own length.
 

@@ -1,7 +1,9 @@
-import django.db.models.deletion
-import tenants.isolation
 import uuid
+
+import django.db.models.deletion
 from django.db import migrations, models
+
+import tenants.isolation
 
 
 class Migration(migrations.Migration):
