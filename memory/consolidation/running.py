@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from time import perf_counter
@@ -24,12 +25,16 @@ from memory.embedding import Embedder
 from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus, Watermark
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import OverBudget
-from tenants.errors import Invalid, Refusal
+from tenants.errors import Conflict, Invalid, Refusal
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
 MOST_PASSES = 6  # One phase's changes can give another more to do. What is left waits a run.
+
+
+class _Erased(Conflict):
+    """The run's report has gone, with the rest of its tenant's data."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +79,7 @@ def run_now(scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID],
 
 def run_queued(scope: Scope, *, report_id: UUID, setup: Callable[[UUID], Setup]) -> None:
     """It does nothing if another worker has started the report."""
-    with own_session():
+    with own_session(), suppress(_Erased):
         if report := _start(scope, report_id):
             _ending(scope, report, setup)
 
@@ -145,6 +150,7 @@ class _Run:
         # What the report is left with, should the process die.
         result.status, result.reason = PhaseStatus.FAILED, "The run was interrupted."
         with scoped(self.scope):
+            self._lock()
             result.save()
         completer = setup.completer and _Counted(setup.completer, result)
         context = Context(
@@ -172,8 +178,15 @@ class _Run:
         if result.model_calls > calls:
             self._charge(result)
         with scoped(self.scope):
+            self._lock()
             result.save()
             self.report.save(update_fields=["cost_usd"])
+
+    def _lock(self) -> None:
+        """Take it before each write, so that none follows an erasure."""
+        lock_tenant(self.scope)
+        if not Report.objects.filter(pk=self.report.pk).exists():
+            raise _Erased(f"{self.report} stopped, as the tenant's data was erased.", code="erased")
 
     def _charge(self, result: PhaseResult) -> None:
         spent = self.report.cost_usd = self.setup.spent()
@@ -188,7 +201,7 @@ class _Run:
         scope, report = self.scope, self.report
         applier = Applier(scope, proposals, self.setup.embedder)
         with scoped(scope):
-            lock_tenant(scope)
+            self._lock()
             entries = Change.objects.bulk_create(applier.write(report, result.name, self.now))
             watermarks = self._move_watermarks(context.taken) | report.watermarks
             Report.objects.filter(pk=report.pk).update(

@@ -9,8 +9,8 @@ from django.db import connection
 from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
-from memory.consolidation.reports import changes_of, report_under_way
-from memory.consolidation.running import consolidate
+from memory.consolidation.reports import changes_of, queue_report, report_under_way
+from memory.consolidation.running import Setup, consolidate, run_queued
 from memory.consolidation.undoing import undo_report
 from memory.editing import edit_memory
 from memory.entities import Entity
@@ -23,6 +23,7 @@ from tenants.errors import Conflict, Forbidden
 from tenants.models import Role
 from tenants.scope import Scope
 from tests.memory.consolidation.states import person, phases_of, read, rows, state_of
+from tests.privacy.scanning import erase
 from tests.support.stack import process_environment
 from tests.support.waiting import wait_until
 
@@ -172,6 +173,28 @@ def test_what_is_forgotten_during_a_preview_is_not_in_its_journal(scope):
 
     assert consolidate(scope, dry_run=True, phases=[phase, promote]).changes == 3
     assert rows(scope, Change) == []
+
+
+@pytest.mark.parametrize("how", ["run", "preview", "worker"])
+def test_a_run_stops_and_leaves_nothing_when_its_tenant_is_erased(scope, how, caplog):
+    whole = Scope(scope.tenant_id)
+    facts(scope, "tea")
+
+    def phase(context):
+        for _ in context.unseen(context.standing):
+            elsewhere(lambda: erase(whole))
+            yield [Create(Entity("Tea"), **WHY)]
+
+    if how == "worker":
+        report = queue_report(whole)
+        run_queued(whole, report_id=report.pk, setup=lambda _: Setup(phases=[phase, promote]))
+    else:
+        with pytest.raises(Conflict, match="data was erased"):
+            consolidate(whole, dry_run=how == "preview", phases=[phase, promote])
+    assert not any(state_of(whole).values())
+    assert rows(whole, Report) == rows(whole, Change) == []
+    assert "failed" not in caplog.text
+    assert consolidate(whole, phases=[promote]).status == "completed"
 
 
 def test_a_killed_run_keeps_whole_batches_and_the_next_goes_on(scope):
