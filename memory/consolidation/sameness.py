@@ -8,7 +8,7 @@ import regex
 from memory.dates import WEEKDAYS
 from memory.recall.words import STOP, terms
 
-_TOKEN = regex.compile(r"\d+(?:[.,:]\d+)*|[\p{L}\p{M}]+|[^\s.,!'\"“”。]")
+_TOKEN = regex.compile(r"\.?\d+(?:[.,:]\d+)*['\"”]?|[\p{L}\p{M}]+|[^\s.,!'\"“”。]")
 _DAYS = {day.lower() + end: day.lower() for day in WEEKDAYS for end in ("", "s")}
 _EMPTY = {"the", "a", "an", "our", "we", "is", "are"}
 _EMPTY_BESIDE_A_DAY = {"on", "every", "each", "always"}

@@ -14,3 +14,8 @@ def tagged(memory: Memory, name: str, value: object) -> dict[str, Any]:
     rest = {key: old for key, old in memory.metadata.items() if key != name}
     whole = rest | {name: value}
     return whole if value and len(json.dumps(whole, ensure_ascii=False)) <= METADATA_LIMIT else rest
+
+
+def untagged(memory: Memory) -> dict[str, Any]:
+    """Its metadata as it was written."""
+    return {k: v for k, v in memory.metadata.items() if k not in (NEGATIVE, PROFILE_FIELD)}

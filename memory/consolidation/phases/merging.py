@@ -12,6 +12,7 @@ from memory.consolidation.asking import EXCERPT, ask_each, batch_size, excerpt
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Step, Together, Update
 from memory.consolidation.sameness import read
+from memory.consolidation.tagging import untagged
 from memory.dates import told_dates
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting
 from memory.recall.keys import digest, term_key
@@ -88,7 +89,7 @@ def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
         len(labels) < 2
         and told[0] == told[1]
         and (days[0] == days[1] or "EVENT" not in labels)
-        and all(other.metadata.get(name, value) == value for name, value in one.metadata.items())
+        and untagged(one) == untagged(other)
     )
 
 
@@ -136,10 +137,13 @@ def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
                 f.sequence,
             ),
         )
+        fits = _is_loose(heir) or heir.origin == Origin.EDITED
+        # Two labels each agree with none, and must not meet through a fact that has none.
+        label = heir.label
         for fact in filter(_is_loose, rest):
-            fits = _is_loose(heir) or heir.origin == Origin.EDITED
-            if fits or fact.occurred_at >= heir.occurred_at:
-                heirs[fact] = heir
+            agrees = len({label, fact.label} - {""}) < 2
+            if agrees and (fits or fact.occurred_at >= heir.occurred_at):
+                heirs[fact], label = heir, label or fact.label
     return heirs
 
 

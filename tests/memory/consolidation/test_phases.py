@@ -126,6 +126,8 @@ def test_superseding_a_merged_fact_outdates_every_wording(scope):
         ("The freezer is at -18", "The freezer is at 18"),
         ("Milk costs £1.20", "Milk costs $1.20"),
         ("We get orders on Tuesday", "We order on Tuesday"),
+        ("The dose is .5 ml", "The dose is 5 ml"),
+        ("The shelf is 6' deep", 'The shelf is 6" deep'),
         ("Ana takes vitamin A", "Ana takes vitamin"),
     ],
 )
@@ -140,6 +142,19 @@ def test_other_owners_keys_and_days_are_not_merged(scope):
     write(scope, Fact(FIVE_WAYS[1]), Fact(FIVE_WAYS[2], key="a"), Fact(FIVE_WAYS[3], shared=True))
     write(scope, Fact("The van broke yesterday", valid_from=earlier), Fact("Van broke yesterday"))
     assert sleep(scope, "merge_duplicates").changes == 0
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "left"),
+    [
+        ("metadata", [{}, {"shop": 1}, {"shop": 2}, {"shop": 2}], [{}, {"shop": 1}, {"shop": 2}]),
+        ("label", ["", "NORTH", "SOUTH"], ["NORTH", "SOUTH"]),
+    ],
+)
+def test_a_merge_loses_no_metadata_and_no_label(scope, field, values, left):
+    write(scope, *(Fact(text, **{field: v}) for text, v in zip(FIVE_WAYS, values, strict=False)))
+    sleep(scope, "merge_duplicates")
+    assert [getattr(fact, field) for fact in standing(scope, "fact")] == left
 
 
 def test_an_edit_survives_a_merge_as_it_is(scope):
