@@ -9,7 +9,8 @@ from django.db.models.functions import Greatest
 
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
-from memory.models import Hidden, Kind, Link, Memory, Origin
+from memory.links import MERGED_INTO
+from memory.models import Hidden, Kind, Link, Memory, Origin, Source
 from tenants.scope import scoped
 
 LAST_USED = Greatest("created_at", "updated_at", "accessed_at")
@@ -63,18 +64,26 @@ def prune_orphans(
 ) -> Batches:
     """It archives, and spares what a person stated or edited. Saying a fact again revives it."""
     ours = _knowledge(context).filter(origin__in=[Origin.EXTRACTED, Origin.DERIVED])
-    idle = ours.alias(used=LAST_USED).filter(used__lte=context.now - timedelta(idle_days))
+    since = context.now - timedelta(idle_days)
+    idle = ours.alias(used=LAST_USED).filter(used__lte=since)
     for batch in context.each(idle.filter(importance__lt=importance)):
         links = Link.objects.filter(Q(source__in=batch) | Q(target__in=batch) | Q(fact__in=batch))
         beside: dict[UUID | None, set[UUID | None]] = defaultdict(set)
+        # A repeat changes no row, and a merged fact is all that is left of its duplicates.
+        retold = Source.objects.filter(memory__in=batch, evidence__created_at__gt=since)
+        stated = Link.objects.filter(
+            target__in=batch, relation=MERGED_INTO, source__origin=Origin.STATED
+        )
         with scoped(context.scope):
+            spared = set(retold.values_list("memory", flat=True))
+            spared.update(stated.values_list("target", flat=True))
             for ends in links.values_list("source", "target", "fact"):
                 for end in ends:
                     beside[end] |= set(ends) - {end, None}
         yield [
             Update(memory, {"hidden": Hidden.ARCHIVED}, reason="It is minor, idle and alone.")
             for memory in batch
-            if len(beside[memory.pk]) <= neighbours
+            if memory.pk not in spared and len(beside[memory.pk]) <= neighbours
         ]
 
 

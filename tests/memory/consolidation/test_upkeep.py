@@ -8,6 +8,7 @@ import time_machine
 from memory.consolidation.phases.association import cooccurrence, synthetic_links
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.phases.importance import decay_importance, prune_orphans, strengthen
+from memory.consolidation.phases.merging import merge_duplicates
 from memory.consolidation.running import consolidate
 from memory.episodes import Episode
 from memory.facts import Fact
@@ -68,6 +69,35 @@ def test_pruning_archives_only_what_is_minor_idle_alone_and_ours(scope, clock):
     clock.shift(timedelta(7))
     run(scope, prune_orphans)
     assert rows(scope, Memory, hidden="archived") == [orphan]
+
+
+@pytest.mark.parametrize("again", ["Deliveries come on Tuesday", "Tuesday is delivery day"])
+def test_a_fact_that_was_just_told_again_is_not_pruned(scope, clock, again):
+    def tell(text):
+        said = write_memory(scope, Episode(text)).memory
+        return fact(scope, text, importance=3, origin=Origin.EXTRACTED, sources=[said.pk])
+
+    first = tell("Deliveries come on Tuesday")
+    clock.shift(timedelta(7))
+    tell(again)
+    run(scope, merge_duplicates)
+    run(scope, prune_orphans)
+    assert read(scope, first).hidden == ""
+    clock.shift(timedelta(7))
+    run(scope, prune_orphans)
+    assert read(scope, first).hidden == "archived"
+
+
+def test_a_stated_fact_is_not_pruned_through_the_one_that_it_was_merged_into(scope, clock):
+    minor = {"importance": 3, "origin": Origin.EXTRACTED}
+    old = fact(scope, "Deliveries come on Monday", **minor)
+    clock.shift(60)
+    new = fact(scope, "Deliveries come on Tuesday", supersedes=old.pk, **minor)
+    stated = fact(scope, "Tuesday is delivery day")
+    run(scope, merge_duplicates)
+    clock.shift(timedelta(7))
+    run(scope, prune_orphans)
+    assert [read(scope, each).hidden for each in (new, stated)] == ["", "archived"]
 
 
 def test_only_an_expired_note_is_dropped(scope, clock):
