@@ -11,9 +11,9 @@ from agents.completer import completer_for
 from agents.consolidating.failures import failed_tools
 from agents.domains import domain_named
 from agents.models import ModelCall
-from memory.consolidation.reports import queue_report
+from memory.consolidation.reports import queue_report, report_under_way
 from memory.consolidation.running import Setup, run_now, run_queued
-from memory.models import Report, Trigger
+from memory.models import Report, ReportStatus, Trigger
 from tenants.scope import Scope, scoped
 
 
@@ -41,6 +41,13 @@ def consolidate_now(
 
 def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
     run_queued(Scope(tenant_id), report_id=report_id, setup=partial(_setup, tenant_id))
+
+
+def perform_waiting(scope: Scope) -> None:
+    """Perform a queued run in this thread. With the server stopped, nothing else would."""
+    report = report_under_way(scope)
+    if report and report.status == ReportStatus.QUEUED:
+        perform_consolidation(scope.tenant_id, report.pk)
 
 
 def wake_worker(scope: Scope, report_id: UUID) -> None:

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.core.management import CommandError
 
-from agents.consolidating import consolidate_now
+from agents.consolidating import consolidate_now, perform_waiting
 from agents.consolidating.shapes import report_json, undone_json
 from memory.consolidation.undoing import undo_report
 from memory.models import PhaseStatus, Report
@@ -27,7 +27,7 @@ class Command(ProductCommand):
         parser.add_argument(
             "--undo", type=UUID, metavar="REPORT", help="Undo the report of this id"
         )
-        parser.add_argument("--json", action="store_true", help="One line of JSON for each tenant")
+        parser.add_argument("--json", action="store_true", help="Print one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["undo"]:
@@ -36,8 +36,10 @@ class Command(ProductCommand):
             self._undo(tenant_by_slug(options["tenant"]), options["undo"], options["json"])
             return
         everyone = Tenant.objects.order_by("slug")
-        busy = []
+        busy, reports = [], []
         for tenant in list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]:
+            if not options["dry_run"]:
+                perform_waiting(Scope(tenant.pk))
             try:
                 report = consolidate_now(
                     Scope(tenant.pk), quick=options["quick"], dry_run=options["dry_run"]
@@ -45,15 +47,18 @@ class Command(ProductCommand):
             except Conflict as conflict:
                 busy.append(f"{tenant.slug}: {conflict}")
                 continue
-            if options["json"]:
-                self.write_json(report_json(report) | {"tenant": tenant.slug})
-            else:
+            reports.append(report_json(report) | {"tenant": tenant.slug})
+            if not options["json"]:
                 self._describe(tenant, report)
             for phase in report.phases.all():
                 if phase.status == PhaseStatus.FAILED:
                     self.stderr.write(f"{tenant.slug}: {phase.name} failed. {phase.reason}")
+        if options["json"] and options["all"]:
+            self.write_json({"changes": sum(r["changes"] for r in reports), "tenants": reports})
+        elif options["json"] and reports:
+            self.write_json(reports[0])
         if busy:
-            raise CommandError("\n".join(busy))
+            raise CommandError(" ".join(busy))
 
     def _describe(self, tenant: Tenant, report: Report) -> None:
         cost = "an unknown cost" if report.cost_usd is None else f"${report.cost_usd:.4f}"

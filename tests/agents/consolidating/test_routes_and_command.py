@@ -15,6 +15,7 @@ from memory.consolidation.roster import QUICK
 from memory.facts import Fact
 from memory.writing import write_memory
 from tenants.keys import create_key
+from tenants.models import Tenant
 from tenants.scope import Scope
 from tests.memory.consolidation.states import read, set_fields
 from tests.support.waiting import wait_until
@@ -51,6 +52,20 @@ def test_the_command_previews_runs_and_undoes(tenant, scope, recalled):
         run("--undo", str(uuid4()))
     with pytest.raises(CommandError, match="--undo takes --tenant"):
         run("--undo", report["id"], "--dry-run")
+
+
+def test_the_command_prints_one_object_for_all_tenants(tenant, make_tenant, recalled, monkeypatch):
+    slugs = sorted([tenant.slug, make_tenant().slug])
+    # Other tests' tenants share the database.
+    monkeypatch.setattr(Tenant.objects, "order_by", Tenant.objects.filter(slug__in=slugs).order_by)
+    printed = json.loads(command("--all", "--quick", "--json"))
+    assert (printed["changes"], sorted(each["tenant"] for each in printed["tenants"])) == (1, slugs)
+
+
+def test_the_command_is_not_held_up_by_a_run_that_no_worker_takes(tenant, scope):
+    waiting = queue_report(scope, quick=True)
+    report = json.loads(command("--tenant", tenant.slug, "--quick", "--json"))
+    assert (find_report(scope, waiting.pk).status, report["status"]) == ("completed", "completed")
 
 
 def test_a_worker_runs_what_the_route_asks_for(api, scope, recalled):
