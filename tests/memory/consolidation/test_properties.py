@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import time_machine
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, event, given, settings
 from hypothesis import strategies as st
 
+from memory.consolidation.roster import ROSTER
 from memory.consolidation.running import consolidate
 from memory.consolidation.undoing import undo_report
 from memory.episodes import Episode
@@ -29,6 +30,7 @@ TEXTS = [
     "No, that's wrong, I meant last week.",
     "My sister Mia is vegan.",
     "My name is Ana.",
+    "DGIA supplies Corner Shop.",
 ]
 memories = st.fixed_dictionaries(
     {
@@ -50,7 +52,11 @@ nights = st.lists(
 )
 EMBEDDER = Remembered()
 # Thresholds that so few memories can reach.
-OPTIONS = {"episodic_summary": {"above": 2, "batch": 2}, "meta_nodes": {"members": 2}}
+OPTIONS = {
+    "episodic_summary": {"above": 2, "batch": 2},
+    "meta_nodes": {"members": 2},
+    "soul_corrections": {"schema": {"name": ["called"]}},
+}
 
 
 def write(scopes, day, clock):
@@ -66,7 +72,7 @@ def write(scopes, day, clock):
                 text, label=each["label"], origin=each["origin"], key=each["key"], **common
             )
         else:
-            draft = Note(text, thread="talk", **common)
+            draft = Note(text, thread="talk", ttl_seconds=3600, **common)
         memory = write_memory(scope, draft, embedder=EMBEDDER).memory
         told[scope] += [memory.pk] * (each["kind"] == "episode")
         set_fields(scope, memory, accesses=memory.accesses + each["accesses"])
@@ -82,14 +88,35 @@ def assert_owners_are_apart(scope):
 
 
 @settings(
-    max_examples=12,
+    max_examples=6,
     deadline=None,
     suppress_health_check=list(HealthCheck),
     phases=[Phase.reuse, Phase.generate],
 )
 @given(nights)
 def test_a_preview_matches_a_second_run_is_idle_and_undo_is_exact(make_tenant, nights):
-    scope = Scope(make_tenant().id)
+    for name in check_nights(Scope(make_tenant().id), nights):
+        event(f"{name} acted")
+
+
+def test_the_same_holds_on_a_night_when_every_phase_acts(make_tenant):
+    usual = {"kind": "fact", "owner": 1, "label": "", "importance": 5, "key": ""}
+    usual |= {"origin": Origin.STATED, "accesses": 0, "minutes": 0}
+    day = [
+        {"text": TEXTS[3], "origin": Origin.EXTRACTED, "importance": 1, "owner": 2},
+        *({"text": TEXTS[n], "kind": "episode"} for n in (5, 6, 7)),
+        *({"text": TEXTS[n], "label": "SUPPLIER"} for n in (0, 1, 4, 9)),
+        {"text": TEXTS[8], "label": "SOUL", "accesses": 2},
+        {"text": TEXTS[0], "kind": "note"},
+        {"text": TEXTS[0], "kind": "episode", "owner": 2},
+    ]
+    nights = [([usual | each for each in day], 8), ([], 100)]
+    assert check_nights(Scope(make_tenant().id), nights) == {phase.__name__ for phase in ROSTER}
+
+
+def check_nights(scope, nights):
+    """It gives the phases that changed something."""
+    acted = set()
     scopes = [scope, person(scope, "ana"), person(scope, "ben")]
 
     def run(**arguments):
@@ -109,6 +136,7 @@ def test_a_preview_matches_a_second_run_is_idle_and_undo_is_exact(make_tenant, n
             report = run()
             assert journal_of(scope, report) == journal_of(scope, preview)
             assert_owners_are_apart(scope)
+            acted |= {phase.name for phase in report.phases.all() if phase.changes}
 
             after = state_of(scope)
             assert run().changes == 0
@@ -117,3 +145,4 @@ def test_a_preview_matches_a_second_run_is_idle_and_undo_is_exact(make_tenant, n
             assert undo_report(scope, report_id=report.pk, embedder=EMBEDDER).refused == []
             assert state_of(scope) == before
             assert journal_of(scope, run()) == journal_of(scope, preview)
+    return acted
