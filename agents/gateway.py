@@ -130,14 +130,17 @@ class Metered:
         outcome: str,
     ) -> None:
         counted = usage is not None and outcome == Outcome.COMPLETED
+        if usage and call.max_tokens:  # A server that does not count may send zeros.
+            counted = counted and bool(usage.input_tokens and (usage.output_tokens or not written))
         refused = not written and outcome == Outcome.FAILED
         if estimated := not counted and not refused:
             # Providers count at the end, and still charge for a call that does not get there.
             sent, output = order.likely_input, tokens.likely_tokens(written)
             if call.max_tokens:  # Under a budget, a guess must not be too low.
                 sent, output = order.most_input, min(written, call.max_tokens)
-            usage = usage or UsageEvent(input_tokens=sent)
-            usage = usage.model_copy(update={"output_tokens": max(usage.output_tokens, output)})
+            usage = usage or UsageEvent()
+            sent, output = usage.input_tokens or sent, max(usage.output_tokens, output)
+            usage = usage.model_copy(update={"input_tokens": sent, "output_tokens": output})
         ledger.settle(self.scope, call, usage or UsageEvent(), outcome=outcome, estimated=estimated)
 
 

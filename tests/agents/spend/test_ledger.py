@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from agents import gateway as gateway_module
 from agents.gateway import gateway
+from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, UserMessage
 from agents.kernel.provider import Request
 from agents.models import ModelCall
@@ -58,6 +59,20 @@ def test_input_is_reserved_at_a_token_for_each_byte(scope):
     assert today(scope).reserved == (30_130 * Decimal("2.5") + 4096 * 10) / 1_000_000
     pieces.close()
     assert today(scope).reserved == 0
+
+
+@pytest.mark.parametrize(("counted", "charged"), [(0, 135), (20, 20)])
+def test_a_count_of_zero_is_no_count(scope, counted, charged):
+    class Uncounting(ScriptedProvider):
+        def stream(self, request):
+            for piece in super().stream(request):
+                yield UsageEvent(input_tokens=counted) if isinstance(piece, UsageEvent) else piece
+
+    set_budget(scope, daily_usd=Decimal(1))
+    list(ask(scope, Uncounting("Hi there")))
+    [call] = model_calls(scope.tenant)
+    assert (call.input_tokens, call.output_tokens, call.estimated) == (charged, 8, True)
+    assert today(scope).spent == Decimal(charged * 2 + 8 * 10) / 1_000_000
 
 
 def test_the_tighter_limit_refuses_and_no_call_is_made(scope):
