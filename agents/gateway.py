@@ -21,7 +21,7 @@ from agents.spend import ledger, tokens
 from agents.spend.quotes import USEFUL_TOKENS, quote
 from agents.spend.standing import standings
 from memory.embedding import default_embedder
-from tenants.budgets import OverBudget, budget_of
+from tenants.budgets import CutShort, budget_of
 from tenants.scope import Scope
 
 Outcome = ModelCall.Outcome
@@ -92,7 +92,7 @@ class Metered:
                 self._settle(call, order, usage, written, outcome)
         if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < order.max_tokens:
             # Half a structure is no answer, and the fault is not the model's.
-            raise OverBudget("What is left of this workspace's budget cut the reply short.")
+            raise CutShort("What is left of this workspace's budget cut the reply short.")
 
     def _order(self, request: Request) -> ledger.Order:
         caps = [request.max_tokens, getattr(self.provider, "max_tokens", None)]

@@ -23,6 +23,10 @@ class OverBudget(Refusal):
     status, code = 402, EXCEEDED
 
 
+class CutShort(OverBudget):
+    """A call was made and paid for, and the cap that the money allowed left its reply useless."""
+
+
 @dataclass(frozen=True)
 class Period:
     name: str

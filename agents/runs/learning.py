@@ -21,7 +21,7 @@ from memory.episodes import USER
 from memory.extraction import Findings, Learned, read_episode
 from memory.models import Hidden, Memory
 from tenants.audit import audit, lock_tenant
-from tenants.budgets import OverBudget
+from tenants.budgets import CutShort, OverBudget, periods_at
 from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import NotFound, Refusal
 from tenants.models import DueWork
@@ -83,6 +83,11 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
             if extraction and (events := _events(extraction.keep())):
                 append_events(run, events)
             _finish(scope, run, episode)
+    except CutShort:
+        # Another try today would have less money still, and would pay to fail again.
+        _, today = periods_at(timezone.now(), scope.tenant, None)
+        with scoped(scope):
+            _pending(scope).filter(target=run_id).update(due_at=today.end)
     except OverBudget:
         _put_off(scope, run_id, episode)
     except (CompletionError, Refusal) as error:

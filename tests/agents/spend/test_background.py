@@ -4,13 +4,14 @@ from django.utils import timezone
 
 from agents import gateway
 from agents.completer import ModelCompleter
+from agents.kernel.messages import AssistantMessage
 from agents.providers.scripted import ScriptedProvider
 from agents.runs import learning, worker
 from agents.runs.control import start_run
 from memory.consolidation.running import consolidate
 from memory.extraction import Findings
 from memory.models import Watermark
-from tenants.budgets import set_budget
+from tenants.budgets import periods_at, set_budget
 from tenants.models import DueWork
 from tenants.scope import scoped
 
@@ -35,6 +36,30 @@ def test_extraction_waits_for_money_and_uses_up_no_attempt(scope, priced, settin
     set_budget(scope, daily_usd=None)
     extract()
     assert [request.purpose for request in model.requests] == ["turn", "extraction"]
+    assert not pending.exists()
+
+
+def test_an_extraction_that_was_cut_short_is_paid_for_once_a_day_and_not_for_ever(
+    scope, priced, settings, monkeypatch
+):
+    half = AssistantMessage(text='{"facts', stop_reason="max_tokens")
+    model = ScriptedProvider("Noted.", *[half] * learning.MAX_ATTEMPTS)
+    settings.SYMFONIC_MODEL = "scripted"
+    monkeypatch.setattr(gateway, "_shared", lambda name: model)
+    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(learning, "DUE_KIND", "cut extraction")
+    run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
+    worker.perform_run(scope.tenant_id, run.pk)
+    pending = DueWork.objects.filter(kind=learning.DUE_KIND, target=run.pk)
+    set_budget(scope, daily_usd=Decimal("0.08"))
+    _, today = periods_at(timezone.now(), scope.tenant, None)
+    for _ in range(learning.MAX_ATTEMPTS):
+        pending.update(due_at=timezone.now())
+        learning.extract(scope.tenant_id, run.pk)
+        assert pending.get().due_at >= today.end
+    pending.update(due_at=timezone.now())
+    learning.extract(scope.tenant_id, run.pk)
+    assert len(model.requests) == 1 + learning.MAX_ATTEMPTS
     assert not pending.exists()
 
 
