@@ -14,6 +14,7 @@ from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import Forbidden, Invalid, Refusal, TooMany
 from tenants.exporting import as_download, export_data
 from tenants.models import Role
+from tenants.pages.acting import require_same_workspace
 from tenants.retention import MOST_DAYS, retention_days, set_retention
 from tenants.sessions import MemberRequest, member_required
 from tenants.subjects import own_user_id
@@ -63,6 +64,8 @@ def retention(request: MemberRequest) -> HttpResponse:
     if not form.is_valid():
         return _refused(request, Invalid("Give a whole number of days, or leave the field empty."))
     try:
+        if request.tenant_scope.is_admin:  # Anyone else is refused for their role.
+            require_same_workspace(request)
         set_retention(request.tenant_scope, days=form.cleaned_data["days"])
     except Refusal as refusal:
         return _refused(request, refusal)

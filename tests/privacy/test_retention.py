@@ -56,7 +56,8 @@ def test_a_conversation_that_waits_for_approval_is_left(tenant, owner):
 @pytest.mark.parametrize("days", [0, -1, 1.5, "soon", 10**12])
 def test_a_period_is_a_whole_number_of_days(local_api, owner, days):
     assert local_api.put(ROUTE, {"conversation_days": days}, "application/json").status_code == 400
-    assert Member(owner).client.post("/privacy/retention", {"days": days}).status_code == 400
+    form = {"tenant": owner.tenant_id, "days": days}
+    assert Member(owner).client.post("/privacy/retention", form).status_code == 400
 
 
 def test_an_admin_sets_the_period_and_a_member_reads_it(tenant, owner, make_member, local_api):
@@ -65,5 +66,13 @@ def test_an_admin_sets_the_period_and_a_member_reads_it(tenant, owner, make_memb
     assert local_api.put(ROUTE, period, "application/json").json() == period
     assert member.client.post("/privacy/retention", {"days": 1}).status_code == 403
     assert "deleted 90 days after" in member.client.get("/privacy").text
-    owner.client.post("/privacy/retention", {"days": ""})
+    owner.client.post("/privacy/retention", {"tenant": tenant.pk, "days": ""})
+    assert retention_days(owner.scope) is None
+
+
+def test_a_period_typed_for_another_workspace_is_not_saved(tenant, owner, make_tenant):
+    owner = Member(owner)
+    assert f'name="tenant" value="{tenant.pk}"' in owner.client.get("/privacy").text
+    reply = owner.client.post("/privacy/retention", {"tenant": make_tenant().pk, "days": 1})
+    assert (reply.status_code, "another tab" in reply.text) == (409, True)
     assert retention_days(owner.scope) is None
