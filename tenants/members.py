@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.live import publish_on_commit
-from tenants.models import Membership, Role, Tenant
+from tenants.models import Invitation, Membership, Role, Tenant
 from tenants.people import MEMBER_PREFIX, find_person, person_of_member
 from tenants.scope import Scope, scoped
 
@@ -37,6 +37,9 @@ def change_role(*, membership: Membership, role: str, by: Scope | None = None) -
             _keep_an_owner(membership)
             membership.role = role
             membership.save()
+            # Nobody can see these to revoke them, and a later promotion would revive them.
+            giving = roles_in_gift(Scope(scope.tenant_id, role=Role(role)))
+            Invitation.objects.filter(inviter=membership).exclude(role__in=giving).delete()
             audit(scope, "member.role_changed", membership.pk, role=role)
             recheck_sockets(membership.user_id)
     return membership
@@ -53,6 +56,7 @@ def remove_member(*, membership: Membership, by: Scope | None = None) -> None:
         if not is_own(scope, membership):
             require_power_over(scope, membership.role)
         _keep_an_owner(membership)
+        Invitation.objects.filter(inviter=membership).delete()
         Membership.objects.filter(pk=membership.pk).delete()
         audit(scope, "member.removed", membership.pk)
         recheck_sockets(membership.user_id)

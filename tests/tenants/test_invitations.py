@@ -83,6 +83,18 @@ def test_a_link_stops_working(owner, tenant, make_member, end):
     assert (response.status_code, "Ask for a new one" in response.text) == (404, True)
 
 
+def test_a_link_that_ended_with_its_makers_role_does_not_come_back(owner, tenant, make_member):
+    maker = make_member(tenant, "owner")
+    ended = invite(maker, "owner").context["link"]
+    kept = invite(maker, "admin", "ben@example.com").context["link"]
+    change_role(membership=maker, role="admin")
+    change_role(membership=maker, role="owner")
+    assert [browser().get(link).status_code for link in (ended, kept)] == [404, 200]
+    remove_member(membership=maker)
+    with scoped(Scope(tenant.id)):
+        assert not Invitation.objects.exists()
+
+
 @pytest.mark.parametrize(("maker", "role"), [("member", "member"), ("admin", "owner")])
 def test_nobody_invites_beyond_their_power(tenant, make_member, maker, role):
     assert invite(make_member(tenant, maker), role).status_code == 403
