@@ -5,7 +5,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from memory.consolidation.journal import purge_journal
@@ -46,6 +46,7 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
     _drop_shelves(Q(memory__in=gone))
     _purge_journal(erasure, gone | echoes)
     erasure.delete(Watermark.objects.filter(tenant=tenant_id, name__contains=str(person_id)))
+    _pass_on_facts(person_id)
     erasure.delete(Memory.objects.filter(pk__in=gone))
     # These share no word with what went, and may still say it in others.
     Memory.objects.filter(pk__in=echoes).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
@@ -91,6 +92,18 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
         if not more:
             return gone
         gone = gone | more
+
+
+def _pass_on_facts(person_id: UUID) -> None:
+    """What they asked to have kept now rests on others' words, and must go with those.
+
+    With its first source gone, it would pass for a fact that a program stated.
+    """
+    told = Source.objects.filter(
+        evidence__person=person_id, evidence__sequence__lt=F("memory__sequence")
+    )
+    stated = Memory.objects.filter(person=None, kind=Kind.FACT, origin=Origin.STATED)
+    stated.filter(pk__in=told.values("memory")).update(origin=Origin.EXTRACTED)
 
 
 def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
