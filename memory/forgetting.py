@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.editing import require_changeable
 from memory.links import MERGED_INTO
-from memory.models import Hidden, Kind, Link, Memory, Origin, SkillStatus, Source
+from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, SkillStatus, Source
 from memory.outdating import echoes_of
 from memory.reading import reachable
 from tenants.audit import audit_each, lock_tenant
@@ -17,6 +17,7 @@ from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
 MADE_BY_US = (Origin.EXTRACTED, Origin.DERIVED)
+DELETED = "(This message was deleted with its conversation.)"
 
 
 def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
@@ -50,7 +51,34 @@ def forget_thread(scope: Scope, *, thread: str) -> int:
         lock_tenant(scope)
         if thread:
             purge_dropped_notes(scope, thread=thread)
-        return forget(scope, memory_ids=list(owned.exclude(thread="").values_list("pk", flat=True)))
+        ids = list(owned.exclude(thread="").values_list("pk", flat=True))
+        _leave_stubs(ids)
+        return forget(scope, memory_ids=ids)
+
+
+def _leave_stubs(episode_ids: list[UUID]) -> None:
+    """A shared fact that they asked to have kept stays. Erasing them must still find it."""
+    asked = Source.objects.filter(
+        evidence__in=episode_ids,
+        evidence__person__isnull=False,
+        evidence__sequence__lt=F("memory__sequence"),
+        memory__person=None,
+        memory__kind=Kind.FACT,
+        memory__origin=Origin.STATED,
+    )
+    for source in list(asked.select_related("evidence")):
+        said = source.evidence
+        stub = Memory.objects.create(
+            tenant_id=said.tenant_id,
+            person_id=said.person_id,
+            layer=Layer.EPISODIC,
+            kind=Kind.EPISODE,
+            content=DELETED,
+            hidden=Hidden.ARCHIVED,
+            occurred_at=said.occurred_at,
+            sequence=said.sequence,
+        )
+        Source.objects.create(tenant_id=said.tenant_id, memory_id=source.memory_id, evidence=stub)
 
 
 def _corrected(memories: list[Memory]) -> list[Memory]:
