@@ -14,6 +14,7 @@ from memory.consolidation.phase import BATCH
 from memory.consolidation.reports import find_report, require_idle
 from memory.embedding import Embedder
 from memory.indexing import Indexing
+from memory.links import MERGED_INTO
 from memory.models import (
     Action,
     Change,
@@ -56,13 +57,16 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
     indexing = Indexing(scope, list(earlier.values()), embedder) if earlier else None
     with scoped(scope):
         report = _undoable(scope, report_id)
-        refused = _edited_since(journal)
+        outdated = _merged_and_superseded(journal)
+        refused = _edited_since(journal) | outdated
         made = journal.filter(action=Action.CREATE, memory_id__in=refused)
         kept = list(made.values_list("memory_id", flat=True))
         journal.filter(
             Q(memory_id__in=refused, action=Action.UPDATE)
             | Q(memory_id__in=kept)
             | Q(other_id__in=kept, action=Action.LINK)
+            | Q(memory_id__in=outdated, action=Action.SOURCE)
+            | Q(memory_id__in=outdated, action=Action.LINK, after__relation=MERGED_INTO)
         ).update(refused=True)
         taken = journal.filter(refused=False).only("action", "memory_id")
         audit_changes(scope, report.pk, taken.iterator(), undone=True)
@@ -111,6 +115,17 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
         named = {pk for row in (*reviewed.values_list("pk", "family"), *theirs) for pk in row}
         edited |= named.intersection(ids)
     return edited | _told_again(journal)
+
+
+def _merged_and_superseded(journal: QuerySet[Change]) -> set[UUID]:
+    """Survivors that have ended since, and their duplicates, which would hold again if parted."""
+    merges = journal.filter(action=Action.LINK, after__relation=MERGED_INTO)
+    heirs = {old: heir for old, heir in merges.values_list("memory_id", "other_id") if heir}
+    survivors = Memory.objects.filter(pk__in=set(heirs.values()) - heirs.keys())
+    ended = set(survivors.exclude(valid_to=None).values_list("pk", flat=True))
+    while more := {old for old, heir in heirs.items() if heir in ended} - ended:
+        ended |= more
+    return ended
 
 
 def _told_again(journal: QuerySet[Change]) -> set[UUID]:

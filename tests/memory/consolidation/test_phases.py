@@ -18,6 +18,7 @@ from agents.runs.importing import import_conversation
 from memory.consolidation.roster import ROSTER
 from memory.consolidation.running import consolidate
 from memory.consolidation.sameness import read as reading
+from memory.consolidation.undoing import undo_report
 from memory.editing import edit_memory
 from memory.episodes import Episode
 from memory.facts import Fact
@@ -112,6 +113,16 @@ def test_superseding_a_merged_fact_outdates_every_wording(scope):
     write_memory(scope, Fact("Deliveries come on Friday", supersedes=first.pk))
     found = recall(scope, "When do deliveries come?")
     assert [each.memory.content for each in found] == ["Deliveries come on Friday"]
+
+
+def test_undoing_a_merge_does_not_bring_back_what_a_person_has_corrected(scope):
+    merged = [told(scope, text) for text in FIVE_WAYS[:3]]
+    report = sleep(scope, "merge_duplicates")
+    edit = edit_memory(scope, memory_id=merged[0].pk, content="Deliveries come on Friday")
+    assert undo_report(Scope(scope.tenant_id), report_id=report.pk).refused == merged
+    assert standing(scope, "fact", valid_to=None) == [edit]
+    forget(scope, memory_ids=[edit.pk])
+    assert rows(scope, Memory, kind="fact") == []
 
 
 @pytest.mark.parametrize(
