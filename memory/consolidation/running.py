@@ -26,6 +26,7 @@ from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import OverBudget
 from tenants.errors import Conflict, Invalid, Refusal
+from tenants.models import Person
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ MOST_PASSES = 6  # One phase's changes can give another more to do. What is left
 
 
 class _Erased(Conflict):
-    """The run's report has gone, with the rest of its tenant's data."""
+    """The run's report has gone with its tenant's data, or a preview's copies hold what has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +125,9 @@ class _Run:
         self.now = timezone.now()
         self.results: dict[str, PhaseResult] = {}
         self.spent = Decimal(0)
+        self.people = Person.objects.filter(tenant=scope.tenant_id, created_at__lte=self.now)
+        with scoped(scope):
+            self.headcount = self.people.count() if report.dry_run else 0
 
     def perform(self) -> ReportStatus:
         if self.report.dry_run:
@@ -187,6 +191,9 @@ class _Run:
         lock_tenant(self.scope)
         if not Report.objects.filter(pk=self.report.pk).exists():
             raise _Erased(f"{self.report} stopped, as the tenant's data was erased.", code="erased")
+        # Its copies would go on giving their words to the model.
+        if self.headcount and self.people.count() < self.headcount:
+            raise _Erased(f"{self.report} stopped, as a person's data was erased.", code="erased")
 
     def _charge(self, result: PhaseResult) -> None:
         spent = self.report.cost_usd = self.setup.spent()

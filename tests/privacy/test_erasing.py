@@ -1,10 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
-from django.db import DatabaseError
 from django.utils import timezone
 
 from agents.conversations import find_run
@@ -24,6 +23,7 @@ from memory.reminders import Reminder
 from memory.skills import Skill
 from memory.writing import Draft
 from store_copilot.models import Product, StockMovement
+from tenants.errors import Conflict
 from tenants.members import member_scope
 from tenants.models import DueWork, Membership
 from tenants.privacy import ruled_models
@@ -103,8 +103,8 @@ def test_a_consolidation_under_way_writes_nothing_of_what_is_erased(tenant, scop
                 other_process.submit(erase, Scope(tenant.id) if whole else scope).result()
             yield proposals
 
-    # A tenant's erasure takes the report too, which ends the run.
-    with suppress(*[DatabaseError] * whole):
+    # A tenant's erasure takes the report too, and a preview has copies of a person's words.
+    with pytest.raises(Conflict, match="was erased") if whole or dry_run else nullcontext():
         consolidate(Scope(tenant.id), dry_run=dry_run, phases=[overtaken])
     assert tables_holding(tenant, STEM) == set()
     assert consolidate(Scope(tenant.id)).status == "completed"
