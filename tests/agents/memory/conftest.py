@@ -2,9 +2,16 @@ import pytest
 from django.db import transaction
 
 from agents import gateway
-from agents.runs import learning
+from agents.runs import learning, transitions
 from tenants.members import member_scope
 from tests.agents.memory.talk import Model, Talk
+
+
+@pytest.fixture(autouse=True)
+def unswept(request, monkeypatch):
+    """To a running sweeper, the lease of a run that is performed here in the past has ended."""
+    if "stack" not in request.fixturenames:
+        monkeypatch.setattr(transitions, "DUE_KIND", f"run {id(request)}")
 
 
 @pytest.fixture
