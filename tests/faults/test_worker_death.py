@@ -89,7 +89,7 @@ def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
 
 def test_a_tool_may_take_longer_than_the_lease(api, stack):
     run_id, gate = held_in_tool(api, stack, "slow_read")
-    first_lease = DueWork.objects.get(target=run_id).due_at
+    first_lease = DueWork.objects.get(kind="run", target=run_id).due_at
     wait_until(lambda: (timezone.now() - first_lease).total_seconds() > 3)
     gate.open()
     assert settled(api, run_id)["status"] == "completed"
