@@ -8,10 +8,17 @@ import agents
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PYTHON_PAGE = (ROOT / "docs" / "python.md").read_text()
-EXAMPLES = re.findall(r"```python\n(.*?)```", PYTHON_PAGE, re.DOTALL)
+RUNNABLE = r"```python(?: runs)?\n(.*?)```"
+# Every example on the Python page runs. On other pages, those marked `runs` do.
+EXAMPLES = {
+    f"{page.stem}-{place}": found[1]
+    for page in PAGES
+    for place, found in enumerate(re.finditer(RUNNABLE, page.read_text(), re.DOTALL))
+    if page.name == "python.md" or found[0].startswith("```python runs")
+}
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
 def test_an_example_runs_and_its_assertions_hold(example):
     assert "assert " in example
     exec(example, {"__name__": "example"})

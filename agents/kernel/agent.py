@@ -1,6 +1,5 @@
 """`Agent`: the ways to run a turn."""
 
-import logging
 import time
 from collections.abc import AsyncGenerator, Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,19 +11,18 @@ from pydantic import TypeAdapter
 
 from agents.kernel import events as e
 from agents.kernel.loop import Journal, Loop
-from agents.kernel.messages import Message
+from agents.kernel.messages import Attachment, Message
 from agents.kernel.pauses import Resolution
 from agents.kernel.phases import Capability
 from agents.kernel.provider import Provider
 from agents.kernel.results import ResponseCompleteEvent, Result, StreamChunk
+from agents.kernel.signals import Observers, Signal
 from agents.kernel.state import State
 from agents.kernel.tools import Tool, ToolScope
 
-logger = logging.getLogger(__name__)
-
 T = TypeVar("T")
 StreamEvent = e.Event | ResponseCompleteEvent
-Callback = Callable[[StreamEvent], object]
+Callback = Callable[[StreamEvent | Signal], object]
 Stream = Generator[T, None, None]
 
 CONTEXT_RULE = (
@@ -40,6 +38,7 @@ class ResumeOptions(TypedDict, total=False):
 
 class Options(ResumeOptions, total=False):
     history: Sequence[Message]
+    attachments: Sequence[Attachment]
 
 
 class Agent:
@@ -49,6 +48,7 @@ class Agent:
         given: Values for the tools' `Given[...]` parameters, matched by type.
         tool_scope: Tools of a wider scope are neither offered nor run.
         timeout: Seconds for a turn, checked between steps and pieces of a reply.
+        callbacks: Told of every turn's events and signals, before a call's own callbacks.
     """
 
     def __init__(
@@ -57,12 +57,16 @@ class Agent:
         tools: Sequence[Tool] = (),
         capabilities: Sequence[Capability] = (),
         *,
+        name: str = "agent",
         instructions: str = "",
         given: Sequence[object] = (),
         tool_scope: ToolScope = "admin",
         max_rounds: int = 12,
         timeout: float = 300,
+        callbacks: Sequence[Callback] = (),
     ) -> None:
+        self.name = name
+        self.callbacks = tuple(callbacks)
         self.provider = provider
         self.capabilities = tuple(capabilities)
         self.given = tuple(given)
@@ -99,7 +103,8 @@ class Agent:
         return _result(self.proceed([*paused.events, event], history=paused.history, **options))
 
     def stream_typed(self, text: str, **options: Unpack[Options]) -> Stream[StreamEvent]:
-        return self.proceed([e.UserMessageEvent(text=text)], **options)
+        said = e.UserMessageEvent(text=text, attachments=tuple(options.get("attachments") or ()))
+        return self.proceed([said], **options)
 
     def stream_text(self, text: str, **options: Unpack[Options]) -> Stream[str]:
         """Text alone, with a blank line between messages. A discarded one cannot be taken back."""
@@ -126,7 +131,8 @@ class Agent:
     ) -> Stream[StreamEvent]:
         """Go on from a turn's events so far, writing each new one to `journal`."""
         output_type = options.get("output_type")
-        steps = Loop(
+        observers = Observers([*self.callbacks, *(options.get("callbacks") or ())])
+        loop = Loop(
             provider=self.provider,
             system=self.system,
             tools=self.tools,
@@ -137,14 +143,11 @@ class Agent:
             output=TypeAdapter(output_type) if output_type else None,
             state=State(events, options.get("history") or ()),
             journal=journal or Journal(),
-        ).run()
-        with closing(_completed(steps)) as stream:
+            observers=observers,
+        )
+        with observers.span("agent", self.name), closing(_events_of(loop)) as stream:
             for event in stream:
-                for callback in options.get("callbacks") or ():
-                    try:
-                        callback(event)
-                    except Exception:
-                        logger.exception("The callback %r failed", callback)
+                observers.tell(event)
                 yield event
 
     async def arun(self, text: str, **options: Unpack[Options]) -> Result:
@@ -165,8 +168,15 @@ class Agent:
         return _in_thread(self.stream(text, **options))
 
 
-def _completed(steps: Generator[e.Event, None, Result]) -> Stream[StreamEvent]:
-    yield ResponseCompleteEvent((yield from steps))
+def _events_of(loop: Loop) -> Stream[StreamEvent]:
+    with closing(loop.run()) as steps:
+        while True:
+            try:
+                recorded = next(steps)
+            except StopIteration as end:
+                yield ResponseCompleteEvent(end.value)
+                return
+            yield from recorded
 
 
 def _result(events: Stream[StreamEvent] | list[StreamEvent]) -> Result:

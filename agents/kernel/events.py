@@ -6,6 +6,7 @@ from pydantic import Field, TypeAdapter
 
 from agents.kernel.messages import (
     AssistantMessage,
+    Attachment,
     Chart,
     Context,
     Frozen,
@@ -18,6 +19,7 @@ from agents.kernel.pauses import Pause, Resolution
 class UserMessageEvent(Frozen):
     type: Literal["user_message"] = "user_message"
     text: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 class ContextEvent(Frozen):
@@ -96,6 +98,13 @@ class MessageDiscardedEvent(Frozen):
     type: Literal["message_discarded"] = "message_discarded"
     reason: str
     feedback: str | None = None  # Told to the model before it tries again.
+
+
+class FeedbackEvent(Frozen):
+    """The message that has just ended stands, and the model is told how to go on from it."""
+
+    type: Literal["feedback"] = "feedback"
+    text: str
 
 
 class ToolRunEvent(Frozen):
@@ -180,6 +189,7 @@ Event = (
     | UsageEvent
     | MessageEndEvent
     | MessageDiscardedEvent
+    | FeedbackEvent
     | ToolRunEvent
     | ToolResultEvent
     | PauseEvent
@@ -199,4 +209,6 @@ def public_fields(event: Event) -> dict[str, Any]:
     """An event as JSON for clients: without the blocks that only its provider can read."""
     if isinstance(event, MessageEndEvent):
         return event.model_dump(mode="json", exclude={"message": {"native"}})
+    if isinstance(event, UserMessageEvent):
+        return event.model_dump(mode="json", exclude={"attachments": {"__all__": {"data"}}})
     return event.model_dump(mode="json")

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 StopReason = Literal[
     "end_turn",
@@ -39,10 +39,20 @@ class Context(Frozen):
         return f'<context kind="{escape(self.kind)}" trust="{trust}">{text}</context>'
 
 
+class Attachment(Frozen):
+    """A file that a person sent. With a `ref`, a durable log keeps that and not the `data`."""
+
+    name: str
+    media_type: str
+    data: str = Field(default="", repr=False)  # Base64.
+    ref: str | None = None
+
+
 class UserMessage(Frozen):
     role: Literal["user"] = "user"
     text: str
     context: tuple[Context, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     def for_model(self) -> str:
         parts = [item.marked() for item in self.context]

@@ -1,25 +1,17 @@
 """The six phases of a turn, and the verdicts that a capability may give in each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from agents.kernel.events import ActivationEvent, ExtensionEvent
+from agents.kernel.events import ActivationEvent, Event, ExtensionEvent
 from agents.kernel.messages import AssistantMessage, Context, Message, ToolCall, ToolMessage
-from agents.kernel.provider import Request
+from agents.kernel.provider import Piece, Request
 from agents.kernel.results import Result
 from agents.kernel.tools import Tool
 
 Notice = ActivationEvent | ExtensionEvent
-
-
-@dataclass(frozen=True)
-class Turn:
-    """What a hook may know: the person's words, and the conversation up to now."""
-
-    text: str
-    messages: tuple[Message, ...]
-    rounds: int
+Pieces = Generator[Piece, None, None]
 
 
 @dataclass(frozen=True)
@@ -31,17 +23,54 @@ class Attach:
 
 
 @dataclass(frozen=True)
-class Halt:
-    """End the turn with this answer, in place of the model's."""
+class Arrange(Attach):
+    """Put this in the place of all that earlier capabilities attached."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a hook may know: the person's words, and the conversation up to now.
+
+    Attributes:
+        events: This turn's, so far. A hook that must remember reads them: they outlive a crash.
+        tools: All that the agent has, whether or not a request offers them.
+        attached: During prompt assembly, what earlier capabilities attached.
+    """
 
     text: str
+    messages: tuple[Message, ...]
+    rounds: int
+    events: tuple[Event, ...] = ()
+    tools: Mapping[str, Tool] = field(default_factory=dict)
+    attached: Attach = Attach()
+    _notify: Callable[[Notice], object] = field(default=lambda notice: None, repr=False)
+
+    def report(self, name: str, /, **payload: Any) -> None:
+        """Record a decision as an `ExtensionEvent`. It is kept with the turn's next event."""
+        self._notify(ExtensionEvent(name=name, payload=payload))
+
+    def reported(self, name: str) -> list[dict[str, Any]]:
+        """The payloads that were reported under a name before this hook was called."""
+        return [x.payload for x in self.events if isinstance(x, ExtensionEvent) and x.name == name]
+
+
+@dataclass(frozen=True)
+class Halt:
+    """End the turn with this answer, in place of the model's. `keep` is as in `Revise`."""
+
+    text: str
+    keep: str = ""
 
 
 @dataclass(frozen=True)
 class Revise:
-    """Discard the reply, and have the model try again."""
+    """Discard the reply, and have the model try again.
+
+    `keep` is what was streamed of the reply, if that should stand. The model goes on from it.
+    """
 
     feedback: str
+    keep: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,6 +85,7 @@ class Skip:
     """Do not call the tool. The model is told why."""
 
     reason: str
+    is_error: bool = True
 
 
 @dataclass(frozen=True)
@@ -79,6 +109,10 @@ class Capability:
 
     def pre_model(self, turn: Turn, request: Request) -> Request | Halt | None:
         return None
+
+    def release(self, turn: Turn, pieces: Pieces) -> Pieces:
+        """Pass on the model's stream before anyone sees it. Text may be held back."""
+        return pieces
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
         return None

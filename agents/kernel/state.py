@@ -46,9 +46,9 @@ class State:
         match event:
             case e.UserMessageEvent():
                 self.text = event.text
-                self.added.append(UserMessage(text=event.text))
+                self.added.append(UserMessage(text=event.text, attachments=event.attachments))
             case e.ContextEvent():
-                self.added[0] = UserMessage(text=self.text, context=event.context)
+                self.added[0] = self.added[0].model_copy(update={"context": event.context})
                 self.assembled = True
             case e.MessageStartEvent():
                 self.streaming = True
@@ -58,8 +58,9 @@ class State:
                 self.streaming = False
                 if event.feedback:
                     self.rounds += 1
-                    note = Context(kind="feedback", text=event.feedback, trusted=True)
-                    self.added.append(UserMessage(text="", context=(note,)))
+                    self._tell_model(event.feedback)
+            case e.FeedbackEvent():
+                self._tell_model(event.text)
             case e.MessageEndEvent():
                 self.streaming = False
                 self.rounds += 1
@@ -78,6 +79,10 @@ class State:
                 self.uses.append(ToolUse(call.name, call.arguments, event.result, event.is_error))
                 self.added.append(event.message())
                 self.pause, self.resolution, self.ran_outside = None, None, False
+
+    def _tell_model(self, feedback: str) -> None:
+        note = Context(kind="feedback", text=feedback, trusted=True)
+        self.added.append(UserMessage(text="", context=(note,)))
 
     @property
     def messages(self) -> tuple[Message, ...]:

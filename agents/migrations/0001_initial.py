@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import agents.models
+import agents.models.runs
 import tenants.isolation
 
 
@@ -197,7 +197,9 @@ class Migration(migrations.Migration):
                 ("sequence", models.PositiveIntegerField()),
                 (
                     "token",
-                    models.CharField(default=agents.models.new_token, max_length=32, unique=True),
+                    models.CharField(
+                        default=agents.models.runs.new_token, max_length=32, unique=True
+                    ),
                 ),
                 ("expires_at", models.DateTimeField()),
                 ("outcome", models.CharField(blank=True, max_length=10)),

@@ -8,7 +8,6 @@ from django.core.management import CommandError
 
 from agents.conversations import find_run
 from agents.kernel import events as e
-from agents.kernel.agent import StreamEvent
 from agents.kernel.messages import Chart
 from agents.models import Run, Status
 from agents.runs.control import cancel_run, resume_run, start_run
@@ -100,7 +99,7 @@ class Command(ProductCommand):
         answer = (_ask("> ") or "").strip()
         return {"answer": answer} if answer else {"approved": False}
 
-    def show(self, event: StreamEvent) -> None:
+    def show(self, event: object) -> None:
         if isinstance(event, e.TextDeltaEvent):
             self.write(event.text)
         elif isinstance(event, e.ToolResultEvent) and event.chart:

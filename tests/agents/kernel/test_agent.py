@@ -84,8 +84,9 @@ def test_history_is_sent_before_the_new_message():
 def test_a_callback_sees_every_event_and_cannot_fail_the_turn():
     seen = []
     result = adder().run("2 + 3?", callbacks=[lambda event: 1 / 0, seen.append])
-    assert seen[:-1] == list(result.events[1:])
-    assert seen[-1].result == result
+    *events, last = [each for each in seen if each.type not in ("started", "ended")]
+    assert events == list(result.events[1:])
+    assert last.result == result
 
 
 def test_output_is_parsed_or_fails_by_name():
