@@ -13,4 +13,4 @@ class Clock(Capability):
     def assemble_prompt(self, turn: Turn) -> Attach:
         # The offline provider reads today's date from the first ten characters.
         text = f"{datetime.now(self.zone):%Y-%m-%d %H:%M, %A}, {self.zone}"
-        return Attach([Context(kind="clock", text=text, trusted=True)])
+        return Attach([Context(kind="clock", text=text, trusted=True, pinned=True)])

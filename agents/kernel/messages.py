@@ -1,5 +1,6 @@
 """What a conversation is made of, in a form that every provider can be given."""
 
+import re
 from html import escape
 from typing import Any, Literal
 
@@ -14,6 +15,15 @@ StopReason = Literal[
     "context_exceeded",
     "invalid_output",
 ]
+# How often a text changes, from never to with each message.
+Volatility = Literal["fixed", "rare", "conversation", "turn"]
+
+_DELIMITER = re.compile(r"<(?=\s{0,20}/?\s{0,20}context\b)", re.IGNORECASE)
+
+
+def defused(text: str) -> str:
+    """Text from outside, which can no longer pass for context that the application vouches for."""
+    return _DELIMITER.sub("&lt;", text)
 
 
 class Frozen(BaseModel):
@@ -25,12 +35,20 @@ class Context(Frozen):
 
     With a `ref`, a durable log keeps the reference and not the text: what is forgotten later is
     then gone from every replay.
+
+    Attributes:
+        volatility: Over a prompt's budget, the most volatile text is dropped first.
+        priority: Of one kind, the lowest is dropped first.
+        pinned: It is never dropped.
     """
 
     kind: str
     text: str
     ref: str | None = None
     trusted: bool = False
+    volatility: Volatility = "turn"
+    priority: float = 0
+    pinned: bool = False
 
     def marked(self) -> str:
         """The text inside a delimiter that it cannot close."""
@@ -55,9 +73,7 @@ class UserMessage(Frozen):
     attachments: tuple[Attachment, ...] = ()
 
     def for_model(self) -> str:
-        parts = [item.marked() for item in self.context]
-        # Typed text must not pass for context that the application vouches for.
-        parts.append(self.text.replace("<context", "&lt;context"))
+        parts = [*(item.marked() for item in self.context), defused(self.text)]
         return "\n".join(part for part in parts if part)
 
 

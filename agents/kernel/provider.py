@@ -1,6 +1,7 @@
 """The contract between the loop and a model."""
 
 from collections.abc import Generator
+from itertools import pairwise
 from typing import Any, Protocol
 
 from pydantic import ConfigDict, Field
@@ -38,6 +39,7 @@ class Request(Frozen):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     system: str = ""
+    cache_marks: tuple[int, ...] = ()  # Places inside `system` where a steadier region ends.
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
@@ -46,6 +48,11 @@ class Request(Frozen):
     max_tokens: int | None = None  # A cap on the reply. The provider's own holds if it is lower.
     timeout: float = 300  # Seconds that are left for this call.
     stop: Stop = Field(default_factory=Stop, exclude=True, repr=False)
+
+    def system_regions(self) -> list[str]:
+        """The system prompt in pieces, after each of which a provider may cache."""
+        edges = pairwise([0, *self.cache_marks, len(self.system)])
+        return [text for start, end in edges if (text := self.system[start:end]).strip()]
 
 
 Piece = (

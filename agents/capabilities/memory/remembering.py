@@ -148,6 +148,8 @@ class Remembering(Capability):
                 kind=_kind(each),
                 text=words_of(self.scope, each.memory),
                 ref=str(each.memory.pk),
+                volatility="conversation" if each in standing_by else "turn",
+                priority=each.score,
             )
             for each in (*standing_by, *in_order)
             if str(each.memory.pk) not in carried
