@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
+from agents.providers.attachments import viewable
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 NOTHING = "(empty)"  # Some providers refuse an empty text.
@@ -19,8 +20,12 @@ def replayable(messages: Sequence[Message], provider: str, model: str) -> Iterat
     """
     taken: set[str] = set()
     renamed: dict[str, str] = {}
+    said = (m for m in reversed(messages) if isinstance(m, UserMessage))
+    latest = next((m for m in said if m.text or m.attachments), None)
     for message in messages:
         match message:
+            case UserMessage() if message.attachments:
+                yield viewable(message, provider, model, is_latest=message is latest)
             case UserMessage():
                 yield message if message.for_model().strip() else UserMessage(text=NOTHING)
             case ToolMessage():

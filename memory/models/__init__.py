@@ -1,6 +1,7 @@
+from memory.models.documents import Document
 from memory.models.graph import Link, Source
 from memory.models.index import Embedding, Posting, Sketch, Wording
-from memory.models.memory import Hidden, Kind, Layer, Memory, Origin
+from memory.models.memory import PASSAGE, Hidden, Kind, Layer, Memory, Origin
 from memory.models.reminders import Delivery, ReminderStatus, Schedule
 from memory.models.reports import (
     Action,
@@ -15,9 +16,11 @@ from memory.models.reports import (
 from memory.models.skills import SkillStatus, SkillVersion
 
 __all__ = [
+    "PASSAGE",
     "Action",
     "Change",
     "Delivery",
+    "Document",
     "Embedding",
     "Hidden",
     "Kind",

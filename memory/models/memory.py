@@ -1,11 +1,15 @@
+from typing import ClassVar
 from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
+from memory.models.documents import Document
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
 from tenants.privacy import Privacy
+
+PASSAGE = "passage"  # The layer and the kind of a row that is part of a document.
 
 
 class Layer(models.TextChoices):
@@ -41,11 +45,19 @@ class Hidden(models.TextChoices):
     INACTIVE = "inactive"  # A skill that is not in use, or a reminder that will not fire again.
 
 
+class Memories(models.Manager["Memory"]):
+    """Passages share the table for the sake of its index. To everything else they do not exist."""
+
+    def get_queryset(self) -> models.QuerySet["Memory"]:
+        return super().get_queryset().exclude(layer=PASSAGE)
+
+
 class Memory(TenantModel):
     """With no person, a memory is shared by the whole tenant. Its owner and layer never change."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
     layer = models.CharField(max_length=12, choices=Layer)
     kind = models.CharField(max_length=10, choices=Kind)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.STATED)
@@ -85,6 +97,9 @@ class Memory(TenantModel):
     counted_spreading_accesses = models.PositiveIntegerField(default=0, db_default=0)
     decayed_to = models.DateTimeField(null=True)
 
+    objects = Memories()
+    with_passages: ClassVar[models.Manager["Memory"]] = models.Manager()
+
     privacy = Privacy(
         person="person",
         # The shared facts that they told.
@@ -98,7 +113,7 @@ class Memory(TenantModel):
     class Meta:
         verbose_name_plural = "memories"
         constraints = [
-            *isolated("person"),
+            *isolated("person", "document"),
             models.CheckConstraint(
                 condition=models.Q(importance__range=(1, 10)), name="importance_from_1_to_10"
             ),

@@ -1,0 +1,81 @@
+"""Images and PDFs in each protocol's form, and what becomes of those that a model cannot see."""
+
+from typing import Any
+
+from agents.kernel.errors import ProviderError
+from agents.kernel.messages import Attachment, Context, UserMessage
+
+Json = dict[str, Any]
+
+PDF = "application/pdf"
+# What a service's protocol has no place for. Any other server answers for itself.
+BLIND_TO = {
+    "compatible/deepseek": ("images", "PDFs"),
+    "compatible/google": ("PDFs",),
+    "compatible/moonshotai": ("PDFs",),
+    "compatible/ollama": ("PDFs",),
+}
+
+
+def viewable(message: UserMessage, provider: str, model: str, *, is_latest: bool) -> UserMessage:
+    """With a note that names each file, and without those that cannot be sent."""
+    shown, notes = [], []
+    for file in message.attachments:
+        kind = "PDFs" if file.media_type == PDF else "images"
+        blind = kind in BLIND_TO.get(provider, ())
+        if blind and file.data and is_latest:
+            raise ProviderError(f"{model} cannot see {kind}, so “{file.name}” was not read.")
+        if file.data and not blind:
+            shown.append(file)
+            notes.append(Context(kind="attachment", text=file.name))
+        else:
+            notes.append(Context(kind="attachment_that_you_cannot_see", text=file.name))
+    context = (*message.context, *notes)
+    return message.model_copy(update={"attachments": tuple(shown), "context": context})
+
+
+def anthropic_blocks(message: UserMessage) -> list[Json]:
+    files = [
+        {
+            "type": "document" if file.media_type == PDF else "image",
+            "source": {"type": "base64", "media_type": file.media_type, "data": file.data},
+        }
+        for file in message.attachments
+    ]
+    return [*files, {"type": "text", "text": message.for_model()}]
+
+
+def responses_content(message: UserMessage) -> str | list[Json]:
+    files = [
+        {"type": "input_file", "filename": file.name, "file_data": _url(file)}
+        if file.media_type == PDF
+        else {"type": "input_image", "image_url": _url(file), "detail": "auto"}
+        for file in message.attachments
+    ]
+    text = message.for_model()
+    return [*files, {"type": "input_text", "text": text}] if files else text
+
+
+def chat_content(message: UserMessage) -> str | list[Json]:
+    files = [
+        {"type": "file", "file": {"filename": file.name, "file_data": _url(file)}}
+        if file.media_type == PDF
+        else {"type": "image_url", "image_url": {"url": _url(file)}}
+        for file in message.attachments
+    ]
+    return [*files, *_parts(message.for_model())] if files else message.for_model()
+
+
+def joined_content(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
+    """Two Chat Completions messages as one. Text stays a string, which every server takes."""
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    return [*_parts(first), *_parts(second)]
+
+
+def _parts(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _url(file: Attachment) -> str:
+    return f"data:{file.media_type};base64,{file.data}"
