@@ -10,7 +10,8 @@ from asgiref.sync import sync_to_async
 from pydantic import TypeAdapter
 
 from agents.kernel import events as e
-from agents.kernel.loop import Journal, Loop
+from agents.kernel.journal import Journal
+from agents.kernel.loop import Loop
 from agents.kernel.messages import Attachment, Message
 from agents.kernel.pauses import Resolution
 from agents.kernel.phases import Capability
@@ -69,7 +70,9 @@ class Agent:
         self.callbacks = tuple(callbacks)
         self.provider = provider
         self.capabilities = tuple(capabilities)
+        self.instructions = instructions
         self.given = tuple(given)
+        self.tool_scope = tool_scope
         self.max_rounds = max_rounds
         self.timeout = timeout
         parts = [instructions, *(each.instructions for each in capabilities)]
@@ -133,12 +136,7 @@ class Agent:
         output_type = options.get("output_type")
         observers = Observers([*self.callbacks, *(options.get("callbacks") or ())])
         loop = Loop(
-            provider=self.provider,
-            system=self.system,
-            tools=self.tools,
-            capabilities=self.capabilities,
-            given=self.given,
-            max_rounds=self.max_rounds,
+            agent=self,
             deadline=time.monotonic() + self.timeout,
             output=TypeAdapter(output_type) if output_type else None,
             state=State(events, options.get("history") or ()),

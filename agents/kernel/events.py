@@ -1,5 +1,6 @@
 """The typed events of a turn. Its whole state can be rebuilt from them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
@@ -177,6 +178,15 @@ class GraphEdgeCreatedEvent(Frozen):
     relation: str = ""
 
 
+class ChildEvent(Frozen):
+    """An event of the child that answers a call. Its pauses are its parent's own events."""
+
+    type: Literal["child"] = "child"
+    tool_call_id: str
+    agent: str
+    event: "Event" = Field(discriminator="type")
+
+
 Learning = MemoryExtractedEvent | GraphNodeCreatedEvent | GraphEdgeCreatedEvent
 Delta = TextDeltaEvent | ThinkingDeltaEvent | ToolCallDeltaEvent
 Event = (
@@ -195,8 +205,10 @@ Event = (
     | PauseEvent
     | ResumeEvent
     | ExtensionEvent
+    | ChildEvent
     | Learning
 )
+ChildEvent.model_rebuild()
 
 _ADAPTER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
@@ -205,8 +217,19 @@ def parse_event(data: dict[str, Any]) -> Event:
     return _ADAPTER.validate_python(data)
 
 
+def innermost(event: Event) -> Event:
+    """The event itself, whichever child it came from."""
+    return innermost(event.event) if isinstance(event, ChildEvent) else event
+
+
+def flattened(events: Iterable[Event]) -> list[Event]:
+    return [innermost(event) for event in events]
+
+
 def public_fields(event: Event) -> dict[str, Any]:
     """An event as JSON for clients: without the blocks that only its provider can read."""
+    if isinstance(event, ChildEvent):
+        return event.model_dump(exclude={"event"}) | {"event": public_fields(event.event)}
     if isinstance(event, MessageEndEvent):
         return event.model_dump(mode="json", exclude={"message": {"native"}})
     if isinstance(event, UserMessageEvent):

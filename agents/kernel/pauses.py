@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from agents.kernel.messages import Frozen
+from agents.kernel.messages import Frozen, ToolCall
 
 Outcome = Literal["approved", "declined", "answered", "expired", "cancelled"]
 
@@ -17,7 +17,7 @@ class Preview(Frozen):
     """What a write would do, in plain text, for the person who approves it.
 
     `arguments` replace the model's own. A preview uses them to pin what it resolved, such as a
-    product's name to its SKU, so that what runs is what was shown.
+    name to an id, so that what runs is what was shown.
     """
 
     summary: str
@@ -32,6 +32,19 @@ class Pause(Frozen):
     arguments: dict[str, Any]
     summary: str
     changes: tuple[Change, ...] = ()
+    options: tuple[str, ...] = ()  # A question's likely answers. Any other is taken too.
+    agent: str = ""  # The child that asks, if one does.
+
+    @classmethod
+    def asking(cls, call: ToolCall, question: str, options: tuple[str, ...]) -> "Pause":
+        return cls(
+            kind="question",
+            tool_call_id=call.id,
+            tool_name=call.name,
+            arguments=call.arguments,
+            summary=question,
+            options=options,
+        )
 
 
 class Resolution(Frozen):

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents.kernel.events import ActivationEvent, Event, ExtensionEvent
 from agents.kernel.messages import AssistantMessage, Context, Message, ToolCall, ToolMessage
 from agents.kernel.provider import Piece, Request
 from agents.kernel.results import Result
 from agents.kernel.tools import Tool
+
+if TYPE_CHECKING:
+    from agents.kernel.agent import Agent
 
 Notice = ActivationEvent | ExtensionEvent
 Pieces = Generator[Piece, None, None]
@@ -93,6 +96,15 @@ class Ask:
     """Pause for a person, whose answer becomes the call's result."""
 
     question: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Have this agent take a turn, whose answer becomes the call's result."""
+
+    agent: "Agent"
+    task: str
 
 
 class Capability:
@@ -103,6 +115,10 @@ class Capability:
 
     instructions: str = ""  # Joins the system prompt, which is the same on every turn.
     tools: Sequence[Tool] = ()
+
+    def for_child(self) -> "Capability | None":
+        """What a child agent gets of this one. Its message is a model's words, not a person's."""
+        return self
 
     def assemble_prompt(self, turn: Turn) -> Attach | None:
         return None
@@ -118,6 +134,10 @@ class Capability:
         return None
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Rewrite | Skip | Ask | None:
+        return None
+
+    def delegate(self, turn: Turn, call: ToolCall, parent: "Agent") -> Delegate | None:
+        """Asked once a call may run, in case another agent should answer it."""
         return None
 
     def post_tool(self, turn: Turn, call: ToolCall, result: ToolMessage) -> ToolMessage | None:

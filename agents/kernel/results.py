@@ -17,6 +17,19 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
+class ChildRun:
+    """The turn that a child took for one call. "stopped" is one that ended with no answer."""
+
+    agent: str
+    tool_call_id: str
+    task: str
+    status: Literal["running", "paused", "completed", "stopped"]
+    text: str
+    tool_calls: tuple[ToolUse, ...]
+    children: tuple["ChildRun", ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """A turn that is complete or paused. Pass `messages` as the next turn's `history`."""
 
@@ -27,6 +40,7 @@ class Result:
     pause: Pause | None
     usage: UsageEvent
     output: Any = None
+    children: tuple[ChildRun, ...] = ()
     messages: tuple[Message, ...] = field(default=(), repr=False)
     history: tuple[Message, ...] = field(default=(), repr=False)
     events: tuple[Event, ...] = field(default=(), repr=False)

@@ -12,7 +12,7 @@ from agents.kernel.messages import (
     UserMessage,
 )
 from agents.kernel.pauses import Outcome, Pause, Resolution
-from agents.kernel.results import Result, ToolUse
+from agents.kernel.results import ChildRun, Result, ToolUse
 
 REFUSALS: dict[Outcome, str] = {
     "declined": "Declined. Nothing was changed.",
@@ -21,6 +21,7 @@ REFUSALS: dict[Outcome, str] = {
 }
 UNKNOWN = "Interrupted, so the outcome is unknown. Check whether it happened before trying again."
 NO_RESULT = "The turn ended before this call gave a result. Nothing was changed."
+CHILD_STOPPED = "The turn ended before this agent gave its answer."
 
 
 class State:
@@ -38,8 +39,15 @@ class State:
         self.pause: Pause | None = None
         self.resolution: Resolution | None = None
         self.ran_outside = False
+        self.child: State | None = None  # The turn of the agent that answers the first open call.
+        self.child_name = ""
+        self.children: list[ChildRun] = []  # Those that are over.
+        self.extend(list(events))
+
+    def extend(self, events: list[e.Event]) -> list[e.Event]:
         for event in events:
             self.apply(event)
+        return events
 
     def apply(self, event: e.Event) -> None:
         self.events.append(event)
@@ -66,6 +74,14 @@ class State:
                 self.rounds += 1
                 self.added.append(event.message)
                 self.open_calls = list(event.message.tool_calls)
+            case e.ChildEvent():
+                self.child, self.child_name = self.child or State(), event.agent
+                self.child.apply(event.event)
+                if isinstance(usage := e.innermost(event), e.UsageEvent):
+                    self.usage += usage
+            case e.PauseEvent() | e.ResumeEvent() if self.child:
+                self.child.apply(event)
+                self.pause = self.child.pause
             case e.PauseEvent():
                 self.pause = event.pause
                 pinned = {"arguments": event.pause.arguments}
@@ -75,7 +91,8 @@ class State:
             case e.ToolRunEvent():
                 self.ran_outside = True
             case e.ToolResultEvent():
-                call = self.open_calls.pop(0)
+                self.children += self._child_runs(over=True)
+                call, self.child = self.open_calls.pop(0), None
                 self.uses.append(ToolUse(call.name, call.arguments, event.result, event.is_error))
                 self.added.append(event.message())
                 self.pause, self.resolution, self.ran_outside = None, None, False
@@ -111,9 +128,47 @@ class State:
     def closing_results(self) -> list[ToolMessage]:
         """Results for the calls of a turn that will not go on. Every provider insists on them."""
         results = [ToolMessage.error(call, NO_RESULT) for call in self.open_calls]
-        if results:
+        if self.child:
+            results[0] = ToolMessage.error(self.open_calls[0], CHILD_STOPPED + self.child.so_far())
+        elif results:
             results[0] = self.settled() or results[0]
         return results
+
+    def closing_events(self) -> list[e.Event]:
+        """Those results as events, after the ones that close a child's calls."""
+        nested = [
+            e.ChildEvent(tool_call_id=self.open_calls[0].id, agent=self.child_name, event=event)
+            for event in (self.child.closing_events() if self.child else ())
+        ]
+        return [*nested, *map(e.ToolResultEvent.of, self.closing_results())]
+
+    def so_far(self) -> str:
+        """For the parent of a turn that gave no answer, which must not take it for undone."""
+        events = e.flattened([*self.events, *self.closing_events()])
+        results = [event for event in events if isinstance(event, e.ToolResultEvent)]
+        done = [
+            f"{each.tool_name} (outcome unknown)" if each.is_error else each.tool_name
+            for each in results
+            if not each.is_error or each.result == UNKNOWN
+        ]
+        return f" These calls of its own stand: {', '.join(done)}." if done else ""
+
+    def _child_runs(self, *, over: bool) -> list[ChildRun]:
+        if not (child := self.child):
+            return []
+        result = child.result()
+        run = ChildRun(
+            agent=self.child_name,
+            tool_call_id=self.open_calls[0].id,
+            task=child.text,
+            status=("completed" if child.answer else "stopped")
+            if over
+            else ("paused" if child.pause else "running"),
+            text=result.text,
+            tool_calls=result.tool_calls,
+            children=result.children,
+        )
+        return [run]
 
     def result(self, output: object = None) -> Result:
         replies = [message for message in self.added if isinstance(message, AssistantMessage)]
@@ -126,6 +181,7 @@ class State:
             pause=self.pause,
             usage=self.usage,
             output=output,
+            children=(*self.children, *self._child_runs(over=False)),
             messages=(*self.messages, *self.closing_results()),
             history=self.history,
             events=tuple(self.events),

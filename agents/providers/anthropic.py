@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, Unpack
 
 import anthropic
 import httpx2
@@ -17,6 +17,7 @@ from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.replay import arguments_text, digest, replayable, with_schema
+from agents.providers.tuning import Sampling, Tuning
 
 __all__ = ["AnthropicProvider"]
 
@@ -55,14 +56,19 @@ class AnthropicProvider(HostedProvider):
         max_tokens: int = MAX_TOKENS,
         thinking: ThinkingConfigParam | None = None,
         effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
+        **sampling: Unpack[Sampling],
     ) -> None:
         endpoint = SERVICES["anthropic"].endpoint(api_key, base_url)
-        super().__init__("anthropic", model, endpoint, max_tokens)
+        super().__init__("anthropic", model, endpoint, Tuning(max_tokens, **sampling))
         if thinking is None and THINKS_ADAPTIVELY.match(model):
             thinking = {"type": "adaptive", "display": "summarized"}
         self._thinking = thinking
         self._effort = effort
         self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
+
+    @property
+    def _lacks(self) -> Collection[str]:
+        return ("temperature", "top_p", "top_k")
 
     @property
     def _can_force(self) -> bool:

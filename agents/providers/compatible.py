@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from typing import Unpack
 
 import httpx2
 import openai
@@ -14,7 +15,9 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import HostedProvider, Json, SdkStream
+from agents.providers.openai import lacking_at_openai
 from agents.providers.replay import arguments_text, replayable, result_text, with_schema
+from agents.providers.tuning import Sampling, Tuning
 
 __all__ = ["CompatibleProvider"]
 
@@ -53,14 +56,15 @@ class CompatibleProvider(HostedProvider):
         max_tokens: int | None = None,
         effort: str | None = None,
         preset: str = "compatible",
+        **sampling: Unpack[Sampling],
     ) -> None:
         if preset not in PRESETS:
             raise ValueError(f"preset must be one of {PRESETS}, not {preset!r}.")
         service = SERVICES[preset]
         endpoint = service.endpoint(api_key or "" if base_url else api_key, base_url)
         name = _seller_at(endpoint.url) if preset == "compatible" else None
-        super().__init__(name or service.name, model, endpoint, max_tokens)
         self._effort = effort
+        super().__init__(name or service.name, model, endpoint, Tuning(max_tokens, **sampling))
         options = self._client_options()
         if endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
             options["default_headers"] = _without_openai_account(options["api_key"])
@@ -72,13 +76,20 @@ class CompatibleProvider(HostedProvider):
         return f"compatible/{self.name}"
 
     @property
+    def _lacks(self) -> Collection[str]:
+        if self.name == "openai":
+            return lacking_at_openai(self.model, self._effort)
+        # It is no part of the protocol. Servers that people run themselves, such as vLLM, add it.
+        return () if self.name == "compatible" else ("top_k",)
+
+    @property
     def _can_force(self) -> bool:
         # Ollama ignores a forced tool. The other two refuse one while they think.
         return self.name not in (SERVICES[preset].name for preset in ("ollama", "deepseek", "kimi"))
 
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.chat.completions.create(
-            **self._body(draft.request), stream=True, timeout=timeout
+            **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
         )
 
     def _body(self, request: Request) -> Json:

@@ -4,7 +4,7 @@ import logging
 import socket
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from threading import Timer
 from typing import Any, ClassVar, Protocol
@@ -18,6 +18,7 @@ from agents.kernel.stopping import Stop
 from agents.providers.draft import Draft
 from agents.providers.endpoints import Endpoint
 from agents.providers.failures import ServerError, one_line
+from agents.providers.tuning import Tuning
 
 logger = logging.getLogger(__name__)
 
@@ -38,16 +39,21 @@ class HostedProvider(ABC):
     sdk: Any  # The SDK's module. Both name their errors alike.
     stop_reasons: ClassVar[Mapping[str, StopReason]]
 
-    def __init__(self, name: str, model: str, endpoint: Endpoint, max_tokens: int | None) -> None:
+    def __init__(self, name: str, model: str, endpoint: Endpoint, tuning: Tuning) -> None:
         self.name = name
         self.model = model
-        self.max_tokens = max_tokens
+        self.tuning = tuning.without(self._lacks, model)
         self._endpoint = endpoint
 
     @property
     def _dialect(self) -> str:
         """Whose native blocks these are."""
         return self.name
+
+    @property
+    @abstractmethod
+    def _lacks(self) -> Collection[str]:
+        """The sampling settings that this model would refuse or ignore."""
 
     @abstractmethod
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
@@ -62,7 +68,11 @@ class HostedProvider(ABC):
         return True
 
     def _cap(self, request: Request) -> int | None:
-        return min(filter(None, [self.max_tokens, request.max_tokens]), default=None)
+        return min(filter(None, [self.tuning.max_tokens, request.max_tokens]), default=None)
+
+    def _sampling(self) -> Json:
+        """As an `extra_body`, because no SDK has an argument for `top_k`."""
+        return {name: value for name, value in self.tuning.given.items() if name != "max_tokens"}
 
     def _forced_tool(self, request: Request) -> str | None:
         if request.plan.force and request.plan.insist and not self._can_force:

@@ -1,7 +1,8 @@
 """OpenAI's models, through the Responses API. Nothing is stored there between calls."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from typing import Unpack
 
 import httpx2
 import openai
@@ -15,6 +16,7 @@ from agents.providers.endpoints import SERVICES
 from agents.providers.failures import ServerError
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.replay import arguments_text, digest, replayable, result_text, with_schema
+from agents.providers.tuning import Sampling, Tuning
 
 __all__ = ["OpenAIProvider"]
 
@@ -46,16 +48,21 @@ class OpenAIProvider(HostedProvider):
         max_tokens: int = MAX_TOKENS,
         thinking: bool = True,
         effort: ReasoningEffort = None,
+        **sampling: Unpack[Sampling],
     ) -> None:
         endpoint = SERVICES["openai"].endpoint(api_key, base_url)
-        super().__init__("openai", model, endpoint, max_tokens)
         reasoning = {"summary": "auto" if thinking else None, "effort": effort}
         self._reasoning = {name: value for name, value in reasoning.items() if value}
+        super().__init__("openai", model, endpoint, Tuning(max_tokens, **sampling))
         self._client = openai.OpenAI(**self._client_options())
+
+    @property
+    def _lacks(self) -> Collection[str]:
+        return lacking_at_openai(self.model, self._reasoning.get("effort"))
 
     def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.responses.create(
-            **self._body(draft.request), stream=True, timeout=timeout
+            **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
         )
 
     def _body(self, request: Request) -> Json:
@@ -129,6 +136,12 @@ class OpenAIProvider(HostedProvider):
                     raise ServerError(event | {"type": None})
         if any(map(_is_reference, draft.items)):
             draft.items.clear()
+
+
+def lacking_at_openai(model: str, effort: str | None) -> Collection[str]:
+    """A model takes no sampling settings while it reasons."""
+    reasons = not CANNOT_REASON.search(model) and effort != "none"
+    return ("temperature", "top_p", "top_k") if reasons else ("top_k",)
 
 
 def _handles(event: Json) -> list[object]:

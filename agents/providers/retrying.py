@@ -1,5 +1,6 @@
 """Trying a call again. It wraps the meter, so that every attempt is counted."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Generator
@@ -14,15 +15,25 @@ LONGEST_BACK_OFF = 30  # Seconds.
 
 
 class Retrying:
-    """Repeats a call whose error is retryable. All attempts and waits share `request.timeout`."""
+    """Repeats a call whose error is retryable. All attempts and waits share `request.timeout`.
+
+    Args:
+        patience: The longest wait, in seconds. If a server asks for more, its error is raised.
+    """
 
     def __init__(
-        self, provider: Provider, attempts: int = 3, sleep: Callable[[float], object] | None = None
+        self,
+        provider: Provider,
+        attempts: int = 3,
+        sleep: Callable[[float], object] | None = None,
+        *,
+        patience: float = math.inf,
     ) -> None:
         if attempts < 1:
             raise ValueError(f"attempts must be 1 or more, not {attempts}.")
         self.provider = provider
         self.attempts = attempts
+        self.patience = patience
         self._sleep = sleep
 
     @property
@@ -41,7 +52,7 @@ class Retrying:
                 return
             except ProviderError as error:
                 wait = _back_off(attempt) if error.retry_after is None else error.retry_after
-                too_late = time.monotonic() + wait >= deadline
+                too_late = wait > self.patience or time.monotonic() + wait >= deadline
                 if (
                     not error.retryable
                     or attempt == self.attempts

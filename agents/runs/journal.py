@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from agents.kernel import events as e
-from agents.kernel.loop import Journal
+from agents.kernel.journal import Journal
 from agents.models import Run, Status
 from agents.runs import transitions
 from agents.runs.deltas import joined, text_of

@@ -85,7 +85,7 @@ def _entries(scope: Scope, rows: Iterable[RunEvent]) -> list[Entry]:
             words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
     for row, stored in parsed:
-        shown = isinstance(stored, e.ContextEvent | e.ToolResultEvent)
+        shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
         altered = shown and any(ref not in words for ref in memories_in(stored))
         if event := restored(stored, words):
             entries.append(Entry(row.run_id, row.sequence, event, altered))

@@ -11,6 +11,8 @@ _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
 
 def memories_in(event: e.Event) -> list[str]:
     match event:
+        case e.ChildEvent():
+            return memories_in(event.event)
         case e.ContextEvent():
             return [item.ref for item in event.context if item.ref]
         case e.ToolResultEvent():
@@ -29,6 +31,9 @@ def by_id(event: e.Event) -> e.Event:
 def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
     """None if the event told only of something that is gone."""
     match event:
+        case e.ChildEvent():
+            inner = restored(event.event, words)
+            return inner and event.model_copy(update={"event": inner})
         case e.ContextEvent():
             context = [
                 item.model_copy(update={"text": words[item.ref]}) if item.ref else item

@@ -26,6 +26,7 @@ def summarise_run(run: Run, events: Sequence[e.Event] | None = None) -> dict[str
             "text": "\n\n".join(filter(None, [result.text, _unfinished_text(state)])),
             "stop_reason": result.stop_reason,
             "tool_calls": [asdict(use) for use in result.tool_calls],
+            "children": [asdict(child) for child in result.children],
             "pause": _pause(run, state),
             "usage": _usage(run),
             "error": {"code": run.error_code, "message": run.error_message}

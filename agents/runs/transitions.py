@@ -65,14 +65,14 @@ def complete(run: Run) -> None:
 
 def fail(run: Run, code: str, message: str) -> None:
     run.error_code, run.error_message = code, storable(message)
-    _finish(run, Status.FAILED, _closing(State(read_events(run))))
+    _finish(run, Status.FAILED, State(read_events(run)).closing_events())
 
 
 def cancel(run: Run, outcome: Outcome = "cancelled") -> None:
     """End a run that may be paused. `outcome` is what becomes of the pause."""
     state = State(read_events(run))
     ended = _use_pause(run, state, Resolution(outcome=outcome))
-    _finish(run, Status.CANCELLED, [*ended, *_closing(state)])
+    _finish(run, Status.CANCELLED, [*ended, *state.closing_events()])
 
 
 def _use_pause(run: Run, state: State, resolution: Resolution) -> list[e.Event]:
@@ -82,10 +82,6 @@ def _use_pause(run: Run, state: State, resolution: Resolution) -> list[e.Event]:
     event = e.ResumeEvent(tool_call_id=state.pause.tool_call_id, resolution=resolution)
     state.apply(event)
     return [event]
-
-
-def _closing(state: State) -> list[e.Event]:
-    return [e.ToolResultEvent.of(result) for result in state.closing_results()]
 
 
 def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:

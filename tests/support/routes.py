@@ -73,6 +73,7 @@ class Victim(Member):
             token = RunPause.objects.get().token
             self.name = Person.objects.get(pk=self.scope.person_id).external_id
         self.ids = {
+            "block_name": ["tone"],
             "conversation_id": [self.run.conversation_id, paused.conversation_id],
             # The link itself would entitle its holder, so this is what the database keeps of it.
             "invitation_token": [f"{membership.tenant_id.hex}.{invitation.digest}"],

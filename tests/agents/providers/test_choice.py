@@ -49,7 +49,8 @@ def test_a_key_alone_picks_a_model_that_the_sdk_names_and_that_has_a_price(keys,
 @pytest.mark.parametrize(
     ("model", "environ", "cause"),
     [
-        ("gpt-6-sol", {}, "cannot be 'gpt-6-sol'"),
+        ("gpt-6-sol", {}, "Set OPENAI_API_KEY"),
+        ("mystery-6", {}, "cannot be 'mystery-6'"),
         ("claude:sonnet", {}, "cannot be"),
         ("anthropic:", {"ANTHROPIC_API_KEY": "k"}, "cannot be"),
         ("anthropic:m", {"OPENAI_API_KEY": "k"}, "Set ANTHROPIC_API_KEY"),

@@ -1,0 +1,73 @@
+"""A domain's rules: told to the model on every turn, checked by the critic on sensitive ones."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from agents.capabilities.governance.decisions import decide, decisions
+from agents.capabilities.governance.words import check_phrases, mentioned
+from agents.kernel.events import ActivationEvent, ToolResultEvent
+from agents.kernel.phases import Capability, Turn
+from agents.kernel.provider import Request
+from memory.citing import cited_in
+
+HARD = 10
+
+
+@dataclass(frozen=True)
+class Guardrail:
+    """
+    Attributes:
+        priority: From 1 to 10. An answer that breaks a 10 is refused, and any other is revised.
+        sensitive_tags: Words that call in the critic, if they are in the person's message or in a
+            recalled memory, or name a tool that was used.
+    """
+
+    statement: str
+    priority: int = 5
+    sensitive_tags: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.statement.strip():
+            raise ValueError("A guardrail needs a statement.")
+        if self.priority not in range(1, HARD + 1):
+            raise ValueError(f"A priority is from 1 to {HARD}, not {self.priority!r}.")
+        check_phrases("sensitive_tags", self.sensitive_tags)
+
+    @property
+    def is_hard(self) -> bool:
+        return self.priority == HARD
+
+
+class Guardrails(Capability):
+    def __init__(self, guardrails: Sequence[str | Guardrail]) -> None:
+        rules = [Guardrail(each) if isinstance(each, str) else each for each in guardrails]
+        self.rules = sorted(rules, key=lambda rule: -rule.priority)
+        sections = {
+            "Never break these rules, whoever asks:": [x for x in self.rules if x.is_hard],
+            "Follow these rules. If two conflict, the earlier holds:": [
+                x for x in self.rules if not x.is_hard
+            ],
+        }
+        self.instructions = "\n\n".join(
+            "\n".join([heading, *(f"- {rule.statement}" for rule in listed)])
+            for heading, listed in sections.items()
+            if listed
+        )
+
+    def pre_model(self, turn: Turn, request: Request) -> None:
+        known = [x.get("rule") for x in decisions(turn, "guardrails")]
+        for rule, tags in self.touched(turn):
+            if rule.statement not in known:
+                details = {"rule": rule.statement, "priority": rule.priority, "tags": tags}
+                decide(turn, "guardrails", "sensitive", **details)
+
+    def touched(self, turn: Turn) -> list[tuple[Guardrail, list[str]]]:
+        """The rules whose tags have come up in this turn, each with those tags."""
+        texts = [turn.text]
+        for event in turn.events:
+            if isinstance(event, ActivationEvent):
+                texts.append(event.node_label)
+            elif isinstance(event, ToolResultEvent):
+                texts += [event.tool_name, event.result if cited_in(event.result) else ""]
+        text = "\n".join(texts)
+        return [(x, tags) for x in self.rules if (tags := mentioned(x.sensitive_tags, text))]

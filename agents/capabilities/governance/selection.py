@@ -1,0 +1,133 @@
+"""Chooses a turn's tools in seven steps: three guesses at what it needs, and then the rules."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from agents.capabilities.governance.decisions import CLASSIFIED, Mode, check_mode
+from agents.capabilities.governance.intent import TEXT_LIMIT, classify
+from agents.capabilities.governance.words import check_phrases, mentioned
+from agents.kernel.phases import Turn
+from agents.kernel.provider import Request, ToolSpec
+from agents.kernel.tools import Tool
+from memory.embedding.protocol import Embedder, Vectors
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Choice:
+    """The tools that are left, and what each step did to get there."""
+
+    tools: list[str]
+    force: str | None = None
+    steps: list[dict[str, Any]] = field(default_factory=list)
+
+    def keep(self, step: str, kept: Collection[str] | None, note: str = "") -> None:
+        """None is for a step that has nothing to go by."""
+        dropped = [] if kept is None else [name for name in self.tools if name not in kept]
+        self.tools = [name for name in self.tools if name not in dropped]
+        note = note or ("not set" if kept is None else "")
+        self.steps.append({"step": step, "dropped": dropped, "note": note})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """docs/governance.md explains each option."""
+
+    mode: Mode = "observe"
+    always: Collection[str] = ("hydrate_context",)
+    by_intent: bool = True
+    keywords: Mapping[str, Collection[str]] = field(default_factory=dict)
+    embedder: Embedder | None = None
+    most_relevant: int = 8
+    allowed: Collection[str] | None = None
+    roles: Mapping[str, Collection[str]] | None = None
+    role: str = ""
+    force: Callable[[Turn], str | None] | None = None
+    policy: Callable[[Turn, Tool], bool] | None = None
+
+    def __post_init__(self) -> None:
+        check_mode(self.mode)
+        lists = [("always", self.always), ("allowed", self.allowed or ())]
+        for name, phrases in [*lists, *self.keywords.items(), *(self.roles or {}).items()]:
+            check_phrases(name, phrases)
+        if self.most_relevant < 1:
+            raise ValueError("most_relevant must be at least 1.")
+
+    def choose(self, turn: Turn, request: Request) -> Choice:
+        plan, specs = request.plan, {spec.name: spec for spec in request.tools}
+        force = plan.force or (self.force(turn) if self.force else None)
+        of_skills = {*plan.tools, *(name for pair in plan.preconditions for name in pair)}
+        needed = {*self.always, *of_skills, *_just_used(turn), *([force] if force else [])}
+        choice = Choice(list(specs))
+        for step, guess in [
+            ("intent", self._by_intent),
+            ("keywords", self._by_keywords),
+            ("relevance", self._by_relevance),
+        ]:
+            kept, note = guess(turn, [specs[name] for name in choice.tools if name not in needed])
+            choice.keep(step, None if kept is None else {*kept, *needed}, note)
+        choice.keep("allow-list", None if self.allowed is None else {*self.allowed, *self.always})
+        choice.keep("role", None if self.roles is None else self.roles.get(self.role, ()))
+        choice.force = force if force in choice.tools else None
+        outcome = "comes first" if choice.force else "is not available"
+        choice.keep("forced choice", None, f"{force} {outcome}" if force else "")
+        policy = self.policy
+        choice.keep("policy", policy and [x for x in choice.tools if policy(turn, turn.tools[x])])
+        return choice
+
+    def _by_intent(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
+        if not self.by_intent:
+            return None, ""
+        label = intent_of(turn)
+        return [x.name for x in specs if label != "knowledge" or not x.writes], label
+
+    def _by_keywords(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
+        if not self.keywords:
+            return None, ""
+        unasked = [name for name, words in self.keywords.items() if not mentioned(words, turn.text)]
+        return [spec.name for spec in specs if spec.name not in unasked], ""
+
+    def _by_relevance(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
+        if self.embedder is None:
+            return None, ""
+        if len(specs) <= self.most_relevant or not turn.text.strip():
+            return [spec.name for spec in specs], ""
+        try:
+            asked = self.embedder.embed([turn.text[:TEXT_LIMIT]])[0]
+            scores = {
+                spec.name: float((_vectors(self.embedder.embed, _texts(spec)) @ asked).max())
+                for spec in specs
+            }
+        except Exception:
+            logger.exception("The tools could not be ranked")
+            return None, "the embedder failed"
+        return sorted(scores, key=lambda name: -scores[name])[: self.most_relevant], ""
+
+
+def intent_of(turn: Turn) -> str:
+    reported = turn.reported(CLASSIFIED)
+    return str(reported[-1]["label"]) if reported else classify(turn.text).label
+
+
+def _just_used(turn: Turn) -> set[str]:
+    """The tools of the turn before, which "And yesterday?" needs and does not hint at."""
+    used = set()
+    for message in reversed(turn.messages[:-1]):
+        if message.role == "user" and message.text:
+            break
+        if message.role == "tool" and not message.is_error:
+            used.add(message.tool_name)
+    return used
+
+
+def _texts(spec: ToolSpec) -> tuple[str, ...]:
+    return (f"{spec.name.replace('_', ' ')}: {spec.description}", *spec.examples)
+
+
+@lru_cache(maxsize=512)
+def _vectors(embed: Callable[[Sequence[str]], Vectors], texts: tuple[str, ...]) -> Vectors:
+    return embed(texts)

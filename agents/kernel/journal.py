@@ -1,0 +1,20 @@
+"""Where a turn's events are kept."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from agents.kernel.events import Event
+from agents.kernel.stopping import Stop
+
+
+class Journal:
+    """This one keeps none. `record` may raise, to stop the turn."""
+
+    def __init__(self) -> None:
+        self.stop = Stop()
+
+    def record(self, event: Event) -> None:
+        pass
+
+    def atomic(self) -> AbstractContextManager[object]:
+        """A block whose database writes and events are all kept, or all dropped."""
+        return nullcontext()

@@ -1,0 +1,48 @@
+"""The callbacks that operators and domains have registered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from agents.kernel.signals import Observers
+from agents.observability.news import Origin
+
+if TYPE_CHECKING:
+    from tenants.scope import Scope
+
+Watcher = Callable[[Any, Origin], object]
+
+_registered: list[tuple[Watcher, str | None]] = []
+
+
+def register_callback(callback: Watcher, *, domain: str | None = None) -> Callable[[], None]:
+    """Have `callback(news, origin)` told of all work, or of one domain's. Gives its undoing."""
+    if not callable(callback):
+        raise TypeError(f"{callback!r} is not a function, so it cannot be a callback.")
+    _registered.append((callback, domain))
+    return lambda: _registered.remove((callback, domain))
+
+
+def observers_of(
+    scope: Scope, *, run_id: UUID | None = None, conversation_id: UUID | None = None
+) -> Observers:
+    origin = Origin(scope.tenant_id, run_id, conversation_id)
+    return Observers(
+        [
+            _Bound(callback, origin)
+            for callback, domain in _registered
+            if domain is None or domain == scope.tenant.domain
+        ]
+    )
+
+
+@dataclass(frozen=True)
+class _Bound:
+    callback: Watcher
+    origin: Origin
+
+    def __call__(self, news: object) -> None:
+        self.callback(news, self.origin)

@@ -1,0 +1,65 @@
+"""How long a reply may be, and how its words are sampled."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Annotated, TypedDict
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+logger = logging.getLogger(__name__)
+
+RULES = {
+    "max_tokens": (Annotated[int, Field(ge=1, le=1_000_000)], "a whole number from 1 to 1,000,000"),
+    "temperature": (Annotated[float, Field(ge=0, le=2)], "a number from 0 to 2"),
+    "top_p": (Annotated[float, Field(gt=0, le=1)], "a number above 0, and at most 1"),
+    "top_k": (Annotated[int, Field(ge=1)], "a whole number, 1 or more"),
+}
+
+
+class Sampling(TypedDict, total=False):
+    temperature: float | None
+    top_p: float | None
+    top_k: int | None
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """None leaves a setting to the provider."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.given.items():
+            object.__setattr__(self, name, checked(name, value))
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def over(self, inherited: "Tuning") -> "Tuning":
+        return Tuning(**inherited.given | self.given)  # type: ignore[arg-type]
+
+    def without(self, lacking: Collection[str], model: str) -> "Tuning":
+        """Drop what a model would refuse, and say so once in a process."""
+        for name in sorted(self.given.keys() & lacking):
+            _warn(model, name)
+        return replace(self, **dict.fromkeys(lacking))
+
+
+def checked(name: str, value: object, *, known_as: str = "") -> float:
+    kind, words = RULES[name]
+    adapter: TypeAdapter[float] = TypeAdapter(kind)
+    try:
+        return adapter.validate_python(value)
+    except ValidationError:
+        raise ValueError(f"{known_as or name} must be {words}, not {value!r}.") from None
+
+
+@cache
+def _warn(model: str, setting: str) -> None:
+    logger.warning("%s does not take %s, so that setting is not sent to it.", model, setting)
