@@ -13,6 +13,7 @@ from anthropic.types import ThinkingConfigParam
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
+from agents.providers.attachments import anthropic_blocks
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
@@ -22,6 +23,7 @@ from agents.providers.tuning import Sampling, Tuning
 __all__ = ["AnthropicProvider"]
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
+SYSTEM_MARKS = 3  # The API takes four, and the conversation needs one.
 THINKS_ADAPTIVELY = re.compile(r"claude-(opus|sonnet|fable|mythos)-(4-[6-9]|[5-9])")
 THINKING = ("thinking", "redacted_thinking")
 # Our own first item in a reply's native blocks: a digest of all that came before the reply.
@@ -97,22 +99,24 @@ class AnthropicProvider(HostedProvider):
     def _settings(self, request: Request) -> Json:
         body: Json = {"model": self.model, "max_tokens": self._cap(request)}
         output: Json = {"effort": self._effort} if self._effort else {}
-        system = request.system
+        regions = request.system_regions()
         if schema := request.output_schema:
             if enforced := _enforceable(schema):
                 output["format"] = {"type": "json_schema", "schema": enforced}
             else:
-                system = with_schema(system, schema)
+                regions[-1:] = [with_schema("".join(regions[-1:]), schema)]
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ]
-        # One mark ends what all conversations share. Tools come before the system prompt.
-        if system.strip():
-            body["system"] = [{"type": "text", "text": system, **CACHED}]
+        # Marks end what conversations share. Tools come before the system prompt.
+        if regions:
+            steadiest, rest = regions[: SYSTEM_MARKS - 1], "".join(regions[SYSTEM_MARKS - 1 :])
+            texts = filter(None, [*steadiest, rest])
+            body["system"] = [{"type": "text", "text": text, **CACHED} for text in texts]
         elif tools:
             tools[-1].update(CACHED)
-        # The other follows the conversation. Writing costs extra, and only a turn reads it back.
+        # The last follows the conversation. Writing costs extra, and only a turn reads it back.
         if request.purpose == "turn":
             body |= CACHED
         optional = {"tools": tools, "output_config": output, "thinking": self._thinking}
@@ -158,7 +162,7 @@ class AnthropicProvider(HostedProvider):
 def _blocks(message: Message, prefix: str) -> list[Json]:
     match message:
         case UserMessage():
-            return [{"type": "text", "text": message.for_model()}]
+            return anthropic_blocks(message)
         case ToolMessage():
             result = {"tool_use_id": message.tool_call_id, "content": message.content}
             return [{"type": "tool_result", **result, "is_error": message.is_error}]

@@ -8,6 +8,7 @@ from agents.kernel.messages import Attachment, Context, UserMessage
 Json = dict[str, Any]
 
 PDF = "application/pdf"
+KINDS = {PDF: "PDFs"} | {f"image/{form}": "images" for form in ("gif", "jpeg", "png", "webp")}
 # What a service's protocol has no place for. Any other server answers for itself.
 BLIND_TO = {
     "compatible/deepseek": ("images", "PDFs"),
@@ -21,8 +22,8 @@ def viewable(message: UserMessage, provider: str, model: str, *, is_latest: bool
     """With a note that names each file, and without those that cannot be sent."""
     shown, notes = [], []
     for file in message.attachments:
-        kind = "PDFs" if file.media_type == PDF else "images"
-        blind = kind in BLIND_TO.get(provider, ())
+        kind = KINDS.get(file.media_type, file.media_type)
+        blind = file.media_type not in KINDS or kind in BLIND_TO.get(provider, ())
         if blind and file.data and is_latest:
             raise ProviderError(f"{model} cannot see {kind}, so “{file.name}” was not read.")
         if file.data and not blind:
@@ -66,7 +67,7 @@ def chat_content(message: UserMessage) -> str | list[Json]:
     return [*files, *_parts(message.for_model())] if files else message.for_model()
 
 
-def joined_content(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
+def joined(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
     """Two Chat Completions messages as one. Text stays a string, which every server takes."""
     if isinstance(first, str) and isinstance(second, str):
         return f"{first}\n\n{second}"

@@ -12,6 +12,7 @@ import openai
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
+from agents.providers.attachments import chat_content, joined
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import HostedProvider, Json, SdkStream
@@ -104,11 +105,11 @@ class CompatibleProvider(HostedProvider):
                 body["response_format"] = (
                     {"type": "json_object"} if self.name == "deepseek" else exact
                 )
-        messages = [{"role": "system", "content": system}] if system else []
+        messages: list[Json] = [{"role": "system", "content": system}] if system else []
         for message in map(_wire, replayable(request.messages, self._dialect, self.model)):
             # Many chat templates insist that the roles take turns.
             if messages and message["role"] == messages[-1]["role"] == "user":
-                messages[-1]["content"] += "\n\n" + message["content"]
+                messages[-1]["content"] = joined(messages[-1]["content"], message["content"])
             else:
                 messages.append(message)
         body["messages"] = messages
@@ -193,7 +194,7 @@ class _Calls:
 def _wire(message: Message) -> Json:
     match message:
         case UserMessage():
-            return {"role": "user", "content": message.for_model()}
+            return {"role": "user", "content": chat_content(message)}
         case ToolMessage():
             content = result_text(message)
             return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}

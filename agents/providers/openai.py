@@ -11,6 +11,7 @@ from openai.types import ReasoningEffort
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
+from agents.providers.attachments import responses_content
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.failures import ServerError
@@ -161,7 +162,7 @@ def _is_reference(item: Json) -> bool:
 def _items(message: Message) -> list[Json]:
     match message:
         case UserMessage():
-            return [{"type": "message", "role": "user", "content": message.for_model()}]
+            return [{"type": "message", "role": "user", "content": responses_content(message)}]
         case ToolMessage():
             result = {"call_id": message.tool_call_id, "output": result_text(message)}
             return [{"type": "function_call_output", **result}]

@@ -1,3 +1,4 @@
+import json
 from typing import get_args
 
 import pytest
@@ -130,3 +131,30 @@ def test_options_reach_the_request(server):
     options = {"max_tokens": 64_000, "thinking": {"type": "disabled"}}
     Agent(connect("anthropic", server.url, effort="low", **options)).run("Hello")
     assert (options | {"output_config": {"effort": "low"}}).items() <= server.requests[0].items()
+
+
+@pytest.mark.parametrize(
+    ("marks", "texts"),
+    [
+        ((), ["abcde"]),
+        ((2,), ["ab", "cde"]),
+        ((0, 2, 2, 5), ["ab", "cde"]),
+        ((1, 2, 3, 4), ["a", "b", "cde"]),
+    ],
+)
+def test_the_steadiest_regions_are_cached_with_four_marks_at_most(server, marks, texts):
+    server.script(Reply("Hello."))
+    list(connect("anthropic", server.url).stream(ask(system="abcde", cache_marks=marks)))
+    [body] = server.requests
+    assert [block["text"] for block in body["system"]] == texts
+    assert json.dumps(body).count("cache_control") == len(texts) + 1 <= 4
+
+
+def test_a_schema_in_words_joins_the_last_region(server):
+    server.script(Reply("{}"))
+    schema = {"type": "object", "additionalProperties": True}
+    request = ask(system="Fixed. Rare.", cache_marks=(7,), output_schema=schema)
+    list(connect("anthropic", server.url).stream(request))
+    fixed, rare = (block["text"] for block in server.requests[0]["system"])
+    assert fixed == "Fixed. "
+    assert rare.startswith("Rare.\n\nGive your final answer as JSON")
