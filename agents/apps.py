@@ -9,6 +9,7 @@ class AgentsConfig(AppConfig):
         from agents.domains import register_domain
         from agents.erasing import erase_from_conversations
         from agents.inbox.deliveries import deliver
+        from agents.observability.configured import register_configured
         from agents.spend.embeddings import embedding_meter
         from memory.embedding import meter_embeddings
         from memory.firing import on_firing
@@ -18,3 +19,4 @@ class AgentsConfig(AppConfig):
         on_firing(deliver)
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
+        register_configured()

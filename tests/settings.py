@@ -5,13 +5,10 @@ import tempfile
 
 # The servers that a test run starts load this module too, and must keep what they were given.
 if "SYMFONIC_TEST_HOME" not in os.environ:
-    for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL")) or name in (
-            "DATABASE_URL",
-            "REDIS_URL",
-            "SYMFONIC_EMBEDDER",
-            "SYMFONIC_MODEL",
-            "SYMFONIC_PRICES",
+    kept = {f"SYMFONIC_{name}" for name in ("CACHE", "LOG_LEVEL", "PROGRAMS", "TEST_CHROMIUM")}
+    for name in os.environ.keys() - kept:
+        if name.startswith(("SYMFONIC_", "OTEL_", "DATABASE_URL", "REDIS_URL")) or name.endswith(
+            ("_API_KEY", "_BASE_URL")
         ):
             del os.environ[name]
     home = tempfile.mkdtemp(prefix="symfonic-test-")

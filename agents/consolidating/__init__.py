@@ -11,6 +11,7 @@ from agents.completer import completer_for
 from agents.consolidating.failures import failed_tools
 from agents.domains import domain_named
 from agents.models import ModelCall
+from agents.observability.consolidation import observed
 from memory.consolidation.reports import queue_report, report_under_way
 from memory.consolidation.running import Setup, run_now, run_queued
 from memory.models import Report, ReportStatus, Trigger
@@ -35,12 +36,14 @@ def consolidate_now(
     scope: Scope, *, quick: bool = False, dry_run: bool = False, with_model: bool = True
 ) -> Report:
     """Run in this thread, and give the finished report."""
-    setup = partial(_setup, scope.tenant_id, with_model=with_model)
-    return run_now(scope, quick=quick, dry_run=dry_run, setup=setup)
+    with observed(scope, partial(_setup, scope.tenant_id, with_model=with_model)) as setup:
+        return run_now(scope, quick=quick, dry_run=dry_run, setup=setup)
 
 
 def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
-    run_queued(Scope(tenant_id), report_id=report_id, setup=partial(_setup, tenant_id))
+    scope = Scope(tenant_id)
+    with observed(scope, partial(_setup, tenant_id)) as setup:
+        run_queued(scope, report_id=report_id, setup=setup)
 
 
 def perform_waiting(scope: Scope) -> None:

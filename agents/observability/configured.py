@@ -32,7 +32,7 @@ def configured() -> Iterator[Watcher]:
             # Not an error: a cluster may give the address to every program in it.
             logger.warning("An OTLP endpoint is set, but spans need symfonic-site[otel] installed.")
         else:
-            yield Tracing(exporting())
+            yield Tracing(exporting(settings.SYMFONIC_TRACING))
 
 
 def _imported(name: str) -> Watcher:

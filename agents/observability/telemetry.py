@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from agents.kernel import events as e
+from agents.kernel.errors import ProviderError
 from agents.kernel.results import ResponseCompleteEvent
 from agents.kernel.signals import Ended, Started
 from agents.observability.news import CallEnded, Origin, error_name
+from agents.runs.journal import RunLost
 
 LOGGER = "symfonic.episodes"
 
@@ -32,6 +34,10 @@ class _Episode:
 
     def add(self, news: object) -> None:
         match news:
+            case e.ChildEvent():
+                self.add(news.event)
+            case e.PauseEvent():
+                self.status = "paused"
             case e.ActivationEvent():
                 self.recalled += 1
             case e.ExtensionEvent():
@@ -42,12 +48,15 @@ class _Episode:
                 self.tools.append(news.name)
             case Ended(kind="phase"):
                 self.phases[news.name] = self.phases.get(news.name, 0) + news.seconds
+                if news.name == "finalize":  # A child's turn has no last event to say so.
+                    self.status = "completed"
             case CallEnded():
                 self.calls.append(news)
             case ResponseCompleteEvent():
                 self.status = news.result.status
 
     def record(self, end: Ended, origin: Origin) -> dict[str, Any]:
+        error = None if self._was_stopped(end.error) else end.error
         costs = [call.cost_usd for call in self.calls if call.cost_usd is not None]
         cost = sum(costs, Decimal(0)).normalize()
         usage = sum((call.usage for call in self.calls), e.UsageEvent())
@@ -55,8 +64,8 @@ class _Episode:
             "at": datetime.now(UTC).isoformat(),
             **vars(origin),
             "agent": end.name,
-            "status": "failed" if end.error else self.status,
-            "error": end.error and error_name(end.error),
+            "status": "failed" if error else self.status,
+            "error": error and error_name(error),
             "seconds": round(end.seconds, 3),
             "phase_seconds": {name: round(seconds, 3) for name, seconds in self.phases.items()},
             "recalled": self.recalled,
@@ -68,6 +77,11 @@ class _Episode:
             **usage.model_dump(exclude={"type"}),
             "cost_usd": f"{cost:f}" if len(costs) == len(self.calls) else None,
         }
+
+    def _was_stopped(self, error: Exception | None) -> bool:
+        """Stopping a run hangs up on its model, which to the provider looks like a fault."""
+        hung_up = bool(self.calls) and self.calls[-1].outcome == "stopped"
+        return isinstance(error, RunLost) or (hung_up and isinstance(error, ProviderError))
 
 
 class Telemetry:

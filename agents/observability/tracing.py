@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
-from agents.kernel.events import ActivationEvent, ExtensionEvent
+from agents.kernel.events import ActivationEvent, ChildEvent, ExtensionEvent
 from agents.kernel.signals import Ended, Started
 from agents.observability.news import (
     CallEnded,
@@ -31,11 +31,11 @@ PROVIDERS = {
 }
 
 
-def exporting() -> TracerProvider:
+def exporting(endpoint: str) -> TracerProvider:
     """Set up by the `OTEL_*` variables. It is not made global: libraries' spans may hold text."""
     resource = Resource.create({"service.name": "symfonic"}).merge(OTELResourceDetector().detect())
     provider = TracerProvider(resource=resource)
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint)))
     return provider
 
 
@@ -69,6 +69,8 @@ class Tracing:
             case ConsolidationEnded():
                 counts = {"symfonic.status": news.status, "symfonic.changes": news.changes}
                 self._end(news.error, counts)
+            case ChildEvent():
+                self(news.event, origin)
             case ExtensionEvent():  # Its payload may quote the answer.
                 self._note(news.name, {})
             case ActivationEvent():

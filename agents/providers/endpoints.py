@@ -41,7 +41,7 @@ class Service:
             raise ValueError(f"{key_name} has a space or a character that no key has.")
         if not url:
             raise ValueError(f"This model needs its server's address. Set {url_name}.")
-        if not _is_web_address(url):
+        if not is_web_address(url):
             raise ValueError(f"{url_name} must be an address such as http://localhost:8080/v1.")
         return Endpoint(url, key)
 
@@ -59,7 +59,7 @@ SERVICES = {
 }
 
 
-def _is_web_address(url: str) -> bool:
+def is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -30,6 +30,10 @@ def parse_lineup(environ: Mapping[str, str]) -> Lineup:
     """A model that could not be called is a `ValueError` now, and not in the next outage."""
     roles = {role: _choice(environ, f"SYMFONIC_{role.upper()}") for role in ROLES}
     fallback = _choice(environ, "SYMFONIC_FALLBACK")
+    if not fallback.model and (settings := fallback.tuning.given):
+        raise ValueError(
+            f"SYMFONIC_FALLBACK_{min(settings).upper()} needs SYMFONIC_FALLBACK_MODEL."
+        )
     return Lineup(
         _tuning(environ, "SYMFONIC"),
         {role: choice for role, choice in roles.items() if choice != Choice()},

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 logger = logging.getLogger(__name__)
 
-RULES = {
+RULES: dict[str, tuple[Any, str]] = {
     "max_tokens": (Annotated[int, Field(ge=1, le=1_000_000)], "a whole number from 1 to 1,000,000"),
     "temperature": (Annotated[float, Field(ge=0, le=2)], "a number from 0 to 2"),
     "top_p": (Annotated[float, Field(gt=0, le=1)], "a number above 0, and at most 1"),

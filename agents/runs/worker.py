@@ -15,6 +15,7 @@ from agents.domains import domain_named
 from agents.kernel.agent import Callback
 from agents.kernel.errors import TurnError
 from agents.models import Conversation, Run, Status
+from agents.observability.callbacks import observers_of
 from agents.runs import transitions
 from agents.runs.history import prefix_of, replay
 from agents.runs.journal import RunJournal, RunLost
@@ -86,6 +87,8 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Fi
     if not events:  # It was deleted just after the claim.
         raise RunLost
     run.prefix = run.prefix or prefix
+    registered = observers_of(scope, run_id=run.pk, conversation_id=run.conversation_id)
+    callbacks = [*registered.callbacks, *callbacks]
     for _ in agent.proceed(events, journal, history=history, callbacks=callbacks):
         pass
     if run.status == Status.RUNNING:

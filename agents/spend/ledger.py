@@ -82,8 +82,8 @@ def reserve(scope: Scope, order: Order) -> ModelCall:
 
 def settle(
     scope: Scope, call: ModelCall, usage: UsageEvent, *, outcome: str, estimated: bool
-) -> None:
-    """Charge what the call used, and release the rest of its reservation."""
+) -> Decimal | None:
+    """Charge what the call used, and release the rest of its reservation. Gives the cost."""
     cost = cost_of(call.provider, call.model, usage, settings.SYMFONIC_PRICES, at=call.started_at)
 
     def write() -> None:
@@ -100,6 +100,7 @@ def settle(
             log_warnings(scope)
 
     _committed(write)
+    return cost
 
 
 def write_off(scope: Scope, call: ModelCall) -> None:

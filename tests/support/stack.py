@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
@@ -72,6 +73,20 @@ class Stack:
             process = self.processes.pop(name)
             process.kill()
             process.wait()
+
+    @contextmanager
+    def worker_with(self, **variables):
+        """The worker for turns runs with these variables too, until the block ends."""
+        usual = self.environment
+        self.kill("turns")
+        self.environment = usual | variables
+        try:
+            self.start()
+            yield self.processes["turns"]
+        finally:
+            self.environment = usual
+            if "turns" in self.processes:
+                self.kill("turns")
 
     def client(self, key):
         headers = {"Authorization": f"Bearer {key}"}

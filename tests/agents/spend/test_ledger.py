@@ -4,7 +4,6 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from agents import gateway as gateway_module
 from agents.gateway import gateway
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, UserMessage
@@ -14,7 +13,7 @@ from agents.providers.anthropic import AnthropicProvider
 from agents.providers.compatible import CompatibleProvider
 from agents.providers.openai import OpenAIProvider
 from agents.providers.scripted import ScriptedProvider
-from agents.spend import ledger
+from agents.spend import ledger, metered
 from agents.spend.standing import standings, warnings_of
 from memory.embedding import configured_embedder
 from tenants.budgets import OverBudget, budget_of, periods_at, set_budget
@@ -120,7 +119,7 @@ def test_a_turn_waits_for_a_reservation_to_be_released(scope, monkeypatch):
     with pytest.raises(OverBudget):
         list(ask(scope, purpose="extraction"))
     monkeypatch.setattr("agents.kernel.stopping.Stop.wait", lambda stop, seconds: list(first))
-    monkeypatch.setattr(gateway_module, "PATIENCE_SECONDS", 100)
+    monkeypatch.setattr(metered, "PATIENCE_SECONDS", 100)
     assert list(ask(scope))[-1].text == "Hi there"
 
 
