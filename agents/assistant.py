@@ -1,6 +1,7 @@
-"""The `assistant` domain: memory, and nothing about any one trade."""
+"""The `assistant` domain: memory, reminders and documents, and nothing about any one trade."""
 
-from agents.domains import Domain
+from agents.capabilities.documents import Documents
+from agents.domains import Domain, Page
 
 ASSISTANT = Domain(
     name="assistant",
@@ -10,5 +11,7 @@ ASSISTANT = Domain(
         "plainly, in the person's language."
     ),
     guardrails=["Say so when you do not know or do not remember something."],
+    capabilities=lambda scope: [Documents(scope)],
     suggestions=lambda scope: ["What can you do?", "Remember that I prefer short answers"],
+    pages=[Page("Documents", "documents")],
 )

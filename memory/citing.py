@@ -6,8 +6,9 @@ from html import escape
 from uuid import UUID
 
 from memory.hygiene import scrub_text
-from memory.models import Hidden, Kind, Memory
-from memory.reading import quoted, visible
+from memory.models import PASSAGE, Hidden, Kind, Memory
+from memory.passages import cited
+from memory.reading import owned, quoted
 from tenants.scope import Scope, scoped
 
 GONE = "(forgotten)"
@@ -16,13 +17,16 @@ _CITATION = re.compile(r'<memory id="([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12
 
 def words_of(scope: Scope, memory: Memory) -> str:
     """As a prompt carries it. A skill, a summary or a name goes whole, and has no date."""
+    if memory.kind == PASSAGE:
+        return cited(memory)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
     return scrub_text(memory.content) if whole else quoted(scope, memory)
 
 
 def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     """Without what is forgotten, or a skill that is no longer in use."""
-    kept = visible(scope).filter(pk__in=ids).exclude(hidden=Hidden.FORGOTTEN)
+    named = Memory.with_passages.filter(owned(scope), tenant=scope.tenant_id, pk__in=ids)
+    kept = named.exclude(hidden=Hidden.FORGOTTEN)
     with scoped(scope):
         memories = list(kept.exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE))
     return {str(memory.pk): words_of(scope, memory) for memory in memories}

@@ -35,7 +35,8 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
     if person_id is None:
         _drop_shelves(Q(tenant=tenant_id))
         return []
-    gone = _made_of(person_id, set())
+    passages = Memory.with_passages.filter(document__uploader=person_id)
+    gone = _made_of(person_id, set(passages.values_list("pk", flat=True)))
     answers = Memory.objects.filter(kind=Kind.EPISODE, sources__evidence__in=gone)
     echoes = set(answers.exclude(person=person_id).values_list("pk", flat=True))
     repeating = _repeating(echoes, gone)
@@ -108,7 +109,7 @@ def _pass_on_facts(person_id: UUID) -> None:
 
 def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
     """Those, with their runs, that have a word of an erased memory which their question lacks."""
-    erased = Memory.objects.filter(pk__in=gone, uses__memory__in=answers)
+    erased = Memory.with_passages.filter(pk__in=gone, uses__memory__in=answers)
     shown: dict[UUID, set[str]] = defaultdict(set)
     for answer_id, content in erased.values_list("uses__memory", "content").iterator():
         shown[answer_id].update(terms(content))

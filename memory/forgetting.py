@@ -44,6 +44,16 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
     return len(gone)
 
 
+def withdraw_echoes(scope: Scope, passages: list[Memory]) -> None:
+    """Before passages go: the answers that may repeat them leave recall, with their summaries."""
+    gone, hidden = _reach(passages, [])
+    summaries = [memory.pk for memory in set(gone) - set(passages)]
+    _hide(scope, hidden)
+    purge_journal(scope, memory_ids=[*summaries, *(memory.pk for memory in hidden)])
+    Memory.objects.filter(pk__in=summaries).delete()
+    audit_each(scope, "memory.deleted", summaries)
+
+
 def forget_thread(scope: Scope, *, thread: str) -> int:
     """Forget the episodes and notes that the scope's person has in a thread."""
     owned = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id, thread=thread)

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from memory.models import Memory
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])")
+_HEADING = re.compile(r"^#{1,6} +")
 
 
 def text_of(passage: Memory) -> str:
-    """Without the title, which is stored above it so that a search meets both."""
+    """Without the title and heading, which are stored above it so that a search meets them."""
     return passage.content.partition("\n")[2]
 
 
@@ -17,11 +18,15 @@ def place_of(passage: Memory) -> str:
     return f"/documents/{passage.document_id}#passage-{passage.metadata['number']}"
 
 
-def cited(passage: Memory) -> str:
-    """A Markdown link to it, by title and page, and then its text."""
+def name_of(passage: Memory) -> str:
+    """Its document's title, with its heading or its page."""
     title, page = passage.content.partition("\n")[0], passage.metadata["page"]
-    name = f"{title}, page {page}" if page else title
-    return f"[{_plain(name)}]({place_of(passage)})\n{text_of(passage)}"
+    return f"{title}, page {page}" if page else title
+
+
+def cited(passage: Memory) -> str:
+    """A Markdown link to it, and then its text."""
+    return f"[{_plain(name_of(passage))}]({place_of(passage)})\n{text_of(passage)}"
 
 
 def as_quotes(passages: Iterable[str]) -> str:
@@ -29,8 +34,8 @@ def as_quotes(passages: Iterable[str]) -> str:
     quotes = []
     for passage in passages:
         link, _, text = passage.partition("\n")
-        lines = (f"> {_plain(line.lstrip('#').strip())}" for line in text.splitlines())
-        quotes.append("\n".join(lines) + f"\n\n{link}")
+        lines = (f"> {_plain(_HEADING.sub('', line.strip()))}" for line in text.splitlines())
+        quotes.append("\n\n".join(filter(None, ["\n".join(lines), link])))
     return "\n\n".join(quotes)
 
 

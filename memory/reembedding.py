@@ -23,7 +23,7 @@ BATCH = 200
 def unembedded(scope: Scope, model: str) -> QuerySet[Memory]:
     embedded = Exists(Embedding.objects.filter(memory=OuterRef("pk"), model=model))
     worded = Exists(Wording.objects.filter(memory=OuterRef("pk")))
-    return Memory.objects.filter(~embedded | ~worded, tenant=scope.tenant_id)
+    return Memory.with_passages.filter(~embedded | ~worded, tenant=scope.tenant_id)
 
 
 def reembed(
@@ -63,7 +63,7 @@ def retry_embeddings() -> None:
 
 def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, Indexing]:
     """How many failed, and why. Those keep the index they had, and are tried again later."""
-    wanted = Memory.objects.filter(pk__in=ids)
+    wanted = Memory.with_passages.filter(pk__in=ids)
     with scoped(scope):
         before = {memory.pk: memory for memory in wanted.all()}
     # Texts that always fail must not always stand before the others.

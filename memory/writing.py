@@ -176,7 +176,8 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[Writte
     if not wanted:
         return
     # What was forgotten or erased while a model read it must not come back as a fact.
-    if Memory.objects.filter(pk__in=wanted).exclude(hidden=Hidden.FORGOTTEN).count() < len(wanted):
+    left = Memory.with_passages.filter(pk__in=wanted).exclude(hidden=Hidden.FORGOTTEN)
+    if left.count() < len(wanted):
         raise NotFound("A source of this memory is gone.", code="source_gone")
     Source.objects.bulk_create(
         (

@@ -56,13 +56,17 @@ def refusal(limit: int, accept: bytes) -> tuple[bytes, bytes]:
 
 
 def _limit(path: str, content_type: bytes) -> int:
-    """A view states its own limit as `max_body`. Without one, only an upload may be large."""
+    """A view states its own limit as `max_body`. Without one, only an upload may be large.
+
+    A view that takes both small bodies and uploads states the uploads' as `max_upload`.
+    """
     try:
         view = resolve(path).func
     except Resolver404:
         return BODY_LIMIT
-    default = CEILING if content_type.startswith(b"multipart/") else BODY_LIMIT
-    return min(CEILING, getattr(getattr(view, "view_class", view), "max_body", default))
+    view, is_upload = getattr(view, "view_class", view), content_type.startswith(b"multipart/")
+    limit = getattr(view, "max_body", CEILING if is_upload else BODY_LIMIT)
+    return min(CEILING, getattr(view, "max_upload", limit) if is_upload else limit)
 
 
 async def _refuse(send: Send, limit: int, headers: dict[bytes, bytes]) -> None:

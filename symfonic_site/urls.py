@@ -8,6 +8,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("admin/", site.urls),
     path("api/v1/", include("agents.api.urls")),
+    path("api/v1/", include("agents.attachments.api")),
     path("api/v1/", include("memory.api.urls")),
     path("api/v1/store/", include("store_copilot.api.urls")),
     path("api/v1/tenants/me/", include("tenants.api.privacy")),

@@ -19,7 +19,7 @@ from tenants.privacy import Privacy, ruled_models
 from tenants.scope import Scope, scoped
 from tenants.subjects import EXPORTS, admit_request
 
-BATCH = 1000
+BATCH, BULKY_BATCH = 1000, 3
 ACCOUNT_FIELDS = ("id", "username", "email", "first_name", "last_name", "date_joined", "last_login")
 
 
@@ -98,7 +98,7 @@ def _batches(
         parts.append(also.exclude(**{rule.person: person.pk}) if rule.person else also)
     people = [f.attname for f in model._meta.concrete_fields if f.related_model is Person]
     for rows in parts:
-        for batch in in_batches(scope, rows, rule.exported_fields(model)):
+        for batch in in_batches(scope, rows, rule.exported_fields(model), bulky=rule.bulky):
             for row in batch if person else ():
                 # Such as the admin who reviewed their skill.
                 row.update({name: None for name in people if person and row.get(name) != person.pk})
@@ -106,16 +106,17 @@ def _batches(
 
 
 def in_batches(
-    scope: Scope, rows: QuerySet[Any], fields: list[str], *, key: str = "pk"
+    scope: Scope, rows: QuerySet[Any], fields: list[str], *, key: str = "pk", bulky: bool = False
 ) -> Iterator[list[dict[str, Any]]]:
     """In the order of a unique `key`, each batch read in a transaction of its own."""
     rest = rows = rows.order_by(key)
+    size = BULKY_BATCH if bulky else BATCH
     while True:
         with scoped(scope):
-            batch = list(rest.values_list(key, *fields)[:BATCH])
+            batch = list(rest.values_list(key, *fields)[:size])
         if batch:
             yield [dict(zip(fields, row[1:], strict=True)) for row in batch]
-        if len(batch) < BATCH:
+        if len(batch) < size:
             return
         rest = rows.filter(**{f"{key}__gt": batch[-1][0]})
 

@@ -20,6 +20,7 @@ class Privacy:
         exported: False for an index, which only repeats rows that are exported.
         also_exported: Given a person, further rows for their export, which erasure does not take.
         locked_first: Its writers lock a row before the tenant, so an erasure must do so too.
+        bulky: A row may hold megabytes, so an export reads only a few at a time.
     """
 
     person: str | None = None
@@ -29,6 +30,7 @@ class Privacy:
     exported: bool = True
     also_exported: Callable[[Any], Q] | None = None
     locked_first: bool = False
+    bulky: bool = False
 
     def rows(self, model: type[Model], tenant_id: UUID, person_id: UUID | None) -> QuerySet[Any]:
         """A tenant's rows, or those about one of its people."""

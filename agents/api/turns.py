@@ -7,24 +7,38 @@ from uuid import UUID
 from django.conf import settings
 from django.http import StreamingHttpResponse
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.budget import once_funded, refusal_of
 from agents.api.sse import event_stream
+from agents.attachments.intake import BODY_LIMIT
 from agents.conversations import find_conversation, find_run
 from agents.models import Run
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.feed import Cursor, RunReader, wait_for_run
 from agents.runs.summary import summarise_run
+from memory.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
+from tenants.api.parsing import ShallowJSONParser
 from tenants.api.views import KeyView, StrictSerializer
+from tenants.errors import Invalid
 
 
 class TurnBody(StrictSerializer):
     message = serializers.CharField()
     user_id = serializers.CharField(required=False, allow_null=True)
     conversation_id = serializers.UUIDField(required=False, allow_null=True)
+
+
+class TurnForm(TurnBody):
+    """The same as multipart/form-data, which can bring files."""
+
+    message = serializers.CharField(default="", allow_blank=True)
+    attachments = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), required=False
+    )
 
 
 class ExplicitBoolean(serializers.BooleanField):
@@ -40,21 +54,6 @@ class ResumeBody(StrictSerializer):
 
 
 class TurnView(KeyView):
-    def start(self) -> Run:
-        body = self.body(TurnBody)
-        scope, conversation_id = (
-            acting_as(self.scope, body.get("user_id")),
-            body.get("conversation_id"),
-        )
-        if conversation_id:
-            scope = replace(scope, person_id=find_conversation(scope, conversation_id).person_id)
-        return start_run(
-            with_person(scope),
-            message=body["message"],
-            conversation_id=conversation_id,
-            idempotency_key=self.request.headers.get("Idempotency-Key", ""),
-        )
-
     def awaited(self, run: Run) -> Response:
         patience = settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS
         run = wait_for_run(self.scope, run, timeout=patience)
@@ -64,12 +63,46 @@ class TurnView(KeyView):
         return Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
 
 
-class Chat(TurnView):
+class StartView(TurnView):
+    parser_classes = [ShallowJSONParser, MultiPartParser]
+    max_upload = BODY_LIMIT
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        self.is_form = request.content_type.startswith("multipart/")
+        if self.is_form:
+            self.max_body = self.max_upload
+        super().initial(request, *args, **kwargs)
+
+    def start(self) -> Run:
+        body = self._form() if self.is_form else self.body(TurnBody)
+        scope, conversation_id = (
+            acting_as(self.scope, body.get("user_id")),
+            body.get("conversation_id"),
+        )
+        if conversation_id:
+            scope = replace(scope, person_id=find_conversation(scope, conversation_id).person_id)
+        return start_run(
+            with_person(scope),
+            message=body["message"],
+            uploads=uploads_of(body.get("attachments", ())),
+            conversation_id=conversation_id,
+            idempotency_key=self.request.headers.get("Idempotency-Key", ""),
+        )
+
+    def _form(self) -> dict[str, Any]:
+        body = self.body(TurnForm)
+        # DRF reads an empty field of a form as absent, which would make it the key's own chat.
+        if "user_id" in self.request.data and not body.get("user_id"):
+            raise Invalid("user_id: This field may not be blank.")
+        return body
+
+
+class Chat(StartView):
     def post(self, request: Request) -> Response:
         return self.awaited(self.start())
 
 
-class Stream(TurnView):
+class Stream(StartView):
     typed = False
 
     def post(self, request: Request) -> Response | StreamingHttpResponse:

@@ -19,7 +19,7 @@ class AttachedFile(TenantModel):
     pages = models.PositiveIntegerField()  # An image is one.
     data = models.TextField()  # Base64, as both models and exports take it.
 
-    privacy = Privacy(person="run__conversation__person")
+    privacy = Privacy(person="run__conversation__person", bulky=True)
 
     class Meta:
         constraints = isolated("run")

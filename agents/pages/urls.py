@@ -7,7 +7,9 @@ urlpatterns = [
     path("", views.chat, name="chat"),
     path("usage", usage_page, name="usage"),
     path("chats", views.older_conversations, name="conversations"),
-    path("chats/new", views.start, name="start-conversation"),
+    path("chats/new", views.send, name="start-conversation"),
+    path("chats/files/<uuid:file_id>", views.attached_file, name="attached-file"),
     path("chats/<uuid:conversation_id>", views.chat, name="conversation"),
+    path("chats/<uuid:conversation_id>/send", views.send, name="send-message"),
     path("chats/<uuid:conversation_id>/delete", views.delete, name="delete-conversation"),
 ]

@@ -14,12 +14,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
+from agents.attachments import intake
+from agents.attachments.serving import file_response
 from agents.conversations import conversations_of, delete_conversation, find_conversation
 from agents.domains import domain_named
 from agents.pages.commands import count_turn
 from agents.pages.turns import Turn
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.log import read_logs
+from memory.uploads import MEGABYTE, uploads_of
 from tenants.api.errors import error_body
 from tenants.errors import Conflict, Refusal, TooMany
 from tenants.scope import Scope, scoped
@@ -38,6 +41,11 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
         "current": conversation_id,
         "ask": request.GET.get("ask", ""),
         "message_limit": MESSAGE_LIMIT,
+        "files": {
+            "accept": ",".join(intake.ACCEPTED),
+            "most": intake.FILES_IN_A_MESSAGE,
+            "megabytes": intake.FILE_LIMIT // MEGABYTE,
+        },
         "offline": settings.SYMFONIC_MODEL == "offline",
     }
     if conversation_id is None:
@@ -55,8 +63,10 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
 
 @require_POST
 @member_required
-def start(request: MemberRequest) -> HttpResponse:
-    """Take a conversation's first message, before which it has no socket."""
+def send(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    """Take a message that no socket can: a conversation's first, or one with files."""
+    if conversation_id:
+        find_conversation(request.tenant_scope, conversation_id)
     try:
         if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
             raise Conflict("You changed workspace in another tab. Reload this page.")
@@ -64,6 +74,8 @@ def start(request: MemberRequest) -> HttpResponse:
         run = start_run(
             request.tenant_scope,
             message=request.POST.get("message", "").replace("\r\n", "\n"),
+            uploads=uploads_of(request.FILES.getlist("attachments")),
+            conversation_id=conversation_id,
             idempotency_key=request.POST.get("key", ""),
         )
     except TooMany as refusal:
@@ -73,6 +85,15 @@ def start(request: MemberRequest) -> HttpResponse:
         # A page reads this, and a browser would log any other status as a fault.
         return JsonResponse(error_body(refusal.code, str(refusal)))
     return JsonResponse({"url": reverse("conversation", args=[run.conversation_id])})
+
+
+send.max_upload = intake.BODY_LIMIT  # type: ignore[attr-defined]
+
+
+@require_safe
+@member_required
+def attached_file(request: MemberRequest, file_id: UUID) -> HttpResponse:
+    return file_response(request.tenant_scope, file_id)
 
 
 @require_safe

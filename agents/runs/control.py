@@ -1,20 +1,23 @@
 """What a person does to runs: start one, answer its pause, stop it."""
 
 import hashlib
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import connection
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from agents.attachments.intake import attach_files, checked_files
 from agents.conversations import find_conversation, find_run
 from agents.gateway import check_budget
 from agents.kernel.events import PauseEvent, UserMessageEvent
 from agents.kernel.pauses import Resolution
-from agents.models import ACTIVE, Conversation, Run, RunPause, Status
+from agents.models import ACTIVE, AttachedFile, Conversation, Run, RunPause, Status
 from agents.runs import transitions
 from agents.runs.log import read_log
 from memory.hygiene import scrub_text
+from memory.uploads import Upload
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Role
@@ -22,12 +25,14 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
 MESSAGE_LIMIT = 32_000
+FILES_ALONE = ("See the attached file.", "See the attached files.")  # A turn needs words.
 
 
 def start_run(
     scope: Scope,
     *,
     message: str,
+    uploads: Sequence[Upload] = (),
     conversation_id: UUID | None = None,
     idempotency_key: str = "",
     wake_worker: bool = True,
@@ -36,15 +41,17 @@ def start_run(
 
     A pause that is waiting there is declined. With `wake_worker=False` the caller performs it.
     """
-    said = UserMessageEvent(text=_taken_in(message, name="message"))
+    files_alone = bool(uploads) and not message.strip()
+    text = FILES_ALONE[len(uploads) > 1] if files_alone else _taken_in(message, name="message")
     if scope.person_id is None:
         raise Invalid("A turn needs a person.")
+    files = checked_files(uploads)
     key = (
         idempotency_key
         and hashlib.sha256(f"{scope.person_id}{idempotency_key}".encode()).hexdigest()
     )
     with scoped(scope):
-        if key and (first := _first_run(scope, key, said, conversation_id)):
+        if key and (first := _first_run(scope, key, text, files, conversation_id)):
             return first
         check_budget(scope)
         if conversation_id:
@@ -52,7 +59,8 @@ def start_run(
             _make_way(scope, conversation)
             conversation.updated_at = timezone.now()
         else:
-            title = Truncator(" ".join(said.text[:300].split())).chars(60)[:80]
+            subject = files[0].name if files_alone else text
+            title = Truncator(" ".join(subject[:300].split())).chars(60)[:80]
             conversation = Conversation(
                 tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
             )
@@ -63,6 +71,7 @@ def start_run(
             role=scope.role or "",
             idempotency_key=key,
         )
+        said = UserMessageEvent(text=text, attachments=attach_files(run, files))
         transitions.queue(run, [said], wake_worker=wake_worker)
     return run
 
@@ -117,16 +126,19 @@ def _taken_in(text: str, *, name: str) -> str:
 
 
 def _first_run(
-    scope: Scope, key: str, said: UserMessageEvent, conversation_id: UUID | None
+    scope: Scope, key: str, text: str, files: Sequence[AttachedFile], conversation_id: UUID | None
 ) -> Run | None:
     with connection.cursor() as cursor:
         # A resend may arrive while the first is still being written.
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [key])
     runs = Run.objects.select_related("conversation")
     run = runs.filter(tenant=scope.tenant_id, idempotency_key=key).first()
-    if run and (
-        read_log(run)[0].event != said or conversation_id not in (None, run.conversation_id)
-    ):
+    if run is None:
+        return None
+    said, sent = read_log(run)[0].event, run.files.values_list("name", "data")
+    assert isinstance(said, UserMessageEvent)
+    same = said.text == text and sorted(sent) == sorted((x.name, x.data) for x in files)
+    if not same or conversation_id not in (None, run.conversation_id):
         raise Conflict("This idempotency key was used for another message.", code="key_reused")
     return run
 

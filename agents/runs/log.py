@@ -1,13 +1,13 @@
 """A run's event log. It holds a recalled memory by id, so forgetting reaches every replay."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from agents.kernel import events as e
-from agents.models import Run, RunEvent
-from agents.runs.references import by_id, memories_in, restored
+from agents.models import AttachedFile, Run, RunEvent
+from agents.runs.references import by_id, memories_in, restored, with_files
 from memory.citing import words_by_id
 from memory.models import Link
 from tenants.live import publish_on_commit
@@ -58,25 +58,31 @@ def announce(run: Run) -> None:
 def read_log(run: Run, *, after: int = 0) -> list[Entry]:
     """The log as far as this copy of the run knows it, so the two always agree."""
     rows = RunEvent.objects.filter(run=run, sequence__gt=after, sequence__lte=run.last_sequence)
-    return _entries(scope_of(run), rows.order_by("sequence"))
+    return _entries(scope_of(run), rows.order_by("sequence"), {})
 
 
 def read_events(run: Run) -> list[e.Event]:
     return [entry.event for entry in read_log(run)]
 
 
-def read_logs(runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
-    """The logs of runs of one conversation, in two queries."""
+def read_logs(runs: Sequence[Run], *, files: bool = False) -> dict[UUID, list[Entry]]:
+    """The logs of runs of one conversation. With `files`, attachments have their data."""
     logs: dict[UUID, list[Entry]] = {run.pk: [] for run in runs}
     if runs:
         rows = RunEvent.objects.filter(run__in=list(logs)).order_by("sequence")
-        for entry in _entries(scope_of(runs[0]), rows):
+        for entry in _entries(scope_of(runs[0]), rows, _files_of(runs) if files else {}):
             logs[entry.run_id].append(entry)
     known = {run.pk: run.last_sequence for run in runs}
     return {pk: [each for each in log if each.sequence <= known[pk]] for pk, log in logs.items()}
 
 
-def _entries(scope: Scope, rows: Iterable[RunEvent]) -> list[Entry]:
+def _files_of(runs: Sequence[Run]) -> dict[str, str]:
+    with scoped(scope_of(runs[0])):
+        rows = AttachedFile.objects.filter(run__in=runs).values_list("pk", "data")
+        return {str(pk): data for pk, data in rows}
+
+
+def _entries(scope: Scope, rows: Iterable[RunEvent], files: Mapping[str, str]) -> list[Entry]:
     with scoped(scope):
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in rows]
         refs = {ref for _, event in parsed for ref in memories_in(event)}
@@ -88,5 +94,5 @@ def _entries(scope: Scope, rows: Iterable[RunEvent]) -> list[Entry]:
         shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
         altered = shown and any(ref not in words for ref in memories_in(stored))
         if event := restored(stored, words):
-            entries.append(Entry(row.run_id, row.sequence, event, altered))
+            entries.append(Entry(row.run_id, row.sequence, with_files(event, files), altered))
     return entries

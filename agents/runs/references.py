@@ -1,12 +1,14 @@
-"""Takes memories' words out of an event for the log, and puts back those that are still held."""
+"""Takes memories' words and files' data out of an event, and puts back what is still held."""
 
 from collections.abc import Mapping
 
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
 from memory.citing import GONE, cited_in, with_words
+from memory.passages import as_quotes
 
 _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
+_DELETED = "(A passage of a document that has been deleted.)"
 
 
 def memories_in(event: e.Event) -> list[str]:
@@ -22,7 +24,20 @@ def memories_in(event: e.Event) -> list[str]:
     return [event.node_id] if isinstance(event, _NODES) else []
 
 
+def with_files(event: e.Event, data: Mapping[str, str]) -> e.Event:
+    """A file whose ref is not among `data` keeps only its name."""
+    if not isinstance(event, e.UserMessageEvent):
+        return event
+    files = tuple(
+        file.model_copy(update={"data": data.get(file.ref, "")}) if file.ref else file
+        for file in event.attachments
+    )
+    return event.model_copy(update={"attachments": files})
+
+
 def by_id(event: e.Event) -> e.Event:
+    if isinstance(event, e.UserMessageEvent):
+        return with_files(event, {})
     if isinstance(event, e.GraphEdgeCreatedEvent):
         return event.model_copy(update={"relation": ""})
     return restored(event, dict.fromkeys(memories_in(event), "")) or event
@@ -42,7 +57,11 @@ def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
             ]
             return e.ContextEvent(context=tuple(context))
         case e.ToolResultEvent():
-            return event.model_copy(update={"result": with_words(event.result, words)})
+            fields = {"result": with_words(event.result, words)}
+            if event.tool_name == "search_documents" and (ids := cited_in(event.result)):
+                # Its display quotes the passages too.
+                fields["display"] = as_quotes(words.get(pk, _DELETED) for pk in ids)
+            return event.model_copy(update=fields)
         case e.PauseEvent() if ids := _to_be_forgotten(event.pause):
             changes = tuple(
                 change.model_copy(update={"before": words.get(pk, GONE)})

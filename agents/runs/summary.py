@@ -23,6 +23,12 @@ def summarise_run(run: Run, events: Sequence[e.Event] | None = None) -> dict[str
             "conversation_id": str(run.conversation_id),
             "status": run.status,
             "message": state.text,
+            "attachments": [
+                {"id": file.ref, **file.model_dump(include={"name", "media_type", "pages"})}
+                for said in state.events[:1]
+                if isinstance(said, e.UserMessageEvent)
+                for file in said.attachments
+            ],
             "text": "\n\n".join(filter(None, [result.text, _unfinished_text(state)])),
             "stop_reason": result.stop_reason,
             "tool_calls": [asdict(use) for use in result.tool_calls],

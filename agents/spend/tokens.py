@@ -3,12 +3,14 @@
 import json
 from math import ceil
 
-from agents.kernel.messages import AssistantMessage, Message, UserMessage
+from agents.kernel.messages import AssistantMessage, Attachment, Message, UserMessage
 from agents.kernel.provider import Request
 
 BYTES_PER_TOKEN = 4
 # What a provider adds to the text that it is sent. Anthropic's words on tools are the longest.
 PER_REQUEST, PER_MESSAGE, FOR_TOOLS = 100, 30, 800
+# The likely tokens of an image, and of a PDF's page, which is sent as a picture and as text.
+PER_IMAGE, PER_PAGE = 1600, 2500
 
 
 def likely_tokens(size: int) -> int:
@@ -20,6 +22,7 @@ def size_of(text: str) -> int:
 
 
 def sent_bytes(request: Request) -> int:
+    """A file counts as a text of as many tokens would."""
     shown = {"name", "description", "parameters"}
     tools = [tool.model_dump(include=shown) for tool in request.tools]
     fixed = size_of(request.system) + _json_size(tools) + _json_size(request.output_schema)
@@ -27,7 +30,10 @@ def sent_bytes(request: Request) -> int:
 
 
 def most_input_tokens(request: Request) -> int:
-    """An upper bound, since no tokenizer makes more than one token of a byte."""
+    """An upper bound for text, since no tokenizer makes more than one token of a byte.
+
+    For a file it is four times the likely count.
+    """
     framing = PER_REQUEST + PER_MESSAGE * len(request.messages)
     if request.tools or request.output_schema:
         # A schema may be both enforced and quoted in the system prompt.
@@ -37,13 +43,18 @@ def most_input_tokens(request: Request) -> int:
 
 def _message_size(message: Message) -> int:
     if isinstance(message, UserMessage):
-        return size_of(message.for_model())
+        return size_of(message.for_model()) + sum(map(_file_size, message.attachments))
     if isinstance(message, AssistantMessage):
         calls = json.dumps([call.model_dump() for call in message.tool_calls], default=str)
         plain = size_of(message.text + message.thinking + calls)
         # One of the two forms is sent.
         return max(plain, _json_size(message.native and message.native.items))
     return size_of(message.content + message.tool_call_id + message.tool_name)
+
+
+def _file_size(file: Attachment) -> int:
+    tokens = PER_IMAGE if file.media_type.startswith("image/") else PER_PAGE * file.pages
+    return PER_MESSAGE + size_of(file.name) + (tokens * BYTES_PER_TOKEN if file.data else 0)
 
 
 def _json_size(value: object) -> int:

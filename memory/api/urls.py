@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memory.api import graph, memories, procedures, recall, reminders, writes
+from memory.api import documents, graph, memories, procedures, recall, reminders, writes
 
 urlpatterns: list[URLPattern] = [
     path("memories", memories.Memories.as_view()),
@@ -13,6 +13,9 @@ urlpatterns: list[URLPattern] = [
         for layer in writes.LAYERS
     ),
     path("recall", recall.Recall.as_view()),
+    path("documents", documents.Documents.as_view()),
+    path("documents/search", documents.Search.as_view()),
+    path("documents/<uuid:document_id>", documents.DocumentDetail.as_view()),
     path("edges", graph.Edges.as_view()),
     path("edges/<uuid:link_id>", graph.EdgeDetail.as_view()),
     path("graph/nodes/<uuid:node_id>/neighborhood", graph.Neighborhood.as_view()),

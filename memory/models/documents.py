@@ -26,7 +26,7 @@ class Document(TenantModel):
     blank_pages = models.PositiveIntegerField(default=0)  # With no text, such as scans.
     created_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy(person="uploader")
+    privacy = Privacy(person="uploader", bulky=True)
 
     class Meta:
         constraints = [

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from memory.pages import documents
 from memory.pages.changing import add_page, edit_page
 from memory.pages.detail import detail_page
 from memory.pages.forgetting import forget_page
@@ -14,4 +15,8 @@ urlpatterns = [
     path("memory/<uuid:memory_id>/edit", edit_page, name="memory-edit"),
     path("memory/<uuid:memory_id>/forget", forget_page, name="memory-forget"),
     path("memory/<uuid:memory_id>/graph", graph_page, name="memory-around"),
+    path("documents", documents.list_page, name="documents"),
+    path("documents/new", documents.upload, name="document-upload"),
+    path("documents/<uuid:document_id>", documents.read_page, name="document"),
+    path("documents/<uuid:document_id>/delete", documents.delete, name="document-delete"),
 ]

@@ -26,7 +26,7 @@ from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, checked_text
 
-__all__ = ["Recalled", "recall"]
+__all__ = ["Recalled", "probe_for", "recall"]
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def recall(
         speakers, entities = named(bounds, query)
     question = read_question(query, speakers, bounds.today)
     bounds = replace(bounds, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
-    probe = _probe(scope, question, embedder)
+    probe = probe_for(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:
         scored = score(gathered)
@@ -115,7 +115,7 @@ def recall(
     return results if token_budget is None else _within(results, token_budget)
 
 
-def _probe(scope: Scope, question: Question, embedder: Embedder | None) -> Probe | None:
+def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Probe | None:
     try:
         embedder = embedder or configured_embedder(scope)
         # To the local model, all texts in a script that it cannot read are alike.

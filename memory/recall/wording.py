@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import tzinfo
 
 from memory.dates import WEEKDAYS, told_dates
-from memory.models import Kind, Memory, Wording
+from memory.models import PASSAGE, Kind, Memory, Wording
 from memory.recall import keys
 from memory.recall.words import terms, units
 
@@ -56,7 +56,7 @@ def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow
         (keys.term_key(owner, pool, term), min(count, MOST), term in asked)
         for term, count in counts.items()
     ]
-    if pool not in (keys.FILLER, keys.OVERVIEW):
+    if pool not in (keys.FILLER, keys.OVERVIEW, PASSAGE):
         postings.append((keys.term_key(owner, keys.ALL, ""), 1, False))
     if memory.speaker and memory.speaker.lower() not in ROLES:
         name = keys.name_term(units(memory.speaker))

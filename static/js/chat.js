@@ -9,21 +9,29 @@ const element = (id) => document.getElementById(id);
 if (element("transcript")) openConversation();
 else openWelcome();
 
-function openWelcome() {
+// For a first message, and for one with files. Gives the conversation's address.
+async function post(text, key, files) {
   const form = element("composer");
-  const composer = new Composer(form, element("refusal"), async (text, key) => {
-    const body = new URLSearchParams(new FormData(form));
-    body.set("message", text);
-    body.set("key", key);
-    const response = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => {
-      throw new Error("The server cannot be reached. It is safe to try again.");
-    });
-    if (response.status >= 500) throw new Error("The server failed. It is safe to try again.");
-    const saysWhy = response.ok || [413, 429].includes(response.status);
-    if (!saysWhy) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
-    const { url, error } = await response.json();
-    if (error) throw new Error(error.message);
-    location.assign(url);
+  const fields = new FormData(form);
+  fields.set("message", text);
+  fields.set("key", key);
+  for (const file of files) fields.append("attachments", file);
+  const body = files.length ? fields : new URLSearchParams(fields);
+  const response = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => {
+    throw new Error("The server cannot be reached. It is safe to try again.");
+  });
+  if (response.status >= 500) throw new Error("The server failed. It is safe to try again.");
+  if (response.status === 404) throw new Error("Not sent: this conversation is gone, or you changed workspace.");
+  const saysWhy = response.ok || [413, 429].includes(response.status);
+  if (!saysWhy) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
+  const { url, error } = await response.json();
+  if (error) throw new Error(error.message);
+  return url;
+}
+
+function openWelcome() {
+  const composer = new Composer(element("composer"), element("refusal"), async (...message) => {
+    location.assign(await post(...message));
   });
   for (const button of document.querySelectorAll(".suggestion")) {
     button.addEventListener("click", () => composer.ask(button.textContent));
@@ -45,8 +53,8 @@ function openConversation() {
       connection.hidden = !trouble;
     },
   });
-  const composer = new Composer(element("composer"), element("refusal"), async (message, key) => {
-    await socket.send({ type: "message", message, key });
+  const composer = new Composer(element("composer"), element("refusal"), async (message, key, files) => {
+    await (files.length ? post(message, key, files) : socket.send({ type: "message", message, key }));
     transcript.follow();
   });
 

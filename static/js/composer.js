@@ -1,12 +1,15 @@
 // The message box. It is emptied only once the server has accepted what it holds.
 
+import { Tray } from "./tray.js";
+
 export class Composer {
   #attempt = { text: null, key: null };
   #sending = false;
 
-  // `deliver(text, key)` rejects with the reason when the message was not taken.
+  // `deliver(text, key, files)` rejects with the reason when the message was not taken.
   constructor(form, refusal, deliver) {
     Object.assign(this, { form, refusal, deliver, box: form.elements.message });
+    this.tray = new Tray(form, (reason) => this.refuse(reason));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.#send();
@@ -43,24 +46,26 @@ export class Composer {
   async #send() {
     const typed = this.box.value;
     const text = typed.trim();
-    if (!text || this.#sending) return;
+    const { files } = this.tray;
+    if (!(text || files.length) || this.#sending) return;
     const [length, limit] = [[...text].length, Number(this.form.dataset.limit)];
     if (length > limit) {
       const count = (number) => number.toLocaleString("en");
       return this.refuse(`The message has ${count(length)} characters. The limit is ${count(limit)}.`);
     }
-    // The same text goes again under the same key, so the server takes it once.
-    if (this.#attempt.text !== text) this.#attempt = { text, key: newKey() };
-    this.#sending = true;
+    // The same message goes again under the same key, so the server takes it once.
+    if (this.#attempt.text !== text || this.#attempt.files !== files) this.#attempt = { text, files, key: newKey() };
+    this.form.ariaBusy = this.#sending = true;
     this.refuse("");
     try {
-      await this.deliver(text, this.#attempt.key);
+      await this.deliver(text, this.#attempt.key, files);
+      this.tray.remove(files);
       this.#attempt = { text: null, key: null };
       if (this.box.value.startsWith(typed)) this.box.value = this.box.value.slice(typed.length);
     } catch (error) {
       this.refuse(error.message);
     } finally {
-      this.#sending = false;
+      this.form.ariaBusy = this.#sending = false;
       this.#fit();
     }
   }

@@ -9,16 +9,20 @@ from django.contrib.auth.models import User
 from django.utils.http import urlsafe_base64_encode
 from django.utils.regex_helper import normalize
 
+from agents.attachments.intake import attach_files, checked_files
 from agents.models import RunPause
 from agents.runs import transitions
 from memory.consolidation.reports import queue_report
+from memory.documents.keeping import add_document
 from memory.models import Report
+from memory.uploads import Upload
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
 from tenants.models import DueWork, Person
 from tenants.scope import scoped
 from tests.agents.pages.members import Member, pausing, reply
 from tests.memory.api.conftest import Caller
+from tests.support.files import image
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,11 @@ class Victim(Member):
         invitation, _ = invite(
             self.scope, inviter=membership, email=f"{self.private}@example.org", role="member"
         )
+        document, _ = add_document(
+            self.scope, upload=Upload("a.txt", f"My word: {self.inside}".encode())
+        )
         with scoped(self.scope):
+            [file] = attach_files(self.run, checked_files([Upload(self.private, image())]))
             report = queue_report(self.scope)
             Report.objects.update(status="completed")
             token = RunPause.objects.get().token
@@ -75,6 +83,8 @@ class Victim(Member):
         self.ids = {
             "block_name": ["tone"],
             "conversation_id": [self.run.conversation_id, paused.conversation_id],
+            "document_id": [document.pk],
+            "file_id": [file.ref],
             # The link itself would entitle its holder, so this is what the database keeps of it.
             "invitation_token": [f"{membership.tenant_id.hex}.{invitation.digest}"],
             "id": [user.pk],

@@ -13,7 +13,7 @@ from agents.providers.offline.commands import Matcher
 from agents.providers.offline.dates import UnclearError
 from agents.providers.offline.examples import Ability
 from agents.providers.offline.questions import take_apart
-from agents.providers.offline.replies import Call, Reply, suggestion, what_i_can_do
+from agents.providers.offline.replies import Call, Reply, escape, suggestion, what_i_can_do
 from agents.providers.offline.router import Router
 from agents.providers.offline.samples import Embed
 from agents.providers.offline.tokens import Tokens
@@ -30,6 +30,8 @@ class Dialogue:
     def __init__(self, tools: Sequence[ToolSpec], embed: Embed) -> None:
         self.embed = embed
         self.abilities = [Ability(tool) for tool in tools if tool.examples]
+        reading = [each for each in self.abilities if not each.writes]
+        self.searches = [each for each in reading if all(x.free for x in each.examples)]
         self.vocabulary = Vocabulary(self.abilities)
         self.router = Router(self.abilities, self.vocabulary, embed)
         self.writes = writes.Writes(self.abilities, self.vocabulary)
@@ -40,6 +42,12 @@ class Dialogue:
         message = messages[typed[-1]] if typed else None
         if not isinstance(message, UserMessage):
             return Reply(what_i_can_do(self.abilities))
+        if message.attachments:
+            names = ", ".join(f"“{escape(file.name)}”" for file in message.attachments)
+            return Reply(
+                f"With no language model I cannot read {names}, so I have not acted on this "
+                "message. You can ask in words, with nothing attached."
+            )
         if len(message.text) > MOST_CHARACTERS:
             return Reply(
                 f"With no language model I can act on at most {MOST_CHARACTERS} characters at a "
@@ -83,6 +91,9 @@ class Dialogue:
         if moods.is_telling(tokens) and "?" not in text:
             return Reply(_NOTED)
         heart, _ = moods.without_courtesies(tokens)
+        match = Matcher(heart, self.vocabulary, now).best(self.searches)
+        if match and match.commands and not match.missing:
+            return Reply(calls=(Call(match.ability, match.arguments),))
         question = take_apart(heart, today, self.router, eager=True)
         if last := asked.open_read or last:
             if before := reads.earlier_period(tokens, last, today):
@@ -118,6 +129,9 @@ class Dialogue:
             return Reply(f"{_NOTED} If that was a request, ask me what I can do.")
         if quoted := recall.quote(tokens, self._facts(message), self.embed, strictly=False):
             return Reply(quoted)
+        for ability in self.abilities:
+            if ability.catch_all:
+                return Reply(calls=(Call(ability, {ability.catch_all: message.text}),))
         unsure = "I have no answer to that, and nothing that I remember bears on it."
         return Reply(f"{unsure} {what_i_can_do(self.abilities)}")
 

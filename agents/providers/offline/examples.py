@@ -67,7 +67,13 @@ class Ability:
             name: _parameter(name, schema, spec.parameters)
             for name, schema in spec.parameters.get("properties", {}).items()
         }
-        self.examples = [self._example(text) for text in spec.examples]
+        examples = [self._example(text) for text in spec.examples]
+        bare = [
+            each for each in examples if each.free and len(each.pattern) == 1 and not self.writes
+        ]
+        self.examples = [each for each in examples if each not in bare]
+        # The parameter that takes a whole question which nothing else answers.
+        self.catch_all = next((slot.name for each in bare for slot in slots(each.pattern)), None)
 
     def of_kind(self, *kinds: Kind) -> list[Parameter]:
         return [each for each in self.parameters.values() if each.kind in kinds]

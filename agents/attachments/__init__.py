@@ -1,0 +1,1 @@
+"""Images and PDFs that come with a message."""

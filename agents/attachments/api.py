@@ -1,0 +1,18 @@
+"""The route that gives an attached file back."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.urls import path
+from rest_framework.request import Request
+
+from agents.attachments.serving import file_response
+from tenants.api.views import KeyView
+
+
+class File(KeyView):
+    def get(self, request: Request, file_id: UUID) -> HttpResponse:
+        return file_response(self.scope, file_id)
+
+
+urlpatterns = [path("attachments/<uuid:file_id>", File.as_view())]

@@ -1,0 +1,90 @@
+"""Routes for documents and their passages."""
+
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.documents.keeping import (
+    add_document,
+    delete_document,
+    documents_of,
+    find_document,
+    passages_of,
+)
+from memory.documents.reading import FILE_LIMIT
+from memory.documents.searching import search_passages
+from memory.models import Document, Memory
+from memory.passages import place_of, text_of
+from memory.uploads import MEGABYTE, uploads_of
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.errors import Invalid
+from tenants.scope import scoped
+
+
+class UploadBody(StrictSerializer):
+    file = serializers.FileField(allow_empty_file=True)
+    title = serializers.CharField(default="", allow_blank=True)
+
+
+class SearchBody(StrictSerializer):
+    query = serializers.CharField()
+    limit = serializers.IntegerField(default=5)
+
+
+class Documents(KeyView):
+    parser_classes = [MultiPartParser]
+    max_body = FILE_LIMIT + MEGABYTE
+
+    def get(self, request: Request) -> Response:
+        limit = self.query(PageQuery)["limit"]
+        return self.page(documents_of(self.scope), order="-created_at", limit=limit, show=_heading)
+
+    def post(self, request: Request) -> Response:
+        self.require_admin()
+        if not request.content_type.startswith("multipart/"):
+            raise Invalid("Send the document as multipart/form-data, in the field `file`.")
+        title = self.body(UploadBody)["title"]
+        upload, *more = uploads_of(request.FILES.getlist("file"))
+        if more:
+            raise Invalid("file: Send one file at a time.")
+        document, created = add_document(self.scope, upload=upload, title=title)
+        return Response(_heading(document), status=201 if created else 200)
+
+
+class DocumentDetail(KeyView):
+    def get(self, request: Request, document_id: UUID) -> Response:
+        with scoped(self.scope):
+            document = find_document(self.scope, document_id)
+            passages = [_passage(each) for each in passages_of(self.scope, document)]
+        return Response({**_heading(document), "passages": passages})
+
+    def delete(self, request: Request, document_id: UUID) -> Response:
+        delete_document(self.scope, document_id=document_id)
+        return Response(status=204)
+
+
+class Search(KeyView):
+    def post(self, request: Request) -> Response:
+        found = search_passages(self.scope, **self.body(SearchBody))
+        with scoped(self.scope):
+            cited = documents_of(self.scope).filter(pk__in=[x.passage.document_id for x in found])
+            titles = dict(cited.values_list("pk", "title"))
+        results = [
+            {**_passage(each.passage), "document_id": pk, "title": titles[pk], "score": each.score}
+            for each in found
+            if (pk := each.passage.document_id) in titles
+        ]
+        return Response({"results": results, "next": None})
+
+
+def _heading(document: Document) -> dict[str, Any]:
+    fields = ("id", "title", "format", "pages", "blank_pages", "created_at")
+    return {name: getattr(document, name) for name in fields}
+
+
+def _passage(passage: Memory) -> dict[str, Any]:
+    return {**passage.metadata, "text": text_of(passage), "url": place_of(passage)}

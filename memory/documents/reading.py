@@ -1,0 +1,66 @@
+"""Gets the text of a file, or says why it cannot."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from memory.hygiene import scrub_text
+from memory.models import Document
+from memory.pdfs import read_pages
+from memory.uploads import MEGABYTE, Upload
+from tenants.errors import Invalid, TooLarge
+from tenants.text import storable
+
+FILE_LIMIT = 20 * MEGABYTE
+TEXT_LIMIT = 1_000_000
+PAGE_LIMIT = 500
+FORMATS = {
+    ".txt": Document.Format.TEXT,
+    ".md": Document.Format.MARKDOWN,
+    ".markdown": Document.Format.MARKDOWN,
+    ".pdf": Document.Format.PDF,
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    format: Document.Format
+    pages: tuple[str, ...]  # Only a PDF has more than one.
+
+
+def read_file(upload: Upload) -> Content:
+    """The text has no secrets, and is the same whichever system's line endings the file had."""
+    kind = FORMATS.get(PurePosixPath(upload.name).suffix.lower())
+    if kind is None:
+        raise Invalid(
+            f"“{upload.name}” is not a kind of file that can be read. Use {', '.join(FORMATS)}."
+        )
+    upload.check_size(FILE_LIMIT)
+    if kind == Document.Format.PDF:
+        pages = read_pages(upload, most_pages=PAGE_LIMIT, most_characters=TEXT_LIMIT)
+    else:
+        pages = [_decoded(upload)]
+    if sum(len(page.strip()) for page in pages) > TEXT_LIMIT:
+        raise TooLarge(f"“{upload.name}” has more than {TEXT_LIMIT:,} characters. Split it.")
+    content = Content(kind, tuple(map(_tidied, pages)))
+    if not any(content.pages):
+        scan = " If it is a scan, run text recognition (OCR) on it first."
+        raise Invalid(f"“{upload.name}” has no text.{scan if kind == Document.Format.PDF else ''}")
+    return content
+
+
+def _decoded(upload: Upload) -> str:
+    refusal = f"“{upload.name}” is not UTF-8 text"
+    try:
+        text = upload.data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Invalid(f"{refusal}: see line {line:,}. Save it as UTF-8.") from None
+    if "\x00" in text:
+        raise Invalid(f"{refusal}: it holds NUL. Save it as UTF-8.")
+    return text
+
+
+def _tidied(text: str) -> str:
+    lines = "\n".join(line.rstrip() for line in storable(text).splitlines())
+    return scrub_text(re.sub(r"\n{3,}", "\n\n", lines).strip("\n"))

@@ -1,0 +1,111 @@
+"""The Documents page: upload, list, search, read and delete."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from memory.documents.keeping import (
+    add_document,
+    delete_document,
+    documents_of,
+    find_document,
+    passages_of,
+)
+from memory.documents.reading import FILE_LIMIT, FORMATS
+from memory.documents.searching import search_passages
+from memory.models import Document
+from memory.passages import name_of, place_of, text_of
+from memory.uploads import MEGABYTE, Upload, uploads_of
+from tenants.errors import Invalid, TooLarge
+from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.scope import scoped
+from tenants.sessions import MemberRequest, member_required
+
+LISTED = 50
+AT_ONCE = 10
+
+
+@require_safe
+@never_cache
+@member_required
+def list_page(request: MemberRequest) -> HttpResponse:
+    scope, query = request.tenant_scope, request.GET.get("q", "").strip()
+    context: dict[str, Any] = {
+        "is_admin": scope.is_admin,
+        "accept": ",".join(FORMATS),
+        "file_limit": FILE_LIMIT // MEGABYTE,
+        "query": query,
+    }
+    with scoped(scope):
+        rows = documents_of(scope).order_by("-created_at", "pk")
+        context["page"] = page = Paginator(rows, LISTED).get_page(request.GET.get("page"))
+        context["documents"] = list(page)
+    if query:
+        with showing_refusals(request):
+            context["found"] = [
+                (name_of(each.passage), place_of(each.passage), text_of(each.passage))
+                for each in search_passages(scope, query, limit=10)
+            ]
+    return render(request, "documents/list.html", context)
+
+
+@require_POST
+@member_required
+def upload(request: MemberRequest) -> HttpResponse:
+    with showing_refusals(request):
+        require_same_workspace(request)
+        files = request.FILES.getlist("file")
+        if not 0 < len(files) <= AT_ONCE:
+            raise Invalid(f"Choose from 1 to {AT_ONCE} files.")
+        for each in uploads_of(files):
+            _add(request, each)
+    return redirect("documents")
+
+
+upload.max_body = 3 * FILE_LIMIT  # type: ignore[attr-defined]
+
+
+@require_safe
+@never_cache
+@member_required
+def read_page(request: MemberRequest, document_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    with scoped(scope):
+        document = find_document(scope, document_id)
+        passages = [{**x.metadata, "text": text_of(x)} for x in passages_of(scope, document)]
+    context = {"document": document, "passages": passages, "is_admin": scope.is_admin}
+    return render(request, "documents/read.html", context)
+
+
+@require_POST
+@member_required
+def delete(request: MemberRequest, document_id: UUID) -> HttpResponse:
+    with showing_refusals(request):
+        delete_document(request.tenant_scope, document_id=document_id)
+        messages.success(request, "The document was deleted.")
+    return redirect("documents")
+
+
+def _add(request: MemberRequest, file: Upload) -> None:
+    """One file's refusal does not hold up the others."""
+    try:
+        document, created = add_document(request.tenant_scope, upload=file)
+    except (Invalid, TooLarge) as refusal:
+        messages.error(request, str(refusal))
+        return
+    if not created:
+        messages.info(request, f"“{file.name}” is here already, as “{document.title}”.")
+    elif document.blank_pages:
+        messages.warning(request, f"“{document.title}” was added. {_unread(document)}")
+    else:
+        messages.success(request, f"“{document.title}” was added.")
+
+
+def _unread(document: Document) -> str:
+    return f"No text was found on {document.blank_pages} of its {document.pages} pages."
