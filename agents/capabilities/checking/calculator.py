@@ -1,0 +1,62 @@
+"""`calculate`: exact arithmetic, so that a derived figure has a result behind it too."""
+
+import ast
+import operator
+from decimal import Context, Decimal, DecimalException, localcontext
+from typing import Annotated
+
+from pydantic import Field
+
+from agents.kernel.errors import ToolError
+from agents.kernel.tools import ToolOutput, tool
+
+LARGEST = 24  # Digits before the point.
+_OPERATORS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_FORM = "Use only numbers, + - * / and brackets, with a decimal point and no separators or signs."
+
+
+@tool(effect="read")
+def calculate(expression: Annotated[str, Field(max_length=1000)]) -> ToolOutput:
+    """Work out a sum, difference, average or percentage that no result gives.
+
+    Args:
+        expression: Such as (120.50 - 98) / 98 * 100. Take its numbers from results or the person.
+    """
+    try:
+        with localcontext(Context(prec=40)):
+            value = _value(_parsed(expression))
+            if value.adjusted() >= LARGEST:
+                raise ToolError("The result is too large.")
+            result = f"{(round(value, 6) + 0).normalize():f}"
+    except DecimalException as error:
+        raise ToolError("That divides by zero, or has a number that is too large.") from error
+    return ToolOutput({"result": result}, f"`{' '.join(expression.split())}` = **{result}**")
+
+
+def operands(expression: str) -> list[Decimal]:
+    return [_value(x) for x in ast.walk(_parsed(expression)) if isinstance(x, ast.Constant)]
+
+
+def _parsed(expression: str) -> ast.expr:
+    if not set(expression) <= set("0123456789.+-*/() \n"):
+        raise ToolError(_FORM)
+    try:
+        return ast.parse(" ".join(expression.split()), mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ToolError(_FORM) from error
+
+
+def _value(node: ast.expr) -> Decimal:
+    match node:
+        case ast.Constant(int() | float() as number):
+            return Decimal(repr(number))
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+            return -_value(operand) if isinstance(sign, ast.USub) else _value(operand)
+        case ast.BinOp(left, action, right) if type(action) in _OPERATORS:
+            return Decimal(_OPERATORS[type(action)](_value(left), _value(right)))
+    raise ToolError(_FORM)

@@ -1,0 +1,69 @@
+"""Finds dates and times in an answer. Their digits are no figures, and a day may name a row."""
+
+import re
+from collections.abc import Iterator
+
+from babel.dates import get_day_names, get_month_names
+
+LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
+ABBREVIATING = LANGUAGES[:4]  # The others' short forms are English words, such as "out" and "set".
+
+_MONTHS = {
+    name.rstrip(".").casefold(): number
+    for language in LANGUAGES
+    for names in (
+        get_month_names("wide", locale=language),
+        get_month_names("abbreviated" if language in ABBREVIATING else "wide", locale=language),
+    )
+    for number, name in names.items()
+    if name != "ago"
+}
+_WEEKDAYS = {
+    *(name for each in LANGUAGES for name in get_day_names("wide", locale=each).values()),
+    *get_day_names("abbreviated", locale="en").values(),
+}
+
+_MONTH = rf"(?<![^\W\d])(?!(?-i:may)\b)(?:{'|'.join(_MONTHS)})\b"
+_WEEKDAY = rf"\b(?:{'|'.join(_WEEKDAYS)})\b\.?,?\s"
+_DAY = (
+    r"(?<![\w£$€¥])(?<!\d[.,])(?:[12]\d|3[01]|0?[1-9])(?!\d|[.,]\d|\s?[%€£$])"
+    r"(?:st|nd|rd|th|er|\.?º)?"
+)
+# In "On Saturday 19 orders came in", the number counts.
+_LAST_DAY = rf"{_DAY}(?![^\W\d]|\s(?!was|has|vs|versus|its|this|plus)(?-i:[a-z]{{2,}}s)\b)"
+_YEAR = r"(?:,?\s(?:de\s)?(?:19|20)\d\d(?!\d|[.,]\d))?"
+_UNTIL = (
+    r"\s?(?:[-–—/&]|to|through|until|and|or|bis(?:\szum)?|und(?:\sdem|\sam)?|al|a|y(?:\sel)?"
+    rf"|hasta\sel|au|et(?:\sle)?)\s?(?:the\s)?(?:{_WEEKDAY})?"
+)
+_NAMED = re.compile(
+    rf"(?:{_DAY}\.?(?:{_UNTIL}|,\s(?={_DAY}\.?(?:{_UNTIL}|,)))){{0,8}}"
+    rf"{_DAY}\.?[\s-]?(?:of\s|de\s)?{_MONTH}{_YEAR}"
+    rf"|{_MONTH}\.?\s{_LAST_DAY}(?:(?:,\s{_DAY}){{0,8}},?{_UNTIL}{_LAST_DAY})?{_YEAR}",
+    re.IGNORECASE,
+)
+_ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
+_OTHERS = re.compile(
+    r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
+    r"|(?<![\w£$€.,])[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
+    r"|(?:\b(?:am|vom|bis|de[mn]|zum|ab)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
+    r"|\b[0-3]?\d\.(?:[01]?\d\.)?(?=\s?(?:[-–]|bis)\s?[0-3]?\d\.)"
+    rf"|(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|día)\s){_LAST_DAY}"
+    r"|\b[0-2]?\d:[0-5]\d(?::\d\d)?|\b[0-2]?\d(?:[.h][0-5]\d)?\s?(?:[ap]\.?m\b|uhr\b|o'clock|h\b)"
+    r"|\d{1,4}\s?[年月日時]",
+    re.IGNORECASE,
+)
+
+
+def date_spans(text: str) -> Iterator[tuple[int, int]]:
+    for pattern in (_ISO, _NAMED, _OTHERS):
+        yield from (found.span() for found in pattern.finditer(text))
+
+
+def sole_day(text: str) -> str | None:
+    """As "-MM-DD", if the text names one day and no other."""
+    days = {f"-{month}-{day}" for month, day in _ISO.findall(text)}
+    for date in _NAMED.findall(text):
+        month = _MONTHS[re.findall(_MONTH, date, re.IGNORECASE)[0].casefold()]
+        days |= {f"-{month:02}-{int(day):02}" for day in re.findall(r"(?<!\d)\d\d?(?!\d)", date)}
+    return days.pop() if len(days) == 1 and not _OTHERS.search(_ISO.sub("", text)) else None

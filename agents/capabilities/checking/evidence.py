@@ -1,0 +1,179 @@
+"""All that an answer may take a figure or an id from."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any, Literal
+
+from agents.capabilities.checking.numerals import numerals_in
+from agents.kernel.history import turn_starts
+from agents.kernel.messages import ToolMessage
+from agents.kernel.phases import Turn
+
+# "any" may be of each kind, and "plain" of each but a percentage. "name" is part of a name.
+Sort = Literal["money", "count", "percent", "plain", "any", "name"]
+NAME_LENGTH = 80
+DEEPEST = 30
+
+_DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_KEY_WORD = re.compile(r"[A-Z]?[a-z]+")
+_PERCENT = {"percent", "percentage", "pct"}
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Words in the JSON keys of a domain's results. With them, a count cannot pass for money."""
+
+    money: Collection[str] = ()
+    counts: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Literal["tool", "person", "memory", "instructions"]
+    ref: str = ""  # A call's id, or a memory's.
+    tool: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    """An object in a list. `names` are its texts that no other row of that list has."""
+
+    table: tuple[Source, str]
+    place: int
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Known:
+    value: Decimal
+    sort: Sort
+    source: Source
+    path: str = ""
+    row: Row | None = None
+    name: str = ""  # The name that it is part of.
+
+    @property
+    def key(self) -> str:
+        return self.path.rpartition(".")[2]
+
+
+@dataclass
+class Evidence:
+    """
+    Attributes:
+        lengths: Of the lists in results, and `spans` of their periods, in days.
+        nouns: The words of results' keys, in the singular.
+        displays: What people are shown of results.
+    """
+
+    keys: Keys = Keys()
+    known: list[Known] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    lengths: list[Known] = field(default_factory=list)
+    spans: list[Known] = field(default_factory=list)
+    nouns: set[str] = field(default_factory=set)
+    texts: list[str] = field(default_factory=list)
+    displays: list[str] = field(default_factory=list)
+
+    def add_text(self, text: str, source: Source, path: str = "", row: Row | None = None) -> None:
+        self.texts.append(text.casefold())
+        is_name = bool(path) and len(text) <= NAME_LENGTH and not text.endswith(".")
+        for found in numerals_in(text):
+            for each in (found, *found.parts):
+                sort: Sort = "name" if is_name and each.kind == "plain" else each.kind
+                self.known += [
+                    Known(reading.value, sort, source, path, row, text.casefold() * is_name)
+                    for reading in each.readings
+                ]
+
+    def add_result(self, result: ToolMessage) -> None:
+        source = Source("tool", result.tool_call_id, result.tool_name)
+        self.displays.append(result.display or "")
+        try:
+            data = json.loads(result.content, parse_float=Decimal, parse_constant=str)
+        except (ValueError, RecursionError):
+            self.add_text(result.content, source)
+        else:
+            self.texts.append(result.content.casefold())
+            self._walk(data, source, "", None)
+
+    def _walk(self, data: Any, source: Source, path: str, row: Row | None) -> None:
+        if path.count(".") > DEEPEST:
+            return
+        if isinstance(data, dict):
+            self.spans += [Known(days, "count", source, path) for days in _days_between(data)]
+            for key, item in data.items():
+                self.nouns |= {word.removesuffix("s") for word in _words(key)}
+                self._walk(item, source, f"{path}.{key}".lstrip("."), row)
+        elif isinstance(data, list):
+            self.lengths.append(Known(Decimal(len(data)), "count", source, path))
+            for place, (item, names) in enumerate(zip(data, _own_names(data), strict=True)):
+                own = Row((source, path), place, names) if names else None
+                self.rows += [own] if own else []
+                self._walk(item, source, f"{path}[{place}]", own or row)
+        elif isinstance(data, str) and not _DECIMAL.fullmatch(data):
+            self.add_text(data, source, path, row)
+        elif data is not None and not isinstance(data, bool) and abs(Decimal(data).adjusted()) < 24:
+            self.known.append(Known(Decimal(data), self._sort(path), source, path, row))
+
+    def _sort(self, path: str) -> Sort:
+        words = set(_words(path.rpartition(".")[2]))
+        if words & _PERCENT:
+            return "percent"
+        if words.intersection(self.keys.money):
+            return "money"
+        return "count" if words.intersection(self.keys.counts) else "any"
+
+
+def evidence_of(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence:
+    """The latest comes first. The model's own words and arguments are never evidence."""
+    evidence = Evidence(keys)
+    for message in reversed(turn.messages):
+        if message.role == "tool":
+            evidence.add_result(message)
+        elif message.role == "user":
+            if from_person:
+                evidence.add_text(message.text, Source("person"))
+            for item in message.context:
+                if item.kind not in ("feedback", "clock"):  # Feedback quotes the false figure.
+                    source = Source("memory", item.ref) if item.ref else Source("instructions")
+                    evidence.add_text(item.text, source)
+    evidence.add_text(turn.system, Source("instructions"))
+    return evidence
+
+
+def results_of(turn: Turn) -> list[ToolMessage]:
+    """This turn's that are no errors."""
+    own = turn.messages[max(turn_starts(turn.messages), default=0) :]
+    return [each for each in own if each.role == "tool" and not each.is_error]
+
+
+def _words(key: str) -> list[str]:
+    return [word.lower() for word in _KEY_WORD.findall(key)]
+
+
+def _days_between(data: dict[str, Any]) -> Iterator[Decimal]:
+    texts = [x for x in data.values() if isinstance(x, str) and _DATE.fullmatch(x)]
+    try:
+        first, last = map(date.fromisoformat, texts)
+    except ValueError:
+        return
+    yield Decimal(abs((last - first).days) + 1)
+
+
+def _own_names(items: list[Any]) -> list[tuple[str, ...]]:
+    def names(item: Any) -> set[str]:
+        texts = [x for x in item.values() if isinstance(x, str)] if isinstance(item, dict) else []
+        return {x.casefold() for x in texts if len(x) <= NAME_LENGTH and not _DECIMAL.fullmatch(x)}
+
+    named = list(map(names, items))
+    seen, shared = set[str](), set[str]()
+    for each in named:
+        shared |= seen & each
+        seen |= each
+    return [tuple(sorted(each - shared - {""})) for each in named]

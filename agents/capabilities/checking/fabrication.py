@@ -1,0 +1,116 @@
+"""Finds ids that nothing gave, and claims of action that no call backs."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from agents.capabilities.checking.evidence import Evidence
+from agents.kernel.events import ToolResultEvent, flattened
+from agents.kernel.phases import Turn
+
+CONFIDENCE = {
+    "figure": 0.9,
+    "uuid": 0.95,
+    "kv": 0.8,
+    "verb_claim": 0.8,
+    "short_hex_near_verb": 0.6,
+    "short_hex_near_key": 0.6,
+}
+NEAR = 60  # Characters between a claim and a short id.
+
+# The words of a claim, and words in the names of the tools that could make it true.
+_DEEDS = {
+    "updated|changed|set|adjusted|increased|reduced|raised|lowered|corrected|edited|modified"
+    "|aktualisiert|geändert|actualizado|cambiado|mis à jour|modifié": (
+        "update change set edit adjust modify patch write propose"
+    ),
+    "added|created|registered|booked|scheduled|hinzugefügt|angelegt|añadido|agregado|creado"
+    "|ajouté|créé": "add create register insert book schedule set update remember write propose",
+    "removed|deleted|cancelled|canceled|forgotten|gelöscht|entfernt|eliminado|borrado|supprimé": (
+        "remove delete cancel forget update propose"
+    ),
+    "sent|emailed|notified|gesendet|geschickt|enviado|envoyé": "send mail notify post message",
+    "ordered|reordered|placed|paid|refunded|bestellt|pedido|commandé": "order place pay refund",
+    "published|deployed|restarted": "publish deploy restart",
+    "spawned|launched|delegated|dispatched": "spawn launch delegate dispatch agent",
+    "ran|run|executed": "",  # Any call will do.
+}
+_ADVERBS = r"(?:\s(?:just|now|also|already|successfully|gone ahead and|went ahead and|bien))*"
+_CLAIM = re.compile(
+    rf"(?:\bI(?:['’]ve|\shave)?{_ADVERBS}|\b(?:has|have){_ADVERBS}\sbeen{_ADVERBS}"
+    rf"|\bich\shabe(?:\s(?!nicht|kein)\S+){{0,8}}?|(?<!no\s)\bhe(?=\s\w+do\b)|\bj['’]ai{_ADVERBS})"
+    rf"\s(?P<verb>{'|'.join(_DEEDS)})\b"
+    # "I added up the days" and "I ordered them by revenue" are about the answer itself.
+    r"(?!\s(?:up|out|into|them|these|(?:an?|the)\s(?:\w+\s)?(?:chart|table|list|numbers|column)"
+    r"|nothing|no)\b)",
+    re.IGNORECASE,
+)
+_NO_CLAIM = re.compile(r"^\s*>|\?\s*$", re.MULTILINE)  # A quotation, or a question.
+_UNDONE = re.compile(
+    r"\b(?:no|nothing|none|if|once|when|after|until|unless|whether)\b[^,:]*$", re.I
+)
+_LOOKS_BACK = re.compile(r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE)
+_ASKS_BACK = re.compile(r"\W*(?:did|have|has|was|what|when|which|why|thank)", re.IGNORECASE)
+_UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
+_HEX = re.compile(r"(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,16}(?![\w-])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    text: str
+    why: str
+
+    @property
+    def confidence(self) -> float:
+        return CONFIDENCE[self.kind]
+
+
+def fabrications_in(
+    sentence: str, turn: Turn, evidence: Evidence, identifier_keys: Collection[str]
+) -> Iterator[Finding]:
+    def unbacked(value: str) -> bool:
+        whole = re.compile(rf"(?<![^\W_]){re.escape(value.casefold())}(?![^\W_])")
+        return not any(whole.search(text) for text in evidence.texts)
+
+    why = "is an id that no result has"
+    keys = "|".join([r"[a-z]{1,30}_id", "id", "pid", "uuid", *map(re.escape, identifier_keys)])
+    pairs = rf"\b(?:{keys})[`*]*(?:\s?=\s?|:[\s*]{{1,4}}(?=\S*\d))[`'\"*]*(\w(?:[\w.-]*\w)?)"
+    seen = set(uuids := _UUID.findall(sentence))
+    yield from (Finding("uuid", each, why) for each in uuids if unbacked(each))
+    for pair in re.finditer(pairs, sentence, re.IGNORECASE):
+        if pair[1] not in seen and unbacked(pair[1]):
+            seen.add(pair[1])
+            yield Finding("kv", pair[0], why)
+    claims = [] if _NO_CLAIM.search(sentence) else list(_CLAIM.finditer(sentence))
+    claims = [each for each in claims if not _UNDONE.search(sentence, 0, each.start())]
+    for claim in claims:
+        if not _was_done(claim["verb"], turn, sentence):
+            yield Finding("verb_claim", claim[0], "claims what no tool has done")
+    for code in _HEX.finditer(sentence):
+        if code[0] in seen or not unbacked(code[0]):
+            continue
+        if re.search(rf"\b(?:{keys})\W{{1,4}}$", sentence[: code.start()], re.IGNORECASE):
+            yield Finding("short_hex_near_key", code[0], why)
+        elif any(abs(code.start() - claim.end()) <= NEAR for claim in claims):
+            yield Finding("short_hex_near_verb", code[0], why)
+
+
+def _was_done(verb: str, turn: Turn, sentence: str) -> bool:
+    events = flattened(turn.events)
+    done = {x.tool_name for x in events if isinstance(x, ToolResultEvent) and not x.is_error}
+    if _LOOKS_BACK.search(sentence) or _ASKS_BACK.match(turn.text):
+        done |= {x.tool_name for x in turn.messages if x.role == "tool" and not x.is_error}
+    [hints] = [each for verbs, each in _DEEDS.items() if re.fullmatch(verbs, verb, re.IGNORECASE)]
+    return any(_could(name, hints.split(), turn) for name in done)
+
+
+def _could(name: str, hints: list[str], turn: Turn) -> bool:
+    """A write whose name tells nothing is taken to back any claim."""
+    words = set(re.findall(r"[A-Z]?[a-z]+", name.lower().replace("_", " ")))
+    if not hints or ("agent" in hints and "agent" in words):
+        return True
+    if name in turn.tools and not turn.tools[name].spec.writes:
+        return False
+    telling = words.intersection(" ".join(_DEEDS.values()).split())
+    return bool(telling.intersection(hints)) if telling else name in turn.tools

@@ -1,0 +1,127 @@
+"""Finds each figure of a sentence in the evidence."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agents.capabilities.checking import wording as w
+from agents.capabilities.checking.dates import sole_day
+from agents.capabilities.checking.evidence import Evidence, Known, Row
+from agents.capabilities.checking.numerals import Numeral, numerals_in
+from agents.capabilities.checking.rounding import fits
+
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_NAME_WORD = re.compile(r"\b[^\W\d_]{3,4}")  # Its start, so that a plural is the same word.
+
+
+@dataclass(frozen=True)
+class Figure:
+    start: int
+    end: int
+    text: str
+    known: Known | None  # None if nothing backs it.
+    misplaced: bool = False  # It is in a result, in another row than the sentence names.
+
+
+def figures_in(sentence: str, evidence: Evidence) -> list[Figure]:
+    found = [pair for x in numerals_in(sentence) for pair in _candidates(x, sentence, evidence)]
+    named = _rows_named(sentence, evidence)
+    stated = {(known.row, known.key) for _, matches in found for known in matches}
+
+    def in_place(numeral: Numeral, known: Known) -> bool:
+        """Once the named rows have had their own figure, a further one may be any row's.
+
+        Not so a small count, which some row would have by chance.
+        """
+        rows = named.get(known.row.table, []) if known.row else []
+        if not rows or known.row in rows:
+            return True
+        telling = numeral.kind != "plain" or (known.sort != "money" and known.value >= 100)
+        return telling and all((row, known.key) in stated for row in rows)
+
+    figures = []
+    for numeral, matches in found:
+        placed = [each for each in matches if in_place(numeral, each)]
+        known = min(placed, key=lambda each: _distance(numeral, each, named), default=None)
+        text = sentence[numeral.start : numeral.end]
+        figures.append(Figure(numeral.start, numeral.end, text, known, bool(matches) and not known))
+    return figures
+
+
+def _candidates(
+    numeral: Numeral, sentence: str, evidence: Evidence
+) -> Iterator[tuple[Numeral, list[Known]]]:
+    """Nothing for a numeral that turns out to be no figure."""
+    if _is_no_figure(numeral, sentence, evidence):
+        return
+    matches = [known for known in evidence.known if fits(numeral, known)]
+    if matches and all(known.sort == "name" for known in matches):
+        return
+    if numeral.kind == "plain":
+        matches += [known for known in evidence.lengths if fits(numeral, known)]
+        matches += _periods(numeral, evidence)
+    parts = [pair for part in numeral.parts for pair in _candidates(part, sentence, evidence)]
+    if numeral.parts and not matches and all(backed for _, backed in parts):
+        yield from parts
+    else:
+        yield numeral, matches
+
+
+def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
+    if numeral.kind != "plain":
+        return False
+    counts = any(word[-1] == "s" and word[:-1] in evidence.nouns for word in numeral.next_words)
+    if _YEAR.fullmatch(year := sentence[numeral.start : numeral.end]):
+        return not counts or any(f"{year}-" in text for text in evidence.texts)
+    value = numeral.readings[0].value
+    listed = value % 1 == 0 and any(0 < value <= each.value for each in evidence.lengths)
+    if numeral.spelled:
+        return listed or not counts
+    if w.SOME_ROWS.search(numeral.before):
+        return listed or "?" in sentence
+    is_first_cell = re.fullmatch(r"\s*\|[\s*]*", sentence[: numeral.start]) is not None
+    return listed and is_first_cell and re.match(r"[.*\s]*\|", numeral.after) is not None
+
+
+def _periods(numeral: Numeral, evidence: Evidence) -> list[Known]:
+    unit = next((w.PERIODS[word] for word in numeral.next_words if word in w.PERIODS), None)
+    if unit is None:
+        return []
+    value = numeral.readings[0].value
+    return [span for span in evidence.spans if round(span.value / unit) == value]
+
+
+def _rows_named(sentence: str, evidence: Evidence) -> dict[object, list[Row]]:
+    """For each list, the rows that the sentence may mean, if it names one of them in full."""
+    if not evidence.rows or w.ANOTHER_ROW.search(sentence):
+        return {}
+    text, day = sentence.casefold().replace("\\", ""), sole_day(sentence)
+    words, tables = set(_NAME_WORD.findall(text)), defaultdict[object, list[Row]](list)
+    for row in evidence.rows:
+        tables[row.table].append(row)
+
+    def in_full(row: Row) -> bool:
+        if day and len(row.names) == 1 and row.names[0].endswith(day):
+            return True
+        return any(" " in name and name in text for name in row.names)
+
+    named = {}
+    for table, rows in tables.items():
+        if full := [row for row in rows if in_full(row)]:
+            rest = words - {word for row in full for word in _words_of(row)}
+            uses = Counter(word for row in rows for word in _words_of(row))
+            hinted = [x for x in rows if any(uses[word] <= 2 for word in rest & _words_of(x))]
+            named[table] = [*full, *hinted]
+    return named
+
+
+def _words_of(row: Row) -> set[str]:
+    return set(_NAME_WORD.findall(" ".join(row.names)))
+
+
+def _distance(numeral: Numeral, known: Known, named: dict[object, list[Row]]) -> tuple[bool, ...]:
+    """Of several sources, the link goes to an exact one, and to a row that the sentence names."""
+    exact = any(reading.value == abs(known.value) for reading in numeral.readings)
+    in_row = known.row is not None and known.row in named.get(known.row.table, [])
+    return not exact, not in_row, known.source.kind != "tool"

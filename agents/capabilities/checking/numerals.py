@@ -1,0 +1,128 @@
+"""Reads the figures in a text, however a language writes them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from agents.capabilities.checking import wording as w
+from agents.capabilities.checking.dates import date_spans
+
+Kind = Literal["money", "percent", "plain"]
+Hedge = Literal["", "about", "over", "under"]
+LONGEST = 18  # Digits. A longer run of them is a code.
+REACH = 40  # How far from a figure the words are that tell what it is.
+
+_NUMBER = re.compile(
+    rf"(?:(?<=\b{w.CURRENCY_CODES})|(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<![A-Za-z]\d-)(?<!\d[.,]))"
+    r"(?:\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_SPELLED = re.compile(rf"(?<![\w-])(?:{'|'.join(w.SPELLED)})(?![\w-])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Decimal
+    step: Decimal  # What its last digit is worth.
+
+
+@dataclass(frozen=True)
+class Numeral:
+    """
+    Attributes:
+        start: With `end`, its place in the text, currency and percent sign included.
+        readings: "1.234" has two.
+        parts: "5 120" may be one number, or these two.
+        sign: 1 or -1, where the words say that something rose or fell.
+        before: The text just before it, and `after` the text just after.
+    """
+
+    start: int
+    end: int
+    readings: tuple[Reading, ...]
+    kind: Kind = "plain"
+    hedge: Hedge = ""
+    sign: int = 0
+    before: str = ""
+    after: str = ""
+    spelled: bool = False
+    parts: tuple["Numeral", ...] = ()
+
+    @property
+    def next_words(self) -> list[str]:
+        return _WORD.findall(re.split(r"[^\w\s*-]|\d", self.after)[0].casefold())[:2]
+
+    @property
+    def neighbours(self) -> set[str]:
+        return {*self.next_words[:1], *_WORD.findall(self.before.casefold())[-1:]}
+
+
+def numerals_in(text: str) -> list[Numeral]:
+    """Without dates, times, places in a ranking, names of periods, codes and addresses."""
+    blanked = list(text)
+    for start, end in (*date_spans(text), *(x.span() for x in w.NO_FIGURE.finditer(text))):
+        blanked[start:end] = "¤" * (end - start)
+    plain = "".join(blanked)
+    numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= LONGEST)
+    found = [*(_numeral(plain, *each.span()) for each in numbers), *_spelled(plain)]
+    return sorted((each for each in found if each.readings), key=lambda each: each.start)
+
+
+def _numeral(text: str, start: int, end: int) -> Numeral:
+    digits, parts = text[start:end], list[Numeral]()
+    if (gap := digits.find(" ")) > 0:
+        parts = [_numeral(text, start, start + gap), _numeral(text, start + gap + 1, end)]
+    scale, kind = Decimal(1), "plain"
+    if scaled := w.SCALE.match(text, end):
+        scale, end = w.SCALES[scaled[1].casefold()], scaled.end()
+    if unit := w.UNIT_AFTER.match(text, end):
+        kind, end = "percent" if unit["percent"] else "money", unit.end()
+        scale /= 100 if unit["cents"] else 1
+    if currency := w.CURRENCY_BEFORE.search(text, max(0, start - 6), start):
+        kind, start = "money", currency.start()
+    before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
+    return Numeral(
+        start,
+        end,
+        tuple(Reading(value * scale, step * scale) for value, step in _readings(digits)),
+        kind,  # type: ignore[arg-type]
+        _hedge(before, after),
+        1 if w.RISE.search(before) else -1 if w.FALL.search(before) else 0,
+        before,
+        after,
+        parts=tuple(parts),
+    )
+
+
+def _readings(digits: str) -> Iterator[tuple[Decimal, Decimal]]:
+    for point, comma in (".,", ",."):
+        whole, _, fraction = digits.partition(point)
+        first, *groups = re.split(rf"[{comma}\s'’]", whole)
+        grouped = not groups or (
+            len(first) <= 3
+            and int(first) > 0
+            and len(groups[-1]) == 3
+            and all(len(group) in (2, 3) for group in groups)  # Twos are India's.
+        )
+        if grouped and (not fraction or fraction.isdigit()):
+            value = Decimal(f"{first}{''.join(groups)}.{fraction}")
+            yield value, Decimal(1).scaleb(-len(fraction))
+
+
+def _hedge(before: str, after: str) -> Hedge:
+    if w.OVER.search(before) or after.startswith("+"):
+        return "over"
+    if w.UNDER.search(before):
+        return "under"
+    return "about" if w.ABOUT.search(before) or w.ABOUT_AFTER.match(after) else ""
+
+
+def _spelled(text: str) -> Iterator[Numeral]:
+    for found in _SPELLED.finditer(text):
+        start, end = found.span()
+        before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
+        value = Decimal(w.SPELLED.get(found[0].casefold(), 0))
+        readings = (Reading(value, Decimal(1)),)
+        yield Numeral(start, end, readings, "plain", _hedge(before, after), 0, before, after, True)

@@ -1,0 +1,28 @@
+"""Cuts a reply where a part can be checked and shown before the rest is written."""
+
+import re
+
+# A full stop ends nothing after a day ("3. Mai") or an abbreviation, nor before a figure. Each
+# needs the next character, so a stream is cut exactly as its whole text is.
+_END = re.compile(
+    r"(?:(?<!\b\d)(?<!\b\d\d)(?<!\b\w\.\w)(?<!\bvs)(?<!\bMio)(?<!\bTsd)\.|[!?])[*_)\"”]*[ \t]+"
+    r"(?=[^\s\d$£€a-z(])|[。！？](?=\S)|\n\s*(?=\S)"
+)
+
+
+def finished(text: str) -> list[str]:
+    """The parts that are whole. A table is one part, since half of one cannot be gone on from."""
+    parts, start = [], 0
+    for end in _END.finditer(text):
+        line = text[max(start, text.rfind("\n", 0, end.start()) + 1) :].lstrip()
+        in_table = line.startswith("|") and ("\n" not in end[0] or text[end.end()] == "|")
+        if not in_table:
+            parts.append(text[start : end.end()])
+            start = end.end()
+    return parts
+
+
+def parts_of(text: str) -> list[str]:
+    parts = finished(text)
+    rest = text[sum(map(len, parts)) :]
+    return [*parts, rest] if rest else parts

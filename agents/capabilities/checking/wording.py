@@ -1,0 +1,98 @@
+"""The words round a figure, in English, German, Spanish and French."""
+
+import re
+from decimal import Decimal
+
+
+def _ending(words: str) -> re.Pattern[str]:
+    """One of these words at the end of a text, but for Markdown's marks and an article."""
+    pattern = rf"(?:(?<!\w)(?:{words}))(?:\s(?:an?|the|un|el|los|las|de|les))?[\s*_(+−-]*$"
+    return re.compile(pattern, re.IGNORECASE)
+
+
+CURRENCY_CODES = "(?:USD|GBP|EUR|JPY|CHF|CAD|AUD|NZD|INR|CNY|MXN|BRL|SEK|NOK|DKK|PLN|ZAR)"
+CURRENCY_BEFORE = re.compile(rf"(?:[$£€¥₹₩]|\b{CURRENCY_CODES})\s?[-−]?$")
+UNIT_AFTER = re.compile(
+    r"\s?(?P<percent>[%％]|per\s?cent\b|prozent\b|por\s?ciento\b|pour\s?cent\b)"
+    r"|(?P<cents>p\b|\s?(?:¢|cents?\b|pence\b|centimes\b|c[eé]nt(?:im|av)os\b))"
+    rf"|\s?(?:[$£€¥₹₩円元](?!\d)|(?:{CURRENCY_CODES}|euros?|dollars?|d[oó]lares|pfund)\b)",
+    re.IGNORECASE,
+)
+SCALES = {
+    word: Decimal(10) ** power
+    for power, words in {
+        3: "k thousand tsd tausend mil mille",
+        4: "万",
+        6: "m mn million millions mio millionen millón millones",
+        8: "億 亿",
+        9: "bn billion mrd milliarde milliarden milliard milliards",
+    }.items()
+    for word in words.split()
+}
+SCALE = re.compile(
+    rf"(?!\sm\b(?-i:(?<=m)))\s?({'|'.join(SCALES)})(?![a-zà-ÿ])(?:\.(?=\s?[€£$]))?", re.IGNORECASE
+)
+SPELLED = {
+    word: number
+    for number, word in enumerate(
+        """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+        sixteen seventeen eighteen nineteen twenty""".split(),  # noqa: SIM905
+        2,
+    )
+}
+
+ABOUT = _ending(
+    r"~|≈|about|around|roughly|approx\.?|approximately|some|circa|ca\.?|close to|near|call it"
+    r"|averag\w+|etwa|rund|ungefähr|um die|unos|unas|alrededor|aproximadamente|cerca|en torno a"
+    r"|environ|autour|à peu près|quelque"
+)
+ABOUT_AFTER = re.compile(r"[*_]*(?:-?ish|\s(?:or so|environ|aprox\w*|mark))\b", re.IGNORECASE)
+OVER = _ending(
+    r">|over|above|past|more than|at least|topp(?:ed|ing)|exceed\w*|über|mehr als|gut|mindestens"
+    r"|más|supera\w*|plus|dépass\w*"
+)
+UNDER = _ending(
+    r"<|under|below|less than|fewer than|short of|shy of|nearly|almost|unter|weniger als|knapp"
+    r"|fast|beinahe|casi|menos|presque|près|moins"
+)
+_FILLER = r"(?:\s(?:by|of|um|un|de|about|around|roughly|nearly|almost|just|over|under)){0,3}"
+RISE = re.compile(
+    rf"(?:\b(?:up|rose|grew|increased?|stieg|subió|hausse){_FILLER}[\s*]+|(?<!\w)\+)$", re.I
+)
+FALL = re.compile(
+    rf"(?:\b(?:down|fell|dropped|decreased?|sank|bajó|baisse){_FILLER}[\s*]+|[\s(*][-−])$", re.I
+)
+
+# Days in each unit of time.
+PERIODS = {
+    word: days
+    for days, words in {
+        1: "day days tag tage tagen día días jour jours",
+        7: "week weeks woche wochen semana semanas semaine semaines",
+        30: "month months monat monate monaten mes meses mois",
+        365: "year years jahr jahre jahren año años an ans",
+    }.items()
+    for word in words.split()
+}
+_PERIOD = rf"(?:{'|'.join(PERIODS)}|hours?)\b"
+SOME_ROWS = _ending("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
+# Words that speak of a row without naming it.
+ANOTHER_ROW = re.compile(
+    r"\b(?:next|previous|before|after|following|others?|rest|runner|second|third|behind|ahead|than"
+    r"|rang(?:e|ed|ing)|between|lowest|compared|against|versus|vs|nächst\w*|vor|danach|zweit\w*"
+    r"|dahinter|zwischen|siguiente|anterior|segund[oa]|entre|frente|suivant\w*|veille|lendemain"
+    r"|deuxième|contre)\b",
+    re.IGNORECASE,
+)
+NO_FIGURE = re.compile(
+    r"https?://\S+|\]\([^)\s]*\)|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    r"|\b(?=\d+[a-f]+\d)[0-9a-f]{6,}\b"
+    r"|^[\s>#*]{0,8}\d{1,3}[.)](?=[\s*])|\b\d+(?:st|nd|rd|th|er|re|e|ème|\.?[ºª])(?!\w)"
+    r"|(?:#|\b(?:no\.|nr\.|n\.?[º°]|number|rank(?:ed)?|place|platz|rang|puesto|número|numéro|step"
+    r"|page|p\.|seite|página|kw|version))\s?\d{1,3}(?!\d|[.,]\d)"
+    r"|\b(?:week|woche|kalenderwoche|semana|semaine)\s[0-5]?\d(?!\d|[.,]\d|\s?[%€]|\s[a-z]+s\b)"
+    r"|\b(?:last|past|next|previous|prior|preceding|letzten|vorherigen|vergangenen|nächsten"
+    rf"|últim[oa]s|próxim[oa]s)\s\d+\s{_PERIOD}"
+    rf"|\b\d+(?:-|\s(?:derni[eè]re?s|prochaine?s)\s){_PERIOD}",
+    re.IGNORECASE | re.MULTILINE,
+)

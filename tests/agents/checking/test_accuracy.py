@@ -1,0 +1,25 @@
+"""The figure check on frozen, model-labelled answers. `-s` prints what docs/checking.md reports."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from tests.agents.checking.turns import flagged
+
+FROZEN = json.loads(Path(__file__).with_name("answers.json").read_text())
+
+
+def test_wrong_figures_are_caught_and_right_answers_pass():
+    totals, stopped, named = Counter(), Counter(), Counter()
+    for each in FROZEN["answers"]:
+        results = [(x["name"], x["result"]) for x in FROZEN["turns"][each["turn"]]["calls"]]
+        found = flagged(each["answer"], each["question"], results)
+        label, figure = each["label"], each["figure"] or ""
+        totals[label] += 1
+        stopped[label] += bool(found)
+        named[label] += any(text in figure or figure in text for text in found)
+    for label, total in totals.items():
+        print(f"{label}: {stopped[label]} of {total} flagged, {named[label]} for that figure")
+    assert totals["right"] == totals["wrong"] >= 100
+    assert named["wrong"] >= 0.98 * totals["wrong"]
+    assert stopped["right"] <= 0.02 * totals["right"]
