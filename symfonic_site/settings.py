@@ -9,12 +9,13 @@ import environ
 import limits
 from django.core.exceptions import ImproperlyConfigured
 
+from agents.capabilities.mcp.servers import parse_servers
 from agents.observability.endpoint import traces_endpoint
 from agents.providers.choice import default_model
 from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
 from memory.hygiene import parse_patterns
-from symfonic_site.home import cache, secret
+from symfonic_site.home import cache, home, secret
 from symfonic_site.services import database_url, redis_url
 
 env = environ.Env()
@@ -25,6 +26,7 @@ ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.p
 try:
     SYMFONIC_MODEL = default_model(os.environ)
     SYMFONIC_LINEUP = parse_lineup(os.environ)
+    SYMFONIC_MCP_SERVERS = parse_servers(os.environ)
     SYMFONIC_TRACING = traces_endpoint(os.environ)
     SYMFONIC_PRICES = parse_prices(os.environ.get("SYMFONIC_PRICES") or "{}")
     SYMFONIC_SECRET_PATTERNS = parse_patterns(os.environ, "SYMFONIC_SECRET_PATTERNS")
@@ -33,6 +35,7 @@ except ValueError as error:
     raise ImproperlyConfigured(str(error)) from error
 SYMFONIC_CALLBACKS = os.environ.get("SYMFONIC_CALLBACKS", "").replace(",", " ").split()
 SYMFONIC_TELEMETRY = os.environ.get("SYMFONIC_TELEMETRY", "").strip()
+SYMFONIC_MCP_RECORDS = home() / "mcp"
 SYMFONIC_MODEL_CACHE = cache() / "models"
 SYMFONIC_EMBEDDER: str = env.str("SYMFONIC_EMBEDDER", "").strip() or "local"
 SYMFONIC_EMBEDDER_BASE_URL: str = env.str("SYMFONIC_EMBEDDER_BASE_URL", "").strip()

@@ -1,0 +1,1 @@
+"""Tools from MCP servers. Settings import `servers`, so nothing is loaded here."""

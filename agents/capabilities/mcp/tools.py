@@ -1,0 +1,84 @@
+"""`McpTools`: one server's tools. A write needs approval, and a result is untrusted text."""
+
+import json
+import logging
+from copy import copy
+from functools import partial
+from typing import Any
+
+from agents.capabilities.mcp.arguments import RemoteSignature
+from agents.capabilities.mcp.connection import Connection, NotCalled
+from agents.capabilities.mcp.listing import Offer, prefix_of
+from agents.capabilities.mcp.results import text_of
+from agents.capabilities.mcp.session import Unanswered
+from agents.kernel.errors import ToolError
+from agents.kernel.messages import Context, Message, ToolMessage
+from agents.kernel.pauses import Change, Preview
+from agents.kernel.phases import Capability, Turn
+from agents.kernel.provider import Request
+from agents.kernel.tools import Tool
+
+logger = logging.getLogger(__name__)
+
+
+class McpTools(Capability):
+    def __init__(self, connection: Connection) -> None:
+        self.connection, self.server = connection, connection.server
+        offers = connection.offers()
+        self.is_missing = offers is None
+        self.tools = [self._tool(offer) for offer in offers or ()]
+
+    def for_child(self) -> "McpTools":
+        """A child may write only with the tools that it was given itself."""
+        reading = copy(self)
+        reading.tools = [tool for tool in self.tools if tool.effect == "read"]
+        return reading
+
+    def assemble_prompt(self, turn: Turn) -> None:
+        if self.is_missing:
+            turn.report("mcp_unavailable", server=self.server.name)
+
+    def pre_model(self, turn: Turn, request: Request) -> Request:
+        """Marked only on the way out, so that other capabilities and the log get plain results."""
+        return request.model_copy(update={"messages": tuple(map(self._marked, request.messages))})
+
+    def _marked(self, message: Message) -> Message:
+        prefix = prefix_of(self.server)
+        if not isinstance(message, ToolMessage) or not message.tool_name.startswith(prefix):
+            return message
+        result = Context(kind="tool_result", text=message.content)
+        return message.model_copy(update={"content": result.marked()})
+
+    def _tool(self, offer: Offer) -> Tool:
+        writes = offer.spec.writes
+        return Tool(
+            function=partial(self._call, offer),
+            signature=RemoteSignature(offer),
+            spec=offer.spec,
+            scope="admin" if self.server.role == "admin" else "internal",
+            effect="external" if writes else "read",
+            approval=partial(self._preview, offer) if writes else False,
+        )
+
+    def _preview(self, offer: Offer, arguments: dict[str, Any]) -> Preview:
+        """Every argument, whole: only the server knows which of them matter."""
+        changes = tuple(
+            Change(label=name, before=None, after=json.dumps(value, ensure_ascii=False))
+            for name, value in arguments.items()
+        )
+        return Preview(summary=f"Run {offer.name} on {self.server.name}", changes=changes)
+
+    def _call(self, offer: Offer, arguments: dict[str, Any]) -> str:
+        name = self.server.name
+        try:
+            result = self.connection.call(offer.name, arguments)
+        except Unanswered as error:
+            logger.warning("The MCP server %s failed %r: %s", name, offer.name, error)
+            if isinstance(error, NotCalled):
+                raise ToolError(f"The server {name} is down, so nothing was done.") from None
+            doubt = " The outcome is unknown. Check whether it happened before trying again."
+            words = f"The server {name} gave no usable answer.{doubt * offer.spec.writes}"
+            raise ToolError(words) from None
+        if result.is_error:
+            raise ToolError(text_of(result), display=f"The server {name} reported an error.")
+        return text_of(result)
