@@ -4,7 +4,10 @@ from agents.kernel.agent import Agent
 from agents.kernel.errors import OutputError, ProviderError, ToolError, TurnError
 from agents.kernel.events import (
     ActivationEvent,
+    ChildEvent,
+    CompactionEvent,
     ExtensionEvent,
+    FeedbackEvent,
     GraphEdgeCreatedEvent,
     GraphNodeCreatedEvent,
     MemoryExtractedEvent,
@@ -19,24 +22,44 @@ from agents.kernel.events import (
     ToolResultEvent,
     UsageEvent,
 )
-from agents.kernel.messages import AssistantMessage, Chart, Context, Series, UserMessage
+from agents.kernel.messages import AssistantMessage, Attachment, Chart, Context, Series, UserMessage
 from agents.kernel.pauses import Change, Preview
-from agents.kernel.phases import Ask, Attach, Capability, Halt, Revise, Rewrite, Skip, Turn
-from agents.kernel.results import ResponseCompleteEvent, Result, StreamChunk
+from agents.kernel.phases import (
+    Arrange,
+    Ask,
+    Attach,
+    Capability,
+    Compact,
+    Delegate,
+    Halt,
+    Revise,
+    Rewrite,
+    Skip,
+    Turn,
+)
+from agents.kernel.results import ChildRun, ResponseCompleteEvent, Result, StreamChunk
 from agents.kernel.signatures import Given
 from agents.kernel.tools import Tool, ToolOutput, tool
 
 __all__ = [
     "ActivationEvent",
     "Agent",
+    "Arrange",
     "Ask",
     "AssistantMessage",
     "Attach",
+    "Attachment",
     "Capability",
     "Change",
     "Chart",
+    "ChildEvent",
+    "ChildRun",
+    "Compact",
+    "CompactionEvent",
     "Context",
+    "Delegate",
     "ExtensionEvent",
+    "FeedbackEvent",
     "Given",
     "GraphEdgeCreatedEvent",
     "GraphNodeCreatedEvent",

@@ -7,15 +7,23 @@ from uuid import UUID
 
 from django.conf import settings
 
+from agents.capabilities.checking import Checking
 from agents.capabilities.clock import Clock
+from agents.capabilities.delegation import Child, Delegation
+from agents.capabilities.governance import Guardrail
+from agents.capabilities.history import History
 from agents.capabilities.memory import Remembering
 from agents.capabilities.memory.filters import Filtered
+from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
 from agents.completer import completer_for
+from agents.connecting import connected
 from agents.gateway import gateway
+from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope
+from agents.prompts.sources import block_sources, onboarding_source, profile_source
 from memory.extraction import LABELS
 from tenants.errors import Invalid
 from tenants.models import Role, Tenant
@@ -53,12 +61,15 @@ class Domain:
         profile: The fields of a person's profile, each with words that point to it.
         phases: Keyword arguments for phases of consolidation, by their names.
         memory: Arguments of `Remembering`, in place of the defaults and the operator's modes.
+            Likewise `history` of `History`, `checking` of `Checking`, `governance` of `governed`.
+        onboarding: What the agent should come to know, by the label of the fact that tells it.
+        sources: Further texts for the prompt. With recalled context, they share `prompt_budget`.
     """
 
     name: str
     title: str
     persona: Callable[[Tenant], str]
-    guardrails: Sequence[str] = ()
+    guardrails: Sequence[str | Guardrail] = ()
     tools: Sequence[Tool] = ()
     capabilities: Callable[[Scope], Sequence[Capability]] = lambda scope: ()
     suggestions: Callable[[Scope], Sequence[str]] = lambda scope: ()
@@ -68,6 +79,13 @@ class Domain:
     memory: Mapping[str, Any] = field(default_factory=dict)
     profile: Mapping[str, Sequence[str]] = field(default_factory=lambda: PROFILE_SCHEMA)
     phases: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    children: Callable[[Scope], Sequence[Child]] = lambda scope: ()
+    onboarding: Mapping[str, str] = field(default_factory=dict)
+    sources: Callable[[Scope], Sequence[Source]] = lambda scope: ()
+    prompt_budget: int = 12_000
+    history: Mapping[str, Any] = field(default_factory=dict)
+    checking: Mapping[str, Any] = field(default_factory=dict)
+    governance: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def all_labels(self) -> dict[str, str]:
@@ -92,27 +110,58 @@ class Domain:
 
     def agent(self, scope: Scope, *, conversation_id: UUID, run_id: UUID) -> Agent:
         """An agent for one run of one person. Tools get the scope as `Given[Scope]`."""
-        rules = "\n".join(f"- {rule}" for rule in self.guardrails)
+        completer = completer_for(scope, run_id=run_id)
         remembering = Remembering(
             scope,
             thread=str(conversation_id),
             turn_id=run_id,
-            completer=completer_for(scope, run_id=run_id),
+            completer=completer,
             labels=self.all_labels,
             shared_labels=self.shared_labels,
             **self._memory_options(),
         )
-        skills = FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING)
+        history = {"strategy": settings.SYMFONIC_HISTORY, "completer": completer, **self.history}
+        capabilities = [
+            History(**history),
+            Clock(scope.tenant.zone),
+            remembering,
+            FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
+            *self.capabilities(scope),
+            *connected(scope),
+            Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
+            Checking(**self._checking_options()),
+            Prompting(self._sources(scope), budget=self.prompt_budget),
+        ]
+        governance = {"guardrails": self.guardrails, **self.governance}
         provider = gateway(scope, run_id=run_id)
         return Agent(
             Filtered(provider) if remembering.inline_extraction else provider,
             self.tools,
-            [Clock(scope.tenant.zone), remembering, skills, *self.capabilities(scope)],
-            instructions=f"{self.persona(scope.tenant)}\n\n{rules}".strip(),
+            govern(scope, capabilities, run_id=run_id, **governance),
+            name=self.name,
+            instructions=self.persona(scope.tenant),
             given=[scope],
             tool_scope=TOOL_SCOPES[scope.role],
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
+
+    def _sources(self, scope: Scope) -> list[Source]:
+        if settings.SYMFONIC_MODEL == "offline":  # It follows no instructions.
+            return []
+        return [
+            profile_source(self.profile),
+            *self.sources(scope),
+            *block_sources(scope),
+            onboarding_source(scope, self.onboarding),
+        ]
+
+    def _checking_options(self) -> dict[str, Any]:
+        options = {"figures": "off", "fabrication": "observe", **self.checking}
+        if settings.SYMFONIC_MODEL == "offline":
+            # It prints results as they are, and cannot revise. Its figures still get their links.
+            figures = "off" if options["figures"] == "off" else "observe"
+            options |= {"figures": figures, "fabrication": "off"}
+        return options
 
     def _memory_options(self) -> dict[str, Any]:
         options = {

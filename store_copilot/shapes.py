@@ -1,5 +1,6 @@
 """Results as JSON, the same for a model and for the API. Money is a decimal string."""
 
+from decimal import Decimal
 from typing import Any
 
 from store_copilot.analytics import Point, Seller, StockItem, Totals, Window
@@ -10,6 +11,10 @@ Json = dict[str, Any]
 
 def text_or_none(number: object) -> str | None:
     return None if number is None else str(number)
+
+
+def percent_of(part: Decimal, whole: Decimal) -> str | None:
+    return str(round(part / whole * 100, 1) + 0) if whole > 0 else None
 
 
 def window_json(window: Window) -> Json:

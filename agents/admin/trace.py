@@ -27,6 +27,7 @@ class Moment:
     pairs: list[tuple[str, str]] = field(default_factory=list)
     blocks: list[tuple[str, str]] = field(default_factory=list)
     memories: list[tuple[str, str, str]] = field(default_factory=list)
+    depth: int = 0  # Of the child that it comes from.
 
 
 def timeline(run: Run) -> list[tuple[datetime, Moment]]:
@@ -36,8 +37,8 @@ def timeline(run: Run) -> list[tuple[datetime, Moment]]:
     calls: dict[str, ToolCall] = {}
     moments = []
     for entry in log:
-        if isinstance(entry.event, e.MessageEndEvent):
-            calls |= {call.id: call for call in entry.event.message.tool_calls}
+        if isinstance(reply := e.innermost(entry.event), e.MessageEndEvent):
+            calls |= {call.id: call for call in reply.message.tool_calls}
         if moment := _moment(entry.event, calls, scores):
             if entry.altered:
                 moment.pairs.append(("Not shown", "Memories that are forgotten or out of use"))
@@ -55,6 +56,14 @@ def timeline(run: Run) -> list[tuple[datetime, Moment]]:
 def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]) -> Moment | None:
     """None for the pieces of a stream, which the message's end holds whole."""
     match event:
+        case e.ChildEvent():
+            if moment := _moment(event.event, calls, scores):
+                moment.title, moment.depth = f"{event.agent}: {moment.title}", moment.depth + 1
+            return moment
+        case e.CompactionEvent():
+            return Moment("Compacted", event.summary, pairs=[("Turns kept", str(event.kept_turns))])
+        case e.FeedbackEvent():
+            return Moment("Sent back", event.text, "warning")
         case e.UserMessageEvent():
             return Moment("Message", event.text, "success")
         case e.ContextEvent(context=context):

@@ -3,6 +3,7 @@ from django.urls import path
 from agents.api import chats, turns
 from agents.consolidating import api as consolidation
 from agents.inbox import api as inbox
+from agents.prompts import api as blocks
 from agents.spend import api as spend
 from tenants.api import audit
 
@@ -21,6 +22,8 @@ urlpatterns = [
     path("memory/reports/<uuid:report_id>", consolidation.ReportDetail.as_view()),
     path("memory/reports/<uuid:report_id>/changes", consolidation.Changes.as_view()),
     path("memory/reports/<uuid:report_id>/undo", consolidation.Undo.as_view()),
+    path("admin/prompt-blocks", blocks.Blocks.as_view()),
+    path("admin/prompt-blocks/<slug:block_name>", blocks.Block.as_view()),
     path("admin/audit", audit.Entries.as_view()),
     path("admin/audit/export", audit.Export.as_view()),
     path("admin/tenants/<slug:slug>/budget", spend.Limits.as_view()),

@@ -36,6 +36,9 @@ class FollowingSkills(Capability):
         self.forcing = forcing
         self.limit = limit
 
+    def for_child(self) -> None:
+        """A skill is for what a person asked, and may force a tool that a child does not have."""
+
     def assemble_prompt(self, turn: Turn) -> Attach:
         # Not caught: a skill's preconditions are guards, and a turn must not go on without them.
         skills = matching_skills(self.scope, turn.text[:QUERY_LIMIT], self.limit)
@@ -44,7 +47,7 @@ class FollowingSkills(Capability):
         words = {str(skill.pk): words_of(self.scope, skill) for skill in skills}
         return Attach(
             [
-                Context(kind="skill", text=text, ref=ref, trusted=True)
+                Context(kind="skill", text=text, ref=ref, trusted=True, pinned=True)
                 for ref, text in words.items()
             ],
             [
@@ -106,4 +109,4 @@ class FollowingSkills(Capability):
 
 
 def _is_typed(message: object) -> bool:
-    return isinstance(message, UserMessage) and bool(message.text)
+    return isinstance(message, UserMessage) and message.is_said

@@ -23,6 +23,14 @@ class UserMessageEvent(Frozen):
     attachments: tuple[Attachment, ...] = ()
 
 
+class CompactionEvent(Frozen):
+    """From here on, the model is shown `summary` in place of all but the latest earlier turns."""
+
+    type: Literal["compaction"] = "compaction"
+    kept_turns: int
+    summary: str = ""
+
+
 class ContextEvent(Frozen):
     """Prompt assembly is over, and this is what rides with the person's message."""
 
@@ -191,6 +199,7 @@ Learning = MemoryExtractedEvent | GraphNodeCreatedEvent | GraphEdgeCreatedEvent
 Delta = TextDeltaEvent | ThinkingDeltaEvent | ToolCallDeltaEvent
 Event = (
     UserMessageEvent
+    | CompactionEvent
     | ContextEvent
     | ActivationEvent
     | MessageStartEvent

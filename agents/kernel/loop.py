@@ -13,8 +13,8 @@ from agents.kernel import events as e
 from agents.kernel.children import run_child
 from agents.kernel.journal import Journal
 from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
-from agents.kernel.pauses import Pause
-from agents.kernel.phases import Arrange, Ask, Attach, Halt, Rewrite, Skip, Turn
+from agents.kernel.pauses import Pause, Preview
+from agents.kernel.phases import Arrange, Ask, Attach, Compact, Halt, Rewrite, Skip, Turn
 from agents.kernel.provider import Request
 from agents.kernel.results import Result
 from agents.kernel.signals import Observers
@@ -52,15 +52,17 @@ class Loop:
         return state.result() if state.pause else (yield from self.finalize())
 
     def assemble_prompt(self) -> Recorded:
-        whole = Attach()
+        whole, recorded = Attach(), list[e.Event]()
         with self.phase("assemble_prompt"):
             for capability in self.agent.capabilities:
                 match capability.assemble_prompt(replace(self.turn, attached=whole)):
+                    case Compact(kept, summary):
+                        recorded += self.record(e.CompactionEvent(kept_turns=kept, summary=summary))
                     case Arrange() as arranged:
                         whole = arranged
                     case Attach(context, events):
                         whole = Attach([*whole.context, *context], [*whole.events, *events])
-        return self.record(*whole.events, e.ContextEvent(context=tuple(whole.context)))
+        return recorded + self.record(*whole.events, e.ContextEvent(context=tuple(whole.context)))
 
     def call_model(self) -> Steps[None]:
         if self.state.rounds >= self.agent.max_rounds:
@@ -145,6 +147,8 @@ class Loop:
                         call = call.model_copy(update={"arguments": arguments})
                     case Ask(question, options) if not approved:
                         return Pause.asking(call, question, options)
+                    case Preview() as preview if not approved and not tool.approval:
+                        return Pause.approving(call, preview)
         return tool.pause_for(call, self.agent.given) if tool.approval and not approved else call
 
     def run_tool(self, tool: Tool, call: ToolCall) -> Steps[None]:
@@ -216,5 +220,6 @@ class Loop:
             state.rounds,
             events,
             self.agent.tools,
+            self.agent.system,
             _notify=self.reports.append,
         )

@@ -63,6 +63,7 @@ class Attachment(Frozen):
     name: str
     media_type: str
     data: str = Field(default="", repr=False)  # Base64.
+    pages: int = 1  # Of a PDF, for estimates of its tokens.
     ref: str | None = None
 
 
@@ -71,6 +72,11 @@ class UserMessage(Frozen):
     text: str
     context: tuple[Context, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def is_said(self) -> bool:
+        """Otherwise it is the application's, such as feedback or a summary, and opens no turn."""
+        return bool(self.text or self.attachments)
 
     def for_model(self) -> str:
         parts = [*(item.marked() for item in self.context), defused(self.text)]

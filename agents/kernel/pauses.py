@@ -36,6 +36,17 @@ class Pause(Frozen):
     agent: str = ""  # The child that asks, if one does.
 
     @classmethod
+    def approving(cls, call: ToolCall, preview: Preview) -> "Pause":
+        return cls(
+            kind="approval",
+            tool_call_id=call.id,
+            tool_name=call.name,
+            arguments=call.arguments if preview.arguments is None else preview.arguments,
+            summary=preview.summary,
+            changes=preview.changes,
+        )
+
+    @classmethod
     def asking(cls, call: ToolCall, question: str, options: tuple[str, ...]) -> "Pause":
         return cls(
             kind="question",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents.kernel.events import ActivationEvent, Event, ExtensionEvent
 from agents.kernel.messages import AssistantMessage, Context, Message, ToolCall, ToolMessage
+from agents.kernel.pauses import Preview
 from agents.kernel.provider import Piece, Request
 from agents.kernel.results import Result
 from agents.kernel.tools import Tool
@@ -31,12 +32,21 @@ class Arrange(Attach):
 
 
 @dataclass(frozen=True)
+class Compact:
+    """Keep only this many earlier turns, each whole. `summary` stands for the rest."""
+
+    kept_turns: int
+    summary: str = ""
+
+
+@dataclass(frozen=True)
 class Turn:
     """What a hook may know: the person's words, and the conversation up to now.
 
     Attributes:
         events: This turn's, so far. A hook that must remember reads them: they outlive a crash.
         tools: All that the agent has, whether or not a request offers them.
+        system: The agent's system prompt.
         attached: During prompt assembly, what earlier capabilities attached.
     """
 
@@ -45,6 +55,7 @@ class Turn:
     rounds: int
     events: tuple[Event, ...] = ()
     tools: Mapping[str, Tool] = field(default_factory=dict)
+    system: str = ""
     attached: Attach = Attach()
     _notify: Callable[[Notice], object] = field(default=lambda notice: None, repr=False)
 
@@ -120,7 +131,7 @@ class Capability:
         """What a child agent gets of this one. Its message is a model's words, not a person's."""
         return self
 
-    def assemble_prompt(self, turn: Turn) -> Attach | None:
+    def assemble_prompt(self, turn: Turn) -> Attach | Compact | None:
         return None
 
     def pre_model(self, turn: Turn, request: Request) -> Request | Halt | None:
@@ -133,7 +144,8 @@ class Capability:
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
         return None
 
-    def pre_tool(self, turn: Turn, call: ToolCall) -> Rewrite | Skip | Ask | None:
+    def pre_tool(self, turn: Turn, call: ToolCall) -> Rewrite | Skip | Ask | Preview | None:
+        """A `Preview` asks for approval of this call, though its tool needs none."""
         return None
 
     def delegate(self, turn: Turn, call: ToolCall, parent: "Agent") -> Delegate | None:

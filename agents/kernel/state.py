@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from agents.kernel import events as e
+from agents.kernel.history import compacted
 from agents.kernel.messages import (
     AssistantMessage,
     Context,
@@ -27,6 +28,7 @@ CHILD_STOPPED = "The turn ended before this agent gave its answer."
 class State:
     def __init__(self, events: Iterable[e.Event] = (), history: Sequence[Message] = ()) -> None:
         self.history = tuple(history)
+        self.earlier = self.history  # What is left of it after compaction.
         self.events: list[e.Event] = []
         self.text = ""
         self.added: list[Message] = []  # This turn's messages.
@@ -55,6 +57,8 @@ class State:
             case e.UserMessageEvent():
                 self.text = event.text
                 self.added.append(UserMessage(text=event.text, attachments=event.attachments))
+            case e.CompactionEvent():
+                self.earlier = compacted(self.earlier, event.kept_turns, event.summary)
             case e.ContextEvent():
                 self.added[0] = self.added[0].model_copy(update={"context": event.context})
                 self.assembled = True
@@ -103,7 +107,7 @@ class State:
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (*self.history, *self.added)
+        return (*self.earlier, *self.added)
 
     @property
     def answer(self) -> AssistantMessage | None:

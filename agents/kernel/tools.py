@@ -57,14 +57,7 @@ class Tool:
         else:
             self.signature.bind(call, given)
             preview = Preview(summary=f"Run {self.name} with {to_json(call.arguments).decode()}")
-        return Pause(
-            kind="approval",
-            tool_call_id=call.id,
-            tool_name=self.name,
-            arguments=call.arguments if preview.arguments is None else preview.arguments,
-            summary=preview.summary,
-            changes=preview.changes,
-        )
+        return Pause.approving(call, preview)
 
     def run(self, call: ToolCall, given: Sequence[object]) -> ToolMessage:
         """Run a call. Whatever goes wrong in it is raised as a `ToolError`."""

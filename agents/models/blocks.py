@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from django.db import models
 from django.utils import timezone
 
@@ -9,6 +11,7 @@ from tenants.privacy import Privacy
 class PromptBlock(TenantModel):
     """One version of a named part of a tenant's system prompt. The highest version is in use."""
 
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     name = models.SlugField(max_length=40, db_index=False)
     version = models.PositiveIntegerField()
     text = models.TextField(blank=True)  # Empty takes the block out of the prompt.

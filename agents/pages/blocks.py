@@ -9,8 +9,9 @@ from typing import Literal
 from django.template.loader import render_to_string
 
 from agents.kernel.events import ToolResultEvent
-from agents.kernel.messages import Chart, ToolCall
+from agents.kernel.messages import Attachment, Chart, ToolCall
 from agents.kernel.pauses import Pause, Resolution
+from agents.pages.figures import Figure, anchor_of, linked
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Block:
 @dataclass(frozen=True)
 class Said(Block):
     text: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,24 @@ class Thinking(Block):
 @dataclass(frozen=True)
 class Answer(Block):
     text: str
+    figures: tuple[Figure, ...] = ()
+
+    @property
+    def prose(self) -> str:
+        return linked(self.text, self.figures)
+
+
+@dataclass(frozen=True)
+class Compacted(Block):
+    summary: str
+
+
+@dataclass(frozen=True)
+class Delegated(Block):
+    """A child's turn."""
+
+    agent: str
+    parts: tuple[Block, ...]
 
 
 @dataclass(frozen=True)
@@ -66,6 +86,10 @@ class Tool(Block):
     state: Literal["running", "waiting", "done", "error", "skipped"] = "running"
     result: ToolResultEvent | None = None
     repeated: bool = False  # An answer holds the result's display, word for word.
+
+    @property
+    def anchor(self) -> str:
+        return anchor_of(self.call.id)
 
     @property
     def label(self) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from agents.capabilities.checking.capability import CHECKED
 from agents.kernel import events as e
 from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.models import WORKING, Run, Status
 from agents.pages import blocks as b
+from agents.pages.figures import Figure
 from agents.runs.log import scope_of
 from tenants import budgets
 from tenants.scope import scoped
@@ -23,13 +25,27 @@ class Turn:
         self._ended_by_pause = False
         self._facts: list[b.Mention] = []
         self._entities: list[b.Mention] = []
+        self._figures: tuple[Figure, ...] = ()  # Of the message that ends next.
+        self._child: tuple[str, Turn] | None = None  # It answers the first open call.
         for event in events:
             self.apply(event)
 
     def apply(self, event: e.Event) -> None:
         match event:
             case e.UserMessageEvent():
-                self._put(b.Said("said", event.text))
+                self._put(b.Said("said", event.text, event.attachments))
+            case e.CompactionEvent():
+                self._put(b.Compacted("compacted", event.summary))
+            case e.ExtensionEvent() if event.name == CHECKED:
+                self._figures = tuple(map(Figure.of, event.payload["figures"]))
+            case e.ChildEvent():
+                self._child = self._child or (event.agent, Turn(self.run))
+                self._pass_down(event.event)
+            case e.PauseEvent() | e.ResumeEvent() if self._child:
+                self._pass_down(event)
+                waits = isinstance(event, e.PauseEvent)
+                self._put(replace(self._open[0], state="waiting" if waits else "running"))
+                self._ended_by_pause = self._child[1]._ended_by_pause
             case e.ActivationEvent():
                 earlier = self._blocks.get("recalled")
                 memories = earlier.memories if isinstance(earlier, b.Recalled) else ()
@@ -42,6 +58,7 @@ class Turn:
                 self._entities.append(b.Mention(event.node_id, event.node_label))
             case e.MessageStartEvent() | e.MessageDiscardedEvent():
                 self._draft, self._ended_by_pause = AssistantMessage(), False
+                self._figures = ()
             case e.TextDeltaEvent():
                 self._extend(text=self._draft.text + event.text)
             case e.ThinkingDeltaEvent():
@@ -67,10 +84,10 @@ class Turn:
     def blocks(self) -> list[b.Block]:
         """The turn as it stands. For a paused run, this reads the database."""
         blocks = dict(self._blocks)
-        if self._request and self.run.status == Status.PAUSED:
+        if self.run.status == Status.PAUSED and self._open:
             with scoped(scope_of(self.run)):
                 token = self.run.pauses.get(sequence=self.run.last_sequence).token
-            blocks[self._request.key] = replace(self._request, token=token)
+            blocks = {key: _answerable(block, token) for key, block in blocks.items()}
         draft = self._parts(self._draft)
         if self.run.status in WORKING:
             return [*blocks.values(), *draft, b.Working("working")]
@@ -81,6 +98,13 @@ class Turn:
     def _put(self, *blocks: b.Block) -> None:
         self._blocks |= {block.key: block for block in blocks}
 
+    def _pass_down(self, event: e.Event) -> None:
+        assert self._child
+        agent, child = self._child
+        child.apply(event)
+        parts = [x for x in child._blocks.values() if not isinstance(x, b.Said | b.Thinking)]
+        self._put(b.Delegated(f"{self._open[0].key}.child", agent, tuple(parts)))
+
     def _extend(self, **fields: object) -> None:
         self._draft = self._draft.model_copy(update=fields)
 
@@ -89,7 +113,7 @@ class Turn:
         if message.thinking.strip():
             parts.append(b.Thinking(f"{place}.thinking", message.thinking))
         if message.text.strip():
-            parts.append(b.Answer(f"{place}.answer", message.text))
+            parts.append(b.Answer(f"{place}.answer", message.text, self._figures))
         calls = enumerate(message.tool_calls)
         return [*parts, *(b.Tool(f"{place}.tool{index}", call) for index, call in calls)]
 
@@ -102,11 +126,11 @@ class Turn:
         self._put(*parts)
         self._open = [part for part in parts if isinstance(part, b.Tool)]
         self._messages.append(message)
-        self._draft = AssistantMessage()
+        self._draft, self._figures = AssistantMessage(), ()
 
     def _end_call(self, result: e.ToolResultEvent) -> None:
         tool, request = replace(self._open.pop(0), result=result), self._request
-        self._request = None
+        self._request = self._child = None
         if not result.is_error:
             self._put(replace(tool, state="done"))
         elif request and self._ended_by_pause:
@@ -132,3 +156,11 @@ class Turn:
             if not any(message.text.strip() for message in self._messages):
                 return [b.Ending("ending", "silent")]
         return []
+
+
+def _answerable(block: b.Block, token: str) -> b.Block:
+    """The open request gets the token, however deep the child is that made it."""
+    if isinstance(block, b.Delegated):
+        return replace(block, parts=tuple(_answerable(part, token) for part in block.parts))
+    is_open = isinstance(block, b.Request) and block.resolution is None
+    return replace(block, token=token) if is_open else block  # type: ignore[call-arg]

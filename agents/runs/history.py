@@ -1,12 +1,16 @@
 """What the model is shown of a conversation, rebuilt from its runs' logs."""
 
 import hashlib
+import json
+
+from django.db.models import OuterRef, Subquery
 
 from agents.kernel.agent import Agent
-from agents.kernel.events import Event, MessageEndEvent
+from agents.kernel.events import ChildEvent, Event, MessageEndEvent
+from agents.kernel.history import without_native
 from agents.kernel.messages import Message
 from agents.kernel.state import State
-from agents.models import Run
+from agents.models import Run, RunEvent
 from agents.runs.log import read_logs, scope_of
 from tenants.scope import scoped
 
@@ -19,26 +23,39 @@ def prefix_of(agent: Agent) -> str:
 def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     """The messages of the earlier runs, and this run's events.
 
-    A provider's thinking blocks are bound to all that came before them. So they are dropped from
-    where that has changed: a memory was forgotten, or the system prompt or the tools differ.
+    A provider's thinking blocks are bound to all that came before them. So they are dropped up to
+    the last run whose system prompt or tools differ, and from where a memory was forgotten.
     """
     with scoped(scope_of(run)):
-        earlier = run.conversation.runs.exclude(pk=run.pk).order_by("created_at")
-        runs = [*earlier, run]
-        logs = read_logs(runs)
+        runs = [*_still_shown(run), run]
+        logs = read_logs(runs, files=True)
+    changed = max((at for at, x in enumerate(runs) if x.prefix not in ("", prefix)), default=-1)
     history: list[Message] = []
     events: list[Event] = []
-    intact = True
-    for each in runs:
+    whole = True
+    for at, each in enumerate(runs):
         log = logs[each.pk]
-        intact = intact and each.prefix in ("", prefix) and not any(x.altered for x in log)
-        events = [entry.event if intact else _without_native(entry.event) for entry in log]
+        whole = whole and not any(entry.altered for entry in log)
+        events = [x.event if whole and at > changed else _without_native(x.event) for x in log]
         if each is not run:
-            history += State(events).result().messages
+            history = list(State(events, history).result().messages)
     return history, events
 
 
+def _still_shown(run: Run) -> list[Run]:
+    """The earlier runs, but for those that the latest compaction among them left out."""
+    earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
+    cuts = RunEvent.objects.filter(run=OuterRef("pk"), type="compaction").order_by("-sequence")
+    cut = earlier.annotate(cut=Subquery(cuts.values("data")[:1])).filter(cut__isnull=False).first()
+    if cut is None:
+        return list(earlier)[::-1]
+    kept = earlier.filter(created_at__lt=cut.created_at)[: json.loads(cut.cut)["kept_turns"]]
+    return [*earlier.filter(created_at__gte=cut.created_at), *kept][::-1]
+
+
 def _without_native(event: Event) -> Event:
-    if not isinstance(event, MessageEndEvent):
-        return event
-    return event.model_copy(update={"message": event.message.model_copy(update={"native": None})})
+    if isinstance(event, ChildEvent):
+        return event.model_copy(update={"event": _without_native(event.event)})
+    if isinstance(event, MessageEndEvent):
+        return event.model_copy(update={"message": without_native(event.message)})
+    return event

@@ -16,6 +16,7 @@ export class Transcript {
     element.addEventListener("click", ({ target }) => {
       if (target.closest("summary") && !this.workingRun) this.#following = false;
     });
+    element.addEventListener("click", (event) => this.#showSource(event));
     const resizes = new ResizeObserver(() => (this.#following ? this.follow() : this.#scrolled()));
     resizes.observe(element);
     resizes.observe(scroller);
@@ -59,6 +60,20 @@ export class Transcript {
         block.dataset.version = changed[key].version;
       }
     });
+  }
+
+  // Some servers give calls the same ids in each turn, so it is the last one above the figure.
+  #showSource(event) {
+    const figure = event.target.closest("a.figure[href^='#']");
+    if (!figure) return;
+    event.preventDefault();
+    const above = (call) => call.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const call = [...this.element.querySelectorAll(`[id='${figure.hash.slice(1)}']`)].findLast(above);
+    if (!call) return;
+    this.#following = false;
+    call.open = true;
+    call.querySelector("summary").focus({ preventScroll: true });
+    call.scrollIntoView({ block: "nearest" });
   }
 
   #scrolled() {

@@ -7,7 +7,7 @@ from agents import Given, ToolError, ToolOutput, tool
 from store_copilot.analytics import Totals, format_quantity
 from store_copilot.analytics.sales import best_sellers, percent_change, totals
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, seller_json, totals_json
+from store_copilot.shapes import Json, percent_of, seller_json, totals_json
 from store_copilot.tools.markdown import counted, escape, paragraphs, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
@@ -39,7 +39,9 @@ def top_sellers(
     if not report.totals.lines:
         return report.no_sales()
     sellers = best_sellers(scope, report.window, by, limit)
-    data = report.data(by=by, top_sellers=[seller_json(seller) for seller in sellers])
+    total = report.totals.revenue
+    listed = [seller_json(x) | {"share_percent": percent_of(x.revenue, total)} for x in sellers]
+    data = report.data(by=by, top_sellers=listed, shop_revenue=str(total))
     if not sellers:
         return ToolOutput(data, f"No product had any {by} {report.when}, net of refunds.")
     rows = [
@@ -94,11 +96,17 @@ def _volume(report: Report, now: Totals) -> str:
 
 def _against_previous(report: Report) -> tuple[Json, str | None]:
     before = totals(report.scope, report.window.previous, report.of)
-    change = percent_change(report.totals, before, report.period)
+    now = report.totals
+    change = percent_change(now, before, report.period)
     if change is None or report.window.end > report.scope.tenant.today():
         return {}, None
     moved = f"{'up' if change > 0 else 'down'} {abs(change):,}% on" if change else "level with"
     return (
-        {"previous": totals_json(before), "revenue_change_percent": str(change)},
+        {
+            "previous": totals_json(before),
+            "revenue_change": str(now.revenue - before.revenue),
+            "revenue_change_percent": str(change),
+            "units_change_percent": percent_of(now.units - before.units, before.units),
+        },
         f"Revenue is {moved} {before.window.label} ({report.money(before.revenue)}).",
     )

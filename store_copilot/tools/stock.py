@@ -63,6 +63,7 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
         "category": category,
         "low_stock": [item_json(item) for item in shown],
         "products_low": len(report.low),
+        "products_sold_out": sum(not item.stock for item in report.low),
         "products_with_known_stock": report.counted,
         "products_with_unknown_stock": report.unknown,
     }

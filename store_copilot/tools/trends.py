@@ -5,6 +5,7 @@ from datetime import date
 
 from agents import Chart, Given, Series, ToolOutput, tool
 from store_copilot.analytics import Point, Window, format_quantity
+from store_copilot.analytics.figures import rounded
 from store_copilot.analytics.sales import trend
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, point_json, totals_json
@@ -80,7 +81,9 @@ def sales_chart(
 
 def _data(report: Report, points: Sequence[Point]) -> Json:
     listed = [point_json(point) for point in points]
-    return report.data(**totals_json(report.totals), grain=report.covered.grain, trend=listed)
+    daily = rounded(report.totals.revenue / report.covered.days, report.scope.tenant.currency)
+    totals = totals_json(report.totals) | {"revenue_per_day": str(daily)}
+    return report.data(**totals, grain=report.covered.grain, trend=listed)
 
 
 def _name(point: Point) -> str:

@@ -135,4 +135,6 @@ def update_stock(
     )
     if item.stock and item.is_low:
         display += f" That is low: the reorder level is {item.reorder_level:,}."
-    return ToolOutput(item_json(item) | {"stock_before": json_quantity(movement.before)}, display)
+    moved = None if movement.before is None else movement.after - movement.before
+    data = {"stock_before": json_quantity(movement.before), "stock_change": json_quantity(moved)}
+    return ToolOutput(item_json(item) | data, display)

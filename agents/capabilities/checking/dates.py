@@ -48,15 +48,15 @@ _OTHERS = re.compile(
     r"|(?<![\w£$€.,])[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
     r"|(?:\b(?:am|vom|bis|de[mn]|zum|ab)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
     r"|\b[0-3]?\d\.(?:[01]?\d\.)?(?=\s?(?:[-–]|bis)\s?[0-3]?\d\.)"
-    rf"|(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|día)\s){_LAST_DAY}"
     r"|\b[0-2]?\d:[0-5]\d(?::\d\d)?|\b[0-2]?\d(?:[.h][0-5]\d)?\s?(?:[ap]\.?m\b|uhr\b|o'clock|h\b)"
     r"|\d{1,4}\s?[年月日時]",
     re.IGNORECASE,
 )
+_BARE_DAY = re.compile(rf"(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|día)\s){_LAST_DAY}", re.IGNORECASE)
 
 
 def date_spans(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in (_ISO, _NAMED, _OTHERS):
+    for pattern in (_ISO, _NAMED, _OTHERS, _BARE_DAY):
         yield from (found.span() for found in pattern.finditer(text))
 
 
@@ -66,4 +66,6 @@ def sole_day(text: str) -> str | None:
     for date in _NAMED.findall(text):
         month = _MONTHS[re.findall(_MONTH, date, re.IGNORECASE)[0].casefold()]
         days |= {f"-{month:02}-{int(day):02}" for day in re.findall(r"(?<!\d)\d\d?(?!\d)", date)}
-    return days.pop() if len(days) == 1 and not _OTHERS.search(_ISO.sub("", text)) else None
+    rest = _NAMED.sub("", _ISO.sub("", text))
+    alone = len(days) == 1 and not _OTHERS.search(rest) and not _BARE_DAY.search(rest)
+    return days.pop() if alone else None

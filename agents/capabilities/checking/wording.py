@@ -13,9 +13,10 @@ def _ending(words: str) -> re.Pattern[str]:
 CURRENCY_CODES = "(?:USD|GBP|EUR|JPY|CHF|CAD|AUD|NZD|INR|CNY|MXN|BRL|SEK|NOK|DKK|PLN|ZAR)"
 CURRENCY_BEFORE = re.compile(rf"(?:[$£€¥₹₩]|\b{CURRENCY_CODES})\s?[-−]?$")
 UNIT_AFTER = re.compile(
-    r"\s?(?P<percent>[%％]|per\s?cent\b|prozent\b|por\s?ciento\b|pour\s?cent\b)"
-    r"|(?P<cents>p\b|\s?(?:¢|cents?\b|pence\b|centimes\b|c[eé]nt(?:im|av)os\b))"
-    rf"|\s?(?:[$£€¥₹₩円元](?!\d)|(?:{CURRENCY_CODES}|euros?|dollars?|d[oó]lares|pfund)\b)",
+    r"[\s-]?(?P<percent>[%％]|per\s?cent\b|prozent\b|por\s?ciento\b|pour\s?cent\b)"
+    r"|(?P<cents>p\b|[\s-]?(?:¢|cents?\b|pence\b|centimes\b|c[eé]nt(?:im|av)os\b))"
+    r"|\s?[$£€¥₹₩円元](?!\d)"
+    rf"|[\s-]?(?:{CURRENCY_CODES}|euros?|dollars?|d[oó]lares|pfund)\b",
     re.IGNORECASE,
 )
 SCALES = {
@@ -49,6 +50,7 @@ ABOUT = _ending(
 ABOUT_AFTER = re.compile(r"[*_]*(?:-?ish|\s(?:or so|environ|aprox\w*|mark))\b", re.IGNORECASE)
 OVER = _ending(
     r">|over|above|past|more than|at least|topp(?:ed|ing)|exceed\w*|über|mehr als|gut|mindestens"
+    r"|pass(?:ed|ing|es)?|cross(?:ed|ing)|clear(?:ed|ing)|beat|broke|beyond|north of|surpass\w*"
     r"|más|supera\w*|plus|dépass\w*"
 )
 UNDER = _ending(

@@ -8,6 +8,7 @@ from agents.capabilities.governance.decisions import ROUTED, decide
 from agents.capabilities.governance.seams import Seams, having, note_failure
 from agents.capabilities.governance.selection import Choice, Selection, intent_of
 from agents.kernel.errors import ForcingError
+from agents.kernel.history import turn_starts, without_native
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
@@ -90,10 +91,5 @@ def _routed_by(seam: Seams, turn: Turn, offered: list[str]) -> list[str]:
 
 def _without_earlier_thinking(messages: Sequence[Message]) -> tuple[Message, ...]:
     """Thinking blocks are bound to the tools of their request, which may have been others."""
-    said = [at for at, x in enumerate(messages) if x.role == "user" and (x.text or x.attachments)]
-    start = max(said, default=0)
-    earlier = (
-        each.model_copy(update={"native": None}) if each.role == "assistant" else each
-        for each in messages[:start]
-    )
-    return (*earlier, *messages[start:])
+    start = max(turn_starts(messages), default=0)
+    return (*map(without_native, messages[:start]), *messages[start:])

@@ -117,7 +117,7 @@ def _just_used(turn: Turn) -> set[str]:
     """The tools of the turn before, which "And yesterday?" needs and does not hint at."""
     used = set()
     for message in reversed(turn.messages[:-1]):
-        if message.role == "user" and message.text:
+        if message.role == "user" and message.is_said:
             break
         if message.role == "tool" and not message.is_error:
             used.add(message.tool_name)

@@ -6,12 +6,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 from uuid import UUID
 
+from agents.capabilities.memory.consent import unasked
 from agents.capabilities.memory.filters import BLOCK
 from agents.capabilities.memory.record import TurnRecord, hide_episodes
 from agents.capabilities.memory.summary import summarise
 from agents.capabilities.memory.tools import MemoryTools
-from agents.kernel.events import ActivationEvent, ToolResultEvent
+from agents.kernel.events import ActivationEvent, ToolResultEvent, flattened
+from agents.kernel.history import summary_in, turn_starts
 from agents.kernel.messages import Context, Message, ToolCall, ToolMessage, UserMessage
+from agents.kernel.pauses import Preview
 from agents.kernel.phases import Attach, Capability, Turn
 from agents.kernel.results import Result
 from agents.kernel.tools import ToolOutput, tool
@@ -81,6 +84,7 @@ class Remembering(Capability):
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
         self._scores: dict[str, float] = {}  # Of what the tool recalled.
+        self._compacted = False  # If so, the tool searches this conversation too.
         self.tools = MemoryTools(self._record, self.shared_labels).all()
         parts = [_JUST_IN_TIME if self.just_in_time else _ATTACHED, _UNASKED]
         if self.inline_extraction:
@@ -90,6 +94,9 @@ class Remembering(Capability):
         self.instructions = " ".join(parts)
         if self.just_in_time:
             self.tools = [tool(effect="read")(self.hydrate_context), *self.tools]
+
+    def for_child(self) -> None:
+        """A task is a model's words, and must not be kept as the person's."""
 
     def assemble_prompt(self, turn: Turn) -> Attach | None:
         attached = None
@@ -107,7 +114,11 @@ class Remembering(Capability):
         Args:
             query: What you need to know, as a question or a few words.
         """
-        found = [*self._profile(), *self._recall(query), *self._notes()]
+        found = [
+            *self._profile(),
+            *self._recall(query, skip_thread=not self._compacted),
+            *self._notes(),
+        ]
         lines = {}
         for each in found:
             self._scores[str(each.memory.pk)] = each.score
@@ -117,24 +128,30 @@ class Remembering(Capability):
             return ToolOutput("Nothing that you remember bears on that.")
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
 
-    def pre_tool(self, turn: Turn, call: ToolCall) -> None:
+    def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
+        self._compacted = not self.reads_history or summary_in(turn.messages) is not None
         if call.name == "forget":
             # Whatever comes of it, the request repeats what it wants gone.
             hide_episodes(self.scope, ids=[self._record.said_id])
+        return unasked(turn, call)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
         tools = [call.name for call in result.tool_calls]
         if result.text.strip():
-            shown = [UUID(ref) for ref in _carried(turn.messages)]
+            results = [x for x in flattened(result.events) if isinstance(x, ToolResultEvent)]
+            cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.
+            shown = [UUID(ref) for ref in _carried(turn.messages) | cited]
             self._record.keep_answer(result.text, tools=tools, shown=shown)
-        turns = sum(isinstance(each, UserMessage) and bool(each.text) for each in turn.messages)
+        turns = len(turn_starts(turn.messages))
         if self.summary != "off" and turns % self.summary_every == 0:
             summarise(self._record, self.completer if self.summary == "model" else None)
         return self._hydrated(result)
 
     def _attach(self, turn: Turn) -> Attach:
         carried = _carried(turn.messages) if self.reads_history else set()
-        recalled = self._recall(turn.text)
+        skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
+        whole = self.reads_history and summary_in(turn.messages) is None
+        recalled = [] if skips else self._recall(turn.text, skip_thread=whole)
         standing_by = [
             each
             for each in (*self._profile(), *self._notes())
@@ -157,7 +174,7 @@ class Remembering(Capability):
         events = [self._activation(x.memory, x.score) for x in (*recalled, *standing_by)]
         return Attach(context, events)
 
-    def _recall(self, query: str) -> list[Recalled]:
+    def _recall(self, query: str, *, skip_thread: bool) -> list[Recalled]:
         layers = [x for x in self.layers if x not in (Layer.WORKING, Layer.PROCEDURAL)]
         if not layers or not query.strip():
             return []
@@ -171,7 +188,7 @@ class Remembering(Capability):
             max_episodes=self.max_episodes,
             token_budget=self.token_budget,
             hops=self.hops,
-            outside_thread=self.thread if self.reads_history else "",
+            outside_thread=self.thread if skip_thread else "",
             embedder=self.embedder,
         )
         found = [each for each in found if each.memory.pk not in self._record.ids]

@@ -28,6 +28,8 @@ from tests.agents.checking.turns import flagged
         "Cola 330 ml made £257.14, and its rival £122.59.",
         "On Saturday 7 March you took £1,405.60, up from £911.05 the day before.",
         "In 2025 revenue was lower, but March 2026 orders were good (7.03.).",
+        "- Fri 3/6: £911.05\n- Sat 3/7: £1,405.60\nOnly one day passed £1,400.",
+        "That is a 39.11-dollar order, and an 8.4-percent fall.",
         "Sat 7 was best. On Mar 6 and 7, you sold 73 and 74 units.",
         "There are two things to note. Shall I show the top 10 for the last 90 days?",
         "See [the 318 orders](https://example.com/9999) on page 4.",
@@ -75,6 +77,7 @@ def test_a_figure_that_nothing_backs_is_found(answer, false):
         ("Green Tea sold 41 units.", "41"),
         ("| Cola 330 ml | 86 | £122.59 |", "£122.59"),
         ("Green Tea sold 17 units, of 41.", "41"),
+        ("| Fri 6 Mar | 74 |", "74"),
         ("On 6 March you sold 74 units.", "74"),
     ],
 )

@@ -1,0 +1,72 @@
+"""`Prompting`: steady sources go in the system prompt, and the others ride with the message."""
+
+from collections.abc import Callable, Sequence
+
+from agents.capabilities.prompting.compiler import STEADY, as_context, compile_prompt, size_of
+from agents.kernel.events import ActivationEvent
+from agents.kernel.messages import Context
+from agents.kernel.phases import Arrange, Capability, Turn
+from agents.kernel.provider import Request
+
+Source = Context | str | Callable[[Turn], Context | str | None]
+COMPILED = "prompt_compiled"
+
+
+class Prompting(Capability):
+    """Put it after the capabilities that attach context, whose texts it compiles with its own.
+
+    Args:
+        budget: Tokens for all these texts, on one turn. None is no limit.
+    """
+
+    def __init__(self, sources: Sequence[Source] = (), *, budget: int | None = None) -> None:
+        if isinstance(sources, str):
+            raise ValueError("sources must be a list, not one text.")
+        self.sources = [each if callable(each) else as_context(each) for each in sources]
+        self.budget = budget
+        # Compiled once and alone, so that no turn's context can change the system prompt.
+        self._system = compile_prompt(filter(None, map(_if_steady, self.sources)), budget)
+        self.instructions = "\n\n".join(filter(None, map(self._system.region, STEADY)))
+
+    def for_child(self) -> "Prompting":
+        """The others speak of a conversation that a child is not in."""
+        return Prompting(self._system.kept, budget=self.budget)
+
+    def assemble_prompt(self, turn: Turn) -> Arrange:
+        room = None if self.budget is None else self.budget - self._system.tokens
+        compiled = compile_prompt([*turn.attached.context, *self._riding(turn)], room)
+        if dropped := (*compiled.dropped, *self._system.dropped):
+            turn.report(
+                COMPILED,
+                budget=self.budget,
+                tokens=self._system.tokens + compiled.tokens,
+                dropped=[
+                    {"kind": x.kind, "volatility": x.volatility, "tokens": size_of(x)}
+                    for x in dropped
+                ],
+            )
+        unseen = {each.ref for each in compiled.dropped}
+        events = [
+            event
+            for event in turn.attached.events
+            if not (isinstance(event, ActivationEvent) and event.node_id in unseen)
+        ]
+        return Arrange(compiled.kept, events)
+
+    def pre_model(self, turn: Turn, request: Request) -> Request | None:
+        """An edit of the rare region then leaves the cache of the fixed one warm."""
+        rare = self._system.region("rare")
+        if not rare or (start := request.system.rfind(rare)) <= 0:
+            return None
+        return request.model_copy(update={"cache_marks": (start,)})
+
+    def _riding(self, turn: Turn) -> list[Context]:
+        """A text that outlasts a turn is sent once, and again only when it is no longer shown."""
+        made = [x(turn) if callable(x) else x for x in self.sources if not _if_steady(x)]
+        shown = {(x.kind, x.text) for m in turn.messages if m.role == "user" for x in m.context}
+        texts = [as_context(each) for each in made if each]
+        return [x for x in texts if x.volatility == "turn" or (x.kind, x.text) not in shown]
+
+
+def _if_steady(source: Source) -> Context | None:
+    return source if isinstance(source, Context) and source.volatility in STEADY else None

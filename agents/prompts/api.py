@@ -1,0 +1,47 @@
+"""Routes for a tenant's prompt blocks."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.models import PromptBlock
+from agents.prompts.blocks import latest_versions, save_block, versions_of
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.errors import NotFound
+
+
+class BlockBody(StrictSerializer):
+    text = serializers.CharField()
+    replaces = serializers.IntegerField(min_value=0, required=False)
+
+
+class Blocks(KeyView):
+    def get(self, request: Request) -> Response:
+        self.require_admin()
+        rows = latest_versions(self.scope).exclude(text="")
+        return self.page(rows, order="name", limit=self.query(PageQuery)["limit"], show=_json)
+
+
+class Block(KeyView):
+    def get(self, request: Request, block_name: str) -> Response:
+        self.require_admin()
+        rows, limit = versions_of(self.scope, block_name.lower()), self.query(PageQuery)["limit"]
+        response = self.page(rows, order="-version", limit=limit, show=_json)
+        if not response.data["results"]:
+            raise NotFound("There is no such block.")
+        return response
+
+    def put(self, request: Request, block_name: str) -> Response:
+        self.require_admin()
+        return Response(_json(save_block(self.scope, name=block_name, **self.body(BlockBody))))
+
+    def delete(self, request: Request, block_name: str) -> Response:
+        save_block(self.scope, name=block_name, text="")
+        return Response(status=204)
+
+
+def _json(block: PromptBlock) -> dict[str, Any]:
+    fields = ("name", "version", "text", "proposed", "created_at")
+    return {name: getattr(block, name) for name in fields}

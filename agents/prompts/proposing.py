@@ -1,0 +1,48 @@
+"""`ProposingBlocks`: lets an admin's agent propose an edit of its own prompt, for approval."""
+
+from agents.kernel.errors import ToolError
+from agents.kernel.pauses import Change, Preview
+from agents.kernel.phases import Capability
+from agents.kernel.tools import ToolOutput, tool
+from agents.prompts.blocks import draft_block, save_block
+from tenants.errors import Refusal
+from tenants.scope import Scope
+
+
+class ProposingBlocks(Capability):
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        make = tool(effect="database", scope="admin", approval=self._preview)
+        self.tools = [make(self.propose_prompt_block)]
+
+    def for_child(self) -> None:
+        """A child may never edit the prompt, whoever would approve."""
+
+    def propose_prompt_block(self, name: str, text: str, replaces: int | None = None) -> ToolOutput:
+        """Propose a standing instruction for yourself, for everyone here. It needs approval.
+
+        Call it only when the person asks to change how you always behave for the whole team.
+
+        Args:
+            name: The block's name, such as tone. Use an existing one to replace its text.
+            text: The block's whole new text. Empty removes it.
+            replaces: Leave it out. The approval fills it.
+        """
+        try:
+            block = save_block(self.scope, name=name, text=text, replaces=replaces, proposed=True)
+        except Refusal as refusal:
+            raise ToolError(str(refusal)) from refusal
+        done = "saved" if block.text else "removed"
+        return ToolOutput(f"The block `{block.name}` is {done}, from the next message on.")
+
+    def _preview(self, name: str, text: str, replaces: int | None) -> Preview:
+        try:
+            block, last = draft_block(self.scope, name=name, text=text)
+        except Refusal as refusal:
+            raise ToolError(str(refusal)) from refusal
+        before = last.text if last and last.text else None
+        return Preview(
+            summary="Change the agent's standing instructions, for everyone here",
+            changes=(Change(label=block.name, before=before, after=block.text or "Removed"),),
+            arguments={"name": block.name, "text": block.text, "replaces": block.version - 1},
+        )
