@@ -42,6 +42,8 @@ class _Episode:
                 self.recalled += 1
             case e.ExtensionEvent():
                 self.decisions[news.name] += 1
+            case e.CompactionEvent():
+                self.decisions[news.type] += 1
             case e.ToolResultEvent():
                 self.tool_errors += news.is_error
             case Started(kind="tool"):  # Not the name in a call, which the model wrote.

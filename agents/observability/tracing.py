@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
-from agents.kernel.events import ActivationEvent, ChildEvent, ExtensionEvent
+from agents.kernel.events import ActivationEvent, ChildEvent, CompactionEvent, ExtensionEvent
 from agents.kernel.signals import Ended, Started
 from agents.observability.news import (
     CallEnded,
@@ -73,6 +73,8 @@ class Tracing:
                 self(news.event, origin)
             case ExtensionEvent():  # Its payload may quote the answer.
                 self._note(news.name, {})
+            case CompactionEvent():
+                self._note(news.type, {"symfonic.kept_turns": news.kept_turns})
             case ActivationEvent():
                 self._note("recalled", {"symfonic.layer": news.layer, "symfonic.score": news.score})
 

@@ -1,6 +1,9 @@
 """Real servers, and an agent in this process."""
 
+import json
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -199,3 +202,16 @@ def test_closing_ends_a_server_that_will_not_leave(connect, place):
     assert names(connection)
     connection.close()
     assert wait_until(lambda: has_ended(place.starts[0]))
+
+
+def test_a_program_that_never_closes_its_connection_still_ends(entry, place):
+    code = """
+import sys
+from agents.capabilities.mcp.connection import Connection
+from agents.capabilities.mcp.servers import Server
+print(Connection(Server.model_validate_json(sys.argv[1])).call("photo", {}).content[0].type)
+"""
+    server = json.dumps({"name": "notes", **entry}).replace("127.0.0.1", "localhost")
+    assert subprocess.check_output([sys.executable, "-c", code, server], timeout=90) == b"image\n"
+    place.stop_http()
+    wait_until(lambda: has_ended(place.starts[0]))

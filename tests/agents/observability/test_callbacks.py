@@ -8,6 +8,8 @@ from agents.observability.configured import configured
 from agents.providers.scripted import call
 from memory.facts import Fact
 from memory.writing import write_memories
+from tenants.members import member_scope
+from tests.agents.memory.talk import Talk
 from tests.support.turns import model_calls
 
 
@@ -70,6 +72,14 @@ def test_recall_is_told(talk, scope, heard):
     write_memories(scope, [Fact("Our milk comes from Arla.")])
     talk.say("Where does our milk come from?")
     assert "semantic" in [each.layer for each in heard.of("activation")]
+
+
+def test_the_decisions_of_a_shipped_domain_are_told(make_tenant, make_member, model, heard):
+    owner = make_member(make_tenant(domain="store"), "owner")
+    talk = Talk(member_scope(owner.user_id, owner.tenant_id), model)
+    talk.say("Restock the mugs.", "I updated the stock.", "How many came in?")
+    names = {each.name for each in heard.of("extension")}
+    assert {"intent_classified", "tools_routed", "fabrication_detected"} <= names
 
 
 def test_consolidation_is_told_with_the_phases_that_ran(scope, heard):

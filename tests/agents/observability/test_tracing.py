@@ -52,7 +52,7 @@ def collector():
 def test_calls_and_tools_are_spans_of_their_agent_and_hold_no_words(talk, spans):
     run = talk.say("Write for Zanzibar.", call("guarded_write", amount=3), "Zanzibar is done.")
     talk.answer(run, approved=True)
-    _, agent = spans("invoke_agent agent")
+    _, agent = spans("invoke_agent probe")
     _, answer, extraction = spans("chat scripted")
     [tool] = spans("execute_tool guarded_write")
     assert answer.parent.span_id == tool.parent.span_id == agent.context.span_id
@@ -105,7 +105,7 @@ def test_a_worker_exports_spans_and_writes_episodes(stack, api, collector, tmp_p
         batches = [ExportTraceServiceRequest.FromString(body) for _, body in collector.posts]
         scopes = [x for batch in batches for y in batch.resource_spans for x in y.scope_spans]
         names = {span.name for each in scopes for span in each.spans}
-        return {"invoke_agent agent", "chat loopback"} <= names
+        return {"invoke_agent probe", "chat loopback"} <= names
 
     lines = tmp_path / "episodes.jsonl"
     stack.model.script(Reply("Zanzibar is far."))

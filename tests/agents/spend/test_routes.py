@@ -1,9 +1,11 @@
 from decimal import Decimal
 
 import pytest
+from django.test import Client
 
 from agents.models import ModelCall
 from tenants.budgets import budget_of
+from tenants.keys import create_key
 from tenants.models import AuditEntry
 from tenants.scope import scoped
 from tests.agents.pages.members import Member
@@ -69,3 +71,23 @@ def test_the_page_and_its_notice_are_for_admins(owner, make_member, scope, path)
     assert "Spend by purpose" in admin.post(path, form, follow=True).text
     assert "90% of the daily budget" in admin.get("/").text
     assert "daily budget" not in member.get("/").text
+
+
+def test_a_member_sees_the_metrics_of_their_own_conversations_alone(owner, make_member, scope):
+    member = make_member(scope.tenant)
+    own, other = Member(member).past_run(), Member(owner).past_run()
+    spend(scope, Decimal("0.2"), run_id=own.pk)
+    spend(scope, Decimal("0.5"), run_id=other.pk)
+    key = create_key(scope, role="member", membership=member)
+    api = Client(headers={"Authorization": f"Bearer {key}"})
+    [row] = api.get("/api/v1/metrics/conversations").json()["results"]
+    assert (row["id"], row["cost_usd"]) == (str(own.conversation_id), "0.20")
+    assert api.get("/api/v1/metrics/summary").status_code == 403
+
+
+def test_the_summary_keeps_to_its_period(local_api, owner, scope):
+    spend(scope, Decimal("0.5"), run_id=Member(owner).past_run().pk)
+    past = local_api.get("/api/v1/metrics/summary?start=2020-01-01&end=2020-01-31").json()
+    assert (past["cost_usd"], past["runs"]) == ("0.00", 0)
+    backwards = local_api.get("/api/v1/metrics/summary?start=2020-02-01&end=2020-01-31")
+    assert backwards.status_code == 400
