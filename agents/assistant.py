@@ -1,7 +1,17 @@
 """The `assistant` domain: memory, reminders and documents, and nothing about any one trade."""
 
+from agents.capabilities.delegation import Child
 from agents.capabilities.documents import Documents
 from agents.domains import Domain, Page
+
+RESEARCHER = Child(
+    "researcher",
+    "Reads across the documents, for a question that takes several searches or a comparison.",
+    instructions=(
+        "Search the documents for each part of the task, in more than one wording. Report only "
+        "what the passages say, each point with its link. Say where they disagree or are silent."
+    ),
+)
 
 ASSISTANT = Domain(
     name="assistant",
@@ -12,6 +22,7 @@ ASSISTANT = Domain(
     ),
     guardrails=["Say so when you do not know or do not remember something."],
     capabilities=lambda scope: [Documents(scope)],
+    children=lambda scope: [RESEARCHER],
     suggestions=lambda scope: ["What can you do?", "Remember that I prefer short answers"],
     pages=[Page("Documents", "documents")],
 )

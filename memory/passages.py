@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from memory.models import Memory
 
+QUOTED = 2  # Of a search's passages. People get only the links of the others.
+
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])")
 _HEADING = re.compile(r"^#{1,6} +")
 
@@ -32,8 +34,9 @@ def cited(passage: Memory) -> str:
 def as_quotes(passages: Iterable[str]) -> str:
     """Markdown of what `cited` gave, in which a document's own text stays text."""
     quotes = []
-    for passage in passages:
+    for place, passage in enumerate(passages):
         link, _, text = passage.partition("\n")
+        text = text if place < QUOTED else ""
         lines = (f"> {_plain(_HEADING.sub('', line.strip()))}" for line in text.splitlines())
         quotes.append("\n\n".join(filter(None, ["\n".join(lines), link])))
     return "\n\n".join(quotes)

@@ -19,7 +19,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
 PASSAGE_LIMIT = 4000
-EMBEDDED_AT_ONCE = 150  # The rest are found by keyword until a worker has given them vectors.
+EMBEDDED_AT_ONCE = 64  # The rest are found by keyword until a worker has given them vectors.
 
 
 def documents_of(scope: Scope) -> QuerySet[Document]:

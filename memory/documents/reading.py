@@ -13,6 +13,7 @@ from tenants.text import storable
 
 FILE_LIMIT = 20 * MEGABYTE
 TEXT_LIMIT = 1_000_000
+LINE_LIMIT = 50_000
 PAGE_LIMIT = 500
 FORMATS = {
     ".txt": Document.Format.TEXT,
@@ -40,8 +41,10 @@ def read_file(upload: Upload) -> Content:
         pages = read_pages(upload, most_pages=PAGE_LIMIT, most_characters=TEXT_LIMIT)
     else:
         pages = [_decoded(upload)]
-    if sum(len(page.strip()) for page in pages) > TEXT_LIMIT:
+    if sum(len(page) for page in pages) > TEXT_LIMIT:
         raise TooLarge(f"“{upload.name}” has more than {TEXT_LIMIT:,} characters. Split it.")
+    if sum(page.count("\n") for page in pages) > LINE_LIMIT:
+        raise TooLarge(f"“{upload.name}” has more than {LINE_LIMIT:,} lines. Split it.")
     content = Content(kind, tuple(map(_tidied, pages)))
     if not any(content.pages):
         scan = " If it is a scan, run text recognition (OCR) on it first."

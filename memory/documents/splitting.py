@@ -1,4 +1,4 @@
-"""Cuts a document into passages. None crosses a page or a heading, and none repeats another."""
+"""Cuts a document into passages. None crosses a page or a heading, and none overlaps another."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,10 +15,11 @@ HEADING_LENGTH = 100
 
 _MARKDOWN = MarkdownIt("js-default").disable("inline")
 _INLINE = MarkdownIt("js-default")
-# Where to cut, best first: after a paragraph, a sentence that ends a line, any sentence, and so on.
-_BREAKS = [
-    re.compile(pattern) for pattern in (r"\n\n", r"[.!?:]\n", r"[.!?] |[。！？]", r"\n", r"\s")
-]
+# Where to cut, best first: after a paragraph, a sentence or a table's row that ends a line, any
+# sentence, a line, a word.
+_BREAKS = [re.compile(x) for x in (r"\n\n", r"[.!?:|]\n", r"[.!?] |[。！？]", r"\n", r"\s")]
+_FENCE = re.compile(r"^(?:```|~~~).{0,20}", re.MULTILINE)
+_TABLE_HEAD = re.compile(r"^\|.{1,300}\n\|[ :|-]{3,300}$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,17 @@ class Passage:
 
 def split(content: Content) -> list[Passage]:
     if content.format == Document.Format.MARKDOWN:
-        parts = list(_sections(content.pages[0]))
-    elif content.format == Document.Format.PDF:
-        parts = [Passage(text, page) for page, text in enumerate(content.pages, 1)]
-    else:
-        parts = [Passage(content.pages[0])]
-    return [Passage(text, part.page, part.heading) for part in parts for text in _pieces(part.text)]
+        return [
+            Passage(text, heading=section.heading)
+            for section in _sections(content.pages[0])
+            for text in _continued(_pieces(section.text))
+        ]
+    paged = content.format == Document.Format.PDF
+    return [
+        Passage(text, number if paged else None)
+        for number, page in enumerate(content.pages, 1)
+        for text in _pieces(page)
+    ]
 
 
 def _sections(text: str) -> Iterator[Passage]:
@@ -64,6 +70,17 @@ def _named(headings: Sequence[str]) -> str:
         for each in inlines
     )
     return " › ".join(filter(None, (" ".join(name.split()) for name in names)))[:HEADING_LENGTH]
+
+
+def _continued(pieces: Iterator[str]) -> Iterator[str]:
+    """A piece that begins inside a table or a block of code gets that block's opening again."""
+    last = ""
+    for piece in pieces:
+        if len(fences := _FENCE.findall(last)) % 2:
+            piece = f"{fences[-1]}\n{piece}"
+        elif piece.startswith("|") and not _TABLE_HEAD.match(piece):
+            piece = "\n".join([*_TABLE_HEAD.findall(last.rpartition("\n\n")[2])[-1:], piece])
+        yield (last := piece)
 
 
 def _pieces(text: str) -> Iterator[str]:

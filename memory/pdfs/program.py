@@ -28,7 +28,7 @@ def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, object
         if (contents := page.get_contents()) is not None and len(contents.get_data()) > PAGE_BYTES:
             return {"fault": "complex"}
         texts.append(page.extract_text())
-        if (length := length + len(texts[-1].strip())) > most_characters:
+        if (length := length + len(texts[-1])) > most_characters:
             break
     return {"pages": count, "texts": texts}
 

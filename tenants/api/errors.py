@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, ValidationError
@@ -26,6 +26,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response:
             error = NotFound("There is no such record.")
         case RequestDataTooBig():
             error = TooLarge("The request's body is too large.")
+        case TooManyFieldsSent() | TooManyFilesSent():
+            error = TooLarge("The request has too many fields or files.")
         case RecursionError():
             error = Invalid("The request's body is nested too deeply.")
         case ValidationError():

@@ -52,6 +52,7 @@ def test_a_stream_names_the_file_without_its_data(api, stack):
         ({}, [("attachments", ("a.png", b"<svg/>"))], 400, "cannot be attached"),
         ({}, [("file", ("a.png", image()))], 400, "Unknown field"),
         ({"attachments": "a.png"}, [PHOTO], 400, "not a file"),
+        ({}, [PHOTO] * 101, 413, "too many fields or files"),
         ({"user_id": ""}, [PHOTO], 400, "user_id"),
         ({}, [("message", (None, " "))], 400, "message is empty"),
         ({}, [("attachments", ("a.png", BODY_LIMIT))], 413, f"{BODY_LIMIT:,} bytes"),

@@ -73,6 +73,18 @@ def test_an_answer_leaves_recall_with_the_document_that_it_drew_on(talk, scope, 
     assert talk.contents("episode") == [QUESTION]
 
 
+def test_the_researcher_searches_and_deletion_reaches_what_it_found(talk, scope, handbook):
+    asking = call("run_agent", name="researcher", task="Find the rules on returns.")
+    run = talk.say(QUESTION, asking, searching(), "Four weeks.", ANSWER)
+    [child] = summarise_run(run)["children"]
+    assert HANDBOOK[1] in child["tool_calls"][0]["result"]
+    assert "receipt" not in talk.stored(run)
+    assert talk.contents("episode") == [QUESTION, ANSWER]
+    delete_document(scope, document_id=handbook.pk)
+    assert "receipt" not in str(talk.events(run, "child"))
+    assert talk.contents("episode") == [QUESTION]
+
+
 def test_erasing_the_uploader_withdraws_others_answers_that_repeat_it(
     teammate, scope, owner, handbook
 ):

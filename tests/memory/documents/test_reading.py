@@ -20,6 +20,7 @@ REFUSED = {
     "UTF-16 with no mark": ("a.txt", lambda: "Rules".encode("utf-16-le"), "not UTF-8"),
     "large": ("a.txt", lambda: b"a" * (FILE_LIMIT + 1), "20 MB"),
     "long": ("a.txt", lambda: b"a" * (TEXT_LIMIT + 1), "1,000,000 characters"),
+    "many lines": ("a.md", lambda: b"a\n" * 50_001, "50,000 lines"),
     "no PDF": ("a.pdf", image, "not a PDF"),
     "cut short": ("a.pdf", lambda: pdf(*HANDBOOK)[:400], "damaged"),
     "password": ("a.pdf", lambda: pdf(*HANDBOOK, password="x"), "encrypted"),
@@ -73,9 +74,18 @@ def test_a_long_text_is_cut_between_sentences():
     assert all(x.text.startswith("Rule") and x.text.endswith("shut.") for x in passages)
 
 
+@pytest.mark.parametrize("opening", ["| Part | Note |\n|---|---|", "```text"])
+def test_each_passage_of_a_long_table_or_code_block_has_its_opening(opening):
+    rows = [f"| P{number} | It fits. Order two |" for number in range(150)]
+    passages = split(read_file(Upload("a.md", "\n".join([opening, *rows]).encode())))
+    assert len(passages) > 3
+    assert all(each.text.startswith(f"{opening}\n") for each in passages)
+    assert [row for x in passages for row in x.text[len(opening) + 1 :].split("\n")] == rows
+
+
 @settings(deadline=None)
 @given(
-    st.lists(st.sampled_from(["word ", "End. ", "\n", "\n\n", "\n# Title\n", "語" * 500, "```"])),
+    st.lists(st.sampled_from(["word ", "End. ", "\n", "\n\n", "\n# Title\n", "語" * 500])),
     st.sampled_from(Document.Format),
 )
 def test_passages_hold_each_character_once_and_in_order(parts, kind):
