@@ -65,7 +65,13 @@ def test_the_widest_window_is_answered(shop, tool):
 
 def test_top_sellers_rank_by_revenue_or_by_units(shop):
     assert data(shop, "top_sellers", **MARCH, limit=1)["top_sellers"] == [
-        {"sku": "JAM", "name": "Cherry Jam", "units": 4, "revenue": "16.00"}
+        {
+            "sku": "JAM",
+            "name": "Cherry Jam",
+            "units": 4,
+            "revenue": "16.00",
+            "share_percent": "47.8",
+        }
     ]
     ranked = data(shop, "top_sellers", **MARCH, by="units")["top_sellers"]
     assert [each["sku"] for each in ranked] == ["TEA", "JAM", "BRIE"]

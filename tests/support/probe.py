@@ -1,4 +1,7 @@
-"""The `probe` domain: tools that a test can hold, fail and count, also inside a real worker."""
+"""The `probe` domain: tools that a test can hold, fail and count, also inside a real worker.
+
+In the `team` domain a child has them.
+"""
 
 import os
 import time
@@ -35,7 +38,10 @@ class ProbeConfig(AppConfig):
 
     def ready(self):
         from agents import Given, tool
+        from agents.capabilities.asking import AskUser
+        from agents.capabilities.delegation import Child
         from agents.domains import Domain, register_domain
+        from agents.prompts.proposing import ProposingBlocks
         from tenants.audit import audit
         from tenants.scope import Scope
 
@@ -74,3 +80,12 @@ class ProbeConfig(AppConfig):
 
         tools = [slow_read, send_letter, slow_write, guarded_write, admin_write]
         register_domain(Domain("probe", "Probe", lambda tenant: "You are a probe.", tools=tools))
+        register_domain(
+            Domain(
+                "team",
+                "Team",
+                lambda tenant: "You lead a team.",
+                capabilities=lambda scope: [AskUser(), ProposingBlocks(scope)],
+                children=lambda scope: [Child("clerk", "Keeps the books.", tools=tools)],
+            )
+        )

@@ -46,13 +46,16 @@ _ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
 _OTHERS = re.compile(
     r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
     r"|(?<![\w£$€.,])[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
-    r"|(?:\b(?:am|vom|bis|de[mn]|zum|ab)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
+    r"|(?:\b(?:am|im|vom|bis|de[mnrs]|die|das|zu[mr]|ab|und)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
     r"|\b[0-3]?\d\.(?:[01]?\d\.)?(?=\s?(?:[-–]|bis)\s?[0-3]?\d\.)"
     r"|\b[0-2]?\d:[0-5]\d(?::\d\d)?|\b[0-2]?\d(?:[.h][0-5]\d)?\s?(?:[ap]\.?m\b|uhr\b|o'clock|h\b)"
-    r"|\d{1,4}\s?[年月日時]",
+    r"|\b20\d\d/\d\d\b|(?<!\d)['’]\d\d\b|\d{1,4}\s?[年月日時]",
     re.IGNORECASE,
 )
-_BARE_DAY = re.compile(rf"(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|día)\s){_LAST_DAY}", re.IGNORECASE)
+_BARE_DAY = re.compile(
+    rf"(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|días?)\s){_LAST_DAY}(?:{_UNTIL}{_LAST_DAY})?",
+    re.IGNORECASE,
+)
 
 
 def date_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -86,7 +86,7 @@ def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
 
 def _periods(numeral: Numeral, evidence: Evidence) -> list[Known]:
     unit = next((w.PERIODS[word] for word in numeral.next_words if word in w.PERIODS), None)
-    if unit is None:
+    if not (unit := unit or bool(w.SAME_UNIT.search(numeral.before))):
         return []
     value = numeral.readings[0].value
     return [span for span in evidence.spans if round(span.value / unit) == value]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -10,7 +10,7 @@ from agents.capabilities.checking import wording as w
 from agents.capabilities.checking.dates import date_spans
 
 Kind = Literal["money", "percent", "plain"]
-Hedge = Literal["", "about", "over", "under"]
+Hedge = Literal["", "about", "over", "under", "range"]
 LONGEST = 18  # Digits. A longer run of them is a code.
 REACH = 40  # How far from a figure the words are that tell what it is.
 
@@ -66,8 +66,22 @@ def numerals_in(text: str) -> list[Numeral]:
         blanked[start:end] = "¤" * (end - start)
     plain = "".join(blanked)
     numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= LONGEST)
-    found = [*(_numeral(plain, *each.span()) for each in numbers), *_spelled(plain)]
-    return sorted((each for each in found if each.readings), key=lambda each: each.start)
+    found = [each for x in numbers if (each := _numeral(plain, *x.span())).readings]
+    for at in range(1, len(found)):
+        found[at - 1 : at + 1] = _paired(*found[at - 1 : at + 1], text=plain)
+    return sorted([*found, *_spelled(plain)], key=lambda each: each.start)
+
+
+def _paired(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Numeral]:
+    """In "4–5%" and "about £630 and £790", one figure's sign or hedge is the other's too."""
+    gap = text[first.end : second.start].strip("*_").casefold()
+    is_range = gap in ("-", "–") or (bool(w.BETWEEN.search(first.before)) and gap in w.JOINS)
+    if is_range:
+        kind = second.kind if first.kind == "plain" else first.kind
+        return replace(first, kind=kind, hedge="range"), replace(second, kind=kind, hedge="range")
+    if gap in w.JOINS and first.hedge == "about" and not second.hedge:
+        return first, replace(second, hedge="about")
+    return first, second
 
 
 def _numeral(text: str, start: int, end: int) -> Numeral:
@@ -112,7 +126,7 @@ def _readings(digits: str) -> Iterator[tuple[Decimal, Decimal]]:
 
 
 def _hedge(before: str, after: str) -> Hedge:
-    if w.OVER.search(before) or after.startswith("+"):
+    if w.OVER.search(before) or re.match(r"\+|s\b", after):
         return "over"
     if w.UNDER.search(before):
         return "under"

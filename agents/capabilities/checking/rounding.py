@@ -5,11 +5,14 @@ from decimal import Decimal
 
 from agents.capabilities.checking.evidence import Known
 from agents.capabilities.checking.numerals import Numeral, Reading
+from agents.capabilities.checking.wording import PACK_OF
 
 # The most that a figure may be off, as a share of the value.
 ROUNDED = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.
 TO_ZEROS = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
-HEDGED = Decimal("0.12")  # "About 90", "over 12,000".
+HEDGED = Decimal("0.12")  # "About 90".
+BOUNDED = Decimal("0.3")  # "Over 3,000", or an end of "3,000–4,000".
+MEASURES = ("lit", "milli", "mili", "centi", "gram", "kilo")
 
 
 def fits(numeral: Numeral, known: Known) -> bool:
@@ -27,7 +30,11 @@ def _same_sort(numeral: Numeral, known: Known) -> bool:
     if known.sort == "name":
         words = set(re.findall(r"[^\W\d_]+", known.name))
         glued = numeral.after[:1].isalpha() or numeral.after.startswith("-")
-        return numeral.kind == "plain" and (glued or bool(numeral.neighbours & words))
+        # "2L" may be written out, in any language: "2 litres", "2 Liter".
+        unit = "".join(numeral.next_words[:1])
+        measure = unit.startswith(MEASURES) and not words.isdisjoint(("l", "ml", "cl", "g", "kg"))
+        beside = numeral.neighbours & words or PACK_OF.search(numeral.before)
+        return numeral.kind == "plain" and bool(glued or measure or beside)
     if numeral.kind == "percent":
         return known.sort in ("percent", "any")
     if numeral.kind == "money":
@@ -50,12 +57,14 @@ def _gives(numeral: Numeral, reading: Reading, value: Decimal, known: Known) -> 
     if off <= reading.step / 2:
         small = numeral.kind == "percent" or reading.step < 1
         return small or bool(numeral.hedge) or off <= value * ROUNDED
+    if reading.value < max(each.value for each in numeral.readings):
+        return False  # "About 2,500" is no way to give 2.49, though "2,500" may be 2.5.
     step = _round_step(reading)
     if not numeral.hedge:
         return value >= 1000 and off <= min(step / 2, value * TO_ZEROS)
     if numeral.hedge == "about":
         return off <= min(step / 2, value * HEDGED)
-    return off < step and (off <= value * HEDGED or off < reading.step)
+    return off < step and (off <= value * BOUNDED or off < reading.step)
 
 
 def _round_step(reading: Reading) -> Decimal:

@@ -22,7 +22,7 @@ UNIT_AFTER = re.compile(
 SCALES = {
     word: Decimal(10) ** power
     for power, words in {
-        3: "k thousand tsd tausend mil mille",
+        3: "k grand thousand tsd tausend mil mille",
         4: "万",
         6: "m mn million millions mio millionen millón millones",
         8: "億 亿",
@@ -57,6 +57,11 @@ UNDER = _ending(
     r"<|under|below|less than|fewer than|short of|shy of|nearly|almost|unter|weniger als|knapp"
     r"|fast|beinahe|casi|menos|presque|près|moins"
 )
+BETWEEN = _ending("between|zwischen|entre")
+JOINS = {", ", *(f" {word} " for word in ("and", "or", "to", "und", "bis", "y", "a", "et", "à"))}
+# "The last 30 days, and the 30 before."
+SAME_UNIT = _ending("the|those|last|previous|prior|den|los|les")
+PACK_OF = _ending(r"(?:pack|box|carton|paquete|caja|lot|bo[iî]te|paquet)\w*\s(?:of|de)")
 _FILLER = r"(?:\s(?:by|of|um|un|de|about|around|roughly|nearly|almost|just|over|under)){0,3}"
 RISE = re.compile(
     rf"(?:\b(?:up|rose|grew|increased?|stieg|subió|hausse){_FILLER}[\s*]+|(?<!\w)\+)$", re.I

@@ -4,15 +4,17 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.agents.checking.turns import flagged
 
-FROZEN = json.loads(Path(__file__).with_name("answers.json").read_text())
 
-
-def test_wrong_figures_are_caught_and_right_answers_pass():
+@pytest.mark.parametrize("name", ["answers.json", "held_out.json"])
+def test_wrong_figures_are_caught_and_right_answers_pass(name):
+    frozen = json.loads(Path(__file__).with_name(name).read_text())
     totals, stopped, named = Counter(), Counter(), Counter()
-    for each in FROZEN["answers"]:
-        results = [(x["name"], x["result"]) for x in FROZEN["turns"][each["turn"]]["calls"]]
+    for each in frozen["answers"]:
+        results = [(x["name"], x["result"]) for x in frozen["turns"][each["turn"]]["calls"]]
         found = flagged(each["answer"], each["question"], results)
         label, figure = each["label"], each["figure"] or ""
         totals[label] += 1

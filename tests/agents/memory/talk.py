@@ -32,9 +32,13 @@ class Model:
 
     @property
     def attached(self):
-        """What rode with the last message, as (kind, text), but for the clock."""
+        """What rode with the last message, as (kind, text), but for the clock and onboarding."""
         *_, last = (each for each in self.requests["turn"][-1].messages if each.role == "user")
-        return [(item.kind, item.text) for item in last.context if item.kind != "clock"]
+        return [
+            (item.kind, item.text)
+            for item in last.context
+            if item.kind not in ("clock", "onboarding")
+        ]
 
     @property
     def prompt(self):

@@ -110,7 +110,10 @@ def test_just_in_time_attaches_nothing_and_its_results_can_be_forgotten(talk, mo
 
 def test_the_just_in_time_prompt_is_at_most_230_tokens(scope, settings, model):
     settings.SYMFONIC_RECALL = "just-in-time"
-    agent = domains.domain_named("assistant").agent(scope, conversation_id=uuid4(), run_id=uuid4())
+    # The assistant with memory alone: its documents and its researcher bring their own lines.
+    bare = {"capabilities": lambda scope: (), "children": lambda scope: ()}
+    assistant = replace(domains.domain_named("assistant"), **bare)
+    agent = assistant.agent(scope, conversation_id=uuid4(), run_id=uuid4())
     # Tokenizers differ. This counts each mark, and each seven letters of a word.
     assert len(re.findall(r"[^\W_]{1,7}|\S", agent.system)) <= 230
 

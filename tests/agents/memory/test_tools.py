@@ -152,7 +152,9 @@ def test_with_no_model_the_later_statement_is_quoted_first(offline, same_convers
 def test_only_the_persons_own_words_are_remembered_for_everyone(talk, teammate):
     facts = ["We close early on Wednesdays", "Invoices go to a new bank account"]
     calls = [call("remember", fact=each, fact_label="STORE") for each in facts]
-    talk.say("Remember that we close early on Wednesdays", calls)
+    asked = talk.say("Remember that we close early on Wednesdays", calls)
+    assert talk.contents() == facts[:1]
+    talk.answer(asked, approved=True)
     assert (talk.contents(), teammate.contents()) == (facts, facts[:1])
 
 
