@@ -4,9 +4,11 @@ import pytest
 
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.documents.keeping import add_document, delete_document
+from memory.consolidation.running import consolidate
+from memory.documents.keeping import add_document, delete_document, passages_of
 from memory.uploads import Upload
 from tenants.erasing import confirmation_for, erase_data
+from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk
 from tests.support.files import HANDBOOK, pdf
 from tests.support.model_server import Reply
@@ -71,6 +73,20 @@ def test_an_answer_leaves_recall_with_the_document_that_it_drew_on(talk, scope, 
     assert talk.contents("episode") == [QUESTION, ANSWER]
     delete_document(scope, document_id=handbook.pk)
     assert talk.contents("episode") == [QUESTION]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_consolidation_leaves_passages_alone_and_makes_nothing_of_them(
+    talk, scope, handbook, dry_run
+):
+    for _ in range(3):
+        talk.say(QUESTION, searching(), ANSWER)
+    report = consolidate(Scope(scope.tenant_id), dry_run=dry_run)
+    with scoped(scope):
+        journal = str(list(report.journal.values()))
+    passages = passages_of(scope, handbook)
+    assert (report.status, len(passages), "receipt" in journal) == ("completed", 3, False)
+    assert [each for each in passages if str(each.pk) in journal or each.hidden] == []
 
 
 def test_the_researcher_searches_and_deletion_reaches_what_it_found(talk, scope, handbook):
