@@ -1,8 +1,10 @@
 """The `assistant` domain: memory, reminders and documents, and nothing about any one trade."""
 
+from agents.capabilities.asking import AskUser
 from agents.capabilities.delegation import Child
 from agents.capabilities.documents import Documents
 from agents.domains import Domain, Page
+from agents.prompts.proposing import ProposingBlocks
 
 RESEARCHER = Child(
     "researcher",
@@ -21,8 +23,11 @@ ASSISTANT = Domain(
         "plainly, in the person's language."
     ),
     guardrails=["Say so when you do not know or do not remember something."],
-    capabilities=lambda scope: [Documents(scope)],
+    capabilities=lambda scope: [Documents(scope), AskUser(), ProposingBlocks(scope)],
     children=lambda scope: [RESEARCHER],
+    # A figure here may be general knowledge, so one with no source goes out with no link.
+    checking={"figures": "observe", "fabrication": "revise"},
+    onboarding={"SOUL": "what the person likes to be called"},
     suggestions=lambda scope: ["What can you do?", "Remember that I prefer short answers"],
     pages=[Page("Documents", "documents")],
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from agents.kernel.messages import Message
 
 BYTES_PER_TOKEN = 4
-TOKENS_PER_FILE = 2000
+TOKENS_PER_PAGE = 2000  # An image is one.
 
 
 def tokens_in(text: str) -> int:
@@ -18,7 +18,8 @@ def tokens_of(messages: Iterable[Message]) -> int:
 
 def _tokens(message: Message) -> int:
     if message.role == "user":
-        return tokens_in(message.for_model()) + TOKENS_PER_FILE * len(message.attachments)
+        pages = sum(each.pages for each in message.attachments)
+        return tokens_in(message.for_model()) + TOKENS_PER_PAGE * pages
     if message.role == "tool":
         return tokens_in(message.content)
     calls = "".join(f"{call.name}{call.arguments}" for call in message.tool_calls)

@@ -9,7 +9,7 @@ from agents.kernel.state import State
 from agents.models import Conversation, Run, Status
 from agents.runs.log import append_events
 from memory.episodes import ASSISTANT, USER, Episode
-from memory.writing import write_memories
+from memory.writing import BATCH_LIMIT, write_memories
 from tenants.audit import audit
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
@@ -56,6 +56,7 @@ def import_conversation(
                 )
                 for speaker, content in ((USER, message), (ASSISTANT, turn.text))
             ]
-        write_memories(scope, episodes)
+        for start in range(0, len(episodes), BATCH_LIMIT):
+            write_memories(scope, episodes[start : start + BATCH_LIMIT])
         audit(scope, "conversation.imported", conversation.pk, turns=len(turns))
     return conversation

@@ -73,7 +73,7 @@ def numerals_in(text: str) -> list[Numeral]:
 
 
 def _paired(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Numeral]:
-    """In "4–5%" and "about £630 and £790", one figure's sign or hedge is the other's too."""
+    """In "4-5%" and "about £630 and £790", one figure's sign or hedge is the other's too."""
     gap = text[first.end : second.start].strip("*_").casefold()
     is_range = gap in ("-", "–") or (bool(w.BETWEEN.search(first.before)) and gap in w.JOINS)
     if is_range:

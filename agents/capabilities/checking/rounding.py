@@ -11,7 +11,7 @@ from agents.capabilities.checking.wording import PACK_OF
 ROUNDED = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.
 TO_ZEROS = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
 HEDGED = Decimal("0.12")  # "About 90".
-BOUNDED = Decimal("0.3")  # "Over 3,000", or an end of "3,000–4,000".
+BOUNDED = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
 MEASURES = ("lit", "milli", "mili", "centi", "gram", "kilo")
 
 
