@@ -1,10 +1,13 @@
 """The part of an erasure that needs runs: open sockets, and other people's transcripts."""
 
+import json
+
 from django.db.models import Q
 
 from agents.kernel import events as e
 from agents.kernel.messages import AssistantMessage
-from agents.models import ACTIVE, Conversation, Run
+from agents.models import ACTIVE, Conversation, Run, RunEvent
+from agents.runs.history import ERASED
 from agents.runs.log import append_events, conversation_group
 from memory.erasing import erase_derived
 from tenants.erasing import Erasure
@@ -12,7 +15,6 @@ from tenants.live import publish_on_commit
 from tenants.people import MEMBER_PREFIX
 
 WITHDRAWN = "(This answer was removed, because it drew on data that has since been erased.)"
-_ERASED = "erased"
 
 
 def erase_from_conversations(erasure: Erasure) -> None:
@@ -20,6 +22,7 @@ def erase_from_conversations(erasure: Erasure) -> None:
     repeating = Run.objects.filter(pk__in=erase_derived(erasure)).exclude(status__in=ACTIVE)
     for run in repeating.select_for_update(no_key=True).order_by("pk"):
         _withdraw_answer(erasure, run)
+        _withdraw_summaries(run)
     theirs = Conversation.privacy.rows(Conversation, erasure.scope.tenant_id, erasure.person_id)
     # Only a member has sockets, and only an active run has a stream.
     watched = theirs.filter(
@@ -37,13 +40,22 @@ def _withdraw_answer(erasure: Erasure, run: Run) -> None:
     erasure.delete(run.pauses.all())
     erasure.delete(run.events.filter(sequence__gte=first.sequence))
     run.last_sequence = first.sequence - 1
-    run.prefix = _ERASED  # Later thinking blocks were bound to the old answer, and are dropped.
+    run.prefix = ERASED  # Later thinking blocks were bound to the old answer, and are dropped.
     message = AssistantMessage(text=WITHDRAWN)
     append_events(
         run,
         [
-            e.MessageStartEvent(message_id=_ERASED, model=_ERASED),
+            e.MessageStartEvent(message_id=ERASED, model=ERASED),
             e.TextDeltaEvent(text=WITHDRAWN),
-            e.MessageEndEvent(message_id=_ERASED, stop_reason=message.stop_reason, message=message),
+            e.MessageEndEvent(message_id=ERASED, stop_reason=message.stop_reason, message=message),
         ],
     )
+
+
+def _withdraw_summaries(run: Run) -> None:
+    """Each later summary of the conversation may repeat the answer."""
+    later = run.conversation.runs.filter(created_at__gt=run.created_at)
+    for row in RunEvent.objects.filter(run__in=later, type="compaction"):
+        row.data = json.dumps(json.loads(row.data) | {"summary": ""})
+        row.save(update_fields=["data"])
+        Run.objects.filter(pk=row.run_id).update(prefix=ERASED)

@@ -1,6 +1,5 @@
 """A run's log and its model calls, as one timeline."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -65,7 +64,8 @@ def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]
         case e.FeedbackEvent():
             return Moment("Sent back", event.text, "warning")
         case e.UserMessageEvent():
-            return Moment("Message", event.text, "success")
+            files = [("File", each.name) for each in event.attachments]
+            return Moment("Message", event.text, "success", files)
         case e.ContextEvent(context=context):
             notes = {ref: f"score {score:.2f}" for ref, score in scores.items()}
             return Moment(
@@ -107,9 +107,23 @@ def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]
         case e.GraphEdgeCreatedEvent():
             return Moment("Linked", pairs=[("Relation", event.relation)])
         case e.ExtensionEvent():
-            details = json.dumps(event.payload, indent=2, ensure_ascii=False)
-            return Moment(spaced(event.name), blocks=[("Details", details)])
+            told = {name: value for name, value in event.payload.items() if value}
+            tone = "warning" if event.name == "fabrication_detected" else ""
+            return Moment(spaced(event.name), tone=tone, pairs=[_detail(*x) for x in told.items()])
     return None
+
+
+def _detail(name: str, value: Any) -> tuple[str, str]:
+    """A list of objects gets a line for each."""
+    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        return spaced(name), "\n".join(map(_in_a_line, value))
+    return spaced(name), _in_a_line(value)
+
+
+def _in_a_line(value: Any) -> str:
+    if isinstance(value, dict):
+        return " · ".join(f"{name}: {_in_a_line(each)}" for name, each in value.items() if each)
+    return ", ".join(map(_in_a_line, value)) if isinstance(value, list) else plain_value(value)
 
 
 def _arguments(arguments: dict[str, Any]) -> list[tuple[str, str]]:

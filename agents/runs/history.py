@@ -14,6 +14,8 @@ from agents.models import Run, RunEvent
 from agents.runs.log import read_logs, scope_of
 from tenants.scope import scoped
 
+ERASED = "erased"  # The prefix of a run whose log an erasure has rewritten.
+
 
 def prefix_of(agent: Agent) -> str:
     specs = [tool.spec.model_dump_json(exclude={"examples"}) for tool in agent.tools.values()]
@@ -24,7 +26,7 @@ def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     """The messages of the earlier runs, and this run's events.
 
     A provider's thinking blocks are bound to all that came before them. So they are dropped up to
-    the last run whose system prompt or tools differ, and from where a memory was forgotten.
+    the last run whose system prompt or tools differ, and from where something was forgotten.
     """
     with scoped(scope_of(run)):
         runs = [*_still_shown(run), run]
@@ -35,7 +37,7 @@ def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     whole = True
     for at, each in enumerate(runs):
         log = logs[each.pk]
-        whole = whole and not any(entry.altered for entry in log)
+        whole = whole and each.prefix != ERASED and not any(entry.altered for entry in log)
         events = [x.event if whole and at > changed else _without_native(x.event) for x in log]
         if each is not run:
             history = list(State(events, history).result().messages)

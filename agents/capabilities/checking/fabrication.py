@@ -41,8 +41,8 @@ _CLAIM = re.compile(
     rf"|\bich\shabe(?:\s(?!nicht|kein)\S+){{0,8}}?|(?<!no\s)\bhe(?=\s\w+do\b)|\bj['’]ai{_ADVERBS})"
     rf"\s(?P<verb>{'|'.join(_DEEDS)})\b"
     # "I added up the days" and "I ordered them by revenue" are about the answer itself.
-    r"(?!\s(?:up|out|into|them|these|(?:an?|the)\s(?:\w+\s)?(?:chart|table|list|numbers|column)"
-    r"|nothing|no)\b)",
+    r"(?!\s(?:up|nothing|no|(?:them|these)\s(?:by|up|together)"
+    r"|(?:an?|the)\s(?:\w+\s)?(?:chart|table|list|numbers|column))\b)",
     re.IGNORECASE,
 )
 _NO_CLAIM = re.compile(r"^\s*>|\?\s*$", re.MULTILINE)  # A quotation, or a question.

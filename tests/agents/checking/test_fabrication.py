@@ -22,6 +22,7 @@ def findings(answer, **options):
         (f"It has task_id={UUID}.", [("uuid", 0.95)]),
         ("It has task_id=abc123.", [("kv", 0.8)]),
         ("I updated the stock.", [("verb_claim", 0.8)]),
+        ("I emailed them. I sent out the orders.", [("verb_claim", 0.8)] * 2),
         ("The email has been sent.", [("verb_claim", 0.8)]),
         ("Ich habe den Bestand aktualisiert.", [("verb_claim", 0.8)]),
         ("He actualizado el stock. J’ai ajouté le thé.", [("verb_claim", 0.8)] * 2),
