@@ -9,9 +9,9 @@ import pytest
 from tests.agents.checking.turns import flagged
 
 
-@pytest.mark.parametrize("name", ["answers.json", "held_out.json"])
+@pytest.mark.parametrize("name", ["first", "second", "third"])
 def test_wrong_figures_are_caught_and_right_answers_pass(name):
-    frozen = json.loads(Path(__file__).with_name(name).read_text())
+    frozen = json.loads((Path(__file__).parent / "answers" / f"{name}.json").read_text())
     totals, stopped, named = Counter(), Counter(), Counter()
     for each in frozen["answers"]:
         results = [(x["name"], x["result"]) for x in frozen["turns"][each["turn"]]["calls"]]
