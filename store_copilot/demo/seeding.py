@@ -7,6 +7,7 @@ from store_copilot.inventory import add_product
 from store_copilot.models import Import, Product
 from store_copilot.names import folded
 from store_copilot.recording import hold_sales, record_sales, unrecorded
+from store_copilot.settling import settle_sales
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 
@@ -52,4 +53,5 @@ def seed_demo_shop(scope: Scope) -> None:
             end=today,
         )
         record_sales(batch, fresh, ids)
+        settle_sales(scope, days=days, product_ids=())
         audit(scope, "demo.seeded", batch.pk, imported=len(fresh))

@@ -11,6 +11,7 @@ from store_copilot.importing.products import match_products
 from store_copilot.importing.reader import Skipped, read_sales
 from store_copilot.models import Import, Product
 from store_copilot.recording import Sale, hold_sales, record_sales, unrecorded
+from store_copilot.settling import settle_sales
 from tenants.audit import audit
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
@@ -100,4 +101,6 @@ def _save(scope: Scope, batch: Import, products: list[Product], sales: dict[str,
     Product.objects.bulk_create(products, batch_size=2000, ignore_conflicts=True)
     ids = dict(Product.objects.filter(tenant=scope.tenant_id).values_list("sku_key", "pk"))
     record_sales(batch, sales, ids)
+    sold = {ids[sale.sku_key] for sale in sales.values()}
+    settle_sales(scope, days={sale.day for sale in sales.values()}, product_ids=sold)
     audit(scope, "sales.imported", batch.pk, imported=batch.imported, skipped=batch.skipped)

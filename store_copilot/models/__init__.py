@@ -1,0 +1,21 @@
+from store_copilot.models.imports import Import
+from store_copilot.models.products import (
+    CATEGORY_LENGTH,
+    NAME_LENGTH,
+    SKU_LENGTH,
+    Product,
+    StockMovement,
+)
+from store_copilot.models.sales import LOCATION_LENGTH, ORDER_LENGTH, SaleLine
+
+__all__ = [
+    "CATEGORY_LENGTH",
+    "LOCATION_LENGTH",
+    "NAME_LENGTH",
+    "ORDER_LENGTH",
+    "SKU_LENGTH",
+    "Import",
+    "Product",
+    "SaleLine",
+    "StockMovement",
+]

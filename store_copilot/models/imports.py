@@ -1,0 +1,33 @@
+from django.db import models
+from django.utils import timezone
+
+from tenants.isolation import isolated
+from tenants.models import TenantModel
+from tenants.privacy import Privacy
+
+
+class Import(TenantModel):
+    """One batch of sales. The totals are those of the whole file, duplicates included."""
+
+    class Kind(models.TextChoices):
+        SALES = "sales"
+        CATALOGUE = "catalogue"
+        DATABASE = "database"
+        DEMO = "demo"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    name = models.CharField(max_length=255, blank=True)
+    rows = models.PositiveIntegerField()
+    imported = models.PositiveIntegerField()
+    duplicates = models.PositiveIntegerField(default=0)
+    skipped = models.PositiveIntegerField(default=0)
+    net_total = models.DecimalField(max_digits=26, decimal_places=6)
+    start = models.DateField()
+    end = models.DateField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy()
+
+    class Meta:
+        constraints = isolated()
+        indexes = [models.Index(fields=["tenant", "created_at"], name="import_by_time")]

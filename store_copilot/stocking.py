@@ -1,0 +1,80 @@
+"""How counts, movements and sales combine. docs/stock.md explains the rule.
+
+Stock is the last count, with the movements since, less what was sold after the count. It is worked
+out from the sales on record, so it does not matter how often, or in what order, they were imported.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+from decimal import Decimal
+
+from django.db.models import F, Q, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from memory.firing import fire_event
+from store_copilot.models import Import, Product, SaleLine
+from tenants.scope import Scope
+
+LOW_STOCK = "stock_low"
+MOST_STOCK = 1_000_000_000
+FIELDS = ("stock", "counted_at", "sold_since_count", "oversold")
+
+
+def is_low(product: Product) -> bool:
+    return product.stock is not None and product.stock <= (product.reorder_level or 0)
+
+
+def set_count(product: Product, count: Decimal, at: datetime | None = None) -> None:
+    """Sales from before it no longer matter. For an earlier `at`, restate the stock afterwards."""
+    product.stock, product.counted_at = count, at or timezone.now()
+    product.sold_since_count = product.oversold = Decimal(0)
+
+
+def move(product: Product, change: Decimal) -> None:
+    assert product.stock is not None
+    balance = product.stock - product.oversold + change
+    product.stock = min(max(balance, Decimal(0)), Decimal(MOST_STOCK))
+    product.oversold = max(-balance, Decimal(0))
+
+
+def restate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:
+    """After these products' sales have changed, in the same transaction. Gives those now low.
+
+    It locks them, so call it before anything is audited.
+    """
+    counted = Product.objects.filter(tenant=scope.tenant_id, pk__in=product_ids, is_charge=False)
+    counted = counted.exclude(stock=None).exclude(counted_at=None)
+    products = list(counted.select_for_update(no_key=True).order_by("pk"))
+    if not products:
+        return []
+    sold, fallen, changed = _sold_since_counts(scope, products), [], []
+    for product in products:
+        if more := sold.get(product.pk, 0) - product.sold_since_count:
+            was_low = is_low(product)
+            move(product, -more)
+            product.sold_since_count += more
+            changed.append(product)
+            fallen += [product] if is_low(product) and not was_low else []
+    Product.objects.bulk_update(changed, FIELDS, batch_size=1000)
+    return fallen
+
+
+def announce_low(scope: Scope, fallen: Collection[Product]) -> None:
+    """One event for all, and one for each, to everyone who waits. It takes the tenant's lock."""
+    names = [LOW_STOCK, *(f"{LOW_STOCK}:{product.sku_key}" for product in fallen)]
+    for name in names if fallen else ():
+        fire_event(Scope(scope.tenant_id), name=name[:100])
+
+
+def _sold_since_counts(scope: Scope, products: list[Product]) -> dict[int, Decimal]:
+    """A sale with no time, on the day of the count, is taken to be in the count."""
+    zone = scope.tenant.zone
+    first = min(x.counted_at for x in products if x.counted_at).astimezone(zone).date()
+    later = Q(sold_at__gt=F("product__counted_at")) | Q(
+        sold_at=None, day__gt=TruncDate("product__counted_at", tzinfo=zone)
+    )
+    lines = SaleLine.objects.filter(later, tenant=scope.tenant_id, day__gte=first)
+    # The demo's made-up sales run to the end of today, and would empty its shelves.
+    lines = lines.filter(product__in=[x.pk for x in products]).exclude(batch__kind=Import.Kind.DEMO)
+    return dict(lines.values_list("product").annotate(Sum("quantity")))
