@@ -1,3 +1,4 @@
+from store_copilot.models.connections import Connection
 from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
@@ -7,6 +8,7 @@ from store_copilot.models.products import (
     StockMovement,
 )
 from store_copilot.models.sales import LOCATION_LENGTH, ORDER_LENGTH, SaleLine
+from store_copilot.models.sums import ProductDay, ShopHour
 
 __all__ = [
     "CATEGORY_LENGTH",
@@ -14,8 +16,11 @@ __all__ = [
     "NAME_LENGTH",
     "ORDER_LENGTH",
     "SKU_LENGTH",
+    "Connection",
     "Import",
     "Product",
+    "ProductDay",
     "SaleLine",
+    "ShopHour",
     "StockMovement",
 ]

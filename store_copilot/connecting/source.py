@@ -1,0 +1,136 @@
+"""One read-only transaction on a shop's database, with nothing of this server's in it."""
+
+import os
+import socket
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+from psycopg import errors, pq
+from psycopg.rows import TupleRow
+
+from store_copilot.connecting.addresses import Address
+from tenants.errors import Refusal
+
+Source = psycopg.Connection[TupleRow]
+
+CONNECT_SECONDS = 10
+STATEMENT_SECONDS = 60
+TOTAL_SECONDS = 300
+_NO_FILE = f"{os.devnull}/none"  # Given no path, libpq would look in our home folder.
+_SET_UP = """
+    SELECT pg_catalog.set_config('statement_timeout', %s, true),
+        pg_catalog.set_config('DateStyle', 'ISO', true),
+        pg_catalog.set_config('TimeZone', 'UTC', true)
+"""
+# libpq gives no code for a failure to connect, and its own words name the host and the user.
+_CAUSES = {
+    "password authentication failed": "The database refused the user or the password.",
+    "authentication method requirement": "The database must ask this user for a password.",
+    "pg_hba.conf": "The database does not let this user in from this server (see its pg_hba.conf).",
+    "not permitted to log in": "This database user is not permitted to log in.",
+    "permission denied": "This database user is not permitted to connect to that database.",
+    "certificate": "The database's TLS certificate could not be verified.",
+    "does not support ssl": "The database does not offer TLS, which the address's sslmode needs.",
+    "does not exist": "The server has no database or no user of that name.",
+    "too many": "The database has no connection to spare.",
+    "resolve host": "The database's host name was not found.",
+    "timeout": f"The database did not answer within {CONNECT_SECONDS} seconds.",
+    "connection refused": "Nothing answers at the database's host and port. Is it running?",
+}
+
+
+class SourceError(Refusal):
+    code = "source_failed"
+
+
+@contextmanager
+def reading(address: Address, *, seconds: float = TOTAL_SECONDS) -> Iterator[Source]:
+    """All that is read in the block is of one moment. The transaction is never committed."""
+    source = _connect(address)
+    try:
+        with _cut_off_after(seconds, source):
+            source.read_only = True
+            source.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            source.execute(_SET_UP, [f"{round(STATEMENT_SECONDS * 1000)}ms"])
+            yield source
+    except psycopg.Error as error:
+        raise SourceError(_why_reading_failed(error)) from None
+    finally:
+        source.close()
+
+
+def _connect(address: Address) -> Source:
+    if "PGSERVICE" in os.environ:  # The one variable that no parameter can switch off.
+        raise SourceError("The operator of this server must unset PGSERVICE to allow connections.")
+    # libpq takes whatever is left unsaid from our environment, so nothing is left unsaid.
+    parameters = {
+        option.keyword.decode(): (option.compiled or b"").decode()
+        for option in pq.Conninfo.get_defaults()
+        if option.envvar and option.keyword != b"service"
+    }
+    verifies = address.sslmode.startswith("verify")
+    authorities = ssl.get_default_verify_paths().cafile or "system"
+    parameters |= {
+        "host": address.host,
+        "port": str(address.port),
+        "user": address.user,
+        "password": address.password,
+        "dbname": address.database,
+        "sslmode": address.sslmode,
+        "sslrootcert": authorities if verifies else _NO_FILE,
+        "sslcrl": _NO_FILE,
+        "sslcertmode": "disable",
+        "passfile": _NO_FILE,
+        "gssencmode": "disable",
+        # The password must be what lets the shop in, and never that this machine is trusted.
+        "require_auth": "password,md5,scram-sha-256",
+        "min_protocol_version": "3.0",
+        "max_protocol_version": "3.0",
+        "connect_timeout": str(CONNECT_SECONDS),
+        "client_encoding": "UTF8",
+        "application_name": "Symfonic",
+    }
+    try:
+        return psycopg.connect(psycopg.conninfo.make_conninfo("", **parameters))
+    except psycopg.Error as error:
+        said = str(error).lower()
+        causes = (cause for words, cause in _CAUSES.items() if words in said)
+        raise SourceError(next(causes, "The database could not be reached.")) from None
+
+
+@contextmanager
+def _cut_off_after(seconds: float, source: Source) -> Iterator[None]:
+    """The statement timeout is the other server's to keep. This one holds if that server hangs."""
+    with socket.socket(fileno=os.dup(source.fileno())) as line:
+
+        def cut() -> None:
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+
+        timer = threading.Timer(seconds, cut)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+
+def _why_reading_failed(error: psycopg.Error) -> str:
+    """In our words, since the server's may quote a column that is not mapped."""
+    match error:
+        case errors.QueryCanceled():
+            return (
+                f"The database took more than {STATEMENT_SECONDS} seconds to answer. "
+                "An index on the date column, or a later first day, may help."
+            )
+        case errors.InsufficientPrivilege():
+            return "The database user may not read all that is mapped. Grant it SELECT."
+        case errors.ReadOnlySqlTransaction():
+            return "The mapped view writes to the database, and this connection only reads."
+    if error.sqlstate:
+        return f"The database reported an error: {type(error).__name__} ({error.sqlstate})."
+    return "The connection to the database was lost, or took too long."

@@ -1,0 +1,47 @@
+from uuid import uuid4
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from store_copilot.models.imports import Import
+from tenants.isolation import isolated
+from tenants.models import TenantModel
+from tenants.privacy import Privacy
+
+
+class Connection(TenantModel):
+    """A shop's own database, which is only ever read. A shop has one at most."""
+
+    class State(models.TextChoices):
+        IDLE = "idle"
+        QUEUED = "queued"
+        RUNNING = "running"
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    sealed_dsn = models.TextField(editable=False)
+    mapping = models.JSONField(null=True)
+    # Until an admin confirms the mapping, a sync is a preview and writes no sales.
+    confirmed = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.IDLE)
+    attempt = models.PositiveIntegerField(default=0)  # Only the latest may write.
+    reads_all = models.BooleanField(default=True)  # The next sync, and not just the recent days.
+    outcome = models.JSONField(null=True)  # Of the last preview or sync that succeeded.
+    error = models.TextField(blank=True)  # Why the last one failed, if it did.
+    tried_at = models.DateTimeField(null=True)
+    synced_at = models.DateTimeField(null=True)
+    # Every sync adds to these two entries of the import history.
+    sales_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    stock_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    # Fingerprints of the source's recent lines that another import had brought first.
+    shared_lines = ArrayField(models.UUIDField(), default=list)
+    products_seen = models.JSONField(default=dict)  # What the source last said of each product.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy(withheld=("sealed_dsn", "shared_lines", "products_seen"), locked_first=True)
+
+    class Meta:
+        constraints = [
+            *isolated("sales_batch", "stock_batch"),
+            models.UniqueConstraint(fields=["tenant"], name="one_connection_per_shop"),
+        ]
