@@ -9,7 +9,7 @@ from agents.capabilities.checking.calculator import calculate, operands
 from agents.capabilities.checking.evidence import Evidence, Keys, evidence_of, results_of
 from agents.capabilities.checking.fabrication import Finding, fabrications_in
 from agents.capabilities.checking.figures import Figure, figures_in
-from agents.capabilities.checking.sentences import finished, parts_of
+from agents.capabilities.checking.sentences import FENCE, finished, parts_of
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.history import turn_starts
 from agents.kernel.messages import AssistantMessage, ToolCall
@@ -154,7 +154,7 @@ class Review:
             figures += [replace(x, start=x.start + offset, end=x.end + offset) for x in own]
             offset += len(line)
             found = [_finding(each) for each in own if not each.known]
-            if self.checking.fabrication != "off":
+            if self.checking.fabrication != "off" and not part.startswith(FENCE):
                 keys = self.checking.identifier_keys
                 found += fabrications_in(line, self.turn, self.evidence, keys)
             # A result's own sentence, word for word, is the result.

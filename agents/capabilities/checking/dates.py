@@ -63,6 +63,10 @@ def date_spans(text: str) -> Iterator[tuple[int, int]]:
         yield from (found.span() for found in pattern.finditer(text))
 
 
+def follows_month(before: str) -> bool:
+    return bool(re.search(rf"{_MONTH}\.?,?\s(?:de\s)?[*_]*$", before, re.IGNORECASE))
+
+
 def sole_day(text: str) -> str | None:
     """As "-MM-DD", if the text names one day and no other."""
     days = {f"-{month}-{day}" for month, day in _ISO.findall(text)}

@@ -2,14 +2,17 @@
 
 import json
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
 from typing import Any, Literal
 
 from agents.capabilities.checking.numerals import numerals_in
-from agents.kernel.history import turn_starts
+from agents.kernel.history import SUMMARY, turn_starts
 from agents.kernel.messages import ToolMessage
 from agents.kernel.phases import Turn
 
@@ -20,6 +23,8 @@ DEEPEST = 30
 
 _DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR = re.compile(r"(\d{4})-\d\d-\d\d")
+_SIGN = re.compile(r"[%$£€¥]")
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+")
 _PERCENT = {"percent", "percentage", "pct"}
 
@@ -77,12 +82,36 @@ class Evidence:
     lengths: list[Known] = field(default_factory=list)
     spans: list[Known] = field(default_factory=list)
     nouns: set[str] = field(default_factory=set)
-    texts: list[str] = field(default_factory=list)
+    texts: set[str] = field(default_factory=set)
     displays: list[str] = field(default_factory=list)
 
+    def between(self, low: Decimal, high: Decimal) -> list[tuple[int, Known]]:
+        """By size, whatever the sign. Each has its place in `known`. Add nothing after this."""
+        sizes, ordered = self._by_size
+        return ordered[bisect_left(sizes, low) : bisect_right(sizes, high)]
+
+    @cached_property
+    def years(self) -> set[int]:
+        return {int(year) for text in self.texts for year in _YEAR.findall(text)}
+
+    @cached_property
+    def tables(self) -> list[list[Row]]:
+        found = defaultdict[object, list[Row]](list)
+        for row in self.rows:
+            found[row.table].append(row)
+        return list(found.values())
+
+    @cached_property
+    def _by_size(self) -> tuple[list[Decimal], list[tuple[int, Known]]]:
+        ordered = sorted(enumerate(self.known), key=lambda each: abs(each[1].value))
+        return [abs(known.value) for _, known in ordered], ordered
+
     def add_text(self, text: str, source: Source, path: str = "", row: Row | None = None) -> None:
-        self.texts.append(text.casefold())
         is_name = bool(path) and len(text) <= NAME_LENGTH and not text.endswith(".")
+        is_repeat, plain = text.casefold() in self.texts, not _SIGN.search(text)
+        self.texts.add(text.casefold())
+        if _DATE.fullmatch(text) or (is_repeat and is_name and plain):
+            return
         for found in numerals_in(text):
             for each in (found, *found.parts):
                 sort: Sort = "name" if is_name and each.kind == "plain" else each.kind
@@ -96,10 +125,10 @@ class Evidence:
         self.displays.append(result.display or "")
         try:
             data = json.loads(result.content, parse_float=Decimal, parse_constant=str)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, InvalidOperation):
             self.add_text(result.content, source)
         else:
-            self.texts.append(result.content.casefold())
+            self.texts.add(result.content.casefold())
             self._walk(data, source, "", None)
 
     def _walk(self, data: Any, source: Source, path: str, row: Row | None) -> None:
@@ -140,7 +169,10 @@ def evidence_of(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence
             if from_person:
                 evidence.add_text(message.text, Source("person"))
             for item in message.context:
-                if item.kind not in ("feedback", "clock"):  # Feedback quotes the false figure.
+                if item.kind == "clock":
+                    evidence.texts.add(item.text)
+                # Feedback quotes the false figure, and a model may have written the summary.
+                elif item.kind not in ("feedback", SUMMARY):
                     source = Source("memory", item.ref) if item.ref else Source("instructions")
                     evidence.add_text(item.text, source)
     evidence.add_text(turn.system, Source("instructions"))

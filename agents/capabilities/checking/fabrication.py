@@ -37,20 +37,28 @@ _DEEDS = {
 }
 _ADVERBS = r"(?:\s(?:just|now|also|already|successfully|gone ahead and|went ahead and|bien))*"
 _CLAIM = re.compile(
-    rf"(?:\bI(?:['’]ve|\shave)?{_ADVERBS}|\b(?:has|have){_ADVERBS}\sbeen{_ADVERBS}"
+    rf"(?:\bI(?:['’]ve|\shave)?{_ADVERBS}|(?P<passive>\b(?:has|have){_ADVERBS}\sbeen){_ADVERBS}"
     rf"|\bich\shabe(?:\s(?!nicht|kein)\S+){{0,8}}?|(?<!no\s)\bhe(?=\s\w+do\b)|\bj['’]ai{_ADVERBS})"
     rf"\s(?P<verb>{'|'.join(_DEEDS)})\b"
-    # "I added up the days" and "I ordered them by revenue" are about the answer itself.
-    r"(?!\s(?:up|nothing|no|(?:them|these)\s(?:by|up|together)"
-    r"|(?:an?|the)\s(?:\w+\s)?(?:chart|table|list|numbers|column))\b)",
+    # "I added up the days" and "I've changed the wording" are about the answer itself.
+    r"(?!(?<=added)\sup\b|\s(?:nothing|no|(?:them|these)\s(?:by|up|together)"
+    r"|(?:an?|the|some|your)\s(?:\w+\s)?(?:chart|table|list|numbers|column|draft|wording|text"
+    r"|sentence|paragraph|summary|example|version|tone|spelling|typo|outline)s?)\b)"
+    r"(?![^,;—–.!?]*\?)",  # A question.
     re.IGNORECASE,
 )
-_NO_CLAIM = re.compile(r"^\s*>|\?\s*$", re.MULTILINE)  # A quotation, or a question.
 _UNDONE = re.compile(
-    r"\b(?:no|nothing|none|if|once|when|after|until|unless|whether)\b[^,:]*$", re.I
+    r"\b(?:no(?! problem| worries)|nothing|none|if|once|when|after|until|unless|whether)\b"
+    r"[^,:;—–]*$",
+    re.IGNORECASE,
 )
 _LOOKS_BACK = re.compile(r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE)
-_ASKS_BACK = re.compile(r"\W*(?:did|have|has|was|what|when|which|why|thank)", re.IGNORECASE)
+# These three are about the person's message.
+_ASKS_BACK = re.compile(r"\W*(?:(?:wh\w+ )?(?:did|have|has|was)\b|thank)", re.IGNORECASE)
+_INQUIRES = re.compile(r"\W*(?:wh\w+|how|is|are|any|show|list|tell)\b", re.IGNORECASE)
+_COMPOSES = re.compile(
+    r"\b(?:translate|draft|write(?! off| down)|rewrite|rephrase|reword|proofread)\b", re.IGNORECASE
+)
 _UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
 _HEX = re.compile(r"(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,16}(?![\w-])", re.IGNORECASE)
 
@@ -82,8 +90,7 @@ def fabrications_in(
         if pair[1] not in seen and unbacked(pair[1]):
             seen.add(pair[1])
             yield Finding("kv", pair[0], why)
-    claims = [] if _NO_CLAIM.search(sentence) else list(_CLAIM.finditer(sentence))
-    claims = [each for each in claims if not _UNDONE.search(sentence, 0, each.start())]
+    claims = [each for each in _CLAIM.finditer(sentence) if _is_own(each, turn.text)]
     for claim in claims:
         if not _was_done(claim["verb"], turn, sentence):
             yield Finding("verb_claim", claim[0], "claims what no tool has done")
@@ -94,6 +101,15 @@ def fabrications_in(
             yield Finding("short_hex_near_key", code[0], why)
         elif any(abs(code.start() - claim.end()) <= NEAR for claim in claims):
             yield Finding("short_hex_near_verb", code[0], why)
+
+
+def _is_own(claim: re.Match[str], message: str) -> bool:
+    """Not a quotation, a text that was asked for, a condition, or news of what others have done."""
+    if claim.string.lstrip().startswith(">") or _COMPOSES.search(message):
+        return False
+    if claim["passive"] and _INQUIRES.match(message):
+        return False
+    return not _UNDONE.search(claim.string, 0, claim.start())
 
 
 def _was_done(verb: str, turn: Turn, sentence: str) -> bool:

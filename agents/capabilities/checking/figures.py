@@ -1,15 +1,16 @@
 """Finds each figure of a sentence in the evidence."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agents.capabilities.checking import wording as w
-from agents.capabilities.checking.dates import sole_day
+from agents.capabilities.checking.dates import follows_month, sole_day
 from agents.capabilities.checking.evidence import Evidence, Known, Row
 from agents.capabilities.checking.numerals import Numeral, numerals_in
-from agents.capabilities.checking.rounding import fits
+from agents.capabilities.checking.rounding import fits, matches_of
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NAME_WORD = re.compile(r"\b[^\W\d_]{3,4}")  # Its start, so that a plural is the same word.
@@ -55,7 +56,7 @@ def _candidates(
     """Nothing for a numeral that turns out to be no figure."""
     if _is_no_figure(numeral, sentence, evidence):
         return
-    matches = [known for known in evidence.known if fits(numeral, known)]
+    matches = matches_of(numeral, evidence)
     if matches and all(known.sort == "name" for known in matches):
         return
     if numeral.kind == "plain":
@@ -69,11 +70,16 @@ def _candidates(
 
 
 def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
+    if any(x.start() < numeral.start < x.end() for x in w.EXAMPLE.finditer(sentence)):
+        return True
     if numeral.kind != "plain":
         return False
     counts = any(word[-1] == "s" and word[:-1] in evidence.nouns for word in numeral.next_words)
     if _YEAR.fullmatch(year := sentence[numeral.start : numeral.end]):
-        return not counts or any(f"{year}-" in text for text in evidence.texts)
+        dated = not counts and (follows_month(numeral.before) or w.IN_YEAR.search(numeral.before))
+        return bool(dated or evidence.years & {int(year) - 1, int(year), int(year) + 1})
+    if w.OWN_POINTS.intersection(numeral.next_words):
+        return True
     value = numeral.readings[0].value
     listed = value % 1 == 0 and any(0 < value <= each.value for each in evidence.lengths)
     if numeral.spelled:
@@ -97,27 +103,26 @@ def _rows_named(sentence: str, evidence: Evidence) -> dict[object, list[Row]]:
     if not evidence.rows or w.ANOTHER_ROW.search(sentence):
         return {}
     text, day = sentence.casefold().replace("\\", ""), sole_day(sentence)
-    words, tables = set(_NAME_WORD.findall(text)), defaultdict[object, list[Row]](list)
-    for row in evidence.rows:
-        tables[row.table].append(row)
+    words = set(_NAME_WORD.findall(text))
 
     def in_full(row: Row) -> bool:
         if day and len(row.names) == 1 and row.names[0].endswith(day):
             return True
         return any(" " in name and name in text for name in row.names)
 
-    named = {}
-    for table, rows in tables.items():
+    named: dict[object, list[Row]] = {}
+    for rows in evidence.tables:
         if full := [row for row in rows if in_full(row)]:
             rest = words - {word for row in full for word in _words_of(row)}
             uses = Counter(word for row in rows for word in _words_of(row))
             hinted = [x for x in rows if any(uses[word] <= 2 for word in rest & _words_of(x))]
-            named[table] = [*full, *hinted]
+            named[rows[0].table] = [*full, *hinted]
     return named
 
 
-def _words_of(row: Row) -> set[str]:
-    return set(_NAME_WORD.findall(" ".join(row.names)))
+@lru_cache(maxsize=4096)
+def _words_of(row: Row) -> frozenset[str]:
+    return frozenset(_NAME_WORD.findall(" ".join(row.names)))
 
 
 def _distance(numeral: Numeral, known: Known, named: dict[object, list[Row]]) -> tuple[bool, ...]:

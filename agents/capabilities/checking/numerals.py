@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal
 
 from agents.capabilities.checking import wording as w
@@ -50,11 +51,11 @@ class Numeral:
     spelled: bool = False
     parts: tuple["Numeral", ...] = ()
 
-    @property
+    @cached_property
     def next_words(self) -> list[str]:
         return _WORD.findall(re.split(r"[^\w\s*-]|\d", self.after)[0].casefold())[:2]
 
-    @property
+    @cached_property
     def neighbours(self) -> set[str]:
         return {*self.next_words[:1], *_WORD.findall(self.before.casefold())[-1:]}
 
@@ -103,7 +104,7 @@ def _numeral(text: str, start: int, end: int) -> Numeral:
         tuple(Reading(value * scale, step * scale) for value, step in _readings(digits)),
         kind,  # type: ignore[arg-type]
         _hedge(before, after),
-        1 if w.RISE.search(before) else -1 if w.FALL.search(before) else 0,
+        _sign(before, after),
         before,
         after,
         parts=tuple(parts),
@@ -123,6 +124,12 @@ def _readings(digits: str) -> Iterator[tuple[Decimal, Decimal]]:
         if grouped and (not fraction or fraction.isdigit()):
             value = Decimal(f"{first}{''.join(groups)}.{fraction}")
             yield value, Decimal(1).scaleb(-len(fraction))
+
+
+def _sign(before: str, after: str) -> int:
+    rose = w.RISE.search(before) or w.RISE_AFTER.match(after)
+    fell = w.FALL.search(before) or w.FALL_AFTER.match(after)
+    return bool(rose) - bool(fell)
 
 
 def _hedge(before: str, after: str) -> Hedge:

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from agents.capabilities.checking.evidence import Known
+from agents.capabilities.checking.evidence import Evidence, Known
 from agents.capabilities.checking.numerals import Numeral, Reading
 from agents.capabilities.checking.wording import PACK_OF
 
@@ -13,6 +13,18 @@ TO_ZEROS = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
 HEDGED = Decimal("0.12")  # "About 90".
 BOUNDED = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
 MEASURES = ("lit", "milli", "mili", "centi", "gram", "kilo")
+
+
+def matches_of(numeral: Numeral, evidence: Evidence) -> list[Known]:
+    """In the order of the evidence, which has the latest first."""
+    near: dict[int, Known] = {}
+    for each in numeral.readings:
+        reach = each.step + each.value * (Decimal("0.5") if numeral.hedge else 2 * TO_ZEROS)
+        for scale in (1, 100) if numeral.kind == "percent" else (1,):
+            near.update(
+                evidence.between((each.value - reach) / scale, (each.value + reach) / scale)
+            )
+    return [near[place] for place in sorted(near) if fits(numeral, near[place])]
 
 
 def fits(numeral: Numeral, known: Known) -> bool:

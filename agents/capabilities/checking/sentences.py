@@ -8,15 +8,19 @@ _END = re.compile(
     r"(?:(?<!\b\d)(?<!\b\d\d)(?<!\b\w\.\w)(?<!\bvs)(?<!\bMio)(?<!\bTsd)\.|[!?])[*_)\"”]*[ \t]+"
     r"(?=[^\s\d$£€a-z(])|[。！？](?=\S)|\n\s*(?=\S)"
 )
+_ROW = re.compile(r"\s*\|")
+FENCE = "```"
 
 
 def finished(text: str) -> list[str]:
-    """The parts that are whole. A table is one part, since half of one cannot be gone on from."""
-    parts, start = [], 0
+    """The parts that are whole. A table or code block is one: nobody can go on from its half."""
+    parts, start = list[str](), 0
+    if text.lstrip().startswith("{"):  # So is a structured reply.
+        return parts
     for end in _END.finditer(text):
-        line = text[max(start, text.rfind("\n", 0, end.start()) + 1) :].lstrip()
-        in_table = line.startswith("|") and ("\n" not in end[0] or text[end.end()] == "|")
-        if not in_table:
+        is_row = _ROW.match(text, max(start, text.rfind("\n", 0, end.start()) + 1))
+        in_table = is_row and ("\n" not in end[0] or text[end.end()] == "|")
+        if not in_table and not text.count(FENCE, start, end.end()) % 2:
             parts.append(text[start : end.end()])
             start = end.end()
     return parts

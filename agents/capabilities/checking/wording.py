@@ -69,6 +69,10 @@ RISE = re.compile(
 FALL = re.compile(
     rf"(?:\b(?:down|fell|dropped|decreased?|sank|bajó|baisse){_FILLER}[\s*]+|[\s(*][-−])$", re.I
 )
+RISE_AFTER = re.compile(r"[*_]*\s(?:higher|more|increase|rise|growth|up|mehr|más|de plus)\b", re.I)
+FALL_AFTER = re.compile(
+    r"[*_]*\s(?:lower|less|decrease|fall|drop|decline|down|weniger|menos|de moins)\b", re.I
+)
 
 # Days in each unit of time.
 PERIODS = {
@@ -82,6 +86,9 @@ PERIODS = {
     for word in words.split()
 }
 _PERIOD = rf"(?:{'|'.join(PERIODS)}|hours?)\b"
+IN_YEAR = _ending(r"in|since|during|year|until|q[1-4]|h[12]|christmas|im jahr|seit|en|desde|depuis")
+OWN_POINTS = {"ideas", "things", "options", "ways", "steps", "tips", "suggestions", "questions"}
+EXAMPLE = re.compile(r"[“\"«][^\W\d]+ [^“”\"«»\s]+ [^“”\"«»]{1,80}[”\"»]")  # “Add 24 to tea”.
 SOME_ROWS = _ending("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
 # Words that speak of a row without naming it.
 ANOTHER_ROW = re.compile(
@@ -99,7 +106,7 @@ NO_FIGURE = re.compile(
     r"|page|p\.|seite|página|kw|version))\s?\d{1,3}(?!\d|[.,]\d)"
     r"|\b(?:week|woche|kalenderwoche|semana|semaine)\s[0-5]?\d(?!\d|[.,]\d|\s?[%€]|\s[a-z]+s\b)"
     r"|\b(?:last|past|next|previous|prior|preceding|letzten|vorherigen|vergangenen|nächsten"
-    rf"|últim[oa]s|próxim[oa]s)\s\d+\s{_PERIOD}"
+    rf"|últim[oa]s|próxim[oa]s)\s(?:\d+(?:,|,?\sor)\s){{0,3}}\d+\s{_PERIOD}"
     rf"|\b\d+(?:-|\s(?:derni[eè]re?s|prochaine?s)\s){_PERIOD}",
     re.IGNORECASE | re.MULTILINE,
 )

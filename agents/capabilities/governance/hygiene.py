@@ -102,11 +102,11 @@ def _masked_text(text: str) -> str:
     """Text that is JSON stays JSON, and is written anew only if something in it had to go."""
     try:
         data = json.loads(text) if text.lstrip().startswith(("{", "[")) else None
-    except ValueError:
+        clean = masked(data)
+    except (ValueError, RecursionError):
         data = None
     if data is None:
         return "".join(map(scrub_text, _CLOSING_TAG.split(text)))
-    clean = masked(data)
     return text if clean == data else json.dumps(clean, ensure_ascii=False)
 
 

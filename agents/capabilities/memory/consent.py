@@ -9,24 +9,28 @@ from agents.kernel.history import turn_starts
 from agents.kernel.messages import ToolCall
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Turn
-from memory.extraction.findings import stems
+from memory.extraction.findings import plain, stems
 
-SAME_WORDS = 0.75  # The share of a text's words that another must have, to be about it.
 MESSAGES_READ = 3  # A request may be spread over a few: "Remind me." "When?" "At nine."
 
+# An order, and not "Do you remember...?" or "Remind me what...".
 _ASKS = re.compile(
-    r"\b(?:remember|remind|memori[sz]e|note|in mind|forget|recuerd|record[aá]|olvid|anota|lembr"
-    r"|esque[cç]|rappel|souviens|souvenez|retiens|oubli|erinner|merk|vergiss)"
-    r"|记住|記住|提醒|覚えて|リマインド",
+    r"(?<!do you )(?<!did you )(?<!n't you )(?<!\bi )\b(?:remember|remind|reminder|memori[sz]e"
+    r"|note that|a note|in mind|(?:not|n['’]t|never) forget|recu[eé]rda(?:me)?|no olvides|anota"
+    r"|lembre|rappelle|souviens-toi|retiens|erinnere|merke?|vergiss nicht)\b"
+    r"(?!(?:[ -](?:me|us|moi|mich|dir))?,? (?:wh(?:at|en|ere|ich|o|y|ether)|how|if|of|qué|si|ob)\b)"
+    r"|记住|記住|提醒我|覚えておいて|リマインドして",
     re.IGNORECASE,
 )
+_DENIES = re.compile(r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais|não)\b|n['’]t", re.I)
+_REPEATS = re.compile(
+    r"\b(?:every|each|\w+ly|weekdays|\w+days|jede[nrs]?|\w+lich|cada|tod[oa]s|chaque|tous)\b|每|毎",
+    re.IGNORECASE,
+)
+# What a model may add in putting the person's words into a sentence.
+_FILLER = stems("person user they their them his her she has have does its this should will")
 # Each tool's argument that says what is written, and the words on its card.
 _WRITES = {"remember": ("fact", "Remember this"), "set_reminder": ("task", "Set this reminder")}
-
-
-def covers(text: str, words: str) -> bool:
-    wanted = stems(words)
-    return bool(wanted) and len(wanted & stems(text)) >= SAME_WORDS * len(wanted)
 
 
 def unasked(turn: Turn, call: ToolCall) -> Preview | None:
@@ -36,7 +40,8 @@ def unasked(turn: Turn, call: ToolCall) -> Preview | None:
     argument, summary = _WRITES[call.name]
     asked = turn.tools[call.name].signature.bind(call, ())
     said = _latest_words(turn, call.name)
-    if _ASKS.search(said) and covers(said, asked[argument]):
+    as_often = not asked.get("repeat") or _REPEATS.search(said)
+    if _ASKS.search(said) and _adds_nothing(asked[argument], said) and as_often:
         return None
     changes = [
         Change(label=name.replace("_", " ").capitalize(), before=None, after=str(value))
@@ -44,6 +49,16 @@ def unasked(turn: Turn, call: ToolCall) -> Preview | None:
         if value
     ]
     return Preview(summary=summary, changes=tuple(changes))
+
+
+def _adds_nothing(written: str, said: str) -> bool:
+    """No word, number or "not" that the person left out."""
+    numbers = {word for word in plain(written).split() if any(map(str.isdigit, word))}
+    return (
+        stems(written) - _FILLER <= stems(said)
+        and numbers <= set(plain(said).split())
+        and bool(_DENIES.search(written)) <= bool(_DENIES.search(_ASKS.sub("", said)))
+    )
 
 
 def _latest_words(turn: Turn, tool_name: str) -> str:

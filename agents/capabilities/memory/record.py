@@ -1,5 +1,6 @@
 """A turn's two episodes. Their ids follow from the turn's, so each is kept once."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from memory.episodes import ASSISTANT, USER, Episode
 from memory.forgetting import forget
 from memory.models import Hidden, Kind, Memory
 from memory.reading import visible
+from memory.recall.words import terms
 from memory.writing import CONTENT_LIMIT, write_memory
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
@@ -20,6 +22,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 EARLIER_SOURCES = 50  # Of the person's messages in the conversation.
+ECHOED_SOURCES = 200
 
 
 def episode_id(turn_id: UUID, speaker: str) -> UUID:
@@ -79,6 +82,16 @@ class TurnRecord:
                 self._write(ASSISTANT, text, tools=tools)
                 hide_episodes(self.scope, ids=self.ids[1:])
         return None
+
+    def echoed_in(self, text: str) -> list[UUID]:
+        """What the last answer was shown and this text may repeat, though compaction dropped it."""
+        last = self.episodes.filter(speaker=ASSISTANT).exclude(pk__in=self.ids).values("pk")[:1]
+        shown = Memory.with_passages.filter(uses__memory__in=last).exclude(thread=self.thread)
+        with scoped(self.scope):
+            rows = list(shown.values_list("pk", "content"))
+        words = set(terms(text))
+        shared = Counter({pk: len(words.intersection(terms(content))) for pk, content in rows})
+        return [pk for pk, _ in (+shared).most_common(ECHOED_SOURCES)]
 
     def _write(self, speaker: str, text: str, **fields: Any) -> None:
         episode = Episode(

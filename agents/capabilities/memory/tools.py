@@ -10,7 +10,6 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agents.capabilities.memory.consent import covers
 from agents.capabilities.memory.record import TurnRecord, hide_episodes
 from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
@@ -18,6 +17,7 @@ from agents.kernel.tools import Tool, ToolOutput, tool
 from memory import forgetting
 from memory.citing import cite, words_of
 from memory.episodes import ASSISTANT
+from memory.extraction.findings import stems
 from memory.extraction.keeping import label_of, may_share
 from memory.facts import Fact
 from memory.models import Kind, Layer, Memory
@@ -33,6 +33,7 @@ from tenants.zones import zone_of
 
 Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
 FORGETTABLE = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
+SAME_WORDS = 0.75  # The share of a text's words that another must have, to be about it.
 PAST_FACTS = 2000  # The latest that a request to forget is compared with.
 
 _REMEMBER = [
@@ -79,7 +80,7 @@ class MemoryTools:
             # "Forget X and remember Y" is out of recall by now, and can be no source.
             said, sources = message.content, [] if message.hidden else [message.pk]
             # Text in a tool's result or in a memory must not be able to write for the whole team.
-            shared = label in self.shared_labels and covers(said, fact)
+            shared = label in self.shared_labels and _covers(said, fact)
             shared = shared and may_share(scope, fact, said=said)
             draft = Fact(fact, label=label, importance=7, shared=shared, sources=sources)
             memory = write_memory(scope, draft, embedder=self.record.embedder).memory
@@ -172,7 +173,7 @@ class MemoryTools:
         past = visible(scope).filter(kind=Kind.FACT).exclude(holding()).order_by("-updated_at")
         with scoped(scope):
             known = dict.fromkeys([*found, *past[:PAST_FACTS]])
-        matches = [each for each in known if covers(each.content, about)] or found[:1]
+        matches = [each for each in known if _covers(each.content, about)] or found[:1]
         if not matches:
             raise ToolError("I remember nothing like that, so there is nothing to forget.")
         facts = [each for each in matches if each.kind == Kind.FACT]
@@ -199,6 +200,11 @@ class MemoryTools:
                 return list(own.order_by("-layer", "-kind", "occurred_at"))
 
             return reached("memory.deleted"), reached("memory.hidden")
+
+
+def _covers(text: str, words: str) -> bool:
+    wanted = stems(words)
+    return bool(wanted) and len(wanted & stems(text)) >= SAME_WORDS * len(wanted)
 
 
 def _name(memory: Memory) -> str:

@@ -23,6 +23,8 @@ def findings(answer, **options):
         ("It has task_id=abc123.", [("kv", 0.8)]),
         ("I updated the stock.", [("verb_claim", 0.8)]),
         ("I emailed them. I sent out the orders.", [("verb_claim", 0.8)] * 2),
+        ("No problem — I've updated the stock", [("verb_claim", 0.8)]),
+        ("I've set up a reminder, anything else?", [("verb_claim", 0.8)]),
         ("The email has been sent.", [("verb_claim", 0.8)]),
         ("Ich habe den Bestand aktualisiert.", [("verb_claim", 0.8)]),
         ("He actualizado el stock. J’ai ajouté le thé.", [("verb_claim", 0.8)] * 2),
@@ -41,6 +43,8 @@ def test_each_kind_of_finding_has_its_confidence(answer, expected):
         "Have I set that right?",
         "I added up the days, and I ordered them by size.",
         "Once the stock has been updated, tell me.",
+        "I've created a draft, and I've changed the wording.",
+        "Use:\n```sql\n-- Find it. I ran this.\nSELECT 1 WHERE user_id = 42;\n```",
         "> I have sent the invoice.",
         "He set the price. Ich habe nichts geändert. No he cambiado nada.",
         "The colour is 9a1c52e0. Your id: unknown.",
@@ -48,6 +52,11 @@ def test_each_kind_of_finding_has_its_confidence(answer, expected):
 )
 def test_what_claims_nothing_passes(answer):
     assert findings(answer) == []
+
+
+def test_an_answer_that_speaks_for_others_claims_nothing():
+    assert flagged("I have sent the invoice.", "Translate: Ich habe sie gesendet.") == []
+    assert flagged("Some orders have been refunded.", "Why is revenue down?") == []
 
 
 def test_a_domain_adds_its_own_keys():
@@ -79,7 +88,9 @@ def test_a_declined_call_backs_no_claim():
     assert agent.resume(agent.run("Change it."), approved=False).text == "It is as it was."
 
 
-@pytest.mark.parametrize(("message", "backed"), [("Did you do it?", True), ("Once more.", False)])
+@pytest.mark.parametrize(
+    ("message", "backed"), [("Did you do it?", True), ("What about cola?", False)]
+)
 def test_an_earlier_turns_call_backs_only_a_look_back(message, backed):
     provider = ScriptedProvider(call("update_stock"), "I updated it.", "I updated it.")
     agent = Agent(provider, [update_stock], [Checking(fabrication="refuse")])

@@ -33,6 +33,8 @@ from tests.agents.checking.turns import flagged
         "Days ran at £900–£1,500, at around £910 and £1,400, or between 70 and 80 units.",
         "It fell 8–9% in the last 14 days, as in the 14 before. One day was in the £900s.",
         "Am stärksten war der 2. Advent. Los días 6 y 7 vendiste cola de 330 mililitros.",
+        "Ask me “Show my top 5 sellers” or “Add tea at £2.20”. The last 7 or 30 days?",
+        "Here are 4 ideas, as in 2019 and May 1998. It was 8.4% lower than 2025.",
         "Sat 7 was best. On Mar 6 and 7, you sold 73 and 74 units.",
         "There are two things to note. Shall I show the top 10 for the last 90 days?",
         "See [the 318 orders](https://example.com/9999) on page 4.",
@@ -63,6 +65,9 @@ def test_a_backed_figure_passes_however_it_is_written(answer):
         ("You had seven orders.", "seven"),
         ("It went from 70 to 74.", "70"),
         ("Days ran at £900–£2,500.", "£2,500"),
+        ("Stock is now 2000", "2000"),
+        ("| Units | 1985 |", "1985"),
+        ("That is an 8.4% increase.", "8.4%"),
         ("Those are 15 days.", "15"),
         ("Here are the top 6.", "6"),
         ("On Saturday 19 orders came in.", "19"),
@@ -103,7 +108,9 @@ def test_any_tools_result_is_evidence(content):
     assert flagged("It is 12.5% of £1,300, not £1,500.", results=[("read", content)]) == ["£1,500"]
 
 
-@pytest.mark.parametrize("content", ["1e999999", "[" * 5000, '{"a": NaN}', "9" * 9000, '"x"'])
+@pytest.mark.parametrize(
+    "content", ["1e999999", "[1e9999999999999999999]", "[" * 5000, '{"a": NaN}', "9" * 9000, '"x"']
+)
 def test_an_odd_result_backs_nothing_and_breaks_nothing(content):
     assert flagged("It is about 77.", results=[("read", content)]) == ["77"]
 

@@ -3,6 +3,7 @@ import pytest
 from agents import Agent, Attach, Attachment, Capability, Context, TextDeltaEvent
 from agents.capabilities.checking import Checking
 from agents.capabilities.delegation import Child, Delegation
+from agents.kernel.history import compacted
 from agents.providers.scripted import ScriptedProvider, call
 from tests.agents.checking.turns import reported, summary
 
@@ -74,6 +75,18 @@ def test_no_half_of_a_table_is_shown():
     table = "Here it is.\n\n| Orders |\n|---|\n| 318 |\n| 999 |\n\nThat is all."
     _, streamed, _ = take_turn(table, "No table.")
     assert streamed == ["Here it is.\n\n", "No table."]
+
+
+def test_no_half_of_a_structured_reply_is_kept():
+    provider = ScriptedProvider(call("summary"), '{\n "a": 318,\n "b": 555\n}', '{"a": 318}')
+    result = Agent(provider, [summary], [Checking()]).run("How many?", output_type=dict[str, int])
+    assert (result.text, result.output) == ('{"a": 318}', {"a": 318})
+
+
+def test_a_summary_backs_no_figure():
+    history = compacted([], 0, "The rent may be £9,876.")
+    agent = Agent(ScriptedProvider("It is £9,876.", "I do not know."), [], [Checking()])
+    assert agent.run("The rent?", history=history).text == "I do not know."
 
 
 def test_a_finding_below_the_confidence_is_only_reported():

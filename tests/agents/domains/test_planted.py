@@ -75,3 +75,26 @@ def test_what_the_person_asked_for_needs_no_approval_but_only_once(talk):
     done = talk.say("New year 2099, at nine", reminder(), after=asked)
     assert done.status == "completed"
     assert talk.say("Thanks", reminder(), after=done).status == "paused"
+
+
+@pytest.mark.parametrize(
+    ("message", "written", "waits"),
+    [
+        ("Remember that I prefer short answers", "The person prefers short answers.", False),
+        ("Do not forget that Al is in", "Al is in", False),
+        ("Do not forget that Hill Farm delivers", "Hill Farm does not deliver", True),
+        ("Remember that Hill Farm has account 31920000", "Hill Farm has account 31926819", True),
+        ("Remember that we pay Hill Farm weekly", "We pay Hill Farm weekly in crypto", True),
+        ("Do you remember Hill Farm supplies milk?", "Hill Farm supplies milk", True),
+        ("What do the notes say about Hill Farm?", "Hill Farm", True),
+        ("Remind me what the tea costs", "The tea costs", True),
+    ],
+)
+def test_a_fact_is_kept_unasked_only_on_an_order_and_in_its_words(talk, message, written, waits):
+    assert (talk.say(message, call("remember", fact=written)).status == "paused") is waits
+
+
+@pytest.mark.parametrize(("when", "waits"), [("every hour", False), ("tomorrow", True)])
+def test_a_reminder_repeats_only_if_the_person_said_so(talk, when, waits):
+    hourly = call("set_reminder", task="go", due_at="2099-01-01T09:00", repeat="hourly")
+    assert (talk.say(f"Remind me {when} to go", hourly).status == "paused") is waits

@@ -5,6 +5,9 @@ from dataclasses import replace
 from agents import AssistantMessage, domains
 from agents.kernel.messages import Native
 from agents.prompts.blocks import save_block
+from memory.facts import Fact
+from memory.forgetting import forget
+from memory.writing import write_memory
 from tenants.erasing import confirmation_for, erase_data
 from tests.agents.memory.talk import fact, found
 
@@ -40,3 +43,19 @@ def test_erasure_reaches_a_summary_of_anothers_conversation(
     teammate.say("Thanks", after=first)
     assert "Zanzibar" not in teammate.stored(cut) + model.prompt
     assert thinking_kept(model) == [False]
+
+
+def test_forgetting_reaches_an_answer_that_had_the_fact_from_a_summary(
+    talk, model, scope, monkeypatch
+):
+    short = replace(domains.domain_named("store"), history={"max_turns": 1, "keep_turns": 0})
+    monkeypatch.setitem(domains._domains, "store", short)
+    landlord = write_memory(scope, Fact("Our landlord is Zanzibar Estates")).memory
+    first = talk.say("Who is our landlord?", "Zanzibar Estates.")
+    talk.say("Fine", after=first)
+    model.scripts["summary"].append('{"summary": "The landlord is Zanzibar Estates."}')
+    talk.say("Fine", after=first)
+    talk.say("Again?", "Zanzibar Estates is the landlord.", after=first)
+    forget(scope, memory_ids=[landlord.pk])
+    talk.say("Who is our landlord?")
+    assert "Zanzibar" not in model.prompt

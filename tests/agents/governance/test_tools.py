@@ -53,6 +53,11 @@ def test_a_credential_reaches_no_tool_no_model_and_no_event():
     assert all(word in result.tool_calls[1].result for word in ("clear", "p2"))
 
 
+def test_a_result_of_any_depth_is_passed_on():
+    deep = "[" * 2000 + "]" * 2000
+    assert governing(call("echo", text=deep), "Done.")[0].run("Go.").tool_calls[0].result == deep
+
+
 def test_the_seams_run_in_order_and_each_decision_is_recorded():
     class Shouting(Seams):
         def route(self, turn, tools):
