@@ -1,0 +1,137 @@
+"""What an admin does with the shop's connection. None of it holds our database while it waits."""
+
+from django.views.decorators.debug import sensitive_variables
+
+from store_copilot.connecting.addresses import Address, allowed_address
+from store_copilot.connecting.converting import YEARS
+from store_copilot.connecting.mapping import Mapping, check_mapping
+from store_copilot.connecting.schedule import DUE_KIND, queue_sync
+from store_copilot.connecting.sealing import seal, unseal
+from store_copilot.connecting.source import SourceError, reading
+from store_copilot.connecting.tables import Table, tables_of
+from store_copilot.models import Connection
+from tenants.audit import audit
+from tenants.due import clear_due
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
+from tenants.scope import Scope, scoped
+
+_LISTING_SECONDS = 20  # Someone is waiting for the page.
+
+
+def find_connection(scope: Scope, *, lock: bool = False) -> Connection | None:
+    if not scope.is_admin:
+        raise Forbidden("Only an admin can see or change the database connection.")
+    rows = Connection.objects.filter(tenant=scope.tenant_id)
+    with scoped(scope):
+        return (rows.select_for_update(no_key=True) if lock else rows).first()
+
+
+def connection_of(scope: Scope, *, lock: bool = False) -> Connection:
+    if connection := find_connection(scope, lock=lock):
+        return connection
+    raise NotFound("No database is connected.")
+
+
+@sensitive_variables()
+def address_of(scope: Scope, connection: Connection) -> Address:
+    return allowed_address(unseal(scope, connection.sealed_dsn))
+
+
+def obstacle_to(scope: Scope, connection: Connection) -> str:
+    """Why its address cannot be used today, if it cannot. Nothing is connected to."""
+    try:
+        address_of(scope, connection)
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
+def list_tables(scope: Scope) -> dict[str, Table]:
+    return _tables_at(address_of(scope, connection_of(scope)))
+
+
+@sensitive_variables()
+def connect_database(scope: Scope, *, dsn: str) -> Connection:
+    """Try the address, and keep it if it works.
+
+    A new address keeps the mapping, but may be another database's, so it is previewed again.
+    """
+    find_connection(scope)
+    _tables_at(allowed_address(dsn))
+    with scoped(scope):
+        rows = Connection.objects.select_for_update(no_key=True)
+        connection, is_new = rows.update_or_create(
+            tenant_id=scope.tenant_id, defaults={"sealed_dsn": seal(scope, dsn.strip())}
+        )
+        if connection.mapping:
+            _queue_preview(scope, connection)
+        audit(scope, "connection.made" if is_new else "connection.address_replaced", connection.pk)
+    return connection
+
+
+def map_tables(scope: Scope, *, mapping: Mapping) -> Connection:
+    """Save the mapping and preview it. Nothing is synced until `request_sync` confirms it."""
+    check_mapping(mapping, list_tables(scope))
+    if mapping.since and not (
+        mapping.since.year in YEARS and mapping.since <= scope.tenant.today()
+    ):
+        raise Invalid(f"The first day must be between {YEARS[0]} and today.")
+    with scoped(scope):
+        connection = connection_of(scope, lock=True)
+        connection.mapping = mapping.as_json()
+        _queue_preview(scope, connection)
+        audit(scope, "connection.mapped", connection.pk, products=bool(mapping.products))
+    return connection
+
+
+def request_preview(scope: Scope) -> Connection:
+    with scoped(scope):
+        connection = _ready(scope)
+        if connection.confirmed:
+            raise Conflict("The mapping is already in use. Save it again to preview it.")
+        _queue_preview(scope, connection)
+        audit(scope, "connection.preview_requested", connection.pk)
+    return connection
+
+
+def request_sync(scope: Scope, *, everything: bool = False) -> Connection:
+    """Sync now, and from now on. `everything` reads and corrects older days too."""
+    with scoped(scope):
+        connection = _ready(scope)
+        if not connection.confirmed:
+            connection.confirmed, connection.outcome = True, None
+        connection.reads_all |= everything
+        queue_sync(scope, connection)
+        audit(scope, "connection.sync_requested", connection.pk, everything=connection.reads_all)
+    return connection
+
+
+def disconnect_database(scope: Scope) -> None:
+    """Delete the address and the mapping. The sales, products and stock stay."""
+    with scoped(scope):
+        connection = connection_of(scope, lock=True)
+        clear_due(kind=DUE_KIND, target=connection.pk)
+        audit(scope, "connection.removed", connection.pk)
+        connection.delete()
+
+
+def _ready(scope: Scope) -> Connection:
+    connection = connection_of(scope, lock=True)
+    if not connection.mapping:
+        raise Conflict("Choose the sales table and its columns first.", code="not_mapped")
+    if connection.state != Connection.State.IDLE:
+        raise Conflict("The database is being read already. Wait for that to end.", code="busy")
+    return connection
+
+
+def _queue_preview(scope: Scope, connection: Connection) -> None:
+    connection.confirmed, connection.reads_all, connection.outcome = False, True, None
+    queue_sync(scope, connection)
+
+
+def _tables_at(address: Address) -> dict[str, Table]:
+    with reading(address, seconds=_LISTING_SECONDS) as source:
+        tables = tables_of(source)
+    if not tables:
+        raise SourceError("This database user may read no table. Grant it SELECT on the sales.")
+    return tables

@@ -1,0 +1,106 @@
+"""The database connection's page: connect, see the preview and the status, sync, disconnect."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from store_copilot.connecting import addresses, managing
+from store_copilot.connecting.mapping import Mapping
+from store_copilot.connecting.outcomes import Outcome
+from store_copilot.connecting.schedule import RECENT_DAYS, next_sync_at
+from store_copilot.domain import STORE
+from store_copilot.models import Connection
+from tenants.errors import Refusal
+from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.scope import Scope
+from tenants.sessions import MemberRequest, member_required
+
+
+def shop_admin(request: MemberRequest) -> Scope:
+    scope = request.tenant_scope
+    if scope.tenant.domain != STORE.name:
+        raise Http404
+    if not scope.is_admin:
+        raise PermissionDenied("Only an admin can see or change the database connection.")
+    return scope
+
+
+@sensitive_post_parameters("dsn")
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@member_required
+def connection_page(request: MemberRequest) -> HttpResponse:
+    scope, refusal = shop_admin(request), ""
+    if request.method == "POST":
+        try:
+            require_same_workspace(request)
+            made = managing.connect_database(scope, dsn=request.POST.get("dsn", ""))
+        except Refusal as error:
+            refusal = str(error)
+        else:
+            return redirect("connection" if made.mapping else "connection-mapping")
+    context = {
+        "refusal": refusal,
+        "switched_on": addresses.is_switched_on(),
+        "example": addresses.EXAMPLE,
+        "recent_days": RECENT_DAYS,
+    }
+    if connection := managing.find_connection(scope):
+        context |= _standing(scope, connection)
+    return render(request, "connection/page.html", context, status=400 if refusal else 200)
+
+
+@require_safe
+@never_cache
+@member_required
+def progress(request: MemberRequest) -> HttpResponse:
+    connection = managing.find_connection(shop_admin(request))
+    if connection and connection.state != Connection.State.IDLE:
+        return HttpResponse(status=204)
+    return HttpResponseClientRefresh()
+
+
+@require_POST
+@member_required
+def preview(request: MemberRequest) -> HttpResponse:
+    with showing_refusals(request):
+        require_same_workspace(request)
+        managing.request_preview(shop_admin(request))
+    return redirect("connection")
+
+
+@require_POST
+@member_required
+def sync(request: MemberRequest) -> HttpResponse:
+    with showing_refusals(request):
+        require_same_workspace(request)
+        managing.request_sync(shop_admin(request), everything="everything" in request.POST)
+    return redirect("connection")
+
+
+@require_POST
+@member_required
+def disconnect(request: MemberRequest) -> HttpResponse:
+    with showing_refusals(request):
+        require_same_workspace(request)
+        managing.disconnect_database(shop_admin(request))
+        messages.success(request, "Disconnected. The address is deleted, and your sales are kept.")
+    return redirect("connection")
+
+
+def _standing(scope: Scope, connection: Connection) -> dict[str, Any]:
+    return {
+        "connection": connection,
+        "obstacle": managing.obstacle_to(scope, connection),
+        "is_busy": connection.state != Connection.State.IDLE,
+        "mapping": connection.mapping and Mapping.from_json(connection.mapping),
+        "outcome": connection.outcome and Outcome.model_validate(connection.outcome),
+        "next_sync_at": next_sync_at(connection),
+    }

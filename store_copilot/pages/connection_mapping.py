@@ -1,0 +1,104 @@
+"""The page on which an admin says which of their database's tables and columns hold what."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from store_copilot.connecting import managing
+from store_copilot.connecting.mapping import FIELDS, Mapping, TableMapping
+from store_copilot.connecting.proposing import is_in_minor_units, propose_columns, propose_mapping
+from store_copilot.connecting.tables import Table
+from store_copilot.pages.connection import shop_admin
+from tenants.errors import Invalid, Refusal
+from tenants.pages.acting import require_same_workspace
+from tenants.sessions import MemberRequest, member_required
+
+_NOTHING = TableMapping("", {})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@member_required
+def mapping_page(request: MemberRequest) -> HttpResponse:
+    scope, refusal = shop_admin(request), ""
+    connection = managing.find_connection(scope)
+    if connection is None:
+        return redirect("connection")
+    form = request.POST if request.method == "POST" else request.GET
+    if request.method == "POST":
+        try:
+            require_same_workspace(request)
+            managing.map_tables(scope, mapping=replace(_chosen(form), since=_first_day(form)))
+        except Refusal as error:
+            refusal = str(error)
+        else:
+            return redirect("connection")
+    try:
+        tables = managing.list_tables(scope)
+    except Refusal as error:
+        return render(request, "connection/mapping.html", {"refusal": str(error)})
+    if "sales" in form:
+        mapping = _with_proposals(form, tables)
+    elif connection.mapping:
+        mapping = Mapping.from_json(connection.mapping)
+    else:
+        mapping = propose_mapping(tables) or Mapping(_NOTHING)
+    context = {
+        "refusal": refusal,
+        "connection": connection,
+        "tables": list(tables),
+        "sales": _choices("sales", mapping.sales, tables),
+        "products": _choices("products", mapping.products or _NOTHING, tables),
+        "since": form.get("since", mapping.since and mapping.since.isoformat()),
+        "minor_units": mapping.minor_units,
+    }
+    return render(request, "connection/mapping.html", context, status=400 if refusal else 200)
+
+
+def _chosen(form: QueryDict) -> Mapping:
+    def of(role: str) -> TableMapping:
+        columns = {name: form.get(f"{role}-{name}", "") for name in FIELDS[role]}
+        return TableMapping(form.get(role, ""), {k: v for k, v in columns.items() if v})
+
+    products = of("products") if form.get("products") else None
+    return Mapping(of("sales"), products, minor_units="minor_units" in form)
+
+
+def _first_day(form: QueryDict) -> date | None:
+    text = form.get("since", "").strip()
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise Invalid("The first day must be a date such as 2025-03-31.") from None
+
+
+def _with_proposals(form: QueryDict, tables: dict[str, Table]) -> Mapping:
+    """What the form says, but with a fresh guess for a table that has just been picked."""
+    mapping, picked = _chosen(form), form.get("picked", "")
+    table = tables.get(form.get(picked, ""))
+    if table and picked == "sales":
+        sales = propose_columns("sales", table)
+        return replace(mapping, sales=sales, minor_units=is_in_minor_units(sales))
+    if table and picked == "products":
+        return replace(mapping, products=propose_columns("products", table, mapping.sales))
+    return mapping
+
+
+def _choices(role: str, mapped: TableMapping, tables: dict[str, Table]) -> dict[str, Any]:
+    table = tables.get(mapped.table)
+    fields = [
+        {
+            "name": f"{role}-{name}",
+            "label": field.label,
+            "chosen": mapped.columns.get(name),
+            "columns": [each.name for each in table.columns if each.kind in field.kinds],
+        }
+        for name, field in FIELDS[role].items()
+        if table
+    ]
+    return {"role": role, "table": mapped.table, "fields": fields}
