@@ -145,6 +145,13 @@ def best_sellers(
     )
 
 
+def units_by_product(scope: Scope, window: Window) -> dict[int, Decimal]:
+    """Net units by product id, for the goods that have a line in the window."""
+    with scoped(scope):
+        rows = _lines(scope, window, EVERYTHING).filter(_GOODS).values_list("product")
+        return {product: trimmed(units) for product, units in rows.annotate(Sum("quantity"))}
+
+
 def by_category(scope: Scope, window: Window) -> tuple[CategorySales, ...]:
     """Largest first. Charges have a row of their own, so that the rows add up to the revenue."""
     units: dict[str, Decimal] = defaultdict(Decimal)
