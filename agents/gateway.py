@@ -7,8 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.kernel.provider import Provider
+from agents.providers.attachments import WithoutRefusedFiles
 from agents.providers.choice import OFFLINE, provider_for
-from agents.providers.fallback import Fallback
+from agents.providers.fallback import Fallback, Interruptible
 from agents.providers.lineup import Choice
 from agents.providers.retrying import Retrying
 from agents.providers.routing import Routing
@@ -28,18 +29,19 @@ def gateway(
 ) -> Provider:
     """The configured models, or else this provider alone, retried and metered for this tenant."""
     if provider or settings.SYMFONIC_MODEL == OFFLINE:
-        return Retrying(Metered(provider or _shared(Choice(OFFLINE)), scope, run_id))
+        alone = Metered(provider or _shared(Choice(OFFLINE)), scope, run_id)
+        return WithoutRefusedFiles(Retrying(alone))
     lineup, default = settings.SYMFONIC_LINEUP, _default()
 
     def dependable(choice: Choice) -> Provider:
-        first = Metered(_shared(choice), scope, run_id)
         if lineup.fallback is None or lineup.fallback.model == choice.model:
-            return Retrying(first)
+            return Retrying(Metered(_shared(choice), scope, run_id))
+        first = Metered(Interruptible(_shared(choice)), scope, run_id)
         spare = Metered(_shared(lineup.fallback.over(choice)), scope, run_id)
         return Fallback(Retrying(first, patience=PATIENCE_SECONDS), Retrying(spare))
 
     roles = {role: dependable(choice.over(default)) for role, choice in lineup.roles.items()}
-    return Routing(dependable(default), **roles)
+    return WithoutRefusedFiles(Routing(dependable(default), **roles))
 
 
 def check_budget(scope: Scope) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from memory.models import Memory
 
 QUOTED = 2  # Of a search's passages. People get only the links of the others.
+IN_A_PART = 50  # A document is read so many passages at a time.
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])")
 _HEADING = re.compile(r"^#{1,6} +")
@@ -17,7 +18,9 @@ def text_of(passage: Memory) -> str:
 
 
 def place_of(passage: Memory) -> str:
-    return f"/documents/{passage.document_id}#passage-{passage.metadata['number']}"
+    number = passage.metadata["number"]
+    part = f"?part={(number - 1) // IN_A_PART + 1}" if number > IN_A_PART else ""
+    return f"/documents/{passage.document_id}{part}#passage-{number}"
 
 
 def name_of(passage: Memory) -> str:

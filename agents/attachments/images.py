@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from memory.uploads import MEGABYTE, Upload
 from tenants.errors import Invalid, TooLarge
@@ -36,13 +36,16 @@ def redrawn(upload: Upload) -> tuple[str, bytes] | None:
 def _flattened(image: Image.Image) -> Image.Image:
     """Its first frame, on white: models differ in what they put behind a transparent one."""
     image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
-    ImageOps.exif_transpose(image, in_place=True)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     if image.mode == "I;16":  # Converting would clip it to white.
         image = image.point(lambda value: value / 257)
     coloured = image.convert("RGBA")
     coloured.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     flat = Image.new("RGB", coloured.size, "white")
     flat.paste(coloured, mask=coloured)
+    # Turning the original would write all its metadata again, and fail on any faulty tag.
+    flat.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(flat, in_place=True)
     return flat
 
 

@@ -1,9 +1,14 @@
 """Images and PDFs in each protocol's form, and what becomes of those that a model cannot see."""
 
+import time
+from collections.abc import Generator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from agents.kernel.errors import ProviderError
-from agents.kernel.messages import Attachment, Context, UserMessage
+from agents.kernel.events import MessageDiscardedEvent
+from agents.kernel.messages import Attachment, Context, Message, UserMessage
+from agents.kernel.provider import Piece, Provider, Request
 
 Json = dict[str, Any]
 
@@ -16,6 +21,40 @@ BLIND_TO = {
     "compatible/moonshotai": ("PDFs",),
     "compatible/ollama": ("PDFs",),
 }
+
+
+class WithoutRefusedFiles:
+    """Keeps a file that a server refuses from failing each later turn of its conversation.
+
+    A file whose turn got no reply is still sent first, since the cause may have been an outage.
+    """
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.name, self.model = provider.name, provider.model
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        deadline = time.monotonic() + request.timeout
+        try:
+            yield from self.provider.stream(request)
+            return
+        except ProviderError as error:
+            messages, left = _without_unanswered(request.messages), deadline - time.monotonic()
+            if error.retryable or request.stop.asked or left <= 0 or messages == request.messages:
+                raise
+            yield MessageDiscardedEvent(reason=f"Trying again without an earlier file. {error}")
+        lighter = request.model_copy(update={"messages": messages, "timeout": left})
+        yield from self.provider.stream(lighter)
+
+
+def _without_unanswered(messages: Sequence[Message]) -> tuple[Message, ...]:
+    kept = list(messages)
+    for at, (message, following) in enumerate(pairwise(messages)):
+        passed_over = isinstance(following, UserMessage) and following.is_said
+        if isinstance(message, UserMessage) and passed_over:
+            named = tuple(file.model_copy(update={"data": ""}) for file in message.attachments)
+            kept[at] = message.model_copy(update={"attachments": named})
+    return tuple(kept)
 
 
 def viewable(message: UserMessage, provider: str, model: str, *, is_latest: bool) -> UserMessage:

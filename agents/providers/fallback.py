@@ -2,17 +2,23 @@
 
 import logging
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from itertools import islice
+from threading import Event, Thread
 
 from agents.kernel.errors import ProviderError
-from agents.kernel.events import ExtensionEvent, MessageDiscardedEvent
+from agents.kernel.events import Delta, ExtensionEvent, MessageDiscardedEvent
 from agents.kernel.provider import Piece, Provider, Request
+from agents.kernel.stopping import Stop
 
-__all__ = ["Fallback"]
+__all__ = ["Fallback", "Interruptible"]
 
 logger = logging.getLogger(__name__)
 
 FIRST_SHARE = 2 / 3  # Of the time. A model that hangs must leave some for the other.
+QUIET_SHARE = 1 / 6  # After that, a model that has been silent for this long is taken to hang.
 
 
 class Fallback:
@@ -32,18 +38,97 @@ class Fallback:
         deadline = time.monotonic() + request.timeout
         if time.monotonic() >= self._down_until:
             try:
-                yield from self.first.stream(_within(request, request.timeout * FIRST_SHARE))
+                yield from self._watched(request)
                 return
             except ProviderError as error:
-                if not error.retryable or request.stop.asked:
+                if not error.retryable or request.stop.asked or time.monotonic() >= deadline:
                     raise
                 self._down_until = time.monotonic() + self.rest
                 logger.warning("Falling back to %s. %s", self.spare.model, error)
                 yield MessageDiscardedEvent(reason=f"Asking {self.spare.model} instead. {error}")
         payload = {"model": self.spare.model, "instead_of": self.model}
         yield ExtensionEvent(name="model_fallback", payload=payload)
-        yield from self.spare.stream(_within(request, deadline - time.monotonic()))
+        left = deadline - time.monotonic()
+        yield from self.spare.stream(request.model_copy(update={"timeout": left}))
+
+    def _watched(self, request: Request) -> Iterator[Piece]:
+        watch = Watch(request.timeout)
+        pieces = self.first.stream(request.model_copy(update={"stop": watch}))
+        try:
+            with request.stop.calling(watch.ask), watch.running(), closing(pieces):
+                for piece in pieces:
+                    if isinstance(piece, Delta):
+                        watch.hear()
+                    yield piece
+        except ProviderError:
+            if watch.ran_out:
+                raise _unanswered(self.model) from None
+            raise
 
 
-def _within(request: Request, seconds: float) -> Request:
-    return request.model_copy(update={"timeout": seconds})
+class Watch(Stop):
+    """A stop that asks for itself when a model hangs."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self.ran_out = False
+        self._quiet = seconds * QUIET_SHARE
+        self._due = time.monotonic() + seconds * FIRST_SHARE
+
+    def hear(self) -> None:
+        self._due = max(self._due, time.monotonic() + self._quiet)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        over = Event()
+
+        def keep() -> None:
+            while (left := self._due - time.monotonic()) > 0:
+                if over.wait(left):
+                    return
+            self.ran_out = True
+            self.ask()
+
+        Thread(target=keep, name="fallback-watch", daemon=True).start()
+        try:
+            yield
+        finally:
+            over.set()
+
+
+class Interruptible:
+    """Lets a stop end the wait for a reply's headers, when an SDK has no socket to hang up yet.
+
+    That wait goes on in a thread, until the headers come or the call's time is over.
+    """
+
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.name, self.model = provider.name, provider.model
+        self.tuning = getattr(provider, "tuning", None)
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        pieces, woken = self.provider.stream(request), Event()
+        opening: Future[list[Piece]] = Future()
+        opening.add_done_callback(lambda _: woken.set())
+
+        def begin() -> None:
+            try:
+                opening.set_result(list(islice(pieces, 1)))
+            except BaseException as error:
+                opening.set_exception(error)
+
+        Thread(target=begin, name="fallback-opening", daemon=True).start()
+        try:
+            with request.stop.calling(woken.set):
+                woken.wait()
+            if not opening.done():
+                raise _unanswered(self.model)
+            yield from opening.result()
+            yield from pieces
+        finally:
+            opening.add_done_callback(lambda _: pieces.close())
+
+
+def _unanswered(model: str) -> ProviderError:
+    return ProviderError(f"{model} did not answer in time.", retryable=True)

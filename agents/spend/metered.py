@@ -13,6 +13,7 @@ from agents.kernel.provider import Piece, Provider, Request
 from agents.models import ModelCall
 from agents.observability.callbacks import observers_of
 from agents.observability.news import CallEnded, CallStarted
+from agents.providers.fallback import Watch
 from agents.providers.routing import role_of
 from agents.providers.tuning import Tuning
 from agents.runs.deltas import text_of
@@ -77,13 +78,15 @@ class Metered:
             attempt.outcome = Outcome.STOPPED
             raise
         except Exception as error:
-            attempt.outcome = Outcome.STOPPED if request.stop.asked else Outcome.FAILED
+            stopped = request.stop.asked and not _hung(request)
+            attempt.outcome = Outcome.STOPPED if stopped else Outcome.FAILED
             attempt.error = error
             raise
         finally:
             seconds = time.monotonic() - began
+            overdue = time.monotonic() >= deadline or _hung(request)
             try:
-                self._charge(call, order, attempt, overdue=time.monotonic() >= deadline)
+                self._charge(call, order, attempt, overdue=overdue)
             finally:
                 bill = attempt.usage or UsageEvent(), attempt.cost
                 end = attempt.reply, attempt.error
@@ -145,3 +148,7 @@ class Metered:
             usage = usage.model_copy(update={"input_tokens": sent, "output_tokens": output})
         attempt.usage = usage
         attempt.cost = ledger.settle(self.scope, call, usage, outcome=outcome, estimated=estimated)
+
+
+def _hung(request: Request) -> bool:
+    return isinstance(request.stop, Watch) and request.stop.ran_out

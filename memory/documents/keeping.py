@@ -36,8 +36,11 @@ def find_document(scope: Scope, document_id: UUID) -> Document:
 
 def passages_of(scope: Scope, document: Document) -> list[Memory]:
     with scoped(scope):
-        found = list(Memory.with_passages.filter(document=document))
-    return sorted(found, key=lambda passage: passage.metadata["number"])
+        return list(passages_in(document))
+
+
+def passages_in(document: Document) -> QuerySet[Memory]:
+    return Memory.with_passages.filter(document=document).order_by("metadata__number")
 
 
 def add_document(

@@ -1,6 +1,7 @@
 """Gets the text of a file, or says why it cannot."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -22,6 +23,11 @@ FORMATS = {
     ".pdf": Document.Format.PDF,
 }
 
+# Word processors put a picture's bytes into the Markdown that they export.
+_EMBEDDED = re.compile(r"\bdata:[\w/+.;=-]{1,100};base64,[A-Za-z0-9+/=]+")
+_FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*(?:\n.+){0,100}?)\n(?:---|\.\.\.)$", re.MULTILINE)
+_GLYPHS = re.compile("[\ufb00-\ufdf9\ufe70-\ufefc]")  # Ligatures, and Arabic letters as joined.
+
 
 @dataclass(frozen=True)
 class Content:
@@ -38,14 +44,18 @@ def read_file(upload: Upload) -> Content:
         )
     upload.check_size(FILE_LIMIT)
     if kind == Document.Format.PDF:
-        pages = read_pages(upload, most_pages=PAGE_LIMIT, most_characters=TEXT_LIMIT)
+        drawn = read_pages(upload, most_pages=PAGE_LIMIT, most_characters=TEXT_LIMIT)
+        pages = [_GLYPHS.sub(lambda x: unicodedata.normalize("NFKC", x[0]), page) for page in drawn]
     else:
-        pages = [_decoded(upload)]
+        pages = [_EMBEDDED.sub("data:…", _decoded(upload))]
     if sum(len(page) for page in pages) > TEXT_LIMIT:
         raise TooLarge(f"“{upload.name}” has more than {TEXT_LIMIT:,} characters. Split it.")
     if sum(page.count("\n") for page in pages) > LINE_LIMIT:
         raise TooLarge(f"“{upload.name}” has more than {LINE_LIMIT:,} lines. Split it.")
-    content = Content(kind, tuple(map(_tidied, pages)))
+    pages = [_tidied(page) for page in pages]
+    if kind == Document.Format.MARKDOWN:  # Front matter would be read as a rule and a heading.
+        pages = [_FRONT_MATTER.sub(r"```yaml\n\1\n```", pages[0])]
+    content = Content(kind, tuple(pages))
     if not any(content.pages):
         scan = " If it is a scan, run text recognition (OCR) on it first."
         raise Invalid(f"“{upload.name}” has no text.{scan if kind == Document.Format.PDF else ''}")

@@ -15,12 +15,12 @@ from memory.documents.keeping import (
     delete_document,
     documents_of,
     find_document,
-    passages_of,
+    passages_in,
 )
 from memory.documents.reading import FILE_LIMIT, FORMATS
 from memory.documents.searching import search_passages
 from memory.models import Document
-from memory.passages import name_of, place_of, text_of
+from memory.passages import IN_A_PART, name_of, place_of, text_of
 from memory.uploads import MEGABYTE, Upload, uploads_of
 from tenants.errors import Invalid, TooLarge
 from tenants.pages.acting import require_same_workspace, showing_refusals
@@ -78,8 +78,9 @@ def read_page(request: MemberRequest, document_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
         document = find_document(scope, document_id)
-        passages = [{**x.metadata, "text": text_of(x)} for x in passages_of(scope, document)]
-    context = {"document": document, "passages": passages, "is_admin": scope.is_admin}
+        part = Paginator(passages_in(document), IN_A_PART).get_page(request.GET.get("part"))
+        passages = [{**x.metadata, "text": text_of(x)} for x in part]
+    context = {"document": document, "part": part, "passages": passages, "is_admin": scope.is_admin}
     return render(request, "documents/read.html", context)
 
 

@@ -7,14 +7,17 @@ import json
 import logging
 import resource
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 
-from pypdf import PdfReader
+from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
+from pypdf.generic import DictionaryObject, NameObject
 
 MEMORY_BYTES = 1024**3
 PAGE_BYTES = 8 * 1024**2  # Of drawing instructions. A page of text has a few thousand.
+HIDDEN = 2 | 32  # An annotation's flags Hidden and NoView.
 
 
 def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, object]:
@@ -27,10 +30,32 @@ def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, object
     for page in reader.pages if most_characters and count <= most_pages else ():
         if (contents := page.get_contents()) is not None and len(contents.get_data()) > PAGE_BYTES:
             return {"fault": "complex"}
-        texts.append(page.extract_text())
+        texts.append("\n".join([page.extract_text(), *filled_in(page)]))
         if (length := length + len(texts[-1])) > most_characters:
             break
     return {"pages": count, "texts": texts}
+
+
+def filled_in(page: PageObject) -> Iterator[str]:
+    """A form's answers and typed-on text, which show on a page and are no part of its content."""
+    notes = page.annotations
+    for each in notes if isinstance(notes, list) else ():
+        with suppress(Exception):  # A faulty note must not cost the page its text.
+            note = each.get_object()
+            if note.get("/F", 0) & HIDDEN or note.get("/AS") == "/Off":
+                continue
+            if note["/Subtype"] == "/FreeText":
+                yield words(note, "/Contents")
+            elif note["/Subtype"] == "/Widget" and (value := words(note, "/V")):
+                label = words(note, "/TU") or words(note, "/T")
+                yield f"{label}: {value}" if label else value
+
+
+def words(note: DictionaryObject, key: str) -> str:
+    value = note.get_inherited(key, "")
+    values = value if isinstance(value, list) else [value]
+    texts = (x[1:] if isinstance(x, NameObject) else x for x in values if x != "/Off")
+    return ", ".join(text for text in texts if isinstance(text, str))
 
 
 def main() -> None:

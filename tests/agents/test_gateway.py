@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+import time
 from decimal import Decimal
 
 import pytest
@@ -10,15 +11,22 @@ import pytest
 from agents import Agent, ExtensionEvent, ProviderError, UserMessage, tool
 from agents import gateway as gateway_module
 from agents.gateway import gateway
+from agents.kernel.events import TextDeltaEvent
+from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Plan, Request
+from agents.kernel.stopping import Stop
 from agents.models import ModelCall
 from agents.providers.choice import default_model
+from agents.providers.fallback import Fallback
 from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
+from agents.providers.scripted import ScriptedProvider
 from tenants.budgets import OverBudget, set_budget
 from tenants.scope import scoped
+from tests.support.files import image
 from tests.support.model_server import ModelServer, Reply
 from tests.support.turns import chat
+from tests.support.waiting import wait_until
 
 DOWN = Reply(status=503, headers={"Retry-After": "0"})
 PRICES = {
@@ -174,3 +182,81 @@ def test_a_worker_falls_back_as_its_variables_say(stack, api, scope):
         *[("loopback", "failed")] * 3,
         ("loopback-2", "completed"),
     ]
+
+
+def test_a_model_that_never_begins_its_reply_is_charged_in_full_and_replaced(
+    configure, server, scope
+):
+    configure(FALLBACK_MODEL="compatible:spare")
+    set_budget(scope, daily_usd=Decimal(1))
+    over = threading.Event()
+
+    def respond(body):
+        if body["model"] == "main":
+            over.wait(60)
+        return Reply("Hi")
+
+    server.responder = respond
+    try:
+        assert ask(scope, timeout=9)[-1].text == "Hi"
+    finally:
+        over.set()
+    first, second = metered(scope, "outcome", "cost_usd")
+    assert (first[:2], second[:2]) == (("main", "failed"), ("spare", "completed"))
+    assert first[2] > Decimal("0.04096")  # Its whole cap, at $10 a million.
+    wait_until(lambda: not [x for x in threading.enumerate() if x.name.startswith("fallback")])
+
+
+class Talker:
+    """Streams for so many seconds, if it is let."""
+
+    name = model = "talker"
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def stream(self, request):
+        began = time.monotonic()
+        while (spent := time.monotonic() - began) < self.seconds:
+            if spent >= request.timeout or request.stop.asked:
+                raise ProviderError("It was cut.", retryable=True)
+            yield TextDeltaEvent(text="on ")
+            time.sleep(0.02)
+        yield AssistantMessage(text="All of it.")
+
+
+def test_a_model_that_is_still_streaming_is_left_to_finish():
+    request = Request(messages=(UserMessage(text="Hello"),), timeout=12)
+    pieces = list(Fallback(Talker(8.5), ScriptedProvider("Spare.")).stream(request))
+    assert pieces[-1].text == "All of it."
+
+
+def test_the_fallback_is_not_called_once_the_time_is_gone():
+    request, spare = Request(messages=(UserMessage(text="Hi"),), timeout=3), ScriptedProvider("Hi")
+    with pytest.raises(ProviderError, match="It was cut"):
+        list(Fallback(Talker(60), spare).stream(request))
+    assert spare.requests == []
+
+
+def test_a_stop_reaches_the_first_model_and_asks_no_other(configure, server, scope):
+    configure(FALLBACK_MODEL="compatible:spare")
+    server.script(Reply("Hi there", hold=threading.Event()))
+    stop = Stop()
+    threading.Thread(target=lambda: (server.holding.wait(60), stop.ask())).start()
+    with pytest.raises(ProviderError):
+        ask(scope, stop=stop)
+    assert metered(scope, "outcome") == [("main", "stopped")]
+
+
+def test_a_file_that_a_server_refuses_fails_only_its_own_turn(stack, api):
+    refusal = Reply(status=400)
+    stack.model.responder = lambda body: refusal if "image_url" in str(body) else Reply("Hi")
+    files = {"attachments": ("shelf.png", image())}
+    same = {"conversation_id": chat(api)["conversation_id"]}
+    failed = api.post("/chat", data={"message": "What is this?", **same}, files=files)
+    assert "provider_error" in failed.text
+    run = chat(api, "Never mind. Hello.", **same)
+    assert (run["status"], run["text"]) == ("completed", "Hi")
+    *_, refused, taken = map(str, stack.model.requests)
+    assert "image_url" in refused
+    assert 'you_cannot_see" trust="untrusted">shelf.png' in taken

@@ -1,6 +1,5 @@
 """A model's arguments checked against a server's schema, so that nobody approves a bad call."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from agents.capabilities.mcp.listing import Offer
 from agents.kernel.errors import ToolError
@@ -28,8 +26,10 @@ class RemoteSignature(Signature):
             return super().bind(call, given)
         # An empty registry, because the default one fetches any address that a `$ref` names.
         validator = Draft202012Validator(self.schema, registry=Registry())
-        with suppress(Unresolvable, re.error, RecursionError):  # Then the server must judge.
-            if fault := best_match(validator.iter_errors(call.arguments)):
-                words = ": ".join(filter(None, [".".join(map(str, fault.path)), fault.message]))
-                raise ToolError(f"Bad arguments for {call.name}. {words[:500]}.")
+        fault = None
+        with suppress(Exception):  # A faulty schema can raise nearly anything. The server judges.
+            fault = best_match(validator.iter_errors(call.arguments))
+        if fault:
+            words = ": ".join(filter(None, [".".join(map(str, fault.path)), fault.message]))
+            raise ToolError(f"Bad arguments for {call.name}. {words[:500]}.")
         return {"arguments": call.arguments}

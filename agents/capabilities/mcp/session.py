@@ -1,5 +1,6 @@
 """One session with a server. The SDK is async, so it runs on a thread of its own."""
 
+import logging
 import math
 import re
 from collections import deque
@@ -22,6 +23,22 @@ from agents.capabilities.mcp.transports import transport
 T = TypeVar("T")
 MOST_PAGES = 20
 REFUSALS = (INVALID_PARAMS, METHOD_NOT_FOUND)  # After any other error, the tool may have run.
+THREAD = "mcp-"
+
+
+def _without_address(words: str) -> str:
+    """An address may hold a key."""
+    return re.sub(r"https?://\S+", "its address", words, flags=re.IGNORECASE)
+
+
+def _hide_address(record: logging.LogRecord) -> bool:
+    if (record.threadName or "").startswith(THREAD):
+        record.msg, record.args = _without_address(record.getMessage()), ()
+    return True
+
+
+for _library in ("httpx2", "mcp.client.streamable_http"):
+    logging.getLogger(_library).addFilter(_hide_address)
 
 
 class Unanswered(Exception):
@@ -35,7 +52,7 @@ class Session:
         self._server = server
         self._statuses = deque([200], maxlen=1)
         self._opened: Future[tuple[BlockingPortal, Client, list[Listed]]] = Future()
-        Thread(target=anyio.run, args=[self._live], name=f"mcp-{server.name}", daemon=True).start()
+        Thread(target=anyio.run, args=[self._live], name=THREAD + server.name, daemon=True).start()
 
     @property
     def is_starting(self) -> bool:
@@ -101,8 +118,7 @@ class Session:
             error = error.exceptions[0]
         if isinstance(error, TimeoutError):
             return f"no answer in {self._server.timeout:g} s"
-        # An address may hold a key.
-        words = re.sub(r"https?://\S+", "its address", " ".join(str(error).split()))
+        words = _without_address(" ".join(str(error).split()))
         status = f" (HTTP {self._statuses[0]})" if self._statuses[0] >= 300 else ""
         return f"{type(error).__name__}: {words[:300]}{status}"
 

@@ -81,6 +81,15 @@ def test_a_photograph_is_turned_upright_made_smaller_and_loses_its_metadata():
     assert (picture.size, dict(picture.getexif())) == ((1500, 2000), {})
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "PNG"])
+def test_a_photograph_with_a_faulty_tag_is_still_turned_upright(kind):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "Maker"
+    faulty = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")  # Its resolution.
+    assert faulty != exif.tobytes()
+    assert kept(image(kind, exif=faulty))[1].size == (30, 40)
+
+
 @pytest.mark.parametrize(
     ("mode", "colour", "level"), [("RGBA", (0, 0, 0, 0), 255), ("I;16", 257 * 100, 100)]
 )

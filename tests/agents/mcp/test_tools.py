@@ -215,3 +215,25 @@ print(Connection(Server.model_validate_json(sys.argv[1])).call("photo", {}).cont
     assert subprocess.check_output([sys.executable, "-c", code, server], timeout=90) == b"image\n"
     place.stop_http()
     wait_until(lambda: has_ended(place.starts[0]))
+
+
+def test_a_schema_that_cannot_be_checked_leaves_the_server_to_judge(connect, place):
+    tools = [
+        listed("a", anyOf=[{"type": "text"}]),
+        listed("b", oneOf=7),
+        listed("c", properties={"n": {"$ref": "#/type"}}),
+    ]
+    connection = connect(place.plain(*tools))
+    assert [use(connection, f"notes__{name}", n=1).result for name in "abc"] == ["a", "b", "c"]
+
+
+def test_a_key_in_an_address_stays_out_of_the_log(connect, place, caplog):
+    caplog.set_level("DEBUG")
+    entry = place.http()
+    entry["url"] += "?key=hunter2"
+    connection = connect(entry)
+    assert use(connection, "notes__add_line", name="tea", text="One.").result == "Added."
+    assert names(connect({"url": entry["url"]})) == []
+    place.stop_http()
+    assert use(connection, "notes__photo").is_error
+    assert [line for line in caplog.text.splitlines() if "hunter2" in line] == []

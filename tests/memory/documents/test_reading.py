@@ -1,6 +1,10 @@
+from io import BytesIO
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pypdf import PdfWriter
+from pypdf.annotations import FreeText
 
 from memory import pdfs
 from memory.documents.reading import FILE_LIMIT, PAGE_LIMIT, TEXT_LIMIT, Content, read_file
@@ -65,6 +69,46 @@ def test_markdown_is_cut_at_its_headings_and_not_at_comments_in_code():
     passages = split(read_file(Upload("a.md", text.encode())))
     assert [each.heading for each in passages] == ["", "Guide › Set up", "Use"]
     assert passages[1].text.endswith("# a comment\n```")
+
+
+def test_front_matter_is_no_heading():
+    data = b"---\r\ntitle: Returns\r\n# a comment\r\n---\r\nIntro.\r\n\r\nUse\r\n---\r\nRun it."
+    assert [(x.heading, x.text) for x in split(read_file(Upload("a.md", data)))] == [
+        ("", "```yaml\ntitle: Returns\n# a comment\n```\nIntro."),
+        ("Use", "Use\n---\nRun it."),
+    ]
+
+
+def test_a_picture_inside_markdown_is_not_read_as_text():
+    picture = "data:image/png;base64," + "iVB+" * TEXT_LIMIT
+    text = f"The till ![front]({picture}) is new.\n\n[image1]: <{picture}>"
+    assert read_file(Upload("a.md", text.encode())).pages == (
+        "The till ![front](data:…) is new.\n\n[image1]: <data:…>",
+    )
+
+
+def test_a_pdfs_ligatures_become_letters():
+    data = pdf(rb"BT /F1 12 Tf 50 780 Td (The of\256ce \257oor) Tj ET")
+    assert read_file(Upload("a.pdf", data)).pages == ("The office floor",)
+
+
+def test_what_was_filled_into_a_pdf_is_read():
+    writer = PdfWriter(BytesIO(pdf("Lease")))
+    for field in (
+        {"/T": "f1", "/TU": "Monthly rent", "/V": "1,250"},
+        {"/T": "Empty", "/V": ""},
+        {"/Parent": {"/T": "Term", "/V": "/Yearly"}, "/AS": "/Yearly"},
+        {"/Parent": {"/T": "Term", "/V": "/Yearly"}, "/AS": "/Off"},
+        {"/T": "Pets", "/V": "/Off"},
+        {"/T": "Hidden", "/V": "Yes", "/F": 2},
+        {"/T": "Faulty", "/V": "Yes", "/F": "x"},
+    ):
+        writer.add_annotation(0, {"/Subtype": "/Widget", "/Rect": [0, 0, 9, 9], **field})
+    writer.add_annotation(0, FreeText(text="Signed by Ana", rect=(0, 0, 9, 9)))
+    writer.write(output := BytesIO())
+    assert read_file(Upload("a.pdf", output.getvalue())).pages == (
+        "Lease\nMonthly rent: 1,250\nTerm: Yearly\nSigned by Ana",
+    )
 
 
 def test_a_long_text_is_cut_between_sentences():

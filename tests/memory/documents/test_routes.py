@@ -89,3 +89,17 @@ def test_the_page_reports_on_each_file_and_shows_names_and_text_as_text(owner, t
     for shown in (listed, read, page.get("/documents", {"q": "walrus"})):
         assert ("&lt;img src=x" in shown.text, "<img src=x" in shown.text) == (True, False)
     assert "cannot be stored" in page.get("/documents", {"q": "a\x00"}).text
+
+
+def test_a_long_document_is_read_in_parts_and_each_link_opens_its_own(local_api, owner):
+    text = "".join(f"# Rule {number}\nIt holds.\n" for number in range(1, 121))
+    added = local_api.post(URL, {"file": posted("a.md", text.encode())}).json()
+    passages = local_api.get(f"{URL}/{added['id']}").json()["passages"]
+    assert [each["number"] for each in passages] == list(range(1, 121))
+    page = Member(owner).client
+    for number, first, last in [(50, 1, 50), (51, 51, 100), (100, 51, 100), (101, 101, 120)]:
+        shown = page.get(passages[number - 1]["url"])
+        assert [x["number"] for x in shown.context["passages"]] == list(range(first, last + 1))
+        assert f'id="passage-{number}"' in shown.text
+    assert ('href="?part=2"' in shown.text, 'rel="next"' in shown.text) == (True, False)
+    assert "Part 1 of 3" in page.get(f"/documents/{added['id']}?part=x").text
