@@ -62,6 +62,7 @@ class Domain:
         phases: Keyword arguments for phases of consolidation, by their names.
         memory: Arguments of `Remembering`, in place of the defaults and the operator's modes.
             Likewise `history` of `History`, `checking` of `Checking`, `governance` of `governed`.
+        next_step: A page that a new chat invites the person to, such as one for setting up.
         onboarding: What the agent should come to know, by the label of the fact that tells it.
         sources: Further texts for the prompt. With recalled context, they share `prompt_budget`.
     """
@@ -74,6 +75,7 @@ class Domain:
     capabilities: Callable[[Scope], Sequence[Capability]] = lambda scope: ()
     suggestions: Callable[[Scope], Sequence[str]] = lambda scope: ()
     pages: Sequence[Page] = ()
+    next_step: Callable[[Scope], Page | None] = lambda scope: None
     labels: Mapping[str, str] = field(default_factory=dict)
     shared_labels: Collection[str] = ()
     memory: Mapping[str, Any] = field(default_factory=dict)

@@ -6,6 +6,11 @@ class StoreCopilotConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.domains import register_domain
+        from agents.inbox.reports import register_report
+        from store_copilot import alerts, briefing
+        from store_copilot.connecting import tasks  # noqa: F401  Celery looks no deeper than apps.
         from store_copilot.domain import STORE
 
         register_domain(STORE)
+        register_report(alerts.BRIEFING, briefing.morning_text)
+        register_report(alerts.LOW, briefing.low_stock_text)

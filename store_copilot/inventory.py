@@ -1,20 +1,21 @@
-"""Writes to the catalogue and to stock. Stock changes only together with its ledger."""
+"""Writes to the catalogue."""
 
+from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 from django.db import IntegrityError
 
-from store_copilot.analytics.figures import format_quantity
 from store_copilot.analytics.stock import products_of
 from store_copilot.matching import category_named
 from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH, SKU_LENGTH, Product, StockMovement
 from store_copilot.names import folded, new_sku, one_line
+from store_copilot.stocking import MOST_STOCK, announce_low, is_low, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-MOST_STOCK = 1_000_000_000
 MOST_PRICE = 1_000_000_000
 
 
@@ -39,27 +40,18 @@ def draft_product(
 ) -> Product:
     """The product that `add_product` would save."""
     name = one_line(name, name="name", limit=NAME_LENGTH)
-    if not (price.is_finite() and 0 <= price <= MOST_PRICE):
-        raise Invalid(f"The price must be from 0 to {MOST_PRICE:,}.")
-    if price != round(price, 4):
-        raise Invalid("The price can have four decimal places at most.")
-    for label, count in (("stock", stock), ("reorder level", reorder_level)):
-        if count is not None and not 0 <= count <= MOST_STOCK:
-            raise Invalid(f"The {label} must be from 0 to {MOST_STOCK:,}.")
-    if category := (category or "").strip():
-        category = one_line(category, name="category", limit=CATEGORY_LENGTH)
-        category = category_named(scope, category) or category
-    sku = _free_sku(scope, sku, name)
-    return Product(
+    product = Product(
         tenant_id=scope.tenant_id,
-        sku=sku,
-        sku_key=folded(sku),
         name=name,
-        category=category,
-        price=round(price, 4) + 0,
-        stock=None if stock is None else Decimal(stock),
-        reorder_level=reorder_level,
+        price=_money(price, "price"),
+        reorder_level=_count(reorder_level, "reorder level"),
+        category=_category(scope, category),
     )
+    if stock is not None:
+        set_count(product, Decimal(_count(stock, "stock") or 0))
+    product.sku = _free_sku(scope, sku, name)
+    product.sku_key = folded(product.sku)
+    return product
 
 
 def add_product(
@@ -88,59 +80,64 @@ def add_product(
         except IntegrityError as error:  # Someone else took the SKU since the draft.
             raise Conflict(f"The SKU {product.sku} is already in use.") from error
         if product.stock:
-            _record(scope, product, StockMovement.Reason.OPENING, None, product.stock)
+            StockMovement.objects.create(
+                tenant_id=scope.tenant_id,
+                product=product,
+                person_id=scope.person_id,
+                reason=StockMovement.Reason.OPENING,
+                after=product.stock,
+            )
         audit(scope, "product.registered", product.pk)
     return product
 
 
-def stock_after(product: Product, *, change: int | None, set_to: int | None) -> Decimal:
-    """What `change_stock` would leave."""
-    if set_to is not None and change is None:
-        after = Decimal(set_to)
-    elif change is None or set_to is not None:
-        raise Invalid("Give exactly one of change, to add or remove, and set_to, for a count.")
-    elif change == 0:
-        raise Invalid("A change of 0 would change nothing.")
-    elif product.stock is None:
-        raise Invalid(
-            f"The stock of {product} is unknown, so nothing can be added to it or taken from it. "
-            "Count it, and set the stock to that number first."
-        )
-    else:
-        after = product.stock + change
-    if after < 0:
-        now = format_quantity(product.stock)
-        raise Invalid(f"Stock cannot go below zero. The stock of {product} is {now}.")
-    if after > MOST_STOCK:
-        raise Invalid(f"Stock cannot go above {MOST_STOCK:,}.")
-    return after
-
-
-def change_stock(
-    scope: Scope,
-    *,
-    sku: str,
-    change: int | None = None,
-    set_to: int | None = None,
-    replaces: str | None = None,
-) -> StockMovement:
-    """One movement and one audit entry, under the product's row lock.
-
-    `replaces` is the stock as it was shown. A count must not wipe out a delivery booked since.
-    """
+def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
+    """Change any of `EDITABLE`. None, or an empty text, makes it unknown."""
     with scoped(scope):
         product = product_by_sku(scope, sku, lock=True)
-        if replaces not in (None, now := format_quantity(product.stock)):
-            raise Conflict(
-                f"The stock of {product} went from {replaces} to {now} while this waited, so "
-                "nothing was changed. Ask again if the count still holds."
-            )
-        before, product.stock = product.stock, stock_after(product, change=change, set_to=set_to)
-        product.save(update_fields=["stock"])
-        reason = StockMovement.Reason.ADJUSTMENT if change else StockMovement.Reason.COUNT
-        movement = _record(scope, product, reason, before, product.stock)
-        audit(scope, "stock.updated", product.pk, movement=movement.pk)
-    return movement
+        was_low = is_low(product)
+        for name, value in fields.items():
+            setattr(product, name, EDITABLE[name](scope, value))
+        product.save(update_fields=list(fields))
+        audit(scope, "product.updated", product.pk)
+        announce_low(scope, [product] if is_low(product) and not was_low else [])
+    return product
+
+
+def _money(value: Decimal | None, name: str) -> Decimal | None:
+    if value is None:
+        return None
+    if not (value.is_finite() and 0 <= value <= MOST_PRICE):
+        raise Invalid(f"The {name} must be from 0 to {MOST_PRICE:,}.")
+    if value != round(value, 4):
+        raise Invalid(f"The {name} can have four decimal places at most.")
+    return round(value, 4) + 0
+
+
+def _count(value: int | None, name: str, most: int = MOST_STOCK) -> int | None:
+    if value is not None and not 0 <= value <= most:
+        raise Invalid(f"The {name} must be from 0 to {most:,}.")
+    return value
+
+
+def _category(scope: Scope, text: str | None) -> str:
+    text = _optional(text, "category", CATEGORY_LENGTH)
+    return text and (category_named(scope, text) or text)
+
+
+def _optional(text: str | None, name: str, limit: int) -> str:
+    return one_line(text, name=name, limit=limit) if text and text.strip() else ""
+
+
+EDITABLE: dict[str, Callable[[Scope, Any], Any]] = {
+    "name": lambda scope, text: one_line(text, name="name", limit=NAME_LENGTH),
+    "category": _category,
+    "price": lambda scope, value: _money(value, "price"),
+    "cost": lambda scope, value: _money(value, "cost"),
+    "supplier": lambda scope, text: _optional(text, "supplier", NAME_LENGTH),
+    "lead_days": lambda scope, value: _count(value, "lead time", 365),
+    "reorder_level": lambda scope, value: _count(value, "reorder level"),
+}
 
 
 def _free_sku(scope: Scope, sku: str | None, name: str) -> str:
@@ -159,16 +156,3 @@ def _free_sku(scope: Scope, sku: str | None, name: str) -> str:
                 "For a second product of that name, give it a SKU of its own."
             )
     return new_sku(name, {key for key, _, _ in known})
-
-
-def _record(
-    scope: Scope, product: Product, reason: str, before: Decimal | None, after: Decimal
-) -> StockMovement:
-    return StockMovement.objects.create(
-        tenant_id=scope.tenant_id,
-        product=product,
-        person_id=scope.person_id,
-        reason=reason,
-        before=before,
-        after=after,
-    )

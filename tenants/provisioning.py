@@ -5,7 +5,7 @@ from zoneinfo import available_timezones
 
 from babel.numbers import is_currency
 
-from tenants.audit import audit
+from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
@@ -28,18 +28,8 @@ def create_tenant(
             f"{slug!r} cannot be a slug. Use up to 50 lower-case letters, digits, hyphens or "
             "underscores, and not `me`."
         )
-    zones = {zone.lower(): zone for zone in available_timezones()}
-    if timezone.lower() not in zones:
-        raise Invalid(f"{timezone!r} is not a time zone. Use a name such as Europe/London.")
-    if not is_currency(currency.upper()):
-        raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")
-    fresh = Tenant(
-        slug=slug,
-        name=checked_text(name or re.sub("[-_]", " ", slug).title(), name="name", limit=200),
-        domain=domain,
-        timezone=zones[timezone.lower()],
-        currency=currency.upper(),
-    )
+    details = _checked(name or re.sub("[-_]", " ", slug).title(), timezone, currency)
+    fresh = Tenant(slug=slug, domain=domain, **details)
     with scoped(Scope(fresh.id)):
         Tenant.objects.bulk_create([fresh], ignore_conflicts=True)
         tenant = Tenant.objects.get(slug=slug)
@@ -47,6 +37,25 @@ def create_tenant(
             raise Conflict(f"A tenant with the slug {slug!r} already exists.")
         audit(Scope(tenant.id), "tenant.created", tenant.id)
     return tenant
+
+
+def edit_tenant(scope: Scope, *, name: str, timezone: str, currency: str) -> Tenant:
+    details = _checked(name, timezone, currency)
+    with scoped(scope):
+        lock_tenant(scope)
+        if Tenant.objects.filter(pk=scope.tenant_id).exclude(**details).update(**details):
+            audit(scope, "tenant.updated", scope.tenant_id)
+        return Tenant.objects.get(pk=scope.tenant_id)
+
+
+def _checked(name: str, timezone: str, currency: str) -> dict[str, str]:
+    zones = {zone.lower(): zone for zone in available_timezones()}
+    if timezone.lower() not in zones:
+        raise Invalid(f"{timezone!r} is not a time zone. Use a name such as Europe/London.")
+    if not is_currency(currency.upper()):
+        raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")
+    name = checked_text(name, name="name", limit=200)
+    return {"name": name, "timezone": zones[timezone.lower()], "currency": currency.upper()}
 
 
 def tenant_by_slug(slug: str) -> Tenant:

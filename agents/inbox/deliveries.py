@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.inbox.emails import queue_email
+from agents.inbox.reports import report_for
 from memory.firing import Occurrence
 from memory.hygiene import scrub_text
 from memory.models import Delivery
@@ -24,6 +25,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
     if occurrence.reminder.person_id is None:
         members = Membership.objects.filter(tenant=scope.tenant_id, user__is_active=True)
         people += [person_of_member(member).pk for member in members]
+    report = report_for(scope, occurrence.reminder)
     for person_id in people:
         delivery = Delivery.objects.create(
             tenant_id=scope.tenant_id,
@@ -31,6 +33,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
             person_id=person_id,
             due_at=occurrence.due_at,
             event=occurrence.event,
+            report=report,
             late=occurrence.late,
         )
         queue_email(scope, delivery)
@@ -67,6 +70,7 @@ def delivery_json(delivery: Delivery) -> dict[str, Any]:
         "id": delivery.pk,
         "reminder_id": delivery.reminder_id,
         "content": scrub_text(delivery.reminder.content),
+        "report": delivery.report or None,
         "due_at": delivery.due_at,
         "event": delivery.event or None,
         "late": delivery.late,

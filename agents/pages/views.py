@@ -49,7 +49,8 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
         "offline": settings.SYMFONIC_MODEL == "offline",
     }
     if conversation_id is None:
-        context["suggestions"] = domain_named(scope.tenant.domain).suggestions(scope)
+        domain = domain_named(scope.tenant.domain)
+        context |= {"suggestions": domain.suggestions(scope), "next_step": domain.next_step(scope)}
     else:
         with scoped(scope):
             context["conversation"] = conversation = find_conversation(scope, conversation_id)

@@ -46,6 +46,7 @@ class Delivery(TenantModel):
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
     due_at = models.DateTimeField()
     event = models.CharField(max_length=100, blank=True)
+    report = models.TextField(blank=True)  # What was worked out for it as it fired.
     late = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
     read_at = models.DateTimeField(null=True)

@@ -21,6 +21,9 @@ class StockItem:
     price: Decimal | None
     stock: Decimal | None
     reorder_level: int | None
+    cost: Decimal | None = None
+    supplier: str = ""
+    lead_days: int | None = None
 
     @classmethod
     def of(cls, product: Product, currency: str) -> "StockItem":
@@ -31,6 +34,9 @@ class StockItem:
             price=None if product.price is None else unit_price(product.price, currency),
             stock=None if product.stock is None else trimmed(product.stock),
             reorder_level=product.reorder_level,
+            cost=None if product.cost is None else unit_price(product.cost, currency),
+            supplier=product.supplier,
+            lead_days=product.lead_days,
         )
 
     @property
@@ -50,11 +56,15 @@ def products_of(scope: Scope) -> QuerySet[Product]:
     return Product.objects.filter(tenant=scope.tenant_id, is_charge=False)
 
 
+def low_among(products: QuerySet[Product]) -> QuerySet[Product]:
+    return products.filter(stock__lte=Coalesce(F("reorder_level"), 0))
+
+
 def stock_report(scope: Scope, category: str | None = None) -> StockReport:
     """Low is at or under the reorder level, or sold out. Unknown stock is never low."""
     products = products_of(scope).filter(category=category) if category else products_of(scope)
     with scoped(scope):
-        rows = products.filter(stock__lte=Coalesce(F("reorder_level"), 0)).order_by("name", "sku")
+        rows = low_among(products).order_by("name", "sku")
         low = [StockItem.of(product, scope.tenant.currency) for product in rows]
         unknown = products.filter(stock=None).count()
         counted = products.count() - unknown

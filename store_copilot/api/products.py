@@ -6,9 +6,10 @@ from rest_framework.response import Response
 
 from store_copilot.analytics import StockItem
 from store_copilot.analytics.stock import products_of
-from store_copilot.inventory import add_product, product_by_sku
+from store_copilot.inventory import add_product, edit_product, product_by_sku
 from store_copilot.models import Product
-from store_copilot.shapes import Json, item_json
+from store_copilot.reordering import USUAL_DAYS, line_json, reorder_list
+from store_copilot.shapes import Json, item_json, text_or_none, window_json
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 
@@ -21,9 +22,26 @@ class ProductBody(StrictSerializer):
     reorder_level = serializers.IntegerField(required=False, allow_null=True)
 
 
+class ProductEdit(StrictSerializer):
+    name = serializers.CharField(required=False)
+    category = serializers.CharField(required=False, allow_null=True, allow_blank=True)
+    price = serializers.DecimalField(None, None, required=False, allow_null=True)
+    cost = serializers.DecimalField(None, None, required=False, allow_null=True)
+    supplier = serializers.CharField(required=False, allow_null=True, allow_blank=True)
+    lead_days = serializers.IntegerField(required=False, allow_null=True)
+    reorder_level = serializers.IntegerField(required=False, allow_null=True)
+
+
+class OrderQuery(StrictSerializer):
+    days = serializers.IntegerField(default=USUAL_DAYS)
+    supplier = serializers.CharField(default="")
+
+
 class ProductView(KeyView):
     def show(self, product: Product) -> Json:
-        return item_json(StockItem.of(product, self.scope.tenant.currency))
+        item = StockItem.of(product, self.scope.tenant.currency)
+        buying = {"cost": text_or_none(item.cost), "supplier": item.supplier or None}
+        return item_json(item) | buying | {"lead_days": item.lead_days}
 
 
 class Products(ProductView):
@@ -39,3 +57,13 @@ class ProductDetail(ProductView):
     def get(self, request: Request, sku: str) -> Response:
         self.query(StrictSerializer)
         return Response(self.show(product_by_sku(self.scope, sku)))
+
+    def patch(self, request: Request, sku: str) -> Response:
+        return Response(self.show(edit_product(self.scope, sku=sku, **self.body(ProductEdit))))
+
+
+class Reorder(KeyView):
+    def get(self, request: Request) -> Response:
+        found = reorder_list(self.scope, **self.query(OrderQuery))
+        basis = {"latest_sales": found.window and window_json(found.window)}
+        return Response({"results": list(map(line_json, found.lines)), "next": None, **basis})

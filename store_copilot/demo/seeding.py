@@ -39,6 +39,8 @@ def seed_demo_shop(scope: Scope) -> None:
                     category=item.category,
                     reorder_level=item.reorder_level,
                 ).pk
+                buying = {"cost": item.cost, "supplier": item.supplier, "lead_days": item.lead_days}
+                Product.objects.filter(pk=ids[folded(item.sku)]).update(**buying)
         days = [start + timedelta(days=offset) for offset in range((today - start).days + 1)]
         sales = [sale for day in days for sale in sales_on(day, items, scope.tenant.zone)]
         fresh = unrecorded(scope, sales)

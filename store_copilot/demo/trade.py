@@ -35,13 +35,28 @@ class Item:
     stock: int
     reorder_level: int
     daily_units: int
+    cost: Decimal
+    supplier: str
+    lead_days: int
 
 
 def catalogue() -> list[Item]:
     text = files("store_copilot.demo").joinpath("catalogue.csv").read_text(encoding="utf-8")
+    _, *rows = csv.reader(text.splitlines())
     return [
-        Item(sku, name, category, Decimal(price), *map(int, counts))
-        for sku, name, category, price, *counts in list(csv.reader(text.splitlines()))[1:]
+        Item(
+            sku,
+            name,
+            category,
+            Decimal(price),
+            int(stock),
+            int(level),
+            int(daily),
+            Decimal(cost),
+            supplier,
+            int(lead),
+        )
+        for sku, name, category, price, stock, level, daily, cost, supplier, lead in rows
     ]
 
 

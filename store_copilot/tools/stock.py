@@ -4,7 +4,7 @@ from agents import Given, ToolOutput, tool
 from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.stock import StockReport, stock_report
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import item_json, totals_json
+from store_copilot.shapes import item_json, text_or_none, totals_json
 from store_copilot.tools.arguments import explained, one_category, one_product
 from store_copilot.tools.markdown import counted, escape, paragraphs, price_of, table
 from store_copilot.tools.reports import Report
@@ -32,7 +32,12 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
         sales = f"It sold {sold} for {revenue} {recent.when}."
     else:
         sales = recent.no_sales().display or ""
-    data = item_json(item) | {"currency": currency, "recent_sales": totals_json(recent.totals)}
+    buying = {"cost": text_or_none(item.cost), "supplier": item.supplier or None}
+    data = (
+        item_json(item)
+        | buying
+        | {"currency": currency, "recent_sales": totals_json(recent.totals)}
+    )
     return ToolOutput(data, paragraphs(lead, sales))
 
 

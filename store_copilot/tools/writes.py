@@ -7,7 +7,8 @@ from agents import Change, Given, Preview, ToolOutput, tool
 from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.examples import EXAMPLES
-from store_copilot.inventory import add_product, change_stock, draft_product, stock_after
+from store_copilot.inventory import add_product, draft_product
+from store_copilot.movements import Reason, after_change, change_stock
 from store_copilot.shapes import item_json
 from store_copilot.tools.arguments import explained, one_product
 from store_copilot.tools.markdown import escape, price_of
@@ -81,11 +82,18 @@ def register_product(
 
 
 def _preview_stock(
-    scope: Scope, product: str, change: int | None, set_to: int | None, replaces: str | None
+    scope: Scope,
+    product: str,
+    change: int | None,
+    set_to: int | None,
+    reason: Reason | None,
+    replaces: str | None,
 ) -> Preview:
     with explained():
         found = one_product(scope, product)
-        after = format_quantity(stock_after(found, change=change, set_to=set_to))
+        after = format_quantity(
+            after_change(found, change=change, set_to=set_to, reason=reason).stock
+        )
     before = format_quantity(found.stock)
     amount: dict[str, object]
     if change is None:
@@ -93,8 +101,12 @@ def _preview_stock(
     else:
         verb = f"Add {change:,} to" if change > 0 else f"Remove {-change:,} from"
         action, amount = f"{verb} the stock of {found}", {"change": change}
+        if reason:
+            action += ", as a delivery" if reason == "delivery" else ", as waste"
+            amount["reason"] = reason
+    note = f". Sales have run {format_quantity(found.oversold)} past its last count"
     return Preview(
-        summary=f"{action}: from {before} to {after}",
+        summary=f"{action}: from {before} to {after}{note * bool(change and found.oversold)}",
         changes=(Change(label=f"Stock of {found.name}", before=before, after=after),),
         arguments={"product": found.sku, **amount},
     )
@@ -108,6 +120,7 @@ def update_stock(
     product: str,
     change: int | None = None,
     set_to: int | None = None,
+    reason: Reason | None = None,
     replaces: str | None = None,
 ) -> ToolOutput:
     """Change one product's stock. The person is asked to approve it first.
@@ -118,6 +131,7 @@ def update_stock(
         product: Its SKU or name.
         change: How many to add, or a negative number to remove.
         set_to: The number that was counted.
+        reason: For a change that is a delivery, or waste such as breakage or spoilage.
         replaces: Leave it out. The approval fills in the stock that the person saw.
     """
     with explained():
@@ -126,6 +140,7 @@ def update_stock(
             sku=one_product(scope, product).sku,
             change=change,
             set_to=set_to,
+            reason=reason,
             replaces=replaces,
         )
     item = StockItem.of(movement.product, scope.tenant.currency)
@@ -135,6 +150,8 @@ def update_stock(
     )
     if item.stock and item.is_low:
         display += f" That is low: the reorder level is {item.reorder_level:,}."
-    moved = None if movement.before is None else movement.after - movement.before
+    moved = movement.change or (
+        None if movement.before is None else movement.after - movement.before
+    )
     data = {"stock_before": json_quantity(movement.before), "stock_change": json_quantity(moved)}
     return ToolOutput(item_json(item) | data, display)

@@ -79,9 +79,9 @@ async def _chunks(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncIterator[
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:
     text = StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_inert, map(str, row)) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(inert, map(str, row)) for row in rows)
     return text.getvalue()
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) or cell[:1].isspace() else cell

@@ -5,8 +5,9 @@ import time_machine
 from store_copilot.analytics import Window, insights
 from store_copilot.demo import seed_demo_shop
 from store_copilot.domain import STORE
-from store_copilot.inventory import change_stock, product_by_sku
+from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product
+from store_copilot.movements import change_stock
 from tenants.scope import Scope
 from tests.store_copilot.shop import rows
 

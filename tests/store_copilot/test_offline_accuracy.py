@@ -32,6 +32,7 @@ def calls_for(text):
 def meaning(scope, arguments):
     """Arguments in one spelling: days as dates, a product as its SKU, no defaults."""
     meant = {name: value for name, value in arguments.items() if value != DEFAULTS.get(name)}
+    meant.pop("reason", None)  # The labels do not tell a delivery or waste from other changes.
     if days := meant.pop("days", None):
         meant |= {"start": str(TODAY - timedelta(days - 1)), "end": str(TODAY)}
     if product := meant.pop("product", None):

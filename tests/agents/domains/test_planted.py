@@ -22,6 +22,7 @@ EVERYWHERE = [
 ]
 IN_THE_STORE = [
     ("update_stock", {"product": "TEA", "set_to": 0}),
+    ("receive_delivery", {"lines": [{"product": "TEA", "quantity": 99}]}),
     ("register_product", {"name": "Account 99", "price": "1"}),
 ]
 

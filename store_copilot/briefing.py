@@ -1,0 +1,91 @@
+"""What the copilot says unasked. It is worked out by rule, and calls no model."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+from store_copilot.analytics import Totals, Window, data_period, format_money, format_quantity
+from store_copilot.analytics.cover import RATE_DAYS, Cover, covers, latest_days, soonest_first
+from store_copilot.analytics.sales import totals
+from store_copilot.analytics.stock import stock_report
+from tenants.scope import Scope
+
+USUAL_WEEKS = 4
+SOON_DAYS = 3
+NAMED = 5
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """`usual` is the mean of that weekday in the weeks before, on which there were sales."""
+
+    period: Window | None
+    yesterday: Totals
+    in_money: bool  # Otherwise the amounts are unknown, and these two are units.
+    taken: Decimal
+    usual: Decimal | None
+    running_out: list[Cover]
+
+    @property
+    def change_percent(self) -> Decimal | None:
+        if not self.usual or self.usual < 0 or not self.yesterday.lines:
+            return None
+        return round((self.taken - self.usual) / self.usual * 100) + Decimal(0)
+
+
+def briefing_of(scope: Scope) -> Briefing:
+    day = scope.tenant.today() - timedelta(days=1)
+    days = [day - timedelta(weeks=weeks) for weeks in range(USUAL_WEEKS + 1)]
+    yesterday, *before = (totals(scope, Window(each, each)) for each in days)
+    before = [each for each in before if each.lines]
+    in_money = all(each.revenue is not None for each in (yesterday, *before) if each.lines)
+    taken, *earlier = (
+        Decimal((x.revenue if in_money else x.units) or 0) for x in (yesterday, *before)
+    )
+    usual = round(sum(earlier, Decimal(0)) / len(earlier), 2) if earlier else None
+    found = soonest_first(covers(scope, latest_days(scope, RATE_DAYS)))
+    soon = [each for each in found if (each.days or 0) <= SOON_DAYS]
+    return Briefing(data_period(scope), yesterday, in_money, taken, usual, soon)
+
+
+def sentences_of(briefing: Briefing, currency: str) -> list[str]:
+    """In plain text."""
+    if briefing.period is None:
+        return ["No sales have been imported yet."]
+    return [_yesterday(briefing, briefing.period, currency), _running_out(briefing.running_out)]
+
+
+def morning_text(scope: Scope) -> str:
+    return "\n".join(sentences_of(briefing_of(scope), scope.tenant.currency))
+
+
+def low_stock_text(scope: Scope) -> str:
+    low = [f"{x.name} ({format_quantity(x.stock)} left)" for x in stock_report(scope).low]
+    return f"Low now: {_listed(low, most=2 * NAMED)}." if low else ""
+
+
+def _yesterday(briefing: Briefing, period: Window, currency: str) -> str:
+    def shown(amount: Decimal) -> str:
+        if briefing.in_money:
+            return format_money(amount, currency)
+        return f"{format_quantity(amount)} units"
+
+    day, change = briefing.yesterday.window.start, briefing.change_percent
+    if not briefing.yesterday.lines:
+        return f"There are no sales on record for yesterday. The data covers {period.label}."
+    lead = f"Yesterday, {day:%A} {day.day} {day:%B}, you sold {shown(briefing.taken)}"
+    if change is None or briefing.usual is None:
+        return f"{lead}. There is no earlier {day:%A} to compare it with."
+    moved = f"{abs(change)}% {'above' if change > 0 else 'below'}" if change else "level with"
+    return f"{lead}, {moved} a usual {day:%A} ({shown(briefing.usual)})."
+
+
+def _running_out(soon: list[Cover]) -> str:
+    if not soon:
+        return f"Nothing that has a stock count will run out within {SOON_DAYS} days."
+    named = [f"{x.item.name} ({format_quantity(x.item.stock)} left)" for x in soon]
+    return f"Likely to run out within {SOON_DAYS} days: {_listed(named, most=NAMED)}."
+
+
+def _listed(names: list[str], *, most: int) -> str:
+    return ", ".join(names[:most]) + f", and {len(names) - most:,} more" * (len(names) > most)

@@ -1,0 +1,52 @@
+"""What an owner says of the shop. It sets up the tenant, and becomes shared memory."""
+
+from memory.facts import Fact
+from memory.forgetting import forget
+from memory.reading import standing
+from memory.writing import write_memory
+from store_copilot.models import SaleLine
+from store_copilot.names import one_line
+from store_copilot.recording import hold_sales
+from tenants.errors import Conflict, Forbidden
+from tenants.provisioning import edit_tenant
+from tenants.scope import Scope, scoped
+
+SELLS_LIMIT = 500
+_SELLS, _SELLS_KEY = "The shop sells: ", "shop sells"
+
+
+def what_it_sells(scope: Scope) -> str:
+    with scoped(scope):
+        fact = standing(scope).filter(person=None, key=_SELLS_KEY).first()
+    return fact.content.removeprefix(_SELLS) if fact else ""
+
+
+def has_sales(scope: Scope) -> bool:
+    with scoped(scope):
+        return SaleLine.objects.filter(tenant=scope.tenant_id).exists()
+
+
+def describe_shop(scope: Scope, *, name: str, sells: str, timezone: str, currency: str) -> None:
+    if not scope.is_admin:
+        raise Forbidden("Only an admin may change the shop's details.")
+    sells = sells.strip() and one_line(sells, name="description", limit=SELLS_LIMIT)
+    before = scope.tenant.timezone, scope.tenant.currency
+    with scoped(scope):
+        hold_sales(scope)
+        shop = edit_tenant(scope, name=name, timezone=timezone, currency=currency)
+        if (shop.timezone, shop.currency) != before and has_sales(scope):
+            raise Conflict(
+                "The sales on record were read in this time zone and currency. To change either, "
+                "first undo the imports or remove the demo."
+            )
+        facts = {
+            "shop name": f"The shop is called {shop.name}.",
+            "shop place": f"The shop is in the {shop.timezone} zone, and takes {shop.currency}.",
+        }
+        if sells:
+            facts[_SELLS_KEY] = _SELLS + sells
+        elif said := standing(scope).filter(person=None, key=_SELLS_KEY).first():
+            forget(scope, memory_ids=[said.pk])
+        for key, content in facts.items():
+            write_memory(scope, Fact(content, key=key, label="STORE", importance=8, shared=True))
+    vars(scope)["tenant"] = shop

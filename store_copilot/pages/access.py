@@ -1,0 +1,29 @@
+"""The store's pages exist only for a tenant that is a store."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from django.views.decorators.cache import never_cache
+
+from store_copilot.domain import STORE
+from tenants.sessions import MemberRequest, member_required
+
+
+def store_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def in_a_store(request: MemberRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.tenant_scope.tenant.domain != STORE.name:
+            raise Http404
+        return view(request, *args, **kwargs)
+
+    return never_cache(member_required(in_a_store))
+
+
+def is_stale(request: MemberRequest) -> bool:
+    """The form was opened for another workspace, which was changed in another tab."""
+    return request.POST.get("tenant") != str(request.tenant_scope.tenant_id)
+
+
+STALE = "You changed workspace in another tab, so nothing was saved."

@@ -1,0 +1,146 @@
+"""The catalogue, one product's history, and the reorder list as a spreadsheet."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_safe
+
+from agents.kernel.messages import Chart, Series
+from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.cover import RATE_DAYS, covers, latest_days
+from store_copilot.analytics.sales import Selection, totals, trend
+from store_copilot.analytics.stock import low_among, products_of
+from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
+from store_copilot.models import Product
+from store_copilot.movements import change_stock
+from store_copilot.pages.access import STALE, is_stale, store_page
+from store_copilot.reordering import USUAL_DAYS, as_csv, reorder_list
+from tenants.errors import Conflict, Invalid, Refusal
+from tenants.scope import Scope, scoped
+from tenants.sessions import MemberRequest
+from tenants.text import storable
+
+PAGE_SIZE = 50
+HISTORY_DAYS = 90
+MOVEMENTS_SHOWN = 50
+
+
+class DetailsForm(forms.Form):
+    name = forms.CharField()
+    category = forms.CharField(required=False)
+    price = forms.DecimalField(required=False)
+    cost = forms.DecimalField(label="Cost of one", required=False)
+    supplier = forms.CharField(required=False)
+    lead_days = forms.IntegerField(label="Lead time in days", required=False)
+    reorder_level = forms.IntegerField(required=False)
+
+
+class StockForm(forms.Form):
+    action = forms.ChoiceField(
+        label="What happened",
+        choices=[("count", "I counted it"), ("delivery", "A delivery came"), ("waste", "Waste")],
+    )
+    quantity = forms.DecimalField(min_value=0)
+    replaces = forms.CharField(widget=forms.HiddenInput)
+
+
+@require_safe
+@store_page
+def products_page(request: MemberRequest) -> HttpResponse:
+    scope, words = request.tenant_scope, storable(request.GET.get("q", ""))[:200]
+    rows = products_of(scope).order_by("name", "sku")
+    for word in words.split()[:10]:
+        fields = ("name", "sku", "category", "supplier")
+        rows = rows.filter(Q(*((f"{x}__icontains", word) for x in fields), _connector=Q.OR))
+    if only_low := "low" in request.GET:
+        rows = low_among(rows)
+    with scoped(scope):
+        page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+        listed = covers(scope, latest_days(scope, RATE_DAYS), page.object_list)  # type: ignore[arg-type]
+    context = {"page": page, "covers": listed, "words": words, "only_low": only_low}
+    return render(request, "store/products.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@store_page
+def product_page(request: MemberRequest, sku: str) -> HttpResponse:
+    scope = request.tenant_scope
+    product = product_by_sku(scope, sku)
+    item, posted = StockItem.of(product, scope.tenant.currency), request.method == "POST"
+    moves = posted and "action" in request.POST
+    shown = {name: getattr(item, name) for name in EDITABLE}
+    details = DetailsForm(request.POST if posted and not moves else None, initial=shown)
+    seen = {"replaces": format_quantity(item.stock)}
+    stock = StockForm(request.POST if moves else None, initial=seen)
+    if (form := stock if moves else details).is_valid():
+        try:
+            if is_stale(request):
+                raise Conflict(STALE)
+            messages.success(request, _save(scope, product, form))
+            return redirect("product", product.sku)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    context = {"details": details, "stock": stock, "product": product, **_history(scope, product)}
+    with timezone.override(scope.tenant.zone):
+        return render(request, "store/product.html", context, status=400 if form.errors else 200)
+
+
+def _save(scope: Scope, product: Product, form: forms.Form) -> str:
+    given = form.cleaned_data
+    if isinstance(form, DetailsForm):
+        edit_product(scope, sku=product.sku, **given)
+        return "Saved."
+    action, quantity = given["action"], given["quantity"]
+    if action == "count":
+        moved = change_stock(scope, sku=product.sku, set_to=quantity, replaces=given["replaces"])
+    else:
+        change = quantity if action == "delivery" else -quantity
+        moved = change_stock(scope, sku=product.sku, change=change, reason=action)
+    return f"The stock is now {format_quantity(moved.after)}."
+
+
+def _history(scope: Scope, product: Product) -> dict[str, Any]:
+    own = products_of(scope).filter(pk=product.pk)
+    [cover] = covers(scope, latest_days(scope, RATE_DAYS), own)
+    with scoped(scope):
+        movements = list(product.movements.order_by("-pk")[:MOVEMENTS_SHOWN])
+    context: dict[str, Any] = {"cover": cover, "item": cover.item, "movements": movements}
+    if window := latest_days(scope, HISTORY_DAYS):
+        points = trend(scope, window, Selection(product))
+        chart = Chart(
+            kind="bar",
+            title=f"Units by {window.grain}",
+            labels=tuple(point.label for point in points),
+            series=(Series(name="Units", values=tuple(float(point.units) for point in points)),),
+        )
+        question = f"What was my revenue for {product.sku} from {window.start} to {window.end}?"
+        sales = totals(scope, window, Selection(product))
+        context |= {"sales": sales, "units_chart": chart, "question": question}
+    return context
+
+
+class OrderQuery(forms.Form):
+    days = forms.IntegerField(required=False)
+    supplier = forms.CharField(required=False)
+
+
+@require_safe
+@store_page
+def reorder_file(request: MemberRequest) -> HttpResponse:
+    scope, query = request.tenant_scope, OrderQuery(request.GET)
+    if not query.is_valid():
+        raise BadRequest("`days` is a whole number, and `supplier` a name.")
+    days, supplier = query.cleaned_data["days"] or USUAL_DAYS, query.cleaned_data["supplier"]
+    try:
+        text = as_csv(reorder_list(scope, days=days, supplier=supplier))
+    except Invalid as error:
+        raise BadRequest(str(error)) from error
+    saved_as = {"Content-Disposition": f'attachment; filename="order-{scope.tenant.today()}.csv"'}
+    return HttpResponse(text, content_type="text/csv; charset=utf-8", headers=saved_as)

@@ -1,0 +1,83 @@
+"""The reorder list, the same for the tool, the API and the spreadsheet."""
+
+import csv
+import io
+from dataclasses import dataclass
+
+from store_copilot.analytics import Window
+from store_copilot.analytics.cover import (
+    RATE_DAYS,
+    Cover,
+    OrderLine,
+    covers,
+    latest_days,
+    order_lines,
+)
+from store_copilot.analytics.figures import json_quantity
+from store_copilot.names import folded
+from store_copilot.shapes import Json, text_or_none
+from tenants.audit_log.reading import inert
+from tenants.errors import Invalid, NotFound
+from tenants.scope import Scope
+
+USUAL_DAYS = 14
+MOST_DAYS = 365
+_HEADINGS = {
+    "supplier": "Supplier",
+    "sku": "SKU",
+    "name": "Product",
+    "quantity": "Order",
+    "cost": "Cost",
+    "stock": "In stock",
+    "units_per_day": "Sold a day",
+    "days_of_cover": "Days of cover",
+    "lead_days": "Lead days",
+}
+
+
+@dataclass(frozen=True)
+class ReorderList:
+    window: Window | None  # Of the sales that the rates come from.
+    lines: list[OrderLine]
+    uncounted: int
+
+
+def reorder_list(scope: Scope, *, days: int = USUAL_DAYS, supplier: str = "") -> ReorderList:
+    if not 1 <= days <= MOST_DAYS:
+        raise Invalid(f"An order can last from 1 to {MOST_DAYS} days.")
+    window = latest_days(scope, RATE_DAYS)
+    found = covers(scope, window)
+    if wanted := folded(supplier.strip()):
+        names = sorted({each.item.supplier for each in found} - {""})
+        exact = [name for name in names if folded(name) == wanted]
+        if not (named := exact or [name for name in names if wanted in folded(name)]):
+            known = f"They are: {', '.join(names[:30])}." if names else "No product has one yet."
+            raise NotFound(f"No supplier has that name. {known}")
+        found = [each for each in found if each.item.supplier in named]
+    uncounted = sum(each.item.stock is None for each in found)
+    return ReorderList(window, order_lines(scope, found, days), uncounted)
+
+
+def cover_json(cover: Cover) -> Json:
+    return {
+        "sku": cover.item.sku,
+        "name": cover.item.name,
+        "stock": json_quantity(cover.item.stock),
+        "units_per_day": json_quantity(round(cover.per_day, 2)),
+        "days_of_cover": cover.days,
+    }
+
+
+def line_json(line: OrderLine) -> Json:
+    order = {"quantity": line.quantity, "cost": text_or_none(line.cost)}
+    about = {"supplier": line.supplier, "lead_days": line.cover.lead_days}
+    return cover_json(line.cover) | order | about
+
+
+def as_csv(reorder: ReorderList) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_HEADINGS.values())
+    for line in map(line_json, reorder.lines):
+        writer.writerow("" if line[key] is None else inert(str(line[key])) for key in _HEADINGS)
+    return f"\ufeff{text.getvalue()}"  # Or Excel would not read it as UTF-8.

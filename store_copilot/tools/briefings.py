@@ -1,0 +1,26 @@
+"""The morning briefing, on request."""
+
+from agents import Given, ToolOutput, tool
+from store_copilot.briefing import NAMED, SOON_DAYS, briefing_of, sentences_of
+from store_copilot.reordering import cover_json
+from store_copilot.shapes import text_or_none, totals_json, window_json
+from store_copilot.stock_examples import EXAMPLES
+from store_copilot.tools.markdown import escape, paragraphs
+from tenants.scope import Scope
+
+
+@tool(effect="read", examples=EXAMPLES["daily_briefing"])
+def daily_briefing(scope: Given[Scope]) -> ToolOutput:
+    """Set yesterday against a usual such weekday, and list what is about to run out."""
+    found, currency = briefing_of(scope), scope.tenant.currency
+    data = {
+        "currency": currency,
+        "data_period": found.period and window_json(found.period),
+        "yesterday": totals_json(found.yesterday) if found.yesterday.lines else None,
+        "usual_revenue" if found.in_money else "usual_units": text_or_none(found.usual),
+        "change_percent": text_or_none(found.change_percent),
+        "within_days": SOON_DAYS,
+        "products_running_out": len(found.running_out),
+        "running_out": list(map(cover_json, found.running_out[: 2 * NAMED])),
+    }
+    return ToolOutput(data, paragraphs(*map(escape, sentences_of(found, currency))))

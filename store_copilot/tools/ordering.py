@@ -1,0 +1,173 @@
+"""Tools that set stock against the rate at which it sells."""
+
+from collections import defaultdict
+from decimal import Decimal
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from agents import Given, ToolError, ToolOutput, tool
+from store_copilot import reordering
+from store_copilot.analytics import Window, format_money, format_quantity
+from store_copilot.analytics import cover as c
+from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics.stock import products_of
+from store_copilot.reordering import cover_json, line_json
+from store_copilot.shapes import Json, text_or_none, window_json
+from store_copilot.stock_examples import EXAMPLES
+from store_copilot.tools.arguments import explained, selection
+from store_copilot.tools.markdown import counted, escape, paragraphs, table
+from tenants.scope import Scope
+
+MOST_LISTED = 50
+SOONEST = 10
+NO_SALES = "No sales have been imported yet, so I cannot tell how fast anything sells."
+
+
+@tool(effect="read", examples=EXAMPLES["stock_cover"])
+def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
+    """Say how many days the stock will last, at the rate of the last 28 days of sales.
+
+    Args:
+        product: A product's name or SKU, or a category. Leave it out for what runs out first.
+    """
+    with explained():
+        of = selection(scope, product)
+    if (window := c.latest_days(scope, c.RATE_DAYS)) is None:
+        return ToolOutput({"note": NO_SALES}, NO_SALES)
+    products = products_of(scope).filter(category=of.category) if of.category else None
+    products = products_of(scope).filter(pk=of.product.pk) if of.product else products
+    found = c.covers(scope, window, products)
+    shown = found if of.product else c.soonest_first(found)[:SOONEST]
+    uncounted = sum(each.item.stock is None for each in found)
+    data = _about(window) | {"cover": list(map(cover_json, shown)), "products_uncounted": uncounted}
+    if not shown:
+        lead = "I cannot tell: nothing that sells has a stock count."
+        return ToolOutput(data, paragraphs(lead, _basis(scope, window)))
+    rows = [(x.item.name, format_quantity(x.item.stock), _rate(x), _days(x)) for x in shown]
+    listing = table(("Product", "In stock", "Sold a day", "Days left"), rows, align="<>>>")
+    rest = [] if of.product else [listing, _uncounted(uncounted)]
+    return ToolOutput(data, paragraphs(_lasts(shown[0]), *rest, _basis(scope, window)))
+
+
+@tool(effect="read", examples=EXAMPLES["reorder_list"])
+def reorder_list(
+    scope: Given[Scope], supplier: str | None = None, to_last: int = reordering.USUAL_DAYS
+) -> ToolOutput:
+    """Work out how much to order from each supplier, from sales rate, lead time and stock.
+
+    Give the person the `csv` address as a Markdown link.
+
+    Args:
+        supplier: Only this one's.
+        to_last: How many days the order should last once it arrives.
+    """
+    with explained():
+        found = reordering.reorder_list(scope, days=to_last, supplier=supplier or "")
+    address = (
+        f"{reverse('reorder-list')}?{urlencode({'days': to_last, 'supplier': supplier or ''})}"
+    )
+    currency, shown = scope.tenant.currency, found.lines[:MOST_LISTED]
+    groups = defaultdict[str, list[c.OrderLine]](list)
+    for line in shown:
+        groups[line.supplier].append(line)
+    costs = [line.cost for line in found.lines if line.cost is not None]
+    total = sum(costs, Decimal(0)) if costs and len(costs) == len(found.lines) else None
+    data = _about(found.window) | {
+        "currency": currency,
+        "days_to_last": to_last,
+        "lines": list(map(line_json, shown)),
+        "products_to_order": len(found.lines),
+        "products_uncounted": found.uncounted,
+        "total_cost": text_or_none(total),
+        "csv": address,
+    }
+    notes = _uncounted(found.uncounted), _basis(scope, found.window)
+    if not shown:
+        return ToolOutput(
+            data, paragraphs("Nothing that has a stock count needs ordering.", *notes)
+        )
+    lead = f"Order **{counted(len(found.lines), 'product')}**, to last {counted(to_last, 'day')}"
+    lead += f", for {format_money(total, currency)}." if total is not None else "."
+    tables = [_order_table(name, lines, currency) for name, lines in groups.items()]
+    more = f" It has all of them: these are the first {MOST_LISTED}." * (shown != found.lines)
+    guess = any(line.cover.item.lead_days is None for line in shown)
+    assumed = f"Where no lead time is set, I took {c.USUAL_LEAD_DAYS} days." * guess
+    link = f"[Download the list as CSV]({address}).{more}"
+    return ToolOutput(data, paragraphs(lead, *tables, link, assumed, *notes))
+
+
+@tool(effect="read", examples=EXAMPLES["dead_stock"])
+def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
+    """List what is in stock and has not sold at all, with its value at cost.
+
+    Args:
+        days: How many of the latest days of sales to look at.
+    """
+    if not 1 <= days <= 3660:
+        raise ToolError("Look at from 1 to 3,660 days.")
+    if (window := c.latest_days(scope, days)) is None:
+        return ToolOutput({"note": NO_SALES}, NO_SALES)
+    found, currency = c.unsold(scope, window), scope.tenant.currency
+    shown = found[:MOST_LISTED]
+    listed = [
+        {"sku": x.sku, "name": x.name, "stock": json_quantity(x.stock), "cost": text_or_none(value)}
+        for x, value in shown
+    ]
+    data = _about(window) | {"currency": currency, "dead_stock": listed, "products": len(found)}
+    note = f"That goes by the sales of {window.label}, and leaves out what has no stock count."
+    if not found:
+        return ToolOutput(data, paragraphs("I found nothing in stock that has not sold.", note))
+    rows = [(x.name, format_quantity(x.stock), _money(value, currency)) for x, value in shown]
+    lead = f"**{counted(len(found), 'product')}** in stock did not sell at all."
+    listing = table(("Product", "In stock", "Value at cost"), rows, align="<>>")
+    return ToolOutput(data, paragraphs(lead, listing, note))
+
+
+def _about(window: Window | None) -> Json:
+    return {"latest_sales": window and window_json(window)}
+
+
+def _basis(scope: Scope, window: Window | None) -> str:
+    if window is None:
+        return NO_SALES
+    stale = (scope.tenant.today() - window.end).days > 1
+    later = " No later sales are on record, so the stock may be lower by now." * stale
+    return f"The rates are from the sales of {window.label}.{later}"
+
+
+def _uncounted(number: int) -> str:
+    return f"I left out {counted(number, 'product')} with no stock count." * bool(number)
+
+
+def _lasts(cover: c.Cover) -> str:
+    name, stock = f"**{escape(cover.item.name)}**", format_quantity(cover.item.stock)
+    if cover.item.stock is None:
+        return f"The stock of {name} is unknown. It sells {_rate(cover)} a day."
+    if cover.days is None:
+        return f"{name} has not been selling. It has {stock} in stock."
+    if not cover.item.stock:
+        return f"{name} is sold out. It sells {_rate(cover)} a day."
+    time = f"about **{counted(cover.days, 'day')}**" if cover.days else "**less than a day**"
+    return f"{name} will last {time}: {stock} in stock, and it sells {_rate(cover)} a day."
+
+
+def _order_table(supplier: str, lines: list[c.OrderLine], currency: str) -> str:
+    rows = [
+        (x.cover.item.name, f"{x.quantity:,}", _days(x.cover), _money(x.cost, currency))
+        for x in lines
+    ]
+    listing = table(("Product", "Order", "Days left", "Cost"), rows, align="<>>>")
+    return paragraphs(f"**{escape(supplier)}**", listing)
+
+
+def _rate(cover: c.Cover) -> str:
+    return format_quantity(round(cover.per_day, 1 if cover.per_day >= 1 else 2))
+
+
+def _days(cover: c.Cover) -> str:
+    return "no sales" if cover.days is None else f"{cover.days:,}"
+
+
+def _money(amount: Decimal | None, currency: str) -> str:
+    return "unknown" if amount is None else format_money(amount, currency)
