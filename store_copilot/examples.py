@@ -9,10 +9,16 @@ _THEM = "(them|it|those|these|that|this|em)"
 _WE = "[we|i] [have|had] [just]"
 _SPOILT = (
     "(damaged|broken|expired|spoiled|spoilt|stale|mouldy|moldy|stolen|missing|smashed|wasted"
-    "|out of date|off|bad|dented|crushed|faulty|binned|sold|waste|wastage|damage|breakage)"
+    "|out of date|off|bad|dented|crushed|faulty|binned|waste|wastage|damage|breakage)"
 )
 _ITEM = "(product|listing|item|line|sku|product line)"
 _CATALOGUE = "(catalogue|catalog|range|shop|store|system|inventory|products|product list|till)"
+_PLACE = "(branch|location|shop|store|outlet)"
+_AT_A_LOCATION = (
+    "... at {location}",
+    f"... (at|in|for|from|of) {{location}} {_PLACE}",
+    f"... (at|in|for|from|of) {_PLACE} {{location}}",
+)
 
 EXAMPLES: dict[str, tuple[str, ...]] = {
     "top_sellers": (
@@ -50,10 +56,103 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "what (sold|sells) in the (largest|highest) (numbers|quantities) => by=units",
         "what (sells|is going|is selling) (fastest|quickest) => by=units",
         "(fastest|quickest|biggest) (movers|moving items) => by=units",
-        "! (worst|slowest|lowest|bottom|poorest|weakest) (sellers|selling products|movers)",
-        "! what (sold|is selling) (worst|least|badly|the least) last week",
-        "! (what|which products) (is not|did not|never) (selling|sell|sold)",
+        "what were my top {limit:10} sellers by revenue last month",
         "! (best|top) (customers|staff)",
+        *_AT_A_LOCATION,
+    ),
+    "slow_sellers": (
+        "What sold worst last month?",
+        "(worst|slowest|lowest|bottom|poorest|weakest) (sellers|selling products|movers)",
+        "what (sold|is selling) (worst|least|badly|the least|slowly|poorly) last week",
+        "(show me|list|give me) the (bottom|worst|slowest) {limit:10} (sellers|products|items)",
+        "what (are|were) my {limit:10} (slowest|worst) sellers this month",
+        "(slow|poor|weak) (sellers|movers|moving items)",
+        "which (products|items|lines) (are|were) (barely|hardly) (selling|moving)",
+        "(least popular|lowest selling|underperforming) (products|items|lines)",
+        "which (products|items) sold the (fewest|least) [units]",
+        "what is not (selling|doing|moving) well",
+        *_AT_A_LOCATION,
+    ),
+    "compare_periods": (
+        "Compare this month with last month",
+        f"compare {_SALES} last week (with|to|against) the week before",
+        "this (week|month|year) (vs|versus|against) last (week|month|year)",
+        f"how (does|did|do) [{_SALES}] (this week|yesterday|March) compare (to|with) last year",
+        f"{_SALES} this month compared (to|with) the same (time|period|month) last year",
+        "(how are we doing|how is trade|how are sales) (compared to|against|versus) last year",
+        "(did we do|was it|did it go) (better|worse) (today|this week) than last week",
+        "did we (take|make|sell) (more|less) in March than in April",
+        "compare March (and|with|to) April",
+        "compare the last 30 days (with|to) the (previous period|period before)",
+        "(period|sales) comparison",
+        f"{_SALES} (year on year|year over year|yoy) => against=last_year",
+        "how are we doing (year on year|year over year) this month => against=last_year",
+        "compare {product:coffee} [sales] this month (with|to|against) last month",
+        "{product:bread} (sales|revenue) this week (vs|versus|compared to) last week",
+        *_AT_A_LOCATION,
+    ),
+    "sales_breakdown": (
+        "What were my sales by category last month?",
+        f"{_SALES} (by|per|for each) (category|department)",
+        f"(break down|breakdown of|split) {_SALES} by (category|department) this month",
+        "(which|what) (category|categories|department) (sold|sells|did|made) (best|the most)",
+        "(top|best|biggest) (categories|departments) last week",
+        "(category|department) (breakdown|mix|totals|split)",
+        f"{_SALES} (by|per|for each) (location|branch|store|shop|outlet) => split=location",
+        "(which|what) (location|branch|outlet) (sold|took|did) (best|the most) => split=location",
+        "(compare|rank) (locations|branches|stores|shops) last month => split=location",
+        "how (did|is) each (location|branch|store) (do|doing) this week => split=location",
+        *_AT_A_LOCATION,
+    ),
+    "margins": (
+        "What was my margin last month?",
+        "what (was|is) (my|our) (profit|margin|profit margin|gross profit|gross margin) this month",
+        "how much [gross] profit (did|have) we (make|made) last week",
+        "(margins|profit|profits|profitability|gross profit) [report|yesterday]",
+        "(are|were) we (profitable|making a profit)",
+        "cost of goods [sold] last month",
+        "(most profitable|highest profit) (products|items|lines) this year",
+        "(which products|what) (make|made|bring in|earned) the most profit",
+        "(what is|show) the (margin|profit|profit margin) (on|for|of) {product:crisps}",
+        "how much profit (do|did) we make (on|from) {product:wine} last month",
+        "how profitable (is|are) {product:sandwiches}",
+        "{product:coffee} (margin|margins|profit) this month",
+        "(best|highest|biggest) (margins|margin products|margin items) => rank=best_margin",
+        "which (products|items) have the (best|highest) (margin|margins) => rank=best_margin",
+        "(worst|lowest|thinnest) (margins|margin products|margin items) => rank=worst_margin",
+        "which (products|items) have the (worst|lowest) (margin|margins) => rank=worst_margin",
+        "least profitable (products|items|lines) => rank=worst_margin",
+        "(what are we|am I) (losing money on|selling at a loss) => rank=worst_margin",
+        *_AT_A_LOCATION,
+    ),
+    "busiest_hours": (
+        "What are my busiest hours?",
+        "what (were|are) our (busiest|quietest|peak|quiet|slowest) (hours|times) last month",
+        "when (are we|is the shop|is it|were we) (busiest|quietest|most busy|quiet|busy)",
+        "(what time|what time of day|which hour) (are we|is|was) (busiest|quietest) yesterday",
+        "(what time|when) do (most customers|people|shoppers) (come in|shop)",
+        "(what time of day|which hours|when in the day) do we (sell|take) the most",
+        f"({_SALES}|orders) (by hour|per hour|by time of day|hour by hour)",
+        "hourly (sales|orders|pattern) last week",
+        "(peak|busy|busiest|quietest) (hours|times|hour|time of day)",
+        "(which|what) day of the week is (busiest|quietest)",
+        "when (should|do) I (need|schedule) more staff",
+        "! what are (our|the) opening hours",
+        *_AT_A_LOCATION,
+    ),
+    "sold_together": (
+        "What sells together?",
+        "(what|which products|which items) (are|is|get) [often] (bought|sold|purchased) together",
+        "what do (people|customers|shoppers) buy together last month",
+        "(frequently|often|commonly) bought together",
+        "(most common|top|popular) (product pairs|pairs|combinations|combos|pairings)",
+        "(what|which products) (should|could) I bundle",
+        "which (products|items) (go|sell) together this month",
+        "what (sells|goes|is bought|is sold) (with|alongside|together with) {product:coffee}",
+        "what [else] do (people|customers) buy (with|alongside|along with) {product:pasta}",
+        "(people|customers) who buy {product:wine} also buy what",
+        "what (pairs|sold) with {product:cheese} last week",
+        *_AT_A_LOCATION,
     ),
     "sales_trend": (
         "How have sales been trending this month?",
@@ -86,6 +185,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "are we selling (more|less|fewer) {product:skimmed milk} than (we used to|usual|we were)",
         "is {product:ice cream} selling (more|better) or (less|worse) lately",
         "how many {product:biscuits} did we sell (each|per) day last week",
+        *_AT_A_LOCATION,
     ),
     "sales_chart": (
         "Chart sales for the last 30 days",
@@ -104,6 +204,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"{_CHART} (of|for) {{product:beer}}",
         f"{_CHART} how {{product:tissues}} (has sold|is selling|did) this month",
         f"{{product:notebook}} {_CHART} last week",
+        *_AT_A_LOCATION,
     ),
     "revenue_summary": (
         "How much did we take yesterday?",
@@ -131,9 +232,10 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "how (did|is|are) {product:mugs} (do|selling|doing|sell) last week",
         "did we sell any {product:light bulbs} today",
         "units of {product:jam} sold",
-        "! what (was|is) (my|our) (profit|margin|profit margin|tax bill|wage bill) last month",
-        "! how much (profit|tax|vat) did we (make|pay|owe)",
+        "! what (was|is) (my|our) (tax bill|wage bill) last month",
+        "! how much (tax|vat) did we (pay|owe)",
         "! (forecast|predict) (sales|revenue)",
+        *_AT_A_LOCATION,
     ),
     "product_lookup": (
         "How many {product:bananas} do we have?",
@@ -232,15 +334,18 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"(increase|raise|bump|bump up|top up|up|restock|boost|replenish|put up|top|put) "
         f"{_OF_STOCK} "
         f"{{product}} [{_STOCK}] [up] (by|with) [another] {{change}} [more] => change=+",
-        "(record|log|book in|enter|add|receive) delivery [of] {change} {product} => change=+",
+        "(record|log|book in|enter|add|receive) delivery [of] {change} {product} "
+        "=> change=+ reason=delivery",
+        "(record|log|enter|book) (waste|wastage) [of] {change} {product} => change=- reason=waste",
         f"{{product}} [{_STOCK}] (add|plus|up by) {{change}} [more] => change=+",
         f"(remove|subtract|deduct|take|take off|take away|take out|knock|knock off|write off|minus"
-        f"|bin|scrap|discard) [another] {{change:3}} [{_SPOILT}] [from|off|of|off of|out of] "
+        f"|bin|scrap|discard) [another] {{change:3}} [{_SPOILT}|sold] [from|off|of|off of|out of] "
         f"{_OF_STOCK} {{product:apples}} [{_STOCK}|off|out|away|(from|off|out of) {_STOCK}] "
         "=> change=-",
         f"(reduce|decrease|lower|drop|cut|knock|take|bring) [down] {_OF_STOCK} {{product}} "
         f"[{_STOCK}] [down] by {{change}} => change=-",
-        f"(mark|log|record) {{change}} {{product}} [as] {_SPOILT} => change=-",
+        f"(mark|log|record) {{change}} {{product}} [as] {_SPOILT} => change=- reason=waste",
+        "(mark|log|record) {change} {product} [as] sold => change=-",
         f"{{product}} [{_STOCK}] (minus|remove|down by) {{change}} => change=-",
         f"[adjust|change|update] {_OF_STOCK} {{product}} [{_STOCK}] [by] {{change}} => change=±",
         f"[adjust] {{change}} [to|on|from|for] {{product}} [{_STOCK}] => change=±",
@@ -265,20 +370,22 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"(update|change|correct|adjust) ({_STOCK} (of|for|on) {{product}}|{{product}} {_STOCK})",
         f"... {_WE} (received|got in|got|took delivery of|had delivery of|got delivery of"
         f"|delivery of|baked|bought) [another] {{change}} {_MORE} {{product}} [in|delivered] "
-        "=> change=+",
+        "=> change=+ reason=delivery",
         f"... [another] {{change}} {_MORE} {{product}} [have|has] [just] (arrived|came in|come in"
-        "|delivered|turned up|were delivered) => change=+",
-        f"... {_WE} (sold|binned|threw out|threw away|dropped|broke|lost|wasted|smashed|chucked"
-        "|tossed) {change} {product} => change=-",
+        "|delivered|turned up|were delivered) => change=+ reason=delivery",
+        f"... {_WE} (binned|threw out|threw away|dropped|broke|lost|wasted|smashed|chucked"
+        "|tossed) {change} {product} => change=- reason=waste",
+        f"... {_WE} sold {{change}} {{product}} => change=-",
         f"... {{change}} [of] {{product}} [are|were|got|went|have gone|have|is|was] {_SPOILT} "
-        "=> change=-",
+        "=> change=- reason=waste",
+        "... {change} [of] {product} [are|were|got|have|is|was] sold => change=-",
         f"... {_WE} (counted|recounted) {{set_to}} {{product}} [left|on shelf|in stock]",
         "... (we|there) [only|actually|now] (have|are|is|have got) [only|actually] {set_to} "
         "{product} "
         "[left|on shelf|in stock]",
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",
-        f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] {_SPOILT}",
+        f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] ({_SPOILT}|sold)",
         "... [new] (delivery|shipment|order) [has] [just] [came|came "
         "in|arrived|is in|is here|here|in]",
         f"... {_WE} (got|had|received) (delivery|shipment) [in]",

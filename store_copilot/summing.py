@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from typing import Any
 
 from django.db import connection
 
@@ -53,7 +54,8 @@ def sum_days(scope: Scope, days: Collection[date]) -> None:
     """Add these days up again from their lines. Call it inside a scope, under `hold_sales`."""
     if not days:
         return
-    values = {"tenant": scope.tenant_id, "days": sorted(set(days)), "zone": scope.tenant.timezone}
+    zone = scope.tenant.timezone
+    values: dict[str, Any] = {"tenant": scope.tenant_id, "days": sorted(set(days)), "zone": zone}
     with connection.cursor() as cursor:
         for table, statement in (_HOURS, _SUM_HOURS), (_PRODUCTS, _SUM_PRODUCTS):
             cursor.execute(f"DELETE FROM {table} {_THOSE_DAYS}", values)

@@ -2,12 +2,12 @@
 
 from store_copilot.analytics.figures import format_money, format_quantity
 from store_copilot.analytics.overview import Insights, insights
-from store_copilot.analytics.sales import CategorySales, Point, Seller, Totals, data_period
+from store_copilot.analytics.sales import Point, Totals, data_period
+from store_copilot.analytics.sellers import Seller
 from store_copilot.analytics.stock import StockItem
 from store_copilot.analytics.windows import Window
 
 __all__ = [
-    "CategorySales",
     "Insights",
     "Point",
     "Seller",

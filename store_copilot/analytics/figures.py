@@ -11,6 +11,17 @@ def rounded(amount: Decimal, currency: str) -> Decimal:
     return amount.quantize(coin, ROUND_HALF_UP) + 0  # The sum has no sign on a zero.
 
 
+def rounded_or_none(amount: Decimal | None, currency: str) -> Decimal | None:
+    return None if amount is None else rounded(amount, currency)
+
+
+def percent(part: Decimal | int | None, whole: Decimal | int | None) -> Decimal | None:
+    """To one decimal. None if either is unknown, or the whole is not above zero."""
+    if part is None or whole is None or whole <= 0:
+        return None
+    return round(Decimal(part) / whole * 100, 1) + 0
+
+
 def trimmed(number: Decimal) -> Decimal:
     """Without the zeros that a database column pads it with."""
     return Decimal(f"{number.normalize() + 0:f}")
@@ -22,8 +33,10 @@ def unit_price(price: Decimal, currency: str) -> Decimal:
     return coins if coins == price else trimmed(price)
 
 
-def format_money(amount: Decimal, currency: str, *, exact: bool = False) -> str:
+def format_money(amount: Decimal | None, currency: str, *, exact: bool = False) -> str:
     """Such as "£748,957.02". `exact` keeps a fraction of a coin, as a unit price may have."""
+    if amount is None:
+        return "unknown"
     shown = unit_price(amount, currency) if exact else rounded(amount, currency)
     return format_currency(shown, currency, locale="en", decimal_quantization=False)
 

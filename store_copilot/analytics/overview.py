@@ -1,61 +1,83 @@
 """Everything that the Insights page and its route show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
 
-from store_copilot.analytics import sales
+from store_copilot.analytics import sales, sellers
+from store_copilot.analytics.changes import Changes, fair_changes
+from store_copilot.analytics.hours import Rhythm, rhythm
+from store_copilot.analytics.margins import Margin, margin_of
+from store_copilot.analytics.sellers import Measure, Seller
+from store_copilot.analytics.shares import Share, by_category
+from store_copilot.analytics.sources import Selection, location_named, locations_of
 from store_copilot.analytics.stock import StockItem, stock_report
-from store_copilot.analytics.windows import Grain, Window, window_of
+from store_copilot.analytics.windows import Window, window_of
 from tenants.scope import Scope, scoped
 
-TOP_SELLERS = 10
+LISTED = 10
 
 
 @dataclass(frozen=True)
-class Insights:
-    window: Window
+class Insights(sales.Totals):
     currency: str
-    has_sales: bool
-    revenue: Decimal
-    refunds: Decimal
-    units: Decimal
-    orders: int | None  # None: some sales have no order number.
-    average_order: Decimal | None
-    previous: sales.Totals
-    revenue_change: Decimal | None  # In percent. None: there is nothing fair to compare with.
-    grain: Grain
-    trend: tuple[sales.Point, ...]
-    categories: tuple[sales.CategorySales, ...]
-    top_sellers: tuple[sales.Seller, ...]
+    location: str | None
+    locations: tuple[str, ...]
+    previous: sales.Totals | None  # None: the shop's records begin later.
+    changes: Changes
+    margin: Margin | None
+    covered: Window | None  # The window, less the days that are outside `data_period`.
+    trend: tuple[sales.Point, ...]  # Over `covered`: of other days nothing is known.
+    categories: tuple[Share, ...]
+    by: Measure  # What was asked for, unless no revenue is known.
+    rankings: Mapping[Measure, tuple[Seller, ...]]
+    slow_sellers: tuple[Seller, ...]
+    rhythm: Rhythm
     low_stock: tuple[StockItem, ...]
     unknown_stock: int  # How many products have no count.
     data_period: Window | None  # None: the shop has no sales at all.
 
+    @property
+    def has_sales(self) -> bool:
+        return self.lines > 0
 
-def insights(scope: Scope, start: date | None = None, end: date | None = None) -> Insights:
-    """By default for the last 30 days. A window that cannot be raises `Invalid`."""
-    today = scope.tenant.today()
+    @property
+    def top_sellers(self) -> tuple[Seller, ...]:
+        return self.rankings[self.by]
+
+
+def insights(
+    scope: Scope,
+    start: date | None = None,
+    end: date | None = None,
+    location: str | None = None,
+    by: Measure = "revenue",
+) -> Insights:
+    """By default for the last 30 days. A window or a location that cannot be raises `Invalid`."""
+    today, currency = scope.tenant.today(), scope.tenant.currency
     window = window_of(today, start, end)
     with scoped(scope):
-        now, before = sales.totals(scope, window), sales.totals(scope, window.previous)
-        period, stock = sales.data_period(scope), stock_report(scope)
-        is_comparable = now.lines > 0 and window.end <= today
+        locations = locations_of(scope)
+        of = Selection(location=location_named(locations, location) if location else None)
+        now, before = sales.totals(scope, window, of), sales.totals(scope, window.previous, of)
+        period, stock = sales.data_period(scope, of), stock_report(scope)
+        covered, products = window.within(period), sellers.sales_by_product(scope, window, of)
+        measures: tuple[Measure, ...] = ("revenue", "units")
         return Insights(
-            window=window,
-            currency=scope.tenant.currency,
-            has_sales=now.lines > 0,
-            revenue=now.revenue,
-            refunds=now.refunds,
-            units=now.units,
-            orders=now.orders,
-            average_order=now.average_order,
-            previous=before,
-            revenue_change=sales.percent_change(now, before, period) if is_comparable else None,
-            grain=window.grain,
-            trend=sales.trend(scope, window),
-            categories=sales.by_category(scope, window),
-            top_sellers=sales.best_sellers(scope, window, limit=TOP_SELLERS),
+            **vars(now),
+            currency=currency,
+            location=of.location,
+            locations=tuple(locations),
+            previous=before if before.window.within(period) else None,
+            changes=fair_changes(now, before, period, today),
+            margin=margin_of(products, currency),
+            covered=covered,
+            trend=sales.trend(scope, covered, of) if covered else (),
+            categories=by_category(products, currency),
+            by=sellers.measure_for(products, by),
+            rankings={x: sellers.ranked(products, x, LISTED, currency) for x in measures},
+            slow_sellers=sellers.slowest(products, LISTED, currency) if now.lines else (),
+            rhythm=rhythm(scope, window, of.location),
             low_stock=stock.low,
             unknown_stock=stock.unknown,
             data_period=period,

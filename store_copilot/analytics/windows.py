@@ -55,6 +55,19 @@ class Window:
         return Window(self.start - self.days * _DAY, self.start - _DAY)
 
     @property
+    def last_year(self) -> "Window":
+        """The same dates a year earlier. Whole months stay whole, leap day or not."""
+        year, after = relativedelta(years=1), self.end + _DAY
+        whole = self.start.day == after.day == 1
+        return Window(self.start - year, after - year - _DAY if whole else self.end - year)
+
+    def within(self, other: "Window | None") -> "Window | None":
+        """The days that both have, if any."""
+        if other is None or other.end < self.start or self.end < other.start:
+            return None
+        return Window(max(self.start, other.start), min(self.end, other.end))
+
+    @property
     def grain(self) -> Grain:
         """The step that gives a readable number of points."""
         if self.days <= 92:

@@ -6,39 +6,38 @@ from rest_framework.response import Response
 
 from store_copilot import shapes
 from store_copilot.analytics import insights
-from store_copilot.analytics.figures import json_quantity
 from tenants.api.views import KeyView, StrictSerializer
 
 
-class WindowQuery(StrictSerializer):
+class InsightsQuery(StrictSerializer):
     start = serializers.DateField(required=False)
     end = serializers.DateField(required=False)
+    location = serializers.CharField(required=False)
+    by = serializers.ChoiceField(["revenue", "units"], required=False)
 
 
 class ShopInsights(KeyView):
     def get(self, request: Request) -> Response:
-        found = insights(self.scope, **self.query(WindowQuery))
-        categories = [
-            {"name": each.name, "units": json_quantity(each.units), "revenue": str(each.revenue)}
-            for each in found.categories
-        ]
+        found = insights(self.scope, **self.query(InsightsQuery))
+        before = found.previous
         return Response(
             {
-                **shapes.window_json(found.window),
+                **shapes.totals_json(found),
                 "currency": found.currency,
-                "revenue": str(found.revenue),
-                "refunds": str(found.refunds),
-                "units": json_quantity(found.units),
-                "orders": found.orders,
-                "average_order": shapes.text_or_none(found.average_order),
-                "previous": shapes.totals_json(found.previous),
-                "revenue_change_percent": shapes.text_or_none(found.revenue_change),
-                "grain": found.grain,
+                "location": found.location,
+                "locations": found.locations,
+                "previous": before and shapes.totals_json(before),
+                **shapes.changes_json(found, before, found.changes),
+                "margin": found.margin and shapes.margin_json(found.margin),
+                "grain": (found.covered or found.window).grain,
                 "trend": [shapes.point_json(point) for point in found.trend],
-                "categories": categories,
-                "top_sellers": [shapes.seller_json(seller) for seller in found.top_sellers],
+                "categories": [shapes.share_json(each) for each in found.categories],
+                "by": found.by,
+                "top_sellers": [shapes.top_seller_json(x, found) for x in found.top_sellers],
+                "slow_sellers": [shapes.slow_seller_json(x) for x in found.slow_sellers],
+                "hours": shapes.rhythm_json(found.rhythm),
                 "low_stock": [shapes.item_json(item) for item in found.low_stock],
                 "products_with_unknown_stock": found.unknown_stock,
-                "data_period": found.data_period and shapes.window_json(found.data_period),
+                **shapes.freshness_json(found.data_period, self.scope.tenant.today()),
             }
         )

@@ -6,18 +6,23 @@ from typing import Any
 from django import forms
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agents.kernel.messages import Chart, Series
-from store_copilot.analytics import Insights, Window, insights
-from store_copilot.analytics.sales import CHARGES, UNCATEGORISED
-from store_copilot.analytics.windows import window_of
+from store_copilot.analytics import Insights, Window, data_period, insights
+from store_copilot.analytics.caveats import age_in_days, freshness, missing_money
+from store_copilot.analytics.windows import DEFAULT_DAYS, window_of
+from store_copilot.charts import trend_chart
 from store_copilot.domain import STORE
+from store_copilot.pages import insights_parts as parts
 from tenants.errors import Invalid
+from tenants.scope import Scope
 from tenants.sessions import MemberRequest, member_required
 
 LOW_STOCK_SHOWN = 10
+CATEGORIES_SHOWN = 12
+STALE_AFTER_DAYS = 3
 
 
 def _day_field(label: str) -> forms.DateField:
@@ -33,58 +38,87 @@ def _day_field(label: str) -> forms.DateField:
 class PeriodForm(forms.Form):
     start = _day_field("From")
     end = _day_field("To")
+    location = forms.CharField(required=False)
+    by = forms.ChoiceField(
+        choices=[("revenue", "Revenue"), ("units", "Units")],
+        required=False,
+        error_messages={"invalid_choice": "Top sellers are ranked by revenue or by units."},
+    )
 
 
 @require_safe
 @never_cache
 @member_required
 def insights_page(request: MemberRequest) -> HttpResponse:
-    tenant = request.tenant_scope.tenant
-    if tenant.domain != STORE.name:
+    scope = request.tenant_scope
+    if scope.tenant.domain != STORE.name:
         raise Http404
-    form = PeriodForm(request.GET)
-    context = {"presets": _presets(tenant.today()), "form": form}
+    form, today = PeriodForm(request.GET), scope.tenant.today()
+    context: dict[str, Any] = {"presets": _presets(today, None), "form": form}
     if form.is_valid():
+        asked = {name: value for name, value in form.cleaned_data.items() if value}
+        if not asked.keys() & {"start", "end"}:
+            asked |= _latest_sales(scope, today)
         try:
-            context |= _report(insights(request.tenant_scope, **form.cleaned_data))
+            context |= _context(insights(scope, **asked), today)
         except Invalid as error:
             form.add_error(None, str(error))
     return render(request, "store/insights.html", context, status=400 if form.errors else 200)
 
 
-def _presets(today: date) -> list[tuple[str, Window]]:
+def _latest_sales(scope: Scope, today: date) -> dict[str, date]:
+    """A shop whose sales are all older than the usual window opens on its last ones."""
+    period = data_period(scope)
+    if period is None or age_in_days(period, today) < DEFAULT_DAYS:
+        return {}
+    return {"start": max(period.start, period.end - timedelta(DEFAULT_DAYS - 1)), "end": period.end}
+
+
+def _link(window: Window, report: Insights | None, by: str | None = None) -> str:
+    query = {"start": window.start.isoformat(), "end": window.end.isoformat()}
+    if report and report.location:
+        query["location"] = report.location
+    if report and (by or report.by) == "units":
+        query["by"] = "units"
+    return f"?{urlencode(query)}"
+
+
+def _presets(today: date, report: Insights | None) -> list[tuple[str, str, bool]]:
     month = today.replace(day=1)
     eve = month - timedelta(days=1)
-    return [
+    windows = [
         *((f"{days} days", window_of(today, days=days)) for days in (7, 30, 90)),
         ("This month", Window(month, today)),
         ("Last month", Window(eve.replace(day=1), eve)),
     ]
+    if report and report.data_period:
+        windows.append(("All", report.data_period))
+    shown = report and report.window
+    return [(label, _link(window, report), window == shown) for label, window in windows]
 
 
-def _report(report: Insights) -> dict[str, Any]:
-    start, end = report.window.start, report.window.end
-    period = f"from {start.day} {start:%B %Y} to {end.day} {end:%B %Y}"
-    if start == end:
-        period = f"on {report.window.label}"
-    revenue = Series(name="Revenue", values=tuple(float(point.revenue) for point in report.trend))
-    named = [each.name for each in report.categories if each.name not in (UNCATEGORISED, CHARGES)]
-    return {
+def _context(report: Insights, today: date) -> dict[str, Any]:
+    window, period = report.window, report.data_period
+    context = {
         "report": report,
-        "form": PeriodForm(initial={"start": start, "end": end}),
+        "form": PeriodForm(initial={"start": window.start, "end": window.end}),
+        "presets": _presets(today, report),
         "low_stock": report.low_stock[:LOW_STOCK_SHOWN],
-        "revenue_chart": Chart(
-            kind="line" if len(report.trend) > 14 else "bar",
-            title=f"Revenue by {report.grain}",
-            labels=tuple(point.label for point in report.trend),
-            series=(revenue,),
-            currency=report.currency,
-        ),
-        "questions": {
-            "revenue": f"What was my revenue {period}?",
-            "trend": f"How did sales trend {period}?",
-            "categories": f"What was my revenue for {named[0]} {period}?" if named else "",
-            "sellers": f"What sold best {period}?",
-            "stock": "What is running low?",
-        },
+        "questions": parts.questions(report),
     }
+    if period:
+        context |= {
+            "freshness": freshness(period, today, report.location),
+            "is_stale": age_in_days(period, today) > STALE_AFTER_DAYS,
+            "all_sales": _link(period, report),
+        }
+    if report.has_sales and report.covered:
+        context |= {
+            "missing_money": missing_money(report),
+            "headlines": parts.headlines(report),
+            "trend_chart": trend_chart(report.trend, report.covered.grain, report.currency),
+            "categories": report.categories[:CATEGORIES_SHOWN],
+            "rankings": [(by, _link(window, report, by)) for by in report.rankings],
+            "heat_map": parts.heat_map(report.rhythm),
+        }
+    return context

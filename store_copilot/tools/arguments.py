@@ -1,11 +1,12 @@
 """Turns a model's arguments into the shop's own things, or into an error that it can act on."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from agents import ToolError
 from store_copilot.analytics import StockItem, format_quantity
-from store_copilot.analytics.sales import Selection
+from store_copilot.analytics.sources import Selection, location_named, locations_of
 from store_copilot.analytics.stock import products_of
 from store_copilot.matching import categories_of, category_named, find_categories, find_products
 from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
@@ -35,8 +36,20 @@ def one_product(scope: Scope, text: str) -> Product:
     raise _several(scope, f"“{chosen.category}” is a category.", members)
 
 
-def selection(scope: Scope, text: str | None) -> Selection:
-    return _select(scope, text, charges=True) if text and text.strip() else Selection()
+def selection(scope: Scope, text: str | None, location: str | None = None) -> Selection:
+    """`text` is a product or a category, or else a location, as in "sales for Camden"."""
+    text, location = (text or "").strip(), (location or "").strip()
+    if location:
+        where = location_named(locations_of(scope), location)
+        return replace(_select(scope, text, charges=True) if text else Selection(), location=where)
+    if not text:
+        return Selection()
+    try:
+        return _select(scope, text, charges=True, locations=locations_of(scope))
+    except NotFound:
+        with suppress(Invalid):
+            return Selection(location=location_named(locations_of(scope), text))
+        raise
 
 
 def one_category(scope: Scope, text: str) -> str:
@@ -51,13 +64,15 @@ def one_category(scope: Scope, text: str) -> str:
     raise NotFound(f"No category matches “{text}”. {hint}")
 
 
-def _select(scope: Scope, text: str, *, charges: bool) -> Selection:
+def _select(scope: Scope, text: str, *, charges: bool, locations: Sequence[str] = ()) -> Selection:
     text = one_line(text, name="product", limit=NAME_LENGTH + SKU_LENGTH + 3)
     found = find_products(scope, text, charges=charges)
     is_exact = any(folded(text) in (each.sku_key, folded(each.name)) for each in found)
     # "Drinks" means the category, though it is also the plural of a word in "Energy Drink".
     if not is_exact and (category := category_named(scope, text)):
         return Selection(category=category)
+    if not is_exact and folded(text) in map(folded, locations):
+        return Selection(location=location_named(locations, text))
     if len(found) > 1:
         raise _several(scope, f"“{text}” matches {len(found):,} products.", found)
     if not found:

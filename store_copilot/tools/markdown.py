@@ -35,5 +35,14 @@ def counted(number: Decimal | int, noun: str) -> str:
     return f"{format_quantity(number)} {noun}{'' if number == 1 else 's'}"
 
 
+def percentage(percent: Decimal | None) -> str:
+    return "unknown" if percent is None else f"{percent:,}%"
+
+
+def moved(change: Decimal) -> str:
+    """Such as "up 4.5% on", to stand before what it is compared with."""
+    return f"{'up' if change > 0 else 'down'} {abs(change):,}% on" if change else "level with"
+
+
 def price_of(item: StockItem, currency: str) -> str:
     return "unknown" if item.price is None else format_money(item.price, currency, exact=True)

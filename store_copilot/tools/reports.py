@@ -1,19 +1,22 @@
-"""What every answer about sales shares: its window, its subject, and what to say of no sales."""
+"""What every answer about sales shares: its window, its subject, and how good its data is."""
 
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from agents import ToolOutput
-from store_copilot.analytics import Totals, Window, data_period, format_money
-from store_copilot.analytics.sales import Selection, totals
+from agents import Chart, ToolError, ToolOutput
+from store_copilot.analytics import Totals, Window, data_period, format_money, format_quantity
+from store_copilot.analytics.caveats import freshness, missing_money
+from store_copilot.analytics.sales import totals
+from store_copilot.analytics.sources import Selection
 from store_copilot.analytics.windows import window_of
-from store_copilot.shapes import Json, window_json
+from store_copilot.shapes import Json, freshness_json, window_json
 from store_copilot.tools.arguments import explained, selection
-from store_copilot.tools.markdown import escape
+from store_copilot.tools.markdown import counted, escape, paragraphs
 from tenants.scope import Scope
 
 NO_SALES_YET = "No sales have been imported yet."
+MOST_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Report:
     window: Window
     of: Selection
     totals: Totals
-    period: Window | None  # When the shop has sales, of anything.
+    period: Window | None  # When the shop, or the location, has sales of anything.
 
     @classmethod
     def asked(
@@ -32,11 +35,17 @@ class Report:
         end: date | None,
         days: int | None,
         product: str | None = None,
+        location: str | None = None,
     ) -> "Report":
         with explained():
             window = window_of(scope.tenant.today(), start, end, days)
-            of = selection(scope, product)
-        return cls(scope, window, of, totals(scope, window, of), data_period(scope))
+            of = selection(scope, product, location)
+        period = data_period(scope, Selection(location=of.location))
+        return cls(scope, window, of, totals(scope, window, of), period)
+
+    @property
+    def currency(self) -> str:
+        return self.scope.tenant.currency
 
     @property
     def subject(self) -> str | None:
@@ -47,37 +56,74 @@ class Report:
         return f"{'on' if self.window.days == 1 else 'from'} {self.window.label}"
 
     @property
-    def covered(self) -> Window:
-        """The window without the days before the shop's first sale and after its last."""
-        period = self.period or self.window
-        return Window(max(self.window.start, period.start), min(self.window.end, period.end))
+    def where(self) -> str:
+        """Markdown, such as " at Camden". Empty for the whole shop."""
+        return f" at {escape(self.of.location)}" if self.of.location else ""
 
     @property
-    def coverage_note(self) -> str | None:
-        if self.period is None or self.covered == self.window:
-            return None
-        return f"The shop's sales data covers {self.period.label}."
+    def source(self) -> str:
+        """Markdown, such as " for Tea at Camden". Empty for all sales."""
+        return (f" for {escape(self.subject)}" if self.subject else "") + self.where
 
-    def money(self, amount: Decimal) -> str:
-        return format_money(amount, self.scope.tenant.currency)
+    @property
+    def covered(self) -> Window:
+        """The window without the days before the shop's first sale and after its last."""
+        return self.window.within(self.period) or self.window
+
+    @property
+    def freshness(self) -> str:
+        if self.period is None:
+            return NO_SALES_YET
+        return freshness(self.period, self.scope.tenant.today(), self.of.location)
+
+    @property
+    def headline(self) -> str:
+        """The revenue, or the units where that is unknown. It has no full stop."""
+        if self.totals.revenue is None:
+            sold = counted(self.totals.units, "unit")
+            return f"Sales{self.source} {self.when} came to **{sold}**"
+        return f"Revenue{self.source} {self.when} was **{self.money(self.totals.revenue)}**"
+
+    def money(self, amount: Decimal | None) -> str:
+        return format_money(amount, self.currency)
+
+    def figures(self, units: Decimal, revenue: Decimal | None) -> tuple[str, str]:
+        """The cells under "Units" and "Revenue"."""
+        return format_quantity(units), self.money(revenue)
 
     def data(self, **fields: object) -> Json:
-        data: Json = {**window_json(self.window), "currency": self.scope.tenant.currency}
+        data: Json = {**window_json(self.window), "currency": self.currency}
         if self.of.product:
             data["product"] = {"sku": self.of.product.sku, "name": self.of.product.name}
         if self.of.category:
             data["category"] = self.of.category
-        return data | {"data_period": self.period and window_json(self.period), **fields}
+        if self.of.location:
+            data["location"] = self.of.location
+        return data | freshness_json(self.period, self.scope.tenant.today()) | fields
+
+    def answer(
+        self, data: Json, *parts: str | None, chart: Chart | None = None, priced: bool = True
+    ) -> ToolOutput:
+        """It ends with how fresh the data is. If it gives money, it says what that lacks."""
+        caveat = missing_money(self.totals) if priced else None
+        display = paragraphs(*parts, caveat, escape(self.freshness))
+        return ToolOutput(
+            self.data(**data, **({"caveat": caveat} if caveat else {})), display, chart
+        )
+
+    def cannot(self, reason: str) -> ToolOutput:
+        """For a question that the shop's data cannot answer. `reason` is Markdown."""
+        return self.answer({"unknown": True, "note": reason}, reason, priced=False)
 
     def no_sales(self) -> ToolOutput:
         own = data_period(self.scope, self.of) if self.subject else None
-        if own:
-            hint = f"Its sales cover {own.label}."
-        elif self.period:
-            hint = f"The shop's sales data covers {self.period.label}."
-        else:
-            hint = NO_SALES_YET
-        note = (
-            f"There are no sales{f' of {self.subject}' if self.subject else ''} {self.when}. {hint}"
-        )
+        what = f" of {self.subject}" if self.subject else ""
+        where = f" at {self.of.location}" if self.of.location else ""
+        hint = f"Its sales cover {own.label}. " if own else ""
+        note = f"There are no sales{what}{where} {self.when}. {hint}{self.freshness}"
         return ToolOutput(self.data(no_sales=True, note=note), escape(note))
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MOST_ROWS:
+        raise ToolError(f"The limit must be from 1 to {MOST_ROWS}.")

@@ -1,56 +1,18 @@
-"""Tools that say how much was sold, and what sold best."""
+"""Tools that say how much was sold, in all and in parts."""
 
 from datetime import date
 from typing import Literal
 
-from agents import Given, ToolError, ToolOutput, tool
-from store_copilot.analytics import Totals, format_quantity
-from store_copilot.analytics.sales import best_sellers, percent_change, totals
+from agents import Given, ToolOutput, tool
+from store_copilot.analytics.changes import Changes, fair_changes
+from store_copilot.analytics.sales import totals
+from store_copilot.analytics.sellers import sales_by_product
+from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, percent_of, seller_json, totals_json
-from store_copilot.tools.markdown import counted, escape, paragraphs, table
-from store_copilot.tools.reports import Report
+from store_copilot.shapes import Json, changes_json, share_json, totals_json
+from store_copilot.tools.markdown import counted, escape, moved, percentage, table
+from store_copilot.tools.reports import MOST_ROWS, Report
 from tenants.scope import Scope
-
-MOST_SELLERS = 100
-
-
-@tool(effect="read", examples=EXAMPLES["top_sellers"])
-def top_sellers(
-    scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    by: Literal["revenue", "units"] = "revenue",
-    limit: int = 5,
-) -> ToolOutput:
-    """Rank the products that sold best in a period, by default the last 30 days.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        by: What to rank by. Both are net of refunds.
-        limit: How many products, up to 100.
-    """
-    if not 1 <= limit <= MOST_SELLERS:
-        raise ToolError(f"The limit must be from 1 to {MOST_SELLERS}.")
-    report = Report.asked(scope, start, end, days)
-    if not report.totals.lines:
-        return report.no_sales()
-    sellers = best_sellers(scope, report.window, by, limit)
-    total = report.totals.revenue
-    listed = [seller_json(x) | {"share_percent": percent_of(x.revenue, total)} for x in sellers]
-    data = report.data(by=by, top_sellers=listed, shop_revenue=str(total))
-    if not sellers:
-        return ToolOutput(data, f"No product had any {by} {report.when}, net of refunds.")
-    rows = [
-        (str(rank), each.name, each.sku, format_quantity(each.units), report.money(each.revenue))
-        for rank, each in enumerate(sellers, 1)
-    ]
-    lead = f"**{escape(sellers[0].name)}** sold best {report.when}, by {by}."
-    ranking = table(("#", "Product", "SKU", "Units", "Revenue"), rows, align="><<>>")
-    return ToolOutput(data, paragraphs(lead, ranking, report.coverage_note))
 
 
 @tool(effect="read", examples=EXAMPLES["revenue_summary"])
@@ -60,53 +22,90 @@ def revenue_summary(
     end: date | None = None,
     days: int | None = None,
     product: str | None = None,
+    location: str | None = None,
 ) -> ToolOutput:
     """Total the revenue, units and orders of a period, by default the last 30 days.
 
     Revenue is net of refunds and discounts. The period before is given too, where it compares.
+    A figure of null is unknown.
 
     Args:
         start: The first day.
         end: The last day, which is included.
         days: This many days ending with today, in place of start and end.
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
+        location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product)
+    report = Report.asked(scope, start, end, days, product, location)
     now = report.totals
     if not now.lines:
         return report.no_sales()
-    source = f" for {escape(report.subject)}" if report.subject else ""
-    lead = f"Revenue{source} {report.when} was **{report.money(now.revenue)}**"
-    lead += f", after {report.money(now.refunds)} of refunds and credits." if now.refunds else "."
     comparison, sentence = _against_previous(report)
-    return ToolOutput(
-        report.data(**totals_json(now), **comparison),
-        paragraphs(f"{lead} {_volume(report, now)}", sentence, report.coverage_note),
+    return report.answer(totals_json(now) | comparison, _summary(report), sentence)
+
+
+@tool(effect="read", examples=EXAMPLES["sales_breakdown"])
+def sales_breakdown(
+    scope: Given[Scope],
+    start: date | None = None,
+    end: date | None = None,
+    days: int | None = None,
+    split: Literal["category", "location"] = "category",
+    location: str | None = None,
+) -> ToolOutput:
+    """Split a period's sales by category or by location, by default for the last 30 days.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        days: This many days ending with today, in place of start and end.
+        split: What each row is.
+        location: One of the shop's locations. Leave it out for all.
+    """
+    report = Report.asked(scope, start, end, days, location=location)
+    if not report.totals.lines:
+        return report.no_sales()
+    if split == "category":
+        shares = by_category(sales_by_product(scope, report.window, report.of), report.currency)
+    else:
+        shares = by_location(scope, report.window, report.of)
+        if [each.name for each in shares] == [NO_LOCATION]:
+            return report.cannot(f"No sale {report.when} names its location.")
+    shown = shares[:MOST_ROWS]
+    rows = [(x.name, *report.figures(x.units, x.revenue), percentage(x.percent)) for x in shown]
+    listed = {"split": split, "parts": [share_json(each) for each in shown]}
+    return report.answer(
+        totals_json(report.totals) | listed,
+        f"{report.headline}. The largest part was {escape(shown[0].name)}.",
+        table((split.title(), "Units", "Revenue", "Share"), rows, align="<>>>"),
+        f"These are the largest {MOST_ROWS} of {len(shares):,}." if shares[MOST_ROWS:] else None,
     )
 
 
-def _volume(report: Report, now: Totals) -> str:
-    sentence = f"That is {counted(now.units, 'unit')}"
+def _summary(report: Report) -> str:
+    now, text = report.totals, report.headline
+    if now.revenue is not None:
+        text += f", after {report.money(now.refunds)} of refunds and credits" if now.refunds else ""
+        text += f". That is {counted(now.units, 'unit')}"
     if now.orders:
-        sentence += f" in {counted(now.orders, 'order')}"
+        text += f" in {counted(now.orders, 'order')}"
     if now.average_order and not report.subject:
-        sentence += f", at {report.money(now.average_order)} an order"
-    return f"{sentence}."
+        text += f", at {report.money(now.average_order)} an order"
+    if now.discounts:
+        text += f". Discounts of {report.money(now.discounts)} are already taken off"
+    if now.tax:
+        text += f". Tax of {report.money(now.tax)} came on top"
+    return f"{text}."
 
 
 def _against_previous(report: Report) -> tuple[Json, str | None]:
-    before = totals(report.scope, report.window.previous, report.of)
-    now = report.totals
-    change = percent_change(now, before, report.period)
-    if change is None or report.window.end > report.scope.tenant.today():
+    now, before = report.totals, totals(report.scope, report.window.previous, report.of)
+    change = fair_changes(now, before, report.period, report.scope.tenant.today())
+    if change == Changes():
         return {}, None
-    moved = f"{'up' if change > 0 else 'down'} {abs(change):,}% on" if change else "level with"
-    return (
-        {
-            "previous": totals_json(before),
-            "revenue_change": str(now.revenue - before.revenue),
-            "revenue_change_percent": str(change),
-            "units_change_percent": percent_of(now.units - before.units, before.units),
-        },
-        f"Revenue is {moved} {before.window.label} ({report.money(before.revenue)}).",
-    )
+    label, sentence = before.window.label, None
+    if change.revenue is not None:
+        sentence = f"Revenue is {moved(change.revenue)} {label} ({report.money(before.revenue)})."
+    elif change.units is not None:
+        sentence = f"Units are {moved(change.units)} {label} ({counted(before.units, 'unit')})."
+    return {"previous": totals_json(before), **changes_json(now, before, change)}, sentence

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from datetime import date
 
-from agents import Chart, Given, Series, ToolOutput, tool
-from store_copilot.analytics import Point, Window, format_quantity
+from agents import Given, ToolOutput, tool
+from store_copilot.analytics import Point, Window
 from store_copilot.analytics.figures import rounded
 from store_copilot.analytics.sales import trend
+from store_copilot.charts import trend_chart
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, point_json, totals_json
-from store_copilot.tools.markdown import escape, paragraphs, table
+from store_copilot.tools.markdown import counted, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
-
-MOST_BARS = 14
 
 
 @tool(effect="read", examples=EXAMPLES["sales_trend"])
@@ -23,6 +22,7 @@ def sales_trend(
     end: date | None = None,
     days: int | None = None,
     product: str | None = None,
+    location: str | None = None,
 ) -> ToolOutput:
     """List revenue and units by day, by default for the last 30 days.
 
@@ -33,18 +33,15 @@ def sales_trend(
         end: The last day, which is included.
         days: This many days ending with today, in place of start and end.
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
+        location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product)
+    report = Report.asked(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     points, grain = trend(scope, report.covered, report.of), report.covered.grain
-    rows = [
-        (_name(point), format_quantity(point.units), report.money(point.revenue))
-        for point in points
-    ]
+    rows = [(_name(point), *report.figures(point.units, point.revenue)) for point in points]
     listing = table((grain.title(), "Units", "Revenue"), rows, align="<>>")
-    display = paragraphs(_summary(report, points), listing, report.coverage_note)
-    return ToolOutput(_data(report, points), display)
+    return report.answer(_data(report, points), _summary(report, points), listing)
 
 
 @tool(effect="read", examples=EXAMPLES["sales_chart"])
@@ -54,6 +51,7 @@ def sales_chart(
     end: date | None = None,
     days: int | None = None,
     product: str | None = None,
+    location: str | None = None,
 ) -> ToolOutput:
     """Show the person a chart of revenue over time, by default for the last 30 days.
 
@@ -62,28 +60,24 @@ def sales_chart(
         end: The last day, which is included.
         days: This many days ending with today, in place of start and end.
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
+        location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product)
+    report = Report.asked(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     points = trend(scope, report.covered, report.of)
-    title = f"Revenue by {report.covered.grain}, {report.covered.label}"
-    chart = Chart(
-        kind="bar" if len(points) <= MOST_BARS else "line",
-        title=f"{report.subject}: {title}" if report.subject else title,
-        labels=tuple(point.label for point in points),
-        series=(Series(name="Revenue", values=tuple(float(point.revenue) for point in points)),),
-        currency=scope.tenant.currency,
-    )
-    display = paragraphs(_summary(report, points), report.coverage_note)
-    return ToolOutput(_data(report, points), display, chart)
+    chart = trend_chart(points, report.covered.grain, report.currency)
+    about = " at ".join(filter(None, [report.subject, report.of.location]))
+    title = f"{f'{about}: ' if about else ''}{chart.title}, {report.covered.label}"
+    chart = chart.model_copy(update={"title": title})
+    return report.answer(_data(report, points), _summary(report, points), chart=chart)
 
 
 def _data(report: Report, points: Sequence[Point]) -> Json:
-    listed = [point_json(point) for point in points]
-    daily = rounded(report.totals.revenue / report.covered.days, report.scope.tenant.currency)
-    totals = totals_json(report.totals) | {"revenue_per_day": str(daily)}
-    return report.data(**totals, grain=report.covered.grain, trend=listed)
+    data = totals_json(report.totals)
+    if (revenue := report.totals.whole_revenue) is not None:
+        data["revenue_per_day"] = str(rounded(revenue / report.covered.days, report.currency))
+    return data | {"grain": report.covered.grain, "trend": [point_json(x) for x in points]}
 
 
 def _name(point: Point) -> str:
@@ -93,9 +87,12 @@ def _name(point: Point) -> str:
 
 
 def _summary(report: Report, points: Sequence[Point]) -> str:
-    source = f" for {escape(report.subject)}" if report.subject else ""
-    total = f"Revenue{source} {report.when} was **{report.money(report.totals.revenue)}**."
     if len(points) == 1:
-        return total
-    best, grain = max(points, key=lambda point: point.revenue), report.covered.grain
-    return f"{total} The best {grain} was {_name(best)}, with {report.money(best.revenue)}."
+        return f"{report.headline}."
+    if any(point.revenue is None for point in points):
+        best = max(points, key=lambda point: point.units)
+        size = counted(best.units, "unit")
+    else:
+        best = max(points, key=lambda point: point.revenue or 0)
+        size = report.money(best.revenue)
+    return f"{report.headline}. The best {report.covered.grain} was {_name(best)}, with {size}."

@@ -36,15 +36,16 @@ def test_categories_and_trend_add_up_to_the_revenue(shop):
         ("Postage, fees and adjustments", 3),
         ("Uncategorised", 2.5),
     ]
-    assert [point.revenue for point in found.trend] == [0, 0, 32, 0, 5.5, -4] + [0] * 25
+    assert [point.revenue for point in found.trend] == [0, 0, 32, 0, 5.5, -4]
 
 
 def test_a_month_is_compared_with_the_month_before_only_if_the_data_covers_it(shop):
     march = insights(shop, *MARCH)
     assert march.previous.window == window("2025-02-01", "2025-02-28")
-    assert (march.previous.revenue, march.revenue_change) == (10, 235)
+    assert (march.previous.revenue, march.changes.revenue) == (10, 235)
     longer = insights(shop, date(2025, 2, 15), date(2025, 3, 31))
-    assert (longer.previous.revenue, longer.revenue_change) == (10, None)
+    assert (longer.previous.revenue, longer.changes.revenue) == (10, None)
+    assert insights(shop, date(2025, 2, 1), date(2025, 2, 28)).previous is None
 
 
 def test_unknown_stock_is_never_low(shop):
@@ -60,7 +61,7 @@ def test_orders_are_unknown_without_order_numbers(scope):
 def test_an_empty_shop_has_zeros_and_no_data_period(scope, outsider):
     found = insights(scope)
     assert (found.has_sales, str(found.revenue), found.data_period) == (False, "0.00", None)
-    assert (len(found.trend), found.window.end) == (30, scope.tenant.today())
+    assert (found.trend, found.window.end) == ((), scope.tenant.today())
 
 
 def test_fractions_of_a_penny_are_rounded_once_at_the_end(scope):
@@ -122,6 +123,18 @@ def test_a_long_window_has_longer_steps_that_cover_it(start, end, grain, first_e
 )
 def test_a_window_is_named_as_people_say_it(start, end, label):
     assert window(start, end).label == label
+
+
+@pytest.mark.parametrize(
+    ("now", "before"),
+    [
+        (("2025-02-01", "2025-02-28"), ("2024-02-01", "2024-02-29")),
+        (("2024-02-29", "2024-02-29"), ("2023-02-28", "2023-02-28")),
+        (("2025-02-20", "2025-02-28"), ("2024-02-20", "2024-02-28")),
+    ],
+)
+def test_last_year_is_the_same_dates_and_a_whole_month_stays_whole(now, before):
+    assert window(*now).last_year == window(*before)
 
 
 def test_a_window_with_one_end_is_completed():

@@ -7,7 +7,7 @@ import pytest
 from django.test import Client
 
 from store_copilot.demo import seed_demo_shop
-from store_copilot.models import Product, SaleLine
+from store_copilot.models import Product, SaleLine, ShopHour
 from tenants.scope import scoped
 
 
@@ -42,12 +42,12 @@ def test_the_figures_are_those_of_the_period(shop, scope):
 def test_each_section_leads_to_a_question(shop):
     page = shop.get("/insights").text
     questions = [unquote(each) for each in re.findall(r'href="/\?ask=(.*?)"', page)]
-    assert len(set(questions)) == page.count("<h2>") == 5
+    assert len(set(questions)) == page.count("<h2>") == 7
 
 
 def test_each_preset_is_marked_when_it_is_chosen(shop):
-    presets = re.findall(r'href="(\?start.*?)".*?>(.*?)<', shop.get("/insights").text)
-    assert len(presets) == 5
+    presets = re.findall(r'href="(\?start[^"#]*)".*?>(.*?)<', shop.get("/insights").text)
+    assert len(presets) == 6
     for link, label in presets:
         assert f'aria-current="true">{label}<' in shop.get(f"/insights{unescape(link)}").text
 
@@ -64,6 +64,7 @@ def test_a_period_with_no_data_links_to_the_one_that_has(shop):
 def test_a_shop_sees_no_other_shops_sales(shop, make_tenant, make_member):
     page = client_of(make_member(make_tenant())).get("/insights").text
     assert "No sales yet" in page
+    assert 'href="/imports">Import sales' in page
     assert "Oat Milk" not in page
 
 
@@ -74,6 +75,9 @@ def test_a_shop_sees_no_other_shops_sales(shop, make_tenant, make_member):
         ("end=2025-02-30", "“To” must be a date"),
         ("start=2025-03-02&end=2025-03-01", "is after the end"),
         ("start=0001-01-01", "out of range"),
+        ("location=Mars", "No location matches “Mars”"),
+        ("location=a%00b", "Null characters"),
+        ("by=weight", "by revenue or by units"),
     ],
 )
 def test_a_period_that_cannot_be_is_explained(owner, query, cause):
@@ -85,6 +89,7 @@ def test_a_period_that_cannot_be_is_explained(owner, query, cause):
 def test_names_stay_text(shop, scope):
     with scoped(scope):
         Product.objects.update(name="<i>Tea</i>", category="<i>Hot</i>")
+        ShopHour.objects.update(location='"><i>Here')
     page = shop.get("/insights").text
     assert "<i>" not in page
     assert "&lt;i&gt;Tea" in page

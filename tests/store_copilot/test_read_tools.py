@@ -1,13 +1,13 @@
 import re
+from datetime import date
 
 import pytest
 from markdown_it import MarkdownIt
 
 from agents import ToolError
 from store_copilot.tools import TOOLS
+from tests.store_copilot.lines import SALES_TOOLS
 from tests.store_copilot.shop import MARCH, data, run, sell, stock
-
-SALES_TOOLS = ["top_sellers", "sales_trend", "sales_chart", "revenue_summary"]
 
 
 def test_only_the_two_writes_need_approval_and_a_member():
@@ -28,7 +28,7 @@ def test_a_sales_result_states_its_window(shop, tool):
 
 @pytest.mark.parametrize("tool", SALES_TOOLS)
 def test_a_period_with_no_data_names_the_one_that_has(shop, tool):
-    assert run(shop, tool, start="2024-01-01", end="2024-01-31").display == (
+    assert run(shop, tool, start="2024-01-01", end="2024-01-31").display.startswith(
         "There are no sales from 1 to 31 January 2024. "
         "The shop's sales data covers 1 February to 6 March 2025."
     )
@@ -80,11 +80,13 @@ def test_top_sellers_rank_by_revenue_or_by_units(shop):
 
 
 def test_the_summary_gives_net_revenue_and_the_month_before(shop):
+    age = (shop.tenant.today() - date(2025, 3, 6)).days
     assert run(shop, "revenue_summary", **MARCH).display.split("\n\n") == [
         "Revenue from 1 to 31 March 2025 was **£33.50**, after £4.00 of refunds and credits. "
         "That is 10.25 units in 2 orders, at £16.75 an order.",
         "Revenue is up 235.0% on 1 to 28 February 2025 (£10.00).",
-        "The shop's sales data covers 1 February to 6 March 2025.",
+        "The shop's sales data covers 1 February to 6 March 2025. "
+        f"The latest sale was {age:,} days ago.",
     ]
 
 

@@ -79,6 +79,12 @@ class Ability:
         return [each for each in self.parameters.values() if each.kind in kinds]
 
     @property
+    def named(self) -> list[Parameter]:
+        """The parameters that take a question's names in order: not those that a clause fills."""
+        placed = {x.name for each in self.examples if each.clause for x in slots(each.pattern)}
+        return [each for each in self.of_kind("text") if self.writes or each.name not in placed]
+
+    @property
     def shown(self) -> str:
         """The first example, as a person would type it."""
         parts = self.examples[0].wordings()[0] if self.examples else [self.label]

@@ -32,7 +32,9 @@ TIME_WORDS = frozenset(
 _LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
 _UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
 _GROUPING = re.compile(
-    r"\b(?:(day|week|month|year) (?:by|on|over|to) \1|these days"
+    r"\b(?:(hour|day|week|month|year) (?:by|on|over|to) \1|these days"
+    r"|(?:time|times|hour|hours|part) of (?:the )?day|days? of the week|when in the day"
+    r"|(?:by|per|each|which|what|\w+est|peak|rush|slow|busy|quiet|opening) hours?"
     r"|(?:by|per|each|every|which|what|\w+est|worst|good|bad|slow|busy|quiet|decent|average)"
     r" (?:day|week|month)s?(?: of the week)?)\b"
 )

@@ -1,12 +1,14 @@
 """Takes a question apart into its periods, its names and the words that are left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
+from agents.providers.offline.comparisons import read_compared
 from agents.providers.offline.dates import Period, UnclearError
 from agents.providers.offline.english import ARTICLES, NAME_CLOSERS
 from agents.providers.offline.names import masked, name_spans
-from agents.providers.offline.periods import read_periods, without_times
+from agents.providers.offline.periods import without_times
+from agents.providers.offline.qualifiers import take_qualified
 from agents.providers.offline.router import Router
 from agents.providers.offline.tokens import Token, Tokens, typed
 
@@ -23,6 +25,7 @@ class Question:
     doubt: str | None = None  # Why its period could not be read.
     unknown: tuple[str, ...] = ()  # Words that no example has, and that sound like no name.
     guessed: bool = False  # Such words were taken for a name all the same.
+    qualified: dict[str, str] = field(default_factory=dict)  # Names that a clause has placed.
 
     @property
     def words(self) -> list[str]:
@@ -35,7 +38,7 @@ def take_apart(tokens: Tokens, today: date | None, router: Router, *, eager: boo
     periods: list[Period] = []
     doubt = None
     try:
-        periods, rest = read_periods(tokens, today or date.max, is_name)
+        periods, rest = read_compared(tokens, today or date.max, is_name)
         if periods and not today:
             raise UnclearError("I was not told today's date, so I cannot work out a period.")
     except UnclearError as error:
@@ -44,9 +47,13 @@ def take_apart(tokens: Tokens, today: date | None, router: Router, *, eager: boo
     spans = [_trimmed(rest, span, router) for span in found]
     texts = {span: typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans}
     unknown = tuple(texts[span] for span in spans if not _is_likely(rest, span, router))
+    # A clause vouches for its name, however unlike the samples it is.
+    *_, placed = take_qualified(masked(rest, spans), list(texts.values()), router.qualifiers)
+    unknown = tuple(text for text in unknown if text not in placed.values())
     spans = [span for span in spans if eager or texts[span] not in unknown]
-    names = [texts[span] for span in spans]
-    return Question(masked(rest, spans), names, periods, doubt, unknown, eager and bool(unknown))
+    named = [texts[span] for span in spans]
+    left, names, placed = take_qualified(masked(rest, spans), named, router.qualifiers)
+    return Question(left, names, periods, doubt, unknown, eager and bool(unknown), placed)
 
 
 def _is_plain(token: Token) -> bool:

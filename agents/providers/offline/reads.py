@@ -31,14 +31,16 @@ def call(
     arguments = {name: value for name, value in earlier.items() if name in ability.parameters}
     arguments |= pins | _choices(ability, question.words) | _count(ability, question)
     notes = []
-    texts = ability.of_kind("text")
+    texts = ability.named
+    arguments |= {n: name for n, name in question.qualified.items() if n in ability.parameters}
+    unplaced = [name for n, name in question.qualified.items() if n not in ability.parameters]
     if texts and len(question.names) > len(texts):
         which = " or ".join(f"“{escape(name)}”" for name in question.names)
         ask = f"Which {escape(texts[0].label)} do you mean: {which}?"
         return Reply(ask, open_read=Call(ability, arguments | _window(ability, question.periods)))
     arguments |= {text.name: name for text, name in zip(texts, question.names, strict=False)}
-    if question.names and not texts:
-        notes.append(f"I cannot narrow this to “{escape(question.names[0])}”, so it covers all.")
+    if unplaced := unplaced + ([] if texts else question.names):
+        notes.append(f"I cannot narrow this to “{escape(unplaced[0])}”, so it covers all.")
     if texts and question.unknown and not question.names:
         notes.append(
             f"I left out “{escape(question.unknown[0])}”. "
@@ -67,8 +69,8 @@ def needs_a_name(ability: Ability) -> bool:
 
 def misfits(ability: Ability, question: Question) -> int:
     """In how many ways the tool lacks a place for what the question gives, or needs more."""
-    unplaced = bool(question.names) and not ability.of_kind("text")
-    undated = PERIOD in question.words and not _spans(ability)
+    unplaced = bool(question.names) and not ability.named
+    undated = PERIOD in question.words and len(_spans(ability)) < max(len(question.periods), 1)
     return unplaced + undated + (needs_a_name(ability) and not question.names)
 
 
@@ -82,10 +84,10 @@ def changes_only_values(question: Question, ability: Ability, answering: bool) -
         led = (
             question.words[0] in ("and", "for", "just", "only", "now") or "about" in question.words
         )
-        return bool(ability.of_kind("text")) and (answering or led or "same" in question.words)
+        return bool(ability.named) and (answering or led or "same" in question.words)
     if question.periods:
         return bool(_spans(ability))
-    return bool(words or _count(ability, question))
+    return bool(words or _count(ability, question) or question.qualified)
 
 
 def points_back(question: Question) -> bool:

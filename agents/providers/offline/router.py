@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.providers.offline.comparisons import read_compared
 from agents.providers.offline.dates import UnclearError
 from agents.providers.offline.english import ARTICLES
 from agents.providers.offline.examples import Ability, Example, Slot
 from agents.providers.offline.names import NAME, masked, name_spans
-from agents.providers.offline.periods import PERIOD, read_periods
+from agents.providers.offline.periods import PERIOD
+from agents.providers.offline.qualifiers import qualifiers_of
 from agents.providers.offline.samples import Embed, Samples, Vectors
 from agents.providers.offline.spelling import stem
 from agents.providers.offline.tokens import Token, Tokens, tokenize
@@ -50,6 +52,7 @@ class Router:
     def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary, embed: Embed) -> None:
         self.embed, self.vocabulary = embed, vocabulary
         self.samples = Samples(vocabulary, embed)
+        self.qualifiers = qualifiers_of(abilities)
         rows: list[tuple[list[str], Ability | None, Example | None]] = [
             ([NAME if word == "X" else word.lower() for word in text.split()], None, None)
             for text in _FOR_MEMORY.split(";")
@@ -113,7 +116,7 @@ class Router:
             return bool(token.text) and self.vocabulary.is_name(token)
 
         with suppress(UnclearError):
-            _, tokens = read_periods(tokens, _ANY_DAY, is_name)
+            _, tokens = read_compared(tokens, _ANY_DAY, is_name)
         spans = name_spans(tokens, lambda token: token.capital and is_name(token))
         return [_word(token) for token in masked(tokens, spans)]
 

@@ -1,0 +1,94 @@
+"""Which sales a figure is about, and where they are read from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from store_copilot.analytics.windows import Window
+from store_copilot.models import LOCATION_LENGTH, Product, ProductDay, SaleLine, ShopHour
+from store_copilot.names import folded, one_line
+from tenants.errors import Invalid
+from tenants.scope import Scope, scoped
+
+_Row = TypeVar("_Row", bound=Model)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The sales of one product or one category, at one location. None leaves that open."""
+
+    product: Product | None = None
+    category: str | None = None
+    location: str | None = None
+
+    @property
+    def is_of_products(self) -> bool:
+        return bool(self.product or self.category)
+
+
+EVERYTHING = Selection()
+
+
+def locations_of(scope: Scope) -> list[str]:
+    with scoped(scope):
+        hours = shop_hours(scope, None).exclude(location="")
+        return sorted(hours.values_list("location", flat=True).distinct(), key=str.casefold)
+
+
+def location_named(locations: Sequence[str], text: str) -> str:
+    """The shop's own spelling of the one location that has this name, or these words in it."""
+    text = one_line(text, name="location", limit=LOCATION_LENGTH)
+    words = set(folded(text).split())
+    found = (
+        [each for each in locations if each == text]
+        or [each for each in locations if folded(each) == folded(text)]
+        or [each for each in locations if words <= set(folded(each).split())]
+    )
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Invalid(f"Several locations match “{text}”: {', '.join(found[:50])}. Which is it?")
+    known = f"The locations are {', '.join(locations[:50])}."
+    raise Invalid(f"No location matches “{text}”. {known if locations else 'No sale names one.'}")
+
+
+def shop_hours(scope: Scope, window: Window | None, location: str | None = None) -> QuerySet[Any]:
+    return _narrowed(ShopHour.objects.all(), scope, window, Selection(location=location))
+
+
+def product_days(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
+    return _narrowed(ProductDay.objects.all(), scope, window, of)
+
+
+def sums_of(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
+    """The smallest table that can tell."""
+    if of.is_of_products:
+        return product_days(scope, window, of)
+    return shop_hours(scope, window, of.location)
+
+
+def sale_lines(scope: Scope, window: Window, of: Selection) -> QuerySet[SaleLine]:
+    """Only for what sums cannot tell: which products were in which order."""
+    return _narrowed(SaleLine.objects.all(), scope, window, of)
+
+
+def known_sum(*amounts: Decimal | None) -> Decimal | None:
+    """As SQL adds: the unknown are left out, and the sum is unknown if all are."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known, Decimal(0)) if known else None
+
+
+def _narrowed(
+    rows: QuerySet[_Row], scope: Scope, window: Window | None, of: Selection
+) -> QuerySet[_Row]:
+    rows = rows.filter(tenant=scope.tenant_id)
+    if window:
+        rows = rows.filter(day__range=(window.start, window.end))
+    if of.product:
+        rows = rows.filter(product=of.product)
+    if of.category:
+        rows = rows.filter(product__is_charge=False, product__category=of.category)
+    return rows.filter(location=of.location) if of.location else rows

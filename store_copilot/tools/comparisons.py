@@ -1,0 +1,124 @@
+"""The tool that sets one period against another."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from agents import Given, ToolError, ToolOutput, tool
+from store_copilot.analytics import Totals, Window, format_quantity
+from store_copilot.analytics.caveats import missing_money
+from store_copilot.analytics.changes import changes
+from store_copilot.analytics.sales import totals
+from store_copilot.analytics.windows import window_of
+from store_copilot.examples import EXAMPLES
+from store_copilot.shapes import Json, changes_json, totals_json, window_json
+from store_copilot.tools.arguments import explained
+from store_copilot.tools.markdown import counted, moved, table
+from store_copilot.tools.reports import Report
+from tenants.scope import Scope
+
+
+@tool(effect="read", examples=EXAMPLES["compare_periods"])
+def compare_periods(
+    scope: Given[Scope],
+    start: date | None = None,
+    end: date | None = None,
+    days: int | None = None,
+    against: Literal["previous", "last_year"] = "previous",
+    other_start: date | None = None,
+    other_end: date | None = None,
+    product: str | None = None,
+    location: str | None = None,
+) -> ToolOutput:
+    """Compare a period's sales with the period before, with last year, or with any other.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        days: This many days ending with today, in place of start and end.
+        against: As long a period just before, or the same dates a year earlier.
+        other_start: The first day of a period to compare with, in place of against.
+        other_end: Its last day.
+        product: A product's name or SKU, or a category. Leave it out for the whole shop.
+        location: One of the shop's locations. Leave it out for all.
+    """
+    report = Report.asked(scope, start, end, days, product, location)
+    other = report.window.previous if against == "previous" else report.window.last_year
+    if other_start or other_end:
+        if not (other_start and other_end):
+            raise ToolError("Give both other_start and other_end, or neither.")
+        with explained():
+            other = window_of(scope.tenant.today(), other_start, other_end)
+    if not report.window.within(report.period):
+        return report.no_sales()
+    now = report.totals
+    if not other.within(report.period):
+        unknown = f"I cannot compare that with {other.label}: no sales are on record for then."
+        data = totals_json(now) | {"other": window_json(other) | {"unknown": True}, "note": unknown}
+        return report.answer(data, f"{report.headline}. {unknown}")
+    before = totals(scope, other, report.of)
+    if not now.lines and not before.lines:
+        return report.no_sales()
+    alike, fair = _like_for_like(report, other)
+    lacking = missing_money(before)
+    return report.answer(
+        totals_json(now) | _compared(now, before) | alike,
+        f"{report.headline}{_verdict(report, now, before)}.",
+        _table(report, now, before),
+        fair,
+        *(_gap(window, report.period) for window in (report.window, other)),
+        f"For {other.label}: {lacking}" if lacking and now.revenue is not None else None,
+    )
+
+
+def _compared(now: Totals, before: Totals) -> Json:
+    return {"other": totals_json(before), **changes_json(now, before, changes(now, before))}
+
+
+def _verdict(report: Report, now: Totals, before: Totals) -> str:
+    change, label = changes(now, before), before.window.label
+    if change.revenue is not None:
+        return f", {moved(change.revenue)} {label} ({report.money(before.revenue)})"
+    if change.units is not None:
+        return f", with units {moved(change.units)} {label} ({counted(before.units, 'unit')})"
+    return f", against {counted(before.units, 'unit')} for {label}"
+
+
+def _table(report: Report, now: Totals, before: Totals) -> str:
+    def signed(change: Decimal | None) -> str:
+        return "" if change is None else f"{change:+,}%"
+
+    change, both = changes(now, before), (now, before)
+    rows = [
+        ("Revenue", *(report.money(x.revenue) for x in both), signed(change.revenue)),
+        ("Units", *(format_quantity(x.units) for x in both), signed(change.units)),
+        ("Orders", *(format_quantity(x.orders) for x in both), signed(change.orders)),
+    ]
+    if now.average_order and before.average_order and not report.subject:
+        averages = (report.money(x.average_order) for x in both)
+        rows.append(("Average order", *averages, signed(change.average_order)))
+    return table(("Figure", now.window.label, before.window.label, "Change"), rows, align="<>>>")
+
+
+def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
+    """A period that is not over, or whose data is not, against as many days of the other."""
+    assert report.period
+    end = min(report.window.end, report.period.end)
+    part = Window(report.window.start, end)
+    if end < report.period.end or part.days >= other.days:
+        return {}, None
+    same = Window(other.start, other.start + timedelta(part.days - 1))
+    if same.within(report.period) != same or part.within(report.period) != part:
+        return {}, None
+    now, before = (totals(report.scope, window, report.of) for window in (part, same))
+    size = counted(now.units, "unit") if now.revenue is None else report.money(now.revenue)
+    return (
+        {"like_for_like": totals_json(now) | _compared(now, before)},
+        f"Like for like, {part.label} came to {size}{_verdict(report, now, before)}.",
+    )
+
+
+def _gap(window: Window, period: Window | None) -> str | None:
+    if (known := window.within(period)) is None or known == window:
+        return None
+    return f"Of {window.label}, only {known.label} is on record."

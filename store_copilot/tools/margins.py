@@ -1,0 +1,97 @@
+"""The tool that says what the shop keeps of its revenue."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from agents import Given, ToolOutput, tool
+from store_copilot.analytics.margins import Margin, margin_of, product_margins
+from store_copilot.analytics.sellers import ProductSales, sales_by_product
+from store_copilot.examples import EXAMPLES
+from store_copilot.shapes import margin_json, text_or_none
+from store_copilot.tools.markdown import percentage, table
+from store_copilot.tools.reports import Report, check_limit
+from tenants.scope import Scope
+
+Rank = Literal["most_profit", "best_margin", "worst_margin"]
+
+_CAPTIONS = {
+    "most_profit": "These made the most profit:",
+    "best_margin": "These have the best margins:",
+    "worst_margin": "These have the thinnest margins:",
+}
+
+
+@tool(effect="read", examples=EXAMPLES["margins"])
+def margins(
+    scope: Given[Scope],
+    start: date | None = None,
+    end: date | None = None,
+    days: int | None = None,
+    product: str | None = None,
+    rank: Rank = "most_profit",
+    limit: int = 5,
+    location: str | None = None,
+) -> ToolOutput:
+    """Give gross profit and margin where the cost is known, by default for the last 30 days.
+
+    Say what share of revenue has a known cost. Rent, wages and other overheads are not known.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        days: This many days ending with today, in place of start and end.
+        product: A product's name or SKU, or a category. Leave it out for the whole shop.
+        rank: Which products to list.
+        limit: How many products, up to 100.
+        location: One of the shop's locations. Leave it out for all.
+    """
+    check_limit(limit)
+    report = Report.asked(scope, start, end, days, product, location)
+    if not report.totals.lines:
+        return report.no_sales()
+    sales = sales_by_product(scope, report.window, report.of)
+    if (margin := margin_of(sales, report.currency)) is None:
+        why = "none of those sales has a cost. Import a catalogue or a sales file that gives costs"
+        if report.totals.revenue is None:
+            why = "those sales came without prices"
+        return report.cannot(f"The margin{report.source} {report.when} is unknown: {why}.")
+    data = {"revenue": text_or_none(report.totals.revenue), **margin_json(margin)}
+    listed = [] if report.of.product else _ranked(product_margins(sales, report.currency), rank)
+    if not (listed := listed[:limit]):
+        return report.answer(data, _summary(report, margin))
+    products = [{"sku": each.sku, "name": each.name, **margin_json(own)} for each, own in listed]
+    rows = [
+        (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), percentage(x.percent))
+        for each, x in listed
+    ]
+    return report.answer(
+        data | {"rank": rank, "products": products},
+        _summary(report, margin),
+        _CAPTIONS[rank],
+        table(("Product", "Revenue", "Cost", "Profit", "Margin"), rows, align="<>>>>"),
+    )
+
+
+def _ranked(
+    found: list[tuple[ProductSales, Margin]], rank: Rank
+) -> list[tuple[ProductSales, Margin]]:
+    if rank == "most_profit":
+        return sorted(found, key=lambda pair: -pair[1].profit)
+    sign = -1 if rank == "best_margin" else 1
+    rated = [pair for pair in found if pair[1].percent is not None]
+    return sorted(rated, key=lambda pair: sign * (pair[1].percent or Decimal(0)))
+
+
+def _summary(report: Report, margin: Margin) -> str:
+    text = f"Gross profit{report.source} {report.when} was **{report.money(margin.profit)}**"
+    if margin.percent is not None:
+        text += f", a margin of **{percentage(margin.percent)}**"
+    text += (
+        f": {report.money(margin.revenue)} of revenue, less {report.money(margin.cost)} of cost."
+    )
+    if margin.revenue == report.totals.revenue:
+        return f"{text} The cost is known for all of the revenue."
+    share = "part" if margin.known_percent is None else percentage(margin.known_percent)
+    whole = report.money(report.totals.revenue)
+    return f"{text} The cost is known for {share} of the revenue of {whole}; the rest is left out."

@@ -1,0 +1,102 @@
+"""Tools that rank products."""
+
+from datetime import date
+from typing import Literal
+
+from agents import Given, ToolOutput, tool
+from store_copilot.analytics import format_quantity
+from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
+from store_copilot.examples import EXAMPLES
+from store_copilot.shapes import slow_seller_json, text_or_none, top_seller_json
+from store_copilot.tools.markdown import counted, escape, table
+from store_copilot.tools.reports import Report, check_limit
+from tenants.scope import Scope
+
+
+@tool(effect="read", examples=EXAMPLES["top_sellers"])
+def top_sellers(
+    scope: Given[Scope],
+    start: date | None = None,
+    end: date | None = None,
+    days: int | None = None,
+    by: Literal["revenue", "units"] = "revenue",
+    limit: int = 5,
+    location: str | None = None,
+) -> ToolOutput:
+    """Rank the products that sold best in a period, by default the last 30 days.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        days: This many days ending with today, in place of start and end.
+        by: What to rank by. Both are net of refunds. With no prices on record it is units.
+        limit: How many products, up to 100.
+        location: One of the shop's locations. Leave it out for all.
+    """
+    check_limit(limit)
+    report = Report.asked(scope, start, end, days, location=location)
+    if not report.totals.lines:
+        return report.no_sales()
+    sales = sales_by_product(scope, report.window, report.of)
+    by = measure_for(sales, by)
+    sellers = ranked(sales, by, limit, report.currency)
+    data = {
+        "by": by,
+        "top_sellers": [top_seller_json(each, report.totals) for each in sellers],
+        "shop_revenue": text_or_none(report.totals.revenue),
+    }
+    if not sellers:
+        none = f"No product had any {by}{report.where} {report.when}, net of refunds."
+        return report.answer(data, none)
+    rows = [
+        (str(rank), each.name, each.sku, *report.figures(each.units, each.revenue))
+        for rank, each in enumerate(sellers, 1)
+    ]
+    return report.answer(
+        data,
+        f"**{escape(sellers[0].name)}** sold best{report.where} {report.when}, by {by}.",
+        table(("#", "Product", "SKU", "Units", "Revenue"), rows, align="><<>>"),
+    )
+
+
+@tool(effect="read", examples=EXAMPLES["slow_sellers"])
+def slow_sellers(
+    scope: Given[Scope],
+    start: date | None = None,
+    end: date | None = None,
+    days: int | None = None,
+    limit: int = 5,
+    location: str | None = None,
+) -> ToolOutput:
+    """Rank the products that sold the fewest units in a period, by default the last 30 days.
+
+    One that sold nothing is listed only if it is in stock now.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        days: This many days ending with today, in place of start and end.
+        limit: How many products, up to 100.
+        location: One of the shop's locations. Leave it out for all.
+    """
+    check_limit(limit)
+    report = Report.asked(scope, start, end, days, location=location)
+    if not report.totals.lines:
+        return report.no_sales()
+    sellers = slowest(sales_by_product(scope, report.window, report.of), limit, report.currency)
+    data = {"slow_sellers": [slow_seller_json(each) for each in sellers]}
+    if not sellers:
+        none = f"No product sold more than came back{report.where} {report.when}."
+        return report.answer(data, none)
+    rows = [
+        (x.name, x.sku, *report.figures(x.units, x.revenue), format_quantity(x.stock))
+        for x in sellers
+    ]
+    first, tied = sellers[0], len(sellers) > 1 and sellers[1].units == sellers[0].units
+    verb = "was among the slowest" if tied else "sold least"
+    return report.answer(
+        data,
+        f"**{escape(first.name)}** {verb}{report.where} {report.when}, "
+        f"with {counted(first.units, 'unit')}.",
+        table(("Product", "SKU", "Units", "Revenue", "In stock"), rows, align="<<>>>"),
+    )
