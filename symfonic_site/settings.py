@@ -216,6 +216,11 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": 300,
         "options": {"expires": 300},
     },
+    "sweep store syncs": {
+        "task": "store_copilot.connecting.tasks.sweep_syncs",
+        "schedule": 15,
+        "options": {"expires": 15},
+    },
     "sweep model calls": {
         "task": "agents.tasks.sweep_model_calls",
         "schedule": 60,

@@ -1,8 +1,10 @@
 """A row of a shop's database as a line of sale or a product, or `Invalid` with the reason."""
 
-from datetime import date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
+from functools import lru_cache
 from sys import intern
+from typing import Any
 
 from store_copilot.connecting.fetching import Row
 from store_copilot.importing.reading import Item, Line
@@ -19,6 +21,7 @@ from tenants.errors import Invalid
 YEARS = range(1900, 2200)
 _LARGEST = 10**9
 _LONGEST_LEAD = 3650
+_FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
 _REFUNDS = {"refund", "return", "credit note"}
 _VOID = {"cancelled", "canceled", "void", "voided"}
 
@@ -36,7 +39,8 @@ def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
         raise Invalid("Its date or time cannot be read.") from None
     if moment.year not in YEARS:
         raise Invalid(f"Its date is not between {YEARS[0]} and {YEARS[-1]}.")
-    return moment.date(), moment if ":" in text or clock else None
+    # In UTC, since in the hour that autumn repeats a local time equals no time of another zone.
+    return moment.date(), moment.astimezone(UTC) if ":" in text or clock else None
 
 
 def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Line:
@@ -45,36 +49,15 @@ def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Lin
     if status in _VOID or row.get("voided") == "true":
         raise Invalid("It is marked as cancelled.")
     sku, name = _product(row)
-    quantity = _number(row, "quantity") if "quantity" in row else Decimal(1)
-    if quantity is None:
-        raise Invalid("It has no quantity.")
-    price, total, discount, tax, cost = (
-        _number(row, field, coin) for field in ("price", "total", "discount", "tax", "cost")
-    )
-    amount = _amount(row, quantity, price, total, discount)
-    money = (price if total is None else total) or 0
-    sign = -1 if quantity < 0 or money < 0 or status in _REFUNDS else 1
-    if price is None and amount and abs(quantity) * _LARGEST > amount:
-        price = amount / abs(quantity)
-
-    def signed(figure: Decimal | None) -> Decimal | None:
-        if figure and abs(figure) >= _LARGEST * 1000:
-            raise Invalid(f"It comes to more than the limit of {_LARGEST * 1000:,}.")
-        return None if figure is None else round(sign * abs(figure), 6)
-
+    cells = tuple((field, row[field]) for field in _FIGURES if field in row)
     return Line(
-        sku=sku,
-        name=name,
-        category=_text(row, "category", CATEGORY_LENGTH),
-        order=_text(row, "order", ORDER_LENGTH),
-        day=day,
-        sold_at=sold_at,
-        quantity=round(sign * abs(quantity), 3),
-        amount=signed(amount),
-        price=price if sign > 0 and (price or 0) >= 0 else None,
-        discount=signed(discount),
-        tax=signed(tax),
-        cost=signed(None if cost is None else cost * quantity),
+        sku,
+        name,
+        _text(row, "category", CATEGORY_LENGTH),
+        _text(row, "order", ORDER_LENGTH),
+        day,
+        sold_at,
+        **_figures(cells, coin, is_refund=status in _REFUNDS),
         location=_text(row, "location", LOCATION_LENGTH),
     )
 
@@ -98,6 +81,38 @@ def item_of(row: Row, coin: Decimal) -> Item:
         stock=stock and round(max(stock, Decimal(0)), 3),  # A till may sell into the negative.
         reorder_level=None if level is None else round(level),
     )
+
+
+@lru_cache(20_000)  # A shop's lines repeat their figures, and one copy of each is enough.
+def _figures(
+    cells: tuple[tuple[str, str | None], ...], coin: Decimal, *, is_refund: bool
+) -> dict[str, Any]:
+    row = dict(cells)
+    quantity = _number(row, "quantity") if "quantity" in row else Decimal(1)
+    if quantity is None:
+        raise Invalid("It has no quantity.")
+    price, total, discount, tax, cost = (
+        _number(row, field, coin) for field in ("price", "total", "discount", "tax", "cost")
+    )
+    amount = _amount(row, quantity, price, total, discount)
+    money = (price if total is None else total) or 0
+    sign = -1 if quantity < 0 or money < 0 or is_refund else 1
+    if price is None and amount and abs(quantity) * _LARGEST > amount:
+        price = amount / abs(quantity)
+
+    def signed(figure: Decimal | None) -> Decimal | None:
+        if figure and abs(figure) >= _LARGEST * 1000:
+            raise Invalid(f"It comes to more than the limit of {_LARGEST * 1000:,}.")
+        return None if figure is None else round(sign * abs(figure), 6)
+
+    return {
+        "quantity": round(sign * abs(quantity), 3),
+        "amount": signed(amount),
+        "price": price if sign > 0 and (price or 0) >= 0 else None,
+        "discount": signed(discount),
+        "tax": signed(tax),
+        "cost": signed(None if cost is None else cost * quantity),
+    }
 
 
 def _amount(

@@ -2,8 +2,16 @@
 
 from datetime import date
 from decimal import Decimal
+from heapq import nlargest
 
 from pydantic import BaseModel
+
+from store_copilot.analytics.figures import rounded, trimmed
+from store_copilot.connecting.comparing import Difference
+from store_copilot.connecting.snapshots import Snapshot
+
+_SAMPLE = 5
+_REASONS = 10
 
 
 class SkippedRows(BaseModel):
@@ -35,3 +43,38 @@ class Outcome(BaseModel):
     counted: int
     skipped_rows: list[SkippedRows]
     sample: list[SampleLine]
+
+
+def outcome_of(snapshot: Snapshot, difference: Difference, counted: int, currency: str) -> Outcome:
+    lines, skipped = snapshot.lines, snapshot.skipped_sales.total()
+    amounts = [line.amount for line in lines if line.amount is not None]
+    names = {item.sku: item.name for item in snapshot.items if item.sku}
+    latest = nlargest(_SAMPLE, lines, lambda x: (x.day, x.sold_at.timestamp() if x.sold_at else 0))
+    reasons = {"sales": snapshot.skipped_sales, "products": snapshot.skipped_products}
+    return Outcome(
+        since=snapshot.since,
+        rows=len(lines) + skipped,
+        start=min((line.day for line in lines), default=None),
+        end=max((line.day for line in lines), default=None),
+        net_total=None if lines and not amounts else rounded(sum(amounts, Decimal(0)), currency),
+        added=difference.missing,
+        removed=len(difference.stale),
+        duplicates=len(lines) - difference.missing,
+        skipped=skipped,
+        products=len(snapshot.items),
+        counted=counted,
+        skipped_rows=[
+            SkippedRows(table=table, reason=reason, rows=rows)
+            for table, counts in reasons.items()
+            for reason, rows in counts.most_common(_REASONS)
+        ],
+        sample=[
+            SampleLine(
+                day=line.day,
+                product=line.name or names.get(line.sku) or line.sku,
+                quantity=trimmed(line.quantity),
+                amount=line.amount and rounded(line.amount, currency),
+            )
+            for line in latest
+        ],
+    )

@@ -7,7 +7,8 @@ from store_copilot.connecting.tables import Table
 
 # Without case or punctuation. Where a table has several, the earlier spelling wins.
 _SHARED = {
-    "sku": "sku productsku itemsku stockcode productcode itemcode plu barcode code productid itemid",
+    "sku": "sku productsku itemsku stockcode productcode itemcode plu barcode code "
+    "productid itemid",
     "name": "productname itemname product item name description title article",
     "category": "category categoryname productcategory department",
     "price": "unitprice priceeach price saleprice sellingprice retailprice itemprice",

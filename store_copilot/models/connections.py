@@ -1,6 +1,5 @@
 from uuid import uuid4
 
-from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
@@ -30,18 +29,15 @@ class Connection(TenantModel):
     error = models.TextField(blank=True)  # Why the last one failed, if it did.
     tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
-    # Every sync adds to these two entries of the import history.
+    # Every sync adds to this one entry of the import history.
     sales_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
-    stock_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
-    # Fingerprints of the source's recent lines that another import had brought first.
-    shared_lines = ArrayField(models.UUIDField(), default=list)
     products_seen = models.JSONField(default=dict)  # What the source last said of each product.
     created_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy(withheld=("sealed_dsn", "shared_lines", "products_seen"), locked_first=True)
+    privacy = Privacy(withheld=("sealed_dsn", "products_seen"), locked_first=True)
 
     class Meta:
         constraints = [
-            *isolated("sales_batch", "stock_batch"),
+            *isolated("sales_batch"),
             models.UniqueConstraint(fields=["tenant"], name="one_connection_per_shop"),
         ]

@@ -4,9 +4,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
@@ -15,18 +14,16 @@ from store_copilot.connecting import addresses, managing
 from store_copilot.connecting.mapping import Mapping
 from store_copilot.connecting.outcomes import Outcome
 from store_copilot.connecting.schedule import RECENT_DAYS, next_sync_at
-from store_copilot.domain import STORE
 from store_copilot.models import Connection
+from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
 from tenants.pages.acting import require_same_workspace, showing_refusals
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest, member_required
+from tenants.sessions import MemberRequest
 
 
 def shop_admin(request: MemberRequest) -> Scope:
     scope = request.tenant_scope
-    if scope.tenant.domain != STORE.name:
-        raise Http404
     if not scope.is_admin:
         raise PermissionDenied("Only an admin can see or change the database connection.")
     return scope
@@ -34,8 +31,7 @@ def shop_admin(request: MemberRequest) -> Scope:
 
 @sensitive_post_parameters("dsn")
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
-@member_required
+@store_page
 def connection_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = shop_admin(request), ""
     if request.method == "POST":
@@ -58,8 +54,7 @@ def connection_page(request: MemberRequest) -> HttpResponse:
 
 
 @require_safe
-@never_cache
-@member_required
+@store_page
 def progress(request: MemberRequest) -> HttpResponse:
     connection = managing.find_connection(shop_admin(request))
     if connection and connection.state != Connection.State.IDLE:
@@ -68,7 +63,7 @@ def progress(request: MemberRequest) -> HttpResponse:
 
 
 @require_POST
-@member_required
+@store_page
 def preview(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
@@ -77,7 +72,7 @@ def preview(request: MemberRequest) -> HttpResponse:
 
 
 @require_POST
-@member_required
+@store_page
 def sync(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
@@ -86,7 +81,7 @@ def sync(request: MemberRequest) -> HttpResponse:
 
 
 @require_POST
-@member_required
+@store_page
 def disconnect(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)

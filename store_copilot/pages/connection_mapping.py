@@ -6,24 +6,23 @@ from typing import Any
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from store_copilot.connecting import managing
 from store_copilot.connecting.mapping import FIELDS, Mapping, TableMapping
 from store_copilot.connecting.proposing import is_in_minor_units, propose_columns, propose_mapping
 from store_copilot.connecting.tables import Table
+from store_copilot.pages.access import store_page
 from store_copilot.pages.connection import shop_admin
 from tenants.errors import Invalid, Refusal
 from tenants.pages.acting import require_same_workspace
-from tenants.sessions import MemberRequest, member_required
+from tenants.sessions import MemberRequest
 
 _NOTHING = TableMapping("", {})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
-@member_required
+@store_page
 def mapping_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = shop_admin(request), ""
     connection = managing.find_connection(scope)

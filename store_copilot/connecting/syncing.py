@@ -1,0 +1,112 @@
+"""One sync or preview: claim it, read the shop's database, then write all of it or nothing."""
+
+import logging
+from datetime import date, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from store_copilot.connecting.comparing import compare_sales
+from store_copilot.connecting.correcting import correct_sales
+from store_copilot.connecting.managing import address_of
+from store_copilot.connecting.mapping import Mapping
+from store_copilot.connecting.outcomes import outcome_of
+from store_copilot.connecting.restocking import take_products
+from store_copilot.connecting.schedule import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS
+from store_copilot.connecting.snapshots import Snapshot, take_snapshot
+from store_copilot.models import Connection
+from store_copilot.recording import hold_sales
+from tenants.audit import audit
+from tenants.due import clear_due, is_due, set_due
+from tenants.errors import Refusal
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+
+def perform_sync(scope: Scope, connection_id: UUID) -> None:
+    """Does nothing unless the connection is due, so a second message for it is harmless."""
+    claimed = _claim(scope, connection_id)
+    if claimed is None:
+        return
+    try:
+        assert claimed.mapping
+        mapping, tenant = Mapping.from_json(claimed.mapping), scope.tenant
+        last = (claimed.synced_at or timezone.now()).astimezone(tenant.zone).date()
+        recent = max(last - timedelta(days=RECENT_DAYS), mapping.since or date.min)
+        snapshot = take_snapshot(
+            address_of(scope, claimed),
+            mapping,
+            since=mapping.since if claimed.reads_all or not claimed.sales_batch_id else recent,
+            zone=tenant.zone,
+            currency=tenant.currency,
+        )
+        _write(scope, claimed, mapping, snapshot, recent)
+    except Refusal as refusal:
+        _fail(scope, claimed, str(refusal), refusal.code)
+    except Exception:
+        logger.exception("The sync of connection %s failed", connection_id)
+        _fail(scope, claimed, "The server failed. Its log says why.", "server_error")
+
+
+def _claim(scope: Scope, connection_id: UUID) -> Connection | None:
+    with scoped(scope):
+        connection = _locked(scope, pk=connection_id)
+        if connection is None or not is_due(kind=DUE_KIND, target=connection_id):
+            return None
+        connection.state, connection.tried_at = Connection.State.RUNNING, timezone.now()
+        connection.attempt += 1
+        connection.save()
+        set_due(scope, kind=DUE_KIND, target=connection_id, at=connection.tried_at + LEASE)
+    return connection
+
+
+def _write(
+    scope: Scope, claimed: Connection, mapping: Mapping, snapshot: Snapshot, recent: date
+) -> None:
+    # Days before the database's first are left alone: many tills clear out their old sales.
+    since = min(recent, min((line.day for line in snapshot.lines), default=recent))
+    with scoped(scope):
+        hold_sales(scope)
+        connection = _locked(scope, pk=claimed.pk, attempt=claimed.attempt)
+        if connection is None:  # It was disconnected, mapped anew or taken over meanwhile.
+            return
+        is_preview = not connection.confirmed
+        counted = take_products(scope, connection, snapshot.items, dry_run=is_preview)
+        difference = compare_sales(scope, connection.sales_batch_id, snapshot.lines, since=since)
+        outcome = outcome_of(snapshot, difference, counted, scope.tenant.currency)
+        if not is_preview:
+            name = f"Database: {mapping.sales.table}"[:255]
+            correct_sales(scope, connection, snapshot.lines, difference, name)
+            connection.synced_at = connection.tried_at
+            # If its import was undone during this sync, the older days are still to come back.
+            connection.reads_all = claimed.sales_batch_id not in (None, connection.sales_batch_id)
+            counts = {"added": outcome.added, "removed": outcome.removed, "counted": counted}
+            if any(counts.values()):
+                audit(scope, "connection.synced", connection.pk, **counts)
+        connection.outcome = outcome.model_dump(mode="json")
+        _rest(scope, connection, error="")
+
+
+def _fail(scope: Scope, claimed: Connection, message: str, code: str) -> None:
+    with scoped(scope):
+        if connection := _locked(scope, pk=claimed.pk, attempt=claimed.attempt):
+            if connection.error != message:  # Once, and not every hour that it lasts.
+                audit(scope, "connection.failed", connection.pk, code=code)
+            # Reading everything again may never succeed, and must not hold up the hourly sync.
+            connection.reads_all &= connection.outcome is None
+            _rest(scope, connection, error=message)
+
+
+def _rest(scope: Scope, connection: Connection, *, error: str) -> None:
+    connection.state, connection.error = Connection.State.IDLE, error
+    connection.save()
+    if connection.confirmed:
+        set_due(scope, kind=DUE_KIND, target=connection.pk, at=timezone.now() + INTERVAL)
+    else:
+        clear_due(kind=DUE_KIND, target=connection.pk)
+
+
+def _locked(scope: Scope, **which: object) -> Connection | None:
+    rows = Connection.objects.filter(tenant=scope.tenant_id, **which)
+    return rows.select_for_update(no_key=True).first()

@@ -1,0 +1,17 @@
+from uuid import UUID
+
+from celery import shared_task
+
+from store_copilot.connecting.schedule import wake_due_syncs
+from store_copilot.connecting.syncing import perform_sync
+from tenants.scope import Scope
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sync(tenant_id: str, connection_id: str) -> None:
+    perform_sync(Scope(UUID(tenant_id)), UUID(connection_id))
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sweep_syncs() -> None:
+    wake_due_syncs()
