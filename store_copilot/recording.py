@@ -5,23 +5,29 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import connection
+from django.db.models import Model
 
 from store_copilot.models import Import, Product, SaleLine
+from store_copilot.names import folded
 from tenants.scope import Scope
 
-_BATCH = 10_000
+BATCH = 10_000
 # COPY is not allowed into a table under row-level security.
 _INSERT = f"""
-    INSERT INTO {SaleLine._meta.db_table}
-        (tenant_id, batch_id, fingerprint, product_id, "order", day, sold_at, quantity, amount)
+    INSERT INTO {SaleLine._meta.db_table} (
+        tenant_id, batch_id, fingerprint, product_id, "order", day, sold_at,
+        quantity, amount, discount, tax, cost, location
+    )
     SELECT %s, %s, * FROM unnest(
         %s::uuid[], %s::bigint[], %s::text[], %s::date[], %s::timestamptz[],
-        %s::numeric[], %s::numeric[]
+        %s::numeric[], %s::numeric[], %s::numeric[], %s::numeric[], %s::numeric[], %s::text[]
     )
 """
+_location_key = lru_cache(1024)(folded)
 
 
 class Sale(NamedTuple):
@@ -30,7 +36,17 @@ class Sale(NamedTuple):
     day: date
     sold_at: datetime | None
     quantity: Decimal
-    amount: Decimal
+    amount: Decimal | None
+    discount: Decimal | None = None
+    tax: Decimal | None = None
+    cost: Decimal | None = None
+    location: str = ""
+    first_key: str = ""  # The SKU key that the product was first sold under, if it has changed.
+
+
+class Sifted(NamedTuple):
+    fresh: dict[str, Sale]  # By fingerprint.
+    repeated: list[int]  # The ids of the lines on record that the others are.
 
 
 def hold_sales(scope: Scope) -> None:
@@ -41,43 +57,78 @@ def hold_sales(scope: Scope) -> None:
 
 
 def unrecorded(scope: Scope, sales: Sequence[Sale]) -> dict[str, Sale]:
-    """The sales that the shop does not have yet, by fingerprint. Call it inside a scope.
+    """The sales that the shop does not have yet, by fingerprint. Call it inside a scope."""
+    return sift(scope, sales).fresh
+
+
+def sift(scope: Scope, sales: Sequence[Sale]) -> Sifted:
+    """Tell new sales from those on record. Call it inside a scope, with whole days.
 
     Identical lines are numbered, so three in a file against two on record leave one.
     """
+    known, locations = {}, set()
+    rows = SaleLine.objects.filter(tenant=scope.tenant_id, day__in={sale.day for sale in sales})
+    for pk, fingerprint, location in rows.values_list("pk", "fingerprint", "location"):
+        known[fingerprint.hex] = pk
+        locations.add(_location_key(location))
     seen: Counter[str] = Counter()
-    fresh = {}
+    fresh, repeated = {}, []
     for sale in sales:
-        identity = _identity(sale)
+        identity = _identity(sale, _location_key(sale.location))
         seen[identity] += 1
-        numbered = f"{identity}\n{seen[identity]}".encode()
-        fresh[hashlib.blake2b(numbered, digest_size=16).hexdigest()] = sale
-    known = SaleLine.objects.filter(tenant=scope.tenant_id, day__in={sale.day for sale in sales})
-    for fingerprint in known.values_list("fingerprint", flat=True).iterator(_BATCH):
-        fresh.pop(fingerprint.hex, None)
-    return fresh
+        if (key := _fingerprint(identity, seen[identity])) in known:
+            repeated.append(known[key])
+        else:
+            fresh[key] = sale
+    # One export of a sale may name its location where another has no such column.
+    named, unnamed = sorted(locations - {""}), sorted(locations & {""})
+    for key, sale in list(fresh.items()):
+        for location in unnamed if sale.location else named:
+            identity = _identity(sale, location)
+            if line_id := known.get(_fingerprint(identity, seen[identity] + 1)):
+                seen[identity] += 1
+                repeated.append(line_id)
+                del fresh[key]
+                break
+    return Sifted(fresh, repeated)
 
 
 def record_sales(batch: Import, sales: Mapping[str, Sale], products: Mapping[str, int]) -> None:
     """Call it inside a scope. `products` gives the id for each SKU key."""
+    insert_sales(batch, sales, products)
+    refresh_statistics(SaleLine, Product)
+
+
+def insert_sales(batch: Import, sales: Mapping[str, Sale], products: Mapping[str, int]) -> None:
+    """A part of `record_sales`. After the last part, refresh the statistics."""
     rows = list(sales.items())
     with connection.cursor() as cursor:
-        for at in range(0, len(rows), _BATCH):
+        for at in range(0, len(rows), BATCH):
             part = [
-                (key, products[sale.sku_key], *sale[1:]) for key, sale in rows[at : at + _BATCH]
+                (key, products[sale.sku_key], *sale[1:-1]) for key, sale in rows[at : at + BATCH]
             ]
             columns = [list(column) for column in zip(*part, strict=True)]
             cursor.execute(_INSERT, [batch.tenant_id, batch.pk, *columns])
-        # Until the planner knows of these rows it takes a new shop for an empty one, and may join
-        # each of its sales to each of its products.
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {SaleLine._meta.db_table}, {Product._meta.db_table}")
 
 
-def _identity(sale: Sale) -> str:
+def refresh_statistics(*models: type[Model]) -> None:
+    # Until the planner knows of new rows it takes a new shop for an empty one, and may join each
+    # of its sales to each of its products.
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(x._meta.db_table for x in models)}")
+
+
+def _identity(sale: Sale, location: str) -> str:
     # An order number places a line within its day. Without one the time does, to the minute,
     # because a spreadsheet drops the seconds when it saves.
     place = sale.order.casefold()
     if sale.sold_at and not place:
         place = f"{sale.sold_at.astimezone(UTC):%H:%M}"
-    figures = f"{sale.quantity.normalize() + 0:f}\n{sale.amount.normalize() + 0:f}"
-    return f"{sale.day}\n{place}\n{sale.sku_key}\n{figures}"
+    amount = "unknown" if sale.amount is None else f"{sale.amount.normalize() + 0:f}"
+    figures = f"{sale.quantity.normalize() + 0:f}\n{amount}"
+    identity = f"{sale.day}\n{place}\n{sale.first_key or sale.sku_key}\n{figures}"
+    return f"{identity}\n@{location}" if location else identity
+
+
+def _fingerprint(identity: str, number: int) -> str:
+    return hashlib.blake2b(f"{identity}\n{number}".encode(), digest_size=16).hexdigest()

@@ -1,4 +1,6 @@
 from store_copilot.models.connections import Connection
+from store_copilot.models.import_jobs import ImportFile, ImportJob, ImportMapping
+from store_copilot.models.import_traces import FormerLabel, Overlap, ProductChange
 from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
@@ -17,8 +19,14 @@ __all__ = [
     "ORDER_LENGTH",
     "SKU_LENGTH",
     "Connection",
+    "FormerLabel",
     "Import",
+    "ImportFile",
+    "ImportJob",
+    "ImportMapping",
+    "Overlap",
     "Product",
+    "ProductChange",
     "ProductDay",
     "SaleLine",
     "ShopHour",

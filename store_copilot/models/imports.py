@@ -7,7 +7,10 @@ from tenants.privacy import Privacy
 
 
 class Import(TenantModel):
-    """One batch of sales. The totals are those of the whole file, duplicates included."""
+    """One batch of sales or products. Undoing it deletes it.
+
+    The totals are those of the whole file, duplicates included. A catalogue's period is its own day.
+    """
 
     class Kind(models.TextChoices):
         SALES = "sales"
@@ -21,9 +24,10 @@ class Import(TenantModel):
     imported = models.PositiveIntegerField()
     duplicates = models.PositiveIntegerField(default=0)
     skipped = models.PositiveIntegerField(default=0)
-    net_total = models.DecimalField(max_digits=26, decimal_places=6)
+    net_total = models.DecimalField(max_digits=26, decimal_places=6, null=True)
     start = models.DateField()
     end = models.DateField()
+    digest = models.CharField(max_length=64, blank=True)  # Of a catalogue's stock figures.
     created_at = models.DateTimeField(default=timezone.now)
 
     privacy = Privacy()

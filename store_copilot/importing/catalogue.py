@@ -1,0 +1,191 @@
+"""Creates and updates products from a catalogue, and takes its stock figures as a count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from hashlib import sha256
+from typing import Any
+
+from django.db import IntegrityError
+from django.utils import timezone
+
+from store_copilot.importing.items import match_items
+from store_copilot.importing.reading import Item, Skipped
+from store_copilot.importing.relabelling import DETAILS, Label, keep_labels, save_products
+from store_copilot.importing.results import ImportResult, counted, nothing_read
+from store_copilot.matching import categories_of
+from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
+from store_copilot.names import folded
+from store_copilot.recording import hold_sales, refresh_statistics
+from store_copilot.stocking import announce_low, is_low, restate_stock, set_count
+from tenants.audit import audit
+from tenants.errors import Conflict
+from tenants.scope import Scope, scoped
+from tenants.text import storable
+
+
+@dataclass
+class _Plan:
+    """What a catalogue does to products, which are changed in memory only."""
+
+    batch: Import
+    person_id: Any
+    categories: dict[str, str]
+    recounts: bool
+    new: list[Product] = field(default_factory=list)
+    updated: list[Product] = field(default_factory=list)
+    fallen: list[Product] = field(default_factory=list)
+    changes: list[ProductChange] = field(default_factory=list)
+    counts: list[StockMovement] = field(default_factory=list)
+    lost_labels: dict[int, Label] = field(default_factory=dict)
+
+    def take(self, product: Product, item: Item) -> None:
+        label, is_new = (product.sku, product.name), product.pk is None
+        after = self._stated(product, item)
+        before = {name: getattr(product, name) for name in after}
+        is_changed = before != after
+        for name, value in after.items():
+            setattr(product, name, value)
+        is_counted = not product.is_charge and (self.recounts or product.stock is None)
+        if item.stock is not None and is_counted:
+            before["count"] = _shelf(product, self.batch.created_at)
+            self._count(product, max(round(item.stock, 3), Decimal(0)))
+            is_changed = True
+        if is_new or is_changed:
+            (self.new if is_new else self.updated).append(product)
+        if not is_new and label != (product.sku, product.name):
+            self.lost_labels[product.pk] = label
+        keys = {"tenant_id": product.tenant_id, "batch": self.batch, "product": product}
+        self.changes.append(ProductChange(**keys, created=is_new, before=before, after=after))
+
+    def _stated(self, product: Product, item: Item) -> dict[str, Any]:
+        """A blank says nothing, so it never wipes what is known."""
+        item = item._replace(
+            sku=product.sku if folded(item.sku) == product.sku_key else item.sku,
+            category=self.categories.setdefault(folded(item.category), item.category),
+            price=item.price and round(item.price, 4),
+            cost=item.cost and round(item.cost, 4),
+        )
+        return {name: value for name in DETAILS if (value := getattr(item, name)) not in (None, "")}
+
+    def _count(self, product: Product, count: Decimal) -> None:
+        before, was_low = product.stock, is_low(product)
+        set_count(product, count, self.batch.created_at)
+        if is_low(product) and not was_low:
+            self.fallen.append(product)
+        movement = StockMovement(
+            tenant_id=product.tenant_id,
+            product=product,
+            person_id=self.person_id,
+            batch=self.batch,
+            reason=StockMovement.Reason.COUNT,
+            before=before,
+            after=count,
+            created_at=self.batch.created_at,
+        )
+        self.counts.append(movement)
+
+
+def import_items(
+    scope: Scope,
+    items: Sequence[Item],
+    *,
+    name: str,
+    skipped: Sequence[Skipped] = (),
+    dry_run: bool = False,
+) -> ImportResult:
+    """All of them or none. Stock figures that were all imported before are not counted again."""
+    if not items:
+        raise nothing_read("product", skipped)
+    with scoped(scope):
+        rows = Product.objects.filter(tenant=scope.tenant_id).order_by("pk")
+        if not dry_run:
+            hold_sales(scope)
+            rows = rows.select_for_update(no_key=True)
+        matches = match_items(scope, items, list(rows))
+        batch = Import(
+            tenant_id=scope.tenant_id,
+            kind=Import.Kind.CATALOGUE,
+            name=storable(name)[:255],
+            rows=len(items) + len(skipped),
+            skipped=len(skipped),
+            start=scope.tenant.today(),
+            end=scope.tenant.today(),
+            digest=_digest(items),
+            created_at=timezone.now(),
+        )
+        is_repeat = Import.objects.filter(tenant=scope.tenant_id, digest=batch.digest).exists()
+        categories = {folded(each): each for each in categories_of(scope)}
+        plan = _Plan(batch, scope.person_id, categories, recounts=not is_repeat)
+        for product, item in matches:
+            plan.take(product, item)
+        batch.imported = len(plan.new) + len(plan.updated)
+        batch.duplicates = len(items) - batch.imported
+        if not dry_run and (batch.imported or not is_repeat):
+            _save(scope, plan)
+    return ImportResult(
+        kind=Import.Kind.CATALOGUE.value,
+        rows=batch.rows,
+        imported=batch.imported,
+        duplicates=batch.duplicates,
+        skipped=batch.skipped,
+        new_products=sum(not product.is_charge for product in plan.new),
+        new_charges=tuple(sorted(product.name for product in plan.new if product.is_charge)),
+        stock_counts=len(plan.counts),
+        notes=_notes(items, len(matches), is_repeat=is_repeat),
+        skipped_rows=tuple(skipped),
+        batch_id=batch.pk,
+    )
+
+
+def _save(scope: Scope, plan: _Plan) -> None:
+    plan.batch.save()
+    try:
+        save_products(plan.updated)
+        Product.objects.bulk_create(plan.new, batch_size=2000)
+    except IntegrityError as error:
+        raise Conflict("One of these SKUs was registered just now. Import it again.") from error
+    refresh_statistics(Product)
+    keep_labels(scope, plan.lost_labels, SaleLine.objects.filter(tenant=scope.tenant_id))
+    ProductChange.objects.bulk_create(plan.changes, batch_size=2000)
+    StockMovement.objects.bulk_create(plan.counts, batch_size=2000)
+    # A till whose clock runs ahead has sales on record that come after this count.
+    emptied = restate_stock(scope, [count.product_id for count in plan.counts])
+    announce_low(scope, [*plan.fallen, *emptied])
+    counts = {"created": len(plan.new), "updated": len(plan.updated), "counted": len(plan.counts)}
+    audit(scope, "catalogue.imported", plan.batch.pk, **counts)
+
+
+def _shelf(product: Product, now: datetime) -> dict[str, Any]:
+    """The stock as it stood, for an undo. JSON's own form of a time would drop its microseconds."""
+    return {
+        "stock": product.stock,
+        "counted_at": product.counted_at and product.counted_at.isoformat(),
+        "sold_since_count": product.sold_since_count,
+        "oversold": product.oversold,
+        "as_of": now.isoformat(),
+    }
+
+
+def _digest(items: Sequence[Item]) -> str:
+    """The same for two files with the same products and stock, whatever else was edited."""
+    figures = sorted(
+        f"{folded(x.sku or x.name)}\t{'' if x.stock is None else x.stock.normalize()}"
+        for x in items
+    )
+    return sha256("\n".join(figures).encode()).hexdigest()
+
+
+def _notes(items: Sequence[Item], products: int, *, is_repeat: bool) -> tuple[str, ...]:
+    figures = [item.stock for item in items if item.stock is not None]
+    notes = []
+    if is_repeat and figures:
+        notes.append("These stock figures were imported before, so stock stays as it is now.")
+    elif negative := sum(figure < 0 for figure in figures):
+        notes.append(f"Stock below zero is counted as 0, in {counted(negative, 'row')}.")
+    if repeats := len(items) - products:
+        notes.append(
+            f"A product is listed again in {counted(repeats, 'row')}. The later figures are used."
+        )
+    return tuple(notes)

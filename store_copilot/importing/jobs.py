@@ -1,0 +1,173 @@
+"""What an owner does with a file: upload it, answer for it, confirm it or discard it."""
+
+import logging
+import zlib
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from memory.uploads import MEGABYTE, Upload
+from store_copilot.importing.files import import_reading, read_for
+from store_copilot.importing.results import ImportResult
+from store_copilot.models import ImportFile, ImportJob
+from tenants.audit import audit, lock_tenant
+from tenants.due import clear_due, set_due
+from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+Status = ImportJob.Status
+
+DUE_KIND = "import"
+UPLOAD_LIMIT = 60 * MEGABYTE
+KEPT_FOR = timedelta(hours=24)
+MOST_OPEN = 10
+MOST_SKIPPED_KEPT = 1000
+
+
+def jobs_of(scope: Scope) -> QuerySet[ImportJob]:
+    return ImportJob.objects.filter(tenant=scope.tenant_id)
+
+
+def find_job(scope: Scope, job_id: UUID, *, lock: bool = False) -> ImportJob:
+    """With `lock`, call it inside a scope. The tenant's lock comes first, as it does in a worker."""
+    rows = jobs_of(scope).filter(pk=job_id)
+    with scoped(scope):
+        if lock:
+            lock_tenant(scope)
+        job = (rows.select_for_update(no_key=True) if lock else rows).first()
+    if job is None:
+        raise NotFound("There is no such import. One that is never finished goes after a day.")
+    return job
+
+
+def require_importer(scope: Scope) -> None:
+    if scope.role is not None and not scope.is_admin:
+        raise Forbidden("Only an admin can import or undo.")
+
+
+def import_file(
+    scope: Scope, *, content: bytes, name: str = "", dry_run: bool = False, **choices: Any
+) -> tuple[ImportResult, ImportJob | None]:
+    """In this process, without keeping the file. A dry run leaves no line in the history."""
+    require_importer(scope)
+    name = Upload(name, content).name
+    reading = read_for(scope, content, name=name, choices=choices)
+    with scoped(scope):
+        result = import_reading(scope, reading, name=name, choices=choices, dry_run=dry_run)
+        if dry_run:
+            return result, None
+        return result, ImportJob.objects.create(
+            tenant_id=scope.tenant_id,
+            person_id=scope.person_id,
+            name=name,
+            status=Status.COMPLETED,
+            progress=1,
+            result=result.as_json(MOST_SKIPPED_KEPT),
+            batch_id=result.batch_id,
+        )
+
+
+def upload_file(
+    scope: Scope,
+    *,
+    upload: Upload,
+    choices: Mapping[str, Any] | None = None,
+    dry_run: bool = False,
+    attended: bool = False,
+) -> ImportJob:
+    """Hand a file to a worker. An attended one waits after its preview, for `confirm_import`."""
+    require_importer(scope)
+    upload.check_size(UPLOAD_LIMIT)
+    content = zlib.compress(upload.data, 1)
+    with scoped(scope):
+        lock_tenant(scope)
+        if ImportFile.objects.filter(tenant=scope.tenant_id).count() >= MOST_OPEN:
+            raise Conflict(f"{MOST_OPEN} files are waiting already. Import or discard one first.")
+        job = ImportJob(
+            tenant_id=scope.tenant_id,
+            name=upload.name,
+            attended=attended,
+            choices=dict(choices or {}),
+        )
+        _queue(scope, job, Status.READING if dry_run or attended else Status.IMPORTING)
+        ImportFile.objects.create(tenant_id=scope.tenant_id, job=job, content=content)
+        audit(scope, "import.uploaded", job.pk, bytes=len(upload.data))
+    return job
+
+
+def revise_import(scope: Scope, *, job_id: UUID, choices: Mapping[str, Any]) -> ImportJob:
+    """Read the file again with these choices on top of the earlier ones. None withdraws one."""
+    require_importer(scope)
+    with scoped(scope):
+        job = find_job(scope, job_id, lock=True)
+        if not job.is_waiting:
+            raise Conflict("This import is not waiting for an answer.")
+        merged = {**job.choices, **choices}
+        job.choices = {name: value for name, value in merged.items() if value is not None}
+        _queue(scope, job, Status.READING)
+    return job
+
+
+def confirm_import(scope: Scope, *, job_id: UUID, seen: Mapping[str, Any]) -> ImportJob:
+    """`seen` are the choices of the preview that the owner looked at."""
+    require_importer(scope)
+    with scoped(scope):
+        job = find_job(scope, job_id, lock=True)
+        if job.status != Status.READY:
+            raise Conflict("This import is not waiting to be confirmed.")
+        if seen != job.choices:
+            raise Conflict("The preview changed in another tab. Check it, and confirm again.")
+        _queue(scope, job, Status.IMPORTING)
+    return job
+
+
+def discard_import(scope: Scope, *, job_id: UUID) -> None:
+    """Forget a file that has not been imported."""
+    require_importer(scope)
+    with scoped(scope):
+        job = find_job(scope, job_id, lock=True)
+        if job.status in (Status.IMPORTING, Status.COMPLETED, Status.UNDONE):
+            raise Conflict("It is too late to discard this file. An import can be undone.")
+        delete_job(job)
+        audit(scope, "import.discarded", job_id)
+
+
+def delete_job(job: ImportJob) -> None:
+    clear_due(kind=DUE_KIND, target=job.pk)
+    job.delete()
+
+
+def extend_lease(scope: Scope, job_id: UUID) -> None:
+    until = timezone.now() + timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
+    set_due(scope, kind=DUE_KIND, target=job_id, at=until)
+
+
+def wake_worker(scope: Scope, job_id: UUID) -> None:
+    """On commit. If no worker claims the job within a lease, the sweeper asks again."""
+
+    def send() -> None:
+        try:
+            ids = [str(scope.tenant_id), str(job_id)]
+            current_app.send_task("store_copilot.tasks.run_import", ids, retry=False)
+        except OperationalError as error:
+            logger.warning("The import %s waits for the broker: %s", job_id, error)
+
+    extend_lease(scope, job_id)
+    transaction.on_commit(send)
+
+
+def _queue(scope: Scope, job: ImportJob, status: str) -> None:
+    job.person_id, job.key_id = scope.person_id, scope.key_id
+    job.status, job.progress, job.losses = status, 0, 0
+    job.problem, job.question, job.result = "", None, None
+    job.save()
+    wake_worker(scope, job.pk)

@@ -1,0 +1,51 @@
+"""What an import leaves behind so that it can be repeated and undone."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+
+from store_copilot.models.imports import Import
+from store_copilot.models.products import NAME_LENGTH, SKU_LENGTH, Product
+from tenants.isolation import isolated
+from tenants.models import TenantModel
+from tenants.privacy import Privacy
+
+
+class Overlap(TenantModel):
+    """Sale lines that a batch held too, and that pass to it if their own batch is undone."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="+")
+    line_ids = ArrayField(models.BigIntegerField())
+
+    privacy = Privacy(exported=False)
+
+    class Meta:
+        constraints = isolated("batch")
+
+
+class ProductChange(TenantModel):
+    """What a batch said of a product, whether or not that was news, and what stood before."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="+")
+    product = models.ForeignKey(Product, models.CASCADE, related_name="+")
+    created = models.BooleanField(default=False)
+    before = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    after = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+
+    privacy = Privacy()
+
+    class Meta:
+        constraints = isolated("batch", "product")
+
+
+class FormerLabel(TenantModel):
+    """A SKU and name under which a product was sold, and which older files still use."""
+
+    product = models.ForeignKey(Product, models.CASCADE, related_name="+")
+    sku = models.CharField(max_length=SKU_LENGTH)
+    name = models.CharField(max_length=NAME_LENGTH)
+
+    privacy = Privacy()
+
+    class Meta:
+        constraints = isolated("product")
