@@ -14,7 +14,7 @@ _PHRASES = re.compile(
     r"(?:(?:standard|express|next|same|day|local|home|international|free|extra|bank|card|service"
     r"|bag|minimum|order|late|cash|postage|shipping|delivery|carriage|and|&) )*"
     r"(?:carriage|delivery|handling|packing|packaging|charge|costs?|tips?|rounding|vat|tax)"
-    r"|manual(?: entry)?|custom amount|(?:adjust )?bad debt"
+    r"|manual(?: entry)?|custom amount|(?:adjust )?bad debt|(?:order )?refunds?"
 )
 
 

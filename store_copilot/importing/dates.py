@@ -1,52 +1,68 @@
 """Dates as tills and spreadsheets write them. One file has one order of day and month."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime, tzinfo
-from typing import Literal
+from datetime import UTC, date, datetime, time, tzinfo
+from functools import lru_cache
 
 from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
-from tenants.errors import Invalid
+from store_copilot.importing.cells import Unreadable
+from store_copilot.importing.choices import Inconsistent, Order, Undecided
 
-Order = Literal["dmy", "mdy", "ymd"]
+__all__ = ["ORDERS", "Dates", "Order", "order_of"]
+
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
+ORDERS: dict[Order, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _NUMERIC = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d.*")
+_DAY_AND_CLOCK = re.compile(r"([^:]+?),? (\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)  # noqa: DTZ001
 
 
 class Dates:
-    def __init__(self, cells: Iterable[tuple[int, str]], order: Order | None, zone: tzinfo) -> None:
-        """With no `order`, the file's own cells, each with its line, must settle it."""
-        self._order = order or _order_of(cells)
-        self._zone = zone
-        self._read: dict[str, Moment] = {}
+    def __init__(self, cells: Mapping[str, int], order: Order, zone: tzinfo) -> None:
+        self._order, self._zone = order, zone
+        # Some programs write every plain day with a time of 00:00.
+        self._is_timed = any(":" in cell and not _MIDNIGHT.search(cell) for cell in cells)
+        self._days: dict[date, date] = {}  # One copy of each is enough.
+        self._day = lru_cache(maxsize=2**12)(self._moment)
+        self.read = lru_cache(maxsize=2**12)(self._read)
 
-    def read(self, text: str) -> Moment:
-        """A time with no zone is the shop's own. Raises `ValueError` for what is no date."""
-        if text not in self._read:
-            self._read[text] = self._parse(text)
-        return self._read[text]
-
-    def _parse(self, text: str) -> Moment:
+    def _read(self, text: str, zone: tzinfo | None = None) -> Moment:
+        """A time with no offset is in `zone`, or else the shop's. Raises `ValueError`."""
         if not text:
             raise ValueError("The date is empty.")
         try:
-            moment, has_time = self._moment(text)
-        except (ValueError, OverflowError):
-            reason = (
-                f"The date {text[:50]!r} cannot be read. Write it as 2025-12-31 or 31 Dec 2025."
-            )
-            raise ValueError(reason) from None
+            # dateutil is slow, and a file has far fewer days and clock times than moments.
+            if parts := _DAY_AND_CLOCK.fullmatch(text):
+                moment, has_time = datetime.combine(self._day(parts[1])[0], _clock(parts[2])), True
+            else:
+                moment, has_time = self._moment(text)
+        except (ValueError, ArithmeticError):
+            fault = "cannot be read. Write it as 2025-12-31 or 31 Dec 2025."
+            raise Unreadable("date", text, fault) from None
         if not FIRST_DAY <= moment.date() <= LAST_DAY:
-            raise ValueError(f"The date {text[:50]!r} is out of range.")
-        moment = (
-            moment.astimezone(self._zone) if moment.tzinfo else moment.replace(tzinfo=self._zone)
-        )
-        return moment.date(), moment.astimezone(UTC) if has_time else None
+            raise Unreadable("date", text, "is out of range.")
+        if not has_time:
+            return self._days.setdefault(moment.date(), moment.date()), None
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)
+        day = moment.astimezone(self._zone).date()
+        return self._days.setdefault(day, day), moment.astimezone(UTC)
+
+    def text_of(self, day: str, clock: str) -> str:
+        """A row's date and time cells as one text."""
+        if clock or not self._is_timed:
+            day = _MIDNIGHT.sub("", day) if ":" in day else day
+        if not day or not clock or ":" in day:
+            return day
+        # A spreadsheet may put a day of its own before a time, and people write 9.15 or 9h15.
+        found = _CLOCK.search(re.sub(r"^(\d\d?)[.h](\d\d)(?=$| ?[aApP])", r"\1:\2", clock))
+        return f"{day} {found[0] if found else clock}"
 
     def _moment(self, text: str) -> tuple[datetime, bool]:
         if found := _NUMERIC.search(text):
@@ -57,13 +73,16 @@ class Dates:
         # Such as a spreadsheet's serial number, of which dateutil would make some date.
         if len(text) > 60 or re.match(r"(\d{1,7}|\d{9,13})([.,]\d+)?($| \d\d?:)", text):
             raise ValueError
+        text = re.sub(r"(?<=\d\d-\d\d-\d\d \d\d)\.(?=\d\d$)", ":", text)
         with suppress(ValueError):
-            return datetime.fromisoformat(text), len(text) > len("2025-12-31")
+            iso = re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text)
+            return datetime.fromisoformat(iso), len(text) > len("2025-12-31")
         # dateutil takes "GMT+1" for an hour behind, and fills in whatever the text lacks.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
         one, other = (parser.parse(text, default=each, tzinfos=self._named) for each in _DEFAULTS)
         if one.date() != other.date():
             raise ValueError
+        one.utcoffset()  # Raises for an offset of a day or more.
         return one, one == other
 
     def _named(self, name: str | None, offset: int | None) -> tzinfo | None:
@@ -73,7 +92,14 @@ class Dates:
         own = {datetime(year, month, 1, tzinfo=self._zone).tzname() for month in (1, 7)}
         if name and name not in own:
             raise ValueError
-        return None
+        return self._zone if name else None
+
+
+@lru_cache(maxsize=2**17)
+def _clock(text: str) -> time:
+    with suppress(ValueError):
+        return time.fromisoformat(text)
+    return parser.parse(text).time()
 
 
 def _reading(found: re.Match[str], order: Order) -> date | None:
@@ -85,21 +111,33 @@ def _reading(found: re.Match[str], order: Order) -> date | None:
         return None
 
 
-def _order_of(cells: Iterable[tuple[int, str]]) -> Order:
-    orders: list[Order] = ["dmy", "mdy", "ymd"]
+def order_of(cells: Mapping[str, int]) -> Order:
+    """The order that these cells, each with its line, leave possible. Raises `Undecided`."""
+    orders = every = list(ORDERS)
     readings: dict[str, tuple[int, dict[Order, date]]] = {}
-    for line, text in cells:
+    for text, line in cells.items():
         if (found := _NUMERIC.search(text)) and found[0] not in readings:
             # A short year comes first only with hyphens, as in ISO dates.
-            tried = orders if found[2] == "-" else orders[:2]
+            tried = every if found[2] == "-" else every[:2]
             valid = {order: day for order in tried if (day := _reading(found, order))}
             readings[found[0]] = line, valid
-    advice = "Give the order with --date-order dmy (day first), mdy (month first) or ymd."
     for text, (line, valid) in readings.items():
         if valid and not (orders := [order for order in orders if order in valid]):
-            raise Invalid(f"{text} on line {line} is in another order than earlier dates. {advice}")
+            raise Inconsistent(
+                f"{text} on line {line} is in another order than earlier dates. Choose the order.",
+                "date_order",
+                [(order, label.capitalize()) for order, label in ORDERS.items()],
+            )
     for text, (line, valid) in readings.items():
         if len(days := sorted({valid[order] for order in orders if valid})) > 1:
-            options = " or ".join(f"{day.day} {day:%B %Y}" for day in days)
-            raise Invalid(f"The date {text} on line {line} can be {options}. {advice}")
+            options = " or ".join(map(_spelled, days))
+            raise Undecided(
+                f"The date {text} on line {line} can be {options}. Choose the order.",
+                "date_order",
+                [(x, f"{ORDERS[x].capitalize()}: {_spelled(valid[x])}") for x in orders],
+            )
     return orders[0]
+
+
+def _spelled(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

@@ -1,17 +1,19 @@
 """Numbers as tills and spreadsheets write them. One file has one decimal mark."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
-from typing import Literal
+from functools import lru_cache
 
 from babel import UnknownLocaleError
-from babel.numbers import get_currency_symbol
+from babel.numbers import get_currency_symbol, is_currency
 
+from store_copilot.importing.cells import Typed, Unreadable
+from store_copilot.importing.choices import Inconsistent, Mark, Undecided
 from tenants.errors import Invalid
 
-Mark = Literal["point", "comma"]
+__all__ = ["Mark", "Numbers", "mark_of"]
 
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d+)?"
@@ -19,43 +21,46 @@ _FORMS: dict[Mark, re.Pattern[str]] = {
     "point": re.compile(_GROUPED.format(r"[,'’\s]", r"\.")),
     "comma": re.compile(_GROUPED.format(r"[.'’\s]", ",")),
 }
+_ANSWERS = {"point": "A point, as in 1,234.50", "comma": "A comma, as in 1.234,50"}
+_FOREIGN = re.compile("[A-Z]{0,3}[$£€¥₹]")
+# Not grams or ounces, which are seldom the unit that the price is for.
+_MEASURES = {"kg", "lb", "lbs", "pc", "pcs", "x"}
+_UNITS = {"quantity": _MEASURES, "stock": _MEASURES, "lead time": {"d", "day", "days"}}
 _LARGEST = 10**9
 
 
 class Numbers:
-    def __init__(self, cells: Iterable[tuple[int, str]], mark: Mark | None, currency: str) -> None:
-        """With no `mark`, the file's own cells, each with its line, must settle it."""
-        self._mark = mark or _mark_of(cells)
+    def __init__(self, mark: Mark, currency: str) -> None:
+        self._mark = mark
         self._currency = currency
         self._symbols = _symbols(currency)
-        self._read: dict[str, Decimal] = {}
-
-    def read(self, text: str, name: str) -> Decimal:
-        """Raises `ValueError` for a cell that is no number, and `Invalid` for foreign money."""
-        if text not in self._read:
-            self._read[text] = self._parse(text, name)
-        return self._read[text]
+        self.read = lru_cache(maxsize=2**14, typed=True)(self._read)
 
     def check_currency(self, symbol: str) -> None:
-        if symbol.casefold() not in self._symbols:
-            raise Invalid(f"The money is in {symbol[:20]!r}, but the shop's is {self._currency}.")
+        """Raises `Invalid` for foreign money, and `ValueError` for what is no currency at all."""
+        if symbol.casefold() in self._symbols:
+            return
+        if not (_FOREIGN.fullmatch(symbol) or is_currency(symbol.upper())):
+            raise Unreadable("currency", symbol, "is not known.")
+        raise Invalid(f"The money is in {symbol!r}, but the shop's is {self._currency}.")
 
-    def _parse(self, text: str, name: str) -> Decimal:
+    def _read(self, text: str, name: str) -> Decimal:
+        """Raises `ValueError` for a cell that is no number, and `Invalid` for foreign money."""
         if not text:
             raise ValueError(f"The {name} is empty.")
         parts = _PARTS.fullmatch(text) if len(text) < 50 else None
-        number = parts and _value(parts[2], self._mark)
+        number = parts and _value(parts[2], "point" if isinstance(text, Typed) else self._mark)
         if parts is None or number is None:
-            raise ValueError(f"The {name} {text[:50]!r} is not a number.")
+            raise Unreadable(name, text, "is not a number.")
         number = number.scaleb(int(parts[3][1:])) if parts[3] else number
         around = parts[1] + parts[4]
         symbol = re.sub(r"[-−–+()\s']", "", around)
-        if re.search("[$£€¥₹]", symbol):
+        if _FOREIGN.fullmatch(symbol):
             self.check_currency(symbol)
-        elif symbol.casefold() not in self._symbols:
-            raise ValueError(f"The {name} {text!r} is not a number.")
+        elif symbol.casefold() not in self._symbols | _UNITS.get(name, set()):
+            raise Unreadable(name, text, "is not a number.")
         if number > _LARGEST:
-            raise ValueError(f"The {name} {text!r} is over the limit of {_LARGEST:,}.")
+            raise Unreadable(name, text, f"is over the limit of {_LARGEST:,}.")
         return -number if re.search(r"[-−–]|\(.*\)", around) else number
 
 
@@ -66,24 +71,24 @@ def _value(digits: str, mark: Mark) -> Decimal | None:
     return Decimal(re.sub(r"\D", "", whole) + f".{fraction}")
 
 
-def _mark_of(cells: Iterable[tuple[int, str]]) -> Mark:
+def mark_of(cells: Mapping[str, int]) -> Mark:
+    """The mark that these cells, each with its line, leave possible. Raises `Undecided`."""
     proof: dict[Mark, str] = {}
-    doubt, seen = None, set()
-    for line, text in cells:
-        if text in seen or len(text) >= 50:
-            continue
-        seen.add(text)
-        if parts := _PARTS.fullmatch(text):
+    doubt = None
+    for text, line in cells.items():
+        if len(text) < 50 and (parts := _PARTS.fullmatch(text)):
             point, comma = _value(parts[2], "point"), _value(parts[2], "comma")
+            where = f"{parts[2]!r} on line {line}"
             if point != comma and None in (point, comma):
-                proof.setdefault("point" if comma is None else "comma", f"{text!r} on line {line}")
+                proof.setdefault("point" if comma is None else "comma", where)
             elif point != comma:
-                doubt = doubt or f"{text!r} on line {line} can be {point} or {comma}"
-    advice = "Give the decimal mark with --decimal point or --decimal comma."
+                doubt = doubt or f"{where} can be {point} or {comma}"
+    advice, answers = "Choose the decimal mark.", list(_ANSWERS.items())
     if len(proof) > 1:
-        raise Invalid(f"The file has both {proof['point']} and {proof['comma']}. {advice}")
+        message = f"The file has both {proof['point']} and {proof['comma']}. {advice}"
+        raise Inconsistent(message, "decimal", answers)
     if doubt and not proof:
-        raise Invalid(f"{doubt}. {advice}")
+        raise Undecided(f"{doubt}. {advice}", "decimal", answers)
     return next(iter(proof), "point")
 
 

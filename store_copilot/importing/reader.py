@@ -1,164 +1,109 @@
-"""A plain sales CSV as lines of sale. It knows no database."""
+"""A file's rows as lines of sale."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date, datetime, tzinfo
-from decimal import Decimal
-from functools import partial
-from typing import NamedTuple
-from unicodedata import normalize
+from datetime import datetime, tzinfo
+from functools import lru_cache
 
-from store_copilot.importing.columns import Cells, columns_of, known_headings
-from store_copilot.importing.dates import Dates, Order
-from store_copilot.importing.numbers import Mark, Numbers
-from store_copilot.importing.table import read_table
-from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH, ORDER_LENGTH, SKU_LENGTH
-from store_copilot.names import one_line
+from store_copilot.importing.cells import full_name, sku_of, text_of
+from store_copilot.importing.choices import Undecided
+from store_copilot.importing.contents import Line, Skipped
+from store_copilot.importing.dates import Dates
+from store_copilot.importing.formats import LOYVERSE_SALES, SQUARE_SALES
+from store_copilot.importing.line_figures import FIGURE_FIELDS, Figures, figures_of
+from store_copilot.importing.notation import SURVEYED
+from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.proposal import MONEY
+from store_copilot.importing.rows import Cells, Rows
+from store_copilot.importing.zones import zone_named
+from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
 
-_TOTALS = re.compile(r"(?:grand |sub ?)?(?:totals?|sum)\b", re.IGNORECASE)
-_ROUNDED_CODE = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_REFUNDS = {"refund", "return", "credit note"}
+__all__ = ["Line", "LineReader", "Skipped", "read_lines"]
+
 _VOID = {"cancelled", "canceled", "void", "voided"}
-_LARGEST_AMOUNT = 10**12
 
 
-class Line(NamedTuple):
-    sku: str
-    name: str
-    category: str
-    order: str
-    day: date
-    sold_at: datetime | None
-    quantity: Decimal
-    amount: Decimal
-    price: Decimal | None
+class LineReader:
+    def __init__(self, rows: Rows, dates: Dates, numbers: Numbers, zone: tzinfo) -> None:
+        self._rows, self._dates, self._numbers, self._zone = rows, dates, numbers, zone
+        self._fields = [name for name in FIGURE_FIELDS if name in rows.plan.columns]
+        # A file repeats most of its figures, and one copy of them is enough.
+        self._figures = lru_cache(maxsize=2**15, typed=True)(self._work_out)
 
-
-@dataclass(frozen=True, order=True)
-class Skipped:
-    line: int
-    reason: str
-
-
-def read_sales(
-    content: bytes,
-    *,
-    zone: tzinfo,
-    currency: str,
-    encoding: str = "utf-8",
-    date_order: Order | None = None,
-    decimal: Mark | None = None,
-) -> tuple[list[Line], list[Skipped]]:
-    """A row that cannot be read is skipped. A file that could be misread raises `Invalid`."""
-    skipped: list[Skipped] = []
-    rows = list(_cells(content, encoding, currency, skipped))
-    dates = Dates(((line, row.date) for line, row in rows), date_order, zone)
-    figures = (
-        (line, cell)
-        for line, row in rows
-        for cell in (row.quantity, row.price, row.total, row.gross, row.discount)
-        if cell
-    )
-    numbers = Numbers(figures, decimal, currency)
-    lines = []
-    for number, row in rows:
+    def read(self, line: int, row: Cells) -> Line | None:
+        """A row that cannot be read is skipped. One that puts the file in doubt raises."""
         try:
-            lines.append(_line(row, dates, numbers))
+            return self._line(line, row)
         except ValueError as error:
-            skipped.append(Skipped(number, str(error)))
+            self._rows.skip(line, error)
+            return None
+        except Undecided:
+            raise
         except Invalid as error:
-            raise Invalid(f"Line {number}: {error}") from None
-    return lines, sorted(skipped)
+            raise Invalid(f"Line {line}: {error}") from None
 
+    def _work_out(self, *cells: str) -> Figures:
+        return figures_of(dict(zip(self._fields, cells, strict=True)), self._numbers)
 
-def _cells(
-    content: bytes, encoding: str, currency: str, skipped: list[Skipped]
-) -> Iterator[tuple[int, Cells]]:
-    score = partial(known_headings, currency=currency)
-    header, rows = read_table(content, encoding=encoding, header_score=score)
-    columns = columns_of(header, currency)
-    positions = [columns.get(field) for field in Cells._fields]
-    figures = [at for field, at in columns.items() if field not in ("sku", "name", "category")]
-    shared: dict[str, str] = {}  # A file repeats most of its cells, and one copy is enough.
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            reason = f"It has {len(cells)} cells, and the header has {len(header)}."
-            skipped.append(Skipped(line, reason))
-            continue
-        cells += [""] * (len(header) - len(cells))
-        for at in figures:  # Such as full-width digits.
-            cells[at] = normalize("NFKC", cells[at])
-        when = cells[columns["date"]]
-        is_total = _TOTALS.match(when or next(filter(None, cells)))
-        if not is_total and cells[: len(header)] != header:
-            picked = (
-                at if at is None else shared.setdefault(cells[at], cells[at]) for at in positions
-            )
-            yield line, Cells._make(picked)
-
-
-def _line(row: Cells, dates: Dates, numbers: Numbers) -> Line:
-    if (row.status or "").lower() in _VOID or (row.kind or "").lower() in _VOID:
-        raise ValueError("It is marked as cancelled.")
-    is_apart = row.date and row.time and ":" not in row.date
-    day, sold_at = dates.read(f"{row.date} {row.time}" if is_apart else row.date)
-    if not (row.sku or row.name):
-        raise ValueError("It names no product.")
-    if row.sku and _ROUNDED_CODE.fullmatch(row.sku):
-        raise ValueError(f"A spreadsheet has rounded the SKU to {row.sku}. Export it as text.")
-    numbers.check_currency(row.currency or "")
-    quantity, amount, price = _figures(row, numbers)
-    return Line(
-        _text(row.sku, "SKU", SKU_LENGTH),
-        _text(row.name, "name", NAME_LENGTH),
-        _text(row.category, "category", CATEGORY_LENGTH),
-        _text(row.order, "order number", ORDER_LENGTH),
-        day,
-        sold_at,
-        quantity,
-        amount,
-        price,
-    )
-
-
-def _figures(row: Cells, numbers: Numbers) -> tuple[Decimal, Decimal, Decimal | None]:
-    """Quantity, net amount and unit price. Any sign of a refund negates the first two."""
-    quantity = Decimal(1) if row.quantity is None else numbers.read(row.quantity, "quantity")
-    stated = row.total or row.gross
-    price = numbers.read(row.price or "", "price") if row.price or not stated else None
-    money = numbers.read(stated, "total") if stated else price or Decimal(0)
-    if not stated and quantity < 0 and money < 0:
-        raise ValueError("Quantity and price are both negative. For a refund, negate only one.")
-    amount = abs(money if stated else money * quantity)
-    if stated and row.order and price and quantity and amount >= 2 * abs(price * quantity):
-        raise Invalid(
-            f"The total {stated!r} is far more than quantity times price. If that column holds "
-            "whole orders' totals, remove it. If it is right, remove the price column."
+    def _line(self, line: int, row: Cells) -> Line:
+        cell = row.get
+        if cell("status", "").lower() in _VOID or cell("type", "").lower() in _VOID:
+            raise ValueError("It is marked as cancelled.")
+        zone = zone_named(row["zone"]) if cell("zone") else None
+        day, sold_at = self._dates.read(self._dates.text_of(row["date"], cell("time", "")), zone)
+        if zone and sold_at and _differ(sold_at.astimezone(zone), self._zone):
+            self._rows.note(f"Times are in {zone}. Days are counted in the shop's {self._zone}.")
+        sku, name, category = sku_of(cell("sku", "")), cell("name", ""), cell("category", "")
+        if self._rows.plan.format is SQUARE_SALES:
+            name = name or ("" if sku else "Custom Amount")
+            category = "" if category.lower() == "none" else category
+        if not (sku or name):
+            raise ValueError("It names no product.")
+        if variant := cell("variant"):
+            name = full_name(name, variant)
+        self._numbers.check_currency(cell("currency", ""))
+        figures = self._figures(*[row[field] for field in self._fields])
+        if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
+            _check_total(line, figures)
+        return Line(
+            sku,
+            text_of(name, "name", NAME_LENGTH),
+            text_of(category, "category", CATEGORY_LENGTH),
+            text_of(cell("order", ""), "order number", ORDER_LENGTH),
+            day,
+            sold_at,
+            *figures,
+            text_of(cell("location", ""), "location", LOCATION_LENGTH),
         )
-    if not row.total:
-        amount -= _discount(row, amount, numbers)
-    if amount > _LARGEST_AMOUNT:
-        raise ValueError(f"The line comes to more than the limit of {_LARGEST_AMOUNT:,}.")
-    if price is None and quantity and amount / abs(quantity) < 10**9:
-        price = amount / abs(quantity)
-    if quantity < 0 or money < 0 or (row.kind or "").lower() in _REFUNDS:
-        quantity, amount, price = -abs(quantity), -amount, None
-    return round(quantity, 3), round(amount, 6), price
 
 
-def _discount(row: Cells, amount: Decimal, numbers: Numbers) -> Decimal:
-    text = row.discount or row.percent_off or "0"
-    figure = abs(numbers.read(text.removesuffix("%"), "discount"))
-    discount = figure if row.discount and not text.endswith("%") else amount * figure / 100
-    if discount > amount:
-        raise ValueError(f"The discount {text!r} is more than the line comes to.")
-    return discount
+def read_lines(rows: Rows, reader: LineReader) -> list[Line]:
+    _note_assumptions(rows)
+    return [found for line, row in rows.walk(SURVEYED, 1) if (found := reader.read(line, row))]
 
 
-def _text(cell: str | None, name: str, limit: int) -> str:
-    try:
-        return one_line(cell, name=name, limit=limit) if cell else ""
-    except Invalid as error:
-        raise ValueError(str(error)) from None
+def _differ(moment: datetime, zone: tzinfo) -> bool:
+    return moment.utcoffset() != moment.astimezone(zone).utcoffset()
+
+
+def _check_total(line: int, figures: Figures) -> None:
+    expected = (figures.price or 0) * figures.quantity
+    if expected and figures.amount and figures.amount >= 2 * expected:
+        raise Undecided(
+            f"The total on line {line} is far more than quantity times price. If that column holds "
+            "whole orders' totals, leave it out. Say which column holds what.",
+            "mapping",
+        )
+
+
+def _note_assumptions(rows: Rows) -> None:
+    mapping = rows.plan.layout.mapping
+    if "quantity" not in mapping:
+        rows.note("The file has no quantity, so each row counts as one unit.")
+    if not MONEY & mapping.keys():
+        rows.note("The file has no price or total, so its revenue is unknown.")
+    elif "tax" in mapping and rows.plan.format is LOYVERSE_SALES:
+        rows.note("Revenue is the till's net sales, with any tax that is part of the prices.")
+    elif "tax" in mapping and not rows.plan.format:
+        source = next(x for x in ("total", "with_tax", "gross", "price") if x in mapping)
+        how = "include the tax, which was taken off" if source == "with_tax" else "be without tax"
+        rows.note(f"The column {mapping[source]!r} was taken to {how}.")

@@ -1,21 +1,26 @@
-"""What a shop's file says, as plain data. It knows no database."""
+"""Reads a shop's file of sales or products. It knows no database."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, tzinfo
-from decimal import Decimal
-from hashlib import sha256
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import tzinfo
 
-from store_copilot.importing.columns import columns_of, known_headings
-from store_copilot.importing.reader import Skipped, read_sales
-from store_copilot.importing.table import read_table
-from tenants.errors import Invalid
+from store_copilot.importing.choices import Choices, Kind, Layout, Undecided, check_choices
+from store_copilot.importing.columns import FIELDS, is_personal
+from store_copilot.importing.contents import Item, Line, Reading, Skipped
+from store_copilot.importing.formats import SHOPIFY_ORDERS
+from store_copilot.importing.item_rows import read_items
+from store_copilot.importing.mapping import plan_columns
+from store_copilot.importing.notation import notation_of
+from store_copilot.importing.orders import read_orders
+from store_copilot.importing.reader import LineReader, read_lines
+from store_copilot.importing.rows import Rows
+from store_copilot.importing.sheets import open_table
 
 __all__ = [
     "FIELDS",
     "Choices",
     "Item",
+    "Kind",
     "Layout",
     "Line",
     "Reading",
@@ -24,113 +29,8 @@ __all__ = [
     "read_file",
 ]
 
-Kind = Literal["sales", "catalogue"]
 
-FIELDS: dict[Kind, dict[str, str]] = {
-    "sales": {
-        "date": "Date",
-        "time": "Time",
-        "order": "Order or receipt number",
-        "sku": "SKU",
-        "name": "Product name",
-        "category": "Category",
-        "quantity": "Quantity",
-        "price": "Price of one",
-        "total": "Line total, after discount",
-        "gross": "Line total, before discount",
-        "discount": "Discount",
-    },
-    "catalogue": {
-        "sku": "SKU",
-        "name": "Product name",
-        "category": "Category",
-        "price": "Price of one",
-        "cost": "Cost of one",
-        "supplier": "Supplier",
-        "lead_days": "Lead time in days",
-        "stock": "Stock",
-        "reorder_level": "Reorder level",
-    },
-}
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The owner's answers. None leaves a matter to the file."""
-
-    encoding: str = "utf-8"
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal: Literal["point", "comma"] | None = None
-    sheet: str | None = None
-    kind: Kind | None = None
-    mapping: Mapping[str, str] | None = None  # Field to heading. A field left out is not read.
-
-
-@dataclass(frozen=True)
-class Layout:
-    kind: Kind
-    format: str  # Such as "Square item sales". Empty for any other file.
-    header: tuple[str, ...]
-    header_key: str
-    mapping: dict[str, str]
-    sheets: tuple[str, ...] = ()
-
-
-class Undecided(Invalid):
-    """The file can be read in several ways. `option` is the field of `Choices` that settles it."""
-
-    def __init__(
-        self,
-        message: str,
-        option: str,
-        answers: Sequence[tuple[str, str]] = (),
-        layout: Layout | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.option = option
-        self.answers = list(answers)
-        self.layout = layout
-
-
-class Line(NamedTuple):
-    """`amount`, `discount`, `tax` and `cost` are the whole line's, and negative in a refund."""
-
-    sku: str
-    name: str
-    category: str
-    order: str
-    day: date
-    sold_at: datetime | None
-    quantity: Decimal
-    amount: Decimal | None
-    price: Decimal | None
-    discount: Decimal | None = None
-    tax: Decimal | None = None
-    cost: Decimal | None = None
-    location: str = ""
-
-
-class Item(NamedTuple):
-    """None or "" is unknown."""
-
-    sku: str
-    name: str
-    category: str = ""
-    price: Decimal | None = None
-    cost: Decimal | None = None
-    supplier: str = ""
-    lead_days: int | None = None
-    stock: Decimal | None = None
-    reorder_level: int | None = None
-
-
-@dataclass(frozen=True)
-class Reading:
-    layout: Layout
-    lines: list[Line]
-    items: list[Item]
-    skipped: list[Skipped]
-    notes: list[str]
+_NO_CHOICES = Choices()
 
 
 def read_file(
@@ -139,25 +39,36 @@ def read_file(
     name: str,
     zone: tzinfo,
     currency: str,
-    choices: Choices = Choices(),
+    choices: Choices = _NO_CHOICES,
     remembered: Callable[[str], Choices | None] = lambda header_key: None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Reading:
-    header, _ = read_table(
-        content,
-        encoding=choices.encoding,
-        header_score=lambda cells: known_headings(cells, currency),
-    )
-    mapping = {field: header[at] for field, at in columns_of(header, currency).items()}
-    key = sha256("\n".join(header).encode()).hexdigest()
-    lines, skipped = read_sales(
-        content,
-        zone=zone,
-        currency=currency,
-        encoding=choices.encoding,
-        date_order=choices.date_order,
-        decimal=choices.decimal,
-    )
+    """A row that cannot be read is skipped. A file that could be misread raises `Undecided`.
+
+    `remembered` gives the owner's choices for an earlier file with the same headings. `progress`
+    is told the share that is done, from 0 to 1.
+    """
+    check_choices(choices)
+    opened = open_table(content, choices, currency)
+    earlier = remembered(opened.header.key) or _NO_CHOICES
+    notes = list(opened.notes)
+    if not choices.mapping and choices.kind in (None, earlier.kind):
+        choices = replace(choices, kind=earlier.kind, mapping=earlier.mapping)
+        notes += ["The columns were read as chosen before."] if earlier.mapping else []
+    plan = plan_columns(opened.table, opened.header, choices, file_name=name, sheets=opened.sheets)
+    rows = Rows(opened.table, opened.header, plan, progress)
+    lines, items = [], []
+    try:
+        dates, numbers = notation_of(rows, choices, earlier, zone=zone, currency=currency)
+        if plan.layout.kind == "catalogue":
+            items = read_items(rows, numbers)
+        elif plan.format is SHOPIFY_ORDERS:
+            lines = read_orders(rows, LineReader(rows, dates, numbers, zone), numbers, currency)
+        else:
+            lines = read_lines(rows, LineReader(rows, dates, numbers, zone))
+    except Undecided as doubt:
+        doubt.layout = plan.layout
+        doubt.answers = doubt.answers or [(x, x) for x in plan.layout.header if not is_personal(x)]
+        raise
     progress(1.0)
-    layout = Layout("sales", "", tuple(header), key, mapping)
-    return Reading(layout, [Line(*line) for line in lines], [], skipped, [])
+    return Reading(plan.layout, lines, items, rows.skipped, notes + rows.notes)

@@ -1,0 +1,137 @@
+"""A file's rows as the items of a catalogue, each once, with its stock over all locations."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from math import ceil
+
+from store_copilot.importing.cells import Unreadable, full_name, sku_of, text_of
+from store_copilot.importing.contents import Item
+from store_copilot.importing.notation import SURVEYED
+from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.rows import Cells, Rows
+from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH
+from store_copilot.names import folded
+from tenants.errors import Invalid
+
+_GROUPED = 0.4  # The share of the work that is done once variants have found their products.
+_INHERITED = ("name", "category", "supplier", "tracked")
+_UNKNOWN = {"", "-", "–", "—", "?", "n/a", "na", "none", "null", "variable", "not stocked"}
+_UNTRACKED = {"", "n", "no", "false"}
+_MOST_LEAD_DAYS = 365
+_MOST_IN_ALL = 10**9
+
+
+def read_items(rows: Rows, numbers: Numbers) -> list[Item]:
+    parents = _parents(rows)
+    items: dict[tuple[str, str], Item] = {}
+    places: dict[tuple[tuple[str, str], str], int] = {}
+    partial = set()
+    for line, row in rows.walk(_GROUPED, 1):
+        if row.get("handle") and not any(row[name] for name in row if name != "handle"):
+            continue  # It holds only a further picture of the product.
+        key = None
+        try:
+            _check_filled(row)
+            row |= {k: v for k, v in parents.get(row.get("handle", ""), {}).items() if not row[k]}
+            sku, name = _identity(row)
+            key = ("sku", folded(sku)) if sku else ("name", folded(name))
+            item = _item(sku, name, row, numbers)
+        except ValueError as error:
+            rows.skip(line, error)
+            if key and "location" in row:
+                partial.add(key)
+            continue
+        except Invalid as error:
+            raise Invalid(f"Line {line}: {error}") from None
+        first = places.setdefault((key, folded(row.get("location", ""))), line)
+        if first != line:
+            rows.skip(line, ValueError(f"Line {first} has the same {'SKU' if sku else 'name'}."))
+        elif key in items:
+            rows.note("Stock was added up over the locations.")
+            items[key] = _merged(items[key], item)
+        else:
+            items[key] = item
+    if "stock 2" in rows.plan.columns:
+        rows.note("Stock was added up over the locations.")
+    return [_counted(item, rows, is_partial=key in partial) for key, item in items.items()]
+
+
+def _parents(rows: Rows) -> dict[str, Cells]:
+    """What the first variant of each product says for all of them."""
+    if "handle" not in rows.plan.columns:
+        return {}
+    parents: dict[str, Cells] = {}
+    for _, row in rows.walk(SURVEYED, _GROUPED):
+        if row["handle"] and row.get("name"):
+            parents.setdefault(row["handle"], {x: row[x] for x in _INHERITED if x in row})
+    return parents
+
+
+def _check_filled(row: Cells) -> None:
+    """So that a footer, or the title of a section, does not become a product."""
+    if len(row) > 2 and sum(map(bool, row.values())) == 1 and (row.get("sku") or row.get("name")):
+        raise ValueError("It has only one cell filled.")
+
+
+def _identity(row: Cells) -> tuple[str, str]:
+    variants = (row.get(name, "") for name in ("variant", "variant_2", "variant_3"))
+    name = text_of(full_name(row.get("name", ""), *variants), "name", NAME_LENGTH)
+    if not (sku := sku_of(row.get("sku", ""))) and not name:
+        raise ValueError("It names no product.")
+    return sku, name
+
+
+def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
+    def figures(field: str, label: str) -> list[Decimal]:
+        """One for each location that has it."""
+        cells = [cell for key, cell in row.items() if key.partition(" ")[0] == field]
+        found = [numbers.read(cell, label) for cell in cells if cell.lower() not in _UNKNOWN]
+        if field != "stock" and any(figure < 0 for figure in found):
+            raise ValueError(f"The {label} is negative.")
+        return found
+
+    lead = next(iter(figures("lead_days", "lead time")), None)
+    if lead and lead > _MOST_LEAD_DAYS:
+        raise Unreadable("lead time", row["lead_days"], f"is over {_MOST_LEAD_DAYS} days.")
+    stock = _sum(figures("stock", "stock"))
+    if not stock and row.get("tracked", "yes").lower() in _UNTRACKED:
+        stock = None  # A till writes 0 for what it does not count.
+    level = _sum(figures("reorder_level", "reorder level"))
+    return Item(
+        sku,
+        name,
+        text_of(row.get("category", ""), "category", CATEGORY_LENGTH),
+        next(iter(figures("price", "price")), None),
+        next(iter(figures("cost", "cost")), None) or None,
+        text_of(row.get("supplier", ""), "supplier", NAME_LENGTH),
+        None if lead is None else ceil(lead),
+        stock,
+        None if level is None else ceil(level),
+    )
+
+
+def _sum(figures: Iterable[Decimal | int | None]) -> Decimal | None:
+    known = [figure for figure in figures if figure is not None]
+    return sum(known, Decimal(0)) if known else None
+
+
+def _merged(item: Item, other: Item) -> Item:
+    """The same product at another location."""
+    filled = Item._make(b if a in (None, "") else a for a, b in zip(item, other, strict=True))
+    level = _sum((item.reorder_level, other.reorder_level))
+    return filled._replace(
+        stock=_sum((item.stock, other.stock)), reorder_level=None if level is None else int(level)
+    )
+
+
+def _counted(item: Item, rows: Rows, *, is_partial: bool) -> Item:
+    if max(item.stock or 0, item.reorder_level or 0) > _MOST_IN_ALL:
+        raise Invalid(f"{item.sku or item.name} has a count over the limit of {_MOST_IN_ALL:,}.")
+    if item.stock is None:
+        return item
+    if is_partial:
+        rows.note("Stock is unknown for a product with a skipped row at one of its locations.")
+        return item._replace(stock=None)
+    if item.stock < 0:
+        rows.note("Stock below zero was read as zero.")
+    return item._replace(stock=round(max(item.stock, Decimal(0)), 3))

@@ -1,0 +1,60 @@
+"""Settles how a file writes its dates and numbers, in a first walk through its rows."""
+
+import re
+from collections.abc import Mapping
+from datetime import tzinfo
+
+from store_copilot.importing.cells import Typed
+from store_copilot.importing.choices import Choices, Inconsistent, Mark, Order, Undecided
+from store_copilot.importing.dates import ORDERS, Dates, order_of
+from store_copilot.importing.numbers import Numbers, mark_of
+from store_copilot.importing.rows import Rows
+
+SURVEYED = 0.25  # The share of the work that this is.
+_FIGURES = re.compile(
+    r"quantity|price|total|with_tax|gross|discount|percent_off|tax|unit_cost|cost|stock"
+    r"|reorder_level|lead_days|order_\w+"
+)
+
+
+def notation_of(
+    rows: Rows, choices: Choices, earlier: Choices, *, zone: tzinfo, currency: str
+) -> tuple[Dates, Numbers]:
+    """The owner's choice comes first, then what the file proves, then an earlier choice."""
+    dates: dict[str, int] = {}
+    figures: dict[str, int] = {}
+    names = [name for name in rows.plan.columns if _FIGURES.fullmatch(name.split()[0])]
+    for line, row in rows.walk(0, SURVEYED):
+        dates.setdefault(row.get("date", ""), line)
+        for name in names:
+            if not isinstance(row[name], Typed):
+                figures.setdefault(row[name], line)
+    order = choices.date_order or _order(rows, dates, earlier.date_order)
+    mark = choices.decimal or _mark(rows, figures, earlier.decimal)
+    return Dates(dates, order, zone), Numbers(mark, currency)
+
+
+def _order(rows: Rows, cells: Mapping[str, int], earlier: Order | None) -> Order:
+    try:
+        return order_of(cells)
+    except Inconsistent:
+        raise
+    except Undecided as doubt:
+        if earlier and earlier in dict(doubt.answers):
+            rows.note(f"Dates were read {ORDERS[earlier]}, as chosen before for these headings.")
+            return earlier
+        till = rows.plan.format
+        if till and till.day_first and all(re.fullmatch(till.day_first, x) for x in cells if x):
+            rows.note("Dates were read day first, as this till writes them.")
+            return "dmy"
+        raise
+
+
+def _mark(rows: Rows, cells: Mapping[str, int], earlier: Mark | None) -> Mark:
+    try:
+        return mark_of(cells)
+    except Undecided as doubt:
+        if not earlier or isinstance(doubt, Inconsistent):
+            raise
+        rows.note(f"The decimal mark was taken for a {earlier}, as chosen before.")
+        return earlier

@@ -1,0 +1,116 @@
+"""Measures an XLSX file before it is opened.
+
+Calamine holds a sheet as one full grid, with a copy of the text in each cell. So a file of a few
+kilobytes can ask for more memory than the machine has, which ends the process.
+"""
+
+import io
+import zlib
+from functools import cache
+from xml.parsers import expat
+from zipfile import BadZipFile, ZipFile
+
+from tenants.errors import Invalid, TooLarge
+
+MOST_UNPACKED = 200 * 1024 * 1024
+MOST_CELLS = 4_000_000
+MOST_TEXT = 100_000_000
+_MOST_PARTS = 2000
+_STRINGS = "xl/sharedstrings.xml"
+_ADVICE = "Split it, or save it as CSV."
+DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
+
+
+def check_workbook(content: bytes) -> None:
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            _check(archive)
+    # RuntimeError is what `zipfile` raises for a password or an unknown compression.
+    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, LookupError, zlib.error):
+        raise Invalid(DAMAGED) from None
+
+
+def _check(archive: ZipFile) -> None:
+    parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() != _STRINGS)
+    if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
+        raise Invalid(DAMAGED)
+    if len(parts) > _MOST_PARTS:
+        raise TooLarge(f"The workbook is over the limit of {_MOST_PARTS:,} parts. {_ADVICE}")
+    if sum(part.file_size for part in parts) > MOST_UNPACKED:
+        limit = MOST_UNPACKED // 2**20
+        raise TooLarge(f"Unpacked, the workbook is over the limit of {limit} MB. {_ADVICE}")
+    gauge = _Gauge()
+    for part in parts:
+        with archive.open(part) as stream:
+            try:
+                gauge.parser().ParseFile(stream)
+            except expat.ExpatError:
+                if gauge.rows or part.filename.lower().endswith(".xml"):  # Others are pictures.
+                    raise Invalid(DAMAGED) from None
+
+
+class _Gauge:
+    """Adds up the grids and the text of all sheets. A cell with only a style takes no room."""
+
+    def __init__(self) -> None:
+        self._lengths: list[int] = []  # Of the shared strings.
+        self._cells = self._text = self.rows = self._columns = 0
+        self._column_of = cache(_column_of)
+
+    def parser(self) -> expat.XMLParserType:
+        """For the next part."""
+        self._cells += self.rows * self._columns
+        self.rows = self._columns = self._row = self._column = 0
+        self._is_shared = self._is_index = self._in_strings = False
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.CharacterDataHandler = self._characters
+        parser.StartDoctypeDeclHandler = self._doctype
+        return parser
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2] if ":" in tag else tag
+        if tag == "c":
+            if place := attributes.get("r"):
+                letters = place.rstrip("0123456789")
+                self._column, self._row = self._column_of(letters), int(place[len(letters) :])
+            else:
+                self._column += 1
+            self._is_shared, self._is_index = attributes.get("t") == "s", False
+        elif tag in ("v", "is"):
+            self._is_index = self._is_shared
+            if self._row > self.rows or self._column > self._columns:
+                self._grow()
+        elif tag == "row":
+            self._row, self._column = int(attributes.get("r") or self._row + 1), 0
+        elif tag == "si":
+            self._in_strings = True
+            self._lengths.append(0)
+            if len(self._lengths) > MOST_CELLS:
+                raise TooLarge(f"The workbook is over the limit of {MOST_CELLS:,} cells.")
+
+    def _grow(self) -> None:
+        self.rows, self._columns = max(self.rows, self._row), max(self._columns, self._column)
+        if self._cells + self.rows * self._columns > MOST_CELLS:
+            raise TooLarge(
+                f"The workbook is over the limit of {MOST_CELLS:,} cells, counting the empty ones "
+                f"before its last row and column. {_ADVICE}"
+            )
+
+    def _characters(self, text: str) -> None:
+        if self._in_strings:
+            self._lengths[-1] += len(text)
+        elif self._is_index and text.strip():
+            self._text += self._lengths[int(text)]
+            if self._text > MOST_TEXT:
+                raise TooLarge(f"The workbook is over the limit of {MOST_TEXT:,} characters.")
+
+    def _doctype(self, *declaration: object) -> None:
+        raise expat.ExpatError  # No sheet has one, and it could define entities.
+
+
+def _column_of(letters: str) -> int:
+    if len(letters) > 3:
+        raise ValueError(letters)
+    return sum((int(x, 36) - 9) * 26**power for power, x in enumerate(reversed(letters)))
