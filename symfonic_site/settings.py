@@ -226,6 +226,11 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": 60,
         "options": {"expires": 60},
     },
+    "sweep imports": {
+        "task": "store_copilot.tasks.sweep_imports",
+        "schedule": SYMFONIC_LEASE_SECONDS / 3,
+        "options": {"expires": SYMFONIC_LEASE_SECONDS},
+    },
     "sweep runs": {
         "task": "agents.tasks.sweep_runs",
         "schedule": SYMFONIC_LEASE_SECONDS / 3,

@@ -19,4 +19,5 @@ urlpatterns = [
     path("", include("agents.pages.urls")),
     path("", include("agents.inbox.urls")),
     path("", include("store_copilot.pages.urls")),
+    path("", include("store_copilot.pages.import_urls")),
 ]

@@ -1,9 +1,11 @@
 """What an owner does with a file: upload it, answer for it, confirm it or discard it."""
 
+import json
 import logging
 import zlib
 from collections.abc import Mapping
 from datetime import timedelta
+from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
@@ -47,6 +49,10 @@ def find_job(scope: Scope, job_id: UUID, *, lock: bool = False) -> ImportJob:
     if job is None:
         raise NotFound("There is no such import. One that is never finished goes after a day.")
     return job
+
+
+def preview_key(job: ImportJob) -> str:
+    return sha256(json.dumps(job.choices, sort_keys=True).encode()).hexdigest()
 
 
 def require_importer(scope: Scope) -> None:
@@ -117,14 +123,14 @@ def revise_import(scope: Scope, *, job_id: UUID, choices: Mapping[str, Any]) -> 
     return job
 
 
-def confirm_import(scope: Scope, *, job_id: UUID, seen: Mapping[str, Any]) -> ImportJob:
-    """`seen` are the choices of the preview that the owner looked at."""
+def confirm_import(scope: Scope, *, job_id: UUID, seen: str) -> ImportJob:
+    """`seen` is the `preview_key` of the preview that the owner looked at."""
     require_importer(scope)
     with scoped(scope):
         job = find_job(scope, job_id, lock=True)
         if job.status != Status.READY:
             raise Conflict("This import is not waiting to be confirmed.")
-        if seen != job.choices:
+        if seen != preview_key(job):
             raise Conflict("The preview changed in another tab. Check it, and confirm again.")
         _queue(scope, job, Status.IMPORTING)
     return job

@@ -16,6 +16,7 @@ from memory.consolidation.reports import queue_report
 from memory.documents.keeping import add_document
 from memory.models import Report
 from memory.uploads import Upload
+from store_copilot.importing import import_file
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
 from tenants.models import DueWork, Person
@@ -74,6 +75,8 @@ class Victim(Member):
         document, _ = add_document(
             self.scope, upload=Upload("a.txt", f"My word: {self.inside}".encode())
         )
+        sale = b"Date,SKU,Price\n2025-03-03,SKU-1,1.00"
+        _, imported = import_file(self.scope, content=sale, name=f"{self.inside}.csv")
         with scoped(self.scope):
             [file] = attach_files(self.run, checked_files([Upload(self.private, image())]))
             report = queue_report(self.scope)
@@ -88,6 +91,7 @@ class Victim(Member):
             # The link itself would entitle its holder, so this is what the database keeps of it.
             "invitation_token": [f"{membership.tenant_id.hex}.{invitation.digest}"],
             "id": [user.pk],
+            "import_id": [imported.pk],
             "invitation_id": [invitation.pk],
             "key_id": [key_scope(self.key).key_id],
             "link_id": [link["id"]],

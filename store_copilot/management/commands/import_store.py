@@ -1,13 +1,14 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
+from uuid import UUID
 
 from store_copilot.analytics import Window, format_money
-from store_copilot.importing import ImportResult, import_sales
-from store_copilot.importing.dates import Order
-from store_copilot.importing.numbers import Mark
+from store_copilot.importing import ImportResult, import_file
+from store_copilot.importing.choosing import ALLOWED, checked_choices
+from store_copilot.importing.reading import Undecided
 from store_copilot.importing.table import MOST_BYTES
+from store_copilot.importing.undoing import undo_import
 from tenants.commands import ProductCommand
 from tenants.errors import Invalid
 from tenants.provisioning import tenant_by_slug
@@ -17,41 +18,84 @@ MOST_SHOWN = 20
 
 
 class Command(ProductCommand):
-    help = "Import a CSV file of sales. Sales that the shop already has are not added again."
+    help = "Import a CSV or XLSX file of sales, or of products and stock. Nothing is added twice."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, nargs="?")
         parser.add_argument("--tenant", required=True, metavar="SLUG")
         parser.add_argument("--dry-run", action="store_true", help="Report, and write nothing")
         parser.add_argument("--json", action="store_true", help="Print one JSON object")
+        parser.add_argument("--undo", type=UUID, metavar="ID", help="Take this import back")
+        parser.add_argument("--kind", choices=ALLOWED["kind"], help="What the file lists")
         parser.add_argument(
-            "--date-order", choices=get_args(Order), help="For dates such as 01/02/2025"
+            "--map",
+            action="append",
+            default=[],
+            metavar="FIELD=HEADING",
+            help="Which column holds a field. Give one for each column to read.",
         )
-        parser.add_argument("--decimal", choices=get_args(Mark), help="For numbers such as 1,250")
-        parser.add_argument("--encoding", default="utf-8", help="Such as cp1252. Default: utf-8")
+        parser.add_argument(
+            "--date-order", choices=ALLOWED["date_order"], help="For dates such as 01/02/2025"
+        )
+        parser.add_argument(
+            "--decimal", choices=ALLOWED["decimal"], help="For numbers such as 1,250"
+        )
+        parser.add_argument("--encoding", help="Such as cp1252. Default: utf-8")
+        parser.add_argument("--sheet", help="The sheet of a workbook")
 
-    def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        tenant = tenant_by_slug(options["tenant"])
+    def handle(self, *args: Any, file: Path | None, undo: UUID | None, **options: Any) -> None:
+        scope = Scope(tenant_by_slug(options["tenant"]).id)
+        if file and not undo:
+            self._import(scope, file, options)
+        elif file or not undo:
+            raise Invalid("Give either a file to import, or --undo and an import's id.")
+        elif options["dry_run"]:
+            raise Invalid("--dry-run goes with a file, and not with --undo.")
+        else:
+            self._undo(scope, undo, as_json=options["json"])
+
+    def _import(self, scope: Scope, file: Path, options: dict[str, Any]) -> None:
+        choices, dry_run = checked_choices(options, options["map"]), options["dry_run"]
         try:
             with file.open("rb") as stream:
                 content = stream.read(MOST_BYTES + 1)
         except OSError as error:
             raise Invalid(f"{file} cannot be read: {error.strerror}.") from error
-        chosen = {name: options[name] for name in ("dry_run", "encoding", "date_order", "decimal")}
-        result = import_sales(Scope(tenant.id), content=content, name=file.name, **chosen)
+        try:
+            result, job = import_file(
+                scope, content=content, name=file.name, dry_run=dry_run, **choices
+            )
+        except Undecided as doubt:
+            raise Invalid(f"{doubt} {_advice(doubt)}") from doubt
         if options["json"]:
-            self.write_json(asdict(result))
-        else:
-            self._describe(result, tenant.currency, dry_run=options["dry_run"])
+            self.write_json({**result.as_json(), "id": job and job.pk})
+            return
+        self._describe(result, scope.tenant.currency, dry_run=dry_run)
+        if job is None:
+            self.stdout.write("This was a dry run. Nothing was written.")
+        elif job.batch_id:
+            self.stdout.write(f"To undo: import_store --tenant {scope.tenant.slug} --undo {job.pk}")
+
+    def _undo(self, scope: Scope, job_id: UUID, *, as_json: bool) -> None:
+        job = undo_import(scope, job_id=job_id)
+        if as_json:
+            self.write_json({"id": job.pk, "status": job.status, "undone": job.undoing})
+            return
+        for name, count in (job.undoing or {}).items():
+            self.stdout.write(f"{name.replace('_', ' ').capitalize()}: {count:,}")
 
     def _describe(self, result: ImportResult, currency: str, *, dry_run: bool) -> None:
-        facts = {
-            "Period": Window(result.start, result.end).label,
-            "Net total": format_money(result.net_total, currency),
+        facts = {}
+        if result.start and result.end:
+            total = result.net_total
+            facts["Period"] = Window(result.start, result.end).label
+            facts["Net total"] = "unknown" if total is None else format_money(total, currency)
+        facts |= {
             "Rows": f"{result.rows:,}",
             "To import" if dry_run else "Imported": f"{result.imported:,}",
             "Already on record": f"{result.duplicates:,}",
             "New products": f"{result.new_products:,}",
+            "Stock counts": f"{result.stock_counts:,}" if result.stock_counts else "",
             "In revenue, but not ranked as products": ", ".join(result.new_charges),
             "Skipped": f"{result.skipped:,}",
         }
@@ -62,5 +106,13 @@ class Command(ProductCommand):
             self.stdout.write(f"  Line {row.line}: {row.reason}")
         if result.skipped > MOST_SHOWN:
             self.stdout.write(f"  And {result.skipped - MOST_SHOWN:,} more, which --json lists.")
-        if dry_run:
-            self.stdout.write("This was a dry run. Nothing was written.")
+        for note in result.notes:
+            self.stdout.write(f"Note: {note}")
+
+
+def _advice(doubt: Undecided) -> str:
+    if doubt.option == "mapping":
+        return "Name each column to read with --map FIELD=HEADING."
+    flag = f"--{doubt.option.replace('_', '-')}"
+    answers = " or ".join(f"{flag} {value} ({label})" for value, label in doubt.answers)
+    return f"Give {answers or flag}."

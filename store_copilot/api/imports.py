@@ -1,0 +1,103 @@
+"""Routes that import a file, and read and undo an import."""
+
+import time
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.uploads import MEGABYTE, uploads_of
+from store_copilot.importing.choosing import checked_choices
+from store_copilot.importing.jobs import (
+    UPLOAD_LIMIT,
+    Status,
+    discard_import,
+    find_job,
+    jobs_of,
+    upload_file,
+)
+from store_copilot.importing.undoing import undo_import
+from store_copilot.models import ImportJob
+from tenants.api.errors import error_body
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.errors import Invalid
+
+POLL_SECONDS = 0.2
+
+
+class UploadBody(StrictSerializer):
+    file = serializers.FileField(allow_empty_file=True)
+    dry_run = serializers.BooleanField(default=False)
+    wait = serializers.IntegerField(min_value=0, max_value=300, default=50)
+    encoding = serializers.CharField(required=False)
+    date_order = serializers.CharField(required=False)
+    decimal = serializers.CharField(required=False)
+    sheet = serializers.CharField(required=False)
+    kind = serializers.CharField(required=False)
+    map = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class Imports(KeyView):
+    parser_classes = [MultiPartParser]
+    max_body = UPLOAD_LIMIT + MEGABYTE
+
+    def get(self, request: Request) -> Response:
+        limit = self.query(PageQuery)["limit"]
+        return self.page(jobs_of(self.scope), order="-created_at", limit=limit, show=_heading)
+
+    def post(self, request: Request) -> Response:
+        self.require_admin()
+        self.query(StrictSerializer)  # `?dry_run=true` must not pass unseen, and import.
+        if not request.content_type.startswith("multipart/"):
+            raise Invalid("Send the file as multipart/form-data, in the field `file`.")
+        body = self.body(UploadBody)
+        upload, *more = uploads_of(request.FILES.getlist("file"))
+        if more:
+            raise Invalid("file: Send one file at a time.")
+        choices = checked_choices(body, body.get("map", ()))
+        job = upload_file(self.scope, upload=upload, choices=choices, dry_run=body["dry_run"])
+        give_up = time.monotonic() + body["wait"]
+        while job.is_busy and time.monotonic() < give_up:
+            time.sleep(POLL_SECONDS)
+            job = find_job(self.scope, job.pk)
+        if job.status == Status.FAILED:
+            return Response({"error": _error(job)}, status=400)
+        status = 202 if job.is_busy else 200 if body["dry_run"] else 201
+        return Response(_details(job), status=status)
+
+
+class ImportDetail(KeyView):
+    def get(self, request: Request, import_id: UUID) -> Response:
+        self.query(StrictSerializer)
+        return Response(_details(find_job(self.scope, import_id)))
+
+    def delete(self, request: Request, import_id: UUID) -> Response:
+        discard_import(self.scope, job_id=import_id)
+        return Response(status=204)
+
+
+class ImportUndo(KeyView):
+    def post(self, request: Request, import_id: UUID) -> Response:
+        self.body(StrictSerializer)
+        return Response(_details(undo_import(self.scope, job_id=import_id)))
+
+
+def _heading(job: ImportJob) -> dict[str, Any]:
+    fields = {name: getattr(job, name) for name in ("id", "name", "status", "created_at")}
+    result = {name: each for name, each in (job.result or {}).items() if name != "skipped_rows"}
+    return {**fields, "progress": round(job.progress, 2), **result, "undone": job.undoing}
+
+
+def _details(job: ImportJob) -> dict[str, Any]:
+    return {**_heading(job), **(job.result or {}), "error": _error(job) if job.problem else None}
+
+
+def _error(job: ImportJob) -> dict[str, Any]:
+    error = error_body("undecided" if job.question else Invalid.code, job.problem)["error"]
+    if not job.question:
+        return error
+    answers = [{"value": value, "label": label} for value, label in job.question["answers"]]
+    return {**error, "option": job.question["option"], "answers": answers}

@@ -1,0 +1,117 @@
+"""Puts products back as they were before an import. What was said or counted since stands."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Min, Sum
+
+from store_copilot import stocking
+from store_copilot.importing.relabelling import Label, keep_labels, save_products
+from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
+from store_copilot.names import folded
+from tenants.deleting import Deletion
+from tenants.scope import Scope
+
+
+def restore_products(scope: Scope, batch: Import) -> dict[str, int]:
+    """Call it under `hold_sales` and the products' locks, once the batch's lines are gone."""
+    changes = ProductChange.objects.filter(tenant=scope.tenant_id).order_by("batch")
+    own = list(changes.filter(batch=batch).select_related("product"))
+    touched = changes.filter(batch=batch).values("product")
+    others = defaultdict(list)
+    for change in changes.filter(product__in=touched).exclude(batch=batch):
+        others[change.product_id].append(change)
+    restorer = _Restorer(scope, batch)
+    for change in own:
+        restorer.restore(change, [x for x in others[change.product_id] if x.batch_id > batch.pk])
+    unused = _hand_on_or_give_up(scope, batch, own, others)
+    Deletion().delete(Product.objects.filter(pk__in=unused))
+    restored = [product for pk, product in restorer.restored.items() if pk not in unused]
+    save_products(restored)
+    heirs = [change for found in others.values() for change in found]
+    ProductChange.objects.bulk_create(
+        heirs,
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["created", "before"],
+    )
+    keep_labels(scope, restorer.lost_labels, SaleLine.objects.filter(batch__gt=batch.pk))
+    stocking.restate_stock(scope, [product.pk for product in restored])
+    return {"products_removed": len(unused), "products_restored": len(restored)}
+
+
+class _Restorer:
+    def __init__(self, scope: Scope, batch: Import) -> None:
+        self._counted_at = batch.created_at
+        products = Product.objects.filter(tenant=scope.tenant_id)
+        self._taken = set(products.values_list("sku_key", flat=True))
+        self._moves = StockMovement.objects.filter(tenant=scope.tenant_id).exclude(change=None)
+        self._moved = set(self._moves.values_list("product", flat=True).distinct())
+        self.restored: dict[int, Product] = {}
+        self.lost_labels: dict[int, Label] = {}
+
+    def restore(self, change: ProductChange, later: list[ProductChange]) -> None:
+        product = change.product
+        label = product.sku, product.name
+        for name in change.after:
+            before, after = (_value(name, each[name]) for each in (change.before, change.after))
+            if heir := next((each for each in later if name in each.after), None):
+                if _value(name, heir.before[name]) == after:
+                    heir.before[name] = change.before[name]
+            elif getattr(product, name) == after != before and self._is_free(name, before):
+                setattr(product, name, before)
+                self.restored[product.pk] = product
+        if label != (product.sku, product.name):
+            self.lost_labels[product.pk] = label
+        if shelf := change.before.get("count"):
+            self._restore_stock(product, shelf, later)
+
+    def _is_free(self, name: str, value: Any) -> bool:
+        return name != "sku" or folded(value) not in self._taken
+
+    def _restore_stock(
+        self, product: Product, shelf: dict[str, Any], later: list[ProductChange]
+    ) -> None:
+        """The earlier count comes back, with every movement since. Sales are restated afterwards."""
+        for heir in later:
+            replaced = heir.before.get("count", {}).get("counted_at")
+            if _value("counted_at", replaced) == self._counted_at:
+                heir.before["count"] = shelf
+        if product.counted_at != self._counted_at:
+            return
+        for name in stocking.FIELDS:
+            setattr(product, name, _value(name, shelf[name]))
+        if product.stock is not None and product.pk in self._moved:
+            as_of = datetime.fromisoformat(shelf["as_of"])
+            since = self._moves.filter(product=product, created_at__gt=as_of)
+            stocking.move(product, since.aggregate(sum=Sum("change", default=0))["sum"])
+        self.restored[product.pk] = product
+
+
+def _hand_on_or_give_up(
+    scope: Scope, batch: Import, own: list[ProductChange], others: dict[int, list[ProductChange]]
+) -> set[int]:
+    """The batch's own products that nothing else needs. The rest pass to the import that does."""
+    made = [change.product_id for change in own if change.created]
+    sales = SaleLine.objects.filter(tenant=scope.tenant_id, product__in=made)
+    sold_in = dict(sales.values_list("product").annotate(Min("batch")))
+    by_hand = StockMovement.objects.filter(tenant=scope.tenant_id, product__in=made, batch=None)
+    unused, passed = set(made) - set(by_hand.values_list("product", flat=True)), []
+    for pk in made:
+        if others[pk]:
+            others[pk][0].created = True
+        elif pk in sold_in:
+            keys = {"tenant_id": batch.tenant_id, "batch_id": sold_in[pk], "product_id": pk}
+            passed.append(ProductChange(**keys, created=True))
+        else:
+            continue
+        unused.discard(pk)
+    ProductChange.objects.bulk_create(passed, batch_size=2000)
+    return unused
+
+
+def _value(name: str, stored: Any) -> Any:
+    field: Any = Product._meta.get_field(name)
+    return field.to_python(stored)

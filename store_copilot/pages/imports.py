@@ -1,0 +1,154 @@
+"""The Import page: upload a file, check its preview, confirm it, and undo it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from memory.uploads import MEGABYTE, uploads_of
+from store_copilot.domain import STORE
+from store_copilot.importing import jobs
+from store_copilot.importing.choosing import checked_choices
+from store_copilot.importing.reading import FIELDS
+from store_copilot.importing.undoing import undo_import
+from store_copilot.pages.import_display import Shown
+from tenants.errors import Invalid, NotFound, TooLarge
+from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.scope import scoped
+from tenants.sessions import MemberRequest, member_required
+
+LISTED = 25
+
+
+def _in_a_shop(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def checked(request: MemberRequest, **ids: Any) -> HttpResponse:
+        if request.tenant_scope.tenant.domain != STORE.name:
+            raise Http404
+        return view(request, **ids)
+
+    return member_required(checked)
+
+
+@require_safe
+@never_cache
+@_in_a_shop
+def list_page(request: MemberRequest) -> HttpResponse:
+    scope = request.tenant_scope
+    with scoped(scope):
+        rows = jobs.jobs_of(scope).order_by("-created_at", "pk")
+        page = Paginator(rows, LISTED).get_page(request.GET.get("page"))
+        shown = [Shown(job, scope.tenant) for job in page]
+    limit = {"limit": jobs.UPLOAD_LIMIT, "limit_mb": jobs.UPLOAD_LIMIT // MEGABYTE}
+    context = {"is_admin": scope.is_admin, "page": page, "imports": shown, **limit}
+    return render(request, "imports/list.html", context)
+
+
+@require_POST
+@_in_a_shop
+def upload(request: MemberRequest) -> HttpResponse:
+    with showing_refusals(request):
+        require_same_workspace(request)
+        files = uploads_of(request.FILES.getlist("file"))
+        if len(files) != 1:
+            raise Invalid("Choose one file.")
+        try:
+            job = jobs.upload_file(request.tenant_scope, upload=files[0], attended=True)
+            return redirect("import", job.pk)
+        except TooLarge as refusal:
+            messages.error(request, str(refusal))
+    return redirect("imports")
+
+
+upload.max_body = jobs.UPLOAD_LIMIT + MEGABYTE  # type: ignore[attr-defined]
+
+
+@require_safe
+@never_cache
+@_in_a_shop
+def detail_page(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    job = jobs.find_job(scope, import_id)
+    context = {"is_admin": scope.is_admin, "job": job, "shown": Shown(job, scope.tenant)}
+    return render(request, "imports/detail.html", context)
+
+
+@require_safe
+@never_cache
+@_in_a_shop
+def progress(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    try:
+        job = jobs.find_job(request.tenant_scope, import_id)
+    except NotFound:
+        if request.headers.get("HX-Request"):  # Discarded in another tab: stop asking.
+            return HttpResponseClientRefresh()
+        raise
+    if not job.is_busy:
+        return HttpResponseClientRefresh()
+    return render(request, "imports/progress.html", {"job": job})
+
+
+@require_POST
+@_in_a_shop
+def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    jobs.find_job(request.tenant_scope, import_id)
+    with showing_refusals(request):
+        choices = checked_choices(request.POST)
+        if choices.keys() & {"kind", "sheet", "encoding"}:  # Other columns apply now.
+            choices["mapping"] = None
+        jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
+    return redirect("import", import_id)
+
+
+@require_POST
+@_in_a_shop
+def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    job = jobs.find_job(request.tenant_scope, import_id)
+    with showing_refusals(request):
+        jobs.require_importer(request.tenant_scope)
+        header = (job.layout or {}).get("header", ())
+        headings = {str(at): heading for at, heading in enumerate(header)}
+        pairs = [
+            f"{field}={heading}"
+            for field in {field for fields in FIELDS.values() for field in fields}
+            if (heading := headings.get(request.POST.get(f"column-{field}", "")))
+        ]
+        if not pairs:
+            raise Invalid("Choose the columns to read.")
+        choices = {"date_order": None, "decimal": None, **checked_choices(request.POST, pairs)}
+        jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
+    return redirect("import", import_id)
+
+
+@require_POST
+@_in_a_shop
+def confirm(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    with showing_refusals(request):
+        seen = request.POST.get("seen", "")
+        jobs.confirm_import(request.tenant_scope, job_id=import_id, seen=seen)
+    return redirect("import", import_id)
+
+
+@require_POST
+@_in_a_shop
+def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    with showing_refusals(request):
+        jobs.discard_import(request.tenant_scope, job_id=import_id)
+        messages.success(request, "The file was discarded.")
+    return redirect("imports")
+
+
+@require_POST
+@_in_a_shop
+def undo(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    with showing_refusals(request):
+        undo_import(request.tenant_scope, job_id=import_id)
+    return redirect("import", import_id)
