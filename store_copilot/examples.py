@@ -215,6 +215,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "what did (we|I) (take|make|do|gross|ring up|pull in|turn over|rake in) on Saturday",
         "how (did we do|are we doing|was business|was trade|were sales|did the shop do) last week",
         "how (is|was) today [going|looking]",
+        "how (did|has) the (store|shop|business) (do|done|perform) last month",
         "was yesterday (a good day|any good|busy)",
         "how (are|is) (sales|business|the store) (looking|doing) today",
         "(sales|revenue) (summary|report|figures|total|overview|recap) for March",
@@ -256,6 +257,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(stock|stock level|inventory|stock count|check stock) (of|for|on) {product:sugar}",
         "what is the (sku|code|reorder level|category|stock) (of|for) {product:cake tin}",
         "(what is|look up) (sku|product|item) {product:AB-123}",
+        "(what|which) category (is|are) {product:crackers} in",
         "how are we (doing|fixed|off|looking) (for|on) {product:potato chips}",
         "how are we doing on {product:vapes}",
         "how many {product:pens} (are we holding|do I have on hand|remain|have I got)",
@@ -284,6 +286,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "(what|which products) (is|are) (under|below|at) (minimum|par|the threshold)",
         "which shelves are (empty|looking thin|bare)",
         "any (shortages|stock problems|gaps)",
+        "which (items|products) have the (least|lowest) stock",
         "(low stock|what is running low|anything low|what needs reordering) in {category:dairy}",
         "(which|what|any) {category:drinks} (are low|need restocking|are running out)",
         "which {category:household} (items|products|stuff|lines) are (low|running low)",
@@ -385,7 +388,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "[left|on shelf|in stock]",
         f"... {_WE} (counted|recounted) {{product}} [and] [there are|we have|it is] {{set_to}}",
         f"... {_WE} (counted|recounted|checked) {{product}}",
-        f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] ({_SPOILT}|sold)",
+        f"... [because|as|since] [they|it] [are|were|is|was|went|got|have|have gone] "
+        f"({_SPOILT}|sold)",
         "... [new] (delivery|shipment|order) [has] [just] [came|came "
         "in|arrived|is in|is here|here|in]",
         f"... {_WE} (got|had|received) (delivery|shipment) [in]",

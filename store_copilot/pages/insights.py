@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from store_copilot.analytics import Insights, Window, data_period, insights
 from store_copilot.analytics.caveats import age_in_days, freshness, missing_money
+from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
 from store_copilot.analytics.windows import DEFAULT_DAYS, window_of
 from store_copilot.charts import trend_chart
 from store_copilot.domain import STORE
@@ -118,6 +119,7 @@ def _context(report: Insights, today: date) -> dict[str, Any]:
             "headlines": parts.headlines(report),
             "trend_chart": trend_chart(report.trend, report.covered.grain, report.currency),
             "categories": report.categories[:CATEGORIES_SHOWN],
+            "has_categories": bool({x.name for x in report.categories} - {UNCATEGORISED, CHARGES}),
             "rankings": [(by, _link(window, report, by)) for by in report.rankings],
             "heat_map": parts.heat_map(report.rhythm),
         }

@@ -59,7 +59,7 @@ def margins(
     data = {"revenue": text_or_none(report.totals.revenue), **margin_json(margin)}
     listed = [] if report.of.product else _ranked(product_margins(sales, report.currency), rank)
     if not (listed := listed[:limit]):
-        return report.answer(data, _summary(report, margin))
+        return report.answer(data, margin_sentence(report, margin))
     products = [{"sku": each.sku, "name": each.name, **margin_json(own)} for each, own in listed]
     rows = [
         (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), percentage(x.percent))
@@ -67,7 +67,7 @@ def margins(
     ]
     return report.answer(
         data | {"rank": rank, "products": products},
-        _summary(report, margin),
+        margin_sentence(report, margin),
         _CAPTIONS[rank],
         table(("Product", "Revenue", "Cost", "Profit", "Margin"), rows, align="<>>>>"),
     )
@@ -83,7 +83,7 @@ def _ranked(
     return sorted(rated, key=lambda pair: sign * (pair[1].percent or Decimal(0)))
 
 
-def _summary(report: Report, margin: Margin) -> str:
+def margin_sentence(report: Report, margin: Margin) -> str:
     text = f"Gross profit{report.source} {report.when} was **{report.money(margin.profit)}**"
     if margin.percent is not None:
         text += f", a margin of **{percentage(margin.percent)}**"

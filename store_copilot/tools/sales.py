@@ -5,11 +5,13 @@ from typing import Literal
 
 from agents import Given, ToolOutput, tool
 from store_copilot.analytics.changes import Changes, fair_changes
+from store_copilot.analytics.margins import margin_of
 from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, changes_json, share_json, totals_json
+from store_copilot.shapes import Json, changes_json, margin_json, share_json, totals_json
+from store_copilot.tools.margins import margin_sentence
 from store_copilot.tools.markdown import counted, escape, moved, percentage, table
 from store_copilot.tools.reports import MOST_ROWS, Report
 from tenants.scope import Scope
@@ -26,8 +28,8 @@ def revenue_summary(
 ) -> ToolOutput:
     """Total the revenue, units and orders of a period, by default the last 30 days.
 
-    Revenue is net of refunds and discounts. The period before is given too, where it compares.
-    A figure of null is unknown.
+    Revenue is net of refunds and discounts. The period before is given too, where it compares,
+    and gross profit, where costs are known. A figure of null is unknown.
 
     Args:
         start: The first day.
@@ -41,7 +43,10 @@ def revenue_summary(
     if not now.lines:
         return report.no_sales()
     comparison, sentence = _against_previous(report)
-    return report.answer(totals_json(now) | comparison, _summary(report), sentence)
+    data, profit = totals_json(now) | comparison, None
+    if margin := margin_of(sales_by_product(scope, report.window, report.of), report.currency):
+        data, profit = data | {"margin": margin_json(margin)}, margin_sentence(report, margin)
+    return report.answer(data, _summary(report), sentence, profit)
 
 
 @tool(effect="read", examples=EXAMPLES["sales_breakdown"])

@@ -91,6 +91,7 @@ CALLS = {
     "revenue_summary": {
         "how much did we take at Camden last week": LAST_WEEK | {"location": "Camden"},
         "cola sales in the soho branch in May": MAY | {"product": "cola", "location": "soho"},
+        "how did the store do in May": MAY,
         "have a look at cola sales for May": MAY | {"product": "cola"},
     },
     "top_sellers": {"best sellers at the High Street shop": {"location": "High Street"}},
@@ -141,7 +142,7 @@ def test_each_section_of_insights_asks_what_its_own_figures_answer(owner, scope,
             for n in range(39)
         ),
     )
-    change(scope, "P1", category="Drinks", stock=2, reorder_level=5)
+    change(scope, "P1", category="Drinks", cost=1, stock=2, reorder_level=5)
     client = Client()
     client.force_login(owner.user)
     sections = re.findall("<section.*?</section>", client.get("/insights", query).text, re.S)
