@@ -1,4 +1,4 @@
-"""Makes the shop's sale lines agree with its database, under one entry of the import history."""
+"""Makes the shop's sale lines agree with its database, all in one batch."""
 
 from collections.abc import Sequence
 

@@ -37,7 +37,7 @@ def perform_sync(scope: Scope, connection_id: UUID) -> None:
         snapshot = take_snapshot(
             address_of(scope, claimed),
             mapping,
-            since=mapping.since if claimed.reads_all or not claimed.sales_batch_id else recent,
+            since=mapping.since if claimed.reads_all else recent,
             zone=tenant.zone,
             currency=tenant.currency,
         )
@@ -78,9 +78,7 @@ def _write(
         if not is_preview:
             name = f"Database: {mapping.sales.table}"[:255]
             correct_sales(scope, connection, snapshot.lines, difference, name)
-            connection.synced_at = connection.tried_at
-            # If its import was undone during this sync, the older days are still to come back.
-            connection.reads_all = claimed.sales_batch_id not in (None, connection.sales_batch_id)
+            connection.synced_at, connection.reads_all = connection.tried_at, False
             counts = {"added": outcome.added, "removed": outcome.removed, "counted": counted}
             if any(counts.values()):
                 audit(scope, "connection.synced", connection.pk, **counts)

@@ -29,7 +29,7 @@ class Connection(TenantModel):
     error = models.TextField(blank=True)  # Why the last one failed, if it did.
     tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
-    # Every sync adds to this one entry of the import history.
+    # Every sync adds to this one batch, so that hourly syncs leave no pile of them.
     sales_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
     products_seen = models.JSONField(default=dict)  # What the source last said of each product.
     created_at = models.DateTimeField(default=timezone.now)

@@ -7,7 +7,8 @@ import time_machine
 from django.utils import timezone
 
 from store_copilot.connecting import correcting, fetching, managing, schedule, syncing
-from store_copilot.models import Connection, Import, Product, SaleLine, StockMovement
+from store_copilot.importing.undoing import undo_import
+from store_copilot.models import Connection, Import, ImportJob, Product, SaleLine, StockMovement
 from tenants.errors import Conflict
 from tenants.models import AuditEntry, DueWork
 from tests.store_copilot.connecting.till import (
@@ -105,6 +106,15 @@ def test_a_files_line_is_corrected_only_if_the_database_had_it(scope, till):
     assert changes(start(scope, till)) == (0, 0)
     till.run("UPDATE sales SET qty = 3")
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 106)
+
+
+def test_undoing_a_file_keeps_the_sales_that_the_database_has_too(scope, till):
+    sell(scope, "2025-03-03 09:00,1,TEA,Tea,1,2.00", "2025-03-03 09:00,market,TEA,Tea,50,2.00")
+    till.sell("1", at="2025-03-03 09:00Z")
+    start(scope, till)
+    undo_import(scope, job_id=rows(scope, ImportJob)[0].pk)
+    assert revenue(scope) == 2
+    assert changes(sync(scope, everything=True)) == (0, 0)
 
 
 def test_history_that_the_till_has_cleared_out_is_kept(scope, till):

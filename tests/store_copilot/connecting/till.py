@@ -45,9 +45,8 @@ WITH_STOCK = Mapping(MAPPING.sales, TableMapping("public.products", PRODUCTS))
 
 
 class TillServer(postgres.Postgres):
-    name = "till"
-
     def __init__(self):
+        self.name = f"till-{uuid4().hex[:6]}"
         super().__init__()
         self.port = free_port()
 
