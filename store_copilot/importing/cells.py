@@ -11,6 +11,7 @@ from tenants.errors import Invalid
 _ROUNDED_CODE = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 # What keeps a spreadsheet from taking a code for a number: ="0012" or '0012.
 _GUARDED_CODE = re.compile(r"""="(.*)"|'(\d.*)""")
+_WHOLE_CODE = re.compile(r"(\d+)[.,]0")  # As a program that took it for a number writes it.
 _NO_VARIANT = {"", "regular", "default title"}
 
 
@@ -41,10 +42,21 @@ def sku_of(cell: str) -> str:
         raise ValueError("A spreadsheet has rounded the SKU. Export it as text.")
     if guarded := _GUARDED_CODE.fullmatch(cell):
         cell = (guarded[1] or guarded[2] or "").strip()
-    return text_of(cell, "SKU", SKU_LENGTH)
+    return code_of(cell, "SKU", SKU_LENGTH)
+
+
+def code_of(cell: str, name: str, limit: int) -> str:
+    whole = _WHOLE_CODE.fullmatch(cell)
+    return text_of(whole[1] if whole else cell, name, limit)
+
+
+@lru_cache(maxsize=2**10)
+def keyword(cell: str) -> str:
+    """For comparing with a word that a till uses, such as "refund"."""
+    return folded(cell).rstrip(".")
 
 
 def full_name(name: str, *variants: str) -> str:
     """Such as "Tee - Large / Red", alike in a till's sales and in its catalogue."""
-    named = " / ".join(each for each in variants if each and folded(each) not in _NO_VARIANT)
+    named = " / ".join(each for each in variants if each and keyword(each) not in _NO_VARIANT)
     return f"{name} - {named}" if name and named else name

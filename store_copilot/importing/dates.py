@@ -3,16 +3,16 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
 from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
-from store_copilot.importing.cells import Unreadable
+from store_copilot.importing.cells import Typed, Unreadable
 from store_copilot.importing.choices import Inconsistent, Order, Undecided
 
-__all__ = ["ORDERS", "Dates", "Order", "order_of"]
+__all__ = ["ORDERS", "Dates", "Order", "is_serial", "order_of"]
 
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
@@ -21,6 +21,8 @@ _NUMERIC = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d.*")
 _DAY_AND_CLOCK = re.compile(r"([^:]+?),? (\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
+_SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # The years 1982 to 2091.
+_SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)  # noqa: DTZ001
 
 
@@ -29,6 +31,7 @@ class Dates:
         self._order, self._zone = order, zone
         # Some programs write every plain day with a time of 00:00.
         self._is_timed = any(":" in cell and not _MIDNIGHT.search(cell) for cell in cells)
+        self._is_timed |= any(is_serial(cell) and not cell.isdigit() for cell in cells)
         self._days: dict[date, date] = {}  # One copy of each is enough.
         self._day = lru_cache(maxsize=2**12)(self._moment)
         self.read = lru_cache(maxsize=2**12)(self._read)
@@ -56,13 +59,13 @@ class Dates:
 
     def text_of(self, day: str, clock: str) -> str:
         """A row's date and time cells as one text."""
+        if is_serial(day):
+            day = str(_after_zero(day)).removesuffix(" 00:00:00")
         if clock or not self._is_timed:
             day = _MIDNIGHT.sub("", day) if ":" in day else day
         if not day or not clock or ":" in day:
             return day
-        # A spreadsheet may put a day of its own before a time, and people write 9.15 or 9h15.
-        found = _CLOCK.search(re.sub(r"^(\d\d?)[.h](\d\d)(?=$| ?[aApP])", r"\1:\2", clock))
-        return f"{day} {found[0] if found else clock}"
+        return f"{day} {_clock_text(clock)}"
 
     def _moment(self, text: str) -> tuple[datetime, bool]:
         if found := _NUMERIC.search(text):
@@ -70,7 +73,7 @@ class Dates:
             if day is None:
                 raise ValueError
             text = text.replace(found[0], day.isoformat(), 1)
-        # Such as a spreadsheet's serial number, of which dateutil would make some date.
+        # A bare number, of which dateutil would make some date.
         if len(text) > 60 or re.match(r"(\d{1,7}|\d{9,13})([.,]\d+)?($| \d\d?:)", text):
             raise ValueError
         text = re.sub(r"(?<=\d\d-\d\d-\d\d \d\d)\.(?=\d\d$)", ":", text)
@@ -93,6 +96,24 @@ class Dates:
         if name and name not in own:
             raise ValueError
         return self._zone if name else None
+
+
+def is_serial(cell: str) -> bool:
+    return bool(_SERIAL.fullmatch(cell))
+
+
+def _after_zero(days: str) -> datetime:
+    return _SERIAL_ZERO + timedelta(seconds=round(float(days.replace(",", ".")) * 86400))
+
+
+def _clock_text(cell: str) -> str:
+    """A spreadsheet writes a part of a day, or puts a day of its own first. People write 9h15."""
+    if re.fullmatch(r"0[.,]\d+", cell) and (isinstance(cell, Typed) or len(cell) != len("0.15")):
+        return str(_after_zero(cell).time())
+    text = re.sub(r"^(\d\d?)[.h]?(\d\d)(?=$| ?[aApP])", r"\1:\2", cell)
+    if found := _CLOCK.search(re.sub(r"^(\d\d?)(?= ?[aApP])", r"\1:00", text)):
+        return found[0]
+    raise Unreadable("time", cell, "cannot be read. Write it as 17:30.")
 
 
 @lru_cache(maxsize=2**17)

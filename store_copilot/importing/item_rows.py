@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from math import ceil
 
-from store_copilot.importing.cells import Unreadable, full_name, sku_of, text_of
+from store_copilot.importing.cells import Unreadable, full_name, keyword, sku_of, text_of
 from store_copilot.importing.contents import Item
 from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
@@ -32,10 +32,13 @@ def read_items(rows: Rows, numbers: Numbers) -> list[Item]:
         key = None
         try:
             _check_filled(row)
-            row |= {k: v for k, v in parents.get(row.get("handle", ""), {}).items() if not row[k]}
-            sku, name = _identity(row)
+            parent = parents.get(keyword(row.get("handle", "")), {})
+            row |= {name: cell for name, cell in parent.items() if not row[name]}
+            sku, name = sku_of(row.get("sku", "")), _name(row)
+            if not (sku or name):
+                raise ValueError("It names no product.")
             key = ("sku", folded(sku)) if sku else ("name", folded(name))
-            item = _item(sku, name, row, numbers)
+            item = _item(sku, text_of(name, "name", NAME_LENGTH), row, numbers)
         except ValueError as error:
             rows.skip(line, error)
             if key and "location" in row:
@@ -63,7 +66,7 @@ def _parents(rows: Rows) -> dict[str, Cells]:
     parents: dict[str, Cells] = {}
     for _, row in rows.walk(SURVEYED, _GROUPED):
         if row["handle"] and row.get("name"):
-            parents.setdefault(row["handle"], {x: row[x] for x in _INHERITED if x in row})
+            parents.setdefault(keyword(row["handle"]), {x: row[x] for x in _INHERITED if x in row})
     return parents
 
 
@@ -73,19 +76,16 @@ def _check_filled(row: Cells) -> None:
         raise ValueError("It has only one cell filled.")
 
 
-def _identity(row: Cells) -> tuple[str, str]:
+def _name(row: Cells) -> str:
     variants = (row.get(name, "") for name in ("variant", "variant_2", "variant_3"))
-    name = text_of(full_name(row.get("name", ""), *variants), "name", NAME_LENGTH)
-    if not (sku := sku_of(row.get("sku", ""))) and not name:
-        raise ValueError("It names no product.")
-    return sku, name
+    return full_name(row.get("name", ""), *variants)
 
 
 def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
     def figures(field: str, label: str) -> list[Decimal]:
         """One for each location that has it."""
         cells = [cell for key, cell in row.items() if key.partition(" ")[0] == field]
-        found = [numbers.read(cell, label) for cell in cells if cell.lower() not in _UNKNOWN]
+        found = [numbers.read(cell, label) for cell in cells if keyword(cell) not in _UNKNOWN]
         if field != "stock" and any(figure < 0 for figure in found):
             raise ValueError(f"The {label} is negative.")
         return found
@@ -94,7 +94,7 @@ def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
     if lead and lead > _MOST_LEAD_DAYS:
         raise Unreadable("lead time", row["lead_days"], f"is over {_MOST_LEAD_DAYS} days.")
     stock = _sum(figures("stock", "stock"))
-    if not stock and row.get("tracked", "yes").lower() in _UNTRACKED:
+    if not stock and keyword(row.get("tracked", "yes")) in _UNTRACKED:
         stock = None  # A till writes 0 for what it does not count.
     level = _sum(figures("reorder_level", "reorder level"))
     return Item(

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from store_copilot.importing.cells import Typed, Unreadable
+from store_copilot.importing.cells import Typed, Unreadable, keyword
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.proposal import MONEY
 from store_copilot.importing.rows import Cells
@@ -31,7 +31,7 @@ def figures_of(row: Cells, numbers: Numbers) -> Figures:
     """Any sign of a refund negates every figure, and leaves the price unknown."""
     quantity = numbers.read(row["quantity"], "quantity") if "quantity" in row else Decimal(1)
     units = abs(quantity)
-    is_refund = quantity < 0 or row.get("type", "").lower() in _REFUNDS
+    is_refund = quantity < 0 or keyword(row.get("type", "")) in _REFUNDS
     amount = price = discount = tax = None
     if MONEY & row.keys():
         source = next((x for x in ("total", "with_tax", "gross") if row.get(x)), "price")

@@ -6,11 +6,13 @@ from datetime import tzinfo
 
 from store_copilot.importing.cells import Typed
 from store_copilot.importing.choices import Choices, Inconsistent, Mark, Order, Undecided
-from store_copilot.importing.dates import ORDERS, Dates, order_of
+from store_copilot.importing.dates import ORDERS, Dates, is_serial, order_of
 from store_copilot.importing.numbers import Numbers, mark_of
 from store_copilot.importing.rows import Rows
 
 SURVEYED = 0.25  # The share of the work that this is.
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+")
+_THOUSANDS = {"point": re.compile(r"-?\d+,\d{3}"), "comma": re.compile(r"-?\d+\.\d{3}")}
 _FIGURES = re.compile(
     r"quantity|price|total|with_tax|gross|discount|percent_off|tax|unit_cost|cost|stock"
     r"|reorder_level|lead_days|order_\w+"
@@ -23,14 +25,26 @@ def notation_of(
     """The owner's choice comes first, then what the file proves, then an earlier choice."""
     dates: dict[str, int] = {}
     figures: dict[str, int] = {}
+    quantities: dict[str, int] = {}
     names = [name for name in rows.plan.columns if _FIGURES.fullmatch(name.split()[0])]
     for line, row in rows.walk(0, SURVEYED):
         dates.setdefault(row.get("date", ""), line)
         for name in names:
             if not isinstance(row[name], Typed):
                 figures.setdefault(row[name], line)
+        if row.get("quantity") in figures:
+            quantities.setdefault(row["quantity"], line)
+        if _GROUPED.fullmatch(row.get("sku", "")):
+            rows.note(
+                "Some SKUs look like numbers with thousands marked. They were kept as written."
+            )
+    if any(map(is_serial, dates)):
+        rows.note("Dates that are numbers were read as a spreadsheet's, with 45658 as 1 Jan 2025.")
     order = choices.date_order or _order(rows, dates, earlier.date_order)
     mark = choices.decimal or _mark(rows, figures, earlier.decimal)
+    if not choices.decimal and all(_THOUSANDS[mark].fullmatch(x) for x in quantities if x):
+        # More likely than thousands sold on every line, the column has kept a till's own mark.
+        mark = _mark(rows, quantities, None) if any(quantities) else mark
     return Dates(dates, order, zone), Numbers(mark, currency)
 
 
@@ -44,7 +58,8 @@ def _order(rows: Rows, cells: Mapping[str, int], earlier: Order | None) -> Order
             rows.note(f"Dates were read {ORDERS[earlier]}, as chosen before for these headings.")
             return earlier
         till = rows.plan.format
-        if till and till.day_first and all(re.fullmatch(till.day_first, x) for x in cells if x):
+        dated = [cell for cell in cells if cell[:1].isdigit()]
+        if till and till.day_first and all(re.fullmatch(till.day_first, cell) for cell in dated):
             rows.note("Dates were read day first, as this till writes them.")
             return "dmy"
         raise

@@ -1,4 +1,4 @@
-"""Numbers as tills and spreadsheets write them. One file has one decimal mark."""
+"""Numbers as tills and spreadsheets write them. The decimal mark settles only such as 1,250."""
 
 import re
 from collections.abc import Mapping
@@ -49,9 +49,10 @@ class Numbers:
         if not text:
             raise ValueError(f"The {name} is empty.")
         parts = _PARTS.fullmatch(text) if len(text) < 50 else None
-        number = parts and _value(parts[2], "point" if isinstance(text, Typed) else self._mark)
-        if parts is None or number is None:
+        if parts is None or not (values := _values(parts[2])):
             raise Unreadable(name, text, "is not a number.")
+        mark = "point" if isinstance(text, Typed) else self._mark
+        number = values[mark] if mark in values else next(iter(values.values()))
         number = number.scaleb(int(parts[3][1:])) if parts[3] else number
         around = parts[1] + parts[4]
         symbol = re.sub(r"[-−–+()\s']", "", around)
@@ -64,11 +65,14 @@ class Numbers:
         return -number if re.search(r"[-−–]|\(.*\)", around) else number
 
 
-def _value(digits: str, mark: Mark) -> Decimal | None:
-    if not _FORMS[mark].fullmatch(digits):
-        return None
-    whole, _, fraction = digits.partition("." if mark == "point" else ",")
-    return Decimal(re.sub(r"\D", "", whole) + f".{fraction}")
+def _values(digits: str) -> dict[Mark, Decimal]:
+    """What the digits come to under each mark that they can have."""
+    values = {}
+    for mark, form in _FORMS.items():
+        if form.fullmatch(digits):
+            whole, _, fraction = digits.partition("." if mark == "point" else ",")
+            values[mark] = Decimal(re.sub(r"\D", "", whole) + f".{fraction}")
+    return values
 
 
 def mark_of(cells: Mapping[str, int]) -> Mark:
@@ -77,15 +81,14 @@ def mark_of(cells: Mapping[str, int]) -> Mark:
     doubt = None
     for text, line in cells.items():
         if len(text) < 50 and (parts := _PARTS.fullmatch(text)):
-            point, comma = _value(parts[2], "point"), _value(parts[2], "comma")
-            where = f"{parts[2]!r} on line {line}"
-            if point != comma and None in (point, comma):
-                proof.setdefault("point" if comma is None else "comma", where)
-            elif point != comma:
-                doubt = doubt or f"{where} can be {point} or {comma}"
+            values, where = _values(parts[2]), f"{parts[2]!r} on line {line}"
+            if len(values) == 1:
+                proof.setdefault(next(iter(values)), where)
+            elif len(set(values.values())) == 2:
+                doubt = doubt or f"{where} can be {values['point']} or {values['comma']}"
     advice, answers = "Choose the decimal mark.", list(_ANSWERS.items())
-    if len(proof) > 1:
-        message = f"The file has both {proof['point']} and {proof['comma']}. {advice}"
+    if doubt and len(proof) > 1:
+        message = f"The file has both {proof['point']} and {proof['comma']}, so {doubt}. {advice}"
         raise Inconsistent(message, "decimal", answers)
     if doubt and not proof:
         raise Undecided(f"{doubt}. {advice}", "decimal", answers)

@@ -3,9 +3,9 @@
 from datetime import datetime, tzinfo
 from functools import lru_cache
 
-from store_copilot.importing.cells import full_name, sku_of, text_of
+from store_copilot.importing.cells import code_of, full_name, keyword, sku_of, text_of
 from store_copilot.importing.choices import Undecided
-from store_copilot.importing.contents import Line, Skipped
+from store_copilot.importing.contents import Line
 from store_copilot.importing.dates import Dates
 from store_copilot.importing.formats import LOYVERSE_SALES, SQUARE_SALES
 from store_copilot.importing.line_figures import FIGURE_FIELDS, Figures, figures_of
@@ -16,8 +16,6 @@ from store_copilot.importing.rows import Cells, Rows
 from store_copilot.importing.zones import zone_named
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
-
-__all__ = ["Line", "LineReader", "Skipped", "read_lines"]
 
 _VOID = {"cancelled", "canceled", "void", "voided"}
 
@@ -46,7 +44,7 @@ class LineReader:
 
     def _line(self, line: int, row: Cells) -> Line:
         cell = row.get
-        if cell("status", "").lower() in _VOID or cell("type", "").lower() in _VOID:
+        if keyword(cell("status", "")) in _VOID or keyword(cell("type", "")) in _VOID:
             raise ValueError("It is marked as cancelled.")
         zone = zone_named(row["zone"]) if cell("zone") else None
         day, sold_at = self._dates.read(self._dates.text_of(row["date"], cell("time", "")), zone)
@@ -55,12 +53,12 @@ class LineReader:
         sku, name, category = sku_of(cell("sku", "")), cell("name", ""), cell("category", "")
         if self._rows.plan.format is SQUARE_SALES:
             name = name or ("" if sku else "Custom Amount")
-            category = "" if category.lower() == "none" else category
+            category = "" if keyword(category) == "none" else category
         if not (sku or name):
             raise ValueError("It names no product.")
         if variant := cell("variant"):
             name = full_name(name, variant)
-        self._numbers.check_currency(cell("currency", ""))
+        self._numbers.check_currency(keyword(cell("currency", "")).upper())
         figures = self._figures(*[row[field] for field in self._fields])
         if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
             _check_total(line, figures)
@@ -68,7 +66,7 @@ class LineReader:
             sku,
             text_of(name, "name", NAME_LENGTH),
             text_of(category, "category", CATEGORY_LENGTH),
-            text_of(cell("order", ""), "order number", ORDER_LENGTH),
+            code_of(cell("order", ""), "order number", ORDER_LENGTH),
             day,
             sold_at,
             *figures,

@@ -46,13 +46,14 @@ class Rows:
         """Each row with its line, anew. Meanwhile the progress goes from `start` to `end`."""
         header, columns = self._header, self.plan.columns.items()
         width = len(header.cells or header.headings)
+        repeated = header.cells[: len(header.headings)]
         needed = max(at for _, at in columns) + 1
         for count, (line, cells) in enumerate(self._table.rows()):
             if count % _REPORT_EVERY == 0:
                 self._progress(start + (end - start) * min(line / self._table.lines, 1))
-            if line <= header.line or cells[:width] == header.cells:
+            if line <= header.line or cells[: len(header.headings)] == repeated:
                 continue
-            if any(cells[width:]):
+            if self._table.is_split and any(cells[width:]):
                 self._skipped[line] = f"It has {len(cells)} cells, and the header has {width}."
                 continue
             cells += [""] * (needed - len(cells))

@@ -12,6 +12,7 @@ from tenants.errors import Invalid, TooLarge
 MOST_BYTES = 100 * 1024 * 1024
 MOST_LINES = 1_100_000  # Over what a spreadsheet holds.
 MOST_COLUMNS = 2000
+TOP_LINES = 50
 _MOST_IN_ROW = 1_000_000
 _ENCODINGS = (
     ("utf-8", "UTF-8"),
@@ -32,9 +33,7 @@ class Table:
     rows: Callable[[], Iterator[Row]]  # Those that are not empty, with no spaces around a cell.
     top: list[Row]  # The first of them, among which the header is.
     lines: int
-
-
-TOP_LINES = 50
+    is_split: bool = True  # At separators, so a stray one makes a row's later cells slip.
 
 
 def csv_tables(content: bytes, encoding: str) -> list[Table]:

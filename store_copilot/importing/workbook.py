@@ -1,14 +1,13 @@
 """The sheets of an XLSX file as tables."""
 
 import io
-from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
-from functools import partial
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from datetime import MAXYEAR, date, datetime, time, timedelta
+from itertools import islice, pairwise, repeat
+from zipfile import ZipFile
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -16,7 +15,7 @@ from python_calamine import (
 
 from store_copilot.importing.cells import Typed
 from store_copilot.importing.table import TOP_LINES, Row, Table
-from store_copilot.importing.workbook_limits import DAMAGED, check_workbook
+from store_copilot.importing.workbook_limits import DAMAGED, SheetPart, measure_workbook
 from tenants.errors import Invalid
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -33,30 +32,66 @@ class Workbook:
                 "The file is an old XLS workbook, or has a password. Save it as XLSX with no "
                 "password, or as CSV."
             )
-        check_workbook(content)
-        try:
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        except CalamineError:
-            raise Invalid(DAMAGED) from None
+        self._content, self._parts = content, measure_workbook(content)
+        self._first = next(self._pieces())
         self.sheets = tuple(
             sheet.name
-            for sheet in self._book.sheets_metadata
+            for sheet in self._first.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         )
 
     def table(self, name: str) -> Table:
+        top = list(islice(_rows([self._first], name), TOP_LINES))
+        lines = max((part.rows for part in self._parts), default=0) + 1
+        return Table(lambda: _rows(self._pieces(), name), top, lines, is_split=False)
+
+    def _pieces(self) -> Iterator[CalamineWorkbook]:
+        """The workbook with one run of each sheet's rows. Calamine needs 80 bytes for a cell."""
+        count = max((len(part.cuts) for part in self._parts), default=1)
+        if count == 1:
+            yield _opened(io.BytesIO(self._content))
+            return
+        with ZipFile(io.BytesIO(self._content)) as whole:
+            runs = {part.name: _runs(whole, part) for part in self._parts}
+            for _ in range(count):
+                with ZipFile(piece := io.BytesIO(), "w") as copy:
+                    for name in dict.fromkeys(whole.namelist()):
+                        if name in runs:
+                            copy.writestr(name, next(runs[name]))
+                        elif name.lower().endswith((".xml", ".rels")):
+                            copy.writestr(name, whole.read(name))
+                yield _opened(piece)
+
+
+def _opened(stream: io.BytesIO) -> CalamineWorkbook:
+    stream.seek(0)
+    try:
+        return CalamineWorkbook.from_filelike(stream)
+    except CalamineError:
+        raise Invalid(DAMAGED) from None
+
+
+def _runs(archive: ZipFile, part: SheetPart) -> Iterator[bytes]:
+    """Each run of a sheet's rows as a sheet of its own, and then empty sheets without end."""
+    end = f"</{part.prefix}sheetData></{part.prefix}worksheet>".encode()
+    with archive.open(part.name) as stream:
+        head = stream.read(part.cuts[0])
+        for start, stop in pairwise(part.cuts):
+            yield head + stream.read(stop - start) + end
+        yield head + stream.read()
+    yield from repeat(head + end)
+
+
+def _rows(pieces: Iterable[CalamineWorkbook], name: str) -> Iterator[Row]:
+    for piece in pieces:
         try:
-            sheet = self._book.get_sheet_by_name(name)
+            sheet = piece.get_sheet_by_name(name)
         except CalamineError:
             raise Invalid(DAMAGED) from None
-        top = list(islice(_rows(sheet), TOP_LINES))
-        return Table(partial(_rows, sheet), top, sheet.total_height + 1)
-
-
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for line, values in enumerate(sheet.iter_rows(), 1):
-        if any(cells := [_cell(value) for value in values]):
-            yield line, cells
+        above, left = sheet.start or (0, 0)
+        for line, values in enumerate(sheet.to_python(), above + 1):
+            if any(cells := [_cell(value) for value in values]):
+                yield line, [""] * left + cells
 
 
 def _cell(value: float | str | date | time | timedelta) -> str:
@@ -64,9 +99,9 @@ def _cell(value: float | str | date | time | timedelta) -> str:
         return value.strip()
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return Typed(f"{value:.15g}")  # The digits that a spreadsheet shows.
-    if isinstance(value, datetime) and value.microsecond and value.year < datetime.max.year:  # noqa: DTZ901
+    if isinstance(value, datetime) and value.microsecond and value.year < MAXYEAR:
         # A time is a fraction of a day, so 09:15 may come back as 09:14:59.999.
         value = (value + timedelta(seconds=0.5)).replace(microsecond=0)
     return str(value)

@@ -6,6 +6,7 @@ kilobytes can ask for more memory than the machine has, which ends the process.
 
 import io
 import zlib
+from dataclasses import dataclass, field
 from functools import cache
 from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
@@ -15,22 +16,33 @@ from tenants.errors import Invalid, TooLarge
 MOST_UNPACKED = 200 * 1024 * 1024
 MOST_CELLS = 4_000_000
 MOST_TEXT = 100_000_000
+PIECE_CELLS = 100_000
 _MOST_PARTS = 2000
 _STRINGS = "xl/sharedstrings.xml"
 _ADVICE = "Split it, or save it as CSV."
 DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
 
 
-def check_workbook(content: bytes) -> None:
+@dataclass
+class SheetPart:
+    """A sheet's XML, and where it can be cut into pieces that each fit in little memory."""
+
+    name: str
+    prefix: str = ""  # Of its tags.
+    rows: int = 0
+    cuts: list[int] = field(default_factory=list)  # In bytes, at a row. The first row is one.
+
+
+def measure_workbook(content: bytes) -> list[SheetPart]:
     try:
         with ZipFile(io.BytesIO(content)) as archive:
-            _check(archive)
+            return _measure(archive)
     # RuntimeError is what `zipfile` raises for a password or an unknown compression.
     except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, LookupError, zlib.error):
         raise Invalid(DAMAGED) from None
 
 
-def _check(archive: ZipFile) -> None:
+def _measure(archive: ZipFile) -> list[SheetPart]:
     parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() != _STRINGS)
     if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
         raise Invalid(DAMAGED)
@@ -43,10 +55,11 @@ def _check(archive: ZipFile) -> None:
     for part in parts:
         with archive.open(part) as stream:
             try:
-                gauge.parser().ParseFile(stream)
+                gauge.parser(part.filename).ParseFile(stream)
             except expat.ExpatError:
-                if gauge.rows or part.filename.lower().endswith(".xml"):  # Others are pictures.
-                    raise Invalid(DAMAGED) from None
+                if gauge.parts[-1].cuts or part.filename.lower().endswith(".xml"):
+                    raise Invalid(DAMAGED) from None  # Any other part may be a picture.
+    return [part for part in gauge.parts if part.cuts]
 
 
 class _Gauge:
@@ -54,15 +67,17 @@ class _Gauge:
 
     def __init__(self) -> None:
         self._lengths: list[int] = []  # Of the shared strings.
-        self._cells = self._text = self.rows = self._columns = 0
+        self.parts: list[SheetPart] = []
+        self._cells = self._text = self._rows = self._columns = 0
         self._column_of = cache(_column_of)
 
-    def parser(self) -> expat.XMLParserType:
+    def parser(self, name: str) -> expat.XMLParserType:
         """For the next part."""
-        self._cells += self.rows * self._columns
-        self.rows = self._columns = self._row = self._column = 0
+        self._cells += self._rows * self._columns
+        self._rows = self._columns = self._row = self._column = self._cut_row = 0
+        self.parts.append(SheetPart(name))
         self._is_shared = self._is_index = self._in_strings = False
-        parser = expat.ParserCreate()
+        self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler = self._start
         parser.CharacterDataHandler = self._characters
@@ -70,7 +85,7 @@ class _Gauge:
         return parser
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2] if ":" in tag else tag
+        prefix, colon, tag = tag.rpartition(":")
         if tag == "c":
             if place := attributes.get("r"):
                 letters = place.rstrip("0123456789")
@@ -80,10 +95,15 @@ class _Gauge:
             self._is_shared, self._is_index = attributes.get("t") == "s", False
         elif tag in ("v", "is"):
             self._is_index = self._is_shared
-            if self._row > self.rows or self._column > self._columns:
+            if self._row > self._rows or self._column > self._columns:
                 self._grow()
         elif tag == "row":
             self._row, self._column = int(attributes.get("r") or self._row + 1), 0
+            part = self.parts[-1]
+            is_due = (self._row - self._cut_row) * self._columns >= PIECE_CELLS
+            if not part.cuts or (is_due and "r" in attributes):
+                part.cuts.append(self._parser.CurrentByteIndex)
+                part.prefix, self._cut_row = prefix + colon, self._row
         elif tag == "si":
             self._in_strings = True
             self._lengths.append(0)
@@ -91,8 +111,9 @@ class _Gauge:
                 raise TooLarge(f"The workbook is over the limit of {MOST_CELLS:,} cells.")
 
     def _grow(self) -> None:
-        self.rows, self._columns = max(self.rows, self._row), max(self._columns, self._column)
-        if self._cells + self.rows * self._columns > MOST_CELLS:
+        self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)
+        self.parts[-1].rows = self._rows
+        if self._cells + self._rows * self._columns > MOST_CELLS:
             raise TooLarge(
                 f"The workbook is over the limit of {MOST_CELLS:,} cells, counting the empty ones "
                 f"before its last row and column. {_ADVICE}"

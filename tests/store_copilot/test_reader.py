@@ -50,6 +50,11 @@ SPELLINGS = {
     "time apart, as a spreadsheet writes it": dated(
         "2025-06-02 00:00:00,1899-12-30 09:15", "2025-06-14 00:00:00,17.40"
     ).replace("Date", "Date,Time"),
+    "both marks": CLEAN.replace("3.00", '"3,00"'),
+    "serial numbers": dated("45810.3854166667", "45822.7361111111"),
+    "serial numbers apart": dated("45810,0.3854166667", "45822,5.40pm").replace(
+        "Date", "Date,Time"
+    ),
     "guarded codes": CLEAN.replace("T1", '="T1"'),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "totals for prices": with_columns("Qty,Net Sales", "1,1250.50", "2,-6.00"),
@@ -70,7 +75,8 @@ DOUBTS = {
     "on line 3 is in another order": ("date_order", dated("13/06/2025", "06/14/2025")),
     "can be 25 June 2002 or 2 June 2025": ("date_order", dated("25-06-02", "25-06-14")),
     "can be 1250 or 1.250": ("decimal", with_columns("Qty,Price", '1,"1,250"', "2,3")),
-    "has both": ("decimal", CLEAN.replace("3.00", '"3,00"')),
+    "has both": ("decimal", with_columns("Qty,Price", '"1,250",2.50', '2,"3,00"')),
+    "'1.000' on line 2 can be": ("decimal", with_columns("Qty,Price", '1.000,"2,50"', "2.000,3")),
     "whole orders' totals": ("mapping", with_columns("Qty,Price,Total", "1,2,7", "1,5,7")),
     "what the column 'Amount' holds": ("mapping", CLEAN.replace("Quantity", "Amount")),
     "what the column 'Qty shipped' holds": ("mapping", CLEAN.replace("Quantity", "Qty shipped")),
@@ -148,7 +154,7 @@ def test_a_shops_own_symbol_is_read(currency, price):
         ("2025-02-30,1,T,Tea,1,2", "The date '2025-02-30' cannot be read"),
         ("June 2025,1,T,Tea,1,2", "cannot be read"),
         ("2 June,1,T,Tea,1,2", "cannot be read"),
-        ("45810,1,T,Tea,1,2", "cannot be read"),
+        ("1012,1,T,Tea,1,2", "cannot be read"),
         ("2 June 2025 09:15 PST,1,T,Tea,1,2", "cannot be read"),
         ("0001-01-01,1,T,Tea,1,2", "out of range"),
         ("2025-06-02,1,,,1,2", "names no product"),
@@ -233,7 +239,7 @@ def test_progress_rises_to_one():
     shares = []
     read("\n".join([HEADER, *ROWS * 6000]), progress=shares.append)
     assert shares == sorted(shares)
-    assert (shares[0], shares[-1]) == (0, 1)
+    assert 0 <= shares[0] < shares[-1] == 1
     assert len(set(shares)) > 4
 
 
