@@ -40,7 +40,7 @@ def jobs_of(scope: Scope) -> QuerySet[ImportJob]:
 
 
 def find_job(scope: Scope, job_id: UUID, *, lock: bool = False) -> ImportJob:
-    """With `lock`, call it inside a scope. The tenant's lock comes first, as it does in a worker."""
+    """With `lock`, call it inside a scope. The tenant's lock comes first, as in a worker."""
     rows = jobs_of(scope).filter(pk=job_id)
     with scoped(scope):
         if lock:

@@ -74,7 +74,7 @@ class _Restorer:
     def _restore_stock(
         self, product: Product, shelf: dict[str, Any], later: list[ProductChange]
     ) -> None:
-        """The earlier count comes back, with every movement since. Sales are restated afterwards."""
+        """The earlier count comes back, with every movement since. Sales are restated later."""
         for heir in later:
             replaced = heir.before.get("count", {}).get("counted_at")
             if _value("counted_at", replaced) == self._counted_at:

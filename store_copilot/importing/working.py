@@ -1,4 +1,4 @@
-"""A worker's side of an import. If the worker dies, its transaction is lost and another starts over."""
+"""A worker's side of an import. If it dies, its transaction is lost and another starts over."""
 
 import logging
 import threading

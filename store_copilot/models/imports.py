@@ -9,7 +9,7 @@ from tenants.privacy import Privacy
 class Import(TenantModel):
     """One batch of sales or products. Undoing it deletes it.
 
-    The totals are those of the whole file, duplicates included. A catalogue's period is its own day.
+    The totals are those of the whole file, duplicates included. A catalogue's period is its day.
     """
 
     class Kind(models.TextChoices):

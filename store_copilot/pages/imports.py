@@ -103,7 +103,7 @@ def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
     with showing_refusals(request):
         choices = checked_choices(request.POST)
         if choices.keys() & {"kind", "sheet", "encoding"}:  # Other columns apply now.
-            choices["mapping"] = None
+            choices = {"kind": None, "mapping": None, **choices}
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
     return redirect("import", import_id)
 

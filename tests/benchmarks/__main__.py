@@ -15,7 +15,9 @@ WITH_FILE = ("locomo", "locomo_sleep")
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument(
-        "name", nargs="?", choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "insights"]
+        "name",
+        nargs="?",
+        choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "import", "insights"],
     )
     parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
     options = parser.parse_args()

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 from agents.kernel.messages import ToolCall
-from store_copilot.importing import import_sales
+from store_copilot.importing import import_file, import_sales
 from store_copilot.inventory import add_product
 from store_copilot.tools import TOOLS
 from tenants.scope import scoped
@@ -20,6 +20,11 @@ def csv_bytes(*lines):
 
 def sell(scope, *lines, header=HEADER, **options):
     return import_sales(scope, content=csv_bytes(header, *lines), **options)
+
+
+def bring(scope, *lines):
+    """Import a file of any kind, and give its line in the history."""
+    return import_file(scope, content=csv_bytes(*lines), name="file.csv")[1]
 
 
 def stock(scope, name, sku=None, count=10, price="1.50", **fields):

@@ -6,12 +6,14 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from store_copilot.importing import import_sales
+from store_copilot.importing.reading import Undecided
 from store_copilot.importing.table import MOST_BYTES
-from store_copilot.models import Import, Product, SaleLine
+from store_copilot.importing.undoing import undo_import
+from store_copilot.models import Import, ImportJob, Product, SaleLine
 from tenants.errors import TooLarge
 from tenants.models import AuditEntry
 from tenants.scope import Scope
-from tests.store_copilot.shop import HEADER, csv_bytes, rows, sell, stock
+from tests.store_copilot.shop import HEADER, bring, csv_bytes, rows, sell, stock
 
 TEA = "2025-03-03 09:00:30,1,TEA,Tea,1,2.00"
 JAM = "2025-03-04 10:00:00,2,JAM,Jam,2,4.25"
@@ -19,8 +21,8 @@ JAM = "2025-03-04 10:00:00,2,JAM,Jam,2,4.25"
 
 @pytest.fixture
 def command(tenant, tmp_path, capsys):
-    def call(lines, *options):
-        (tmp_path / "sales.csv").write_bytes(csv_bytes(HEADER, *lines))
+    def call(lines, *options, header=HEADER):
+        (tmp_path / "sales.csv").write_bytes(csv_bytes(header, *lines))
         call_command("import_store", tmp_path / "sales.csv", "--tenant", tenant.slug, *options)
         return capsys.readouterr().out
 
@@ -29,6 +31,7 @@ def command(tenant, tmp_path, capsys):
 
 def test_the_command_reports_what_it_imported_and_skipped(scope, command):
     assert json.loads(command([TEA, "2025-03-03,1,TEA,Tea,some,2.00", JAM], "--json")) == {
+        "id": str(rows(scope, ImportJob)[0].pk),
         "kind": "sales",
         "rows": 3,
         "imported": 2,
@@ -39,6 +42,8 @@ def test_the_command_reports_what_it_imported_and_skipped(scope, command):
         "end": "2025-03-04",
         "new_products": 2,
         "new_charges": [],
+        "stock_counts": 0,
+        "notes": [],
         "skipped_rows": [{"line": 3, "reason": "The quantity 'some' is not a number."}],
     }
     assert len(rows(scope, AuditEntry, action="sales.imported")) == 1
@@ -103,7 +108,7 @@ def test_nothing_about_a_customer_is_kept(scope):
     kept = str(
         [
             vars(row)
-            for model in (SaleLine, Product, Import, AuditEntry)
+            for model in (SaleLine, Product, Import, ImportJob, AuditEntry)
             for row in rows(scope, model)
         ]
     )
@@ -125,3 +130,58 @@ def test_a_failure_at_the_end_leaves_nothing_behind(scope, monkeypatch):
 def test_a_file_over_the_limit_is_refused(scope):
     with pytest.raises(TooLarge, match="100 MB"):
         import_sales(scope, content=bytes(MOST_BYTES + 1))
+
+
+def test_the_command_undoes_an_import(scope, tenant, command, capsys):
+    undo = command([TEA, JAM]).splitlines()[-1].removeprefix("To undo: ").split()
+    call_command(*undo)
+    assert "Sales removed: 2" in capsys.readouterr().out
+    assert rows(scope, SaleLine) == rows(scope, Product) == []
+    with pytest.raises(CommandError, match="undone already"):
+        call_command(*undo)
+    with pytest.raises(CommandError, match="either a file"):
+        call_command("import_store", "--tenant", tenant.slug)
+
+
+def test_the_command_names_the_option_that_settles_a_doubt(command):
+    with pytest.raises(CommandError, match="--date-order dmy"):
+        command(["01/02/2025,1,TEA,Tea,1,2.00"])
+    with pytest.raises(CommandError, match="FIELD=HEADING"):
+        command([TEA], "--map", "colour=Red")
+
+
+def test_a_mapping_is_remembered_for_its_header_and_its_shop(scope, outsider, command):
+    odd, mapping = "Foo,Bar,Baz", ["--map=date=Foo", "--map=name=Bar", "--map=total=Baz"]
+    assert "Net total: £2.00" in command(["2025-03-03,Tea,2"], *mapping, header=odd)
+    assert "Net total: £7.00" in command(["2025-03-04,Jam,7"], header=odd)
+    with pytest.raises(Undecided):
+        sell(outsider, "2025-03-04,Jam,7", header=odd)
+
+
+def test_the_same_sale_at_two_locations_is_two_sales(scope):
+    located = f"{HEADER},Location"
+    assert sell(scope, f"{TEA},North", header=located).imported == 1
+    assert sell(scope, f"{TEA},South", f"{TEA},NORTH", header=located).imported == 1
+    assert [line.location for line in rows(scope, SaleLine)] == ["North", "South"]
+
+
+def test_a_file_with_locations_and_one_without_do_not_double_a_sale(scope):
+    located = f"{HEADER},Location"
+    sell(scope, TEA)
+    both = [f"{TEA},North", f"{TEA},South", f"{JAM},North"]
+    assert [sell(scope, *both, header=located).imported for _ in range(2)] == [2, 0]
+    assert sell(scope, JAM).imported == 0
+
+
+def test_sales_with_no_prices_have_an_unknown_total(scope):
+    results = [sell(scope, "2025-03-03,Tea,2", header="Date,Item,Qty") for _ in range(2)]
+    assert [(each.net_total, each.imported) for each in results] == [(None, 1), (None, 0)]
+
+
+def test_a_file_that_is_written_in_parts_overlaps_and_undoes_alike(scope, monkeypatch):
+    monkeypatch.setattr("store_copilot.importing.sales.BATCH", 2)
+    days = [f"2025-03-{day:02},1,TEA,Tea,1,2.00" for day in (1, 2, 3, 1, 4, 5, 6, 1)]
+    first = bring(scope, HEADER, *days[:5])
+    assert sell(scope, *days[1:]).duplicates == 5
+    assert undo_import(scope, job_id=first.pk).undoing["sales_kept"] == 5
+    assert len(rows(scope, SaleLine)) == 7
