@@ -14,6 +14,7 @@ from store_copilot.connecting import addresses, managing
 from store_copilot.connecting.mapping import Mapping
 from store_copilot.connecting.outcomes import Outcome
 from store_copilot.connecting.schedule import RECENT_DAYS, next_sync_at
+from store_copilot.demo.trying import has_demo
 from store_copilot.models import Connection
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
@@ -94,6 +95,7 @@ def _standing(scope: Scope, connection: Connection) -> dict[str, Any]:
     return {
         "connection": connection,
         "obstacle": managing.obstacle_to(scope, connection),
+        "has_demo": has_demo(scope),
         "is_busy": connection.state != Connection.State.IDLE,
         "mapping": connection.mapping and Mapping.from_json(connection.mapping),
         "outcome": connection.outcome and Outcome.model_validate(connection.outcome),

@@ -6,6 +6,7 @@ from django.test import Client
 
 from store_copilot.connecting import managing
 from store_copilot.connecting.sealing import unseal
+from store_copilot.demo.trying import try_demo
 from store_copilot.models import Connection
 from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import Conflict
@@ -102,6 +103,13 @@ def test_the_page_says_how_to_switch_connections_on(pages):
     page = pages.get("/connection").text
     assert "SYMFONIC_STORE_HOSTS=" in page
     assert 'name="dsn"' not in page
+
+
+def test_the_page_warns_while_the_demos_sales_are_there(pages, scope, till):
+    managing.connect_database(scope, dsn=till.dsn)
+    assert "Remove the demo" not in pages.get("/connection").text
+    try_demo(scope)
+    assert "Remove the demo" in pages.get("/connection").text
 
 
 def test_a_form_from_another_workspace_is_refused(pages, scope, till):
