@@ -94,8 +94,8 @@ STORE = Domain(
         "fabrication": "revise",
         "identifier_keys": ("sku",),
         "keys": Keys(
-            money=("revenue", "refunds", "price", "order", "cost"),
-            counts=("units", "orders", "stock", "level", "products", "quantity", "days"),
+            money=("revenue", "refunds", "price", "order", "cost", "profit", "discounts", "tax"),
+            counts=("units", "orders", "stock", "level", "products", "quantity", "days", "lines"),
         ),
     },
     onboarding={"STORE": "what kind of shop this is", "SOUL": "what the person does in the shop"},
@@ -103,6 +103,7 @@ STORE = Domain(
     pages=[
         Page("Insights", "insights"),
         Page("Products", "products"),
+        Page("Imports", "imports"),
         Page("Shop", "shop"),
     ],
     next_step=_next_step,

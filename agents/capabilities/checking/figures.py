@@ -57,7 +57,8 @@ def _candidates(
     if _is_no_figure(numeral, sentence, evidence):
         return
     matches = matches_of(numeral, evidence)
-    if matches and all(known.sort == "name" for known in matches):
+    names = [known.name for known in matches if known.sort == "name"]
+    if names and (len(names) == len(matches) or _is_within(names, numeral, sentence)):
         return
     if numeral.kind == "plain":
         matches += [known for known in evidence.lengths if fits(numeral, known)]
@@ -67,6 +68,14 @@ def _candidates(
         yield from parts
     else:
         yield numeral, matches
+
+
+def _is_within(names: list[str], numeral: Numeral, sentence: str) -> bool:
+    """The 4 of "Toilet Roll 4 Pack" is no figure, though some count may be 4 too."""
+    return any(
+        name in sentence[max(0, numeral.end - len(name)) : numeral.start + len(name)].casefold()
+        for name in names
+    )
 
 
 def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:

@@ -111,6 +111,12 @@ def test_each_figure_is_reported_with_its_place_and_source():
     ]
 
 
+def test_a_number_in_a_name_gets_no_link():
+    agent = Agent(ScriptedProvider(call("summary"), "Cola 330 ml: 86."), [summary], [Checking()])
+    [report] = reported(agent.run("Did we sell 330?"), "figures_checked")
+    assert [each["text"] for each in report["figures"]] == ["86"]
+
+
 def test_a_calculated_figure_is_backed():
     sums = [call("calculate", expression=x) for x in ("257.14 + 122.59", "257.14 / 12437.20")]
     answer = "The two made £379.73, and cola about 2.1% of it all."
