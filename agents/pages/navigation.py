@@ -32,7 +32,8 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     pages.append(("Inbox", reverse("inbox")))
     if scope.is_admin:
         pages.append(("Admin", reverse("admin:index")))
-    here = next((url for _, url in pages if _is_under(request, url)), "/")
+    chat = "/" if request.path == "/" or _is_under(request, "/chats") else ""
+    here = next((url for _, url in pages if _is_under(request, url)), chat)
     tabs = _settings_tabs(request, scope)
     pages.append(("Settings", tabs[0]["url"]))
     if in_settings := any(tab["current"] for tab in tabs):
