@@ -94,7 +94,11 @@ CALLS = {
         "how did the store do in May": MAY,
         "have a look at cola sales for May": MAY | {"product": "cola"},
     },
-    "top_sellers": {"best sellers at the High Street shop": {"location": "High Street"}},
+    "top_sellers": {
+        "best sellers at the High Street shop": {"location": "High Street"},
+        "which item sold more than any other last week": LAST_WEEK | {"by": "units"},
+    },
+    "sales_trend": {"how do sales compare day to day": {}},
 }
 
 

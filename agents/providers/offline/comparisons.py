@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
-from agents.providers.offline.dates import DAY, Period, calendar
+from agents.providers.offline.dates import DAY, Period, UnclearError, calendar
 from agents.providers.offline.periods import PERIOD, preceding, read_periods
 from agents.providers.offline.tokens import Token, Tokens, spoken
 
@@ -32,16 +33,26 @@ Reading = tuple[list[Period], list[Token]]
 def read_compared(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> Reading:
     """As `read_periods`. A comparison gives both its periods, the one that it is about first."""
     for at in _links(tokens):
-        own, left = read_periods(tokens[:at], today, is_name)
-        if len(own) > 1 or (not own and tokens[at].word == "and"):
-            continue
-        mine = own[0] if own else None
-        if periods := _relative(spoken(tokens[at + 1 :]), mine, today):
-            return periods, [*left, tokens[at], Token(PERIOD, "")]
-        other, right = read_periods(tokens[at + 1 :], today, is_name)
-        if len(other) == 1:
-            return [mine or _current(other[0], today), *other], [*left, tokens[at], *right]
+        with suppress(UnclearError):  # The whole sentence may be clear where its halves are not.
+            if reading := _split(tokens, at, today, is_name):
+                return reading
     return read_periods(tokens, today, is_name)
+
+
+def _split(
+    tokens: Tokens, at: int, today: date, is_name: Callable[[Token], bool]
+) -> Reading | None:
+    own, left = read_periods(tokens[:at], today, is_name)
+    if len(own) > 1 or (not own and tokens[at].word == "and"):
+        return None
+    mine = own[0] if own else None
+    if periods := _relative(spoken(tokens[at + 1 :]), mine, today):
+        return periods, [*left, tokens[at], Token(PERIOD, "")]
+    other, right = read_periods(tokens[at + 1 :], today, is_name)
+    # In "more than any other last week" it is not periods that are compared.
+    if len(other) == 1 and (mine or re.match(_LEAD + PERIOD, spoken(right))):
+        return [mine or _current(other[0], today), *other], [*left, tokens[at], *right]
+    return None
 
 
 def _links(tokens: Tokens) -> list[int]:
