@@ -12,14 +12,12 @@ from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
 from store_copilot.importing.cells import Typed, Unreadable
 from store_copilot.importing.choices import Inconsistent, Order, Undecided
 
-__all__ = ["ORDERS", "Dates", "Order", "is_serial", "order_of"]
-
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
 ORDERS: dict[Order, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _NUMERIC = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d.*")
-_DAY_AND_CLOCK = re.compile(r"([^:]+?),? (\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)", re.IGNORECASE)
+_DAY_AND_CLOCK = re.compile(r"([^:]+?),? (\d\d?:\d\d)(?::(\d\d))?( ?[ap]m|)", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # The years 1982 to 2091.
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -41,9 +39,10 @@ class Dates:
         if not text:
             raise ValueError("The date is empty.")
         try:
-            # dateutil is slow, and a file has far fewer days and clock times than moments.
+            # dateutil is slow, and a file has far fewer days and minutes than moments.
             if parts := _DAY_AND_CLOCK.fullmatch(text):
-                moment, has_time = datetime.combine(self._day(parts[1])[0], _clock(parts[2])), True
+                clock = _clock(parts[2] + parts[4]).replace(second=int(parts[3] or 0))
+                moment, has_time = datetime.combine(self._day(parts[1])[0], clock), True
             else:
                 moment, has_time = self._moment(text)
         except (ValueError, ArithmeticError):
@@ -116,10 +115,8 @@ def _clock_text(cell: str) -> str:
     raise Unreadable("time", cell, "cannot be read. Write it as 17:30.")
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=2**12)
 def _clock(text: str) -> time:
-    with suppress(ValueError):
-        return time.fromisoformat(text)
     return parser.parse(text).time()
 
 

@@ -43,7 +43,7 @@ def find_header(tables: Sequence[Table], currency: str) -> tuple[Table, Header] 
     table = max(tables, key=_regularity)
     widest = max(_filled(row) for row in table.top)
     wide = [row for row in table.top if 2 * _filled(row) > widest]
-    first_data = next((at for at, row in enumerate(wide) if any(map(_DATA.match, row[1]))), 1)
+    first_data = next((at for at, row in enumerate(wide) if _has_data(row[1])), 1)
     if first_data:
         return table, _header(max(wide[:first_data], key=_filled), currency, is_familiar=False)
     # A row of sales is never shown as the header: it may name a customer.
@@ -58,7 +58,11 @@ def _score(cells: list[str], currency: str) -> int:
     if format_of(headings):
         return len(headings)
     known = len(_KNOWN.intersection(headings))
-    return known if known > 2 or not any(map(_DATA.match, cells)) else 0
+    return known if known > 2 or not _has_data(cells) else 0
+
+
+def _has_data(cells: list[str]) -> bool:
+    return any(_DATA.match(cell[:100]) for cell in cells)
 
 
 def _filled(row: Row) -> int:

@@ -13,8 +13,6 @@ from store_copilot.importing.cells import Typed, Unreadable
 from store_copilot.importing.choices import Inconsistent, Mark, Undecided
 from tenants.errors import Invalid
 
-__all__ = ["Mark", "Numbers", "mark_of"]
-
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d+)?"
 _FORMS: dict[Mark, re.Pattern[str]] = {
