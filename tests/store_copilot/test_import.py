@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 from django.core.management import CommandError, call_command
+from openpyxl import Workbook
 
 from store_copilot.importing import import_sales
 from store_copilot.importing.reading import Undecided
@@ -185,3 +186,13 @@ def test_a_file_that_is_written_in_parts_overlaps_and_undoes_alike(scope, monkey
     assert sell(scope, *days[1:]).duplicates == 5
     assert undo_import(scope, job_id=first.pk).undoing["sales_kept"] == 5
     assert len(rows(scope, SaleLine)) == 7
+
+
+def test_the_command_reads_a_catalogue_from_a_workbook(scope, tenant, tmp_path, capsys):
+    book = Workbook()
+    book.active.append(["SKU", "Name", "Price", "Stock"])
+    book.active.append(["TEA", "Tea", 2.5, 12])
+    book.save(tmp_path / "stock.xlsx")
+    call_command("import_store", tmp_path / "stock.xlsx", "--tenant", tenant.slug, "--json")
+    assert json.loads(capsys.readouterr().out)["kind"] == "catalogue"
+    assert [(each.price, each.stock) for each in rows(scope, Product)] == [(Decimal("2.5"), 12)]

@@ -1,0 +1,54 @@
+"""A worker that loses its claim. These call the worker's own function, so as to step in midway."""
+
+from uuid import uuid4
+
+import pytest
+from django.utils import timezone
+
+from memory.uploads import Upload
+from store_copilot.importing import jobs, working
+from store_copilot.models import Import, ImportFile, ImportJob, Product, SaleLine
+from tenants.due import set_due
+from tenants.scope import scoped
+from tests.store_copilot.shop import HEADER, csv_bytes, rows
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def job(scope, monkeypatch):
+    monkeypatch.setattr(jobs, "wake_worker", lambda *ids: None)
+    upload = Upload("a.csv", csv_bytes(HEADER, "2025-03-03,1,TEA,Tea,1,2.00"))
+    return jobs.upload_file(scope, upload=upload)
+
+
+def test_a_worker_whose_job_went_to_another_commits_nothing(scope, job, monkeypatch):
+    def read_and_be_replaced(*args, **options):
+        reading = read(*args, **options)
+        with scoped(scope):
+            ImportJob.objects.update(claim=uuid4())
+        return reading
+
+    read = working.read_for
+    monkeypatch.setattr(working, "read_for", read_and_be_replaced)
+    working.perform_import(scope, job.pk)
+    assert rows(scope, SaleLine) == rows(scope, Product) == rows(scope, Import) == []
+    assert jobs.find_job(scope, job.pk).status == "importing"
+
+
+def test_a_failure_of_the_server_saves_nothing_and_drops_the_file(scope, job, monkeypatch):
+    def fail(*args, **details):
+        raise OSError
+
+    monkeypatch.setattr("store_copilot.importing.sales.audit", fail)
+    working.perform_import(scope, job.pk)
+    assert "nothing was imported" in jobs.find_job(scope, job.pk).problem
+    assert rows(scope, SaleLine) == rows(scope, ImportFile) == []
+
+
+def test_the_last_loss_fails_the_import_and_drops_the_file(scope, job):
+    with scoped(scope):
+        ImportJob.objects.update(claim=uuid4(), losses=working.MOST_LOSSES - 1)
+        set_due(scope, kind=jobs.DUE_KIND, target=job.pk, at=timezone.now())
+    working.sweep_imports()
+    wait_until(lambda: jobs.find_job(scope, job.pk).status == "failed")
+    assert rows(scope, ImportFile) == []
