@@ -12,9 +12,12 @@ from tenants.scope import Scope
 _HOURS, _PRODUCTS = ShopHour._meta.db_table, ProductDay._meta.db_table
 _THOSE_DAYS = "WHERE tenant_id = %(tenant)s AND day = ANY(%(days)s::date[])"
 _COLUMNS = "lines, unpriced, quantity, amount, refunded, discount, tax"
+# No figure of a refund is positive. That tells it from an order's discount or adjustment.
 _SUMS = """
     count(*) AS lines, count(*) - count(amount) AS unpriced, sum(quantity) AS quantity,
-    sum(amount) AS amount, -sum(amount) FILTER (WHERE amount < 0) AS refunded,
+    sum(amount) AS amount, -sum(amount) FILTER (
+        WHERE amount < 0 AND quantity <= 0 AND coalesce(discount, 0) <= 0
+    ) AS refunded,
     sum(discount) AS discount, sum(tax) AS tax
 """
 _SUM_PRODUCTS = f"""

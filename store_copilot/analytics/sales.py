@@ -49,7 +49,7 @@ class Totals:
     lines: int
     unpriced: int  # Lines with no amount.
     revenue: Decimal | None
-    refunds: Decimal | None  # Every negative line. Positive, and already taken off `revenue`.
+    refunds: Decimal | None  # Positive, and already taken off `revenue`.
     discounts: Decimal | None
     tax: Decimal | None
     units: Decimal

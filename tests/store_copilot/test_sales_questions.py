@@ -58,6 +58,7 @@ CALLS = {
         "margin on oat milk last week": LAST_WEEK | {"product": "oat milk"},
         "which items have the lowest margin": {"rank": "worst_margin"},
         "what are my highest margin products": {"rank": "best_margin"},
+        "which products made the most profit in May": MAY,
         "my 3 most profitable products": {"limit": 3},
     },
     "busiest_hours": {
@@ -96,6 +97,7 @@ CALLS = {
     },
     "top_sellers": {
         "best sellers at the High Street shop": {"location": "High Street"},
+        "which lines bring in the most": {},
         "which item sold more than any other last week": LAST_WEEK | {"by": "units"},
     },
     "sales_trend": {"how do sales compare day to day": {}},

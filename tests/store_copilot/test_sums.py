@@ -59,7 +59,7 @@ def assert_sums_equal_lines(scope):
         "unpriced": lambda x: x.amount is None,
         "quantity": lambda x: x.quantity,
         "amount": lambda x: x.amount,
-        "refunded": lambda x: -min(x.amount or 0, 0),
+        "refunded": lambda x: max(x.quantity, x.discount or 0) <= 0 and -min(x.amount or 0, 0),
         "discount": lambda x: x.discount,
         "tax": lambda x: x.tax,
     }
