@@ -151,6 +151,7 @@ CALLS = {
         "sales over the last 30 days": {"days": 30},
     },
     "product_lookup": {
+        "The lady with the dog is asking, do we have any oat milk left?": {"product": "oat milk"},
         "how much is the sourdough": {"product": "sourdough"},
         "how many free range eggs have we got left?": {"product": "free range eggs"},
         "price of basmati rice": {"product": "basmati rice"},
@@ -192,7 +193,11 @@ CALLS = {
         "take 3 off the blueberry muffins": {"product": "blueberry muffins", "change": -3},
         "set oat milk stock to 40": {"product": "oat milk", "set_to": 40},
         "Can you remove 5 damaged eggs?": {"product": "eggs", "change": -5},
-        "we just got 48 cans of diet cola in, add them": {"product": "diet cola", "change": 48},
+        "we just got 48 cans of diet cola in, add them": {
+            "product": "diet cola",
+            "change": 48,
+            "reason": "delivery",
+        },
         "counted 14 sourdough, update the stock": {"product": "sourdough", "set_to": 14},
         "DRK-001 +12": {"product": "DRK-001", "change": 12},
         "bump the toothpaste up by six": {"product": "toothpaste", "change": 6},
@@ -415,7 +420,11 @@ def test_what_no_tool_surely_answers_gets_words_alone(say, text):
         (["tea sales over Easter", "May"], "revenue_summary", {"product": "tea", **MAY}),
         (["tea sales in May", "products that sold best"], "top_sellers", {}),
         (["add some tea", "12"], "update_stock", {"product": "tea", "change": 12}),
-        (["we received 6 tea", "yes"], "update_stock", {"product": "tea", "change": 6}),
+        (
+            ["we received 6 tea", "yes"],
+            "update_stock",
+            {"product": "tea", "change": 6, "reason": "delivery"},
+        ),
         (["add 6 tea", "sales", "and in May?"], "revenue_summary", MAY),
         (
             ["add a new product", "Kiwi", "45p"],

@@ -10,13 +10,16 @@ from tests.store_copilot.lines import SALES_TOOLS
 from tests.store_copilot.shop import MARCH, data, run, sell, stock
 
 
-def test_only_the_two_writes_need_approval_and_a_member():
+def test_only_the_writes_need_approval_and_a_member():
     kinds = {tool.name: (tool.effect, tool.scope, bool(tool.approval)) for tool in TOOLS}
+    ordering = ["stock_cover", "reorder_list", "dead_stock", "daily_briefing"]
     assert kinds == {
         **dict.fromkeys(
-            [*SALES_TOOLS, "product_lookup", "list_low_stock"], ("read", "public", False)
+            [*SALES_TOOLS, "product_lookup", "list_low_stock", *ordering], ("read", "public", False)
         ),
-        **dict.fromkeys(["register_product", "update_stock"], ("database", "internal", True)),
+        **dict.fromkeys(
+            ["register_product", "update_stock", "receive_delivery"], ("database", "internal", True)
+        ),
     }
 
 

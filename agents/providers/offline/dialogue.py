@@ -12,15 +12,16 @@ from agents.providers.offline.choosing import CLOSE, choose
 from agents.providers.offline.commands import Matcher
 from agents.providers.offline.dates import UnclearError
 from agents.providers.offline.examples import Ability
-from agents.providers.offline.questions import take_apart
+from agents.providers.offline.questions import Question, take_apart
 from agents.providers.offline.replies import Call, Reply, escape, suggestion, what_i_can_do
-from agents.providers.offline.router import Router
+from agents.providers.offline.router import Route, Router
 from agents.providers.offline.samples import Embed
 from agents.providers.offline.tokens import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
 
 MOST_CHARACTERS = 400
 _MOST_QUESTIONS = 4  # In a row, about one request.
+_LEAD_IN = 4  # Words. Fewer before a comma may be a name.
 _NOTED = "Noted."
 
 
@@ -120,9 +121,21 @@ class Dialogue:
             return Reply(f"I cannot do that. The nearest thing is {suggestion(route.ability)}")
         if route.ability.writes:
             return writes.unclear(route.ability)
+        if len(question.names) > len(route.ability.named):
+            question = self._without_lead_in(message, route, question)
         pins = route.pins | self._exact(route.ability, tokens, _now(message))
         earlier = last.arguments if last and reads.points_back(question) else {}
         return reads.call(route.ability, question, pins, earlier)
+
+    def _without_lead_in(self, message: UserMessage, route: Route, whole: Question) -> Question:
+        """In "the man from the bank asks, do we have tea?", only the question names anything."""
+        lead, _, last = message.text.rpartition(",")
+        tokens = self.tokens(last)
+        if len(lead.split()) < _LEAD_IN or not tokens or not moods.is_question("", tokens):
+            return whole
+        own, question = choose(tokens, _today(message), self.router)
+        alone = own and own.ability == route.ability and question.periods == whole.periods
+        return question if alone and question.names else whole
 
     def _without_a_tool(self, message: UserMessage, tokens: Tokens) -> Reply:
         if not moods.is_question(message.text, tokens) and len(tokens) > 3:
