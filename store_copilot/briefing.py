@@ -21,7 +21,7 @@ class Briefing:
 
     period: Window | None
     yesterday: Totals
-    in_money: bool  # Otherwise the amounts are unknown, and these two are units.
+    in_money: bool  # Otherwise some amounts are unknown, and these two are units.
     taken: Decimal
     usual: Decimal | None
     running_out: list[Cover]
@@ -38,7 +38,7 @@ def briefing_of(scope: Scope) -> Briefing:
     days = [day - timedelta(weeks=weeks) for weeks in range(USUAL_WEEKS + 1)]
     yesterday, *before = (totals(scope, Window(each, each)) for each in days)
     before = [each for each in before if each.lines]
-    in_money = all(each.revenue is not None for each in (yesterday, *before) if each.lines)
+    in_money = all(each.whole_revenue is not None for each in (yesterday, *before))
     taken, *earlier = (
         Decimal((x.revenue if in_money else x.units) or 0) for x in (yesterday, *before)
     )

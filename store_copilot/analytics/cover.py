@@ -70,9 +70,10 @@ def covers(
     """In the order of `products`, by default all goods by name."""
     products = products_of(scope).order_by("name", "sku") if products is None else products
     sold, days = (units_by_product(scope, window), window.days) if window else ({}, 1)
+    zero = Decimal(0)
     with scoped(scope):
         return [
-            Cover(StockItem.of(x, scope.tenant.currency), max(sold.get(x.pk, 0), Decimal(0)) / days)
+            Cover(StockItem.of(x, scope.tenant.currency), max(sold.get(x.pk, zero), zero) / days)
             for x in products
         ]
 

@@ -4,9 +4,11 @@ from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 from sys import intern
-from typing import Any
 
 from store_copilot.connecting.fetching import Row
+from store_copilot.importing.cells import Typed, keyword
+from store_copilot.importing.line_figures import VOID, Figures, as_named, figures_of
+from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.reading import Item, Line
 from store_copilot.models import (
     CATEGORY_LENGTH,
@@ -20,10 +22,9 @@ from tenants.errors import Invalid
 
 YEARS = range(1900, 2200)
 _LARGEST = 10**9
-_LONGEST_LEAD = 3650
+_LONGEST_LEAD = 365
 _FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
-_REFUNDS = {"refund", "return", "credit note"}
-_VOID = {"cancelled", "canceled", "void", "voided"}
+_NUMBERS = Numbers("point", "XXX")  # A database's numbers name no currency.
 
 
 def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
@@ -44,9 +45,9 @@ def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
 
 
 def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Line:
-    """`coin` is what 1 in a column of money is worth. Any sign of a refund negates the line."""
-    status = (row.get("status") or "").strip().lower()
-    if status in _VOID or row.get("voided") == "true":
+    """`coin` is what 1 in a column of money is worth."""
+    status = keyword((row.get("status") or "").strip())
+    if status in VOID or row.get("voided") == "true":
         raise Invalid("It is marked as cancelled.")
     sku, name = _product(row)
     cells = tuple((field, row[field]) for field in _FIGURES if field in row)
@@ -57,8 +58,8 @@ def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Lin
         _text(row, "order", ORDER_LENGTH),
         day,
         sold_at,
-        **_figures(cells, coin, is_refund=status in _REFUNDS),
-        location=_text(row, "location", LOCATION_LENGTH),
+        *as_named(name, _figures(cells, coin, status)),
+        _text(row, "location", LOCATION_LENGTH),
     )
 
 
@@ -75,7 +76,7 @@ def item_of(row: Row, coin: Decimal) -> Item:
         name=name,
         category=_text(row, "category", CATEGORY_LENGTH),
         price=price and round(price, 4),
-        cost=cost and round(cost, 4),
+        cost=round(cost, 4) if cost else None,  # A till writes 0 for a cost that it lacks.
         supplier=_text(row, "supplier", NAME_LENGTH),
         lead_days=None if lead is None else round(lead),
         stock=stock and round(max(stock, Decimal(0)), 3),  # A till may sell into the negative.
@@ -84,57 +85,22 @@ def item_of(row: Row, coin: Decimal) -> Item:
 
 
 @lru_cache(20_000)  # A shop's lines repeat their figures, and one copy of each is enough.
-def _figures(
-    cells: tuple[tuple[str, str | None], ...], coin: Decimal, *, is_refund: bool
-) -> dict[str, Any]:
+def _figures(cells: tuple[tuple[str, str | None], ...], coin: Decimal, status: str) -> Figures:
+    """By the rules of a file, so that a sale which comes both ways has the same figures."""
     row = dict(cells)
-    quantity = _number(row, "quantity") if "quantity" in row else Decimal(1)
-    if quantity is None:
+    if "quantity" in row and row["quantity"] is None:
         raise Invalid("It has no quantity.")
-    price, total, discount, tax, cost = (
-        _number(row, field, coin) for field in ("price", "total", "discount", "tax", "cost")
-    )
-    amount = _amount(row, quantity, price, total, discount)
-    money = (price if total is None else total) or 0
-    sign = -1 if quantity < 0 or money < 0 or is_refund else 1
-    if price is None and amount and abs(quantity) * _LARGEST > amount:
-        price = amount / abs(quantity)
-
-    def signed(figure: Decimal | None) -> Decimal | None:
-        if figure and abs(figure) >= _LARGEST * 1000:
-            raise Invalid(f"It comes to more than the limit of {_LARGEST * 1000:,}.")
-        return None if figure is None else round(sign * abs(figure), 6)
-
-    return {
-        "quantity": round(sign * abs(quantity), 3),
-        "amount": signed(amount),
-        "price": price if sign > 0 and (price or 0) >= 0 else None,
-        "discount": signed(discount),
-        "tax": signed(tax),
-        "cost": signed(None if cost is None else cost * quantity),
-    }
-
-
-def _amount(
-    row: Row,
-    quantity: Decimal,
-    price: Decimal | None,
-    total: Decimal | None,
-    discount: Decimal | None,
-) -> Decimal | None:
-    """Without its sign. A line's total wins over its price."""
-    if total is not None:
-        return abs(total)
-    if price is None:
-        if "price" in row or "total" in row:
-            raise Invalid("It has no price or total.")
-        return None
-    if quantity < 0 and price < 0:
-        raise Invalid("Its quantity and price are both negative.")
-    amount = abs(price * quantity) - abs(discount or Decimal(0))
-    if amount < 0:
-        raise Invalid("Its discount is more than the line comes to.")
-    return amount
+    if row.keys() & {"price", "total"} and not (row.get("price") or row.get("total")):
+        raise Invalid("It has no price or total.")
+    texts = {"status": status}
+    for field in row:
+        number = _number(row, field, Decimal(1) if field == "quantity" else coin)
+        text = "" if number is None else Typed(f"{round(number, 12):f}")
+        texts["unit_cost" if field == "cost" else field] = text
+    try:
+        return figures_of(texts, _NUMBERS)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
 
 
 def _product(row: Row) -> tuple[str, str]:

@@ -1,15 +1,20 @@
 """Lets an owner try the demo in their own workspace, and take it out again."""
 
-from django.db.models import Exists, OuterRef
+from collections import defaultdict
+from datetime import datetime
+from decimal import Decimal
 
 from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.demo.trade import catalogue
-from store_copilot.models import Import, Product, SaleLine
+from store_copilot.models import Import, Product, ProductChange, SaleLine
+from store_copilot.names import folded
 from store_copilot.recording import hold_sales
 from store_copilot.settling import settle_sales
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden
 from tenants.scope import Scope, scoped
+
+_MADE_UP = ("price", "cost", "supplier", "lead_days", "reorder_level")
 
 
 def has_demo(scope: Scope) -> bool:
@@ -27,24 +32,42 @@ def try_demo(scope: Scope) -> None:
 
 
 def remove_demo(scope: Scope) -> None:
-    """Its sales go, and so do its products, but for any that was renamed or has real sales."""
+    """Its sales go, and so do its products, but for any that was renamed or is in real data."""
     _require_admin(scope)
     batches = Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO)
     lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch__in=batches)
     with scoped(scope):
         hold_sales(scope)
-        if not batches.exists():
+        if (first := batches.order_by("pk").first()) is None:
             return
         days = set(lines.values_list("day", flat=True).distinct())
         deleted, _ = lines.delete()
         batches.delete()
         settle_sales(scope, days=days, product_ids=())
-        names = {item.sku: item.name for item in catalogue()}
-        unsold = Product.objects.filter(tenant=scope.tenant_id, sku__in=list(names)).exclude(
-            Exists(SaleLine.objects.filter(product=OuterRef("pk")))
-        )
-        Product.objects.filter(pk__in=[x.pk for x in unsold if x.name == names[x.sku]]).delete()
+        _remove_products(scope, seeded_at=first.created_at)
         audit(scope, "demo.removed", lines=deleted)
+
+
+def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
+    """One that stays loses its made-up figures, which would pass for real margins and stock."""
+    items = {folded(item.sku): item for item in catalogue()}
+    products = Product.objects.filter(tenant=scope.tenant_id, sku_key__in=list(items))
+    changes = ProductChange.objects.filter(tenant=scope.tenant_id, product__in=products)
+    stated: dict[int, set[str]] = defaultdict(set)
+    for pk, after in changes.values_list("product", "after"):
+        stated[pk].update(after)
+    for product in products.select_for_update().order_by("pk"):
+        item = items[product.sku_key]
+        if product.name == item.name and product.pk not in stated and not product.sales.exists():
+            product.delete()
+            continue
+        for name in _MADE_UP:
+            if name not in stated[product.pk] and getattr(product, name) == getattr(item, name):
+                setattr(product, name, "" if name == "supplier" else None)
+        if product.counted_at and product.counted_at <= seeded_at:
+            product.stock = product.counted_at = None
+            product.sold_since_count = product.oversold = Decimal(0)
+        product.save()
 
 
 def _require_admin(scope: Scope) -> None:

@@ -19,5 +19,13 @@ _PHRASES = re.compile(
 
 
 def is_charge(name: str) -> bool:
-    head = re.split(r"[(:]| [-–] ", folded(name))[0].strip().replace("-", " ")
+    head = _head(name)
     return bool(_ENDINGS.search(head) or _PHRASES.fullmatch(head))
+
+
+def is_discount(name: str) -> bool:
+    return bool(re.search(r"\bdiscounts?$", _head(name)))
+
+
+def _head(name: str) -> str:
+    return re.split(r"[(:]| [-–] ", folded(name))[0].strip().replace("-", " ")

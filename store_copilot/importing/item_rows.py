@@ -111,7 +111,7 @@ def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
 
 
 def _sum(figures: Iterable[Decimal | int | None]) -> Decimal | None:
-    known = [figure for figure in figures if figure is not None]
+    known = [Decimal(figure) for figure in figures if figure is not None]
     return sum(known, Decimal(0)) if known else None
 
 

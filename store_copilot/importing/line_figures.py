@@ -1,18 +1,22 @@
 """Works out a sale line's quantity and money from whichever columns its file has."""
 
+import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from store_copilot.importing.cells import Typed, Unreadable, keyword
+from store_copilot.importing.cells import Unreadable, keyword
+from store_copilot.importing.charges import is_discount
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.proposal import MONEY
 from store_copilot.importing.rows import Cells
 
 FIGURE_FIELDS = (
     *sorted(MONEY),
-    *("quantity", "discount", "percent_off", "tax", "unit_cost", "cost", "type"),
+    *("quantity", "discount", "percent_off", "tax", "unit_cost", "cost", "type", "status"),
 )
-_REFUNDS = {"refund", "refunded", "return", "returned", "credit note"}
+VOID = {"cancelled", "canceled", "void", "voided"}
+_REFUNDS = {"refund", "refunds", "partial refund", "return", "returns", "credit note"}
+_REFUND_TYPES = {*_REFUNDS, "refunded", "returned"}  # As a status, these may mark the sale itself.
 _NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "null"}
 _LARGEST_AMOUNT = 10**12
 _ZERO = Decimal(0)
@@ -31,7 +35,8 @@ def figures_of(row: Cells, numbers: Numbers) -> Figures:
     """Any sign of a refund negates every figure, and leaves the price unknown."""
     quantity = numbers.read(row["quantity"], "quantity") if "quantity" in row else Decimal(1)
     units = abs(quantity)
-    is_refund = quantity < 0 or keyword(row.get("type", "")) in _REFUNDS
+    is_refund = quantity < 0 or keyword(row.get("type", "")) in _REFUND_TYPES
+    is_refund = is_refund or keyword(row.get("status", "")) in _REFUNDS
     amount = price = discount = tax = None
     if MONEY & row.keys():
         source = next((x for x in ("total", "with_tax", "gross") if row.get(x)), "price")
@@ -64,6 +69,13 @@ def figures_of(row: Cells, numbers: Numbers) -> Figures:
     )
 
 
+def as_named(name: str, figures: Figures) -> Figures:
+    """A line of its own that takes a discount off is negative too, but is no refund."""
+    if figures.amount and figures.amount < 0 and is_discount(name):
+        return figures._replace(discount=-figures.amount)
+    return figures
+
+
 def size_of(cell: str, name: str, numbers: Numbers) -> Decimal | None:
     """A figure that may be left out, without the sign that tills disagree on."""
     return None if cell.lower() in _NOTHING else abs(numbers.read(cell, name))
@@ -72,12 +84,14 @@ def size_of(cell: str, name: str, numbers: Numbers) -> Decimal | None:
 def _discount(row: Cells, amount: Decimal, numbers: Numbers, *, is_net: bool) -> Decimal | None:
     if not {"discount", "percent_off"} & row.keys():
         return None
-    cell = row.get("discount") or row.get("percent_off", "")
-    is_percent = cell.endswith("%") or not row.get("discount")
-    figure = size_of(cell[:-1] if cell.endswith("%") else cell, "discount", numbers) or _ZERO
-    if is_percent:
-        # A workbook holds 10% as 0.1.
-        share = figure if isinstance(cell, Typed) and figure <= 1 else figure / 100
+    cell = row.get("discount", "")
+    if is_percent := bool(row.get("percent_off")) and not re.search("[1-9]", cell):
+        cell = row["percent_off"]
+    has_sign = cell.endswith("%")
+    digits = type(cell)(cell[:-1].rstrip()) if has_sign else cell
+    figure = size_of(digits, "discount", numbers) or _ZERO
+    if has_sign or is_percent:
+        share = figure if numbers.in_fractions and not has_sign else figure / 100
         if is_net:
             return round(amount * share / (1 - share), 2) if share < 1 else None
         figure = amount * share

@@ -93,7 +93,7 @@ def _lacks(proposal: Proposal, header: Header) -> list[str]:
 
 
 def _other_locations(known: Format, columns: Mapping[str, int], header: Header) -> dict[str, int]:
-    more = {}
+    more: dict[str, int] = {}
     for name, pattern in known.by_location.items():
         if columns.get(name) in (found := positions(pattern, header.plain)):
             found.remove(columns[name])

@@ -1,7 +1,7 @@
 """Settles how a file writes its dates and numbers, in a first walk through its rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import tzinfo
 
 from store_copilot.importing.cells import Typed
@@ -13,6 +13,8 @@ from store_copilot.importing.rows import Rows
 SURVEYED = 0.25  # The share of the work that this is.
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+")
 _THOUSANDS = {"point": re.compile(r"-?\d+,\d{3}"), "comma": re.compile(r"-?\d+\.\d{3}")}
+_FRACTION = re.compile(r"-?0?[.,]\d*[1-9]\d*")
+_NONE_OR_ALL = re.compile(r"-?[01]([.,]0*)?|\D*|.*%")
 _FIGURES = re.compile(
     r"quantity|price|total|with_tax|gross|discount|percent_off|tax|unit_cost|cost|stock"
     r"|reorder_level|lead_days|order_\w+"
@@ -26,9 +28,11 @@ def notation_of(
     dates: dict[str, int] = {}
     figures: dict[str, int] = {}
     quantities: dict[str, int] = {}
+    percents: set[str] = set()
     names = [name for name in rows.plan.columns if _FIGURES.fullmatch(name.split()[0])]
     for line, row in rows.walk(0, SURVEYED):
         dates.setdefault(row.get("date", ""), line)
+        percents.add(row.get("percent_off", ""))
         for name in names:
             if not isinstance(row[name], Typed):
                 figures.setdefault(row[name], line)
@@ -45,7 +49,14 @@ def notation_of(
     if not choices.decimal and all(_THOUSANDS[mark].fullmatch(x) for x in quantities if x):
         # More likely than thousands sold on every line, the column has kept a till's own mark.
         mark = _mark(rows, quantities, None) if any(quantities) else mark
-    return Dates(dates, order, zone), Numbers(mark, currency)
+    if in_fractions := _are_fractions(percents):
+        rows.note("No discount in percent is above 1, so 0.1 was read as 10%.")
+    return Dates(dates, order, zone), Numbers(mark, currency, in_fractions=in_fractions)
+
+
+def _are_fractions(percents: Collection[str]) -> bool:
+    telling = [cell for cell in percents if not _NONE_OR_ALL.fullmatch(cell)]
+    return bool(telling) and all(map(_FRACTION.fullmatch, telling))
 
 
 def _order(rows: Rows, cells: Mapping[str, int], earlier: Order | None) -> Order:

@@ -28,7 +28,8 @@ _LARGEST = 10**9
 
 
 class Numbers:
-    def __init__(self, mark: Mark, currency: str) -> None:
+    def __init__(self, mark: Mark, currency: str, *, in_fractions: bool = False) -> None:
+        self.in_fractions = in_fractions  # The column of percentages has 0.1 for 10%.
         self._mark = mark
         self._currency = currency
         self._symbols = _symbols(currency)

@@ -8,7 +8,7 @@ from store_copilot.importing.choices import Undecided
 from store_copilot.importing.contents import Line
 from store_copilot.importing.dates import Dates
 from store_copilot.importing.formats import LOYVERSE_SALES, SQUARE_SALES
-from store_copilot.importing.line_figures import FIGURE_FIELDS, Figures, figures_of
+from store_copilot.importing.line_figures import FIGURE_FIELDS, VOID, Figures, as_named, figures_of
 from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.proposal import MONEY
@@ -16,8 +16,6 @@ from store_copilot.importing.rows import Cells, Rows
 from store_copilot.importing.zones import zone_named
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
-
-_VOID = {"cancelled", "canceled", "void", "voided"}
 
 
 class LineReader:
@@ -44,7 +42,7 @@ class LineReader:
 
     def _line(self, line: int, row: Cells) -> Line:
         cell = row.get
-        if keyword(cell("status", "")) in _VOID or keyword(cell("type", "")) in _VOID:
+        if keyword(cell("status", "")) in VOID or keyword(cell("type", "")) in VOID:
             raise ValueError("It is marked as cancelled.")
         zone = zone_named(row["zone"]) if cell("zone") else None
         day, sold_at = self._dates.read(self._dates.text_of(row["date"], cell("time", "")), zone)
@@ -59,9 +57,11 @@ class LineReader:
         if variant := cell("variant"):
             name = full_name(name, variant)
         self._numbers.check_currency(keyword(cell("currency", "")).upper())
-        figures = self._figures(*[row[field] for field in self._fields])
+        figures = as_named(name, self._figures(*[row[field] for field in self._fields]))
         if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
             _check_total(line, figures)
+        if cell("total") and cell("price") and not self._rows.plan.is_confirmed:
+            _check_discount(line, figures)
         return Line(
             sku,
             text_of(name, "name", NAME_LENGTH),
@@ -89,6 +89,15 @@ def _check_total(line: int, figures: Figures) -> None:
         raise Undecided(
             f"The total on line {line} is far more than quantity times price. If that column holds "
             "whole orders' totals, leave it out. Say which column holds what.",
+            "mapping",
+        )
+
+
+def _check_discount(line: int, figures: Figures) -> None:
+    if figures.discount and figures.price and figures.amount == figures.price * figures.quantity:
+        raise Undecided(
+            f"Line {line} has a discount, but its total is quantity times price. Is that the total "
+            "before or after discount? Say which column holds what.",
             "mapping",
         )
 

@@ -14,6 +14,11 @@ Cells = dict[str, str]  # By field. One that the file lacks is absent.
 
 _TOTALS = re.compile(r"(?:grand |sub[ -]?)?(?:totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 _LABEL_END = re.compile(r"\W*$|\s*[:(]")  # "Total:", but not "Total Greek Yoghurt".
+_TOTAL_AS_NAME = re.compile(
+    r"(?:(?:grand|sub|day|daily|week|weekly|month|monthly|order|receipt)(?:['’]s)?[ -]?)?totals?"
+    r"(?: (?:sales|takings|stock|value|for .+))?\W*",
+    re.IGNORECASE,
+)
 _WORDS = {"sku", "name", "variant", "variant_2", "variant_3", "category", "supplier", "location"}
 _REPORT_EVERY = 5000
 
@@ -61,7 +66,12 @@ class Rows:
             for name, cell in row.items():
                 if not cell.isascii() and name not in _WORDS:  # Such as full-width digits.
                     row[name] = normalize("NFKC", cell)
-            if not _is_totals(row, cells):
+            if _is_totals(row, cells):
+                continue
+            if not row.get("sku") and _TOTAL_AS_NAME.fullmatch(row.get("name", "")):
+                # Reported, since a product could have such a name.
+                self._skipped[line] = "It looks like a total of other rows."
+            else:
                 yield line, row
 
 

@@ -14,6 +14,7 @@ from python_calamine import (
 )
 
 from store_copilot.importing.cells import Typed
+from store_copilot.importing.percentages import Marks
 from store_copilot.importing.table import TOP_LINES, Row, Table
 from store_copilot.importing.workbook_limits import DAMAGED, SheetPart, measure_workbook
 from tenants.errors import Invalid
@@ -32,7 +33,8 @@ class Workbook:
                 "The file is an old XLS workbook, or has a password. Save it as XLSX with no "
                 "password, or as CSV."
             )
-        self._content, self._parts = content, measure_workbook(content)
+        self._content = content
+        self._parts, self._percentages = measure_workbook(content)
         self._first = next(self._pieces())
         self.sheets = tuple(
             sheet.name
@@ -41,9 +43,10 @@ class Workbook:
         )
 
     def table(self, name: str) -> Table:
-        top = list(islice(_rows([self._first], name), TOP_LINES))
+        marks = self._percentages.of_sheet(name)
+        top = list(islice(_rows([self._first], name, marks), TOP_LINES))
         lines = max((part.rows for part in self._parts), default=0) + 1
-        return Table(lambda: _rows(self._pieces(), name), top, lines, is_split=False)
+        return Table(lambda: _rows(self._pieces(), name, marks), top, lines, is_split=False)
 
     def _pieces(self) -> Iterator[CalamineWorkbook]:
         """The workbook with one run of each sheet's rows. Calamine needs 80 bytes for a cell."""
@@ -82,7 +85,7 @@ def _runs(archive: ZipFile, part: SheetPart) -> Iterator[bytes]:
     yield from repeat(head + end)
 
 
-def _rows(pieces: Iterable[CalamineWorkbook], name: str) -> Iterator[Row]:
+def _rows(pieces: Iterable[CalamineWorkbook], name: str, percentages: Marks) -> Iterator[Row]:
     for piece in pieces:
         try:
             sheet = piece.get_sheet_by_name(name)
@@ -91,7 +94,12 @@ def _rows(pieces: Iterable[CalamineWorkbook], name: str) -> Iterator[Row]:
         above, left = sheet.start or (0, 0)
         for line, values in enumerate(sheet.to_python(), above + 1):
             if any(cells := [_cell(value) for value in values]):
-                yield line, [""] * left + cells
+                cells = [""] * left + cells
+                for column, marks in percentages.items():
+                    is_marked = line < len(marks) and marks[line] and column <= len(cells)
+                    if is_marked and isinstance(cell := cells[column - 1], Typed):
+                        cells[column - 1] = Typed(f"{float(cell) * 100:.15g}%")
+                yield line, cells
 
 
 def _cell(value: float | str | date | time | timedelta) -> str:

@@ -11,6 +11,7 @@ from functools import cache
 from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
+from store_copilot.importing.percentages import Percentages
 from tenants.errors import Invalid, TooLarge
 
 MOST_UNPACKED = 200 * 1024 * 1024
@@ -18,7 +19,7 @@ MOST_CELLS = 4_000_000
 MOST_TEXT = 100_000_000
 PIECE_CELLS = 100_000
 _MOST_PARTS = 2000
-_STRINGS = "xl/sharedstrings.xml"
+_FIRST = ("xl/sharedstrings.xml", "xl/styles.xml")  # Cells refer to these.
 _ADVICE = "Split it, or save it as CSV."
 DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
 
@@ -33,7 +34,7 @@ class SheetPart:
     cuts: list[int] = field(default_factory=list)  # In bytes, at a row. The first row is one.
 
 
-def measure_workbook(content: bytes) -> list[SheetPart]:
+def measure_workbook(content: bytes) -> tuple[list[SheetPart], Percentages]:
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             return _measure(archive)
@@ -42,8 +43,8 @@ def measure_workbook(content: bytes) -> list[SheetPart]:
         raise Invalid(DAMAGED) from None
 
 
-def _measure(archive: ZipFile) -> list[SheetPart]:
-    parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() != _STRINGS)
+def _measure(archive: ZipFile) -> tuple[list[SheetPart], Percentages]:
+    parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() not in _FIRST)
     if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
         raise Invalid(DAMAGED)
     if len(parts) > _MOST_PARTS:
@@ -59,7 +60,7 @@ def _measure(archive: ZipFile) -> list[SheetPart]:
             except expat.ExpatError:
                 if gauge.parts[-1].cuts or part.filename.lower().endswith(".xml"):
                     raise Invalid(DAMAGED) from None  # Any other part may be a picture.
-    return [part for part in gauge.parts if part.cuts]
+    return [part for part in gauge.parts if part.cuts], gauge.percentages
 
 
 class _Gauge:
@@ -68,6 +69,7 @@ class _Gauge:
     def __init__(self) -> None:
         self._lengths: list[int] = []  # Of the shared strings.
         self.parts: list[SheetPart] = []
+        self.percentages = Percentages()
         self._cells = self._text = self._rows = self._columns = 0
         self._column_of = cache(_column_of)
 
@@ -76,7 +78,7 @@ class _Gauge:
         self._cells += self._rows * self._columns
         self._rows = self._columns = self._row = self._column = self._cut_row = 0
         self.parts.append(SheetPart(name))
-        self._is_shared = self._is_index = self._in_strings = False
+        self._is_shared = self._is_index = self._is_percent = self._in_strings = False
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler = self._start
@@ -93,10 +95,13 @@ class _Gauge:
             else:
                 self._column += 1
             self._is_shared, self._is_index = attributes.get("t") == "s", False
+            self._is_percent = attributes.get("s", "0") in self.percentages.styles
         elif tag in ("v", "is"):
             self._is_index = self._is_shared
             if self._row > self._rows or self._column > self._columns:
                 self._grow()
+            if self._is_percent:
+                self.percentages.mark(self.parts[-1].name, self._row, self._column)
         elif tag == "row":
             self._row, self._column = int(attributes.get("r") or self._row + 1), 0
             part = self.parts[-1]
@@ -109,6 +114,8 @@ class _Gauge:
             self._lengths.append(0)
             if len(self._lengths) > MOST_CELLS:
                 raise TooLarge(f"The workbook is over the limit of {MOST_CELLS:,} cells.")
+        else:
+            self.percentages.see(self.parts[-1].name, tag, attributes)
 
     def _grow(self) -> None:
         self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)

@@ -9,7 +9,9 @@ from tenants.scope import Scope, scoped
 COLUMNS = "lines, unpriced, quantity, amount, refunded, discount, tax"
 SUMS = """
     count(*) AS lines, count(*) - count(amount) AS unpriced, sum(quantity) AS quantity,
-    sum(amount) AS amount, -sum(amount) FILTER (WHERE amount < 0) AS refunded,
+    sum(amount) AS amount, -sum(amount) FILTER (
+        WHERE amount < 0 AND quantity <= 0 AND coalesce(discount, 0) <= 0
+    ) AS refunded,
     sum(discount) AS discount, sum(tax) AS tax
 """
 STATEMENTS = (
