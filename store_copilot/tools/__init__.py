@@ -1,10 +1,10 @@
 """The store copilot's tools. Each gives data for a model, and Markdown for the shop's owner."""
 
+from store_copilot.tools.briefings import daily_briefing
 from store_copilot.tools.comparisons import compare_periods
+from store_copilot.tools.deliveries import receive_delivery
 from store_copilot.tools.habits import busiest_hours, sold_together
 from store_copilot.tools.margins import margins
-from store_copilot.tools.briefings import daily_briefing
-from store_copilot.tools.deliveries import receive_delivery
 from store_copilot.tools.ordering import dead_stock, reorder_list, stock_cover
 from store_copilot.tools.sales import revenue_summary, sales_breakdown
 from store_copilot.tools.sellers import slow_sellers, top_sellers
