@@ -1,6 +1,9 @@
 """A file's rows as lines of sale."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
+from decimal import Decimal
 from functools import lru_cache
 
 from store_copilot.importing.cells import code_of, full_name, keyword, sku_of, text_of
@@ -16,6 +19,9 @@ from store_copilot.importing.rows import Cells, Rows
 from store_copilot.importing.zones import zone_named
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
+
+_LEAST_RATE = 2
+_MOST_RATES = 5
 
 
 class LineReader:
@@ -76,7 +82,37 @@ class LineReader:
 
 def read_lines(rows: Rows, reader: LineReader) -> list[Line]:
     _note_assumptions(rows)
-    return [found for line, row in rows.walk(SURVEYED, 1) if (found := reader.read(line, row))]
+    in_doubt = not (rows.plan.is_confirmed or rows.plan.format)
+    if in_doubt:
+        _check_name(rows.plan.layout.mapping)
+    lines = [found for line, row in rows.walk(SURVEYED, 1) if (found := reader.read(line, row))]
+    if in_doubt:
+        _check_tax(lines)
+    return lines
+
+
+def _check_name(mapping: Mapping[str, str]) -> None:
+    if "sku" not in mapping and keyword(mapping.get("name", "")) == "name":
+        raise Undecided(
+            f"The column {mapping['name']!r} may hold products, or customers, whose names are not "
+            "kept. Say which column holds what.",
+            "mapping",
+        )
+
+
+def _check_tax(lines: list[Line]) -> None:
+    """A rate stays the same while amounts double, and may be more than the amount."""
+    amounts = defaultdict[Decimal, set[Decimal]](set)
+    for line in lines:
+        if line.tax and line.amount and abs(line.tax) >= _LEAST_RATE:
+            amounts[abs(line.tax)].add(abs(line.amount))
+    taxes = [tax for tax, own in amounts.items() if tax > max(own) or max(own) >= 2 * min(own)]
+    if taxes and len(amounts) <= _MOST_RATES:
+        raise Undecided(
+            f"The tax {taxes[0].normalize():f} looks like a rate, and not like money. If it is a "
+            "rate, leave that column out. Say which column holds what.",
+            "mapping",
+        )
 
 
 def _differ(moment: datetime, zone: tzinfo) -> bool:

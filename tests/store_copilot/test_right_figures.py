@@ -41,6 +41,17 @@ def test_a_discount_is_a_rate_where_the_sheet_shows_one(monkeypatch, piece_cells
     assert read(content, sheet="Plain").lines[0].amount == Decimal("19.9")
 
 
+@pytest.mark.parametrize(
+    ("header", "doubt"),
+    [("Date,Item,Total,VAT", "20 looks like a rate"), ("Date,Name,Total,Till", "or customers")],
+)
+def test_a_column_that_may_hold_something_else_is_asked_about(header, doubt):
+    content = f"{header}\n2025-06-02,Tea,30.00,20\n2025-06-02,Jam,95.00,20".encode()
+    with pytest.raises(Undecided, match=doubt) as asked:
+        read(content)
+    assert len(read(content, mapping=asked.value.layout.mapping).lines) == 2
+
+
 def test_a_rate_of_tax_is_not_taken_for_money():
     reading = read(formatted("VAT", (0.2, "0%"), (4, "0.00")), sheet="Sales")
     assert ([x.tax for x in reading.lines], [x.line for x in reading.skipped]) == ([4], [2])
