@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 
 from agents.kernel import events as e
 from agents.kernel.messages import Context
+from agents.prompts.blocks import save_block
 from agents.runs import transitions
 from memory.consolidation.running import consolidate
 from memory.episodes import Episode
@@ -48,6 +49,7 @@ def shop(tenant, make_member):
     with scoped(scope):
         Memory.objects.filter(pk=fact.pk).update(accesses=5)
     report = consolidate(Scope(tenant.id))
+    block = save_block(Scope(tenant.id, role="admin"), name="tone", text=HOSTILE)
     return SimpleNamespace(
-        member=member, episode=episode, fact=fact, skill=skill, run=run, report=report
+        block=block, member=member, episode=episode, fact=fact, skill=skill, run=run, report=report
     )

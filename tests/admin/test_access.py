@@ -20,11 +20,12 @@ def addresses(shop):
         "memory_report": shop.report.pk,
         "agents_run": shop.run.pk,
         "agents_conversation": shop.run.conversation_id,
+        "agents_promptblock": shop.block.pk,
     }
     for name in NAMES:
         table, _, verb = name.rpartition("_")
         if not name.startswith("auth_"):
-            of_row = bool(table) and verb not in ("changelist", "start")
+            of_row = bool(table) and verb not in ("changelist", "start", "new")
             if of_row and table.startswith("tenants_"):
                 continue  # Usage and the audit log are lists.
             yield name, url(name, *[ids[table]] if of_row else []), of_row
