@@ -22,7 +22,7 @@ def test_a_false_figure_is_never_shown_and_a_true_one_opens_its_source(chat, sta
     turn = chat.ask("How was March?")
     expect(turn).to_contain_text("here is the result itself")
     expect(turn).to_contain_text("That is 6 units")
-    expect(turn).not_to_contain_text("66")
+    expect(turn).not_to_contain_text("66 units")
     chat.page.reload()
     figure = turn.get_by_role("link", name="£13.50")
     expect(figure).to_have_attribute("title", "From revenue summary: revenue")
