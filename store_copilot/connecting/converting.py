@@ -58,7 +58,7 @@ def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Lin
         _text(row, "order", ORDER_LENGTH),
         day,
         sold_at,
-        *as_named(name, _figures(cells, coin, status)),
+        *as_named(name, str(row.get("quantity")), _figures(cells, coin, status)),
         _text(row, "location", LOCATION_LENGTH),
     )
 

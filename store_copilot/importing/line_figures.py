@@ -69,10 +69,14 @@ def figures_of(row: Cells, numbers: Numbers) -> Figures:
     )
 
 
-def as_named(name: str, figures: Figures) -> Figures:
-    """A line of its own that takes a discount off is negative too, but is no refund."""
-    if figures.amount and figures.amount < 0 and is_discount(name):
-        return figures._replace(discount=-figures.amount)
+def as_named(name: str, quantity: str, figures: Figures) -> Figures:
+    """A line of its own that takes a discount off is negative too, but is no refund.
+
+    With a negative `quantity` as written, it is a credit, whatever it is called.
+    """
+    is_negative = figures.amount and figures.amount < 0
+    if is_negative and is_discount(name) and not re.search("[-−–(]", quantity):
+        return figures._replace(discount=-(figures.amount or _ZERO))
     return figures
 
 

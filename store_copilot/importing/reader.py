@@ -63,7 +63,8 @@ class LineReader:
         if variant := cell("variant"):
             name = full_name(name, variant)
         self._numbers.check_currency(keyword(cell("currency", "")).upper())
-        figures = as_named(name, self._figures(*[row[field] for field in self._fields]))
+        figures = self._figures(*[row[field] for field in self._fields])
+        figures = as_named(name, cell("quantity", ""), figures)
         if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
             _check_total(line, figures)
         if cell("total") and cell("price") and not self._rows.plan.is_confirmed:

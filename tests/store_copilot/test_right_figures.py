@@ -83,6 +83,12 @@ def test_a_discount_on_a_line_of_its_own_is_no_refund(scope):
     assert (found.revenue, found.discounts, found.refunds) == (15, 3, 2)
 
 
+def test_a_discount_that_is_credited_with_a_negative_quantity_counts_with_refunds(scope):
+    bring(scope, "Date,Item,Qty,Price", f"{DAY},Tea,5,4", f"{DAY},Discount,-1,3")
+    found = totals(scope, data_period(scope))
+    assert (found.revenue, found.refunds) == (17, 3)
+
+
 def test_a_rate_counts_beside_a_discount_of_zero():
     text = f"Date,Item,Price,Discount,Discount %\n{DAY},Tea,20,0.00,10\n{DAY},Tea,20,3,15"
     assert [x.amount for x in read(text).lines] == [18, 17]
