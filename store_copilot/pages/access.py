@@ -19,11 +19,3 @@ def store_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
         return view(request, *args, **kwargs)
 
     return never_cache(member_required(in_a_store))
-
-
-def is_stale(request: MemberRequest) -> bool:
-    """The form was opened for another workspace, which was changed in another tab."""
-    return request.POST.get("tenant") != str(request.tenant_scope.tenant_id)
-
-
-STALE = "You changed workspace in another tab, so nothing was saved."

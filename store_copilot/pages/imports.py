@@ -1,46 +1,31 @@
 """The Import page: upload a file, check its preview, confirm it, and undo it."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from memory.uploads import MEGABYTE, uploads_of
-from store_copilot.domain import STORE
 from store_copilot.importing import jobs
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.reading import FIELDS
 from store_copilot.importing.undoing import undo_import
+from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import Shown
 from tenants.errors import Invalid, NotFound, TooLarge
 from tenants.pages.acting import require_same_workspace, showing_refusals
 from tenants.scope import scoped
-from tenants.sessions import MemberRequest, member_required
+from tenants.sessions import MemberRequest
 
 LISTED = 25
 
 
-def _in_a_shop(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def checked(request: MemberRequest, **ids: Any) -> HttpResponse:
-        if request.tenant_scope.tenant.domain != STORE.name:
-            raise Http404
-        return view(request, **ids)
-
-    return member_required(checked)
-
-
 @require_safe
-@never_cache
-@_in_a_shop
+@store_page
 def list_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
@@ -53,7 +38,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def upload(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
@@ -72,8 +57,7 @@ upload.max_body = jobs.UPLOAD_LIMIT + MEGABYTE  # type: ignore[attr-defined]
 
 
 @require_safe
-@never_cache
-@_in_a_shop
+@store_page
 def detail_page(request: MemberRequest, import_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     job = jobs.find_job(scope, import_id)
@@ -82,8 +66,7 @@ def detail_page(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_safe
-@never_cache
-@_in_a_shop
+@store_page
 def progress(request: MemberRequest, import_id: UUID) -> HttpResponse:
     try:
         job = jobs.find_job(request.tenant_scope, import_id)
@@ -97,7 +80,7 @@ def progress(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
     jobs.find_job(request.tenant_scope, import_id)
     with showing_refusals(request):
@@ -109,7 +92,7 @@ def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
     job = jobs.find_job(request.tenant_scope, import_id)
     with showing_refusals(request):
@@ -129,7 +112,7 @@ def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def confirm(request: MemberRequest, import_id: UUID) -> HttpResponse:
     with showing_refusals(request):
         seen = request.POST.get("seen", "")
@@ -138,7 +121,7 @@ def confirm(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
     with showing_refusals(request):
         jobs.discard_import(request.tenant_scope, job_id=import_id)
@@ -147,7 +130,7 @@ def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@_in_a_shop
+@store_page
 def undo(request: MemberRequest, import_id: UUID) -> HttpResponse:
     with showing_refusals(request):
         undo_import(request.tenant_scope, job_id=import_id)

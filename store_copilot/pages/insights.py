@@ -4,10 +4,9 @@ from datetime import date, timedelta
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from store_copilot.analytics import Insights, Window, data_period, insights
@@ -15,11 +14,11 @@ from store_copilot.analytics.caveats import age_in_days, freshness, missing_mone
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
 from store_copilot.analytics.windows import DEFAULT_DAYS, window_of
 from store_copilot.charts import trend_chart
-from store_copilot.domain import STORE
 from store_copilot.pages import insights_parts as parts
+from store_copilot.pages.access import store_page
 from tenants.errors import Invalid
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest, member_required
+from tenants.sessions import MemberRequest
 
 LOW_STOCK_SHOWN = 10
 CATEGORIES_SHOWN = 12
@@ -48,12 +47,9 @@ class PeriodForm(forms.Form):
 
 
 @require_safe
-@never_cache
-@member_required
+@store_page
 def insights_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
-    if scope.tenant.domain != STORE.name:
-        raise Http404
     form, today = PeriodForm(request.GET), scope.tenant.today()
     context: dict[str, Any] = {"presets": _presets(today, None), "form": form}
     if form.is_valid():

@@ -20,9 +20,10 @@ from store_copilot.analytics.stock import low_among, products_of
 from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
 from store_copilot.models import Product
 from store_copilot.movements import change_stock
-from store_copilot.pages.access import STALE, is_stale, store_page
+from store_copilot.pages.access import store_page
 from store_copilot.reordering import USUAL_DAYS, as_csv, reorder_list
-from tenants.errors import Conflict, Invalid, Refusal
+from tenants.errors import Invalid, Refusal
+from tenants.pages.acting import require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest
 from tenants.text import storable
@@ -81,8 +82,7 @@ def product_page(request: MemberRequest, sku: str) -> HttpResponse:
     stock = StockForm(request.POST if moves else None, initial=seen)
     if (form := stock if moves else details).is_valid():
         try:
-            if is_stale(request):
-                raise Conflict(STALE)
+            require_same_workspace(request)
             messages.success(request, _save(scope, product, form))
             return redirect("product", product.sku)
         except Refusal as refusal:

@@ -14,8 +14,9 @@ from store_copilot.alerts import LOW, alerts_of, briefing_time, set_alerts
 from store_copilot.analytics import data_period
 from store_copilot.demo.trying import has_demo, remove_demo, try_demo
 from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
-from store_copilot.pages.access import STALE, is_stale, store_page
-from tenants.errors import Conflict, Refusal
+from store_copilot.pages.access import store_page
+from tenants.errors import Refusal
+from tenants.pages.acting import require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest
 from tenants.zones import zone_names
@@ -73,8 +74,7 @@ def shop_page(request: MemberRequest) -> HttpResponse:
     form = ShopForm(request, is_new=is_new)
     if form.is_valid():
         try:
-            if is_stale(request):
-                raise Conflict(STALE)
+            require_same_workspace(request)
             _save(scope, form)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
@@ -109,8 +109,7 @@ def data_page(request: MemberRequest) -> HttpResponse:
 def demo(request: MemberRequest) -> HttpResponse:
     removing = "remove" in request.POST
     try:
-        if is_stale(request):
-            raise Conflict(STALE)
+        require_same_workspace(request)
         (remove_demo if removing else try_demo)(request.tenant_scope)
     except Refusal as refusal:
         messages.error(request, str(refusal))
