@@ -79,7 +79,7 @@ class Checking(Capability):
             if not (stopped := stopped or any(map(review.stops, found))):
                 kept, figures = kept + part, figures + own
         grave = [each for each in findings if review.stops(each)]
-        verdict = self._verdict(turn, grave, kept.rstrip()) if grave else None
+        verdict = self._verdict(review, grave, kept.rstrip()) if grave else None
         if findings:
             turn.report(
                 DETECTED,
@@ -95,10 +95,11 @@ class Checking(Capability):
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
         """Or else any figure could be made a result, by asking for its value."""
-        if call.name != calculate.name or Review(self, turn).figures not in ("revise", "refuse"):
+        review = Review(self, turn)
+        if call.name != calculate.name or review.figures not in ("revise", "refuse"):
             return None
         numbers = set(operands(calculate.signature.bind(call, ())["expression"]))
-        evidence = evidence_of(turn, self.keys, from_person=self.from_person)
+        evidence = review.evidence
         given = {abs(each.value) for each in evidence.known}
         counted = {each.value for each in (*evidence.lengths, *evidence.spans)}
         # "Add 20%" is reckoned with 0.2 or 1.2, and "take 20% off" with 0.8.
@@ -109,8 +110,9 @@ class Checking(Capability):
         # It does not name the number, or this result would back it.
         return Skip("A number in it is in no result. Use figures exactly as they were given.")
 
-    def _verdict(self, turn: Turn, grave: list[Finding], keep: str) -> Revise | Halt:
-        if any(Review(self, turn).mode(each) == "refuse" for each in grave):
+    def _verdict(self, review: "Review", grave: list[Finding], keep: str) -> Revise | Halt:
+        turn = review.turn
+        if any(review.mode(each) == "refuse" for each in grave):
             return Halt(self.refusal, keep)
         if sum(x["decision"] == "revised" for x in turn.reported(DETECTED)) < self.revisions:
             faults = " ".join(dict.fromkeys(f"“{each.text}” {each.why}." for each in grave))

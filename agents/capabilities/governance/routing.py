@@ -12,10 +12,9 @@ from agents.kernel.history import turn_starts, without_native
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
+from agents.kernel.sizes import BYTES_PER_TOKEN
 
 logger = logging.getLogger(__name__)
-
-CHARACTERS_PER_TOKEN = 4
 
 
 class Routing(Capability):
@@ -60,7 +59,7 @@ class Routing(Capability):
             "selected": selected,
             "withheld": [name for name in names if name not in offered],
             "force": choice.force if self.enforces and choice.force in offered else None,
-            "saved_tokens": size // CHARACTERS_PER_TOKEN,
+            "saved_tokens": size // BYTES_PER_TOKEN,
             "steps": choice.steps,
         }
         turn.report(ROUTED, **routed)

@@ -84,7 +84,7 @@ class Remembering(Capability):
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
         self._scores: dict[str, float] = {}  # Of what the tool recalled.
-        self._compacted = False  # If so, the tool searches this conversation too.
+        self._tool_skips_thread = True  # The tool is given no turn, so `pre_tool` says.
         self.tools = MemoryTools(self._record, self.shared_labels).all()
         parts = [_JUST_IN_TIME if self.just_in_time else _ATTACHED, _UNASKED]
         if self.inline_extraction:
@@ -116,7 +116,7 @@ class Remembering(Capability):
         """
         found = [
             *self._profile(),
-            *self._recall(query, skip_thread=not self._compacted),
+            *self._recall(query, skip_thread=self._tool_skips_thread),
             *self._notes(),
         ]
         lines = {}
@@ -129,7 +129,7 @@ class Remembering(Capability):
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
-        self._compacted = not self.reads_history or summary_in(turn.messages) is not None
+        self._tool_skips_thread = self._sees_whole(turn)
         if call.name == "forget":
             # Whatever comes of it, the request repeats what it wants gone.
             hide_episodes(self.scope, ids=[self._record.said_id])
@@ -153,8 +153,7 @@ class Remembering(Capability):
     def _attach(self, turn: Turn) -> Attach:
         carried = _carried(turn.messages) if self.reads_history else set()
         skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
-        whole = self.reads_history and summary_in(turn.messages) is None
-        recalled = [] if skips else self._recall(turn.text, skip_thread=whole)
+        recalled = [] if skips else self._recall(turn.text, skip_thread=self._sees_whole(turn))
         standing_by = [
             each
             for each in (*self._profile(), *self._notes())
@@ -176,6 +175,10 @@ class Remembering(Capability):
         ]
         events = [self._activation(x.memory, x.score) for x in (*recalled, *standing_by)]
         return Attach(context, events)
+
+    def _sees_whole(self, turn: Turn) -> bool:
+        """If the model reads all of this conversation, recall need not search it."""
+        return self.reads_history and summary_in(turn.messages) is None
 
     def _recall(self, query: str, *, skip_thread: bool) -> list[Recalled]:
         layers = [x for x in self.layers if x not in (Layer.WORKING, Layer.PROCEDURAL)]
