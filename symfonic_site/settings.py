@@ -16,6 +16,8 @@ from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
 from memory.hygiene import parse_patterns
 from symfonic_site.home import cache, home, secret
+from symfonic_site.logs import logging_config
+from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
 from symfonic_site.services import database_url, redis_url
 
 env = environ.Env()
@@ -115,6 +117,8 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django_htmx",
     "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "symfonic_site",
     "tenants",
     "memory",
@@ -258,19 +262,13 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.authentication.KeyAuthentication"],
     "DEFAULT_PARSER_CLASSES": ["tenants.api.parsing.ShallowJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": SCHEMA_CLASS,
     "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
+SPECTACULAR_SETTINGS = SPECTACULAR
 
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("SYMFONIC_LOG_LEVEL", "WARNING")},
-    # Django would log each 4xx as a warning, with its path, which may hold a pause's token.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING = logging_config(os.environ)

@@ -7,6 +7,8 @@ from tenants.api.errors import no_such_route
 urlpatterns = [
     path("healthz", healthz),
     path("admin/", site.urls),
+    path("v1/", include("agents.completions.urls")),
+    path("", include("agents.playbooks.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("agents.attachments.api")),
     path("api/v1/", include("memory.api.urls")),
