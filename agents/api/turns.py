@@ -68,7 +68,6 @@ class StartView(TurnView):
     max_upload = BODY_LIMIT
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        self.is_form = request.content_type.startswith("multipart/")
         if self.is_form:
             self.max_body = self.max_upload
         super().initial(request, *args, **kwargs)

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from tenants.api.routes import Route, Shape, route_of
 from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -34,7 +35,17 @@ class PageQuery(StrictSerializer):
 
 
 class KeyView(APIView):
+    """Its handlers declare their shapes with `tenants.api.routes.route`."""
+
     max_body = 1024 * 1024
+
+    @property
+    def route(self) -> Route | None:
+        return route_of(self, self.request.method or "")
+
+    @property
+    def is_form(self) -> bool:
+        return self.request.content_type.startswith("multipart/")
 
     @property
     def scope(self) -> Scope:
@@ -45,21 +56,36 @@ class KeyView(APIView):
         super().initial(request, *args, **kwargs)
         if int(request.META.get("CONTENT_LENGTH") or 0) > self.max_body:
             raise TooLarge(f"The request's body is over the limit of {self.max_body:,} bytes.")
+        if route := self.route:
+            if route.admin:
+                self.require_admin()
+            # A `?dry_run=true` or a `user_id` in the wrong place must not pass unseen.
+            if not route.query:
+                self.query()
+            if not (route.body or route.form) and request.method == "POST":
+                self.body()
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # A client that accepts only text/event-stream still gets its errors, as JSON.
         return super().perform_content_negotiation(request, force=True)
 
-    def body(self, shape: type[StrictSerializer]) -> dict[str, Any]:
-        return _valid(shape(data=self.request.data))
+    def body(self, shape: Shape | None = None) -> dict[str, Any]:
+        """Only a view outside the schema passes a `shape`."""
+        if route := self.route:
+            shape = route.form if self.is_form else route.body
+            if route.form and not shape:
+                raise Invalid("Send the file as multipart/form-data, in the field `file`.")
+        return _valid((shape or StrictSerializer)(data=self.request.data))
 
-    def query(self, shape: type[StrictSerializer]) -> dict[str, Any]:
+    def query(self, shape: Shape | None = None) -> dict[str, Any]:
+        if route := self.route:
+            shape = route.query
         # Given a QueryDict, DRF reads `user_id=` as absent, which would widen it to everyone.
         given = {
             name: values[0] if len(values) == 1 else values
             for name, values in self.request.query_params.lists()
         }
-        return _valid(shape(data=given))
+        return _valid((shape or StrictSerializer)(data=given))
 
     def require_admin(self) -> None:
         if not self.scope.is_admin:
@@ -80,6 +106,6 @@ class KeyView(APIView):
             )
 
 
-def _valid(serializer: StrictSerializer) -> dict[str, Any]:
+def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

@@ -1,0 +1,126 @@
+"""Turns each handler's `Route` into an OpenAPI operation."""
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from drf_spectacular.drainage import error
+from drf_spectacular.extensions import (
+    OpenApiAuthenticationExtension,
+    OpenApiSerializerExtension,
+    OpenApiSerializerFieldExtension,
+)
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiRequest, OpenApiResponse
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from symfonic_site.openapi.config import TAGS
+from tenants.api.replies import Error, Json
+from tenants.api.routes import Media, Route, route_of
+
+JSON, FORM = "application/json", "multipart/form-data"
+REFERENCE = "#/components/schemas/{model}"
+
+
+class RouteSchema(AutoSchema):
+    @property
+    def route(self) -> Route:
+        return route_of(self.view, self.method) or Route("", {})
+
+    def is_excluded(self) -> bool:
+        if not self.route.replies:
+            error(f"{self.method} {self.path} has no @route.")
+        return not self.route.replies
+
+    def get_operation_id(self) -> str:
+        """The summary, so that a generated client has `list_memories`."""
+        words = re.findall(r"[a-z]+", self.route.summary.lower().replace("'s", ""))
+        return "_".join(word for word in words if word not in ("a", "an", "the"))
+
+    def get_summary(self) -> str:
+        return self.route.summary
+
+    def get_description(self) -> str:
+        about = getattr(self.view, self.method.lower()).__doc__ or ""
+        return " ".join([*about.split(), *["Needs an admin key."] * self.route.admin])
+
+    def get_tags(self) -> list[str]:
+        path = "/".join(self._tokenize_path())
+        return [next((tag for tag, starts in TAGS.items() if path.startswith(starts)), "Other")]
+
+    def get_auth(self) -> list[Json]:
+        # The authenticator itself refuses a request with no key, so no permission class says so.
+        return [way for way in super().get_auth() if way]
+
+    def get_override_parameters(self) -> list[Any]:
+        headers = [
+            OpenApiParameter(name, location="header", description=meaning)
+            for name, meaning in self.route.headers.items()
+        ]
+        return [*headers, self.route.query] if self.route.query else headers
+
+    def get_request_serializer(self) -> Any:
+        route = self.route
+        examples = [OpenApiExample("Example", route.example)] if route.example is not None else []
+        bodies = {JSON: route.body and OpenApiRequest(route.body, examples=examples)}
+        return {kind: body for kind, body in (bodies | {FORM: route.form}).items() if body}
+
+    def get_response_serializers(self) -> Any:
+        responses: dict[Any, OpenApiResponse] = {}
+        for status, reply in self.route.replies.items():
+            if isinstance(reply, Media):
+                responses[status, *reply.types] = OpenApiResponse(
+                    {"type": "string"}, reply.description
+                )
+            else:
+                shape = reply and self._schema_of(reply)
+                responses[status] = OpenApiResponse(shape, HTTPStatus(status).phrase)
+        return responses | {"4XX": OpenApiResponse(self._schema_of(Error), "Refused")}
+
+    def _schema_of(self, model: type[BaseModel]) -> Json:
+        """The library's own pydantic support lets two models share a name, and drops one."""
+        schema = model.model_json_schema(
+            ref_template=REFERENCE, schema_generator=Untitled, mode="serialization"
+        )
+        parts = schema.pop("$defs", {})
+        if model.__name__.isidentifier():  # `Page[Memory]` stays inline.
+            parts[model.__name__] = schema
+            schema = {"$ref": REFERENCE.format(model=model.__name__)}
+        for name, part in parts.items():
+            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, object=name)
+            self.registry.register_on_missing(component)
+            if self.registry[component].schema != part:
+                error(f"Two shapes are named {name}.")
+        return schema
+
+
+class Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+class BearerKey(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "tenants.api.authentication.KeyAuthentication"
+    name = "key"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> Json:
+        return {"type": "http", "scheme": "bearer", "description": "A tenant's API key."}
+
+
+class NoOtherFields(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    target_class = "tenants.api.views.StrictSerializer"
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> Json:
+        schema: Json = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        schema.pop("description", None)  # A docstring, often inherited, is for whoever reads code.
+        return schema | {"additionalProperties": False}
+
+
+class Choices(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
+    target_class = "memory.api.fields.OneOf"
+
+    def map_serializer_field(self, auto_schema: AutoSchema, direction: Any) -> Json:
+        return {"type": "string", "enum": [str(choice) for choice in self.target.choices]}
