@@ -31,8 +31,8 @@ def redactor_for(scope: Scope) -> Redactor:
             *speakers.values_list("speaker", flat=True),
             *entities.values_list("content", flat=True),
         ]
-    known = [[user.username, user.get_full_name()] for user in accounts]
-    aliases = {f"{MEMBER_PREFIX}{user.pk}": user.username for user in accounts}
+    known = [[user.get_username(), getattr(user, "get_full_name", str)()] for user in accounts]
+    aliases = {f"{MEMBER_PREFIX}{user.pk}": user.get_username() for user in accounts}
     return Redactor([*known, *([name] for name in names)], aliases=aliases)
 
 

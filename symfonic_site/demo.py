@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfoNotFoundError
 
 import psutil
 import tzlocal
-from django.contrib.auth.models import User
+from django.contrib.auth.hashers import make_password
 
 from store_copilot.demo import seed_demo_conversations, seed_demo_shop
 from symfonic_site.home import secret
@@ -14,6 +14,7 @@ from tenants.models import Role, Tenant
 from tenants.people import person_of_member
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
+from tenants.users import USERNAME_FIELD, User, user_named
 
 SLUG = "demo"
 USERNAME = "owner"
@@ -28,8 +29,8 @@ def prepare_demo() -> str | None:
         slug=SLUG, name="Corner Shop", domain="store", timezone=_machine_zone(), currency="GBP"
     )
     password = secret("demo_password")
-    user = User.objects.filter(username=USERNAME).first() or User.objects.create_user(
-        USERNAME, password=password
+    user = user_named(USERNAME) or User._default_manager.create(
+        **{USERNAME_FIELD: USERNAME, "password": make_password(password)}
     )
     owner = add_member(tenant=tenant, user=user, role="owner")
     seed_demo_shop(Scope(tenant.id))

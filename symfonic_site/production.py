@@ -12,6 +12,7 @@ from django.core.management import CommandError
 from symfonic_site.demo import USERNAME
 from symfonic_site.home import home
 from symfonic_site.schema import ROLE_BYPASSES_SECURITY, direct_connection
+from tenants.users import USERNAME_FIELD, User
 
 logger = logging.getLogger(__name__)
 
@@ -56,11 +57,11 @@ def _unsafe_database(database: psycopg.Connection[Any]) -> list[str]:
     if database.execute(ROLE_BYPASSES_SECURITY).fetchone():
         causes.append("The role in DATABASE_URL bypasses row-level security: use an ordinary one.")
     generated = home() / "secrets" / "demo_password"
-    migrated = database.execute("SELECT 1 WHERE to_regclass('auth_user') IS NOT NULL").fetchone()
+    table = [f'"{User._meta.db_table}"']
+    migrated = database.execute("SELECT 1 WHERE to_regclass(%s) IS NOT NULL", table).fetchone()
     if generated.exists() and migrated:
-        owner = database.execute(
-            "SELECT password FROM auth_user WHERE username = %s AND is_active", [USERNAME]
-        ).fetchone()
+        owners = User._default_manager.filter(**{USERNAME_FIELD: USERNAME}, is_active=True)
+        owner = database.execute(*owners.values_list("password").query.sql_with_params()).fetchone()
         if owner and check_password(generated.read_text().strip(), owner[0]):
             causes.append(
                 "The demo's owner still has the generated password: "

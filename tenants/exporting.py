@@ -18,9 +18,12 @@ from tenants.people import MEMBER_PREFIX
 from tenants.privacy import Privacy, ruled_models
 from tenants.scope import Scope, scoped
 from tenants.subjects import EXPORTS, admit_request
+from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, existing_fields
 
 BATCH, BULKY_BATCH = 1000, 3
-ACCOUNT_FIELDS = ("id", "username", "email", "first_name", "last_name", "date_joined", "last_login")
+ACCOUNT_FIELDS = existing_fields(
+    EMAIL_FIELD, "first_name", "last_name", *NEEDED_FIELDS, "date_joined", "last_login"
+)
 
 
 class _Encoder(DjangoJSONEncoder):
@@ -82,7 +85,8 @@ def _accounts(scope: Scope, person: Person | None) -> list[dict[str, Any]]:
     members = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
     with scoped(scope):
         return [
-            {name: getattr(member.user, name) for name in ACCOUNT_FIELDS}
+            {"id": member.user_id, "username": member.user.get_username()}
+            | {name: member.user.serializable_value(name) for name in ACCOUNT_FIELDS}
             | {"user_id": f"{MEMBER_PREFIX}{member.user_id}", "role": member.role}
             for member in members.order_by("pk")
             if person is None or person.external_id == f"{MEMBER_PREFIX}{member.user_id}"

@@ -7,7 +7,6 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
 from django.core.validators import validate_email
@@ -22,6 +21,7 @@ from tenants.models import Invitation, Membership, Role
 from tenants.rates import Rate
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
+from tenants.users import EMAIL_FIELD, User
 
 logger = logging.getLogger(__name__)
 
@@ -110,8 +110,8 @@ def accept_invitation(*, token: str, user: User) -> Membership:
     with scoped(scope):
         lock_tenant(scope)
         invitation = find_invitation(token)
-        if user.pk is None:
-            user.email = invitation.email
+        if user._state.adding:
+            setattr(user, EMAIL_FIELD, invitation.email)
             user.save()
         elif user.memberships.filter(tenant=scope.tenant_id).exists():
             raise Conflict("You are a member of this workspace already. The link is still unused.")

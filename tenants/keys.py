@@ -54,7 +54,7 @@ def keys_of(scope: Scope) -> QuerySet[ApiKey]:
         return keys
     with scoped(scope):
         name = Person.objects.get(pk=str(scope.person_id)).external_id
-    return keys.filter(membership__user=int(name.removeprefix(MEMBER_PREFIX)))
+    return keys.filter(membership__user=name.removeprefix(MEMBER_PREFIX))
 
 
 def revoke_key(scope: Scope, *, key: ApiKey) -> None:

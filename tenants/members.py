@@ -2,14 +2,13 @@
 
 from uuid import UUID
 
-from django.contrib.auth.models import User
-
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.live import publish_on_commit
 from tenants.models import Invitation, Membership, Role, Tenant
 from tenants.people import MEMBER_PREFIX, find_person, person_of_member
 from tenants.scope import Scope, scoped
+from tenants.users import User, UserId
 
 
 def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None) -> Membership:
@@ -83,7 +82,7 @@ def is_own(scope: Scope, membership: Membership) -> bool:
     return person is not None and person.pk == scope.person_id
 
 
-def member_scope(user_id: int, tenant_id: UUID) -> Scope | None:
+def member_scope(user_id: UserId, tenant_id: UUID) -> Scope | None:
     """The scope in which a user acts in a tenant, if they may."""
     with scoped(Scope(tenant_id)):
         membership = Membership.objects.filter(
@@ -94,11 +93,11 @@ def member_scope(user_id: int, tenant_id: UUID) -> Scope | None:
         return Scope(tenant_id, person_of_member(membership).pk, Role(membership.role))
 
 
-def user_group(user_id: int) -> str:
+def user_group(user_id: UserId) -> str:
     return f"user.{user_id}"
 
 
-def recheck_sockets(user_id: int) -> None:
+def recheck_sockets(user_id: UserId) -> None:
     """Have each of the user's open sockets check that it may stay open."""
     publish_on_commit(user_group(user_id), {"type": "access.changed"})
 

@@ -36,7 +36,7 @@ def is_former_member(person: Person) -> bool:
         return False
     user_id = person.external_id.removeprefix(MEMBER_PREFIX)
     members = Membership.objects.filter(tenant=person.tenant_id, user__is_active=True)
-    return not members.filter(user=int(user_id)).exists()
+    return not members.filter(user=user_id).exists()
 
 
 def person_of_key(scope: Scope, key_id: UUID) -> Person:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
-from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -13,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from tenants.errors import NotFound
 from tenants.members import member_scope
 from tenants.scope import Scope
+from tenants.users import User
 
 TENANT_KEY = "tenant"
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from tenants.errors import TooMany
 from tenants.rates import Rate
+from tenants.users import User
 
 
 class ThrottledBackend(ModelBackend):

@@ -18,6 +18,7 @@ from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.models import Membership
 from tenants.people import MEMBER_PREFIX
 from tenants.scope import Scope, scoped
+from tenants.users import EMAIL_FIELD
 from tenants.zones import zone_of
 
 logger = logging.getLogger(__name__)
@@ -74,11 +75,11 @@ def _address(delivery: Delivery) -> str | None:
         return None
     if not delivery.person.external_id.startswith(MEMBER_PREFIX):
         return None
-    user_id = int(delivery.person.external_id.removeprefix(MEMBER_PREFIX))
+    user_id = delivery.person.external_id.removeprefix(MEMBER_PREFIX)
     member = Membership.objects.filter(
         tenant=delivery.tenant_id, user=user_id, user__is_active=True
     )
-    return member.values_list("user__email", flat=True).first()
+    return member.values_list(f"user__{EMAIL_FIELD}", flat=True).first()
 
 
 def _message(scope: Scope, delivery: Delivery, address: str) -> EmailMessage:

@@ -16,12 +16,13 @@ from tenants.errors import Forbidden, NotFound
 from tenants.members import member_scope
 from tenants.models import Membership
 from tenants.scope import Scope, scoped
+from tenants.users import UserId
 
 
 @dataclass(frozen=True)
 class Access:
     session_key: str
-    user_id: int
+    user_id: UserId
     tenant_id: UUID
 
     def scope(self) -> Scope:
@@ -33,7 +34,7 @@ class Access:
         return scope
 
 
-def signed_in(headers: dict[str, str]) -> tuple[str, int]:
+def signed_in(headers: dict[str, str]) -> tuple[str, UserId]:
     """The session's key and its user's id, for a socket that a page of this site opened."""
     if not _is_same_origin(headers):
         raise Forbidden("The socket was opened by another site.")
@@ -71,7 +72,7 @@ def _is_same_origin(headers: dict[str, str]) -> bool:
     return allowed and origin.scheme in ("http", "https") and origin.netloc == host
 
 
-def _user_id(session_key: str) -> int | None:
+def _user_id(session_key: str) -> UserId | None:
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     try:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -13,6 +12,7 @@ from tenants.members import member_scope
 from tenants.models import Membership, Role, Tenant
 from tenants.people import person_of_member
 from tenants.scope import Scope
+from tenants.users import User
 
 PICKED_KEY = "admin_tenant"
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group
 from django.db import transaction
 from django.http import HttpRequest
 
@@ -12,6 +12,12 @@ from tenants.admin.site import site
 from tenants.audit import audit
 from tenants.members import recheck_sockets
 from tenants.scope import Scope
+from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, USERNAME_FIELD, User, existing_fields
+
+PERSONAL = existing_fields(
+    USERNAME_FIELD, "first_name", "last_name", EMAIL_FIELD, *User.REQUIRED_FIELDS
+)[1:]
+DATES = existing_fields("last_login", "date_joined")
 
 
 class _ForSuperusers:
@@ -32,16 +38,21 @@ class _ForSuperusers:
 
 @admin.register(User, site=site)
 class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
-    list_display = ("username", "email", "is_active", "is_superuser")
+    list_display = existing_fields(USERNAME_FIELD, EMAIL_FIELD, "is_active", "is_superuser")
+    search_fields = existing_fields(USERNAME_FIELD, EMAIL_FIELD, "first_name", "last_name")
+    ordering = (USERNAME_FIELD,)
     list_filter = ("is_active", "is_superuser")
     # Memberships decide the rest, so the staff flag and permissions would only mislead.
     fieldsets = (
-        (None, {"fields": ("username", "password")}),
-        ("Personal info", {"fields": ("first_name", "last_name", "email")}),
+        (None, {"fields": (USERNAME_FIELD, "password")}),
+        ("Personal info", {"fields": PERSONAL}),
         ("Access", {"fields": ("is_active", "is_superuser", "groups")}),
-        ("Dates", {"fields": ("last_login", "date_joined")}),
+        ("Dates", {"fields": DATES}),
     )
-    readonly_fields = ("last_login", "date_joined")
+    add_fieldsets = (
+        (None, {"fields": (*NEEDED_FIELDS, "usable_password", "password1", "password2")}),
+    )
+    readonly_fields = DATES
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # It could take a tenant's only owner. Make the user inactive instead.

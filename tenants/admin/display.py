@@ -5,7 +5,6 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.template import Library
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
@@ -13,6 +12,7 @@ from django.utils.text import capfirst
 
 from tenants.models import Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
+from tenants.users import User
 
 register = Library()
 
@@ -78,6 +78,6 @@ def who(person: Person | None) -> str:
         return "Shared"
     name = person.external_id
     if name.startswith(MEMBER_PREFIX):
-        user = User.objects.filter(pk=int(name.removeprefix(MEMBER_PREFIX))).first()
+        user = User._default_manager.filter(pk=name.removeprefix(MEMBER_PREFIX)).first()
         return user.get_username() if user else "A former member"
     return "An API key" if name.startswith(KEY_PREFIX) else name

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.admin import AdminSite
-from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
@@ -23,8 +22,10 @@ from tenants.admin.access import operable_tenants, pick_tenant, picked_scope
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import UNSTORABLE
+from tenants.users import User
 
 STALE_FORM = "That form was opened for another tenant, so nothing was changed. You are now in {}."
+USERS_PATH = f"{User._meta.app_label}/{User._meta.model_name}/"
 
 
 class OperatorSite(AdminSite):
@@ -59,7 +60,7 @@ class OperatorSite(AdminSite):
     def _needs_no_tenant(self, request: HttpRequest) -> bool:
         """Row-level security shows these pages none of any tenant's rows."""
         page = request.path.removeprefix(reverse("admin:index"))
-        return page == "tenants/" or page.startswith(("auth/", "jsi18n/"))
+        return page == "tenants/" or page.startswith((USERS_PATH, "auth/group/", "jsi18n/"))
 
     def _within(
         self, scope: Scope, request: HttpRequest, view: Callable[[], HttpResponse]
@@ -95,6 +96,7 @@ class OperatorSite(AdminSite):
         scope = vars(request)["operator"]
         return super().each_context(request) | {
             "tenant": scope.tenant if scope else None,
+            "users_page": f"admin:{User._meta.app_label}_{User._meta.model_name}_changelist",
             "may_switch": operable_tenants(cast(User, request.user))[:2].count() > 1,
         }
 

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordResetForm, SetPasswordForm
-from django.contrib.auth.models import User
 from django.contrib.auth.views import PasswordResetConfirmView, PasswordResetView
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -17,9 +16,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from tenants.accounts import change_email, change_password
+from tenants.errors import Conflict
 from tenants.rates import Rate
 from tenants.sessions import MemberRequest, member_required
 from tenants.throttling import client_address
+from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User
 
 
 class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
@@ -59,12 +60,14 @@ class ChangePasswordForm(_ProvingForm, NewPasswordForm):
 
 
 class EmailForm(_ProvingForm):
-    email = forms.EmailField(label="Email address", max_length=254, required=False)
+    email = forms.EmailField(
+        label="Email address", max_length=254, required=EMAIL_FIELD == USERNAME_FIELD
+    )
     field_order = ["email"]
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.user, self.initial = user, {"email": user.email}
+        self.user, self.initial = user, {"email": getattr(user, EMAIL_FIELD)}
 
     def save(self) -> None:
         change_email(user=self.user, email=self.cleaned_data["email"])
@@ -81,11 +84,15 @@ def account(request: MemberRequest) -> HttpResponse:
         for name, shape in (("password", ChangePasswordForm), ("email", EmailForm))
     }
     if changing in shown and shown[changing].is_valid():
-        shown[changing].save()
-        if changing == "password":
-            update_session_auth_hash(request, request.user)
-        messages.success(request, f"Your {changing} is changed.")
-        return redirect("account")
+        try:
+            shown[changing].save()
+        except Conflict as taken:
+            shown[changing].add_error("email", str(taken))
+        else:
+            if changing == "password":
+                update_session_auth_hash(request, request.user)
+            messages.success(request, f"Your {changing} is changed.")
+            return redirect("account")
     context = {"forms": shown, "has_email": bool(settings.EMAIL_URL)}
     return render(request, "access/account.html", context)
 

@@ -3,8 +3,7 @@
 from typing import Any
 
 from django.contrib.auth import login
-from django.contrib.auth.forms import UserCreationForm
-from django.contrib.auth.models import User
+from django.contrib.auth.forms import UserCreationForm, UsernameField
 from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,15 +14,21 @@ from django.views.decorators.http import require_http_methods
 from tenants.errors import Conflict, NotFound
 from tenants.invitations import accept_invitation, find_invitation
 from tenants.sessions import TENANT_KEY
+from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, USERNAME_FIELD, User
+
+
+class JoinForm(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = [name for name in NEEDED_FIELDS if name != EMAIL_FIELD]  # The invitation has it.
+        field_classes = {"username": UsernameField}
 
 
 @sensitive_post_parameters()
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
-    form: UserCreationForm[User] = UserCreationForm(
-        request.POST if request.method == "POST" else None
-    )
+    form = JoinForm(request.POST if request.method == "POST" else None)
     form.fields["password2"].label = "Password again"
     context: dict[str, Any] = {"form": form}
     try:
@@ -37,7 +42,10 @@ def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
     except Conflict as refusal:
         context["problem"] = str(refusal)
     except IntegrityError:
-        form.add_error("username", "Someone has just taken that username.")
+        if USERNAME_FIELD in form.fields:
+            form.add_error(USERNAME_FIELD, "Someone has just taken that username.")
+        else:
+            form.add_error("password2", "This email address has an account. Sign in with it.")
     return render(request, "access/join.html", context)
 
 

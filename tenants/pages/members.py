@@ -6,6 +6,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -19,6 +20,7 @@ from tenants.pages.acting import own_membership, require_same_workspace, showing
 from tenants.scope import scoped
 from tenants.sessions import MemberRequest, member_required
 from tenants.text import storable
+from tenants.users import EMAIL_FIELD, USERNAME_FIELD
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -33,7 +35,8 @@ def members(request: MemberRequest) -> HttpResponse:
             context |= {**_invite(request), "typed": {}}
     with scoped(scope):
         everyone = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
-        context["members"] = list(everyone.order_by("user__username"))
+        everyone = everyone.annotate(email=F(f"user__{EMAIL_FIELD}"))
+        context["members"] = list(everyone.order_by(f"user__{USERNAME_FIELD}"))
         if scope.is_admin:
             context["invitations"] = list(invitations_of(scope).order_by("-expires_at"))
     return render(request, "access/members.html", context)

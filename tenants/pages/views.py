@@ -17,7 +17,7 @@ from tenants.sessions import TENANT_KEY, MemberRequest, member_required
 class SignInForm(AuthenticationForm):
     error_messages = {
         **AuthenticationForm.error_messages,
-        "invalid_login": "That username and password do not match. Capital letters matter.",
+        "invalid_login": "That %(username)s and password do not match. Capital letters matter.",
     }
 
 

@@ -2,7 +2,6 @@ import secrets
 from argparse import ArgumentParser
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -14,6 +13,7 @@ from tenants.members import add_member
 from tenants.models import Role, Tenant
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
+from tenants.users import USERNAME_FIELD, User, user_named
 
 
 class Command(ProductCommand):
@@ -22,7 +22,9 @@ class Command(ProductCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--name", help="Shown in the pages. Default: made from the slug.")
-        parser.add_argument("--domain", default="store", help="store (default) or assistant")
+        parser.add_argument(
+            "--domain", default="store", help="store (default), assistant, or your own"
+        )
         parser.add_argument("--timezone", default="UTC", help="Such as Europe/London")
         parser.add_argument("--currency", default="USD", help="Such as GBP")
         parser.add_argument(
@@ -52,15 +54,16 @@ class Command(ProductCommand):
 
 def _add_owner(tenant: Tenant, username: str) -> dict[str, str]:
     made = {"username": username}
-    user = User.objects.filter(username=username).first()
+    user = user_named(username)
     if user is None:
-        user = User(username=username)
+        user = User(**{USERNAME_FIELD: username})
         made["password"] = secrets.token_urlsafe(15)
         user.set_password(made["password"])
         try:
             user.full_clean()
         except ValidationError as error:
-            raise Invalid(" ".join(error.messages)) from error
+            faults = (f"{name}: {' '.join(said)}" for name, said in error.message_dict.items())
+            raise Invalid(f"The owner's account cannot be made. {' '.join(faults)}") from error
         user.save()
     add_member(tenant=tenant, user=user, role=Role.OWNER)
     return made

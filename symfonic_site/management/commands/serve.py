@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from django.conf import settings
-from django.contrib.auth.models import User
+from django.contrib.auth import get_user_model
 from django.core.management import BaseCommand, CommandError
 
 from memory.embedding import default_embedder
@@ -153,7 +153,7 @@ def _demo_sign_in() -> str:
 
 
 def _first_step() -> str:
-    if User.objects.exists():
+    if get_user_model()._default_manager.exists():
         return ""
     return (
         "Nobody can sign in yet. In another terminal, make a tenant and its owner:\n"

@@ -1,0 +1,40 @@
+"""The model that AUTH_USER_MODEL names, and the parts of it whose names a team may change."""
+
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.contrib.auth import get_user_model
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
+else:
+    User = get_user_model()
+
+__all__ = [
+    "EMAIL_FIELD",
+    "NEEDED_FIELDS",
+    "USERNAME_FIELD",
+    "User",
+    "UserId",
+    "existing_fields",
+    "user_named",
+]
+
+UserId = int | str | UUID
+USERNAME_FIELD: str = User.USERNAME_FIELD
+EMAIL_FIELD: str = User.get_email_field_name()
+# What a new account cannot do without.
+NEEDED_FIELDS = (
+    USERNAME_FIELD,
+    *(name for name in User.REQUIRED_FIELDS if not getattr(User, name).field.blank),
+)
+
+
+def user_named(username: str) -> User | None:
+    return User._default_manager.filter(**{USERNAME_FIELD: username}).first()
+
+
+def existing_fields(*names: str) -> tuple[str, ...]:
+    """Those of these that the model has, each once."""
+    known = {field.name for field in User._meta.get_fields()}
+    return tuple(name for name in dict.fromkeys(names) if name in known)
