@@ -22,12 +22,30 @@ from agents.gateway import gateway
 from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
-from agents.kernel.tools import Tool, ToolScope
+from agents.kernel.tools import Tool, ToolScope, as_tool
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
 from memory.extraction import LABELS
+from memory.facts import Fact
+from memory.recall import recall
+from memory.writing import write_memory
 from tenants.errors import Invalid
-from tenants.models import Role, Tenant
-from tenants.scope import Scope
+from tenants.models import Person, Role, Tenant
+from tenants.scope import Scope, scoped
+
+# All that a team's own domain needs, beside the names of `agents`.
+__all__ = [
+    "Child",
+    "Domain",
+    "Fact",
+    "Guardrail",
+    "Page",
+    "Person",
+    "Scope",
+    "recall",
+    "register_domain",
+    "scoped",
+    "write_memory",
+]
 
 TOOL_SCOPES: dict[Role | None, ToolScope] = {
     None: "public",
@@ -89,6 +107,20 @@ class Domain:
     checking: Mapping[str, Any] = field(default_factory=dict)
     governance: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tools", tuple(map(as_tool, self.tools)))
+        # Found now, these stop the start. Found by `Agent`, they would fail every turn.
+        names = [tool.name for tool in self.tools]
+        for tool in self.tools:
+            if names.count(tool.name) > 1:
+                raise ValueError(f"Two tools of the domain {self.name} are named {tool.name}.")
+            for parameter, kind in tool.signature.needs.items():
+                if kind not in (Scope, Person):
+                    raise TypeError(
+                        f"{tool.name} cannot be given its {parameter}. "
+                        "A domain's tools are given a Scope and a Person."
+                    )
+
     @property
     def all_labels(self) -> dict[str, str]:
         return {**LABELS, **self.labels}
@@ -111,7 +143,7 @@ class Domain:
         return options | {n: {**options.get(n, {}), **own} for n, own in self.phases.items()}
 
     def agent(self, scope: Scope, *, conversation_id: UUID, run_id: UUID) -> Agent:
-        """An agent for one run of one person. Tools get the scope as `Given[Scope]`."""
+        """An agent for one run of one person."""
         completer = completer_for(scope, run_id=run_id)
         remembering = Remembering(
             scope,
@@ -142,7 +174,7 @@ class Domain:
             govern(scope, capabilities, run_id=run_id, **governance),
             name=self.name,
             instructions=self.persona(scope.tenant),
-            given=[scope],
+            given=given_to_tools(scope),
             tool_scope=TOOL_SCOPES[scope.role],
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
@@ -179,6 +211,12 @@ class Domain:
         return options
 
 
+def given_to_tools(scope: Scope) -> list[object]:
+    """The values of `Given[Scope]` and, if the scope has one, of `Given[Person]`."""
+    with scoped(scope):
+        return [scope, *Person.objects.filter(pk__in=[scope.person_id])]
+
+
 _domains: dict[str, Domain] = {}
 
 
@@ -187,7 +225,11 @@ def register_domain(domain: Domain) -> None:
         raise ValueError(f"Two domains are named {domain.name}.")
 
 
+def domain_names() -> list[str]:
+    return sorted(_domains)
+
+
 def domain_named(name: str) -> Domain:
     if name not in _domains:
-        raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(sorted(_domains))}.")
+        raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(domain_names())}.")
     return _domains[name]

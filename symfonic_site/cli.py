@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -13,6 +14,9 @@ ECHO_SECONDS = 1
 
 def main() -> None:
     """Run a command. A failure is one line on standard error, unless --traceback is given."""
+    if _names_own_code():
+        # Last, so that a folder here which is called `agents` or `memory` hides nothing.
+        sys.path.append(str(Path.cwd()))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
     interrupt = _Interrupt()
     for number in STOP_SIGNALS:
@@ -35,6 +39,12 @@ def main() -> None:
         # Nothing is left to unwind, and an interrupt in Python's own shutdown prints a traceback.
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _names_own_code() -> bool:
+    """Only then is anything imported from the current folder."""
+    named = os.environ.get("SYMFONIC_APPS") or os.environ.get("DJANGO_SETTINGS_MODULE")
+    return bool(named) or any(word.partition("=")[0] == "--settings" for word in sys.argv)
 
 
 class _Interrupt:

@@ -15,6 +15,7 @@ from agents.providers.choice import default_model
 from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
 from memory.hygiene import parse_patterns
+from symfonic_site.extensions import outside_apps
 from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config
 from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
@@ -124,6 +125,7 @@ INSTALLED_APPS = [
     "memory",
     "agents",
     "store_copilot",
+    *outside_apps(os.environ),
 ]
 MIDDLEWARE = [
     "symfonic_site.health.answer_probes",

@@ -8,7 +8,7 @@ from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall
 from agents.kernel.phases import Capability, Delegate, Turn
 from agents.kernel.provider import Provider
-from agents.kernel.tools import Tool, tool
+from agents.kernel.tools import Tool, as_tool, tool
 
 RUN_AGENT = "run_agent"
 BRIEFING = (
@@ -39,6 +39,9 @@ class Child:
     provider: Provider | None = None
     max_rounds: int | None = None
     timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tools", tuple(map(as_tool, self.tools)))
 
     @property
     def writes(self) -> bool:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from agents.kernel import events as e
 from agents.kernel.journal import Journal
+from agents.kernel.langchain import LangChainTool
 from agents.kernel.loop import Loop
 from agents.kernel.messages import Attachment, Message
 from agents.kernel.pauses import Resolution
@@ -19,7 +20,7 @@ from agents.kernel.provider import Provider
 from agents.kernel.results import ResponseCompleteEvent, Result, StreamChunk
 from agents.kernel.signals import Observers, Signal
 from agents.kernel.state import State
-from agents.kernel.tools import Tool, ToolScope
+from agents.kernel.tools import Tool, ToolScope, as_tool
 
 T = TypeVar("T")
 StreamEvent = e.Event | ResponseCompleteEvent
@@ -55,7 +56,7 @@ class Agent:
     def __init__(
         self,
         provider: Provider,
-        tools: Sequence[Tool] = (),
+        tools: Sequence[Tool | LangChainTool] = (),
         capabilities: Sequence[Capability] = (),
         *,
         name: str = "agent",
@@ -78,9 +79,7 @@ class Agent:
         parts = [instructions, *(each.instructions for each in capabilities)]
         self.system = "\n\n".join(filter(None, [*parts, CONTEXT_RULE if capabilities else ""]))
         self.tools: dict[str, Tool] = {}
-        for tool in [*tools, *(tool for each in capabilities for tool in each.tools)]:
-            if not isinstance(tool, Tool):
-                raise TypeError(f"{tool!r} is not a tool. Decorate it with @tool.")
+        for tool in map(as_tool, [*tools, *(tool for each in capabilities for tool in each.tools)]):
             if tool.name in self.tools:
                 raise ValueError(f"Two tools are named {tool.name}.")
             if tool.is_within(tool_scope):

@@ -28,6 +28,7 @@ class Signature:
         docstring = docstring_parser.parse(inspect.getdoc(function) or "")
         notes = {note.arg_name: note.description for note in docstring.params}
         hints = get_type_hints(function, include_extras=True)
+        self.name = function.__name__
         self.description = (docstring.description or "").strip()
         self.needs: dict[str, type] = {}
         fields: dict[str, Any] = {}
@@ -73,7 +74,7 @@ class Signature:
         for name, kind in self.needs.items():
             filled[name] = next((value for value in given if isinstance(value, kind)), None)
             if filled[name] is None:
-                raise TypeError(f"{self.model.__name__} needs a {kind.__name__} in `given`.")
+                raise TypeError(f"{self.name} needs a {kind.__name__} in `given`.")
         return filled
 
 

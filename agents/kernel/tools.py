@@ -10,6 +10,7 @@ from asgiref.sync import async_to_sync
 from pydantic_core import to_json
 
 from agents.kernel.errors import ToolError
+from agents.kernel.langchain import LangChainSignature, LangChainTool
 from agents.kernel.messages import Chart, ToolCall, ToolMessage
 from agents.kernel.pauses import Pause, Preview
 from agents.kernel.provider import ToolSpec
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 ToolScope = Literal["public", "internal", "admin"]
 Effect = Literal["read", "database", "external"]
 SCOPES: tuple[ToolScope, ...] = get_args(ToolScope)
+Toolable = Callable[..., Any] | LangChainTool
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Tool:
 
 
 @overload
-def tool(function: Callable[..., Any], /) -> Tool: ...
+def tool(function: Toolable, /) -> Tool: ...
 
 
 @overload
@@ -99,11 +101,11 @@ def tool(
     effect: Effect = "external",
     approval: bool | Callable[..., Preview] = False,
     examples: Sequence[str] = (),
-) -> Callable[[Callable[..., Any]], Tool]: ...
+) -> Callable[[Toolable], Tool]: ...
 
 
 def tool(
-    function: Callable[..., Any] | None = None,
+    function: Toolable | None = None,
     /,
     *,
     name: str | None = None,
@@ -111,8 +113,10 @@ def tool(
     effect: Effect = "external",
     approval: bool | Callable[..., Preview] = False,
     examples: Sequence[str] = (),
-) -> Tool | Callable[[Callable[..., Any]], Tool]:
+) -> Tool | Callable[[Toolable], Tool]:
     """Make a tool of a sync or async function, described by its type hints and docstring.
+
+    It also takes a LangChain tool, to give that these options.
 
     Args:
         scope: The least trusted caller who is offered the tool.
@@ -127,12 +131,19 @@ def tool(
     if effect not in get_args(Effect):
         raise ValueError(f"effect must be one of {get_args(Effect)}, not {effect!r}.")
 
-    def decorate(function: Callable[..., Any]) -> Tool:
-        if effect == "database" and inspect.iscoroutinefunction(function):
-            raise TypeError(f"{function.__name__} must be sync, to share its result's transaction.")
-        signature = Signature(function)
+    def decorate(function: Toolable) -> Tool:
+        signature: Signature
+        if isinstance(function, LangChainTool):
+            if callable(approval):
+                raise TypeError(f"{function.name} is LangChain's, so approval is True or False.")
+            signature = foreign = LangChainSignature(function)
+            function, is_async = foreign.call, foreign.is_async
+        else:
+            signature, is_async = Signature(function), inspect.iscoroutinefunction(function)
+        if effect == "database" and is_async:
+            raise TypeError(f"{signature.name} must be sync, to share its result's transaction.")
         spec = ToolSpec(
-            name=name or function.__name__,
+            name=name or signature.name,
             description=signature.description,
             parameters=signature.schema,
             examples=tuple(examples),
@@ -141,3 +152,12 @@ def tool(
         return Tool(function, signature, spec, scope, effect, approval)
 
     return decorate(function) if function else decorate
+
+
+def as_tool(candidate: Tool | LangChainTool) -> Tool:
+    """LangChain does not say what a tool changes, so it is taken to write to the world outside."""
+    if isinstance(candidate, Tool):
+        return candidate
+    if isinstance(candidate, LangChainTool):
+        return tool(candidate)
+    raise TypeError(f"{candidate!r} is not a tool. Decorate it with @tool.")

@@ -15,7 +15,14 @@ from symfonic_site.schema import (
 from symfonic_site.services import database_is_embedded, running_services
 
 # `serve` starts the services itself, once it knows that its port is free.
-NEED_NO_SERVICES = {"collectstatic", "diffsettings", "findstatic", "serve", "startapp"}
+NEED_NO_SERVICES = {
+    "collectstatic",
+    "diffsettings",
+    "findstatic",
+    "serve",
+    "startapp",
+    "startdomain",
+}
 NEED_NO_CONNECTION = {"check", "makemigrations"}
 LEAVE_TABLES_ALONE = {
     "check",
