@@ -1,6 +1,7 @@
 from agents.models.attachments import AttachedFile
 from agents.models.blocks import PromptBlock
 from agents.models.calls import ModelCall
+from agents.models.exchanges import Exchange
 from agents.models.runs import ACTIVE, WORKING, Conversation, Run, RunEvent, RunPause, Status
 
 __all__ = [
@@ -8,6 +9,7 @@ __all__ = [
     "WORKING",
     "AttachedFile",
     "Conversation",
+    "Exchange",
     "ModelCall",
     "PromptBlock",
     "Run",

@@ -53,6 +53,9 @@ class Run(TenantModel):
     last_sequence = models.PositiveIntegerField(default=0)
     prefix = models.CharField(max_length=64, blank=True)  # A digest of the system prompt and tools.
     idempotency_key = models.CharField(max_length=64, blank=True)
+    # The run that the model is shown before this one, where a chat client has gone back in its
+    # chat. By default it is the one before in time. With its own id, there is none.
+    follows = models.UUIDField(null=True)
     error_code = models.CharField(max_length=40, blank=True)
     error_message = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)

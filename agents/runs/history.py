@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from agents.kernel.agent import Agent
 from agents.kernel.events import ChildEvent, Event, MessageEndEvent
@@ -46,13 +46,25 @@ def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
 
 def _still_shown(run: Run) -> list[Run]:
     """The earlier runs, but for those that the latest compaction among them left out."""
-    earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
+    earlier = _leading_to(run)
     cuts = RunEvent.objects.filter(run=OuterRef("pk"), type="compaction").order_by("-sequence")
     cut = earlier.annotate(cut=Subquery(cuts.values("data")[:1])).filter(cut__isnull=False).first()
     if cut is None:
         return list(earlier)[::-1]
     kept = earlier.filter(created_at__lt=cut.created_at)[: json.loads(cut.cut)["kept_turns"]]
     return [*earlier.filter(created_at__gte=cut.created_at), *kept][::-1]
+
+
+def _leading_to(run: Run) -> QuerySet[Run]:
+    """The earlier runs, newest first, without the branches that a chat client has left."""
+    earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
+    wanted, left = run.follows, []
+    for pk, follows in earlier.values_list("pk", "follows"):
+        if wanted in (None, pk):
+            wanted = follows
+        else:
+            left.append(pk)
+    return earlier.exclude(pk__in=left)
 
 
 def _without_native(event: Event) -> Event:
