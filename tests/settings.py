@@ -6,6 +6,9 @@ import tempfile
 # The servers that a test run starts load this module too, and must keep what they were given.
 if "SYMFONIC_TEST_HOME" not in os.environ:
     kept = {f"SYMFONIC_{name}" for name in ("CACHE", "LOG_LEVEL", "PROGRAMS", "TEST_CHROMIUM")}
+    # Only on request, so that a developer's own servers are never used by accident.
+    if os.environ.get("SYMFONIC_TEST_APART"):
+        kept |= {"DATABASE_URL", "REDIS_URL"}
     for name in os.environ.keys() - kept:
         if name.startswith(("SYMFONIC_", "OTEL_", "DATABASE_URL", "REDIS_URL")) or name.endswith(
             ("_API_KEY", "_BASE_URL")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,15 +11,10 @@ from django.conf import settings
 
 from symfonic_site.processes import beat_command, web_command, worker_command
 from symfonic_site.services import database_url
+from tests.support.apart import free_port
 from tests.support.waiting import wait_until
 
 PRICES = {"loopback": {"input": 2, "output": 10, "cache_read": 0.2, "cache_write": 2.5}}
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def process_environment(**extra):

@@ -22,8 +22,8 @@ def run(command, **variables):
 
 def superuser_url():
     url = process_environment()["DATABASE_URL"]
-    assert "//symfonic@" in url
-    return url.replace("//symfonic@", "//postgres@")
+    assert url.startswith("postgres://symfonic")
+    return url.replace("//symfonic", "//postgres", 1)  # The two have one password, or none.
 
 
 @pytest.mark.parametrize("process", ["serve", "web", "worker", "beat"])
