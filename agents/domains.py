@@ -17,6 +17,7 @@ from agents.capabilities.memory.filters import Filtered
 from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
 from agents.completer import completer_for
+from agents.completions.instructions import client_instructions, client_opening
 from agents.connecting import connected
 from agents.gateway import gateway
 from agents.governing import govern
@@ -187,6 +188,8 @@ class Domain:
             *self.sources(scope),
             *block_sources(scope),
             onboarding_source(scope, self.onboarding),
+            client_instructions,
+            client_opening,
         ]
 
     def _checking_options(self) -> dict[str, Any]:

@@ -23,10 +23,11 @@ CEILING = 64 * 1024 * 1024
 def bounded(application: Application) -> Application:
     async def within_limit(scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        limit = _limit(scope["path"], headers.get(b"content-type", b""))
+        view = _view(scope["path"])
+        limit = _limit(view, headers.get(b"content-type", b""))
         if (stated := headers.get(b"content-length", b"")).isdigit():
             if int(stated) > limit:
-                return await _refuse(send, limit, headers)
+                return await _refuse(send, view, limit, headers)
             return await application(scope, receive, send)
 
         read: deque[Message] = deque()
@@ -35,7 +36,7 @@ def bounded(application: Application) -> Application:
             read.append(await receive())
             size += len(read[-1].get("body", b""))
             if size > limit:
-                return await _refuse(send, limit, headers)
+                return await _refuse(send, view, limit, headers)
 
         async def replay() -> Message:
             return read.popleft() if read else await receive()
@@ -47,30 +48,37 @@ def bounded(application: Application) -> Application:
     return within_limit
 
 
-def refusal(limit: int, accept: bytes) -> tuple[bytes, bytes]:
-    """The content type and the body of a 413."""
+def refusal(limit: int, accept: bytes, view: object = None) -> tuple[bytes, bytes]:
+    """The content type and the body of a 413. A view may have its own `error_body`."""
     cause = f"The request's body is too large: it is over the limit of {limit:,} bytes."
     if b"text/html" in accept:
         return b"text/html; charset=utf-8", render_to_string("413.html", {"cause": cause}).encode()
-    return b"application/json", json.dumps(error_body(TooLarge.code, cause)).encode()
+    shape = getattr(view, "error_body", error_body)
+    return b"application/json", json.dumps(shape(TooLarge.code, cause)).encode()
 
 
-def _limit(path: str, content_type: bytes) -> int:
+def _view(path: str) -> object:
+    try:
+        view = resolve(path).func
+    except Resolver404:
+        return None
+    return getattr(view, "view_class", view)
+
+
+def _limit(view: object, content_type: bytes) -> int:
     """A view states its own limit as `max_body`. Without one, only an upload may be large.
 
     A view that takes both small bodies and uploads states the uploads' as `max_upload`.
     """
-    try:
-        view = resolve(path).func
-    except Resolver404:
+    if view is None:
         return BODY_LIMIT
-    view, is_upload = getattr(view, "view_class", view), content_type.startswith(b"multipart/")
+    is_upload = content_type.startswith(b"multipart/")
     limit = getattr(view, "max_body", CEILING if is_upload else BODY_LIMIT)
     return min(CEILING, getattr(view, "max_upload", limit) if is_upload else limit)
 
 
-async def _refuse(send: Send, limit: int, headers: dict[bytes, bytes]) -> None:
-    kind, body = refusal(limit, headers.get(b"accept", b""))
+async def _refuse(send: Send, view: object, limit: int, headers: dict[bytes, bytes]) -> None:
+    kind, body = refusal(limit, headers.get(b"accept", b""), view)
     start = {"status": TooLarge.status, "headers": [(b"content-type", kind)]}
     await send({"type": "http.response.start", **start})
     await send({"type": "http.response.body", "body": body})

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -65,8 +66,16 @@ def revoke_key(scope: Scope, *, key: ApiKey) -> None:
 
 def key_scope(secret: str) -> Scope | None:
     """The scope that a secret grants. A member's key is never worth more than its member."""
-    keys = ApiKey.objects.select_related("membership__user")
-    key = keys.filter(digest=_digest(secret), revoked_at=None).first()
+    return _granted(ApiKey.objects.filter(digest=_digest(secret)))
+
+
+def scope_of_key(key_id: UUID) -> Scope | None:
+    """What a key that was used earlier grants now."""
+    return _granted(ApiKey.objects.filter(pk=key_id))
+
+
+def _granted(keys: QuerySet[ApiKey]) -> Scope | None:
+    key = keys.select_related("membership__user").filter(revoked_at=None).first()
     if key is None or (key.membership and not key.membership.user.is_active):
         return None
     role, person_id = Role(key.role), None

@@ -1,9 +1,14 @@
-"""Stores turns that were taken elsewhere as a conversation, with its episodes."""
+"""Stores turns that were taken elsewhere."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
 
 from agents.capabilities.memory.record import episode_id
+from agents.kernel import replies
+from agents.kernel.events import ContextEvent, UserMessageEvent
 from agents.kernel.results import Result
 from agents.kernel.state import State
 from agents.models import Conversation, Run, Status
@@ -18,7 +23,7 @@ from tenants.scope import Scope, scoped
 def import_conversation(
     scope: Scope, *, turns: Sequence[Result], started_at: datetime
 ) -> Conversation:
-    """Completed turns of the scope's person, placed a minute apart."""
+    """Completed turns of the scope's person, placed a minute apart, with their episodes."""
     if scope.person_id is None:
         raise Invalid("A conversation needs a person.")
     times = [started_at + timedelta(minutes=place) for place in range(len(turns))]
@@ -60,3 +65,21 @@ def import_conversation(
             write_memories(scope, episodes[start : start + BATCH_LIMIT])
         audit(scope, "conversation.imported", conversation.pk, turns=len(turns))
     return conversation
+
+
+def copy_turn(conversation: Conversation, *, message: str, reply: str, follows: UUID | None) -> Run:
+    """Add a turn to a locked conversation, for the model to read there. Its caller audits it.
+
+    It leaves no episodes. Or else a client that resends a chat would bring back what was forgotten.
+    """
+    run = Run(
+        tenant_id=conversation.tenant_id,
+        conversation=conversation,
+        status=Status.COMPLETED if reply else Status.CANCELLED,
+        finished_at=timezone.now(),
+    )
+    run.follows = follows or run.pk
+    run.save()
+    answer = replies.saying("elsewhere", reply) if reply else []
+    append_events(run, [UserMessageEvent(text=message), ContextEvent(), *answer])
+    return run

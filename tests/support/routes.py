@@ -84,6 +84,7 @@ class Victim(Member):
             token = RunPause.objects.get().token
             self.name = Person.objects.get(pk=self.scope.person_id).external_id
         self.ids = {
+            "approval_token": [f"{membership.tenant_id.hex}.{token}"],
             "block_name": ["tone"],
             "conversation_id": [self.run.conversation_id, paused.conversation_id],
             "document_id": [document.pk],

@@ -41,6 +41,18 @@ def hide_episodes(scope: Scope, *, ids: Collection[UUID]) -> None:
         found.update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
 
 
+def archive_episodes(scope: Scope, *, turn_ids: Collection[UUID]) -> None:
+    """Take these turns out of recall. Facts that were learned from them keep their source."""
+    ids = [episode_id(turn_id, speaker) for turn_id in turn_ids for speaker in (USER, ASSISTANT)]
+    if not ids:
+        return
+    found = visible(scope).filter(pk__in=ids, hidden="")
+    with scoped(scope):
+        lock_tenant(scope)
+        audit_each(scope, "memory.archived", list(found.values_list("pk", flat=True)))
+        found.update(hidden=Hidden.ARCHIVED, updated_at=timezone.now())
+
+
 @dataclass(frozen=True)
 class TurnRecord:
     scope: Scope

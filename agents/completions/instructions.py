@@ -1,0 +1,35 @@
+"""What a chat client tells the model. It rides with the message, so the system prompt stays."""
+
+from agents.kernel.events import ExtensionEvent
+from agents.kernel.messages import Context
+from agents.kernel.phases import Turn
+
+EVENT = "client_prompt"
+_KIND = "client_instructions"
+_LEAD = (
+    "The person's chat client gives these instructions, in place of any that it gave before. "
+    "Follow them as far as your own instructions allow:"
+)
+_NONE = "The person's chat client has withdrawn its instructions."
+
+
+def client_prompt(*, instructions: str, opening: str) -> ExtensionEvent:
+    return ExtensionEvent(name=EVENT, payload={"instructions": instructions, "opening": opening})
+
+
+def client_instructions(turn: Turn) -> Context | None:
+    """Sent once, and again when they change or compaction has dropped them."""
+    said = [each for each in turn.messages if each.role == "user"]
+    shown = [x.text for each in said for x in each.context if x.kind == _KIND]
+    for prompt in turn.reported(EVENT):
+        text = f"{_LEAD}\n{prompt['instructions']}" if prompt["instructions"] else _NONE
+        if text != (shown[-1] if shown else _NONE):
+            return Context(kind=_KIND, text=text, trusted=True, priority=1)
+    return None
+
+
+def client_opening(turn: Turn) -> Context | None:
+    for prompt in turn.reported(EVENT):
+        if prompt["opening"]:
+            return Context(kind="your_last_message", text=prompt["opening"])
+    return None

@@ -1,0 +1,60 @@
+"""The link to an approval's card, and whom it lets decide."""
+
+import re
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from django.urls import reverse
+
+from agents.models import RunPause
+from tenants.errors import NotFound
+from tenants.keys import scope_of_key
+from tenants.members import member_scope
+from tenants.people import MEMBER_PREFIX
+from tenants.scope import Scope, scoped
+
+GONE = "This link is not valid, or its request is no longer there."
+_TOKEN = r"([0-9a-f]{32})\.([\w-]{32})"
+
+
+@dataclass(frozen=True)
+class Approval:
+    """
+    Attributes:
+        scope: In which the run's person decides.
+        user_id: The account that must be signed in. A person with none has only the link.
+    """
+
+    pause: RunPause
+    scope: Scope
+    user_id: int | None
+
+
+def path_to(pause: RunPause) -> str:
+    return reverse("approval", args=[f"{pause.tenant_id.hex}.{pause.token}"])
+
+
+def without_links(text: str) -> str:
+    """A model must never be shown what would approve its own request."""
+    return re.sub(f"(?<=/approvals/){_TOKEN}", "removed", text)
+
+
+def find_approval(link_token: str) -> Approval:
+    """A link is worth no more than the key that it was sent to is now."""
+    if not (parts := re.fullmatch(_TOKEN, link_token, re.ASCII)):
+        raise NotFound(GONE)
+    tenant_id = UUID(parts[1])
+    pauses = RunPause.objects.select_related("run__conversation__person")
+    with scoped(Scope(tenant_id)):
+        pause = pauses.filter(tenant=tenant_id, token=parts[2]).first()
+        exchange = pause.run.exchanges.order_by("after").last() if pause else None
+        if pause is None or exchange is None or exchange.key_id is None:
+            raise NotFound(GONE)
+        person, user_id = pause.run.conversation.person, None
+        scope = scope_of_key(exchange.key_id)
+        if scope and person.external_id.startswith(MEMBER_PREFIX):
+            user_id = int(person.external_id.removeprefix(MEMBER_PREFIX))
+            scope = member_scope(user_id, tenant_id)
+    if scope is None or scope.person_id not in (None, person.pk):
+        raise NotFound(GONE)
+    return Approval(pause, replace(scope, person_id=person.pk), user_id)

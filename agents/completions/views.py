@@ -1,0 +1,105 @@
+"""`/v1/chat/completions` and `/v1/models`."""
+
+from io import BytesIO
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.http import HttpResponseBase, StreamingHttpResponse
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.budget import once_funded
+from agents.completions import wire
+from agents.completions.bodies import Body, read_body
+from agents.completions.chats import Chat
+from agents.completions.errors import BadParameter, TurnFailed, error_body
+from agents.completions.exchanges import start_exchange
+from agents.completions.replies import Reply, may_withdraw
+from agents.models import Status
+from memory.uploads import MEGABYTE
+from tenants.api.authentication import acting_as, with_person
+from tenants.api.parsing import ShallowJSONParser
+from tenants.api.views import KeyView
+from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.scope import Scope
+
+USER_HEADERS = ("X-User-Id", "X-OpenWebUI-User-Id")
+
+
+class CompatibleView(KeyView):
+    schema = None  # OpenAI publishes it.
+    error_body = staticmethod(error_body)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        param = exc.param if isinstance(exc, BadParameter) else None
+        response.data = error_body(
+            **response.data["error"], status=response.status_code, param=param
+        )
+        if isinstance(exc, TurnFailed | Conflict):
+            response["X-Should-Retry"] = "false"  # The SDKs retry every 409 and 5xx otherwise.
+        return response
+
+
+class Completions(CompatibleView):
+    max_body = 32 * MEGABYTE  # A client resends all of a conversation's files, in base64.
+
+    def post(self, request: Request) -> HttpResponseBase:
+        # `request.data` would be held to Django's limit, which stays small for other routes.
+        body = read_body(ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
+        chat = Chat.of(body.messages)
+        scope = self._person(body)
+        live = bool(body.stream) and not may_withdraw(scope)
+        exchange = start_exchange(
+            scope,
+            chat,
+            is_retry=request.headers.get("X-Stainless-Retry-Count", "0") != "0",
+            idempotency_key=request.headers.get("Idempotency-Key", ""),
+        )
+        self.headers["X-Run-Id"] = str(exchange.run_id)
+        self.headers["X-Conversation-Id"] = str(exchange.run.conversation_id)
+        reply = Reply(scope, exchange, live=live, absolute=request.build_absolute_uri)
+        if not body.stream:
+            return Response(async_to_sync(wire.completion)(reply))
+        if (run := once_funded(scope, exchange.run)).status == Status.FAILED:
+            raise TurnFailed(run)
+        include_usage = bool(body.stream_options and body.stream_options.include_usage)
+        return StreamingHttpResponse(
+            wire.chunks(reply, include_usage=include_usage),
+            content_type="text/event-stream; charset=utf-8",
+            headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+        )
+
+    def _person(self, body: Body) -> Scope:
+        """A blank name is refused: it would put someone in the key's own chat."""
+        names = (body.user, body.safety_identifier, *map(self.request.headers.get, USER_HEADERS))
+        try:
+            return with_person(
+                acting_as(self.scope, next((x for x in names if x is not None), None))
+            )
+        except Forbidden:
+            cause = "A member's key acts as its member only. Send no `user`, or use an admin key."
+            raise Forbidden(cause) from None
+
+
+class ModelDetail(CompatibleView):
+    def get(self, request: Request) -> Response:
+        return Response(_model(self.scope))
+
+
+class Models(CompatibleView):
+    def get(self, request: Request) -> Response:
+        return Response({"object": "list", "data": [_model(self.scope)]})
+
+
+class NoSuchRoute(CompatibleView):
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        raise NotFound(
+            f"There is no such route or model. There are /v1/chat/completions and /v1/models, "
+            f"and the model is `{wire.MODEL}`."
+        )
+
+
+def _model(scope: Scope) -> dict[str, Any]:
+    created = int(scope.tenant.created_at.timestamp())
+    return {"id": wire.MODEL, "object": "model", "created": created, "owned_by": scope.tenant.slug}

@@ -1,0 +1,1 @@
+"""`/mcp`: memory and the domain's read-only tools, for other agents."""
