@@ -38,6 +38,7 @@ except ValueError as error:
     raise ImproperlyConfigured(str(error)) from error
 SYMFONIC_CALLBACKS = os.environ.get("SYMFONIC_CALLBACKS", "").replace(",", " ").split()
 SYMFONIC_TELEMETRY = os.environ.get("SYMFONIC_TELEMETRY", "").strip()
+SYMFONIC_METRICS_TOKEN = os.environ.get("SYMFONIC_METRICS_TOKEN", "").strip()
 SYMFONIC_STORE_HOSTS = os.environ.get("SYMFONIC_STORE_HOSTS", "").lower().replace(",", " ").split()
 SYMFONIC_MCP_RECORDS = home() / "mcp"
 SYMFONIC_MODEL_CACHE = cache() / "models"
