@@ -38,6 +38,7 @@ class Indexing:
         self.vectors: dict[UUID, Vectors] = {}
         self.gave_up = False
         self._failures = 0
+        self._error: Exception | None = None
         try:
             embedder = embedder or configured_embedder(scope)
             self.model = embedder.name
@@ -45,8 +46,9 @@ class Indexing:
                 self._embed(embedder, memories[start : start + BATCH])
         except Exception as error:
             self.failure, self.gave_up = str(error) or type(error).__name__, True
+            self._error = error
         if missing := len({memory.pk for memory in memories}) - len(self.vectors):
-            logger.warning("%d memories wait for a vector: %s", missing, self.failure)
+            logger.warning("%d memories wait for a vector: %s", missing, self._error)
 
     def save(self, memories: Sequence[Memory]) -> None:
         """Index those that were saved, in their transaction, in place of any earlier index."""
@@ -62,7 +64,7 @@ class Indexing:
         except Refusal:
             raise
         except Exception as error:
-            self.failure = str(error) or type(error).__name__
+            self.failure, self._error = str(error) or type(error).__name__, error
             if len(memories) > 1:
                 for memory in memories:
                     self._embed(embedder, [memory])

@@ -58,13 +58,20 @@ def _load(folder: Path) -> "TextEmbedding":
     return TextEmbedding(name, cache_dir=str(folder), threads=1, specific_model_path=path)
 
 
+def downloaded_files(folder: Path) -> Path | None:
+    name = LocalEmbedder.name.replace("/", "--")
+    for snapshot in sorted(folder.glob(f"models--{name}/snapshots/*")):
+        if all((snapshot / file).exists() for file in (*FILES, WEIGHTS)):
+            return snapshot
+    return None
+
+
 def _files(folder: Path) -> Path:
     from huggingface_hub import snapshot_download
 
     name, wanted = LocalEmbedder.name, [*FILES, WEIGHTS]
-    for snapshot in sorted(folder.glob(f"models--{name.replace('/', '--')}/snapshots/*")):
-        if all((snapshot / file).exists() for file in wanted):
-            return snapshot
+    if snapshot := downloaded_files(folder):
+        return snapshot
     try:
         return Path(snapshot_download(name, cache_dir=folder, allow_patterns=wanted))
     except Exception as error:
