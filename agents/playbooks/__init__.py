@@ -1,1 +1,71 @@
-"""Playbooks."""
+"""Playbooks: plans that are compiled, approved, performed and compared.
+
+These names are the pure core, which has no Django and no clock. The modules beside it join it to
+runs, pages and the admin.
+"""
+
+from agents.playbooks.core.divergence import BeatDifference, Divergence, detect_divergence
+from agents.playbooks.core.engine import EngineState, advance, create_engine, replay
+from agents.playbooks.core.errors import (
+    IllegalBeatError,
+    MissingContextError,
+    PlaybookError,
+    ShapeError,
+    WrongResolutionError,
+)
+from agents.playbooks.core.legality import beat_legality, is_legal_beat, pair_legality
+from agents.playbooks.core.patterns import Pattern, PatternBeat
+from agents.playbooks.core.performances import (
+    BeatResult,
+    Cue,
+    Performance,
+    PerformedBeat,
+    PerformedVoice,
+    Verdict,
+    perform_score,
+    scaffold_performance,
+)
+from agents.playbooks.core.scores import (
+    Beat,
+    Score,
+    Voice,
+    compile_score,
+    fingerprint_problem,
+    parse_algorithm,
+    validate_score_shape,
+)
+
+__all__ = [
+    "Beat",
+    "BeatDifference",
+    "BeatResult",
+    "Cue",
+    "Divergence",
+    "EngineState",
+    "IllegalBeatError",
+    "MissingContextError",
+    "Pattern",
+    "PatternBeat",
+    "Performance",
+    "PerformedBeat",
+    "PerformedVoice",
+    "PlaybookError",
+    "Score",
+    "ShapeError",
+    "Verdict",
+    "Voice",
+    "WrongResolutionError",
+    "advance",
+    "beat_legality",
+    "compile_score",
+    "create_engine",
+    "detect_divergence",
+    "fingerprint_problem",
+    "is_legal_beat",
+    "pair_legality",
+    "parse_algorithm",
+    "perform_score",
+    "replay",
+    "scaffold_performance",
+    "validate_score_shape",
+]
