@@ -23,12 +23,17 @@ def embedding_meter(scope: Scope, model: str) -> Metering:
     return partial(_metered, scope, model)
 
 
+def embedding_provider() -> str:
+    """Whose prices apply."""
+    host = urlsplit(settings.SYMFONIC_EMBEDDER_BASE_URL or OPENAI).hostname
+    return "openai" if host == urlsplit(OPENAI).hostname else "compatible"
+
+
 @contextmanager
 def _metered(scope: Scope, model: str, texts: Sequence[str]) -> Iterator[Callable[[int], None]]:
     size = sum(map(size_of, texts))
-    host = urlsplit(settings.SYMFONIC_EMBEDDER_BASE_URL or OPENAI).hostname
     order = Order(
-        provider="openai" if host == urlsplit(OPENAI).hostname else "compatible",
+        provider=embedding_provider(),
         model=model,
         purpose="embedding",
         likely_input=likely_tokens(size),
