@@ -99,7 +99,7 @@ def write_memories(
     by_place: dict[int, Written] = {}
     with scoped(scope):
         lock_tenant(scope)
-        _add_people(new_people)
+        add_people(new_people)
         for kind in dict.fromkeys(type(draft) for draft in drafts):
             places = [place for place, draft in enumerate(drafts) if type(draft) is kind]
             saved = kind.save_all(scope, [(drafts[place], rows[place]) for place in places])
@@ -158,7 +158,7 @@ def _deeper(value: Any, *, than: int) -> bool:
     return than == 0 or any(_deeper(item, than=than - 1) for item in items)
 
 
-def _add_people(people: Sequence[Person]) -> None:
+def add_people(people: Sequence[Person]) -> None:
     Person.objects.bulk_create(people, ignore_conflicts=True)
     if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
         raise Conflict("Another request has just made this person.", code="person_exists")

@@ -50,15 +50,28 @@ def add_document(
     _require_admin(scope)
     title = checked_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
     content = read_file(upload)
-    document = _built(scope, title, content)
+    document = built_document(scope, title, content)
+    return keep_document(scope, document, content, name=upload.name, embedder=embedder)
+
+
+def keep_document(
+    scope: Scope,
+    document: Document,
+    content: Content,
+    *,
+    name: str = "",
+    embedded_at_once: int = EMBEDDED_AT_ONCE,
+    embedder: Embedder | None = None,
+) -> tuple[Document, bool]:
+    """Save what `built_document` gave, with its passages, unless its text is known."""
     same = documents_of(scope).filter(digest=document.digest)
     with scoped(scope):
         if known := same.first():
             return known, False
     if len(parts := split(content)) > PASSAGE_LIMIT:
-        raise TooLarge(f"“{upload.name}” has more than {PASSAGE_LIMIT:,} sections. Split it.")
+        raise TooLarge(f"“{name or document}” has more than {PASSAGE_LIMIT:,} sections. Split it.")
     passages = [_row(document, part, number) for number, part in enumerate(parts, 1)]
-    indexing = Indexing(scope, passages[:EMBEDDED_AT_ONCE], embedder)
+    indexing = Indexing(scope, passages[:embedded_at_once], embedder)
     with scoped(scope):
         lock_tenant(scope)
         if known := same.first():  # Another request has added it meanwhile.
@@ -85,7 +98,7 @@ def _require_admin(scope: Scope) -> None:
         raise Forbidden("Only an admin can add or delete documents.")
 
 
-def _built(scope: Scope, title: str, content: Content) -> Document:
+def built_document(scope: Scope, title: str, content: Content) -> Document:
     text = "\f".join(content.pages)
     return Document(
         tenant_id=scope.tenant_id,
