@@ -1,6 +1,10 @@
+import os
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.conf import settings
+
+from symfonic_site.logs import log_format, log_stray_output
 
 
 class SiteConfig(AppConfig):
@@ -9,3 +13,7 @@ class SiteConfig(AppConfig):
     def ready(self) -> None:
         # Tasks bind to the default Celery app, which must exist before any is enqueued.
         import_module("symfonic_site.celery")
+        if log_format(os.environ) == "json":
+            log_stray_output()
+        if settings.SYMFONIC_METRICS_TOKEN:
+            import_module("symfonic_site.metrics.counting").start_counting()

@@ -1,12 +1,14 @@
 """The Celery app. Turns have a queue of their own, so that background work never delays one."""
 
+import inspect
 import os
 from importlib import import_module
+from typing import Any
 
-from celery import Celery
-from celery.signals import beat_init, worker_init
+from celery import Celery, signals
 
-from symfonic_site.heartbeat import Heartbeat
+from symfonic_site.heartbeat import Heartbeat, note_scheduled_task
+from symfonic_site.json_logs import ids_among, work
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
@@ -22,5 +24,26 @@ def _check_start(**_: object) -> None:
     import_module("symfonic_site.production").refuse_unsafe_start()
 
 
-worker_init.connect(_check_start)
-beat_init.connect(_check_start)
+def _watch_scheduler(**_: object) -> None:
+    signals.after_task_publish.connect(note_scheduled_task)
+
+
+def _leave_logging_to_django(**_: object) -> None:
+    """With no receiver, Celery would set its own level and add handlers with its own format."""
+
+
+def _name_work(task: Any, args: list[object], kwargs: dict[str, object], **_: object) -> None:
+    arguments = dict(zip(inspect.signature(task.run).parameters, args, strict=False)) | kwargs
+    work.set({"task": task.name, **ids_among(arguments)})
+
+
+def _end_work(**_: object) -> None:
+    work.set(None)
+
+
+signals.worker_init.connect(_check_start)
+signals.beat_init.connect(_check_start)
+signals.beat_init.connect(_watch_scheduler)
+signals.setup_logging.connect(_leave_logging_to_django)
+signals.task_prerun.connect(_name_work)
+signals.task_postrun.connect(_end_work)

@@ -1,40 +1,87 @@
-"""`/healthz`: 200 once a turn can be served."""
+"""What a supervisor, a load balancer or Prometheus asks of a web process."""
+
+from collections.abc import Callable
 
 import psycopg
 import redis
 from asgiref.sync import sync_to_async
-from django.db import connection
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import async_only_middleware
-from django.views.decorators.cache import never_cache
 
+from symfonic_site.broker import broker
 from symfonic_site.heartbeat import worker_is_alive
+from symfonic_site.metrics.scraping import metrics
 from symfonic_site.policy import View
+from symfonic_site.schema import has_pending_migrations
+
+_migrated = False
 
 
 @async_only_middleware
 def answer_probes(get_response: View) -> View:
     """A probe comes over plain HTTP and by address, so it skips the checks of scheme and host."""
+    probes: dict[str, Callable[[HttpRequest], HttpResponse]] = {
+        "/livez": livez,
+        "/readyz": readyz,
+        "/healthz": healthz,
+        "/metrics": metrics,
+    }
 
     async def answer(request: HttpRequest) -> HttpResponseBase:
-        if request.path == "/healthz":
-            return await sync_to_async(healthz)(request)
-        return await get_response(request)
+        if request.path not in probes:
+            return await get_response(request)
+        response = await sync_to_async(probes[request.path])(request)
+        add_never_cache_headers(response)
+        # "Not yet" is an answer, and no error to log at each poll.
+        response._has_been_logged = True  # type: ignore[attr-defined]
+        return response
 
     return answer
 
 
-@never_cache
+def livez(request: HttpRequest) -> JsonResponse:
+    """Starting this process again would not cure a database that is down."""
+    return _verdict(process=True)
+
+
+def readyz(request: HttpRequest) -> JsonResponse:
+    """Without workers pages still serve and turns wait, so that is no reason to leave the pool."""
+    database = _database_answers()
+    return _verdict(
+        database=database, broker=_broker_answers(), migrations=database and _is_migrated()
+    )
+
+
 def healthz(request: HttpRequest) -> JsonResponse:
-    checks = {"database": _database_answers(), "broker": True, "worker": False}
+    """200 once a turn can be served."""
     try:
-        checks["worker"] = worker_is_alive("turns")
+        worker, reached = worker_is_alive("turns"), True
     except redis.RedisError:
-        checks["broker"] = False
-    response = JsonResponse(checks, status=200 if all(checks.values()) else 503)
-    # "Not yet" is an answer, and no error to log at each poll.
-    response._has_been_logged = True  # type: ignore[attr-defined]
-    return response
+        worker = reached = False
+    return _verdict(database=_database_answers(), broker=reached, worker=worker)
+
+
+def _verdict(**checks: bool) -> JsonResponse:
+    return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+
+
+def _broker_answers() -> bool:
+    try:
+        return bool(broker().ping())
+    except redis.RedisError:
+        return False
+
+
+def _is_migrated() -> bool:
+    """Reading the migrations is slow, and this process's own never change."""
+    global _migrated
+    try:
+        _migrated = _migrated or not has_pending_migrations()
+    except Error:
+        return False
+    return _migrated
 
 
 def _database_answers() -> bool:

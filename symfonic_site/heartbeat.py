@@ -1,20 +1,25 @@
-"""A worker's sign of life, kept in Valkey for the health check."""
+"""The signs of life of the workers and of beat, kept in Valkey for the health checks."""
 
 import logging
-from functools import cache
 from typing import Any
 
 import redis
 from celery import bootsteps
-from django.conf import settings
+
+from symfonic_site.broker import broker
 
 logger = logging.getLogger(__name__)
 
 INTERVAL = 2
+SCHEDULER_KEY = "symfonic:scheduler"
 
 
 def worker_is_alive(queue: str) -> bool:
-    return bool(_client().exists(_key(queue)))
+    return bool(broker().exists(_key(queue)))
+
+
+def scheduler_is_alive() -> bool:
+    return bool(broker().exists(SCHEDULER_KEY))
 
 
 class Heartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -23,23 +28,23 @@ class Heartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = {"celery.worker.components:Timer"}
 
     def start(self, worker: Any) -> None:
-        queues = list(worker.app.amqp.queues.consume_from)
-        worker.timer.call_after(0, _beat, (queues,))
-        worker.timer.call_repeatedly(INTERVAL, _beat, (queues,))
+        keys = [_key(queue) for queue in worker.app.amqp.queues.consume_from]
+        worker.timer.call_after(0, _beat, (keys,))
+        worker.timer.call_repeatedly(INTERVAL, _beat, (keys,))
 
 
-def _beat(queues: list[str]) -> None:
+def note_scheduled_task(**_: object) -> None:
+    """Beat sends a task every INTERVAL, so a beat that hangs falls silent too."""
+    _beat([SCHEDULER_KEY])
+
+
+def _beat(keys: list[str]) -> None:
     try:
-        for queue in queues:
-            _client().set(_key(queue), 1, ex=5 * INTERVAL)
+        for key in keys:
+            broker().set(key, 1, ex=5 * INTERVAL)
     except redis.RedisError as error:
-        logger.warning("The worker's heartbeat was not stored: %s", error)
+        logger.warning("The heartbeat was not stored: %s", error)
 
 
 def _key(queue: str) -> str:
     return f"symfonic:worker:{queue}"
-
-
-@cache
-def _client() -> redis.Redis:
-    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)

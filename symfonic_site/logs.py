@@ -1,16 +1,47 @@
 """What the processes write to standard error."""
 
+import logging
+import threading
 from collections.abc import Mapping
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
+
+logger = logging.getLogger(__name__)
+
+FORMATTERS = {
+    "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+    "json": {"()": "symfonic_site.json_logs.JsonFormatter"},
+}
+LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
+
+
+def log_format(environ: Mapping[str, str]) -> str:
+    in_production = environ.get("SYMFONIC_ENV", "").strip().lower() == "production"
+    chosen = environ.get("SYMFONIC_LOG_FORMAT", "").strip().lower()
+    if chosen and chosen not in FORMATTERS:
+        raise ImproperlyConfigured(f"SYMFONIC_LOG_FORMAT must be one of: {', '.join(FORMATTERS)}.")
+    return chosen or ("json" if in_production else "plain")
+
 
 def logging_config(environ: Mapping[str, str]) -> dict[str, Any]:
+    level = environ.get("SYMFONIC_LOG_LEVEL", "").strip().upper() or "WARNING"
+    if level not in LEVELS:
+        raise ImproperlyConfigured(f"SYMFONIC_LOG_LEVEL must be one of: {', '.join(LEVELS)}.")
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-        "root": {"handlers": ["stderr"], "level": environ.get("SYMFONIC_LOG_LEVEL", "WARNING")},
+        "formatters": FORMATTERS,
+        "handlers": {
+            "stderr": {"class": "logging.StreamHandler", "formatter": log_format(environ)}
+        },
+        "root": {"handlers": ["stderr"], "level": level},
         # Django would log each 4xx as a warning, with its path, which may hold a pause's token.
         "loggers": {"django": {"handlers": [], "level": "ERROR"}},
     }
+
+
+def log_stray_output() -> None:
+    """Python prints warnings and a thread's last exception by itself, messages and all."""
+    logging.captureWarnings(True)
+    threading.excepthook = lambda ended: logger.error("A thread failed", exc_info=ended.exc_value)

@@ -1,6 +1,7 @@
 """What SYMFONIC_ENV=production refuses to start with."""
 
 import logging
+from dataclasses import dataclass
 from typing import Any
 
 import psycopg
@@ -17,6 +18,12 @@ from tenants.users import USERNAME_FIELD, User
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Cause:
+    fault: str
+    fix: str
+
+
 def refuse_unsafe_start(*, demo: bool = False) -> None:
     """End the process with every cause, unless the operator has overridden that.
 
@@ -24,38 +31,39 @@ def refuse_unsafe_start(*, demo: bool = False) -> None:
     """
     if settings.SYMFONIC_ENV != "production":
         return
-    causes = _unsafe_settings(demo=demo)
+    causes = unsafe_settings(demo=demo)
     try:
         with direct_connection() as database:
-            causes += _unsafe_database(database)
+            causes += unsafe_database(database)
     except CommandError as error:
-        raise SystemExit(
-            " ".join(["Refusing to start in production.", *causes, str(error)])
-        ) from None
+        raise SystemExit(f"Refusing to start in production. {_told(causes)}{error}") from None
     if causes and not settings.ALLOW_INSECURE_PROD:
         advice = "ALLOW_INSECURE_PROD=true starts regardless."
-        raise SystemExit(" ".join(["Refusing to start in production.", *causes, advice]))
+        raise SystemExit(f"Refusing to start in production. {_told(causes)}{advice}")
     if causes:
-        logger.critical(
-            "ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", " ".join(causes)
-        )
+        logger.critical("ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", _told(causes))
 
 
-def _unsafe_settings(*, demo: bool) -> list[str]:
+def _told(causes: list[Cause]) -> str:
+    return "".join(f"{cause.fault} {cause.fix} " for cause in causes)
+
+
+def unsafe_settings(*, demo: bool) -> list[Cause]:
     causes = []
     if settings.DEBUG:
-        causes.append("DEBUG is on.")
+        causes.append(Cause("DEBUG is on.", "Unset it."))
     if check_secret_key(None):
-        causes.append("SECRET_KEY is weak: use 50 or more random characters.")
+        causes.append(Cause("SECRET_KEY is weak.", "Use 50 or more random characters."))
     if demo:
-        causes.append("--demo prints a way to sign in.")
+        causes.append(Cause("--demo prints a way to sign in.", "Leave it out."))
     return causes
 
 
-def _unsafe_database(database: psycopg.Connection[Any]) -> list[str]:
+def unsafe_database(database: psycopg.Connection[Any]) -> list[Cause]:
     causes = []
     if database.execute(ROLE_BYPASSES_SECURITY).fetchone():
-        causes.append("The role in DATABASE_URL bypasses row-level security: use an ordinary one.")
+        fault = "The role in DATABASE_URL bypasses row-level security."
+        causes.append(Cause(fault, "Use an ordinary one."))
     generated = home() / "secrets" / "demo_password"
     table = [f'"{User._meta.db_table}"']
     migrated = database.execute("SELECT 1 WHERE to_regclass(%s) IS NOT NULL", table).fetchone()
@@ -63,8 +71,6 @@ def _unsafe_database(database: psycopg.Connection[Any]) -> list[str]:
         owners = User._default_manager.filter(**{USERNAME_FIELD: USERNAME}, is_active=True)
         owner = database.execute(*owners.values_list("password").query.sql_with_params()).fetchone()
         if owner and check_password(generated.read_text().strip(), owner[0]):
-            causes.append(
-                "The demo's owner still has the generated password: "
-                f"run `changepassword {USERNAME}`."
-            )
+            fault = "The demo's owner still has the generated password."
+            causes.append(Cause(fault, f"Run `changepassword {USERNAME}`."))
     return causes

@@ -25,10 +25,10 @@ def check_database() -> None:
             )
 
 
-def direct_connection() -> psycopg.Connection[Any]:
+def direct_connection(seconds: int = 10) -> psycopg.Connection[Any]:
     """Not through the pool, which would retry until its timeout and then name no cause."""
     try:
-        return psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()})
+        return psycopg.connect(**{"connect_timeout": seconds, **connection.get_connection_params()})
     except psycopg.OperationalError as error:
         cause = str(error).splitlines()[0]
         raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 
+from symfonic_site.management.commands import doctor
 from symfonic_site.schema import (
     apply_pending_migrations,
     check_database,
@@ -14,11 +15,15 @@ from symfonic_site.schema import (
 )
 from symfonic_site.services import database_is_embedded, running_services
 
-# `serve` starts the services itself, once it knows that its port is free.
+# Some start the services themselves, as `serve` does once it knows that its port is free.
 NEED_NO_SERVICES = {
+    "backup",
     "collectstatic",
     "diffsettings",
+    "doctor",
+    "fetch_model",
     "findstatic",
+    "restore",
     "serve",
     "startapp",
     "startdomain",
@@ -48,6 +53,8 @@ class Utility(ManagementUtility):
             super().execute()
 
     def fetch_command(self, subcommand: str) -> BaseCommand:
+        if self.settings_exception and subcommand == "doctor":
+            return doctor.Command(self.settings_exception)
         if self.settings_exception:
             raise self.settings_exception
         if subcommand not in get_commands():

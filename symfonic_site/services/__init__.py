@@ -34,10 +34,16 @@ def database_is_embedded() -> bool:
     return not os.environ.get("DATABASE_URL")
 
 
+def broker_is_embedded() -> bool:
+    return not os.environ.get("REDIS_URL")
+
+
 def check_broker() -> None:
     """Fail at once, with the cause. Celery would retry for minutes."""
     try:
-        with redis.Redis.from_url(redis_url(), socket_timeout=10) as client:
+        with redis.Redis.from_url(
+            redis_url(), socket_timeout=10, socket_connect_timeout=10
+        ) as client:
             client.ping()
     except (redis.RedisError, ValueError) as error:
         raise ServiceError(f"Cannot reach the broker (see REDIS_URL): {error}") from error
@@ -61,11 +67,17 @@ def running_services() -> Iterator[None]:
     finally:
         with locked(control):
             if not is_locked(users):
-                # Ask all before waiting for any, in case a second Ctrl-C cuts the wait short.
-                for server in servers:
-                    server.ask_to_stop()
-                for server in servers:
-                    server.wait_until_stopped()
+                _stop(servers)
+
+
+@contextmanager
+def stopped_services() -> Iterator[None]:
+    """Keep the embedded servers down for this block. A command that needs them waits."""
+    with locked(home() / "control.lock"):
+        if is_locked(home() / "users.lock"):
+            raise ServiceError(f"`serve` or another command is using {home()}. Stop it first.")
+        _stop(_embedded())  # A command that was killed leaves them up.
+        yield
 
 
 def revive_services() -> None:
@@ -75,6 +87,14 @@ def revive_services() -> None:
             print(f"The embedded {server.name} stopped. Starting it again.", file=sys.stderr)
             with locked(home() / "control.lock"):
                 server.start()
+
+
+def _stop(servers: list[Server]) -> None:
+    # Ask all before waiting for any, in case a second Ctrl-C cuts the wait short.
+    for server in servers:
+        server.ask_to_stop()
+    for server in servers:
+        server.wait_until_stopped()
 
 
 def _configured(variable: str, *schemes: str) -> str | None:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
@@ -27,6 +28,9 @@ SETTINGS = {
     "max_connections": 200,
     "timezone": "UTC",
     "log_checkpoints": "off",
+    # A failed statement, and an error's detail, would put people's words in the log.
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
 }
 # The app's role is an ordinary one, since a superuser bypasses row-level security. It could not
 # create the extensions itself, so they go in the template of every new database. Some builds
@@ -47,6 +51,10 @@ class Postgres(Server):
 
     def url(self) -> str:
         return f"postgres://symfonic@:{PORT}/{self.socket_folder()}/symfonic"
+
+    def connect(self) -> psycopg.Connection[Any]:
+        host = str(self.socket_folder())
+        return psycopg.connect(host=host, port=PORT, user="symfonic", dbname="symfonic")
 
     def answers(self) -> bool:
         address = make_conninfo(

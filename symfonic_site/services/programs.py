@@ -13,6 +13,7 @@ from symfonic_site.services.locks import locked
 # A data folder opens only with the major version of Postgres that made it.
 PACKAGES = ["postgresql 18.*", "pgvector >=0.8", "valkey-server"]
 PREFIX_NAME = "postgres-18-valkey"
+COMPLETE = ".complete"
 
 
 def find_program(*names: str) -> str:
@@ -29,10 +30,14 @@ def find_program(*names: str) -> str:
     raise ServiceError(f"There is no {' or '.join(names)} in {setting or roots[0]}. {fix}.")
 
 
+def must_fetch_programs() -> bool:
+    return not (os.environ.get("SYMFONIC_PROGRAMS") or (cache() / PREFIX_NAME / COMPLETE).exists())
+
+
 def _downloaded() -> Path:
     # The programs have this path written into them, so they cannot be moved into place afterwards.
     prefix = cache() / PREFIX_NAME
-    complete = prefix / ".complete"
+    complete = prefix / COMPLETE
     if complete.exists():
         return prefix
     with locked(cache() / "programs.lock") as lock:

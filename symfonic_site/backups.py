@@ -1,0 +1,209 @@
+"""Backs up and restores the embedded database, with the secrets that its sealed data needs.
+
+A backup is a zip file of `manifest.json` and a `pg_dump` archive.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Annotated, Literal
+
+from django.conf import settings
+from django.db.migrations.loader import MigrationLoader
+from pydantic import BaseModel, StringConstraints
+
+from symfonic_site.home import home
+from symfonic_site.services import database_is_embedded, running_services, stopped_services
+from symfonic_site.services.errors import ServiceError, cause_in
+from symfonic_site.services.postgres import PORT, Postgres
+from symfonic_site.services.programs import find_program
+from tenants.errors import Conflict, Invalid
+
+MANIFEST, DUMP = "manifest.json", "database.dump"
+LONGEST_MANIFEST = 1024 * 1024
+
+
+class Manifest(BaseModel):
+    format: Literal["symfonic-backup-1"]
+    version: str
+    created_at: datetime
+    secrets: dict[Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,50}$")], str]
+
+
+@dataclass(frozen=True)
+class Restored:
+    created_at: datetime
+    kept_in: Path
+    key_differs: bool  # From SECRET_KEY in the environment, which outranks the restored one.
+
+
+def back_up(path: Path) -> Manifest:
+    """One consistent snapshot, also while the server runs. It applies no migration."""
+    _require_embedded("pg_dump")
+    server = Postgres()
+    if not server.folder.exists():
+        raise Invalid(f"There is no database in {home()}. Is SYMFONIC_HOME right?")
+    files = (home() / "secrets").glob("*")
+    secrets = {file.name: file.read_text() for file in files if not file.name.startswith("tmp")}
+    manifest = Manifest(
+        format="symfonic-backup-1",
+        version=version("symfonic-site"),
+        created_at=datetime.now(UTC),
+        secrets={**secrets, "secret_key": settings.SECRET_KEY},
+    )
+    with _new_private_file(path) as file, running_services(), zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+        # As the superuser, since row-level security hides every tenant's rows from the owner.
+        dumping = _client("pg_dump", server, "--username=postgres", "--format=custom")
+        with archive.open(DUMP, "w", force_zip64=True) as dump, dumping as process:
+            assert process.stdout
+            shutil.copyfileobj(process.stdout, dump)
+    return manifest
+
+
+def restore(path: Path, *, replace: bool) -> Restored:
+    """Build the database beside the home's own, and swap them only once it is whole."""
+    _require_embedded("pg_restore")
+    with _verified(path) as (manifest, dump), stopped_services():
+        if Postgres().folder.exists() and not replace:
+            raise Conflict(
+                f"{home()} has a database already. Set SYMFONIC_HOME to a new folder, or give "
+                "--replace, which keeps the present data in a folder beside the restored."
+            )
+        with _draft_database() as draft:
+            _load(dump, draft)
+            draft.stop()
+            kept_in = _swap_in(draft, manifest.secrets)
+    given = os.environ.get("SECRET_KEY")
+    differs = bool(given) and given != manifest.secrets.get("secret_key")
+    return Restored(manifest.created_at, kept_in, differs)
+
+
+def _require_embedded(program: str) -> None:
+    if not database_is_embedded():
+        raise Invalid(
+            f"This is for the embedded database, and DATABASE_URL names another. Use {program}."
+        )
+
+
+@contextmanager
+def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be made: {error.strerror}.") from error
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+    except BaseException:
+        path.unlink()
+        raise
+
+
+@contextmanager
+def _verified(path: Path) -> Iterator[tuple[Manifest, IO[bytes]]]:
+    """The manifest and a copy of the dump. Reading a member to its end checks its checksum."""
+    with tempfile.TemporaryFile(dir=home()) as dump:
+        try:
+            with zipfile.ZipFile(path) as archive, archive.open(MANIFEST) as text:
+                manifest = Manifest.model_validate_json(text.read(LONGEST_MANIFEST))
+                with archive.open(DUMP) as stored:
+                    shutil.copyfileobj(stored, dump)
+        except OSError as error:
+            raise Invalid(f"{path} cannot be read: {error.strerror}.") from error
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError):
+            raise Invalid(
+                f"{path} is damaged, or was not made by `backup`. Nothing was changed."
+            ) from None
+        dump.seek(0)
+        yield manifest, dump
+
+
+class _Draft(Postgres):
+    name = "restoring"
+
+    def stop(self) -> None:
+        self.ask_to_stop()
+        self.wait_until_stopped()
+
+    def discard(self) -> None:
+        self.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        for suffix in (".lock", ".log", ".previous.log"):
+            self.folder.with_suffix(suffix).unlink(missing_ok=True)
+
+
+@contextmanager
+def _draft_database() -> Iterator[_Draft]:
+    draft = _Draft()
+    draft.discard()  # What a restore that was killed has left.
+    draft.start()
+    try:
+        yield draft
+    finally:
+        draft.discard()
+
+
+def _load(dump: IO[bytes], draft: _Draft) -> None:
+    # As the ordinary role, so that a file's SQL can do no more than the application can.
+    options = ["--username=symfonic", "--no-owner", "--no-acl", "--no-comments"]
+    with _client("pg_restore", draft, *options, "--single-transaction", stdin=dump):
+        pass
+    with draft.connect() as database:
+        if not database.execute("SELECT 1 WHERE to_regclass('django_migrations') > 0").fetchone():
+            return  # It was backed up before its first migration.
+        applied = database.execute("SELECT app, name FROM django_migrations").fetchall()
+    known = MigrationLoader(None)
+    replaced = {key for migration in known.disk_migrations.values() for key in migration.replaces}
+    for app, name in sorted(set(applied) - known.disk_migrations.keys() - replaced):
+        if app in known.migrated_apps:
+            raise Invalid(
+                f"This backup is from a later version, with the migration {app}.{name}. "
+                "Upgrade first. Nothing was changed."
+            )
+
+
+def _swap_in(draft: _Draft, secrets: dict[str, str]) -> Path:
+    """Only renames, so whenever this is cut short the earlier data is whole."""
+    restored = Path(tempfile.mkdtemp(prefix="secrets.draft-", dir=home()))
+    for name, value in secrets.items():
+        with _new_private_file(restored / name) as file:
+            file.write(value.encode())
+    prefix = f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"
+    kept = Path(tempfile.mkdtemp(prefix=prefix, dir=home()))
+    for present in (Postgres().folder, home() / "secrets"):
+        if present.exists():
+            present.rename(kept / present.name)
+    restored.rename(home() / "secrets")
+    draft.folder.rename(Postgres().folder)
+    return kept
+
+
+@contextmanager
+def _client(
+    program: str, server: Postgres, *options: str, stdin: IO[bytes] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    place = [f"--host={server.socket_folder()}", f"--port={PORT}", "--dbname=symfonic"]
+    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+        with subprocess.Popen(
+            [find_program(program), *place, *options],
+            env={"LC_ALL": "C"},  # Without the user's own PG variables.
+            stdin=stdin or subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+        ) as process:
+            yield process
+        if process.returncode:
+            complaints.seek(0)
+            raise ServiceError(f"{cause_in(complaints.read())}. Nothing was changed.")

@@ -1,0 +1,1 @@
+"""Inspects an installation. It calls no hosted model, and mends nothing."""

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["ok", "warning", "failed", "not_inspected"]
+
+CHECKS = (
+    "settings",
+    "database",
+    "broker",
+    "migrations",
+    "row_security",
+    "workers",
+    "embedding",
+    "keys",
+    "prices",
+    "production",
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Any status but `ok` comes with a fix."""
+
+    status: Status
+    message: str
+    fix: str = ""
+
+
+# What one check found, under its name.
+Finding = tuple[str, Verdict]
+
+
+def unusable_settings(error: Exception) -> list[Finding]:
+    failed = Verdict("failed", str(error), "Correct that variable, and run `doctor` again.")
+    rest = Verdict("not_inspected", "The settings could not be read.", "Mend them first.")
+    return [(check, failed if check == "settings" else rest) for check in CHECKS]

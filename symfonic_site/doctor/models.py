@@ -1,0 +1,108 @@
+"""The embedding model and the language models, as far as they can be judged without a call."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from django.conf import settings
+
+from agents.kernel.events import UsageEvent
+from agents.providers.choice import OFFLINE
+from agents.providers.endpoints import SERVICES, is_web_address
+from agents.providers.prices import cost_of
+from agents.spend.embeddings import embedding_provider
+from memory.embedding import (
+    OPENAI,
+    EmbedderDown,
+    HostedEmbedder,
+    checked_vectors,
+    configured_embedder,
+    default_embedder,
+)
+from memory.embedding.local import downloaded_files
+from symfonic_site.doctor.findings import Verdict
+from tenants.scope import Scope
+
+RATES = '{"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}'
+
+
+def embedding() -> Iterator[Verdict]:
+    yield _local_model()
+    try:
+        embedder = configured_embedder(Scope(uuid4()))
+    except EmbedderDown as error:
+        yield Verdict("failed", str(error), "Correct that, or unset SYMFONIC_EMBEDDER.")
+        return
+    if not isinstance(embedder, HostedEmbedder):
+        return
+    if is_web_address(settings.SYMFONIC_EMBEDDER_BASE_URL or OPENAI):
+        message = f"Whether {embedder.name} answers, since that takes a call."
+        yield Verdict("not_inspected", message, "Store a memory, and run `doctor` again.")
+    else:
+        fix = "Write one such as http://localhost:8080/v1."
+        yield Verdict("failed", "SYMFONIC_EMBEDDER_BASE_URL is not a web address.", fix)
+
+
+def _local_model() -> Verdict:
+    folder, embedder = settings.SYMFONIC_MODEL_CACHE, default_embedder()
+    if downloaded_files(folder) is None:
+        fix = "Run `fetch_model`, or copy that folder from a machine that has it."
+        return Verdict("failed", f"{embedder.name} is not in {folder}.", fix)
+    try:
+        checked_vectors(embedder, ["Ready."])
+    except Exception as error:  # Its libraries share no narrower class.
+        message = f"{embedder.name} does not load ({type(error).__name__})."
+        return Verdict("failed", message, f"Delete {folder}, and run `fetch_model`.")
+    return Verdict("ok", f"{embedder.name} loads and embeds.")
+
+
+def keys() -> Iterator[Verdict]:
+    """A key that is missing or malformed has already stopped the settings from loading."""
+    if settings.SYMFONIC_MODEL == OFFLINE:
+        fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL."
+        yield Verdict("warning", "No language model is set, so rules answer questions.", fix)
+    for kind in dict.fromkeys(kind for kind, _ in _language_models()):
+        service, endpoint = SERVICES[kind], SERVICES[kind].endpoint()
+        key = f"{service.prefix}_API_KEY"
+        yield Verdict("ok", f"{key} is set." if endpoint.key else f"{kind} is used with no key.")
+        if endpoint.key and _is_in_the_clear(endpoint.url):
+            message = f"{key} goes to {endpoint.host} over plain HTTP."
+            yield Verdict("warning", message, f"Give {service.prefix}_BASE_URL an https address.")
+        message = f"Whether {endpoint.host} accepts our requests, since that takes a model call."
+        yield Verdict("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
+
+
+def prices() -> Iterator[Verdict]:
+    billed = [(SERVICES[kind].name, name) for kind, name in _language_models()]
+    kind, _, name = settings.SYMFONIC_EMBEDDER.partition(":")
+    if kind == "openai" and name:
+        billed.append((embedding_provider(), name))
+    if not billed:
+        yield Verdict("ok", "No model that costs money is set.")
+    usage = UsageEvent(input_tokens=1000, output_tokens=1000)
+    for provider, name in dict.fromkeys(billed):
+        if cost_of(provider, name, usage, settings.SYMFONIC_PRICES) is None:
+            yield Verdict(
+                "warning",
+                f"{name} has no known price, so a tenant with a budget cannot use it.",
+                f"Give dollars per million tokens, as SYMFONIC_PRICES='{{\"{name}\": {RATES}}}'.",
+            )
+        else:
+            yield Verdict("ok", f"{name} has a known price.")
+
+
+def _language_models() -> list[tuple[str, str]]:
+    """The provider and the name of the main model, each role's, and the fallback."""
+    lineup = settings.SYMFONIC_LINEUP
+    others = [choice.model for choice in (*lineup.roles.values(), lineup.fallback) if choice]
+    named = [model.partition(":") for model in (settings.SYMFONIC_MODEL, *others)]
+    return [(kind, name) for kind, _, name in named if name]
+
+
+def _is_in_the_clear(url: str) -> bool:
+    parts = urlsplit(url)
+    with suppress(ValueError):
+        return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
+    return parts.scheme == "http" and parts.hostname != "localhost"

@@ -1,0 +1,46 @@
+"""Whether what tenants have stored still fits the settings."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from memory.embedding import EmbedderDown, configured_embedder
+from memory.reembedding import unembedded
+from store_copilot.connecting.sealing import unseal
+from store_copilot.models import Connection
+from symfonic_site.doctor.findings import Verdict
+from tenants.errors import Conflict
+from tenants.models import Tenant
+from tenants.scope import Scope, scoped
+
+
+def vectors() -> Iterator[Verdict]:
+    missing = 0
+    with suppress(EmbedderDown):  # The check of the model reports it.
+        for scope in _scopes():
+            with scoped(scope):
+                missing += unembedded(scope, configured_embedder(scope).name).count()
+        if missing:
+            message = f"Memories with no vector from the configured model: {missing:,}."
+            yield Verdict("warning", message, "Run `reembed --all`.")
+        else:
+            yield Verdict("ok", "Every memory has a vector from the configured model.")
+
+
+def seals() -> Iterator[Verdict]:
+    closed = 0
+    for scope in _scopes():
+        with scoped(scope):
+            for connection in Connection.objects.filter(tenant=scope.tenant_id):
+                try:
+                    unseal(scope, connection.sealed_dsn)
+                except Conflict:
+                    closed += 1
+    if closed:
+        message = f"Saved addresses of shops' databases that SECRET_KEY does not open: {closed}."
+        yield Verdict("failed", message, "Put the earlier key back, or have each entered again.")
+    else:
+        yield Verdict("ok", "SECRET_KEY opens all sealed data.")
+
+
+def _scopes() -> list[Scope]:
+    return [Scope(tenant_id) for tenant_id in Tenant.objects.values_list("pk", flat=True)]

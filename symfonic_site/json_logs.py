@@ -1,0 +1,125 @@
+"""Log lines as JSON, with ids and no words of a person, a model or a tool.
+
+Such words can reach a record through an exception's message, a library's arguments, or a message
+that was put together before it was logged. So a line is built from what is known to be safe,
+and nothing is searched for.
+"""
+
+import errno
+import json
+import logging
+import sys
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+OUR_PACKAGES = {"agents", "memory", "store_copilot", "symfonic_site", "tenants"}
+EPISODES = "symfonic.episodes"  # Its messages are JSON already, and hold no words.
+WITHHELD = "…"
+
+# The task that this thread is working on, and its ids.
+work: ContextVar[Mapping[str, str] | None] = ContextVar("work", default=None)
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, Any] = {
+            "at": datetime.fromtimestamp(record.created, UTC).isoformat(),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": _message(record),
+            "source": f"{record.pathname}:{record.lineno}",
+            **(work.get() or {}),
+            **_request(record),
+        }
+        if record.name == EPISODES:
+            line |= {"message": "An episode ended", **json.loads(record.getMessage())}
+        if record.exc_info and (error := record.exc_info[1]):
+            line["exceptions"] = [_exception(each) for each in _chain(error)]
+        return json.dumps(line)
+
+
+def ids_among(arguments: Mapping[str, object]) -> dict[str, str]:
+    """Only those that are UUIDs, and named as ids."""
+    found = {}
+    for name, value in arguments.items():
+        if name.endswith("_id"):
+            with suppress(ValueError):
+                found[name] = str(UUID(str(value)))
+    return found
+
+
+class _Shown(str):
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _message(record: logging.LogRecord) -> str:
+    if not _is_written_in_code(record.msg):
+        return WITHHELD
+    ours = record.name.partition(".")[0] in OUR_PACKAGES
+    arguments: object
+    if isinstance(record.args, Mapping):
+        arguments = {name: _argument(value, ours) for name, value in record.args.items()}
+    else:
+        arguments = tuple(_argument(value, ours) for value in record.args or ())
+    with suppress(TypeError):  # A withheld value does not fit %d.
+        return str(record.msg % arguments if arguments else record.msg).strip()
+    return str(record.msg).strip()
+
+
+def _is_written_in_code(message: object) -> bool:
+    """Whether it is a literal or a module's constant, in some function that led to this call."""
+    return isinstance(message, str) and any(
+        message is constant
+        for frame, _ in traceback.walk_stack(sys._getframe())
+        for constant in (*frame.f_code.co_consts, *frame.f_globals.copy().values())
+    )
+
+
+def _argument(value: object, ours: bool) -> object:
+    """Our own code passes only ids, names and errors. A library may pass anything."""
+    if isinstance(value, BaseException):
+        return _Shown(_name(value))
+    return value if ours or isinstance(value, int | float | UUID | None) else _Shown(WITHHELD)
+
+
+def _request(record: logging.LogRecord) -> dict[str, Any]:
+    """The route's pattern stands for the path, which may hold a token or a name."""
+    match = getattr(getattr(record, "request", None), "resolver_match", None)
+    found = {"route": match.route, **ids_among(match.kwargs)} if match else {}
+    if isinstance(status := getattr(record, "status_code", None), int):
+        found["status"] = status
+    return found
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    """The error, its causes, and the members of any group."""
+    chain = [error]
+    for each in chain:
+        members = each.exceptions if isinstance(each, BaseExceptionGroup) else ()
+        for other in (each.__cause__ or each.__context__, *members):
+            if other is not None and all(other is not seen for seen in chain):
+                chain.append(other)
+    return chain
+
+
+def _exception(error: BaseException) -> dict[str, Any]:
+    frames = traceback.walk_tb(error.__traceback__)
+    return {
+        "type": _name(error),
+        "stack": [f"{at.f_code.co_filename}:{line} in {at.f_code.co_name}" for at, line in frames],
+    }
+
+
+def _name(error: BaseException) -> str:
+    """With its code, if it has one that is fixed by its class or by the system."""
+    kind = type(error)
+    code = getattr(kind, "sqlstate", None) or getattr(kind, "code", None)
+    if isinstance(error, OSError) and isinstance(error.errno, int):
+        code = errno.errorcode.get(error.errno)
+    return f"{kind.__name__} ({code})" if isinstance(code, str) else kind.__name__

@@ -1,0 +1,91 @@
+"""Reads the metrics afresh for each scrape, so any web process gives the same answer."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import psycopg
+import redis
+from django.core.management import CommandError
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from symfonic_site.broker import broker
+from symfonic_site.heartbeat import scheduler_is_alive, worker_is_alive
+from symfonic_site.metrics.counting import BUCKETS, totals
+from symfonic_site.processes import THREADS_BY_QUEUE
+from symfonic_site.schema import direct_connection
+from tenants.models import DueWork
+
+COUNTERS = {
+    "episodes": ("An agent's spells of work, by how they ended.", ["status"]),
+    "tool_calls": ("Tools that were run.", []),
+    "tool_errors": ("Tool calls that failed.", []),
+    "model_calls": ("Attempts at a language model.", ["model", "role", "outcome"]),
+    "model_seconds": ("Time spent on those attempts.", ["model"]),
+    "model_tokens": ("Their tokens. Input includes the cache's.", ["model", "kind"]),
+    "model_cost_usd": ("Their cost, where it is known.", ["model"]),
+    "model_unpriced_calls": ("Attempts whose cost is not known.", ["model"]),
+}
+OVERDUE = f"""
+    SELECT kind, count(*), extract(epoch FROM now() - min(due_at))::float
+    FROM {DueWork._meta.db_table} WHERE due_at <= now() GROUP BY kind
+"""
+
+
+def exposition() -> bytes:
+    return generate_latest(_Installation())
+
+
+class _Installation(Collector):
+    def collect(self) -> Iterator[Metric]:
+        up = {}
+        for service, read in {"database": _from_database, "broker": _from_broker}.items():
+            try:
+                found, up[service] = list(read()), True
+            except (CommandError, psycopg.Error, redis.RedisError):
+                # Its series are left out, since a zero would be a false reading.
+                found, up[service] = [], False
+            yield from found
+        yield _gauge("service_up", "Whether it answered.", "service", up)
+
+
+def _from_database() -> Iterator[Metric]:
+    with direct_connection(seconds=2) as database:
+        rows = database.execute(OVERDUE).fetchall()
+    counts, ages = ({row[0]: row[place] for row in rows} for place in (1, 2))
+    yield _gauge("overdue_work", "Work that is due and not yet done.", "kind", counts)
+    yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
+
+
+def _from_broker() -> Iterator[Metric]:
+    alive = {queue: worker_is_alive(queue) for queue in THREADS_BY_QUEUE}
+    alive["beat"] = scheduler_is_alive()
+    yield _gauge("process_up", "Whether one of its kind was heard from lately.", "process", alive)
+    waiting = {queue: broker().llen(queue) for queue in THREADS_BY_QUEUE}
+    yield _gauge("queued_tasks", "Tasks that no worker has taken.", "queue", waiting)
+
+    counted = totals()
+    for name, (meaning, labels) in COUNTERS.items():
+        counter = CounterMetricFamily(f"symfonic_{name}", meaning, labels=labels)
+        for (series, *values), total in sorted(counted.items()):
+            if series == name:
+                counter.add_metric(values, total)
+        yield counter
+    yield HistogramMetricFamily(
+        "symfonic_episode_seconds",
+        "How long an agent worked until it answered, paused or failed.",
+        buckets=[
+            (floatToGoString(bound), counted.get(("seconds_within", str(bound)), 0))  # type: ignore[no-untyped-call]
+            for bound in BUCKETS
+        ],
+        sum_value=counted.get(("seconds_sum",), 0),
+    )
+
+
+def _gauge(name: str, meaning: str, label: str, readings: Mapping[str, Any]) -> Metric:
+    gauge = GaugeMetricFamily(f"symfonic_{name}", meaning, labels=[label])
+    for value, reading in readings.items():
+        gauge.add_metric([value], float(reading))
+    return gauge
