@@ -1,0 +1,98 @@
+"""Writes imported facts and episodes as any others are written, and each only once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+from uuid import UUID, uuid5
+
+from memory.episodes import Episode
+from memory.facts import Fact
+from memory.importing.job import Job, mark_imported
+from memory.models import Memory
+from memory.writing import Written, write_memories
+from tenants.scope import Scope, scoped
+
+DRAFTS = "drafts"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedFact(Fact):
+    id: UUID
+    updated_at: datetime | None = None
+    valid_to: datetime | None = None
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        row.id = row.lineage = self.id
+        row.created_at, row.updated_at = row.occurred_at, self.updated_at or row.occurred_at
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        written = super().save_all(scope, batch)
+        for (draft, _), each in zip(batch, written, strict=True):
+            if draft.valid_to and each.created:
+                Memory.objects.filter(pk=draft.id, valid_to=None).update(valid_to=draft.valid_to)
+        mark_imported(scope, [draft.id for draft, _ in batch])
+        return written
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedEpisode(Episode):
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        row.created_at = row.updated_at = row.occurred_at
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        mark_imported(scope, [row.pk for _, row in batch])
+        return super().save_all(scope, batch)
+
+
+Imported = ImportedFact | ImportedEpisode
+
+
+def write_drafts(job: Job) -> None:
+    met: set[UUID | None] = set()  # The ids and fingerprints of this file so far.
+    for drafts in job.batches("Importing", DRAFTS):
+        fresh = _fresh(job, drafts, met)
+        if fresh and not job.dry_run:
+            people = job.newcomers(draft.person_id for draft in fresh)
+            write_memories(job.scope, fresh, new_people=people)
+
+
+def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Imported]:
+    """Counts them all, and gives those that no import has brought before."""
+    rows = [draft.build(job.scope) for draft in drafts]
+    with scoped(job.scope):
+        here = Memory.objects.in_bulk([row.pk for row in rows])
+        worded = Memory.objects.filter(
+            fingerprint__in=[x.fingerprint for x in rows if x.fingerprint]
+        )
+        words = set(worded.values_list("fingerprint", flat=True))
+    fresh = []
+    for draft, row in zip(drafts, rows, strict=True):
+        old = here.get(row.pk)
+        if isinstance(draft, ImportedFact) and old and _rewords(row, old):
+            row.id, old = uuid5(row.pk, row.content), None
+            draft = replace(draft, id=row.pk, supersedes=draft.id, valid_from=row.updated_at)
+        is_known = old or row.fingerprint in words or row.pk in met or row.fingerprint in met
+        if is_known:
+            job.tally.known += 1
+        elif row.pk in job.earlier:
+            job.tally.deleted += 1
+            continue
+        else:
+            job.tally.added[row.kind] += 1
+        # A repeat goes in too. It adds no row, and is marked, in case its twin is forgotten.
+        if not old and row.pk not in job.earlier and row.pk not in met:
+            fresh.append(draft)
+        met |= {row.pk, row.fingerprint} - {None}
+    return fresh
+
+
+def _rewords(new: Memory, old: Memory) -> bool:
+    """Mem0 rewrites a memory in place. Here, that is a new version."""
+    return new.fingerprint != old.fingerprint and new.updated_at > old.occurred_at

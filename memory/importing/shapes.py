@@ -1,0 +1,93 @@
+"""Mem0's memories and chat messages, under the names that their writers give their fields."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+
+EARLIEST_YEAR = 1980  # An earlier one is most likely 20240501, read as seconds since 1970.
+
+
+def _moment(value: Any, parse: ValidatorFunctionWrapHandler) -> datetime:
+    refusal = f"{str(value)[:40]!r} is not a time such as 2025-03-01T09:30:00Z"
+    try:
+        moment: datetime = parse(value.strip() if isinstance(value, str) else value)
+    except ValidationError:
+        raise ValueError(refusal) from None
+    if moment.year < EARLIEST_YEAR:
+        raise ValueError(refusal)
+    return moment
+
+
+Moment = Annotated[datetime, WrapValidator(_moment)]
+
+
+def _named(*names: str, default: Any = None) -> Any:
+    return Field(default, validation_alias=AliasChoices(*names))
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    user_id: str | None = _named("user_id", "userId")
+    created_at: Moment | None = _named(
+        "created_at", "createdAt", "timestamp", "create_time", "time", "date"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value for name, value in fields.items() if value not in (None, "")}
+
+
+class Mem0Memory(_Shape):
+    id: str | None = None
+    memory: str = _named("memory", "content", default="")
+    metadata: dict[str, Any] = _named("metadata", "metadata_", default={})
+    categories: list[str] = []
+    agent_id: str | None = _named("agent_id", "agentId")
+    run_id: str | None = _named("run_id", "runId")
+    updated_at: Moment | None = _named("updated_at", "updatedAt")
+    expiration_date: Moment | None = _named("expiration_date", "expirationDate")
+    state: str = "active"  # OpenMemory's.
+
+
+class _Threaded(_Shape):
+    thread: str | None = _named(
+        "conversation_id", "conversationId", "thread", "thread_id", "session_id", "chat_id"
+    )
+
+
+class Part(BaseModel):
+    type: str = "text"
+    text: str = ""
+
+
+SPEAKER_NAMES, TEXT_NAMES = ("role", "speaker", "from"), ("content", "text", "value", "message")
+
+
+class Message(_Threaded):
+    role: str = _named(*SPEAKER_NAMES, default=...)
+    content: str | list[str | Part] = _named(*TEXT_NAMES, default="")
+
+    @property
+    def text(self) -> str:
+        parts = [self.content] if isinstance(self.content, str) else self.content
+        words = (x if isinstance(x, str) else x.text * x.type.endswith("text") for x in parts)
+        return "\n".join(filter(None, words))
+
+
+class Conversation(_Threaded):
+    id: str | None = None
+    messages: list[Message] = _named("messages", "conversations", default=[])
