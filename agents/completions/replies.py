@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 
@@ -31,13 +31,11 @@ class Reply:
     """
     Args:
         live: Pass text on as it comes. Otherwise each message waits until it has ended.
-        absolute: Makes a link of a path.
+        site: The scheme and host that links begin with.
     """
 
-    def __init__(
-        self, scope: Scope, exchange: Exchange, *, live: bool, absolute: Callable[[str], str]
-    ) -> None:
-        self.scope, self.exchange, self.live, self.absolute = scope, exchange, live, absolute
+    def __init__(self, scope: Scope, exchange: Exchange, *, live: bool, site: str) -> None:
+        self.scope, self.exchange, self.live, self.site = scope, exchange, live, site
         self.text = ""
         self.finish_reason = "stop"
         self.usage = e.UsageEvent()
@@ -93,7 +91,7 @@ class Reply:
 
     def _link(self, sequence: int) -> str:
         with scoped(self.scope):
-            return self.absolute(path_to(self.exchange.run.pauses.get(sequence=sequence)))
+            return self.site + path_to(self.exchange.run.pauses.get(sequence=sequence))
 
 
 def _question(pause: Pause) -> str:

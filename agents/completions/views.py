@@ -1,5 +1,6 @@
 """`/v1/chat/completions` and `/v1/models`."""
 
+import re
 from io import BytesIO
 from typing import Any
 
@@ -20,7 +21,7 @@ from memory.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
 from tenants.api.parsing import ShallowJSONParser
 from tenants.api.views import KeyView
-from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope
 
 USER_HEADERS = ("X-User-Id", "X-OpenWebUI-User-Id")
@@ -48,7 +49,7 @@ class Completions(CompatibleView):
         # `request.data` would be held to Django's limit, which stays small for other routes.
         body = read_body(ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
         chat = Chat.of(body.messages)
-        scope = self._person(body)
+        site, scope = self._site(), self._person(body)
         live = bool(body.stream) and not may_withdraw(scope)
         exchange = start_exchange(
             scope,
@@ -58,7 +59,7 @@ class Completions(CompatibleView):
         )
         self.headers["X-Run-Id"] = str(exchange.run_id)
         self.headers["X-Conversation-Id"] = str(exchange.run.conversation_id)
-        reply = Reply(scope, exchange, live=live, absolute=request.build_absolute_uri)
+        reply = Reply(scope, exchange, live=live, site=site)
         if not body.stream:
             return Response(async_to_sync(wire.completion)(reply))
         if (run := once_funded(scope, exchange.run)).status == Status.FAILED:
@@ -69,6 +70,15 @@ class Completions(CompatibleView):
             content_type="text/event-stream; charset=utf-8",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
+
+    def _site(self) -> str:
+        """For links. A client's server often knows this one by a name that browsers do not."""
+        given = self.request.headers.get("X-Public-Url")
+        if given is None:
+            return self.request.build_absolute_uri("/").rstrip("/")
+        if not re.fullmatch(r"https?://[\w.:\[\]-]{1,260}/?", given, re.ASCII):
+            raise Invalid("X-Public-Url is a scheme and a host, such as https://agent.example.com.")
+        return given.rstrip("/")
 
     def _person(self, body: Body) -> Scope:
         """A blank name is refused: it would put someone in the key's own chat."""

@@ -19,6 +19,7 @@ from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
+from tenants.text import checked_text
 
 
 class McpQuery(StrictSerializer):
@@ -41,13 +42,11 @@ class Mcp(KeyView):
 
     def _user_id(self) -> str | None:
         """A name that the key may not use is refused here, as the client connects."""
-        given = self.request.query_params.dict()
-        header = self.request.headers.get("X-User-Id")
-        if header is not None and given.setdefault("user_id", header) != header:
+        names = {self.query(McpQuery).get("user_id"), self.request.headers.get("X-User-Id")}
+        if len(names - {None}) > 1:
             raise Invalid("X-User-Id and the query string give different user_ids.")
-        query = McpQuery(data=given)
-        query.is_valid(raise_exception=True)
-        user_id: str | None = query.validated_data.get("user_id")
+        given = next(iter(names - {None}), None)
+        user_id = None if given is None else checked_text(given, name="user_id", limit=200)
         looking_at(self.scope, user_id)
         if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
             person_named(self.scope, user_id)
