@@ -1,6 +1,7 @@
 """Makes and removes the graph's edges."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
@@ -9,7 +10,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Kind, Link, Origin
 from memory.reading import find_memory, holding, owned
 from memory.writing import checked_name
-from tenants.audit import audit, lock_tenant
+from tenants.audit import audit, audit_each, lock_tenant
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
@@ -61,15 +62,19 @@ def link_memories(
     return link, created
 
 
-def unlink(scope: Scope, *, link_id: UUID) -> None:
-    links = Link.objects.filter(tenant=scope.tenant_id, pk=link_id)
+def unlink(scope: Scope, *, link_ids: Collection[UUID]) -> int:
+    """Delete these, all or none. Gives the number deleted."""
+    links = Link.objects.filter(tenant=scope.tenant_id, pk__in=link_ids)
     if scope.person_id or not scope.is_admin:
         links = links.filter(owned(scope))
     with scoped(scope):
         lock_tenant(scope)
-        if not links.delete()[0]:
-            raise NotFound("There is no such link.")
-        audit(scope, "link.deleted", link_id)
+        found = list(links.values_list("pk", flat=True))
+        if missing := set(link_ids) - set(found):
+            raise NotFound(f"There is no link {min(missing)}.")
+        links.delete()
+        audit_each(scope, "link.deleted", found)
+    return len(found)
 
 
 def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("admin/", site.urls),
     path("v1/", include("agents.completions.urls")),
     path("", include("agents.playbooks.urls")),
+    path("api/", include("symfonic_site.openapi.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("agents.attachments.api")),
     path("api/v1/", include("memory.api.urls")),

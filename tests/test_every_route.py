@@ -29,6 +29,8 @@ PUBLIC = {
     "/password-reset": "It is for someone who cannot sign in.",
     "/password-reset/%(uidb64)s/%(token)s": "The emailed token is the proof.",
     "/join/%(invitation_token)s": "The link is the proof.",
+    "/api/schema": "It describes the routes, and holds nothing of any tenant's.",
+    "/api/docs": "It shows that schema.",
     "/api/v1/": "It says only that there is no such route.",
 }
 # Parameters that name what every member of a tenant may use.

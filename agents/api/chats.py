@@ -7,11 +7,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api import replies
 from agents.conversations import conversations_of, delete_conversation, find_conversation
 from agents.models import Conversation
 from agents.runs.log import read_logs
 from agents.runs.summary import summarise_run
 from tenants.api.authentication import looking_at
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.scope import scoped
 
@@ -25,8 +28,9 @@ class ChatsQuery(PageQuery, PersonQuery):
 
 
 class Chats(KeyView):
+    @route("List conversations", Page[replies.Conversation], query=ChatsQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(ChatsQuery)
+        query = self.query()
         rows = conversations_of(looking_at(self.scope, query.get("user_id")))
         return self.page(
             rows.select_related("person"), order="-updated_at", limit=query["limit"], show=_heading
@@ -34,8 +38,9 @@ class Chats(KeyView):
 
 
 class ChatDetail(KeyView):
+    @route("Get a conversation", replies.Transcript, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query(PersonQuery).get("user_id"))
+        scope = looking_at(self.scope, self.query().get("user_id"))
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
             rows = list(conversation.runs.order_by("created_at"))
@@ -49,8 +54,9 @@ class ChatDetail(KeyView):
             ]
             return Response({**_heading(conversation), "messages": messages, "runs": runs})
 
+    @route("Delete a conversation", None, query=PersonQuery)
     def delete(self, request: Request, conversation_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query(PersonQuery).get("user_id"))
+        scope = looking_at(self.scope, self.query().get("user_id"))
         delete_conversation(scope, conversation_id=conversation_id)
         return Response(status=204)
 

@@ -11,6 +11,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api import replies
 from agents.api.budget import once_funded, refusal_of
 from agents.api.sse import event_stream
 from agents.attachments.intake import BODY_LIMIT
@@ -19,9 +20,11 @@ from agents.models import Run
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.feed import Cursor, RunReader, wait_for_run
 from agents.runs.summary import summarise_run
+from memory.api.fields import Flag
 from memory.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
 from tenants.api.parsing import ShallowJSONParser
+from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
 
@@ -41,16 +44,16 @@ class TurnForm(TurnBody):
     )
 
 
-class ExplicitBoolean(serializers.BooleanField):
-    def to_internal_value(self, data: Any) -> bool:
-        if not isinstance(data, bool):
-            raise serializers.ValidationError("Must be true or false, without quotes.")
-        return data
-
-
 class ResumeBody(StrictSerializer):
-    approved = ExplicitBoolean(required=False)
+    approved = Flag(required=False)
     answer = serializers.CharField(required=False)
+
+
+TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
+RESEND = {"Idempotency-Key": "A resend with the same key gives the first run."}
+CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
+AWAITED = {200: replies.Run, 402: replies.BudgetSpent}
+STREAMED = {200: replies.EVENTS, 402: replies.BudgetSpent}
 
 
 class TurnView(KeyView):
@@ -73,7 +76,7 @@ class StartView(TurnView):
         super().initial(request, *args, **kwargs)
 
     def start(self) -> Run:
-        body = self._form() if self.is_form else self.body(TurnBody)
+        body = self._form() if self.is_form else self.body()
         scope, conversation_id = (
             acting_as(self.scope, body.get("user_id")),
             body.get("conversation_id"),
@@ -89,7 +92,7 @@ class StartView(TurnView):
         )
 
     def _form(self) -> dict[str, Any]:
-        body = self.body(TurnForm)
+        body = self.body()
         # DRF reads an empty field of a form as absent, which would make it the key's own chat.
         if "user_id" in self.request.data and not body.get("user_id"):
             raise Invalid("user_id: This field may not be blank.")
@@ -97,6 +100,7 @@ class StartView(TurnView):
 
 
 class Chat(StartView):
+    @route("Send a message", AWAITED, headers=RESEND, **TURN)
     def post(self, request: Request) -> Response:
         return self.awaited(self.start())
 
@@ -104,6 +108,7 @@ class Chat(StartView):
 class Stream(StartView):
     typed = False
 
+    @route("Stream the text of a turn", STREAMED, headers=RESEND | CURSOR, **TURN)
     def post(self, request: Request) -> Response | StreamingHttpResponse:
         cursor = self.cursor()  # Read first, so that a request which is refused starts nothing.
         run = self.start()
@@ -112,23 +117,34 @@ class Stream(StartView):
         )
 
 
+class TypedStream(Stream):
+    typed = True
+
+    @route("Stream the events of a turn", STREAMED, headers=RESEND | CURSOR, **TURN)
+    def post(self, request: Request) -> Response | StreamingHttpResponse:
+        return super().post(request)
+
+
 class Resume(TurnView):
+    @route("Answer a pause", AWAITED, body=ResumeBody, example={"approved": True})
     def post(self, request: Request, token: str) -> Response:
-        return self.awaited(resume_run(self.scope, token=token, **self.body(ResumeBody)))
+        return self.awaited(resume_run(self.scope, token=token, **self.body()))
 
 
 class RunDetail(TurnView):
+    @route("Get a run", replies.Run)
     def get(self, request: Request, run_id: UUID) -> Response:
         return Response(summarise_run(find_run(self.scope, run_id)))
 
 
 class RunEvents(TurnView):
+    @route("Follow a run", replies.EVENTS, headers=CURSOR)
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
         reader = RunReader(self.scope, find_run(self.scope, run_id), self.cursor())
         return event_stream(reader, typed=True)
 
 
 class Cancel(TurnView):
+    @route("Cancel a run", replies.Run)
     def post(self, request: Request, run_id: UUID) -> Response:
-        self.body(StrictSerializer)
         return Response(summarise_run(cancel_run(self.scope, run_id=run_id)))

@@ -10,7 +10,7 @@ from tenants.api import audit
 urlpatterns = [
     path("chat", turns.Chat.as_view()),
     path("stream", turns.Stream.as_view()),
-    path("stream/typed", turns.Stream.as_view(typed=True)),
+    path("stream/typed", turns.TypedStream.as_view()),
     path("resume/<str:token>", turns.Resume.as_view()),
     path("runs/<uuid:run_id>", turns.RunDetail.as_view()),
     path("runs/<uuid:run_id>/events", turns.RunEvents.as_view()),
@@ -18,6 +18,7 @@ urlpatterns = [
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),
     path("memory/consolidate", consolidation.Consolidate.as_view()),
+    path("memory/prune", consolidation.Prune.as_view()),
     path("memory/reports", consolidation.Reports.as_view()),
     path("memory/reports/<uuid:report_id>", consolidation.ReportDetail.as_view()),
     path("memory/reports/<uuid:report_id>/changes", consolidation.Changes.as_view()),
@@ -30,6 +31,7 @@ urlpatterns = [
     path("admin/tenants/<slug:slug>/usage", spend.Usage.as_view()),
     path("metrics/summary", spend.Summary.as_view()),
     path("metrics/conversations", spend.Conversations.as_view()),
+    path("metrics/conversations/<uuid:conversation_id>", spend.ConversationDetail.as_view()),
     path("inbox", inbox.Inbox.as_view()),
     path("inbox/read", inbox.Read.as_view()),
 ]

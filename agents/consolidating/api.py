@@ -1,19 +1,22 @@
 """Consolidation's routes, for admin keys."""
 
 from time import monotonic, sleep
-from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.consolidating import request_consolidation
+from agents.consolidating import replies, request_consolidation
+from agents.consolidating.pruning import prune_memory
 from agents.consolidating.shapes import change_json, report_json, undone_json
+from memory.api.fields import Flag, Number
 from memory.consolidation.reports import find_report, reports_of, shown
 from memory.consolidation.undoing import undo_report
 from memory.models import Change
 from memory.models.reports import UNDER_WAY
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 WAIT_SECONDS, POLL_SECONDS = 50, 0.2
@@ -25,19 +28,32 @@ class ConsolidateBody(StrictSerializer):
     wait = serializers.BooleanField(default=True)
 
 
+class PruneBody(StrictSerializer):
+    dry_run = Flag(default=False)
+    importance = Number(
+        required=False, min_value=0, max_value=10, help_text="Only what is under this. Usually 4."
+    )
+    idle_days = Number(
+        required=False,
+        min_value=0,
+        max_value=3650,
+        help_text="Only what has lain idle so long. Usually 7.",
+    )
+
+
 class ChangesQuery(PageQuery):
     phase = serializers.CharField(required=False)
 
 
-class AdminView(KeyView):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.require_admin()
-
-
-class Consolidate(AdminView):
+class Consolidate(KeyView):
+    @route(
+        "Consolidate memory",
+        {200: replies.Report, 202: replies.Report},
+        body=ConsolidateBody,
+        admin=True,
+    )
     def post(self, request: Request) -> Response:
-        body = self.body(ConsolidateBody)
+        body = self.body()
         give_up = monotonic() + WAIT_SECONDS * body.pop("wait")
         report_id = request_consolidation(self.scope, **body).pk
         while (report := find_report(self.scope, report_id)).status in UNDER_WAY:
@@ -47,21 +63,30 @@ class Consolidate(AdminView):
         return Response(report_json(report))
 
 
-class Reports(AdminView):
+class Prune(KeyView):
+    @route("Prune memory", replies.Report, body=PruneBody, admin=True, example={"dry_run": True})
+    def post(self, request: Request) -> Response:
+        """It archives minor, idle facts that nobody stated. Its report can be undone."""
+        return Response(report_json(prune_memory(self.scope, **self.body())))
+
+
+class Reports(KeyView):
+    @route("List reports", Page[replies.Report], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
-        limit = self.query(PageQuery)["limit"]
+        limit = self.query()["limit"]
         return self.page(reports_of(self.scope), order="-number", limit=limit, show=report_json)
 
 
-class ReportDetail(AdminView):
+class ReportDetail(KeyView):
+    @route("Get a report", replies.Report, admin=True)
     def get(self, request: Request, report_id: UUID) -> Response:
-        self.query(StrictSerializer)
         return Response(report_json(find_report(self.scope, report_id)))
 
 
-class Changes(AdminView):
+class Changes(KeyView):
+    @route("List a report's changes", Page[replies.Change], query=ChangesQuery, admin=True)
     def get(self, request: Request, report_id: UUID) -> Response:
-        query = self.query(ChangesQuery)
+        query = self.query()
         entries = Change.objects.filter(report=find_report(self.scope, report_id))
         if "phase" in query:
             entries = entries.filter(phase=query["phase"])
@@ -71,7 +96,7 @@ class Changes(AdminView):
         return response
 
 
-class Undo(AdminView):
+class Undo(KeyView):
+    @route("Undo a report", replies.UndoneReport, admin=True)
     def post(self, request: Request, report_id: UUID) -> Response:
-        self.body(StrictSerializer)
         return Response(undone_json(undo_report(self.scope, report_id=report_id)))

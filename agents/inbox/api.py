@@ -1,11 +1,16 @@
 """The inbox of a person who has no browser."""
 
+from datetime import datetime
+from uuid import UUID
+
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.inbox.deliveries import delivery_json, inbox_of, mark_read, unread_count
 from tenants.api.authentication import looking_at
+from tenants.api.replies import Page, Reply
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 
@@ -19,9 +24,27 @@ class ReadBody(StrictSerializer):
     ids = serializers.ListField(child=serializers.UUIDField(), required=False, max_length=1000)
 
 
+class Delivery(Reply):
+    id: UUID
+    reminder_id: UUID
+    content: str
+    report: str | None
+    due_at: datetime | None
+    event: str | None
+    late: bool
+    read: bool
+    delivered_at: datetime
+
+
+class Marked(Reply):
+    marked: int
+    unread: int
+
+
 class Inbox(KeyView):
+    @route("List the inbox", Page[Delivery], query=InboxQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(InboxQuery)
+        query = self.query()
         rows = inbox_of(looking_at(self.scope, query.get("user_id")))
         if query["unread"]:
             rows = rows.filter(read_at=None)
@@ -29,8 +52,9 @@ class Inbox(KeyView):
 
 
 class Read(KeyView):
+    @route("Mark the inbox as read", Marked, body=ReadBody)
     def post(self, request: Request) -> Response:
-        body = self.body(ReadBody)
+        body = self.body()
         scope = looking_at(self.scope, body.get("user_id"))
         marked = mark_read(scope, ids=body.get("ids"))
         return Response({"marked": marked, "unread": unread_count(scope)})

@@ -1,5 +1,6 @@
 """Routes for a tenant's prompt blocks."""
 
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -8,6 +9,8 @@ from rest_framework.response import Response
 
 from agents.models import PromptBlock
 from agents.prompts.blocks import latest_versions, save_block, versions_of
+from tenants.api.replies import Page, Reply
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import NotFound
 
@@ -17,26 +20,41 @@ class BlockBody(StrictSerializer):
     replaces = serializers.IntegerField(min_value=0, required=False)
 
 
+class BlockVersion(Reply):
+    name: str
+    version: int
+    text: str
+    proposed: bool
+    created_at: datetime
+
+
 class Blocks(KeyView):
+    @route("List prompt blocks", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
-        self.require_admin()
         rows = latest_versions(self.scope).exclude(text="")
-        return self.page(rows, order="name", limit=self.query(PageQuery)["limit"], show=_json)
+        return self.page(rows, order="name", limit=self.query()["limit"], show=_json)
 
 
 class Block(KeyView):
+    @route("List a prompt block's versions", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request, block_name: str) -> Response:
-        self.require_admin()
-        rows, limit = versions_of(self.scope, block_name.lower()), self.query(PageQuery)["limit"]
+        rows, limit = versions_of(self.scope, block_name.lower()), self.query()["limit"]
         response = self.page(rows, order="-version", limit=limit, show=_json)
         if not response.data["results"]:
             raise NotFound("There is no such block.")
         return response
 
+    @route(
+        "Save a prompt block",
+        BlockVersion,
+        body=BlockBody,
+        example={"text": "Be brief."},
+        admin=True,
+    )
     def put(self, request: Request, block_name: str) -> Response:
-        self.require_admin()
-        return Response(_json(save_block(self.scope, name=block_name, **self.body(BlockBody))))
+        return Response(_json(save_block(self.scope, name=block_name, **self.body())))
 
+    @route("Remove a prompt block", None, admin=True)
     def delete(self, request: Request, block_name: str) -> Response:
         save_block(self.scope, name=block_name, text="")
         return Response(status=204)

@@ -2,18 +2,22 @@
 
 from datetime import date
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.chats import ChatsQuery
-from agents.conversations import conversations_of
+from agents.api.chats import ChatsQuery, PersonQuery
+from agents.conversations import conversations_of, find_conversation
 from agents.models import Conversation, ModelCall, Run
-from agents.spend.usage import budget_json, totals, usage_of
+from agents.spend import replies
+from agents.spend.usage import budget_json, totals, totals_by, usage_of
 from tenants.api.authentication import looking_at
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.budgets import set_budget
 from tenants.errors import NotFound
@@ -37,29 +41,32 @@ class DaysQuery(StrictSerializer):
 
 
 class OwnTenantView(KeyView):
-    def require_admin_of(self, slug: str) -> None:
+    def require_own(self, slug: str) -> None:
         if slug != self.scope.tenant.slug:
             raise NotFound("There is no such tenant.")
-        self.require_admin()
 
 
 class Limits(OwnTenantView):
+    @route(
+        "Set the budget", replies.Budget, body=BudgetBody, example={"daily_usd": "5"}, admin=True
+    )
     def post(self, request: Request, slug: str) -> Response:
-        self.require_admin_of(slug)
-        set_budget(self.scope, **self.body(BudgetBody))
+        self.require_own(slug)
+        set_budget(self.scope, **self.body())
         return Response({"tenant": slug, **budget_json(self.scope)})
 
 
 class Usage(OwnTenantView):
+    @route("Get usage", replies.Usage, query=DaysQuery, admin=True)
     def get(self, request: Request, slug: str) -> Response:
-        self.require_admin_of(slug)
-        return Response(usage_of(self.scope, **self.query(DaysQuery)))
+        self.require_own(slug)
+        return Response(usage_of(self.scope, **self.query()))
 
 
 class Summary(KeyView):
+    @route("Get a summary of usage", replies.UsageSummary, query=DaysQuery, admin=True)
     def get(self, request: Request) -> Response:
-        self.require_admin()
-        usage = usage_of(self.scope, **self.query(DaysQuery))
+        usage = usage_of(self.scope, **self.query())
         return Response(
             {name: value for name, value in usage.items() if not name.startswith("by_")}
             | self._activity(usage["start"], usage["end"])
@@ -74,20 +81,40 @@ class Summary(KeyView):
 
 
 class Conversations(KeyView):
+    @route("List usage by conversation", Page[replies.ConversationSpend], query=ChatsQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(ChatsQuery)
+        query = self.query()
         rows = conversations_of(looking_at(self.scope, query.get("user_id")))
         return self.page(
             rows.select_related("person"), order="-updated_at", limit=query["limit"], show=_costed
         )
 
 
+class ConversationDetail(KeyView):
+    @route("Get a conversation's usage", replies.ConversationMetrics, query=PersonQuery)
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        scope = looking_at(self.scope, self.query().get("user_id"))
+        with scoped(scope):
+            conversation = find_conversation(scope, conversation_id)
+            calls = _calls_of(conversation)
+            parts = {
+                "by_run": totals_by(calls, "run_id"),
+                "by_model": totals_by(calls, "model"),
+                "by_purpose": totals_by(calls, "purpose"),
+            }
+            return Response(_costed(conversation) | parts)
+
+
+def _calls_of(conversation: Conversation) -> QuerySet[ModelCall]:
+    runs = conversation.runs.values("pk")
+    return ModelCall.objects.filter(tenant=conversation.tenant_id, run_id__in=runs)
+
+
 def _costed(conversation: Conversation) -> dict[str, Any]:
-    runs = list(conversation.runs.values_list("pk", flat=True))
     return {
         "id": conversation.pk,
         "user_id": conversation.person.external_id,
         "updated_at": conversation.updated_at,
-        "runs": len(runs),
-        **totals(ModelCall.objects.filter(tenant=conversation.tenant_id, run_id__in=runs)),
+        "runs": conversation.runs.count(),
+        **totals(_calls_of(conversation)),
     }

@@ -41,7 +41,7 @@ def usage_of(scope: Scope, *, start: date | None = None, end: date | None = None
     ).annotate(day=TruncDate("started_at", tzinfo=tenant.zone))
     days = [start + timedelta(ahead) for ahead in range((end - start).days + 1)]
     with scoped(scope):
-        busy, idle = {row["day"]: row for row in _by(calls, "day")}, totals(calls.none())
+        busy, idle = {row["day"]: row for row in totals_by(calls, "day")}, totals(calls.none())
         return {
             "tenant": tenant.slug,
             "start": start,
@@ -49,8 +49,8 @@ def usage_of(scope: Scope, *, start: date | None = None, end: date | None = None
             **totals(calls),
             **budget_json(scope),
             "by_day": [busy.get(day, {"day": day, **idle}) for day in days],
-            "by_model": _by(calls, "model"),
-            "by_purpose": _by(calls, "purpose"),
+            "by_model": totals_by(calls, "model"),
+            "by_purpose": totals_by(calls, "purpose"),
         }
 
 
@@ -81,9 +81,10 @@ def _standing(standing: Standing) -> Json:
     }
 
 
-def _by(calls: QuerySet[Any], field: str) -> list[Json]:
-    rows = calls.values(field).annotate(**_SUMS).order_by("-all_cost_usd", "-model_calls", field)
-    return [_shown(row) for row in rows]
+def totals_by(calls: QuerySet[Any], field: str) -> list[Json]:
+    """The dearest first."""
+    rows = calls.filter(reserved_usd=None).values(field).annotate(**_SUMS)
+    return [_shown(row) for row in rows.order_by("-all_cost_usd", "-model_calls", field)]
 
 
 def _shown(row: Json) -> Json:

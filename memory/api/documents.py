@@ -8,6 +8,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.documents.keeping import (
     add_document,
     delete_document,
@@ -20,12 +21,14 @@ from memory.documents.searching import search_passages
 from memory.models import Document, Memory
 from memory.passages import place_of, text_of
 from memory.uploads import MEGABYTE, uploads_of
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
 from tenants.scope import scoped
 
 
-class UploadBody(StrictSerializer):
+class DocumentForm(StrictSerializer):
     file = serializers.FileField(allow_empty_file=True)
     title = serializers.CharField(default="", allow_blank=True)
 
@@ -39,15 +42,19 @@ class Documents(KeyView):
     parser_classes = [MultiPartParser]
     max_body = FILE_LIMIT + MEGABYTE
 
+    @route("List documents", Page[replies.Document], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query(PageQuery)["limit"]
+        limit = self.query()["limit"]
         return self.page(documents_of(self.scope), order="-created_at", limit=limit, show=_heading)
 
+    @route(
+        "Add a document",
+        {201: replies.Document, 200: replies.Document},
+        form=DocumentForm,
+        admin=True,
+    )
     def post(self, request: Request) -> Response:
-        self.require_admin()
-        if not request.content_type.startswith("multipart/"):
-            raise Invalid("Send the document as multipart/form-data, in the field `file`.")
-        title = self.body(UploadBody)["title"]
+        title = self.body()["title"]
         upload, *more = uploads_of(request.FILES.getlist("file"))
         if more:
             raise Invalid("file: Send one file at a time.")
@@ -56,20 +63,23 @@ class Documents(KeyView):
 
 
 class DocumentDetail(KeyView):
+    @route("Get a document", replies.WholeDocument)
     def get(self, request: Request, document_id: UUID) -> Response:
         with scoped(self.scope):
             document = find_document(self.scope, document_id)
             passages = [_passage(each) for each in passages_of(self.scope, document)]
         return Response({**_heading(document), "passages": passages})
 
+    @route("Delete a document", None, admin=True)
     def delete(self, request: Request, document_id: UUID) -> Response:
         delete_document(self.scope, document_id=document_id)
         return Response(status=204)
 
 
 class Search(KeyView):
+    @route("Search documents", Page[replies.FoundPassage], body=SearchBody)
     def post(self, request: Request) -> Response:
-        found = search_passages(self.scope, **self.body(SearchBody))
+        found = search_passages(self.scope, **self.body())
         with scoped(self.scope):
             cited = documents_of(self.scope).filter(pk__in=[x.passage.document_id for x in found])
             titles = dict(cited.values_list("pk", "title"))

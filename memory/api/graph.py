@@ -8,12 +8,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Text
+from memory.api.memories import DeleteBody
 from memory.api.shapes import edge_json, graph_json, memories_json
 from memory.graph import clusters, neighborhood, paths
 from memory.links import link_memories, relation_name, standing_links, unlink
 from memory.reading import find_memory
+from tenants.api.replies import Deleted, Page
+from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.scope import Scope
 
@@ -59,8 +63,9 @@ class GraphView(MemoryView):
 
 
 class Edges(GraphView):
+    @route("List edges", Page[replies.Edge], query=EdgesQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(EdgesQuery)
+        query = self.query()
         nodes = [query["node_id"]] if "node_id" in query else []
         links = standing_links(self.reader_of(query.get("user_id"), *nodes), self.as_of(query))
         if nodes:
@@ -71,31 +76,44 @@ class Edges(GraphView):
             links, limit=query["limit"], show_all=lambda page: [edge_json(link) for link in page]
         )
 
+    @route("Add an edge", {201: replies.Edge, 200: replies.Edge}, body=EdgeBody)
     def post(self, request: Request) -> Response:
-        body = self.body(EdgeBody)
+        body = self.body()
         with self.writer(body.pop("user_id", None)) as scope:
             link, created = link_memories(scope, **body)
         return Response(edge_json(link), 201 if created else 200)
 
 
 class EdgeDetail(GraphView):
+    @route("Delete an edge", None, query=ForPerson)
     def delete(self, request: Request, link_id: UUID) -> Response:
-        with self.writer(self.query(ForPerson).get("user_id")) as scope:
-            unlink(scope, link_id=link_id)
+        with self.writer(self.query().get("user_id")) as scope:
+            unlink(scope, link_ids=[link_id])
         return Response(status=204)
 
 
+class BulkDelete(GraphView):
+    @route("Delete many edges", Deleted, body=DeleteBody)
+    def post(self, request: Request) -> Response:
+        """All or none. The memories that they join stay."""
+        body = self.body()
+        with self.writer(body.get("user_id")) as scope:
+            return Response({"deleted": unlink(scope, link_ids=body["ids"])})
+
+
 class Neighborhood(GraphView):
+    @route("Get a memory's neighborhood", replies.Graph, query=NeighborhoodQuery)
     def get(self, request: Request, node_id: UUID) -> Response:
-        query = self.query(NeighborhoodQuery)
+        query = self.query()
         scope = self.reader_of(query.get("user_id"), node_id)
         graph = neighborhood(scope, node_id, query["depth"], query["limit"], self.as_of(query))
         return Response(graph_json(scope, graph))
 
 
 class Paths(GraphView):
+    @route("Find paths", replies.GraphPaths, query=PathsQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(PathsQuery)
+        query = self.query()
         source, target, at = query["source_id"], query["target_id"], self.as_of(query)
         scope = self.reader_of(query.get("user_id"), source, target)
         found = paths(scope, source, target, query["max_depth"], limit=query["limit"], as_of=at)
@@ -111,8 +129,9 @@ class Paths(GraphView):
 
 
 class Clusters(GraphView):
+    @route("List clusters", replies.Clusters, query=ClustersQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(ClustersQuery)
+        query = self.query()
         scope = self.reader(query.get("user_id"))
         found = clusters(scope, limit=query["limit"], as_of=self.as_of(query))
         shown = iter(memories_json(scope, [node for each in found.results for node in each.nodes]))

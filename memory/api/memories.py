@@ -11,6 +11,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Object, OneOf, Text
 from memory.api.shapes import memories_json, memory_json
@@ -20,6 +21,8 @@ from memory.links import standing_links
 from memory.models import Hidden, Kind, Layer
 from memory.reading import find_memory, visible
 from memory.writing import BATCH_LIMIT
+from tenants.api.replies import Deleted, Page
+from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.errors import Invalid
 from tenants.people import find_person
@@ -52,8 +55,9 @@ class DeleteBody(ForPerson):
 
 
 class Memories(MemoryView):
+    @route("List memories", Page[replies.Memory], query=MemoriesQuery)
     def get(self, request: Request) -> Response:
-        query = self.query(MemoriesQuery)
+        query = self.query()
         scope, at = self.reader(query.get("user_id")), self.as_of(query)
         rows = visible(scope).filter(**{name: query[name] for name in FILTERS if name in query})
         if not query["include_hidden"]:
@@ -66,8 +70,9 @@ class Memories(MemoryView):
 
 
 class Status(MemoryView):
+    @route("Count memories", replies.MemoryCounts, query=ForPerson)
     def get(self, request: Request) -> Response:
-        scope = self.reader(self.query(ForPerson).get("user_id"))
+        scope = self.reader(self.query().get("user_id"))
         current = _in_period(None)
         with scoped(scope):
             counts = list(
@@ -97,13 +102,17 @@ class Status(MemoryView):
 
 
 class MemoryDetail(MemoryView):
+    @route("Get a memory", replies.Memory, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        scope = self.reader(self.query(ForPerson).get("user_id"))
+        scope = self.reader(self.query().get("user_id"))
         return Response(memory_json(scope, find_memory(scope, memory_id)))
 
+    @route(
+        "Edit a memory", replies.Memory, body=EditBody, query=ForPerson, example={"importance": 8}
+    )
     def patch(self, request: Request, memory_id: UUID) -> Response:
-        changes = self.body(EditBody)
-        named = {self.query(ForPerson).get("user_id"), changes.pop("user_id", None)} - {None}
+        changes = self.body()
+        named = {self.query().get("user_id"), changes.pop("user_id", None)} - {None}
         if len(named) > 1:
             raise Invalid("The body and the query string give different user_ids.")
         if not changes:
@@ -115,15 +124,17 @@ class MemoryDetail(MemoryView):
         editor = self.scope if user_id and not find_person(scope, user_id) else scope
         return Response(memory_json(scope, edit_memory(editor, memory_id=memory_id, **changes)))
 
+    @route("Forget a memory", None, query=ForPerson)
     def delete(self, request: Request, memory_id: UUID) -> Response:
-        with self.writer(self.query(ForPerson).get("user_id")) as scope:
+        with self.writer(self.query().get("user_id")) as scope:
             forget(scope, memory_ids=[memory_id])
         return Response(status=204)
 
 
 class BulkDelete(MemoryView):
+    @route("Forget many memories", Deleted, body=DeleteBody)
     def post(self, request: Request) -> Response:
-        body = self.body(DeleteBody)
+        body = self.body()
         with self.writer(body.get("user_id")) as scope:
             return Response({"deleted": forget(scope, memory_ids=body["ids"])})
 

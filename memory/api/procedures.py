@@ -1,16 +1,30 @@
 """Skills, and their review."""
 
+from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
+from memory.api.fields import Flag, ForPerson
 from memory.api.shapes import memory_json
 from memory.models import SkillStatus
-from memory.skills import approve_skill, edit_skill, reject_skill, skills_of, toggle_skill
+from memory.skills import (
+    approve_skill,
+    edit_skill,
+    find_skill,
+    reject_skill,
+    skills_of,
+    toggle_skill,
+)
+from memory.tidying_skills import deduplicate_skills, delete_skill
 from tenants.api.authentication import looking_at
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.errors import Invalid
 
 
 class DraftsQuery(PageQuery):
@@ -21,7 +35,7 @@ class ProceduresQuery(DraftsQuery):
     status = serializers.ChoiceField(SkillStatus.values, required=False)
 
 
-class EditBody(StrictSerializer):
+class SkillEdit(StrictSerializer):
     content = serializers.CharField(required=False)
     name = serializers.CharField(required=False, allow_blank=True)
     steps = serializers.ListField(child=serializers.CharField(), required=False)
@@ -40,39 +54,91 @@ class ToggleBody(StrictSerializer):
     enabled = serializers.BooleanField(required=False)
 
 
-class Procedures(KeyView):
-    drafts_only = False
+class SkillDeletion(ForPerson):
+    all_versions = serializers.BooleanField(default=False)
 
-    def get(self, request: Request) -> Response:
-        query = self.query(DraftsQuery if self.drafts_only else ProceduresQuery)
+
+class DeduplicateBody(StrictSerializer):
+    dry_run = Flag(default=False)
+
+
+class SkillList(KeyView):
+    def skills(self, query: dict[str, Any]) -> Response:
         scope = looking_at(self.scope, query.get("user_id"))
         skills = skills_of(scope)
-        if status := SkillStatus.DRAFT if self.drafts_only else query.get("status"):
-            skills = skills.filter(skill__status=status)
+        if "status" in query:
+            skills = skills.filter(skill__status=query["status"])
         return self.page(
             skills, order="-created_at", limit=query["limit"], show=lambda m: memory_json(scope, m)
         )
 
 
-class Edit(KeyView):
-    def post(self, request: Request, memory_id: UUID) -> Response:
-        draft = edit_skill(self.scope, memory_id=memory_id, **self.body(EditBody))
-        return Response(memory_json(self.scope, draft), 201)
+class Procedures(SkillList):
+    @route("List skills", Page[replies.Skill], query=ProceduresQuery)
+    def get(self, request: Request) -> Response:
+        return self.skills(self.query())
+
+
+class Drafts(SkillList):
+    @route("List draft skills", Page[replies.Skill], query=DraftsQuery)
+    def get(self, request: Request) -> Response:
+        return self.skills(self.query() | {"status": SkillStatus.DRAFT})
+
+
+class SkillDetail(KeyView):
+    @route("Get a skill", replies.Skill, query=ForPerson)
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        scope = looking_at(self.scope, self.query().get("user_id"))
+        return Response(memory_json(scope, find_skill(scope, memory_id).memory))
+
+    @route("Edit a skill", replies.Skill, body=SkillEdit, example={"steps": ["Count the shelf"]})
+    def patch(self, request: Request, memory_id: UUID) -> Response:
+        """It gives a new draft, with a new id. An approved version stays in use meanwhile."""
+        if not (changes := self.body()):
+            raise Invalid(f"Give one of: {', '.join(SkillEdit().fields)}.")
+        draft = edit_skill(self.scope, memory_id=memory_id, **changes)
+        return Response(memory_json(self.scope, draft))
+
+    @route("Delete a skill", None, query=SkillDeletion)
+    def delete(self, request: Request, memory_id: UUID) -> Response:
+        query = self.query()
+        scope = looking_at(self.scope, query.get("user_id"))
+        find_skill(scope, memory_id)  # `user_id` narrows what is reached, and the key then acts.
+        delete_skill(self.scope, memory_id=memory_id, all_versions=query["all_versions"])
+        return Response(status=204)
+
+
+class Deduplicate(KeyView):
+    @route(
+        "Deduplicate skills",
+        replies.Duplicates,
+        body=DeduplicateBody,
+        admin=True,
+        example={"dry_run": True},
+    )
+    def post(self, request: Request) -> Response:
+        """Each skill that repeats another of its owner's is rejected. None is deleted."""
+        body = self.body()
+        found = deduplicate_skills(self.scope, **body)
+        results = [{"id": pk, "duplicate_of": kept} for pk, kept in found.items()]
+        return Response({"results": results, "next": None, **body})
 
 
 class Approve(KeyView):
+    @route("Approve a skill", replies.Skill, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        self.body(StrictSerializer)
         return Response(memory_json(self.scope, approve_skill(self.scope, memory_id=memory_id)))
 
 
 class Reject(KeyView):
+    @route("Reject a skill", replies.Skill, body=RejectBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        skill = reject_skill(self.scope, memory_id=memory_id, **self.body(RejectBody))
+        skill = reject_skill(self.scope, memory_id=memory_id, **self.body())
         return Response(memory_json(self.scope, skill))
 
 
 class Toggle(KeyView):
+    @route("Switch a skill on or off", replies.Skill, body=ToggleBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        skill = toggle_skill(self.scope, memory_id=memory_id, **self.body(ToggleBody))
+        skill = toggle_skill(self.scope, memory_id=memory_id, **self.body())
         return Response(memory_json(self.scope, skill))

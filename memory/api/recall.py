@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.accesses import count_accesses
+from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, Flag, Number, OneOf, Text, Whole
 from memory.api.shapes import memories_json
@@ -12,6 +13,8 @@ from memory.hygiene import scrub_text
 from memory.models import Layer
 from memory.recall import recall
 from memory.writing import CONTENT_LIMIT
+from tenants.api.replies import Page
+from tenants.api.routes import route
 
 
 class RecallBody(AsOf):
@@ -29,8 +32,11 @@ class RecallBody(AsOf):
 
 
 class Recall(MemoryView):
+    @route(
+        "Recall", Page[replies.Recalled], body=RecallBody, example={"query": "Who supplies milk?"}
+    )
     def post(self, request: Request) -> Response:
-        options = self.body(RecallBody)
+        options = self.body()
         scope = self.reader(options.pop("user_id", None))
         # The embedder may be another party's.
         query = scrub_text(options.pop("query"))

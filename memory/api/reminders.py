@@ -6,11 +6,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import ForPerson
 from memory.api.shapes import memories_json, memory_json
 from memory.firing import fire_event
 from memory.reminders import cancel_reminder
+from tenants.api.routes import route
 
 
 class EventBody(ForPerson):
@@ -18,15 +20,17 @@ class EventBody(ForPerson):
 
 
 class Events(MemoryView):
+    @route("Announce an event", replies.Fired, body=EventBody, example={"name": "delivery"})
     def post(self, request: Request) -> Response:
-        body = self.body(EventBody)
+        body = self.body()
         with self.writer(body.get("user_id")) as scope:
             fired = fire_event(scope, name=body["name"])
         return Response({"fired": len(fired), "reminders": memories_json(scope, fired)})
 
 
 class CancelReminder(MemoryView):
+    @route("Cancel a reminder", replies.Reminder, body=ForPerson)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        with self.writer(self.body(ForPerson).get("user_id")) as scope:
+        with self.writer(self.body().get("user_id")) as scope:
             reminder = cancel_reminder(scope, memory_id=memory_id)
         return Response(memory_json(scope, reminder))

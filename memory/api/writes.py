@@ -9,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import Flag, ForPerson, Name, Number, Object, OneOf, Text, Time, Whole
 from memory.api.shapes import memories_json, memory_json
@@ -22,6 +23,7 @@ from memory.skills import Skill
 from memory.writing import BATCH_LIMIT, Draft, Written, write_memories
 from tenants.api.authentication import acting_as
 from tenants.api.parsing import ShallowJSONParser
+from tenants.api.routes import route
 from tenants.api.views import StrictSerializer
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Person
@@ -153,18 +155,76 @@ class WritingView(MemoryView):
                 raise type(error)(f"{item}{error}", code=error.code) from error
         return owners, new
 
-
-class LayerMemories(WritingView):
-    layer = ""
-
-    def post(self, request: Request) -> Response:
-        [written] = self.write([(self.layer, self.body(LAYERS[self.layer][0]))])
+    def write_one(self, layer: Layer) -> Response:
+        [written] = self.write([(layer, self.body())])
         return Response(memory_json(self.scope, written.memory), 201 if written.created else 200)
+
+
+class Facts(WritingView):
+    @route(
+        "Add a fact",
+        {201: replies.Fact, 200: replies.Fact},
+        body=SemanticBody,
+        example={"content": "Hill Farm supplies our milk."},
+    )
+    def post(self, request: Request) -> Response:
+        """A fact that is known already gives 200, with that fact."""
+        return self.write_one(Layer.SEMANTIC)
+
+
+class Episodes(WritingView):
+    @route(
+        "Add an episode",
+        {201: replies.Episode},
+        body=EpisodicBody,
+        example={"content": "The milk came late today."},
+    )
+    def post(self, request: Request) -> Response:
+        return self.write_one(Layer.EPISODIC)
+
+
+class Notes(WritingView):
+    @route(
+        "Add a note",
+        {201: replies.Note},
+        body=WorkingBody,
+        example={"content": "Counting the dairy shelf.", "ttl_seconds": 3600},
+    )
+    def post(self, request: Request) -> Response:
+        return self.write_one(Layer.WORKING)
+
+
+class Skills(WritingView):
+    @route(
+        "Add a draft skill",
+        {201: replies.Skill},
+        body=ProceduralBody,
+        example={"content": "Restock what runs low", "steps": ["List low stock", "Order it"]},
+    )
+    def post(self, request: Request) -> Response:
+        return self.write_one(Layer.PROCEDURAL)
+
+
+class Reminders(WritingView):
+    @route(
+        "Add a reminder",
+        {201: replies.Reminder},
+        body=ProspectiveBody,
+        example={"content": "Check the crates.", "on_event": "delivery"},
+    )
+    def post(self, request: Request) -> Response:
+        return self.write_one(Layer.PROSPECTIVE)
 
 
 class Bulk(WritingView):
     max_body = 48 * 1024 * 1024
 
+    @route(
+        "Add many memories",
+        {201: replies.WrittenMemories, 200: replies.WrittenMemories},
+        body=BulkBody,
+        example={"memories": [{"layer": "semantic", "content": "We open at 8."}]},
+    )
     def post(self, request: Request) -> Response:
         # `request.data` would be held to Django's limit, which stays small for every other route.
         body = BulkBody(data=ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))

@@ -1,17 +1,17 @@
 """Routes for the shop's database connection. No reply holds any part of its address."""
 
-from typing import Any
-
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from store_copilot.api import replies
 from store_copilot.connecting import managing
 from store_copilot.connecting.mapping import Mapping
 from store_copilot.connecting.proposing import propose_mapping
 from store_copilot.connecting.schedule import next_sync_at
 from store_copilot.models import Connection
+from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 
 
@@ -36,11 +36,6 @@ class SyncBody(StrictSerializer):
 
 
 class ConnectionView(KeyView):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.require_admin()
-        self.query(StrictSerializer)
-
     def show(self, connection: Connection, status: int = 200) -> Response:
         shown = {
             "state": connection.state,
@@ -56,18 +51,22 @@ class ConnectionView(KeyView):
 
 
 class ShopConnection(ConnectionView):
+    @route("Get the database connection", replies.Connection, admin=True)
     def get(self, request: Request) -> Response:
         return self.show(managing.connection_of(self.scope))
 
+    @route("Connect a database", replies.Connection, body=AddressBody, admin=True)
     def put(self, request: Request) -> Response:
-        return self.show(managing.connect_database(self.scope, **self.body(AddressBody)))
+        return self.show(managing.connect_database(self.scope, **self.body()))
 
+    @route("Disconnect the database", None, admin=True)
     def delete(self, request: Request) -> Response:
         managing.disconnect_database(self.scope)
         return Response(status=204)
 
 
 class Tables(ConnectionView):
+    @route("List the database's tables", replies.Tables, admin=True)
     def get(self, request: Request) -> Response:
         tables = managing.list_tables(self.scope)
         proposal = propose_mapping(tables)
@@ -81,14 +80,16 @@ class Tables(ConnectionView):
 
 
 class ConnectionMapping(ConnectionView):
+    @route("Map the tables", {202: replies.Connection}, body=MappingBody, admin=True)
     def put(self, request: Request) -> Response:
-        mapping = Mapping.from_json(self.body(MappingBody))
+        mapping = Mapping.from_json(self.body())
         return self.show(managing.map_tables(self.scope, mapping=mapping), 202)
 
 
 class Sync(ConnectionView):
+    @route("Sync the database", {202: replies.Connection}, body=SyncBody, admin=True)
     def post(self, request: Request) -> Response:
-        return self.show(managing.request_sync(self.scope, **self.body(SyncBody)), 202)
+        return self.show(managing.request_sync(self.scope, **self.body()), 202)
 
 
 urlpatterns = [

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.uploads import MEGABYTE, uploads_of
+from store_copilot.api import replies
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.jobs import (
     UPLOAD_LIMIT,
@@ -22,13 +23,15 @@ from store_copilot.importing.jobs import (
 from store_copilot.importing.undoing import undo_import
 from store_copilot.models import ImportJob
 from tenants.api.errors import error_body
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
 
 POLL_SECONDS = 0.2
 
 
-class UploadBody(StrictSerializer):
+class ImportForm(StrictSerializer):
     file = serializers.FileField(allow_empty_file=True)
     dry_run = serializers.BooleanField(default=False)
     wait = serializers.IntegerField(min_value=0, max_value=300, default=50)
@@ -44,16 +47,20 @@ class Imports(KeyView):
     parser_classes = [MultiPartParser]
     max_body = UPLOAD_LIMIT + MEGABYTE
 
+    @route("List imports", Page[replies.Import], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query(PageQuery)["limit"]
+        limit = self.query()["limit"]
         return self.page(jobs_of(self.scope), order="-created_at", limit=limit, show=_heading)
 
+    @route(
+        "Import a file",
+        dict.fromkeys((200, 201, 202), replies.ImportDetails) | {400: replies.ImportRefused},
+        form=ImportForm,
+        admin=True,
+    )
     def post(self, request: Request) -> Response:
-        self.require_admin()
-        self.query(StrictSerializer)  # `?dry_run=true` must not pass unseen, and import.
-        if not request.content_type.startswith("multipart/"):
-            raise Invalid("Send the file as multipart/form-data, in the field `file`.")
-        body = self.body(UploadBody)
+        """It gives 201 once imported, 200 for a dry run, and 202 if `wait` runs out first."""
+        body = self.body()
         upload, *more = uploads_of(request.FILES.getlist("file"))
         if more:
             raise Invalid("file: Send one file at a time.")
@@ -70,18 +77,19 @@ class Imports(KeyView):
 
 
 class ImportDetail(KeyView):
+    @route("Get an import", replies.ImportDetails)
     def get(self, request: Request, import_id: UUID) -> Response:
-        self.query(StrictSerializer)
         return Response(_details(find_job(self.scope, import_id)))
 
+    @route("Discard an import", None, admin=True)
     def delete(self, request: Request, import_id: UUID) -> Response:
         discard_import(self.scope, job_id=import_id)
         return Response(status=204)
 
 
 class ImportUndo(KeyView):
+    @route("Undo an import", replies.ImportDetails, admin=True)
     def post(self, request: Request, import_id: UUID) -> Response:
-        self.body(StrictSerializer)
         return Response(_details(undo_import(self.scope, job_id=import_id)))
 
 

@@ -6,6 +6,8 @@ from rest_framework.response import Response
 
 from store_copilot import shapes
 from store_copilot.analytics import insights
+from store_copilot.api import replies
+from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 
 
@@ -17,8 +19,9 @@ class InsightsQuery(StrictSerializer):
 
 
 class ShopInsights(KeyView):
+    @route("Get the shop's figures", replies.Insights, query=InsightsQuery)
     def get(self, request: Request) -> Response:
-        found = insights(self.scope, **self.query(InsightsQuery))
+        found = insights(self.scope, **self.query())
         before = found.previous
         return Response(
             {

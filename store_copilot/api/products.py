@@ -6,10 +6,13 @@ from rest_framework.response import Response
 
 from store_copilot.analytics import StockItem
 from store_copilot.analytics.stock import products_of
+from store_copilot.api import replies
 from store_copilot.inventory import add_product, edit_product, product_by_sku
 from store_copilot.models import Product
 from store_copilot.reordering import USUAL_DAYS, line_json, reorder_list
 from store_copilot.shapes import Json, item_json, text_or_none, window_json
+from tenants.api.replies import Page
+from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 
 
@@ -45,25 +48,34 @@ class ProductView(KeyView):
 
 
 class Products(ProductView):
+    @route("List products", Page[replies.Product], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query(PageQuery)["limit"]
+        limit = self.query()["limit"]
         return self.page(products_of(self.scope), order="sku_key", limit=limit, show=self.show)
 
+    @route(
+        "Add a product",
+        {201: replies.Product},
+        body=ProductBody,
+        example={"sku": "OAT-1", "name": "Oat milk", "price": "1.90", "stock": 24},
+    )
     def post(self, request: Request) -> Response:
-        return Response(self.show(add_product(self.scope, **self.body(ProductBody))), status=201)
+        return Response(self.show(add_product(self.scope, **self.body())), status=201)
 
 
 class ProductDetail(ProductView):
+    @route("Get a product", replies.Product)
     def get(self, request: Request, sku: str) -> Response:
-        self.query(StrictSerializer)
         return Response(self.show(product_by_sku(self.scope, sku)))
 
+    @route("Edit a product", replies.Product, body=ProductEdit, example={"price": "2.10"})
     def patch(self, request: Request, sku: str) -> Response:
-        return Response(self.show(edit_product(self.scope, sku=sku, **self.body(ProductEdit))))
+        return Response(self.show(edit_product(self.scope, sku=sku, **self.body())))
 
 
 class Reorder(KeyView):
+    @route("List what to reorder", replies.ReorderList, query=OrderQuery)
     def get(self, request: Request) -> Response:
-        found = reorder_list(self.scope, **self.query(OrderQuery))
+        found = reorder_list(self.scope, **self.query())
         basis = {"latest_sales": found.window and window_json(found.window)}
         return Response({"results": list(map(line_json, found.lines)), "next": None, **basis})

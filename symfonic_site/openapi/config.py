@@ -42,7 +42,6 @@ SPECTACULAR: dict[str, Any] = {
     "COMPONENT_SPLIT_REQUEST": True,  # Without it, an upload is described as a URL.
     "COMPONENT_SPLIT_PATCH": False,
     "SORT_OPERATIONS": False,
-    "SERVE_AUTHENTICATION": [],
 }
 
 

@@ -1,6 +1,7 @@
 """Turns each handler's `Route` into an OpenAPI operation."""
 
 import re
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -13,7 +14,7 @@ from drf_spectacular.extensions import (
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiRequest, OpenApiResponse
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from symfonic_site.openapi.config import TAGS
@@ -79,26 +80,31 @@ class RouteSchema(AutoSchema):
                 responses[status] = OpenApiResponse(shape, HTTPStatus(status).phrase)
         return responses | {"4XX": OpenApiResponse(self._schema_of(Error), "Refused")}
 
-    def _schema_of(self, model: type[BaseModel]) -> Json:
-        """The library's own pydantic support lets two models share a name, and drops one."""
-        schema = model.model_json_schema(
-            ref_template=REFERENCE, schema_generator=Untitled, mode="serialization"
-        )
-        parts = schema.pop("$defs", {})
-        if model.__name__.isidentifier():  # `Page[Memory]` stays inline.
-            parts[model.__name__] = schema
-            schema = {"$ref": REFERENCE.format(model=model.__name__)}
-        for name, part in parts.items():
+    def _schema_of(self, reply: Any) -> Json:
+        """The library's own pydantic support takes no union, and lets two models share a name."""
+        listed = _list_of(reply)
+        for name, part in listed["$defs"].items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, object=name)
             self.registry.register_on_missing(component)
             if self.registry[component].schema != part:
                 error(f"Two shapes are named {name}.")
-        return schema
+        return dict(listed["items"])
+
+
+@cache
+def _list_of(reply: Any) -> Json:
+    """Inside a list, the reply itself is named as its parts are."""
+    return TypeAdapter(list[reply]).json_schema(
+        ref_template=REFERENCE, schema_generator=Untitled, mode="serialization"
+    )
 
 
 class Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(re.sub(r"^Page\[(\w+)]$", r"\1Page", name))
 
 
 class BearerKey(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

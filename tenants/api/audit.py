@@ -1,10 +1,14 @@
 """Routes that read the audit log."""
 
+from datetime import datetime
+
 from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from tenants.api.replies import Json, Page, Reply
+from tenants.api.routes import Media, route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.audit_log.reading import entries_of, entry_json, export_entries
 
@@ -21,16 +25,27 @@ class EntriesQuery(Filters, PageQuery):
     pass
 
 
+class AuditEntry(Reply):
+    sequence: int
+    at: datetime
+    action: str
+    actor: str
+    target: str
+    details: Json
+    previous: str
+    digest: str
+
+
 class Entries(KeyView):
+    @route("List audit entries", Page[AuditEntry], query=EntriesQuery, admin=True)
     def get(self, request: Request) -> Response:
-        self.require_admin()
-        query = self.query(EntriesQuery)
+        query = self.query()
         limit, _ = query.pop("limit"), query.pop("cursor", None)
         rows = entries_of(self.scope, **query)
         return self.page(rows, order="-sequence", limit=limit, show=entry_json)
 
 
 class Export(KeyView):
+    @route("Export the audit log", Media(("text/csv",), "Oldest first."), query=Filters, admin=True)
     def get(self, request: Request) -> StreamingHttpResponse:
-        self.require_admin()
-        return export_entries(self.scope, entries=entries_of(self.scope, **self.query(Filters)))
+        return export_entries(self.scope, entries=entries_of(self.scope, **self.query()))

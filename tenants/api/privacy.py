@@ -1,5 +1,6 @@
 """Export, erasure and retention for the key's own tenant."""
 
+from datetime import datetime
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -8,6 +9,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from tenants.api.replies import Json, Reply
+from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.erasing import erase_data
 from tenants.errors import Invalid
@@ -21,11 +24,44 @@ class SubjectQuery(StrictSerializer):
 
 
 class ErasureQuery(SubjectQuery):
-    confirmation = serializers.CharField(default="", allow_blank=True)
+    confirmation = serializers.CharField(
+        default="", allow_blank=True, help_text="`DELETE-` and the tenant's slug."
+    )
 
 
 class RetentionBody(StrictSerializer):
     conversation_days = serializers.IntegerField(allow_null=True)
+
+
+class Account(Reply):
+    id: int | str
+    user_id: str
+    role: str
+    username: str
+    email: str
+    first_name: str
+    last_name: str
+    date_joined: datetime
+    last_login: datetime | None
+
+
+class Exported(Reply):
+    tenant: str
+    user_id: str | None
+    exported_at: datetime
+    accounts: list[Account]
+    tables: dict[str, list[Json]]
+
+
+class Erased(Reply):
+    tenant: str
+    user_id: str | None
+    counts: dict[str, int]
+    detached: dict[str, int]
+
+
+class Retention(Reply):
+    conversation_days: int | None
 
 
 class SubjectView(KeyView):
@@ -40,14 +76,16 @@ class SubjectView(KeyView):
 class Export(SubjectView):
     http_method_names = ["get", "options"]  # A HEAD would use up one of the day's exports.
 
+    @route("Export all that is held", Exported, query=SubjectQuery)
     def get(self, request: Request) -> StreamingHttpResponse:
-        pieces = export_data(self.scope, user_id=self.subject(self.query(SubjectQuery)))
+        pieces = export_data(self.scope, user_id=self.subject(self.query()))
         return as_download(request._request, self.scope, pieces)
 
 
 class Data(SubjectView):
+    @route("Erase all that is held", Erased, query=ErasureQuery)
     def delete(self, request: Request) -> Response:
-        query = self.query(ErasureQuery)
+        query = self.query()
         erasure = erase_data(
             self.scope, user_id=self.subject(query), confirmation=query["confirmation"]
         )
@@ -55,13 +93,13 @@ class Data(SubjectView):
 
 
 class RetentionPeriod(KeyView):
+    @route("Get the retention period", Retention)
     def get(self, request: Request) -> Response:
-        self.query(StrictSerializer)
         return Response({"conversation_days": retention_days(self.scope)})
 
+    @route("Set the retention period", Retention, body=RetentionBody, admin=True)
     def put(self, request: Request) -> Response:
-        self.query(StrictSerializer)
-        set_retention(self.scope, days=self.body(RetentionBody)["conversation_days"])
+        set_retention(self.scope, days=self.body()["conversation_days"])
         return self.get(request)
 
 

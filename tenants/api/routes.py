@@ -42,7 +42,7 @@ class Media:
 class Route:
     """
     Attributes:
-        replies: By status: a pydantic model, a `Media`, or None for no body.
+        replies: By status: a `Reply` or a union of them, a `Media`, or None for no body.
         form: The body as multipart/form-data.
         admin: Whether a member's key is refused, before anything is read.
         headers: The request headers that it reads, each with what it means.

@@ -177,7 +177,8 @@ def test_skills_are_reviewed_over_the_api(local_api, make_tenant, skill):
     assert (approved["status"], approved["content"]) == ("approved", RESTOCK.content)
     assert listed("procedures/drafts") == []
     assert post(skill, "toggle").json()["enabled"] is False
-    draft = post(skill, "edit", steps=["Order online"]).json()["id"]
+    edit = {"steps": ["Order online"]}
+    draft = local_api.patch(f"/api/v1/procedures/{skill}", edit, "application/json").json()["id"]
     assert post(draft, "reject", reason="No").json()["reason"] == "No"
     assert listed("procedures") == [draft, str(skill)]
     assert listed("procedures?status=rejected") == [draft]

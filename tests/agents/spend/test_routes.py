@@ -7,8 +7,9 @@ from agents.models import ModelCall
 from tenants.budgets import budget_of
 from tenants.keys import create_key
 from tenants.models import AuditEntry
-from tenants.scope import scoped
+from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member
+from tests.memory.api.conftest import Caller
 
 
 @pytest.fixture
@@ -91,3 +92,26 @@ def test_the_summary_keeps_to_its_period(local_api, owner, scope):
     assert (past["cost_usd"], past["runs"]) == ("0.00", 0)
     backwards = local_api.get("/api/v1/metrics/summary?start=2020-02-01&end=2020-01-31")
     assert backwards.status_code == 400
+
+
+def test_a_conversations_usage_is_for_its_person_and_an_admin(
+    key, tenant, make_member, make_tenant, scope
+):
+    def caller(membership):
+        return Caller(create_key(scope, role="member", membership=membership))
+
+    member = Member(make_member(tenant))
+    run, other = member.past_run(), member.past_run()
+    spend(scope, Decimal("0.5"), run_id=run.pk)
+    spend(scope, Decimal("0.25"), run_id=run.pk, purpose="compaction", model="small")
+    spend(scope, None, run_id=run.pk, model="held", outcome="started", reserved_usd=3)
+    spend(scope, Decimal(7), run_id=other.pk)
+    path = f"/metrics/conversations/{run.conversation_id}"
+    usage = caller(member.membership).get(path)
+    assert (usage["cost_usd"], usage["input_tokens"], usage["runs"]) == ("0.75", 18, 1)
+    assert [(row["run_id"], row["cost_usd"]) for row in usage["by_run"]] == [(str(run.pk), "0.75")]
+    assert [row["model"] for row in usage["by_model"]] == ["large", "small"]
+    assert [row["purpose"] for row in usage["by_purpose"]] == ["turn", "compaction"]
+    assert Caller(key).get(path) == usage
+    caller(make_member(tenant)).get(path, 404)
+    Caller(create_key(Scope(make_tenant().id), role="admin")).get(path, 404)

@@ -1,0 +1,9 @@
+const routes = document.getElementById("routes");
+
+SwaggerUIBundle({
+  domNode: routes,
+  url: routes.dataset.schema,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  validatorUrl: null, // By default it would send the schema's address to another site.
+});
