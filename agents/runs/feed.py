@@ -102,7 +102,9 @@ class RunReader:
             yield await self.catch_up()
             while self.run.status in WORKING:
                 try:
-                    message = await asyncio.wait_for(inbox.get(), POLL_SECONDS)
+                    # `wait_for` would swallow a hang-up that comes with a message, on Python 3.11.
+                    async with asyncio.timeout(POLL_SECONDS):
+                        message = await inbox.get()
                 except TimeoutError:
                     yield await self.catch_up()
                 else:
