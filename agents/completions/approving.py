@@ -26,9 +26,13 @@ WAIT_SECONDS = 10  # After that, the page reloads itself until the run is over.
 @never_cache
 def approval_page(request: HttpRequest, approval_token: str) -> HttpResponse:
     try:
-        approval = find_approval(approval_token)
+        return _answer(request, approval_token)
     except NotFound as gone:
         return _page(request, {"problem": str(gone)}, gone.status)
+
+
+def _answer(request: HttpRequest, approval_token: str) -> HttpResponse:
+    approval = find_approval(approval_token)
     if approval.user_id is not None:
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())

@@ -112,7 +112,7 @@ def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
             audit(scope, "conversation.imported", place.conversation_id, turns=len(unknown))
         elif last:
             _archive_replaced(scope, last, exchange.said)
-    exchange.parent_id, exchange.created_at = last and last.pk, timezone.now()
+    exchange.parent_id, exchange.created_at = last.pk if last else None, timezone.now()
     exchange.save()
     return exchange
 
@@ -131,6 +131,7 @@ def _copied(scope: Scope, pairs: tuple[Pair, ...], place: Place) -> Place:
     if place.conversation_id:
         conversation = find_conversation(scope, place.conversation_id)
     else:
+        assert scope.person_id
         title = " ".join(_kept(pairs[0].message or FILES_ALONE).split())[:60]
         conversation = Conversation.objects.create(
             tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
@@ -141,12 +142,12 @@ def _copied(scope: Scope, pairs: tuple[Pair, ...], place: Place) -> Place:
             conversation,
             message=_kept(pair.message) or FILES_ALONE,
             reply=_kept(pair.reply),
-            follows=last and last.run_id,
+            follows=last.run_id if last else None,
         )
         last = Exchange.objects.create(
             tenant_id=scope.tenant_id,
             run=run,
-            parent_id=last and last.pk,
+            parent_id=last.pk if last else None,
             said=digest(scope, pair.message),
             replied=digest(scope, pair.reply),
         )

@@ -69,7 +69,7 @@ def before_its_run(place: Place) -> Place:
     own = list(last.run.exchanges.order_by("after"))
     if last == own[-1]:
         return place
-    earlier = Exchange.objects.select_related("run").filter(pk=own[0].parent_id).first()
+    earlier = Exchange.objects.select_related("run").filter(pk__in=[own[0].parent_id]).first()
     return replace(place, last=earlier, known=max(0, place.known - own.index(last) - 1))
 
 
