@@ -4,6 +4,7 @@ A backup is a zip file of `manifest.json` and a `pg_dump` archive.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -21,7 +22,7 @@ from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from pydantic import BaseModel, StringConstraints
 
-from symfonic_site.home import home
+from symfonic_site.home import home, secret
 from symfonic_site.services import database_is_embedded, running_services, stopped_services
 from symfonic_site.services.errors import ServiceError, cause_in
 from symfonic_site.services.postgres import PORT, Postgres
@@ -30,13 +31,14 @@ from tenants.errors import Conflict, Invalid
 
 MANIFEST, DUMP = "manifest.json", "database.dump"
 LONGEST_MANIFEST = 1024 * 1024
+SECRET_NAME = r"^[a-z_]{1,50}$"
 
 
 class Manifest(BaseModel):
     format: Literal["symfonic-backup-1"]
     version: str
     created_at: datetime
-    secrets: dict[Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,50}$")], str]
+    secrets: dict[Annotated[str, StringConstraints(pattern=SECRET_NAME)], str]
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ def back_up(path: Path) -> Manifest:
     server = Postgres()
     if not server.folder.exists():
         raise Invalid(f"There is no database in {home()}. Is SYMFONIC_HOME right?")
-    files = (home() / "secrets").glob("*")
-    secrets = {file.name: file.read_text() for file in files if not file.name.startswith("tmp")}
+    names = [file.name for file in (home() / "secrets").glob("*")]
+    secrets = {name: secret(name) for name in names if re.fullmatch(SECRET_NAME, name)}
     manifest = Manifest(
         format="symfonic-backup-1",
         version=version("symfonic-site"),
@@ -148,8 +150,8 @@ class _Draft(Postgres):
 def _draft_database() -> Iterator[_Draft]:
     draft = _Draft()
     draft.discard()  # What a restore that was killed has left.
-    draft.start()
     try:
+        draft.start()
         yield draft
     finally:
         draft.discard()
@@ -179,7 +181,7 @@ def _swap_in(draft: _Draft, secrets: dict[str, str]) -> Path:
     restored = Path(tempfile.mkdtemp(prefix="secrets.draft-", dir=home()))
     for name, value in secrets.items():
         with _new_private_file(restored / name) as file:
-            file.write(value.encode())
+            file.write(f"{value}\n".encode())
     prefix = f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"
     kept = Path(tempfile.mkdtemp(prefix=prefix, dir=home()))
     for present in (Postgres().folder, home() / "secrets"):

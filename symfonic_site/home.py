@@ -35,7 +35,7 @@ def secret(name: str) -> str:
             # A link appears whole or not at all, and never replaces the winner's file.
             with suppress(FileExistsError):
                 os.link(draft.name, path)
-    return path.read_text().strip()
+    return path.read_text().removesuffix("\n")
 
 
 def is_root() -> bool:

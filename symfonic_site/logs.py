@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,5 +44,11 @@ def logging_config(environ: Mapping[str, str]) -> dict[str, Any]:
 
 def log_stray_output() -> None:
     """Python prints warnings and a thread's last exception by itself, messages and all."""
-    logging.captureWarnings(True)
+    warnings.showwarning = _log_warning
     threading.excepthook = lambda ended: logger.error("A thread failed", exc_info=ended.exc_value)
+
+
+def _log_warning(
+    message: object, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
+) -> None:
+    logger.warning("%s at %s:%d", category.__name__, filename, lineno)

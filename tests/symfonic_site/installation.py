@@ -20,14 +20,14 @@ OUTSIDE_SERVERS = {"DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"}
 class Command:
     """A running command, in its own process group."""
 
-    def __init__(self, arguments, env, folder):
+    def __init__(self, arguments, env, folder, cwd):
         folder.mkdir()
         self._out, self._err = folder / "stdout", folder / "stderr"
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
-                [sys.executable, *map(str, arguments)],
+                [*map(str, arguments)],
                 env=env,
-                cwd=MANAGE.parent,
+                cwd=cwd,
                 stdin=subprocess.PIPE,
                 stdout=out,
                 stderr=err,
@@ -65,20 +65,29 @@ class Command:
 
 
 class Installation:
-    def __init__(self, folder):
+    """Of the checkout, or of the package in a virtual environment."""
+
+    def __init__(self, folder, venv=None):
         self.folder = folder
+        self.venv = venv
         self.home = folder / "home"
         self.commands = []
 
     def python(self, *arguments, **env):
-        inherited = {name: os.environ[name] for name in os.environ.keys() - OUTSIDE_SERVERS}
-        env = {**inherited, "SYMFONIC_HOME": str(self.home), "SYMFONIC_MODEL": "offline", **env}
-        command = Command(arguments, env, self.folder / f"command-{len(self.commands)}")
-        self.commands.append(command)
-        return command
+        return self._start([sys.executable, *arguments], env, MANAGE.parent)
 
     def manage(self, *arguments, **env):
+        if self.venv:
+            command = [self.venv / "bin" / "symfonic", *arguments]
+            return self._start(command, {"PYTHONPATH": "", **env}, self.folder)
         return self.python(MANAGE, *arguments, **env)
+
+    def _start(self, arguments, env, cwd):
+        inherited = {name: os.environ[name] for name in os.environ.keys() - OUTSIDE_SERVERS}
+        env = {**inherited, "SYMFONIC_HOME": str(self.home), "SYMFONIC_MODEL": "offline", **env}
+        command = Command(arguments, env, self.folder / f"command-{len(self.commands)}", cwd)
+        self.commands.append(command)
+        return command
 
     def running_servers(self):
         return {name for name in ("postgres", "valkey") if is_locked(self.home / f"{name}.lock")}

@@ -26,13 +26,6 @@ def hold_services(installation, **env):
     return installation.python("-c", HOLD, **env).wait_for("up")
 
 
-@pytest.fixture
-def own_home(installation, monkeypatch):
-    monkeypatch.setenv("SYMFONIC_HOME", str(installation.home))
-    monkeypatch.delenv("DATABASE_URL", raising=False)
-    monkeypatch.delenv("REDIS_URL", raising=False)
-
-
 def query(sql):
     host = str(Postgres().socket_folder())
     with psycopg.connect(host=host, port=5432, user="symfonic", autocommit=True) as connection:
