@@ -31,12 +31,16 @@ def person_of_member(membership: Membership) -> Person:
     return _person(Scope(membership.tenant_id), f"{MEMBER_PREFIX}{membership.user_id}")
 
 
-def is_former_member(person: Person) -> bool:
+def membership_of(person: Person) -> Membership | None:
     if not person.external_id.startswith(MEMBER_PREFIX):
-        return False
+        return None
     user_id = person.external_id.removeprefix(MEMBER_PREFIX)
     members = Membership.objects.filter(tenant=person.tenant_id, user__is_active=True)
-    return not members.filter(user=user_id).exists()
+    return members.filter(user=user_id).first()
+
+
+def is_former_member(person: Person) -> bool:
+    return person.external_id.startswith(MEMBER_PREFIX) and membership_of(person) is None
 
 
 def person_of_key(scope: Scope, key_id: UUID) -> Person:

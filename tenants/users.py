@@ -1,7 +1,6 @@
 """The model that AUTH_USER_MODEL names, and the parts of it whose names a team may change."""
 
-from typing import TYPE_CHECKING
-from uuid import UUID
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from django.contrib.auth import get_user_model
 
@@ -20,7 +19,7 @@ __all__ = [
     "user_named",
 ]
 
-UserId = int | str | UUID
+UserId: TypeAlias = Any  # A number, a UUID or text, as the model has it.
 USERNAME_FIELD: str = User.USERNAME_FIELD
 EMAIL_FIELD: str = User.get_email_field_name()
 # What a new account cannot do without.

@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 from decimal import Decimal
+from difflib import ndiff
 from typing import Any
 
 from django.template import Library
@@ -17,11 +18,17 @@ from tenants.users import User
 register = Library()
 
 TONES = {
-    **dict.fromkeys(("approved", "completed", "ran", "recalled"), "success"),
-    **dict.fromkeys(("draft", "paused", "partial"), "warning"),
+    **dict.fromkeys(("approved", "completed", "ran", "recalled", "applied"), "success"),
+    **dict.fromkeys(("draft", "paused", "partial", "unusual"), "warning"),
     **dict.fromkeys(("queued", "running"), "warning busy"),
     **dict.fromkeys(("rejected", "failed", "interrupted"), "error"),
 }
+MARKS = {"+": "added", "-": "removed", " ": "same"}
+
+
+def difference(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    """Each line of the two, marked as added, removed or the same."""
+    return [(MARKS[line[0]], line[2:]) for line in ndiff(old, new) if line[0] in MARKS]
 
 
 @register.filter
