@@ -11,7 +11,7 @@ from tenants.audit import audit
 from tenants.errors import Forbidden, Invalid
 from tenants.members import is_own
 from tenants.models import ApiKey, Membership, Person, Role
-from tenants.people import MEMBER_PREFIX, person_of_member
+from tenants.people import account_of, person_of_member
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
@@ -55,7 +55,7 @@ def keys_of(scope: Scope) -> QuerySet[ApiKey]:
         return keys
     with scoped(scope):
         name = Person.objects.get(pk=str(scope.person_id)).external_id
-    return keys.filter(membership__user=name.removeprefix(MEMBER_PREFIX))
+    return keys.filter(membership__user=account_of(name))
 
 
 def revoke_key(scope: Scope, *, key: ApiKey) -> None:

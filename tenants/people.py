@@ -6,6 +6,7 @@ from tenants.errors import Invalid
 from tenants.models import Membership, Person
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
+from tenants.users import UserId
 
 MEMBER_PREFIX = "member:"
 KEY_PREFIX = "key:"
@@ -34,9 +35,13 @@ def person_of_member(membership: Membership) -> Person:
 def membership_of(person: Person) -> Membership | None:
     if not person.external_id.startswith(MEMBER_PREFIX):
         return None
-    user_id = person.external_id.removeprefix(MEMBER_PREFIX)
     members = Membership.objects.filter(tenant=person.tenant_id, user__is_active=True)
-    return members.filter(user=user_id).first()
+    return members.filter(user=account_of(person.external_id)).first()
+
+
+def account_of(external_id: str) -> UserId:
+    """The key of the account behind a member's person. It need not be a number."""
+    return external_id.removeprefix(MEMBER_PREFIX)
 
 
 def is_former_member(person: Person) -> bool:

@@ -16,7 +16,7 @@ from memory.models import Delivery
 from tenants.audit import audit, lock_tenant
 from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.models import Membership
-from tenants.people import MEMBER_PREFIX
+from tenants.people import MEMBER_PREFIX, account_of
 from tenants.scope import Scope, scoped
 from tenants.users import EMAIL_FIELD
 from tenants.zones import zone_of
@@ -75,7 +75,7 @@ def _address(delivery: Delivery) -> str | None:
         return None
     if not delivery.person.external_id.startswith(MEMBER_PREFIX):
         return None
-    user_id = delivery.person.external_id.removeprefix(MEMBER_PREFIX)
+    user_id = account_of(delivery.person.external_id)
     member = Membership.objects.filter(
         tenant=delivery.tenant_id, user=user_id, user__is_active=True
     )
