@@ -11,10 +11,15 @@ from agents.models import Status
 from tenants.api.replies import DecimalText, Error, Fault, Json, Reply
 from tenants.api.routes import Media
 
+
+class Frame(Reply):
+    id: str = Field(description="A cursor, to send as `Last-Event-ID`.")
+    event: str = Field(description="The event's type, such as `text_delta`.")
+    data: str = Field(description="Its fields, as JSON.")
+
+
 EVENTS = Media(
-    ("text/event-stream",),
-    "Each frame has a cursor as `id`, the event's type as `event`, and its fields as JSON `data`. "
-    "The last is `response_complete`, with the run.",
+    ("text/event-stream",), "The last frame is `response_complete`, with the run.", Frame
 )
 
 

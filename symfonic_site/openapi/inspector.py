@@ -72,9 +72,8 @@ class RouteSchema(AutoSchema):
         responses: dict[Any, OpenApiResponse] = {}
         for status, reply in self.route.replies.items():
             if isinstance(reply, Media):
-                responses[status, *reply.types] = OpenApiResponse(
-                    {"type": "string"}, reply.description
-                )
+                shape = self._schema_of(reply.frame) if reply.frame else {"type": "string"}
+                responses[status, *reply.types] = OpenApiResponse(shape, reply.description)
             else:
                 shape = reply and self._schema_of(reply)
                 responses[status] = OpenApiResponse(shape, HTTPStatus(status).phrase)

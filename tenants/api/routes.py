@@ -32,10 +32,11 @@ Shape = type[Serializer[Any]]
 
 @dataclass(frozen=True)
 class Media:
-    """A reply that is not JSON."""
+    """A reply that is not JSON. `frame` is the shape of each of a stream's events."""
 
     types: tuple[str, ...]
     description: str
+    frame: Any = None
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,7 @@ class KeyView(APIView):
             if route.admin:
                 self.require_admin()
             # A `?dry_run=true` or a `user_id` in the wrong place must not pass unseen.
-            if not route.query:
-                self.query()
+            self.query()
             if not (route.body or route.form) and request.method == "POST":
                 self.body()
 
