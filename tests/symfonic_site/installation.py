@@ -79,7 +79,9 @@ class Installation:
     def manage(self, *arguments, **env):
         if self.venv:
             command = [self.venv / "bin" / "symfonic", *arguments]
-            return self._start(command, {"PYTHONPATH": "", **env}, self.folder)
+            # uv compiles nothing, and without bytecode each process would do it all again.
+            apart = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+            return self._start(command, apart | env, self.folder)
         return self.python(MANAGE, *arguments, **env)
 
     def _start(self, arguments, env, cwd):
