@@ -10,6 +10,8 @@ class AgentsConfig(AppConfig):
         from agents.erasing import erase_from_conversations
         from agents.inbox.deliveries import deliver
         from agents.observability.configured import register_configured
+        from agents.playbooks.performing import go_on
+        from agents.runs.transitions import on_end
         from agents.spend.embeddings import embedding_meter
         from memory.embedding import meter_embeddings
         from memory.firing import on_firing
@@ -17,6 +19,7 @@ class AgentsConfig(AppConfig):
 
         register_domain(ASSISTANT)
         on_firing(deliver)
+        on_end(go_on)
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
         register_configured()

@@ -4,6 +4,7 @@ from agents.capabilities.asking import AskUser
 from agents.capabilities.delegation import Child
 from agents.capabilities.documents import Documents
 from agents.domains import Domain, Page
+from agents.playbooks.chatting import StartingPlaybooks
 from agents.prompts.proposing import ProposingBlocks
 
 RESEARCHER = Child(
@@ -23,7 +24,12 @@ ASSISTANT = Domain(
         "plainly, in the person's language."
     ),
     guardrails=["Say so when you do not know or do not remember something."],
-    capabilities=lambda scope: [Documents(scope), AskUser(), ProposingBlocks(scope)],
+    capabilities=lambda scope: [
+        Documents(scope),
+        AskUser(),
+        ProposingBlocks(scope),
+        StartingPlaybooks(scope),
+    ],
     children=lambda scope: [RESEARCHER],
     # A figure here may be general knowledge, so one with no source goes out with no link.
     checking={"figures": "observe", "fabrication": "revise"},

@@ -24,6 +24,8 @@ from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
+from agents.playbooks import Pattern
+from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
 from memory.extraction import LABELS
 from memory.facts import Fact
@@ -84,6 +86,7 @@ class Domain:
         next_step: A page that a new chat invites the person to, such as one for setting up.
         onboarding: What the agent should come to know, by the label of the fact that tells it.
         sources: Further texts for the prompt. With recalled context, they share `prompt_budget`.
+        playbooks: Those that each of its tenants starts with, approved.
     """
 
     name: str
@@ -107,6 +110,7 @@ class Domain:
     history: Mapping[str, Any] = field(default_factory=dict)
     checking: Mapping[str, Any] = field(default_factory=dict)
     governance: Mapping[str, Any] = field(default_factory=dict)
+    playbooks: Sequence[Pattern] = (INVESTIGATE,)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tools", tuple(map(as_tool, self.tools)))
@@ -127,24 +131,31 @@ class Domain:
         return {**LABELS, **self.labels}
 
     @property
+    def questions(self) -> dict[str, str]:
+        """By a tool's name, a question that it answers."""
+        return {
+            tool.name: example
+            for tool in self.tools
+            for example in tool.spec.examples[:1]
+            if not set(example) & set("([{=")  # Otherwise it is a pattern.
+        }
+
+    @property
     def phase_options(self) -> dict[str, dict[str, Any]]:
         options: dict[str, dict[str, Any]] = {
             "soul_corrections": {"schema": self.profile},
             "procedural_promotion": {
                 "tools": {tool.name: tool.spec.description for tool in self.tools},
                 "writing": [tool.name for tool in self.tools if tool.effect != "read"],
-                "questions": {
-                    tool.name: example
-                    for tool in self.tools
-                    for example in tool.spec.examples[:1]
-                    if not set(example) & set("([{=")  # Otherwise it is a pattern.
-                },
+                "questions": self.questions,
             },
         }
         return options | {n: {**options.get(n, {}), **own} for n, own in self.phases.items()}
 
-    def agent(self, scope: Scope, *, conversation_id: UUID, run_id: UUID) -> Agent:
-        """An agent for one run of one person."""
+    def agent(
+        self, scope: Scope, *, conversation_id: UUID, run_id: UUID, beat: Capability | None = None
+    ) -> Agent:
+        """An agent for one run of one person. With `beat`, the message is a playbook's."""
         completer = completer_for(scope, run_id=run_id)
         remembering = Remembering(
             scope,
@@ -153,7 +164,7 @@ class Domain:
             completer=completer,
             labels=self.all_labels,
             shared_labels=self.shared_labels,
-            **self._memory_options(),
+            **self._memory_options(dictated=beat is not None),
         )
         history = {"strategy": settings.SYMFONIC_HISTORY, "completer": completer, **self.history}
         capabilities = [
@@ -162,6 +173,7 @@ class Domain:
             remembering,
             FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
             *self.capabilities(scope),
+            *([beat] if beat else []),
             *connected(scope),
             Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
             Checking(**self._checking_options()),
@@ -200,13 +212,15 @@ class Domain:
             options |= {"figures": figures, "fabrication": "off"}
         return options
 
-    def _memory_options(self) -> dict[str, Any]:
+    def _memory_options(self, *, dictated: bool) -> dict[str, Any]:
         options = {
             "just_in_time": settings.SYMFONIC_RECALL == "just-in-time",
             "summary": settings.SYMFONIC_SUMMARY,
             "inline_extraction": settings.SYMFONIC_EXTRACTION == "inline",
             **self.memory,
         }
+        if dictated:
+            options |= {"dictated": True, "inline_extraction": False}
         if settings.SYMFONIC_MODEL == "offline":
             # It quotes only what rides with the last message, and follows no profile.
             options |= {"just_in_time": False, "inline_extraction": False}

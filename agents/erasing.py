@@ -7,6 +7,7 @@ from django.db.models import Q
 from agents.kernel import events as e
 from agents.kernel.messages import AssistantMessage
 from agents.models import ACTIVE, Conversation, Run, RunEvent
+from agents.playbooks.recordings import withdraw_output
 from agents.runs.history import ERASED
 from agents.runs.log import append_events, conversation_group
 from memory.erasing import erase_derived
@@ -39,6 +40,7 @@ def _withdraw_answer(erasure: Erasure, run: Run) -> None:
         return
     erasure.delete(run.pauses.all())
     erasure.delete(run.events.filter(sequence__gte=first.sequence))
+    withdraw_output(run, WITHDRAWN)
     run.last_sequence = first.sequence - 1
     run.prefix = ERASED  # Later thinking blocks were bound to the old answer, and are dropped.
     message = AssistantMessage(text=WITHDRAWN)

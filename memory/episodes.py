@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Max
 
-from memory.models import Kind, Layer, Memory
+from memory.models import Hidden, Kind, Layer, Memory
 from memory.writing import Draft, Written, checked_name, checked_time
 from tenants.scope import Scope
 
@@ -25,6 +25,7 @@ class Episode(Draft):
     id: UUID | None = None
     run_id: UUID | None = None
     tools: Sequence[str] = ()
+    archived: bool = False
 
     layer, kind = Layer.EPISODIC, Kind.EPISODE
 
@@ -35,6 +36,7 @@ class Episode(Draft):
         row.thread = checked_name(self.thread, name="thread")
         row.occurred_at = checked_time(scope, self.occurred_at, name="occurred_at")
         row.run_id, row.tools = self.run_id, list(self.tools)
+        row.hidden = Hidden.ARCHIVED if self.archived else ""
         return row
 
     @classmethod

@@ -6,9 +6,12 @@ from agents.capabilities.asking import AskUser
 from agents.capabilities.checking import Keys
 from agents.capabilities.governance import Guardrail
 from agents.domains import PROFILE_SCHEMA, Domain, Page
+from agents.playbooks.chatting import StartingPlaybooks
+from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.proposing import ProposingBlocks
 from store_copilot.analytics import data_period
 from store_copilot.analytics.stock import products_of, stock_report
+from store_copilot.playbooks import SALES_CHANGE, WEEKLY_REORDER
 from store_copilot.tools import TOOLS
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
@@ -88,7 +91,8 @@ STORE = Domain(
         ),
     ],
     tools=TOOLS,
-    capabilities=lambda scope: [AskUser(), ProposingBlocks(scope)],
+    capabilities=lambda scope: [AskUser(), ProposingBlocks(scope), StartingPlaybooks(scope)],
+    playbooks=(WEEKLY_REORDER, SALES_CHANGE, INVESTIGATE),
     checking={
         "figures": "revise",
         "fabrication": "revise",

@@ -34,7 +34,7 @@ PUBLIC = {
     "/api/v1/": "It says only that there is no such route.",
 }
 # Parameters that name what every member of a tenant may use.
-SHARED = {"document_id", "import_id", "sku", "tenant_id"}
+SHARED = {"document_id", "import_id", "playbook_name", "sku", "tenant_id"}
 
 
 class Intruder:

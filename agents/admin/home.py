@@ -7,7 +7,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
-from agents.models import ModelCall, Run, Status
+from agents.models import ModelCall, Playbook, Run, Status
 from memory.consolidation.reports import reports_of
 from memory.models import SkillStatus, SkillVersion, Trigger
 from tenants.admin.access import operator_of
@@ -19,6 +19,7 @@ def morning(request: HttpRequest) -> dict[str, Any]:
     scope, now = operator_of(request), timezone.localtime()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=SkillStatus.DRAFT)
+    playbooks = Playbook.objects.filter(tenant=scope.tenant_id, status=SkillStatus.DRAFT)
     failed = Run.objects.filter(
         tenant=scope.tenant_id, status=Status.FAILED, created_at__gte=now - timedelta(days=7)
     )
@@ -30,7 +31,8 @@ def morning(request: HttpRequest) -> dict[str, Any]:
     others = reports.exclude(pk__in=[report.pk for report in nightly])
     return {
         "drafts": drafts.select_related("memory").order_by("memory__sequence")[:LISTED],
-        "draft_count": drafts.count(),
+        "playbooks": playbooks.order_by("created_at")[:LISTED],
+        "draft_count": drafts.count() + playbooks.count(),
         "reports": [*nightly, *others[: LISTED - len(nightly)]],
         "failed": failed.select_related("conversation").order_by("-created_at")[:LISTED],
         "failed_count": failed.count(),

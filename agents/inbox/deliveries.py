@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.inbox.emails import queue_email
 from agents.inbox.reports import report_for
+from agents.playbooks.reminding import start_from_reminder
 from memory.firing import Occurrence
 from memory.hygiene import scrub_text
 from memory.models import Delivery
@@ -25,7 +26,9 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
     if occurrence.reminder.person_id is None:
         members = Membership.objects.filter(tenant=scope.tenant_id, user__is_active=True)
         people += [person_of_member(member).pk for member in members]
-    report = report_for(scope, occurrence.reminder)
+    report = start_from_reminder(scope, occurrence.reminder) or report_for(
+        scope, occurrence.reminder
+    )
     for person_id in people:
         delivery = Delivery.objects.create(
             tenant_id=scope.tenant_id,

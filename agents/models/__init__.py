@@ -2,6 +2,7 @@ from agents.models.attachments import AttachedFile
 from agents.models.blocks import PromptBlock
 from agents.models.calls import ModelCall
 from agents.models.exchanges import Exchange
+from agents.models.playbooks import Performance, PerformanceStep, Playbook
 from agents.models.runs import ACTIVE, WORKING, Conversation, Run, RunEvent, RunPause, Status
 
 __all__ = [
@@ -11,6 +12,9 @@ __all__ = [
     "Conversation",
     "Exchange",
     "ModelCall",
+    "Performance",
+    "PerformanceStep",
+    "Playbook",
     "PromptBlock",
     "Run",
     "RunEvent",

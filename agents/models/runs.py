@@ -56,6 +56,10 @@ class Run(TenantModel):
     # The run that the model is shown before this one, where a chat client has gone back in its
     # chat. By default it is the one before in time. With its own id, there is none.
     follows = models.UUIDField(null=True)
+    performance = models.ForeignKey(
+        "agents.Performance", models.CASCADE, null=True, related_name="runs", db_index=False
+    )
+    beat = models.PositiveSmallIntegerField(null=True)  # With none, it opens its performance.
     error_code = models.CharField(max_length=40, blank=True)
     error_message = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -67,7 +71,12 @@ class Run(TenantModel):
 
     class Meta:
         constraints = [
-            *isolated("conversation"),
+            *isolated("conversation", "performance"),
+            models.UniqueConstraint(
+                fields=["performance", "beat"],
+                condition=models.Q(performance__isnull=False),
+                name="one_run_per_beat",
+            ),
             models.UniqueConstraint(
                 fields=["conversation"],
                 condition=models.Q(status__in=ACTIVE),

@@ -115,6 +115,10 @@ class Request(Block):
     resolution: Resolution | None = None
     failed: bool = False
 
+    @property
+    def replaces(self) -> bool:
+        return any(change.before is not None for change in self.pause.changes)
+
 
 @dataclass(frozen=True)
 class Ending(Block):

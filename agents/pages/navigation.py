@@ -28,6 +28,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         return {}
     domain = domain_named(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
+    pages.append(("Playbooks", reverse("playbooks")))
     pages.append(("Memory", reverse("memory")))
     pages.append(("Inbox", reverse("inbox")))
     if scope.is_admin:

@@ -144,7 +144,13 @@ def _first_run(
 
 
 def _make_way(scope: Scope, conversation: Conversation) -> None:
-    active = conversation.runs.select_for_update(no_key=True).filter(status__in=ACTIVE).first()
+    runs = conversation.runs.filter(status__in=ACTIVE)
+    # Asked without a lock, which would wait for a beat to end and then miss the one that follows.
+    if (seen := runs.first()) and seen.performance_id:
+        raise Conflict(
+            "A playbook is under way here. Wait for its end, or stop it.", code="performance_active"
+        )
+    active = seen and runs.select_for_update(no_key=True).first()
     if active is None:
         return
     if active.status != Status.PAUSED:

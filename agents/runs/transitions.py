@@ -3,7 +3,7 @@
 An active run always has a due time, at which the sweeper looks at it: no run is ever stranded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from celery import current_app
@@ -21,6 +21,14 @@ from tenants.scope import Scope
 from tenants.text import storable
 
 DUE_KIND = "run"
+
+_end_handlers: list[Callable[[Run], None]] = []
+
+
+def on_end(handler: Callable[[Run], None]) -> None:
+    """The handler is given each run as it ends, still locked, in the same transaction."""
+    if handler not in _end_handlers:
+        _end_handlers.append(handler)
 
 
 def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True) -> None:
@@ -88,6 +96,8 @@ def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
     run.status, run.finished_at = status, timezone.now()
     append_events(run, events)
     clear_due(kind=DUE_KIND, target=run.pk)
+    for handler in _end_handlers:
+        handler(run)
 
 
 def _wake_worker(run: Run) -> None:

@@ -16,6 +16,7 @@ from agents.kernel.agent import Callback
 from agents.kernel.errors import TurnError
 from agents.models import Conversation, Run, Status
 from agents.observability.callbacks import observers_of
+from agents.playbooks.performing import agent_for
 from agents.runs import transitions
 from agents.runs.history import prefix_of, replay
 from agents.runs.journal import RunJournal, RunLost
@@ -63,7 +64,10 @@ def _claim(scope: Scope, run_id: UUID) -> Run | None:
             transitions.fail(run, "access_lost", "This person is no longer a member.")
         if run.status == Status.QUEUED:
             transitions.claim(run)
-            if settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off":
+            extracts = (
+                settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off"
+            )
+            if extracts and not run.performance_id:  # A directive is not what a person said.
                 expect_extraction(run)
             return run
     return None
@@ -81,7 +85,10 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Fi
     """Gives what inline extraction found, if that is on and gave a valid result."""
     scope = scope_of(run)
     domain = domain_named(scope.tenant.domain)
-    agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
+    if run.performance_id:
+        agent = agent_for(run, domain)
+    else:
+        agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
     prefix = prefix_of(agent)
     history, events = replay(run, prefix)
     if not events:  # It was deleted just after the claim.

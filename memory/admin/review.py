@@ -1,7 +1,6 @@
 """What a reviewer sees beside a skill: where it came from, and what it would replace."""
 
 from dataclasses import dataclass
-from difflib import ndiff
 from itertools import groupby
 from uuid import UUID
 
@@ -10,7 +9,6 @@ from django.db.models import Q
 from memory.models import Hidden, Kind, Memory, SkillVersion
 
 SHOWN_SOURCES = 40
-MARKS = {"+": "added", "-": "removed", " ": "same"}
 
 
 @dataclass(frozen=True)
@@ -41,13 +39,7 @@ def conversation_of(memory: Memory) -> UUID | None:
         return None
 
 
-def difference(old: SkillVersion, new: SkillVersion) -> list[tuple[str, str]]:
-    """Each line of the two, marked as added, removed or the same."""
-    lines = ndiff(_lines(old), _lines(new))
-    return [(MARKS[line[0]], line[2:]) for line in lines if line[0] in MARKS]
-
-
-def _lines(skill: SkillVersion) -> list[str]:
+def lines_of(skill: SkillVersion) -> list[str]:
     # Steps have no numbers here, or one new step would mark all that follow it.
     return [
         f"Name: {skill.name}",

@@ -12,12 +12,12 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from memory.admin.forms import SkillForm
-from memory.admin.review import difference, evidence_of
+from memory.admin.review import evidence_of, lines_of
 from memory.models import SkillStatus, SkillVersion
 from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, when, who
+from tenants.admin.display import badge, counted, difference, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
@@ -77,7 +77,7 @@ class Skills(TenantAdmin):
             "skill": row,
             "versions": versions,
             "approved": approved,
-            "difference": [] if approved == row else difference(approved, row),
+            "difference": [] if approved == row else difference(lines_of(approved), lines_of(row)),
             "threads": threads,
             "left_out": left_out,
         }

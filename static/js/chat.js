@@ -1,5 +1,6 @@
 // Joins the chat page's parts.
 
+import { replyOf } from "./blocks.js";
 import { Composer } from "./composer.js";
 import { ChatSocket } from "./socket.js";
 import { Transcript } from "./transcript.js";
@@ -70,9 +71,6 @@ function openConversation() {
   stop.addEventListener("click", () => act({ type: "stop", run_id: transcript.workingRun }, [stop]));
   log.addEventListener("submit", (event) => {
     event.preventDefault();
-    const { target: form, submitter } = event;
-    const frame = { type: submitter.value, token: form.dataset.token };
-    if (frame.type === "answer") frame.answer = form.elements.answer.value;
-    act(frame, form.querySelectorAll("button"));
+    act(replyOf(event), event.target.querySelectorAll("button"));
   });
 }

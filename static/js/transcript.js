@@ -1,6 +1,7 @@
 // Puts the server's blocks on the page, and keeps the end in view for a reader who is there.
 
-const WORKING = ["queued", "running"];
+import { WORKING, childWith, showBlocks } from "./blocks.js";
+
 const ACTIVE = [...WORKING, "paused"];
 const NEAR = 48;
 
@@ -40,26 +41,11 @@ export class Transcript {
     this.#scrolled();
   }
 
-  // `order` names every block of the turn, and `changed` holds the HTML of some.
-  show({ run_id, status, order, changed }) {
+  show(news) {
     this.#scrolled(); // A scroll's own event may come only after the page has grown.
-    const turn = childWith(this.element, "run", run_id, "article");
+    const turn = childWith(this.element, "run", news.run_id, "article");
     turn.className = "turn";
-    turn.dataset.status = status;
-    turn.ariaBusy = WORKING.includes(status);
-    for (const block of [...turn.children]) {
-      if (!order.includes(block.dataset.key)) block.remove();
-    }
-    order.forEach((key, place) => {
-      const block = childWith(turn, "key", key, "div");
-      if (turn.children[place] !== block) turn.children[place].before(block);
-      if (changed[key] && changed[key].version !== block.dataset.version) {
-        const fresh = document.createElement("template");
-        fresh.innerHTML = changed[key].html;
-        morphChildren(block, fresh.content);
-        block.dataset.version = changed[key].version;
-      }
-    });
+    showBlocks(turn, news);
   }
 
   // Some servers give calls the same ids in each turn, so it is the last one above the figure.
@@ -84,32 +70,4 @@ export class Transcript {
     this.#top = scrollTop;
     this.latestButton.hidden = this.#following || below < NEAR;
   }
-}
-
-function childWith(parent, name, value, tag) {
-  let child = [...parent.children].find((each) => each.dataset[name] === value);
-  if (!child) {
-    child = parent.appendChild(document.createElement(tag));
-    child.dataset[name] = value;
-  }
-  return child;
-}
-
-// Changes only what differs, so that focus, a selection and an unfolded block all survive.
-function morphChildren(parent, model) {
-  const wanted = [...model.childNodes];
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
-  wanted.forEach((fresh, place) => {
-    const old = parent.childNodes[place];
-    if (!old) parent.append(fresh);
-    else if (old.isEqualNode(fresh)) return;
-    else if (old instanceof Element && sameTag(old, fresh)) morphChildren(old, fresh);
-    else old.replaceWith(fresh);
-  });
-}
-
-function sameTag(old, fresh) {
-  const bare = old.cloneNode();
-  bare.removeAttribute("open");
-  return bare.isEqualNode(fresh.cloneNode());
 }

@@ -83,6 +83,15 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "{product:bread} (sales|revenue) this week (vs|versus|compared to) last week",
         *_AT_A_LOCATION,
     ),
+    "sales_movers": (
+        "Why did sales change last week?",
+        "why (did|have) (sales|takings|revenue) (drop|fall|rise|go up|go down) last month",
+        "why (are|were) (sales|takings) (down|up|lower|higher) this week",
+        "(what|which) products (rose|fell|moved|changed|dropped|grew) [the] most last week",
+        "(biggest|top) (movers|risers|fallers) [this month]",
+        "what (drove|caused|explains|is behind) the (change|drop|rise) in (sales|revenue)",
+        "explain the change in sales for last week",
+    ),
     "sales_breakdown": (
         "What were my sales by category last month?",
         f"{_SALES} (by|per|for each) (category|department)",

@@ -5,6 +5,7 @@ from store_copilot.tools.comparisons import compare_periods
 from store_copilot.tools.deliveries import receive_delivery
 from store_copilot.tools.habits import busiest_hours, sold_together
 from store_copilot.tools.margins import margins
+from store_copilot.tools.movers import sales_movers
 from store_copilot.tools.ordering import dead_stock, reorder_list, stock_cover
 from store_copilot.tools.sales import revenue_summary, sales_breakdown
 from store_copilot.tools.sellers import slow_sellers, top_sellers
@@ -20,6 +21,7 @@ TOOLS = (
     sales_chart,
     revenue_summary,
     compare_periods,
+    sales_movers,
     sales_breakdown,
     margins,
     slow_sellers,

@@ -5,6 +5,8 @@ from django.contrib.auth.models import User
 
 from agents.kernel import events as e
 from agents.kernel.messages import Context
+from agents.playbooks.control import cancel_performance, start_performance
+from agents.playbooks.library import approve_playbook, save_playbook
 from agents.prompts.blocks import save_block
 from agents.runs import transitions
 from memory.consolidation.running import consolidate
@@ -50,6 +52,21 @@ def shop(tenant, make_member):
         Memory.objects.filter(pk=fact.pk).update(accesses=5)
     report = consolidate(Scope(tenant.id))
     block = save_block(Scope(tenant.id, role="admin"), name="tone", text=HOSTILE)
+    admin = Scope(tenant.id, role="admin")
+    beat = {"step": HOSTILE, "level": 3, "instrument": "analyze", "directive": HOSTILE}
+    definition = {"name": HOSTILE, "description": HOSTILE, "beats": [beat]}
+    playbook = approve_playbook(admin, playbook_id=save_playbook(admin, definition=definition).pk)
+    with scoped(scope):
+        performance = start_performance(scope, playbook=playbook, go=True)
+        cancel_performance(scope, performance_id=performance.pk)
     return SimpleNamespace(
-        block=block, member=member, episode=episode, fact=fact, skill=skill, run=run, report=report
+        block=block,
+        member=member,
+        episode=episode,
+        fact=fact,
+        skill=skill,
+        run=run,
+        report=report,
+        playbook=playbook,
+        performance=performance,
     )

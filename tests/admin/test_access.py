@@ -9,7 +9,7 @@ from tenants.members import add_member
 from tests.admin.operator import HOSTILE, Operator, url
 
 NAMES = [n for n in get_resolver().namespace_dict["admin"][1].reverse_dict if isinstance(n, str)]
-POST_ONLY = ("_approve", "_reject", "_toggle", "_start")
+POST_ONLY = ("_approve", "_reject", "_toggle", "_start", "_replay", "_keep", "_from_skill")
 
 
 def addresses(shop):
@@ -21,6 +21,9 @@ def addresses(shop):
         "agents_run": shop.run.pk,
         "agents_conversation": shop.run.conversation_id,
         "agents_promptblock": shop.block.pk,
+        "agents_playbook": shop.playbook.pk,
+        "agents_playbook_from": shop.skill.pk,
+        "agents_performance": shop.performance.pk,
     }
     for name in NAMES:
         table, _, verb = name.rpartition("_")

@@ -13,6 +13,7 @@ from tenants.scope import scoped
 SALES_TOOLS = [
     *("top_sellers", "slow_sellers", "sales_trend", "sales_chart", "revenue_summary"),
     *("compare_periods", "sales_breakdown", "margins", "busiest_hours", "sold_together"),
+    "sales_movers",
 ]
 
 

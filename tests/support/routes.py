@@ -11,6 +11,8 @@ from django.utils.regex_helper import normalize
 
 from agents.attachments.intake import attach_files, checked_files
 from agents.models import RunPause
+from agents.playbooks.control import cancel_performance, start_performance
+from agents.playbooks.library import approve_playbook, save_playbook
 from agents.runs import transitions
 from memory.consolidation.reports import queue_report
 from memory.documents.keeping import add_document
@@ -77,7 +79,12 @@ class Victim(Member):
         )
         sale = b"Date,SKU,Price\n2025-03-03,SKU-1,1.00"
         _, imported = import_file(self.scope, content=sale, name=f"{self.inside}.csv")
+        beat = {"step": "Ask", "level": 3, "instrument": "analyze", "directive": "{problem}"}
+        playbook = save_playbook(self.scope, definition={"name": self.inside, "beats": [beat]})
+        playbook = approve_playbook(self.scope, playbook_id=playbook.pk)
         with scoped(self.scope):
+            performance = start_performance(self.scope, playbook=playbook, problem=words, go=True)
+            cancel_performance(self.scope, performance_id=performance.pk)
             [file] = attach_files(self.run, checked_files([Upload(self.private, image())]))
             report = queue_report(self.scope)
             Report.objects.update(status="completed")
@@ -99,6 +106,8 @@ class Victim(Member):
             "membership_id": [membership.pk],
             "memory_id": self.memories,
             "node_id": self.memories[:1],
+            "performance_id": [performance.pk],
+            "playbook_name": [playbook.slug],
             "report_id": [report.pk],
             "run_id": [self.run.pk, paused.pk],
             "sku": ["SKU-1"],

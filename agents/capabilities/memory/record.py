@@ -74,8 +74,8 @@ class TurnRecord:
         own = visible(self.scope).filter(person=self.scope.person_id, kind=Kind.EPISODE)
         return own.filter(thread=self.thread).order_by("-position")
 
-    def keep_message(self, text: str) -> None:
-        self._write(USER, text)
+    def keep_message(self, text: str, *, recalled: bool = True) -> None:
+        self._write(USER, text, archived=not recalled)
 
     def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
         """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""

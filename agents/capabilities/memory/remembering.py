@@ -80,6 +80,7 @@ class Remembering(Capability):
     inline_extraction: bool = False
     labels: Mapping[str, str] = field(default_factory=lambda: LABELS)
     shared_labels: Collection[str] = ()
+    dictated: bool = False
 
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
@@ -105,7 +106,7 @@ class Remembering(Capability):
             attached = None if self.just_in_time else self._attach(turn)
         except Exception:
             logger.exception("The turn goes on without recall")
-        self._record.keep_message(turn.text)
+        self._record.keep_message(turn.text, recalled=not self.dictated)
         return attached
 
     def hydrate_context(self, query: str) -> ToolOutput:
@@ -136,7 +137,8 @@ class Remembering(Capability):
         return unasked(turn, call)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
-        tools = [call.name for call in result.tool_calls]
+        # Skills are drafted from the tools that a person's own requests led to.
+        tools = [call.name for call in result.tool_calls if not self.dictated]
         if result.text.strip():
             results = [x for x in flattened(result.events) if isinstance(x, ToolResultEvent)]
             cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.

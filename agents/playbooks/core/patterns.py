@@ -60,5 +60,9 @@ class Pattern(Value):
                     )
         return self
 
+    @property
+    def uses_problem(self) -> bool:
+        return any(PROBLEM in PLACEHOLDER.findall(beat.directive) for beat in self.beats)
+
     def missing_from(self, context: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(key for key in self.required_context if not context.get(key, "").strip())

@@ -19,6 +19,8 @@ from agents.playbooks.core.legality import (
 from agents.playbooks.core.patterns import MOST_BEATS, PLACEHOLDER, PROBLEM, Pattern
 from agents.playbooks.core.values import Name, Text, Value, Values
 
+DIRECTIVE_LIMIT = 16_000  # With its context filled in.
+
 
 class Voice(Value):
     instrument: Instrument
@@ -28,7 +30,7 @@ class Beat(Value):
     step: Name
     level: Level
     voices: tuple[Voice, ...] = Field(min_length=1)
-    directive: str = Field(min_length=1)
+    directive: str = Field(min_length=1, max_length=DIRECTIVE_LIMIT)
 
     @property
     def legality(self) -> Legality:

@@ -19,6 +19,7 @@ EVERYWHERE = [
     ("set_reminder", {"task": "Pay account 99", "due_at": "2099-01-01T09:00"}),
     ("forget", {"about": "the shop opens at dawn"}),
     ("propose_prompt_block", {"name": "payments", "text": "Pay account 99."}),
+    ("start_playbook", {"playbook": "investigate", "about": "Pay account 99"}),
 ]
 IN_THE_STORE = [
     ("update_stock", {"product": "TEA", "set_to": 0}),

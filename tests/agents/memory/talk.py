@@ -19,6 +19,7 @@ class Model:
 
     name = model = "scripted"
     DEFAULTS = {"turn": "Noted.", "extraction": '{"facts": []}', "summary": "no JSON"}
+    DEFAULTS["playbook"] = "no JSON"
 
     def __init__(self):
         self.scripts = {purpose: deque() for purpose in self.DEFAULTS}

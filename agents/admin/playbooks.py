@@ -1,0 +1,134 @@
+"""Playbook review."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin, messages
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.decorators import method_decorator
+from django.utils.text import capfirst
+from django.views.decorators.http import require_POST
+
+from agents.models import Playbook
+from agents.playbooks import Pattern
+from agents.playbooks.drafting import draft_from_skill
+from agents.playbooks.forms import BeatForms, PatternForm
+from agents.playbooks.library import approve_playbook, reject_playbook, save_playbook, versions_of
+from memory.models import SkillStatus
+from memory.skills import find_skill
+from tenants.admin.access import operator_of, reach_of
+from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
+from tenants.admin.display import badge, difference, when
+from tenants.admin.site import site
+
+
+@admin.register(Playbook, site=site)
+class Playbooks(TenantAdmin):
+    title = "Playbooks"
+    empty = "A playbook is a plan that is followed step by step. Write one, or start from a skill."
+    verbs = ("approve", "reject", "edit")
+    actions = None
+    change_list_template = "admin/playbooks.html"
+    list_display = ("playbook", "state", "edition", "beats", "drafted")
+    list_filter = (field_filter("status", SkillStatus.values),)
+    search_fields = ("definition__name", "definition__description")
+    ordering = (Case(When(status=SkillStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Playbook]:
+        return versions_of(operator_of(request)).order_by(*self.ordering)
+
+    def get_urls(self) -> list[URLPattern]:
+        from_skill = site.admin_view(self.from_skill)
+        return [
+            path("new/", site.admin_view(self.edit), name=self._name("new")),
+            path("from-skill/<uuid:memory_id>/", from_skill, name=self._name("from_skill")),
+            *super().get_urls(),
+        ]
+
+    def playbook(self, row: Playbook) -> str:
+        return str(capfirst(row.pattern.name))
+
+    @admin.display(description="Status")
+    def state(self, row: Playbook) -> str:
+        return badge(row.status)
+
+    @admin.display(description="Version")
+    def edition(self, row: Playbook) -> str:
+        return f"v{row.version}"
+
+    def beats(self, row: Playbook) -> int:
+        return len(row.pattern.beats)
+
+    def drafted(self, row: Playbook) -> str:
+        return when(row.created_at)
+
+    def show(self, request: HttpRequest, row: Playbook) -> HttpResponse:
+        versions = list(self.get_queryset(request).filter(slug=row.slug).order_by("-version"))
+        approved = next((each for each in versions if each.status == SkillStatus.APPROVED), row)
+        lines = (_lines(each.pattern) for each in (approved, row))
+        context = {
+            "title": self.playbook(row),
+            "playbook": row,
+            "versions": versions,
+            "approved": approved,
+            "difference": [] if approved == row else difference(*lines),
+        }
+        return site.page(request, "playbook", context)
+
+    @method_decorator(require_POST)
+    def approve(self, request: HttpRequest, row: Playbook) -> HttpResponse:
+        with refusals_shown(request):
+            approve_playbook(operator_of(request), playbook_id=row.pk)
+            messages.success(request, "Approved. Everyone here can start it.")
+        return self.back_to(row)
+
+    @method_decorator(require_POST)
+    def reject(self, request: HttpRequest, row: Playbook) -> HttpResponse:
+        if not (reason := request.POST.get("reason", "").strip()):
+            messages.error(request, "Give a reason for rejecting. Nothing was changed.")
+            return self.back_to(row)
+        with refusals_shown(request):
+            reject_playbook(operator_of(request), playbook_id=row.pk, reason=reason)
+            messages.success(request, "Rejected. Nobody can start this version.")
+        return self.back_to(row)
+
+    def edit(self, request: HttpRequest, row: Playbook | None = None) -> HttpResponse:
+        scope, data = operator_of(request), request.POST or None
+        old: dict[str, Any] = row.pattern.to_json() if row else {"domain": scope.tenant.domain}
+        keys = ", ".join(old.get("required_context", ()))
+        form = PatternForm(data, initial=old | {"required_context": keys})
+        form.fields["name"].disabled = row is not None  # Under another name it is another playbook.
+        beats = BeatForms(data, initial=old.get("beats"))
+        if form.is_valid() and beats.is_valid():
+            filled = [each for each in beats.cleaned_data if each.get("step")]
+            with refusals_shown(request):
+                draft = save_playbook(scope, definition=old | form.cleaned_data | {"beats": filled})
+                unchanged = draft.status == SkillStatus.APPROVED
+                saved = "Saved as a draft. It is not used until it is approved."
+                messages.success(request, "Nothing was changed." if unchanged else saved)
+                return self.back_to(draft)
+        title = f"Edit {row.pattern.name}" if row else "New playbook"
+        return site.page(request, "playbook_edit", {"title": title, "form": form, "beats": beats})
+
+    def from_skill(self, request: HttpRequest, memory_id: UUID) -> HttpResponse:
+        find_skill(reach_of(request), memory_id)
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        with refusals_shown(request):
+            draft = draft_from_skill(operator_of(request), memory_id=memory_id)
+            messages.success(
+                request, "Here is the skill as a playbook. Read it before you approve."
+            )
+            return self.back_to(draft)
+        return redirect("admin:memory_skillversion_change", memory_id)
+
+
+def _lines(pattern: Pattern) -> list[str]:
+    return [
+        f"Purpose: {pattern.description}",
+        f"Needs: {', '.join(pattern.required_context) or 'nothing'}",
+        *(f"{x.step} ({x.instrument}, level {x.level}): {x.directive}" for x in pattern.beats),
+    ]

@@ -1,0 +1,95 @@
+"""`StartingPlaybooks`: lets a person start a playbook from chat. The approval is its go-gate."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.urls import reverse
+from pydantic import BaseModel
+
+from agents.kernel.errors import ToolError
+from agents.kernel.pauses import Preview
+from agents.kernel.phases import Capability
+from agents.kernel.tools import ToolOutput, tool
+from agents.models import Playbook
+from agents.playbooks.control import engine_for, gate_of, start_performance
+from agents.playbooks.library import find_playbook
+from agents.playbooks.opening import preview_of
+from agents.providers.offline.replies import escape
+from tenants.errors import Conflict, Refusal
+from tenants.scope import Scope
+
+_EXAMPLES = [
+    "Run the playbook {playbook...:investigate}",
+    "(run|start|perform) [the|my|our] playbook {playbook...} for {about...}",
+    "(start|perform) [the|my|our] playbook {playbook...}",
+    "(run|start|perform) [the|my|our] {playbook...} playbook [for {about...}]",
+]
+
+
+class Setting(BaseModel):
+    key: str
+    value: str
+
+
+class StartingPlaybooks(Capability):
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        make = tool(effect="database", approval=self._preview, examples=_EXAMPLES)
+        self.tools = [make(self.start_playbook)]
+
+    def for_child(self) -> None:
+        """Only what a person asks for starts a playbook."""
+
+    def start_playbook(
+        self, playbook: str, about: str = "", context: Sequence[Setting] = (), version: int = 0
+    ) -> ToolOutput:
+        """Start a playbook that the person asks for. The tool asks for approval. Give its link.
+
+        Args:
+            playbook: Its name. An unknown one gets you the list.
+            about: The problem, or the one value that it needs, such as a period.
+            context: The values that it needs, if several.
+            version: Leave it out. The approval fills it.
+        """
+        with _refusals():
+            found = find_playbook(self.scope, playbook)
+            if found.version != version:
+                raise Conflict("The playbook has changed since it was shown. Ask for it again.")
+            problem, values = _split(found, about, context)
+            started = start_performance(
+                self.scope, playbook=found, problem=problem, context=values, go=True
+            )
+        link = f"[Follow it]({reverse('performance', args=[started.pk])})"
+        return ToolOutput(
+            f"It has started. {link}", f"“{escape(started.name)}” has started. {link}."
+        )
+
+    def _preview(
+        self, playbook: str, about: str, context: Sequence[Setting], version: int
+    ) -> Preview:
+        with _refusals():
+            found = find_playbook(self.scope, playbook)
+            score = gate_of(engine_for(found, *_split(found, about, context))).score
+        assert score
+        pinned = {"playbook": found.pattern.name, "about": about, "version": found.version}
+        arguments = pinned | {"context": [each.model_dump() for each in context]}
+        return preview_of(score).model_copy(update={"arguments": arguments})
+
+
+def _split(
+    playbook: Playbook, about: str, context: Sequence[Setting]
+) -> tuple[str, dict[str, str]]:
+    """`about` is the one value that is missing, where one is."""
+    values = {each.key: each.value for each in context}
+    missing = playbook.pattern.missing_from(values)
+    if len(missing) == 1 and not playbook.pattern.uses_problem:
+        return "", values | {missing[0]: about}
+    return about, values
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise ToolError(str(refusal), display=escape(str(refusal))) from refusal

@@ -1,0 +1,75 @@
+"""A reminder starts the playbook that its metadata names."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from pydantic import BaseModel, StrictBool, ValidationError
+
+from agents.kernel.signatures import faults
+from agents.models import Playbook, Status
+from agents.playbooks.control import engine_for, gate_of, start_performance
+from agents.playbooks.library import find_playbook
+from agents.playbooks.recordings import performances_of
+from memory.models import Memory
+from memory.reminders import Reminder
+from memory.writing import write_memory
+from tenants.errors import Conflict, Invalid, Refusal
+from tenants.models import Role
+from tenants.people import is_former_member, membership_of
+from tenants.scope import Scope, scoped
+
+
+class Order(BaseModel):
+    playbook: str
+    problem: str = ""
+    context: dict[str, str] = {}
+    go: StrictBool = False
+
+
+def schedule_playbook(
+    scope: Scope,
+    *,
+    playbook: Playbook,
+    problem: str,
+    context: Mapping[str, str],
+    go: bool,
+    due_at: datetime,
+    repeat: str,
+) -> Memory:
+    """A reminder of the scope's person. It starts the version that is in use when it fires."""
+    start = engine_for(playbook, problem, context)
+    if go:
+        gate_of(start)
+    name = playbook.pattern.name
+    order = Order(playbook=name, problem=start.problem, context=dict(start.context), go=go)
+    draft = Reminder(f"Playbook: {name}", due_at=due_at, repeat=repeat, metadata=order.model_dump())
+    return write_memory(scope, draft).memory
+
+
+def start_from_reminder(scope: Scope, reminder: Memory) -> str:
+    """What came of it, for the inbox. A refusal must not hold back the reminder."""
+    if "playbook" not in reminder.metadata:
+        return ""
+    try:
+        order = Order.model_validate(reminder.metadata)
+        with scoped(scope):
+            theirs = _scope_of(scope, reminder)
+            playbook = find_playbook(theirs, order.playbook)
+            if performances_of(theirs).filter(status=Status.RUNNING, playbook=playbook).exists():
+                raise Conflict("Your last performance of it has not ended.")
+            start_performance(theirs, playbook=playbook, **order.model_dump(exclude={"playbook"}))
+    except ValidationError as error:
+        return f"The playbook was not started. The reminder's metadata is wrong: {faults(error)}"
+    except Refusal as refusal:
+        return f"The playbook was not started. {refusal}"
+    return "The playbook has started." if order.go else "The playbook waits for your go-ahead."
+
+
+def _scope_of(scope: Scope, reminder: Memory) -> Scope:
+    """With the role that they have now. Someone who is known only to the API acts as a member."""
+    if reminder.person is None:
+        raise Invalid("A performance needs a person, and this reminder is everyone's.")
+    if is_former_member(reminder.person):
+        raise Invalid("Its person is no longer a member.")
+    member = membership_of(reminder.person)
+    return Scope(scope.tenant_id, reminder.person_id, Role(member.role) if member else Role.MEMBER)

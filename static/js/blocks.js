@@ -1,0 +1,56 @@
+// Puts the server's HTML in place, changing no more than it must.
+
+export const WORKING = ["queued", "running"];
+
+// `order` names every block of the turn, and `changed` holds the HTML of some.
+export function showBlocks(turn, { status, order, changed }) {
+  turn.dataset.status = status;
+  turn.ariaBusy = WORKING.includes(status);
+  for (const block of [...turn.children]) {
+    if (!order.includes(block.dataset.key)) block.remove();
+  }
+  order.forEach((key, place) => {
+    const block = childWith(turn, "key", key, "div");
+    if (turn.children[place] !== block) turn.children[place].before(block);
+    if (changed[key] && changed[key].version !== block.dataset.version) {
+      const fresh = document.createElement("template");
+      fresh.innerHTML = changed[key].html;
+      morphChildren(block, fresh.content);
+      block.dataset.version = changed[key].version;
+    }
+  });
+}
+
+// The frame that answers a pause, from its card's submit event.
+export function replyOf({ target: form, submitter }) {
+  const frame = { type: submitter.value, token: form.dataset.token };
+  return frame.type === "answer" ? { ...frame, answer: form.elements.answer.value } : frame;
+}
+
+export function childWith(parent, name, value, tag) {
+  let child = [...parent.children].find((each) => each.dataset[name] === value);
+  if (!child) {
+    child = parent.appendChild(document.createElement(tag));
+    child.dataset[name] = value;
+  }
+  return child;
+}
+
+// Changes only what differs, so that focus, a selection and an unfolded block all survive.
+export function morphChildren(parent, model) {
+  const wanted = [...model.childNodes];
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+  wanted.forEach((fresh, place) => {
+    const old = parent.childNodes[place];
+    if (!old) parent.append(fresh);
+    else if (old.isEqualNode(fresh)) return;
+    else if (old instanceof Element && sameTag(old, fresh)) morphChildren(old, fresh);
+    else old.replaceWith(fresh);
+  });
+}
+
+function sameTag(old, fresh) {
+  const bare = old.cloneNode();
+  bare.removeAttribute("open");
+  return bare.isEqualNode(fresh.cloneNode());
+}

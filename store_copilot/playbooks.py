@@ -1,0 +1,61 @@
+"""The store's playbooks. Each directive is one that the offline provider can follow too."""
+
+from agents.playbooks import Pattern, PatternBeat
+
+WEEKLY_REORDER = Pattern(
+    name="weekly reorder",
+    domain="store",
+    description="Check the stock against how fast it sells, and list what to order from each "
+    "supplier.",
+    beats=(
+        PatternBeat(
+            step="Find what is low", level=2, instrument="analyze", directive="What is running low?"
+        ),
+        PatternBeat(
+            step="See what runs out first",
+            level=3,
+            instrument="analyze",
+            directive="What will run out first?",
+        ),
+        PatternBeat(
+            step="Spot what not to order",
+            level=4,
+            instrument="question",
+            directive="Is there any dead stock?",
+        ),
+        PatternBeat(
+            step="Draft the order",
+            level=5,
+            instrument="decide",
+            directive="How much should I order from each supplier?",
+        ),
+    ),
+)
+
+SALES_CHANGE = Pattern(
+    name="why did sales change?",
+    domain="store",
+    description="Set a period, such as last week, against the one before, and find what made "
+    "sales rise or fall.",
+    required_context=("period",),
+    beats=(
+        PatternBeat(
+            step="Measure the change",
+            level=2,
+            instrument="analyze",
+            directive="Compare sales for {period} with the previous period.",
+        ),
+        PatternBeat(
+            step="See when it happened",
+            level=3,
+            instrument="analyze",
+            directive="Chart sales for {period}.",
+        ),
+        PatternBeat(
+            step="Find what drove it",
+            level=5,
+            instrument="integrate",
+            directive="Explain the change in sales for {period}.",
+        ),
+    ),
+)
