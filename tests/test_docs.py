@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 import agents
+import agents.domains
+import symfonic_site.testing
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +27,8 @@ def test_an_example_runs_and_its_assertions_hold(example):
 
 
 def test_every_public_name_is_documented():
-    assert [name for name in agents.__all__ if not re.search(rf"\b{name}\b", PYTHON_PAGE)] == []
+    names = [*agents.__all__, *agents.domains.__all__, *symfonic_site.testing.__all__]
+    assert [name for name in names if not re.search(rf"\b{name}\b", PYTHON_PAGE)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
