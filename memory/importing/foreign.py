@@ -1,6 +1,7 @@
 """Turns Mem0's memories into facts, and chat messages into episodes. It writes nothing."""
 
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -40,6 +41,7 @@ class _Reader:
         self.names = {str(x.get("id")): str(x["user_id"]) for x in users if _has(x, "user_id")}
         self.repeats: Counter[UUID] = Counter()
         self.times: dict[tuple[UUID, str], datetime] = {}  # The latest of each thread.
+        self.users: dict[str, set[str]] = defaultdict(set)  # Of each thread, so far.
         self.turns: dict[tuple[UUID, str], UUID] = {}
 
     def read(self, fields: dict[str, Any]) -> None:
@@ -92,12 +94,13 @@ class _Reader:
         self, message: Message, repeats: Counter[UUID], begun: datetime | None = None
     ) -> None:
         job, role = self.job, message.role.strip()
-        if role.lower() in UNSPOKEN:
+        plain = unicodedata.normalize("NFKC", role).casefold().strip(".:")
+        if plain in UNSPOKEN:
             job.tally.skipped["a system's or a tool's message"] += 1
         elif not message.text.strip():
             job.tally.skipped["no text"] += 1
-        elif owner := job.owner(message.user_id):
-            speaker, thread = ROLES.get(role.lower(), role), message.thread or LOOSE_THREAD
+        elif owner := job.owner(self._user_of(message)):
+            speaker, thread = ROLES.get(plain, role), message.thread or LOOSE_THREAD
             key = (owner.pk, thread)
             at = self._time(message.created_at) or self.times.get(key) or self._time(begun)
             if at:
@@ -122,6 +125,14 @@ class _Reader:
                     run_id=self.turns.get(key),
                 )
                 self._stage(episode, at)
+
+    def _user_of(self, message: Message) -> str | None:
+        """Logs often name the person on their own lines only, and not on the answers."""
+        users = self.users[message.thread] if message.thread else set()
+        if message.user_id:
+            users.add(message.user_id)
+        is_answer = ROLES.get(message.role.lower()) == ASSISTANT
+        return message.user_id or (min(users) if is_answer and len(users) == 1 else None)
 
     def _stage(self, draft: ImportedFact | ImportedEpisode, at: datetime | None) -> None:
         draft.build(self.job.scope)

@@ -124,4 +124,5 @@ def placed(place: str) -> Iterator[None]:
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")
-        raise Invalid(f"{place}: {'.'.join(map(str, fault['loc']))}: {cause}.") from None
+        where = ".".join(map(str, fault["loc"]))
+        raise Invalid(": ".join(filter(None, [place, where, f"{cause}."]))) from None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-import ijson
+import ijson  # type: ignore[import-untyped, unused-ignore]
 
 from memory.uploads import MEGABYTE
 from tenants.errors import Invalid, TooLarge

@@ -1,7 +1,7 @@
 """Mem0's memories and chat messages, under the names that their writers give their fields."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import (
     AliasChoices,
@@ -43,11 +43,16 @@ class _Shape(BaseModel):
         "created_at", "createdAt", "timestamp", "create_time", "time", "date"
     )
 
+    # It must have one of these, if only an empty one, or its text may be under another name.
+    text_names: ClassVar[tuple[str, ...]] = ()
+
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, fields: Any) -> Any:
         if not isinstance(fields, dict):
             return fields
+        if cls.text_names and fields.keys().isdisjoint(cls.text_names):
+            raise ValueError(f"It has no `{cls.text_names[0]}`")
         return {name: value for name, value in fields.items() if value not in (None, "")}
 
 
@@ -80,6 +85,8 @@ SPEAKER_NAMES, TEXT_NAMES = ("role", "speaker", "from"), ("content", "text", "va
 class Message(_Threaded):
     role: str = _named(*SPEAKER_NAMES, default=...)
     content: str | list[str | Part] = _named(*TEXT_NAMES, default="")
+
+    text_names = (*TEXT_NAMES, "tool_calls", "function_call")
 
     @property
     def text(self) -> str:

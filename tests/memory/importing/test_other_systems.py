@@ -98,11 +98,11 @@ def test_messages_become_episodes_in_the_order_of_their_times(bring, tenant):
     parts = [{"type": "text", "text": "Noted."}, {"type": "image_url", "image_url": {"url": "x"}}]
     transcript = lines(
         said("Yes", timestamp="2025-07-01 10:05"),
-        said("Yes"),
+        said("Yes", "ｕｓｅｒ."),
         said("Be kind.", "system"),
         said(None, "assistant", tool_calls=[{"id": "1"}]),
         said("I moved to Leeds.", timestamp=MARCH.timestamp()),
-        said(parts, "AI", timestamp=MARCH.timestamp() * 1000),
+        said(parts, "AI", user_id=None, timestamp=MARCH.timestamp() * 1000),
     )
 
     assert bring(transcript)["skipped"] == {"a system's or a tool's message": 1, "no text": 1}
@@ -198,6 +198,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(bring, tenant, tmp_path)
     [
         ('{"memory": "Cut', "Line 2 is not JSON"),
         ("name,memory", "Line 2 is not JSON"),
+        ('{"role": "user", "body": "Hi"}', "Line 2, record 2: It has no `content`"),
         ("42", "Line 2: a memory or a message must be a JSON object"),
         ('{"full_name": "x"}', "Line 2, record 2: It has no `memory`"),
         (lines(VAN | {"created_at": "01/02/2025"}), "record 2: created_at: '01/02/2025' is not"),
