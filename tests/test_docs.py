@@ -5,6 +5,7 @@ import pytest
 
 import agents
 import agents.domains
+import agents.playbooks
 import symfonic_site.testing
 
 ROOT = Path(__file__).parent.parent
@@ -29,6 +30,11 @@ def test_an_example_runs_and_its_assertions_hold(example):
 def test_every_public_name_is_documented():
     names = [*agents.__all__, *agents.domains.__all__, *symfonic_site.testing.__all__]
     assert [name for name in names if not re.search(rf"\b{name}\b", PYTHON_PAGE)] == []
+
+
+def test_every_public_name_of_playbooks_is_documented():
+    page = (ROOT / "docs" / "playbooks.md").read_text()
+    assert [name for name in agents.playbooks.__all__ if not re.search(rf"\b{name}\b", page)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
