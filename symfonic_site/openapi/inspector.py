@@ -43,7 +43,7 @@ class RouteSchema(AutoSchema):
     def get_summary(self) -> str:
         return self.route.summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         about = getattr(self.view, self.method.lower()).__doc__ or ""
         return " ".join([*about.split(), *["Needs an admin key."] * self.route.admin])
 
@@ -83,7 +83,7 @@ class RouteSchema(AutoSchema):
         """The library's own pydantic support takes no union, and lets two models share a name."""
         listed = _list_of(reply)
         for name, part in listed["$defs"].items():
-            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, object=name)
+            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
             self.registry.register_on_missing(component)
             if self.registry[component].schema != part:
                 error(f"Two shapes are named {name}.")
