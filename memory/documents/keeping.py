@@ -60,7 +60,7 @@ def keep_document(
     content: Content,
     *,
     name: str = "",
-    embedded_at_once: int = EMBEDDED_AT_ONCE,
+    embed_all: bool = False,
     embedder: Embedder | None = None,
 ) -> tuple[Document, bool]:
     """Save what `built_document` gave, with its passages, unless its text is known."""
@@ -71,7 +71,7 @@ def keep_document(
     if len(parts := split(content)) > PASSAGE_LIMIT:
         raise TooLarge(f"“{name or document}” has more than {PASSAGE_LIMIT:,} sections. Split it.")
     passages = [_row(document, part, number) for number, part in enumerate(parts, 1)]
-    indexing = Indexing(scope, passages[:embedded_at_once], embedder)
+    indexing = Indexing(scope, passages if embed_all else passages[:EMBEDDED_AT_ONCE], embedder)
     with scoped(scope):
         lock_tenant(scope)
         if known := same.first():  # Another request has added it meanwhile.

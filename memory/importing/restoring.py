@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 from uuid import UUID
 
-from memory.documents.keeping import PASSAGE_LIMIT, keep_document
+from memory.documents.keeping import keep_document
 from memory.expiring import EXPIRED
 from memory.forgetting import DELETED
 from memory.importing.export import DOCUMENTS, LINKS, MEMORIES, Export
@@ -39,7 +39,7 @@ class Restoring:
             if self._is_new_document(document) and not self.job.dry_run:
                 with scoped(self.scope):
                     add_people(self.job.newcomers([document.uploader_id]))
-                keep_document(self.scope, document, content, embedded_at_once=PASSAGE_LIMIT)
+                keep_document(self.scope, document, content, embed_all=True)
             if document.pk not in self.job.earlier and not self.job.dry_run:
                 mark_imported(self.scope, [document.pk])
 
