@@ -79,8 +79,8 @@ class Victim(Member):
         )
         sale = b"Date,SKU,Price\n2025-03-03,SKU-1,1.00"
         _, imported = import_file(self.scope, content=sale, name=f"{self.inside}.csv")
-        beat = {"step": "Ask", "level": 3, "instrument": "analyze", "directive": "{problem}"}
-        playbook = save_playbook(self.scope, definition={"name": self.inside, "beats": [beat]})
+        beat = {"step": self.inside, "level": 3, "instrument": "analyze", "directive": "{problem}"}
+        playbook = save_playbook(self.scope, definition={"name": "routine", "beats": [beat]})
         playbook = approve_playbook(self.scope, playbook_id=playbook.pk)
         with scoped(self.scope):
             performance = start_performance(self.scope, playbook=playbook, problem=words, go=True)
