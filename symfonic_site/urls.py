@@ -8,6 +8,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("admin/", site.urls),
     path("v1/", include("agents.completions.urls")),
+    path("", include("agents.mcp_server.urls")),
     path("", include("agents.playbooks.urls")),
     path("api/", include("symfonic_site.openapi.urls")),
     path("api/v1/", include("agents.api.urls")),

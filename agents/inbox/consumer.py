@@ -66,7 +66,8 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 if (frame := await off_loop(self._frame)) != sent:
                     await self.send(sent := frame)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.changed.wait(), POLL_SECONDS)
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self.changed.wait()
         except Refusal as refusal:
             await self.close(CLOSE_BASE + refusal.status)
         except Exception:

@@ -1,10 +1,9 @@
-from django.urls import include, path
+from django.urls import path
 
 from agents.pages import views
 from agents.spend.page import usage_page
 
 urlpatterns = [
-    path("", include("agents.mcp_server.urls")),
     path("", views.chat, name="chat"),
     path("usage", usage_page, name="usage"),
     path("chats", views.older_conversations, name="conversations"),
