@@ -36,7 +36,7 @@ def _answer(request: HttpRequest, approval_token: str) -> HttpResponse:
     if approval.user_id is not None:
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
-        if request.user.pk != approval.user_id:
+        if str(request.user.pk) != str(approval.user_id):
             problem = "This request is another member's. They must sign in to decide it."
             return _page(request, {"problem": problem}, 403)
     if request.method != "POST":

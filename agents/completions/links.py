@@ -10,8 +10,9 @@ from agents.models import RunPause
 from tenants.errors import NotFound
 from tenants.keys import scope_of_key
 from tenants.members import member_scope
-from tenants.people import MEMBER_PREFIX
+from tenants.people import MEMBER_PREFIX, account_of
 from tenants.scope import Scope, scoped
+from tenants.users import UserId
 
 GONE = "This link is not valid, or its request is no longer there."
 _TOKEN = r"([0-9a-f]{32})\.([\w-]{32})"
@@ -27,7 +28,7 @@ class Approval:
 
     pause: RunPause
     scope: Scope
-    user_id: int | None
+    user_id: UserId | None
 
 
 def path_to(pause: RunPause) -> str:
@@ -53,7 +54,7 @@ def find_approval(link_token: str) -> Approval:
         person, user_id = pause.run.conversation.person, None
         scope = scope_of_key(exchange.key_id)
         if scope and person.external_id.startswith(MEMBER_PREFIX):
-            user_id = int(person.external_id.removeprefix(MEMBER_PREFIX))
+            user_id = account_of(person.external_id)
             scope = member_scope(user_id, tenant_id)
     if scope is None or scope.person_id not in (None, person.pk):
         raise NotFound(GONE)
