@@ -1,0 +1,83 @@
+"""Real rows for schemathesis to name."""
+
+from datetime import timedelta
+
+from store_copilot.connecting.sealing import seal
+from store_copilot.models import Connection
+from tenants.scope import Scope, scoped
+from tests.support.files import image
+from tests.support.model_server import Reply
+from tests.support.turns import chat
+
+
+def seed(api, stack, owner):
+    """Values by parameter, under patterns of "METHOD /path". A later pattern overrides."""
+    tenant = owner.tenant
+
+    def post(path, **body):
+        return api.post(path, json=body).raise_for_status().json()
+
+    def upload(path, name, content, field="file", **data):
+        return api.post(path, files={field: (name, content)}, data=data).raise_for_status().json()
+
+    def memory(layer, content, **fields):
+        return post(f"/memories/{layer}", content=content, **fields)["id"]
+
+    def edge(relation):
+        return post("/edges", source_id=fact, target_id=episode, relation=relation)["id"]
+
+    def sales(days_ago, **options):
+        day = tenant.today() - timedelta(days_ago)
+        rows = f"Date,SKU,Quantity,Price\n{day} 10:00,OAT-9,2,1.90\n{day} 11:00,OAT-9,1.5,1.90"
+        return upload("/store/imports", "sales.csv", rows.encode(), **options)["id"]
+
+    def playbook(name):
+        beat = {"step": "Stock", "level": 2, "instrument": "analyze", "directive": "What is low?"}
+        return post("/playbooks", name=name, beats=[beat])["slug"]
+
+    fact, episode = memory("semantic", "We open at 8."), memory("episodic", "It rained yesterday.")
+    memory("working", "Counting the shelf.")
+    memory("prospective", "Count the crates.", on_event="delivery", user_id="ana")
+    post("/events", name="delivery", user_id="ana")
+    post("/store/products", sku="OAT-9", name="Oat milk", price="1.90", stock=3, reorder_level=5)
+    api.put("/admin/prompt-blocks/tone", json={"text": "Be brief."}).raise_for_status()
+    run = upload("/chat", "shelf.png", image(), "attachments", message="Look", user_id="ana")
+    stack.model.script(Reply(calls=[("update_stock", {"product": "OAT-9", "change": 2})]))
+    paused = chat(api, "Add 2 oat milk.", user_id="ana")
+    post(f"/playbooks/{playbook('used')}/approve")
+    with scoped(scope := Scope(tenant.pk)):
+        Connection.objects.create(tenant=tenant, sealed_dsn=seal(scope, "no address"))
+    return {
+        "": {
+            "block_name": "tone",
+            "confirmation": f"DELETE-{tenant.slug}",
+            "conversation_id": run["conversation_id"],
+            "document_id": upload("/documents", "a.txt", b"Returns take 28 days.")["id"],
+            "fact_id": fact,
+            "file_id": run["attachments"][0]["id"],
+            "import_id": sales(1),
+            "link_id": edge("ABOUT"),
+            "memory_id": fact,
+            "node_id": fact,
+            "performance_id": post("/playbooks/used/performances")["id"],
+            "playbook_name": "used",
+            "report_id": post("/memory/consolidate")["id"],
+            "run_id": run["id"],
+            "sku": "OAT-9",
+            "slug": tenant.slug,
+            "source_id": fact,
+            "target_id": episode,
+            "token": paused["pause"]["token"],
+            "user_id": "ana",
+        },
+        "/procedures": {"memory_id": memory("procedural", "Restock.", steps=["Count", "Order"])},
+        "/playbooks/.*/reject": {"playbook_name": playbook("unwanted")},
+        "POST .*/products": {"sku": "NEW-1"},
+        "/reminders": {"memory_id": memory("prospective", "Renew.", due_at="2099-01-01")},
+        "/memories/bulk-delete": {"ids": memory("episodic", "A van came.")},
+        "/edges/bulk-delete": {"ids": edge("NEAR")},
+        "DELETE .*/memories": {"memory_id": memory("episodic", "A bus came.")},
+        "DELETE .*/chats": {"conversation_id": chat(api, user_id="ana")["conversation_id"]},
+        "DELETE .*/imports": {"import_id": sales(2, dry_run="true")},
+        "/imports/.*/undo": {"import_id": sales(3)},
+    }
