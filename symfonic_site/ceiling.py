@@ -17,6 +17,10 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     _received = 0
     _refused = False
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Django reads forms. Twisted would read each first, and refuse a bad one with no body.
+        super().__init__(*args, **kwargs | {"parsePOSTFormSubmission": False})
+
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
         if length and length > CEILING:

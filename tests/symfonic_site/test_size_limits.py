@@ -27,6 +27,14 @@ def test_a_body_is_held_to_the_limit_of_its_route(api, body):
     assert "memories" in api.post("/memories/bulk", content=body, headers=JSON).text
 
 
+@pytest.mark.parametrize("body", [b"--x--\r\n", b"no parts"])
+@pytest.mark.parametrize("path", ["/chat", "/stream", "/documents", "/store/imports"])
+def test_a_form_with_no_parts_is_refused_with_its_cause(api, path, body):
+    form = {"Content-Type": "multipart/form-data; boundary=x"}
+    refused = api.post(path, content=body, headers=form)
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, "invalid")
+
+
 def test_a_browser_is_refused_with_a_page(stack):
     url, form = f"{stack.url}/sign-in", {"username": "x" * BODY_LIMIT}
     page = httpx2.post(url, data=form, headers={"Accept": "text/html"}, trust_env=False)
