@@ -27,6 +27,21 @@ export function replyOf({ target: form, submitter }) {
   return frame.type === "answer" ? { ...frame, answer: form.elements.answer.value } : frame;
 }
 
+// Unfolds the call behind a clicked figure, and says whether there was one.
+// Some servers give calls the same ids in each turn, so it is the last one above the figure.
+export function showSource(turns, event) {
+  const figure = event.target.closest("a.figure[href^='#']");
+  if (!figure) return false;
+  event.preventDefault();
+  const above = (call) => call.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING;
+  const call = [...turns.querySelectorAll(`[id='${figure.hash.slice(1)}']`)].findLast(above);
+  if (!call) return false;
+  call.open = true;
+  call.querySelector("summary").focus({ preventScroll: true });
+  call.scrollIntoView({ block: "nearest" });
+  return true;
+}
+
 export function childWith(parent, name, value, tag) {
   let child = [...parent.children].find((each) => each.dataset[name] === value);
   if (!child) {
@@ -44,8 +59,9 @@ export function morphChildren(parent, model) {
     const old = parent.childNodes[place];
     if (!old) parent.append(fresh);
     else if (old.isEqualNode(fresh)) return;
-    else if (old instanceof Element && sameTag(old, fresh)) morphChildren(old, fresh);
-    else old.replaceWith(fresh);
+    else if (!(old instanceof Element && sameTag(old, fresh))) old.replaceWith(fresh);
+    // A block of the same version may hold more than the server sent, such as a drawn chart.
+    else if (!old.dataset.version) morphChildren(old, fresh);
   });
 }
 

@@ -1,6 +1,6 @@
 // Follows a performance. A beat's words stream in by socket, and all else is drawn by the server.
 
-import { WORKING, morphChildren, replyOf, showBlocks } from "./blocks.js";
+import { WORKING, morphChildren, replyOf, showBlocks, showSource } from "./blocks.js";
 import { ChatSocket } from "./socket.js";
 
 const [page, trouble] = ["performance", "trouble"].map((id) => document.getElementById(id));
@@ -44,6 +44,8 @@ function take(news) {
   stale = true;
   drawing ??= redraw();
 }
+
+page.addEventListener("click", (event) => showSource(page, event));
 
 if (page.dataset.socket) {
   const socket = new ChatSocket({ address: () => page.dataset.socket, onTurn: take, onState: say });

@@ -1,6 +1,6 @@
 // Puts the server's blocks on the page, and keeps the end in view for a reader who is there.
 
-import { WORKING, childWith, showBlocks } from "./blocks.js";
+import { WORKING, childWith, showBlocks, showSource } from "./blocks.js";
 
 const ACTIVE = [...WORKING, "paused"];
 const NEAR = 48;
@@ -17,7 +17,9 @@ export class Transcript {
     element.addEventListener("click", ({ target }) => {
       if (target.closest("summary") && !this.workingRun) this.#following = false;
     });
-    element.addEventListener("click", (event) => this.#showSource(event));
+    element.addEventListener("click", (event) => {
+      if (showSource(element, event)) this.#following = false;
+    });
     const resizes = new ResizeObserver(() => (this.#following ? this.follow() : this.#scrolled()));
     resizes.observe(element);
     resizes.observe(scroller);
@@ -46,20 +48,6 @@ export class Transcript {
     const turn = childWith(this.element, "run", news.run_id, "article");
     turn.className = "turn";
     showBlocks(turn, news);
-  }
-
-  // Some servers give calls the same ids in each turn, so it is the last one above the figure.
-  #showSource(event) {
-    const figure = event.target.closest("a.figure[href^='#']");
-    if (!figure) return;
-    event.preventDefault();
-    const above = (call) => call.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING;
-    const call = [...this.element.querySelectorAll(`[id='${figure.hash.slice(1)}']`)].findLast(above);
-    if (!call) return;
-    this.#following = false;
-    call.open = true;
-    call.querySelector("summary").focus({ preventScroll: true });
-    call.scrollIntoView({ block: "nearest" });
   }
 
   #scrolled() {

@@ -12,6 +12,7 @@ from store_copilot.reordering import reorder_list
 from tenants.scope import scoped
 from tests.admin.operator import HOSTILE
 from tests.agents.playbooks.stage import Stage
+from tests.store_copilot.shop import sell
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
 
@@ -97,7 +98,9 @@ def test_the_weekly_reorder_outlives_its_worker_and_records_each_beat_once(chat,
 
 def test_a_beat_streams_into_its_place_and_can_be_stopped(chat, stack, scope):
     Stage(scope).approved(HOSTILE, "Think.", "Tell.", description=HOSTILE)
-    stack.model.script(Reply(HOSTILE), Reply("It goes well. So far it is unfinished", hold=4))
+    stack.model.script(
+        Reply(HOSTILE), Reply("It goes well. So far it is quite unfinished", hold=threading.Event())
+    )
     page = chat.page
     start(page, "Routine")
 
@@ -109,6 +112,27 @@ def test_a_beat_streams_into_its_place_and_can_be_stopped(chat, stack, scope):
     expect(page.locator("#status")).to_have_text("Cancelled")
     expect(page.locator(".beat").last).to_contain_text("Not performed")
     expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_chart_stays_drawn_and_a_figure_shows_its_source(chat, stack, scope):
+    sell(scope, "2025-03-03 09:00,1,TEA,Green Tea,6,2.00")
+    Stage(scope).approved("Chart it.", "Tell.")
+    march, later = {"start": "2025-03-01", "end": "2025-03-31"}, threading.Event()
+    stack.model.script(
+        Reply(calls=[("sales_chart", march)]), Reply("It took £12.00."), Reply("So.", hold=later)
+    )
+    page = chat.page
+    start(page, "Routine")
+    page.get_by_role("button", name="Go ahead").click()
+    expect(page.locator(".verdict")).to_have_count(1)
+    expect(page.locator("drawn-chart svg")).to_be_visible()
+
+    later.set()
+
+    expect(page.locator("#status")).to_have_text("Completed")
+    assert page.locator("drawn-chart svg").is_visible()
+    page.get_by_role("link", name="£12.00").click()
+    expect(page.locator(".tool").first).to_have_attribute("open", "")
 
 
 def test_a_problem_leads_through_questions_to_the_go_gate(chat):
