@@ -1,8 +1,9 @@
 """Writes imported facts and episodes as any others are written, and each only once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 from uuid import UUID, uuid5
 
@@ -14,6 +15,7 @@ from memory.writing import Written, write_memories
 from tenants.scope import Scope, scoped
 
 DRAFTS = "drafts"
+OUTDATED = "Mem0 has other words for it, which are no older"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +58,25 @@ Imported = ImportedFact | ImportedEpisode
 
 def write_drafts(job: Job) -> None:
     met: set[UUID | None] = set()  # The ids and fingerprints of this file so far.
+    latest = _latest_wordings(job)
     for drafts in job.batches("Importing", DRAFTS):
-        fresh = _fresh(job, drafts, met)
+        current = [x for x in drafts if x.id not in latest or latest[x.id][1] == hash(x.content)]
+        job.tally.skipped += Counter({OUTDATED: len(drafts) - len(current)})
+        fresh = _fresh(job, current, met)
         if fresh and not job.dry_run:
             people = job.newcomers(draft.person_id for draft in fresh)
             write_memories(job.scope, fresh, new_people=people)
+
+
+def _latest_wordings(job: Job) -> dict[UUID | None, tuple[datetime, int]]:
+    """Two exports may have been joined. For each fact: its last change, and its words' hash."""
+    latest: dict[UUID | None, tuple[datetime, int]] = {}
+    for draft in job.stage.each(DRAFTS):
+        if isinstance(draft, ImportedFact):
+            at = draft.updated_at or draft.valid_from or datetime.min.replace(tzinfo=UTC)
+            if draft.id not in latest or at >= latest[draft.id][0]:
+                latest[draft.id] = at, hash(draft.content)
+    return latest
 
 
 def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Imported]:
@@ -75,10 +91,15 @@ def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Impo
     fresh = []
     for draft, row in zip(drafts, rows, strict=True):
         old = here.get(row.pk)
-        if isinstance(draft, ImportedFact) and old and _rewords(row, old):
-            row.id, old = uuid5(row.pk, row.content), None
-            draft = replace(draft, id=row.pk, supersedes=draft.id, valid_from=row.updated_at)
-        is_known = old or row.fingerprint in words or row.pk in met or row.fingerprint in met
+        is_known = bool(old or row.fingerprint in words or row.pk in met or row.fingerprint in met)
+        if isinstance(draft, ImportedFact) and old:
+            if _rewords(draft, row, old):
+                row.id, old = uuid5(row.pk, row.content), None
+                draft = replace(draft, id=row.pk, supersedes=draft.id, valid_from=row.updated_at)
+                is_known = row.pk in met or (row.pk in job.earlier and row.fingerprint in words)
+            elif row.fingerprint != old.fingerprint:
+                job.tally.skipped[OUTDATED] += 1
+                continue
         if is_known:
             job.tally.known += 1
         elif row.pk in job.earlier:
@@ -93,6 +114,12 @@ def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Impo
     return fresh
 
 
-def _rewords(new: Memory, old: Memory) -> bool:
-    """Mem0 rewrites a memory in place. Here, that is a new version."""
-    return new.fingerprint != old.fingerprint and new.updated_at > old.occurred_at
+def _rewords(draft: ImportedFact, new: Memory, old: Memory) -> bool:
+    """Mem0 rewrites a memory in place, perhaps back to what it was. Here, that is a new version."""
+    if new.fingerprint == old.fingerprint:
+        return bool(draft.updated_at and old.valid_to and old.valid_to < draft.updated_at)
+    # The row's own `updated_at` moves with whatever is done to it here.
+    match old.metadata:
+        case {"mem0": {"updated_at": str(stamp)}}:
+            return new.updated_at.isoformat() > stamp
+    return new.updated_at > old.occurred_at

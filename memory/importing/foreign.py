@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from datetime import datetime
-from typing import Any
+from datetime import UTC, datetime
 from uuid import UUID
 
 from django.utils import timezone
@@ -12,8 +11,8 @@ from memory.episodes import ASSISTANT, USER
 from memory.hygiene import scrub_text
 from memory.importing.drafts import DRAFTS, ImportedEpisode, ImportedFact
 from memory.importing.job import Job, placed
-from memory.importing.reading import RECORDS
-from memory.importing.shapes import SPEAKER_NAMES, Conversation, Mem0Memory, Message
+from memory.importing.reading import RECORDS, WRAPPERS, Record
+from memory.importing.shapes import SPEAKER_NAMES, Conversation, Mem0Memory, Message, shape_of
 from memory.writing import CONTENT_LIMIT, checked_time
 from tenants.errors import Invalid
 
@@ -28,7 +27,7 @@ def stage_drafts(job: Job) -> None:
     reader = _Reader(job)
     for record in job.each("Checking", RECORDS):
         with placed(record.place):
-            reader.read(record.fields)
+            reader.read(record)
     if count := job.stage.counts["relations"]:
         job.tally.skipped["a relation of Mem0's graph"] = count
 
@@ -36,26 +35,35 @@ def stage_drafts(job: Job) -> None:
 class _Reader:
     def __init__(self, job: Job) -> None:
         self.job, self.now = job, timezone.now()
-        # OpenMemory's memories name their user by its own key.
-        users = (record.fields.get("user") for record in job.stage.each("wrappers"))
-        self.names = {str(x.get("id")): str(x["user_id"]) for x in users if _has(x, "user_id")}
+        self.names: dict[str, str] = {}  # OpenMemory's memories name their user by its own key.
+        self.wrapped: dict[int, str] = {}  # The user that a wrapper names for its lists.
+        for wrapper in job.stage.each(WRAPPERS):
+            if isinstance(user := wrapper.fields.get("user"), dict) and user.get("user_id"):
+                self.names[str(user.get("id"))] = str(user["user_id"])
+            if name := wrapper.fields.get("user_id") or wrapper.fields.get("userId"):
+                self.wrapped[wrapper.within] = str(name)
         self.repeats: Counter[UUID] = Counter()
-        self.times: dict[tuple[UUID, str], datetime] = {}  # The latest of each thread.
+        self.times: dict[tuple[UUID, str], datetime] = {}  # The latest of each thread, as written.
         self.users: dict[str, set[str]] = defaultdict(set)  # Of each thread, so far.
         self.turns: dict[tuple[UUID, str], UUID] = {}
+        self.told: dict[object, tuple[datetime | None, list[int]]] = {}  # By conversation.
 
-    def read(self, fields: dict[str, Any]) -> None:
-        if _has(fields, "memory") or (_has(fields, "state") and _has(fields, "content")):
-            self._memory(Mem0Memory.model_validate(fields))
-        elif _has(fields, "messages", "conversations"):
-            self._conversation(Conversation.model_validate(fields))
-        elif _has(fields, *SPEAKER_NAMES):
-            self._message(Message.model_validate(fields), self.repeats)
-        else:
+    def read(self, record: Record) -> None:
+        fields = record.fields
+        shape = shape_of(fields) or (Message if fields.keys() & SPEAKER_NAMES else None)
+        if shape is None:
             raise Invalid(
                 "It has no `memory`, `messages` or `role`, so it is neither Mem0's nor a chat's. "
                 f"It has: {', '.join(map(ascii, fields))[:200] or 'nothing'}."
             )
+        found = shape.model_validate(fields)
+        found.user_id = found.user_id or self.wrapped.get(record.within)
+        if isinstance(found, Mem0Memory):
+            self._memory(found)
+        elif isinstance(found, Conversation):
+            self._conversation(found)
+        else:
+            self._message(found)
 
     def _memory(self, memory: Mem0Memory) -> None:
         job, expiry = self.job, self._time(memory.expiration_date)
@@ -68,6 +76,8 @@ class _Reader:
         elif owner := job.owner(self.names.get(memory.user_id or "", memory.user_id)):
             made = self._time(memory.created_at or memory.updated_at)
             about = memory.model_dump(include={"id", "categories", "agent_id", "run_id"})
+            updated = self._time(memory.updated_at)
+            about["updated_at"] = updated and updated.isoformat()
             words = scrub_text(memory.memory.strip())
             fact = ImportedFact(
                 words,
@@ -75,43 +85,59 @@ class _Reader:
                 person_id=owner.pk,
                 metadata=memory.metadata | {"mem0": {k: v for k, v in about.items() if v}},
                 valid_from=made,
-                updated_at=self._time(memory.updated_at),
+                updated_at=updated,
                 valid_to=expiry,
             )
             self._stage(fact, made)
 
     def _conversation(self, chat: Conversation) -> None:
-        thread, repeats = chat.thread or chat.id, self.repeats
-        if thread is None:
-            said = [[each.role, scrub_text(each.text)] for each in chat.messages]
-            thread, repeats = str(self.job.new_id(None, said, chat.created_at)), Counter()
+        named, at = chat.thread or chat.id, chat.created_at
+        said = [] if named else [[each.role, scrub_text(each.text)] for each in chat.messages]
+        unnamed = str(self.job.new_id(None, said, at))
         for message in chat.messages:
-            message.user_id = chat.user_id or message.user_id
-            message.thread = thread
-            self._message(message, repeats, begun=chat.created_at)
+            message.thread = named or message.thread or unnamed
+            # An answer's own user_id may be the assistant's.
+            if chat.user_id and (not message.user_id or _speaker(message) == ASSISTANT):
+                message.user_id = chat.user_id
+        resent = self._resent(chat) if chat.messages else 0
+        if resent:
+            self.job.tally.skipped["repeated in the file"] += resent
+        for place, message in enumerate(chat.messages):
+            at = message.created_at = message.created_at or at
+            if place >= resent:
+                self._message(message)
 
-    def _message(
-        self, message: Message, repeats: Counter[UUID], begun: datetime | None = None
-    ) -> None:
-        job, role = self.job, message.role.strip()
-        plain = unicodedata.normalize("NFKC", role).casefold().strip(".:")
-        if plain in UNSPOKEN:
+    def _resent(self, chat: Conversation) -> int:
+        """How many of its messages an earlier record had. A log may repeat all at each turn."""
+        said = [hash((x.user_id, x.role, x.text, x.created_at)) for x in chat.messages]
+        user = next((x.user_id for x in chat.messages if x.user_id), None)
+        key = user, chat.messages[0].thread
+        at, before = self.told.get(key, (None, []))
+        if at == chat.created_at and before[: len(said)] == said:
+            return len(said)
+        self.told[key] = chat.created_at, said
+        return len(before) if len(before) < len(said) and said[: len(before)] == before else 0
+
+    def _message(self, message: Message) -> None:
+        job, speaker = self.job, _speaker(message)
+        if speaker is None:
             job.tally.skipped["a system's or a tool's message"] += 1
         elif not message.text.strip():
             job.tally.skipped["no text"] += 1
         elif owner := job.owner(self._user_of(message)):
-            speaker, thread = ROLES.get(plain, role), message.thread or LOOSE_THREAD
+            thread = message.thread or LOOSE_THREAD
             key = (owner.pk, thread)
-            at = self._time(message.created_at) or self.times.get(key) or self._time(begun)
-            if at:
-                self.times[key] = at
+            # The id does without the tenant's zone, which may change between two imports.
+            if written := message.created_at or self.times.get(key):
+                written = self.times[key] = written.astimezone(UTC) if written.tzinfo else written
+            at = self._time(written)
             # Scrubbed whole, so that no secret is cut in two.
             text = scrub_text(message.text.strip())
             pieces = (text[n : n + CONTENT_LIMIT] for n in range(0, len(text), CONTENT_LIMIT))
             for piece in filter(str.strip, pieces):
-                alike = job.new_id(owner, thread, speaker, at, piece)
-                repeats[alike] += 1  # A person may well say "yes" twice.
-                pk = job.new_id(owner, alike, repeats[alike])
+                alike = job.new_id(owner, thread, speaker, written, piece)
+                self.repeats[alike] += 1  # A person may well say "yes" twice.
+                pk = job.new_id(owner, alike, self.repeats[alike])
                 if speaker != ASSISTANT:
                     self.turns[key] = pk
                 episode = ImportedEpisode(
@@ -131,7 +157,7 @@ class _Reader:
         users = self.users[message.thread] if message.thread else set()
         if message.user_id:
             users.add(message.user_id)
-        is_answer = ROLES.get(message.role.lower()) == ASSISTANT
+        is_answer = _speaker(message) == ASSISTANT
         return message.user_id or (min(users) if is_answer and len(users) == 1 else None)
 
     def _stage(self, draft: ImportedFact | ImportedEpisode, at: datetime | None) -> None:
@@ -143,5 +169,8 @@ class _Reader:
         return checked_time(self.job.scope, moment, name="A date") if moment else None
 
 
-def _has(fields: object, *names: str) -> bool:
-    return isinstance(fields, dict) and any(name in fields for name in names)
+def _speaker(message: Message) -> str | None:
+    """None for a system or a tool."""
+    role = message.role.strip()
+    plain = unicodedata.normalize("NFKC", role).casefold().strip(".:")
+    return None if plain in UNSPOKEN else ROLES.get(plain, role)

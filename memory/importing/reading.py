@@ -11,11 +11,13 @@ from typing import IO, Any, NoReturn
 
 import ijson  # type: ignore[import-untyped, unused-ignore]
 
+from memory.importing.shapes import Conversation, shape_of
 from memory.uploads import MEGABYTE
 from tenants.errors import Invalid, TooLarge
 
 FILE_LIMIT, RECORD_LIMIT, DEPTH_LIMIT = 1000 * MEGABYTE, 10 * MEGABYTE, 64
 RECORDS = "records"  # The section of all that is not from one of our exports.
+WRAPPERS = "wrappers"  # The other fields of an object that holds lists of records.
 LISTS = {"results": RECORDS, "memories": RECORDS, "items": RECORDS}
 LISTS |= {"relations": "relations", "accounts": "accounts"}
 TABLES = {"tenants_tenant", "tenants_person"} | {
@@ -31,6 +33,7 @@ class Record:
     section: str
     place: str  # For a message, such as "Line 12, record 3".
     fields: dict[str, Any]
+    within: int  # The number of its outermost object, which its wrapper has too.
 
 
 def read_records(path: Path, progress: Callable[[int, int], None]) -> Iterator[Record]:
@@ -56,7 +59,7 @@ class _Parser:
     def __init__(self, file: Any, progress: Callable[[int], None]) -> None:
         self.text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
         self.progress = progress
-        self.line = self.count = self.length = self.record_began = 0
+        self.line = self.objects = self.count = self.length = self.record_began = 0
         self.at_line_start, self.is_blank = True, True
         self.events = ijson.basic_parse(self, multiple_values=True, use_float=True)
 
@@ -96,19 +99,24 @@ class _Parser:
             raise Invalid(f"Line {self.line:,} is not JSON ({cause[0].strip('. ')}).") from None
 
     def _object(self) -> Iterator[Record]:
-        """It wraps lists of records, or else is one."""
-        fields, wraps, line = {}, False, self.line
+        """It wraps lists of records, or is one, or both."""
+        fields: dict[str, Any] = {}
+        wraps, line = False, self.line
+        self.objects += 1
         for _, key in self._until("end_map"):
             event, value = next(self.events)
-            if key in LISTS and event == "start_array":
+            if key in LISTS and event == "start_array" and _may_wrap(fields):
                 wraps = True
                 yield from self._list(LISTS[key])
-            elif key == "tables" and event == "start_map":
+            elif key == "tables" and event == "start_map" and _may_wrap(fields):
                 wraps = True
                 yield from self._tables()
             else:
                 fields[key] = self._value(event, value)
-        yield self._record("wrappers" if wraps else RECORDS, fields, line)
+        if wraps:
+            yield self._record(WRAPPERS, fields, line)
+        if not wraps or shape_of(fields):
+            yield self._record(RECORDS, fields, line)
 
     def _tables(self) -> Iterator[Record]:
         for _, name in self._until("end_map"):
@@ -133,7 +141,7 @@ class _Parser:
         self.record_began = self.length
         self.count += section == RECORDS
         within = f"record {self.count:,}" if section == RECORDS else section
-        return Record(section, f"Line {line:,}, {within}", fields)
+        return Record(section, f"Line {line:,}, {within}", fields, self.objects)
 
     def _value(self, event: str, value: Any) -> Any:
         builder, depth = ijson.ObjectBuilder(), 0
@@ -152,3 +160,8 @@ class _Parser:
 
     def _refuse(self) -> NoReturn:
         raise Invalid(f"Line {self.line:,}: a memory or a message must be a JSON object.")
+
+
+def _may_wrap(fields: dict[str, Any]) -> bool:
+    """A message's `results`, say, are its own affair."""
+    return shape_of(fields) in (None, Conversation)

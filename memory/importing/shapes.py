@@ -1,8 +1,9 @@
 """Mem0's memories and chat messages, under the names that their writers give their fields."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, ClassVar
 
+from django.utils import timezone
 from pydantic import (
     AliasChoices,
     BaseModel,
@@ -28,7 +29,16 @@ def _moment(value: Any, parse: ValidatorFunctionWrapHandler) -> datetime:
     return moment
 
 
+def _past(value: Any, parse: ValidatorFunctionWrapHandler) -> datetime:
+    """20240501093000 would be read as milliseconds, and the memory not be recalled until 2611."""
+    moment = _moment(value, parse)
+    if moment.date() > timezone.now().date() + timedelta(days=1):
+        raise ValueError(f"{str(value)[:40]!r} is read as {moment.date()}, which is yet to come")
+    return moment
+
+
 Moment = Annotated[datetime, WrapValidator(_moment)]
+Past = Annotated[datetime, WrapValidator(_past)]
 
 
 def _named(*names: str, default: Any = None) -> Any:
@@ -39,7 +49,7 @@ class _Shape(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     user_id: str | None = _named("user_id", "userId")
-    created_at: Moment | None = _named(
+    created_at: Past | None = _named(
         "created_at", "createdAt", "timestamp", "create_time", "time", "date"
     )
 
@@ -63,7 +73,7 @@ class Mem0Memory(_Shape):
     categories: list[str] = []
     agent_id: str | None = _named("agent_id", "agentId")
     run_id: str | None = _named("run_id", "runId")
-    updated_at: Moment | None = _named("updated_at", "updatedAt")
+    updated_at: Past | None = _named("updated_at", "updatedAt")
     expiration_date: Moment | None = _named("expiration_date", "expirationDate")
     state: str = "active"  # OpenMemory's.
 
@@ -98,3 +108,13 @@ class Message(_Threaded):
 class Conversation(_Threaded):
     id: str | None = None
     messages: list[Message] = _named("messages", "conversations", default=[])
+
+
+def shape_of(fields: dict[str, Any]) -> type[Message | Conversation | Mem0Memory] | None:
+    """A log's line may have any other field, `state` and `memory` among them."""
+    names = fields.keys()
+    if names & SPEAKER_NAMES and names & TEXT_NAMES:
+        return Message
+    if names & {"messages", "conversations"} and not isinstance(fields.get("memory"), str):
+        return Conversation
+    return Mem0Memory if "memory" in names or names >= {"state", "content"} else None

@@ -1,8 +1,9 @@
 import json
 import re
 import zipfile
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from memory.forgetting import forget
 from memory.importing import import_memories, reading
 from memory.recall import recall
 from tenants.erasing import confirmation_for, erase_data
-from tenants.models import AuditEntry, Person
+from tenants.models import AuditEntry, Person, Tenant
 from tenants.scope import Scope, scoped
 from tests.memory.importing.looking import SECRET, acting, stored
 
@@ -203,6 +204,8 @@ def test_an_interrupted_import_goes_on_where_it_stopped(bring, tenant, tmp_path)
         ('{"full_name": "x"}', "Line 2, record 2: It has no `memory`"),
         (lines(VAN | {"created_at": "01/02/2025"}), "record 2: created_at: '01/02/2025' is not"),
         (lines(VAN | {"created_at": "20250201"}), "record 2: created_at: '20250201' is not"),
+        (lines(said("Hi", time=20250201093000)), "record 2: time: '20250201093000' is read as"),
+        (lines(VAN | {"updated_at": "2925-02-01"}), "is read as 2925-02-01, which is yet to come"),
         (lines(VAN | {"memory": "a\0"}), "record 2: The content holds U+0000"),
         (lines(VAN | {"memory": "a" * 32_001}), "record 2: The content has 32,001 characters"),
         (lines(VAN | {"memory": {"text": "a"}}), "record 2: memory: Input should be"),
@@ -227,3 +230,96 @@ def test_the_manuals_examples_are_imported(bring):
     added = [bring(text)["added"] for text in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]
 
     assert added == [{"fact": 1}, {"episode": 2}]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"memories": []},
+        {"results": [{"sku": 1}]},
+        {"items": ["milk"], "tables": {"stock": 1}},
+        {"state": "sent"},
+        {"memory": None},
+    ],
+    ids=str,
+)
+def test_a_messages_other_fields_do_not_change_what_it_is(bring, tenant, extra):
+    bring(lines(said("Hello", **extra), {"items": [], **said("Again")}))
+
+    assert stored(tenant, "kind", "content") == [("episode", "Hello"), ("episode", "Again")]
+
+
+def test_a_list_belongs_to_the_person_that_is_named_beside_it(bring, tenant):
+    people = [
+        {"user_id": "one", "memories": [{"memory": "Likes tea"}], "messages": [said("Hello")]},
+        {"results": [{"memory": "Likes jam"}, VAN | {"user_id": "three"}], "userId": "two"},
+    ]
+    with pytest.raises(CommandError, match="several people"):
+        bring([{"user_id": x, "results": [{"memory": x}]} for x in "ab"], "--user-id=c")
+
+    bring(people)
+
+    assert set(stored(tenant, "person__external_id", "content")) == {
+        *(("one", "Likes tea"), ("one", "Hello")),
+        *(("two", "Likes jam"), ("three", "Drives a blue van")),
+    }
+
+
+def test_messages_in_one_list_keep_their_own_people_and_conversations(bring, tenant):
+    log = [
+        said("Hello"),
+        said("Hi", user_id="two", conversation_id="d"),
+        said("Welcome", " Assistant:", user_id=None, conversation_id="d"),
+    ]
+    bring({"messages": log})
+    bring({"messages": [*log, said("Bye")]})
+    bring({"id": "e", "user_id": "one", "messages": [said("I am ill", user_id="two")]})
+
+    assert stored(tenant, "person__external_id", "thread", "content") == [
+        *(("one", "c", "Hello"), ("two", "d", "Hi"), ("two", "d", "Welcome")),
+        *(("one", "c", "Bye"), ("two", "e", "I am ill")),
+    ]
+
+
+@pytest.mark.parametrize("resent", [True, False], ids=["whole history", "only the turn"])
+def test_a_log_with_a_line_for_each_turn_gives_each_message_once_at_its_time(bring, tenant, resent):
+    days = [MARCH + timedelta(days) for days in range(3)]
+    turns = [[said("Yes"), said(answer, "assistant")] for answer in ("Booked", "Paid", "Sent")]
+    log = lines(
+        *(
+            {"id": "c", "timestamp": day.isoformat(), "messages": [*chain(*turns[first : n + 1])]}
+            for n, day in enumerate(days)
+            for first in [0 if resent else n]
+        )
+    )
+
+    assert (bring(log)["added"], bring(log)["added"]) == ({"episode": 6}, {})
+    assert stored(tenant, "content", "occurred_at") == [
+        (each["content"], day) for day, turn in zip(days, turns, strict=True) for each in turn
+    ]
+
+
+def test_a_change_of_the_tenants_zone_brings_nothing_twice(bring, tenant):
+    transcript = lines(said("Hello", timestamp="2025-07-01 10:05"), said("Again"))
+    bring(transcript)
+    Tenant.objects.filter(pk=tenant.pk).update(timezone="Asia/Tokyo")
+
+    assert bring(transcript)["known"] == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "now"),
+    [([[2], [1]], "Hull"), ([[0, 1]], "Leeds"), ([[0], [1], [3]], "York")],
+    ids=["an older file", "both in one file", "back to the first words"],
+)
+def test_mem0s_latest_wording_is_the_one_that_holds(bring, tenant, files, now):
+    wordings = [
+        PEANUTS | {"memory": town, "updated_at": f"2025-0{month}-01T00:00:00Z"}
+        for month, town in enumerate(["York", "Leeds", "Hull", "York"], 4)
+    ]
+    contents = [[wordings[place] for place in file] for file in files]
+    added = sum(bring(content)["added"].get("fact", 0) for content in contents)
+
+    assert stored(tenant, "content", valid_to=None) == [now]
+    assert [bring(content)["added"] for content in contents] == [{}] * len(files)
+    assert len(stored(tenant, "pk")) == added
