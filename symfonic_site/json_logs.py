@@ -62,12 +62,15 @@ def _message(record: logging.LogRecord) -> str:
     if not _is_written_in_code(record.msg):
         return WITHHELD
     ours = record.name.partition(".")[0] in OUR_PACKAGES
+    given = record.args or ()
     arguments: object
-    if isinstance(record.args, Mapping):
-        arguments = {name: _argument(value, ours) for name, value in record.args.items()}
-    else:
-        arguments = tuple(_argument(value, ours) for value in record.args or ())
-    with suppress(TypeError):  # A withheld value does not fit %d.
+    if isinstance(given, Mapping) and "%(" in str(record.msg):
+        arguments = {name: _argument(value, ours) for name, value in given.items()}
+    else:  # Logging unwraps a lone mapping, whose keys may be words too.
+        values = (given,) if isinstance(given, Mapping) else given
+        arguments = tuple(_argument(value, ours) for value in values)
+    # A withheld value does not fit %d. If this raised, logging would print every argument.
+    with suppress(TypeError, ValueError, KeyError, OverflowError):
         return str(record.msg % arguments if arguments else record.msg).strip()
     return str(record.msg).strip()
 
@@ -82,10 +85,13 @@ def _is_written_in_code(message: object) -> bool:
 
 
 def _argument(value: object, ours: bool) -> object:
-    """Our own code passes only ids, names and errors. A library may pass anything."""
+    """The only text that our own code passes is names. A library may pass anything."""
     if isinstance(value, BaseException):
         return _Shown(_name(value))
-    return value if ours or isinstance(value, int | float | UUID | None) else _Shown(WITHHELD)
+    if isinstance(value, int | float | UUID | None) or (ours and isinstance(value, str)):
+        return value
+    # An object's `repr` may give all that it holds.
+    return _Shown(getattr(value, "__qualname__", type(value).__name__) if ours else WITHHELD)
 
 
 def _request(record: logging.LogRecord) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the processes write to standard error."""
 
 import logging
+import sys
 import threading
 import warnings
 from collections.abc import Mapping
@@ -43,9 +44,10 @@ def logging_config(environ: Mapping[str, str]) -> dict[str, Any]:
 
 
 def log_stray_output() -> None:
-    """Python prints warnings and a thread's last exception by itself, messages and all."""
+    """Python prints warnings, and exceptions that nothing can catch, messages and all."""
     warnings.showwarning = _log_warning
     threading.excepthook = lambda ended: logger.error("A thread failed", exc_info=ended.exc_value)
+    sys.unraisablehook = lambda lost: logger.error("A finalizer failed", exc_info=lost.exc_value)
 
 
 def _log_warning(

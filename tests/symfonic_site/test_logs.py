@@ -3,6 +3,7 @@ import json
 import logging
 import subprocess
 import sys
+from functools import partial
 from uuid import uuid4
 
 import psycopg
@@ -22,6 +23,7 @@ STRAY = """
 import django, sys, threading, warnings
 django.setup()
 warnings.warn(sys.argv[1])
+type("Dropped", (), {"__del__": lambda self: int(sys.argv[1])})()
 threading.Thread(target=int, args=[sys.argv[1]]).start()
 """
 
@@ -81,6 +83,16 @@ def test_only_words_that_are_written_in_code_are_kept(lines):
     assert [line["message"] for line in lines()] == expected
 
 
+def test_no_words_come_through_keys_objects_or_a_call_that_is_malformed(lines):
+    library, ours = logging.getLogger("some.library"), logging.getLogger("agents")
+    library.warning("Got %s", {PRIVATE: 1})
+    ours.warning("The callback %r failed", partial(print, PRIVATE))
+    for message, arguments in [("Got 5%, %s", (PRIVATE,)), ("Got %(a)s", ({"b": PRIVATE},))]:
+        record = library.makeRecord("some.library", logging.ERROR, "", 0, message, arguments, None)
+        assert PRIVATE not in JsonFormatter().format(record)
+    assert [line["message"] for line in lines()] == ["Got …", "The callback partial failed"]
+
+
 def test_a_failed_task_is_named_with_its_ids_and_no_other_argument(lines, database):
     tenant_id, run_id = str(uuid4()), str(uuid4())
     broken_task.apply([tenant_id, run_id, PRIVATE], {"text": PRIVATE})
@@ -106,7 +118,7 @@ def test_warnings_and_dying_threads_go_through_the_log(database):
     written = subprocess.run(command, env=environment, capture_output=True, text=True).stderr
     assert PRIVATE not in written
     messages = [json.loads(line)["message"] for line in written.splitlines()]
-    assert messages == ["UserWarning at <string>:4", "A thread failed"]
+    assert messages == ["UserWarning at <string>:4", "A finalizer failed", "A thread failed"]
 
 
 def test_production_logs_json_unless_told_otherwise():
