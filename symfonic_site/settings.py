@@ -1,6 +1,8 @@
 """Settings, all from the environment. docs/running.md lists the variables."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import time
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import environ
 import limits
 from django.core.exceptions import ImproperlyConfigured
+from redis.connection import parse_url
 
 from agents.capabilities.mcp.servers import parse_servers
 from agents.observability.endpoint import traces_endpoint
@@ -22,6 +25,26 @@ from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
 from symfonic_site.services import database_url, redis_url
 
 env = environ.Env()
+
+
+def _number(name: str, default: float, kind: type[float] = float) -> Any:
+    try:
+        return kind(os.environ.get(name, "").strip() or default)
+    except ValueError:
+        wanted = "a whole number" if kind is int else "a number"
+        raise ImproperlyConfigured(f"{name} must be {wanted}, such as {default}.") from None
+
+
+@contextmanager
+def _reading_address(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError:  # Its message may quote the password.
+        raise ImproperlyConfigured(
+            f"{name} cannot be read. Check its port, and in a password write / as %2F, "
+            "? as %3F and # as %23."
+        ) from None
+
 
 _PACKAGE = Path(__file__).resolve().parent
 ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.parent
@@ -45,10 +68,10 @@ SYMFONIC_MODEL_CACHE = cache() / "models"
 SYMFONIC_EMBEDDER: str = env.str("SYMFONIC_EMBEDDER", "").strip() or "local"
 SYMFONIC_EMBEDDER_BASE_URL: str = env.str("SYMFONIC_EMBEDDER_BASE_URL", "").strip()
 SYMFONIC_EMBEDDER_API_KEY: str = os.environ.get("SYMFONIC_EMBEDDER_API_KEY", "").strip()
-SYMFONIC_LEASE_SECONDS: float = env.float("SYMFONIC_LEASE_SECONDS", 15)
-SYMFONIC_PAUSE_SECONDS: float = env.float("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
-SYMFONIC_TURN_SECONDS: float = env.float("SYMFONIC_TURN_SECONDS", 300)
-SYMFONIC_NAP_TURNS: int = max(0, env.int("SYMFONIC_NAP_TURNS", 10))
+SYMFONIC_LEASE_SECONDS: float = _number("SYMFONIC_LEASE_SECONDS", 15)
+SYMFONIC_PAUSE_SECONDS: float = _number("SYMFONIC_PAUSE_SECONDS", 24 * 3600)
+SYMFONIC_TURN_SECONDS: float = _number("SYMFONIC_TURN_SECONDS", 300)
+SYMFONIC_NAP_TURNS: int = max(0, _number("SYMFONIC_NAP_TURNS", 10, int))
 _nightly = env.str("SYMFONIC_NIGHTLY_AT", "").strip().lower() or "03:00"
 try:
     SYMFONIC_NIGHTLY_AT = None if _nightly == "off" else time.fromisoformat(_nightly.zfill(5))
@@ -98,7 +121,7 @@ SYMFONIC_RATES = {
 SYMFONIC_ENV = _one_of("SYMFONIC_ENV", "development", "production")
 _production = SYMFONIC_ENV == "production"
 ALLOW_INSECURE_PROD = _production and _one_of("ALLOW_INSECURE_PROD", "false", "true") == "true"
-SYMFONIC_PROXIES: int = max(0, env.int("SYMFONIC_PROXIES", 1 if _production else 0))
+SYMFONIC_PROXIES: int = max(0, _number("SYMFONIC_PROXIES", 1 if _production else 0, int))
 if _production:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -170,16 +193,19 @@ STATICFILES_DIRS = [ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_USE_MANIFEST = False
 
-DATABASES = {"default": env.db_url_config(database_url())}
+with _reading_address("DATABASE_URL"):
+    DATABASES = {"default": env.db_url_config(database_url())}
 DATABASES["default"]["ENGINE"] = "symfonic_site.database"
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "min_size": 2,
-    "max_size": env.int("SYMFONIC_POOL_SIZE", 20),
-    "max_idle": env.float("SYMFONIC_POOL_IDLE_SECONDS", 60),
+    "max_size": _number("SYMFONIC_POOL_SIZE", 20, int),
+    "max_idle": _number("SYMFONIC_POOL_IDLE_SECONDS", 60),
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
+with _reading_address("REDIS_URL"):
+    parse_url(REDIS_URL)
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
@@ -247,7 +273,8 @@ CELERY_BEAT_SCHEDULE = {
 
 EMAIL_URL = env.str("EMAIL_URL", "")
 if EMAIL_URL:
-    vars().update(env.email_url_config(EMAIL_URL))
+    with _reading_address("EMAIL_URL"):
+        vars().update(env.email_url_config(EMAIL_URL))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Symfonic <symfonic@localhost>")
 

@@ -31,6 +31,9 @@ Finding = tuple[str, Verdict]
 
 
 def unusable_settings(error: Exception) -> list[Finding]:
-    failed = Verdict("failed", str(error), "Correct that variable, and run `doctor` again.")
+    fix = "Correct that variable, and run `doctor` again."
+    if isinstance(error, ImportError):
+        fix = "Install it, or correct SYMFONIC_APPS or DJANGO_SETTINGS_MODULE."
+    failed = Verdict("failed", str(error), fix)
     rest = Verdict("not_inspected", "The settings could not be read.", "Mend them first.")
     return [(check, failed if check == "settings" else rest) for check in CHECKS]

@@ -1,7 +1,6 @@
 """Whether what tenants have stored still fits the settings."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from memory.embedding import EmbedderDown, configured_embedder
 from memory.reembedding import unembedded
@@ -15,15 +14,19 @@ from tenants.scope import Scope, scoped
 
 def vectors() -> Iterator[Verdict]:
     missing = 0
-    with suppress(EmbedderDown):  # The check of the model reports it.
+    try:
         for scope in _scopes():
             with scoped(scope):
                 missing += unembedded(scope, configured_embedder(scope).name).count()
-        if missing:
-            message = f"Memories with no vector from the configured model: {missing:,}."
-            yield Verdict("warning", message, "Run `reembed --all`.")
-        else:
-            yield Verdict("ok", "Every memory has a vector from the configured model.")
+    except EmbedderDown:
+        message = "The stored vectors could not be inspected without an embedding model."
+        yield Verdict("not_inspected", message, "Mend SYMFONIC_EMBEDDER first.")
+        return
+    if missing:
+        message = f"Memories with no vector from the configured model: {missing:,}."
+        yield Verdict("warning", message, "Run `reembed --all`.")
+    else:
+        yield Verdict("ok", "Every memory has a vector from the configured model.")
 
 
 def seals() -> Iterator[Verdict]:

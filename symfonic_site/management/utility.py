@@ -4,6 +4,8 @@ from contextlib import ExitStack
 from difflib import get_close_matches
 from importlib.metadata import version
 
+from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 
 from symfonic_site.management.commands import doctor
@@ -49,8 +51,14 @@ class Utility(ManagementUtility):
     def execute(self) -> None:
         if self.argv[1:] in (["version"], ["--version"]):
             print(version("symfonic-site"))  # Django would give its own.
-        else:
+            return
+        try:
             super().execute()
+        except (ImproperlyConfigured, ImportError) as error:
+            # Some variables are read only as the apps load.
+            if self.argv[1:2] != ["doctor"] or apps.ready:
+                raise
+            doctor.Command(error).run_from_argv(self.argv)
 
     def fetch_command(self, subcommand: str) -> BaseCommand:
         if self.settings_exception and subcommand == "doctor":

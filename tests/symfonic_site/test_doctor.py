@@ -54,10 +54,23 @@ def test_with_both_servers_down_it_says_what_it_could_not_inspect(installation, 
     assert len(command.stderr.splitlines()) == 1
 
 
-def test_a_missing_key_is_a_finding_though_the_settings_cannot_load(installation):
-    command = installation.manage("doctor", "--json", SYMFONIC_MODEL="anthropic:any").finish(1)
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("SYMFONIC_MODEL", "anthropic:any", "Set ANTHROPIC_API_KEY"),
+        ("SYMFONIC_POOL_SIZE", "many", "SYMFONIC_POOL_SIZE must be a whole number"),
+        ("SYMFONIC_CALLBACKS", "absent.watch", "SYMFONIC_CALLBACKS names absent.watch"),
+        ("SYMFONIC_APPS", "absent", "correct SYMFONIC_APPS"),
+        ("DATABASE_URL", "postgres://shop:hunter2/x@localhost/shop", "DATABASE_URL cannot be"),
+        ("REDIS_URL", "redis://:hunter2?x@localhost", "REDIS_URL cannot be"),
+        ("EMAIL_URL", "smtp://shop:hunter2/x@localhost", "EMAIL_URL cannot be"),
+    ],
+)
+def test_a_variable_that_stops_the_start_is_a_finding(installation, variable, value, cause):
+    command = installation.manage("doctor", "--json", **{variable: value}).finish(1)
     assert statuses(command)["settings"] == "failed"
-    assert "Set ANTHROPIC_API_KEY" in command.stdout
+    assert cause in command.stdout
+    assert "hunter2" not in command.stdout + command.stderr
 
 
 def test_it_makes_no_database_and_downloads_nothing(installation, tmp_path):
@@ -144,6 +157,9 @@ def test_a_changed_key_or_embedder_is_noticed_in_the_data(scope, local_api, sett
     settings.SYMFONIC_EMBEDDER, settings.SYMFONIC_EMBEDDER_API_KEY = "openai:other", "key"
     found = faults([*stored.seals(), *stored.vectors(), *models.embedding()])
     assert [each.status for each in found] == ["failed", "warning", "not_inspected"]
+
+    settings.SYMFONIC_EMBEDDER = "unknown"
+    assert [each.status for each in stored.vectors()] == ["not_inspected"]
 
 
 @pytest.mark.parametrize(("mode", "status"), [("production", "failed"), ("development", "warning")])
