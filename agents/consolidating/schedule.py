@@ -5,10 +5,12 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from agents.consolidating import request_consolidation, wake_worker
 from memory.consolidation.reports import DUE_KIND, check_later, report_under_way
+from memory.consolidation.roster import QUICK
 from memory.episodes import USER
 from memory.models import Layer, Memory, Report, ReportStatus, Trigger
 from tenants.audit import lock_tenant
@@ -27,7 +29,10 @@ def nap_if_due(scope: Scope) -> None:
     said = Memory.objects.filter(
         tenant=scope.tenant_id, layer=Layer.EPISODIC, speaker=USER, run_id__isnull=False
     )
-    real = Report.objects.filter(tenant=scope.tenant_id, dry_run=False)
+    # Pruning on request leaves a report too, and does none of a nap's work.
+    real = Report.objects.filter(tenant=scope.tenant_id, dry_run=False).filter(
+        Q(quick=True) | Q(phases__name__in=QUICK)
+    )
     with suppress(Conflict), scoped(scope):
         lock_tenant(scope)
         if last := real.order_by("number").last():

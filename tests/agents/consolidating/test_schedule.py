@@ -5,6 +5,7 @@ import pytest
 import time_machine
 
 from agents.consolidating import perform_consolidation, schedule
+from agents.consolidating.pruning import prune_memory
 from agents.consolidating.schedule import NIGHT, nap_if_due, start_nightly_runs
 from memory.episodes import Episode
 from memory.models import Report
@@ -70,3 +71,12 @@ def test_a_nap_follows_every_tenth_turn(scope, settings):
             perform_consolidation(scope.tenant_id, report.pk)
             naps.append(turn)
     assert naps == [10, 20]
+
+
+def test_pruning_does_not_put_off_a_nap(scope, settings):
+    settings.SYMFONIC_NAP_TURNS, tenant_scope = 1, Scope(scope.tenant_id)
+    write_memory(scope, Episode("Hello", speaker="user", run_id=uuid4()))
+    prune_memory(tenant_scope)
+    nap_if_due(tenant_scope)
+    [nap] = rows(scope, Report, trigger="turns")
+    perform_consolidation(scope.tenant_id, nap.pk)
