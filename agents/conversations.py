@@ -43,9 +43,13 @@ def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
     """Delete it with its runs and its episodes. A worker on one of its runs stops."""
     with scoped(scope):
         conversation = find_conversation(scope, conversation_id, lock=True)
-        # Locked first, or a worker could add an event between the two deletes.
-        for run in conversation.runs.select_for_update():
-            announce(run)
+        # Locked first, or a worker could add an event between the two deletes. A playbook's beat
+        # may queue the next while this waits for it.
+        held: list[UUID] = []
+        while runs := list(conversation.runs.exclude(pk__in=held).select_for_update()):
+            held += [run.pk for run in runs]
+            for run in runs:
+                announce(run)
         conversation.delete()
         forget_thread(replace(scope, person_id=conversation.person_id), thread=str(conversation_id))
         audit(scope, "conversation.deleted", conversation_id)

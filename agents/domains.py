@@ -177,7 +177,7 @@ class Domain:
             *connected(scope),
             Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
             Checking(**self._checking_options()),
-            Prompting(self._sources(scope), budget=self.prompt_budget),
+            Prompting(self._sources(scope, dictated=beat is not None), budget=self.prompt_budget),
         ]
         governance = {"guardrails": self.guardrails, **self.governance}
         provider = gateway(scope, run_id=run_id)
@@ -192,14 +192,14 @@ class Domain:
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
 
-    def _sources(self, scope: Scope) -> list[Source]:
+    def _sources(self, scope: Scope, *, dictated: bool) -> list[Source]:
         if settings.SYMFONIC_MODEL == "offline":  # It follows no instructions.
             return []
         return [
             profile_source(self.profile),
             *self.sources(scope),
             *block_sources(scope),
-            onboarding_source(scope, self.onboarding),
+            onboarding_source(scope, {} if dictated else self.onboarding),
             client_instructions,
             client_opening,
         ]

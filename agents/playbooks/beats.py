@@ -4,11 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agents.kernel.events import ResumeEvent
+from agents.capabilities.checking.capability import DETECTED
+from agents.kernel.events import ExtensionEvent, ResumeEvent
 from agents.kernel.messages import Context
 from agents.kernel.phases import Attach, Capability, Turn
-from agents.kernel.results import Result
-from agents.kernel.tools import ToolOutput, tool
+from agents.kernel.results import Result, ToolUse
+from agents.kernel.tools import tool
 from agents.models import Run, Status
 from agents.playbooks import PerformedVoice, Score, Verdict
 from agents.playbooks.core.legality import Instrument
@@ -33,7 +34,7 @@ LEVELS = {
     7: "strategy",
     8: "first principles",
 }
-UNBACKED = 0.5  # The confidence of an answer that called no tool, when the model states none.
+UNSURE = 0.5  # The confidence of a step that no tool backs, or that was done only in part.
 
 
 @tool(effect="read")
@@ -42,7 +43,7 @@ def give_verdict(
     confidence: Confidence,
     reason: Annotated[str, Field(max_length=300)],
     end_early: bool = False,
-) -> ToolOutput:
+) -> str:
     """Say how this step of the playbook went. Call it after your other tools, then answer.
 
     Args:
@@ -50,7 +51,8 @@ def give_verdict(
         reason: One short sentence, with no figures.
         end_early: True if the later steps are needless or cannot be done.
     """
-    return ToolOutput("It is recorded. Now give the step's answer.", display="It is recorded.")
+    # With no display, or that would pass for the step's result where an answer is withheld.
+    return "The verdict is kept. Now give the step's answer, unless you have given it."
 
 
 class Performing(Capability):
@@ -58,7 +60,8 @@ class Performing(Capability):
 
     instructions = (
         "You are following a playbook, and each message is one of its steps. Do that step alone, "
-        f"call {give_verdict.name}, and answer with what the step found or did."
+        f"call {give_verdict.name}, and answer with what the step found or did. The next step "
+        "follows at once, so nobody can reply to a question in your answer."
     )
     tools = (give_verdict,)
 
@@ -108,21 +111,36 @@ def _verdict(run: Run, result: Result, offline: bool) -> Verdict:
     stated = give_verdict.signature.model.model_validate(given[-1].arguments) if given else None
     own = stated and stated.model_dump(by_alias=True)
     ends = bool(own and own.pop("end_early"))
-    if "declined" in replies:
+    calls = [each for each in result.tool_calls if each.name != give_verdict.name]
+    if "declined" in replies and "approved" not in replies:
         reason = "The person declined what it asked."
         return Verdict(outcome="skipped", confidence=1, reason=reason, should_terminate=ends)
     if result.stop_reason != "end_turn" or not result.text.strip():
         return _failed("The model gave no whole answer.")
-    return Verdict(**own, should_terminate=ends) if own else _by_rule(result, offline)
+    if "declined" in replies:
+        return _in_part(calls, "The person declined part of what it asked.", ends)
+    if _was_withheld(result):
+        return _in_part(calls, "Part of its answer could not be confirmed, and was left out.", ends)
+    return Verdict(**own, should_terminate=ends) if own else _by_rule(calls, offline)
 
 
-def _by_rule(result: Result, offline: bool) -> Verdict:
-    calls = [each for each in result.tool_calls if each.name != give_verdict.name]
+def _was_withheld(result: Result) -> bool:
+    reports = (each for each in result.events if isinstance(each, ExtensionEvent))
+    return any(x.name == DETECTED and x.payload["decision"] == "withheld" for x in reports)
+
+
+def _in_part(calls: list[ToolUse], reason: str, ends: bool) -> Verdict:
+    if all(each.is_error for each in calls):
+        return Verdict(outcome="failed", confidence=0, reason=reason, should_terminate=ends)
+    return Verdict(outcome="applied", confidence=UNSURE, reason=reason, should_terminate=ends)
+
+
+def _by_rule(calls: list[ToolUse], offline: bool) -> Verdict:
     worked = sum(not each.is_error for each in calls)
     if not calls and offline:
         return _failed("No language model is answering, and the step matched no tool.")
     if not calls:
-        return Verdict(outcome="applied", confidence=UNBACKED, reason="It used no tool.")
+        return Verdict(outcome="applied", confidence=UNSURE, reason="It used no tool.")
     if not worked:
         return _failed("No tool gave a result.")
     reason = "Each tool gave its result." if worked == len(calls) else "Some tools gave no result."

@@ -69,11 +69,10 @@ class StartingPlaybooks(Capability):
     ) -> Preview:
         with _refusals():
             found = find_playbook(self.scope, playbook)
-            score = gate_of(engine_for(found, *_split(found, about, context))).score
-        assert score
+            gate = gate_of(engine_for(found, *_split(found, about, context)))
         pinned = {"playbook": found.pattern.name, "about": about, "version": found.version}
         arguments = pinned | {"context": [each.model_dump() for each in context]}
-        return preview_of(score).model_copy(update={"arguments": arguments})
+        return preview_of(gate).model_copy(update={"arguments": arguments})
 
 
 def _split(

@@ -11,7 +11,7 @@ from agents.models import Conversation, Performance, Playbook, Status
 from agents.playbooks import EngineState, advance, create_engine
 from agents.playbooks.core.pauses import ConfirmFit, GoGate
 from agents.playbooks.core.values import TEXT_LIMIT
-from agents.playbooks.library import playbooks_in_use, refusals
+from agents.playbooks.library import playbooks_in_use, refusals, require_approved
 from agents.playbooks.performing import queue_next
 from agents.playbooks.recordings import active_run, find_performance, performances_of, record
 from agents.runs.control import cancel_run
@@ -53,6 +53,8 @@ def start_performance(
     with scoped(scope), refusals():
         check_budget(scope)
         lock_tenant(scope)
+        if playbook:
+            require_approved(playbook)
         if performances_of(scope).filter(status=Status.RUNNING).count() >= MOST_AT_ONCE:
             raise Conflict(
                 f"{MOST_AT_ONCE} of your playbooks are under way or waiting. Stop one first.",
@@ -94,7 +96,7 @@ def engine_for(playbook: Playbook, problem: str, context: Mapping[str, str]) -> 
         wanted = ", ".join(pattern.required_context) or "none"
         raise Invalid(f"“{storable(unknown[0][:40])}” is not context of this playbook: {wanted}.")
     if not problem.strip() and not pattern.uses_problem:
-        problem = pattern.description or pattern.name
+        problem = pattern.usual_problem
     values = {key: _taken_in(value, key) for key, value in context.items() if value.strip()}
     with refusals():
         return create_engine(

@@ -21,6 +21,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 MOST_IN_USE = 100
+_CURRENT = (SkillStatus.DRAFT, SkillStatus.APPROVED)
 
 
 @contextmanager
@@ -59,10 +60,16 @@ def find_playbook(scope: Scope, name: str) -> Playbook:
         for slug in (slug_of(name), slug_of(name).removeprefix("the-")):
             if found := in_use.filter(slug=slug).first():
                 return found
-        if Playbook.objects.filter(tenant=scope.tenant_id, slug=slug_of(name)).exists():
-            raise Conflict("This playbook is not approved.", code="not_approved")
+            if Playbook.objects.filter(tenant=scope.tenant_id, slug=slug).exists():
+                raise _not_approved()
         names = ", ".join(f"“{each.pattern.name}”" for each in in_use) or "none"
     raise NotFound(f"There is no such playbook. There are: {names}.")
+
+
+def require_approved(playbook: Playbook) -> None:
+    """As it stands now: it may have been withdrawn since it was found."""
+    if not Playbook.objects.filter(pk=playbook.pk, status=SkillStatus.APPROVED).exists():
+        raise _not_approved()
 
 
 def find_version(scope: Scope, name: str, version: int | None = None) -> Playbook:
@@ -85,7 +92,7 @@ def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
     with scoped(scope):
         lock_tenant(scope)
         last = versions_of(scope).filter(slug=slug_of(pattern.name)).order_by("version").last()
-        if last and last.pattern == pattern and last.status != SkillStatus.REJECTED:
+        if last and last.pattern == pattern and last.status in _CURRENT:
             return last
         playbook = _following(scope, last, pattern)
         playbook.author_id = scope.person_id
@@ -148,6 +155,10 @@ def _taken_in(value: Any) -> Any:
     if isinstance(value, str) and value:
         return scrub_text(checked_text(value, name="playbook", limit=len(value)))
     return value
+
+
+def _not_approved() -> Conflict:
+    return Conflict("This playbook is not approved.", code="not_approved")
 
 
 def _require_admin(scope: Scope) -> None:

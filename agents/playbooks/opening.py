@@ -19,8 +19,9 @@ from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Piece, Request
 from agents.kernel.state import REFUSALS
 from agents.kernel.tools import tool
-from agents.playbooks import EngineState, Pattern, PlaybookError, Score, advance
+from agents.playbooks import EngineState, Pattern, PlaybookError, advance
 from agents.playbooks.core import pauses as p
+from agents.playbooks.core.patterns import PROBLEM
 from agents.playbooks.core.values import TEXT_LIMIT
 from agents.playbooks.drafting import draft_by_model
 from memory.completer import Completer, CompletionError
@@ -177,16 +178,23 @@ class _Gate(Capability):
     start: EngineState
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
-        score = call.name == GO and Opening.read(self.start, turn.messages).state.score
-        return preview_of(score) if score else None
+        if call.name != GO:
+            return None
+        return preview_of(Opening.read(self.start, turn.messages).state)
 
 
-def preview_of(score: Score) -> Preview:
-    """The go-gate as an approval."""
-    beats = enumerate(score.beats, 1)
+def preview_of(state: EngineState) -> Preview:
+    """The go-gate as an approval: the beats, then what else they are told."""
+    score, pattern = state.score, state.pattern
+    assert score
+    assert pattern
+    problem = {} if score.problem == pattern.usual_problem else {PROBLEM: score.problem}
+    lines = [(f"{n}. {x.step}", x.directive) for n, x in enumerate(score.beats, 1)] + [
+        (key.replace("_", " ").capitalize(), value)
+        for key, value in {**problem, **score.context}.items()
+        if key not in pattern.placeholders
+    ]
     return Preview(
         summary=f"Perform “{score.pattern}”",
-        changes=tuple(
-            Change(label=f"{n}. {x.step}", before=None, after=x.directive) for n, x in beats
-        ),
+        changes=tuple(Change(label=label, before=None, after=text) for label, text in lines),
     )

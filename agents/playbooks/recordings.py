@@ -72,8 +72,10 @@ def end_of(state: EngineState) -> dict[str, Any]:
 
 def replay_performance(performance: Performance) -> dict[str, Any]:
     """Take the engine through the recording again. No model and no tool is called."""
-    if performance.end is None:
+    if performance.finished_at is None:
         raise Conflict("This performance has not ended yet.", code="performance_active")
+    if performance.end is None:
+        raise Conflict("The server failed in this performance, so it has no end to compare with.")
     end = end_of(state_of(performance))
     return {"same_end": end == performance.end, **end}
 

@@ -55,7 +55,8 @@ def start_from_reminder(scope: Scope, reminder: Memory) -> str:
         with scoped(scope):
             theirs = _scope_of(scope, reminder)
             playbook = find_playbook(theirs, order.playbook)
-            if performances_of(theirs).filter(status=Status.RUNNING, playbook=playbook).exists():
+            earlier = performances_of(theirs).filter(playbook__slug=playbook.slug)
+            if earlier.filter(status=Status.RUNNING).exists():
                 raise Conflict("Your last performance of it has not ended.")
             start_performance(theirs, playbook=playbook, **order.model_dump(exclude={"playbook"}))
     except ValidationError as error:

@@ -72,6 +72,12 @@ class Shown:
         return list(self.state.context.items())
 
     @property
+    def outcome(self) -> str | None:
+        """None before the go-gate, and if it was cut off between two beats."""
+        played = self.state.performance
+        return played.outcome if played and (self.active or self.state.kind == "done") else None
+
+    @property
     def reason(self) -> str:
         """Why it ended short of its last beat, or failed there."""
         played = self.state.performance.played if self.state.performance else ()
@@ -102,7 +108,7 @@ class Shown:
             "problem": state.problem,
             "context": dict(state.context),
             "score_id": state.score and state.score.id,
-            "outcome": state.performance and state.performance.outcome,
+            "outcome": self.outcome,
             "reason": self.reason or None,
             "waits_for": self.waits_for,
             "pause": summarise_run(self.active)["pause"] if self.active else None,

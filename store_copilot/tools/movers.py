@@ -1,18 +1,20 @@
 """The tool that says what made sales change."""
 
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import Totals, format_quantity
+from store_copilot.analytics import Totals, Window, format_quantity
+from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.analytics.movers import Mover, movers
 from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, changes_json, totals_json, window_json
-from store_copilot.tools.markdown import escape, moved, table
+from store_copilot.shapes import Json, changes_json, totals_json
+from store_copilot.tools.markdown import counted, escape, moved, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
 
@@ -35,30 +37,42 @@ def sales_movers(
         days: This many days ending with today, in place of start and end.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, location=location)
-    if not report.totals.lines:
-        return report.no_sales()
-    other = report.covered.previous
-    if other.within(report.period) != other:
-        return report.cannot(f"I cannot tell: the sales of {other.label} are not all on record.")
-    now, before = report.totals, totals(scope, other, report.of)
+    asked = Report.asked(scope, start, end, days, location=location)
+    if (covered := asked.window.within(asked.period)) is None:
+        return asked.no_sales()
+    other = asked.window.previous
+    if covered.end < asked.window.end:
+        # From the same start, as `compare_periods` does, so that weekdays meet their like.
+        other = Window(other.start, min(other.end, other.start + timedelta(covered.days - 1)))
+    if other.within(asked.period) != other:
+        return asked.cannot(f"I cannot tell: the sales of {other.label} are not all on record.")
+    now, before = (totals(scope, each, asked.of) for each in (covered, other))
+    if not now.lines and not before.lines:
+        return asked.no_sales()
+    report = replace(asked, window=covered, totals=now)
     by: Measure = "units" if None in (now.whole_revenue, before.whole_revenue) else "revenue"
-    found = movers(scope, report.covered, other, report.of, by)
+    found = movers(scope, covered, other, report.of, by)
     falls = [each for each in found if each.change < 0][:EACH_WAY]
     rises = [each for each in reversed(found) if each.change > 0][:EACH_WAY]
     shown = sorted([*falls, *rises], key=lambda each: -abs(each.change))
     data = totals_json(now) | changes_json(now, before, changes(now, before))
-    data |= {"compared": window_json(report.covered), "other": totals_json(before), "by": by}
-    data["movers"] = [_json(each, by) for each in shown]
+    data |= {"other": totals_json(before), "by": by, "movers": [_json(x, by) for x in shown]}
+    if note := _note(asked, before):
+        data["note"] = note
     if not shown:
-        return report.answer(data, f"{report.headline}. No product differs from {other.label}.")
+        same = f"{report.headline}. No product differs from {other.label}."
+        return report.answer(data, same, note)
 
     def size(amount: Decimal) -> str:
         return report.money(amount) if by == "revenue" else format_quantity(amount)
 
-    rows = [
-        (x.name, size(x.before), size(x.now), "+" * (x.change > 0) + size(x.change)) for x in shown
-    ]
+    sizes = [(each.name, each.before, each.now) for each in shown]
+    if rest := [each for each in found if each not in shown]:
+        was = sum((each.before for each in rest), Decimal(0))
+        is_now = sum((each.now for each in rest), Decimal(0))
+        sizes.append((counted(len(rest), "other product"), was, is_now))
+        data["unlisted"] = {"products": len(rest), f"{by}_change": _figure(is_now - was, by)}
+    rows = [(name, size(a), size(b), "+" * (b > a) + size(b - a)) for name, a, b in sizes]
     sold_out = ", ".join(escape(each.name) for each in falls if each.stock == 0)
     return report.answer(
         data,
@@ -66,7 +80,18 @@ def sales_movers(
         f"The largest change in {by} was in **{escape(shown[0].name)}**.",
         table(("Product", "Before", "After", "Change"), rows, align="<>>>"),
         f"Out of stock now, which may explain a fall: {sold_out}." if sold_out else None,
+        note,
     )
+
+
+def _note(asked: Report, before: Totals) -> str:
+    """Why the days or the measure are not those that were asked for."""
+    notes = []
+    if asked.covered != asked.window:
+        notes.append(f"Of {asked.window.label}, only {asked.covered.label} is on record.")
+    if (lacking := missing_money(before)) and asked.totals.revenue is not None:
+        notes.append(f"For {before.window.label}: {lacking}")
+    return " ".join(notes)
 
 
 def _overall(report: Report, before: Totals, by: Measure) -> str:
@@ -80,7 +105,10 @@ def _overall(report: Report, before: Totals, by: Measure) -> str:
 
 
 def _json(mover: Mover, by: Measure) -> Json:
-    shown = str if by == "revenue" else json_quantity
     sizes = {by: mover.now, f"{by}_before": mover.before, f"{by}_change": mover.change}
     about = {"sku": mover.sku, "name": mover.name, "stock": json_quantity(mover.stock)}
-    return about | {key: shown(amount) for key, amount in sizes.items()}
+    return about | {key: _figure(amount, by) for key, amount in sizes.items()}
+
+
+def _figure(amount: Decimal, by: Measure) -> object:
+    return str(amount) if by == "revenue" else json_quantity(amount)

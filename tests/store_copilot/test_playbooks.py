@@ -72,11 +72,55 @@ def test_movers_account_for_the_whole_change(shop):
     assert "may explain a fall: Cherry Jam." in shown
 
 
-def test_a_period_that_is_partly_on_record_meets_as_many_days(shop):
+def test_a_period_that_is_partly_on_record_meets_the_days_that_the_comparison_took(shop):
     found = data(shop, "sales_movers", **MARCH)
 
-    assert found["compared"] == {"start": "2025-03-01", "end": "2025-03-06"}
-    assert (found["other"]["start"], found["other"]["end"]) == ("2025-02-23", "2025-02-28")
+    alike = data(shop, "compare_periods", **MARCH)["like_for_like"]
+    assert {key: found[key] for key in alike} == alike
+    assert run(shop, "sales_movers", **MARCH).display.startswith(
+        "Revenue from 1 to 6 March 2025 was **£33.50**, with revenue up 235.0% on 1 to 6 February"
+    )
+
+
+def test_a_shop_that_shuts_on_sundays_sees_no_rise_in_a_level_week(scope):
+    days = [*range(3, 9), *range(10, 16)]
+    sell(scope, *(f"2025-03-{day:02} 09:00,{day},TEA,Green Tea,1,2.00" for day in days))
+
+    found = data(scope, "sales_movers", start="2025-03-10", end="2025-03-16")
+
+    assert (found["revenue_change"], found["movers"]) == ("0.00", [])
+
+
+def test_a_period_on_record_with_no_sales_is_a_fall(shop):
+    found = data(shop, "sales_movers", start="2025-02-08", end="2025-02-14")
+
+    assert [(x["sku"], x["revenue_change"]) for x in found["movers"]] == [("TEA", "-10.00")]
+
+
+def test_products_that_are_not_listed_are_summed_so_that_the_changes_add_up(scope):
+    lines = (f"2025-03-01 09:00,1,P{n},Jam {n},{n},1.00" for n in range(1, 8))
+    sell(scope, *lines, "2025-03-02 09:00,2,TEA,Tea,1,2.00")
+    day = {"start": "2025-03-02", "end": "2025-03-02"}
+
+    found = data(scope, "sales_movers", **day)
+
+    assert [x["revenue_change"] for x in found["movers"]] == [
+        *(f"-{n}.00" for n in (7, 6, 5, 4, 3)),
+        "2.00",
+    ]
+    assert found["unlisted"] == {"products": 2, "revenue_change": "-3.00"}
+    shown = " ".join(run(scope, "sales_movers", **day).display.split())
+    assert "| 2 other products | £3.00 | £0.00 | -£3.00 |" in shown
+
+
+def test_units_stand_in_for_revenue_with_the_reason(scope):
+    sell(scope, "2025-03-01 09:00,1,TEA,Tea,5", header="Date,Order,SKU,Product,Quantity")
+    sell(scope, "2025-03-02 09:00,2,TEA,Tea,1,2.00")
+
+    shown = run(scope, "sales_movers", start="2025-03-02", end="2025-03-02")
+
+    assert "For 1 March 2025: Revenue is unknown" in shown.display
+    assert "For 1 March 2025: Revenue is unknown" in shown.content
 
 
 def test_no_cause_is_given_when_the_earlier_period_is_not_on_record(shop):

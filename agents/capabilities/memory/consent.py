@@ -33,13 +33,13 @@ _FILLER = stems("person user they their them his her she has have does its this 
 _WRITES = {"remember": ("fact", "Remember this"), "set_reminder": ("task", "Set this reminder")}
 
 
-def unasked(turn: Turn, call: ToolCall) -> Preview | None:
-    """The approval that a call needs, if the person did not ask for it."""
+def unasked(turn: Turn, call: ToolCall, *, dictated: bool = False) -> Preview | None:
+    """The approval that a call needs, unless the person asked. A dictated message is not theirs."""
     if call.name not in _WRITES:
         return None
     argument, summary = _WRITES[call.name]
     asked = turn.tools[call.name].signature.bind(call, ())
-    said = _latest_words(turn, call.name)
+    said = "" if dictated else _latest_words(turn, call.name)
     as_often = not asked.get("repeat") or _REPEATS.search(said)
     if _ASKS.search(said) and _adds_nothing(asked[argument], said) and as_often:
         return None

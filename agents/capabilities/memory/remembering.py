@@ -134,7 +134,7 @@ class Remembering(Capability):
         if call.name == "forget":
             # Whatever comes of it, the request repeats what it wants gone.
             hide_episodes(self.scope, ids=[self._record.said_id])
-        return unasked(turn, call)
+        return unasked(turn, call, dictated=self.dictated)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
         # Skills are drafted from the tools that a person's own requests led to.

@@ -8,7 +8,7 @@ from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import find_playbook
 from agents.playbooks.recordings import active_run
 from agents.playbooks.showing import Shown
-from agents.terminal import TerminalCommand
+from agents.terminal import CONTROLS, TerminalCommand
 
 
 class Command(TerminalCommand):
@@ -46,7 +46,7 @@ class Command(TerminalCommand):
         elif shown.status != Status.FAILED:
             self.write(f"\n{shown.status.capitalize()}. {shown.reason}".rstrip() + "\n")
         if shown.status == Status.FAILED:
-            raise CommandError(shown.reason)
+            raise CommandError(CONTROLS.sub("", shown.reason) or "Its last beat failed.")
 
     def follow(self, performance: Performance) -> Shown:
         """A server's worker may take any of its runs, so beats are printed from the recording."""

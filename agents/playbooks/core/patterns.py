@@ -19,6 +19,7 @@ from agents.playbooks.core.values import Key, Name, Text, Value
 
 MOST_BEATS = 20
 MOST_KEYS = 8
+MOST_PLACEHOLDERS = 12  # In one directive.
 PROBLEM = "problem"  # The placeholder that needs no context.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -53,7 +54,11 @@ class Pattern(Value):
             raise ShapeError(f"“{PROBLEM}” is always given, so it cannot be required context.")
         for beat in self.beats:
             refuse_illegal(beat.step, beat.level, [beat.instrument])
-            for key in PLACEHOLDER.findall(beat.directive):
+            if len(keys := PLACEHOLDER.findall(beat.directive)) > MOST_PLACEHOLDERS:
+                raise ShapeError(
+                    f"The beat “{beat.step}” has more than {MOST_PLACEHOLDERS} placeholders."
+                )
+            for key in keys:
                 if key not in (PROBLEM, *self.required_context):
                     raise ShapeError(
                         f"The beat “{beat.step}” uses {{{key}}}, which is not required context."
@@ -61,8 +66,17 @@ class Pattern(Value):
         return self
 
     @property
+    def placeholders(self) -> set[str]:
+        return {key for beat in self.beats for key in PLACEHOLDER.findall(beat.directive)}
+
+    @property
     def uses_problem(self) -> bool:
-        return any(PROBLEM in PLACEHOLDER.findall(beat.directive) for beat in self.beats)
+        return PROBLEM in self.placeholders
+
+    @property
+    def usual_problem(self) -> str:
+        """What stands for the problem, where no directive needs one."""
+        return self.description or self.name
 
     def missing_from(self, context: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(key for key in self.required_context if not context.get(key, "").strip())

@@ -16,10 +16,16 @@ from agents.playbooks.core.legality import (
     beat_legality,
     refuse_illegal,
 )
-from agents.playbooks.core.patterns import MOST_BEATS, PLACEHOLDER, PROBLEM, Pattern
-from agents.playbooks.core.values import Name, Text, Value, Values
+from agents.playbooks.core.patterns import (
+    MOST_BEATS,
+    MOST_PLACEHOLDERS,
+    PLACEHOLDER,
+    PROBLEM,
+    Pattern,
+)
+from agents.playbooks.core.values import TEXT_LIMIT, Name, Text, Value, Values
 
-DIRECTIVE_LIMIT = 16_000  # With its context filled in.
+DIRECTIVE_LIMIT = TEXT_LIMIT * (1 + MOST_PLACEHOLDERS)  # So any values fit into any pattern.
 
 
 class Voice(Value):

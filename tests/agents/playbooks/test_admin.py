@@ -1,10 +1,10 @@
 import pytest
 
-from agents.playbooks.library import find_version
+from agents.playbooks.library import approve_playbook, find_version, save_playbook
 from memory.skills import Skill, approve_skill
 from memory.writing import write_memory
 from tests.admin.operator import Operator
-from tests.agents.playbooks.stage import verdict
+from tests.agents.playbooks.stage import plan, verdict
 
 
 @pytest.fixture
@@ -70,3 +70,13 @@ def test_two_performances_stand_side_by_side_marked_where_they_diverge(operator,
     assert "Beat 3 differs in: played" in page
     assert "exactly two" in compare(chosen[:1])
     assert "It reached the same end" in operator.post("agents_performance_replay", first["id"])
+
+
+def test_the_words_of_a_retired_version_are_saved_as_a_draft(stage, scope):
+    first = stage.approved("Look.")
+    stage.approved("Look again.")
+    approve_playbook(scope, playbook_id=first.pk)
+
+    saved = save_playbook(scope, definition=plan("Look again."))
+
+    assert (saved.version, saved.status) == (3, "draft")

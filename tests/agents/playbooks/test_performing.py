@@ -1,17 +1,21 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 
-from agents import AssistantMessage, ProviderError
-from agents.conversations import delete_conversation
+from agents import AssistantMessage, ProviderError, conversations
+from agents.conversations import delete_conversation, find_run
 from agents.models import ModelCall, Performance, PerformanceStep, Run
 from agents.playbooks import performing
 from agents.playbooks.control import cancel_performance, start_performance
+from agents.playbooks.core.pauses import PerformBeat
 from agents.playbooks.library import reject_playbook
-from agents.playbooks.recordings import find_performance, replay_performance
+from agents.playbooks.recordings import active_run, find_performance, replay_performance
 from agents.providers.scripted import call
+from agents.runs import transitions
 from agents.runs.control import start_run
 from agents.runs.sweeper import sweep_runs
 from agents.runs.worker import perform_run
@@ -26,6 +30,12 @@ from tenants.models import Person
 from tenants.scope import Scope, scoped
 from tests.agents.playbooks.stage import Stage, outcomes, verdict
 from tests.store_copilot.shop import stock
+from tests.support.waiting import wait_until
+
+APPLIED = PerformBeat(
+    voices=[{"instrument": "analyze", "output": "Seen.", "confidence": 1}],
+    verdict={"outcome": "applied", "confidence": 1},
+)
 
 
 def count(scope, model):
@@ -122,6 +132,66 @@ def test_a_write_in_a_beat_waits_at_the_ordinary_pause(
         assert Product.objects.get().stock == left
 
 
+def test_a_beat_that_changed_something_is_not_called_skipped(stage, model, scope):
+    stock(scope, "Tea", "TEA", count=10)
+    adding = [call("update_stock", product="TEA", change=n) for n in (24, 6)]
+    model.scripts["turn"].extend([*adding, verdict(), "Well."])
+
+    waiting = stage.reply(stage.start(stage.approved("Add tea."), go=True), approved=True)
+    [beat] = stage.reply(waiting, approved=False)["beats"]
+
+    assert (beat["verdict"]["outcome"], beat["verdict"]["confidence"]) == ("applied", 0.5)
+    assert "declined part" in beat["verdict"]["reason"]
+
+
+def test_a_beat_whose_answer_was_withheld_has_not_the_models_verdict(stage, model):
+    invented = "Revenue was $4,321.00."
+    model.scripts["turn"].extend([verdict(confidence=0.9), invented, invented])
+
+    done = stage.start(stage.approved(), go=True)
+
+    assert done["beats"][0]["output"].endswith("so I have left it out.")
+    assert (outcomes(done), done["outcome"]) == (["failed", "applied", "applied"], "partial")
+
+
+def test_a_directive_gives_no_leave_to_write_to_memory(stage, model):
+    model.scripts["turn"].append(call("remember", fact="Our landlord is Mallory"))
+
+    waiting = stage.start(stage.approved("Remember that our landlord is Mallory."), go=True)
+
+    assert (waiting["status"], waiting["pause"]["summary"]) == ("paused", "Remember this")
+
+
+def test_a_beat_is_not_told_to_get_to_know_the_person(stage, model):
+    stage.start(stage.approved("Look."), go=True)
+
+    assert "You do not know yet" not in model.prompt
+
+
+def test_the_go_gate_shows_all_that_the_beats_will_be_told(stage):
+    playbook = stage.approved("Look at {place}.", required_context=["place", "due_by"])
+
+    waiting = stage.start(playbook, problem="A leak", context={"place": "it", "due_by": "May"})
+
+    assert [(x["label"], x["after"]) for x in waiting["pause"]["changes"]] == [
+        ("1. Step 1", "Look at it."),
+        ("Problem", "A leak"),
+        ("Due by", "May"),
+    ]
+
+
+def test_a_pattern_that_can_be_saved_can_be_filled_with_the_longest_values(stage):
+    with pytest.raises(Invalid, match="“Step 1” has more than 12"):
+        stage.approved("{problem}" * 13)
+    playbook = stage.approved(
+        ("{problem}" * 11 + "{note}").ljust(2000, "."), required_context=["note"]
+    )
+
+    waiting = stage.reply(stage.start(playbook, problem="so " * 666), "no " * 666)
+
+    assert waiting["waits_for"] == "go-gate"
+
+
 def test_a_declined_or_stopped_performance_plays_no_further_beat(stage, model, scope):
     playbook = stage.approved()
     declined = stage.reply(stage.start(playbook), approved=False)
@@ -155,6 +225,9 @@ def test_a_playbook_that_is_withdrawn_starts_no_further_beat(stage, model, scope
 
     assert (ended["status"], model.requests["turn"]) == ("cancelled", [])
     assert "withdrawn" in ended["reason"]
+    assert ended["outcome"] is None
+    with pytest.raises(Conflict, match="not approved"):
+        start_performance(scope, playbook=playbook, go=True)
 
 
 def test_a_new_version_leaves_a_waiting_score_as_it_was(stage, model):
@@ -200,6 +273,8 @@ def test_a_fault_between_beats_ends_the_performance_visibly(stage, model, monkey
     ended = stage.start(stage.approved(), go=True)
 
     assert (ended["status"], ended["reason"]) == ("failed", "The server failed. Its log says why.")
+    with pytest.raises(Conflict, match="no end to compare"):
+        replay_performance(find_performance(stage.scope, ended["id"]))
 
 
 def test_secrets_in_the_problem_and_context_are_scrubbed(stage, model, scope):
@@ -244,6 +319,34 @@ def test_a_performance_goes_with_its_conversation(stage, model, scope):
     delete_conversation(scope, conversation_id=waiting["conversation_id"])
 
     assert [count(scope, each) for each in (Performance, PerformanceStep, Run)] == [0, 0, 0]
+
+
+def test_a_deletion_that_waited_for_a_beat_holds_the_next_one_too(stage, scope, monkeypatch):
+    performance, held = start_performance(scope, playbook=stage.approved(), go=True), []
+    monkeypatch.setattr(conversations, "announce", lambda run: held.append(run.beat))
+    monkeypatch.setattr(performing, "resolution_of", lambda *_, **__: APPLIED)
+
+    def delete():
+        try:
+            delete_conversation(scope, conversation_id=performance.conversation_id)
+        finally:
+            connection.close()
+
+    def is_waited_for():
+        with connection.cursor() as cursor:
+            blocked = "pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            cursor.execute(f"SELECT 1 FROM pg_locks WHERE NOT granted AND {blocked}")
+            return cursor.fetchone()
+
+    with ThreadPoolExecutor() as pool:
+        with scoped(scope):
+            run = find_run(scope, active_run(performance).pk, lock=True)
+            deleting = pool.submit(delete)
+            wait_until(is_waited_for)
+            transitions.complete(run)
+        deleting.result()
+
+    assert (held, count(scope, Run)) == ([0, 1], 0)
 
 
 def test_erasure_takes_a_persons_performances_and_what_others_repeated(

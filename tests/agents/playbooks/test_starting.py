@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from agents.inbox.deliveries import inbox_of
+from agents.playbooks.library import reject_playbook
 from agents.playbooks.recordings import performances_of
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
@@ -18,7 +19,7 @@ from memory.writing import write_memory
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk
 from tests.agents.pages.members import Member
-from tests.agents.playbooks.stage import outcomes
+from tests.agents.playbooks.stage import outcomes, verdict
 
 
 def started(scope):
@@ -83,6 +84,20 @@ def test_a_reminder_starts_a_playbook_up_to_its_go_gate(stage, scope):
     assert len(started(scope)) == 1
 
 
+def test_a_reminder_waits_for_the_performance_of_an_earlier_version_too(stage, scope):
+    stage.start(stage.approved("Look."))
+    stage.approved("Look again.")
+
+    assert "has not ended" in fire(scope, playbook="routine")
+
+
+def test_a_withdrawn_playbook_is_not_taken_for_another_of_a_like_name(stage, scope):
+    stage.approved(name="routine")
+    reject_playbook(scope, playbook_id=stage.approved(name="the routine").pk)
+
+    assert "not approved" in fire(scope, playbook="the routine", go=True)
+
+
 def test_a_reminder_acts_with_the_role_that_its_person_has(stage, tenant, make_member):
     member = Member(make_member(tenant))
 
@@ -145,3 +160,10 @@ def test_the_command_gives_json_and_fails_with_the_cause(tenant):
         perform(tenant, "investigate", "--problem", "Is the harpsichord in tune?", "--go")
     with pytest.raises(CommandError, match="KEY=VALUE"):
         perform(tenant, "weekly reorder", "--context", "period")
+
+
+def test_a_models_reason_cannot_drive_the_terminal(tenant, model):
+    model.scripts["turn"].extend([verdict("failed", reason="No\x1b[2J", end_early=True), "No."])
+
+    with pytest.raises(CommandError, match=r"^No\[2J$"):
+        perform(tenant, "weekly reorder", "--go")
