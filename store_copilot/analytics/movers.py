@@ -1,7 +1,10 @@
 """Which products account for the difference between two windows."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 from decimal import Decimal
+
+from dateutil.relativedelta import relativedelta
 
 from store_copilot.analytics.figures import rounded_or_none, trimmed
 from store_copilot.analytics.sellers import Measure, ProductSales, sales_by_product
@@ -21,6 +24,29 @@ class Mover:
     @property
     def change(self) -> Decimal:
         return self.now - self.before
+
+
+def whole_of(window: Window, today: date) -> Window:
+    """The calendar month, week, quarter or year that the window is so far, or else the window."""
+    start = window.start
+    begun = {
+        relativedelta(months=1): start.day == 1,
+        relativedelta(weeks=1): start.weekday() == 0,
+        relativedelta(months=3): start.day == start.month % 3 == 1,
+        relativedelta(years=1): start.day == start.month == 1,
+    }
+    for length, is_begun in begun.items():
+        if is_begun and start < window.end == today < start + length:
+            return Window(start, start + length - timedelta(1))
+    return window
+
+
+def counterpart(window: Window, covered: Window) -> Window:
+    """The window before. If this one is cut short so is that, so that weekdays meet their like."""
+    other = window.previous
+    if covered.end == window.end:
+        return other
+    return Window(other.start, min(other.end, other.start + timedelta(covered.days - 1)))
 
 
 def movers(scope: Scope, window: Window, other: Window, of: Selection, by: Measure) -> list[Mover]:

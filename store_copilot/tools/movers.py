@@ -1,15 +1,15 @@
 """The tool that says what made sales change."""
 
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import Totals, Window, format_quantity
+from store_copilot.analytics import Totals, format_quantity
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.figures import json_quantity
-from store_copilot.analytics.movers import Mover, movers
+from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
 from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples import EXAMPLES
@@ -40,10 +40,8 @@ def sales_movers(
     asked = Report.asked(scope, start, end, days, location=location)
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()
-    other = asked.window.previous
-    if covered.end < asked.window.end:
-        # From the same start, as `compare_periods` does, so that weekdays meet their like.
-        other = Window(other.start, min(other.end, other.start + timedelta(covered.days - 1)))
+    whole = asked.window if days else whole_of(asked.window, scope.tenant.today())
+    other = counterpart(whole, covered)
     if other.within(asked.period) != other:
         return asked.cannot(f"I cannot tell: the sales of {other.label} are not all on record.")
     now, before = (totals(scope, each, asked.of) for each in (covered, other))

@@ -1,8 +1,10 @@
 """The store's playbooks with no language model, and the tool that one of them ends with."""
 
-from datetime import date
+import json
+from datetime import UTC, date, datetime
 
 import pytest
+import time_machine
 
 from agents.conversations import find_run
 from agents.runs.summary import summarise_run
@@ -44,6 +46,28 @@ def test_each_beat_of_the_sales_playbook_is_about_the_same_period(shop, stage, p
     }
     assert len(windows) == 1
     assert all(arguments)
+
+
+@pytest.mark.parametrize(
+    ("period", "start", "end"),
+    [
+        ("this week", "2025-05-05", "2025-05-08"),
+        ("this month", "2025-04-01", "2025-04-15"),
+        ("this quarter", "2025-01-01", "2025-02-14"),
+        ("the last 4 days", "2025-05-08", "2025-05-11"),
+    ],
+)
+def test_the_change_that_is_explained_is_the_one_that_was_measured(
+    scope, stage, period, start, end
+):
+    with time_machine.travel(datetime(2025, 5, 15, 12, tzinfo=UTC)):
+        sell(scope, *(f"{x} 09:00,{x},TEA,Tea,1,2.00" for x in ("2025-01-01", "2025-05-15")))
+        done = stage.start("why did sales change?", context={"period": period}, go=True)
+
+    runs = [summarise_run(find_run(scope, beat["run_id"])) for beat in done["beats"][::2]]
+    measured, explained = (json.loads(each["tool_calls"][0]["result"]) for each in runs)
+    assert explained["other"] == measured.get("like_for_like", measured)["other"]
+    assert (explained["other"]["start"], explained["other"]["end"]) == (start, end)
 
 
 def test_an_unclear_period_stops_the_playbook_with_a_question(shop, stage):
