@@ -205,7 +205,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
 with _reading_address("REDIS_URL"):
-    parse_url(REDIS_URL)
+    parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
