@@ -95,10 +95,10 @@ def _note(asked: Report, before: Totals) -> str:
 def _overall(report: Report, before: Totals, by: Measure) -> str:
     change = changes(report.totals, before)
     whole = change.revenue if by == "revenue" else change.units
-    label = before.window.label
-    against = f", with {by} {moved(whole)} {label}" if whole is not None else f", against {label}"
+    label, measure = before.window.label, "with units " * (by == "units")
+    against = f", {measure}{moved(whole)} {label}" if whole is not None else f", against {label}"
     parts = {"The number of orders": change.orders, "The average order": change.average_order}
-    said = [f"{name} was {moved(x)} that." for name, x in parts.items() if x is not None]
+    said = [f"{name} was {moved(x)} that period." for name, x in parts.items() if x is not None]
     return " ".join([f"{report.headline}{against}.", *said])
 
 
