@@ -37,7 +37,7 @@ class Signature:
                 raise TypeError(f"{function.__name__}: a model cannot fill {parameter} by name.")
             if name not in hints:
                 raise TypeError(f"{function.__name__}: the parameter {name} needs a type hint.")
-            if _GIVEN in getattr(hints[name], "__metadata__", ()):
+            if is_given(getattr(hints[name], "__metadata__", ())):
                 self.needs[name] = get_args(hints[name])[0]
                 continue
             about = (
@@ -76,6 +76,10 @@ class Signature:
             if filled[name] is None:
                 raise TypeError(f"{self.name} needs a {kind.__name__} in `given`.")
         return filled
+
+
+def is_given(marks: Sequence[object]) -> bool:
+    return _GIVEN in marks
 
 
 def faults(error: ValidationError) -> str:

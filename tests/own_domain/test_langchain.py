@@ -7,6 +7,8 @@ from uuid import uuid4
 
 import pytest
 from langchain_core import tools as langchain
+from langchain_core.runnables import RunnableConfig
+from pydantic import BaseModel
 
 from agents import Agent, Given, tool
 from agents.domains import Child, Domain, Person, Scope
@@ -118,6 +120,58 @@ def test_a_domain_injects_the_person_whatever_the_model_sends(scope, owner):
     assert agent.tools["whose"].spec.parameters["properties"] == {}
     said = agent.tools["whose"].run(asked, agent.given).content
     assert said == f"member:{owner.user_id} {asked.id}"
+
+
+class Order(BaseModel):
+    number: int
+
+
+def order(number: int, scope: "Annotated[Scope, langchain.InjectedToolArg]") -> str:
+    """An order of this tenant's."""
+    return f"{number} {scope.tenant_id}"
+
+
+def shelf(
+    number: int, config: RunnableConfig, of: Annotated[str, langchain.InjectedToolArg] = "ours"
+) -> str:
+    """What is on a shelf."""
+    return f"{number} {of}"
+
+
+class Orders(langchain.BaseTool):
+    name: str = "order"
+    description: str = "An order."
+    args_schema: type = Order
+
+    def _run(self, number: int, scope: Annotated[Scope, langchain.InjectedToolArg]):
+        return order(number, scope)
+
+
+def test_no_model_fills_an_injected_argument_that_a_tools_own_schema_leaves_out():
+    ours, theirs = Scope(uuid4()), {"tenant_id": str(uuid4())}
+    declaring = [langchain.tool(args_schema=x) for x in (Order, Order.model_json_schema())]
+
+    for each in (Orders(), *(declare(order) for declare in declaring)):
+        assert used(each, "order", [ours], number=7, scope=theirs).result == f"7 {ours.tenant_id}"
+    for declare in declaring:
+        assert used(declare(shelf), "shelf", number=7, of="theirs").result == "7 ours"
+
+
+@pytest.mark.parametrize("schema", [None, Order])
+def test_given_is_refused_in_a_langchain_tool_whose_model_could_fill_it(schema):
+    @langchain.tool(args_schema=schema)
+    def mixed(number: int, scope: Given[Scope]) -> None:
+        """Takes Symfonic's mark, which means nothing to LangChain."""
+
+    with pytest.raises(TypeError, match="mark its scope with InjectedToolArg"):
+        tool(mixed)
+
+
+def test_a_tool_of_one_string_runs():
+    simple = langchain.Tool(name="loud", func=str.upper, description="Says it loudly.")
+
+    assert used(simple, "loud", tool_input="hello").result == "HELLO"
+    assert "It takes: tool_input." in used(simple, "loud", words="hello").result
 
 
 def test_a_domain_refuses_at_once_a_tool_that_could_never_run():
