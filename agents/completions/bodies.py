@@ -27,7 +27,7 @@ class File(_Shape):
 
 class Part(_Shape):
     type: str
-    text: str = ""
+    text: str | None = None
     image_url: Annotated[
         ImageUrl | None, BeforeValidator(lambda x: {"url": x} if isinstance(x, str) else x)
     ] = None
@@ -57,7 +57,7 @@ class Message(_Shape):
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content if part.type == "text").strip()
+        return "\n".join(x.text or "" for x in self.content if x.type == "text").strip()
 
     @property
     def files(self) -> list[Part]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.utils.crypto import salted_hmac
 
@@ -39,15 +39,18 @@ class Chat:
     def of(cls, messages: list[Message]) -> "Chat":
         system = [x.text for x in messages if x.role in ("system", "developer")]
         spoken = [x for x in messages if x.role not in ("system", "developer")]
+        if spoken and spoken[-1].role == "assistant" and not spoken[-1].text:
+            spoken.pop()  # The empty bubble that a client has drawn for the reply.
         if not spoken or spoken[-1].role != "user":
             raise BadParameter("messages", "The last message must have the role `user`.")
         *earlier, last = spoken
-        pairs = [Pair("")]
+        turns: list[tuple[str, list[str]]] = [("", [])]
         for each in earlier:
             if each.role == "user" and (each.text or each.files):
-                pairs.append(Pair(each.text))
-            elif each.role == "assistant":
-                pairs[-1] = replace(pairs[-1], reply=f"{pairs[-1].reply}\n\n{each.text}".strip())
+                turns.append((each.text, []))
+            elif each.role == "assistant" and each.text:
+                turns[-1][1].append(each.text)
+        pairs = [Pair(message, "\n\n".join(replies)) for message, replies in turns]
         return cls(
             instructions="\n\n".join(filter(None, system)),
             opening=pairs[0].reply,

@@ -26,6 +26,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 RETRY_WINDOW = timedelta(minutes=15)  # The SDKs give up on an attempt after ten.
+MOST_BRANCHES = 100  # From one reply. Each request reads all of its conversation's exchanges.
 
 
 def patience() -> float:
@@ -90,8 +91,7 @@ def _locked(scope: Scope, place: Place) -> Place:
 
 
 def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
-    if Run.objects.filter(conversation=place.conversation_id, status__in=WORKING).exists():
-        # Another branch is being answered, as when a program asks several things at once.
+    if _is_crowded(place):
         place = Place()
     exchange = Exchange(
         tenant_id=scope.tenant_id,
@@ -102,7 +102,7 @@ def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
     unknown, last = chat.history[place.known :], place.last
     if last and not unknown and not chat.uploads and (token := _open_question(last)):
         exchange.after = last.run.last_sequence
-        exchange.run = resume_run(scope, token=token, answer=chat.message)
+        exchange.run = resume_run(scope, token=token, answer=without_links(chat.message))
     else:
         opening = chat.opening if last is None else ""
         if unknown:
@@ -115,6 +115,16 @@ def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
     exchange.parent_id, exchange.created_at = last.pk if last else None, timezone.now()
     exchange.save()
     return exchange
+
+
+def _is_crowded(place: Place) -> bool:
+    """As when a program asks several things at once, or always after the same examples."""
+    runs = Run.objects.filter(conversation=place.conversation_id)
+    if runs.filter(status__in=WORKING).exists():
+        return True
+    if place.last is None:
+        return False
+    return runs.filter(exchanges__parent_id=place.last.pk).count() >= MOST_BRANCHES
 
 
 def _open_question(last: Exchange) -> str | None:
@@ -156,8 +166,9 @@ def _copied(scope: Scope, pairs: tuple[Pair, ...], place: Place) -> Place:
 
 def _started(scope: Scope, chat: Chat, place: Place, opening: str) -> Run:
     """Its worker wakes on commit, and so sees what is added here."""
+    message = without_links(chat.message)  # A client quotes a whole chat to ask for its title.
     run = start_run(
-        scope, message=chat.message, uploads=chat.uploads, conversation_id=place.conversation_id
+        scope, message=message, uploads=chat.uploads, conversation_id=place.conversation_id
     )
     run.follows = place.last.run_id if place.last else run.pk
     prompt = client_prompt(instructions=_kept(chat.instructions), opening=_kept(opening))

@@ -31,5 +31,5 @@ def client_instructions(turn: Turn) -> Context | None:
 def client_opening(turn: Turn) -> Context | None:
     for prompt in turn.reported(EVENT):
         if prompt["opening"]:
-            return Context(kind="your_last_message", text=prompt["opening"])
+            return Context(kind="your_opening_message", text=prompt["opening"])
     return None

@@ -15,6 +15,7 @@ from agents.completions.bodies import Body, read_body
 from agents.completions.chats import Chat
 from agents.completions.errors import BadParameter, TurnFailed, error_body
 from agents.completions.exchanges import start_exchange
+from agents.completions.naming import user_id_in
 from agents.completions.replies import Reply, may_withdraw
 from agents.models import Status
 from memory.uploads import MEGABYTE
@@ -23,8 +24,6 @@ from tenants.api.parsing import ShallowJSONParser
 from tenants.api.views import KeyView
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope
-
-USER_HEADERS = ("X-User-Id", "X-OpenWebUI-User-Id")
 
 
 class CompatibleView(KeyView):
@@ -82,11 +81,9 @@ class Completions(CompatibleView):
 
     def _person(self, body: Body) -> Scope:
         """A blank name is refused: it would put someone in the key's own chat."""
-        names = (body.user, body.safety_identifier, *map(self.request.headers.get, USER_HEADERS))
+        stated = body.safety_identifier if body.user is None else body.user
         try:
-            return with_person(
-                acting_as(self.scope, next((x for x in names if x is not None), None))
-            )
+            return with_person(acting_as(self.scope, user_id_in(self.request.headers, stated)))
         except Forbidden:
             cause = "A member's key acts as its member only. Send no `user`, or use an admin key."
             raise Forbidden(cause) from None

@@ -14,10 +14,10 @@ from mcp.server.transport_security import TransportSecuritySettings
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from agents.completions.naming import user_id_in
 from agents.mcp_server.server import Caller, server_for
 from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, StrictSerializer
-from tenants.errors import Invalid
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
 from tenants.text import checked_text
 
@@ -42,10 +42,7 @@ class Mcp(KeyView):
 
     def _user_id(self) -> str | None:
         """A name that the key may not use is refused here, as the client connects."""
-        names = {self.query(McpQuery).get("user_id"), self.request.headers.get("X-User-Id")}
-        if len(names - {None}) > 1:
-            raise Invalid("X-User-Id and the query string give different user_ids.")
-        given = next(iter(names - {None}), None)
+        given = user_id_in(self.request.headers, self.query(McpQuery).get("user_id"))
         user_id = None if given is None else checked_text(given, name="user_id", limit=200)
         looking_at(self.scope, user_id)
         if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):

@@ -60,6 +60,7 @@ def test_a_yes_in_the_chat_approves_nothing_and_no_model_sees_the_link(
     chat = new_chat()
     link = link_in(chat.say("Write it", WRITE))
     new_chat(*chat.messages, user="u2").say("What is this?")
+    new_chat().say(f"Give this chat a title: {chat.messages}", Reply("A write"))
     chat.say("yes")
     assert "Error: Declined. Nothing was changed." in chat.shown()
     assert "Declined" in visitor.get(link).text

@@ -119,6 +119,24 @@ def test_a_body_that_cannot_be_read_gets_openais_error(stack, api, content, stat
     assert set(response.json()["error"]) == {"message", "type", "param", "code"}
 
 
+@pytest.mark.parametrize("header", ["X-User-Id", "X-OpenWebUI-User-Id"])
+def test_a_body_cannot_name_someone_other_than_the_gateways_header_does(new_chat, tenant, header):
+    headers = {header: "u2"}
+    for named in ({"user": "u1"}, {"user": None, "safety_identifier": "u1"}):
+        with pytest.raises(openai.BadRequestError, match=f"{header} .* different people"):
+            new_chat(extra_headers=headers, **named).say("Hi")
+    assert runs(tenant) == []
+    assert new_chat(extra_headers=headers, user="u2").say("Hi") == "You said Hi."
+
+
+def test_a_clients_blank_fields_and_placeholder_for_the_reply_are_passed_over(client, stack):
+    stack.model.script(Reply("Teal."))
+    shown = picture(data_url("image/png", image())) | {"text": None}
+    said = user([{"type": "text", "text": "Which colour?", "image_url": None}, shown])
+    answer = client.chat.completions.create(model="m", messages=[said, assistant("")])
+    assert answer.choices[0].message.content == "Teal."
+
+
 def test_a_members_key_acts_as_its_member_only(make_client, make_member, tenant, stack):
     key = create_key(Scope(tenant.id), role="member", membership=make_member(tenant))
     assert Chat(make_client(key), stack.model).say("Hi") == "You said Hi."

@@ -93,6 +93,9 @@ def test_a_fact_is_remembered_recalled_and_forgotten_as_through_the_api(connect,
 def test_people_and_tenants_reach_only_their_own(connect, make_tenant, make_member, tenant):
     fact = connect(query="?user_id=u1").data("remember", content="My tree is the rowan.")
     assert connect(headers={"X-User-Id": "u1"}).recalled("tree") == ["My tree is the rowan."]
+    forwarded = {"X-OpenWebUI-User-Id": "u1"}
+    assert connect(headers=forwarded).recalled("tree") == ["My tree is the rowan."]
+    assert connect(query="?user_id=u2", headers=forwarded).post().status_code == 400
     assert connect().recalled("tree") == []
     outsider = create_key(Scope(make_tenant().id), role="admin")
     member = create_key(Scope(tenant.id), role="member", membership=make_member(tenant))
