@@ -34,15 +34,17 @@ class RetentionBody(StrictSerializer):
 
 
 class Account(Reply):
+    """A user model of a team's own gives those of the optional fields that it has."""
+
     id: int | str
     user_id: str
     role: str
-    username: str
-    email: str
-    first_name: str
-    last_name: str
-    date_joined: datetime
-    last_login: datetime | None
+    username: str | None = None
+    email: str | None = None
+    first_name: str | None = None
+    last_name: str | None = None
+    date_joined: datetime | None = None
+    last_login: datetime | None = None
 
 
 class Exported(Reply):

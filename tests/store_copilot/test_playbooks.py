@@ -102,7 +102,7 @@ def test_a_period_that_is_partly_on_record_meets_the_days_that_the_comparison_to
     alike = data(shop, "compare_periods", **MARCH)["like_for_like"]
     assert {key: found[key] for key in alike} == alike
     assert run(shop, "sales_movers", **MARCH).display.startswith(
-        "Revenue from 1 to 6 March 2025 was **£33.50**, with revenue up 235.0% on 1 to 6 February"
+        "Revenue from 1 to 6 March 2025 was **£33.50**, up 235.0% on 1 to 6 February"
     )
 
 
