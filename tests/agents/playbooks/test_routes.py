@@ -81,7 +81,9 @@ def test_a_member_sees_approved_playbooks_and_their_own_performances(
 @pytest.mark.parametrize("lost", [["turns"], []], ids=["worker", "everything"])
 def test_a_performance_survives_a_kill_in_mid_beat(api, stack, lost):
     approved(api)
-    stack.model.script(Reply("One."), Reply("Half of it.", hold=Event()), Reply("Two."), Reply("Three."))
+    stack.model.script(
+        Reply("One."), Reply("Half of it.", hold=Event()), Reply("Two."), Reply("Three.")
+    )
     started = api.post("/playbooks/routine/performances", json={"go": True}).json()
     assert stack.model.holding.wait(60)
 
