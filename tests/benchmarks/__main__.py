@@ -17,7 +17,7 @@ def main():
     parser.add_argument(
         "name",
         nargs="?",
-        choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "import", "insights"],
+        choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
     )
     parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
     options = parser.parse_args()
