@@ -13,6 +13,7 @@ from django.db.models import Model
 
 from store_copilot.models import Import, Product, SaleLine
 from store_copilot.names import folded
+from tenants.locks import lock_name
 from tenants.scope import Scope
 
 BATCH = 10_000
@@ -51,9 +52,7 @@ class Sifted(NamedTuple):
 
 def hold_sales(scope: Scope) -> None:
     """Until the transaction ends, nobody else records sales for this shop."""
-    with connection.cursor() as cursor:
-        lock = f"sales:{scope.tenant_id}"
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+    lock_name(f"sales:{scope.tenant_id}")
 
 
 def unrecorded(scope: Scope, sales: Sequence[Sale]) -> dict[str, Sale]:

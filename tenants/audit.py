@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
+from tenants.locks import lock_name
 from tenants.models import AuditEntry, Person
 from tenants.scope import Scope, scoped
 
@@ -58,9 +58,7 @@ def lock_tenant(scope: Scope) -> None:
     Two writers must not extend the same link of the chain. Lock a run or a product before this,
     and memories after it, so that no two transactions wait for each other.
     """
-    with connection.cursor() as cursor:
-        lock = f"tenant:{scope.tenant_id}"
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+    lock_name(f"tenant:{scope.tenant_id}")
 
 
 def _actor(scope: Scope) -> str:

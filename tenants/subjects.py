@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
 
-from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.timesince import timeuntil
 
 from tenants.errors import Forbidden, NotFound, TooMany
+from tenants.locks import lock_name
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
 from tenants.scope import Scope, scoped
@@ -69,9 +69,8 @@ def drop_old_requests(scope: Scope) -> None:
 def _count(scope: Scope, allowance: Allowance, user_id: str | None) -> None:
     name = f"{scope.tenant_id} {allowance.action} {user_id or ''}"
     subject = salted_hmac("privacy request", name, algorithm="sha256").hexdigest()
-    with connection.cursor() as cursor:
-        # Two processes must not both take the last place.
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [subject])
+    # Two processes must not both take the last place.
+    lock_name(subject)
     now = timezone.now()
     made = PrivacyRequest.objects.filter(tenant=scope.tenant_id, subject=subject)
     recent = list(made.filter(at__gt=now - allowance.period).order_by("-at"))

@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.decorators import method_decorator
-from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.views.decorators.http import require_POST, require_safe
 
@@ -20,7 +19,7 @@ from agents.playbooks.recordings import performances_of, replay_performance
 from agents.playbooks.showing import Shown, with_standing
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, when, who
+from tenants.admin.display import badge, counted, selection_box, when, who
 from tenants.admin.site import site
 
 OTHERS_OFFERED = 10
@@ -42,8 +41,7 @@ class Performances(TenantAdmin):
         return with_standing(performances_of(reach_of(request))).order_by(*self.ordering)
 
     def action_checkbox(self, obj: Performance) -> Any:
-        box = '<input type="checkbox" name="_selected_action" value="{}" aria-label="Select {}">'
-        return format_html(box, obj.pk, f"{self.performance(obj)}, {self.started(obj)}")
+        return selection_box(obj.pk, f"{self.performance(obj)}, {self.started(obj)}")
 
     def performance(self, row: Performance) -> str:
         return str(capfirst(row.name or row.conversation.title))

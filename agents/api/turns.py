@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -18,7 +17,7 @@ from agents.attachments.intake import BODY_LIMIT
 from agents.conversations import find_conversation, find_run
 from agents.models import Run
 from agents.runs.control import cancel_run, resume_run, start_run
-from agents.runs.feed import Cursor, RunReader, wait_for_run
+from agents.runs.feed import Cursor, RunReader, patience, wait_for_run
 from agents.runs.summary import summarise_run
 from memory.api.fields import Flag
 from memory.uploads import uploads_of
@@ -58,8 +57,7 @@ STREAMED = {200: replies.EVENTS, 402: replies.BudgetSpent}
 
 class TurnView(KeyView):
     def awaited(self, run: Run) -> Response:
-        patience = settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS
-        run = wait_for_run(self.scope, run, timeout=patience)
+        run = wait_for_run(self.scope, run, timeout=patience())
         return refusal_of(run) or Response(summarise_run(run))
 
     def cursor(self) -> Cursor:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
 from agents.capabilities.memory.record import archive_episodes
@@ -16,22 +14,18 @@ from agents.conversations import find_conversation
 from agents.kernel.events import PauseEvent
 from agents.models import WORKING, Conversation, Exchange, Run, Status
 from agents.runs.control import MESSAGE_LIMIT, resume_run, start_run
-from agents.runs.feed import wait_for_run
+from agents.runs.feed import patience, wait_for_run
 from agents.runs.importing import copy_turn
 from agents.runs.log import append_events, read_log
 from memory.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.errors import Conflict
+from tenants.locks import lock_name
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 RETRY_WINDOW = timedelta(minutes=15)  # The SDKs give up on an attempt after ten.
 MOST_BRANCHES = 100  # From one reply. Each request reads all of its conversation's exchanges.
-
-
-def patience() -> float:
-    """Seconds within which a run ends, even if its worker is lost."""
-    return float(settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS)
 
 
 def start_exchange(
@@ -67,9 +61,7 @@ def note_reply(scope: Scope, exchange: Exchange, *, text: str) -> None:
 
 def _take_turns(scope: Scope) -> None:
     """Two of a person's chats that are alike so far must not go on from the same exchange."""
-    with connection.cursor() as cursor:
-        lock = f"exchange:{scope.person_id}"
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+    lock_name(f"exchange:{scope.person_id}")
 
 
 def _is_resent(first: Exchange, *, is_retry: bool) -> bool:

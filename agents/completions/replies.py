@@ -7,14 +7,14 @@ from contextlib import aclosing
 from functools import partial
 
 from agents.completions.errors import TurnFailed
-from agents.completions.exchanges import note_reply, patience
+from agents.completions.exchanges import note_reply
 from agents.completions.links import path_to
 from agents.domains import domain_named
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
 from agents.kernel.phases import Capability
 from agents.models import Exchange, Status
-from agents.runs.feed import Cursor, Frame, RunReader, off_loop
+from agents.runs.feed import Cursor, Frame, RunReader, off_loop, patience
 from tenants.scope import Scope, scoped
 
 STARTING_AGAIN = "(That was interrupted. The answer starts again.)"

@@ -1,7 +1,5 @@
 """The memory tools. The connection names the person, so a model cannot choose whose they are."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
@@ -9,8 +7,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from agents.kernel.errors import ToolError
 from agents.kernel.tools import Tool, tool
+from agents.refusals import as_tool_errors
 from memory import forgetting
 from memory.accesses import count_accesses
 from memory.api.shapes import memories_json
@@ -20,7 +18,6 @@ from memory.models import Layer, Memory
 from memory.recall import recall
 from memory.writing import BATCH_LIMIT, CONTENT_LIMIT, checked_time, write_memory
 from tenants.api.authentication import acting_as, looking_at
-from tenants.errors import Refusal
 from tenants.scope import Scope
 
 # A model pays for each token, and the API's other fields tell it nothing.
@@ -50,7 +47,7 @@ class Memories:
             layers: Only these. Facts are `semantic`, and past messages `episodic`.
             as_of: What held at this time, in place of what holds now.
         """
-        with _refusals():
+        with as_tool_errors():
             scope = looking_at(self.scope, self.user_id)
             moment = checked_time(scope, as_of, name="as_of") if as_of else None
             # The embedder may be another party's.
@@ -75,7 +72,7 @@ class Memories:
             shared: For everyone in the workspace, and not this person alone.
         """
         draft = Fact(content, key=key, label=label, importance=importance, shared=shared)
-        with _refusals():
+        with as_tool_errors():
             scope = acting_as(self.scope, self.user_id)
             written = write_memory(scope, draft)
         return _shown(scope, [written.memory])[0] | {"created": written.created}
@@ -88,7 +85,7 @@ class Memories:
         Args:
             ids: As `recall` or `remember` gave them.
         """
-        with _refusals():
+        with as_tool_errors():
             scope = acting_as(self.scope, self.user_id)
             return {"deleted": forgetting.forget(scope, memory_ids=ids)}
 
@@ -98,11 +95,3 @@ def _shown(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:
         {name: each[name] for name in FIELDS if each.get(name)} | {"shared": not each["user_id"]}
         for each in memories_json(scope, memories)
     ]
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise ToolError(str(refusal)) from refusal

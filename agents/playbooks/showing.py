@@ -9,7 +9,6 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
 from agents.kernel.state import State
 from agents.models import ACTIVE, Performance, Run, Status
 from agents.playbooks import Beat, EngineState, Pattern, PerformedBeat, compile_score
-from agents.playbooks.beats import LEVELS
 from agents.playbooks.opening import Opening
 from agents.playbooks.recordings import find_performance, state_of
 from agents.runs.log import read_events
@@ -26,10 +25,6 @@ class ShownBeat:
     @property
     def instrument(self) -> str:
         return self.beat.voices[0].instrument
-
-    @property
-    def level(self) -> str:
-        return LEVELS[self.beat.level]
 
 
 @dataclass(frozen=True)

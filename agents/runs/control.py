@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -20,6 +19,7 @@ from memory.hygiene import scrub_text
 from memory.uploads import Upload
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
+from tenants.locks import lock_name
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
@@ -128,9 +128,8 @@ def _taken_in(text: str, *, name: str) -> str:
 def _first_run(
     scope: Scope, key: str, text: str, files: Sequence[AttachedFile], conversation_id: UUID | None
 ) -> Run | None:
-    with connection.cursor() as cursor:
-        # A resend may arrive while the first is still being written.
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [key])
+    # A resend may arrive while the first is still being written.
+    lock_name(key)
     runs = Run.objects.select_related("conversation")
     run = runs.filter(tenant=scope.tenant_id, idempotency_key=key).first()
     if run is None:

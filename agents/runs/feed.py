@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from asgiref.sync import async_to_sync, sync_to_async
 from channels.layers import get_channel_layer
+from django.conf import settings
 from redis import RedisError
 
 from agents.conversations import find_run
@@ -132,6 +133,11 @@ class RunReader:
         with scoped(self.scope):
             run = find_run(self.scope, self.run.pk)
             return run, read_log(run, after=self.cursor.sequence)
+
+
+def patience() -> float:
+    """Seconds within which a run ends, even if its worker is lost."""
+    return float(settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS)
 
 
 def wait_for_run(scope: Scope, run: Run, *, timeout: float) -> Run:

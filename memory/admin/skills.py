@@ -17,7 +17,7 @@ from memory.models import SkillStatus, SkillVersion
 from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, difference, when, who
+from tenants.admin.display import badge, counted, difference, selection_box, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
@@ -45,8 +45,7 @@ class Skills(TenantAdmin):
         return super().get_queryset(request).select_related("memory__person")
 
     def action_checkbox(self, obj: SkillVersion) -> Any:
-        box = '<input type="checkbox" name="_selected_action" value="{}" aria-label="Select {}">'
-        return format_html(box, obj.pk, name_of(obj))
+        return selection_box(obj.pk, name_of(obj))
 
     def skill(self, skill: SkillVersion) -> str:
         return name_of(skill)

@@ -31,6 +31,11 @@ def difference(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     return [(MARKS[line[0]], line[2:]) for line in ndiff(old, new) if line[0] in MARKS]
 
 
+def selection_box(pk: object, name: str) -> str:
+    box = '<input type="checkbox" name="_selected_action" value="{}" aria-label="Select {}">'
+    return format_html(box, pk, name)
+
+
 @register.filter
 def badge(status: str) -> str:
     return format_html('<span class="badge {}">{}</span>', TONES.get(status, ""), capfirst(status))

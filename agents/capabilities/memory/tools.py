@@ -1,7 +1,6 @@
 """What a model can do to memory: remember, forget, and set a reminder."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -14,6 +13,7 @@ from agents.capabilities.memory.record import TurnRecord, hide_episodes
 from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
+from agents.refusals import as_tool_errors
 from memory import forgetting
 from memory.citing import cite, words_of
 from memory.episodes import ASSISTANT
@@ -26,7 +26,6 @@ from memory.recall import recall
 from memory.reminders import Reminder
 from memory.writing import write_memory
 from tenants.audit import lock_tenant
-from tenants.errors import Refusal
 from tenants.models import AuditEntry
 from tenants.scope import scoped
 from tenants.zones import zone_of
@@ -75,7 +74,7 @@ class MemoryTools:
             fact_label: One of the labels that you were given, if one fits.
         """
         scope, label = self.record.scope, label_of(fact_label)
-        with _refusals():
+        with as_tool_errors():
             message = find_memory(scope, self.record.said_id)
             # "Forget X and remember Y" is out of recall by now, and can be no source.
             said, sources = message.content, [] if message.hidden else [message.pk]
@@ -101,7 +100,7 @@ class MemoryTools:
             to_hide: Leave it out. The approval fills it.
         """
         scope = self.record.scope
-        with _refusals():
+        with as_tool_errors():
             lock_tenant(scope)
             left = visible(scope).filter(pk__in=to_delete).values_list("pk", flat=True)
             forgetting.forget(scope, memory_ids=list(left))
@@ -112,7 +111,7 @@ class MemoryTools:
         self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
     ) -> Preview:
         scope = self.record.scope
-        with _refusals():
+        with as_tool_errors():
             deleted, hidden = self._reach(self._matches(about))
         answers = sum(memory.speaker == ASSISTANT for memory in hidden)
         hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
@@ -147,7 +146,7 @@ class MemoryTools:
         due = due_at if due_at.tzinfo else due_at.replace(tzinfo=zone)
         if due < timezone.now() and not repeat:
             raise ToolError("That time has passed. When should I remind you?")
-        with _refusals():
+        with as_tool_errors():
             draft = Reminder(task, due_at=due, repeat=repeat or "")
             memory = write_memory(scope, draft, embedder=self.record.embedder).memory
         first = (memory.schedule.next_due_at or due).astimezone(zone)
@@ -211,11 +210,3 @@ def _name(memory: Memory) -> str:
     if memory.kind == Kind.EPISODE:
         return "An answer" if memory.speaker == ASSISTANT else "A message"
     return f"Shared {memory.kind}" if memory.person_id is None else memory.kind.capitalize()
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise ToolError(str(refusal)) from refusal
