@@ -1,4 +1,8 @@
-"""Row-level security and same-tenant foreign keys, as constraints that migrations write."""
+"""Row-level security and same-tenant foreign keys, as constraints that migrations write.
+
+Migrations name these classes, and a database keeps the SQL that they gave when it was migrated.
+So neither may move or change: a different rule is a new class, with a migration to it.
+"""
 
 from typing import Any
 

@@ -1,10 +1,11 @@
+import functools
+import secrets
 import uuid
 
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import agents.models.runs
 import tenants.isolation
 
 
@@ -12,7 +13,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("tenants", "0002_database_rules"),
+        ("tenants", "0001_initial"),
     ]
 
     operations = [
@@ -68,6 +69,7 @@ class Migration(migrations.Migration):
                             ("completed", "Completed"),
                             ("failed", "Failed"),
                             ("stopped", "Stopped"),
+                            ("lost", "Lost"),
                         ],
                         default="started",
                         max_length=10,
@@ -79,8 +81,161 @@ class Migration(migrations.Migration):
                 ("cache_write_tokens", models.PositiveIntegerField(default=0)),
                 ("estimated", models.BooleanField(default=False)),
                 ("cost_usd", models.DecimalField(decimal_places=10, max_digits=18, null=True)),
+                ("reserved_usd", models.DecimalField(decimal_places=10, max_digits=18, null=True)),
+                ("max_tokens", models.PositiveIntegerField(null=True)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("deadline", models.DateTimeField(null=True)),
                 ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Playbook",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("slug", models.CharField(max_length=200)),
+                ("version", models.PositiveIntegerField()),
+                ("definition", models.JSONField()),
+                ("shipped", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("retired", "Retired"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                ("reviewed_at", models.DateTimeField(null=True)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.person",
+                    ),
+                ),
+                (
+                    "reviewed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.person",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Performance",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=60)),
+                ("start", models.JSONField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("end", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "conversation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="performance",
+                        to="agents.conversation",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "playbook",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.playbook",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PromptBlock",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.SlugField(db_index=False, max_length=40)),
+                ("version", models.PositiveIntegerField()),
+                ("text", models.TextField(blank=True)),
+                ("proposed", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.person",
+                    ),
+                ),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -129,6 +284,8 @@ class Migration(migrations.Migration):
                 ("last_sequence", models.PositiveIntegerField(default=0)),
                 ("prefix", models.CharField(blank=True, max_length=64)),
                 ("idempotency_key", models.CharField(blank=True, max_length=64)),
+                ("follows", models.UUIDField(null=True)),
+                ("beat", models.PositiveSmallIntegerField(null=True)),
                 ("error_code", models.CharField(blank=True, max_length=40)),
                 ("error_message", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -142,12 +299,130 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "performance",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="agents.performance",
+                    ),
+                ),
+                (
                     "tenant",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PerformanceStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveSmallIntegerField()),
+                ("resolution", models.JSONField()),
+                (
+                    "performance",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="agents.performance",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Exchange",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("parent_id", models.UUIDField(null=True)),
+                ("after", models.PositiveIntegerField(default=0)),
+                ("said", models.CharField(db_index=True, max_length=64)),
+                ("replied", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("request", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("key_id", models.UUIDField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exchanges",
+                        to="agents.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AttachedFile",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("media_type", models.CharField(max_length=20)),
+                ("size", models.PositiveIntegerField()),
+                ("pages", models.PositiveIntegerField()),
+                ("data", models.TextField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="agents.run",
                     ),
                 ),
             ],
@@ -198,7 +473,9 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=agents.models.runs.new_token, max_length=32, unique=True
+                        default=functools.partial(secrets.token_urlsafe, *(24,), **{}),
+                        max_length=32,
+                        unique=True,
                     ),
                 ),
                 ("expires_at", models.DateTimeField()),
@@ -240,9 +517,83 @@ class Migration(migrations.Migration):
             model_name="modelcall",
             index=models.Index(fields=["tenant", "started_at"], name="model_call_by_time"),
         ),
+        migrations.AddIndex(
+            model_name="modelcall",
+            index=models.Index(
+                condition=models.Q(("outcome", "started")),
+                fields=["tenant"],
+                name="model_call_open",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="modelcall",
             constraint=tenants.isolation.RowSecurity(name="agents_modelcall_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="playbook",
+            constraint=tenants.isolation.RowSecurity(name="agents_playbook_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="playbook",
+            constraint=tenants.isolation.SameTenant(
+                field="author", name="agents_playbook_author_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="playbook",
+            constraint=tenants.isolation.SameTenant(
+                field="reviewed_by", name="agents_playbook_reviewed_by_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="playbook",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "slug", "version"), name="one_playbook_per_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="playbook",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "approved")),
+                fields=("tenant", "slug"),
+                name="one_approved_playbook",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="performance",
+            index=models.Index(fields=["tenant", "-created_at"], name="performance_by_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="performance",
+            constraint=tenants.isolation.RowSecurity(name="agents_performance_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="performance",
+            constraint=tenants.isolation.SameTenant(
+                field="conversation", name="agents_performance_conversation_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="performance",
+            constraint=tenants.isolation.SameTenant(
+                field="playbook", name="agents_performance_playbook_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="promptblock",
+            constraint=tenants.isolation.RowSecurity(name="agents_promptblock_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="promptblock",
+            constraint=tenants.isolation.SameTenant(
+                field="author", name="agents_promptblock_author_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="promptblock",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "name", "version"), name="one_block_per_version"
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",
@@ -252,6 +603,20 @@ class Migration(migrations.Migration):
             model_name="run",
             constraint=tenants.isolation.SameTenant(
                 field="conversation", name="agents_run_conversation_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=tenants.isolation.SameTenant(
+                field="performance", name="agents_run_performance_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("performance__isnull", False)),
+                fields=("performance", "beat"),
+                name="one_run_per_beat",
             ),
         ),
         migrations.AddConstraint(
@@ -268,6 +633,46 @@ class Migration(migrations.Migration):
                 condition=models.Q(("idempotency_key", ""), _negated=True),
                 fields=("tenant", "idempotency_key"),
                 name="one_run_per_key",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="performancestep",
+            constraint=tenants.isolation.RowSecurity(name="agents_performancestep_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="performancestep",
+            constraint=tenants.isolation.SameTenant(
+                field="performance", name="agents_performancestep_performance_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="performancestep",
+            constraint=tenants.isolation.SameTenant(
+                field="run", name="agents_performancestep_run_tenant"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="performancestep",
+            constraint=models.UniqueConstraint(
+                fields=("performance", "position"), name="one_step_per_place"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="exchange",
+            constraint=tenants.isolation.RowSecurity(name="agents_exchange_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="exchange",
+            constraint=tenants.isolation.SameTenant(field="run", name="agents_exchange_run_tenant"),
+        ),
+        migrations.AddConstraint(
+            model_name="attachedfile",
+            constraint=tenants.isolation.RowSecurity(name="agents_attachedfile_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="attachedfile",
+            constraint=tenants.isolation.SameTenant(
+                field="run", name="agents_attachedfile_run_tenant"
             ),
         ),
         migrations.AddConstraint(

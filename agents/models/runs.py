@@ -1,6 +1,7 @@
 """Conversations, their runs, and each run's log."""
 
 import secrets
+from functools import partial
 from uuid import uuid4
 
 from django.db import models
@@ -107,16 +108,12 @@ class RunEvent(TenantModel):
         ]
 
 
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
-
-
 class RunPause(TenantModel):
     """The token that answers one pause event. The event holds the arguments that it approves."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pauses")
     sequence = models.PositiveIntegerField()
-    token = models.CharField(max_length=32, unique=True, default=new_token)
+    token = models.CharField(max_length=32, unique=True, default=partial(secrets.token_urlsafe, 24))
     expires_at = models.DateTimeField()
     outcome = models.CharField(max_length=10, blank=True)
 

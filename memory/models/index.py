@@ -13,6 +13,8 @@ from tenants.privacy import Privacy
 
 
 class Bits(BitField):
+    """Migrations name it, so it may not move or change its type."""
+
     def db_type(self, connection: Any) -> str:
         return "varbit"  # Each model has its own length.
 

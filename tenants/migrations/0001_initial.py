@@ -4,8 +4,18 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+from pgvector.django import VectorExtension
 
 import tenants.isolation
+
+APPEND_ONLY = """
+CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'The audit log is append-only.';
+END $$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON tenants_auditentry
+FOR EACH STATEMENT EXECUTE FUNCTION refuse_audit_change();
+"""
 
 
 class Migration(migrations.Migration):
@@ -16,6 +26,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        VectorExtension(),
         migrations.CreateModel(
             name="Tenant",
             fields=[
@@ -69,6 +80,61 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Retention",
+            fields=[
+                (
+                    "tenant",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="tenants.tenant",
+                    ),
+                ),
+                ("conversation_days", models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("member", "Member"), ("admin", "Admin"), ("owner", "Owner")],
+                        max_length=10,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "inviter",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.membership",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="DueWork",
             fields=[
                 (
@@ -84,6 +150,30 @@ class Migration(migrations.Migration):
                     "tenant",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Budget",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("daily_usd", models.DecimalField(decimal_places=6, max_digits=15, null=True)),
+                ("monthly_usd", models.DecimalField(decimal_places=6, max_digits=15, null=True)),
+                ("daily_warned", models.DateField(null=True)),
+                ("monthly_warned", models.DateField(null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="tenants.tenant",
                     ),
@@ -130,6 +220,7 @@ class Migration(migrations.Migration):
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
+                ("name", models.CharField(blank=True, max_length=80)),
                 (
                     "role",
                     models.CharField(
@@ -161,6 +252,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="PrivacyRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("action", models.CharField(max_length=10)),
+                ("subject", models.CharField(max_length=64)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "subject"], name="privacy_request_by_subject")
+                ],
+                "constraints": [tenants.isolation.RowSecurity(name="tenants_privacyrequest_rls")],
+            },
+        ),
+        migrations.CreateModel(
             name="Person",
             fields=[
                 (
@@ -171,6 +291,7 @@ class Migration(migrations.Migration):
                 ),
                 ("external_id", models.CharField(max_length=200)),
                 ("pseudonym", models.UUIDField(default=uuid.uuid4, editable=False)),
+                ("timezone", models.CharField(blank=True, max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "tenant",
@@ -195,6 +316,10 @@ class Migration(migrations.Migration):
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
         ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=tenants.isolation.RowSecurity(name="tenants_invitation_rls"),
+        ),
         migrations.AddIndex(
             model_name="duework",
             index=models.Index(fields=["kind", "due_at"], name="due_work_by_time"),
@@ -202,6 +327,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="duework",
             constraint=models.UniqueConstraint(fields=("kind", "target"), name="one_due_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="budget",
+            constraint=tenants.isolation.RowSecurity(name="tenants_budget_rls"),
+        ),
+        migrations.AddConstraint(
+            model_name="budget",
+            constraint=models.UniqueConstraint(fields=("tenant",), name="one_budget"),
         ),
         migrations.AddConstraint(
             model_name="auditentry",
@@ -213,4 +346,5 @@ class Migration(migrations.Migration):
                 fields=("tenant", "sequence"), name="one_audit_chain"
             ),
         ),
+        migrations.RunSQL([APPEND_ONLY], "DROP FUNCTION refuse_audit_change() CASCADE"),
     ]

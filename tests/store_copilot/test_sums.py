@@ -4,18 +4,14 @@ import random
 from collections import Counter
 from datetime import date
 from decimal import Decimal
-from importlib import import_module
-from types import SimpleNamespace
 
 import pytest
-from django.apps import apps
-from django.db import connection, transaction
 
 from store_copilot.analytics import Window
 from store_copilot.analytics.sales import Selection, totals, units_by_product
 from store_copilot.models import Product, ProductDay, SaleLine, ShopHour
 from store_copilot.settling import settle_sales
-from tenants.scope import Scope, scoped
+from tenants.scope import scoped
 from tests.store_copilot.lines import change, line, record
 from tests.store_copilot.shop import rows
 
@@ -99,20 +95,6 @@ def test_sums_equal_the_lines_after_adding_more_and_after_deleting(scope, outsid
         settle_sales(scope, days=[DAYS.start, DAYS.end], product_ids=())
     assert_sums_equal_lines(scope)
     assert totals(outsider, Window(date(2025, 3, 3), date(2025, 3, 3))).revenue == 99_000
-
-
-def test_the_migration_sums_every_shops_sales_in_its_own_zone(make_tenant):
-    shops = [Scope(make_tenant(timezone=zone).id) for zone in ("Europe/London", "Asia/Kolkata")]
-    for seed, shop in enumerate(shops):
-        record(shop, *random_lines(seed))
-        with scoped(shop):
-            ShopHour.objects.all().delete()
-            ProductDay.objects.all().delete()
-    migration = import_module("store_copilot.migrations.0005_sum_existing_sales")
-    with transaction.atomic():
-        migration.sum_existing_sales(apps, SimpleNamespace(connection=connection))
-    for shop in shops:
-        assert_sums_equal_lines(shop)
 
 
 @pytest.mark.parametrize("of", [Selection(), Selection(category="Drinks")])

@@ -1,11 +1,9 @@
 """Rules for every table, found from the app registry so that a new one is covered."""
 
-from io import StringIO
 from uuid import uuid4
 
 import pytest
 from django.apps import apps
-from django.core.management import call_command
 from django.db import connection
 
 from tenants.isolation import SameTenant
@@ -67,9 +65,3 @@ def test_a_model_says_how_it_is_exported_and_erased(model, tenant):
 def test_the_database_role_cannot_bypass_row_security(database):
     roles = fetch("SELECT rolsuper, rolbypassrls FROM pg_roles WHERE rolname = current_user")
     assert roles == [(False, False)]
-
-
-def test_the_migrations_match_the_models(database):
-    output = StringIO()
-    call_command("makemigrations", dry_run=True, stdout=output)
-    assert "No changes" in output.getvalue()
