@@ -14,6 +14,8 @@ if "SYMFONIC_TEST_HOME" not in os.environ:
             ("_API_KEY", "_BASE_URL")
         ):
             del os.environ[name]
+    # Tests start hundreds of processes, and each would compile the whole product again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     home = tempfile.mkdtemp(prefix="symfonic-test-")
     os.environ["SYMFONIC_TEST_HOME"] = os.environ["SYMFONIC_HOME"] = home
 

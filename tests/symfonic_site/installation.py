@@ -79,9 +79,7 @@ class Installation:
     def manage(self, *arguments, **env):
         if self.venv:
             command = [self.venv / "bin" / "symfonic", *arguments]
-            # uv compiles nothing, and without bytecode each process would do it all again.
-            apart = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
-            return self._start(command, apart | env, self.folder)
+            return self._start(command, {"PYTHONPATH": ""} | env, self.folder)
         return self.python(MANAGE, *arguments, **env)
 
     def _start(self, arguments, env, cwd):
