@@ -19,7 +19,7 @@ from memory.skills import (
     skills_of,
     toggle_skill,
 )
-from memory.tidying_skills import deduplicate_skills, delete_skill
+from memory.skills.tidying import deduplicate_skills, delete_skill
 from tenants.api.authentication import looking_at
 from tenants.api.replies import Page
 from tenants.api.routes import route

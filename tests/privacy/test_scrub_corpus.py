@@ -4,11 +4,11 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from memory.corpus.redacting import Redactor
 from memory.entities import Entity
 from memory.episodes import Episode
 from memory.facts import Fact
 from memory.forgetting import forget
-from memory.redacting import Redactor
 from tenants.people import person_named
 from tenants.scope import Scope
 from tests.memory.test_facts import write

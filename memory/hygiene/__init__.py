@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 
-from memory.credentials import Span, is_credential_key, secret_spans
+from memory.hygiene.credentials import Span, is_credential_key, secret_spans
 
 PLACEHOLDER = "[secret]"
 BUILT_IN = "default"

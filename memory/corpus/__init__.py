@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from memory.corpus.redacting import Redactor
 from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory
-from memory.redacting import Redactor
 from tenants.audit import audit
 from tenants.exporting import in_batches
 from tenants.models import Membership, Person
