@@ -10,7 +10,7 @@ from agents.models import ACTIVE, Conversation, Run, RunEvent
 from agents.playbooks.recordings import withdraw_output
 from agents.runs.history import ERASED
 from agents.runs.log import append_events, conversation_group
-from memory.erasing import erase_derived
+from memory.forgetting.erasing import erase_derived
 from tenants.erasing import Erasure
 from tenants.live import publish_on_commit
 from tenants.people import MEMBER_PREFIX

@@ -11,9 +11,9 @@ from memory.admin.review import conversation_of
 from memory.episodes import ASSISTANT
 from memory.facts import versions_of
 from memory.forgetting import forget
+from memory.forgetting.rehearsing import rehearse_forgetting
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.pages.showing import Shown, shown
-from memory.rehearsing import rehearse_forgetting
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, gist, when, who

@@ -5,8 +5,8 @@ from itertools import groupby, pairwise
 from uuid import UUID
 
 from memory.documents.keeping import keep_document
-from memory.expiring import EXPIRED
 from memory.forgetting import DELETED
+from memory.forgetting.expiring import EXPIRED
 from memory.importing.export import DOCUMENTS, LINKS, MEMORIES, Export
 from memory.importing.job import mark_imported
 from memory.indexing import Indexing

@@ -10,10 +10,10 @@ from django.views.decorators.cache import never_cache
 
 from memory.facts import versions_of
 from memory.forgetting import forget
+from memory.forgetting.rehearsing import rehearse_forgetting
 from memory.pages.changing import find_changeable, form_page
 from memory.pages.showing import Shown, show, shown
 from memory.reading import visible
-from memory.rehearsing import rehearse_forgetting
 from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest, member_required
 
