@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from uuid import UUID
 
+from memory.documents.passages import cited
 from memory.hygiene import scrub_text
 from memory.models import PASSAGE, Hidden, Kind, Memory
-from memory.passages import cited
 from memory.reading import owned, quoted
 from tenants.scope import Scope, scoped
 

@@ -4,9 +4,9 @@ from agents.kernel.errors import ToolError
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
 from memory.citing import cite
+from memory.documents.passages import as_quotes, cited
 from memory.documents.searching import search_passages
 from memory.embedding import Embedder
-from memory.passages import as_quotes, cited
 from tenants.errors import Invalid
 from tenants.scope import Scope
 

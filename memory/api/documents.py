@@ -16,10 +16,10 @@ from memory.documents.keeping import (
     find_document,
     passages_of,
 )
+from memory.documents.passages import place_of, text_of
 from memory.documents.reading import FILE_LIMIT
 from memory.documents.searching import search_passages
 from memory.models import Document, Memory
-from memory.passages import place_of, text_of
 from memory.uploads import MEGABYTE, uploads_of
 from tenants.api.replies import Page
 from tenants.api.routes import route

@@ -17,10 +17,10 @@ from memory.documents.keeping import (
     find_document,
     passages_in,
 )
+from memory.documents.passages import IN_A_PART, name_of, place_of, text_of
 from memory.documents.reading import FILE_LIMIT, FORMATS
 from memory.documents.searching import search_passages
 from memory.models import Document
-from memory.passages import IN_A_PART, name_of, place_of, text_of
 from memory.uploads import MEGABYTE, Upload, uploads_of
 from tenants.errors import Invalid, TooLarge
 from tenants.pages.acting import require_same_workspace, showing_refusals

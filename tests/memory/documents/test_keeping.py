@@ -8,12 +8,12 @@ from django.utils import timezone
 from memory import reembedding
 from memory.documents import keeping
 from memory.documents.keeping import add_document, delete_document, passages_of
+from memory.documents.passages import name_of, text_of
 from memory.documents.searching import search_passages
 from memory.embedding import default_embedder
 from memory.forgetting import forget
 from memory.indexing import DUE_KIND
 from memory.models import Document, Embedding, Memory, Posting, Sketch, Wording
-from memory.passages import name_of, text_of
 from memory.reading import visible
 from memory.recall import recall
 from memory.uploads import Upload
