@@ -11,9 +11,9 @@ from agents.playbooks.recordings import withdraw_output
 from agents.runs.history import ERASED
 from agents.runs.log import append_events, conversation_group
 from memory.forgetting.erasing import erase_derived
-from tenants.erasing import Erasure
 from tenants.live import publish_on_commit
 from tenants.people import MEMBER_PREFIX
+from tenants.privacy.erasing import Erasure
 
 WITHDRAWN = "(This answer was removed, because it drew on data that has since been erased.)"
 

@@ -10,9 +10,9 @@ from memory.forgetting.expiring import expire_threads
 from tenants.audit import audit
 from tenants.deleting import Deletion
 from tenants.models import Tenant
-from tenants.retention import retention_days
+from tenants.privacy.retention import retention_days
+from tenants.privacy.subjects import drop_old_requests
 from tenants.scope import Scope, scoped
-from tenants.subjects import drop_old_requests
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from memory.corpus.redacting import Redactor
 from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory
 from tenants.audit import audit
-from tenants.exporting import in_batches
 from tenants.models import Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
+from tenants.privacy.exporting import in_batches
 from tenants.scope import Scope, scoped
 
 ROLES = ("", USER, ASSISTANT)  # Speakers that name nobody.

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from memory.importing.staging import Stage
 from tenants.audit import audit_each
 from tenants.errors import Invalid
-from tenants.exporting import in_batches
 from tenants.models import AuditEntry, Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
+from tenants.privacy.exporting import in_batches
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 

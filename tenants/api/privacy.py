@@ -12,11 +12,11 @@ from rest_framework.response import Response
 from tenants.api.replies import Json, Reply
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
-from tenants.erasing import erase_data
 from tenants.errors import Invalid
-from tenants.exporting import as_download, export_data
-from tenants.retention import retention_days, set_retention
-from tenants.subjects import own_user_id
+from tenants.privacy.erasing import erase_data
+from tenants.privacy.exporting import as_download, export_data
+from tenants.privacy.retention import retention_days, set_retention
+from tenants.privacy.subjects import own_user_id
 
 
 class SubjectQuery(StrictSerializer):

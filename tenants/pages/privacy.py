@@ -10,14 +10,14 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import Forbidden, Invalid, Refusal, TooMany
-from tenants.exporting import as_download, export_data
 from tenants.models import Role
 from tenants.pages.acting import require_same_workspace
-from tenants.retention import MOST_DAYS, retention_days, set_retention
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import as_download, export_data
+from tenants.privacy.retention import MOST_DAYS, retention_days, set_retention
+from tenants.privacy.subjects import own_user_id
 from tenants.sessions import MemberRequest, member_required
-from tenants.subjects import own_user_id
 
 
 class RetentionForm(forms.Form):

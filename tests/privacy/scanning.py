@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from django.db import connection
 
-from tenants.erasing import confirmation_for, erase_data
-from tenants.exporting import export_data
 from tenants.models import AuditEntry
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import export_data
+from tenants.privacy.subjects import own_user_id
 from tenants.scope import Scope, scoped
-from tenants.subjects import own_user_id
 
 
 def tables_holding(tenant, stem):

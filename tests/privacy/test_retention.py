@@ -7,7 +7,7 @@ from agents import retention
 from agents.models import Conversation
 from agents.runs import transitions
 from memory.consolidation.running import consolidate
-from tenants.retention import retention_days, set_retention
+from tenants.privacy.retention import retention_days, set_retention
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import fact, found
 from tests.agents.pages.members import Member, pausing

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from agents.runs import transitions
 from memory.facts import Fact
-from tenants import exporting
 from tenants.keys import create_key
 from tenants.models import ApiKey, AuditEntry, PrivacyRequest
 from tenants.people import person_named
+from tenants.privacy import exporting
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member, pausing
 from tests.memory.test_facts import write

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from tenants.commands import ProductCommand
-from tenants.erasing import erase_data
+from tenants.privacy.erasing import erase_data
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

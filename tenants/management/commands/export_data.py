@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from tenants.commands import ProductCommand
-from tenants.exporting import export_data
 from tenants.output import opened
+from tenants.privacy.exporting import export_data
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

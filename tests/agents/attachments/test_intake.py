@@ -20,10 +20,10 @@ from agents.runs.summary import summarise_run
 from agents.runs.worker import perform_run
 from agents.spend import tokens
 from memory.uploads import Upload
-from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import Conflict, Refusal, TooLarge
-from tenants.exporting import export_data
-from tenants.retention import set_retention
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import export_data
+from tenants.privacy.retention import set_retention
 from tenants.scope import scoped
 from tests.agents.pages.members import Member
 from tests.support.files import image, pdf

@@ -8,8 +8,8 @@ from websockets.sync.client import connect
 from agents.inbox.deliveries import unread_count
 from memory.firing import fire_event
 from memory.reminders import upcoming
-from tenants.erasing import erase_data
 from tenants.members import remove_member
+from tenants.privacy.erasing import erase_data
 from tenants.scope import scoped
 from tests.agents.inbox.reminding import received, remind
 from tests.agents.pages.members import PATIENCE, Member

@@ -23,10 +23,10 @@ from memory.facts import Fact
 from memory.recall import recall
 from memory.writing import write_memory
 from store_copilot.models import Product
-from tenants.erasing import erase_data
 from tenants.errors import Conflict, Invalid
 from tenants.members import member_scope
 from tenants.models import Person
+from tenants.privacy.erasing import erase_data
 from tenants.scope import Scope, scoped
 from tests.agents.playbooks.stage import Stage, outcomes, verdict
 from tests.store_copilot.shop import stock

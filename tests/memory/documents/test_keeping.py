@@ -17,10 +17,10 @@ from memory.models import Document, Embedding, Memory, Posting, Sketch, Wording
 from memory.reading import visible
 from memory.recall import recall
 from memory.uploads import Upload
-from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import NotFound
-from tenants.exporting import export_data
 from tenants.models import AuditEntry, DueWork
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import export_data
 from tenants.scope import Scope, scoped
 from tests.support.files import HANDBOOK
 

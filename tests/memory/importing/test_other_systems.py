@@ -12,8 +12,8 @@ from django.core.management import CommandError
 from memory.forgetting import forget
 from memory.importing import import_memories, reading
 from memory.recall import recall
-from tenants.erasing import confirmation_for, erase_data
 from tenants.models import AuditEntry, Person, Tenant
+from tenants.privacy.erasing import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
 from tests.memory.importing.looking import SECRET, acting, stored
 

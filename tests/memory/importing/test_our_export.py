@@ -22,10 +22,10 @@ from memory.reminders import Reminder
 from memory.skills import Skill, approve_skill, edit_skill, matching_skills
 from memory.uploads import Upload
 from memory.writing import write_memory
-from tenants.erasing import confirmation_for, erase_data
-from tenants.exporting import export_data
 from tenants.members import add_member, member_scope
 from tenants.models import DueWork
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import export_data
 from tenants.scope import Scope, scoped
 from tests.memory.importing.looking import SECRET, acting, stored
 

@@ -8,11 +8,11 @@ from store_copilot.connecting import managing
 from store_copilot.connecting.sealing import unseal
 from store_copilot.demo.trying import try_demo
 from store_copilot.models import Connection
-from tenants.erasing import confirmation_for, erase_data
 from tenants.errors import Conflict
-from tenants.exporting import export_data
 from tenants.keys import create_key
 from tenants.models import AuditEntry, DueWork
+from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.exporting import export_data
 from tenants.scope import Scope
 from tests.agents.pages.members import Member
 from tests.store_copilot.connecting.till import (

@@ -13,8 +13,8 @@ from tenants.members import recheck_sockets
 from tenants.models import Membership, Person
 from tenants.people import MEMBER_PREFIX
 from tenants.privacy import ruled_models
+from tenants.privacy.subjects import ERASURES, admit_request
 from tenants.scope import Scope, scoped
-from tenants.subjects import ERASURES, admit_request
 
 ATTEMPTS = 3
 

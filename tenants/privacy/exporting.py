@@ -16,8 +16,8 @@ from tenants.audit import audit
 from tenants.models import Membership, Person
 from tenants.people import MEMBER_PREFIX
 from tenants.privacy import Privacy, ruled_models
+from tenants.privacy.subjects import EXPORTS, admit_request
 from tenants.scope import Scope, scoped
-from tenants.subjects import EXPORTS, admit_request
 from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, existing_fields
 
 BATCH, BULKY_BATCH = 1000, 3
