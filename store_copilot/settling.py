@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import date
 
-from store_copilot.stocking import announce_low, restate_stock
+from store_copilot.stock.stocking import announce_low, restate_stock
 from store_copilot.summing import sum_days
 from tenants.scope import Scope
 

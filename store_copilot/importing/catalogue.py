@@ -18,7 +18,7 @@ from store_copilot.matching import categories_of
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
 from store_copilot.recording import hold_sales, refresh_statistics
-from store_copilot.stocking import announce_low, is_low, restate_stock, set_count
+from store_copilot.stock.stocking import announce_low, is_low, restate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped

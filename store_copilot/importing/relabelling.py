@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
-from store_copilot import stocking
 from store_copilot.models import FormerLabel, Product, SaleLine
 from store_copilot.names import folded
+from store_copilot.stock import stocking
 from tenants.scope import Scope
 
 DETAILS = ("sku", "name", "category", "price", "cost", "supplier", "lead_days", "reorder_level")

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Min, Sum
 
-from store_copilot import stocking
 from store_copilot.importing.relabelling import Label, keep_labels, save_products
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
+from store_copilot.stock import stocking
 from tenants.deleting import Deletion
 from tenants.scope import Scope
 

@@ -19,9 +19,9 @@ from store_copilot.analytics.sales import Selection, totals, trend
 from store_copilot.analytics.stock import low_among, products_of
 from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
 from store_copilot.models import Product
-from store_copilot.movements import change_stock
 from store_copilot.pages.access import store_page
-from store_copilot.reordering import USUAL_DAYS, as_csv, reorder_list
+from store_copilot.stock.movements import change_stock
+from store_copilot.stock.reordering import USUAL_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
 from tenants.pages.acting import require_same_workspace
 from tenants.scope import Scope, scoped

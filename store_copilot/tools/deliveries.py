@@ -9,7 +9,7 @@ from agents import Change, Given, Preview, ToolOutput, tool
 from store_copilot.analytics import format_quantity
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.models import Product
-from store_copilot.movements import after_change, book_delivery
+from store_copilot.stock.movements import after_change, book_delivery
 from store_copilot.tools.arguments import explained, one_product
 from store_copilot.tools.markdown import counted, paragraphs, table
 from tenants.scope import Scope

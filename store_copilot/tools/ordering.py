@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
-from store_copilot import reordering
 from store_copilot.analytics import Window, format_money, format_quantity
 from store_copilot.analytics import cover as c
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.analytics.stock import products_of
 from store_copilot.examples import EXAMPLES
-from store_copilot.reordering import cover_json, line_json
 from store_copilot.shapes import Json, text_or_none, window_json
+from store_copilot.stock import reordering
+from store_copilot.stock.reordering import cover_json, line_json
 from store_copilot.tools.arguments import explained, selection
 from store_copilot.tools.markdown import counted, escape, paragraphs, table
 from tenants.scope import Scope

@@ -8,8 +8,8 @@ from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.examples import EXAMPLES
 from store_copilot.inventory import add_product, draft_product
-from store_copilot.movements import Reason, after_change, change_stock
 from store_copilot.shapes import item_json
+from store_copilot.stock.movements import Reason, after_change, change_stock
 from store_copilot.tools.arguments import explained, one_product
 from store_copilot.tools.markdown import escape, price_of
 from tenants.scope import Scope

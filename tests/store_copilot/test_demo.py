@@ -7,7 +7,7 @@ from store_copilot.demo import seed_demo_shop
 from store_copilot.domain import STORE
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product
-from store_copilot.movements import change_stock
+from store_copilot.stock.movements import change_stock
 from tenants.scope import Scope
 from tests.store_copilot.shop import rows
 

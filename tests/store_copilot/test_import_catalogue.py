@@ -10,7 +10,7 @@ from store_copilot.importing.reading import Item
 from store_copilot.importing.undoing import undo_import
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product, SaleLine, StockMovement
-from store_copilot.movements import change_stock
+from store_copilot.stock.movements import change_stock
 from tenants.errors import Conflict
 from tenants.models import AuditEntry
 from tests.store_copilot.shop import HEADER, bring, rows, sell, stock
@@ -62,7 +62,7 @@ def test_the_same_stock_figures_again_leave_stock_that_has_moved(scope):
 
 def test_a_count_announces_only_what_it_makes_low(scope, monkeypatch):
     events = []
-    monkeypatch.setattr("store_copilot.stocking.fire_event", lambda _, name: events.append(name))
+    monkeypatch.setattr("store_copilot.stock.stocking.fire_event", lambda _, name: events.append(name))
     stock(scope, "Tea", "TEA", count=10, reorder_level=5)
     stock(scope, "Jam", "JAM", count=3, reorder_level=5)
     events.clear()

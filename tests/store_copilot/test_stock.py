@@ -18,7 +18,7 @@ from memory.writing import write_memory
 from store_copilot.alerts import alerts_of, briefing_time, set_alerts
 from store_copilot.inventory import edit_product, product_by_sku
 from store_copilot.models import Product, StockMovement
-from store_copilot.movements import change_stock
+from store_copilot.stock.movements import change_stock
 from tenants.due import set_due
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk

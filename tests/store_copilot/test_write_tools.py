@@ -6,7 +6,7 @@ import pytest
 from agents import Change, ToolError
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Product, StockMovement
-from store_copilot.movements import change_stock
+from store_copilot.stock.movements import change_stock
 from tenants.errors import Invalid
 from tenants.models import AuditEntry
 from tests.store_copilot.shop import preview, rows, run, stock

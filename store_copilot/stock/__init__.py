@@ -1,0 +1,1 @@
+"""What is on the shelves: counts, movements and what to reorder."""
