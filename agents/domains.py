@@ -18,12 +18,12 @@ from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
 from agents.completer import completer_for
 from agents.completions.instructions import client_instructions, client_opening
-from agents.connecting import connected
 from agents.gateway import gateway
 from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
+from agents.mcp_tools import connected
 from agents.playbooks import Pattern
 from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
