@@ -11,7 +11,7 @@ x-application: &application
   <<: *confined
   build: {context: .., dockerfile: deploy/Dockerfile}
   init: true
-  # Any other variable of docs/running.md.
+  # Any other variable of docs/configuration.md.
   env_file: [{path: symfonic.env, required: false}]
   environment:
     SYMFONIC_ENV: production

@@ -1,4 +1,4 @@
-"""Settings, all from the environment. docs/running.md lists the variables."""
+"""Settings, all from the environment. docs/configuration.md lists the variables."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Finds the memories that bear on a question. docs/recall.md explains how."""
+"""Finds the memories that bear on a question. docs/architecture.md explains how."""
 
 import logging
 from collections.abc import Collection

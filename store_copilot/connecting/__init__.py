@@ -1,1 +1,1 @@
-"""Reads sales and stock from a shop's own PostgreSQL database. docs/connection.md explains it."""
+"""Reads sales and stock from a shop's own PostgreSQL database. docs/store.md explains it."""

@@ -1,4 +1,4 @@
-"""How counts, movements and sales combine. docs/stock.md explains the rule.
+"""How counts, movements and sales combine. docs/store.md explains the rule.
 
 Stock is the last count, with the movements since, less what was sold after the count. It is worked
 out from the sales on record, so it does not matter how often, or in what order, they were imported.

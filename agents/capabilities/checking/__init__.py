@@ -1,4 +1,4 @@
-"""Holds an answer to what the turn really has. docs/checking.md explains each check."""
+"""Holds an answer to what the turn really has. docs/concepts.md explains the checks."""
 
 from agents.capabilities.checking.capability import Checking
 from agents.capabilities.checking.evidence import Keys

@@ -1,4 +1,4 @@
-"""Governance: the checks round a turn, in one fixed order. docs/governance.md explains each."""
+"""Governance: the checks round a turn, in one fixed order. docs/python.md explains each."""
 
 from collections.abc import Collection, Sequence
 

@@ -35,7 +35,7 @@ class Choice:
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """docs/governance.md explains each option."""
+    """docs/python.md gives the order in which the options narrow the tools."""
 
     mode: Mode = "observe"
     always: Collection[str] = ("hydrate_context",)

@@ -1,4 +1,4 @@
-"""Memory inside a turn. See docs/turn-memory.md."""
+"""Memory inside a turn. See docs/concepts.md."""
 
 from agents.capabilities.memory.remembering import Remembering
 

@@ -58,7 +58,7 @@ _INLINE = (
 
 @dataclass
 class Remembering(Capability):
-    """Memory for one turn of one person. docs/turn-memory.md explains each option."""
+    """Memory for one turn of one person. docs/python.md lists the options."""
 
     scope: Scope
     _: KW_ONLY

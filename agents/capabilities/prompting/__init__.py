@@ -1,4 +1,4 @@
-"""One compiler for a prompt's sources. docs/prompting.md explains it."""
+"""One compiler for a prompt's sources. docs/python.md explains it."""
 
 from agents.capabilities.prompting.capability import Prompting, Source
 from agents.capabilities.prompting.compiler import Compiled, compile_prompt

@@ -1,4 +1,4 @@
-"""The figure check on frozen, model-labelled answers. `-s` prints what docs/checking.md reports."""
+"""The figure check on frozen, model-labelled answers. `-s` prints docs/benchmarks.md's table."""
 
 import json
 from collections import Counter

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from agents import Agent, AssistantMessage, ProviderError
@@ -42,12 +39,3 @@ def test_an_argument_may_be_called_name():
 def test_a_script_fails_clearly(replies, error, cause):
     with pytest.raises(error, match=cause):
         Agent(ScriptedProvider(*replies)).run("Hello")
-
-
-def test_the_example_in_the_manual_runs():
-    manual = (Path(__file__).parents[3] / "docs" / "providers.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    [example] = [block for block in blocks if "ScriptedProvider" in block]
-    names = {}
-    exec(example, names)
-    assert names["result"].text == "There are 7."

@@ -225,7 +225,7 @@ def test_a_fault_is_placed_and_nothing_is_imported(bring, tenant, second, cause)
 
 
 def test_the_manuals_examples_are_imported(bring):
-    page = (Path(__file__).parents[3] / "docs" / "moving-in.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "formats.md").read_text()
 
     added = [bring(text)["added"] for text in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]
 
