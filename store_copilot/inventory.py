@@ -10,7 +10,7 @@ from store_copilot.analytics.stock import products_of
 from store_copilot.matching import category_named
 from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH, SKU_LENGTH, Product, StockMovement
 from store_copilot.names import folded, new_sku, one_line
-from store_copilot.stock.stocking import MOST_STOCK, announce_low, is_low, set_count
+from store_copilot.stock.stocking import MOST_STOCK, announce_low, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.scope import Scope, scoped
@@ -95,12 +95,12 @@ def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
     """Change any of `EDITABLE`. None, or an empty text, makes it unknown."""
     with scoped(scope):
         product = product_by_sku(scope, sku, lock=True)
-        was_low = is_low(product)
+        was_low = product.is_low
         for name, value in fields.items():
             setattr(product, name, EDITABLE[name](scope, value))
         product.save(update_fields=list(fields))
         audit(scope, "product.updated", product.pk)
-        announce_low(scope, [product] if is_low(product) and not was_low else [])
+        announce_low(scope, [product] if product.is_low and not was_low else [])
     return product
 
 

@@ -10,6 +10,7 @@ from django.forms import DecimalField
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Forbidden, Invalid, Refusal
 from tenants.models import Budget, Tenant
+from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 LIMITS = ("daily_usd", "monthly_usd")
@@ -38,7 +39,7 @@ class Period:
 
 def set_budget(scope: Scope, **limits: Decimal | None) -> Budget:
     """Set `daily_usd`, `monthly_usd` or both. None clears a limit, and one left out stays."""
-    if scope.role and not scope.is_admin:
+    if not is_operator(scope):
         raise Forbidden("Only an admin may change the budget.")
     if not limits or limits.keys() - LIMITS:
         raise Invalid("Give daily_usd, monthly_usd or both. Null clears a limit.")

@@ -1,6 +1,5 @@
 """Invitations: a link that lets one person join a tenant, once, for a week."""
 
-import hashlib
 import logging
 import secrets
 from datetime import timedelta
@@ -16,6 +15,7 @@ from django.utils import timezone
 
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
+from tenants.keys import digest_of
 from tenants.members import add_member, require_power_over
 from tenants.models import Invitation, Membership, Role
 from tenants.rates import Rate
@@ -51,7 +51,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
             inviter=inviter,
             email=email,
             role=role,
-            digest=_digest(secret),
+            digest=digest_of(secret),
             expires_at=timezone.now() + LIFETIME,
         )
         audit(scope, "invitation.created", invitation.pk, role=role)
@@ -98,7 +98,7 @@ def revoke_invitation(scope: Scope, *, invitation_id: UUID) -> None:
 def find_invitation(token: str) -> Invitation:
     scope, secret = _read(token)
     with scoped(scope):
-        found = invitations_of(scope).select_related("tenant").filter(digest=_digest(secret))
+        found = invitations_of(scope).select_related("tenant").filter(digest=digest_of(secret))
         if invitation := found.first():
             return invitation
     raise NotFound(GONE)
@@ -127,7 +127,3 @@ def _read(token: str) -> tuple[Scope, str]:
         return Scope(UUID(hex=tenant)), storable(secret)
     except ValueError:
         raise NotFound(GONE) from None
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()

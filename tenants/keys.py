@@ -12,6 +12,7 @@ from tenants.errors import Forbidden, Invalid
 from tenants.members import is_own
 from tenants.models import ApiKey, Membership, Person, Role
 from tenants.people import account_of, person_of_member
+from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
@@ -28,7 +29,7 @@ def create_key(
         raise Invalid("A member's key needs the member whom it acts as.")
     if membership and membership.tenant_id != scope.tenant_id:
         raise Invalid("That member belongs to another tenant.")
-    if scope.role and not scope.is_admin:
+    if not is_operator(scope):
         if role != Role.MEMBER:
             raise Forbidden("A key's role cannot be higher than its maker's.")
         if membership is None or not is_own(scope, membership):
@@ -41,7 +42,7 @@ def create_key(
             membership=membership,
             name=name,
             role=role,
-            digest=_digest(secret),
+            digest=digest_of(secret),
             hint=secret[:8],
         )
         audit(scope, "key.created", key.pk, role=role)
@@ -66,7 +67,7 @@ def revoke_key(scope: Scope, *, key: ApiKey) -> None:
 
 def key_scope(secret: str) -> Scope | None:
     """The scope that a secret grants. A member's key is never worth more than its member."""
-    return _granted(ApiKey.objects.filter(digest=_digest(secret)))
+    return _granted(ApiKey.objects.filter(digest=digest_of(secret)))
 
 
 def scope_of_key(key_id: UUID) -> Scope | None:
@@ -86,5 +87,5 @@ def _granted(keys: QuerySet[ApiKey]) -> Scope | None:
     return Scope(key.tenant_id, person_id, role, key.pk)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -6,7 +6,7 @@ from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.live import publish_on_commit
 from tenants.models import Invitation, Membership, Role, Tenant
-from tenants.people import MEMBER_PREFIX, find_person, person_of_member
+from tenants.people import find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped
 from tenants.users import User, UserId
 
@@ -78,7 +78,7 @@ def require_power_over(scope: Scope, role: str) -> None:
 
 
 def is_own(scope: Scope, membership: Membership) -> bool:
-    person = find_person(scope, f"{MEMBER_PREFIX}{membership.user_id}")
+    person = find_person(scope, member_name(membership.user_id))
     return person is not None and person.pk == scope.person_id
 
 

@@ -28,8 +28,13 @@ def find_person(scope: Scope, user_id: str) -> Person | None:
         return Person.objects.filter(tenant=scope.tenant_id, external_id=user_id.strip()).first()
 
 
+def member_name(user_id: UserId) -> str:
+    """The `external_id` of the person who stands for this account."""
+    return f"{MEMBER_PREFIX}{user_id}"
+
+
 def person_of_member(membership: Membership) -> Person:
-    return _person(Scope(membership.tenant_id), f"{MEMBER_PREFIX}{membership.user_id}")
+    return _person(Scope(membership.tenant_id), member_name(membership.user_id))
 
 
 def membership_of(person: Person) -> Membership | None:

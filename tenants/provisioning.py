@@ -1,7 +1,6 @@
 """Makes and finds tenants."""
 
 import re
-from zoneinfo import available_timezones
 
 from babel.numbers import is_currency
 
@@ -10,6 +9,7 @@ from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
+from tenants.zones import checked_zone
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 RESERVED_SLUGS = {"me"}  # It stands for the caller's own tenant in routes.
@@ -49,13 +49,11 @@ def edit_tenant(scope: Scope, *, name: str, timezone: str, currency: str) -> Ten
 
 
 def _checked(name: str, timezone: str, currency: str) -> dict[str, str]:
-    zones = {zone.lower(): zone for zone in available_timezones()}
-    if timezone.lower() not in zones:
-        raise Invalid(f"{timezone!r} is not a time zone. Use a name such as Europe/London.")
+    zone = checked_zone(timezone)
     if not is_currency(currency.upper()):
         raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")
     name = checked_text(name, name="name", limit=200)
-    return {"name": name, "timezone": zones[timezone.lower()], "currency": currency.upper()}
+    return {"name": name, "timezone": zone.key, "currency": currency.upper()}
 
 
 def tenant_by_slug(slug: str) -> Tenant:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.models import ModelCall, Playbook, Run, Status
 from memory.consolidation.reports import reports_of
-from memory.models import SkillStatus, SkillVersion, Trigger
+from memory.models import ReviewStatus, SkillVersion, Trigger
 from tenants.admin.access import operator_of
 
 LISTED = 5
@@ -18,8 +18,8 @@ LISTED = 5
 def morning(request: HttpRequest) -> dict[str, Any]:
     scope, now = operator_of(request), timezone.localtime()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=SkillStatus.DRAFT)
-    playbooks = Playbook.objects.filter(tenant=scope.tenant_id, status=SkillStatus.DRAFT)
+    drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=ReviewStatus.DRAFT)
+    playbooks = Playbook.objects.filter(tenant=scope.tenant_id, status=ReviewStatus.DRAFT)
     failed = Run.objects.filter(
         tenant=scope.tenant_id, status=Status.FAILED, created_at__gte=now - timedelta(days=7)
     )

@@ -17,7 +17,7 @@ from agents.playbooks import Pattern
 from agents.playbooks.drafting import draft_from_skill
 from agents.playbooks.forms import BeatForms, PatternForm
 from agents.playbooks.library import approve_playbook, reject_playbook, save_playbook, versions_of
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from memory.skills import find_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
@@ -33,9 +33,9 @@ class Playbooks(TenantAdmin):
     actions = None
     change_list_template = "admin/playbooks.html"
     list_display = ("playbook", "state", "edition", "beats", "drafted")
-    list_filter = (field_filter("status", SkillStatus.values),)
+    list_filter = (field_filter("status", ReviewStatus.values),)
     search_fields = ("definition__name", "definition__description")
-    ordering = (Case(When(status=SkillStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
+    ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Playbook]:
         return versions_of(operator_of(request)).order_by(*self.ordering)
@@ -67,7 +67,7 @@ class Playbooks(TenantAdmin):
 
     def show(self, request: HttpRequest, row: Playbook) -> HttpResponse:
         versions = list(self.get_queryset(request).filter(slug=row.slug).order_by("-version"))
-        approved = next((each for each in versions if each.status == SkillStatus.APPROVED), row)
+        approved = next((each for each in versions if each.status == ReviewStatus.APPROVED), row)
         lines = (_lines(each.pattern) for each in (approved, row))
         context = {
             "title": self.playbook(row),
@@ -106,7 +106,7 @@ class Playbooks(TenantAdmin):
             filled = [each for each in beats.cleaned_data if each.get("step")]
             with refusals_shown(request):
                 draft = save_playbook(scope, definition=old | form.cleaned_data | {"beats": filled})
-                unchanged = draft.status == SkillStatus.APPROVED
+                unchanged = draft.status == ReviewStatus.APPROVED
                 saved = "Saved as a draft. It is not used until it is approved."
                 messages.success(request, "Nothing was changed." if unchanged else saved)
                 return self.back_to(draft)

@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from agents.models.runs import Conversation, Run, Status
 from agents.playbooks import Pattern
-from memory.models import SkillStatus
+from memory.models import Reviewed, ReviewStatus
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
 from tenants.privacy import Privacy
 
 
-class Playbook(TenantModel):
-    """One version of a pattern. Its words never change, and it is reviewed as a skill is."""
+class Playbook(Reviewed):
+    """One version of a pattern. Its words never change."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     slug = models.CharField(max_length=200)  # The versions of one playbook share it.
@@ -24,11 +24,6 @@ class Playbook(TenantModel):
     shipped = models.BooleanField(default=False)  # It came with the tenant's domain.
     author = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-
-    status = models.CharField(max_length=10, choices=SkillStatus, default=SkillStatus.DRAFT)
-    reviewed_by = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
-    reviewed_at = models.DateTimeField(null=True)
-    reason = models.TextField(blank=True)  # Why it was rejected.
 
     privacy = Privacy(person="author", on_erasure="detach")
 
@@ -40,7 +35,7 @@ class Playbook(TenantModel):
             ),
             models.UniqueConstraint(
                 fields=["tenant", "slug"],
-                condition=models.Q(status=SkillStatus.APPROVED),
+                condition=models.Q(status=ReviewStatus.APPROVED),
                 name="one_approved_playbook",
             ),
         ]

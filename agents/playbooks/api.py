@@ -17,7 +17,7 @@ from agents.playbooks.recordings import active_run, find_performance, performanc
 from agents.playbooks.showing import Shown, summary_json, with_standing
 from agents.runs.feed import wait_for_run
 from memory.api.fields import Flag
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from tenants.api.authentication import acting_as, looking_at, with_person
 from tenants.api.replies import Page
 from tenants.api.routes import route
@@ -64,7 +64,7 @@ class PerformanceBody(StrictSerializer):
 
 
 class PlaybookQuery(PageQuery):
-    status = serializers.ChoiceField(SkillStatus.values, required=False)
+    status = serializers.ChoiceField(ReviewStatus.values, required=False)
 
 
 class PerformanceQuery(PageQuery):
@@ -75,11 +75,11 @@ class Playbooks(KeyView):
     @route("List playbooks", Page[replies.Playbook], query=PlaybookQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = library.versions_of(self.scope).exclude(status=SkillStatus.RETIRED)
+        rows = library.versions_of(self.scope).exclude(status=ReviewStatus.RETIRED)
         if "status" in query:
             rows = library.versions_of(self.scope).filter(status=query["status"])
         if not self.scope.is_admin:
-            rows = rows.filter(status=SkillStatus.APPROVED)
+            rows = rows.filter(status=ReviewStatus.APPROVED)
         return self.page(rows, order="created_at", limit=query["limit"], show=_json)
 
     @route(

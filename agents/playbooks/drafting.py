@@ -18,7 +18,7 @@ from agents.playbooks.core.patterns import PLACEHOLDER
 from agents.playbooks.library import save_playbook
 from agents.playbooks.recordings import state_of
 from memory.completer import Completer
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from memory.skills import find_skill
 from tenants.errors import Conflict
 from tenants.scope import Scope
@@ -76,7 +76,7 @@ def draft_from_performance(scope: Scope, *, performance: Performance) -> Playboo
 def draft_from_skill(scope: Scope, *, memory_id: UUID) -> Playbook:
     """A beat for each step. The draft is the whole tenant's, also if the skill was one person's."""
     skill = find_skill(replace(scope, person_id=None) if scope.is_admin else scope, memory_id)
-    if skill.status != SkillStatus.APPROVED:
+    if skill.status != ReviewStatus.APPROVED:
         raise Conflict("Only an approved skill can become a playbook.")
     domain = domain_named(scope.tenant.domain)
     writing = {tool.name for tool in domain.tools if tool.effect != "read"}

@@ -6,14 +6,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.text import slugify
 
 from agents.domains import domain_named
 from agents.models import Playbook
 from agents.playbooks import IllegalBeatError, Pattern, PlaybookError
 from memory.hygiene import scrub_text
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from memory.writing import checked_name
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
@@ -21,7 +20,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 MOST_IN_USE = 100
-_CURRENT = (SkillStatus.DRAFT, SkillStatus.APPROVED)
+_CURRENT = (ReviewStatus.DRAFT, ReviewStatus.APPROVED)
 
 
 @contextmanager
@@ -51,7 +50,7 @@ def versions_of(scope: Scope) -> QuerySet[Playbook]:
 
 
 def playbooks_in_use(scope: Scope) -> QuerySet[Playbook]:
-    return versions_of(scope).filter(status=SkillStatus.APPROVED)
+    return versions_of(scope).filter(status=ReviewStatus.APPROVED)
 
 
 def find_playbook(scope: Scope, name: str) -> Playbook:
@@ -68,7 +67,7 @@ def find_playbook(scope: Scope, name: str) -> Playbook:
 
 def require_approved(playbook: Playbook) -> None:
     """As it stands now: it may have been withdrawn since it was found."""
-    if not Playbook.objects.filter(pk=playbook.pk, status=SkillStatus.APPROVED).exists():
+    if not Playbook.objects.filter(pk=playbook.pk, status=ReviewStatus.APPROVED).exists():
         raise _not_approved()
 
 
@@ -105,15 +104,15 @@ def approve_playbook(scope: Scope, *, playbook_id: UUID) -> Playbook:
     """Put this version in use, and retire the one that was. An old one can be put back."""
     with scoped(scope):
         playbook = _for_review(scope, playbook_id)
-        if playbook.status != SkillStatus.APPROVED:
+        if playbook.status != ReviewStatus.APPROVED:
             in_use = playbooks_in_use(scope)
             for old in in_use.filter(slug=playbook.slug):
-                old.status = SkillStatus.RETIRED
+                old.status = ReviewStatus.RETIRED
                 old.save()
                 audit(scope, "playbook.retired", old.pk)
             if in_use.count() >= MOST_IN_USE:
                 raise Conflict(f"At most {MOST_IN_USE} playbooks can be in use. Reject one first.")
-            _review(scope, playbook, SkillStatus.APPROVED)
+            _review(scope, playbook, ReviewStatus.APPROVED)
     return playbook
 
 
@@ -122,8 +121,8 @@ def reject_playbook(scope: Scope, *, playbook_id: UUID, reason: str = "") -> Pla
     reason = checked_name(reason, name="reason", limit=1000)
     with scoped(scope):
         playbook = _for_review(scope, playbook_id)
-        if playbook.status != SkillStatus.REJECTED:
-            _review(scope, playbook, SkillStatus.REJECTED, reason)
+        if playbook.status != ReviewStatus.REJECTED:
+            _review(scope, playbook, ReviewStatus.REJECTED, reason)
     return playbook
 
 
@@ -134,7 +133,7 @@ def _install(scope: Scope, pattern: Pattern) -> None:
     if not rows.filter(shipped=True, definition=pattern.to_json()).exists():
         playbook = _following(scope, rows.order_by("version").last(), pattern)
         playbook.shipped = True
-        playbook.status = SkillStatus.APPROVED if playbook.version == 1 else SkillStatus.DRAFT
+        playbook.status = ReviewStatus.APPROVED if playbook.version == 1 else ReviewStatus.DRAFT
         playbook.save()
 
 
@@ -175,8 +174,7 @@ def _for_review(scope: Scope, playbook_id: UUID) -> Playbook:
     return playbook
 
 
-def _review(scope: Scope, playbook: Playbook, status: SkillStatus, reason: str = "") -> None:
-    playbook.status, playbook.reason = status, reason
-    playbook.reviewed_by_id, playbook.reviewed_at = scope.person_id, timezone.now()
+def _review(scope: Scope, playbook: Playbook, status: ReviewStatus, reason: str = "") -> None:
+    playbook.mark_reviewed(scope, status, reason)
     playbook.save()
     audit(scope, f"playbook.{status}", playbook.pk)

@@ -22,7 +22,7 @@ from agents.playbooks.opening import Conductor, Opening
 from agents.playbooks.recordings import end_of, record, state_of
 from agents.runs import transitions
 from agents.runs.log import read_events, scope_of
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 
@@ -103,7 +103,7 @@ def _go_on(performance: Performance, run: Run) -> None:
         expired = run.pauses.filter(outcome="expired").exists()
         reason = state.reason or ("Nobody replied in time." if expired else "It was stopped.")
         _finish(performance, state, Status.CANCELLED, reason)
-    elif performance.playbook and performance.playbook.status == SkillStatus.REJECTED:
+    elif performance.playbook and performance.playbook.status == ReviewStatus.REJECTED:
         _finish(performance, state, Status.CANCELLED, "An admin has withdrawn this playbook.")
     else:
         queue_next(scope_of(run), performance, state)

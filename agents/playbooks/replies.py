@@ -10,7 +10,7 @@ from agents.models import Status
 from agents.playbooks.core.legality import Instrument, Legality
 from agents.playbooks.core.pauses import PauseKind
 from agents.playbooks.core.performances import BeatOutcome, Outcome
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from tenants.api.replies import Json, Reply
 
 
@@ -31,7 +31,7 @@ class Playbook(Reply):
     beats: list[Beat]
     legality: Legality
     version: int
-    status: SkillStatus
+    status: ReviewStatus
     reason: str | None
     created_at: datetime
 

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from memory.admin.forms import SkillForm
 from memory.admin.review import evidence_of, lines_of
-from memory.models import SkillStatus, SkillVersion
+from memory.models import ReviewStatus, SkillVersion
 from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
@@ -35,11 +35,11 @@ class Skills(TenantAdmin):
     change_list_template = "admin/skills.html"
     list_display = ("skill", "state", "edition", "owner", "used", "drafted")
     list_filter = (
-        field_filter("status", SkillStatus.values),
+        field_filter("status", ReviewStatus.values),
         choice_filter("switch", {"enabled": Q(enabled=True), "disabled": Q(enabled=False)}),
     )
     search_fields = ("memory__content",)
-    ordering = (Case(When(status=SkillStatus.DRAFT, then=0), default=1).asc(), "-memory__sequence")
+    ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "-memory__sequence")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SkillVersion]:
         return super().get_queryset(request).select_related("memory__person")
@@ -69,7 +69,7 @@ class Skills(TenantAdmin):
 
     def show(self, request: HttpRequest, row: SkillVersion) -> HttpResponse:
         versions = list(self.get_queryset(request).filter(family=row.family).order_by("-version"))
-        approved = next((v for v in versions if v.status == SkillStatus.APPROVED), row)
+        approved = next((v for v in versions if v.status == ReviewStatus.APPROVED), row)
         threads, left_out = evidence_of(row)
         context = {
             "title": name_of(row),

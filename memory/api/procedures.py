@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from memory.api import replies
 from memory.api.fields import Flag, ForPerson
 from memory.api.shapes import memory_json
-from memory.models import SkillStatus
+from memory.models import ReviewStatus
 from memory.skills import (
     approve_skill,
     edit_skill,
@@ -32,7 +32,7 @@ class DraftsQuery(PageQuery):
 
 
 class ProceduresQuery(DraftsQuery):
-    status = serializers.ChoiceField(SkillStatus.values, required=False)
+    status = serializers.ChoiceField(ReviewStatus.values, required=False)
 
 
 class SkillEdit(StrictSerializer):
@@ -82,7 +82,7 @@ class Procedures(SkillList):
 class Drafts(SkillList):
     @route("List draft skills", Page[replies.Skill], query=DraftsQuery)
     def get(self, request: Request) -> Response:
-        return self.skills(self.query() | {"status": SkillStatus.DRAFT})
+        return self.skills(self.query() | {"status": ReviewStatus.DRAFT})
 
 
 class SkillDetail(KeyView):

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from memory.models import Hidden, Kind, Layer, Origin, SkillStatus
+from memory.models import Hidden, Kind, Layer, Origin, ReviewStatus
 from tenants.api.replies import Json, Page, Reply
 
 
@@ -67,7 +67,7 @@ class Skill(Remembered):
     tools: list[str]
     first_tool: str | None
     preconditions: list[list[str]]
-    status: SkillStatus
+    status: ReviewStatus
     enabled: bool
     family: UUID
     version: int

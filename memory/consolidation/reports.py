@@ -15,6 +15,7 @@ from memory.models.reports import UNDER_WAY
 from tenants.audit import audit, lock_tenant
 from tenants.due import clear_due, set_due
 from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 DUE_KIND = "consolidation"
@@ -39,8 +40,8 @@ class ShownChange:
 
 
 def require_operator(scope: Scope) -> None:
-    """Consolidation reaches everyone's memories. It is for an admin, or the tenant itself."""
-    if (scope.person_id or scope.role) and not scope.is_admin:
+    """Consolidation reaches everyone's memories."""
+    if not is_operator(scope):
         raise Forbidden("Only an admin can consolidate memory, or read and undo its reports.")
 
 

@@ -24,7 +24,7 @@ from memory.models import (
     Origin,
     Report,
     ReportStatus,
-    SkillStatus,
+    ReviewStatus,
     SkillVersion,
     Source,
     Watermark,
@@ -109,7 +109,7 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
     for ids in _batches(list(made)):
         # Deleting one of these would take a person's review, version or link with it.
         skills = SkillVersion.objects.filter(Q(pk__in=ids) | Q(family__in=ids))
-        reviewed = skills.exclude(status=SkillStatus.DRAFT, enabled=True, version=1)
+        reviewed = skills.exclude(status=ReviewStatus.DRAFT, enabled=True, version=1)
         links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids) | Q(fact__in=ids))
         theirs = links.exclude(origin=Origin.DERIVED).values_list("source", "target", "fact")
         named = {pk for row in (*reviewed.values_list("pk", "family"), *theirs) for pk in row}

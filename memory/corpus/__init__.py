@@ -8,7 +8,7 @@ from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory
 from tenants.audit import audit
 from tenants.models import Membership, Person
-from tenants.people import KEY_PREFIX, MEMBER_PREFIX
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, member_name
 from tenants.privacy.exporting import in_batches
 from tenants.scope import Scope, scoped
 
@@ -32,7 +32,7 @@ def redactor_for(scope: Scope) -> Redactor:
             *entities.values_list("content", flat=True),
         ]
     known = [[user.get_username(), getattr(user, "get_full_name", str)()] for user in accounts]
-    aliases = {f"{MEMBER_PREFIX}{user.pk}": user.get_username() for user in accounts}
+    aliases = {member_name(user.pk): user.get_username() for user in accounts}
     return Redactor([*known, *([name] for name in names)], aliases=aliases)
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.editing import require_changeable
 from memory.links import MERGED_INTO
-from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, SkillStatus, Source
+from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
 from memory.outdating import echoes_of
 from memory.reading import reachable
 from tenants.audit import audit_each, lock_tenant
@@ -130,7 +130,7 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
     # A shared skill holds nobody's words. Once reviewed, it outlives the chats behind it.
-    reviewed = Q(kind=Kind.SKILL, person=None) & ~Q(skill__status=SkillStatus.DRAFT)
+    reviewed = Q(kind=Kind.SKILL, person=None) & ~Q(skill__status=ReviewStatus.DRAFT)
     made = Memory.objects.filter(~reviewed, origin__in=MADE_BY_US)
     while True:
         supported = Source.objects.exclude(evidence__in=gone).values("memory")

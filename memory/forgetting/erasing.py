@@ -19,8 +19,8 @@ from memory.models import (
     Link,
     Memory,
     Origin,
+    ReviewStatus,
     Sketch,
-    SkillStatus,
     Source,
     Watermark,
 )
@@ -59,7 +59,7 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
     others = Memory.objects.exclude(person=person_id).exclude(kind=Kind.EPISODE)
     # A skill that was drafted from tool names, and reviewed since, is the tenant's own.
     others = others.exclude(
-        origin=Origin.DERIVED, skill__status__in=set(SkillStatus.values) - {SkillStatus.DRAFT}
+        origin=Origin.DERIVED, skill__status__in=set(ReviewStatus.values) - {ReviewStatus.DRAFT}
     )
     while True:
 

@@ -10,7 +10,7 @@ from memory.forgetting.expiring import EXPIRED
 from memory.importing.export import DOCUMENTS, LINKS, MEMORIES, Export
 from memory.importing.job import mark_imported
 from memory.indexing import Indexing
-from memory.models import Document, Hidden, Kind, Link, Memory, SkillStatus, SkillVersion, Source
+from memory.models import Document, Hidden, Kind, Link, Memory, ReviewStatus, SkillVersion, Source
 from memory.outdating import outdate_episodes
 from memory.reminders import DUE_KIND
 from memory.writing import add_people
@@ -188,7 +188,7 @@ def _save_skill(skill: SkillVersion) -> None:
     family = list(SkillVersion.objects.filter(family=skill.family))
     if any(other.version == skill.version for other in family):
         skill.version = max(other.version for other in family) + 1
-    if skill.status == SkillStatus.APPROVED and any(x.status == skill.status for x in family):
-        skill.status, skill.reviewed_by_id, skill.reviewed_at = SkillStatus.DRAFT, None, None
+    if skill.status == ReviewStatus.APPROVED and any(x.status == skill.status for x in family):
+        skill.status, skill.reviewed_by_id, skill.reviewed_at = ReviewStatus.DRAFT, None, None
         Memory.objects.filter(pk=skill.pk).update(hidden=Hidden.INACTIVE)
     skill.save(force_insert=True)

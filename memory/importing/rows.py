@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from memory.links import relation_name
-from memory.models import Document, Hidden, Kind, Origin, ReminderStatus, SkillStatus
+from memory.models import Document, Hidden, Kind, Origin, ReminderStatus, ReviewStatus
 from memory.reminders import event_name
 from memory.writing import checked_importance, checked_metadata, checked_name
 from tenants.zones import checked_zone
@@ -89,7 +89,7 @@ class SkillRow(BaseModel):
     preconditions: list[tuple[str, str]]
 
     version: Count
-    status: SkillStatus
+    status: ReviewStatus
     enabled: bool
     reviewed_at: Time | None
     reason: Annotated[str, _name("reason", 1000)]

@@ -13,7 +13,8 @@ from memory.models.reports import (
     Trigger,
     Watermark,
 )
-from memory.models.skills import SkillStatus, SkillVersion
+from memory.models.review import Reviewed, ReviewStatus
+from memory.models.skills import SkillVersion
 
 __all__ = [
     "PASSAGE",
@@ -34,9 +35,10 @@ __all__ = [
     "ReminderStatus",
     "Report",
     "ReportStatus",
+    "ReviewStatus",
+    "Reviewed",
     "Schedule",
     "Sketch",
-    "SkillStatus",
     "SkillVersion",
     "Source",
     "Trigger",

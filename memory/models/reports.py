@@ -21,7 +21,6 @@ class ReportStatus(models.TextChoices):
 
 
 UNDER_WAY = (ReportStatus.QUEUED, ReportStatus.RUNNING)
-TROUBLED = (ReportStatus.PARTIAL, ReportStatus.INTERRUPTED)
 
 
 class Trigger(models.TextChoices):

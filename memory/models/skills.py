@@ -1,19 +1,12 @@
 from django.db import models
 
 from memory.models.memory import Memory
+from memory.models.review import Reviewed, ReviewStatus
 from tenants.isolation import isolated
-from tenants.models import Person, TenantModel
 from tenants.privacy import Privacy
 
 
-class SkillStatus(models.TextChoices):
-    DRAFT = "draft"
-    APPROVED = "approved"
-    REJECTED = "rejected"
-    RETIRED = "retired"  # It was approved, until another version was.
-
-
-class SkillVersion(TenantModel):
+class SkillVersion(Reviewed):
     """Its words never change. Its memory's content is all of them, so all can be searched."""
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="skill")
@@ -28,11 +21,7 @@ class SkillVersion(TenantModel):
     preconditions = models.JSONField(default=list)  # Pairs of tools: [before, after].
     signature = models.UUIDField()  # The same for one owner's same pattern.
 
-    status = models.CharField(max_length=10, choices=SkillStatus, default=SkillStatus.DRAFT)
     enabled = models.BooleanField(default=True)
-    reviewed_by = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
-    reviewed_at = models.DateTimeField(null=True)
-    reason = models.TextField(blank=True)  # Why it was rejected.
     uses = models.PositiveIntegerField(default=0)
 
     privacy = Privacy(person="memory__person")
@@ -43,7 +32,7 @@ class SkillVersion(TenantModel):
             models.UniqueConstraint(fields=["family", "version"], name="one_skill_per_version"),
             models.UniqueConstraint(
                 fields=["family"],
-                condition=models.Q(status=SkillStatus.APPROVED),
+                condition=models.Q(status=ReviewStatus.APPROVED),
                 name="one_approved_version",
             ),
         ]
@@ -51,4 +40,4 @@ class SkillVersion(TenantModel):
 
     @property
     def in_use(self) -> bool:
-        return self.status == SkillStatus.APPROVED and self.enabled
+        return self.status == ReviewStatus.APPROVED and self.enabled

@@ -13,7 +13,7 @@ from django.utils import timezone
 from memory.embedding import Embedder
 from memory.facts import fingerprint
 from memory.likeness import best_likeness
-from memory.models import Hidden, Kind, Layer, Memory, Origin, SkillStatus, SkillVersion
+from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
 from memory.reading import owned, reachable
 from memory.recall import recall
 from memory.writing import Draft, Written, checked_name, write_memory
@@ -87,7 +87,7 @@ class Skill(Draft):
                     raise Invalid("A skill's new version has the same owner as the old one.")
                 skill.version = family.aggregate(last=Max("version"))["last"] + 1
                 known = family.filter(
-                    status=SkillStatus.DRAFT,
+                    status=ReviewStatus.DRAFT,
                     memory__content=row.content,
                     memory__label=row.label,
                     memory__importance=row.importance,
@@ -120,7 +120,7 @@ def matching_skills(
     scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
 ) -> list[Memory]:
     """Skills in use that bear on the query, best first, each with its `skill` loaded."""
-    in_use = skills_of(scope).filter(skill__status=SkillStatus.APPROVED, skill__enabled=True)
+    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
     in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
     with scoped(scope):
         most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
@@ -177,16 +177,16 @@ def approve_skill(scope: Scope, *, memory_id: UUID) -> Memory:
     """Put this version in use, and retire the one that was. A rejection can be overturned."""
     with scoped(scope):
         skill = _for_review(scope, memory_id)
-        if skill.status == SkillStatus.RETIRED:
+        if skill.status == ReviewStatus.RETIRED:
             raise Conflict("Another version has replaced this one. Edit it to make a new draft.")
-        if skill.status != SkillStatus.APPROVED:
+        if skill.status != ReviewStatus.APPROVED:
             for old in SkillVersion.objects.filter(
-                family=skill.family, status=SkillStatus.APPROVED
+                family=skill.family, status=ReviewStatus.APPROVED
             ):
                 # A skill that was switched off must not come on because its words changed.
-                old.status, skill.enabled = SkillStatus.RETIRED, skill.enabled and old.enabled
+                old.status, skill.enabled = ReviewStatus.RETIRED, skill.enabled and old.enabled
                 _save(scope, old, "skill.retired")
-            _review(scope, skill, SkillStatus.APPROVED)
+            _review(scope, skill, ReviewStatus.APPROVED)
     return skill.memory
 
 
@@ -195,10 +195,10 @@ def reject_skill(scope: Scope, *, memory_id: UUID, reason: str = "") -> Memory:
     reason = checked_name(reason, name="reason", limit=1000)
     with scoped(scope):
         skill = _for_review(scope, memory_id)
-        if skill.status == SkillStatus.RETIRED:
+        if skill.status == ReviewStatus.RETIRED:
             raise Conflict("Another version has replaced this one, so it is not in use.")
-        if skill.status != SkillStatus.REJECTED:
-            _review(scope, skill, SkillStatus.REJECTED, reason)
+        if skill.status != ReviewStatus.REJECTED:
+            _review(scope, skill, ReviewStatus.REJECTED, reason)
     return skill.memory
 
 
@@ -243,9 +243,8 @@ def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
     return find_skill(replace(scope, person_id=None), memory_id)
 
 
-def _review(scope: Scope, skill: SkillVersion, status: SkillStatus, reason: str = "") -> None:
-    skill.status, skill.reason = status, reason
-    skill.reviewed_by_id, skill.reviewed_at = scope.person_id, timezone.now()
+def _review(scope: Scope, skill: SkillVersion, status: ReviewStatus, reason: str = "") -> None:
+    skill.mark_reviewed(scope, status, reason)
     _save(scope, skill, f"skill.{status}")
 
 

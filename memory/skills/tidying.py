@@ -6,7 +6,7 @@ from uuid import UUID
 
 from memory.consolidation.sameness import read
 from memory.forgetting import forget
-from memory.models import SkillStatus, SkillVersion
+from memory.models import ReviewStatus, SkillVersion
 from memory.skills import find_skill, reject_skill, skills_of
 from tenants.audit import lock_tenant
 from tenants.errors import Forbidden
@@ -29,7 +29,7 @@ def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUI
     if not scope.is_admin:
         raise Forbidden("Only an admin can deduplicate skills.")
     everyones = skills_of(replace(scope, person_id=None))
-    live = everyones.filter(skill__status__in=[SkillStatus.DRAFT, SkillStatus.APPROVED])
+    live = everyones.filter(skill__status__in=[ReviewStatus.DRAFT, ReviewStatus.APPROVED])
     kept: dict[Hashable, SkillVersion] = {}
     duplicates = {}
     with scoped(scope):
@@ -45,7 +45,7 @@ def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUI
 
 
 def _precedence(skill: SkillVersion) -> tuple[bool, bool, int, int]:
-    is_draft = skill.status == SkillStatus.DRAFT
+    is_draft = skill.status == ReviewStatus.DRAFT
     return not skill.in_use, is_draft, -skill.uses, skill.memory.sequence
 
 

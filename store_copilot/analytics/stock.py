@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import F, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 
 from store_copilot.analytics.figures import trimmed, unit_price
-from store_copilot.models import Product
+from store_copilot.models import IS_LOW, Product
 from tenants.scope import Scope, scoped
 
 
@@ -21,9 +20,10 @@ class StockItem:
     price: Decimal | None
     stock: Decimal | None
     reorder_level: int | None
-    cost: Decimal | None = None
-    supplier: str = ""
-    lead_days: int | None = None
+    cost: Decimal | None
+    supplier: str
+    lead_days: int | None
+    is_low: bool
 
     @classmethod
     def of(cls, product: Product, currency: str) -> "StockItem":
@@ -37,11 +37,8 @@ class StockItem:
             cost=None if product.cost is None else unit_price(product.cost, currency),
             supplier=product.supplier,
             lead_days=product.lead_days,
+            is_low=product.is_low,
         )
-
-    @property
-    def is_low(self) -> bool:
-        return self.stock is not None and self.stock <= (self.reorder_level or 0)
 
 
 @dataclass(frozen=True)
@@ -56,15 +53,10 @@ def products_of(scope: Scope) -> QuerySet[Product]:
     return Product.objects.filter(tenant=scope.tenant_id, is_charge=False)
 
 
-def low_among(products: QuerySet[Product]) -> QuerySet[Product]:
-    return products.filter(stock__lte=Coalesce(F("reorder_level"), 0))
-
-
 def stock_report(scope: Scope, category: str | None = None) -> StockReport:
-    """Low is at or under the reorder level, or sold out. Unknown stock is never low."""
     products = products_of(scope).filter(category=category) if category else products_of(scope)
     with scoped(scope):
-        rows = low_among(products).order_by("name", "sku")
+        rows = products.filter(IS_LOW).order_by("name", "sku")
         low = [StockItem.of(product, scope.tenant.currency) for product in rows]
         unknown = products.filter(stock=None).count()
         counted = products.count() - unknown

@@ -18,7 +18,7 @@ from store_copilot.matching import categories_of
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
 from store_copilot.recording import hold_sales, refresh_statistics
-from store_copilot.stock.stocking import announce_low, is_low, restate_stock, set_count
+from store_copilot.stock.stocking import announce_low, restate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
@@ -70,9 +70,9 @@ class _Plan:
         return {name: value for name in DETAILS if (value := getattr(item, name)) not in (None, "")}
 
     def _count(self, product: Product, count: Decimal) -> None:
-        before, was_low = product.stock, is_low(product)
+        before, was_low = product.stock, product.is_low
         set_count(product, count, self.batch.created_at)
-        if is_low(product) and not was_low:
+        if product.is_low and not was_low:
             self.fallen.append(product)
         movement = StockMovement(
             tenant_id=product.tenant_id,

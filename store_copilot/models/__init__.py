@@ -4,6 +4,7 @@ from store_copilot.models.import_traces import FormerLabel, Overlap, ProductChan
 from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
+    IS_LOW,
     NAME_LENGTH,
     SKU_LENGTH,
     Product,
@@ -14,6 +15,7 @@ from store_copilot.models.sums import ProductDay, ShopHour
 
 __all__ = [
     "CATEGORY_LENGTH",
+    "IS_LOW",
     "LOCATION_LENGTH",
     "NAME_LENGTH",
     "ORDER_LENGTH",

@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from store_copilot.models.imports import Import
@@ -24,7 +25,7 @@ class Product(TenantModel):
     cost = models.DecimalField(max_digits=14, decimal_places=4, null=True)  # Of one, to the shop.
     supplier = models.CharField(max_length=NAME_LENGTH, blank=True)
     lead_days = models.PositiveSmallIntegerField(null=True)  # From an order to its delivery.
-    # The last count, with the movements and sales since. `store_copilot.stock.stocking` keeps these four.
+    # The last count, with the movements and sales since. `stock.stocking` keeps these four.
     stock = models.DecimalField(max_digits=14, decimal_places=3, null=True)
     counted_at = models.DateTimeField(null=True)
     sold_since_count = models.DecimalField(max_digits=20, decimal_places=3, default=0)
@@ -46,6 +47,14 @@ class Product(TenantModel):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.sku})"
+
+    @property
+    def is_low(self) -> bool:
+        """At or under the reorder level, or sold out. Unknown stock is never low."""
+        return self.stock is not None and self.stock <= (self.reorder_level or 0)
+
+
+IS_LOW = Q(stock__lte=Coalesce("reorder_level", 0))  # `Product.is_low`, for a query.
 
 
 class StockMovement(TenantModel):

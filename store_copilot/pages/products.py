@@ -16,9 +16,9 @@ from agents.kernel.messages import Chart, Series
 from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.cover import RATE_DAYS, covers, latest_days
 from store_copilot.analytics.sales import Selection, totals, trend
-from store_copilot.analytics.stock import low_among, products_of
+from store_copilot.analytics.stock import products_of
 from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
-from store_copilot.models import Product
+from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page
 from store_copilot.stock.movements import change_stock
 from store_copilot.stock.reordering import USUAL_DAYS, as_csv, reorder_list
@@ -61,7 +61,7 @@ def products_page(request: MemberRequest) -> HttpResponse:
         fields = ("name", "sku", "category", "supplier")
         rows = rows.filter(Q(*((f"{x}__icontains", word) for x in fields), _connector=Q.OR))
     if only_low := "low" in request.GET:
-        rows = low_among(rows)
+        rows = rows.filter(IS_LOW)
     with scoped(scope):
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         listed = covers(scope, latest_days(scope, RATE_DAYS), page.object_list)  # type: ignore[arg-type]

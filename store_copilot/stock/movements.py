@@ -10,7 +10,7 @@ from store_copilot.analytics.stock import products_of
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Product, StockMovement
 from store_copilot.names import folded
-from store_copilot.stock.stocking import FIELDS, MOST_STOCK, announce_low, is_low, move, set_count
+from store_copilot.stock.stocking import FIELDS, MOST_STOCK, announce_low, move, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped
@@ -88,7 +88,7 @@ def change_stock(
             change=change,
         )
         audit(scope, "stock.updated", product.pk, movement=movement.pk)
-        announce_low(scope, [after] if is_low(after) and not is_low(product) else [])
+        announce_low(scope, [after] if after.is_low and not product.is_low else [])
     return movement
 
 

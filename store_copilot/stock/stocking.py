@@ -21,10 +21,6 @@ MOST_STOCK = 1_000_000_000
 FIELDS = ("stock", "counted_at", "sold_since_count", "oversold")
 
 
-def is_low(product: Product) -> bool:
-    return product.stock is not None and product.stock <= (product.reorder_level or 0)
-
-
 def set_count(product: Product, count: Decimal, at: datetime | None = None) -> None:
     """Sales from before it no longer matter. For an earlier `at`, restate the stock afterwards."""
     product.stock, product.counted_at = count, at or timezone.now()
@@ -51,11 +47,11 @@ def restate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:
     sold, fallen, changed = _sold_since_counts(scope, products), [], []
     for product in products:
         if more := sold.get(product.pk, 0) - product.sold_since_count:
-            was_low = is_low(product)
+            was_low = product.is_low
             move(product, -more)
             product.sold_since_count += more
             changed.append(product)
-            fallen += [product] if is_low(product) and not was_low else []
+            fallen += [product] if product.is_low and not was_low else []
     Product.objects.bulk_update(changed, FIELDS, batch_size=1000)
     return fallen
 

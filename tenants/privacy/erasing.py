@@ -11,7 +11,7 @@ from tenants.deleting import Deletion
 from tenants.errors import Invalid
 from tenants.members import recheck_sockets
 from tenants.models import Membership, Person
-from tenants.people import MEMBER_PREFIX
+from tenants.people import member_name
 from tenants.privacy import ruled_models
 from tenants.privacy.subjects import ERASURES, admit_request
 from tenants.scope import Scope, scoped
@@ -86,7 +86,7 @@ def _erase(scope: Scope, user_id: str | None) -> Erasure:
         )
         erasure.delete(people)
         for member in Membership.objects.filter(tenant=scope.tenant_id):
-            if person is None or person.external_id == f"{MEMBER_PREFIX}{member.user_id}":
+            if person is None or person.external_id == member_name(member.user_id):
                 recheck_sockets(member.user_id)
     return erasure
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from tenants.audit import audit
 from tenants.models import Membership, Person
-from tenants.people import MEMBER_PREFIX
+from tenants.people import member_name
 from tenants.privacy import Privacy, ruled_models
 from tenants.privacy.subjects import EXPORTS, admit_request
 from tenants.scope import Scope, scoped
@@ -87,9 +87,9 @@ def _accounts(scope: Scope, person: Person | None) -> list[dict[str, Any]]:
         return [
             {"id": member.user_id, "username": member.user.get_username()}
             | {name: member.user.serializable_value(name) for name in ACCOUNT_FIELDS}
-            | {"user_id": f"{MEMBER_PREFIX}{member.user_id}", "role": member.role}
+            | {"user_id": member_name(member.user_id), "role": member.role}
             for member in members.order_by("pk")
-            if person is None or person.external_id == f"{MEMBER_PREFIX}{member.user_id}"
+            if person is None or person.external_id == member_name(member.user_id)
         ]
 
 

@@ -3,6 +3,7 @@
 from tenants.audit import audit
 from tenants.errors import Forbidden, Invalid
 from tenants.models import Retention
+from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 MOST_DAYS = 36_500
@@ -16,7 +17,7 @@ def retention_days(scope: Scope) -> int | None:
 
 def set_retention(scope: Scope, *, days: int | None) -> None:
     """With None, conversations are kept until someone deletes them."""
-    if (scope.role or scope.person_id) and not scope.is_admin:
+    if not is_operator(scope):
         raise Forbidden("Only an admin can set how long conversations are kept.")
     if days is not None and not 1 <= days <= MOST_DAYS:
         raise Invalid(f"Conversations can be kept for 1 to {MOST_DAYS:,} days, or without limit.")

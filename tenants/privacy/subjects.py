@@ -12,6 +12,7 @@ from tenants.errors import Forbidden, NotFound, TooMany
 from tenants.locks import lock_name
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
+from tenants.roles import is_operator, speaks_for_owner
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
@@ -47,9 +48,10 @@ def admit_request(scope: Scope, allowance: Allowance, user_id: str | None) -> Pe
     """
     if user_id is not None:
         user_id = checked_text(user_id, name="user_id", limit=200)
-    restricted = (scope.role or scope.person_id) and not scope.is_admin
-    if restricted and (user_id is None or user_id != own_user_id(scope)):
+    if not is_operator(scope) and (user_id is None or user_id != own_user_id(scope)):
         raise Forbidden("A member can export and erase only their own data. Leave out user_id.")
+    if user_id is None and not speaks_for_owner(scope):
+        raise Forbidden("Only an owner, or an owner's key, can export or erase a whole workspace.")
     if scope.role:
         _count(scope, allowance, user_id)
     if user_id is None:

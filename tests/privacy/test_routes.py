@@ -132,6 +132,21 @@ def test_a_members_key_reaches_only_its_member(tenant, make_member):
     assert said(downloaded(api.get(EXPORT))) == []
 
 
+def test_an_admin_gains_no_power_over_the_whole_tenant_by_making_a_key(tenant, owner, make_member):
+    def api_of(member):
+        key = create_key(Scope(tenant.id), role="admin", membership=member)
+        return Client(headers={"Authorization": f"Bearer {key}"})
+
+    admins, owners = api_of(make_member(tenant, "admin")), api_of(owner)
+    for refused in (admins.get(EXPORT), erase(admins, tenant)):
+        assert refused.status_code == 403
+        assert "Only an owner" in refused.json()["error"]["message"]
+    assert erase(admins, tenant, user_id="ana").status_code == 200
+    assert said(downloaded(owners.get(EXPORT))) == ["ben"]
+    assert erase(owners, tenant).status_code == 200
+    assert not tables_holding(tenant, "quokka")
+
+
 def test_the_page_serves_a_member_for_themselves_and_an_owner_for_all(tenant, owner, make_member):
     admin, owner = Member(make_member(tenant, "admin")), Member(owner)
     typed = {"confirmation": f"DELETE-{tenant.slug}"}

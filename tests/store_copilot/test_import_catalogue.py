@@ -62,7 +62,9 @@ def test_the_same_stock_figures_again_leave_stock_that_has_moved(scope):
 
 def test_a_count_announces_only_what_it_makes_low(scope, monkeypatch):
     events = []
-    monkeypatch.setattr("store_copilot.stock.stocking.fire_event", lambda _, name: events.append(name))
+    monkeypatch.setattr(
+        "store_copilot.stock.stocking.fire_event", lambda _, name: events.append(name)
+    )
     stock(scope, "Tea", "TEA", count=10, reorder_level=5)
     stock(scope, "Jam", "JAM", count=3, reorder_level=5)
     events.clear()

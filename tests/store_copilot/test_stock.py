@@ -17,7 +17,7 @@ from memory.reminders import DUE_KIND, Reminder
 from memory.writing import write_memory
 from store_copilot.alerts import alerts_of, briefing_time, set_alerts
 from store_copilot.inventory import edit_product, product_by_sku
-from store_copilot.models import Product, StockMovement
+from store_copilot.models import IS_LOW, Product, StockMovement
 from store_copilot.stock.movements import change_stock
 from tenants.due import set_due
 from tenants.scope import scoped
@@ -206,3 +206,13 @@ def test_the_briefing_sets_yesterday_against_its_weekday_and_names_what_runs_out
 
 def test_the_briefing_does_not_take_missing_data_for_a_bad_day(trading):
     assert run(trading, "daily_briefing").display.startswith("There are no sales on record for")
+
+
+def test_a_product_and_a_query_agree_on_what_is_low(scope):
+    shelves = [(None, 5), (0, None), (1, None), (5, 5), (6, 5)]
+    for number, (count, level) in enumerate(shelves):
+        stock(scope, f"Tea {number}", str(number), count=count, reorder_level=level)
+    with scoped(scope):
+        products = Product.objects.order_by("sku")
+        assert [each.sku for each in products if each.is_low] == ["1", "3"]
+        assert [each.sku for each in products.filter(IS_LOW)] == ["1", "3"]

@@ -19,9 +19,7 @@ class Command(ProductCommand):
     help = "Consolidate memory now, preview that, or undo a report."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        which = parser.add_mutually_exclusive_group(required=True)
-        which.add_argument("--tenant", metavar="SLUG", help="One tenant's memory")
-        which.add_argument("--all", action="store_true", help="Every tenant's, one after another")
+        self.add_tenant_choice(parser)
         parser.add_argument("--quick", action="store_true", help="Only the phases of a quick nap")
         parser.add_argument("--dry-run", action="store_true", help="Report, and change nothing")
         parser.add_argument(
@@ -35,9 +33,8 @@ class Command(ProductCommand):
                 raise CommandError("--undo takes --tenant, and not --all, --quick or --dry-run.")
             self._undo(tenant_by_slug(options["tenant"]), options["undo"], options["json"])
             return
-        everyone = Tenant.objects.order_by("slug")
         busy, reports = [], []
-        for tenant in list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]:
+        for tenant in self.chosen_tenants(options):
             if not options["dry_run"]:
                 perform_waiting(Scope(tenant.pk))
             try:

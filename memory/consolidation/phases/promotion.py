@@ -23,7 +23,7 @@ from memory.consolidation.routines import (
     unbroken,
 )
 from memory.episodes import USER
-from memory.models import Kind, Origin, SkillStatus, SkillVersion
+from memory.models import Kind, Origin, ReviewStatus, SkillVersion
 from memory.skills import Skill
 from tenants.scope import scoped
 
@@ -79,7 +79,7 @@ def procedural_promotion(
         last = episodes.filter(sequence__gt=seen).aggregate(last=Max("sequence"))["last"]
         if last is None:
             return
-        waiting = skills.filter(status=SkillStatus.DRAFT, memory__origin=Origin.DERIVED).count()
+        waiting = skills.filter(status=ReviewStatus.DRAFT, memory__origin=Origin.DERIVED).count()
         if waiting >= most_waiting:
             raise Skip(f"{waiting} drafts are waiting for review.")
         episodes = episodes.filter(sequence__lte=last)

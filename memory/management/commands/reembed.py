@@ -8,7 +8,6 @@ from memory.embedding import configured_embedder
 from memory.reembedding import reembed
 from tenants.commands import ProductCommand
 from tenants.models import Tenant
-from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
 
@@ -16,14 +15,10 @@ class Command(ProductCommand):
     help = "Move memories to the model that SYMFONIC_EMBEDDER names. A rerun resumes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        which = parser.add_mutually_exclusive_group(required=True)
-        which.add_argument("--tenant", metavar="SLUG", help="One tenant's memories")
-        which.add_argument("--all", action="store_true", help="Every tenant's")
+        self.add_tenant_choice(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        everyone = Tenant.objects.order_by("slug")
-        tenants = list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]
-        if refused := sum(self._move(tenant) for tenant in tenants):
+        if refused := sum(self._move(tenant) for tenant in self.chosen_tenants(options)):
             raise CommandError(
                 f"The embedder refused {refused:,} memories. They will be tried again."
             )

@@ -5,7 +5,6 @@ from django.core.management import CommandError, CommandParser
 from tenants.audit_log.verifying import Head, verify_chain
 from tenants.commands import ProductCommand
 from tenants.models import Tenant
-from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
 
@@ -13,9 +12,7 @@ class Command(ProductCommand):
     help = "Check that an audit log is whole, and print its head."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        which = parser.add_mutually_exclusive_group(required=True)
-        which.add_argument("--tenant", metavar="SLUG")
-        which.add_argument("--all", action="store_true", help="Every tenant")
+        self.add_tenant_choice(parser)
         parser.add_argument("--head", help="A head printed earlier, which the chain must hold")
         parser.add_argument("--json", action="store_true")
 
@@ -23,9 +20,7 @@ class Command(ProductCommand):
         earlier = None if options["head"] is None else Head.parse(options["head"])
         if earlier and options["all"]:
             raise CommandError("A head belongs to one tenant. Use --head with --tenant.")
-        everyone = Tenant.objects.order_by("slug")
-        tenants = list(everyone) if options["all"] else [tenant_by_slug(options["tenant"])]
-        results = [_result(tenant, earlier) for tenant in tenants]
+        results = [_result(tenant, earlier) for tenant in self.chosen_tenants(options)]
         faults = [f"{each['tenant']}: {each['fault']}" for each in results if not each["ok"]]
         if options["json"]:
             self.write_json(

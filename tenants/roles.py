@@ -1,0 +1,17 @@
+"""Who may act for a whole tenant."""
+
+from tenants.models import ApiKey, Role
+from tenants.scope import Scope
+
+
+def is_operator(scope: Scope) -> bool:
+    """An admin, or the tenant itself: a command or a task, which has no person and no role."""
+    return scope.is_admin or not (scope.person_id or scope.role)
+
+
+def speaks_for_owner(scope: Scope) -> bool:
+    """No key has the owner's role, so an admin key counts unless a mere admin made it."""
+    if scope.role != Role.ADMIN:
+        return is_operator(scope)
+    keys = ApiKey.objects.filter(pk=scope.key_id) if scope.key_id else ApiKey.objects.none()
+    return list(keys.values_list("membership__role", flat=True)) in ([None], [Role.OWNER])
