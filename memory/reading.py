@@ -25,13 +25,17 @@ def visible(scope: Scope) -> QuerySet[Memory]:
 
 def holding(at: datetime | None = None, prefix: str = "") -> Q:
     """Memories that can be recalled as of a time, by default now."""
+    return Q(**{f"{prefix}hidden": ""}) & in_period(at, prefix)
+
+
+def in_period(at: datetime | None = None, prefix: str = "") -> Q:
     moment = at or timezone.now()
     begun = Q(**{f"{prefix}occurred_at__lte": moment})
     if at is None:
         # Only a fact waits for its time: a caller's fast clock must not hide an episode.
         begun |= ~Q(**{f"{prefix}layer": Layer.SEMANTIC})
     not_over = Q(**{f"{prefix}valid_to": None}) | Q(**{f"{prefix}valid_to__gt": moment})
-    return Q(**{f"{prefix}hidden": ""}) & begun & not_over
+    return begun & not_over
 
 
 def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:

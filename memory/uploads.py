@@ -36,6 +36,14 @@ def uploads_of(files: Iterable["UploadedFile[Any]"]) -> list[Upload]:
     return [Upload(file.name or "", file.read()) for file in files]
 
 
+def one_upload(files: Iterable["UploadedFile[Any]"]) -> Upload:
+    """Of a route's `file` field, once its form is known to have one."""
+    upload, *more = uploads_of(files)
+    if more:
+        raise Invalid("file: Send one file at a time.")
+    return upload
+
+
 def one_line(text: str) -> str:
     """Without control characters, such as those that reverse the text which follows them."""
     printable = "".join(each for each in " ".join(text.split()) if each.isprintable())

@@ -20,11 +20,10 @@ from memory.documents.passages import place_of, text_of
 from memory.documents.reading import FILE_LIMIT
 from memory.documents.searching import search_passages
 from memory.models import Document, Memory
-from memory.uploads import MEGABYTE, uploads_of
+from memory.uploads import MEGABYTE, one_upload
 from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
-from tenants.errors import Invalid
 from tenants.scope import scoped
 
 
@@ -55,9 +54,7 @@ class Documents(KeyView):
     )
     def post(self, request: Request) -> Response:
         title = self.body()["title"]
-        upload, *more = uploads_of(request.FILES.getlist("file"))
-        if more:
-            raise Invalid("file: Send one file at a time.")
+        upload = one_upload(request.FILES.getlist("file"))
         document, created = add_document(self.scope, upload=upload, title=title)
         return Response(_heading(document), status=201 if created else 200)
 

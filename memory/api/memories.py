@@ -1,12 +1,10 @@
 """Routes that list, count, read, change and forget memories."""
 
 from collections import Counter
-from datetime import datetime
 from functools import partial
 from uuid import UUID
 
 from django.db.models import Count, Q
-from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,7 +17,7 @@ from memory.editing import edit_memory
 from memory.forgetting import forget
 from memory.links import standing_links
 from memory.models import Hidden, Kind, Layer
-from memory.reading import find_memory, visible
+from memory.reading import find_memory, in_period, visible
 from memory.writing import BATCH_LIMIT
 from tenants.api.replies import Deleted, Page
 from tenants.api.routes import route
@@ -63,7 +61,7 @@ class Memories(MemoryView):
         if not query["include_hidden"]:
             rows = rows.filter(LISTED)
         if not query["include_superseded"]:
-            rows = rows.filter(_in_period(at))
+            rows = rows.filter(in_period(at))
         elif at:
             rows = rows.filter(occurred_at__lte=at)
         return self.newest_first(rows, limit=query["limit"], show_all=partial(memories_json, scope))
@@ -73,7 +71,7 @@ class Status(MemoryView):
     @route("Count memories", replies.MemoryCounts, query=ForPerson)
     def get(self, request: Request) -> Response:
         scope = self.reader(self.query().get("user_id"))
-        current = _in_period(None)
+        current = in_period()
         with scoped(scope):
             counts = list(
                 visible(scope)
@@ -137,12 +135,3 @@ class BulkDelete(MemoryView):
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
             return Response({"deleted": forget(scope, memory_ids=body["ids"])})
-
-
-def _in_period(at: datetime | None) -> Q:
-    """As `memory.reading.holding`, whether a memory is hidden or not."""
-    moment = at or timezone.now()
-    begun = Q(occurred_at__lte=moment)
-    if at is None:
-        begun |= ~Q(layer=Layer.SEMANTIC)
-    return begun & (Q(valid_to=None) | Q(valid_to__gt=moment))

@@ -9,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.uploads import MEGABYTE, uploads_of
+from memory.uploads import MEGABYTE, one_upload
 from store_copilot.api import replies
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.jobs import (
@@ -61,9 +61,7 @@ class Imports(KeyView):
     def post(self, request: Request) -> Response:
         """It gives 201 once imported, 200 for a dry run, and 202 if `wait` runs out first."""
         body = self.body()
-        upload, *more = uploads_of(request.FILES.getlist("file"))
-        if more:
-            raise Invalid("file: Send one file at a time.")
+        upload = one_upload(request.FILES.getlist("file"))
         choices = checked_choices(body, body.get("map", ()))
         job = upload_file(self.scope, upload=upload, choices=choices, dry_run=body["dry_run"])
         give_up = time.monotonic() + body["wait"]
