@@ -12,8 +12,8 @@ from agents.capabilities.clock import Clock
 from agents.capabilities.delegation import Child, Delegation
 from agents.capabilities.governance import Guardrail
 from agents.capabilities.history import History
-from agents.capabilities.memory import Remembering
 from agents.capabilities.memory.filters import Filtered
+from agents.capabilities.memory.remembering import Remembering
 from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
 from agents.completer import completer_for
@@ -32,7 +32,10 @@ from memory.facts import Fact
 from memory.recall import recall
 from memory.writing import write_memory
 from tenants.errors import Invalid
-from tenants.models import Person, Role, Tenant
+from tenants.isolation import isolated
+from tenants.models import Person, Role, Tenant, TenantModel
+from tenants.privacy import Privacy
+from tenants.privacy.erasing import on_erasure
 from tenants.scope import Scope, scoped
 
 # All that a team's own domain needs, beside the names of `agents`.
@@ -43,7 +46,11 @@ __all__ = [
     "Guardrail",
     "Page",
     "Person",
+    "Privacy",
     "Scope",
+    "TenantModel",
+    "isolated",
+    "on_erasure",
     "recall",
     "register_domain",
     "scoped",

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from memory.embedding import Vectors, default_embedder
+from memory.embedding import default_embedder
+from memory.embedding.protocol import Vectors
 
 MOST_SENTENCES = 8
 _BREAK = re.compile(r"(?<=[.?!:])\s+|\n")

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 
-from store_copilot.analytics import Totals, Window, data_period, format_money, format_quantity
+from store_copilot.analytics import format_quantity
 from store_copilot.analytics.cover import RATE_DAYS, Cover, covers, latest_days, soonest_first
-from store_copilot.analytics.sales import totals
+from store_copilot.analytics.figures import format_money
+from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.stock import stock_report
+from store_copilot.analytics.windows import Window
 from tenants.scope import Scope
 
 USUAL_WEEKS = 4

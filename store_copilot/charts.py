@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents import Chart, Series
-from store_copilot.analytics import Point
+from store_copilot.analytics.sales import Point
 from store_copilot.analytics.windows import Grain
 
 MOST_BARS = 14

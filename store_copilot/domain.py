@@ -9,7 +9,7 @@ from agents.domains import PROFILE_SCHEMA, Domain, Page
 from agents.playbooks.chatting import StartingPlaybooks
 from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.proposing import ProposingBlocks
-from store_copilot.analytics import data_period
+from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.stock import products_of, stock_report
 from store_copilot.playbooks import SALES_CHANGE, WEEKLY_REORDER
 from store_copilot.tools import TOOLS

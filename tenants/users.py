@@ -5,19 +5,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from django.contrib.auth import get_user_model
 
 if TYPE_CHECKING:
-    from django.contrib.auth.models import User
+    from django.contrib.auth.models import User as User
 else:
     User = get_user_model()
-
-__all__ = [
-    "EMAIL_FIELD",
-    "NEEDED_FIELDS",
-    "USERNAME_FIELD",
-    "User",
-    "UserId",
-    "existing_fields",
-    "user_named",
-]
 
 UserId: TypeAlias = Any  # A number, a UUID or text, as the model has it.
 USERNAME_FIELD: str = User.USERNAME_FIELD

@@ -9,6 +9,8 @@ from agents.kernel.messages import ToolCall
 from agents.kernel.phases import Ask, Capability, Turn
 from agents.kernel.tools import tool
 
+__all__ = ["AskUser"]
+
 Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Option = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
 

@@ -10,6 +10,8 @@ from agents.kernel.phases import Capability, Delegate, Turn
 from agents.kernel.provider import Provider
 from agents.kernel.tools import Tool, as_tool, tool
 
+__all__ = ["Child", "Delegation"]
+
 RUN_AGENT = "run_agent"
 BRIEFING = (
     "Here you work as `{name}`. Your message is a task from another agent, and your answer goes "

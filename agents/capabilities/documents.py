@@ -10,6 +10,8 @@ from memory.embedding import Embedder
 from tenants.errors import Invalid
 from tenants.scope import Scope
 
+__all__ = ["Documents"]
+
 _FILES = "[our|my] (documents|document|docs|files|handbook|manual)"
 _EXAMPLES = [
     "What do the documents say about {query...:returns}?",

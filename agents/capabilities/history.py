@@ -13,6 +13,8 @@ from agents.kernel.phases import Capability, Compact, Turn
 from agents.kernel.sizes import tokens_of
 from memory.completer import Completer, CompletionError
 
+__all__ = ["History"]
+
 logger = logging.getLogger(__name__)
 
 Strategy = Literal["all", "window", "summarise"]

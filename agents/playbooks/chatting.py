@@ -18,6 +18,8 @@ from agents.providers.offline.replies import escape
 from tenants.errors import Conflict, Refusal
 from tenants.scope import Scope
 
+__all__ = ["StartingPlaybooks"]
+
 _EXAMPLES = [
     "Run the playbook {playbook...:investigate}",
     "(run|start|perform) [the|my|our] playbook {playbook...} for {about...}",

@@ -8,6 +8,8 @@ from agents.prompts.blocks import draft_block, save_block
 from tenants.errors import Refusal
 from tenants.scope import Scope
 
+__all__ = ["ProposingBlocks"]
+
 
 class ProposingBlocks(Capability):
     def __init__(self, scope: Scope) -> None:

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-__all__ = ["default_model", "provider_for"]
-
 OFFLINE = "offline"
 # Each is named in its SDK's types and has a known price. The first whose key is set wins.
 DEFAULTS = {

@@ -8,8 +8,6 @@ from decimal import Decimal, InvalidOperation
 
 from agents.kernel.events import UsageEvent
 
-__all__ = ["Price", "cost_of", "parse_prices"]
-
 FREE = ("offline", "scripted")
 MILLION = 1_000_000
 

@@ -18,7 +18,9 @@ from agents.models import ACTIVE, Run
 from agents.runs.log import append_events, scope_of
 from memory.completer import CompletionError
 from memory.episodes import USER
-from memory.extraction import Findings, Learned, read_episode
+from memory.extraction import read_episode
+from memory.extraction.findings import Findings
+from memory.extraction.keeping import Learned
 from memory.models import Hidden, Memory
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at

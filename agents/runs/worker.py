@@ -23,7 +23,7 @@ from agents.runs.journal import RunJournal, RunLost
 from agents.runs.learning import expect_extraction, start_extraction
 from agents.runs.log import read_log, scope_of
 from memory.episodes import ASSISTANT
-from memory.extraction import Findings
+from memory.extraction.findings import Findings
 from memory.forgetting import forget_thread
 from tenants.errors import NotFound, Refusal
 from tenants.people import is_former_member

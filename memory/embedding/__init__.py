@@ -7,20 +7,9 @@ from django.conf import settings
 
 from memory.embedding.hosted import HostedEmbedder, Metering
 from memory.embedding.local import LocalEmbedder
-from memory.embedding.protocol import Embedder, EmbedderDown, Vectors, checked_vectors
+from memory.embedding.protocol import Embedder as Embedder
+from memory.embedding.protocol import EmbedderDown
 from tenants.scope import Scope
-
-__all__ = [
-    "Embedder",
-    "EmbedderDown",
-    "HostedEmbedder",
-    "LocalEmbedder",
-    "Vectors",
-    "checked_vectors",
-    "configured_embedder",
-    "default_embedder",
-    "meter_embeddings",
-]
 
 OPENAI = "https://api.openai.com/v1"
 

@@ -9,14 +9,12 @@ from memory.completer import Completer
 from memory.embedding import Embedder
 from memory.episodes import ASSISTANT
 from memory.extraction.findings import Findings, backed, states_nothing
-from memory.extraction.keeping import Extraction, Learned
+from memory.extraction.keeping import Extraction
 from memory.hygiene import scrub_text
 from memory.models import Kind, Layer, Memory
 from memory.reading import quoted, standing
 from memory.recall import recall
 from tenants.scope import Scope, scoped
-
-__all__ = ["LABELS", "PROFILE", "Extraction", "Findings", "Learned", "read_episode", "rules"]
 
 PROFILE = "SOUL"
 LABELS: Mapping[str, str] = {

@@ -8,7 +8,9 @@ from uuid import UUID
 
 import regex
 
-from memory.embedding import Embedder, LocalEmbedder, checked_vectors, configured_embedder
+from memory.embedding import Embedder, configured_embedder
+from memory.embedding.local import LocalEmbedder
+from memory.embedding.protocol import checked_vectors
 from memory.embedding.scale import scale_of
 from memory.models import Memory
 from memory.reading import QUOTE_LENGTH
@@ -25,8 +27,6 @@ from memory.recall.spreading import spread
 from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, checked_text
-
-__all__ = ["Recalled", "probe_for", "recall"]
 
 logger = logging.getLogger(__name__)
 

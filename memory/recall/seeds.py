@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from memory.embedding import Vectors
+from memory.embedding.protocol import Vectors
 from memory.embedding.scale import Scale
 from memory.models import Layer
 from memory.recall import keys

@@ -13,7 +13,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.embedding import Vectors
+from memory.embedding.protocol import Vectors
 from memory.recall.bounds import fetch
 from memory.recall.storing import array_text
 

@@ -7,7 +7,7 @@ from uuid import UUID
 import numpy as np
 from django.db import connection
 
-from memory.embedding import Vectors
+from memory.embedding.protocol import Vectors
 from memory.models import Embedding, Memory, Posting, Sketch, Wording
 from memory.recall import keys
 from memory.recall.wording import read_wording

@@ -10,30 +10,17 @@ from django.db.models import Count, Max, Min, Q, Sum
 from django.db.models.functions import Coalesce
 
 from store_copilot.analytics.figures import rounded, rounded_or_none, trimmed
-from store_copilot.analytics.sellers import Measure, Seller, ranked, sales_by_product
 from store_copilot.analytics.sources import (
     EVERYTHING,
-    Selection,
     known_sum,
     product_days,
     sale_lines,
     sums_of,
 )
+from store_copilot.analytics.sources import Selection as Selection
 from store_copilot.analytics.windows import Grain, Window
 from store_copilot.models import Product
 from tenants.scope import Scope, scoped
-
-__all__ = [
-    "EVERYTHING",
-    "Point",
-    "Selection",
-    "Totals",
-    "best_sellers",
-    "data_period",
-    "totals",
-    "trend",
-    "units_by_product",
-]
 
 _ZERO = Decimal(0)
 _SUMMED = ("lines", "unpriced", "quantity", "amount", "refunded", "discount", "tax")
@@ -111,13 +98,6 @@ def trend(scope: Scope, window: Window, of: Selection = EVERYTHING) -> tuple[Poi
         sold = trimmed(_sum(within, "quantity") or _ZERO)
         points.append(Point(part.start, part.end, _label(part.start, window.grain), revenue, sold))
     return tuple(points)
-
-
-def best_sellers(
-    scope: Scope, window: Window, by: Measure = "revenue", limit: int = 5
-) -> tuple[Seller, ...]:
-    """Goods that sold more than came back. Where no revenue is known, they are ranked by units."""
-    return ranked(sales_by_product(scope, window), by, limit, scope.tenant.currency)
 
 
 def units_by_product(scope: Scope, window: Window) -> dict[int, Decimal]:

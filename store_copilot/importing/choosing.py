@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from store_copilot.importing.reading import FIELDS
+from store_copilot.importing.columns import FIELDS
 from tenants.errors import Invalid
 from tenants.text import storable
 

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import tzinfo
 
-from store_copilot.importing.choices import Choices, Kind, Layout, Undecided, check_choices
-from store_copilot.importing.columns import FIELDS, is_personal
-from store_copilot.importing.contents import Item, Line, Reading, Skipped
+from store_copilot.importing.choices import Choices, Undecided, check_choices
+from store_copilot.importing.columns import is_personal
+from store_copilot.importing.contents import Item as Item
+from store_copilot.importing.contents import Line as Line
+from store_copilot.importing.contents import Reading
+from store_copilot.importing.contents import Skipped as Skipped
 from store_copilot.importing.formats import SHOPIFY_ORDERS
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import plan_columns
@@ -15,20 +18,6 @@ from store_copilot.importing.orders import read_orders
 from store_copilot.importing.reader import LineReader, read_lines
 from store_copilot.importing.rows import Rows
 from store_copilot.importing.sheets import open_table
-
-__all__ = [
-    "FIELDS",
-    "Choices",
-    "Item",
-    "Kind",
-    "Layout",
-    "Line",
-    "Reading",
-    "Skipped",
-    "Undecided",
-    "read_file",
-]
-
 
 _NO_CHOICES = Choices()
 

@@ -4,10 +4,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from store_copilot.analytics import Window, format_money
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.figures import format_money, format_quantity
+from store_copilot.analytics.windows import Window
+from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.jobs import Status, preview_key
-from store_copilot.importing.reading import FIELDS
 from store_copilot.importing.results import counted
 from store_copilot.models import ImportJob
 from tenants.models import Tenant

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from memory.uploads import MEGABYTE, uploads_of
 from store_copilot.importing import jobs
 from store_copilot.importing.choosing import checked_choices
-from store_copilot.importing.reading import FIELDS
+from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.undoing import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import Shown

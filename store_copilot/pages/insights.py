@@ -9,10 +9,12 @@ from django.shortcuts import render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from store_copilot.analytics import Insights, Window, data_period, insights
+from store_copilot.analytics import insights
 from store_copilot.analytics.caveats import age_in_days, freshness, missing_money
+from store_copilot.analytics.overview import Insights
+from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
-from store_copilot.analytics.windows import DEFAULT_DAYS, window_of
+from store_copilot.analytics.windows import DEFAULT_DAYS, Window, window_of
 from store_copilot.charts import trend_chart
 from store_copilot.pages import insights_parts as parts
 from store_copilot.pages.access import store_page

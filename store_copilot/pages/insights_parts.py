@@ -4,9 +4,10 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
-from store_copilot.analytics import Insights, format_money, format_quantity
+from store_copilot.analytics import format_quantity
+from store_copilot.analytics.figures import format_money
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm
-from store_copilot.analytics.overview import LISTED
+from store_copilot.analytics.overview import LISTED, Insights
 
 SHADES = 5
 

@@ -4,7 +4,6 @@ import csv
 import io
 from dataclasses import dataclass
 
-from store_copilot.analytics import Window
 from store_copilot.analytics.cover import (
     RATE_DAYS,
     Cover,
@@ -14,6 +13,7 @@ from store_copilot.analytics.cover import (
     order_lines,
 )
 from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
 from store_copilot.shapes import Json, text_or_none
 from tenants.audit_log.reading import inert

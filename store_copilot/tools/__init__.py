@@ -13,8 +13,6 @@ from store_copilot.tools.stock import list_low_stock, product_lookup
 from store_copilot.tools.trends import sales_chart, sales_trend
 from store_copilot.tools.writes import register_product, update_stock
 
-__all__ = ["TOOLS"]
-
 TOOLS = (
     top_sellers,
     sales_trend,

@@ -5,11 +5,11 @@ from decimal import Decimal
 from typing import Literal
 
 from agents import Given, ToolError, ToolOutput, tool
-from store_copilot.analytics import Totals, Window, format_quantity
+from store_copilot.analytics import format_quantity
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
-from store_copilot.analytics.sales import totals
-from store_copilot.analytics.windows import window_of
+from store_copilot.analytics.sales import Totals, totals
+from store_copilot.analytics.windows import Window, window_of
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, changes_json, totals_json, window_json
 from store_copilot.tools.arguments import explained

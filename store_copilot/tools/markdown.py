@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from store_copilot.analytics import StockItem, format_money, format_quantity
+from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.figures import format_money
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)")
 

@@ -5,12 +5,12 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import Totals, format_quantity
+from store_copilot.analytics import format_quantity
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.figures import json_quantity
 from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
-from store_copilot.analytics.sales import totals
+from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, changes_json, totals_json

@@ -7,10 +7,11 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
-from store_copilot.analytics import Window, format_money, format_quantity
 from store_copilot.analytics import cover as c
-from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics import format_quantity
+from store_copilot.analytics.figures import format_money, json_quantity
 from store_copilot.analytics.stock import products_of
+from store_copilot.analytics.windows import Window
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, text_or_none, window_json
 from store_copilot.stock import reordering

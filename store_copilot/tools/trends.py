@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import Point, Window
 from store_copilot.analytics.figures import rounded
-from store_copilot.analytics.sales import trend
+from store_copilot.analytics.sales import Point, trend
+from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import Json, point_json, totals_json

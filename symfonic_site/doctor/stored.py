@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from memory.embedding import EmbedderDown, configured_embedder
+from memory.embedding import configured_embedder
+from memory.embedding.protocol import EmbedderDown
 from memory.reembedding import unembedded
 from store_copilot.connecting.sealing import unseal
 from store_copilot.models import Connection

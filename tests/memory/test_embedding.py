@@ -8,13 +8,9 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from memory.embedding import (
-    EmbedderDown,
-    LocalEmbedder,
-    configured_embedder,
-    default_embedder,
-    scale,
-)
+from memory.embedding import configured_embedder, default_embedder, scale
+from memory.embedding.local import LocalEmbedder
+from memory.embedding.protocol import EmbedderDown
 from memory.facts import Fact
 from memory.indexing import DUE_KIND
 from memory.models import Embedding

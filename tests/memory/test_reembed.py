@@ -6,7 +6,8 @@ from django.core.management import CommandError, call_command
 
 from memory import reembedding
 from memory.editing import edit_memory
-from memory.embedding import LocalEmbedder, default_embedder
+from memory.embedding import default_embedder
+from memory.embedding.local import LocalEmbedder
 from memory.facts import Fact
 from memory.forgetting import forget
 from memory.models import Embedding

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 from agents.kernel.messages import ToolCall
-from store_copilot.importing import import_file, import_sales
+from store_copilot.importing.jobs import import_file
 from store_copilot.inventory import add_product
 from store_copilot.tools import TOOLS
 from tenants.scope import scoped
@@ -19,7 +19,7 @@ def csv_bytes(*lines):
 
 
 def sell(scope, *lines, header=HEADER, **options):
-    return import_sales(scope, content=csv_bytes(header, *lines), **options)
+    return import_file(scope, content=csv_bytes(header, *lines), **options)[0]
 
 
 def bring(scope, *lines):

@@ -6,8 +6,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from openpyxl import Workbook
 
-from store_copilot.importing import import_sales
-from store_copilot.importing.reading import Undecided
+from store_copilot.importing.choices import Undecided
+from store_copilot.importing.jobs import import_file
 from store_copilot.importing.table import MOST_BYTES
 from store_copilot.importing.undoing import undo_import
 from store_copilot.models import Import, ImportJob, Product, SaleLine
@@ -130,7 +130,7 @@ def test_a_failure_at_the_end_leaves_nothing_behind(scope, monkeypatch):
 
 def test_a_file_over_the_limit_is_refused(scope):
     with pytest.raises(TooLarge, match="100 MB"):
-        import_sales(scope, content=bytes(MOST_BYTES + 1))
+        import_file(scope, content=bytes(MOST_BYTES + 1))
 
 
 def test_the_command_undoes_an_import(scope, tenant, command, capsys):

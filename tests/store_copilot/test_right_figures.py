@@ -5,14 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from store_copilot.analytics import data_period
-from store_copilot.analytics.sales import totals
+from store_copilot.analytics.sales import data_period, totals
 from store_copilot.briefing import morning_text
 from store_copilot.connecting.converting import item_of, line_of
 from store_copilot.demo.trade import catalogue
 from store_copilot.demo.trying import remove_demo, try_demo
 from store_copilot.importing import workbook_limits
-from store_copilot.importing.reading import Undecided
+from store_copilot.importing.choices import Undecided
 from store_copilot.models import Product
 from tests.store_copilot.lines import line, record
 from tests.store_copilot.shop import bring, rows, sell

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import pytest
 
-from store_copilot.analytics import Window
 from store_copilot.analytics.sales import Selection, totals, units_by_product
+from store_copilot.analytics.windows import Window
 from store_copilot.models import Product, ProductDay, SaleLine, ShopHour
 from store_copilot.settling import settle_sales
 from tenants.scope import scoped

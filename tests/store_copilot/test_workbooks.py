@@ -7,7 +7,7 @@ import pytest
 from openpyxl.styles import Font
 
 from store_copilot.importing import workbook_limits
-from store_copilot.importing.reading import Undecided
+from store_copilot.importing.choices import Undecided
 from tenants.errors import Invalid, TooLarge
 from tests.store_copilot.tills import read, saved, workbook
 

@@ -18,7 +18,7 @@ from memory.consolidation.reports import queue_report
 from memory.documents.keeping import add_document
 from memory.models import Report
 from memory.uploads import Upload
-from store_copilot.importing import import_file
+from store_copilot.importing.jobs import import_file
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
 from tenants.models import DueWork, Person

@@ -16,6 +16,8 @@ from agents.capabilities.mcp.listing import Offer, offers
 from agents.capabilities.mcp.servers import Server
 from agents.capabilities.mcp.session import Session, Unanswered
 
+__all__ = ["Connection"]
+
 logger = logging.getLogger(__name__)
 
 _LIST = TypeAdapter(list[Listed])

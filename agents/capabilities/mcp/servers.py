@@ -12,6 +12,8 @@ from pydantic import ConfigDict, Field, StrictBool, ValidationError, model_valid
 from agents.kernel.messages import Frozen
 from agents.kernel.signatures import faults
 
+__all__ = ["Server"]
+
 VARIABLE = "SYMFONIC_MCP_SERVERS"
 # No "__", which parts a server's name from its tool's: two servers' tools can then never clash.
 NAME = re.compile(r"(?=.{1,24}$)[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")

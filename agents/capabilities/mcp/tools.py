@@ -18,6 +18,8 @@ from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
 from agents.kernel.tools import Tool
 
+__all__ = ["McpTools"]
+
 logger = logging.getLogger(__name__)
 
 

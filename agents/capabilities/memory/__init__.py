@@ -1,5 +1,1 @@
 """Memory inside a turn. See docs/concepts.md."""
-
-from agents.capabilities.memory.remembering import Remembering
-
-__all__ = ["Remembering"]

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Piece, Provider, Request
-from memory.extraction import Findings
+from memory.extraction.findings import Findings
 from memory.models import Layer
 
 BLOCK = "MEMORY_EXTRACT"

@@ -3,10 +3,12 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from store_copilot.analytics import Window, format_money
-from store_copilot.importing import ImportResult, import_file
+from store_copilot.analytics.figures import format_money
+from store_copilot.analytics.windows import Window
+from store_copilot.importing.choices import Undecided
 from store_copilot.importing.choosing import ALLOWED, checked_choices
-from store_copilot.importing.reading import Undecided
+from store_copilot.importing.jobs import import_file
+from store_copilot.importing.results import ImportResult
 from store_copilot.importing.table import MOST_BYTES
 from store_copilot.importing.undoing import undo_import
 from tenants.commands import ProductCommand

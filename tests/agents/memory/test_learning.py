@@ -9,8 +9,8 @@ from agents.conversations import delete_conversation, find_run
 from agents.runs import learning
 from agents.runs.summary import summarise_run
 from memory.episodes import Episode
-from memory.extraction import Findings, read_episode
-from memory.extraction.findings import states_nothing
+from memory.extraction import read_episode
+from memory.extraction.findings import Findings, states_nothing
 from memory.facts import Fact
 from memory.forgetting import forget
 from memory.links import standing_links

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 
 from agents import Agent, domains
-from agents.capabilities.memory import Remembering
+from agents.capabilities.memory.remembering import Remembering
 from agents.providers.scripted import ScriptedProvider, call
 from memory.facts import Fact
 from memory.forgetting import forget

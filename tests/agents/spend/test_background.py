@@ -9,7 +9,7 @@ from agents.providers.scripted import ScriptedProvider
 from agents.runs import learning, worker
 from agents.runs.control import start_run
 from memory.consolidation.running import consolidate
-from memory.extraction import Findings
+from memory.extraction.findings import Findings
 from memory.models import Watermark
 from tenants.budgets import periods_at, set_budget
 from tenants.models import DueWork

@@ -1,4 +1,4 @@
-from memory.embedding import EmbedderDown
+from memory.embedding.protocol import EmbedderDown
 from memory.recall import recall
 from memory.writing import write_memories
 
