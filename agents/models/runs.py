@@ -46,7 +46,9 @@ class Run(TenantModel):
     """One turn. Whoever changes it or adds to its log holds its row lock."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="runs", db_index=False
+    )
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     role = models.CharField(max_length=10, choices=Role, blank=True)  # It decides the tools.
     attempt = models.PositiveIntegerField(default=0)  # Only the latest claim may write.
@@ -89,6 +91,7 @@ class Run(TenantModel):
                 name="one_run_per_key",
             ),
         ]
+        indexes = [models.Index(fields=["conversation", "created_at"], name="run_by_time")]
 
 
 class RunEvent(TenantModel):
