@@ -52,14 +52,17 @@ class Stack:
         self.processes = {}
 
     def start(self):
-        """Start whatever is not running."""
+        """Start whatever is not running, and wait until a turn can be served."""
+        self.spawn()
+        wait_until(self._is_healthy)
+
+    def spawn(self):
         for name, command in self.commands.items():
             if name not in self.processes:
                 with self.log.open("a") as log:
                     self.processes[name] = subprocess.Popen(
                         command, env=self.environment, stdout=log, stderr=log
                     )
-        wait_until(self._is_healthy)
 
     def kill(self, *names):
         """kill -9, by default of everything."""
