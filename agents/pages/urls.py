@@ -10,6 +10,7 @@ urlpatterns = [
     path("chats/new", views.send, name="start-conversation"),
     path("chats/files/<uuid:file_id>", views.attached_file, name="attached-file"),
     path("chats/<uuid:conversation_id>", views.chat, name="conversation"),
+    path("chats/<uuid:conversation_id>/earlier", views.earlier_turns, name="earlier-turns"),
     path("chats/<uuid:conversation_id>/send", views.send, name="send-message"),
     path("chats/<uuid:conversation_id>/delete", views.delete, name="delete-conversation"),
 ]

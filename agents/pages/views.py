@@ -1,7 +1,7 @@
 """The chat page, and its list of conversations."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django import forms
@@ -20,6 +20,7 @@ from agents.conversations import conversations_of, delete_conversation, find_con
 from agents.domains import domain_named
 from agents.pages.commands import count_turn
 from agents.pages.turns import Turn
+from agents.pages.watching import STILL_LEARNING
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.log import read_logs
 from memory.uploads import MEGABYTE, uploads_of
@@ -29,6 +30,8 @@ from tenants.scope import Scope, scoped
 from tenants.sessions import MemberRequest, member_required
 
 LISTED = 30
+# More than a socket watches for late news, which it would put at the end of the page.
+TURNS_SHOWN = STILL_LEARNING + 10
 
 
 @require_safe
@@ -52,13 +55,7 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
         domain = domain_named(scope.tenant.domain)
         context |= {"suggestions": domain.suggestions(scope), "next_step": domain.next_step(scope)}
     else:
-        with scoped(scope):
-            context["conversation"] = conversation = find_conversation(scope, conversation_id)
-            runs = list(conversation.runs.order_by("created_at"))
-            logs = read_logs(runs)
-            context["turns"] = [
-                (run, Turn(run, (entry.event for entry in logs[run.pk])).blocks()) for run in runs
-            ]
+        context |= _transcript(scope, conversation_id)
     return render(request, "chat/page.html", context)
 
 
@@ -101,12 +98,17 @@ def attached_file(request: MemberRequest, file_id: UUID) -> HttpResponse:
 @never_cache
 @member_required
 def older_conversations(request: MemberRequest) -> HttpResponse:
-    try:
-        before = forms.DateTimeField().clean(request.GET.get("before"))
-    except ValidationError as error:
-        raise BadRequest("`before` must be a time.") from error
-    context = {**_listing(request.tenant_scope, before), "current": request.GET.get("current")}
+    listing = _listing(request.tenant_scope, _before(request))
+    context = {**listing, "current": request.GET.get("current")}
     return render(request, "chat/conversations.html", context)
+
+
+@require_safe
+@never_cache
+@member_required
+def earlier_turns(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
+    context = _transcript(request.tenant_scope, conversation_id, _before(request))
+    return render(request, "chat/earlier_turns.html", context)
 
 
 @require_POST
@@ -116,6 +118,27 @@ def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
     if request.POST.get("current") == str(conversation_id):
         return HttpResponseClientRedirect(reverse("chat"))
     return HttpResponse()
+
+
+def _before(request: MemberRequest) -> datetime:
+    try:
+        return cast(datetime, forms.DateTimeField().clean(request.GET.get("before")))
+    except ValidationError as error:
+        raise BadRequest("`before` must be a time.") from error
+
+
+def _transcript(
+    scope: Scope, conversation_id: UUID, before: datetime | None = None
+) -> dict[str, Any]:
+    with scoped(scope):
+        conversation = find_conversation(scope, conversation_id)
+        rows = conversation.runs.order_by("-created_at")
+        found = list((rows.filter(created_at__lt=before) if before else rows)[: TURNS_SHOWN + 1])
+        runs = found[:TURNS_SHOWN][::-1]
+        logs = read_logs(runs)
+        turns = [(run, Turn(run, (each.event for each in logs[run.pk])).blocks()) for run in runs]
+    earlier = runs[0].created_at.isoformat() if len(found) > TURNS_SHOWN else None
+    return {"conversation": conversation, "turns": turns, "earlier": earlier}
 
 
 def _listing(scope: Scope, before: datetime | None = None) -> dict[str, Any]:

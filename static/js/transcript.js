@@ -20,6 +20,7 @@ export class Transcript {
     element.addEventListener("click", (event) => {
       if (showSource(element, event)) this.#following = false;
     });
+    element.addEventListener("htmx:beforeSwap", () => this.#keepPlace());
     const resizes = new ResizeObserver(() => (this.#following ? this.follow() : this.#scrolled()));
     resizes.observe(element);
     resizes.observe(scroller);
@@ -48,6 +49,18 @@ export class Transcript {
     const turn = childWith(this.element, "run", news.run_id, "article");
     turn.className = "turn";
     showBlocks(turn, news);
+  }
+
+  // Earlier turns are about to go in above, and the reader stays with the one that was first.
+  #keepPlace() {
+    const first = this.element.firstElementChild;
+    const { top } = first.getBoundingClientRect();
+    this.#following = false;
+    requestAnimationFrame(() => {
+      first.tabIndex = -1;
+      first.focus({ preventScroll: true });
+      this.scroller.scrollTop += first.getBoundingClientRect().top - top;
+    });
   }
 
   #scrolled() {

@@ -3,6 +3,7 @@ from uuid import uuid4
 
 from playwright.sync_api import expect
 
+from agents.pages.views import TURNS_SHOWN
 from agents.runs import transitions
 from tests.agents.pages.members import pausing
 from tests.browser.chat import Chat
@@ -94,3 +95,19 @@ def test_signing_out_in_another_tab_is_said_and_keeps_what_was_typed(stack, chat
     expect(chat.refusal).to_contain_text("no longer signed in")
     expect(chat.box).to_have_value("Third")
     assert len(stack.model.requests) == 2
+
+
+def test_earlier_turns_go_in_above_the_readers_place_and_the_chat_goes_on(stack, chat, member):
+    first = member.past_run("Turn 0.")
+    for number in range(1, TURNS_SHOWN + 10):
+        member.past_run(f"Turn {number}.", within=first.conversation_id)
+    chat.open(first)
+    expect(chat.turns.last).to_be_in_viewport()
+    chat.button("Show earlier messages").press("Enter")
+    expect(chat.turns).to_have_count(TURNS_SHOWN + 10)
+    expect(chat.turns.nth(10)).to_be_focused()
+    expect(chat.turns.nth(10)).to_be_in_viewport()
+    expect(chat.button("Show earlier messages")).to_have_count(0)
+    expect(chat.turns.first).to_contain_text("Turn 0.")
+    stack.model.script(Reply("Still here."))
+    expect(chat.ask("One more")).to_contain_text("Still here.")

@@ -47,10 +47,10 @@ class Member:
         self.client.force_login(membership.user)
         self.session_key = self.client.cookies["sessionid"].value
 
-    def past_run(self, message="Hello", events=None, then=transitions.complete):
-        """A run in a new conversation, with the log that a worker would have left."""
+    def past_run(self, message="Hello", events=None, then=transitions.complete, within=None):
+        """A run, by default in a new conversation, with the log that a worker would have left."""
         with scoped(self.scope):
-            run = start_run(self.scope, message=message, wake_worker=False)
+            run = start_run(self.scope, message=message, conversation_id=within, wake_worker=False)
             append_events(run, [e.ContextEvent(), *(reply("Hi.") if events is None else events)])
             then(run)
         return run

@@ -7,7 +7,7 @@ from django.test import Client
 from agents.conversations import conversations_of
 from agents.kernel import events as e
 from agents.kernel.pauses import Change, Resolution
-from agents.pages.views import LISTED
+from agents.pages.views import LISTED, TURNS_SHOWN
 from agents.runs import transitions
 from tenants.scope import scoped
 from tests.agents.pages.members import Member, calling, pausing, reply
@@ -135,3 +135,21 @@ def test_an_approved_write_that_failed_does_not_look_done(member):
     approved = e.ResumeEvent(tool_call_id="c", resolution=Resolution(outcome="approved"))
     page = page_of(member, [*APPROVAL, approved, result(is_error=True), *reply("Sorry.")])
     assert "Approved, but failed" in page
+
+
+def test_a_long_conversation_opens_on_its_latest_turns_and_gives_the_rest_on_request(member, owner):
+    conversation = member.past_run("Turn 0.").conversation_id
+    for number in range(1, TURNS_SHOWN + 2):
+        member.past_run(f"Turn {number}.", within=conversation)
+
+    def numbers(html):
+        return [int(n) for n in re.findall(r"Turn (\d+)\.", html.partition("<article")[2])]
+
+    page = member.client.get(f"/chats/{conversation}").text
+    assert numbers(page) == list(range(2, TURNS_SHOWN + 2))
+    link = unescape(re.search(r'hx-get="([^"]+/earlier[^"]+)"', page)[1])
+    earlier = member.client.get(link).text
+    assert numbers(earlier) == [0, 1]
+    assert "Show earlier" not in earlier
+    assert Member(owner).client.get(link).status_code == 404
+    assert member.client.get(link.partition("?")[0], {"before": "soon"}).status_code == 400
