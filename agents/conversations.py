@@ -21,7 +21,7 @@ def conversations_of(scope: Scope) -> QuerySet[Conversation]:
 
 def find_conversation(scope: Scope, conversation_id: UUID, *, lock: bool = False) -> Conversation:
     found = conversations_of(scope).filter(pk=conversation_id)
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         conversation = (found.select_for_update(no_key=True) if lock else found).first()
     if conversation is None:
         raise NotFound("There is no such conversation.")
@@ -32,7 +32,7 @@ def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:
     found = Run.objects.filter(tenant=scope.tenant_id, pk=run_id).select_related("conversation")
     if scope.person_id:
         found = found.filter(conversation__person=scope.person_id)
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         run = (found.select_for_update(of=["self"], no_key=True) if lock else found).first()
     if run is None:
         raise NotFound("There is no such run.")

@@ -11,6 +11,8 @@ from tenants.scope import Scope, scoped
 
 
 def count_accesses(scope: Scope, results: Sequence[Recalled]) -> None:
+    if not results:
+        return
     with scoped(scope):
         for spread, field in ((False, "accesses"), (True, "spreading_accesses")):
             ids = [result.memory.pk for result in results if result.spread == spread]

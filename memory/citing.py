@@ -8,10 +8,11 @@ from uuid import UUID
 from memory.documents.passages import cited
 from memory.hygiene import scrub_text
 from memory.models import PASSAGE, Hidden, Kind, Memory
-from memory.reading import owned, quoted
+from memory.reading import among, owned, quoted
 from tenants.scope import Scope, scoped
 
 GONE = "(forgotten)"
+_WORDED_FROM = ("kind", "layer", "content", "occurred_at", "metadata", "document")
 _CITATION = re.compile(r'<memory id="([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})">[^<]*</memory>')
 
 
@@ -25,11 +26,11 @@ def words_of(scope: Scope, memory: Memory) -> str:
 
 def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     """Without what is forgotten, or a skill that is no longer in use."""
-    named = Memory.with_passages.filter(owned(scope), tenant=scope.tenant_id, pk__in=ids)
-    kept = named.exclude(hidden=Hidden.FORGOTTEN)
-    with scoped(scope):
-        memories = list(kept.exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE))
-    return {str(memory.pk): words_of(scope, memory) for memory in memories}
+    named = Memory.with_passages.filter(among(ids), owned(scope), tenant=scope.tenant_id)
+    kept = named.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
+    with scoped(scope, savepoint=False):
+        memories = list(kept.only(*_WORDED_FROM))
+        return {str(memory.pk): words_of(scope, memory) for memory in memories}
 
 
 def cite(memory_id: UUID | str, words: str) -> str:

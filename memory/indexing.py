@@ -51,10 +51,10 @@ class Indexing:
         if missing := len({memory.pk for memory in memories}) - len(self.vectors):
             logger.warning("%d memories wait for a vector: %s", missing, self._error)
 
-    def save(self, memories: Sequence[Memory]) -> None:
+    def save(self, memories: Sequence[Memory], *, new: bool = False) -> None:
         """Index those that were saved, in their transaction, in place of any earlier index."""
         if memories:
-            store_index(self.scope, memories, self.model, self.vectors)
+            store_index(self.scope, memories, self.model, self.vectors, new=new)
         for memory in memories:
             if memory.pk not in self.vectors:
                 retry_later(self.scope, memory)

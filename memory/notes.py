@@ -31,5 +31,5 @@ class Note(Draft):
 def notes_of(scope: Scope, *, thread: str, limit: int = 20) -> list[Memory]:
     """A conversation's latest notes that have not expired, oldest first."""
     notes = standing(scope).filter(layer=Layer.WORKING, thread=thread)
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         return list(notes.order_by("-occurred_at")[:limit])[::-1]

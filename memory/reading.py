@@ -1,9 +1,11 @@
 """Which memories a scope may see, and which of them hold at a time."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from memory.hygiene import scrub_text
@@ -17,6 +19,12 @@ QUOTE_LENGTH = 800
 def owned(scope: Scope, prefix: str = "") -> Q:
     """Shared rows, and those of the scope's person."""
     return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
+
+
+def among(ids: Iterable[UUID | str]) -> RawSQL:
+    """As `pk__in`, which takes longer to write hundreds of ids than Postgres to find them."""
+    listed = ",".join(map(str, ids))
+    return RawSQL("memory_memory.id = ANY(%s::uuid[])", [f"{{{listed}}}"], BooleanField())
 
 
 def visible(scope: Scope) -> QuerySet[Memory]:

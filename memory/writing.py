@@ -107,7 +107,7 @@ def write_memories(
         written = [by_place[place] for place in range(len(drafts))]
         _add_sources(scope, drafts, written)
         created = [each.memory for each in written if each.created]
-        indexing.save(created)
+        indexing.save(created, new=True)
         audit_each(scope, "memory.created", [memory.pk for memory in created])
     return written
 

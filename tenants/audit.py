@@ -32,7 +32,7 @@ def audit_each(
             raise ValueError(f"The audit log holds ids, counts and codes. `{key}` is free text.")
     if not targets:
         return []
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         lock_tenant(scope)
         last = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence").last()
         actor, entries = _actor(scope), []

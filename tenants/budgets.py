@@ -61,7 +61,7 @@ def set_budget(scope: Scope, **limits: Decimal | None) -> Budget:
 def budget_of(scope: Scope, *, lock: bool = False) -> Budget | None:
     """None when the tenant has no limit."""
     rows = Budget.objects.filter(tenant=scope.tenant_id).exclude(daily_usd=None, monthly_usd=None)
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         return (rows.select_for_update() if lock else rows).first()
 
 

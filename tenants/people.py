@@ -58,5 +58,5 @@ def person_of_key(scope: Scope, key_id: UUID) -> Person:
 
 
 def _person(scope: Scope, external_id: str) -> Person:
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         return Person.objects.get_or_create(tenant_id=scope.tenant_id, external_id=external_id)[0]

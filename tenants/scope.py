@@ -1,7 +1,9 @@
 """Who is acting, for which tenant, and the transaction that holds them to it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -23,7 +25,7 @@ class Scope:
 
     @cached_property
     def tenant(self) -> Tenant:
-        with scoped(self):
+        with scoped(self, savepoint=False):
             return Tenant.objects.get(pk=self.tenant_id)
 
     @property
@@ -36,16 +38,18 @@ class ScopeError(RuntimeError):
 
 
 @contextmanager
-def scoped(scope: Scope) -> Iterator[None]:
+def scoped(scope: Scope, *, savepoint: bool = True) -> Iterator[None]:
     """A short transaction in which only this tenant's rows exist. Evaluate querysets inside it.
 
     The outermost block gives its connection back to the pool, so none is held over a model call.
+    An inner block is undone if it raises. One that has nothing to undo, as it only reads or writes
+    once, saves two round trips with `savepoint=False`.
     """
     current = getattr(connection, "scoped_tenant", None)
     if current is not None:
         if current != scope.tenant_id:
             raise ScopeError("A scope cannot be opened inside another tenant's.")
-        with transaction.atomic():
+        with transaction.atomic() if savepoint else nullcontext():
             yield
         return
     outermost = not connection.in_atomic_block
@@ -63,6 +67,19 @@ def scoped(scope: Scope) -> Iterator[None]:
     finally:
         if outermost:
             connection.close()
+
+
+@contextmanager
+def meanwhile(work: Callable[[], object]) -> Iterator[None]:
+    """Do scoped work in a thread while the block runs, and wait for it at the block's end."""
+    if connection.in_atomic_block:  # Another connection would not see this transaction's rows.
+        work()
+        yield
+        return
+    with ThreadPoolExecutor(1, "meanwhile") as thread:
+        done = thread.submit(copy_context().run, work)
+        yield
+    done.result()
 
 
 def _set_tenant(value: str) -> None:

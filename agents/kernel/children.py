@@ -1,6 +1,7 @@
 """A call that another agent answers. Its turn is logged in its parent's, and resumes with it."""
 
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -24,14 +25,14 @@ class ChildJournal(Journal):
         self.parent, self.call, self.agent = parent, call, agent
         self.stop = parent.stop
 
-    def record(self, event: e.Event) -> None:
-        for each in self.lifted([event]):
-            self.parent.record(each)
+    def record(self, *events: e.Event) -> None:
+        if lifted := self.lifted(events):
+            self.parent.record(*lifted)
 
     def atomic(self) -> AbstractContextManager[object]:
         return self.parent.atomic()
 
-    def lifted(self, events: list[e.Event]) -> list[e.Event]:
+    def lifted(self, events: Sequence[e.Event]) -> list[e.Event]:
         """As the parent's log holds them. Nobody reads along, so a message's end is enough."""
         return [self._lift(event) for event in events if not isinstance(event, e.Delta)]
 

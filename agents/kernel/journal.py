@@ -12,8 +12,8 @@ class Journal:
     def __init__(self) -> None:
         self.stop = Stop()
 
-    def record(self, event: Event) -> None:
-        pass
+    def record(self, *events: Event) -> None:
+        """Keep all of them, or none."""
 
     def atomic(self) -> AbstractContextManager[object]:
         """A block whose database writes and events are all kept, or all dropped."""

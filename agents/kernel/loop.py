@@ -194,9 +194,8 @@ class Loop:
         """Keep what hooks have reported, and then these: all of them or none."""
         batch = [*self.reports, *filter(None, events)]
         self.reports.clear()
-        with self.journal.atomic() if len(batch) > 1 else nullcontext():
-            for event in batch:
-                self.journal.record(event)
+        if batch:
+            self.journal.record(*batch)
         return self.state.extend(batch)
 
     def phase(self, name: str) -> AbstractContextManager[None]:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from weakref import WeakKeyDictionary
 
 import docstring_parser
 from pydantic import ConfigDict, Field, ValidationError, create_model
@@ -76,6 +77,18 @@ class Signature:
             if filled[name] is None:
                 raise TypeError(f"{self.name} needs a {kind.__name__} in `given`.")
         return filled
+
+
+_OF_METHODS: WeakKeyDictionary[Callable[..., Any], Signature] = WeakKeyDictionary()
+
+
+def signature_of(function: Callable[..., Any]) -> Signature:
+    """A capability makes tools of its methods for every turn, and pydantic is slow to read one."""
+    if not inspect.ismethod(function):
+        return Signature(function)
+    if function.__func__ not in _OF_METHODS:
+        _OF_METHODS[function.__func__] = Signature(function)
+    return _OF_METHODS[function.__func__]
 
 
 def is_given(marks: Sequence[object]) -> bool:

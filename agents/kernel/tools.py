@@ -14,7 +14,7 @@ from agents.kernel.langchain import LangChainSignature, LangChainTool
 from agents.kernel.messages import Chart, ToolCall, ToolMessage
 from agents.kernel.pauses import Pause, Preview
 from agents.kernel.provider import ToolSpec
-from agents.kernel.signatures import Signature
+from agents.kernel.signatures import Signature, signature_of
 
 logger = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ def tool(
             signature = foreign = LangChainSignature(function)
             function, is_async = foreign.call, foreign.is_async
         else:
-            signature, is_async = Signature(function), inspect.iscoroutinefunction(function)
+            signature, is_async = signature_of(function), inspect.iscoroutinefunction(function)
         if effect == "database" and is_async:
             raise TypeError(f"{signature.name} must be sync, to share its result's transaction.")
         spec = ToolSpec(

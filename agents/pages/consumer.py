@@ -18,7 +18,7 @@ from agents.pages.commands import obey
 from agents.pages.formats import FORMATS, Message
 from agents.pages.watching import Watcher
 from agents.runs.feed import off_loop
-from agents.runs.log import conversation_group
+from agents.runs.log import conversation_group, progress_of
 from tenants.api.errors import error_body
 from tenants.errors import Invalid, Refusal, TooMany
 from tenants.members import user_group
@@ -81,13 +81,12 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})
         else:
             await self._send({"type": "accepted", "run_id": str(run.pk)})
-            self.watcher.look_again()
+            self.watcher.tell(progress_of(run))
 
     async def run_delta(self, message: Message) -> None:
-        self.watcher.add_delta(message)
+        self.watcher.tell(message)
 
-    async def run_saved(self, message: Message) -> None:
-        self.watcher.look_again()
+    run_saved = run_delta
 
     async def access_changed(self, message: Message) -> None:
         try:

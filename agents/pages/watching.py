@@ -26,6 +26,7 @@ class _Followed:
     reader: RunReader
     format: Format
     unsent: list[Frame] = field(default_factory=list)
+    shown: str = ""  # The run's status when it was last rendered.
 
 
 class Watcher:
@@ -45,50 +46,72 @@ class Watcher:
         self._newest: datetime | None = None
         self._followed: list[_Followed] = []
         self._seen: dict[UUID, int] = {}  # How far each run has been sent.
-        self._deltas: list[Message] = []
-        self._stale = True
+        self._inbox: list[Message] = []
         self._news = asyncio.Event()
 
-    def add_delta(self, message: Message) -> None:
-        self._deltas.append(message)
-        self._news.set()
-
-    def look_again(self) -> None:
-        self._stale = True
+    def tell(self, message: Message) -> None:
+        """Hand over a message of the conversation's group."""
+        self._inbox.append(message)
         self._news.set()
 
     async def messages(self) -> AsyncIterator[Message]:
         """Ends only with `Forbidden` or `NotFound`: access or the conversation is gone."""
-        next_poll = 0.0
+        next_look = 0.0
         while True:
             self._news.clear()
-            deltas, self._deltas = self._deltas, []
-            if self._stale or time.monotonic() >= next_poll:
-                self._stale = False
-                await self._catch_up()
-                working = any(each.reader.run.status in WORKING for each in self._followed)
-                next_poll = time.monotonic() + (POLL_SECONDS if working else IDLE_POLL_SECONDS)
-            for each in self._followed:
-                # A stopped run's worker may still send a piece, which no log will ever hold.
-                for delta in deltas if each.reader.run.status in WORKING else ():
-                    each.unsent += await each.reader.take(delta)
-            for message in await off_loop(self._render) if self._followed else ():
+            if await self._take_news() or time.monotonic() >= next_look:
+                await self._look()
+                next_look = time.monotonic() + IDLE_POLL_SECONDS
+            due = any(
+                each.unsent or each.shown != each.reader.run.status for each in self._followed
+            )
+            rendered = await off_loop(self._render) if due else []
+            for message in rendered:
                 yield message
             self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
-            await asyncio.sleep(max((e.format.pause_seconds for e in self._followed), default=0))
+            if rendered:
+                await asyncio.sleep(
+                    max((x.format.pause_seconds for x in self._followed), default=0)
+                )
+            working = any(each.reader.run.status in WORKING for each in self._followed)
             with suppress(TimeoutError):
-                async with asyncio.timeout(next_poll - time.monotonic()):
+                async with asyncio.timeout(
+                    POLL_SECONDS if working else next_look - time.monotonic()
+                ):
                     await self._news.wait()
 
-    async def _catch_up(self) -> None:
+    async def _take_news(self) -> bool:
+        """Bring the followed runs up to date. True if there may be news of another."""
+        inbox, self._inbox = self._inbox, []
+        if not inbox:
+            # All was silent. If a run has moved on even so, messages are being lost.
+            return any([await self._catch_up(each) for each in self._followed])
+        followed = {str(each.reader.run.pk): each for each in self._followed}
+        others = False
+        for message in inbox:
+            each, saved = followed.get(message["run"]), message["type"] == "run.saved"
+            # A stopped run's worker may still send a piece, which no log will ever hold.
+            if each and (saved or each.reader.run.status in WORKING):
+                each.unsent += await each.reader.take(message)
+            others = others or (saved and not each)
+        return others
+
+    async def _look(self) -> None:
+        """Check access, and find the runs that are new or have grown."""
         scope, runs = await off_loop(self._new_runs)
         for run in runs:
             seen = self._seen.get(run.pk, 0)
             self._followed.append(_Followed(RunReader(scope, run), self._make_format(run, seen)))
             self._newest = max(run.created_at, self._newest or run.created_at)
         for each in self._followed:
-            each.unsent += await each.reader.catch_up()
-            self._seen[each.reader.run.pk] = each.reader.run.last_sequence
+            await self._catch_up(each)
+
+    async def _catch_up(self, followed: _Followed) -> bool:
+        """True if there was something new."""
+        status = followed.reader.run.status
+        frames = await followed.reader.catch_up()
+        followed.unsent += frames
+        return bool(frames) or followed.reader.run.status != status
 
     def _new_runs(self) -> tuple[Scope, list[Run]]:
         scope = self._access.scope()
@@ -115,5 +138,6 @@ class Watcher:
         messages = []
         for each in self._followed:
             messages += each.format.render(each.reader.run, each.unsent)
-            each.unsent = []
+            each.unsent, each.shown = [], each.reader.run.status
+            self._seen[each.reader.run.pk] = each.reader.run.last_sequence
         return messages

@@ -1,9 +1,10 @@
 """Reads a run as it happens: subscribe, replay from a cursor, drop repeats. It never writes."""
 
 import asyncio
+import json
 import logging
 import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from redis import RedisError
 
 from agents.conversations import find_run
 from agents.kernel.events import Delta, Event, parse_event
-from agents.models import WORKING, Run
+from agents.models import WORKING, Run, Status
 from agents.runs.deltas import text_of, with_text
 from agents.runs.log import Entry, conversation_group, read_log
 from tenants.errors import Invalid
@@ -72,22 +73,14 @@ class RunReader:
     async def catch_up(self) -> list[Frame]:
         """What the log holds past the cursor. Raises `NotFound` once the run is deleted."""
         self.run, entries = await off_loop(self._read)
-        frames = []
-        for entry in entries:
-            event, seen = entry.event, self.cursor
-            self.cursor = Cursor(entry.sequence)
-            if seen.offset and isinstance(event, Delta):
-                event = with_text(event, text_of(event)[seen.offset :])
-            if not isinstance(event, Delta) or text_of(event):
-                frames.append(Frame(self.cursor, event))
-        return frames
+        return self._frames((entry.sequence, entry.event) for entry in entries)
 
     async def take(self, message: dict[str, Any]) -> list[Frame]:
         """What a message of the conversation's group adds."""
         if message["run"] != str(self.run.pk):
             return []
         if message["type"] == "run.saved":
-            return await self.catch_up()
+            return await self._saved(message)
         if Cursor(message["after"], message["offset"]) != self.cursor:
             return []  # Seen already, or after a gap that the next saved piece will fill.
         delta = parse_event(message["event"])
@@ -113,6 +106,30 @@ class RunReader:
                         yield frames
         finally:
             listener.cancel()
+
+    async def _saved(self, message: dict[str, Any]) -> list[Frame]:
+        """The log is read at a pause, at the end, and for whatever the message does not carry."""
+        if self.run.status not in WORKING or message.get("status") not in WORKING:
+            return await self.catch_up()
+        last, carried = message["last"], message["events"]
+        unseen = last - self.cursor.sequence
+        if unseen > len(carried):
+            return await self.catch_up()
+        if message["status"] == Status.RUNNING:
+            self.run.status = Status.RUNNING
+        self.run.last_sequence = max(last, self.run.last_sequence)
+        events = (parse_event(json.loads(data)) for data in carried[len(carried) - unseen :])
+        return self._frames(enumerate(events, self.cursor.sequence + 1))
+
+    def _frames(self, saved: Iterable[tuple[int, Event]]) -> list[Frame]:
+        frames = []
+        for sequence, event in saved:
+            seen, self.cursor = self.cursor, Cursor(sequence)
+            if seen.offset and isinstance(event, Delta):
+                event = with_text(event, text_of(event)[seen.offset :])
+            if not isinstance(event, Delta) or text_of(event):
+                frames.append(Frame(self.cursor, event))
+        return frames
 
     async def _listen(self, inbox: asyncio.Queue[dict[str, Any]]) -> None:
         layer, group = get_channel_layer(), conversation_group(self.run.conversation_id)

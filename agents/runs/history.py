@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -11,8 +12,8 @@ from agents.kernel.history import without_native
 from agents.kernel.messages import Message
 from agents.kernel.state import State
 from agents.models import Run, RunEvent
-from agents.runs.log import read_logs, scope_of
-from tenants.scope import scoped
+from agents.runs.log import read_for_model
+from tenants.scope import Scope, scoped
 
 ERASED = "erased"  # The prefix of a run whose log an erasure has rewritten.
 
@@ -22,15 +23,15 @@ def prefix_of(agent: Agent) -> str:
     return hashlib.sha256("\n".join([agent.system, *specs]).encode()).hexdigest()
 
 
-def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
+def replay(scope: Scope, run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     """The messages of the earlier runs, and this run's events.
 
     A provider's thinking blocks are bound to all that came before them. So they are dropped up to
     the last run whose system prompt or tools differ, and from where something was forgotten.
     """
-    with scoped(scope_of(run)):
+    with scoped(scope):
         runs = [*_still_shown(run), run]
-        logs = read_logs(runs, files=True)
+        logs = read_for_model(scope, runs)
     changed = max((at for at, x in enumerate(runs) if x.prefix not in ("", prefix)), default=-1)
     history: list[Message] = []
     events: list[Event] = []
@@ -40,7 +41,8 @@ def replay(run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
         whole = whole and each.prefix != ERASED and not any(entry.altered for entry in log)
         events = [x.event if whole and at > changed else _without_native(x.event) for x in log]
         if each is not run:
-            history = list(State(events, history).result().messages)
+            state = State(events, history)
+            history = [*state.messages, *state.closing_results()]
     return history, events
 
 
@@ -58,7 +60,9 @@ def _still_shown(run: Run) -> list[Run]:
 def _leading_to(run: Run) -> QuerySet[Run]:
     """The earlier runs, newest first, without the branches that a chat client has left."""
     earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
-    wanted, left = run.follows, []
+    wanted, left = run.follows, list[UUID]()
+    if not wanted and not earlier.filter(follows__isnull=False).exists():
+        return earlier
     for pk, follows in earlier.values_list("pk", "follows"):
         if wanted in (None, pk):
             wanted = follows

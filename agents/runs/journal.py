@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.conf import settings
@@ -14,7 +14,7 @@ from agents.kernel.journal import Journal
 from agents.models import Run, Status
 from agents.runs import transitions
 from agents.runs.deltas import joined, text_of
-from agents.runs.log import append_events, conversation_group
+from agents.runs.log import conversation_group, insert_events
 from tenants.live import publish
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -34,20 +34,19 @@ class RunJournal(Journal):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run = run
-        self._attempt = run.attempt
+        self._mine = Run.objects.filter(pk=run.pk, attempt=run.attempt, status=Status.RUNNING)
         self._piece: e.Delta | None = None  # Sent, and not yet saved.
         self._lock = threading.RLock()
 
-    def record(self, event: e.Event) -> None:
+    def record(self, *events: e.Event) -> None:
         with self._lock:
             if self.stop.asked:
                 raise RunLost
-            if isinstance(event, e.Delta):
-                self._send(event)
+            if len(events) == 1 and isinstance(events[0], e.Delta):
+                self._send(events[0])
                 return
-            with self.held() as run:
-                append_events(run, [event])
-                if isinstance(event, e.PauseEvent):
+            with self.held(*events) as run:
+                if isinstance(events[-1], e.PauseEvent):
                     transitions.pause(run)
 
     @contextmanager
@@ -58,20 +57,14 @@ class RunJournal(Journal):
             transitions.renew_lease(run)
 
     @contextmanager
-    def held(self) -> Iterator[Run]:
-        """A transaction with the run locked, and all that was sent so far saved."""
-        mine = Run.objects.filter(pk=self.run.pk, attempt=self._attempt, status=Status.RUNNING)
+    def held(self, *events: e.Event) -> Iterator[Run]:
+        """A transaction with the run locked, and all that was sent so far saved, and these."""
         with self._lock:
             before = self._piece, self.run.last_sequence
             try:
                 with scoped(Scope(self.run.tenant_id)):
-                    # While the attempt stands nobody else writes, so this copy of the run is fresh.
-                    if not mine.select_for_update(no_key=True).values_list("pk"):
-                        self.stop.ask()
-                        raise RunLost
-                    if self._piece:
-                        append_events(self.run, [self._piece])
-                        self._piece = None
+                    self._save([self._piece, *events] if self._piece else events)
+                    self._piece = None
                     yield self.run
             except BaseException:
                 self._piece, self.run.last_sequence = before
@@ -89,13 +82,24 @@ class RunJournal(Journal):
             done.set()
             keeper.join()
 
+    def _save(self, events: Sequence[e.Event]) -> None:
+        """While the attempt stands nobody else writes, so this copy of the run is fresh."""
+        run = self.run
+        # One statement checks the attempt, takes the lock and saves the run.
+        if not self._mine.update(last_sequence=run.last_sequence + len(events), prefix=run.prefix):
+            self.stop.ask()
+            raise RunLost
+        if events:
+            insert_events(run, events)
+
     def _keep(self, done: threading.Event) -> None:
         renewed = time.monotonic()
         while not done.wait(SAVE_SECONDS):
-            if self._piece or time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4:
+            ageing = time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4
+            if self._piece or ageing:
                 try:
-                    with self.atomic():
-                        renewed = time.monotonic()
+                    with self.atomic() if ageing else self.held():
+                        renewed = time.monotonic() if ageing else renewed
                 except RunLost:
                     return
                 except DatabaseError as error:

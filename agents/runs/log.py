@@ -1,19 +1,27 @@
 """A run's event log. It holds a recalled memory by id, so forgetting reaches every replay."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
 from agents.runs.references import by_id, memories_in, restored, with_files
 from memory.citing import words_by_id
 from memory.models import Link
-from tenants.live import publish_on_commit
+from tenants.live import publish, publish_on_commit
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable
+
+CARRIED = 32_000  # New events of up to so many characters go to readers, and save them a query.
+# No model is shown these again, and they are most of a log.
+_FOR_PEOPLE = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,13 @@ def scope_of(run: Run) -> Scope:
 
 def append_events(run: Run, events: Sequence[e.Event]) -> None:
     """Add to the log of a locked run, save the run, and wake its readers."""
-    RunEvent.objects.bulk_create(
+    insert_events(run, events)
+    run.save()
+
+
+def insert_events(run: Run, events: Sequence[e.Event]) -> None:
+    """As `append_events`, for a caller who saves the run's `last_sequence` itself."""
+    rows = RunEvent.objects.bulk_create(
         RunEvent(
             tenant_id=run.tenant_id,
             run=run,
@@ -46,11 +60,22 @@ def append_events(run: Run, events: Sequence[e.Event]) -> None:
         for place, event in enumerate(events, 1)
     )
     run.last_sequence += len(events)
-    run.save()
-    announce(run)
+    # Only the log can say whether a memory may still be shown.
+    plain = not any(map(memories_in, events)) and sum(len(x.data) for x in rows) <= CARRIED
+    news = {"last": run.last_sequence, "events": [row.data for row in rows] if plain else []}
+    # The status is the one that is committed: the run may yet pause or end in this transaction.
+    group = conversation_group(run.conversation_id)
+    transaction.on_commit(lambda: publish(group, progress_of(run) | news))
+
+
+def progress_of(run: Run) -> dict[str, Any]:
+    """The message that tells readers how far a run has come."""
+    about = {"run": str(run.pk), "status": str(run.status), "last": run.last_sequence}
+    return {"type": "run.saved", **about, "events": []}
 
 
 def announce(run: Run) -> None:
+    """Have its readers read it again."""
     message = {"type": "run.saved", "run": str(run.pk)}
     publish_on_commit(conversation_group(run.conversation_id), message)
 
@@ -58,33 +83,46 @@ def announce(run: Run) -> None:
 def read_log(run: Run, *, after: int = 0) -> list[Entry]:
     """The log as far as this copy of the run knows it, so the two always agree."""
     rows = RunEvent.objects.filter(run=run, sequence__gt=after, sequence__lte=run.last_sequence)
-    return _entries(scope_of(run), rows.order_by("sequence"), {})
+    return _entries(scope_of(run), rows) if after < run.last_sequence else []
 
 
 def read_events(run: Run) -> list[e.Event]:
     return [entry.event for entry in read_log(run)]
 
 
-def read_logs(runs: Sequence[Run], *, files: bool = False) -> dict[UUID, list[Entry]]:
-    """The logs of runs of one conversation. With `files`, attachments have their data."""
+def read_logs(runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
+    """The logs of runs of one conversation."""
+    rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
+    return _by_run(runs, _entries(scope_of(runs[0]), rows)) if runs else {}
+
+
+def read_for_model(scope: Scope, runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
+    """The last run's log, and what makes up the others' messages. Attachments have their data."""
+    rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
+    rows = rows.filter(Q(run=runs[-1]) | ~Q(type__in=_FOR_PEOPLE))
+    return _by_run(runs, _entries(scope, rows, with_data=True))
+
+
+def _by_run(runs: Sequence[Run], entries: Iterable[Entry]) -> dict[UUID, list[Entry]]:
     logs: dict[UUID, list[Entry]] = {run.pk: [] for run in runs}
-    if runs:
-        rows = RunEvent.objects.filter(run__in=list(logs)).order_by("sequence")
-        for entry in _entries(scope_of(runs[0]), rows, _files_of(runs) if files else {}):
-            logs[entry.run_id].append(entry)
+    for entry in entries:
+        logs[entry.run_id].append(entry)
     known = {run.pk: run.last_sequence for run in runs}
     return {pk: [each for each in log if each.sequence <= known[pk]] for pk, log in logs.items()}
 
 
-def _files_of(runs: Sequence[Run]) -> dict[str, str]:
-    with scoped(scope_of(runs[0])):
-        rows = AttachedFile.objects.filter(run__in=runs).values_list("pk", "data")
-        return {str(pk): data for pk, data in rows}
+def _files_in(events: Iterable[e.Event]) -> dict[str, str]:
+    said = (event for event in events if isinstance(event, e.UserMessageEvent))
+    refs = [file.ref for event in said for file in event.attachments if file.ref]
+    rows = AttachedFile.objects.filter(pk__in=refs).values_list("pk", "data") if refs else ()
+    return {str(pk): data for pk, data in rows}
 
 
-def _entries(scope: Scope, rows: Iterable[RunEvent], files: Mapping[str, str]) -> list[Entry]:
-    with scoped(scope):
-        parsed = [(row, e.parse_event(json.loads(row.data))) for row in rows]
+def _entries(scope: Scope, rows: QuerySet[RunEvent], *, with_data: bool = False) -> list[Entry]:
+    with scoped(scope, savepoint=False):
+        found = rows.order_by("sequence").values_list("run_id", "sequence", "data", named=True)
+        parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
+        files = _files_in(event for _, event in parsed) if with_data else {}
         refs = {ref for _, event in parsed for ref in memories_in(event)}
         words = words_by_id(scope, refs) if refs else {}
         if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:

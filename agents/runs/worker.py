@@ -90,7 +90,7 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Fi
     else:
         agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
     prefix = prefix_of(agent)
-    history, events = replay(run, prefix)
+    history, events = replay(scope, run, prefix)
     if not events:  # It was deleted just after the claim.
         raise RunLost
     run.prefix = run.prefix or prefix

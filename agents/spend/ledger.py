@@ -96,7 +96,7 @@ def settle(
                 outcome=outcome,
                 ended_at=timezone.now(),
             )
-        if cost:
+        if cost and call.reserved_usd:  # With no budget, nothing was reserved.
             log_warnings(scope)
 
     _committed(write)
@@ -106,6 +106,11 @@ def settle(
 def write_off(scope: Scope, call: ModelCall) -> None:
     """For a call that ran out its time: its model may have thought, unseen, up to the cap."""
     _committed(lambda: _charge_in_full(scope, ModelCall.Outcome.FAILED, pk=call.pk))
+
+
+def write_off_run(scope: Scope, run_id: UUID) -> None:
+    """For a run whose worker is lost. A call that does come back corrects its own row."""
+    _charge_in_full(scope, ModelCall.Outcome.LOST, run_id=run_id)
 
 
 def sweep_calls() -> None:

@@ -51,7 +51,7 @@ def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -
         sums[f"{period.name}_spent"] = Sum("cost_usd", filter=within & Q(reserved_usd=None))
         sums[f"{period.name}_reserved"] = Sum("reserved_usd", filter=within)
     calls = ModelCall.objects.filter(tenant=scope.tenant_id, started_at__gte=periods[0].start)
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         # One statement, so that a call which settles meanwhile is counted exactly once.
         found = {name: total or Decimal(0) for name, total in calls.aggregate(**sums).items()}
     return [Standing(p, found[f"{p.name}_spent"], found[f"{p.name}_reserved"]) for p in periods]
@@ -65,7 +65,7 @@ def warnings_of(scope: Scope) -> list[str]:
 
 def log_warnings(scope: Scope) -> None:
     """Once for each period and limit, whichever process gets there first."""
-    with scoped(scope):
+    with scoped(scope, savepoint=False):
         if (budget := budget_of(scope)) is None:
             return
         for standing in (each for each in standings(scope, budget) if each.warning):

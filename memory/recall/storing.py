@@ -16,12 +16,18 @@ from tenants.scope import Scope
 
 
 def store_index(
-    scope: Scope, memories: Sequence[Memory], model: str, vectors: Mapping[UUID, Vectors]
+    scope: Scope,
+    memories: Sequence[Memory],
+    model: str,
+    vectors: Mapping[UUID, Vectors],
+    *,
+    new: bool = False,
 ) -> None:
     """In place of any earlier index, so that a memory never has two models' vectors."""
     read = [read_wording(memory, scope.tenant.zone) for memory in memories]
     lock_tenant(scope)  # `shelves` counts on it.
-    _delete([memory.pk for memory in memories])
+    if not new:
+        _delete([memory.pk for memory in memories])
     Wording.objects.bulk_create(wording for wording, _ in read)
     _insert(
         scope,

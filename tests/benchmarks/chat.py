@@ -74,9 +74,15 @@ class Chat:
             else:
                 statuses[frame["run_id"]] = frame["status"]
                 # The turn before is sent again if something is learned from it.
-                if first is None and frame["run_id"] == run_id and FIRST_SENTENCE in str(frame):
+                if first is None and frame["run_id"] == run_id and _is_answering(frame):
                     first = perf_counter() - began
         return first if statuses[run_id] == "completed" else None
+
+
+def _is_answering(frame):
+    """The block of recalled memories may quote an earlier answer."""
+    answers = (block for key, block in frame["changed"].items() if key.endswith(".answer"))
+    return any(FIRST_SENTENCE in block["html"] for block in answers)
 
 
 def bare_turn(client):

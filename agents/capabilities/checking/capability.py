@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -142,6 +143,10 @@ class Review:
         mode = self.checking.figures
         return "observe" if unreadable and mode != "off" else mode
 
+    def prepare(self) -> None:
+        """Gather the evidence while the model writes its first sentence, and not after it."""
+        self.evidence.between(Decimal(0), Decimal(0))
+
     def mode(self, finding: Finding) -> Mode:
         return self.figures if finding.kind == "figure" else self.checking.fabrication
 
@@ -174,6 +179,7 @@ def _released(review: Review, pieces: Pieces) -> Pieces:
         elif isinstance(piece, TextDeltaEvent | AssistantMessage) and not stopped:
             over = isinstance(piece, AssistantMessage)
             held += "" if over else piece.text
+            review.prepare()
             for part in parts_of(held) if over else finished(held):
                 if stopped := any(map(review.stops, review.read(part)[1])):
                     break

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from agents.capabilities.checking.numerals import numerals_in
@@ -20,6 +20,7 @@ from agents.kernel.phases import Turn
 Sort = Literal["money", "count", "percent", "plain", "any", "name"]
 NAME_LENGTH = 80
 DEEPEST = 30
+SHORT = 1000  # Characters. A quoted memory is shorter.
 
 _DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -112,13 +113,9 @@ class Evidence:
         self.texts.add(text.casefold())
         if _DATE.fullmatch(text) or (is_repeat and is_name and plain):
             return
-        for found in numerals_in(text):
-            for each in (found, *found.parts):
-                sort: Sort = "name" if is_name and each.kind == "plain" else each.kind
-                self.known += [
-                    Known(reading.value, sort, source, path, row, text.casefold() * is_name)
-                    for reading in each.readings
-                ]
+        for value, kind in (_in_short_text if len(text) <= SHORT else _in_long_text)(text):
+            sort: Sort = "name" if is_name and kind == "plain" else kind
+            self.known.append(Known(value, sort, source, path, row, text.casefold() * is_name))
 
     def add_result(self, result: ToolMessage) -> None:
         source = Source("tool", result.tool_call_id, result.tool_name)
@@ -183,6 +180,15 @@ def results_of(turn: Turn) -> list[ToolMessage]:
     """This turn's that are no errors."""
     own = turn.messages[max(turn_starts(turn.messages), default=0) :]
     return [each for each in own if each.role == "tool" and not each.is_error]
+
+
+def _values_in(text: str) -> tuple[tuple[Decimal, Sort], ...]:
+    numerals = (each for found in numerals_in(text) for each in (found, *found.parts))
+    return tuple((reading.value, each.kind) for each in numerals for reading in each.readings)
+
+
+# Every reply of a conversation is checked against nearly the same texts.
+_in_short_text, _in_long_text = lru_cache(16_384)(_values_in), lru_cache(128)(_values_in)
 
 
 def _words(key: str) -> list[str]:

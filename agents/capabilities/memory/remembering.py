@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 from uuid import UUID
@@ -15,7 +16,7 @@ from agents.kernel.events import ActivationEvent, ToolResultEvent, flattened
 from agents.kernel.history import summary_in, turn_starts
 from agents.kernel.messages import Context, Message, ToolCall, ToolMessage, UserMessage
 from agents.kernel.pauses import Preview
-from agents.kernel.phases import Attach, Capability, Turn
+from agents.kernel.phases import Attach, Capability, Pieces, Turn
 from agents.kernel.results import Result
 from agents.kernel.tools import ToolOutput, tool
 from memory.accesses import count_accesses
@@ -28,7 +29,7 @@ from memory.models import Kind, Layer, Memory
 from memory.notes import notes_of
 from memory.reading import standing
 from memory.recall import Recalled, recall
-from tenants.scope import Scope, scoped
+from tenants.scope import Scope, meanwhile, scoped
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +86,8 @@ class Remembering(Capability):
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
         self._scores: dict[str, float] = {}  # Of what the tool recalled.
+        self._unkept = False
+        self._uncounted: list[Recalled] = []
         self._tool_skips_thread = True  # The tool is given no turn, so `pre_tool` says.
         self.tools = MemoryTools(self._record, self.shared_labels).all()
         parts = [_JUST_IN_TIME if self.just_in_time else _ATTACHED, _UNASKED]
@@ -100,14 +103,17 @@ class Remembering(Capability):
         """A task is a model's words, and must not be kept as the person's."""
 
     def assemble_prompt(self, turn: Turn) -> Attach | None:
-        attached = None
+        self._unkept = True
         try:
-            # Before the message is kept, or it would be its own best match.
-            attached = None if self.just_in_time else self._attach(turn)
+            return None if self.just_in_time else self._attach(turn)
         except Exception:
             logger.exception("The turn goes on without recall")
-        self._record.keep_message(turn.text, recalled=not self.dictated)
-        return attached
+            return None
+
+    def release(self, turn: Turn, pieces: Pieces) -> Pieces:
+        """The message is kept while the model begins its first reply, which need not wait."""
+        with nullcontext() if turn.rounds else meanwhile(lambda: self._keep_message(turn)):
+            yield from pieces
 
     def hydrate_context(self, query: str) -> ToolOutput:
         """Search your memory: facts about the person, and what was said before.
@@ -115,13 +121,10 @@ class Remembering(Capability):
         Args:
             query: What you need to know, as a question or a few words.
         """
-        found = [
-            *self._profile(),
-            *self._recall(query, skip_thread=self._tool_skips_thread),
-            *self._notes(),
-        ]
+        recalled = self._recall(query, skip_thread=self._tool_skips_thread)
+        count_accesses(self.scope, recalled)
         lines = {}
-        for each in found:
+        for each in (*self._profile(), *recalled, *self._notes()):
             self._scores[str(each.memory.pk)] = each.score
             lead = "You answered: " if each.memory.speaker == ASSISTANT else ""
             lines[each.memory.pk] = lead + cite(each.memory.pk, words_of(self.scope, each.memory))
@@ -137,6 +140,8 @@ class Remembering(Capability):
         return unasked(turn, call, dictated=self.dictated)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
+        if self._unkept:  # No model was called.
+            self._keep_message(turn)
         # Skills are drafted from the tools that a person's own requests led to.
         tools = [call.name for call in result.tool_calls if not self.dictated]
         if result.text.strip():
@@ -152,13 +157,21 @@ class Remembering(Capability):
             summarise(self._record, self.completer if self.summary == "model" else None)
         return self._hydrated(result)
 
+    def _keep_message(self, turn: Turn) -> None:
+        self._record.keep_message(turn.text, recalled=not self.dictated)
+        count_accesses(self.scope, self._uncounted)
+        self._unkept, self._uncounted = False, []
+
     def _attach(self, turn: Turn) -> Attach:
         carried = _carried(turn.messages) if self.reads_history else set()
         skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
         recalled = [] if skips else self._recall(turn.text, skip_thread=self._sees_whole(turn))
+        self._uncounted = recalled
+        with scoped(self.scope):
+            always = [*self._profile(), *self._notes()]
         standing_by = [
             each
-            for each in (*self._profile(), *self._notes())
+            for each in always
             if str(each.memory.pk) not in carried
             and all(each.memory != other.memory for other in recalled)
         ]
@@ -199,9 +212,7 @@ class Remembering(Capability):
             outside_thread=self.thread if skip_thread else "",
             embedder=self.embedder,
         )
-        found = [each for each in found if each.memory.pk not in self._record.ids]
-        count_accesses(self.scope, found)
-        return found
+        return [each for each in found if each.memory.pk not in self._record.ids]
 
     def _profile(self) -> list[Recalled]:
         facts = standing(self.scope).filter(
@@ -210,7 +221,7 @@ class Remembering(Capability):
             label=PROFILE,
             importance__gte=self.min_importance,
         )
-        with scoped(self.scope):
+        with scoped(self.scope, savepoint=False):
             best = facts.order_by("-importance", "-occurred_at")[: self.profile_facts]
             return [Recalled(fact, 1, ("profile",)) for fact in best]
 

@@ -23,7 +23,7 @@ def test_a_compaction_counts_on_its_own_branch_and_on_no_other(scope):
         return run
 
     def shown(follows):
-        history, _ = replay(turn("next", follows), "")
+        history, _ = replay(scope, turn("next", follows), "")
         return summary_in(history), [history[at].text for at in turn_starts(history)]
 
     with scoped(scope):
