@@ -28,6 +28,12 @@ def _watch_scheduler(**_: object) -> None:
     signals.after_task_publish.connect(note_scheduled_task)
 
 
+def _give_way(options: dict[str, Any], **_: object) -> None:
+    """On a machine that they share, turns get the processor before background work."""
+    if options.get("queues") == ["background"] and hasattr(os, "nice"):
+        os.nice(5)
+
+
 def _leave_logging_to_django(**_: object) -> None:
     """With no receiver, Celery would set its own level and add handlers with its own format."""
 
@@ -41,6 +47,7 @@ def _end_work(**_: object) -> None:
     work.set(None)
 
 
+signals.celeryd_init.connect(_give_way)
 signals.worker_init.connect(_check_start)
 signals.beat_init.connect(_check_start)
 signals.beat_init.connect(_watch_scheduler)

@@ -21,6 +21,8 @@ from tenants.scope import Scope
 from tenants.text import storable
 
 DUE_KIND = "run"
+BACKLOG = 8  # With so many runs waiting, a tenant's next one gives way to other tenants'.
+FIRST, LAST = settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"]
 
 _end_handlers: list[Callable[[Run], None]] = []
 
@@ -36,8 +38,10 @@ def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True)
     append_events(run, events)
     renew_lease(run)
     if wake_worker:
+        waiting = Run.objects.filter(tenant=run.tenant_id, status=Status.QUEUED)
+        priority = LAST if waiting[:BACKLOG].count() == BACKLOG else FIRST
         # If the broker is down or loses this, the sweeper sends it again.
-        transaction.on_commit(lambda: _wake_worker(run), robust=True)
+        transaction.on_commit(lambda: _wake_worker(run, priority), robust=True)
 
 
 def claim(run: Run) -> None:
@@ -100,6 +104,8 @@ def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
         handler(run)
 
 
-def _wake_worker(run: Run) -> None:
+def _wake_worker(run: Run, priority: int) -> None:
     ids = [str(run.tenant_id), str(run.pk)]
-    current_app.send_task("agents.tasks.perform_run", ids, queue="turns", retry=False)
+    current_app.send_task(
+        "agents.tasks.perform_run", ids, queue="turns", priority=priority, retry=False
+    )

@@ -63,7 +63,8 @@ def _from_broker() -> Iterator[Metric]:
     alive = {queue: worker_is_alive(queue) for queue in THREADS_BY_QUEUE}
     alive["beat"] = scheduler_is_alive()
     yield _gauge("process_up", "Whether one of its kind was heard from lately.", "process", alive)
-    waiting = {queue: broker().llen(queue) for queue in THREADS_BY_QUEUE}
+    # Tasks of the lower priority have a list of their own.
+    waiting = {name: broker().llen(name) + broker().llen(f"{name}:9") for name in THREADS_BY_QUEUE}
     yield _gauge("queued_tasks", "Tasks that no worker has taken.", "queue", waiting)
 
     counted = totals()
