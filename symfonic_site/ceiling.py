@@ -1,4 +1,4 @@
-"""Holds Daphne to the largest body of any route.
+"""Daphne's request, held to the largest body of any route, and cut off if its reply fails.
 
 Daphne stores a whole body before it calls the application, and has no option to bound that.
 """
@@ -38,6 +38,13 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
             self.channel.loseConnection()
         else:
             super().requestReceived(*request_line)
+
+    def handle_exception(self, exception: BaseException) -> None:
+        # Daphne would start a second reply, which raises and ends its care of every connection.
+        if not self._response_started:
+            super().handle_exception(exception)
+        elif self.channel and not self.finished:
+            self.channel.transport.abortConnection()
 
     def _refuse(self) -> None:
         self._refused = True
