@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from babel.dates import get_day_names, get_month_names
 
+from agents.capabilities.checking.wording import CURRENCY_CODES, CURRENCY_SIGNS
+
 LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
 ABBREVIATING = LANGUAGES[:4]  # The others' short forms are English words, such as "out" and "set".
 
@@ -43,9 +45,14 @@ _NAMED = re.compile(
     re.IGNORECASE,
 )
 _ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
+# "12.05." is a day, but not in "It cost CHF 12.05." or "The average was 12.05."
+_NO_AMOUNT = "".join(
+    rf"(?<!{lead})(?<!{lead}\s)"
+    for lead in (CURRENCY_SIGNS, CURRENCY_CODES, r"\b(?:is|at)", r"\bwas", r"\bwere")
+)
 _OTHERS = re.compile(
     r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
-    r"|(?<![\w£$€.,])[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
+    rf"|(?<![\w.,]){_NO_AMOUNT}[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
     r"|(?:\b(?:am|im|vom|bis|de[mnrs]|die|das|zu[mr]|ab|und)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
     r"|\b[0-3]?\d\.(?:[01]?\d\.)?(?=\s?(?:[-–]|bis)\s?[0-3]?\d\.)"
     r"|\b[0-2]?\d:[0-5]\d(?::\d\d)?|\b[0-2]?\d(?:[.h][0-5]\d)?\s?(?:[ap]\.?m\b|uhr\b|o'clock|h\b)"

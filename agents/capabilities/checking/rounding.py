@@ -73,7 +73,7 @@ def _gives(numeral: Numeral, reading: Reading, value: Decimal, known: Known) -> 
         return False  # "About 2,500" is no way to give 2.49, though "2,500" may be 2.5.
     step = _round_step(reading)
     if not numeral.hedge:
-        return value >= 1000 and off <= min(step / 2, value * TO_ZEROS)
+        return value >= 1000 and step >= 10 and off <= min(step / 2, value * TO_ZEROS)
     if numeral.hedge == "about":
         return off <= min(step / 2, value * HEDGED)
     return off < step and (off <= value * BOUNDED or off < reading.step)

@@ -2,22 +2,25 @@
 
 import re
 
+_AFTER_AMOUNT = r"(?<=\d[.,]\d\d)|(?<=[$£€]\d)|(?<=[$£€]\d\d)"
+_AFTER_WORD = r"(?<!\b\d)(?<!\b\d\d)(?<!\b\w\.\w)(?<!\bvs)(?<!\bMio)(?<!\bTsd)"
 # A full stop ends nothing after a day ("3. Mai") or an abbreviation, nor before a figure. Each
 # needs the next character, so a stream is cut exactly as its whole text is.
 _END = re.compile(
-    r"(?:(?<!\b\d)(?<!\b\d\d)(?<!\b\w\.\w)(?<!\bvs)(?<!\bMio)(?<!\bTsd)\.|[!?])[*_)\"”]*[ \t]+"
+    rf"(?:(?=\.)(?:{_AFTER_AMOUNT}|{_AFTER_WORD})\.|[!?])[*_)\"”]*[ \t]+"
     r"(?=[^\s\d$£€a-z(])|[。！？](?=\S)|\n\s*(?=\S)"
 )
 _ROW = re.compile(r"\s*\|")
+_STRUCTURED = re.compile(r"\s*\{")
 FENCE = "```"
 
 
 def finished(text: str) -> list[str]:
     """The parts that are whole. A table or code block is one: nobody can go on from its half."""
     parts, start = list[str](), 0
-    if text.lstrip().startswith("{"):  # So is a structured reply.
-        return parts
     for end in _END.finditer(text):
+        if _STRUCTURED.match(text, start):  # So is a structured reply.
+            break
         is_row = _ROW.match(text, max(start, text.rfind("\n", 0, end.start()) + 1))
         in_table = is_row and ("\n" not in end[0] or text[end.end()] == "|")
         if not in_table and not text.count(FENCE, start, end.end()) % 2:

@@ -11,7 +11,8 @@ def _ending(words: str) -> re.Pattern[str]:
 
 
 CURRENCY_CODES = "(?:USD|GBP|EUR|JPY|CHF|CAD|AUD|NZD|INR|CNY|MXN|BRL|SEK|NOK|DKK|PLN|ZAR)"
-CURRENCY_BEFORE = re.compile(rf"(?:[$£€¥₹₩]|\b{CURRENCY_CODES})\s?[-−]?$")
+CURRENCY_SIGNS = "[$£€¥₹₩]"
+CURRENCY_BEFORE = re.compile(rf"(?:\b[A-Z]{{1,2}}\$|{CURRENCY_SIGNS}|\b{CURRENCY_CODES})\s?[-−]?$")
 UNIT_AFTER = re.compile(
     r"[\s-]?(?P<percent>[%％]|per\s?cent\b|prozent\b|por\s?ciento\b|pour\s?cent\b)"
     r"|(?P<cents>p\b|[\s-]?(?:¢|cents?\b|pence\b|centimes\b|c[eé]nt(?:im|av)os\b))"
@@ -24,7 +25,9 @@ SCALES = {
     for power, words in {
         3: "k grand thousand tsd tausend mil mille",
         4: "万",
+        5: "lakh lakhs",
         6: "m mn million millions mio millionen millón millones",
+        7: "crore crores",
         8: "億 亿",
         9: "bn billion mrd milliarde milliarden milliard milliards",
     }.items()

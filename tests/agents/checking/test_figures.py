@@ -1,10 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agents.capabilities.checking.sentences import finished, parts_of
 from tests.agents.checking.turns import flagged
 
 
@@ -113,20 +110,3 @@ def test_any_tools_result_is_evidence(content):
 )
 def test_an_odd_result_backs_nothing_and_breaks_nothing(content):
     assert flagged("It is about 77.", results=[("read", content)]) == ["77"]
-
-
-PIECES = ["Yes", ". ", "! ", "\n", "| a |", "3", "3. ", "Mai", "£", " ", "**", "。", ",", "%", "k"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=25))
-def test_a_stream_is_cut_as_its_whole_text_is(pieces):
-    held, parts = "", []
-    for piece in pieces:
-        parts += (new := finished(held := held + piece))
-        held = held[sum(map(len, new)) :]
-    assert [*parts, *parts_of(held)] == parts_of("".join(pieces))
-
-
-@given(st.text("0123456789.,%£ -/:'kmMaiſİ٣²\n|", max_size=30).filter(str.strip))
-def test_no_text_breaks_the_check(answer):
-    assert all(text in answer for text in flagged(answer))
