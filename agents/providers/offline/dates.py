@@ -1,6 +1,7 @@
 """The phrases that name one stretch of days. An open one is the latest that has begun."""
 
 import re
+from calendar import isleap
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -92,7 +93,10 @@ def _in_year(found: re.Match[str], today: date, month: int, day: int = 1) -> dat
     if year := found["year"]:
         named = int(year) if year.isdigit() else today.year - (year == "last year")
         return date(named, month, day)
-    return date(today.year - ((month, day) > (today.month, today.day)), month, day)
+    latest = today.year - ((month, day) > (today.month, today.day))
+    while (month, day) == (2, 29) and not isleap(latest):
+        latest -= 1
+    return date(latest, month, day)
 
 
 @_phrase("today|todays|tonight|now|this (morning|afternoon|evening)")

@@ -52,6 +52,7 @@ class _Found:
     last: int  # One past its last token.
     period: Period
     reread: Callable[[date], Period]  # What it would mean on another day.
+    is_range: bool = False
 
 
 def read_periods(
@@ -155,7 +156,8 @@ def _join(tokens: Tokens, found: list[_Found]) -> list[_Found]:
     for each in found:
         start = joined[-1] if joined else None
         if start and _links(tokens, start.first, start.last, each.first):
-            joined[-1] = replace(start, last=each.last, period=_range(tokens, start, each))
+            period = _range(tokens, start, each)
+            joined[-1] = replace(start, last=each.last, period=period, is_range=True)
         else:
             joined.append(each)
     return joined
@@ -204,7 +206,7 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
         if match[1] == "first":
             return taking(match, start, start + (days - 1) * DAY)
         return taking(match, end - (days - 1) * DAY, end)
-    if start != end:
+    if start != end or found.is_range:
         return found
     if match := re.search(r"\bweek (of|commencing|beginning|ending)( on)?( the)?$", before):
         if match[1] == "ending":
