@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import IO, Any, NoReturn
 
 import ijson  # type: ignore[import-untyped, unused-ignore]
 
+from memory.archives import DAMAGE, open_archive
 from memory.importing.shapes import Conversation, shape_of
 from memory.uploads import MEGABYTE
 from tenants.errors import Invalid, TooLarge
@@ -42,7 +42,7 @@ def read_records(path: Path, progress: Callable[[int, int], None]) -> Iterator[R
             file: IO[bytes] = opened.enter_context(path.open("rb"))
             size = path.stat().st_size
             if path.suffix.lower() == ".zip":
-                archive = opened.enter_context(zipfile.ZipFile(file))
+                archive = opened.enter_context(open_archive(file))
                 if IN_ARCHIVE not in archive.namelist():
                     raise Invalid(f"The archive has no {IN_ARCHIVE}. Unpack it, and name a file.")
                 file = opened.enter_context(archive.open(IN_ARCHIVE))
@@ -50,8 +50,8 @@ def read_records(path: Path, progress: Callable[[int, int], None]) -> Iterator[R
             if size > FILE_LIMIT:
                 raise TooLarge(f"The file is over {FILE_LIMIT // MEGABYTE:,} MB. Split it.")
             yield from _Parser(file, lambda done: progress(min(done, size), size)).records()
-    except (OSError, zipfile.BadZipFile) as error:
-        cause = getattr(error, "strerror", None) or error
+    except (OSError, UnicodeError, *DAMAGE) as error:
+        cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
         raise Invalid(f"{path} cannot be read: {cause}.") from error
 
 

@@ -34,7 +34,7 @@ def read_pages(upload: Upload, *, most_pages: int, most_characters: int) -> list
 
 
 def _run(upload: Upload, seconds: int, most_pages: int, most_characters: int) -> dict[str, Any]:
-    command = [sys.executable, "-P", _PROGRAM, str(most_pages), str(most_characters)]
+    command = [sys.executable, "-P", _PROGRAM, *map(str, (seconds, most_pages, most_characters))]
     found: dict[str, Any] = {"fault": "no_pdf"}
     if is_pdf(upload.data):
         try:

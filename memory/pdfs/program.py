@@ -1,4 +1,4 @@
-"""`program.py MOST_PAGES MOST_CHARACTERS`: a PDF on standard input, and JSON on standard output.
+"""`program.py SECONDS MOST_PAGES MOST_CHARACTERS`: a PDF on standard input, and JSON on output.
 
 It imports nothing of the application, so that it starts quickly. With 0 characters it only counts.
 """
@@ -60,10 +60,13 @@ def words(note: DictionaryObject, key: str) -> str:
 
 def main() -> None:
     logging.disable()  # The library's warnings quote the file.
-    with suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    seconds, most_pages, most_characters = map(int, sys.argv[1:])
+    # The parent keeps the time too, but may be killed.
+    for kind, most in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, MEMORY_BYTES)):
+        with suppress(ValueError, OSError):  # A lower limit holds already, or macOS has none.
+            resource.setrlimit(kind, (most, most))
     try:
-        found = read(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))
+        found = read(sys.stdin.buffer.read(), most_pages, most_characters)
     except FileNotDecryptedError:
         found = {"fault": "encrypted"}
     except (LimitReachedError, MemoryError):

@@ -24,6 +24,7 @@ class Line(NamedTuple):
     tax: Decimal | None = None
     cost: Decimal | None = None
     location: str = ""
+    is_cumulative: bool = False  # A refund that includes all earlier ones of its order.
 
 
 class Item(NamedTuple):

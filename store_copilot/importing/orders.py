@@ -13,8 +13,8 @@ from store_copilot.importing.contents import Line
 from store_copilot.importing.line_figures import size_of
 from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
-from store_copilot.importing.reader import LineReader
 from store_copilot.importing.rows import Cells, Rows
+from store_copilot.importing.sale_rows import LineReader
 
 _COUNTED = 0.4  # The share of the work that is done once each order's rows are counted.
 _SHARED = ("date", "status", "cancelled_at", "currency", "location")
@@ -100,11 +100,8 @@ def _with_charges(
     if refund:
         rows.note("The file gives a refund no date or item, so it counts on the day of its order.")
         returned = round(tax * min(refund / total, Decimal(1)), digits) if total else _ZERO
-        lines.append(
-            charge._replace(
-                name="Order refund", quantity=Decimal(-1), amount=returned - refund, tax=-returned
-            )
-        )
+        line = charge._replace(name="Order refund", quantity=Decimal(-1), is_cumulative=True)
+        lines.append(line._replace(amount=returned - refund, tax=-returned))
     return lines
 
 

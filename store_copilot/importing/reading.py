@@ -15,8 +15,8 @@ from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import plan_columns
 from store_copilot.importing.notation import notation_of
 from store_copilot.importing.orders import read_orders
-from store_copilot.importing.reader import LineReader, read_lines
 from store_copilot.importing.rows import Rows
+from store_copilot.importing.sale_rows import LineReader, read_lines
 from store_copilot.importing.sheets import open_table
 
 _NO_CHOICES = Choices()

@@ -10,6 +10,7 @@ from django.db import connection
 from store_copilot.analytics.figures import rounded
 from store_copilot.importing.products import Matched, match_products
 from store_copilot.importing.reading import Line, Skipped
+from store_copilot.importing.refunds import with_refunds_apart
 from store_copilot.importing.results import ImportResult, counted, nothing_read
 from store_copilot.models import Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.recording import (
@@ -45,11 +46,11 @@ def import_lines(
         raise nothing_read("sale", skipped)
     amounts = [line.amount for line in lines if line.amount is not None]
     total = sum(amounts, Decimal(0)) if amounts else None
+    unpriced = len(lines) - len(amounts)
     batch = Import(
         tenant_id=scope.tenant_id,
         kind=str(kind),
         name=storable(name)[:255],
-        rows=len(lines) + len(skipped),
         imported=0,
         skipped=len(skipped),
         net_total=total,
@@ -59,6 +60,8 @@ def import_lines(
     with scoped(scope):
         if not dry_run:
             hold_sales(scope)
+        lines = with_refunds_apart(scope, lines)
+        batch.rows = len(lines) + len(skipped)
         matched = match_products(scope, lines)
         writer = None if dry_run else _Writer(scope, batch, matched.new)
         for sales in _by_whole_days(lines, matched):
@@ -70,7 +73,6 @@ def import_lines(
             progress((batch.imported + batch.duplicates) / len(lines))
         if writer:
             writer.finish()
-    unpriced = len(lines) - len(amounts)
     note = f"The net total leaves out {counted(unpriced, 'row')} with no price."
     return ImportResult(
         kind=batch.kind,

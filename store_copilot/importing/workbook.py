@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from datetime import MAXYEAR, date, datetime, time, timedelta
 from itertools import islice, pairwise, repeat
+from shutil import copyfileobj
 from zipfile import ZipFile
 
 from python_calamine import (
@@ -16,7 +17,7 @@ from python_calamine import (
 from store_copilot.importing.cells import Typed
 from store_copilot.importing.percentages import Marks
 from store_copilot.importing.table import TOP_LINES, Row, Table
-from store_copilot.importing.workbook_limits import DAMAGED, SheetPart, measure_workbook
+from store_copilot.importing.workbook_limits import DAMAGED, SheetPart, is_xml, measure_workbook
 from tenants.errors import Invalid
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -49,11 +50,11 @@ class Workbook:
         return Table(lambda: _rows(self._pieces(), name, marks), top, lines, is_split=False)
 
     def _pieces(self) -> Iterator[CalamineWorkbook]:
-        """The workbook with one run of each sheet's rows. Calamine needs 80 bytes for a cell."""
+        """The workbook with one run of each sheet's rows. Calamine needs 80 bytes for a cell.
+
+        Even a small one is copied, so that Calamine sees nothing that was not measured.
+        """
         count = max((len(part.cuts) for part in self._parts), default=1)
-        if count == 1:
-            yield _opened(io.BytesIO(self._content))
-            return
         with ZipFile(io.BytesIO(self._content)) as whole:
             runs = {part.name: _runs(whole, part) for part in self._parts}
             for _ in range(count):
@@ -61,8 +62,9 @@ class Workbook:
                     for name in dict.fromkeys(whole.namelist()):
                         if name in runs:
                             copy.writestr(name, next(runs[name]))
-                        elif name.lower().endswith((".xml", ".rels")):
-                            copy.writestr(name, whole.read(name))
+                        elif is_xml(name):
+                            with whole.open(name) as stream, copy.open(name, "w") as copied:
+                                copyfileobj(stream, copied)
                 yield _opened(piece)
 
 
@@ -81,7 +83,7 @@ def _runs(archive: ZipFile, part: SheetPart) -> Iterator[bytes]:
         head = stream.read(part.cuts[0])
         for start, stop in pairwise(part.cuts):
             yield head + stream.read(stop - start) + end
-        yield head + stream.read()
+        yield head + stream.read(archive.getinfo(part.name).file_size)
     yield from repeat(head + end)
 
 

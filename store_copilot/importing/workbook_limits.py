@@ -5,12 +5,12 @@ kilobytes can ask for more memory than the machine has, which ends the process.
 """
 
 import io
-import zlib
 from dataclasses import dataclass, field
 from functools import cache
 from xml.parsers import expat
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
+from memory.archives import DAMAGE, open_archive
 from store_copilot.importing.percentages import Percentages
 from tenants.errors import Invalid, TooLarge
 
@@ -19,6 +19,7 @@ MOST_CELLS = 4_000_000
 MOST_TEXT = 100_000_000
 PIECE_CELLS = 100_000
 _MOST_PARTS = 2000
+_DEEPEST = 64
 _FIRST = ("xl/sharedstrings.xml", "xl/styles.xml")  # Cells refer to these.
 _ADVICE = "Split it, or save it as CSV."
 DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
@@ -35,20 +36,24 @@ class SheetPart:
 
 
 def measure_workbook(content: bytes) -> tuple[list[SheetPart], Percentages]:
+    # Counted by their mark, since listing a million parts would itself take much memory.
+    if content.count(b"PK\x01\x02") > _MOST_PARTS:
+        raise TooLarge(f"The workbook is over the limit of {_MOST_PARTS:,} parts. {_ADVICE}")
     try:
-        with ZipFile(io.BytesIO(content)) as archive:
+        with open_archive(io.BytesIO(content)) as archive:
             return _measure(archive)
-    # RuntimeError is what `zipfile` raises for a password or an unknown compression.
-    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, LookupError, zlib.error):
+    except (OSError, ValueError, LookupError, *DAMAGE):
         raise Invalid(DAMAGED) from None
+
+
+def is_xml(name: str) -> bool:
+    return name.lower().endswith((".xml", ".rels"))
 
 
 def _measure(archive: ZipFile) -> tuple[list[SheetPart], Percentages]:
     parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() not in _FIRST)
     if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
         raise Invalid(DAMAGED)
-    if len(parts) > _MOST_PARTS:
-        raise TooLarge(f"The workbook is over the limit of {_MOST_PARTS:,} parts. {_ADVICE}")
     if sum(part.file_size for part in parts) > MOST_UNPACKED:
         limit = MOST_UNPACKED // 2**20
         raise TooLarge(f"Unpacked, the workbook is over the limit of {limit} MB. {_ADVICE}")
@@ -58,7 +63,7 @@ def _measure(archive: ZipFile) -> tuple[list[SheetPart], Percentages]:
             try:
                 gauge.parser(part.filename).ParseFile(stream)
             except expat.ExpatError:
-                if gauge.parts[-1].cuts or part.filename.lower().endswith(".xml"):
+                if gauge.parts[-1].cuts or is_xml(part.filename):
                     raise Invalid(DAMAGED) from None  # Any other part may be a picture.
     return [part for part in gauge.parts if part.cuts], gauge.percentages
 
@@ -81,12 +86,17 @@ class _Gauge:
         self._is_shared = self._is_index = self._is_percent = self._in_strings = False
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
+        self._open: list[str] = []
         parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._open.remove
         parser.CharacterDataHandler = self._characters
         parser.StartDoctypeDeclHandler = self._doctype
         return parser
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._open.append(tag)
+        if len(self._open) > _DEEPEST:
+            raise TooLarge(f"The workbook is nested more than {_DEEPEST} levels deep. {_ADVICE}")
         prefix, colon, tag = tag.rpartition(":")
         if tag == "c":
             if place := attributes.get("r"):

@@ -1,14 +1,19 @@
-"""JSON bodies, to a stated depth."""
+"""JSON bodies, to a stated depth and number of values."""
 
+import re
 from collections.abc import Mapping
+from io import BytesIO
+from itertools import islice
 from typing import IO, Any
 
 from rest_framework.parsers import JSONParser
 
-from tenants.errors import Invalid
+from tenants.errors import Invalid, TooLarge
 
 DEPTH_LIMIT = 64
 TOO_DEEP = f"The request's body is nested more than {DEPTH_LIMIT} levels deep."
+VALUE_LIMIT = 1_000_000  # Once parsed, an empty list takes twenty times the room of its text.
+_STRING_OR_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([,\[{])', re.DOTALL)
 
 
 class ShallowJSONParser(JSONParser):
@@ -18,8 +23,10 @@ class ShallowJSONParser(JSONParser):
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
+        if _has_too_many_values(body := stream.read()):
+            raise TooLarge(f"The request's body is over the limit of {VALUE_LIMIT:,} values.")
         try:
-            data = super().parse(stream, media_type, parser_context)
+            data = super().parse(BytesIO(body), media_type, parser_context)
         except RecursionError:
             raise Invalid(TOO_DEEP) from None
         level: list[Any] = [data]
@@ -28,6 +35,13 @@ class ShallowJSONParser(JSONParser):
         if any(isinstance(each, dict | list) for each in level):
             raise Invalid(TOO_DEEP)
         return data
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    if sum(map(body.count, b",[{")) <= VALUE_LIMIT:
+        return False
+    values = (found for found in _STRING_OR_VALUE.finditer(body) if found[1])
+    return any(islice(values, VALUE_LIMIT, None))
 
 
 def _inside(value: object) -> list[Any]:

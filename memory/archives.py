@@ -1,0 +1,21 @@
+"""Opens a zip file so that it gives no more than it states."""
+
+import zlib
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+# RuntimeError is what `zipfile` raises for a feature that it lacks.
+DAMAGE = (BadZipFile, EOFError, RuntimeError, zlib.error)
+_ENCRYPTED = 1
+
+
+def open_archive(file: IO[bytes]) -> ZipFile:
+    """Read its parts by size. With none, `read` unpacks all before it drops what is too much."""
+    archive = ZipFile(file)
+    for part in archive.infolist():
+        if part.flag_bits & _ENCRYPTED:
+            raise BadZipFile("it has a password")
+        # `zipfile` puts no bound on the others, and 1 KB of bzip2 can hold 1 GB.
+        if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise BadZipFile("its compression is not the usual Deflate")
+    return archive
