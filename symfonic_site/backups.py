@@ -28,6 +28,7 @@ from symfonic_site.services.errors import ServiceError, cause_in
 from symfonic_site.services.postgres import PORT, Postgres
 from symfonic_site.services.programs import find_program
 from tenants.errors import Conflict, Invalid
+from tenants.output import new_private_file
 
 MANIFEST, DUMP = "manifest.json", "database.dump"
 LONGEST_MANIFEST = 1024 * 1024
@@ -62,7 +63,7 @@ def back_up(path: Path) -> Manifest:
         created_at=datetime.now(UTC),
         secrets={**secrets, "secret_key": settings.SECRET_KEY},
     )
-    with _new_private_file(path) as file, running_services(), zipfile.ZipFile(file, "w") as archive:
+    with new_private_file(path) as file, running_services(), zipfile.ZipFile(file, "w") as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         # As the superuser, since row-level security hides every tenant's rows from the owner.
         dumping = _client("pg_dump", server, "--username=postgres", "--format=custom")
@@ -95,22 +96,6 @@ def _require_embedded(program: str) -> None:
         raise Invalid(
             f"This is for the embedded database, and DATABASE_URL names another. Use {program}."
         )
-
-
-@contextmanager
-def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except OSError as error:
-        raise Invalid(f"{path} cannot be made: {error.strerror}.") from error
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-    except BaseException:
-        path.unlink()
-        raise
 
 
 @contextmanager
@@ -180,7 +165,7 @@ def _swap_in(draft: _Draft, secrets: dict[str, str]) -> Path:
     """Only renames, so whenever this is cut short the earlier data is whole."""
     restored = Path(tempfile.mkdtemp(prefix="secrets.draft-", dir=home()))
     for name, value in secrets.items():
-        with _new_private_file(restored / name) as file:
+        with new_private_file(restored / name) as file:
             file.write(f"{value}\n".encode())
     prefix = f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"
     kept = Path(tempfile.mkdtemp(prefix=prefix, dir=home()))

@@ -9,10 +9,9 @@ if "SYMFONIC_TEST_HOME" not in os.environ:
     # Only on request, so that a developer's own servers are never used by accident.
     if os.environ.get("SYMFONIC_TEST_APART"):
         kept |= {"DATABASE_URL", "REDIS_URL"}
+    services = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "_API_KEY", "_BASE_URL")
     for name in os.environ.keys() - kept:
-        if name.startswith(("SYMFONIC_", "OTEL_", "DATABASE_URL", "REDIS_URL")) or name.endswith(
-            ("_API_KEY", "_BASE_URL")
-        ):
+        if name.startswith(("SYMFONIC_", "OTEL_")) or name.endswith(services):
             del os.environ[name]
     # Tests start hundreds of processes, and each would compile the whole product again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -1,12 +1,10 @@
 """`StartingPlaybooks`: lets a person start a playbook from chat. The approval is its go-gate."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from django.urls import reverse
 from pydantic import BaseModel
 
-from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Preview
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
@@ -15,7 +13,8 @@ from agents.playbooks.control import engine_for, gate_of, start_performance
 from agents.playbooks.library import find_playbook
 from agents.playbooks.opening import preview_of
 from agents.providers.offline.replies import escape
-from tenants.errors import Conflict, Refusal
+from agents.refusals import as_tool_errors
+from tenants.errors import Conflict
 from tenants.scope import Scope
 
 __all__ = ["StartingPlaybooks"]
@@ -53,7 +52,7 @@ class StartingPlaybooks(Capability):
             context: The values that it needs, if several.
             version: Leave it out. The approval fills it.
         """
-        with _refusals():
+        with as_tool_errors(escape):
             found = find_playbook(self.scope, playbook)
             if found.version != version:
                 raise Conflict("The playbook has changed since it was shown. Ask for it again.")
@@ -69,7 +68,7 @@ class StartingPlaybooks(Capability):
     def _preview(
         self, playbook: str, about: str, context: Sequence[Setting], version: int
     ) -> Preview:
-        with _refusals():
+        with as_tool_errors(escape):
             found = find_playbook(self.scope, playbook)
             gate = gate_of(engine_for(found, *_split(found, about, context)))
         pinned = {"playbook": found.pattern.name, "about": about, "version": found.version}
@@ -86,11 +85,3 @@ def _split(
     if len(missing) == 1 and not playbook.pattern.uses_problem:
         return "", values | {missing[0]: about}
     return about, values
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise ToolError(str(refusal), display=escape(str(refusal))) from refusal

@@ -1,11 +1,10 @@
 """`ProposingBlocks`: lets an admin's agent propose an edit of its own prompt, for approval."""
 
-from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
 from agents.prompts.blocks import draft_block, save_block
-from tenants.errors import Refusal
+from agents.refusals import as_tool_errors
 from tenants.scope import Scope
 
 __all__ = ["ProposingBlocks"]
@@ -30,18 +29,14 @@ class ProposingBlocks(Capability):
             text: The block's whole new text. Empty removes it.
             replaces: Leave it out. The approval fills it.
         """
-        try:
+        with as_tool_errors():
             block = save_block(self.scope, name=name, text=text, replaces=replaces, proposed=True)
-        except Refusal as refusal:
-            raise ToolError(str(refusal)) from refusal
         done = "saved" if block.text else "removed"
         return ToolOutput(f"The block `{block.name}` is {done}, from the next message on.")
 
     def _preview(self, name: str, text: str, replaces: int | None) -> Preview:
-        try:
+        with as_tool_errors():
             block, last = draft_block(self.scope, name=name, text=text)
-        except Refusal as refusal:
-            raise ToolError(str(refusal)) from refusal
         before = last.text if last and last.text else None
         return Preview(
             summary="Change the agent's standing instructions, for everyone here",

@@ -59,17 +59,6 @@ def find_report(scope: Scope, report_id: UUID) -> Report:
     return report
 
 
-def changes_of(
-    scope: Scope, *, report_id: UUID, phase: str = "", offset: int = 0, limit: int = 100
-) -> list[ShownChange]:
-    """A report's changes, or one phase's, in the order of writing."""
-    entries = Change.objects.filter(report=find_report(scope, report_id)).order_by("pk")
-    if phase:
-        entries = entries.filter(phase=phase)
-    with scoped(scope):
-        return shown(scope, list(entries[offset : offset + limit]))
-
-
 def shown(scope: Scope, entries: Sequence[Change]) -> list[ShownChange]:
     ids = {pk for entry in entries for pk in (entry.memory_id, entry.other_id) if pk}
     with scoped(scope):

@@ -1,10 +1,12 @@
 """Turns a model's arguments into the shop's own things, or into an error that it can act on."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from agents import ToolError
+from agents.refusals import as_tool_errors
 from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.sources import Selection, location_named, locations_of
 from store_copilot.analytics.stock import products_of
@@ -12,19 +14,12 @@ from store_copilot.matching import categories_of, category_named, find_categorie
 from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
 from store_copilot.names import folded, one_line
 from store_copilot.tools.markdown import escape, paragraphs, price_of, table
-from tenants.errors import Invalid, NotFound, Refusal
+from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
 MOST_CANDIDATES = 10
 
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """A refusal becomes a `ToolError` with the same words."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise ToolError(str(refusal), display=escape(str(refusal))) from refusal
+explained = partial(as_tool_errors, escape)
 
 
 def one_product(scope: Scope, text: str) -> Product:

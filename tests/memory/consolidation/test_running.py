@@ -9,7 +9,7 @@ from django.db import connection
 from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
-from memory.consolidation.reports import changes_of, queue_report, report_under_way
+from memory.consolidation.reports import find_report, queue_report, report_under_way
 from memory.consolidation.running import Setup, consolidate, run_queued
 from memory.consolidation.undoing import undo_report
 from memory.editing import edit_memory
@@ -155,7 +155,7 @@ def test_a_tenant_has_one_run_at_a_time(scope, make_tenant):
 
 def test_an_ordinary_member_can_neither_run_nor_read(scope):
     member, report = replace(scope, role=Role.MEMBER), consolidate(scope, phases=[])
-    for act in (changes_of, undo_report):
+    for act in (find_report, undo_report):
         with pytest.raises(Forbidden):
             act(member, report_id=report.pk)
     with pytest.raises(Forbidden):

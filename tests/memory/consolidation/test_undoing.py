@@ -7,7 +7,7 @@ from django.utils import timezone
 from memory.accesses import count_accesses
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.proposals import Connect, Create, Together, Update
-from memory.consolidation.reports import changes_of
+from memory.consolidation.reports import shown
 from memory.consolidation.running import consolidate
 from memory.consolidation.undoing import undo_report
 from memory.editing import edit_memory
@@ -21,8 +21,14 @@ from memory.recall import recall
 from memory.skills import Skill, reject_skill
 from memory.writing import write_memory
 from tenants.errors import Conflict
+from tenants.scope import scoped
 from tests.memory.consolidation.states import read, rows, set_fields, state_of
 from tests.memory.consolidation.test_running import WHY, facts, promote
+
+
+def changes_of(scope, report, **filters):
+    with scoped(scope):
+        return shown(scope, list(Change.objects.filter(report=report, **filters).order_by("pk")))
 
 
 def once(scope, *proposals, **arguments):
@@ -45,8 +51,8 @@ def test_an_edit_is_refused_by_name_and_a_recall_is_no_edit(scope):
         assert undo_report(scope, report_id=report.pk).refused == [edited]
     assert (read(scope, edited).importance, read(scope, edited).label) == (6, "STORE")
     assert (read(scope, recalled).importance, read(scope, recalled).accesses) == (5, 1)
-    shown = changes_of(scope, report_id=report.pk, phase="promote")
-    assert [(each.memory, each.fields, each.entry.refused) for each in shown] == [
+    promoted = changes_of(scope, report, phase="promote")
+    assert [(each.memory, each.fields, each.entry.refused) for each in promoted] == [
         ("We sell tea.", [("importance", 5, 6)], True),
         ("Milk comes on Monday.", [("importance", 5, 6)], False),
     ]
@@ -107,7 +113,7 @@ def test_forgetting_purges_the_journal(scope, run, cited):
     report = once(scope, name, link, update, dry_run=run == "preview")
     if run == "undone":
         undo_report(scope, report_id=report.pk)
-    assert [each.other for each in changes_of(scope, report_id=report.pk)] == ["", "", "Zanzibar"]
+    assert [each.other for each in changes_of(scope, report)] == ["", "", "Zanzibar"]
     forget(scope, memory_ids=[secret.pk])
     assert rows(scope, Change) == rows(scope, Memory) == []
 
