@@ -11,7 +11,7 @@ from django.db.models import BigIntegerField, Func, QuerySet
 from store_copilot.importing.products import match_products
 from store_copilot.importing.reading import Line
 from store_copilot.models import Overlap, SaleLine
-from store_copilot.recording import Sale, sift
+from store_copilot.sales.recording import Sale, sift
 from tenants.scope import Scope
 
 # Lines of a day that agree in the first are one sale to an import, whatever the second say.

@@ -9,8 +9,8 @@ from store_copilot.connecting.comparing import Difference, shared_lines
 from store_copilot.importing.reading import Line
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Connection, Import, Overlap, Product, ProductChange, SaleLine
-from store_copilot.recording import BATCH
-from store_copilot.settling import settle_sales
+from store_copilot.sales.recording import BATCH
+from store_copilot.sales.settling import settle_sales
 from tenants.scope import Scope
 
 

@@ -15,7 +15,7 @@ from store_copilot.connecting.restocking import take_products
 from store_copilot.connecting.schedule import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS
 from store_copilot.connecting.snapshots import Snapshot, take_snapshot
 from store_copilot.models import Connection
-from store_copilot.recording import hold_sales
+from store_copilot.sales.recording import hold_sales
 from tenants.audit import audit
 from tenants.due import clear_due, is_due, set_due
 from tenants.errors import Refusal

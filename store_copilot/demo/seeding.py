@@ -6,8 +6,8 @@ from store_copilot.demo.trade import catalogue, sales_on
 from store_copilot.inventory import add_product
 from store_copilot.models import Import, Product
 from store_copilot.names import folded
-from store_copilot.recording import hold_sales, record_sales, unrecorded
-from store_copilot.settling import settle_sales
+from store_copilot.sales.recording import hold_sales, record_sales, unrecorded
+from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 

@@ -8,8 +8,8 @@ from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.demo.trade import catalogue
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
-from store_copilot.recording import hold_sales
-from store_copilot.settling import settle_sales
+from store_copilot.sales.recording import hold_sales
+from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden
 from tenants.scope import Scope, scoped

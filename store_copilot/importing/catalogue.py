@@ -17,7 +17,7 @@ from store_copilot.importing.results import ImportResult, counted, nothing_read
 from store_copilot.matching import categories_of
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
-from store_copilot.recording import hold_sales, refresh_statistics
+from store_copilot.sales.recording import hold_sales, refresh_statistics
 from store_copilot.stock.stocking import announce_low, restate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict

@@ -13,7 +13,7 @@ from store_copilot.importing.reading import Line, Skipped
 from store_copilot.importing.refunds import with_refunds_apart
 from store_copilot.importing.results import ImportResult, counted, nothing_read
 from store_copilot.models import Import, Overlap, Product, ProductChange, SaleLine
-from store_copilot.recording import (
+from store_copilot.sales.recording import (
     BATCH,
     Sale,
     hold_sales,
@@ -21,7 +21,7 @@ from store_copilot.recording import (
     refresh_statistics,
     sift,
 )
-from store_copilot.settling import settle_sales
+from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 from tenants.text import storable

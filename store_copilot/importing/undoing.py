@@ -7,8 +7,8 @@ from django.db.models import BigIntegerField, F, Func
 from store_copilot.importing.jobs import Status, find_job, require_importer
 from store_copilot.importing.restoring import restore_products
 from store_copilot.models import Import, ImportJob, Overlap, Product, SaleLine
-from store_copilot.recording import hold_sales
-from store_copilot.settling import settle_sales
+from store_copilot.sales.recording import hold_sales
+from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
 from tenants.deleting import Deletion
 from tenants.errors import Conflict

@@ -10,7 +10,7 @@ import pytest
 from store_copilot.analytics.sales import Selection, totals, units_by_product
 from store_copilot.analytics.windows import Window
 from store_copilot.models import Product, ProductDay, SaleLine, ShopHour
-from store_copilot.settling import settle_sales
+from store_copilot.sales.settling import settle_sales
 from tenants.scope import scoped
 from tests.store_copilot.lines import change, line, record
 from tests.store_copilot.shop import rows

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from datetime import date
 
+from store_copilot.sales.summing import sum_days
 from store_copilot.stock.stocking import announce_low, restate_stock
-from store_copilot.summing import sum_days
 from tenants.scope import Scope
 
 

@@ -1,0 +1,1 @@
+"""Writes sales, and keeps what follows from them in step."""
