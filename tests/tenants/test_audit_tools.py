@@ -13,8 +13,7 @@ from memory.consolidation.proposals import Create
 from memory.consolidation.running import consolidate
 from memory.consolidation.undoing import undo_report
 from memory.facts import Fact
-from tenants.audit import audit, audit_each
-from tenants.audit_log import reading
+from tenants.audit import audit, audit_each, reading
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member
