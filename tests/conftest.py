@@ -96,6 +96,7 @@ def local_api(key):
 def session_stack(django_db_setup):
     with ModelServer() as model:
         stack = Stack(model)
+        stack.environment["SYMFONIC_TEST_SHARED_STACK"] = "1"
         try:
             yield stack
         finally:

@@ -19,10 +19,13 @@ if "SYMFONIC_TEST_HOME" not in os.environ:
     os.environ["SYMFONIC_TEST_HOME"] = os.environ["SYMFONIC_HOME"] = home
 
 from symfonic_site.settings import *  # noqa: F403
-from symfonic_site.settings import INSTALLED_APPS, REST_FRAMEWORK
+from symfonic_site.settings import CELERY_BEAT_SCHEDULE, INSTALLED_APPS, REST_FRAMEWORK
 
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.support.probe.ProbeConfig"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # A run that starts by itself would take another test's script.
 SYMFONIC_NAP_TURNS, SYMFONIC_NIGHTLY_AT = 0, None
+if os.environ.get("SYMFONIC_TEST_SHARED_STACK"):
+    # These visit every tenant, and by the suite's end there are thousands. Their tests call them.
+    del CELERY_BEAT_SCHEDULE["apply retention"], CELERY_BEAT_SCHEDULE["sweep model calls"]
 REST_FRAMEWORK["DEFAULT_RENDERER_CLASSES"] = ["tests.support.replies.CheckedRenderer"]

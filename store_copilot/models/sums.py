@@ -1,4 +1,4 @@
-"""Sale lines, added up so that a report need not read them. `store_copilot.sales.summing` writes both."""
+"""Sale lines, added up so that a report need not read them. `sales.summing` writes both."""
 
 from django.db import models
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
@@ -41,24 +42,36 @@ def wheel(tmp_path_factory):
     return built
 
 
-def test_the_wheel_carries_every_file_of_the_product(wheel):
-    listing = ["git", "ls-files", "-z", *PACKAGES, *ASSETS]
-    tracked = subprocess.check_output(listing, cwd=ROOT, text=True).strip("\0").split("\0")
-    with zipfile.ZipFile(wheel) as archive:
-        carried = {name.removeprefix("symfonic_site/_assets/") for name in archive.namelist()}
+def missing_from(carried, lister, *options):
+    """The product's files, as this git command lists them, that a package lacks."""
+    command = ["git", lister, "-z", *options, *PACKAGES, *ASSETS]
+    tracked = subprocess.check_output(command, cwd=ROOT, text=True).strip("\0").split("\0")
     assert len(tracked) > 500
-    assert [name for name in tracked if name not in carried] == []
+    return sorted(set(tracked) - {name.removeprefix("symfonic_site/_assets/") for name in carried})
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, tmp_path):
-    """The git URL gives the last commit."""
-    source = (
-        request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{ROOT.as_uri()}"
-    )
+def test_the_wheel_carries_every_file_of_the_product(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert missing_from(archive.namelist(), "ls-files") == []
+
+
+def test_the_git_url_installs_the_last_commit_whole_and_as_the_wheel_does(wheel, tmp_path):
+    options = ["--python", sys.executable, "--no-deps", "--target", tmp_path]
+    uv("pip", "install", *options, f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    carried = [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")]
+    assert missing_from(carried, "ls-tree", "-r", "--name-only", "HEAD") == []
+    [from_git] = distributions(path=[str(tmp_path)])
+    [from_wheel] = distributions(path=[str(wheel)])
+    assert from_git.requires == from_wheel.requires
+    assert from_git.read_text("entry_points.txt") == from_wheel.read_text("entry_points.txt")
+    assert (tmp_path / "bin" / "symfonic").exists()
+
+
+@pytest.fixture
+def installed(wheel, tmp_path):
     venv = tmp_path / "venv"
     uv("venv", "--python", sys.executable, venv, cwd=tmp_path)
-    uv("pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", source, cwd=tmp_path)
+    uv("pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", wheel, cwd=tmp_path)
     with closing(Installation(tmp_path, venv)) as installation:
         yield installation
     shutil.rmtree(venv)
