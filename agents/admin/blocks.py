@@ -11,7 +11,7 @@ from agents.models import PromptBlock
 from agents.prompts.blocks import TEXT_LIMIT, latest_versions, save_block, versions_of
 from tenants.admin.access import operator_of
 from tenants.admin.base import TenantAdmin, refusals_shown
-from tenants.admin.display import badge, when
+from tenants.admin.display import badge, named, when
 from tenants.admin.site import site
 
 VERSIONS_SHOWN = 50
@@ -65,7 +65,7 @@ class Blocks(TenantAdmin):
     def edit(self, request: HttpRequest, row: PromptBlock | None = None) -> HttpResponse:
         """An earlier version's page starts from its text, so saving that restores it."""
         scope = operator_of(request)
-        found = versions_of(scope, row.name if row else "").select_related("author")
+        found = versions_of(scope, row.name if row else "").prefetch_related(named("author"))
         versions = list(found[:VERSIONS_SHOWN])
         initial = {"replaces": versions[0].version if versions else 0}
         form = BlockForm(request.POST or None, initial=initial | (vars(row) if row else {}))

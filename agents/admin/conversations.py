@@ -11,7 +11,7 @@ from agents.models import Conversation, ModelCall, Run, Status
 from agents.runs.log import read_logs
 from agents.runs.summary import summarise_run
 from tenants.admin.base import TenantAdmin, field_filter
-from tenants.admin.display import badge, duration, when, who
+from tenants.admin.display import badge, duration, named, when, who
 from tenants.admin.site import site
 
 TURNS_A_PAGE = 25
@@ -22,9 +22,11 @@ class Conversations(TenantAdmin):
     title = "Conversations"
     empty = "Everyone's conversations with the agent appear here."
     list_display = ("conversation", "owner", "started", "last_active")
-    list_select_related = ("person",)
     search_fields = ("title", "person__external_id")
     ordering = ("-updated_at",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+        return super().get_queryset(request).prefetch_related(named("person"))
 
     def conversation(self, conversation: Conversation) -> str:
         return conversation.title
@@ -58,7 +60,7 @@ class Runs(TenantAdmin):
     ordering = ("-created_at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
-        return super().get_queryset(request).prefetch_related("conversation__person")
+        return super().get_queryset(request).prefetch_related(named("conversation__person"))
 
     @admin.display(description="Conversation")
     def run_of(self, run: Run) -> str:

@@ -19,7 +19,7 @@ from agents.playbooks.recordings import performances_of, replay_performance
 from agents.playbooks.showing import Shown, with_standing
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, selection_box, when, who
+from tenants.admin.display import badge, counted, named, selection_box, when, who
 from tenants.admin.site import site
 
 OTHERS_OFFERED = 10
@@ -38,7 +38,8 @@ class Performances(TenantAdmin):
     ordering = ("-created_at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Performance]:
-        return with_standing(performances_of(reach_of(request))).order_by(*self.ordering)
+        rows = with_standing(performances_of(reach_of(request))).order_by(*self.ordering)
+        return rows.select_related(None).prefetch_related(named("conversation__person"))
 
     def action_checkbox(self, obj: Performance) -> Any:
         return selection_box(obj.pk, f"{self.performance(obj)}, {self.started(obj)}")

@@ -21,7 +21,7 @@ from memory.models import ReviewStatus
 from memory.skills import find_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
-from tenants.admin.display import badge, difference, when
+from tenants.admin.display import badge, counted, difference, when
 from tenants.admin.site import site
 
 
@@ -59,8 +59,8 @@ class Playbooks(TenantAdmin):
     def edition(self, row: Playbook) -> str:
         return f"v{row.version}"
 
-    def beats(self, row: Playbook) -> int:
-        return len(row.pattern.beats)
+    def beats(self, row: Playbook) -> str:
+        return counted(len(row.pattern.beats), "beat")
 
     def drafted(self, row: Playbook) -> str:
         return when(row.created_at)

@@ -8,7 +8,6 @@ from django.shortcuts import redirect
 from django.utils.text import Truncator
 
 from memory.admin.review import conversation_of
-from memory.episodes import ASSISTANT
 from memory.facts import versions_of
 from memory.forgetting import forget
 from memory.forgetting.rehearsing import rehearse_forgetting
@@ -16,7 +15,7 @@ from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.pages.showing import Shown, shown
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, gist, when, who
+from tenants.admin.display import badge, counted, named, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
@@ -49,11 +48,10 @@ class Memories(TenantAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Memory]:
         # A join would be made for every row that a deep page passes over.
-        return super().get_queryset(request).prefetch_related("person")
+        return super().get_queryset(request).prefetch_related(named("person"))
 
     def memory(self, memory: Memory) -> str:
-        words = Shown(memory).headline
-        return Truncator(gist(words) if memory.speaker == ASSISTANT else words).chars(140)
+        return Truncator(Shown(memory).headline).chars(140)
 
     @admin.display(description="Kind")
     def sort(self, memory: Memory) -> str:

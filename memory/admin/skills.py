@@ -17,7 +17,7 @@ from memory.models import ReviewStatus, SkillVersion
 from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
-from tenants.admin.display import badge, counted, difference, selection_box, when, who
+from tenants.admin.display import badge, counted, difference, named, selection_box, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
@@ -42,7 +42,8 @@ class Skills(TenantAdmin):
     ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "-memory__sequence")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SkillVersion]:
-        return super().get_queryset(request).select_related("memory__person")
+        rows = super().get_queryset(request).select_related("memory")
+        return rows.prefetch_related(named("memory__person"))
 
     def action_checkbox(self, obj: SkillVersion) -> Any:
         return selection_box(obj.pk, name_of(obj))

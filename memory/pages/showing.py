@@ -8,8 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from memory.episodes import ASSISTANT
 from memory.hygiene import scrub_text
 from memory.models import Hidden, Kind, Layer, Memory, Origin
+from tenants.admin.display import gist
 from tenants.sessions import MemberRequest
 
 LAYERS = {
@@ -44,8 +46,15 @@ class Shown:
         return scrub_text(self.memory.content)
 
     @property
+    def is_answer(self) -> bool:
+        """The assistant said it, so it is Markdown."""
+        return self.memory.speaker == ASSISTANT
+
+    @property
     def headline(self) -> str:
-        """A skill without its steps."""
+        """A skill without its steps, and an answer without its tables."""
+        if self.is_answer:
+            return gist(self.text)
         return self.text.partition("\n")[0] if self.memory.kind == Kind.SKILL else self.text
 
     @property

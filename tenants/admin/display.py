@@ -1,11 +1,14 @@
 """How the admin words a status, a sum, a time and a person: in its lists, and as filters."""
 
 import json
+import re
 from datetime import datetime
 from decimal import Decimal
 from difflib import ndiff
 from typing import Any
 
+from django.db.models import CharField, OuterRef, Prefetch, QuerySet, Value
+from django.db.models.functions import Concat
 from django.template import Library
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
@@ -13,7 +16,7 @@ from django.utils.text import capfirst
 
 from tenants.models import Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
-from tenants.users import User
+from tenants.users import USERNAME_FIELD, User
 
 register = Library()
 
@@ -23,6 +26,7 @@ TONES = {
     **dict.fromkeys(("queued", "running"), "warning busy"),
     **dict.fromkeys(("rejected", "failed", "interrupted"), "error"),
 }
+BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 MARKS = {"+": "added", "-": "removed", " ": "same"}
 
 
@@ -75,13 +79,25 @@ def spaced(code: str) -> str:
 
 @register.filter
 def gist(answer: str) -> str:
-    """The first line of an agent's Markdown, since a table cut short cannot be read."""
-    return answer.strip().partition("\n")[0].replace("**", "")
+    """An agent's Markdown for a line of a list, where neither a table nor its stars can be read."""
+    lines = [line for line in answer.splitlines() if not line.startswith("|")]
+    return BOLD.sub(r"\1", "\n".join(lines)).strip() or answer
 
 
 @register.filter
 def plain_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _with_usernames() -> QuerySet[Person]:
+    name = Concat(Value(MEMBER_PREFIX), "pk", output_field=CharField())
+    account = User._default_manager.alias(as_person=name).filter(as_person=OuterRef("external_id"))
+    return Person.objects.annotate(username=account.values(USERNAME_FIELD))
+
+
+def named(path: str) -> Any:
+    """For `prefetch_related`: the people of a whole list, so that `who` needs no query a row."""
+    return Prefetch(path, _with_usernames())
 
 
 @register.filter
@@ -90,6 +106,7 @@ def who(person: Person | None) -> str:
         return "Shared"
     name = person.external_id
     if name.startswith(MEMBER_PREFIX):
-        user = User._default_manager.filter(pk=name.removeprefix(MEMBER_PREFIX)).first()
-        return user.get_username() if user else "A former member"
+        if not hasattr(person, "username"):
+            person = _with_usernames().get(pk=person.pk)
+        return vars(person)["username"] or "A former member"
     return "An API key" if name.startswith(KEY_PREFIX) else name
