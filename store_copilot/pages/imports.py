@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from memory.uploads import MEGABYTE, uploads_of
+from store_copilot.demo.trying import has_demo
 from store_copilot.importing import jobs
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.columns import FIELDS
@@ -34,7 +35,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
         shown = [Shown(job, scope.tenant) for job in page]
     limit = {"limit": jobs.UPLOAD_LIMIT, "limit_mb": jobs.UPLOAD_LIMIT // MEGABYTE}
     context = {"is_admin": scope.is_admin, "page": page, "imports": shown, **limit}
-    return render(request, "imports/list.html", context)
+    return render(request, "imports/list.html", context | {"has_demo": has_demo(scope)})
 
 
 @require_POST

@@ -1,5 +1,10 @@
 """`{% icon "name" %}`: a decorative symbol from static/icons.svg."""
 
+import re
+from functools import cache
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
 from django.template import Library
 from django.templatetags.static import static
 from django.utils.html import format_html
@@ -8,6 +13,14 @@ register = Library()
 
 
 @register.simple_tag
-def icon(name: str) -> str:
+def icon(name: str, otherwise: str = "") -> str:
+    if otherwise and name not in _names():
+        name = otherwise
     markup = '<svg class="icon icon-{0}" aria-hidden="true"><use href="{1}#{0}"></use></svg>'
     return format_html(markup, name, static("icons.svg"))
+
+
+@cache
+def _names() -> frozenset[str]:
+    sprite = Path(str(finders.find("icons.svg"))).read_text()
+    return frozenset(re.findall(r'<symbol id="([^"]+)"', sprite))
