@@ -47,6 +47,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "-updated_at"], name="conversation_by_time"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_conversation_rls"),
+                    tenants.isolation.SameTenant(
+                        field="person", name="agents_conversation_person_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ModelCall",
@@ -96,6 +107,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "started_at"], name="model_call_by_time"),
+                    models.Index(
+                        condition=models.Q(("outcome", "started")),
+                        fields=["tenant"],
+                        name="model_call_open",
+                    ),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_modelcall_rls"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Playbook",
@@ -154,6 +178,25 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_playbook_rls"),
+                    tenants.isolation.SameTenant(
+                        field="author", name="agents_playbook_author_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="reviewed_by", name="agents_playbook_reviewed_by_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("tenant", "slug", "version"), name="one_playbook_per_version"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "approved")),
+                        fields=("tenant", "slug"),
+                        name="one_approved_playbook",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Performance",
@@ -212,6 +255,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "-created_at"], name="performance_by_time"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_performance_rls"),
+                    tenants.isolation.SameTenant(
+                        field="conversation", name="agents_performance_conversation_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="playbook", name="agents_performance_playbook_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PromptBlock",
@@ -246,6 +303,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_promptblock_rls"),
+                    tenants.isolation.SameTenant(
+                        field="author", name="agents_promptblock_author_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("tenant", "name", "version"), name="one_block_per_version"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -319,6 +387,35 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["conversation", "created_at"], name="run_by_time"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_run_rls"),
+                    tenants.isolation.SameTenant(
+                        field="conversation", name="agents_run_conversation_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="performance", name="agents_run_performance_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("performance__isnull", False)),
+                        fields=("performance", "beat"),
+                        name="one_run_per_beat",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ("queued", "running", "paused"))),
+                        fields=("conversation",),
+                        name="one_active_run",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("idempotency_key", ""), _negated=True),
+                        fields=("tenant", "idempotency_key"),
+                        name="one_run_per_key",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PerformanceStep",
@@ -359,6 +456,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_performancestep_rls"),
+                    tenants.isolation.SameTenant(
+                        field="performance", name="agents_performancestep_performance_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="run", name="agents_performancestep_run_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("performance", "position"), name="one_step_per_place"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Exchange",
@@ -394,6 +505,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_exchange_rls"),
+                    tenants.isolation.SameTenant(field="run", name="agents_exchange_run_tenant"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="AttachedFile",
@@ -427,6 +544,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_attachedfile_rls"),
+                    tenants.isolation.SameTenant(
+                        field="run", name="agents_attachedfile_run_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="RunEvent",
@@ -460,6 +585,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_runevent_rls"),
+                    tenants.isolation.SameTenant(field="run", name="agents_runevent_run_tenant"),
+                    models.UniqueConstraint(fields=("run", "sequence"), name="one_event_per_place"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="RunPause",
@@ -499,213 +631,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(fields=["tenant", "-updated_at"], name="conversation_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="conversation",
-            constraint=tenants.isolation.RowSecurity(name="agents_conversation_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="conversation",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="agents_conversation_person_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="modelcall",
-            index=models.Index(fields=["tenant", "started_at"], name="model_call_by_time"),
-        ),
-        migrations.AddIndex(
-            model_name="modelcall",
-            index=models.Index(
-                condition=models.Q(("outcome", "started")),
-                fields=["tenant"],
-                name="model_call_open",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="modelcall",
-            constraint=tenants.isolation.RowSecurity(name="agents_modelcall_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="playbook",
-            constraint=tenants.isolation.RowSecurity(name="agents_playbook_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="playbook",
-            constraint=tenants.isolation.SameTenant(
-                field="author", name="agents_playbook_author_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="playbook",
-            constraint=tenants.isolation.SameTenant(
-                field="reviewed_by", name="agents_playbook_reviewed_by_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="playbook",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "slug", "version"), name="one_playbook_per_version"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="playbook",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "approved")),
-                fields=("tenant", "slug"),
-                name="one_approved_playbook",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="performance",
-            index=models.Index(fields=["tenant", "-created_at"], name="performance_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="performance",
-            constraint=tenants.isolation.RowSecurity(name="agents_performance_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="performance",
-            constraint=tenants.isolation.SameTenant(
-                field="conversation", name="agents_performance_conversation_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="performance",
-            constraint=tenants.isolation.SameTenant(
-                field="playbook", name="agents_performance_playbook_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="promptblock",
-            constraint=tenants.isolation.RowSecurity(name="agents_promptblock_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="promptblock",
-            constraint=tenants.isolation.SameTenant(
-                field="author", name="agents_promptblock_author_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="promptblock",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "name", "version"), name="one_block_per_version"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=tenants.isolation.RowSecurity(name="agents_run_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=tenants.isolation.SameTenant(
-                field="conversation", name="agents_run_conversation_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=tenants.isolation.SameTenant(
-                field="performance", name="agents_run_performance_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("performance__isnull", False)),
-                fields=("performance", "beat"),
-                name="one_run_per_beat",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ("queued", "running", "paused"))),
-                fields=("conversation",),
-                name="one_active_run",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="run",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("idempotency_key", ""), _negated=True),
-                fields=("tenant", "idempotency_key"),
-                name="one_run_per_key",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="performancestep",
-            constraint=tenants.isolation.RowSecurity(name="agents_performancestep_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="performancestep",
-            constraint=tenants.isolation.SameTenant(
-                field="performance", name="agents_performancestep_performance_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="performancestep",
-            constraint=tenants.isolation.SameTenant(
-                field="run", name="agents_performancestep_run_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="performancestep",
-            constraint=models.UniqueConstraint(
-                fields=("performance", "position"), name="one_step_per_place"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="exchange",
-            constraint=tenants.isolation.RowSecurity(name="agents_exchange_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="exchange",
-            constraint=tenants.isolation.SameTenant(field="run", name="agents_exchange_run_tenant"),
-        ),
-        migrations.AddConstraint(
-            model_name="attachedfile",
-            constraint=tenants.isolation.RowSecurity(name="agents_attachedfile_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="attachedfile",
-            constraint=tenants.isolation.SameTenant(
-                field="run", name="agents_attachedfile_run_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="runevent",
-            constraint=tenants.isolation.RowSecurity(name="agents_runevent_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="runevent",
-            constraint=tenants.isolation.SameTenant(field="run", name="agents_runevent_run_tenant"),
-        ),
-        migrations.AddConstraint(
-            model_name="runevent",
-            constraint=models.UniqueConstraint(
-                fields=("run", "sequence"), name="one_event_per_place"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="runpause",
-            constraint=tenants.isolation.RowSecurity(name="agents_runpause_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="runpause",
-            constraint=tenants.isolation.SameTenant(field="run", name="agents_runpause_run_tenant"),
-        ),
-        migrations.AddConstraint(
-            model_name="runpause",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("outcome", "")), fields=("run",), name="one_open_pause"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="run",
-            index=models.Index(fields=["conversation", "created_at"], name="run_by_time"),
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="agents_runpause_rls"),
+                    tenants.isolation.SameTenant(field="run", name="agents_runpause_run_tenant"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("outcome", "")), fields=("run",), name="one_open_pause"
+                    ),
+                ],
+            },
         ),
     ]

@@ -116,6 +116,30 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "memories",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("lineage__isnull", False)),
+                        fields=["lineage"],
+                        name="memory_by_lineage",
+                    ),
+                    models.Index(
+                        condition=models.Q(("fingerprint__isnull", False)),
+                        fields=["fingerprint"],
+                        name="memory_by_fingerprint",
+                    ),
+                    models.Index(
+                        condition=models.Q(("run_id__isnull", False)),
+                        fields=["run_id"],
+                        name="memory_by_run_id",
+                    ),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_memory_rls"),
+                    models.CheckConstraint(
+                        condition=models.Q(("importance__range", (1, 10))),
+                        name="importance_from_1_to_10",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -159,6 +183,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_document_rls"),
+                    tenants.isolation.SameTenant(
+                        field="uploader", name="memory_document_uploader_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("tenant", "digest"), name="one_document_per_text"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Schedule",
@@ -193,6 +228,14 @@ class Migration(migrations.Migration):
                 ("next_due_at", models.DateTimeField(null=True)),
                 ("fired_at", models.DateTimeField(null=True)),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_schedule_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_schedule_memory_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="SkillVersion",
@@ -234,6 +277,22 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField(blank=True)),
                 ("uses", models.PositiveIntegerField(default=0)),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_skillversion_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_skillversion_memory_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("family", "version"), name="one_skill_per_version"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "approved")),
+                        fields=("family",),
+                        name="one_approved_version",
+                    ),
+                ],
+            },
         ),
         migrations.AddField(
             model_name="memory",
@@ -335,6 +394,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_link_rls"),
+                    tenants.isolation.SameTenant(field="person", name="memory_link_person_tenant"),
+                    tenants.isolation.SameTenant(field="source", name="memory_link_source_tenant"),
+                    tenants.isolation.SameTenant(field="target", name="memory_link_target_tenant"),
+                    tenants.isolation.SameTenant(field="fact", name="memory_link_fact_tenant"),
+                    models.UniqueConstraint(
+                        fields=("source", "target", "relation", "fact", "person"),
+                        name="one_link",
+                        nulls_distinct=False,
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Embedding",
@@ -365,6 +438,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_embedding_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_embedding_memory_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Delivery",
@@ -413,6 +494,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "deliveries",
+                "indexes": [
+                    models.Index(fields=["reminder"], name="delivery_by_reminder"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_delivery_rls"),
+                    tenants.isolation.SameTenant(
+                        field="reminder", name="memory_delivery_reminder_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="person", name="memory_delivery_person_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("event", "")),
+                        fields=("reminder", "person", "due_at"),
+                        name="one_delivery_per_occurrence",
+                        nulls_distinct=False,
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -448,6 +547,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["term", "id"], name="posting_by_term"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_posting_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_posting_memory_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Report",
@@ -508,6 +618,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_report_rls"),
+                    models.UniqueConstraint(
+                        fields=("tenant", "number"), name="one_report_per_number"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ("queued", "running"))),
+                        fields=("tenant",),
+                        name="one_consolidation_at_a_time",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PhaseResult",
@@ -555,6 +678,12 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_phaseresult_rls"),
+                    tenants.isolation.SameTenant(
+                        field="report", name="memory_phaseresult_report_tenant"
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -621,6 +750,25 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["report", "id"], name="change_by_report"),
+                    models.Index(
+                        condition=models.Q(("rests_on__isnull", False)),
+                        fields=["tenant"],
+                        name="change_resting",
+                    ),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_change_rls"),
+                    tenants.isolation.SameTenant(
+                        field="report", name="memory_change_report_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="person", name="memory_change_person_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Sketch",
@@ -653,6 +801,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["shelf", "id"], name="sketch_by_shelf"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_sketch_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_sketch_memory_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Source",
@@ -690,6 +849,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_source_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_source_memory_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="evidence", name="memory_source_evidence_tenant"
+                    ),
+                    models.UniqueConstraint(fields=("memory", "evidence"), name="one_source"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Watermark",
@@ -712,6 +883,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_watermark_rls"),
+                    models.UniqueConstraint(fields=("tenant", "name"), name="one_watermark"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Wording",
@@ -759,22 +936,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name="document",
-            constraint=tenants.isolation.RowSecurity(name="memory_document_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="document",
-            constraint=tenants.isolation.SameTenant(
-                field="uploader", name="memory_document_uploader_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="document",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "digest"), name="one_document_per_text"
-            ),
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="memory_wording_rls"),
+                    tenants.isolation.SameTenant(
+                        field="memory", name="memory_wording_memory_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.AddField(
             model_name="schedule",
@@ -830,34 +999,6 @@ class Migration(migrations.Migration):
                 name="memory_by_thread",
             ),
         ),
-        migrations.AddIndex(
-            model_name="memory",
-            index=models.Index(
-                condition=models.Q(("lineage__isnull", False)),
-                fields=["lineage"],
-                name="memory_by_lineage",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="memory",
-            index=models.Index(
-                condition=models.Q(("fingerprint__isnull", False)),
-                fields=["fingerprint"],
-                name="memory_by_fingerprint",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="memory",
-            index=models.Index(
-                condition=models.Q(("run_id__isnull", False)),
-                fields=["run_id"],
-                name="memory_by_run_id",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="memory",
-            constraint=tenants.isolation.RowSecurity(name="memory_memory_rls"),
-        ),
         migrations.AddConstraint(
             model_name="memory",
             constraint=tenants.isolation.SameTenant(
@@ -870,220 +1011,9 @@ class Migration(migrations.Migration):
                 field="document", name="memory_memory_document_tenant"
             ),
         ),
-        migrations.AddConstraint(
-            model_name="memory",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("importance__range", (1, 10))), name="importance_from_1_to_10"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=tenants.isolation.RowSecurity(name="memory_link_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="memory_link_person_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=tenants.isolation.SameTenant(
-                field="source", name="memory_link_source_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=tenants.isolation.SameTenant(
-                field="target", name="memory_link_target_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=tenants.isolation.SameTenant(field="fact", name="memory_link_fact_tenant"),
-        ),
-        migrations.AddConstraint(
-            model_name="link",
-            constraint=models.UniqueConstraint(
-                fields=("source", "target", "relation", "fact", "person"),
-                name="one_link",
-                nulls_distinct=False,
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="embedding",
-            constraint=tenants.isolation.RowSecurity(name="memory_embedding_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="embedding",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_embedding_memory_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="delivery",
-            index=models.Index(fields=["reminder"], name="delivery_by_reminder"),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=tenants.isolation.RowSecurity(name="memory_delivery_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=tenants.isolation.SameTenant(
-                field="reminder", name="memory_delivery_reminder_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="memory_delivery_person_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="delivery",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("event", "")),
-                fields=("reminder", "person", "due_at"),
-                name="one_delivery_per_occurrence",
-                nulls_distinct=False,
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="posting",
-            index=models.Index(fields=["term", "id"], name="posting_by_term"),
-        ),
-        migrations.AddConstraint(
-            model_name="posting",
-            constraint=tenants.isolation.RowSecurity(name="memory_posting_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="posting",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_posting_memory_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="report",
-            constraint=tenants.isolation.RowSecurity(name="memory_report_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="report",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "number"), name="one_report_per_number"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="report",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status__in", ("queued", "running"))),
-                fields=("tenant",),
-                name="one_consolidation_at_a_time",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="phaseresult",
-            constraint=tenants.isolation.RowSecurity(name="memory_phaseresult_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="phaseresult",
-            constraint=tenants.isolation.SameTenant(
-                field="report", name="memory_phaseresult_report_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="change",
-            index=models.Index(fields=["report", "id"], name="change_by_report"),
-        ),
-        migrations.AddIndex(
-            model_name="change",
-            index=models.Index(
-                condition=models.Q(("rests_on__isnull", False)),
-                fields=["tenant"],
-                name="change_resting",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="change",
-            constraint=tenants.isolation.RowSecurity(name="memory_change_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="change",
-            constraint=tenants.isolation.SameTenant(
-                field="report", name="memory_change_report_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="change",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="memory_change_person_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="sketch",
-            index=models.Index(fields=["shelf", "id"], name="sketch_by_shelf"),
-        ),
-        migrations.AddConstraint(
-            model_name="sketch",
-            constraint=tenants.isolation.RowSecurity(name="memory_sketch_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="sketch",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_sketch_memory_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="source",
-            constraint=tenants.isolation.RowSecurity(name="memory_source_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="source",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_source_memory_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="source",
-            constraint=tenants.isolation.SameTenant(
-                field="evidence", name="memory_source_evidence_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="source",
-            constraint=models.UniqueConstraint(fields=("memory", "evidence"), name="one_source"),
-        ),
-        migrations.AddConstraint(
-            model_name="watermark",
-            constraint=tenants.isolation.RowSecurity(name="memory_watermark_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="watermark",
-            constraint=models.UniqueConstraint(fields=("tenant", "name"), name="one_watermark"),
-        ),
-        migrations.AddConstraint(
-            model_name="wording",
-            constraint=tenants.isolation.RowSecurity(name="memory_wording_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="wording",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_wording_memory_tenant"
-            ),
-        ),
         migrations.AddIndex(
             model_name="schedule",
             index=models.Index(fields=["tenant", "status", "on_event"], name="schedule_by_event"),
-        ),
-        migrations.AddConstraint(
-            model_name="schedule",
-            constraint=tenants.isolation.RowSecurity(name="memory_schedule_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="schedule",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_schedule_memory_tenant"
-            ),
         ),
         migrations.AddIndex(
             model_name="skillversion",
@@ -1091,32 +1021,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="skillversion",
-            constraint=tenants.isolation.RowSecurity(name="memory_skillversion_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="skillversion",
-            constraint=tenants.isolation.SameTenant(
-                field="memory", name="memory_skillversion_memory_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="skillversion",
             constraint=tenants.isolation.SameTenant(
                 field="reviewed_by", name="memory_skillversion_reviewed_by_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="skillversion",
-            constraint=models.UniqueConstraint(
-                fields=("family", "version"), name="one_skill_per_version"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="skillversion",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "approved")),
-                fields=("family",),
-                name="one_approved_version",
             ),
         ),
     ]

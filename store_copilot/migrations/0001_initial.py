@@ -58,6 +58,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "created_at"], name="import_by_time"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_import_rls"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Connection",
@@ -106,6 +114,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_connection_rls"),
+                    tenants.isolation.SameTenant(
+                        field="sales_batch", name="store_copilot_connection_sales_batch_tenant"
+                    ),
+                    models.UniqueConstraint(fields=("tenant",), name="one_connection_per_shop"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ImportJob",
@@ -184,6 +201,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "created_at"], name="import_job_by_time"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_importjob_rls"),
+                    tenants.isolation.SameTenant(
+                        field="person", name="store_copilot_importjob_person_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="batch", name="store_copilot_importjob_batch_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ImportFile",
@@ -213,6 +244,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_importfile_rls"),
+                    tenants.isolation.SameTenant(
+                        field="job", name="store_copilot_importfile_job_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ImportMapping",
@@ -235,6 +274,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_importmapping_rls"),
+                    models.UniqueConstraint(
+                        fields=("tenant", "header_key"), name="one_mapping_per_header"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Overlap",
@@ -269,6 +316,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_overlap_rls"),
+                    tenants.isolation.SameTenant(
+                        field="batch", name="store_copilot_overlap_batch_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Product",
@@ -307,6 +362,20 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_product_rls"),
+                    models.UniqueConstraint(
+                        fields=("tenant", "sku_key"), name="one_product_per_sku"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("stock__gte", 0)), name="stock_is_not_negative"
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("price__gte", 0)), name="price_is_not_negative"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="FormerLabel",
@@ -337,6 +406,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_formerlabel_rls"),
+                    tenants.isolation.SameTenant(
+                        field="product", name="store_copilot_formerlabel_product_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ProductChange",
@@ -386,6 +463,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_productchange_rls"),
+                    tenants.isolation.SameTenant(
+                        field="batch", name="store_copilot_productchange_batch_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="product", name="store_copilot_productchange_product_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ProductDay",
@@ -431,6 +519,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "day"], name="product_day_by_day"),
+                    models.Index(fields=["product", "day"], name="product_day_by_product"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_productday_rls"),
+                    tenants.isolation.SameTenant(
+                        field="product", name="store_copilot_productday_product_tenant"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="SaleLine",
@@ -480,6 +580,23 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["product", "day"], name="sale_by_product"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_saleline_rls"),
+                    tenants.isolation.SameTenant(
+                        field="product", name="store_copilot_saleline_product_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="batch", name="store_copilot_saleline_batch_tenant"
+                    ),
+                    models.UniqueConstraint(
+                        fields=("tenant", "day", "fingerprint"), name="each_sale_once"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ShopHour",
@@ -512,6 +629,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["tenant", "day"], name="shop_hour_by_day"),
+                ],
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_shophour_rls"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="StockMovement",
@@ -575,199 +700,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.AddIndex(
-            model_name="import",
-            index=models.Index(fields=["tenant", "created_at"], name="import_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="import",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_import_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="connection",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_connection_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="connection",
-            constraint=tenants.isolation.SameTenant(
-                field="sales_batch", name="store_copilot_connection_sales_batch_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="connection",
-            constraint=models.UniqueConstraint(fields=("tenant",), name="one_connection_per_shop"),
-        ),
-        migrations.AddIndex(
-            model_name="importjob",
-            index=models.Index(fields=["tenant", "created_at"], name="import_job_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="importjob",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_importjob_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="importjob",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="store_copilot_importjob_person_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="importjob",
-            constraint=tenants.isolation.SameTenant(
-                field="batch", name="store_copilot_importjob_batch_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="importfile",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_importfile_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="importfile",
-            constraint=tenants.isolation.SameTenant(
-                field="job", name="store_copilot_importfile_job_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="importmapping",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_importmapping_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="importmapping",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "header_key"), name="one_mapping_per_header"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="overlap",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_overlap_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="overlap",
-            constraint=tenants.isolation.SameTenant(
-                field="batch", name="store_copilot_overlap_batch_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="product",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_product_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="product",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "sku_key"), name="one_product_per_sku"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="product",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("stock__gte", 0)), name="stock_is_not_negative"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="product",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("price__gte", 0)), name="price_is_not_negative"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="formerlabel",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_formerlabel_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="formerlabel",
-            constraint=tenants.isolation.SameTenant(
-                field="product", name="store_copilot_formerlabel_product_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="productchange",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_productchange_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="productchange",
-            constraint=tenants.isolation.SameTenant(
-                field="batch", name="store_copilot_productchange_batch_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="productchange",
-            constraint=tenants.isolation.SameTenant(
-                field="product", name="store_copilot_productchange_product_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="productday",
-            index=models.Index(fields=["tenant", "day"], name="product_day_by_day"),
-        ),
-        migrations.AddIndex(
-            model_name="productday",
-            index=models.Index(fields=["product", "day"], name="product_day_by_product"),
-        ),
-        migrations.AddConstraint(
-            model_name="productday",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_productday_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="productday",
-            constraint=tenants.isolation.SameTenant(
-                field="product", name="store_copilot_productday_product_tenant"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="saleline",
-            index=models.Index(fields=["product", "day"], name="sale_by_product"),
-        ),
-        migrations.AddConstraint(
-            model_name="saleline",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_saleline_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="saleline",
-            constraint=tenants.isolation.SameTenant(
-                field="product", name="store_copilot_saleline_product_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="saleline",
-            constraint=tenants.isolation.SameTenant(
-                field="batch", name="store_copilot_saleline_batch_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="saleline",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "day", "fingerprint"), name="each_sale_once"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="shophour",
-            index=models.Index(fields=["tenant", "day"], name="shop_hour_by_day"),
-        ),
-        migrations.AddConstraint(
-            model_name="shophour",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_shophour_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="stockmovement",
-            constraint=tenants.isolation.RowSecurity(name="store_copilot_stockmovement_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="stockmovement",
-            constraint=tenants.isolation.SameTenant(
-                field="product", name="store_copilot_stockmovement_product_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="stockmovement",
-            constraint=tenants.isolation.SameTenant(
-                field="person", name="store_copilot_stockmovement_person_tenant"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="stockmovement",
-            constraint=tenants.isolation.SameTenant(
-                field="batch", name="store_copilot_stockmovement_batch_tenant"
-            ),
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="store_copilot_stockmovement_rls"),
+                    tenants.isolation.SameTenant(
+                        field="product", name="store_copilot_stockmovement_product_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="person", name="store_copilot_stockmovement_person_tenant"
+                    ),
+                    tenants.isolation.SameTenant(
+                        field="batch", name="store_copilot_stockmovement_batch_tenant"
+                    ),
+                ],
+            },
         ),
     ]

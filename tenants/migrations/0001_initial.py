@@ -78,6 +78,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Retention",
@@ -133,6 +138,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="tenants_invitation_rls"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="DueWork",
@@ -155,6 +165,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["kind", "due_at"], name="due_work_by_time"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("kind", "target"), name="one_due_time"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Budget",
@@ -179,6 +197,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="tenants_budget_rls"),
+                    models.UniqueConstraint(fields=("tenant",), name="one_budget"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="AuditEntry",
@@ -209,6 +233,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "audit entries",
+                "constraints": [
+                    tenants.isolation.RowSecurity(name="tenants_auditentry_rls"),
+                    models.UniqueConstraint(fields=("tenant", "sequence"), name="one_audit_chain"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -311,40 +339,6 @@ class Migration(migrations.Migration):
                     ),
                 ],
             },
-        ),
-        migrations.AddConstraint(
-            model_name="membership",
-            constraint=models.UniqueConstraint(fields=("tenant", "user"), name="one_membership"),
-        ),
-        migrations.AddConstraint(
-            model_name="invitation",
-            constraint=tenants.isolation.RowSecurity(name="tenants_invitation_rls"),
-        ),
-        migrations.AddIndex(
-            model_name="duework",
-            index=models.Index(fields=["kind", "due_at"], name="due_work_by_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="duework",
-            constraint=models.UniqueConstraint(fields=("kind", "target"), name="one_due_time"),
-        ),
-        migrations.AddConstraint(
-            model_name="budget",
-            constraint=tenants.isolation.RowSecurity(name="tenants_budget_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="budget",
-            constraint=models.UniqueConstraint(fields=("tenant",), name="one_budget"),
-        ),
-        migrations.AddConstraint(
-            model_name="auditentry",
-            constraint=tenants.isolation.RowSecurity(name="tenants_auditentry_rls"),
-        ),
-        migrations.AddConstraint(
-            model_name="auditentry",
-            constraint=models.UniqueConstraint(
-                fields=("tenant", "sequence"), name="one_audit_chain"
-            ),
         ),
         migrations.RunSQL([APPEND_ONLY], "DROP FUNCTION refuse_audit_change() CASCADE"),
     ]
