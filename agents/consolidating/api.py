@@ -90,10 +90,12 @@ class Changes(KeyView):
         entries = Change.objects.filter(report=find_report(self.scope, report_id))
         if "phase" in query:
             entries = entries.filter(phase=query["phase"])
-        response = self.page(entries, order="id", limit=query["limit"], show=lambda entry: entry)
-        changes = shown(self.scope, response.data["results"])
-        response.data["results"] = [change_json(change) for change in changes]
-        return response
+        return self.page_at_once(
+            entries,
+            order="id",
+            limit=query["limit"],
+            show_all=lambda page: [change_json(change) for change in shown(self.scope, page)],
+        )
 
 
 class Undo(KeyView):

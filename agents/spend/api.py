@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, OuterRef, QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -85,9 +85,8 @@ class Conversations(KeyView):
     def get(self, request: Request) -> Response:
         query = self.query()
         rows = conversations_of(looking_at(self.scope, query.get("user_id")))
-        return self.page(
-            rows.select_related("person"), order="-updated_at", limit=query["limit"], show=_costed
-        )
+        rows = rows.select_related("person")
+        return self.page_at_once(rows, order="-updated_at", limit=query["limit"], show_all=_costed)
 
 
 class ConversationDetail(KeyView):
@@ -102,7 +101,7 @@ class ConversationDetail(KeyView):
                 "by_model": totals_by(calls, "model"),
                 "by_purpose": totals_by(calls, "purpose"),
             }
-            return Response(_costed(conversation) | parts)
+            return Response(_costed([conversation])[0] | parts)
 
 
 def _calls_of(conversation: Conversation) -> QuerySet[ModelCall]:
@@ -110,11 +109,20 @@ def _calls_of(conversation: Conversation) -> QuerySet[ModelCall]:
     return ModelCall.objects.filter(tenant=conversation.tenant_id, run_id__in=runs)
 
 
-def _costed(conversation: Conversation) -> dict[str, Any]:
-    return {
-        "id": conversation.pk,
-        "user_id": conversation.person.external_id,
-        "updated_at": conversation.updated_at,
-        "runs": conversation.runs.count(),
-        **totals(_calls_of(conversation)),
-    }
+def _costed(conversations: list[Conversation]) -> list[dict[str, Any]]:
+    runs = Run.objects.filter(conversation__in=conversations)
+    counts = dict(runs.values_list("conversation").annotate(Count("pk")))
+    calls = ModelCall.objects.filter(run_id__in=runs.values("pk")).annotate(
+        conversation=Run.objects.filter(pk=OuterRef("run_id")).values("conversation")
+    )
+    spent = {row.pop("conversation"): row for row in totals_by(calls, "conversation")}
+    return [
+        {
+            "id": conversation.pk,
+            "user_id": conversation.person.external_id,
+            "updated_at": conversation.updated_at,
+            "runs": counts.get(conversation.pk, 0),
+            **(spent.get(conversation.pk) or totals(calls.none())),
+        }
+        for conversation in conversations
+    ]

@@ -1,12 +1,9 @@
-"""What the memory routes share: whom a request acts for, and pages of results."""
+"""What the memory routes share: whom a request acts for, and as of when."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
-
-from django.db.models import QuerySet
-from rest_framework.response import Response
 
 from memory.writing import checked_time
 from tenants.api.authentication import acting_as, looking_at
@@ -30,10 +27,3 @@ class MemoryView(KeyView):
     def as_of(self, given: dict[str, Any]) -> datetime | None:
         moment = given.get("as_of")
         return checked_time(self.scope, moment, name="as_of") if moment else None
-
-    def newest_first(
-        self, rows: QuerySet[Any], *, limit: int, show_all: Callable[[list[Any]], object]
-    ) -> Response:
-        response = self.page(rows, order="-created_at", limit=limit, show=lambda row: row)
-        response.data["results"] = show_all(response.data["results"])
-        return response

@@ -72,8 +72,11 @@ class Edges(GraphView):
             links = links.filter(Q(source__in=nodes) | Q(target__in=nodes))
         if "relation" in query:
             links = links.filter(relation=relation_name(query["relation"]))
-        return self.newest_first(
-            links, limit=query["limit"], show_all=lambda page: [edge_json(link) for link in page]
+        return self.page_at_once(
+            links,
+            order="-created_at",
+            limit=query["limit"],
+            show_all=lambda page: [edge_json(link) for link in page],
         )
 
     @route("Add an edge", {201: replies.Edge, 200: replies.Edge}, body=EdgeBody)

@@ -64,7 +64,9 @@ class Memories(MemoryView):
             rows = rows.filter(in_period(at))
         elif at:
             rows = rows.filter(occurred_at__lte=at)
-        return self.newest_first(rows, limit=query["limit"], show_all=partial(memories_json, scope))
+        return self.page_at_once(
+            rows, order="-created_at", limit=query["limit"], show_all=partial(memories_json, scope)
+        )
 
 
 class Status(MemoryView):

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from memory.api import replies
 from memory.api.fields import Flag, ForPerson
-from memory.api.shapes import memory_json
+from memory.api.shapes import memories_json, memory_json
 from memory.models import ReviewStatus
 from memory.skills import (
     approve_skill,
@@ -68,8 +68,11 @@ class SkillList(KeyView):
         skills = skills_of(scope)
         if "status" in query:
             skills = skills.filter(skill__status=query["status"])
-        return self.page(
-            skills, order="-created_at", limit=query["limit"], show=lambda m: memory_json(scope, m)
+        return self.page_at_once(
+            skills,
+            order="-created_at",
+            limit=query["limit"],
+            show_all=lambda page: memories_json(scope, page),
         )
 
 

@@ -1,21 +1,19 @@
 """Skills: ways of doing a task. Only a version that is approved and enabled is ever recalled."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from memory.embedding import Embedder
 from memory.facts import fingerprint
-from memory.likeness import best_likeness
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
-from memory.reading import owned, reachable
-from memory.recall import recall
+from memory.reading import reachable
 from memory.writing import Draft, Written, checked_name, write_memory
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
@@ -23,8 +21,6 @@ from tenants.scope import Scope, scoped
 
 LIST_LIMIT = 50
 TEXT_LIMIT = 8000  # A prompt carries a skill whole.
-CLOSE = 0.6  # A question this like a sentence of a description is what the skill is for.
-MOST_COMPARED = 100
 PROPOSED = (Origin.DERIVED, Origin.EXTRACTED)
 
 
@@ -114,36 +110,6 @@ def find_skill(scope: Scope, memory_id: UUID) -> SkillVersion:
     if memory is None:
         raise NotFound("There is no such skill.")
     return memory.skill
-
-
-def matching_skills(
-    scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
-) -> list[Memory]:
-    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
-    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
-    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
-    with scoped(scope):
-        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
-    if not most_used:
-        return []
-    likeness = best_likeness(query, [each.skill.description for each in most_used])
-    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
-    found = recall(
-        scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
-    )
-    close = [memory.pk for score, memory in ranked if score >= CLOSE]
-    ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
-    with scoped(scope):
-        by_id = in_use.in_bulk(ids)
-    return [by_id[pk] for pk in ids if pk in by_id]
-
-
-def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
-    with scoped(scope):
-        lock_tenant(scope)
-        SkillVersion.objects.filter(tenant=scope.tenant_id, pk__in=memory_ids).update(
-            uses=F("uses") + 1
-        )
 
 
 def edit_skill(

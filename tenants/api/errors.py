@@ -7,7 +7,7 @@ from typing import Any
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -32,6 +32,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response:
             error = Invalid("The request's body is nested too deeply.")
         case ValidationError():
             error = Invalid(" ".join(_faults(error.detail)))
+        case UnsupportedMediaType():
+            types = " or ".join(each.media_type for each in context["view"].parser_classes)
+            error = UnsupportedMediaType("", f"{error.detail} Send `Content-Type: {types}`.")
     if isinstance(error, Refusal):
         wait = {"Retry-After": str(error.retry_after)} if isinstance(error, TooMany) else None
         return Response(error_body(error.code, str(error)), error.status, headers=wait)

@@ -93,6 +93,14 @@ class KeyView(APIView):
     def page(
         self, rows: QuerySet[Any], *, order: str, limit: int, show: Callable[[Any], object]
     ) -> Response:
+        return self.page_at_once(
+            rows, order=order, limit=limit, show_all=lambda page: [show(row) for row in page]
+        )
+
+    def page_at_once(
+        self, rows: QuerySet[Any], *, order: str, limit: int, show_all: Callable[[list[Any]], Any]
+    ) -> Response:
+        """For rows that need further queries, which `show_all` makes once for the whole page."""
         pages = CursorPagination()
         pages.ordering, pages.page_size = (order, "pk"), limit
         with scoped(self.scope):
@@ -100,9 +108,7 @@ class KeyView(APIView):
                 found = pages.paginate_queryset(rows, self.request) or []
             except (exceptions.NotFound, ValidationError, DataError, ValueError) as error:
                 raise Invalid("cursor: Take it from the `next` of an earlier page.") from error
-            return Response(
-                {"results": [show(row) for row in found], "next": pages.get_next_link()}
-            )
+            return Response({"results": show_all(found), "next": pages.get_next_link()})
 
 
 def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:

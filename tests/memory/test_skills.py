@@ -11,14 +11,13 @@ from memory.recall import recall
 from memory.skills import (
     Skill,
     approve_skill,
-    count_uses,
     detail,
     edit_skill,
     find_skill,
-    matching_skills,
     reject_skill,
     toggle_skill,
 )
+from memory.skills.matching import count_uses, matching_skills
 from memory.writing import write_memory
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.keys import create_key

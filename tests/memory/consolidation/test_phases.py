@@ -25,7 +25,8 @@ from memory.facts import Fact
 from memory.forgetting import forget
 from memory.models import Link, Memory, Origin, SkillVersion, Source
 from memory.recall import recall
-from memory.skills import approve_skill, matching_skills, reject_skill
+from memory.skills import approve_skill, reject_skill
+from memory.skills.matching import matching_skills
 from memory.writing import write_memories, write_memory
 from store_copilot.domain import STORE
 from tenants.scope import Scope

@@ -19,7 +19,8 @@ from memory.models import Link, Source
 from memory.notes import Note
 from memory.recall import recall
 from memory.reminders import Reminder
-from memory.skills import Skill, approve_skill, edit_skill, matching_skills
+from memory.skills import Skill, approve_skill, edit_skill
+from memory.skills.matching import matching_skills
 from memory.uploads import Upload
 from memory.writing import write_memory
 from tenants.members import add_member, member_scope
