@@ -18,8 +18,9 @@ help:
 	@echo "make install      Install everything into .venv"
 	@echo "make constraints  Update constraints.txt from pyproject.toml"
 
+# With no bytecode, each of the five processes would compile all that it imports, at each start.
 run: .venv/app.installed
-	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
+	@unset PYTHONDONTWRITEBYTECODE; exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: install
 	$(BIN)/python -m pytest $(ARGS)
@@ -42,21 +43,28 @@ constraints:
 	PATH="$(BIN):$$PATH" uv pip compile pyproject.toml --all-extras --universal \
 		--python-version 3.11 --no-header --no-annotate --quiet --output-file constraints.txt
 
-# Without bytecode, the first imports take over twice as long. pip would compile on one core.
+# uv installs several times faster than pip, but does not read pip's settings. So pip does the work
+# where those name an index or a proxy, and wherever uv fails.
+PIP := $(BIN)/python -m pip --disable-pip-version-check
 define install-packages
-@echo "Installing Python packages into .venv. This takes a minute or two..."
-@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
-	--constraint constraints.txt --editable '$(1)'
-@echo "Compiling them..."
-@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
+@echo "Installing Python packages into .venv..."
+@{ ! $(PIP) config list | grep -Eq '\.(index-url|no-index|proxy)=' \
+	&& $(PIP) install --quiet --constraint constraints.txt uv \
+	&& $(BIN)/uv pip install --quiet --python $(BIN)/python \
+		--constraint constraints.txt --editable '$(1)'; } 2>/dev/null \
+	|| $(PIP) install --quiet --no-compile --constraint constraints.txt --editable '$(1)'
 endef
 
+# Nothing is compiled ahead, since a start imports only a small part of what is installed.
 .venv/app.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(call install-packages,.)
 	@touch $@
 
+# The tests start many processes, some of which may not write bytecode.
 .venv/dev.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(call install-packages,.[dev])
+	@echo "Compiling them..."
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	@touch $@ .venv/app.installed
 
 $(BIN)/pip:
@@ -66,4 +74,5 @@ $(BIN)/pip:
 	@"$(PYTHON)" -c 'import ensurepip, venv' 2>/dev/null || { \
 		echo "$(PYTHON) cannot make a virtual environment." \
 			"On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; }
-	"$(PYTHON)" -m venv .venv
+	@echo "Making .venv..."
+	@"$(PYTHON)" -m venv .venv

@@ -1,6 +1,8 @@
 """`serve`: the whole application on one machine."""
 
+import os
 import socket
+import subprocess
 import sys
 import time
 from argparse import ArgumentParser
@@ -15,6 +17,7 @@ from django.contrib.auth import get_user_model
 from django.core.management import BaseCommand, CommandError
 
 from memory.embedding import default_embedder
+from memory.embedding.local import downloaded_files
 from symfonic_site.demo import USERNAME, prepare_demo
 from symfonic_site.processes import (
     HOST,
@@ -28,6 +31,7 @@ from symfonic_site.schema import apply_pending_migrations, check_database, close
 from symfonic_site.services import check_broker, revive_services, running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.supervisor import BackOff, Child, running_children
+from tenants.errors import Conflict
 
 WEB = "web server"
 START_SECONDS = 180
@@ -48,12 +52,15 @@ class Command(BaseCommand):
         _require_free(port)
         # A stop signal is how this command is meant to end, so it is no failure.
         with suppress(KeyboardInterrupt), ExitStack() as running:
+            if not downloaded_files(settings.SYMFONIC_MODEL_CACHE):
+                _fetch_model_meanwhile(running)
             _progress("Starting the database and the broker...")
             running.enter_context(running_services())
             running.callback(close_connections)
             sign_in = self._prepare(demo=demo)
 
             _progress("Starting the web server and the workers...")
+            os.environ["CELERY_SKIP_CHECKS"] = "true"  # Django's checks have just passed here.
             children = running.enter_context(running_children(_commands(port)))
             # Asked to stop, Daphne drops its requests just the same, and logs a traceback for each.
             running.callback(next(child for child in children if child.name == WEB).kill)
@@ -73,9 +80,9 @@ class Command(BaseCommand):
         check_broker()
         self.check()
         apply_pending_migrations()
-        _progress("Loading the embedding model (fetched once, 23 MB)...")
-        # Fetched here, since otherwise the first turn would wait for it.
-        default_embedder().embed(["Ready."])
+        if not downloaded_files(settings.SYMFONIC_MODEL_CACHE):
+            _progress("Fetching the embedding model (once, 23 MB)...")
+            default_embedder().embed(["Ready."])  # Or else the first turn would wait for it.
         sign_in = _demo_sign_in() if demo else _first_step()
         close_connections()  # This process makes no more queries.
         return sign_in
@@ -94,6 +101,15 @@ def _require_free(port: int) -> None:
                 f"Cannot listen on port {port}: {error.strerror}. "
                 "Choose another with --port N, or make run PORT=N."
             ) from error
+
+
+def _fetch_model_meanwhile(running: ExitStack) -> None:
+    """A head start, while the database is made. If it fails, `_prepare` tries and says why."""
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "django", "fetch_model"]
+    fetching = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+    running.enter_context(fetching)
+    running.callback(fetching.kill)
 
 
 def _commands(port: int) -> dict[str, list[str]]:
@@ -148,7 +164,11 @@ def _model_notice() -> str:
 
 def _demo_sign_in() -> str:
     _progress("Preparing the demo shop...")
-    password = prepare_demo() or f"(your own; reset it with `{_run('changepassword')} {USERNAME}`)"
+    try:
+        password = prepare_demo()
+    except Conflict as refusal:
+        return str(refusal)
+    password = password or f"(your own; reset it with `{_run('changepassword')} {USERNAME}`)"
     return f"Sign in to the demo shop with\nUsername: {USERNAME}\nPassword: {password}"
 
 
