@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from asgiref.sync import async_to_sync, sync_to_async
 from channels.layers import get_channel_layer
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from redis import RedisError
 
 from agents.conversations import find_run
@@ -72,8 +73,14 @@ class RunReader:
 
     async def catch_up(self) -> list[Frame]:
         """What the log holds past the cursor. Raises `NotFound` once the run is deleted."""
-        self.run, entries = await off_loop(self._read)
-        return self._frames((entry.sequence, entry.event) for entry in entries)
+        while True:
+            try:
+                self.run, entries = await off_loop(self._read)
+            except (OperationalError, InterfaceError) as error:
+                logger.warning("A reader waits for the database: %s", error)
+                await asyncio.sleep(POLL_SECONDS)
+            else:
+                return self._frames((entry.sequence, entry.event) for entry in entries)
 
     async def take(self, message: dict[str, Any]) -> list[Frame]:
         """What a message of the conversation's group adds."""
