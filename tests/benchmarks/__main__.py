@@ -17,6 +17,7 @@ def main():
     parser.add_argument(
         "name",
         nargs="?",
+        default="chat",
         choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
     )
     parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
@@ -37,14 +38,13 @@ def main():
     try:
         with running_services():
             call_command("migrate", verbosity=0)
-            names = [options.name] if options.name else ["bulk", "scale"]
             files = [options.file] if options.file else []
-            met = [import_module(f"tests.benchmarks.{name}").run(*files) for name in names]
+            met = import_module(f"tests.benchmarks.{options.name}").run(*files)
             connection.close()
             connection.close_pool()
     finally:
         shutil.rmtree(os.environ["SYMFONIC_TEST_HOME"], ignore_errors=True)
-    sys.exit(0 if all(met) else 1)
+    sys.exit(0 if met else 1)
 
 
 main()

@@ -8,7 +8,8 @@ from tests.support.model_server import ModelServer, Reply
 from tests.support.model_wire import PROTOCOLS
 
 FIRST_TOKEN_SECONDS, TOKENS_A_SECOND = 0.5, 50
-FIRST_SENTENCE = "I have looked through my notes, and they say little about that."
+FIGURE = "£250"  # Each question has it, so the figure check has one to find.
+FIRST_SENTENCE = f"You can spend {FIGURE}, and my notes say little more about that."
 ANSWER = f"{FIRST_SENTENCE} Tell me a bit more about what you need, and I will look again."
 
 
