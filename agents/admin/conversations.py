@@ -8,8 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from agents.admin.home import spend_of
 from agents.admin.trace import timeline
 from agents.models import Conversation, ModelCall, Run, Status
-from agents.runs.log import read_logs
-from agents.runs.summary import summarise_run
+from agents.runs.summary import summarise_runs
 from tenants.admin.base import TenantAdmin, field_filter
 from tenants.admin.display import badge, duration, named, when, who
 from tenants.admin.site import site
@@ -44,8 +43,7 @@ class Conversations(TenantAdmin):
     def show(self, request: HttpRequest, row: Conversation) -> HttpResponse:
         runs = row.runs.order_by("created_at")
         page = Paginator(runs, TURNS_A_PAGE).get_page(request.GET.get("page"))
-        logs = read_logs(list(page))
-        turns = [(run, summarise_run(run, [x.event for x in logs[run.pk]])) for run in page]
+        turns = list(zip(page, summarise_runs(list(page)), strict=True))
         context = {"title": row.title, "conversation": row, "page": page, "turns": turns}
         return site.page(request, "conversation", context)
 

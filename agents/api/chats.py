@@ -10,8 +10,7 @@ from rest_framework.response import Response
 from agents.api import replies
 from agents.conversations import conversations_of, delete_conversation, find_conversation
 from agents.models import Conversation
-from agents.runs.log import read_logs
-from agents.runs.summary import summarise_run
+from agents.runs.summary import summarise_runs
 from tenants.api.authentication import looking_at
 from tenants.api.replies import Page
 from tenants.api.routes import route
@@ -43,9 +42,7 @@ class ChatDetail(KeyView):
         scope = looking_at(self.scope, self.query().get("user_id"))
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
-            rows = list(conversation.runs.order_by("created_at"))
-            logs = read_logs(rows)
-            runs = [summarise_run(run, [entry.event for entry in logs[run.pk]]) for run in rows]
+            runs = summarise_runs(list(conversation.runs.order_by("created_at")))
             messages = [
                 {"role": role, "text": run[field], "run_id": run["id"]}
                 for run in runs
