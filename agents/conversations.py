@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.models import Conversation, Run
-from agents.runs.log import announce
+from agents.runs.news import announce
 from memory.forgetting import forget_thread
 from tenants.audit import audit
 from tenants.errors import NotFound

@@ -9,7 +9,8 @@ from agents.kernel.messages import AssistantMessage
 from agents.models import ACTIVE, Conversation, Run, RunEvent
 from agents.playbooks.recordings import withdraw_output
 from agents.runs.history import ERASED
-from agents.runs.log import append_events, conversation_group
+from agents.runs.log import append_events
+from agents.runs.news import conversation_group
 from memory.forgetting.erasing import erase_derived
 from tenants.live import publish_on_commit
 from tenants.people import MEMBER_PREFIX

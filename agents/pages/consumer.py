@@ -18,7 +18,7 @@ from agents.pages.commands import obey
 from agents.pages.formats import FORMATS, Message
 from agents.pages.watching import Watcher
 from agents.runs.feed import off_loop
-from agents.runs.log import conversation_group, progress_of
+from agents.runs.news import conversation_group, progress_of
 from tenants.api.errors import error_body
 from tenants.errors import Invalid, Refusal, TooMany
 from tenants.members import user_group

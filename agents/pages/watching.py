@@ -6,18 +6,21 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from math import inf
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from agents.conversations import find_conversation
-from agents.models import ACTIVE, WORKING, Run
+from agents.models import ACTIVE, WORKING, Run, Status
 from agents.pages.access import Access
 from agents.pages.formats import Format, Message
 from agents.runs.feed import POLL_SECONDS, Frame, RunReader, off_loop
 from tenants.scope import Scope, scoped
 
 IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
+# Runs queue up when the machine is busiest, and must not add to its work.
+POLLS: dict[str, float] = {Status.RUNNING: POLL_SECONDS, Status.QUEUED: 4 * POLL_SECONDS}
 STILL_LEARNING = 20  # How many of the latest runs are watched for what extraction adds to them.
 
 
@@ -70,14 +73,11 @@ class Watcher:
                 yield message
             self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
             if rendered:
-                await asyncio.sleep(
-                    max((x.format.pause_seconds for x in self._followed), default=0)
-                )
-            working = any(each.reader.run.status in WORKING for each in self._followed)
+                pauses = (each.format.pause_seconds for each in self._followed)
+                await asyncio.sleep(max(pauses, default=0))
+            polls = (POLLS.get(each.reader.run.status, inf) for each in self._followed)
             with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    POLL_SECONDS if working else next_look - time.monotonic()
-                ):
+                async with asyncio.timeout(min([*polls, next_look - time.monotonic()])):
                     await self._news.wait()
 
     async def _take_news(self) -> bool:

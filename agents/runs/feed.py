@@ -20,7 +20,8 @@ from agents.conversations import find_run
 from agents.kernel.events import Delta, Event, parse_event
 from agents.models import WORKING, Run, Status
 from agents.runs.deltas import text_of, with_text
-from agents.runs.log import Entry, conversation_group, read_log
+from agents.runs.log import Entry, read_log
+from agents.runs.news import conversation_group
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 

@@ -14,7 +14,8 @@ from agents.kernel.journal import Journal
 from agents.models import Run, Status
 from agents.runs import transitions
 from agents.runs.deltas import joined, text_of
-from agents.runs.log import conversation_group, insert_events
+from agents.runs.log import insert_events
+from agents.runs.news import conversation_group
 from tenants.live import publish
 from tenants.scope import Scope, scoped
 from tenants.text import storable

@@ -3,23 +3,20 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
+from agents.runs.news import announce_events
 from agents.runs.references import by_id, memories_in, restored, with_files
 from memory.citing import words_by_id
 from memory.models import Link
-from tenants.live import publish, publish_on_commit
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-CARRIED = 32_000  # New events of up to so many characters go to readers, and save them a query.
 # No model is shown these again, and they are most of a log.
 _FOR_PEOPLE = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
 
@@ -30,10 +27,6 @@ class Entry:
     sequence: int
     event: e.Event
     altered: bool = False  # A memory that the model was shown here is gone.
-
-
-def conversation_group(conversation_id: UUID) -> str:
-    return f"conversation.{conversation_id}"
 
 
 def scope_of(run: Run) -> Scope:
@@ -61,23 +54,7 @@ def insert_events(run: Run, events: Sequence[e.Event]) -> None:
     )
     run.last_sequence += len(events)
     # Only the log can say whether a memory may still be shown.
-    plain = not any(map(memories_in, events)) and sum(len(x.data) for x in rows) <= CARRIED
-    news = {"last": run.last_sequence, "events": [row.data for row in rows] if plain else []}
-    # The status is the one that is committed: the run may yet pause or end in this transaction.
-    group = conversation_group(run.conversation_id)
-    transaction.on_commit(lambda: publish(group, progress_of(run) | news))
-
-
-def progress_of(run: Run) -> dict[str, Any]:
-    """The message that tells readers how far a run has come."""
-    about = {"run": str(run.pk), "status": str(run.status), "last": run.last_sequence}
-    return {"type": "run.saved", **about, "events": []}
-
-
-def announce(run: Run) -> None:
-    """Have its readers read it again."""
-    message = {"type": "run.saved", "run": str(run.pk)}
-    publish_on_commit(conversation_group(run.conversation_id), message)
+    announce_events(run, [] if any(map(memories_in, events)) else [row.data for row in rows])
 
 
 def read_log(run: Run, *, after: int = 0) -> list[Entry]:

@@ -4,7 +4,7 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from agents.kernel import events as e
-from agents.runs import log, transitions
+from agents.runs import news, transitions
 from agents.runs.control import start_run
 from agents.runs.feed import RunReader
 from agents.runs.journal import RunJournal
@@ -22,7 +22,7 @@ def working(scope, monkeypatch):
         transitions.claim(run := start_run(scope, message="Hello", wake_worker=False))
     reader, sent = RunReader(scope, run), []
     async_to_sync(reader.catch_up)()
-    monkeypatch.setattr(log, "publish", lambda group, message: sent.append(message))
+    monkeypatch.setattr(news, "publish", lambda group, message: sent.append(message))
     return RunJournal(run), reader, sent
 
 
