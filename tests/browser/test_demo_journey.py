@@ -11,7 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chat import Chat
-from tests.symfonic_site.installation import Installation, free_port
+from tests.support.apart import free_port
+from tests.symfonic_site.installation import Installation
 
 DUMP = """
 import json

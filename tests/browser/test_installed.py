@@ -15,7 +15,8 @@ from uv import find_uv_bin
 
 from tests.browser.chat import Chat
 from tests.browser.test_demo_journey import best_of_last_week, shop_in
-from tests.symfonic_site.installation import Installation, free_port
+from tests.support.apart import free_port
+from tests.symfonic_site.installation import Installation
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ["agents", "memory", "store_copilot", "symfonic_site", "tenants"]

@@ -8,7 +8,7 @@ import httpx2
 from websockets.sync.client import connect
 
 from tests.agents.pages.members import read_until
-from tests.symfonic_site.installation import free_port
+from tests.support.apart import free_port
 
 PASSWORD = "correct horse battery"
 FILES = {

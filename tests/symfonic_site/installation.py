@@ -1,7 +1,6 @@
 """Runs real commands against a home of their own, as a user would from a terminal."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -119,8 +118,3 @@ def living(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]

@@ -6,7 +6,8 @@ import signal
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 
-from tests.symfonic_site.installation import free_port, living, wait_until
+from tests.support.apart import free_port
+from tests.symfonic_site.installation import living, wait_until
 
 DESCRIBE_DEMO = """
 from django.contrib.auth import authenticate
