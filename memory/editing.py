@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.facts import Fact, fingerprint
 from memory.indexing import Indexing
 from memory.links import MENTIONS, link_memories

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memory.embedding import Embedder, configured_embedder
-from memory.embedding.protocol import Vectors, checked_vectors
+from memory.embedding import configured_embedder
+from memory.embedding.protocol import Embedder, Vectors, checked_vectors
 from memory.models import Memory
 from memory.recall.storing import store_index
 from tenants.due import set_due

@@ -8,8 +8,8 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from memory.embedding import Embedder, configured_embedder
-from memory.embedding.protocol import EmbedderDown
+from memory.embedding import configured_embedder
+from memory.embedding.protocol import Embedder, EmbedderDown
 from memory.indexing import DUE_KIND, Indexing, retry_later
 from memory.models import Embedding, Memory, Wording
 from tenants.audit import audit, lock_tenant

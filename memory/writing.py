@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.hygiene import scrub_data, scrub_text
 from memory.indexing import Indexing
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source

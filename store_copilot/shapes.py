@@ -4,7 +4,6 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from store_copilot.analytics import StockItem
 from store_copilot.analytics.caveats import age_in_days
 from store_copilot.analytics.changes import Changes
 from store_copilot.analytics.figures import json_quantity, percent
@@ -13,6 +12,7 @@ from store_copilot.analytics.margins import Margin
 from store_copilot.analytics.sales import Point, Totals
 from store_copilot.analytics.sellers import Seller
 from store_copilot.analytics.shares import Share
+from store_copilot.analytics.stock import StockItem
 from store_copilot.analytics.windows import Window
 
 Json = dict[str, Any]

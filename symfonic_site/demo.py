@@ -8,7 +8,8 @@ import tzlocal
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from store_copilot.demo import seed_demo_conversations, seed_demo_shop
+from store_copilot.demo.conversations import seed_demo_conversations
+from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.demo.trying import has_demo
 from symfonic_site.home import secret
 from tenants.errors import Conflict

@@ -6,7 +6,7 @@ from agents.kernel.tools import ToolOutput, tool
 from memory.citing import cite
 from memory.documents.passages import as_quotes, cited
 from memory.documents.searching import search_passages
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from tenants.errors import Invalid
 from tenants.scope import Scope
 

@@ -23,7 +23,7 @@ from memory.consolidation.proposals import (
     Together,
     Update,
 )
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.facts import Fact
 from memory.indexing import Indexing
 from memory.links import relation_name

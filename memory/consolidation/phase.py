@@ -37,7 +37,7 @@ from django.db.models import QuerySet
 
 from memory.completer import Completer
 from memory.consolidation.proposals import Proposal
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.models import Memory, Watermark
 from memory.reading import holding
 from tenants.scope import Scope, scoped

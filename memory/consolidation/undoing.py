@@ -12,7 +12,7 @@ from memory.consolidation.auditing import audit_changes
 from memory.consolidation.journal import restored, seal_of
 from memory.consolidation.phase import BATCH
 from memory.consolidation.reports import find_report, require_idle
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.indexing import Indexing
 from memory.links import MERGED_INTO
 from memory.models import (

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from memory.documents.reading import Content, read_file
 from memory.documents.splitting import Passage, split
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.forgetting import withdraw_echoes
 from memory.indexing import Indexing
 from memory.models import PASSAGE, Document, Memory

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from uuid import UUID
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.models import PASSAGE, Memory
 from memory.recall import probe_for
 from memory.recall.arguments import QUERY_LIMIT, check_range

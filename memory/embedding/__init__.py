@@ -7,8 +7,7 @@ from django.conf import settings
 
 from memory.embedding.hosted import HostedEmbedder, Metering
 from memory.embedding.local import LocalEmbedder
-from memory.embedding.protocol import Embedder as Embedder
-from memory.embedding.protocol import EmbedderDown
+from memory.embedding.protocol import Embedder, EmbedderDown
 from tenants.scope import Scope
 
 OPENAI = "https://api.openai.com/v1"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from memory.completer import Completer
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.episodes import ASSISTANT
 from memory.extraction.findings import Findings, backed, states_nothing
 from memory.extraction.keeping import Extraction

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from memory.embedding import Embedder, configured_embedder
-from memory.embedding.protocol import Vectors
+from memory.embedding import configured_embedder
+from memory.embedding.protocol import Embedder, Vectors
 from memory.entities import Entity
 from memory.extraction.findings import (
     MOST_NAMES,

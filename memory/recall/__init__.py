@@ -8,9 +8,9 @@ from uuid import UUID
 
 import regex
 
-from memory.embedding import Embedder, configured_embedder
+from memory.embedding import configured_embedder
 from memory.embedding.local import LocalEmbedder
-from memory.embedding.protocol import checked_vectors
+from memory.embedding.protocol import Embedder, checked_vectors
 from memory.embedding.scale import scale_of
 from memory.models import Memory
 from memory.reading import QUOTE_LENGTH

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.facts import fingerprint
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
 from memory.reading import reachable

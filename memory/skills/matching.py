@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import F
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.likeness import best_likeness
 from memory.models import Layer, Memory, ReviewStatus, SkillVersion
 from memory.reading import owned

@@ -12,12 +12,12 @@ from django.db.models.functions import Coalesce
 from store_copilot.analytics.figures import rounded, rounded_or_none, trimmed
 from store_copilot.analytics.sources import (
     EVERYTHING,
+    Selection,
     known_sum,
     product_days,
     sale_lines,
     sums_of,
 )
-from store_copilot.analytics.sources import Selection as Selection
 from store_copilot.analytics.windows import Grain, Window
 from store_copilot.models import Product
 from tenants.scope import Scope, scoped

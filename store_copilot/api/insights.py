@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from store_copilot import shapes
-from store_copilot.analytics import insights
+from store_copilot.analytics.overview import insights
 from store_copilot.api import replies
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer

@@ -4,8 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from store_copilot.analytics import StockItem
-from store_copilot.analytics.stock import products_of
+from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.api import replies
 from store_copilot.inventory import add_product, edit_product, product_by_sku
 from store_copilot.models import Product

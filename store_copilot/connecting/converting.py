@@ -7,9 +7,9 @@ from sys import intern
 
 from store_copilot.connecting.fetching import Row
 from store_copilot.importing.cells import Typed, keyword
+from store_copilot.importing.contents import Item, Line
 from store_copilot.importing.line_figures import VOID, Figures, as_named, figures_of
 from store_copilot.importing.numbers import Numbers
-from store_copilot.importing.reading import Item, Line
 from store_copilot.models import (
     CATEGORY_LENGTH,
     LOCATION_LENGTH,

@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Min, Sum
 from django.utils import timezone
 
 from store_copilot.connecting.comparing import Difference, shared_lines
-from store_copilot.importing.reading import Line
+from store_copilot.importing.contents import Line
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Connection, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.sales.recording import BATCH

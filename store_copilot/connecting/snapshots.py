@@ -13,7 +13,7 @@ from store_copilot.connecting.fetching import is_empty, product_rows, sales_rows
 from store_copilot.connecting.mapping import Mapping, check_mapping
 from store_copilot.connecting.source import SourceError, reading
 from store_copilot.connecting.tables import tables_of
-from store_copilot.importing.reading import Item, Line
+from store_copilot.importing.contents import Item, Line
 from tenants.errors import Invalid
 
 

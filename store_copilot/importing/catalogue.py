@@ -10,8 +10,8 @@ from typing import Any
 from django.db import IntegrityError
 from django.utils import timezone
 
+from store_copilot.importing.contents import Item, Skipped
 from store_copilot.importing.items import match_items
-from store_copilot.importing.reading import Item, Skipped
 from store_copilot.importing.relabelling import DETAILS, Label, keep_labels, save_products
 from store_copilot.importing.results import ImportResult, counted, nothing_read
 from store_copilot.matching import categories_of

@@ -6,10 +6,7 @@ from datetime import tzinfo
 
 from store_copilot.importing.choices import Choices, Undecided, check_choices
 from store_copilot.importing.columns import is_personal
-from store_copilot.importing.contents import Item as Item
-from store_copilot.importing.contents import Line as Line
 from store_copilot.importing.contents import Reading
-from store_copilot.importing.contents import Skipped as Skipped
 from store_copilot.importing.formats import SHOPIFY_ORDERS
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import plan_columns

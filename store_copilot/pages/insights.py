@@ -9,9 +9,8 @@ from django.shortcuts import render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from store_copilot.analytics import insights
 from store_copilot.analytics.caveats import age_in_days, freshness, missing_money
-from store_copilot.analytics.overview import Insights
+from store_copilot.analytics.overview import Insights, insights
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
 from store_copilot.analytics.windows import DEFAULT_DAYS, Window, window_of

@@ -13,10 +13,11 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agents.kernel.messages import Chart, Series
-from store_copilot.analytics import StockItem, format_quantity
 from store_copilot.analytics.cover import RATE_DAYS, covers, latest_days
-from store_copilot.analytics.sales import Selection, totals, trend
-from store_copilot.analytics.stock import products_of
+from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.sales import totals, trend
+from store_copilot.analytics.sources import Selection
+from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page

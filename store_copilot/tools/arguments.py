@@ -7,9 +7,9 @@ from functools import partial
 
 from agents import ToolError
 from agents.refusals import as_tool_errors
-from store_copilot.analytics import StockItem, format_quantity
+from store_copilot.analytics.figures import format_quantity
 from store_copilot.analytics.sources import Selection, location_named, locations_of
-from store_copilot.analytics.stock import products_of
+from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.matching import categories_of, category_named, find_categories, find_products
 from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
 from store_copilot.names import folded, one_line

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Literal
 
 from agents import Given, ToolError, ToolOutput, tool
-from store_copilot.analytics import format_quantity
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
+from store_copilot.analytics.figures import format_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.windows import Window, window_of
 from store_copilot.examples import EXAMPLES

@@ -4,8 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import format_quantity
-from store_copilot.analytics.figures import percent
+from store_copilot.analytics.figures import format_quantity, percent
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm, rhythm
 from store_copilot.analytics.pairs import Pair, pairings
 from store_copilot.examples import EXAMPLES

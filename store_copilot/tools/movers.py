@@ -5,10 +5,9 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import format_quantity
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
-from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics.figures import format_quantity, json_quantity
 from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure

@@ -8,8 +8,7 @@ from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot.analytics import cover as c
-from store_copilot.analytics import format_quantity
-from store_copilot.analytics.figures import format_money, json_quantity
+from store_copilot.analytics.figures import format_money, format_quantity, json_quantity
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
 from store_copilot.examples import EXAMPLES

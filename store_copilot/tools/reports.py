@@ -5,9 +5,8 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Chart, ToolError, ToolOutput
-from store_copilot.analytics import format_quantity
 from store_copilot.analytics.caveats import freshness, missing_money
-from store_copilot.analytics.figures import format_money
+from store_copilot.analytics.figures import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.sources import Selection
 from store_copilot.analytics.windows import Window, window_of

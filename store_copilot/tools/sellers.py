@@ -4,7 +4,7 @@ from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics import format_quantity
+from store_copilot.analytics.figures import format_quantity
 from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
 from store_copilot.examples import EXAMPLES
 from store_copilot.shapes import slow_seller_json, text_or_none, top_seller_json

@@ -4,8 +4,8 @@ from decimal import Decimal
 from typing import Any
 
 from agents import Change, Given, Preview, ToolOutput, tool
-from store_copilot.analytics import StockItem, format_quantity
-from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics.figures import format_quantity, json_quantity
+from store_copilot.analytics.stock import StockItem
 from store_copilot.examples import EXAMPLES
 from store_copilot.inventory import add_product, draft_product
 from store_copilot.shapes import item_json

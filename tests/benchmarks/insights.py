@@ -9,7 +9,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import override_settings
 
-from store_copilot.analytics import insights
+from store_copilot.analytics.overview import insights
 from store_copilot.models import Import, Product, ProductDay, SaleLine
 from store_copilot.sales.settling import settle_sales
 from tenants.members import add_member

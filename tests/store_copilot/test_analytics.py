@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 import time_machine
 
-from store_copilot.analytics import insights
 from store_copilot.analytics.figures import format_money
+from store_copilot.analytics.overview import insights
 from store_copilot.analytics.windows import Window, window_of
 from tenants.scope import Scope
 from tests.store_copilot.shop import sell

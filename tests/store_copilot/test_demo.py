@@ -2,9 +2,9 @@ from datetime import UTC, date, datetime
 
 import time_machine
 
-from store_copilot.analytics import insights
+from store_copilot.analytics.overview import insights
 from store_copilot.analytics.windows import Window
-from store_copilot.demo import seed_demo_shop
+from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.domain import STORE
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product

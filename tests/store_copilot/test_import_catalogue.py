@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from store_copilot.analytics import insights
+from store_copilot.analytics.overview import insights
 from store_copilot.importing.catalogue import import_items
-from store_copilot.importing.reading import Item
+from store_copilot.importing.contents import Item
 from store_copilot.importing.undoing import undo_import
 from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product, SaleLine, StockMovement

@@ -9,7 +9,7 @@ from uuid import UUID, uuid5
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.episodes import ASSISTANT, USER, Episode
 from memory.forgetting import forget
 from memory.models import Hidden, Kind, Memory

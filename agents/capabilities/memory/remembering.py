@@ -22,7 +22,7 @@ from agents.kernel.tools import ToolOutput, tool
 from memory.accesses import count_accesses
 from memory.citing import cite, cited_in, words_of
 from memory.completer import Completer
-from memory.embedding import Embedder
+from memory.embedding.protocol import Embedder
 from memory.episodes import ASSISTANT
 from memory.extraction import LABELS, PROFILE, rules
 from memory.models import Kind, Layer, Memory
