@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 register = Library()
 
+_SPARE_CELLS = 20_000
 _CLEANER = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "em", "strong", "s", "a", "code", "pre", "blockquote", "ul", "ol", "li"),
@@ -49,14 +50,27 @@ def _without_image(token: Token) -> list[Token]:
     ]
 
 
-# Autolinks would drop the angle brackets that someone typed, and references a whole line.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["autolink", "reference"])
-_MARKDOWN.core.ruler.push("fit_to_policy", _fit_to_policy)
-_MARKDOWN.core.ruler.push("keep_codes_whole", _keep_codes_whole)
-_MARKDOWN.add_render_rule("table_open", lambda *_: '<div class="table-scroll"><table>')
-_MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>")
+def _parser(*disabled: str) -> MarkdownIt:
+    # Autolinks would drop the angle brackets that someone typed, and references a whole line.
+    parser = MarkdownIt("js-default", {"breaks": True})
+    parser.disable(["autolink", "reference", *disabled])
+    parser.core.ruler.push("fit_to_policy", _fit_to_policy)
+    parser.core.ruler.push("keep_codes_whole", _keep_codes_whole)
+    parser.add_render_rule("table_open", lambda *_: '<div class="table-scroll"><table>')
+    parser.add_render_rule("table_close", lambda *_: "</table></div>")
+    return parser
+
+
+_MARKDOWN, _WITHOUT_TABLES = _parser(), _parser("table")
+
+
+def _may_swell(text: str) -> bool:
+    """Each short row of a table is filled up, so one message could ask for a million cells."""
+    lines = text.splitlines() or [""]
+    return max(line.count("|") for line in lines) * len(lines) > len(text) + _SPARE_CELLS
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_CLEANER.clean(_MARKDOWN.render(text)))
+    parser = _WITHOUT_TABLES if _may_swell(text) else _MARKDOWN
+    return mark_safe(_CLEANER.clean(parser.render(text)))

@@ -12,6 +12,7 @@ from agents.capabilities.checking.evidence import Evidence, Known, Row
 from agents.capabilities.checking.numerals import Numeral, numerals_in
 from agents.capabilities.checking.rounding import fits, matches_of
 
+_EXAMPLE_REACH = 150
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NAME_WORD = re.compile(r"\b[^\W\d_]{3,4}")  # Its start, so that a plural is the same word.
 
@@ -79,7 +80,8 @@ def _is_within(names: list[str], numeral: Numeral, sentence: str) -> bool:
 
 
 def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
-    if any(x.start() < numeral.start < x.end() for x in w.EXAMPLE.finditer(sentence)):
+    near = max(0, numeral.start - _EXAMPLE_REACH), numeral.end + _EXAMPLE_REACH
+    if any(x.start() < numeral.start < x.end() for x in w.EXAMPLE.finditer(sentence, *near)):
         return True
     if numeral.kind != "plain":
         return False

@@ -18,7 +18,8 @@ FENCE = "```"
 def finished(text: str) -> list[str]:
     """The parts that are whole. A table or code block is one: nobody can go on from its half."""
     parts, start = list[str](), 0
-    for end in _END.finditer(text):
+    # Each line break of a long blank ending would be searched to its end.
+    for end in _END.finditer(text, 0, len(text.rstrip())):
         if _STRUCTURED.match(text, start):  # So is a structured reply.
             break
         is_row = _ROW.match(text, max(start, text.rfind("\n", 0, end.start()) + 1))

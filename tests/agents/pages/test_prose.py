@@ -42,3 +42,10 @@ def test_a_table_is_aligned_without_a_style_attribute():
 
 def test_a_typed_line_break_is_kept():
     assert "one<br>\ntwo" in markdown("one\ntwo")
+
+
+def test_a_table_is_drawn_unless_its_short_rows_would_swell_it():
+    head = "|a" * 250 + "|\n" + "|-" * 250 + "|\n"
+    assert markdown(head + ("|b" * 250 + "|\n") * 100).count("<td") == 25_000
+    swelling = (head + "b\n" * 250 + "\n") * 20
+    assert len(markdown(swelling)) < 2 * len(swelling)
