@@ -146,7 +146,11 @@ class Dialogue:
             if ability.catch_all:
                 return Reply(calls=(Call(ability, {ability.catch_all: message.text}),))
         unsure = "I have no answer to that, and nothing that I remember bears on it."
-        return Reply(f"{unsure} {what_i_can_do(self.abilities)}")
+        return Reply(f"{unsure} {self._invitation(3)}")
+
+    def _invitation(self, count: int) -> str:
+        tries = " or ".join(map(suggestion, self.abilities[:count]))
+        return f"Try {tries}, or ask what I can do." if tries else "Ask what I can do."
 
     def _exact(self, ability: Ability, tokens: Tokens, now: datetime | None) -> dict[str, object]:
         """The values of an example that the sentence follows word for word."""
@@ -174,8 +178,7 @@ class Dialogue:
         if kind == "help":
             return what_i_can_do(self.abilities)
         if kind == "greeting":
-            first = f"Try {suggestion(self.abilities[0])}, or ask" if self.abilities else "Ask"
-            return f"Hello. {first} what I can do."
+            return f"Hello. {self._invitation(1)}"
         return {
             "thanks": "Glad to help.",
             "yes": "I have no question open. What would you like?",
