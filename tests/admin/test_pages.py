@@ -87,3 +87,13 @@ def test_memories_are_searched_and_filtered(shop, operator):
     assert found(q="MILK") == (True, False)
     assert found(kind="episode") == (False, True)
     assert found(owner="shared") == (False, False)
+
+
+def test_a_refusal_leads_a_superuser_to_the_admin_and_a_member_to_the_chat(superuser, shop):
+    assert "Go to the admin" in superuser.client.get("/").text
+    assert "Back to the chat" in shop.member.client.get("/admin/").text
+
+
+def test_lists_name_each_member(shop, operator):
+    for name in ("agents_conversation", "agents_run", "agents_performance", "memory_memory"):
+        assert shop.member.membership.user.username in operator.read(f"{name}_changelist")

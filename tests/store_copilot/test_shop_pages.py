@@ -106,3 +106,10 @@ def test_a_product_is_edited_by_the_api(local_api, shop):
     edited = patch(cost="0.8", category="pantry").json()
     assert (edited["cost"], edited["category"], edited["price"]) == ("0.80", "Pantry", "2.00")
     assert [patch(stock=3).status_code, patch(lead_days=400).status_code] == [400, 400]
+
+
+def test_the_imports_page_warns_for_as_long_as_the_demo_is_in_the_shop(visitor):
+    visitor.post("/shop/demo")
+    assert "made-up sales are still here" in visitor.read("/imports")
+    visitor.post("/shop/demo", remove="")
+    assert "made-up sales are still here" not in visitor.read("/imports")

@@ -83,3 +83,11 @@ def test_a_bad_filter_gets_a_message(me, query):
     page = me.client.get(f"/memory?{query}&before_id={me.scope.person_id}")
     assert page.status_code == 400
     assert "Clear the filters" in page.text
+
+
+def test_an_answer_is_listed_without_its_markdown_and_a_persons_words_as_they_are(me):
+    text = "**Tea** is low.\n\n| Product | Stock |\n|---|--:|\n| Tea | 2 |"
+    answer = me.write(Episode(text, speaker="assistant", thread="t"))
+    me.write(Fact("The code is 2**8**2."))
+    assert set(me.listed()) == {"Tea is low.", "The code is 2**8**2."}
+    assert "<td>Tea</td>" in me.page(answer).text
