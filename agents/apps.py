@@ -14,7 +14,7 @@ class AgentsConfig(AppConfig):
         from agents.runs.transitions import on_end
         from agents.spend.embeddings import embedding_meter
         from memory.embedding import meter_embeddings
-        from memory.firing import on_firing
+        from memory.reminders.firing import on_firing
         from tenants.privacy.erasing import on_erasure
 
         register_domain(ASSISTANT)

@@ -8,7 +8,7 @@ from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_
 from agents.inbox.emails import send_due_emails
 from agents.runs import learning, sweeper, worker
 from agents.spend.ledger import sweep_calls
-from memory.firing import fire_due_reminders
+from memory.reminders.firing import fire_due_reminders
 from tenants.scope import Scope
 
 

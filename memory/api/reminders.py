@@ -10,8 +10,8 @@ from memory.api import replies
 from memory.api.base import MemoryView
 from memory.api.fields import ForPerson
 from memory.api.shapes import memories_json, memory_json
-from memory.firing import fire_event
 from memory.reminders import cancel_reminder
+from memory.reminders.firing import fire_event
 from tenants.api.routes import route
 
 

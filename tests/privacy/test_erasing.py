@@ -15,11 +15,11 @@ from memory.consolidation.proposals import Create
 from memory.consolidation.running import consolidate
 from memory.episodes import Episode
 from memory.facts import Fact
-from memory.firing import fire_event
 from memory.forgetting import forget
 from memory.models import Kind, Layer, Memory, Origin, Sketch
 from memory.recall import recall, shelves
 from memory.reminders import Reminder
+from memory.reminders.firing import fire_event
 from memory.skills import Skill
 from memory.writing import Draft
 from store_copilot.models import Product, StockMovement

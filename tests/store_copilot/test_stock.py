@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from agents import ToolError
 from agents.inbox.deliveries import delivery_json, inbox_of
-from memory.firing import fire_due_reminders
 from memory.models import Schedule
 from memory.reminders import DUE_KIND, Reminder
+from memory.reminders.firing import fire_due_reminders
 from memory.writing import write_memory
 from store_copilot.alerts import alerts_of, briefing_time, set_alerts
 from store_copilot.inventory import edit_product, product_by_sku

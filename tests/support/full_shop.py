@@ -16,8 +16,8 @@ from agents.runs import transitions
 from memory.consolidation.reports import queue_report
 from memory.documents.keeping import add_document
 from memory.episodes import Episode
-from memory.firing import Occurrence
 from memory.models import Change, Memory, Report
+from memory.reminders.firing import Occurrence
 from memory.uploads import Upload
 from memory.writing import write_memory
 from tenants.invitations import invite

@@ -11,7 +11,6 @@ from memory.documents.searching import search_passages
 from memory.entities import Entity
 from memory.episodes import Episode
 from memory.facts import Fact
-from memory.firing import fire_event
 from memory.forgetting import forget
 from memory.importing import import_memories
 from memory.links import link_memories
@@ -19,6 +18,7 @@ from memory.models import Link, Source
 from memory.notes import Note
 from memory.recall import recall
 from memory.reminders import Reminder
+from memory.reminders.firing import fire_event
 from memory.skills import Skill, approve_skill, edit_skill
 from memory.skills.matching import matching_skills
 from memory.uploads import Upload

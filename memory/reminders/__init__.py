@@ -1,4 +1,4 @@
-"""Reminders: what to tell a person at a time, or on an event. `memory.firing` fires them."""
+"""Reminders: what to tell a person at a time, or on an event. `memory.reminders.firing` fires them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from django.utils import timezone as clock
 
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
 from memory.reading import reachable, visible
-from memory.recurrence import NAMED, Recurrence
+from memory.reminders.recurrence import NAMED, Recurrence
 from memory.writing import Draft, Written, checked_name, checked_time
 from tenants.audit import audit, lock_tenant
 from tenants.due import clear_due, set_due
