@@ -1,4 +1,4 @@
-"""Reminders: what to tell a person at a time, or on an event. `memory.reminders.firing` fires them."""
+"""Reminders: what to tell a person at a time, or on an event. `firing` fires them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
