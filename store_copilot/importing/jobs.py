@@ -1,7 +1,6 @@
 """What an owner does with a file: upload it, answer for it, confirm it or discard it."""
 
 import json
-import logging
 import zlib
 from collections.abc import Mapping
 from datetime import timedelta
@@ -14,7 +13,6 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
 from memory.uploads import MEGABYTE, Upload
 from store_copilot.importing.files import import_reading, read_for
@@ -23,9 +21,9 @@ from store_copilot.models import ImportFile, ImportJob
 from tenants.audit import audit, lock_tenant
 from tenants.due import clear_due, set_due
 from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
-logger = logging.getLogger(__name__)
 Status = ImportJob.Status
 
 DUE_KIND = "import"
@@ -56,7 +54,7 @@ def preview_key(job: ImportJob) -> str:
 
 
 def require_importer(scope: Scope) -> None:
-    if scope.role is not None and not scope.is_admin:
+    if not is_operator(scope):
         raise Forbidden("Only an admin can import or undo.")
 
 
@@ -161,14 +159,11 @@ def wake_worker(scope: Scope, job_id: UUID) -> None:
     """On commit. If no worker claims the job within a lease, the sweeper asks again."""
 
     def send() -> None:
-        try:
-            ids = [str(scope.tenant_id), str(job_id)]
-            current_app.send_task("store_copilot.tasks.run_import", ids, retry=False)
-        except OperationalError as error:
-            logger.warning("The import %s waits for the broker: %s", job_id, error)
+        ids = [str(scope.tenant_id), str(job_id)]
+        current_app.send_task("store_copilot.tasks.run_import", ids, retry=False)
 
     extend_lease(scope, job_id)
-    transaction.on_commit(send)
+    transaction.on_commit(send, robust=True)
 
 
 def _queue(scope: Scope, job: ImportJob, status: str) -> None:
