@@ -4,7 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from signal import SIGKILL
+from signal import SIGKILL, alarm
 from zipfile import ZIP_BZIP2, ZIP_STORED
 
 import django
@@ -92,11 +92,14 @@ CASES = [
 def within_cap(reader, path):
     # As an upload is, a file is held whole before it is looked at. That of memories is not.
     content = b"" if reader is memories else path.read_bytes()
+    alarm(300)  # A reader with no limit must fail the test, and not hang it.
     with capped(ROOM):
         try:
             return reader(path, content)
         except Refusal as refusal:
             return str(refusal)
+        finally:
+            alarm(0)
 
 
 @pytest.fixture(scope="module")
