@@ -66,4 +66,5 @@ def _default() -> Choice:
 
 @cache
 def _shared(choice: Choice) -> Provider:
-    return provider_for(choice.model, embed=default_embedder().embed, tuning=choice.tuning)
+    embed, folder = default_embedder().embed, settings.SYMFONIC_MODEL_CACHE
+    return provider_for(choice.model, embed=embed, folder=folder, tuning=choice.tuning)

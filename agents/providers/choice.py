@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agents.kernel.provider import Provider
@@ -48,14 +49,15 @@ def provider_for(
     model: str,
     *,
     embed: Callable[[Sequence[str]], NDArray[np.float32]],
+    folder: Path | None = None,
     environ: Mapping[str, str] = os.environ,
     tuning: Tuning | None = None,
 ) -> Provider:
-    """A new provider, which threads may share. Only the offline one calls `embed`."""
+    """A new provider, which threads may share. Only the offline one uses `embed` and `folder`."""
     if model == OFFLINE:
         from agents.providers.offline import OfflineProvider
 
-        return OfflineProvider(embed=embed)
+        return OfflineProvider(embed=embed, folder=folder)
     kind, name, endpoint = _read(model, environ)
     options: dict[str, Any] = {"api_key": endpoint.key, "base_url": endpoint.url}
     options |= tuning.given if tuning else {}

@@ -2,6 +2,8 @@
 
 from datetime import datetime, time, timedelta
 
+from django.conf import settings
+
 from agents.consolidating import consolidate_now
 from agents.conversations import conversations_of
 from agents.kernel.agent import Agent
@@ -48,7 +50,7 @@ def seed_demo_conversations(scope: Scope) -> None:
         seeded = AuditEntry.objects.filter(tenant=scope.tenant_id, action="conversation.imported")
         if seeded.exists() or conversations_of(scope).exists():
             return
-    provider = OfflineProvider(embed=default_embedder().embed)
+    provider = OfflineProvider(embed=default_embedder().embed, folder=settings.SYMFONIC_MODEL_CACHE)
     talks = []
     for days, messages in CONVERSATIONS:
         at = datetime.combine(

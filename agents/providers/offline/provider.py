@@ -5,6 +5,7 @@ import threading
 from collections.abc import Generator, Sequence
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
@@ -14,6 +15,7 @@ from agents.kernel.errors import ProviderError
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage
 from agents.kernel.provider import Piece, Request, ToolSpec
 from agents.providers.offline.dialogue import Dialogue
+from agents.providers.offline.kept import kept_vectors
 from agents.providers.offline.plans import with_plan
 from agents.providers.offline.replies import Reply, escape
 from agents.providers.offline.samples import Embed, Vectors
@@ -24,12 +26,14 @@ class OfflineProvider:
 
     Args:
         embed: Gives one row of unit length for each text.
+        folder: Where the examples' vectors are kept for the next process.
     """
 
     name = "offline"
     model = "offline"
 
-    def __init__(self, *, embed: Embed) -> None:
+    def __init__(self, *, embed: Embed, folder: Path | None = None) -> None:
+        self._folder = folder
         self._vector = lru_cache(maxsize=8192)(lambda text: embed([text])[0])
         self._dialogue = lru_cache(maxsize=16)(self._learn)
         self._lock = threading.Lock()
@@ -58,7 +62,8 @@ class OfflineProvider:
         return dialogue.reply(request.messages)
 
     def _learn(self, tools: tuple[str, ...]) -> Dialogue:
-        return Dialogue([ToolSpec.model_validate_json(tool) for tool in tools], self._embed)
+        with kept_vectors(self._embed, self._folder) as embed:
+            return Dialogue([ToolSpec.model_validate_json(tool) for tool in tools], embed)
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         return np.array([self._vector(text) for text in texts], dtype=np.float32)
