@@ -5,6 +5,7 @@ from uuid import UUID
 
 from agents.models import Run, Status
 from agents.runs import transitions
+from agents.spend.ledger import write_off_run
 from tenants.audit import audit
 from tenants.due import clear_due, is_due, overdue
 from tenants.scope import Scope, scoped
@@ -37,8 +38,15 @@ def _sweep(scope: Scope, run_id: UUID) -> None:
             audit(scope, "pause.expired", run.pk)
         elif run.status == Status.QUEUED:
             transitions.queue(run)
-        elif run.recoveries < MAX_RECOVERIES:
-            run.recoveries += 1
-            transitions.queue(run)
         else:
-            transitions.fail(run, "worker_lost", "The worker stopped each time it tried this turn.")
+            _recover(scope, run)
+
+
+def _recover(scope: Scope, run: Run) -> None:
+    if run.recoveries < MAX_RECOVERIES:
+        run.recoveries += 1
+        transitions.queue(run)
+    else:
+        transitions.fail(run, "worker_lost", "The worker stopped each time it tried this turn.")
+    # Other turns would wait for its reservation. Last, as the budget is locked after the tenant.
+    write_off_run(scope, run.pk)

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import threading
+from decimal import Decimal
 
 import pytest
 from django.utils import timezone
@@ -10,10 +11,11 @@ from django.utils import timezone
 from agents.models import Run
 from agents.runs.control import start_run
 from symfonic_site.processes import worker_command
+from tenants.budgets import set_budget
 from tenants.models import DueWork
 from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
-from tests.support.turns import begin, calls_in_flight, chat, frames, held_in_tool, settled, writes
+from tests.support.turns import begin, chat, frames, held_in_tool, model_calls, settled, writes
 from tests.support.waiting import wait_until
 
 
@@ -63,6 +65,19 @@ def test_killed_in_mid_answer_after_a_write_the_answer_starts_again(api, stack, 
     assert (gate.arrivals, writes(tenant)) == (1, 1)
 
 
+def test_a_dead_workers_reservation_is_settled_with_its_runs_recovery(api, stack, tenant):
+    set_budget(Scope(tenant.id), daily_usd=Decimal(10))
+    stack.model.script(Reply("This answer will be lost.", hold=threading.Event()))
+    run_id = begin(api)
+    wait_until(stack.model.holding.is_set)
+    [reserved] = [call.reserved_usd for call in model_calls(tenant)]
+    restart_worker(stack)
+    assert settled(api, run_id)["status"] == "completed"
+    lost, again = model_calls(tenant)
+    assert (lost.outcome, lost.cost_usd, lost.reserved_usd) == ("lost", reserved, None)
+    assert again.outcome == "completed"
+
+
 def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
     hold = threading.Event()
     stack.model.script(Reply(calls=[("guarded_write", {"amount": 1})], text="a b", hold=hold))
@@ -78,7 +93,8 @@ def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
         settled(api, run_id)
         hold.set()
         frozen.send_signal(signal.SIGCONT)
-        wait_until(lambda: not calls_in_flight(tenant))
+        # The worker that wakes corrects the row of its call, which was written off.
+        wait_until(lambda: model_calls(tenant)[0].outcome not in ("started", "lost"))
     finally:
         frozen.send_signal(signal.SIGCONT)
         second.kill()
