@@ -38,9 +38,19 @@ def logging_config(environ: Mapping[str, str]) -> dict[str, Any]:
             "stderr": {"class": "logging.StreamHandler", "formatter": log_format(environ)}
         },
         "root": {"handlers": ["stderr"], "level": level},
-        # Django would log each 4xx as a warning, with its path, which may hold a pause's token.
-        "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+        "loggers": {
+            "django": {"handlers": [], "level": "ERROR"},  # Each 4xx would be a warning.
+            "django.request": {"filters": [_name_route]},
+        },
     }
+
+
+def _name_route(record: logging.LogRecord) -> bool:
+    """Django ends its line about a request with the path, which may hold a token."""
+    match = getattr(getattr(record, "request", None), "resolver_match", None)
+    if match and record.args and isinstance(record.args, tuple):
+        record.args = (*record.args[:-1], f"/{match.route}")
+    return True
 
 
 def log_stray_output() -> None:

@@ -112,6 +112,12 @@ def test_a_failed_request_is_logged_by_its_route_and_not_its_path(lines, setting
     assert line["run_id"] == run_id
 
 
+def test_the_plain_log_names_the_route_too(caplog, settings, database):
+    settings.ROOT_URLCONF = __name__
+    Client(raise_request_exception=False).get(f"/runs/{uuid4()}/{PRIVATE}")
+    assert caplog.messages == ["Internal Server Error: /runs/<uuid:run_id>/<str:token>"]
+
+
 def test_warnings_and_dying_threads_go_through_the_log(database):
     environment = process_environment(SYMFONIC_LOG_FORMAT="json")
     command = [sys.executable, "-c", STRAY, PRIVATE]
