@@ -5,18 +5,28 @@ import os
 from importlib import import_module
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, bootsteps, signals
 
 from symfonic_site.heartbeat import Heartbeat, note_scheduled_task
 from symfonic_site.json_logs import ids_among, work
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
+
+class Refill(bootsteps.StartStopStep):  # type: ignore[misc]
+    """A task's end does not wake a full worker, whose free thread would idle for up to a second."""
+
+    requires = {"celery.worker.components:Timer"}
+
+    def start(self, worker: Any) -> None:
+        worker.timer.call_repeatedly(0.05, lambda: None)
+
+
 app = Celery("symfonic")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()
-app.steps["worker"].add(Heartbeat)
+app.steps["worker"].update([Heartbeat, Refill])
 
 
 def _check_start(**_: object) -> None:

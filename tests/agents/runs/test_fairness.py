@@ -1,6 +1,11 @@
+from types import SimpleNamespace
+
+from kombu.asynchronous import Hub
+
 from agents.conversations import find_run
 from agents.runs.control import start_run
 from agents.runs.transitions import BACKLOG
+from symfonic_site.celery import Refill, app
 from tenants.members import member_scope
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
@@ -25,3 +30,13 @@ def test_another_tenants_turn_overtakes_a_flood_of_which_none_is_lost(
     asked = [request["messages"][-1]["content"] for request in stack.model.requests]
     assert len(asked) == len(flood) + 1
     assert any(text.endswith("Overtake") for text in asked[:BACKLOG])
+
+
+def test_a_worker_never_sleeps_long_before_it_looks_for_a_free_thread():
+    assert Refill in app.steps["worker"]
+    loop = Hub()
+    worker = SimpleNamespace(timer=loop.timer)
+    Refill(worker).start(worker)
+    longest_sleep = loop.fire_timers()
+    loop.close()
+    assert longest_sleep < 0.1
