@@ -18,6 +18,7 @@ from memory.recall.words import terms
 from memory.writing import CONTENT_LIMIT, write_memory
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
+from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -73,6 +74,12 @@ class TurnRecord:
         """The conversation's, hidden ones too, newest first."""
         own = visible(self.scope).filter(person=self.scope.person_id, kind=Kind.EPISODE)
         return own.filter(thread=self.thread).order_by("-position")
+
+    def kept_message(self) -> bool:
+        """The audit log knows, also once the message is forgotten."""
+        entries = AuditEntry.objects.filter(tenant=self.scope.tenant_id, action="memory.created")
+        with scoped(self.scope):
+            return entries.filter(target=str(self.said_id)).exists()
 
     def keep_message(self, text: str, *, recalled: bool = True) -> None:
         self._write(USER, text, archived=not recalled)

@@ -158,7 +158,9 @@ class Remembering(Capability):
         return self._hydrated(result)
 
     def _keep_message(self, turn: Turn) -> None:
-        self._record.keep_message(turn.text, recalled=not self.dictated)
+        # After a crash, it must not bring back a message that was kept and then forgotten.
+        if self._unkept or not self._record.kept_message():
+            self._record.keep_message(turn.text, recalled=not self.dictated)
         count_accesses(self.scope, self._uncounted)
         self._unkept, self._uncounted = False, []
 

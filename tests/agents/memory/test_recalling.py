@@ -5,7 +5,9 @@ from uuid import uuid4
 import pytest
 
 from agents import Agent, domains
+from agents.capabilities.memory.record import TurnRecord
 from agents.capabilities.memory.remembering import Remembering
+from agents.kernel import events as e
 from agents.providers.scripted import ScriptedProvider, call
 from memory.facts import Fact
 from memory.forgetting import forget
@@ -94,6 +96,18 @@ def test_a_turn_that_is_run_twice_keeps_each_episode_once(talk):
         Agent(ScriptedProvider("Hi."), capabilities=[capability]).run("I live in Leeds")
     assert talk.contents("episode") == ["I live in Leeds", "Hi."]
     assert len(talk.memories("summary")) == 1
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_after_a_crash_in_the_first_reply_the_message_is_kept_unless_forgotten(talk, forgotten):
+    record, said = TurnRecord(talk.scope, "t", uuid4()), "I live in Leeds"
+    if forgotten:
+        record.keep_message(said)
+        forget(talk.scope, memory_ids=[record.said_id])
+    capability = Remembering(talk.scope, thread="t", turn_id=record.turn_id)
+    agent = Agent(ScriptedProvider("Leeds, I see."), capabilities=[capability])
+    list(agent.proceed([e.UserMessageEvent(text=said), e.ContextEvent()]))
+    assert talk.contents("episode") == ([] if forgotten else [said, "Leeds, I see."])
 
 
 def test_just_in_time_attaches_nothing_and_its_results_can_be_forgotten(talk, model, oat, settings):
