@@ -1,18 +1,23 @@
 """Looks at runs that are overdue: a dead worker's, one that no worker heard of, an old pause."""
 
 import logging
+from datetime import timedelta
 from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
 
 from agents.models import Run, Status
 from agents.runs import transitions
 from agents.spend.ledger import write_off_run
 from tenants.audit import audit
-from tenants.due import clear_due, is_due, overdue
+from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
 MAX_RECOVERIES = 3
+LONGEST_WAIT = 3  # In leases, before a queued run is sent once more.
 
 
 def sweep_runs() -> None:
@@ -38,6 +43,10 @@ def _sweep(scope: Scope, run_id: UUID) -> None:
             audit(scope, "pause.expired", run.pk)
         elif run.status == Status.QUEUED:
             transitions.queue(run)
+            # Most likely it waits its turn, and a long queue must not be sent again and again.
+            now, lease = timezone.now(), timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
+            wait = min(max(now - run.created_at, lease), LONGEST_WAIT * lease)
+            set_due(scope, kind=transitions.DUE_KIND, target=run_id, at=now + wait)
         else:
             _recover(scope, run)
 

@@ -1,12 +1,21 @@
+from datetime import timedelta
 from types import SimpleNamespace
 
+import pytest
+from django.utils import timezone
 from kombu.asynchronous import Hub
 
 from agents.conversations import find_run
+from agents.models import Run
+from agents.runs import transitions
 from agents.runs.control import start_run
+from agents.runs.sweeper import sweep_runs
 from agents.runs.transitions import BACKLOG
 from symfonic_site.celery import Refill, app
+from tenants.due import set_due
 from tenants.members import member_scope
+from tenants.models import DueWork
+from tenants.scope import scoped
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
 
@@ -40,3 +49,18 @@ def test_a_worker_never_sleeps_long_before_it_looks_for_a_free_thread():
     longest_sleep = loop.fire_timers()
     loop.close()
     assert longest_sleep < 0.1
+
+
+@pytest.mark.parametrize(("waited", "leases"), [(0, 1), (2, 2), (50, 3)])
+def test_the_longer_a_run_has_waited_the_less_often_it_is_sent_again(
+    scope, settings, monkeypatch, waited, leases
+):
+    monkeypatch.setattr(transitions, "DUE_KIND", kind := f"run {waited}")
+    monkeypatch.setattr(transitions, "_wake_worker", lambda run, priority: None)
+    settings.SYMFONIC_LEASE_SECONDS, now, lease = 3600, timezone.now(), timedelta(hours=1)
+    run = start_run(scope, message="Hello")
+    with scoped(scope):
+        Run.objects.filter(pk=run.pk).update(created_at=now - waited * lease)
+    set_due(scope, kind=kind, target=run.pk, at=now)
+    sweep_runs()
+    assert round((DueWork.objects.get(kind=kind).due_at - now) / lease) == leases
