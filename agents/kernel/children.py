@@ -29,6 +29,9 @@ class ChildJournal(Journal):
         if lifted := self.lifted(events):
             self.parent.record(*lifted)
 
+    def tool_failed(self, cause: BaseException | None) -> None:
+        self.parent.tool_failed(cause)
+
     def atomic(self) -> AbstractContextManager[object]:
         return self.parent.atomic()
 

@@ -15,6 +15,9 @@ class Journal:
     def record(self, *events: Event) -> None:
         """Keep all of them, or none."""
 
+    def tool_failed(self, cause: BaseException | None) -> None:
+        """Raise if the fault is not the tool's, so that a later attempt makes the call again."""
+
     def atomic(self) -> AbstractContextManager[object]:
         """A block whose database writes and events are all kept, or all dropped."""
         return nullcontext()

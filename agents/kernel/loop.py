@@ -130,6 +130,7 @@ class Loop:
             else:
                 yield from self.run_tool(self.find(step), step)
         except errors.ToolError as error:
+            self.journal.tool_failed(error.__cause__)
             yield self.end_call(call, ToolMessage.error(call, str(error), error.display))
 
     def check(self, call: ToolCall) -> ToolCall | ToolMessage | Pause:

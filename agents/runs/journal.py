@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError, OperationalError
 
 from agents.kernel import events as e
 from agents.kernel.journal import Journal
@@ -23,6 +23,7 @@ from tenants.text import storable
 logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.5
+_CONNECTION_LOST = ("08", "57P")  # Classes of SQLSTATE. A connection that just ends gives none.
 
 
 class RunLost(Exception):
@@ -49,6 +50,13 @@ class RunJournal(Journal):
             with self.held(*events) as run:
                 if isinstance(events[-1], e.PauseEvent):
                     transitions.pause(run)
+
+    def tool_failed(self, cause: BaseException | None) -> None:
+        # An approved write must not be given up because Postgres restarted under it.
+        if isinstance(cause, OperationalError | InterfaceError):
+            state = getattr(cause.__cause__, "sqlstate", None)
+            if state is None or state.startswith(_CONNECTION_LOST):
+                raise cause
 
     @contextmanager
     def atomic(self) -> Iterator[None]:

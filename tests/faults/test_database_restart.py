@@ -5,6 +5,8 @@ from django.db import connection
 
 from tenants.models import Person
 from tenants.scope import scoped
+from tests.support.model_server import Reply
+from tests.support.turns import held_in_tool, settled, writes
 
 
 def test_a_pool_full_of_dead_connections_serves_the_next_query(scope):
@@ -21,3 +23,17 @@ def test_a_pool_full_of_dead_connections_serves_the_next_query(scope):
         outside.execute("SELECT pg_terminate_backend(pid, 5000) FROM unnest(%s::int[]) pid", [pids])
     with scoped(scope):
         assert Person.objects.count() == 1
+
+
+def test_a_write_that_loses_its_connection_is_made_again_and_once(api, stack, tenant):
+    run_id, gate = held_in_tool(api, stack, "slow_write")
+    stack.model.script(Reply("Done."))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND state = 'idle in transaction'"
+        )
+    gate.open()
+    run = settled(api, run_id)
+    assert [call["result"] for call in run["tool_calls"]] == ["It was written."]
+    assert (run["status"], writes(tenant)) == ("completed", 1)

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from django.apps import AppConfig
+from django.db import connection
 
 
 class Gate:
@@ -62,6 +63,7 @@ class ProbeConfig(AppConfig):
             """Write a row, and then wait before the commit."""
             audit(scope, "probe.written")
             Gate(gate).pass_through()
+            connection.cursor().execute("SELECT 1")  # The tool itself meets a lost connection.
             if fail:
                 raise RuntimeError("The write went wrong.")
             return "It was written."
