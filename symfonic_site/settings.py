@@ -214,7 +214,7 @@ CHANNEL_LAYERS = {
 }
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"priority_steps": [0, 9], "sep": ":"}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"priority_steps": list(range(8)), "sep": ":"}
 CELERY_WORKER_DISABLE_PREFETCH = True  # What a busy worker held could not be overtaken.
 CELERY_TASK_DEFAULT_QUEUE = "background"
 CELERY_TASK_IGNORE_RESULT = True

@@ -21,8 +21,7 @@ from tenants.scope import Scope
 from tenants.text import storable
 
 DUE_KIND = "run"
-BACKLOG = 8  # With so many runs waiting, a tenant's next one gives way to other tenants'.
-FIRST, LAST = settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"]
+BACKLOG = 8  # Fewer waiting runs than this cost a tenant no priority.
 
 _end_handlers: list[Callable[[Run], None]] = []
 
@@ -38,8 +37,7 @@ def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True)
     append_events(run, events)
     renew_lease(run)
     if wake_worker:
-        waiting = Run.objects.filter(tenant=run.tenant_id, status=Status.QUEUED)
-        priority = LAST if waiting[:BACKLOG].count() == BACKLOG else FIRST
+        priority = _priority(run)
         # If the broker is down or loses this, the sweeper sends it again.
         transaction.on_commit(lambda: _wake_worker(run, priority), robust=True)
 
@@ -102,6 +100,13 @@ def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
     clear_due(kind=DUE_KIND, target=run.pk)
     for handler in _end_handlers:
         handler(run)
+
+
+def _priority(run: Run) -> int:
+    """Each doubling of a tenant's backlog costs it a step, so a shorter one overtakes a flood."""
+    last = max(settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"])
+    waiting = Run.objects.filter(tenant=run.tenant_id, status=Status.QUEUED)
+    return (waiting[: BACKLOG << (last - 1)].count() // BACKLOG).bit_length()
 
 
 def _wake_worker(run: Run, priority: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import psycopg
 import redis
+from django.conf import settings
 from django.core.management import CommandError
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -59,12 +60,17 @@ def _from_database() -> Iterator[Metric]:
     yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
 
 
+def _length_of(queue: str) -> int:
+    """Each priority below the first has a list of its own."""
+    steps = settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"]
+    return sum(broker().llen(f"{queue}:{step}" if step else queue) for step in steps)
+
+
 def _from_broker() -> Iterator[Metric]:
     alive = {queue: worker_is_alive(queue) for queue in THREADS_BY_QUEUE}
     alive["beat"] = scheduler_is_alive()
     yield _gauge("process_up", "Whether one of its kind was heard from lately.", "process", alive)
-    # Tasks of the lower priority have a list of their own.
-    waiting = {name: broker().llen(name) + broker().llen(f"{name}:9") for name in THREADS_BY_QUEUE}
+    waiting = {queue: _length_of(queue) for queue in THREADS_BY_QUEUE}
     yield _gauge("queued_tasks", "Tasks that no worker has taken.", "queue", waiting)
 
     counted = totals()

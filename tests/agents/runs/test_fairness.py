@@ -41,6 +41,18 @@ def test_another_tenants_turn_overtakes_a_flood_of_which_none_is_lost(
     assert any(text.endswith("Overtake") for text in asked[:BACKLOG])
 
 
+def test_each_doubling_of_a_backlog_costs_a_step_so_a_busy_tenant_still_overtakes_a_flood(
+    scope, monkeypatch
+):
+    sent = []
+    monkeypatch.setattr(transitions, "DUE_KIND", "unswept")
+    monkeypatch.setattr(transitions, "BACKLOG", 2)
+    monkeypatch.setattr(transitions, "_wake_worker", lambda run, priority: sent.append(priority))
+    for _ in range(9):
+        start_run(scope, message="Flood")
+    assert sent == [0, 1, 1, 2, 2, 2, 2, 3, 3]
+
+
 def test_a_worker_never_sleeps_long_before_it_looks_for_a_free_thread():
     assert Refill in app.steps["worker"]
     loop = Hub()
