@@ -7,12 +7,15 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
+from django.db import connection
 from django.utils import timezone
 
 from memory.embedding.protocol import Embedder
 from memory.hygiene import scrub_data, scrub_text
 from memory.indexing import Indexing
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
+from memory.reading import among
+from memory.recall.storing import array_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Person
@@ -176,15 +179,19 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[Writte
     if not wanted:
         return
     # What was forgotten or erased while a model read it must not come back as a fact.
-    left = Memory.with_passages.filter(pk__in=wanted).exclude(hidden=Hidden.FORGOTTEN)
+    left = Memory.with_passages.filter(among(wanted)).exclude(hidden=Hidden.FORGOTTEN)
     if left.count() < len(wanted):
         raise NotFound("A source of this memory is gone.", code="source_gone")
-    Source.objects.bulk_create(
-        (
-            Source(tenant_id=scope.tenant_id, memory=each.memory, evidence_id=source)
-            for draft, each in zip(drafts, written, strict=True)
-            for source in draft.sources
-            if source != each.memory.pk
-        ),
-        ignore_conflicts=True,
-    )
+    pairs = [
+        (each.memory.pk, source)
+        for draft, each in zip(drafts, written, strict=True)
+        for source in draft.sources
+        if source != each.memory.pk
+    ]
+    # An answer late in a conversation has hundreds, and a model instance for each is slow.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Source._meta.db_table} (tenant_id, memory_id, evidence_id) "
+            "SELECT %s, * FROM unnest(%s::uuid[], %s::uuid[]) ON CONFLICT DO NOTHING",
+            [scope.tenant_id, *(array_text([pair[side] for pair in pairs]) for side in (0, 1))],
+        )
