@@ -104,7 +104,7 @@ def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
 
 def _priority(run: Run) -> int:
     """Each doubling of a tenant's backlog costs it a step, so a shorter one overtakes a flood."""
-    last = max(settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"])
+    last: int = max(settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"])
     waiting = Run.objects.filter(tenant=run.tenant_id, status=Status.QUEUED)
     return (waiting[: BACKLOG << (last - 1)].count() // BACKLOG).bit_length()
 
