@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import timedelta
 from itertools import combinations
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -11,7 +12,7 @@ from django.db.models import Q
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Source
-from memory.recall.bounds import by_index, fetch
+from memory.recall.bounds import by_index, fetch, memory_at
 from memory.recall.storing import array_text
 from tenants.scope import scoped
 
@@ -33,8 +34,6 @@ def synthetic_links(
 ) -> Batches:
     """Link facts that several of the same episodes told."""
     # Sources can be added to an old fact, so it follows new episodes as well as new facts.
-    sources = Source.objects.filter(memory__kind=Kind.FACT, evidence__kind=Kind.EPISODE)
-    sources = sources.filter(memory__hidden="", memory__valid_to=None, evidence__hidden="")
     reason = f"They were told together at least {times} times."
     new = context.memories.filter(kind__in=[Kind.FACT, Kind.EPISODE]).only("sequence")
     for batch in context.unseen(new):
@@ -42,14 +41,33 @@ def synthetic_links(
         with scoped(context.scope):
             touched = Source.objects.filter(Q(memory__in=batch) | Q(evidence__in=batch))
             theirs = Source.objects.filter(memory__in=set(touched.values_list("memory", flat=True)))
-            rows = sources.filter(evidence__in=set(theirs.values_list("evidence", flat=True)))
-            for episode, owner, sequence, fact in rows.order_by("memory__sequence").values_list(
-                "evidence", "memory__person", "memory__sequence", "memory"
-            ):
-                told[episode, owner].append((sequence, fact))
+            evidence = set(theirs.values_list("evidence", flat=True))
+        for sequence, fact, owner, episode in _told_by(context, evidence):
+            told[episode, owner].append((sequence, fact))
         counts = Counter(pair for facts in told.values() for pair in combinations(facts[:50], 2))
         pairs = [(b[1], a[1]) for (a, b), count in sorted(counts.items()) if count >= times]
         yield _within_limit(context, pairs, SYNTHETIC_LINK, most_links, weight, reason)
+
+
+def _told_by(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ...]]:
+    """The facts that hold, of the episodes among these, oldest first.
+
+    By probes: straight after a bulk load, a planner would join each episode with every fact.
+    """
+    with by_index(context.scope):
+        rows = fetch(
+            f"""WITH episodes AS MATERIALIZED (
+                SELECT said FROM unnest(%(ids)s::uuid[]) said {memory_at("said")}
+                WHERE kind = 'episode' AND hidden = ''
+            )
+            SELECT sequence, memory_id, person_id, said FROM episodes
+            CROSS JOIN LATERAL (
+                SELECT memory_id FROM memory_source WHERE evidence_id = said OFFSET 0
+            ) told {memory_at("memory_id")}
+            WHERE kind = 'fact' AND hidden = '' AND valid_to IS NULL""",
+            ids=array_text(list(evidence)),
+        )
+    return sorted(rows, key=lambda row: row[0])
 
 
 def _just_before(
