@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import cached_property
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.utils.functional import cached_property
 
+from tenants.connections import within_share
 from tenants.isolation import TENANT_SETTING
 from tenants.models import Role, Tenant
 
@@ -53,20 +54,16 @@ def scoped(scope: Scope, *, savepoint: bool = True) -> Iterator[None]:
             yield
         return
     outermost = not connection.in_atomic_block
-    try:
-        with transaction.atomic():
-            _set_tenant(str(scope.tenant_id))
-            connection.scoped_tenant = scope.tenant_id  # type: ignore[attr-defined]
-            try:
-                yield
-            finally:
-                connection.scoped_tenant = None  # type: ignore[attr-defined]
-            if not outermost and not connection.needs_rollback:
-                # The setting would otherwise last until the caller's own transaction ends.
-                _set_tenant("")
-    finally:
-        if outermost:
-            connection.close()
+    with within_share(scope.tenant_id) if outermost else nullcontext(), transaction.atomic():
+        _set_tenant(str(scope.tenant_id))
+        connection.scoped_tenant = scope.tenant_id  # type: ignore[attr-defined]
+        try:
+            yield
+        finally:
+            connection.scoped_tenant = None  # type: ignore[attr-defined]
+        if not outermost and not connection.needs_rollback:
+            # The setting would otherwise last until the caller's own transaction ends.
+            _set_tenant("")
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """A tenant's playbooks, and the recordings of their performances."""
 
-from functools import cached_property
 from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from agents.models.runs import Conversation, Run, Status
 from agents.playbooks import Pattern

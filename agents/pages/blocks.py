@@ -2,11 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import blake2s
 from typing import Literal
 
 from django.template.loader import render_to_string
+from django.utils.functional import cached_property
 
 from agents.kernel.events import ToolResultEvent
 from agents.kernel.messages import Attachment, Chart, ToolCall

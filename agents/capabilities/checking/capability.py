@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Literal, get_args
+
+from django.utils.functional import cached_property
 
 from agents.capabilities.checking.calculator import calculate, operands
 from agents.capabilities.checking.evidence import Evidence, Keys, evidence_of, results_of

@@ -8,8 +8,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal, InvalidOperation
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Literal
+
+from django.utils.functional import cached_property
 
 from agents.capabilities.checking.numerals import numerals_in
 from agents.kernel.history import SUMMARY, turn_starts

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Literal
+
+from django.utils.functional import cached_property
 
 from agents.capabilities.checking import wording as w
 from agents.capabilities.checking.dates import date_spans
