@@ -26,6 +26,15 @@ def nap_if_due(scope: Scope) -> None:
     """Call it after a turn. While a run is under way, the nap waits for a later turn."""
     if not (turns := settings.SYMFONIC_NAP_TURNS):
         return
+    with suppress(Conflict), scoped(scope):
+        # First without the lock, for which all of the tenant's writes would wait.
+        if _awake_for(scope, turns):
+            lock_tenant(scope)
+            if _awake_for(scope, turns):
+                request_consolidation(scope, quick=True, trigger=Trigger.TURNS)
+
+
+def _awake_for(scope: Scope, turns: int) -> bool:
     said = Memory.objects.filter(
         tenant=scope.tenant_id, layer=Layer.EPISODIC, speaker=USER, run_id__isnull=False
     )
@@ -33,12 +42,9 @@ def nap_if_due(scope: Scope) -> None:
     real = Report.objects.filter(tenant=scope.tenant_id, dry_run=False).filter(
         Q(quick=True) | Q(phases__name__in=QUICK)
     )
-    with suppress(Conflict), scoped(scope):
-        lock_tenant(scope)
-        if last := real.order_by("number").last():
-            said = said.filter(occurred_at__gt=last.created_at)
-        if said[:turns].count() == turns:
-            request_consolidation(scope, quick=True, trigger=Trigger.TURNS)
+    if last := real.order_by("number").last():
+        said = said.filter(occurred_at__gt=last.created_at)
+    return said[:turns].count() == turns
 
 
 def start_nightly_runs() -> None:
