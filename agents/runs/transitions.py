@@ -110,7 +110,7 @@ def _priority(run: Run) -> int:
 
 
 def _wake_worker(run: Run, priority: int) -> None:
-    ids = [str(run.tenant_id), str(run.pk)]
+    arguments = [str(run.tenant_id), str(run.pk), priority > 0]
     current_app.send_task(
-        "agents.tasks.perform_run", ids, queue="turns", priority=priority, retry=False
+        "agents.tasks.perform_run", arguments, queue="turns", priority=priority, retry=False
     )
