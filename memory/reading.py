@@ -8,6 +8,7 @@ from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from memory.arrays import array_text
 from memory.hygiene import scrub_text
 from memory.models import Layer, Memory
 from tenants.errors import NotFound
@@ -23,8 +24,7 @@ def owned(scope: Scope, prefix: str = "") -> Q:
 
 def among(ids: Iterable[UUID | str]) -> RawSQL:
     """As `pk__in`, which takes longer to write hundreds of ids than Postgres to find them."""
-    listed = ",".join(map(str, ids))
-    return RawSQL("memory_memory.id = ANY(%s::uuid[])", [f"{{{listed}}}"], BooleanField())
+    return RawSQL("memory_memory.id = ANY(%s::uuid[])", [array_text(ids)], BooleanField())
 
 
 def visible(scope: Scope) -> QuerySet[Memory]:

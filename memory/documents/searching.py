@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from uuid import UUID
 
+from memory.arrays import array_text
 from memory.embedding.protocol import Embedder
 from memory.models import PASSAGE, Memory
 from memory.recall import probe_for
@@ -12,7 +13,6 @@ from memory.recall.arguments import QUERY_LIMIT, check_range
 from memory.recall.bounds import Bounds, by_index, fetch
 from memory.recall.question import Question, read_question
 from memory.recall.seeds import Probe, by_vector, cosine_at, term_keys
-from memory.recall.storing import array_text
 from memory.recall.words import terms
 from tenants.scope import Scope
 from tenants.text import checked_text
@@ -64,7 +64,7 @@ def _weights(bounds: Bounds, wanted: list[str]) -> dict[str, float]:
     counts = fetch(
         """SELECT wanted, (SELECT count(*) FROM memory_posting WHERE term = wanted)
         FROM unnest(%(keys)s::int8[]) wanted""",
-        keys=array_text(list(keys)),
+        keys=array_text(keys),
     )
     return {keys[key][1]: math.log(1 + (size + 20) / (count + 1)) for key, count in counts}
 
@@ -75,7 +75,7 @@ def _by_keyword(bounds: Bounds, weights: dict[str, float]) -> list[UUID]:
         """SELECT memory_id FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
         CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE term = key OFFSET 0) posting
         GROUP BY 1 ORDER BY sum(weight * count / (count + 0.3)) DESC, min(id) LIMIT %(most)s""",
-        keys=array_text(list(keys)),
+        keys=array_text(keys),
         weights=array_text([weights[term] for _, term in keys.values()]),
         most=CANDIDATES,
     )
@@ -84,7 +84,7 @@ def _by_keyword(bounds: Bounds, weights: dict[str, float]) -> list[UUID]:
 
 def _cosines(ids: set[UUID], probe: Probe) -> dict[UUID, float]:
     sql = f"SELECT pk, {cosine_at('pk')} FROM unnest(%(ids)s::uuid[]) pk"
-    rows = fetch(sql, ids=array_text(list(ids)), **probe.values)
+    rows = fetch(sql, ids=array_text(ids), **probe.values)
     return {pk: probe.scale(cosine) for pk, cosine in rows if cosine is not None}
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from memory.arrays import array_text
 from memory.models import Layer
 from memory.recall import seeds
 from memory.recall.bounds import Bounds, fetch, memory_at
 from memory.recall.question import Question
 from memory.recall.scoring import WINDOW, Gathered, Row
 from memory.recall.seeds import Probe, cosine_at, term_keys
-from memory.recall.storing import array_text
 from memory.recall.words import terms
 
 
@@ -58,9 +58,9 @@ def read_rows(
         FROM chosen {memory_at("pk")}
         CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk LIMIT 1) wording
         WHERE {bounds.condition} ORDER BY occurred_at DESC, wording.id DESC""",
-        ids=array_text(list(set(ids))),
+        ids=array_text(set(ids)),
         reach=reach,
-        terms=array_text(list(wanted)),
+        terms=array_text(wanted),
         **(probe.values if probe else {}),
     )
     zone, found = bounds.scope.tenant.zone, []

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.utils.functional import cached_property
 
+from memory.arrays import array_text
 from memory.embedding.protocol import Vectors
 from memory.embedding.scale import Scale
 from memory.models import Layer
@@ -17,7 +18,7 @@ from memory.recall import keys
 from memory.recall.bounds import FEW, Bounds, fetch, memory_at
 from memory.recall.question import Question, place_of, possible_names
 from memory.recall.shelves import Shelf, current_shelves
-from memory.recall.storing import array_text, vector_text
+from memory.recall.storing import vector_text
 
 SHORTLIST = 6  # So many times a pool's quota are compared exactly.
 POSTINGS = 300  # The latest that are read, for each term, owner and pool.
@@ -161,7 +162,7 @@ def by_keyword(bounds: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
         ) best""",
         each_pool=array_text(bounds.pools),
         quotas=array_text([_quota(pool, limit) for pool in bounds.pools]),
-        terms=array_text(list(wanted)),
+        terms=array_text(wanted),
         pools=array_text([pool for pool, _ in wanted.values()]),
         idf=array_text([idf[term] for _, term in wanted.values()]),
         damping=0.48 / TYPICAL_LENGTH,
@@ -192,7 +193,7 @@ def by_date(bounds: Bounds, question: Question, probe: Probe | None) -> list[UUI
         starts=[bounds.midnight(first) for first, _ in periods],
         ends=[bounds.midnight(last, 1) for _, last in periods],
         layers=array_text(bounds.layers),
-        months=array_text(list(term_keys(bounds, months))),
+        months=array_text(term_keys(bounds, months)),
         most=DATED,
         kept=BY_DATE * 3 // 2,
         **(probe.values if probe else {}),

@@ -13,9 +13,9 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.arrays import array_text
 from memory.embedding.protocol import Vectors
 from memory.recall.bounds import fetch
-from memory.recall.storing import array_text
 
 LIFETIME_SECONDS = 600  # Then a copy is read afresh, without the rows deleted meanwhile.
 MOST_BYTES = 256 * 2**20
@@ -75,7 +75,7 @@ def current_shelves(keys: Collection[int]) -> dict[int, Shelf]:
                 ORDER BY shelf, id
             ) sketches
         ) added""",
-        keys=array_text(list(keys)),
+        keys=array_text(keys),
         lasts=array_text([known[key].last if key in known else 0 for key in keys]),
     )
     shelves, outdated = {}, []

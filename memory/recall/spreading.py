@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from uuid import UUID
 
+from memory.arrays import array_text
 from memory.models import Kind
 from memory.recall.bounds import Bounds, fetch
-from memory.recall.storing import array_text
 
 LINKS_READ = 100  # For each node and direction.
 HUB = 4  # A node with more links than this passes less along each.
@@ -79,7 +79,7 @@ def _steps(bounds: Bounds, nodes: Collection[UUID]) -> _Steps:
     )
     touching = nodes and fetch(
         f"SELECT id FROM unnest(%(nodes)s::uuid[]) node CROSS JOIN LATERAL ({ends}) link",
-        nodes=array_text(list(nodes)),
+        nodes=array_text(nodes),
         person=bounds.scope.person_id,
         most=LINKS_READ,
     )

@@ -1,12 +1,12 @@
 """Writes index rows. Call it in a scope."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 from uuid import UUID
 
 import numpy as np
 from django.db import connection
 
+from memory.arrays import array_text, insert_rows
 from memory.embedding.protocol import Vectors
 from memory.models import Embedding, Memory, Posting, Sketch, Wording
 from memory.recall import keys
@@ -29,7 +29,7 @@ def store_index(
     if not new:
         _delete([memory.pk for memory in memories])
     Wording.objects.bulk_create(wording for wording, _ in read)
-    _insert(
+    insert_rows(
         scope,
         Posting,
         {"memory_id": "uuid", "length": "int2", "term": "int8", "count": "int2", "asked": "bool"},
@@ -42,8 +42,10 @@ def store_index(
             shelf = keys.shelf_key(owner, wording.pool, model, len(vector))
             embedded.append((memory.pk, model, vector_text(vector)))
             sketches.append((memory.pk, shelf, sign_bits(vector)))
-    _insert(scope, Embedding, {"memory_id": "uuid", "model": "text", "vector": "halfvec"}, embedded)
-    _insert(scope, Sketch, {"memory_id": "uuid", "shelf": "int8", "bits": "varbit"}, sketches)
+    insert_rows(
+        scope, Embedding, {"memory_id": "uuid", "model": "text", "vector": "halfvec"}, embedded
+    )
+    insert_rows(scope, Sketch, {"memory_id": "uuid", "shelf": "int8", "bits": "varbit"}, sketches)
 
 
 def vector_text(vector: Vectors) -> str:
@@ -53,11 +55,6 @@ def vector_text(vector: Vectors) -> str:
 
 def sign_bits(vector: Vectors) -> str:
     return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()
-
-
-def array_text(values: Sequence[Any]) -> str:
-    """An array of ids or numbers. The driver would take longer than the query to write it."""
-    return "{" + ",".join(v.hex if isinstance(v, UUID) else str(v) for v in values) + "}"
 
 
 def _delete(ids: list[UUID]) -> None:
@@ -71,23 +68,3 @@ def _delete(ids: list[UUID]) -> None:
                 f"LATERAL (SELECT id FROM {table} WHERE memory_id = wanted OFFSET 0) old))",
                 [array_text(ids)],
             )
-
-
-def _insert(
-    scope: Scope, model: Any, types: dict[str, str], rows: Sequence[tuple[Any, ...]]
-) -> None:
-    """One statement of arrays, as row-level security forbids COPY."""
-    if not rows:
-        return
-    quoted = ("text", "halfvec")
-    columns = [
-        list(column) if kind in quoted else array_text(column)
-        for kind, column in zip(types.values(), zip(*rows, strict=True), strict=True)
-    ]
-    arrays = ", ".join(f"%s::{kind}[]" for kind in types.values())
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {model._meta.db_table} (tenant_id, {', '.join(types)}) "
-            f"SELECT %s, * FROM unnest({arrays})",
-            [scope.tenant_id, *columns],
-        )

@@ -9,11 +9,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from memory.arrays import array_text
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Source
 from memory.recall.bounds import by_index, fetch, memory_at
-from memory.recall.storing import array_text
 from tenants.scope import scoped
 
 CO_OCCURRED, SYNTHETIC_LINK = "CO_OCCURRED", "SYNTHETIC_LINK"
@@ -65,7 +65,7 @@ def _told_by(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ..
                 SELECT memory_id FROM memory_source WHERE evidence_id = said OFFSET 0
             ) told {memory_at("memory_id")}
             WHERE kind = 'fact' AND hidden = '' AND valid_to IS NULL""",
-            ids=array_text(list(evidence)),
+            ids=array_text(evidence),
         )
     return sorted(rows, key=lambda row: row[0])
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
+from memory.arrays import array_text
 from memory.consolidation.asking import ask_each, batch_size, excerpt, grounded
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Create
@@ -13,7 +14,6 @@ from memory.consolidation.summaries import Summary
 from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory, Source
 from memory.recall.bounds import by_index, fetch
-from memory.recall.storing import array_text
 from tenants.scope import scoped
 
 LESSON = "LESSON"
