@@ -4,9 +4,6 @@ from decimal import Decimal
 from functools import partial
 from uuid import UUID
 
-from celery import current_app
-from django.db import transaction
-
 from agents.completer import completer_for
 from agents.consolidating.failures import failed_tools
 from agents.domains import domain_named
@@ -16,6 +13,7 @@ from memory.consolidation.reports import queue_report, report_under_way
 from memory.consolidation.running import Setup, run_now, run_queued
 from memory.models import Report, ReportStatus, Trigger
 from tenants.scope import Scope, scoped
+from tenants.waking import send_on_commit
 
 
 def request_consolidation(
@@ -54,10 +52,7 @@ def perform_waiting(scope: Scope) -> None:
 
 
 def wake_worker(scope: Scope, report_id: UUID) -> None:
-    ids = [str(scope.tenant_id), str(report_id)]
-    transaction.on_commit(
-        lambda: current_app.send_task("agents.tasks.consolidate", ids, retry=False), robust=True
-    )
+    send_on_commit("agents.tasks.consolidate", scope, report_id)
 
 
 def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setup:

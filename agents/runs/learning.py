@@ -4,8 +4,6 @@ import logging
 from datetime import timedelta
 from uuid import UUID
 
-from celery import current_app
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -28,6 +26,7 @@ from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import NotFound, Refusal
 from tenants.models import DueWork
 from tenants.scope import Scope, scoped
+from tenants.waking import send_on_commit
 
 logger = logging.getLogger(__name__)
 
@@ -180,8 +179,4 @@ def _due_in(scope: Scope, run_id: UUID, wait: timedelta) -> None:
 
 
 def _wake_worker(scope: Scope, run_id: UUID) -> None:
-    ids = [str(scope.tenant_id), str(run_id)]
-    transaction.on_commit(
-        lambda: current_app.send_task("agents.tasks.extract_memories", ids, retry=False),
-        robust=True,
-    )
+    send_on_commit("agents.tasks.extract_memories", scope, run_id)

@@ -3,14 +3,13 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from celery import current_app
-from django.db import transaction
 from django.utils import timezone
 
 from store_copilot.models import Connection
 from tenants.due import overdue, set_due
 from tenants.models import DueWork
 from tenants.scope import Scope
+from tenants.waking import send_on_commit
 
 DUE_KIND = "store_sync"
 INTERVAL = timedelta(hours=1)
@@ -24,7 +23,7 @@ def queue_sync(scope: Scope, connection: Connection) -> None:
     connection.attempt += 1
     connection.save()
     set_due(scope, kind=DUE_KIND, target=connection.pk, at=timezone.now())
-    transaction.on_commit(lambda: _wake_worker(scope, connection.pk), robust=True)
+    _wake_worker(scope, connection.pk)
 
 
 def wake_due_syncs() -> None:
@@ -40,5 +39,4 @@ def next_sync_at(connection: Connection) -> datetime | None:
 
 
 def _wake_worker(scope: Scope, connection_id: UUID) -> None:
-    ids = [str(scope.tenant_id), str(connection_id)]
-    current_app.send_task("store_copilot.connecting.tasks.sync", ids, retry=False)
+    send_on_commit("store_copilot.connecting.tasks.sync", scope, connection_id)

@@ -8,9 +8,7 @@ from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
-from celery import current_app
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -23,6 +21,7 @@ from tenants.due import clear_due, set_due
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
+from tenants.waking import send_on_commit
 
 Status = ImportJob.Status
 
@@ -157,13 +156,8 @@ def extend_lease(scope: Scope, job_id: UUID) -> None:
 
 def wake_worker(scope: Scope, job_id: UUID) -> None:
     """On commit. If no worker claims the job within a lease, the sweeper asks again."""
-
-    def send() -> None:
-        ids = [str(scope.tenant_id), str(job_id)]
-        current_app.send_task("store_copilot.tasks.run_import", ids, retry=False)
-
     extend_lease(scope, job_id)
-    transaction.on_commit(send, robust=True)
+    send_on_commit("store_copilot.tasks.run_import", scope, job_id)
 
 
 def _queue(scope: Scope, job: ImportJob, status: str) -> None:
