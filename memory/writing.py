@@ -7,15 +7,14 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
+from memory.arrays import insert_rows
 from memory.embedding.protocol import Embedder
 from memory.hygiene import scrub_data, scrub_text
 from memory.indexing import Indexing
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
 from memory.reading import among
-from memory.recall.storing import array_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Person
@@ -93,26 +92,37 @@ def write_memories(
 
     `new_people` are unsaved owners, who are saved with their memories or not at all.
     """
-    if len(drafts) > BATCH_LIMIT:
-        raise Invalid(
-            f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
-        )
-    rows = [_built(scope, draft, place, len(drafts)) for place, draft in enumerate(drafts)]
-    indexing = Indexing(scope, rows, embedder)
-    by_place: dict[int, Written] = {}
-    with scoped(scope):
-        lock_tenant(scope)
-        add_people(new_people)
-        for kind in dict.fromkeys(type(draft) for draft in drafts):
-            places = [place for place, draft in enumerate(drafts) if type(draft) is kind]
-            saved = kind.save_all(scope, [(drafts[place], rows[place]) for place in places])
-            by_place |= zip(places, saved, strict=True)
-        written = [by_place[place] for place in range(len(drafts))]
-        _add_sources(scope, drafts, written)
-        created = [each.memory for each in written if each.created]
-        indexing.save(created, new=True)
-        audit_each(scope, "memory.created", [memory.pk for memory in created])
-    return written
+    return Writing(scope, drafts, embedder).save(new_people)
+
+
+class Writing:
+    """Checks and embeds at once, so that a caller can take a lock afterwards and then save."""
+
+    def __init__(self, scope: Scope, drafts: Sequence[Draft], embedder: Embedder | None) -> None:
+        if len(drafts) > BATCH_LIMIT:
+            raise Invalid(
+                f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
+            )
+        self._scope, self._drafts = scope, drafts
+        self._rows = [_built(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
+        self._indexing = Indexing(scope, self._rows, embedder)
+
+    def save(self, new_people: Sequence[Person] = ()) -> list[Written]:
+        scope, drafts, rows = self._scope, self._drafts, self._rows
+        by_place: dict[int, Written] = {}
+        with scoped(scope):
+            lock_tenant(scope)
+            add_people(new_people)
+            for kind in dict.fromkeys(type(draft) for draft in drafts):
+                places = [place for place, draft in enumerate(drafts) if type(draft) is kind]
+                saved = kind.save_all(scope, [(drafts[place], rows[place]) for place in places])
+                by_place |= zip(places, saved, strict=True)
+            written = [by_place[place] for place in range(len(drafts))]
+            _add_sources(scope, drafts, written)
+            created = [each.memory for each in written if each.created]
+            self._indexing.save(created, new=True)
+            audit_each(scope, "memory.created", [memory.pk for memory in created])
+        return written
 
 
 def checked_content(content: str) -> str:
@@ -189,9 +199,5 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[Writte
         if source != each.memory.pk
     ]
     # An answer late in a conversation has hundreds, and a model instance for each is slow.
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {Source._meta.db_table} (tenant_id, memory_id, evidence_id) "
-            "SELECT %s, * FROM unnest(%s::uuid[], %s::uuid[]) ON CONFLICT DO NOTHING",
-            [scope.tenant_id, *(array_text([pair[side] for pair in pairs]) for side in (0, 1))],
-        )
+    columns = {"memory_id": "uuid", "evidence_id": "uuid"}
+    insert_rows(scope, Source, columns, pairs, ignore_conflicts=True)

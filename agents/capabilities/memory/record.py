@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid5
@@ -15,7 +16,7 @@ from memory.forgetting import forget
 from memory.models import Hidden, Kind, Memory
 from memory.reading import visible
 from memory.recall.words import terms
-from memory.writing import CONTENT_LIMIT, write_memory
+from memory.writing import CONTENT_LIMIT, Writing
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
 from tenants.models import AuditEntry
@@ -82,7 +83,7 @@ class TurnRecord:
             return entries.filter(target=str(self.said_id)).exists()
 
     def keep_message(self, text: str, *, recalled: bool = True) -> None:
-        self._write(USER, text, archived=not recalled)
+        self._writing(USER, text, archived=not recalled).save()
 
     def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
         """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""
@@ -91,16 +92,15 @@ class TurnRecord:
             sources = list({*shown, *said[:EARLIER_SOURCES], self.said_id})
             tainted = self.episodes.filter(hidden=Hidden.FORGOTTEN).exists()
         if not tainted:
-            try:
-                return self._write(ASSISTANT, text, tools=tools, sources=sources)
-            except NotFound:
-                pass
+            with suppress(NotFound):
+                self._writing(ASSISTANT, text, tools=tools, sources=sources).save()
+                return
+        hidden = self._writing(ASSISTANT, text, tools=tools)
         with scoped(self.scope):
             lock_tenant(self.scope)
             if self.episodes.filter(pk=self.said_id).exists():  # Or else the turn was erased.
-                self._write(ASSISTANT, text, tools=tools)
+                hidden.save()
                 hide_episodes(self.scope, ids=self.ids[1:])
-        return None
 
     def echoed_in(self, text: str) -> list[UUID]:
         """What the last answer was shown and this text may repeat, though compaction dropped it."""
@@ -112,7 +112,7 @@ class TurnRecord:
         shared = Counter({pk: len(words.intersection(terms(content))) for pk, content in rows})
         return [pk for pk, _ in (+shared).most_common(ECHOED_SOURCES)]
 
-    def _write(self, speaker: str, text: str, **fields: Any) -> None:
+    def _writing(self, speaker: str, text: str, **fields: Any) -> Writing:
         episode = Episode(
             storable(text).strip()[:CONTENT_LIMIT],
             id=episode_id(self.turn_id, speaker),
@@ -121,4 +121,4 @@ class TurnRecord:
             run_id=self.turn_id,
             **fields,
         )
-        write_memory(self.scope, episode, embedder=self.embedder)
+        return Writing(self.scope, [episode], self.embedder)

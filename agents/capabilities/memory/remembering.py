@@ -86,7 +86,7 @@ class Remembering(Capability):
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
         self._scores: dict[str, float] = {}  # Of what the tool recalled.
-        self._unkept = False
+        self._is_first_attempt = self._has_kept = False
         self._uncounted: list[Recalled] = []
         self._tool_skips_thread = True  # The tool is given no turn, so `pre_tool` says.
         self.tools = MemoryTools(self._record, self.shared_labels).all()
@@ -103,7 +103,7 @@ class Remembering(Capability):
         """A task is a model's words, and must not be kept as the person's."""
 
     def assemble_prompt(self, turn: Turn) -> Attach | None:
-        self._unkept = True
+        self._is_first_attempt = True
         try:
             return None if self.just_in_time else self._attach(turn)
         except Exception:
@@ -140,7 +140,7 @@ class Remembering(Capability):
         return unasked(turn, call, dictated=self.dictated)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
-        if self._unkept:  # No model was called.
+        if not self._has_kept:  # No model was called, or not in this attempt.
             self._keep_message(turn)
         # Skills are drafted from the tools that a person's own requests led to.
         tools = [call.name for call in result.tool_calls if not self.dictated]
@@ -159,10 +159,10 @@ class Remembering(Capability):
 
     def _keep_message(self, turn: Turn) -> None:
         # After a crash, it must not bring back a message that was kept and then forgotten.
-        if self._unkept or not self._record.kept_message():
+        if self._is_first_attempt or not self._record.kept_message():
             self._record.keep_message(turn.text, recalled=not self.dictated)
         count_accesses(self.scope, self._uncounted)
-        self._unkept, self._uncounted = False, []
+        self._is_first_attempt, self._has_kept, self._uncounted = False, True, []
 
     def _attach(self, turn: Turn) -> Attach:
         carried = _carried(turn.messages) if self.reads_history else set()

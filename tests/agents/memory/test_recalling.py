@@ -8,6 +8,7 @@ from agents import Agent, domains
 from agents.capabilities.memory.record import TurnRecord
 from agents.capabilities.memory.remembering import Remembering
 from agents.kernel import events as e
+from agents.kernel.phases import Capability, Halt
 from agents.providers.scripted import ScriptedProvider, call
 from memory.facts import Fact
 from memory.forgetting import forget
@@ -108,6 +109,17 @@ def test_after_a_crash_in_the_first_reply_the_message_is_kept_unless_forgotten(t
     agent = Agent(ScriptedProvider("Leeds, I see."), capabilities=[capability])
     list(agent.proceed([e.UserMessageEvent(text=said), e.ContextEvent()]))
     assert talk.contents("episode") == ([] if forgotten else [said, "Leeds, I see."])
+
+
+def test_a_recovered_turn_that_calls_no_model_is_kept(talk):
+    class Closed(Capability):
+        def pre_model(self, turn, request):
+            return Halt("We are closed.")
+
+    capability = Remembering(talk.scope, thread="t", turn_id=uuid4())
+    agent = Agent(ScriptedProvider(), capabilities=[capability, Closed()])
+    list(agent.proceed([e.UserMessageEvent(text="I live in Leeds"), e.ContextEvent()]))
+    assert talk.contents("episode") == ["I live in Leeds", "We are closed."]
 
 
 def test_just_in_time_attaches_nothing_and_its_results_can_be_forgotten(talk, model, oat, settings):
