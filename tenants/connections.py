@@ -1,8 +1,8 @@
 """Keeps a tenant whose writes wait for a lock from taking all of a process's connections."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Lock, Semaphore
+from contextlib import contextmanager, nullcontext
+from threading import Lock, Semaphore, local
 from uuid import UUID
 from weakref import WeakValueDictionary
 
@@ -13,6 +13,13 @@ SHARE = 0.75  # Of the pool.
 _free, _free_lock = WeakValueDictionary[UUID, Semaphore](), Lock()
 
 
+class _Thread(local):
+    is_exempt = False
+
+
+_thread = _Thread()
+
+
 @contextmanager
 def within_share(tenant_id: UUID) -> Iterator[None]:
     """Wait, with no connection, until the tenant may take one more. Give it back at the end."""
@@ -20,14 +27,33 @@ def within_share(tenant_id: UUID) -> Iterator[None]:
     if pool is None:  # The session is this thread's own.
         yield
         return
-    with _free_lock:
-        free = _free.setdefault(tenant_id, Semaphore(max(1, int(pool.max_size * SHARE))))
-    if not free.acquire(timeout=pool.timeout):
-        raise OperationalError(f"All of a tenant's connections were busy for {pool.timeout:g} s.")
+    place = nullcontext() if _thread.is_exempt else _place(tenant_id, pool.max_size, pool.timeout)
+    with place, beyond_share():  # What runs on commit must not wait for a second place.
+        try:
+            yield
+        finally:
+            connection.close()
+
+
+@contextmanager
+def beyond_share() -> Iterator[None]:
+    """For work that must not queue behind the tenant's writes, or for which one of them waits."""
+    before, _thread.is_exempt = _thread.is_exempt, True
     try:
         yield
     finally:
-        try:
-            connection.close()
-        finally:
-            free.release()
+        _thread.is_exempt = before
+
+
+@contextmanager
+def _place(tenant_id: UUID, pool_size: int, timeout: float) -> Iterator[None]:
+    with _free_lock:
+        free = _free.setdefault(tenant_id, Semaphore(max(1, int(pool_size * SHARE))))
+    if not free.acquire(blocking=False):
+        connection.close()  # A request may have kept the one with which it was signed in.
+        if not free.acquire(timeout=timeout):
+            raise OperationalError(f"A tenant's connections were all busy for {timeout:g} s.")
+    try:
+        yield
+    finally:
+        free.release()

@@ -1,5 +1,6 @@
 """Who is acting, for which tenant, and the transaction that holds them to it."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -13,6 +14,8 @@ from django.utils.functional import cached_property
 from tenants.connections import within_share
 from tenants.isolation import TENANT_SETTING
 from tenants.models import Role, Tenant
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,12 @@ def meanwhile(work: Callable[[], object]) -> Iterator[None]:
         return
     with ThreadPoolExecutor(1, "meanwhile") as thread:
         done = thread.submit(copy_context().run, work)
-        yield
+        try:
+            yield
+        except BaseException:
+            if error := done.exception():
+                logger.error("Work beside a block that ended early failed too", exc_info=error)
+            raise
     done.result()
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from django.http import StreamingHttpResponse
 
 from agents.kernel import events as e
-from agents.runs.feed import Cursor, RunReader, off_loop
+from agents.runs.feed import Cursor, RunReader
 from agents.runs.summary import summarise_run
+from agents.runs.threads import read_off_loop
 from tenants.api.errors import error_body
 from tenants.errors import NotFound
 
@@ -39,7 +40,7 @@ async def _frames(reader: RunReader, typed: bool) -> AsyncIterator[str]:
                         fields = e.public_fields(frame.event)
                         fields |= ids if isinstance(frame.event, e.UserMessageEvent) else {}
                         yield _frame(frame.cursor, frame.event.type, fields)
-        run = await off_loop(lambda: summarise_run(reader.run))
+        run = await read_off_loop(lambda: summarise_run(reader.run))
         yield _frame(reader.cursor, "response_complete", run)
     except NotFound as error:
         yield _frame(reader.cursor, "error", error_body(error.code, str(error)))

@@ -14,7 +14,8 @@ from agents.kernel import events as e
 from agents.kernel.pauses import Pause
 from agents.kernel.phases import Capability
 from agents.models import Exchange, Status
-from agents.runs.feed import Cursor, Frame, RunReader, off_loop, patience
+from agents.runs.feed import Cursor, Frame, RunReader, patience
+from agents.runs.threads import read_off_loop, write_off_loop
 from tenants.scope import Scope, scoped
 
 STARTING_AGAIN = "(That was interrupted. The answer starts again.)"
@@ -53,7 +54,7 @@ class Reply:
                     yield piece
                 if self._paused or asyncio.get_running_loop().time() > give_up:
                     break
-        await off_loop(partial(note_reply, self.scope, self.exchange, text=self.text))
+        await write_off_loop(partial(note_reply, self.scope, self.exchange, text=self.text))
         if not self._paused and self._reader.run.status != Status.COMPLETED:
             raise TurnFailed(self._reader.run)
 
@@ -75,7 +76,7 @@ class Reply:
                 self._paused = True
                 if pause.kind == "question":
                     return self._finish(_question(pause))
-                link = await off_loop(partial(self._link, frame.cursor.sequence))
+                link = await read_off_loop(partial(self._link, frame.cursor.sequence))
                 return self._finish(_approval(pause, link))
         return ""
 

@@ -8,7 +8,7 @@ from typing import Any
 from agents.completions.errors import error_body
 from agents.completions.replies import Reply
 from agents.runs.control import cancel_run
-from agents.runs.feed import off_loop
+from agents.runs.threads import write_off_loop
 from tenants.errors import NotFound, Refusal
 
 MODEL = "symfonic"
@@ -41,7 +41,7 @@ async def chunks(reply: Reply, *, include_usage: bool) -> AsyncIterator[str]:
     finally:
         if hung_up:  # That is all that a client's Stop button does.
             with suppress(NotFound):
-                await off_loop(lambda: cancel_run(reply.scope, run_id=reply.exchange.run_id))
+                await write_off_loop(lambda: cancel_run(reply.scope, run_id=reply.exchange.run_id))
     yield chunk(_choice(reply.finish_reason, delta={}))
     if include_usage:
         yield chunk(usage=_usage(reply))

@@ -13,6 +13,7 @@ from memory.consolidation.reports import DUE_KIND, check_later, report_under_way
 from memory.consolidation.roster import QUICK
 from memory.episodes import USER
 from memory.models import Layer, Memory, Report, ReportStatus, Trigger
+from memory.models.reports import UNDER_WAY
 from tenants.audit import lock_tenant
 from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import Conflict
@@ -26,9 +27,10 @@ def nap_if_due(scope: Scope) -> None:
     """Call it after a turn. While a run is under way, the nap waits for a later turn."""
     if not (turns := settings.SYMFONIC_NAP_TURNS):
         return
+    under_way = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY)
     with suppress(Conflict), scoped(scope):
         # First without the lock, for which all of the tenant's writes would wait.
-        if _awake_for(scope, turns):
+        if _awake_for(scope, turns) and not under_way.exists():
             lock_tenant(scope)
             if _awake_for(scope, turns):
                 request_consolidation(scope, quick=True, trigger=Trigger.TURNS)

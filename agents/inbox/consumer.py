@@ -13,7 +13,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from agents.inbox.deliveries import delivery_json, inbox_group, inbox_of
 from agents.pages.access import Access, signed_in
 from agents.pages.consumer import CLOSE_BASE
-from agents.runs.feed import off_loop
+from agents.runs.threads import read_off_loop
 from tenants.errors import NotFound, Refusal
 from tenants.members import user_group
 from tenants.scope import scoped
@@ -41,8 +41,8 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         tenant_id: UUID = self.scope["url_route"]["kwargs"]["tenant_id"]
         headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
         try:
-            self.access = await off_loop(lambda: Access(*signed_in(headers), tenant_id))
-            scope = await off_loop(self.access.scope)
+            self.access = await read_off_loop(lambda: Access(*signed_in(headers), tenant_id))
+            scope = await read_off_loop(self.access.scope)
         except Refusal:
             await self.close()
             return
@@ -63,7 +63,7 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             while True:
                 self.changed.clear()
-                if (frame := await off_loop(self._frame)) != sent:
+                if (frame := await read_off_loop(self._frame)) != sent:
                     await self.send(sent := frame)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(POLL_SECONDS):

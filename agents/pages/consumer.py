@@ -1,6 +1,7 @@
 """The socket of one conversation. It only reads runs, so a run outlives it.
 
-Each frame from the client gets one reply, in order: `accepted` or `error`.
+Each frame from the client gets one reply, in order: `accepted` or `error`. If the server fails, and
+so cannot say which is true, the socket closes.
 """
 
 import asyncio
@@ -17,8 +18,8 @@ from agents.pages.access import admit
 from agents.pages.commands import obey
 from agents.pages.formats import FORMATS, Message
 from agents.pages.watching import Watcher
-from agents.runs.feed import off_loop
 from agents.runs.news import conversation_group, progress_of
+from agents.runs.threads import read_off_loop, write_off_loop
 from tenants.api.errors import error_body
 from tenants.errors import Invalid, Refusal, TooMany
 from tenants.members import user_group
@@ -49,7 +50,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
         headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
         try:
-            self.access = await off_loop(lambda: admit(headers, self.conversation_id))
+            self.access = await read_off_loop(lambda: admit(headers, self.conversation_id))
         except Refusal:
             await self.close()
             return
@@ -70,12 +71,12 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if not self.open:
             return
         try:
-            scope = await off_loop(self.access.scope)
+            scope = await read_off_loop(self.access.scope)
         except Refusal as refusal:
             await self._end(refusal)
             return
         try:
-            run = await off_loop(lambda: obey(scope, self.conversation_id, text_data))
+            run = await write_off_loop(lambda: obey(scope, self.conversation_id, text_data))
         except Refusal as refusal:
             wait = {"retry_after": refusal.retry_after} if isinstance(refusal, TooMany) else {}
             await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})
@@ -90,7 +91,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def access_changed(self, message: Message) -> None:
         try:
-            await off_loop(self.access.scope)
+            await read_off_loop(self.access.scope)
         except Refusal as refusal:
             await self._end(refusal)
 

@@ -15,7 +15,8 @@ from agents.conversations import find_conversation
 from agents.models import ACTIVE, WORKING, Run, Status
 from agents.pages.access import Access
 from agents.pages.formats import Format, Message
-from agents.runs.feed import POLL_SECONDS, Frame, RunReader, off_loop
+from agents.runs.feed import POLL_SECONDS, Frame, RunReader
+from agents.runs.threads import read_off_loop
 from tenants.scope import Scope, scoped
 
 IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
@@ -68,7 +69,7 @@ class Watcher:
             due = any(
                 each.unsent or each.shown != each.reader.run.status for each in self._followed
             )
-            rendered = await off_loop(self._render) if due else []
+            rendered = await read_off_loop(self._render) if due else []
             for message in rendered:
                 yield message
             self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
@@ -98,7 +99,7 @@ class Watcher:
 
     async def _look(self) -> None:
         """Check access, and find the runs that are new or have grown."""
-        scope, runs = await off_loop(self._new_runs)
+        scope, runs = await read_off_loop(self._new_runs)
         for run in runs:
             seen = self._seen.get(run.pk, 0)
             self._followed.append(_Followed(RunReader(scope, run), self._make_format(run, seen)))

@@ -4,13 +4,12 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import AsyncGenerator, Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from asgiref.sync import async_to_sync, sync_to_async
+from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -22,20 +21,13 @@ from agents.models import WORKING, Run, Status
 from agents.runs.deltas import text_of, with_text
 from agents.runs.log import Entry, read_log
 from agents.runs.news import conversation_group
+from agents.runs.threads import read_off_loop
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 POLL_SECONDS = 2  # How long a lost message can delay a reader.
-# Channels' own helper would queue every socket's query on one thread.
-_READERS = ThreadPoolExecutor(12, thread_name_prefix="reader")
-
-
-async def off_loop(function: Callable[[], T]) -> T:
-    """Run a function that uses the database. It must end with a `scoped` block's end."""
-    return await sync_to_async(function, thread_sensitive=False, executor=_READERS)()
 
 
 class Cursor(NamedTuple):
@@ -76,7 +68,7 @@ class RunReader:
         """What the log holds past the cursor. Raises `NotFound` once the run is deleted."""
         while True:
             try:
-                self.run, entries = await off_loop(self._read)
+                self.run, entries = await read_off_loop(self._read)
             except (OperationalError, InterfaceError) as error:
                 logger.warning("A reader waits for the database: %s", error)
                 await asyncio.sleep(POLL_SECONDS)

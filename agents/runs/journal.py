@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, OperationalError, connections
 
 from agents.kernel import events as e
 from agents.kernel.journal import Journal
@@ -16,6 +16,7 @@ from agents.runs import transitions
 from agents.runs.deltas import joined, text_of
 from agents.runs.log import insert_events
 from agents.runs.news import conversation_group
+from tenants.connections import beyond_share
 from tenants.live import publish
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -53,6 +54,9 @@ class RunJournal(Journal):
 
     def tool_failed(self, cause: BaseException | None) -> None:
         # An approved write must not be given up because Postgres restarted under it.
+        others = (x for x in connections.all(initialized_only=True) if x.alias != DEFAULT_DB_ALIAS)
+        if any(each.errors_occurred for each in others):  # The tool's own database is down.
+            return
         if isinstance(cause, OperationalError | InterfaceError):
             state = getattr(cause.__cause__, "sqlstate", None)
             if state is None or state.startswith(_CONNECTION_LOST):
@@ -71,7 +75,8 @@ class RunJournal(Journal):
         with self._lock:
             before = self._piece, self.run.last_sequence
             try:
-                with scoped(Scope(self.run.tenant_id)):
+                # The lease must be renewed however many of the tenant's writes are waiting.
+                with beyond_share(), scoped(Scope(self.run.tenant_id)):
                     self._save([self._piece, *events] if self._piece else events)
                     self._piece = None
                     yield self.run
@@ -104,20 +109,24 @@ class RunJournal(Journal):
     def _keep(self, done: threading.Event) -> None:
         renewed = time.monotonic()
         while not done.wait(SAVE_SECONDS):
-            ageing = time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4
-            if self._piece or ageing:
-                try:
-                    with self.atomic() if ageing else self.held():
-                        renewed = time.monotonic() if ageing else renewed
-                except RunLost:
-                    return
-                except DatabaseError as error:
-                    logger.warning("The lease of run %s was not renewed: %s", self.run.pk, error)
+            try:
+                if time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4:
+                    with self.atomic():
+                        renewed = time.monotonic()
+                elif self._piece:
+                    self._save_piece()
+            except RunLost:
+                return
+            except DatabaseError as error:
+                logger.warning("The lease of run %s was not renewed: %s", self.run.pk, error)
+
+    def _save_piece(self) -> None:
+        with self.held():
+            pass
 
     def _send(self, delta: e.Delta) -> None:
         if self._piece and not joined(self._piece, delta):
-            with self.held():
-                pass
+            self._save_piece()
         message = {
             "type": "run.delta",
             "run": str(self.run.pk),

@@ -21,6 +21,7 @@ from agents.providers.prices import cost_of
 from agents.spend.quotes import quote
 from agents.spend.standing import Standing, log_warnings, standings
 from tenants.budgets import OverBudget, budget_of, usd
+from tenants.connections import beyond_share
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 
@@ -175,7 +176,7 @@ def _committed(write: Callable[[], T]) -> T:
     if not connection.in_atomic_block:
         return write()
     with ThreadPoolExecutor(1) as thread:  # A thread has a connection of its own.
-        return thread.submit(write).result()
+        return thread.submit(beyond_share()(write)).result()
 
 
 def _day(moment: datetime) -> str:

@@ -1,8 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from django.db import connection
+import pytest
+from django.db import OperationalError, connection, connections
 
+from agents.models import Run
+from agents.runs.journal import RunJournal
 from tenants.models import Person
 from tenants.scope import scoped
 from tests.support.model_server import Reply
@@ -37,3 +40,20 @@ def test_a_write_that_loses_its_connection_is_made_again_and_once(api, stack, te
     run = settled(api, run_id)
     assert [call["result"] for call in run["tool_calls"]] == ["It was written."]
     assert (run["status"], writes(tenant)) == ("completed", 1)
+
+
+def test_a_tools_other_database_that_is_down_is_its_own_error(database, tmp_path, monkeypatch):
+    gone = {"ENGINE": "django.db.backends.sqlite3", "NAME": tmp_path / "gone" / "erp.db"}
+    configured = connections.configure_settings({"default": gone})["default"]
+    monkeypatch.setitem(connections.settings, "erp", configured)
+    journal = RunJournal(Run())
+
+    def call_tool():
+        with pytest.raises(OperationalError, match="unable to open") as failure:
+            connections["erp"].ensure_connection()
+        return journal.tool_failed(failure.value)
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(call_tool).exception() is None
+    with pytest.raises(OperationalError):
+        journal.tool_failed(OperationalError("The connection is closed."))

@@ -7,7 +7,7 @@ from agents.models import Conversation
 from tenants.due import overdue
 from tenants.models import Person
 from tenants.people import person_named
-from tenants.scope import Scope, ScopeError, scoped
+from tenants.scope import Scope, ScopeError, meanwhile, scoped
 
 
 @pytest.fixture
@@ -65,6 +65,12 @@ def test_a_scope_ends_with_its_block_inside_a_longer_transaction(ours):
 def test_the_connection_goes_back_to_the_pool(ours):
     person_named(ours, "ana")
     assert connection.connection is None
+
+
+def test_a_failure_beside_a_block_that_fails_too_is_logged(caplog):
+    with pytest.raises(KeyError), meanwhile(lambda: 1 / 0):
+        raise KeyError
+    assert "ZeroDivisionError" in caplog.text
 
 
 def test_looking_for_due_work_keeps_no_connection(database):
