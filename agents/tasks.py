@@ -8,16 +8,19 @@ from agents.consolidating import perform_consolidation
 from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_reports
 from agents.inbox.emails import send_due_emails
 from agents.runs import learning, sweeper, worker
-from agents.runs.pacing import in_line
+from agents.runs.pacing import Company, in_line
 from agents.spend.ledger import sweep_calls
 from memory.reminders.firing import fire_due_reminders
 from tenants.scope import Scope
+
+_company = Company()
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def perform_run(tenant_id: str, run_id: str, backlogged: bool = False) -> None:
     tenant = UUID(tenant_id)
-    with in_line(tenant) if backlogged else nullcontext() as callback:
+    has_company = _company.note(tenant)
+    with in_line(tenant) if backlogged and has_company else nullcontext() as callback:
         worker.perform_run(tenant, UUID(run_id), [callback] if callback else [])
     nap_if_due(Scope(tenant))
 

@@ -1,11 +1,13 @@
-"""Has a tenant with a backlog begin its turns one by one, in each worker.
+"""Has a tenant with a backlog begin its turns one by one, in a worker that others use too.
 
 A turn needs the processor until it calls its model. Thirty that begin at once end no sooner than
 thirty in a row, and leave another tenant's turn a thirtieth of the process.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from threading import Event, Lock
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -14,6 +16,21 @@ from agents.kernel.agent import Callback
 from agents.kernel.events import MessageStartEvent
 
 PATIENCE_SECONDS = 0.5  # A turn that takes longer is waiting for something, such as a tool.
+COMPANY_SECONDS = 60  # For so long after another tenant's turn, more of them are expected.
+
+
+class Company:
+    """Tells whether this worker has served more than one tenant of late."""
+
+    def __init__(self) -> None:
+        self._last: UUID | None = None
+        self._changed_at = -inf
+
+    def note(self, tenant_id: UUID) -> bool:
+        if self._last not in (None, tenant_id):
+            self._changed_at = time.monotonic()
+        self._last = tenant_id
+        return time.monotonic() - self._changed_at < COMPANY_SECONDS
 
 
 class _Line:

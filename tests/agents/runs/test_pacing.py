@@ -8,7 +8,7 @@ from agents.kernel.events import TextDeltaEvent
 from agents.kernel.replies import starting
 from agents.runs import pacing, transitions
 from agents.runs.control import start_run
-from agents.runs.pacing import in_line
+from agents.runs.pacing import Company, in_line
 
 HANG = 60
 
@@ -47,6 +47,14 @@ def test_a_turn_that_is_stuck_before_its_model_is_not_waited_for(begin, monkeypa
     monkeypatch.setattr(pacing, "PATIENCE_SECONDS", 0.01)
     with in_line(tenant := uuid4()):
         assert begin(tenant).result(HANG) == "begun"
+
+
+def test_a_tenant_has_company_only_for_a_while_after_anothers_turn(monkeypatch):
+    company, ours, theirs = Company(), uuid4(), uuid4()
+    seen = [company.note(each) for each in (ours, ours, theirs, ours, ours)]
+    assert seen == [False, False, True, True, True]
+    monkeypatch.setattr(pacing, "COMPANY_SECONDS", 0)
+    assert not company.note(ours)
 
 
 def test_only_turns_behind_a_backlog_are_paced(scope, monkeypatch):
