@@ -1,26 +1,18 @@
-"""axe-core on each kind of page, light on a desktop and dark on a phone, and use by keyboard."""
+"""axe-core on each kind of page, and use by keyboard."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from django.db import connection
 from playwright.sync_api import expect
 
 from agents.kernel.pauses import Change
 from agents.runs import transitions
 from tests.agents.pages.members import pausing
+from tests.browser.axe import faults_on
 from tests.support.full_shop import FullShop
 
-DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 640}
-FAULTS = """async () => {
-  const options = { resultTypes: ["violations"], rules: { "target-size": { enabled: true } } };
-  const { violations } = await axe.run(options);
-  const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-  const { scrollWidth, clientWidth } = document.documentElement;
-  return scrollWidth > clientWidth ? [...faults, "It scrolls sideways."] : faults;
-}"""
 SIGNED_IN = [
     "/",
     "/chats/{chat}",
@@ -76,13 +68,7 @@ def shop(owner, make_member):
 
 def faults_of(page, url):
     assert page.goto(url).ok, url
-    page.evaluate(AXE_SCRIPT)
-    faults = []
-    for theme, size in (("light", DESKTOP), ("dark", PHONE)):
-        page.set_viewport_size(size)
-        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-        faults += [f"{url}, {theme}: {fault}" for fault in page.evaluate(FAULTS)]
-    return faults
+    return faults_on(page)
 
 
 def test_no_page_breaks_a_rule_of_axe_or_scrolls_sideways(stack, page, shop):

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.agents.completions.chats import link_in, user
+from tests.browser.axe import faults_on
 from tests.support.model_server import Reply
 
 
@@ -22,6 +23,8 @@ def test_someone_with_no_account_approves_a_write_from_their_chat_client(api, st
 
     page.goto(link_in(text))
     expect(page.get_by_role("heading", level=2)).to_contain_text(name)
+    assert faults_on(page) == []
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_text("There are now 10 in stock.")).to_be_visible()
+    assert faults_on(page) == []
     assert api.get("/store/products/T1").json()["stock"] == 10

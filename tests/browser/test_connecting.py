@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.axe import faults_on
 from tests.store_copilot.connecting.till import Till, allowing, revenue, running_till_server
 
 
@@ -27,14 +28,17 @@ def test_an_owner_connects_maps_previews_syncs_and_disconnects(stack, till, memb
     page.get_by_role("button", name="Connect").click()
 
     expect(page.get_by_label("Price of one").first).to_have_value("unit_price")
+    assert faults_on(page) == []
     page.get_by_label("Sales table or view").select_option("public.tea")
     expect(page.get_by_label("Line total, after discount")).to_have_value("total")
     page.get_by_role("button", name="Preview").click()
 
     expect(page.locator(".figures")).to_contain_text("£6.00")
+    assert faults_on(page) == []
     assert revenue(member.scope) == 0
     page.get_by_role("button", name="Start syncing").click()
     expect(page.get_by_text("Up to date", exact=True)).to_be_visible()
+    assert faults_on(page) == []
 
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Disconnect").click()
