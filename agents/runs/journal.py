@@ -53,10 +53,10 @@ class RunJournal(Journal):
                     transitions.pause(run)
 
     def tool_failed(self, cause: BaseException | None) -> None:
-        # An approved write must not be given up because Postgres restarted under it.
         others = (x for x in connections.all(initialized_only=True) if x.alias != DEFAULT_DB_ALIAS)
         if any(each.errors_occurred for each in others):  # The tool's own database is down.
             return
+        # An approved write must not be given up because Postgres restarted under it.
         if isinstance(cause, OperationalError | InterfaceError):
             state = getattr(cause.__cause__, "sqlstate", None)
             if state is None or state.startswith(_CONNECTION_LOST):
