@@ -9,8 +9,7 @@ from agents.kernel.replies import starting
 from agents.runs import pacing, transitions
 from agents.runs.control import start_run
 from agents.runs.pacing import Company, in_line
-
-HANG = 60
+from tests.support.holding import HANG
 
 
 @pytest.fixture
