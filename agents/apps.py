@@ -15,7 +15,7 @@ class AgentsConfig(AppConfig):
         from agents.spend.embeddings import embedding_meter
         from memory.embedding import meter_embeddings
         from memory.reminders.firing import on_firing
-        from tenants.privacy.erasing import on_erasure
+        from tenants.privacy.erasure import on_erasure
 
         register_domain(ASSISTANT)
         on_firing(deliver)

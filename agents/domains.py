@@ -34,8 +34,8 @@ from memory.writing import write_memory
 from tenants.errors import Invalid
 from tenants.isolation import isolated
 from tenants.models import Person, Role, Tenant, TenantModel
-from tenants.privacy import Privacy
-from tenants.privacy.erasing import on_erasure
+from tenants.models.privacy_rule import Privacy
+from tenants.privacy.erasure import on_erasure
 from tenants.scope import Scope, scoped
 
 # All that a team's own domain needs, beside the names of `agents`.

@@ -12,9 +12,9 @@ from agents.runs.history import ERASED
 from agents.runs.log import append_events
 from agents.runs.news import conversation_group
 from memory.forgetting.erasing import erase_derived
-from tenants.live import publish_on_commit
+from tenants.broadcast import publish_on_commit
 from tenants.people import MEMBER_PREFIX
-from tenants.privacy.erasing import Erasure
+from tenants.privacy.erasure import Erasure
 
 WITHDRAWN = "(This answer was removed, because it drew on data that has since been erased.)"
 

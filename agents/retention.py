@@ -8,10 +8,10 @@ from django.utils import timezone
 from agents.models import ACTIVE, Conversation, Run
 from memory.forgetting.expiring import expire_threads
 from tenants.audit import audit
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.models import Tenant
+from tenants.privacy.requests import drop_old_requests
 from tenants.privacy.retention import retention_days
-from tenants.privacy.subjects import drop_old_requests
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)

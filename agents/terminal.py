@@ -13,7 +13,7 @@ from agents.runs.control import cancel_run, resume_run
 from agents.runs.feed import wait_for_run
 from agents.runs.summary import summarise_run
 from agents.runs.worker import perform_run
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 from tenants.models import Role
 from tenants.people import person_named
 from tenants.provisioning import tenant_by_slug

@@ -11,8 +11,8 @@ from memory.embedding import configured_embedder
 from memory.embedding.protocol import Embedder, Vectors, checked_vectors
 from memory.models import Memory
 from memory.recall.storing import store_index
-from tenants.due import set_due
 from tenants.errors import Refusal
+from tenants.jobs import set_due
 from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)

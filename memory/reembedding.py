@@ -13,7 +13,7 @@ from memory.embedding.protocol import Embedder, EmbedderDown
 from memory.indexing import DUE_KIND, Indexing, retry_later
 from memory.models import Embedding, Memory, Wording
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, overdue
+from tenants.jobs import clear_due, overdue
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)

@@ -16,4 +16,4 @@ class SiteConfig(AppConfig):
         if log_format(os.environ) == "json":
             log_stray_output()
         if settings.SYMFONIC_METRICS_TOKEN:
-            import_module("symfonic_site.metrics.counting").start_counting()
+            import_module("symfonic_site.metrics.counters").start_counting()

@@ -16,7 +16,7 @@ import_module("symfonic_site.ceiling").hold_daphne_to_ceiling()
 
 application = ProtocolTypeRouter(
     {
-        "http": import_module("symfonic_site.bodies").bounded(django_application),
+        "http": import_module("symfonic_site.body_limit").bounded(django_application),
         "websocket": import_module("agents.pages.sockets").application,
     }
 )

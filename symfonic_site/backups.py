@@ -23,12 +23,12 @@ from django.db.migrations.loader import MigrationLoader
 from pydantic import BaseModel, StringConstraints
 
 from symfonic_site.home import home, secret
-from symfonic_site.services import database_is_embedded, running_services, stopped_services
+from symfonic_site.services.embedded import database_is_embedded, running_services, stopped_services
 from symfonic_site.services.errors import ServiceError, cause_in
 from symfonic_site.services.postgres import PORT, Postgres
 from symfonic_site.services.programs import find_program
 from tenants.errors import Conflict, Invalid
-from tenants.output import new_private_file
+from tenants.private_files import new_private_file
 
 MANIFEST, DUMP = "manifest.json", "database.dump"
 LONGEST_MANIFEST = 1024 * 1024

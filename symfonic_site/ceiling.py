@@ -7,7 +7,7 @@ from typing import Any
 
 from daphne import http_protocol
 
-from symfonic_site.bodies import CEILING, refusal
+from symfonic_site.body_limit import CEILING, refusal
 
 # A client that is cut off while it sends may never read the reply.
 LINGER_SECONDS = 5

@@ -11,10 +11,10 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import async_only_middleware
 
 from symfonic_site.broker import broker
+from symfonic_site.csp import View
+from symfonic_site.database.setup import has_pending_migrations
 from symfonic_site.heartbeat import worker_is_alive
 from symfonic_site.metrics.scraping import metrics
-from symfonic_site.policy import View
-from symfonic_site.schema import has_pending_migrations
 
 _migrated = False
 

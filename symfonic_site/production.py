@@ -10,9 +10,9 @@ from django.contrib.auth.hashers import check_password
 from django.core.checks.security.base import check_secret_key
 from django.core.management import CommandError
 
+from symfonic_site.database.setup import ROLE_BYPASSES_SECURITY, direct_connection
 from symfonic_site.demo import USERNAME
 from symfonic_site.home import home
-from symfonic_site.schema import ROLE_BYPASSES_SECURITY, direct_connection
 from tenants.users import USERNAME_FIELD, User
 
 logger = logging.getLogger(__name__)

@@ -22,7 +22,7 @@ from symfonic_site.extensions import outside_apps
 from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config
 from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
-from symfonic_site.services import database_url, redis_url
+from symfonic_site.services.embedded import database_url, redis_url
 
 env = environ.Env()
 
@@ -154,7 +154,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "symfonic_site.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
-    "symfonic_site.policy.content_security_policy",
+    "symfonic_site.csp.content_security_policy",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -292,7 +292,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.authentication.KeyAuthentication"],
-    "DEFAULT_PARSER_CLASSES": ["tenants.api.parsing.ShallowJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["tenants.api.parsers.ShallowJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": SCHEMA_CLASS,
     "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",

@@ -79,8 +79,8 @@ class Chat:
 def symfonic_database() -> Iterator[None]:
     from django.test.utils import setup_databases
 
-    from symfonic_site.schema import close_connections
-    from symfonic_site.services import running_services
+    from symfonic_site.database.setup import close_connections
+    from symfonic_site.services.embedded import running_services
 
     with running_services():
         setup_databases(verbosity=0, interactive=False, serialized_aliases=[])

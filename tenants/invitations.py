@@ -18,7 +18,7 @@ from tenants.errors import Conflict, Invalid, NotFound
 from tenants.keys import digest_of
 from tenants.members import add_member, require_power_over
 from tenants.models import Invitation, Membership, Role
-from tenants.rates import Rate
+from tenants.rate_limits import Rate
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 from tenants.users import EMAIL_FIELD, User

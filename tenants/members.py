@@ -3,8 +3,8 @@
 from uuid import UUID
 
 from tenants.audit import audit, lock_tenant
+from tenants.broadcast import publish_on_commit
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
-from tenants.live import publish_on_commit
 from tenants.models import Invitation, Membership, Role, Tenant
 from tenants.people import find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped

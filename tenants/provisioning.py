@@ -9,7 +9,7 @@ from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
-from tenants.zones import checked_zone
+from tenants.timezones import checked_zone
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 RESERVED_SLUGS = {"me"}  # It stands for the caller's own tenant in routes.

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from tenants.errors import TooMany
-from tenants.rates import Rate
+from tenants.rate_limits import Rate
 from tenants.users import User
 
 

@@ -13,7 +13,7 @@ from django.test.utils import setup_databases
 
 from agents.runs.control import cancel_run
 from agents.runs.transitions import DUE_KIND
-from symfonic_site.services import running_services
+from symfonic_site.services.embedded import running_services
 from tenants.errors import NotFound
 from tenants.keys import create_key
 from tenants.members import add_member, member_scope

@@ -12,9 +12,9 @@ from agents.conversations import conversations_of, delete_conversation, find_con
 from agents.models import Conversation
 from agents.runs.summary import summarise_runs
 from tenants.api.authentication import looking_at
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page
 from tenants.scope import scoped
 
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from agents.kernel.messages import StopReason
 from agents.models import Status
-from tenants.api.replies import DecimalText, Error, Fault, Json, Reply
 from tenants.api.routes import Media
+from tenants.schemas import DecimalText, Error, Fault, Json, Reply
 
 
 class Frame(Reply):

@@ -22,7 +22,7 @@ from agents.runs.summary import summarise_run
 from memory.api.fields import Flag
 from memory.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
-from tenants.api.parsing import ShallowJSONParser
+from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid

@@ -20,7 +20,7 @@ from agents.completions.replies import Reply, may_withdraw
 from agents.models import Status
 from memory.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
-from tenants.api.parsing import ShallowJSONParser
+from tenants.api.parsers import ShallowJSONParser
 from tenants.api.views import KeyView
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope

@@ -15,9 +15,9 @@ from memory.consolidation.reports import find_report, reports_of, shown
 from memory.consolidation.undoing import undo_report
 from memory.models import Change
 from memory.models.reports import UNDER_WAY
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page
 
 WAIT_SECONDS, POLL_SECONDS = 50, 0.2
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from memory.models import Action, PhaseStatus, ReportStatus, Trigger
-from tenants.api.replies import DecimalText, Json, Reply
+from tenants.schemas import DecimalText, Json, Reply
 
 
 class Phase(Reply):

@@ -15,8 +15,8 @@ from memory.episodes import USER
 from memory.models import Layer, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import UNDER_WAY
 from tenants.audit import lock_tenant
-from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import Conflict
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import DueWork, Tenant
 from tenants.scope import Scope, scoped
 

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from agents.inbox.deliveries import delivery_json, inbox_of, mark_read, unread_count
 from tenants.api.authentication import looking_at
-from tenants.api.replies import Page, Reply
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page, Reply
 
 
 class InboxQuery(PageQuery):

@@ -14,7 +14,7 @@ from memory.hygiene import scrub_text
 from memory.models import Delivery
 from memory.reminders.firing import Occurrence
 from tenants.audit import lock_tenant
-from tenants.live import publish_on_commit
+from tenants.broadcast import publish_on_commit
 from tenants.models import Membership
 from tenants.people import KEY_PREFIX, person_of_member
 from tenants.scope import Scope, scoped

@@ -14,12 +14,12 @@ from django.utils.text import Truncator
 from memory.hygiene import scrub_text
 from memory.models import Delivery
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, is_due, overdue, set_due
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import Membership
 from tenants.people import MEMBER_PREFIX, account_of
 from tenants.scope import Scope, scoped
+from tenants.timezones import zone_of
 from tenants.users import EMAIL_FIELD
-from tenants.zones import zone_of
 
 logger = logging.getLogger(__name__)
 

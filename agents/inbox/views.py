@@ -18,9 +18,9 @@ from agents.inbox.forms import REPEATS, MarkForm, ReminderForm
 from memory.reminders import ALWAYS, cancel_reminder, upcoming
 from memory.writing import write_memory
 from tenants.errors import Invalid
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import scoped
-from tenants.sessions import MemberRequest, member_required
-from tenants.zones import set_zone, zone_names, zone_of
+from tenants.timezones import set_zone, zone_names, zone_of
 
 PAGE_SIZE = 20
 UPCOMING_LIMIT = 100

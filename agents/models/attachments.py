@@ -5,7 +5,7 @@ from django.db import models
 from agents.models.runs import Run
 from tenants.isolation import isolated
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class AttachedFile(TenantModel):

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class PromptBlock(TenantModel):

@@ -11,7 +11,7 @@ from agents.playbooks import Pattern
 from memory.models import Reviewed, ReviewStatus
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Playbook(Reviewed):

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tenants.isolation import isolated
 from tenants.models import Person, Role, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Conversation(TenantModel):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from agents.models import Run
 from agents.runs.control import MESSAGE_LIMIT, cancel_run, resume_run, start_run
 from tenants.errors import Invalid, TooLarge
-from tenants.rates import Rate
+from tenants.rate_limits import Rate
 from tenants.scope import Scope
 
 # JSON may spend twelve characters on one, so every message within its own limit fits.

@@ -26,8 +26,8 @@ from agents.runs.log import read_logs
 from memory.uploads import MEGABYTE, uploads_of
 from tenants.api.errors import error_body
 from tenants.errors import Conflict, Refusal, TooMany
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
-from tenants.sessions import MemberRequest, member_required
 
 LISTED = 30
 # More than a socket watches for late news, which it would put at the end of the page.

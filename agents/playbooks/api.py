@@ -19,9 +19,9 @@ from agents.runs.feed import wait_for_run
 from memory.api.fields import Flag
 from memory.models import ReviewStatus
 from tenants.api.authentication import acting_as, looking_at, with_person
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page
 
 EXAMPLE = {
     "name": "morning check",

@@ -11,7 +11,7 @@ from agents.playbooks.core.legality import Instrument, Legality
 from agents.playbooks.core.pauses import PauseKind
 from agents.playbooks.core.performances import BeatOutcome, Outcome
 from memory.models import ReviewStatus
-from tenants.api.replies import Json, Reply
+from tenants.schemas import Json, Reply
 
 
 class Beat(Reply):

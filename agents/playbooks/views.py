@@ -25,10 +25,10 @@ from agents.playbooks.reminding import schedule_playbook
 from agents.playbooks.showing import Shown, with_standing
 from agents.runs.log import read_logs
 from tenants.errors import Conflict, Refusal
+from tenants.pages.access import MemberRequest, member_required
 from tenants.pages.acting import require_same_workspace
 from tenants.scope import scoped
-from tenants.sessions import MemberRequest, member_required
-from tenants.zones import zone_of
+from tenants.timezones import zone_of
 
 PAGE_SIZE = 20
 

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from agents.models import PromptBlock
 from agents.prompts.blocks import latest_versions, save_block, versions_of
-from tenants.api.replies import Page, Reply
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import NotFound
+from tenants.schemas import Page, Reply
 
 
 class BlockBody(StrictSerializer):

@@ -16,8 +16,8 @@ from agents.runs import transitions
 from agents.runs.deltas import joined, text_of
 from agents.runs.log import insert_events
 from agents.runs.news import conversation_group
+from tenants.broadcast import publish
 from tenants.connections import beyond_share
-from tenants.live import publish
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 

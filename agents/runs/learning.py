@@ -22,8 +22,8 @@ from memory.extraction.keeping import Learned
 from memory.models import Hidden, Memory
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at
-from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import NotFound, Refusal
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import DueWork
 from tenants.scope import Scope, scoped
 from tenants.waking import send_on_commit

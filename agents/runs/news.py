@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 
 from agents.models import Run
-from tenants.live import publish, publish_on_commit
+from tenants.broadcast import publish, publish_on_commit
 
 CARRIED = 32_000  # New events of up to so many characters go along, and save readers a query.
 

@@ -11,7 +11,7 @@ from agents.models import Run, Status
 from agents.runs import transitions
 from agents.spend.ledger import write_off_run
 from tenants.audit import audit
-from tenants.due import clear_due, is_due, overdue, set_due
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)

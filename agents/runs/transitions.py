@@ -16,7 +16,7 @@ from agents.kernel.pauses import Outcome, Resolution
 from agents.kernel.state import State
 from agents.models import Run, RunPause, Status
 from agents.runs.log import append_events, read_events
-from tenants.due import clear_due, set_due
+from tenants.jobs import clear_due, set_due
 from tenants.scope import Scope
 from tenants.text import storable
 

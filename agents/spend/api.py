@@ -16,11 +16,11 @@ from agents.models import Conversation, ModelCall, Run
 from agents.spend import replies
 from agents.spend.usage import budget_json, totals, totals_by, usage_of
 from tenants.api.authentication import looking_at
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.budgets import set_budget
 from tenants.errors import NotFound
+from tenants.schemas import Page
 from tenants.scope import scoped
 
 

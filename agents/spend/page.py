@@ -13,8 +13,8 @@ from django.views.decorators.http import require_http_methods
 from agents.kernel.messages import Chart, Series
 from agents.spend.usage import usage_of
 from tenants.budgets import limit_field, set_budget
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest, member_required
 
 
 class LimitsForm(forms.Form):

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from agents.api.replies import Tokens
-from tenants.api.replies import DecimalText, Reply
+from tenants.schemas import DecimalText, Reply
 
 
 class Spend(Tokens):

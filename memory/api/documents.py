@@ -21,9 +21,9 @@ from memory.documents.reading import FILE_LIMIT
 from memory.documents.searching import search_passages
 from memory.models import Document, Memory
 from memory.uploads import MEGABYTE, one_upload
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page
 from tenants.scope import scoped
 
 

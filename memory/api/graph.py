@@ -16,9 +16,9 @@ from memory.api.shapes import edge_json, graph_json, memories_json
 from memory.graph import clusters, neighborhood, paths
 from memory.links import link_memories, relation_name, standing_links, unlink
 from memory.reading import find_memory
-from tenants.api.replies import Deleted, Page
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
+from tenants.schemas import Deleted, Page
 from tenants.scope import Scope
 
 

@@ -19,11 +19,11 @@ from memory.links import standing_links
 from memory.models import Hidden, Kind, Layer
 from memory.reading import find_memory, in_period, visible
 from memory.writing import BATCH_LIMIT
-from tenants.api.replies import Deleted, Page
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.errors import Invalid
 from tenants.people import find_person
+from tenants.schemas import Deleted, Page
 from tenants.scope import scoped
 
 FILTERS = ("layer", "kind", "label", "thread", "key")

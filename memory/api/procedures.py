@@ -21,10 +21,10 @@ from memory.skills import (
 )
 from memory.skills.tidying import deduplicate_skills, delete_skill
 from tenants.api.authentication import looking_at
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
+from tenants.schemas import Page
 
 
 class DraftsQuery(PageQuery):

@@ -13,8 +13,8 @@ from memory.hygiene import scrub_text
 from memory.models import Layer
 from memory.recall import recall
 from memory.writing import CONTENT_LIMIT
-from tenants.api.replies import Page
 from tenants.api.routes import route
+from tenants.schemas import Page
 
 
 class RecallBody(AsOf):

@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from memory.models import Hidden, Kind, Layer, Origin, ReviewStatus
-from tenants.api.replies import Json, Page, Reply
+from tenants.schemas import Json, Page, Reply
 
 
 class Source(Reply):

@@ -22,7 +22,7 @@ from memory.reminders import Reminder
 from memory.skills import Skill
 from memory.writing import BATCH_LIMIT, Draft, Written, write_memories
 from tenants.api.authentication import acting_as
-from tenants.api.parsing import ShallowJSONParser
+from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import StrictSerializer
 from tenants.errors import Conflict, Invalid, Refusal

@@ -13,8 +13,8 @@ from memory.consolidation.session import is_alive
 from memory.models import Action, Change, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import UNDER_WAY
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, set_due
 from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.jobs import clear_due, set_due
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 

@@ -9,7 +9,7 @@ from memory.models import Kind, Memory
 from tenants.audit import audit
 from tenants.models import Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, member_name
-from tenants.privacy.exporting import in_batches
+from tenants.privacy.export import in_batches
 from tenants.scope import Scope, scoped
 
 ROLES = ("", USER, ASSISTANT)  # Speakers that name nobody.

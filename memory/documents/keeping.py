@@ -13,7 +13,7 @@ from memory.indexing import Indexing
 from memory.models import PASSAGE, Document, Memory
 from memory.uploads import NAME_LIMIT, Upload, one_line
 from tenants.audit import audit, lock_tenant
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.errors import Forbidden, NotFound, TooLarge
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text

@@ -26,7 +26,7 @@ from memory.models import (
 )
 from memory.recall import shelves
 from memory.recall.words import terms
-from tenants.privacy.erasing import Erasure
+from tenants.privacy.erasure import Erasure
 
 
 def erase_derived(erasure: Erasure) -> list[UUID]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from memory.consolidation.journal import purge_dropped_notes, purge_journal
 from memory.models import Embedding, Hidden, Kind, Memory, Posting, Sketch, Source, Wording
 from tenants.audit import lock_tenant
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.scope import Scope, scoped
 
 EXPIRED = "(This message is past the retention period.)"

@@ -15,7 +15,7 @@ from tenants.audit import audit_each
 from tenants.errors import Invalid
 from tenants.models import AuditEntry, Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
-from tenants.privacy.exporting import in_batches
+from tenants.privacy.export import in_batches
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 

@@ -15,7 +15,7 @@ from memory.outdating import outdate_episodes
 from memory.reminders import DUE_KIND
 from memory.writing import add_people
 from tenants.audit import audit_each, lock_tenant
-from tenants.due import set_due
+from tenants.jobs import set_due
 from tenants.scope import scoped
 
 SOURCES_AT_ONCE = 2000

@@ -10,7 +10,7 @@ from memory.links import relation_name
 from memory.models import Document, Hidden, Kind, Origin, ReminderStatus, ReviewStatus
 from memory.reminders import event_name
 from memory.writing import checked_importance, checked_metadata, checked_name
-from tenants.zones import checked_zone
+from tenants.timezones import checked_zone
 
 
 def _name(name: str, limit: int) -> AfterValidator:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from memory.models.memory import Memory, Origin
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Link(TenantModel):

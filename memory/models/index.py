@@ -9,7 +9,7 @@ from pgvector.django import BitField, HalfVectorField
 from memory.models.memory import Memory
 from tenants.isolation import isolated
 from tenants.models import Tenant, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Bits(BitField):

@@ -7,7 +7,7 @@ from django.utils import timezone
 from memory.models.documents import Document
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 PASSAGE = "passage"  # The layer and the kind of a row that is part of a document.
 

@@ -6,7 +6,7 @@ from django.utils import timezone as clock
 from memory.models.memory import Memory
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class ReminderStatus(models.TextChoices):

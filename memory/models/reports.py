@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class ReportStatus(models.TextChoices):

@@ -3,7 +3,7 @@ from django.db import models
 from memory.models.memory import Memory
 from memory.models.review import Reviewed, ReviewStatus
 from tenants.isolation import isolated
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class SkillVersion(Reviewed):

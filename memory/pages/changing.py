@@ -20,8 +20,8 @@ from memory.pages.showing import Shown, show
 from memory.reading import find_memory
 from memory.writing import write_memory
 from tenants.errors import Conflict, Forbidden, NotFound, Refusal
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest, member_required
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 

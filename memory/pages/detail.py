@@ -19,8 +19,8 @@ from memory.pages.changing import may_change
 from memory.pages.graph import connections
 from memory.pages.showing import Shown, plain, show, shown
 from memory.reading import find_memory, sources_of, visible
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
-from tenants.sessions import MemberRequest, member_required
 
 LISTED = 20
 

@@ -23,9 +23,9 @@ from memory.documents.searching import search_passages
 from memory.models import Document
 from memory.uploads import MEGABYTE, Upload, uploads_of
 from tenants.errors import Invalid, TooLarge
+from tenants.pages.access import MemberRequest, member_required
 from tenants.pages.acting import require_same_workspace, showing_refusals
 from tenants.scope import scoped
-from tenants.sessions import MemberRequest, member_required
 
 LISTED = 50
 AT_ONCE = 10

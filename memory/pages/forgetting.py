@@ -14,8 +14,8 @@ from memory.forgetting.rehearsing import rehearse_forgetting
 from memory.pages.changing import find_changeable, form_page
 from memory.pages.showing import Shown, show, shown
 from memory.reading import visible
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
-from tenants.sessions import MemberRequest, member_required
 
 LISTED = 10
 

@@ -15,7 +15,7 @@ from memory.models import Kind
 from memory.pages.drawing import draw
 from memory.pages.forms import FactForm
 from memory.pages.showing import Shown, plain, show
-from tenants.sessions import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required
 
 USUAL, MOST = 30, 150
 

@@ -11,8 +11,8 @@ from memory.pages.finding import PAGE, Selection
 from memory.pages.forms import FactForm, FilterForm
 from memory.pages.showing import LAYERS, show, shown
 from tenants.errors import Invalid
+from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest, member_required
 
 EMPTY = {
     "": (

@@ -12,7 +12,7 @@ from memory.episodes import ASSISTANT
 from memory.hygiene import scrub_text
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from tenants.admin.display import gist
-from tenants.sessions import MemberRequest
+from tenants.pages.access import MemberRequest
 
 LAYERS = {
     Layer.SEMANTIC: "Facts",

@@ -15,10 +15,10 @@ from memory.reading import reachable, visible
 from memory.reminders.recurrence import NAMED, Recurrence
 from memory.writing import Draft, Written, checked_name, checked_time
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, set_due
 from tenants.errors import Invalid, NotFound
+from tenants.jobs import clear_due, set_due
 from tenants.scope import Scope, scoped
-from tenants.zones import checked_zone, zone_of
+from tenants.timezones import checked_zone, zone_of
 
 DUE_KIND = "reminder"
 ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.

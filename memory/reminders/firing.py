@@ -12,8 +12,8 @@ from memory.models import Memory, ReminderStatus, Schedule
 from memory.reading import reachable
 from memory.reminders import ALWAYS, DUE_KIND, LATE_AFTER, event_name, finish, recurrence_of
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import Invalid
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)

@@ -23,10 +23,10 @@ from store_copilot.importing.jobs import (
 from store_copilot.importing.undoing import undo_import
 from store_copilot.models import ImportJob
 from tenants.api.errors import error_body
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
+from tenants.schemas import Page
 
 POLL_SECONDS = 0.2
 

@@ -10,9 +10,9 @@ from store_copilot.inventory import add_product, edit_product, product_by_sku
 from store_copilot.models import Product
 from store_copilot.shapes import Json, item_json, text_or_none, window_json
 from store_copilot.stock.reordering import USUAL_DAYS, line_json, reorder_list
-from tenants.api.replies import Page
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.schemas import Page
 
 
 class ProductBody(StrictSerializer):

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import Field
 
 from store_copilot.connecting.outcomes import Outcome
-from tenants.api.replies import DecimalText, Fault, Page, Reply
+from tenants.schemas import DecimalText, Fault, Page, Reply
 
 Figure = DecimalText | None
 

@@ -11,8 +11,8 @@ from store_copilot.connecting.source import SourceError, reading
 from store_copilot.connecting.tables import Table, tables_of
 from store_copilot.models import Connection
 from tenants.audit import audit
-from tenants.due import clear_due
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
+from tenants.jobs import clear_due
 from tenants.scope import Scope, scoped
 
 _LISTING_SECONDS = 20  # Someone is waiting for the page.

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from store_copilot.models import Connection
-from tenants.due import overdue, set_due
+from tenants.jobs import overdue, set_due
 from tenants.models import DueWork
 from tenants.scope import Scope
 from tenants.waking import send_on_commit

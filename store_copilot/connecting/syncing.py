@@ -17,8 +17,8 @@ from store_copilot.connecting.snapshots import Snapshot, take_snapshot
 from store_copilot.models import Connection
 from store_copilot.sales.recording import hold_sales
 from tenants.audit import audit
-from tenants.due import clear_due, is_due, set_due
 from tenants.errors import Refusal
+from tenants.jobs import clear_due, is_due, set_due
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)

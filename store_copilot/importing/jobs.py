@@ -17,8 +17,8 @@ from store_copilot.importing.files import import_reading, read_for
 from store_copilot.importing.results import ImportResult
 from store_copilot.models import ImportFile, ImportJob
 from tenants.audit import audit, lock_tenant
-from tenants.due import clear_due, set_due
 from tenants.errors import Conflict, Forbidden, NotFound
+from tenants.jobs import clear_due, set_due
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 from tenants.waking import send_on_commit

@@ -10,7 +10,7 @@ from store_copilot.importing.relabelling import Label, keep_labels, save_product
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
 from store_copilot.stock import stocking
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.scope import Scope
 
 

@@ -10,7 +10,7 @@ from store_copilot.models import Import, ImportJob, Overlap, Product, SaleLine
 from store_copilot.sales.recording import hold_sales
 from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
 

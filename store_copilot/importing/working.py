@@ -18,8 +18,8 @@ from store_copilot.importing.contents import Reading
 from store_copilot.importing.files import import_reading, read_for
 from store_copilot.importing.jobs import DUE_KIND, Status, jobs_of
 from store_copilot.models import ImportFile, ImportJob
-from tenants.due import clear_due, is_due, overdue, set_due
 from tenants.errors import NotFound, Refusal
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from store_copilot.models.imports import Import
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class ImportJob(TenantModel):

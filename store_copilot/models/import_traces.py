@@ -8,7 +8,7 @@ from store_copilot.models.imports import Import
 from store_copilot.models.products import NAME_LENGTH, SKU_LENGTH, Product
 from tenants.isolation import isolated
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Overlap(TenantModel):

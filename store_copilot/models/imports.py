@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from tenants.isolation import isolated
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Import(TenantModel):

@@ -4,7 +4,7 @@ from store_copilot.models.imports import Import
 from store_copilot.models.products import Product
 from tenants.isolation import isolated
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 ORDER_LENGTH = 100
 LOCATION_LENGTH = 100

@@ -6,7 +6,7 @@ from store_copilot.models.products import Product
 from store_copilot.models.sales import LOCATION_LENGTH
 from tenants.isolation import isolated
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class LineSums(TenantModel):

@@ -8,7 +8,7 @@ from django.http import Http404, HttpResponse
 from django.views.decorators.cache import never_cache
 
 from store_copilot.domain import STORE
-from tenants.sessions import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required
 
 
 def store_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

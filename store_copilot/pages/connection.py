@@ -18,9 +18,9 @@ from store_copilot.demo.trying import has_demo
 from store_copilot.models import Connection
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
+from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace, showing_refusals
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest
 
 
 def shop_admin(request: MemberRequest) -> Scope:

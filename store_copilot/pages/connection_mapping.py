@@ -15,8 +15,8 @@ from store_copilot.connecting.tables import Table
 from store_copilot.pages.access import store_page
 from store_copilot.pages.connection import shop_admin
 from tenants.errors import Invalid, Refusal
+from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace
-from tenants.sessions import MemberRequest
 
 _NOTHING = TableMapping("", {})
 

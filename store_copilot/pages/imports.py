@@ -18,9 +18,9 @@ from store_copilot.importing.undoing import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import Shown
 from tenants.errors import Invalid, NotFound, TooLarge
+from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace, showing_refusals
 from tenants.scope import scoped
-from tenants.sessions import MemberRequest
 
 LISTED = 25
 

@@ -18,8 +18,8 @@ from store_copilot.charts import trend_chart
 from store_copilot.pages import insights_parts as parts
 from store_copilot.pages.access import store_page
 from tenants.errors import Invalid
+from tenants.pages.access import MemberRequest
 from tenants.scope import Scope
-from tenants.sessions import MemberRequest
 
 LOW_STOCK_SHOWN = 10
 CATEGORIES_SHOWN = 12

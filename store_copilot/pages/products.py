@@ -24,9 +24,9 @@ from store_copilot.pages.access import store_page
 from store_copilot.stock.movements import change_stock
 from store_copilot.stock.reordering import USUAL_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
+from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace
 from tenants.scope import Scope, scoped
-from tenants.sessions import MemberRequest
 from tenants.text import storable
 
 PAGE_SIZE = 50

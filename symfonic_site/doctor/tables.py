@@ -6,8 +6,8 @@ from django.apps import apps
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from symfonic_site.database.setup import ROLE_BYPASSES_SECURITY, direct_connection
 from symfonic_site.doctor.findings import Verdict
-from symfonic_site.schema import ROLE_BYPASSES_SECURITY, direct_connection
 from tenants.isolation import TENANT_SETTING
 from tenants.models import TenantModel
 

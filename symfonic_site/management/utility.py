@@ -8,14 +8,14 @@ from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, ManagementUtility, get_commands
 
-from symfonic_site.management.commands import doctor
-from symfonic_site.schema import (
+from symfonic_site.database.setup import (
     apply_pending_migrations,
     check_database,
     close_connections,
     has_pending_migrations,
 )
-from symfonic_site.services import database_is_embedded, running_services
+from symfonic_site.management.commands import doctor
+from symfonic_site.services.embedded import database_is_embedded, running_services
 
 # Some start the services themselves, as `serve` does once it knows that its port is free.
 NEED_NO_SERVICES = {

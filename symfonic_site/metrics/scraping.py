@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from symfonic_site.metrics.collecting import exposition
+from symfonic_site.metrics.exporter import exposition
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

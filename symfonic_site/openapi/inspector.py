@@ -18,8 +18,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from symfonic_site.openapi.config import TAGS
-from tenants.api.replies import Error, Json
 from tenants.api.routes import Media, Route, route_of
+from tenants.schemas import Error, Json
 
 JSON, FORM = "application/json", "multipart/form-data"
 REFERENCE = "#/components/schemas/{model}"

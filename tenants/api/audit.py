@@ -7,10 +7,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from tenants.api.replies import Json, Page, Reply
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.audit.reading import entries_of, entry_json, export_entries
+from tenants.schemas import Json, Page, Reply
 
 
 class Filters(StrictSerializer):

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from tenants.errors import Forbidden
 from tenants.keys import key_scope
 from tenants.people import find_person, person_named, person_of_key
-from tenants.rates import Rate
+from tenants.rate_limits import Rate
 from tenants.scope import Scope
 
 

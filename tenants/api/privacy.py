@@ -9,14 +9,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from tenants.api.replies import Json, Reply
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
-from tenants.privacy.erasing import erase_data
-from tenants.privacy.exporting import as_download, export_data
+from tenants.privacy.erasure import erase_data
+from tenants.privacy.export import as_download, export_data
+from tenants.privacy.requests import own_user_id
 from tenants.privacy.retention import retention_days, set_retention
-from tenants.privacy.subjects import own_user_id
+from tenants.schemas import Json, Reply
 
 
 class SubjectQuery(StrictSerializer):

@@ -1,8 +1,8 @@
 from django.db import models
 
 from tenants.isolation import isolated
+from tenants.models.privacy_rule import Privacy
 from tenants.models.tenant import TenantModel
-from tenants.privacy import Privacy
 
 
 class Budget(TenantModel):

@@ -1,7 +1,7 @@
 from django.db import models
 
+from tenants.models.privacy_rule import Privacy
 from tenants.models.tenant import Tenant
-from tenants.privacy import Privacy
 
 
 class DueWork(models.Model):

@@ -2,8 +2,8 @@ from django.db import models
 from django.utils import timezone
 
 from tenants.isolation import isolated
+from tenants.models.privacy_rule import Privacy
 from tenants.models.tenant import Tenant, TenantModel
-from tenants.privacy import Privacy
 
 
 class PrivacyRequest(TenantModel):

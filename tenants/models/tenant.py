@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone as clock
 
 from tenants.isolation import isolated
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 
 
 class Tenant(models.Model):

@@ -17,8 +17,8 @@ from django.views.decorators.http import require_http_methods
 
 from tenants.accounts import change_email, change_password
 from tenants.errors import Conflict
-from tenants.rates import Rate
-from tenants.sessions import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required
+from tenants.rate_limits import Rate
 from tenants.throttling import client_address
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User
 

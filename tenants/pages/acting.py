@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from tenants.errors import Conflict, Forbidden, Invalid
 from tenants.models import Membership
-from tenants.sessions import MemberRequest
+from tenants.pages.access import MemberRequest
 
 
 def own_membership(request: MemberRequest) -> Membership:

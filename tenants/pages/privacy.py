@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from tenants.errors import Forbidden, Invalid, Refusal, TooMany
 from tenants.models import Role
+from tenants.pages.access import MemberRequest, member_required
 from tenants.pages.acting import require_same_workspace
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import as_download, export_data
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import as_download, export_data
+from tenants.privacy.requests import own_user_id
 from tenants.privacy.retention import MOST_DAYS, retention_days, set_retention
-from tenants.privacy.subjects import own_user_id
-from tenants.sessions import MemberRequest, member_required
 
 
 class RetentionForm(forms.Form):

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from tenants.pages import account, joining, keys, members, views
+from tenants.pages import account, invitations, keys, members, sign_in
 
 urlpatterns = [
-    path("sign-in", views.SignIn.as_view(), name="sign-in"),
-    path("sign-out", views.sign_out, name="sign-out"),
-    path("workspace", views.switch_tenant, name="switch-tenant"),
-    path("join/<str:invitation_token>", joining.join, name="join"),
+    path("sign-in", sign_in.SignIn.as_view(), name="sign-in"),
+    path("sign-out", sign_in.sign_out, name="sign-out"),
+    path("workspace", sign_in.switch_tenant, name="switch-tenant"),
+    path("join/<str:invitation_token>", invitations.join, name="join"),
     path("password-reset", account.AskForReset.as_view(), name="password-reset"),
     path("password-reset/<uidb64>/<token>", account.Reset.as_view(), name="password-reset-confirm"),
     path("settings/members", members.members, name="members"),

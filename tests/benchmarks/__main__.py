@@ -33,7 +33,7 @@ def main():
     from django.core.management import call_command
     from django.db import connection
 
-    from symfonic_site.services import running_services
+    from symfonic_site.services.embedded import running_services
 
     try:
         with running_services():

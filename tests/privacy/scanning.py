@@ -6,9 +6,9 @@ from itertools import pairwise
 from django.db import connection
 
 from tenants.models import AuditEntry
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import export_data
-from tenants.privacy.subjects import own_user_id
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import export_data
+from tenants.privacy.requests import own_user_id
 from tenants.scope import Scope, scoped
 
 

@@ -26,7 +26,7 @@ from store_copilot.models import Product, StockMovement
 from tenants.errors import Conflict
 from tenants.members import member_scope
 from tenants.models import DueWork, Membership
-from tenants.privacy import ruled_models
+from tenants.models.privacy_rule import ruled_models
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
 from tests.memory.test_facts import write

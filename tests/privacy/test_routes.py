@@ -13,7 +13,7 @@ from memory.facts import Fact
 from tenants.keys import create_key
 from tenants.models import ApiKey, AuditEntry, PrivacyRequest
 from tenants.people import person_named
-from tenants.privacy import exporting
+from tenants.privacy import export
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member, pausing
 from tests.memory.test_facts import write
@@ -43,7 +43,7 @@ def erase(client, tenant, **query):
 
 
 def test_an_export_holds_its_subject_and_nobody_else(tenant, owner, local_api, monkeypatch):
-    monkeypatch.setattr(exporting, "BATCH", 1)
+    monkeypatch.setattr(export, "BATCH", 1)
     ana = downloaded(local_api.get(EXPORT, {"user_id": "ana"}))
     assert ana["tables"]["memory_memory"][0]["content"] == 'ana says "quokka" \\ 日本語'
     assert (said(ana), ana["accounts"]) == (["ana"], [])
@@ -60,7 +60,7 @@ def test_an_export_holds_no_secret_or_vector(tenant, owner, key):
     run = member.past_run(events=pausing("approval", "May I?"), then=transitions.pause)
     with scoped(member.scope):
         secrets = [key, ApiKey.objects.get(tenant=tenant).digest, run.pauses.get().token]
-    text = "".join(exporting.export_data(Scope(tenant.id), user_id=None))
+    text = "".join(export.export_data(Scope(tenant.id), user_id=None))
     assert "May I?" in text
     assert [each for each in [*secrets, owner.user.password, '"vector"'] if each in text] == []
 

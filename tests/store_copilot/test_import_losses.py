@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory.uploads import Upload
 from store_copilot.importing import jobs, working
 from store_copilot.models import Import, ImportFile, ImportJob, Product, SaleLine
-from tenants.due import set_due
+from tenants.jobs import set_due
 from tenants.scope import scoped
 from tests.store_copilot.shop import HEADER, csv_bytes, rows
 from tests.support.waiting import wait_until

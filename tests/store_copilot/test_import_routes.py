@@ -12,7 +12,7 @@ from store_copilot.importing import jobs
 from store_copilot.importing.working import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine
 from store_copilot.sales.recording import hold_sales
-from tenants.due import set_due
+from tenants.jobs import set_due
 from tenants.keys import create_key
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped

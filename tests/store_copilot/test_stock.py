@@ -19,7 +19,7 @@ from store_copilot.alerts import alerts_of, briefing_time, set_alerts
 from store_copilot.inventory import edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product, StockMovement
 from store_copilot.stock.movements import change_stock
-from tenants.due import set_due
+from tenants.jobs import set_due
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk
 from tests.store_copilot.shop import data, preview, rows, run, sell, stock

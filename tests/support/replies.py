@@ -5,8 +5,8 @@ from functools import cache
 from pydantic import TypeAdapter
 from rest_framework.renderers import JSONRenderer
 
-from tenants.api.replies import Error
 from tenants.api.routes import route_of
+from tenants.schemas import Error
 
 adapter_of = cache(TypeAdapter)
 

@@ -10,7 +10,7 @@ import httpx2
 from django.conf import settings
 
 from symfonic_site.processes import beat_command, web_command, worker_command
-from symfonic_site.services import database_url
+from symfonic_site.services.embedded import database_url
 from tests.support.apart import free_port
 from tests.support.waiting import wait_until
 

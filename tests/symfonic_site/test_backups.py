@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from symfonic_site.backups import DUMP, MANIFEST, back_up, restore
-from symfonic_site.services import running_services
+from symfonic_site.services.embedded import running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.services.postgres import Postgres
 from tenants.errors import Conflict, Invalid

@@ -8,7 +8,7 @@ from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
 from store_copilot.connecting.sealing import seal
 from store_copilot.models import Connection
-from symfonic_site.doctor import models, safety, services, stored, tables
+from symfonic_site.doctor import data, models, production, services, tables
 from symfonic_site.doctor.findings import CHECKS
 from tenants.scope import scoped
 from tests.support.stack import PRICES, process_environment
@@ -146,24 +146,24 @@ def test_every_model_in_the_lineup_needs_a_price_and_a_safe_way_for_its_key(sett
 
 
 def test_a_changed_key_or_embedder_is_noticed_in_the_data(scope, local_api, settings, monkeypatch):
-    monkeypatch.setattr(stored, "_scopes", lambda: [scope])  # Other tests' tenants are here too.
+    monkeypatch.setattr(data, "_scopes", lambda: [scope])  # Other tests' tenants are here too.
     fact = {"content": "Our milk supplier is Arla."}
     local_api.post("/api/v1/memories/semantic", fact, content_type="application/json")
     with scoped(scope):
         Connection.objects.create(tenant_id=scope.tenant_id, sealed_dsn=seal(scope, "an address"))
-    assert faults([*stored.seals(), *stored.vectors(), *models.embedding()]) == []
+    assert faults([*data.seals(), *data.vectors(), *models.embedding()]) == []
 
     settings.SECRET_KEY = "another"
     settings.SYMFONIC_EMBEDDER, settings.SYMFONIC_EMBEDDER_API_KEY = "openai:other", "key"
-    found = faults([*stored.seals(), *stored.vectors(), *models.embedding()])
+    found = faults([*data.seals(), *data.vectors(), *models.embedding()])
     assert [each.status for each in found] == ["failed", "warning", "not_inspected"]
 
     settings.SYMFONIC_EMBEDDER = "unknown"
-    assert [each.status for each in stored.vectors()] == ["not_inspected"]
+    assert [each.status for each in data.vectors()] == ["not_inspected"]
 
 
 @pytest.mark.parametrize(("mode", "status"), [("production", "failed"), ("development", "warning")])
 def test_unsafe_settings_fail_only_in_production(settings, mode, status):
     settings.SYMFONIC_ENV, settings.DEBUG, settings.SECRET_KEY = mode, True, "short"
-    found = {each.message: each.status for each in faults(safety.production_settings())}
+    found = {each.message: each.status for each in faults(production.production_settings())}
     assert (found["DEBUG is on."], found["SECRET_KEY is weak."]) == (status, status)

@@ -5,7 +5,7 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from tenants.due import clear_due, set_due
+from tenants.jobs import clear_due, set_due
 
 
 def test_with_no_token_set_metrics_are_off_for_everyone(database, key):

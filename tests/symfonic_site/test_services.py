@@ -6,15 +6,15 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from symfonic_site import services
 from symfonic_site.home import secret
+from symfonic_site.services import embedded
 from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import find_program
 from tests.symfonic_site.installation import living, wait_until
 
 HOLD = """
 import sys
-from symfonic_site.services import running_services
+from symfonic_site.services.embedded import running_services
 with running_services():
     print("up", flush=True)
     sys.stdin.read()
@@ -81,7 +81,7 @@ def test_data_survives_killed_servers_and_stale_ids_harm_nobody(installation):
 )
 def test_an_outside_database_needs_an_ordinary_role_and_its_tables(installation, role, cause):
     hold_services(installation)
-    url = services.database_url().replace("//symfonic@", f"//{role}@")
+    url = embedded.database_url().replace("//symfonic@", f"//{role}@")
 
     command = installation.manage("create_tenant", "shop", DATABASE_URL=url).finish(status=1)
 
@@ -101,8 +101,8 @@ def test_ready_programs_are_used_with_no_download(installation, tmp_path):
 
 @pytest.mark.usefixtures("own_home")
 def test_addresses_are_known_without_starting_anything(installation):
-    assert services.database_url().startswith("postgres://symfonic@")
-    assert services.redis_url().startswith("unix:///")
+    assert embedded.database_url().startswith("postgres://symfonic@")
+    assert embedded.redis_url().startswith("unix:///")
     assert not list(installation.home.iterdir())
 
 

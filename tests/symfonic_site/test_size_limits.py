@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from symfonic_site.bodies import BODY_LIMIT, CEILING
+from symfonic_site.body_limit import BODY_LIMIT, CEILING
 from tests.agents.pages.members import PATIENCE, Member, read_until
 
 JSON = {"Content-Type": "application/json"}

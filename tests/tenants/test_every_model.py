@@ -8,7 +8,7 @@ from django.db import connection
 
 from tenants.isolation import SameTenant
 from tenants.models import TenantModel
-from tenants.privacy import Privacy
+from tenants.models.privacy_rule import Privacy
 from tenants.scope import Scope, scoped
 
 MODELS = [

@@ -17,7 +17,7 @@ SPENDER = """
 import sys, django
 django.setup()
 from tenants.errors import TooMany
-from tenants.rates import Rate
+from tenants.rate_limits import Rate
 print(flush=True)
 input()
 for _ in range(100):

@@ -4,7 +4,7 @@ import pytest
 from django.db import IntegrityError, ProgrammingError, connection, transaction
 
 from agents.models import Conversation
-from tenants.due import overdue
+from tenants.jobs import overdue
 from tenants.models import Person
 from tenants.people import person_named
 from tenants.scope import Scope, ScopeError, meanwhile, scoped

@@ -28,7 +28,7 @@ from memory.writing import write_memory
 from tenants.audit import lock_tenant
 from tenants.models import AuditEntry
 from tenants.scope import scoped
-from tenants.zones import zone_of
+from tenants.timezones import zone_of
 
 Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
 FORGETTABLE = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)

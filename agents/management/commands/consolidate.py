@@ -8,8 +8,8 @@ from agents.consolidating import consolidate_now, perform_waiting
 from agents.consolidating.shapes import report_json, undone_json
 from memory.consolidation.undoing import undo_report
 from memory.models import PhaseStatus, Report
-from tenants.commands import ProductCommand
 from tenants.errors import Conflict
+from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope

@@ -6,9 +6,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from agents.domains import domain_named
-from tenants.commands import ProductCommand
 from tenants.errors import Invalid
 from tenants.keys import create_key
+from tenants.management.base import ProductCommand
 from tenants.members import add_member
 from tenants.models import Role, Tenant
 from tenants.provisioning import create_tenant

@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from memory.importing import import_memories
 from memory.importing.job import Tally
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

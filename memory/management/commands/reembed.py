@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from memory.embedding import configured_embedder
 from memory.reembedding import reembed
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.scope import Scope
 

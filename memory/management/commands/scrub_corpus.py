@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from memory.corpus import redactor_for, scrubbed_episodes
-from tenants.commands import ProductCommand
-from tenants.output import opened
+from tenants.management.base import ProductCommand
+from tenants.private_files import opened
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

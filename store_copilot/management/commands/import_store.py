@@ -11,8 +11,8 @@ from store_copilot.importing.jobs import import_file
 from store_copilot.importing.results import ImportResult
 from store_copilot.importing.table import MOST_BYTES
 from store_copilot.importing.undoing import undo_import
-from tenants.commands import ProductCommand
 from tenants.errors import Invalid
+from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from symfonic_site.backups import back_up
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 
 
 class Command(ProductCommand):

@@ -25,7 +25,7 @@ class Command(BaseCommand):
             findings = unusable_settings(self.settings_error)
         else:
             # It imports models, which need the settings.
-            findings = import_module("symfonic_site.doctor.examining").examine()
+            findings = import_module("symfonic_site.doctor.runner").examine()
         failed = dict.fromkeys(check for check, verdict in findings if verdict.status == "failed")
         if options["json"]:
             listed = [{"check": check, **asdict(verdict)} for check, verdict in findings]

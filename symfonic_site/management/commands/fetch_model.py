@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 
 from memory.embedding import default_embedder
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 
 
 class Command(ProductCommand):

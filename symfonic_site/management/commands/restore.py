@@ -4,7 +4,7 @@ from typing import Any
 
 from symfonic_site.backups import restore
 from symfonic_site.home import home
-from tenants.commands import ProductCommand
+from tenants.management.base import ProductCommand
 
 
 class Command(ProductCommand):

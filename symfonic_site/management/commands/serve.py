@@ -18,6 +18,7 @@ from django.core.management import BaseCommand, CommandError
 
 from memory.embedding import default_embedder
 from memory.embedding.local import downloaded_files
+from symfonic_site.database.setup import apply_pending_migrations, check_database, close_connections
 from symfonic_site.demo import USERNAME, prepare_demo
 from symfonic_site.processes import (
     HOST,
@@ -27,8 +28,7 @@ from symfonic_site.processes import (
     worker_command,
 )
 from symfonic_site.production import refuse_unsafe_start
-from symfonic_site.schema import apply_pending_migrations, check_database, close_connections
-from symfonic_site.services import check_broker, revive_services, running_services
+from symfonic_site.services.embedded import check_broker, revive_services, running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.supervisor import BackOff, Child, running_children
 from tenants.errors import Conflict

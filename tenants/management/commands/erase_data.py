@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from tenants.commands import ProductCommand
-from tenants.privacy.erasing import erase_data
+from tenants.management.base import ProductCommand
+from tenants.privacy.erasure import erase_data
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

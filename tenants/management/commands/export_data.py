@@ -3,9 +3,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from tenants.commands import ProductCommand
-from tenants.output import opened
-from tenants.privacy.exporting import export_data
+from tenants.management.base import ProductCommand
+from tenants.privacy.export import export_data
+from tenants.private_files import opened
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 

@@ -21,8 +21,8 @@ from agents.runs.worker import perform_run
 from agents.spend import tokens
 from memory.uploads import Upload
 from tenants.errors import Conflict, Refusal, TooLarge
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import export_data
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import export_data
 from tenants.privacy.retention import set_retention
 from tenants.scope import scoped
 from tests.agents.pages.members import Member

@@ -8,7 +8,7 @@ from agents.prompts.blocks import save_block
 from memory.facts import Fact
 from memory.forgetting import forget
 from memory.writing import write_memory
-from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.erasure import confirmation_for, erase_data
 from tests.agents.memory.talk import fact, found
 
 

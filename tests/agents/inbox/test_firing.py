@@ -11,7 +11,7 @@ from tenants.members import member_scope
 from tenants.models import DueWork
 from tenants.people import person_named
 from tenants.scope import Scope
-from tenants.zones import set_zone
+from tenants.timezones import set_zone
 from tests.agents.inbox.reminding import by_three_workers, received, remind, times
 
 pytestmark = pytest.mark.usefixtures("clock")

@@ -9,7 +9,7 @@ from agents.inbox.deliveries import unread_count
 from memory.reminders import upcoming
 from memory.reminders.firing import fire_event
 from tenants.members import remove_member
-from tenants.privacy.erasing import erase_data
+from tenants.privacy.erasure import erase_data
 from tenants.scope import scoped
 from tests.agents.inbox.reminding import received, remind
 from tests.agents.pages.members import PATIENCE, Member

@@ -7,7 +7,7 @@ from agents.runs.summary import summarise_run
 from memory.consolidation.running import consolidate
 from memory.documents.keeping import add_document, delete_document, passages_of
 from memory.uploads import Upload
-from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk
 from tests.support.files import HANDBOOK, pdf

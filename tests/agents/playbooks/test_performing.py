@@ -26,7 +26,7 @@ from store_copilot.models import Product
 from tenants.errors import Conflict, Invalid
 from tenants.members import member_scope
 from tenants.models import Person
-from tenants.privacy.erasing import erase_data
+from tenants.privacy.erasure import erase_data
 from tenants.scope import Scope, scoped
 from tests.agents.playbooks.stage import Stage, outcomes, verdict
 from tests.store_copilot.shop import stock

@@ -12,7 +12,7 @@ from agents.runs.control import start_run
 from agents.runs.sweeper import sweep_runs
 from agents.runs.transitions import BACKLOG
 from symfonic_site.celery import Refill, app
-from tenants.due import set_due
+from tenants.jobs import set_due
 from tenants.members import member_scope
 from tenants.models import DueWork
 from tenants.scope import scoped

@@ -19,8 +19,8 @@ from memory.recall import recall
 from memory.uploads import Upload
 from tenants.errors import NotFound
 from tenants.models import AuditEntry, DueWork
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import export_data
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import export_data
 from tenants.scope import Scope, scoped
 from tests.support.files import HANDBOOK
 

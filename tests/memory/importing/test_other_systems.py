@@ -13,7 +13,7 @@ from memory.forgetting import forget
 from memory.importing import import_memories, reading
 from memory.recall import recall
 from tenants.models import AuditEntry, Person, Tenant
-from tenants.privacy.erasing import confirmation_for, erase_data
+from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
 from tests.memory.importing.looking import SECRET, acting, stored
 

@@ -25,8 +25,8 @@ from memory.uploads import Upload
 from memory.writing import write_memory
 from tenants.members import add_member, member_scope
 from tenants.models import DueWork
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import export_data
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import export_data
 from tenants.scope import Scope, scoped
 from tests.memory.importing.looking import SECRET, acting, stored
 

@@ -11,8 +11,8 @@ from store_copilot.models import Connection
 from tenants.errors import Conflict
 from tenants.keys import create_key
 from tenants.models import AuditEntry, DueWork
-from tenants.privacy.erasing import confirmation_for, erase_data
-from tenants.privacy.exporting import export_data
+from tenants.privacy.erasure import confirmation_for, erase_data
+from tenants.privacy.export import export_data
 from tenants.scope import Scope
 from tests.agents.pages.members import Member
 from tests.store_copilot.connecting.till import (

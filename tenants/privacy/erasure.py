@@ -7,13 +7,13 @@ from django.db import IntegrityError, OperationalError
 from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 
 from tenants.audit import audit, lock_tenant
-from tenants.deleting import Deletion
+from tenants.db import Deletion
 from tenants.errors import Invalid
 from tenants.members import recheck_sockets
 from tenants.models import Membership, Person
+from tenants.models.privacy_rule import ruled_models
 from tenants.people import member_name
-from tenants.privacy import ruled_models
-from tenants.privacy.subjects import ERASURES, admit_request
+from tenants.privacy.requests import ERASURES, admit_request
 from tenants.scope import Scope, scoped
 
 ATTEMPTS = 3

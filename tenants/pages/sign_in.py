@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from tenants.members import recheck_sockets
-from tenants.sessions import TENANT_KEY, MemberRequest, member_required
+from tenants.pages.access import TENANT_KEY, MemberRequest, member_required
 
 
 class SignInForm(AuthenticationForm):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.core.checks import Tags, run_checks
 
+from symfonic_site.database.setup import direct_connection
 from symfonic_site.doctor.findings import Status, Verdict
 from symfonic_site.logs import log_format
 from symfonic_site.production import Cause, unsafe_database, unsafe_settings
-from symfonic_site.schema import direct_connection
-from symfonic_site.services import database_is_embedded
+from symfonic_site.services.embedded import database_is_embedded
 
 SHORTEST_TOKEN = 20
 

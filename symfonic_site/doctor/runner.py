@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-from symfonic_site.doctor import models, safety, services, stored, tables
+from symfonic_site.database.setup import close_connections
+from symfonic_site.doctor import data, models, production, services, tables
 from symfonic_site.doctor.findings import Finding, Verdict
-from symfonic_site.schema import close_connections
-from symfonic_site.services import database_is_embedded, running_services
+from symfonic_site.services.embedded import database_is_embedded, running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import must_fetch_programs
@@ -21,12 +21,12 @@ INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
     ("row_security", "The role and the tables", ["database"], tables.row_security),
     ("workers", "The workers and beat", ["broker"], services.workers),
     ("embedding", "The embedding model", [], models.embedding),
-    ("embedding", "The stored vectors", ["database", "migrations"], stored.vectors),
+    ("embedding", "The stored vectors", ["database", "migrations"], data.vectors),
     ("keys", "The providers' keys", [], models.keys),
-    ("keys", "Sealed data", ["database", "migrations"], stored.seals),
+    ("keys", "Sealed data", ["database", "migrations"], data.seals),
     ("prices", "The prices", [], models.prices),
-    ("production", "The production settings", [], safety.production_settings),
-    ("production", "The accounts", ["database"], safety.production_accounts),
+    ("production", "The production settings", [], production.production_settings),
+    ("production", "The accounts", ["database"], production.production_accounts),
 ]
 
 

@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from tenants.audit import audit
 from tenants.models import Membership, Person
+from tenants.models.privacy_rule import Privacy, ruled_models
 from tenants.people import member_name
-from tenants.privacy import Privacy, ruled_models
-from tenants.privacy.subjects import EXPORTS, admit_request
+from tenants.privacy.requests import EXPORTS, admit_request
 from tenants.scope import Scope, scoped
 from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, existing_fields
 

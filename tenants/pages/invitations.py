@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods
 
 from tenants.errors import Conflict, NotFound
 from tenants.invitations import accept_invitation, find_invitation
-from tenants.sessions import TENANT_KEY
+from tenants.pages.access import TENANT_KEY
 from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, USERNAME_FIELD, User
 
 
