@@ -13,7 +13,7 @@ class AgentsConfig(AppConfig):
         from agents.playbooks.performing import go_on
         from agents.runs.transitions import on_end
         from agents.spend.embeddings import embedding_meter
-        from memory.embedding import meter_embeddings
+        from memory.index.embedding import meter_embeddings
         from memory.reminders.firing import on_firing
         from tenants.privacy.erasure import on_erasure
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from agents.models import Conversation, Run
 from agents.runs.news import announce
-from memory.forgetting import forget_thread
+from memory.store.deletion import forget_thread
 from tenants.audit import audit
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped

@@ -27,10 +27,10 @@ from agents.mcp_tools import connected
 from agents.playbooks import Pattern
 from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
-from memory.extraction import LABELS
-from memory.facts import Fact
-from memory.recall import recall
-from memory.writing import write_memory
+from memory.extraction.extractor import LABELS
+from memory.recall.search import recall
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.errors import Invalid
 from tenants.isolation import isolated
 from tenants.models import Person, Role, Tenant, TenantModel

@@ -11,7 +11,7 @@ from agents.playbooks.recordings import withdraw_output
 from agents.runs.history import ERASED
 from agents.runs.log import append_events
 from agents.runs.news import conversation_group
-from memory.forgetting.erasing import erase_derived
+from memory.store.erasure import erase_derived
 from tenants.broadcast import publish_on_commit
 from tenants.people import MEMBER_PREFIX
 from tenants.privacy.erasure import Erasure

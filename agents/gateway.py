@@ -17,7 +17,7 @@ from agents.spend import ledger, tokens
 from agents.spend.metered import Metered
 from agents.spend.quotes import USEFUL_TOKENS, quote
 from agents.spend.standing import standings
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from tenants.budgets import budget_of
 from tenants.scope import Scope
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.models import ACTIVE, Conversation, Run
-from memory.forgetting.expiring import expire_threads
+from memory.store.retention import expire_threads
 from tenants.audit import audit
 from tenants.db import Deletion
 from tenants.models import Tenant

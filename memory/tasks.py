@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from memory import reembedding
+from memory.index import reembed
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def retry_embeddings() -> None:
-    reembedding.retry_embeddings()
+    reembed.retry_embeddings()

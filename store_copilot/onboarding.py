@@ -1,9 +1,9 @@
 """What an owner says of the shop. It sets up the tenant, and becomes shared memory."""
 
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.reading import standing
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.facts import Fact
+from memory.store.queries import standing
+from memory.store.writes import write_memory
 from store_copilot.models import SaleLine
 from store_copilot.names import one_line
 from store_copilot.sales.recording import hold_sales

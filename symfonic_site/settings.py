@@ -17,7 +17,7 @@ from agents.observability.endpoint import traces_endpoint
 from agents.providers.choice import default_model
 from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
-from memory.hygiene import parse_patterns
+from memory.text.hygiene import parse_patterns
 from symfonic_site.extensions import outside_apps
 from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config

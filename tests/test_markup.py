@@ -23,10 +23,10 @@ from agents.kernel.pauses import Change
 from agents.models import ModelCall, RunEvent
 from agents.prompts.blocks import save_block
 from agents.runs import transitions
-from memory.consolidation.running import consolidate
+from memory.consolidation.runner import consolidate
+from memory.files.uploads import Upload
 from memory.models import Memory
 from memory.reminders.firing import fire_event
-from memory.uploads import Upload
 from store_copilot.importing.jobs import find_job, import_file, upload_file
 from store_copilot.importing.working import perform_import
 from store_copilot.inventory import add_product

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from agents.consolidating import request_consolidation
 from memory.consolidation.reports import ShownChange, shown
-from memory.consolidation.undoing import undo_report
+from memory.consolidation.undo import undo_report
 from memory.models import Action, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import UNDER_WAY
 from tenants.admin.access import operator_of

@@ -20,7 +20,7 @@ from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.feed import Cursor, RunReader, patience, wait_for_run
 from agents.runs.summary import summarise_run
 from memory.api.fields import Flag
-from memory.uploads import uploads_of
+from memory.files.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route

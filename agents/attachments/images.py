@@ -4,7 +4,7 @@ from io import BytesIO
 
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from memory.uploads import MEGABYTE, Upload
+from memory.files.uploads import MEGABYTE, Upload
 from tenants.errors import Invalid, TooLarge
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from agents.attachments.images import redrawn
 from agents.kernel.messages import Attachment
 from agents.models import AttachedFile, Conversation, Run
-from memory.pdfs import count_pages, is_pdf
-from memory.uploads import MEGABYTE, Upload
+from memory.files.pdf import count_pages, is_pdf
+from memory.files.uploads import MEGABYTE, Upload
 from tenants.errors import Invalid, TooLarge
 
 PDF = "application/pdf"

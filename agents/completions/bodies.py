@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agents.completions.errors import BadParameter
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 
 MOST_MESSAGES = 10_000
 

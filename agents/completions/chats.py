@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from agents.completions.bodies import Message
 from agents.completions.errors import BadParameter
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from tenants.scope import Scope
 
 PAIRS_READ = 200  # The latest. What is before them counts as trimmed.

@@ -17,7 +17,7 @@ from agents.runs.control import MESSAGE_LIMIT, resume_run, start_run
 from agents.runs.feed import patience, wait_for_run
 from agents.runs.importing import copy_turn
 from agents.runs.log import append_events, read_log
-from memory.hygiene import scrub_text
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.locks import lock_name

@@ -18,7 +18,7 @@ from agents.completions.exchanges import start_exchange
 from agents.completions.naming import user_id_in
 from agents.completions.replies import Reply, may_withdraw
 from agents.models import Status
-from memory.uploads import MEGABYTE
+from memory.files.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.views import KeyView

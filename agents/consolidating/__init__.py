@@ -10,7 +10,7 @@ from agents.domains import domain_named
 from agents.models import ModelCall
 from agents.observability.consolidation import observed
 from memory.consolidation.reports import queue_report, report_under_way
-from memory.consolidation.running import Setup, run_now, run_queued
+from memory.consolidation.runner import Setup, run_now, run_queued
 from memory.models import Report, ReportStatus, Trigger
 from tenants.scope import Scope, scoped
 from tenants.waking import send_on_commit

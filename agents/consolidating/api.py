@@ -12,7 +12,7 @@ from agents.consolidating.pruning import prune_memory
 from agents.consolidating.shapes import change_json, report_json, undone_json
 from memory.api.fields import Flag, Number
 from memory.consolidation.reports import find_report, reports_of, shown
-from memory.consolidation.undoing import undo_report
+from memory.consolidation.undo import undo_report
 from memory.models import Change
 from memory.models.reports import UNDER_WAY
 from tenants.api.routes import route

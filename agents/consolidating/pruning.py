@@ -5,7 +5,7 @@ from uuid import UUID
 from agents.domains import domain_named
 from agents.observability.consolidation import observed
 from memory.consolidation.phases.importance import prune_orphans
-from memory.consolidation.running import Setup, run_now
+from memory.consolidation.runner import Setup, run_now
 from memory.models import Report
 from tenants.scope import Scope
 

@@ -11,9 +11,9 @@ from django.utils import timezone
 from agents.consolidating import request_consolidation, wake_worker
 from memory.consolidation.reports import DUE_KIND, check_later, report_under_way
 from memory.consolidation.roster import QUICK
-from memory.episodes import USER
 from memory.models import Layer, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import UNDER_WAY
+from memory.store.episodes import USER
 from tenants.audit import lock_tenant
 from tenants.errors import Conflict
 from tenants.jobs import clear_due, is_due, overdue, set_due

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from memory.consolidation.reports import ShownChange
-from memory.consolidation.undoing import Undone
+from memory.consolidation.undo import Undone
 from memory.models import PhaseStatus, Report
 
 

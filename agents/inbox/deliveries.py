@@ -10,9 +10,9 @@ from django.utils import timezone
 from agents.inbox.emails import queue_email
 from agents.inbox.reports import report_for
 from agents.playbooks.reminding import start_from_reminder
-from memory.hygiene import scrub_text
 from memory.models import Delivery
 from memory.reminders.firing import Occurrence
+from memory.text.hygiene import scrub_text
 from tenants.audit import lock_tenant
 from tenants.broadcast import publish_on_commit
 from tenants.models import Membership

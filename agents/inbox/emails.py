@@ -11,8 +11,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from memory.hygiene import scrub_text
 from memory.models import Delivery
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import Membership

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from agents.inbox.deliveries import inbox_of, mark_read, unread_count
 from agents.inbox.forms import REPEATS, MarkForm, ReminderForm
 from memory.reminders import ALWAYS, cancel_reminder, upcoming
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import scoped

@@ -9,14 +9,14 @@ from pydantic import Field
 
 from agents.kernel.tools import Tool, tool
 from agents.refusals import as_tool_errors
-from memory import forgetting
-from memory.accesses import count_accesses
 from memory.api.shapes import memories_json
-from memory.facts import Fact
-from memory.hygiene import scrub_text
 from memory.models import Layer, Memory
-from memory.recall import recall
-from memory.writing import BATCH_LIMIT, CONTENT_LIMIT, checked_time, write_memory
+from memory.recall.access_counts import count_accesses
+from memory.recall.search import recall
+from memory.store import deletion
+from memory.store.facts import Fact
+from memory.store.writes import BATCH_LIMIT, CONTENT_LIMIT, checked_time, write_memory
+from memory.text.hygiene import scrub_text
 from tenants.api.authentication import acting_as, looking_at
 from tenants.scope import Scope
 
@@ -87,7 +87,7 @@ class Memories:
         """
         with as_tool_errors():
             scope = acting_as(self.scope, self.user_id)
-            return {"deleted": forgetting.forget(scope, memory_ids=ids)}
+            return {"deleted": deletion.forget(scope, memory_ids=ids)}
 
 
 def _shown(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from uuid import UUID
 from agents.observability.callbacks import observers_of
 from agents.observability.news import ConsolidationEnded, ConsolidationStarted
 from memory.consolidation.reports import find_report
-from memory.consolidation.running import Setup
+from memory.consolidation.runner import Setup
 from memory.models import PhaseStatus
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped

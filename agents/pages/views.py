@@ -23,7 +23,7 @@ from agents.pages.turns import Turn
 from agents.pages.watching import STILL_LEARNING
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.log import read_logs
-from memory.uploads import MEGABYTE, uploads_of
+from memory.files.uploads import MEGABYTE, uploads_of
 from tenants.api.errors import error_body
 from tenants.errors import Conflict, Refusal, TooMany
 from tenants.pages.access import MemberRequest, member_required

@@ -15,8 +15,8 @@ from agents.playbooks.library import playbooks_in_use, refusals, require_approve
 from agents.playbooks.performing import queue_next
 from agents.playbooks.recordings import active_run, find_performance, performances_of, record
 from agents.runs.control import cancel_run
-from memory.hygiene import scrub_text
-from memory.likeness import best_likeness
+from memory.index.similarity import best_likeness
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped

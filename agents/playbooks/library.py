@@ -11,9 +11,9 @@ from django.utils.text import slugify
 from agents.domains import domain_named
 from agents.models import Playbook
 from agents.playbooks import IllegalBeatError, Pattern, PlaybookError
-from memory.hygiene import scrub_text
 from memory.models import ReviewStatus
-from memory.writing import checked_name
+from memory.store.writes import checked_name
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped

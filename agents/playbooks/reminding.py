@@ -12,7 +12,7 @@ from agents.playbooks.library import find_playbook
 from agents.playbooks.recordings import performances_of
 from memory.models import Memory
 from memory.reminders import Reminder
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Role
 from tenants.people import is_former_member, membership_of

@@ -5,7 +5,7 @@ import re
 from django.db.models import Exists, OuterRef, QuerySet
 
 from agents.models import PromptBlock
-from memory.hygiene import scrub_text
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped

@@ -7,7 +7,7 @@ from agents.kernel.messages import Context
 from agents.kernel.phases import Turn
 from agents.prompts.blocks import latest_versions
 from memory.models import Kind
-from memory.reading import standing
+from memory.store.queries import standing
 from tenants.scope import Scope, scoped
 
 

@@ -15,8 +15,8 @@ from agents.kernel.pauses import Resolution
 from agents.models import ACTIVE, AttachedFile, Conversation, Run, RunPause, Status
 from agents.runs import transitions
 from agents.runs.log import read_log
-from memory.hygiene import scrub_text
-from memory.uploads import Upload
+from memory.files.uploads import Upload
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.locks import lock_name

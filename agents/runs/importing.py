@@ -13,8 +13,8 @@ from agents.kernel.results import Result
 from agents.kernel.state import State
 from agents.models import Conversation, Run, Status
 from agents.runs.log import append_events
-from memory.episodes import ASSISTANT, USER, Episode
-from memory.writing import BATCH_LIMIT, write_memories
+from memory.store.episodes import ASSISTANT, USER, Episode
+from memory.store.writes import BATCH_LIMIT, write_memories
 from tenants.audit import audit
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped

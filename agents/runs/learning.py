@@ -15,11 +15,11 @@ from agents.kernel import events as e
 from agents.models import ACTIVE, Run
 from agents.runs.log import append_events, scope_of
 from memory.completer import CompletionError
-from memory.episodes import USER
-from memory.extraction import read_episode
+from memory.extraction.extractor import read_episode
 from memory.extraction.findings import Findings
-from memory.extraction.keeping import Learned
+from memory.extraction.writer import Learned
 from memory.models import Hidden, Memory
+from memory.store.episodes import USER
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at
 from tenants.errors import NotFound, Refusal

@@ -11,7 +11,7 @@ from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
 from agents.runs.news import announce_events
 from agents.runs.references import by_id, memories_in, restored, with_files
-from memory.citing import words_by_id
+from memory.citations import words_by_id
 from memory.models import Link
 from tenants.models import Role
 from tenants.scope import Scope, scoped

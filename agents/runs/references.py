@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
-from memory.citing import GONE, cited_in, with_words
+from memory.citations import GONE, cited_in, with_words
 from memory.documents.passages import as_quotes
 
 _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)

@@ -22,9 +22,9 @@ from agents.runs.history import prefix_of, replay
 from agents.runs.journal import RunJournal, RunLost
 from agents.runs.learning import expect_extraction, start_extraction
 from agents.runs.log import read_log, scope_of
-from memory.episodes import ASSISTANT
 from memory.extraction.findings import Findings
-from memory.forgetting import forget_thread
+from memory.store.deletion import forget_thread
+from memory.store.episodes import ASSISTANT
 from tenants.errors import NotFound, Refusal
 from tenants.people import is_former_member
 from tenants.scope import Scope, scoped

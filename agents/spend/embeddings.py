@@ -12,8 +12,8 @@ from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
 from agents.spend.ledger import Order, reserve, settle, write_off
 from agents.spend.tokens import likely_tokens, size_of
-from memory.embedding import OPENAI
-from memory.embedding.hosted import TIMEOUT_SECONDS, Metering
+from memory.index.embedding import OPENAI
+from memory.index.hosted import TIMEOUT_SECONDS, Metering
 from tenants.scope import Scope
 
 PER_TEXT = 4  # The tokens that mark a text's start and end.

@@ -8,11 +8,11 @@ from django.shortcuts import redirect
 from django.utils.text import Truncator
 
 from memory.admin.review import conversation_of
-from memory.facts import versions_of
-from memory.forgetting import forget
-from memory.forgetting.rehearsing import rehearse_forgetting
 from memory.models import Hidden, Kind, Layer, Memory, Origin
-from memory.pages.showing import Shown, shown
+from memory.pages.display import Shown, shown
+from memory.store.deletion import forget
+from memory.store.facts import versions_of
+from memory.store.rehearsing import rehearse_forgetting
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, named, when, who

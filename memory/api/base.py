@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from memory.writing import checked_time
+from memory.store.writes import checked_time
 from tenants.api.authentication import acting_as, looking_at
 from tenants.api.views import KeyView
 from tenants.audit import lock_tenant

@@ -8,19 +8,19 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
-from memory.documents.keeping import (
+from memory.api import schemas
+from memory.documents.library import (
     add_document,
     delete_document,
     documents_of,
     find_document,
     passages_of,
 )
+from memory.documents.parsers import FILE_LIMIT
 from memory.documents.passages import place_of, text_of
-from memory.documents.reading import FILE_LIMIT
-from memory.documents.searching import search_passages
+from memory.documents.search import search_passages
+from memory.files.uploads import MEGABYTE, one_upload
 from memory.models import Document, Memory
-from memory.uploads import MEGABYTE, one_upload
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -41,14 +41,14 @@ class Documents(KeyView):
     parser_classes = [MultiPartParser]
     max_body = FILE_LIMIT + MEGABYTE
 
-    @route("List documents", Page[replies.Document], query=PageQuery)
+    @route("List documents", Page[schemas.Document], query=PageQuery)
     def get(self, request: Request) -> Response:
         limit = self.query()["limit"]
         return self.page(documents_of(self.scope), order="-created_at", limit=limit, show=_heading)
 
     @route(
         "Add a document",
-        {201: replies.Document, 200: replies.Document},
+        {201: schemas.Document, 200: schemas.Document},
         form=DocumentForm,
         admin=True,
     )
@@ -60,7 +60,7 @@ class Documents(KeyView):
 
 
 class DocumentDetail(KeyView):
-    @route("Get a document", replies.WholeDocument)
+    @route("Get a document", schemas.WholeDocument)
     def get(self, request: Request, document_id: UUID) -> Response:
         with scoped(self.scope):
             document = find_document(self.scope, document_id)
@@ -74,7 +74,7 @@ class DocumentDetail(KeyView):
 
 
 class Search(KeyView):
-    @route("Search documents", Page[replies.FoundPassage], body=SearchBody)
+    @route("Search documents", Page[schemas.FoundPassage], body=SearchBody)
     def post(self, request: Request) -> Response:
         found = search_passages(self.scope, **self.body())
         with scoped(self.scope):

@@ -8,14 +8,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
+from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Text
 from memory.api.memories import DeleteBody
 from memory.api.shapes import edge_json, graph_json, memories_json
-from memory.graph import clusters, neighborhood, paths
-from memory.links import link_memories, relation_name, standing_links, unlink
-from memory.reading import find_memory
+from memory.store.graph import clusters, neighborhood, paths
+from memory.store.links import link_memories, relation_name, standing_links, unlink
+from memory.store.queries import find_memory
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.schemas import Deleted, Page
@@ -63,7 +63,7 @@ class GraphView(MemoryView):
 
 
 class Edges(GraphView):
-    @route("List edges", Page[replies.Edge], query=EdgesQuery)
+    @route("List edges", Page[schemas.Edge], query=EdgesQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         nodes = [query["node_id"]] if "node_id" in query else []
@@ -79,7 +79,7 @@ class Edges(GraphView):
             show_all=lambda page: [edge_json(link) for link in page],
         )
 
-    @route("Add an edge", {201: replies.Edge, 200: replies.Edge}, body=EdgeBody)
+    @route("Add an edge", {201: schemas.Edge, 200: schemas.Edge}, body=EdgeBody)
     def post(self, request: Request) -> Response:
         body = self.body()
         with self.writer(body.pop("user_id", None)) as scope:
@@ -105,7 +105,7 @@ class BulkDelete(GraphView):
 
 
 class Neighborhood(GraphView):
-    @route("Get a memory's neighborhood", replies.Graph, query=NeighborhoodQuery)
+    @route("Get a memory's neighborhood", schemas.Graph, query=NeighborhoodQuery)
     def get(self, request: Request, node_id: UUID) -> Response:
         query = self.query()
         scope = self.reader_of(query.get("user_id"), node_id)
@@ -114,7 +114,7 @@ class Neighborhood(GraphView):
 
 
 class Paths(GraphView):
-    @route("Find paths", replies.GraphPaths, query=PathsQuery)
+    @route("Find paths", schemas.GraphPaths, query=PathsQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         source, target, at = query["source_id"], query["target_id"], self.as_of(query)
@@ -132,7 +132,7 @@ class Paths(GraphView):
 
 
 class Clusters(GraphView):
-    @route("List clusters", replies.Clusters, query=ClustersQuery)
+    @route("List clusters", schemas.Clusters, query=ClustersQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         scope = self.reader(query.get("user_id"))

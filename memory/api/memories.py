@@ -9,16 +9,16 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
+from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Object, OneOf, Text
 from memory.api.shapes import memories_json, memory_json
-from memory.editing import edit_memory
-from memory.forgetting import forget
-from memory.links import standing_links
 from memory.models import Hidden, Kind, Layer
-from memory.reading import find_memory, in_period, visible
-from memory.writing import BATCH_LIMIT
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.links import standing_links
+from memory.store.queries import find_memory, in_period, visible
+from memory.store.writes import BATCH_LIMIT
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.errors import Invalid
@@ -53,7 +53,7 @@ class DeleteBody(ForPerson):
 
 
 class Memories(MemoryView):
-    @route("List memories", Page[replies.Memory], query=MemoriesQuery)
+    @route("List memories", Page[schemas.Memory], query=MemoriesQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         scope, at = self.reader(query.get("user_id")), self.as_of(query)
@@ -70,7 +70,7 @@ class Memories(MemoryView):
 
 
 class Status(MemoryView):
-    @route("Count memories", replies.MemoryCounts, query=ForPerson)
+    @route("Count memories", schemas.MemoryCounts, query=ForPerson)
     def get(self, request: Request) -> Response:
         scope = self.reader(self.query().get("user_id"))
         current = in_period()
@@ -102,13 +102,13 @@ class Status(MemoryView):
 
 
 class MemoryDetail(MemoryView):
-    @route("Get a memory", replies.Memory, query=ForPerson)
+    @route("Get a memory", schemas.Memory, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
         scope = self.reader(self.query().get("user_id"))
         return Response(memory_json(scope, find_memory(scope, memory_id)))
 
     @route(
-        "Edit a memory", replies.Memory, body=EditBody, query=ForPerson, example={"importance": 8}
+        "Edit a memory", schemas.Memory, body=EditBody, query=ForPerson, example={"importance": 8}
     )
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes = self.body()

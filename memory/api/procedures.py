@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
+from memory.api import schemas
 from memory.api.fields import Flag, ForPerson
 from memory.api.shapes import memories_json, memory_json
 from memory.models import ReviewStatus
@@ -77,24 +77,24 @@ class SkillList(KeyView):
 
 
 class Procedures(SkillList):
-    @route("List skills", Page[replies.Skill], query=ProceduresQuery)
+    @route("List skills", Page[schemas.Skill], query=ProceduresQuery)
     def get(self, request: Request) -> Response:
         return self.skills(self.query())
 
 
 class Drafts(SkillList):
-    @route("List draft skills", Page[replies.Skill], query=DraftsQuery)
+    @route("List draft skills", Page[schemas.Skill], query=DraftsQuery)
     def get(self, request: Request) -> Response:
         return self.skills(self.query() | {"status": ReviewStatus.DRAFT})
 
 
 class SkillDetail(KeyView):
-    @route("Get a skill", replies.Skill, query=ForPerson)
+    @route("Get a skill", schemas.Skill, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
         scope = looking_at(self.scope, self.query().get("user_id"))
         return Response(memory_json(scope, find_skill(scope, memory_id).memory))
 
-    @route("Edit a skill", replies.Skill, body=SkillEdit, example={"steps": ["Count the shelf"]})
+    @route("Edit a skill", schemas.Skill, body=SkillEdit, example={"steps": ["Count the shelf"]})
     def patch(self, request: Request, memory_id: UUID) -> Response:
         """It gives a new draft, with a new id. An approved version stays in use meanwhile."""
         if not (changes := self.body()):
@@ -114,7 +114,7 @@ class SkillDetail(KeyView):
 class Deduplicate(KeyView):
     @route(
         "Deduplicate skills",
-        replies.Duplicates,
+        schemas.Duplicates,
         body=DeduplicateBody,
         admin=True,
         example={"dry_run": True},
@@ -128,20 +128,20 @@ class Deduplicate(KeyView):
 
 
 class Approve(KeyView):
-    @route("Approve a skill", replies.Skill, admin=True)
+    @route("Approve a skill", schemas.Skill, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
         return Response(memory_json(self.scope, approve_skill(self.scope, memory_id=memory_id)))
 
 
 class Reject(KeyView):
-    @route("Reject a skill", replies.Skill, body=RejectBody, admin=True)
+    @route("Reject a skill", schemas.Skill, body=RejectBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
         skill = reject_skill(self.scope, memory_id=memory_id, **self.body())
         return Response(memory_json(self.scope, skill))
 
 
 class Toggle(KeyView):
-    @route("Switch a skill on or off", replies.Skill, body=ToggleBody, admin=True)
+    @route("Switch a skill on or off", schemas.Skill, body=ToggleBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
         skill = toggle_skill(self.scope, memory_id=memory_id, **self.body())
         return Response(memory_json(self.scope, skill))

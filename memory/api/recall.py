@@ -4,15 +4,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.accesses import count_accesses
-from memory.api import replies
+from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, Flag, Number, OneOf, Text, Whole
 from memory.api.shapes import memories_json
-from memory.hygiene import scrub_text
 from memory.models import Layer
-from memory.recall import recall
-from memory.writing import CONTENT_LIMIT
+from memory.recall.access_counts import count_accesses
+from memory.recall.search import recall
+from memory.store.writes import CONTENT_LIMIT
+from memory.text.hygiene import scrub_text
 from tenants.api.routes import route
 from tenants.schemas import Page
 
@@ -33,7 +33,7 @@ class RecallBody(AsOf):
 
 class Recall(MemoryView):
     @route(
-        "Recall", Page[replies.Recalled], body=RecallBody, example={"query": "Who supplies milk?"}
+        "Recall", Page[schemas.Recalled], body=RecallBody, example={"query": "Who supplies milk?"}
     )
     def post(self, request: Request) -> Response:
         options = self.body()

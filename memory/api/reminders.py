@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
+from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import ForPerson
 from memory.api.shapes import memories_json, memory_json
@@ -20,7 +20,7 @@ class EventBody(ForPerson):
 
 
 class Events(MemoryView):
-    @route("Announce an event", replies.Fired, body=EventBody, example={"name": "delivery"})
+    @route("Announce an event", schemas.Fired, body=EventBody, example={"name": "delivery"})
     def post(self, request: Request) -> Response:
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
@@ -29,7 +29,7 @@ class Events(MemoryView):
 
 
 class CancelReminder(MemoryView):
-    @route("Cancel a reminder", replies.Reminder, body=ForPerson)
+    @route("Cancel a reminder", schemas.Reminder, body=ForPerson)
     def post(self, request: Request, memory_id: UUID) -> Response:
         with self.writer(self.body().get("user_id")) as scope:
             reminder = cancel_reminder(scope, memory_id=memory_id)

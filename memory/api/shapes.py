@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db.models import F, prefetch_related_objects
 
 from memory import reminders, skills
-from memory.dates import told_dates
-from memory.graph import Graph
-from memory.hygiene import scrub_data, scrub_text
 from memory.models import Hidden, Kind, Link, Memory
-from memory.reading import reachable
+from memory.store.graph import Graph
+from memory.store.queries import reachable
+from memory.text.dates import told_dates
+from memory.text.hygiene import scrub_data, scrub_text
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 

@@ -9,18 +9,18 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api import replies
+from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import Flag, ForPerson, Name, Number, Object, OneOf, Text, Time, Whole
 from memory.api.shapes import memories_json, memory_json
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
 from memory.models import Kind, Layer
-from memory.notes import Note
 from memory.reminders import Reminder
 from memory.skills import Skill
-from memory.writing import BATCH_LIMIT, Draft, Written, write_memories
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.writes import BATCH_LIMIT, Draft, Written, write_memories
 from tenants.api.authentication import acting_as
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
@@ -163,7 +163,7 @@ class WritingView(MemoryView):
 class Facts(WritingView):
     @route(
         "Add a fact",
-        {201: replies.Fact, 200: replies.Fact},
+        {201: schemas.Fact, 200: schemas.Fact},
         body=SemanticBody,
         example={"content": "Hill Farm supplies our milk."},
     )
@@ -175,7 +175,7 @@ class Facts(WritingView):
 class Episodes(WritingView):
     @route(
         "Add an episode",
-        {201: replies.Episode},
+        {201: schemas.Episode},
         body=EpisodicBody,
         example={"content": "The milk came late today."},
     )
@@ -186,7 +186,7 @@ class Episodes(WritingView):
 class Notes(WritingView):
     @route(
         "Add a note",
-        {201: replies.Note},
+        {201: schemas.Note},
         body=WorkingBody,
         example={"content": "Counting the dairy shelf.", "ttl_seconds": 3600},
     )
@@ -197,7 +197,7 @@ class Notes(WritingView):
 class Skills(WritingView):
     @route(
         "Add a draft skill",
-        {201: replies.Skill},
+        {201: schemas.Skill},
         body=ProceduralBody,
         example={"content": "Restock what runs low", "steps": ["List low stock", "Order it"]},
     )
@@ -208,7 +208,7 @@ class Skills(WritingView):
 class Reminders(WritingView):
     @route(
         "Add a reminder",
-        {201: replies.Reminder},
+        {201: schemas.Reminder},
         body=ProspectiveBody,
         example={"content": "Check the crates.", "on_event": "delivery"},
     )
@@ -221,7 +221,7 @@ class Bulk(WritingView):
 
     @route(
         "Add many memories",
-        {201: replies.WrittenMemories, 200: replies.WrittenMemories},
+        {201: schemas.WrittenMemories, 200: schemas.WrittenMemories},
         body=BulkBody,
         example={"memories": [{"layer": "semantic", "content": "We open at 8."}]},
     )

@@ -8,8 +8,8 @@ from django.db.models import Q
 
 from memory.consolidation.phase import Context
 from memory.consolidation.proposals import AddSource, Connect, Step
-from memory.links import MENTIONS, MERGED_INTO
 from memory.models import Hidden, Link, Memory, Origin, Source
+from memory.store.links import MENTIONS, MERGED_INTO
 from tenants.scope import scoped
 
 REASON = "It takes over from a duplicate."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from memory.recall.words import STOP
+from memory.text.words import STOP
 
 _WORD = r"\p{Lu}[\p{L}\p{M}\p{N}]*(?:[-&'’]\p{Lu}[\p{L}\p{M}]*)*"
 _RUN = regex.compile(rf"(?<![\w\[/@-]){_WORD}(?: {_WORD}){{0,4}}(?!\w|['’]t\b)")

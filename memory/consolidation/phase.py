@@ -37,9 +37,9 @@ from django.db.models import QuerySet
 
 from memory.completer import Completer
 from memory.consolidation.proposals import Proposal
-from memory.embedding.protocol import Embedder
+from memory.index.protocol import Embedder
 from memory.models import Memory, Watermark
-from memory.reading import holding
+from memory.store.queries import holding
 from tenants.scope import Scope, scoped
 
 BATCH = 500

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from memory.models import Memory
-from memory.writing import Draft
+from memory.store.writes import Draft
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,16 @@
 from memory.consolidation.phase import Phase
 from memory.consolidation.phases.association import cooccurrence, synthetic_links
 from memory.consolidation.phases.clusters import meta_nodes
+from memory.consolidation.phases.duplicates import merge_duplicates
 from memory.consolidation.phases.edges import pending_edges
 from memory.consolidation.phases.entities import entity_linking
 from memory.consolidation.phases.episodes import episodic_summary
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.phases.importance import decay_importance, prune_orphans, strengthen
-from memory.consolidation.phases.merging import merge_duplicates
+from memory.consolidation.phases.profile import soul_corrections
 from memory.consolidation.phases.promotion import procedural_promotion
 from memory.consolidation.phases.reflection import reflection
 from memory.consolidation.phases.risk import tag_risk
-from memory.consolidation.phases.soul import soul_corrections
 
 # Facts are merged before they are linked, and decay before they are pruned and clustered.
 ROSTER: tuple[Phase, ...] = (

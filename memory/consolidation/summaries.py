@@ -5,11 +5,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from memory.consolidation.asking import consult, grounded, sound
+from memory.consolidation.model_calls import consult, grounded, sound
 from memory.consolidation.phase import Context
-from memory.facts import fingerprint
 from memory.models import Kind, Layer, Memory
-from memory.writing import Draft
+from memory.store.facts import fingerprint
+from memory.store.writes import Draft
 from tenants.scope import Scope
 
 

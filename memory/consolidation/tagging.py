@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from memory.models import Memory
-from memory.writing import METADATA_LIMIT
+from memory.store.writes import METADATA_LIMIT
 
 NEGATIVE, PROFILE_FIELD = "negative_context", "profile_field"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from memory.corpus.redacting import Redactor
-from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory
+from memory.store.episodes import ASSISTANT, USER
 from tenants.audit import audit
 from tenants.models import Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, member_name

@@ -7,8 +7,8 @@ from ipaddress import ip_address
 
 import regex
 
-from memory.hygiene import scrub_text
-from memory.recall.words import STOP, folded
+from memory.text.hygiene import scrub_text
+from memory.text.words import STOP, folded
 
 _DATE = r"(?:\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](?:\d{4}|\d\d))(?![-.]?\d)"
 _TLDS = "com|org|net|edu|gov|info|biz|io|co|app|dev|shop|example|uk|ie|eu|de|fr|es|nl|ca|au|nz"

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, tzinfo
 
 from pydantic import BaseModel, Field
 
-from memory.dates import told_dates
+from memory.text.dates import told_dates
 
 MOST_FACTS = 20
 MOST_NAMES = 8  # Entities, or links, of one fact.

@@ -10,15 +10,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from memory import reminders, skills
-from memory.facts import versions_of
-from memory.graph import neighborhood
-from memory.hygiene import scrub_data
-from memory.links import standing_links
 from memory.models import Hidden, Kind, Memory
-from memory.pages.changing import may_change
+from memory.pages.display import Shown, plain, show, shown
+from memory.pages.edit import may_change
 from memory.pages.graph import connections
-from memory.pages.showing import Shown, plain, show, shown
-from memory.reading import find_memory, sources_of, visible
+from memory.store.facts import versions_of
+from memory.store.graph import neighborhood
+from memory.store.links import standing_links
+from memory.store.queries import find_memory, sources_of, visible
+from memory.text.hygiene import scrub_data
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 

@@ -10,18 +10,18 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from memory.documents.keeping import (
+from memory.documents.library import (
     add_document,
     delete_document,
     documents_of,
     find_document,
     passages_in,
 )
+from memory.documents.parsers import FILE_LIMIT, FORMATS
 from memory.documents.passages import IN_A_PART, name_of, place_of, text_of
-from memory.documents.reading import FILE_LIMIT, FORMATS
-from memory.documents.searching import search_passages
+from memory.documents.search import search_passages
+from memory.files.uploads import MEGABYTE, Upload, uploads_of
 from memory.models import Document
-from memory.uploads import MEGABYTE, Upload, uploads_of
 from tenants.errors import Invalid, TooLarge
 from tenants.pages.access import MemberRequest, member_required
 from tenants.pages.acting import require_same_workspace, showing_refusals

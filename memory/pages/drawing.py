@@ -6,11 +6,11 @@ from collections import Counter
 from dataclasses import dataclass
 from math import hypot
 
-from memory.graph import Graph
-from memory.links import MENTIONS
 from memory.models import Kind, Link
-from memory.pages.layout import Edge, place
-from memory.pages.showing import Shown, plain
+from memory.pages.display import Shown, plain
+from memory.pages.graph_layout import Edge, place
+from memory.store.graph import Graph
+from memory.store.links import MENTIONS
 
 LINE = 16  # The height of a line of text.
 FEW = 12  # With more links than this, only those that say something of their own keep a label.

@@ -7,9 +7,9 @@ from uuid import UUID
 from django.db.models import Count, Q, QuerySet
 
 from memory.models import Hidden, Kind, Layer, Memory
-from memory.pages.showing import Shown
-from memory.reading import holding, visible
-from memory.recall import recall
+from memory.pages.display import Shown
+from memory.recall.search import recall
+from memory.store.queries import holding, visible
 from tenants.scope import Scope, scoped
 
 PAGE = 25

@@ -8,12 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
-from memory.facts import versions_of
-from memory.forgetting import forget
-from memory.forgetting.rehearsing import rehearse_forgetting
-from memory.pages.changing import find_changeable, form_page
-from memory.pages.showing import Shown, show, shown
-from memory.reading import visible
+from memory.pages.display import Shown, show, shown
+from memory.pages.edit import find_changeable, form_page
+from memory.store.deletion import forget
+from memory.store.facts import versions_of
+from memory.store.queries import visible
+from memory.store.rehearsing import rehearse_forgetting
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from django import forms
 from django.utils import timezone
 
-from memory.pages.showing import LAYERS
+from memory.pages.display import LAYERS
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2999, 12, 31)
 NO_SUCH_DAY = "“As of” must be a date from 1900 to 2999, such as 2025-03-31."

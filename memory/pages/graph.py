@@ -9,12 +9,12 @@ from django.http import HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from memory.graph import Graph, neighborhood, overview
-from memory.links import MENTIONS
 from memory.models import Kind
+from memory.pages.display import Shown, plain, show
 from memory.pages.drawing import draw
 from memory.pages.forms import FactForm
-from memory.pages.showing import Shown, plain, show
+from memory.store.graph import Graph, neighborhood, overview
+from memory.store.links import MENTIONS
 from tenants.pages.access import MemberRequest, member_required
 
 USUAL, MOST = 30, 150

@@ -1,11 +1,11 @@
 from django.urls import path
 
 from memory.pages import documents
-from memory.pages.changing import add_page, edit_page
 from memory.pages.detail import detail_page
+from memory.pages.edit import add_page, edit_page
 from memory.pages.forgetting import forget_page
 from memory.pages.graph import graph_page
-from memory.pages.listing import list_page
+from memory.pages.search import list_page
 
 urlpatterns = [
     path("memory", list_page, name="memory"),

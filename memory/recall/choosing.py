@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from memory.index.keys import FILLER
 from memory.models import Layer
-from memory.recall.keys import FILLER
 from memory.recall.scoring import Row, Scored
 
 

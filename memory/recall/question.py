@@ -7,9 +7,9 @@ from datetime import date
 
 import regex
 
-from memory.dates import MONTHS, Span, named_dates
-from memory.recall.keys import name_term
-from memory.recall.words import NAME_UNITS, STOP, is_grammar, terms, units
+from memory.index.keys import name_term
+from memory.text.dates import MONTHS, Span, named_dates
+from memory.text.words import NAME_UNITS, STOP, is_grammar, terms, units
 
 MOST_TERMS, MOST_UNITS, MOST_SPANS = 48, 120, 32
 

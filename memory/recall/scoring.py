@@ -8,10 +8,10 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.index.keys import FILLER
 from memory.models import Layer
-from memory.recall.keys import FILLER
 from memory.recall.question import Question
-from memory.recall.words import terms
+from memory.text.words import terms
 
 Values = NDArray[np.float64]
 Signals = dict[str, Values]

@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from django.utils import timezone as clock
 
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
-from memory.reading import reachable, visible
-from memory.reminders.recurrence import NAMED, Recurrence
-from memory.writing import Draft, Written, checked_name, checked_time
+from memory.recurrence import NAMED, Recurrence
+from memory.store.queries import reachable, visible
+from memory.store.writes import Draft, Written, checked_name, checked_time
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid, NotFound
 from tenants.jobs import clear_due, set_due

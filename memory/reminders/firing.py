@@ -9,8 +9,8 @@ from uuid import UUID
 from django.utils import timezone
 
 from memory.models import Memory, ReminderStatus, Schedule
-from memory.reading import reachable
 from memory.reminders import ALWAYS, DUE_KIND, LATE_AFTER, event_name, finish, recurrence_of
+from memory.store.queries import reachable
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
 from tenants.jobs import clear_due, is_due, overdue, set_due

@@ -10,11 +10,11 @@ from uuid import UUID
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from memory.embedding.protocol import Embedder
-from memory.facts import fingerprint
+from memory.index.protocol import Embedder
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
-from memory.reading import reachable
-from memory.writing import Draft, Written, checked_name, write_memory
+from memory.store.facts import fingerprint
+from memory.store.queries import reachable
+from memory.store.writes import Draft, Written, checked_name, write_memory
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped

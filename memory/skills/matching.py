@@ -5,12 +5,12 @@ from uuid import UUID
 
 from django.db.models import F
 
-from memory.embedding.protocol import Embedder
-from memory.likeness import best_likeness
+from memory.index.protocol import Embedder
+from memory.index.similarity import best_likeness
 from memory.models import Layer, Memory, ReviewStatus, SkillVersion
-from memory.reading import owned
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.skills import skills_of
+from memory.store.queries import owned
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
 

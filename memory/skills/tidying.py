@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from dataclasses import replace
 from uuid import UUID
 
-from memory.consolidation.sameness import read
-from memory.forgetting import forget
 from memory.models import ReviewStatus, SkillVersion
 from memory.skills import find_skill, reject_skill, skills_of
+from memory.store.deletion import forget
+from memory.text.equivalence import read
 from tenants.audit import lock_tenant
 from tenants.errors import Forbidden
 from tenants.scope import Scope, scoped

@@ -9,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.uploads import MEGABYTE, one_upload
+from memory.files.uploads import MEGABYTE, one_upload
 from store_copilot.api import replies
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.jobs import (

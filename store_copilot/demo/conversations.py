@@ -12,9 +12,9 @@ from agents.kernel.phases import Attach, Capability, Turn
 from agents.kernel.results import Result
 from agents.providers.offline import OfflineProvider
 from agents.runs.importing import import_conversation
-from memory.embedding import default_embedder
-from memory.facts import Fact
-from memory.writing import write_memories
+from memory.index.embedding import default_embedder
+from memory.store.facts import Fact
+from memory.store.writes import write_memories
 from store_copilot.tools import TOOLS
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped

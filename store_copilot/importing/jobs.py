@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.uploads import MEGABYTE, Upload
+from memory.files.uploads import MEGABYTE, Upload
 from store_copilot.importing.files import import_reading, read_for
 from store_copilot.importing.results import ImportResult
 from store_copilot.models import ImportFile, ImportJob

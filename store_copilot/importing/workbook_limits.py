@@ -10,7 +10,7 @@ from functools import cache
 from xml.parsers import expat
 from zipfile import ZipFile
 
-from memory.archives import DAMAGE, open_archive
+from memory.files.archives import DAMAGE, open_archive
 from store_copilot.importing.percentages import Percentages
 from tenants.errors import Invalid, TooLarge
 

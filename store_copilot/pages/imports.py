@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from memory.uploads import MEGABYTE, uploads_of
+from memory.files.uploads import MEGABYTE, uploads_of
 from store_copilot.demo.trying import has_demo
 from store_copilot.importing import jobs
 from store_copilot.importing.choosing import checked_choices

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from memory.embedding import configured_embedder
-from memory.embedding.protocol import EmbedderDown
-from memory.reembedding import unembedded
+from memory.index.embedding import configured_embedder
+from memory.index.protocol import EmbedderDown
+from memory.index.reembed import unembedded
 from store_copilot.connecting.sealing import unseal
 from store_copilot.models import Connection
 from symfonic_site.doctor.findings import Verdict

@@ -13,10 +13,10 @@ from agents.providers.choice import OFFLINE
 from agents.providers.endpoints import SERVICES, is_web_address
 from agents.providers.prices import cost_of
 from agents.spend.embeddings import embedding_provider
-from memory.embedding import OPENAI, configured_embedder, default_embedder
-from memory.embedding.hosted import HostedEmbedder
-from memory.embedding.local import downloaded_files
-from memory.embedding.protocol import EmbedderDown, checked_vectors
+from memory.index.embedding import OPENAI, configured_embedder, default_embedder
+from memory.index.hosted import HostedEmbedder
+from memory.index.local import downloaded_files
+from memory.index.protocol import EmbedderDown, checked_vectors
 from symfonic_site.doctor.findings import Verdict
 from tenants.scope import Scope
 

@@ -9,12 +9,12 @@ from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.prompts.blocks import save_block
 from agents.runs import transitions
-from memory.consolidation.running import consolidate
-from memory.episodes import Episode
-from memory.facts import Fact
+from memory.consolidation.runner import consolidate
 from memory.models import Memory
 from memory.skills import Skill
-from memory.writing import write_memory
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.scope import Scope, scoped
 from tests.admin.operator import HOSTILE, Operator
 from tests.agents.pages.members import Member, calling, reply

@@ -3,9 +3,9 @@ from decimal import Decimal
 from agents.consolidating import perform_consolidation
 from agents.models import ModelCall
 from memory.consolidation.reports import end_report, reports_of
-from memory.editing import edit_memory
 from memory.models import Change, Memory
-from memory.reading import find_memory
+from memory.store.edits import edit_memory
+from memory.store.queries import find_memory
 from tenants.scope import scoped
 
 

@@ -1,5 +1,5 @@
 from memory.skills import Skill, find_skill, skills_of
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.scope import scoped
 
 

@@ -9,9 +9,9 @@ from agents.providers.compatible import CompatibleProvider
 from agents.providers.offline import OfflineProvider
 from agents.providers.openai import OpenAIProvider
 from agents.providers.scripted import ScriptedProvider, call
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from memory.skills import Skill, approve_skill, find_skill
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tests.support.model_server import ModelServer, Reply
 
 ASK = "How do I close the till tonight?"

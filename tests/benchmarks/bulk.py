@@ -3,10 +3,10 @@
 from statistics import median
 from time import perf_counter
 
-from memory.embedding import default_embedder
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.writing import write_memories
+from memory.index.embedding import default_embedder
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memories
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import new_scope, verdict
 

@@ -13,7 +13,7 @@ import numpy as np
 from django.conf import settings
 from tqdm import tqdm
 
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 
 LISTS = {
     "who": "Ana Ben Chloe Dev Elif Femi Greta Hugo Ines Jonas Kira Liam Mona Nils Omar Priya",

@@ -10,8 +10,8 @@ import httpx2
 import numpy as np
 import psutil
 
-from memory.embedding import default_embedder
-from memory.episodes import Episode
+from memory.index.embedding import default_embedder
+from memory.store.episodes import Episode
 from symfonic_site.processes import web_command
 from tenants.keys import create_key
 from tenants.people import person_named

@@ -8,7 +8,7 @@ from time import sleep
 
 import psutil
 
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from store_copilot.importing.jobs import find_job, upload_file
 from symfonic_site.processes import worker_command
 from tests.benchmarks.export import peak_of

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.episodes import Episode
-from memory.recall import recall
 from memory.recall.choosing import choose
 from memory.recall.scoring import FITTED, WEIGHTS, Gathered, score
-from memory.recall.words import terms
+from memory.recall.search import recall
+from memory.store.episodes import Episode
+from memory.text.words import terms
 from tests.benchmarks.measuring import (
     Remembered,
     new_scope,

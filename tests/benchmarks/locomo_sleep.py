@@ -8,8 +8,8 @@ from statistics import mean
 import time_machine
 from django.utils import timezone
 
-from memory.consolidation.running import consolidate
-from memory.recall import recall
+from memory.consolidation.runner import consolidate
+from memory.recall.search import recall
 from tests.benchmarks.locomo import CATEGORIES, episodes
 from tests.benchmarks.measuring import Remembered, new_scope, verdict, write_all
 

@@ -6,9 +6,9 @@ from unittest.mock import patch
 import numpy as np
 
 import memory.recall
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from memory.recall.scoring import score
-from memory.writing import BATCH_LIMIT, write_memories
+from memory.store.writes import BATCH_LIMIT, write_memories
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
 

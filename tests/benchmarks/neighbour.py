@@ -8,7 +8,7 @@ from threading import Event
 from agents.consolidating import request_consolidation
 from agents.models import WORKING, Run
 from agents.runs.control import cancel_run, start_run
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from store_copilot.importing.jobs import find_job, upload_file
 from tenants.errors import Conflict
 from tenants.scope import scoped

@@ -7,10 +7,10 @@ from time import perf_counter
 
 from django.db import connection
 
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.recall import recall
-from memory.recall.storing import vector_text
+from memory.index.storing import vector_text
+from memory.recall.search import recall
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 from tests.benchmarks import corpus

@@ -6,9 +6,9 @@ import sys
 from datetime import timedelta
 from uuid import uuid4
 
-from memory.episodes import Episode
-from memory.facts import Fact
 from memory.models import Origin
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tenants.models import Person
 from tenants.scope import scoped
 from tests.benchmarks import corpus
@@ -23,7 +23,7 @@ import json, pathlib, re, sys, time, uuid
 import django
 django.setup()
 from agents.consolidating import consolidate_now
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from tenants.scope import Scope
 default_embedder().embed(["The model is loaded by now."])
 began = time.perf_counter()

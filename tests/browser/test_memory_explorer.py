@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from memory.facts import Fact
+from memory.store.facts import Fact
 from tests.memory.pages.reader import Reader
 
 HOSTILE = "<img src=x onerror=y>"

@@ -2,7 +2,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from memory.reminders import Reminder
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 
 WORDS = "Ring the <b>dairy</b>"
 

@@ -11,10 +11,10 @@ import django
 import pytest
 
 from agents.attachments.intake import checked_files
-from memory.documents.reading import read_file
-from memory.importing.reading import read_records
-from memory.pdfs import program
-from memory.uploads import Upload
+from memory.documents.parsers import read_file
+from memory.files import pdf_process
+from memory.files.uploads import Upload
+from memory.importers.records import read_records
 from tenants.errors import Refusal
 from tests.limits.bombs import SHEET, archive, book, book_parts, picture, sheet, spaces
 from tests.limits.capping import MB, capped
@@ -149,5 +149,5 @@ def test_a_workbook_gives_no_more_than_its_parts_state(outcome):
 
 def test_the_pdf_reader_ends_at_its_time_with_no_parent_to_end_it():
     slow = pdf(*[b"BT /F1 12 Tf (a) Tj ET " * 300_000] * 5)
-    command = [sys.executable, "-P", program.__file__, "1", "500", "100000000"]
+    command = [sys.executable, "-P", pdf_process.__file__, "1", "500", "100000000"]
     assert subprocess.run(command, input=slow, capture_output=True).returncode == -SIGKILL

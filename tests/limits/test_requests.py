@@ -7,8 +7,8 @@ from uuid import uuid4
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from memory.facts import Fact
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tests.agents.pages.members import PATIENCE, Member, read_until, send
 from tests.limits.capping import MB, capped
 from tests.support.files import image

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from memory.dates import named_dates, told_dates
+from memory.text.dates import named_dates, told_dates
 
 WEDNESDAY = date(2023, 5, 24)
 

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from memory.embedding import configured_embedder, default_embedder, scale
-from memory.embedding.local import LocalEmbedder
-from memory.embedding.protocol import EmbedderDown
-from memory.facts import Fact
-from memory.indexing import DUE_KIND
+from memory.index import calibration
+from memory.index.embedding import configured_embedder, default_embedder
+from memory.index.local import LocalEmbedder
+from memory.index.protocol import EmbedderDown
+from memory.index.writer import DUE_KIND
 from memory.models import Embedding
+from memory.store.facts import Fact
 from memory.tasks import retry_embeddings
 from tenants.models import DueWork
 from tenants.scope import scoped
@@ -43,8 +44,8 @@ def test_a_hosted_model_with_another_scale_keeps_the_floor(scope, server, monkey
 
 
 def test_the_local_scale_is_what_the_local_model_gives():
-    expected = (scale.LOCAL_UNRELATED, scale.LOCAL_RELATED)
-    assert scale.anchors(default_embedder()) == pytest.approx(expected, abs=0.015)
+    expected = (calibration.LOCAL_UNRELATED, calibration.LOCAL_RELATED)
+    assert calibration.anchors(default_embedder()) == pytest.approx(expected, abs=0.015)
 
 
 def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, monkeypatch):
@@ -57,7 +58,7 @@ def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, monk
 
         return metering
 
-    monkeypatch.setattr("memory.embedding._meter", meter)
+    monkeypatch.setattr("memory.index.embedding._meter", meter)
     settings.SYMFONIC_EMBEDDER_API_KEY = "its-own-key"
     write(scope, Fact("One"), Fact("Two"))
     assert calls == [(scope.tenant_id, "narrow", 2)]
@@ -108,7 +109,7 @@ def test_the_network_is_needed_only_for_a_first_run(settings, tmp_path):
     default_embedder().embed(["It is cached by now."])
     script = """
 import pathlib, sys
-from memory.embedding.local import EmbedderDown, LocalEmbedder
+from memory.index.local import EmbedderDown, LocalEmbedder
 for folder in sys.argv[1:]:
     try:
         print(LocalEmbedder(pathlib.Path(folder)).embed(["Hello"]).shape)

@@ -5,16 +5,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.editing import edit_memory
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact, versions_of
-from memory.links import link_memories, standing_links
 from memory.models import Memory, Origin
-from memory.notes import Note, notes_of
-from memory.reading import sources_of, standing
-from memory.recall import recall
-from memory.writing import write_memories, write_memory
+from memory.recall.search import recall
+from memory.store.edits import edit_memory
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact, versions_of
+from memory.store.links import link_memories, standing_links
+from memory.store.notes import Note, notes_of
+from memory.store.queries import sources_of, standing
+from memory.store.writes import write_memories, write_memory
 from tenants.errors import Invalid
 from tenants.people import person_named
 from tenants.scope import Scope, scoped

@@ -3,16 +3,16 @@ from uuid import uuid4
 
 import pytest
 
-from memory.citing import words_by_id
-from memory.editing import edit_memory
-from memory.entities import Entity
-from memory.episodes import ASSISTANT, Episode
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.links import MENTIONS, link_memories
+from memory.citations import words_by_id
 from memory.models import Kind, Memory, Origin
-from memory.notes import Note
 from memory.skills import Skill, approve_skill
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.entities import Entity
+from memory.store.episodes import ASSISTANT, Episode
+from memory.store.facts import Fact
+from memory.store.links import MENTIONS, link_memories
+from memory.store.notes import Note
 from tenants.errors import NotFound
 from tenants.people import person_named
 from tenants.scope import Scope, scoped

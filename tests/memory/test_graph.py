@@ -3,12 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory import graph
-from memory.entities import Entity
-from memory.facts import Fact
-from memory.graph import clusters, neighborhood, overview, paths
-from memory.links import link_memories
-from memory.writing import write_memory
+from memory.store import graph
+from memory.store.entities import Entity
+from memory.store.facts import Fact
+from memory.store.graph import clusters, neighborhood, overview, paths
+from memory.store.links import link_memories
+from memory.store.writes import write_memory
 from tenants.errors import Invalid, NotFound
 from tenants.people import person_named
 

@@ -17,7 +17,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from agents.runs.control import MESSAGE_LIMIT, start_run
-from memory.hygiene import parse_patterns, scrub_data, scrub_text
+from memory.text.hygiene import parse_patterns, scrub_data, scrub_text
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply

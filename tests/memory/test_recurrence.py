@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.reminders.recurrence import Recurrence
+from memory.recurrence import Recurrence
 from tenants.errors import Invalid
 
 LONDON = ZoneInfo("Europe/London")

@@ -4,14 +4,14 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from memory import reembedding
-from memory.editing import edit_memory
-from memory.embedding import default_embedder
-from memory.embedding.local import LocalEmbedder
-from memory.facts import Fact
-from memory.forgetting import forget
+from memory.index import reembed
+from memory.index.embedding import default_embedder
+from memory.index.local import LocalEmbedder
 from memory.models import Embedding
-from memory.notes import Note
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.facts import Fact
+from memory.store.notes import Note
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
 from tests.memory.recall.asking import Down, found, write
@@ -27,7 +27,7 @@ def models(scope):
 def test_an_interrupted_move_resumes_while_reads_and_writes_go_on(
     scope, tenant, settings, monkeypatch
 ):
-    monkeypatch.setattr(reembedding, "BATCH", 2)
+    monkeypatch.setattr(reembed, "BATCH", 2)
     write(scope, *(Fact(f"We stock {each}") for each in FRUIT))
     with embedding_server(settings) as server:
         server.status = lambda texts: 200 if len(server.requests) == 1 else 503
@@ -57,7 +57,7 @@ def test_what_changes_while_it_is_embedded_keeps_the_change(scope):
             forget(scope, memory_ids=[gone.pk])
             return default_embedder().embed(texts)
 
-    reembedding.reembed(scope, embedder=Slow())
+    reembed.reembed(scope, embedder=Slow())
     assert found(scope, "a young dog", layers=["working"], relevant_only=True) == ["Buy a puppy"]
     assert models(scope) == {LocalEmbedder.name: 1}
 

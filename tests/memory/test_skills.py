@@ -3,11 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from memory.episodes import Episode
-from memory.forgetting import forget
 from memory.models import Origin
-from memory.reading import quoted, sources_of
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.skills import (
     Skill,
     approve_skill,
@@ -18,7 +15,10 @@ from memory.skills import (
     toggle_skill,
 )
 from memory.skills.matching import count_uses, matching_skills
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.episodes import Episode
+from memory.store.queries import quoted, sources_of
+from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.keys import create_key
 from tenants.members import member_scope

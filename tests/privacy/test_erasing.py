@@ -12,16 +12,17 @@ from agents.models import ModelCall
 from agents.runs import learning
 from agents.runs.summary import summarise_run
 from memory.consolidation.proposals import Create
-from memory.consolidation.running import consolidate
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
+from memory.consolidation.runner import consolidate
+from memory.index import partitions
 from memory.models import Kind, Layer, Memory, Origin, Sketch
-from memory.recall import recall, shelves
+from memory.recall.search import recall
 from memory.reminders import Reminder
 from memory.reminders.firing import fire_event
 from memory.skills import Skill
-from memory.writing import Draft
+from memory.store.deletion import forget
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import Draft
 from store_copilot.models import Product, StockMovement
 from tenants.errors import Conflict
 from tenants.members import member_scope
@@ -227,9 +228,9 @@ def test_this_process_drops_its_copies_of_their_shelves(scope):
     recall(scope, "milk")
     with scoped(scope):
         keys = set(Sketch.objects.values_list("shelf", flat=True))
-    assert keys & set(shelves._copies)
+    assert keys & set(partitions._copies)
     erase(scope)
-    assert not keys & set(shelves._copies)
+    assert not keys & set(partitions._copies)
 
 
 def test_forgetting_a_memory_takes_its_summaries_and_private_draft_skills(scope):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from agents import retention
 from agents.models import Conversation
 from agents.runs import transitions
-from memory.consolidation.running import consolidate
+from memory.consolidation.runner import consolidate
 from tenants.privacy.retention import retention_days, set_retention
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import fact, found

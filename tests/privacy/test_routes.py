@@ -9,7 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from agents.runs import transitions
-from memory.facts import Fact
+from memory.store.facts import Fact
 from tenants.keys import create_key
 from tenants.models import ApiKey, AuditEntry, PrivacyRequest
 from tenants.people import person_named

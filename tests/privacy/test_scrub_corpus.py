@@ -5,10 +5,10 @@ import pytest
 from django.core.management import call_command
 
 from memory.corpus.redacting import Redactor
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
+from memory.store.deletion import forget
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tenants.people import person_named
 from tenants.scope import Scope
 from tests.memory.test_facts import write

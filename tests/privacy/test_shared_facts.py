@@ -1,7 +1,7 @@
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget_thread
 from memory.models import Origin
+from memory.store.deletion import forget_thread
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tests.memory.test_facts import write
 from tests.privacy.scanning import erase, tables_holding
 

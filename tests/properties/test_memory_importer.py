@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from memory.importing import import_memories
+from memory.importers.runner import import_memories
 from tenants.errors import Invalid, TooLarge
 from tenants.scope import Scope
 from tests.memory.importing.looking import stored

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from store_copilot.importing import jobs, working
 from store_copilot.models import Import, ImportFile, ImportJob, Product, SaleLine
 from tenants.jobs import set_due

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from store_copilot.importing import jobs
 from store_copilot.importing.working import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine

@@ -10,7 +10,7 @@ from agents.capabilities.memory.remembering import Remembering
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.matching import find_products
 from store_copilot.tools import TOOLS as STORE_TOOLS

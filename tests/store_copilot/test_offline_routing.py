@@ -5,7 +5,7 @@ import pytest
 from agents.kernel.messages import AssistantMessage, Context, ToolMessage, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from store_copilot.tools import TOOLS
 
 CLOCK = Context(kind="clock", text="2026-06-17 09:00, Wednesday, Europe/London")

@@ -10,7 +10,7 @@ from django.test import Client
 from agents.kernel.messages import AssistantMessage, Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from store_copilot.tools import TOOLS
 from tests.store_copilot.lines import change, line, record
 from tests.store_copilot.shop import MARCH, run

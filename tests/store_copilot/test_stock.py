@@ -14,7 +14,7 @@ from agents.inbox.deliveries import delivery_json, inbox_of
 from memory.models import Schedule
 from memory.reminders import DUE_KIND, Reminder
 from memory.reminders.firing import fire_due_reminders
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from store_copilot.alerts import alerts_of, briefing_time, set_alerts
 from store_copilot.inventory import edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product, StockMovement

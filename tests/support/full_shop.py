@@ -14,12 +14,12 @@ from agents.playbooks.library import approve_playbook, save_playbook
 from agents.prompts.blocks import save_block
 from agents.runs import transitions
 from memory.consolidation.reports import queue_report
-from memory.documents.keeping import add_document
-from memory.episodes import Episode
+from memory.documents.library import add_document
+from memory.files.uploads import Upload
 from memory.models import Change, Memory, Report
 from memory.reminders.firing import Occurrence
-from memory.uploads import Upload
-from memory.writing import write_memory
+from memory.store.episodes import Episode
+from memory.store.writes import write_memory
 from tenants.invitations import invite
 from tenants.keys import create_key
 from tenants.scope import Scope, scoped

@@ -15,9 +15,9 @@ from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.runs import transitions
 from memory.consolidation.reports import queue_report
-from memory.documents.keeping import add_document
+from memory.documents.library import add_document
+from memory.files.uploads import Upload
 from memory.models import Report
-from memory.uploads import Upload
 from store_copilot.importing.jobs import import_file
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope

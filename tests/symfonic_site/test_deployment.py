@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from symfonic_site.processes import THREADS_BY_QUEUE, worker_command
 from tests.support.model_server import ModelServer, Reply
 from tests.support.stack import PRICES

@@ -10,9 +10,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from memory.consolidation.proposals import Create
-from memory.consolidation.running import consolidate
-from memory.consolidation.undoing import undo_report
-from memory.facts import Fact
+from memory.consolidation.runner import consolidate
+from memory.consolidation.undo import undo_report
+from memory.store.facts import Fact
 from tenants.audit import audit, audit_each, reading
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped

@@ -8,7 +8,7 @@ from agents.capabilities.governance.decisions import decide, decisions
 from agents.kernel.events import ToolCallDeltaEvent
 from agents.kernel.messages import AssistantMessage, Chart, ToolCall, ToolMessage
 from agents.kernel.phases import Capability, Pieces, Skip, Turn
-from memory.hygiene import PLACEHOLDER, scrub_data, scrub_text
+from memory.text.hygiene import PLACEHOLDER, scrub_data, scrub_text
 
 REFUSAL = (
     "The call was not made, because its arguments held a credential. Call it without one, or tell "

@@ -12,7 +12,7 @@ from agents.capabilities.governance.words import check_phrases, mentioned
 from agents.kernel.phases import Turn
 from agents.kernel.provider import Request, ToolSpec
 from agents.kernel.tools import Tool
-from memory.embedding.protocol import Embedder, Vectors
+from memory.index.protocol import Embedder, Vectors
 
 logger = logging.getLogger(__name__)
 

@@ -10,13 +10,13 @@ from uuid import UUID, uuid5
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.embedding.protocol import Embedder
-from memory.episodes import ASSISTANT, USER, Episode
-from memory.forgetting import forget
+from memory.index.protocol import Embedder
 from memory.models import Hidden, Kind, Memory
-from memory.reading import visible
-from memory.recall.words import terms
-from memory.writing import CONTENT_LIMIT, Writing
+from memory.store.deletion import forget
+from memory.store.episodes import ASSISTANT, USER, Episode
+from memory.store.queries import visible
+from memory.store.writes import CONTENT_LIMIT, Writing
+from memory.text.words import terms
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
 from tenants.models import AuditEntry

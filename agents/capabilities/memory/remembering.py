@@ -19,16 +19,16 @@ from agents.kernel.pauses import Preview
 from agents.kernel.phases import Attach, Capability, Pieces, Turn
 from agents.kernel.results import Result
 from agents.kernel.tools import ToolOutput, tool
-from memory.accesses import count_accesses
-from memory.citing import cite, cited_in, words_of
+from memory.citations import cite, cited_in, words_of
 from memory.completer import Completer
-from memory.embedding.protocol import Embedder
-from memory.episodes import ASSISTANT
-from memory.extraction import LABELS, PROFILE, rules
+from memory.extraction.extractor import LABELS, PROFILE, rules
+from memory.index.protocol import Embedder
 from memory.models import Kind, Layer, Memory
-from memory.notes import notes_of
-from memory.reading import standing
-from memory.recall import Recalled, recall
+from memory.recall.access_counts import count_accesses
+from memory.recall.search import Recalled, recall
+from memory.store.episodes import ASSISTANT
+from memory.store.notes import notes_of
+from memory.store.queries import standing
 from tenants.scope import Scope, meanwhile, scoped
 
 logger = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 
 from agents.capabilities.memory.record import TurnRecord
 from memory.completer import Completer, CompletionError
-from memory.episodes import USER
 from memory.extraction.findings import states_nothing
-from memory.hygiene import scrub_text
 from memory.models import Kind, Layer, Memory, Origin
-from memory.notes import Note
-from memory.reading import holding, standing
-from memory.writing import write_memory
+from memory.store.episodes import USER
+from memory.store.notes import Note
+from memory.store.queries import holding, standing
+from memory.store.writes import write_memory
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit_each
 from tenants.errors import NotFound, Refusal
 from tenants.scope import Scope, scoped

@@ -14,17 +14,17 @@ from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.refusals import as_tool_errors
-from memory import forgetting
-from memory.citing import cite, words_of
-from memory.episodes import ASSISTANT
+from memory.citations import cite, words_of
 from memory.extraction.findings import stems
-from memory.extraction.keeping import label_of, may_share
-from memory.facts import Fact
+from memory.extraction.writer import label_of, may_share
 from memory.models import Kind, Layer, Memory
-from memory.reading import find_memory, holding, visible
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.reminders import Reminder
-from memory.writing import write_memory
+from memory.store import deletion
+from memory.store.episodes import ASSISTANT
+from memory.store.facts import Fact
+from memory.store.queries import find_memory, holding, visible
+from memory.store.writes import write_memory
 from tenants.audit import lock_tenant
 from tenants.models import AuditEntry
 from tenants.scope import scoped
@@ -103,7 +103,7 @@ class MemoryTools:
         with as_tool_errors():
             lock_tenant(scope)
             left = visible(scope).filter(pk__in=to_delete).values_list("pk", flat=True)
-            forgetting.forget(scope, memory_ids=list(left))
+            deletion.forget(scope, memory_ids=list(left))
             hide_episodes(scope, ids=to_hide)
         return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
 
@@ -189,7 +189,7 @@ class MemoryTools:
             lock_tenant(scope)
             start = entries.values_list("sequence", flat=True).last() or 0
             with transaction.atomic():
-                forgetting.forget(scope, memory_ids=[memory.pk for memory in named])
+                deletion.forget(scope, memory_ids=[memory.pk for memory in named])
                 done = list(entries.filter(sequence__gt=start).values_list("action", "target"))
                 transaction.set_rollback(True)
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 
 from agents.consolidating import consolidate_now, perform_waiting
 from agents.consolidating.shapes import report_json, undone_json
-from memory.consolidation.undoing import undo_report
+from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report
 from tenants.errors import Conflict
 from tenants.management.base import ProductCommand

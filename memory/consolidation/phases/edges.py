@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from uuid import UUID
 
-from memory.consolidation.asking import ask_each, batch_size, excerpt
+from memory.consolidation.model_calls import ask_each, batch_size, excerpt
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
-from memory.links import MENTIONS, relation_name
 from memory.models import Kind, Link, Memory, Origin
-from memory.recall.words import terms
+from memory.store.links import MENTIONS, relation_name
+from memory.text.words import terms
 from tenants.errors import Invalid
 from tenants.scope import scoped
 

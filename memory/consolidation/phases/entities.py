@@ -8,16 +8,16 @@ from uuid import UUID
 from django.db.models.functions import Lower
 
 from memory.consolidation.absorbing import inheritance
-from memory.consolidation.asking import ask_each, batch_size
+from memory.consolidation.model_calls import ask_each, batch_size
 from memory.consolidation.naming import names_in, short_words
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import AddSource, Connect, Create, Proposal, Together, Update
-from memory.entities import Entity
-from memory.episodes import ASSISTANT
 from memory.extraction.findings import MOST_NAMES, mentions
-from memory.facts import fingerprint
-from memory.links import MENTIONS
 from memory.models import Hidden, Kind, Memory, Origin, Source
+from memory.store.entities import Entity
+from memory.store.episodes import ASSISTANT
+from memory.store.facts import fingerprint
+from memory.store.links import MENTIONS
 from tenants.scope import scoped
 
 TASK = (

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Min
 
-from memory.consolidation.asking import excerpt
+from memory.consolidation.model_calls import excerpt
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
 from memory.consolidation.summaries import Summary, summarise
-from memory.episodes import ASSISTANT, USER
+from memory.index.keys import META
 from memory.models import Kind, Layer, Memory
-from memory.recall.keys import META
-from memory.recall.words import terms
+from memory.store.episodes import ASSISTANT, USER
+from memory.text.words import terms
 from tenants.scope import scoped
 
 LABEL = f"{META}EPISODES"

@@ -9,8 +9,8 @@ from django.db.models.functions import Greatest
 
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
-from memory.links import MERGED_INTO
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source
+from memory.store.links import MERGED_INTO
 from tenants.scope import scoped
 
 LAST_USED = Greatest("created_at", "updated_at", "accessed_at")

@@ -11,7 +11,7 @@ from django.db.models import Max
 from pydantic import BaseModel, Field
 
 from memory.completer import CompletionError
-from memory.consolidation.asking import consult, grounded, sound
+from memory.consolidation.model_calls import consult, grounded, sound
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
 from memory.consolidation.routines import (
@@ -22,9 +22,9 @@ from memory.consolidation.routines import (
     routines_in,
     unbroken,
 )
-from memory.episodes import USER
 from memory.models import Kind, Origin, ReviewStatus, SkillVersion
 from memory.skills import Skill
+from memory.store.episodes import USER
 from tenants.scope import scoped
 
 MOST_CONSIDERED, MOST_SHOWN, MOST_CITED = 20, 50, 10

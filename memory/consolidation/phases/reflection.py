@@ -7,13 +7,13 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memory.arrays import array_text
-from memory.consolidation.asking import ask_each, batch_size, excerpt, grounded
+from memory.consolidation.model_calls import ask_each, batch_size, excerpt, grounded
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Create
 from memory.consolidation.summaries import Summary
-from memory.episodes import ASSISTANT, USER
 from memory.models import Kind, Memory, Source
-from memory.recall.bounds import by_index, fetch
+from memory.recall.filters import by_index, fetch
+from memory.store.episodes import ASSISTANT, USER
 from tenants.scope import scoped
 
 LESSON = "LESSON"

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.consolidation.asking import ask_each, batch_size
+from memory.consolidation.model_calls import ask_each, batch_size
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
 from memory.consolidation.tagging import NEGATIVE, tagged

@@ -4,8 +4,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from memory.importing import import_memories
-from memory.importing.job import Tally
+from memory.importers.job import Tally
+from memory.importers.runner import import_memories
 from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope

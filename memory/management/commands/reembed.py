@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 from tqdm import tqdm
 
-from memory.embedding import configured_embedder
-from memory.reembedding import reembed
+from memory.index.embedding import configured_embedder
+from memory.index.reembed import reembed
 from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.scope import Scope

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from tenants.management.base import ProductCommand
 
 

@@ -19,7 +19,7 @@ from agents.runs.control import start_run
 from agents.runs.summary import summarise_run
 from agents.runs.worker import perform_run
 from agents.spend import tokens
-from memory.uploads import Upload
+from memory.files.uploads import Upload
 from tenants.errors import Conflict, Refusal, TooLarge
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data

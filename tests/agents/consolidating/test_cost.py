@@ -5,11 +5,11 @@ from decimal import Decimal
 from typing import get_origin
 
 from agents.models import ModelCall
-from memory.consolidation.running import consolidate
-from memory.episodes import Episode
-from memory.facts import Fact
+from memory.consolidation.runner import consolidate
 from memory.models import Memory
-from memory.writing import write_memories
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memories
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import write_all
 from tests.memory.consolidation.states import rows

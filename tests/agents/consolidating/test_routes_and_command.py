@@ -12,8 +12,8 @@ from django.utils import timezone
 from agents.consolidating import perform_consolidation
 from memory.consolidation.reports import find_report, queue_report
 from memory.consolidation.roster import QUICK
-from memory.facts import Fact
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.keys import create_key
 from tenants.models import Tenant
 from tenants.scope import Scope

@@ -7,9 +7,9 @@ import time_machine
 from agents.consolidating import perform_consolidation, schedule
 from agents.consolidating.pruning import prune_memory
 from agents.consolidating.schedule import NIGHT, nap_if_due, start_nightly_runs
-from memory.episodes import Episode
 from memory.models import Report
-from memory.writing import write_memory
+from memory.store.episodes import Episode
+from memory.store.writes import write_memory
 from tenants.models import DueWork, Tenant
 from tenants.scope import Scope
 from tests.memory.consolidation.states import rows

@@ -8,8 +8,8 @@ from agents import Agent
 from agents.providers.scripted import ScriptedProvider, call
 from agents.runs.importing import import_conversation
 from agents.runs.summary import summarise_run
-from memory.facts import Fact
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.keys import create_key
 from tenants.scope import Scope, scoped
 from tests.store_copilot.shop import stock

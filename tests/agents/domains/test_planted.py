@@ -4,10 +4,10 @@ import pytest
 
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.documents.keeping import add_document
-from memory.facts import Fact
-from memory.uploads import Upload
-from memory.writing import write_memory
+from memory.documents.library import add_document
+from memory.files.uploads import Upload
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.models import AuditEntry, Tenant
 from tenants.scope import scoped
 from tests.store_copilot.shop import stock

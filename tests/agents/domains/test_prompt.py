@@ -6,9 +6,9 @@ from django.test import Client
 from agents.prompts.blocks import save_block, versions_of
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.facts import Fact
 from memory.skills import Skill, approve_skill
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.keys import create_key
 from tenants.scope import Scope, scoped
 from tests.admin.operator import HOSTILE, Operator

@@ -5,9 +5,9 @@ from dataclasses import replace
 from agents import AssistantMessage, domains
 from agents.kernel.messages import Native
 from agents.prompts.blocks import save_block
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tests.agents.memory.talk import fact, found
 

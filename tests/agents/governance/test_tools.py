@@ -5,7 +5,7 @@ import pytest
 from agents import Agent, Skip, tool
 from agents.capabilities.governance import Seams, Selection, governed
 from agents.providers.scripted import ScriptedProvider, call
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 from tests.agents.checking.turns import reported
 
 SECRET = "sk-ant-api03-" + "a1B2c3D4" * 6

@@ -5,7 +5,7 @@ from django.db import connection
 
 from agents.inbox.deliveries import inbox_of
 from memory.reminders import Reminder
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.scope import scoped
 
 

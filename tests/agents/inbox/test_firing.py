@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from memory.forgetting import forget
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.reminders import cancel_reminder, detail, firing
 from memory.reminders.firing import fire_due_reminders, fire_event
+from memory.store.deletion import forget
 from tenants.errors import Invalid, NotFound
 from tenants.members import member_scope
 from tenants.models import DueWork

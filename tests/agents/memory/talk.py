@@ -10,7 +10,7 @@ from agents.runs.control import resume_run, start_run
 from agents.runs.log import read_events
 from agents.runs.summary import summarise_run
 from agents.runs.worker import perform_run
-from memory.reading import standing
+from memory.store.queries import standing
 from tenants.scope import scoped
 
 

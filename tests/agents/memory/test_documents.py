@@ -4,9 +4,9 @@ import pytest
 
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.consolidation.running import consolidate
-from memory.documents.keeping import add_document, delete_document, passages_of
-from memory.uploads import Upload
+from memory.consolidation.runner import consolidate
+from memory.documents.library import add_document, delete_document, passages_of
+from memory.files.uploads import Upload
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk

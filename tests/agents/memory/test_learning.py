@@ -8,15 +8,15 @@ from django.utils import timezone
 from agents.conversations import delete_conversation, find_run
 from agents.runs import learning
 from agents.runs.summary import summarise_run
-from memory.episodes import Episode
-from memory.extraction import read_episode
+from memory.extraction.extractor import read_episode
 from memory.extraction.findings import Findings, states_nothing
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.links import standing_links
-from memory.reading import sources_of
-from memory.recall import recall
-from memory.writing import write_memory
+from memory.recall.search import recall
+from memory.store.deletion import forget
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.links import standing_links
+from memory.store.queries import sources_of
+from memory.store.writes import write_memory
 from tenants.models import DueWork
 from tenants.scope import scoped
 from tests.agents.memory.talk import fact, found, handle_of

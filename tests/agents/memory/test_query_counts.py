@@ -6,10 +6,10 @@ import pytest
 from django.db.backends.utils import CursorWrapper
 
 from agents.runs import learning
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.recall import recall
-from memory.writing import write_memories
+from memory.recall.search import recall
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memories
 
 QUESTION = "Who supplies our oat milk?"
 

@@ -10,12 +10,12 @@ from agents.capabilities.memory.remembering import Remembering
 from agents.kernel import events as e
 from agents.kernel.phases import Capability, Halt
 from agents.providers.scripted import ScriptedProvider, call
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.notes import Note, notes_of
-from memory.reading import find_memory, sources_of
 from memory.skills import Skill, approve_skill, toggle_skill
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.facts import Fact
+from memory.store.notes import Note, notes_of
+from memory.store.queries import find_memory, sources_of
+from memory.store.writes import write_memory
 
 QUESTION = "Which milk does Ana prefer?"
 

@@ -12,10 +12,10 @@ from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.embedding import default_embedder
-from memory.facts import Fact
+from memory.index.embedding import default_embedder
 from memory.reminders import upcoming
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from store_copilot.tools import TOOLS
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found

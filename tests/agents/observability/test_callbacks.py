@@ -6,8 +6,8 @@ from agents.consolidating import consolidate_now
 from agents.observability import Origin
 from agents.observability.configured import configured
 from agents.providers.scripted import call
-from memory.facts import Fact
-from memory.writing import write_memories
+from memory.store.facts import Fact
+from memory.store.writes import write_memories
 from tenants.members import member_scope
 from tests.agents.memory.talk import Talk
 from tests.support.turns import model_calls

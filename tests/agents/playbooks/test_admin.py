@@ -2,7 +2,7 @@ import pytest
 
 from agents.playbooks.library import approve_playbook, find_version, save_playbook
 from memory.skills import Skill, approve_skill
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tests.admin.operator import Operator
 from tests.agents.playbooks.stage import plan, verdict
 

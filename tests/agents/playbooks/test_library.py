@@ -13,7 +13,7 @@ from agents.playbooks.library import (
     save_playbook,
 )
 from memory.skills import Skill, approve_skill
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.members import member_scope
 from tenants.scope import Scope

@@ -19,9 +19,9 @@ from agents.runs import transitions
 from agents.runs.control import start_run
 from agents.runs.sweeper import sweep_runs
 from agents.runs.worker import perform_run
-from memory.facts import Fact
-from memory.recall import recall
-from memory.writing import write_memory
+from memory.recall.search import recall
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from store_copilot.models import Product
 from tenants.errors import Conflict, Invalid
 from tenants.members import member_scope

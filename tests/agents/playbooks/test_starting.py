@@ -15,7 +15,7 @@ from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
 from memory.reminders import Reminder
 from memory.reminders.firing import fire_event
-from memory.writing import write_memory
+from memory.store.writes import write_memory
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk
 from tests.agents.pages.members import Member

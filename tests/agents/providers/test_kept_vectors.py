@@ -2,7 +2,7 @@ import pytest
 
 from agents import Agent, tool
 from agents.providers.offline import OfflineProvider
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 
 
 @tool(effect="read", examples=["When do you open?", "What are your opening hours?"])

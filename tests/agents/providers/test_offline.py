@@ -13,7 +13,7 @@ from agents.kernel.messages import Context
 from agents.kernel.phases import Attach, Capability
 from agents.kernel.tools import ToolOutput, tool
 from agents.providers.offline import OfflineProvider
-from memory.embedding import default_embedder
+from memory.index.embedding import default_embedder
 
 
 @tool(

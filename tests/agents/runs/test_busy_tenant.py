@@ -22,10 +22,10 @@ from agents.runs.feed import RunReader
 from agents.runs.journal import RunJournal
 from agents.runs.threads import read_off_loop, write_off_loop
 from agents.spend.metered import Metered
-from memory.embedding.protocol import checked_vectors
-from memory.episodes import Episode
+from memory.index.protocol import checked_vectors
 from memory.models import Memory, Report
-from memory.writing import write_memory
+from memory.store.episodes import Episode
+from memory.store.writes import write_memory
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
 from tests.support.holding import HANG, share_taken
@@ -82,7 +82,7 @@ def test_an_answer_is_embedded_outside_any_transaction(scope, monkeypatch, forgo
         inside.append(connection.in_atomic_block)
         return checked_vectors(*given)
 
-    monkeypatch.setattr("memory.indexing.checked_vectors", vectors)
+    monkeypatch.setattr("memory.index.writer.checked_vectors", vectors)
     record.keep_answer("Leeds, I see.", tools=[], shown=[])
     with scoped(scope):
         assert bool(Memory.objects.get(speaker="assistant").hidden) == forgotten

@@ -8,9 +8,9 @@ from agents.runs import news, transitions
 from agents.runs.control import start_run
 from agents.runs.feed import RunReader
 from agents.runs.journal import RunJournal
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.scope import scoped
 
 

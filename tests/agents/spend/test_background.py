@@ -8,7 +8,7 @@ from agents.kernel.messages import AssistantMessage
 from agents.providers.scripted import ScriptedProvider
 from agents.runs import learning, worker
 from agents.runs.control import start_run
-from memory.consolidation.running import consolidate
+from memory.consolidation.runner import consolidate
 from memory.extraction.findings import Findings
 from memory.models import Watermark
 from tenants.budgets import periods_at, set_budget

@@ -15,7 +15,7 @@ from agents.providers.openai import OpenAIProvider
 from agents.providers.scripted import ScriptedProvider
 from agents.spend import ledger, metered
 from agents.spend.standing import standings, warnings_of
-from memory.embedding import configured_embedder
+from memory.index.embedding import configured_embedder
 from tenants.budgets import OverBudget, budget_of, periods_at, set_budget
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server

@@ -6,13 +6,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.api.shapes import memories_json
-from memory.episodes import Episode
-from memory.facts import Fact
 from memory.models import Memory
-from memory.notes import Note
 from memory.reminders import Reminder
 from memory.skills import Skill
-from memory.writing import write_memories, write_memory
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.writes import write_memories, write_memory
 from tenants.people import person_named
 from tenants.scope import Scope, scoped
 

@@ -4,9 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from memory.facts import Fact
 from memory.models import Origin
-from memory.writing import write_memory
+from memory.store.facts import Fact
+from memory.store.writes import write_memory
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 

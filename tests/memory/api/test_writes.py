@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from memory import writing
+from memory.store import writes
 from tenants.people import person_named
 from tenants.scope import Scope
 
@@ -116,11 +116,11 @@ def test_a_member_cannot_slip_another_person_into_a_bulk_write(member):
 
 
 def test_a_person_made_by_another_request_meanwhile_gets_the_memory(admin, tenant, monkeypatch):
-    def overtaken(*args, indexing=writing.Indexing):
+    def overtaken(*args, indexing=writes.Indexing):
         person_named(Scope(tenant.id), "ana")
         return indexing(*args)
 
-    monkeypatch.setattr(writing, "Indexing", overtaken)
+    monkeypatch.setattr(writes, "Indexing", overtaken)
     admin.fact("Ana likes tea", user_id="ana")
     assert admin.listed(user_id="ana") == ["Ana likes tea"]
 

@@ -16,18 +16,18 @@ from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider, call
 from agents.runs.importing import import_conversation
 from memory.consolidation.roster import ROSTER
-from memory.consolidation.running import consolidate
-from memory.consolidation.sameness import read as reading
-from memory.consolidation.undoing import undo_report
-from memory.editing import edit_memory
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
+from memory.consolidation.runner import consolidate
+from memory.consolidation.undo import undo_report
 from memory.models import Link, Memory, Origin, SkillVersion, Source
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.skills import approve_skill, reject_skill
 from memory.skills.matching import matching_skills
-from memory.writing import write_memories, write_memory
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memories, write_memory
+from memory.text.equivalence import read as reading
 from store_copilot.domain import STORE
 from tenants.scope import Scope
 from tests.memory.consolidation.states import person, phases_of, read, rows

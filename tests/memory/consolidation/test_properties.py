@@ -8,13 +8,13 @@ from hypothesis import HealthCheck, Phase, event, given, settings
 from hypothesis import strategies as st
 
 from memory.consolidation.roster import ROSTER
-from memory.consolidation.running import consolidate
-from memory.consolidation.undoing import undo_report
-from memory.episodes import Episode
-from memory.facts import Fact
+from memory.consolidation.runner import consolidate
+from memory.consolidation.undo import undo_report
 from memory.models import Link, Origin, Source
-from memory.notes import Note
-from memory.writing import write_memory
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.writes import write_memory
 from tenants.scope import Scope, scoped
 from tests.benchmarks.measuring import Remembered
 from tests.memory.consolidation.states import journal_of, person, set_fields, state_of

@@ -10,15 +10,15 @@ from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
 from memory.consolidation.reports import find_report, queue_report, report_under_way
-from memory.consolidation.running import Setup, consolidate, run_queued
-from memory.consolidation.undoing import undo_report
-from memory.editing import edit_memory
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
+from memory.consolidation.runner import Setup, consolidate, run_queued
+from memory.consolidation.undo import undo_report
 from memory.models import Change, Link, Memory, Report
-from memory.writing import write_memories, write_memory
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.writes import write_memories, write_memory
 from tenants.errors import Conflict, Forbidden
 from tenants.models import Role
 from tenants.scope import Scope

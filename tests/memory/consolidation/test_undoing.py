@@ -4,22 +4,22 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memory.accesses import count_accesses
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.proposals import Connect, Create, Together, Update
 from memory.consolidation.reports import shown
-from memory.consolidation.running import consolidate
-from memory.consolidation.undoing import undo_report
-from memory.editing import edit_memory
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget, forget_thread
+from memory.consolidation.runner import consolidate
+from memory.consolidation.undo import undo_report
 from memory.models import Change, Memory, Origin
-from memory.notes import Note
-from memory.recall import recall
+from memory.recall.access_counts import count_accesses
+from memory.recall.search import recall
 from memory.skills import Skill, reject_skill
-from memory.writing import write_memory
+from memory.store.deletion import forget, forget_thread
+from memory.store.edits import edit_memory
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.writes import write_memory
 from tenants.errors import Conflict
 from tenants.scope import scoped
 from tests.memory.consolidation.states import read, rows, set_fields, state_of

@@ -6,17 +6,17 @@ import pytest
 import time_machine
 
 from memory.consolidation.phases.association import cooccurrence, synthetic_links
+from memory.consolidation.phases.duplicates import merge_duplicates
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.phases.importance import decay_importance, prune_orphans, strengthen
-from memory.consolidation.phases.merging import merge_duplicates
-from memory.consolidation.running import consolidate
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.links import link_memories
+from memory.consolidation.runner import consolidate
 from memory.models import Link, Memory, Origin
-from memory.notes import Note
-from memory.recall import recall
-from memory.writing import write_memories, write_memory
+from memory.recall.search import recall
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.links import link_memories
+from memory.store.notes import Note
+from memory.store.writes import write_memories, write_memory
 from tests.memory.consolidation.states import person, read, rows, set_fields
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from memory.documents.keeping import add_document
-from memory.uploads import Upload
+from memory.documents.library import add_document
+from memory.files.uploads import Upload
 from tests.support.files import HANDBOOK, pdf
 
 

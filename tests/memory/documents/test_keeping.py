@@ -5,18 +5,18 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from memory import reembedding
-from memory.documents import keeping
-from memory.documents.keeping import add_document, delete_document, passages_of
+from memory.documents import library
+from memory.documents.library import add_document, delete_document, passages_of
 from memory.documents.passages import name_of, text_of
-from memory.documents.searching import search_passages
-from memory.embedding import default_embedder
-from memory.forgetting import forget
-from memory.indexing import DUE_KIND
+from memory.documents.search import search_passages
+from memory.files.uploads import Upload
+from memory.index import reembed
+from memory.index.embedding import default_embedder
+from memory.index.writer import DUE_KIND
 from memory.models import Document, Embedding, Memory, Posting, Sketch, Wording
-from memory.reading import visible
-from memory.recall import recall
-from memory.uploads import Upload
+from memory.recall.search import recall
+from memory.store.deletion import forget
+from memory.store.queries import visible
 from tenants.errors import NotFound
 from tenants.models import AuditEntry, DueWork
 from tenants.privacy.erasure import confirmation_for, erase_data
@@ -90,7 +90,7 @@ def test_the_same_text_is_kept_once_also_when_sent_at_once(scope):
 
 
 def test_passages_with_no_vector_are_found_by_word_and_embedded_later(scope, monkeypatch):
-    monkeypatch.setattr(keeping, "EMBEDDED_AT_ONCE", 1)
+    monkeypatch.setattr(library, "EMBEDDED_AT_ONCE", 1)
     text = "\n".join(f"# {page}" for page in HANDBOOK)
     add_document(scope, upload=Upload("a.md", text.encode()))
     assert rows(scope)[1:3] == [3, 1]
@@ -98,13 +98,13 @@ def test_passages_with_no_vector_are_found_by_word_and_embedded_later(scope, mon
     assert best(scope, "receipt", embedder=Down()) == ["a.md › Returns"]
     waiting = DueWork.objects.filter(tenant=scope.tenant_id, kind=DUE_KIND)
     assert waiting.update(due_at=timezone.now() - timedelta(days=1)) == 2
-    reembedding.retry_embeddings()
+    reembed.retry_embeddings()
     assert rows(scope)[1:3] == [3, 3]
 
 
 def test_reembedding_reaches_passages(scope):
     add_document(scope, upload=Upload("a.txt", HANDBOOK[0].encode()), embedder=Down())
-    assert reembedding.reembed(scope, embedder=default_embedder()) == (1, 0)
+    assert reembed.reembed(scope, embedder=default_embedder()) == (1, 0)
 
 
 def test_deleting_leaves_only_an_audit_trail_with_no_words(scope, handbook):

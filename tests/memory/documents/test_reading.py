@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 
-from memory import pdfs
-from memory.documents.reading import FILE_LIMIT, PAGE_LIMIT, TEXT_LIMIT, Content, read_file
-from memory.documents.splitting import LENGTH, split
+from memory.documents.parsers import FILE_LIMIT, PAGE_LIMIT, TEXT_LIMIT, Content, read_file
+from memory.documents.splitter import LENGTH, split
+from memory.files import pdf as pdfs
+from memory.files.uploads import Upload
 from memory.models import Document
-from memory.uploads import Upload
 from tenants.errors import Invalid, Refusal
 from tests.support.files import HANDBOOK, image, pdf
 

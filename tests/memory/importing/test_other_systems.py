@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from memory.forgetting import forget
-from memory.importing import import_memories, reading
-from memory.recall import recall
+from memory.importers import records
+from memory.importers.runner import import_memories
+from memory.recall.search import recall
+from memory.store.deletion import forget
 from tenants.models import AuditEntry, Person, Tenant
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
@@ -210,7 +211,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(bring, tenant, tmp_path)
         (lines(VAN | {"memory": "a" * 32_001}), "record 2: The content has 32,001 characters"),
         (lines(VAN | {"memory": {"text": "a"}}), "record 2: memory: Input should be"),
         ('{"memory": ' + "[" * 100, "Line 2 is nested more than 64"),
-        ('{"memory": "' + "a" * (reading.RECORD_LIMIT + 1), "Line 2: a record is over 10 MB"),
+        ('{"memory": "' + "a" * (records.RECORD_LIMIT + 1), "Line 2: a record is over 10 MB"),
         (b'{"memory": "caf\xe9"}', "not UTF-8"),
     ],
     ids=lambda value: str(value)[-24:],

@@ -6,23 +6,23 @@ import time_machine
 from django.core.management import CommandError
 from django.utils import timezone
 
-from memory.documents.keeping import add_document, delete_document, documents_of
-from memory.documents.searching import search_passages
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.importing import import_memories
-from memory.links import link_memories
+from memory.documents.library import add_document, delete_document, documents_of
+from memory.documents.search import search_passages
+from memory.files.uploads import Upload
+from memory.importers.runner import import_memories
 from memory.models import Link, Source
-from memory.notes import Note
-from memory.recall import recall
+from memory.recall.search import recall
 from memory.reminders import Reminder
 from memory.reminders.firing import fire_event
 from memory.skills import Skill, approve_skill, edit_skill
 from memory.skills.matching import matching_skills
-from memory.uploads import Upload
-from memory.writing import write_memory
+from memory.store.deletion import forget
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.links import link_memories
+from memory.store.notes import Note
+from memory.store.writes import write_memory
 from tenants.members import add_member, member_scope
 from tenants.models import DueWork
 from tenants.privacy.erasure import confirmation_for, erase_data

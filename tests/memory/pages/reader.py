@@ -3,9 +3,9 @@
 import re
 from html import unescape
 
-from memory.entities import Entity
-from memory.links import MENTIONS, link_memories
-from memory.writing import write_memory
+from memory.store.entities import Entity
+from memory.store.links import MENTIONS, link_memories
+from memory.store.writes import write_memory
 from tests.agents.pages.members import Member
 
 

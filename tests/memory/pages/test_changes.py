@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.notes import Note
-from memory.reading import find_memory
 from memory.skills import Skill
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.queries import find_memory
 from tenants.models import AuditEntry
 from tenants.scope import scoped
 from tests.memory.pages.reader import rows, words

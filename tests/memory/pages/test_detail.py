@@ -3,10 +3,10 @@ from uuid import uuid4
 
 import pytest
 
-from memory.episodes import Episode
-from memory.facts import Fact
 from memory.reminders import Reminder
 from memory.skills import Skill
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tests.memory.pages.reader import rows, words
 
 HOSTILE = '"><script>x</script><img src=x onerror=y>'

@@ -3,10 +3,10 @@ from itertools import combinations
 
 import pytest
 
-from memory.facts import Fact
-from memory.graph import Graph
 from memory.models import Link, Memory
 from memory.pages.drawing import draw
+from memory.store.facts import Fact
+from memory.store.graph import Graph
 from tests.memory.pages.reader import words
 
 

@@ -5,12 +5,12 @@ from html import unescape
 import pytest
 from django.test import Client
 
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.notes import Note
 from memory.reminders import Reminder
 from memory.skills import Skill
-from memory.writing import write_memories
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
+from memory.store.writes import write_memories
 from tests.memory.pages.reader import rows, words
 
 MINE, SHARED = "I drink oat milk.", "Our milk supplier is Muller."

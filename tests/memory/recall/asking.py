@@ -1,6 +1,6 @@
-from memory.embedding.protocol import EmbedderDown
-from memory.recall import recall
-from memory.writing import write_memories
+from memory.index.protocol import EmbedderDown
+from memory.recall.search import recall
+from memory.store.writes import write_memories
 
 
 class Down:

@@ -4,14 +4,15 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memory.editing import edit_memory
-from memory.entities import Entity
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.forgetting import forget
 from memory.models import Posting, Sketch, Wording
-from memory.notes import Note
-from memory.recall import recall, seeds
+from memory.recall import retrievers
+from memory.recall.search import recall
+from memory.store.deletion import forget
+from memory.store.edits import edit_memory
+from memory.store.entities import Entity
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
+from memory.store.notes import Note
 from tenants.errors import Invalid
 from tenants.members import member_scope
 from tenants.scope import Scope, scoped
@@ -76,8 +77,8 @@ def test_caps_and_filters_hold(scope):
 
 @pytest.mark.parametrize("few", [5, 3000])
 def test_a_filter_that_refuses_the_whole_shortlist_starves_nothing(scope, monkeypatch, few):
-    monkeypatch.setattr(seeds, "FEW", few)
-    monkeypatch.setattr(seeds, "SHORTLIST", 1)
+    monkeypatch.setattr(retrievers, "FEW", few)
+    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
     write(scope, *(Fact(f"Dairy order {n}") for n in range(30)), Fact("Cows graze", importance=9))
     assert found(scope, "dairy order", min_importance=8) == ["Cows graze"]
 

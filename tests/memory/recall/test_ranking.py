@@ -3,9 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from memory.episodes import Episode
-from memory.facts import Fact
-from memory.recall import recall, seeds
+from memory.recall import retrievers
+from memory.recall.search import recall
+from memory.store.episodes import Episode
+from memory.store.facts import Fact
 from tests.memory.recall.asking import Down, found, write
 
 SHOP = ["Our milk supplier is Arla", "The shop closes at six on Sundays", "Acme supplies crisps"]
@@ -55,8 +56,8 @@ def test_a_question_about_a_day_alone_finds_what_was_said_then(scope):
 def test_repeated_questions_and_long_answers_do_not_crowd_out_the_statement(
     scope, kind, monkeypatch
 ):
-    monkeypatch.setattr(seeds, "SHORTLIST", 1)
-    monkeypatch.setattr(seeds, "POSTINGS", 20)
+    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
+    monkeypatch.setattr(retrievers, "POSTINGS", 20)
     question, fillers = "Who is our milk supplier?", []
     write(scope, kind("We get our milk from Arla."))
     for n in range(20):

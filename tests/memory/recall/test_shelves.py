@@ -2,9 +2,10 @@
 
 from django.db import transaction
 
-from memory.facts import Fact
-from memory.forgetting import forget
-from memory.recall import seeds, shelves
+from memory.index import partitions
+from memory.recall import retrievers
+from memory.store.deletion import forget
+from memory.store.facts import Fact
 from tenants.scope import scoped
 from tests.memory.recall.asking import found, write
 
@@ -25,8 +26,8 @@ def test_the_copy_follows_writes_deletions_and_rollbacks(scope):
 
 
 def test_a_long_shelf_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
-    monkeypatch.setattr(seeds, "SHORTLIST", 1)
-    monkeypatch.setattr(shelves, "MOST_BYTES", 0)
+    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
+    monkeypatch.setattr(partitions, "MOST_BYTES", 0)
     write(scope, Fact(DOG), *(Fact(f"Invoice {n} is paid") for n in range(200)))
     assert found(scope, "dog", limit=1) == [DOG]
-    assert shelves._copies == {}
+    assert partitions._copies == {}

@@ -1,9 +1,9 @@
 from itertools import pairwise
 
-from memory.entities import Entity
-from memory.facts import Fact
-from memory.links import MENTIONS, link_memories
-from memory.recall import recall
+from memory.recall.search import recall
+from memory.store.entities import Entity
+from memory.store.facts import Fact
+from memory.store.links import MENTIONS, link_memories
 from tenants.members import member_scope
 from tests.memory.recall.asking import found, write
 

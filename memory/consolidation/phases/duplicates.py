@@ -1,0 +1,170 @@
+"""One owner's facts that say the same become one, which has all of their sources."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import tzinfo
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memory.consolidation.absorbing import REASON, inheritance
+from memory.consolidation.model_calls import EXCERPT, ask_each, batch_size, excerpt
+from memory.consolidation.phase import Batches, Context
+from memory.consolidation.proposals import Step, Together, Update
+from memory.consolidation.tagging import untagged
+from memory.index.keys import digest, term_key
+from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting
+from memory.text.dates import told_dates
+from memory.text.equivalence import read
+from tenants.scope import scoped
+
+TASK = (
+    "Each item has a fact and some numbered others. Answer with the number of another that says "
+    "exactly the same, so that nothing is lost if only one is kept. If in doubt, do not answer."
+)
+Shelves = dict[int, list[UUID]]
+
+
+def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
+    """A fact with a key or an end is a version in a timeline, and is never merged."""
+    facts = context.standing.filter(kind=Kind.FACT, key="", valid_to=None)
+    # Facts are filed by gist and by frame, so none is compared with more than a few.
+    shelves, last = _file_earlier(context, facts)
+    for batch in context.unseen(facts.filter(sequence__lte=last), size=batch_size(context)):
+        keys = {fact: _keys(fact) for fact in batch}
+        wanted = {pk for pair in keys.values() for key in pair for pk in shelves[key][-candidates:]}
+        with scoped(context.scope):
+            rows = facts.in_bulk(wanted) | {fact.pk: fact for fact in batch}
+        pairs, doubts = [], {}
+        for fact, (gist, frame) in keys.items():
+            same, alike = (
+                [rows[pk] for pk in shelves[key][-candidates:] if pk in rows]
+                for key in (gist, frame)
+            )
+            if twin := next((f for f in same if _agree(fact, f, context.scope.tenant.zone)), None):
+                pairs.append((twin, fact))
+                continue
+            if context.completer and (others := _doubtful(context, fact, alike)):
+                doubts[fact] = others
+            shelves[gist].append(fact.pk)
+            shelves[frame].append(fact.pk)
+        heirs = _heirs([*pairs, *_confirmed(context, doubts)])
+        yield _merges(context, heirs)
+        for old, heir in heirs.items():
+            for key in _keys(old):
+                others_there = (pk for pk in shelves[key] if pk not in (old.pk, heir.pk))
+                shelves[key] = [*others_there, heir.pk]
+
+
+def _file_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Shelves, int]:
+    """The facts seen before that share a search term with a new one, and the last new one."""
+    seen = last = context.seen()
+    anchors = set()
+    for batch in context.each(facts.only("person", "content", "sequence"), after=seen):
+        last = batch[-1].sequence
+        for fact in batch if seen else ():
+            owner = (context.scope.tenant_id, fact.person_id)
+            anchors.add(term_key(owner, Layer.SEMANTIC, read(fact.content).anchor))
+    shelves: Shelves = defaultdict(list)
+    near = Posting.objects.filter(term__in=anchors).values("memory")
+    earlier = facts.filter(pk__in=near, sequence__lte=seen).only("person", "content")
+    with scoped(context.scope):
+        for fact in earlier.order_by("sequence").iterator():
+            for key in _keys(fact):
+                shelves[key].append(fact.pk)
+    return shelves, last
+
+
+def _keys(fact: Memory) -> tuple[int, int]:
+    reading = read(fact.content)
+    return digest(f"{fact.person_id}={reading.gist}"), digest(f"{fact.person_id}~{reading.frame}")
+
+
+def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
+    """In all but their words. "Yesterday" is another day on another day, and so is an event."""
+    days = [fact.occurred_at.astimezone(zone).date() for fact in (one, other)]
+    told = [told_dates(fact.content, day) for fact, day in zip((one, other), days, strict=True)]
+    labels = {one.label, other.label} - {""}
+    return (
+        len(labels) < 2
+        and told[0] == told[1]
+        and (days[0] == days[1] or "EVENT" not in labels)
+        and untagged(one) == untagged(other)
+    )
+
+
+def _doubtful(context: Context, fact: Memory, alike: Sequence[Memory]) -> list[Memory]:
+    reading = read(fact.content)
+    return [
+        other
+        for other in alike
+        if max(len(fact.content), len(other.content)) <= EXCERPT
+        and read(other.content).frame == reading.frame
+        and read(other.content).opening != reading.opening
+        and _agree(fact, other, context.scope.tenant.zone)
+    ]
+
+
+def _confirmed(context: Context, doubts: dict[Memory, list[Memory]]) -> list[tuple[Memory, Memory]]:
+    def show(fact: Memory) -> dict[str, object]:
+        return {"fact": excerpt(fact), "others": dict(enumerate(map(excerpt, doubts[fact]), 1))}
+
+    answers = ask_each(context, TASK, list(doubts), show)
+    return [
+        (other, fact)
+        for fact, others in doubts.items()
+        for number, other in enumerate(others, 1)
+        if answers.get(fact.pk, [])[:1] == [str(number)]
+    ]
+
+
+def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
+    """Each duplicate's survivor: an edit, one with a history, one that was stated, or the first."""
+    groups: dict[Memory, list[Memory]] = {}
+    for earlier, later in pairs:
+        group = groups.setdefault(earlier, [earlier])
+        for fact in groups.get(later, [later]):
+            group.append(fact)
+            groups[fact] = group
+    heirs = {}
+    for group in {id(group): group for group in groups.values()}.values():
+        heir, *rest = sorted(
+            group,
+            key=lambda f: (
+                f.origin != Origin.EDITED,
+                _is_loose(f),
+                f.origin != Origin.STATED,
+                f.sequence,
+            ),
+        )
+        fits = _is_loose(heir) or heir.origin == Origin.EDITED
+        # Two labels each agree with none, and must not meet through a fact that has none.
+        label = heir.label
+        for fact in filter(_is_loose, rest):
+            agrees = len({label, fact.label} - {""}) < 2
+            if agrees and (fits or fact.occurred_at >= heir.occurred_at):
+                heirs[fact], label = heir, label or fact.label
+    return heirs
+
+
+def _is_loose(fact: Memory) -> bool:
+    return fact.lineage == fact.pk and fact.origin != Origin.EDITED
+
+
+def _merges(context: Context, heirs: dict[Memory, Memory]) -> list[Together]:
+    steps: dict[Memory, list[Step]] = defaultdict(list)
+    merged = defaultdict(list)
+    for old, inherited in inheritance(context, heirs).items():
+        # With an empty period, its episodes are current for just as long as the survivor is.
+        archived = {"hidden": Hidden.ARCHIVED, "valid_to": old.occurred_at}
+        steps[heirs[old]] += [Update(old, archived, reason="It is a duplicate."), *inherited]
+        merged[heirs[old]].append(old)
+    for heir in filter(_is_loose, merged):
+        group = [heir, *merged[heir]]
+        fields = {
+            "importance": max(fact.importance for fact in group),
+            "occurred_at": min(fact.occurred_at for fact in group),
+            "label": next((fact.label for fact in group if fact.label), ""),
+        }
+        steps[heir].append(Update(heir, fields, reason=REASON))
+    return [Together(each) for each in steps.values()]

@@ -1,0 +1,124 @@
+"""Adds and deletes documents. Admins change them, and all of a tenant's people read them."""
+
+from hashlib import sha256
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memory.documents.parsers import Content, read_file
+from memory.documents.splitter import Passage, split
+from memory.files.uploads import NAME_LIMIT, Upload, one_line
+from memory.index.protocol import Embedder
+from memory.index.writer import Indexing
+from memory.models import PASSAGE, Document, Memory
+from memory.store.deletion import withdraw_echoes
+from tenants.audit import audit, lock_tenant
+from tenants.db import Deletion
+from tenants.errors import Forbidden, NotFound, TooLarge
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text
+
+PASSAGE_LIMIT = 4000
+EMBEDDED_AT_ONCE = 64  # The rest are found by keyword until a worker has given them vectors.
+
+
+def documents_of(scope: Scope) -> QuerySet[Document]:
+    return Document.objects.filter(tenant=scope.tenant_id).defer("text")
+
+
+def find_document(scope: Scope, document_id: UUID) -> Document:
+    with scoped(scope):
+        document = documents_of(scope).filter(pk=document_id).first()
+    if document is None:
+        raise NotFound("There is no such document.")
+    return document
+
+
+def passages_of(scope: Scope, document: Document) -> list[Memory]:
+    with scoped(scope):
+        return list(passages_in(document))
+
+
+def passages_in(document: Document) -> QuerySet[Memory]:
+    return Memory.with_passages.filter(document=document).order_by("metadata__number")
+
+
+def add_document(
+    scope: Scope, *, upload: Upload, title: str = "", embedder: Embedder | None = None
+) -> tuple[Document, bool]:
+    """The document, and whether it is new. The same text again gives the first, unchanged."""
+    _require_admin(scope)
+    title = checked_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
+    content = read_file(upload)
+    document = built_document(scope, title, content)
+    return keep_document(scope, document, content, name=upload.name, embedder=embedder)
+
+
+def keep_document(
+    scope: Scope,
+    document: Document,
+    content: Content,
+    *,
+    name: str = "",
+    embed_all: bool = False,
+    embedder: Embedder | None = None,
+) -> tuple[Document, bool]:
+    """Save what `built_document` gave, with its passages, unless its text is known."""
+    same = documents_of(scope).filter(digest=document.digest)
+    with scoped(scope):
+        if known := same.first():
+            return known, False
+    if len(parts := split(content)) > PASSAGE_LIMIT:
+        raise TooLarge(f"“{name or document}” has more than {PASSAGE_LIMIT:,} sections. Split it.")
+    passages = [_row(document, part, number) for number, part in enumerate(parts, 1)]
+    indexing = Indexing(scope, passages if embed_all else passages[:EMBEDDED_AT_ONCE], embedder)
+    with scoped(scope):
+        lock_tenant(scope)
+        if known := same.first():  # Another request has added it meanwhile.
+            return known, False
+        document.save()
+        indexing.save(Memory.with_passages.bulk_create(passages, batch_size=500))
+        audit(scope, "document.added", document.pk, passages=len(passages))
+    return document, True
+
+
+def delete_document(scope: Scope, *, document_id: UUID) -> None:
+    """Its passages leave every replay, and the answers that drew on them leave recall."""
+    with scoped(scope):
+        lock_tenant(scope)
+        document = find_document(scope, document_id)
+        _require_admin(scope)
+        withdraw_echoes(scope, passages_of(scope, document))
+        Deletion().delete(Document.objects.filter(pk=document.pk))
+        audit(scope, "document.deleted", document_id)
+
+
+def _require_admin(scope: Scope) -> None:
+    if not scope.is_admin:
+        raise Forbidden("Only an admin can add or delete documents.")
+
+
+def built_document(scope: Scope, title: str, content: Content) -> Document:
+    text = "\f".join(content.pages)
+    return Document(
+        tenant_id=scope.tenant_id,
+        uploader_id=scope.person_id,
+        title=title,
+        format=content.format,
+        text=text,
+        digest=sha256(text.encode()).hexdigest(),
+        pages=len(content.pages) if content.format == Document.Format.PDF else None,
+        blank_pages=content.pages.count(""),
+    )
+
+
+def _row(document: Document, passage: Passage, number: int) -> Memory:
+    name = " › ".join(filter(None, [document.title, passage.heading]))
+    return Memory(
+        tenant_id=document.tenant_id,
+        document=document,
+        layer=PASSAGE,
+        kind=PASSAGE,
+        content=f"{name}\n{passage.text}",
+        metadata={"number": number, "page": passage.page, "heading": passage.heading},
+    )

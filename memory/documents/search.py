@@ -1,0 +1,100 @@
+"""Finds the passages that bear on a question, by its words and by its meaning."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from uuid import UUID
+
+from memory.arrays import array_text
+from memory.index.protocol import Embedder
+from memory.models import PASSAGE, Memory
+from memory.recall.arguments import QUERY_LIMIT, check_range
+from memory.recall.filters import Bounds, by_index, fetch
+from memory.recall.question import Question, read_question
+from memory.recall.retrievers import Probe, by_vector, cosine_at, term_keys
+from memory.recall.search import probe_for
+from memory.text.words import terms
+from tenants.scope import Scope
+from tenants.text import checked_text
+
+MOST_RESULTS = 20
+CANDIDATES = 40  # By keyword, and as many by meaning.
+WORDS = 0.6  # What having all of a question's words adds to a cosine.
+FLOOR = 0.4
+BELOW_BEST = 0.3  # A passage that scores this much under the best one is left out.
+
+
+@dataclass(frozen=True)
+class Found:
+    passage: Memory
+    score: float
+
+
+class _Passages(Bounds):
+    condition = f"layer = '{PASSAGE}'"
+
+
+def search_passages(
+    scope: Scope, query: str, *, limit: int = 5, embedder: Embedder | None = None
+) -> list[Found]:
+    """The best first. None when nothing is near enough."""
+    query = checked_text(query, name="query", limit=QUERY_LIMIT)
+    check_range("limit", limit, 1, MOST_RESULTS)
+    bounds = _Passages(Scope(scope.tenant_id), [PASSAGE])
+    question = read_question(query, (), bounds.today)
+    # A date is a thing to look for here, and not the time at which something was said.
+    wanted = list(dict.fromkeys([*question.terms, *terms(query)]))[: 2 * len(question.terms) + 4]
+    probe = probe_for(scope, question, embedder)
+    with by_index(scope):
+        weights = _weights(bounds, wanted)
+        ids = {*_by_keyword(bounds, weights)}
+        ids |= {*by_vector(bounds, question, probe, CANDIDATES)} if probe else set()
+        cosines = _cosines(ids, probe) if probe else {}
+        passages = list(Memory.with_passages.filter(pk__in=ids))
+    found = [Found(x, _score(x, question, weights, cosines.get(x.pk))) for x in passages]
+    found.sort(key=lambda each: (-each.score, each.passage.sequence))
+    floor = max(FLOOR, found[0].score - BELOW_BEST) if found else FLOOR
+    return [each for each in found[:limit] if each.score >= floor]
+
+
+def _weights(bounds: Bounds, wanted: list[str]) -> dict[str, float]:
+    """Each term's idf. The 20 keeps a word that a small library lacks from outweighing the rest."""
+    keys = term_keys(bounds, wanted)
+    size = Memory.with_passages.filter(tenant=bounds.scope.tenant_id, layer=PASSAGE).count()
+    counts = fetch(
+        """SELECT wanted, (SELECT count(*) FROM memory_posting WHERE term = wanted)
+        FROM unnest(%(keys)s::int8[]) wanted""",
+        keys=array_text(keys),
+    )
+    return {keys[key][1]: math.log(1 + (size + 20) / (count + 1)) for key, count in counts}
+
+
+def _by_keyword(bounds: Bounds, weights: dict[str, float]) -> list[UUID]:
+    keys = term_keys(bounds, list(weights))
+    rows = fetch(
+        """SELECT memory_id FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
+        CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE term = key OFFSET 0) posting
+        GROUP BY 1 ORDER BY sum(weight * count / (count + 0.3)) DESC, min(id) LIMIT %(most)s""",
+        keys=array_text(keys),
+        weights=array_text([weights[term] for _, term in keys.values()]),
+        most=CANDIDATES,
+    )
+    return [pk for (pk,) in rows]
+
+
+def _cosines(ids: set[UUID], probe: Probe) -> dict[UUID, float]:
+    sql = f"SELECT pk, {cosine_at('pk')} FROM unnest(%(ids)s::uuid[]) pk"
+    rows = fetch(sql, ids=array_text(ids), **probe.values)
+    return {pk: probe.scale(cosine) for pk, cosine in rows if cosine is not None}
+
+
+def _score(
+    passage: Memory, question: Question, weights: dict[str, float], cosine: float | None
+) -> float:
+    counts = Counter(terms(passage.content))
+    met = sum(weight * counts[term] / (counts[term] + 0.3) for term, weight in weights.items())
+    share = min(1.0, 1.3 * met / sum(weights.values())) if weights else 0
+    if not question.singular.isdisjoint(counts):  # A code or a name, which a vector blurs.
+        share = max(share, 0.5)
+    # With no vector, the words stand for the meaning too.
+    return round((share / 2 if cosine is None else cosine) + WORDS * share, 3)

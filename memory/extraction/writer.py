@@ -1,0 +1,216 @@
+"""Writes what was found in an episode: facts, their entities and their links."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from memory.extraction.findings import (
+    MOST_NAMES,
+    FoundEntity,
+    FoundFact,
+    dated,
+    mentions,
+    plain,
+    start_of,
+)
+from memory.index.embedding import configured_embedder
+from memory.index.protocol import Embedder, Vectors
+from memory.models import Hidden, Kind, Link, Memory, Origin
+from memory.store.deletion import forget
+from memory.store.entities import Entity
+from memory.store.facts import Fact
+from memory.store.links import MENTIONS, link_memories
+from memory.store.queries import standing, visible
+from memory.store.writes import write_memory
+from tenants.audit import lock_tenant
+from tenants.scope import Scope, scoped
+from tenants.text import storable
+
+
+@dataclass
+class Learned:
+    """The facts that an episode told, and the entities and links that are new."""
+
+    facts: list[Memory] = field(default_factory=list)
+    entities: list[Memory] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+
+
+def label_of(text: str) -> str:
+    return re.sub(r"\W+", "_", text.strip().upper())[:60]
+
+
+def may_share(scope: Scope, content: str, *, said: str) -> bool:
+    """Not if it names a private entity that the person did not name, as Mia for "my sister"."""
+    private = visible(scope).filter(kind=Kind.ENTITY, person=scope.person_id)
+    with scoped(scope):
+        names = list(private.values_list("content", flat=True))
+    exposed = any(mentions(content, name) and not mentions(said, name) for name in names)
+    return scope.role is not None and not exposed
+
+
+class Extraction:
+    """Checked findings, embedded and ready to be kept. The scope's person is the episode's."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        episode: Memory,
+        found: Sequence[FoundFact],
+        *,
+        known: Sequence[Memory],
+        shared_labels: Collection[str],
+        embedder: Embedder | None = None,
+    ) -> None:
+        self.scope, self.episode, self.shared_labels = scope, episode, shared_labels
+        self.by_words = {plain(fact.content): fact for fact in known}
+        self.by_handle = {f"f{place}": fact for place, fact in enumerate(known, 1)}
+        said_on = episode.occurred_at.astimezone(scope.tenant.zone).date()
+        self.found = [
+            FoundFact.model_validate(
+                storable(fact.model_dump() | {"content": dated(fact.content.strip(), said_on)})
+            )
+            for fact in found
+        ]
+        texts = [fact.content for fact in self.found]
+        texts += [entity.name.strip() for fact in self.found for entity in _named(fact)]
+        self.embedder = _Embedded(embedder or configured_embedder(scope), texts)
+
+    def keep(self) -> Learned:
+        """All or none. An episode that is forgotten or erased by now gives nothing."""
+        learned, taken = Learned(), set[object]()
+        source = Memory.objects.filter(pk=self.episode.pk).exclude(hidden=Hidden.FORGOTTEN)
+        with scoped(self.scope):
+            lock_tenant(self.scope)
+            for found in self.found if source.exists() else ():
+                draft = self._draft(found)
+                # Two things that one message says of the same moment do not replace each other.
+                places = {
+                    (each, draft.valid_from) for each in (draft.key, draft.supersedes) if each
+                }
+                if places & taken:
+                    draft = replace(draft, key="", supersedes=None)
+                taken |= places
+                fact = write_memory(self.scope, draft, embedder=self.embedder).memory
+                self._close_private_version(found, draft)
+                learned.facts.append(fact)
+                self._connect(found, fact, learned)
+        return learned
+
+    def _draft(self, found: FoundFact) -> Fact:
+        label, said_at = label_of(found.label), self.episode.occurred_at
+        draft = Fact(
+            found.content,
+            label=label,
+            importance=min(10, max(1, found.importance)),
+            origin=Origin.EXTRACTED,
+            sources=[self.episode.pk],
+            valid_from=said_at,
+        )
+        older = self._older(found)
+        if not older and (same := self.by_words.get(plain(found.content))):
+            return replace(draft, content=same.content, shared=same.person_id is None)
+        shared = label in self.shared_labels and may_share(
+            self.scope, found.content, said=self.episode.content
+        )
+        start = start_of(found, said_at, self.scope.tenant.zone)
+        if older is None:
+            start = min(start, said_at)  # A plan is worth recalling before its day.
+        elif older.occurred_at <= said_at:
+            start = max(start, older.occurred_at)  # Or the older would count as the later.
+        follows = older is not None and shared == (older.person_id is None)
+        return replace(
+            draft,
+            shared=shared,
+            key=found.key.strip().lower()[:200],
+            valid_from=start,
+            supersedes=older.pk if older and follows else None,
+        )
+
+    def _older(self, found: FoundFact) -> Memory | None:
+        name = plain(found.supersedes)
+        older = self.by_handle.get(name) or self.by_words.get(name)
+        return older if older and visible(self.scope).filter(pk=older.pk).exists() else None
+
+    def _close_private_version(self, found: FoundFact, draft: Fact) -> None:
+        """Only a fact of the same owner can follow a private one, so its person gets a copy."""
+        older = self._older(found)
+        if draft.shared and older and older.person_id:
+            copy = replace(draft, shared=False, supersedes=older.pk)
+            write_memory(self.scope, copy, embedder=self.embedder)
+
+    def _connect(self, found: FoundFact, fact: Memory, learned: Learned) -> None:
+        entities = {plain(each.name): self._entity(each, fact, learned) for each in _named(found)}
+        edges = [(fact, MENTIONS, entity) for entity in entities.values()]
+        for link in found.links[:MOST_NAMES]:
+            source, target = entities.get(plain(link.source)), entities.get(plain(link.target))
+            if source and target and source != target and plain(link.relation):
+                edges.append((source, label_of(link.relation), target))
+        for source, relation, target in edges:
+            edge, created = link_memories(
+                self.scope,
+                source_id=source.pk,
+                target_id=target.pk,
+                relation=relation,
+                fact_id=None if source is fact else fact.pk,
+                origin=Origin.EXTRACTED,
+            )
+            learned.links += [edge] if created else []
+
+    def _entity(self, found: FoundEntity, fact: Memory, learned: Learned) -> Memory:
+        """A shared fact names only shared entities. A private one uses those that exist."""
+        private = Entity(
+            found.name,
+            label=label_of(found.label),
+            origin=Origin.EXTRACTED,
+            sources=[self.episode.pk],
+        )
+        shared = replace(private, shared=True)
+        is_shared = fact.person_id is None or self._existing(shared) is not None
+        written = write_memory(self.scope, shared if is_shared else private, embedder=self.embedder)
+        learned.entities += [written.memory] if written.created else []
+        if is_shared and (twin := self._existing(private)) and twin.origin == Origin.EXTRACTED:
+            self._merge(twin, into=written.memory)
+            learned.entities = [each for each in learned.entities if each != twin]
+        return written.memory
+
+    def _existing(self, draft: Entity) -> Memory | None:
+        return standing(self.scope).filter(fingerprint=draft.build(self.scope).fingerprint).first()
+
+    def _merge(self, twin: Memory, *, into: Memory) -> None:
+        """The links keep their owner, so what was private stays so."""
+        links = Link.objects.filter(tenant=self.scope.tenant_id)
+        for end, other in (("source", "target"), ("target", "source")):
+            for link in links.filter(**{end: twin}).exclude(**{other: into}):
+                same = {name: getattr(link, name) for name in (other, "relation", "fact", "person")}
+                if not links.filter(**same, **{end: into}).exists():
+                    links.filter(pk=link.pk).update(**{end: into})
+        forget(self.scope, memory_ids=[twin.pk])
+
+
+def _named(fact: FoundFact) -> list[FoundEntity]:
+    """An entity that the fact does not name could carry what the fact does not say."""
+    entities = fact.entities[:MOST_NAMES]
+    return [
+        each for each in entities if len(each.name) <= 100 and mentions(fact.content, each.name)
+    ]
+
+
+class _Embedded:
+    """Embeds ahead of the transaction, which then waits for no embedder."""
+
+    def __init__(self, embedder: Embedder, texts: Sequence[str]) -> None:
+        self.name, self._embedder = embedder.name, embedder
+        self._ready: dict[str, Vectors] = {}
+        self._fault: Exception | None = None
+        try:
+            if texts:
+                self._ready = dict(zip(texts, embedder.embed(texts)[:, None], strict=True))
+        except Exception as fault:
+            self._fault = fault
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if self._fault:
+            raise self._fault  # Indexing keeps the memory, and embeds it later.
+        ready = self._ready.get(texts[0]) if len(texts) == 1 else None
+        return self._embedder.embed(texts) if ready is None else ready

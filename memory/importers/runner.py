@@ -1,0 +1,46 @@
+"""Brings in memories from Mem0, from chat transcripts and from our own export."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from memory.importers.drafts import DRAFTS, write_drafts
+from memory.importers.export import Export
+from memory.importers.job import Job, Progress, Tally
+from memory.importers.records import read_records
+from memory.importers.restore import Restoring
+from memory.importers.staging import Stage
+from memory.importers.third_party import stage_drafts
+from tenants.errors import Invalid, Refusal
+from tenants.scope import Scope
+
+
+def import_memories(
+    scope: Scope,
+    *,
+    path: Path,
+    user_id: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = lambda step, done, total: None,
+) -> Tally:
+    """The whole file is checked first. Then each batch commits, so a second run goes on."""
+    with closing(Stage()) as stage:
+        job = Job(Scope(scope.tenant_id), stage, user_id, dry_run, progress)
+        try:
+            export = _check(job, path)
+        except Refusal as refusal:
+            raise type(refusal)(f"{refusal} Nothing was imported.") from refusal
+        write_drafts(job)
+        Restoring(export).run()
+    return job.tally
+
+
+def _check(job: Job, path: Path) -> Export:
+    for record in read_records(path, partial(job.progress, "Reading")):
+        job.stage.add(record.section, record)
+    stage_drafts(job)
+    if job.tally.skipped["no user_id"] and not job.stage.counts[DRAFTS]:
+        raise Invalid("The file names no user_id. Say whose memories these are with --user-id.")
+    export = Export(job)
+    export.stage()
+    return export

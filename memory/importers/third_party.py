@@ -1,0 +1,182 @@
+"""Turns Mem0's memories into facts, and chat messages into episodes. It writes nothing."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from memory.importers.drafts import DRAFTS, ImportedEpisode, ImportedFact
+from memory.importers.job import Job, placed
+from memory.importers.records import RECORDS, WRAPPERS, Record
+from memory.importers.third_party_schemas import (
+    SPEAKER_NAMES,
+    Conversation,
+    Mem0Memory,
+    Message,
+    shape_of,
+)
+from memory.store.episodes import ASSISTANT, USER
+from memory.store.writes import CONTENT_LIMIT, checked_time
+from memory.text.hygiene import scrub_text
+from tenants.errors import Invalid
+
+ROLES = {"user": USER, "human": USER} | dict.fromkeys(
+    ("assistant", "ai", "gpt", "model"), ASSISTANT
+)
+UNSPOKEN = {"system", "developer", "tool", "function"}
+LOOSE_THREAD = "imported"
+
+
+def stage_drafts(job: Job) -> None:
+    reader = _Reader(job)
+    for record in job.each("Checking", RECORDS):
+        with placed(record.place):
+            reader.read(record)
+    if count := job.stage.counts["relations"]:
+        job.tally.skipped["a relation of Mem0's graph"] = count
+
+
+class _Reader:
+    def __init__(self, job: Job) -> None:
+        self.job, self.now = job, timezone.now()
+        self.names: dict[str, str] = {}  # OpenMemory's memories name their user by its own key.
+        self.wrapped: dict[int, str] = {}  # The user that a wrapper names for its lists.
+        for wrapper in job.stage.each(WRAPPERS):
+            if isinstance(user := wrapper.fields.get("user"), dict) and user.get("user_id"):
+                self.names[str(user.get("id"))] = str(user["user_id"])
+            if name := wrapper.fields.get("user_id") or wrapper.fields.get("userId"):
+                self.wrapped[wrapper.within] = str(name)
+        self.repeats: Counter[UUID] = Counter()
+        self.times: dict[tuple[UUID, str], datetime] = {}  # The latest of each thread, as written.
+        self.users: dict[str, set[str]] = defaultdict(set)  # Of each thread, so far.
+        self.turns: dict[tuple[UUID, str], UUID] = {}
+        self.told: dict[object, tuple[datetime | None, list[int]]] = {}  # By conversation.
+
+    def read(self, record: Record) -> None:
+        fields = record.fields
+        shape = shape_of(fields) or (Message if fields.keys() & SPEAKER_NAMES else None)
+        if shape is None:
+            raise Invalid(
+                "It has no `memory`, `messages` or `role`, so it is neither Mem0's nor a chat's. "
+                f"It has: {', '.join(map(ascii, fields))[:200] or 'nothing'}."
+            )
+        found = shape.model_validate(fields)
+        found.user_id = found.user_id or self.wrapped.get(record.within)
+        if isinstance(found, Mem0Memory):
+            self._memory(found)
+        elif isinstance(found, Conversation):
+            self._conversation(found)
+        else:
+            self._message(found)
+
+    def _memory(self, memory: Mem0Memory) -> None:
+        job, expiry = self.job, self._time(memory.expiration_date)
+        if memory.state != "active":
+            job.tally.skipped["deleted, archived or paused in OpenMemory"] += 1
+        elif expiry and expiry <= self.now:
+            job.tally.skipped["expired"] += 1
+        elif not memory.memory.strip():
+            job.tally.skipped["no text"] += 1
+        elif owner := job.owner(self.names.get(memory.user_id or "", memory.user_id)):
+            made = self._time(memory.created_at or memory.updated_at)
+            about = memory.model_dump(include={"id", "categories", "agent_id", "run_id"})
+            updated = self._time(memory.updated_at)
+            about["updated_at"] = updated and updated.isoformat()
+            words = scrub_text(memory.memory.strip())
+            fact = ImportedFact(
+                words,
+                id=job.new_id(owner, "mem0", memory.id or words),
+                person_id=owner.pk,
+                metadata=memory.metadata | {"mem0": {k: v for k, v in about.items() if v}},
+                valid_from=made,
+                updated_at=updated,
+                valid_to=expiry,
+            )
+            self._stage(fact, made)
+
+    def _conversation(self, chat: Conversation) -> None:
+        named, at = chat.thread or chat.id, chat.created_at
+        said = [] if named else [[each.role, scrub_text(each.text)] for each in chat.messages]
+        unnamed = str(self.job.new_id(None, said, at))
+        for message in chat.messages:
+            message.thread = named or message.thread or unnamed
+            # An answer's own user_id may be the assistant's.
+            if chat.user_id and (not message.user_id or _speaker(message) == ASSISTANT):
+                message.user_id = chat.user_id
+        resent = self._resent(chat) if chat.messages else 0
+        if resent:
+            self.job.tally.skipped["repeated in the file"] += resent
+        for place, message in enumerate(chat.messages):
+            at = message.created_at = message.created_at or at
+            if place >= resent:
+                self._message(message)
+
+    def _resent(self, chat: Conversation) -> int:
+        """How many of its messages an earlier record had. A log may repeat all at each turn."""
+        said = [hash((x.user_id, x.role, x.text, x.created_at)) for x in chat.messages]
+        user = next((x.user_id for x in chat.messages if x.user_id), None)
+        key = user, chat.messages[0].thread
+        at, before = self.told.get(key, (None, []))
+        if at == chat.created_at and before[: len(said)] == said:
+            return len(said)
+        self.told[key] = chat.created_at, said
+        return len(before) if len(before) < len(said) and said[: len(before)] == before else 0
+
+    def _message(self, message: Message) -> None:
+        job, speaker = self.job, _speaker(message)
+        if speaker is None:
+            job.tally.skipped["a system's or a tool's message"] += 1
+        elif not message.text.strip():
+            job.tally.skipped["no text"] += 1
+        elif owner := job.owner(self._user_of(message)):
+            thread = message.thread or LOOSE_THREAD
+            key = (owner.pk, thread)
+            # The id does without the tenant's zone, which may change between two imports.
+            if written := message.created_at or self.times.get(key):
+                written = self.times[key] = written.astimezone(UTC) if written.tzinfo else written
+            at = self._time(written)
+            # Scrubbed whole, so that no secret is cut in two.
+            text = scrub_text(message.text.strip())
+            pieces = (text[n : n + CONTENT_LIMIT] for n in range(0, len(text), CONTENT_LIMIT))
+            for piece in filter(str.strip, pieces):
+                alike = job.new_id(owner, thread, speaker, written, piece)
+                self.repeats[alike] += 1  # A person may well say "yes" twice.
+                pk = job.new_id(owner, alike, self.repeats[alike])
+                if speaker != ASSISTANT:
+                    self.turns[key] = pk
+                episode = ImportedEpisode(
+                    piece,
+                    id=pk,
+                    person_id=owner.pk,
+                    speaker=speaker,
+                    thread=thread,
+                    occurred_at=at,
+                    # By this, forgetting a message finds the answer that may repeat it.
+                    run_id=self.turns.get(key),
+                )
+                self._stage(episode, at)
+
+    def _user_of(self, message: Message) -> str | None:
+        """Logs often name the person on their own lines only, and not on the answers."""
+        users = self.users[message.thread] if message.thread else set()
+        if message.user_id:
+            users.add(message.user_id)
+        is_answer = _speaker(message) == ASSISTANT
+        return message.user_id or (min(users) if is_answer and len(users) == 1 else None)
+
+    def _stage(self, draft: ImportedFact | ImportedEpisode, at: datetime | None) -> None:
+        draft.build(self.job.scope)
+        self.job.tally.undated += at is None
+        self.job.stage.add(DRAFTS, draft, rank=at.timestamp() if at else 0)
+
+    def _time(self, moment: datetime | None) -> datetime | None:
+        return checked_time(self.job.scope, moment, name="A date") if moment else None
+
+
+def _speaker(message: Message) -> str | None:
+    """None for a system or a tool."""
+    role = message.role.strip()
+    plain = unicodedata.normalize("NFKC", role).casefold().strip(".:")
+    return None if plain in UNSPOKEN else ROLES.get(plain, role)

@@ -1,0 +1,84 @@
+"""Gives a vector to memories that lack one of the configured model."""
+
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Callable
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memory.index.embedding import configured_embedder
+from memory.index.protocol import Embedder, EmbedderDown
+from memory.index.writer import DUE_KIND, Indexing, retry_later
+from memory.models import Embedding, Memory, Wording
+from tenants.audit import audit, lock_tenant
+from tenants.jobs import clear_due, overdue
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+BATCH = 200
+
+
+def unembedded(scope: Scope, model: str) -> QuerySet[Memory]:
+    embedded = Exists(Embedding.objects.filter(memory=OuterRef("pk"), model=model))
+    worded = Exists(Wording.objects.filter(memory=OuterRef("pk")))
+    return Memory.with_passages.filter(~embedded | ~worded, tenant=scope.tenant_id)
+
+
+def reembed(
+    scope: Scope,
+    *,
+    embedder: Embedder | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> tuple[int, int]:
+    """How many moved, and how many were refused. Each batch commits, so a rerun resumes."""
+    embedder = embedder or configured_embedder(scope)
+    with scoped(scope):
+        ids = list(unembedded(scope, embedder.name).values_list("pk", flat=True))
+    refused = 0
+    progress(0, len(ids))
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        failed, indexing = _embed(scope, batch, embedder)
+        if indexing.gave_up:
+            raise EmbedderDown(f"{indexing.failure} Run it again to go on from here.")
+        refused += failed
+        progress(start + len(batch), len(ids))
+    if len(ids) > refused:
+        audit(scope, "memory.reembedded", scope.tenant_id)
+    return len(ids) - refused, refused
+
+
+def retry_embeddings() -> None:
+    waiting: dict[Scope, list[UUID]] = defaultdict(list)
+    for scope, memory_id in overdue(DUE_KIND):
+        waiting[scope].append(memory_id)
+    for scope, ids in waiting.items():
+        try:
+            _embed(scope, ids, None)
+        except Exception:
+            logger.exception("Tenant %s's memories could not be embedded", scope.tenant_id)
+
+
+def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, Indexing]:
+    """How many failed, and why. Those keep the index they had, and are tried again later."""
+    wanted = Memory.with_passages.filter(pk__in=ids)
+    with scoped(scope):
+        before = {memory.pk: memory for memory in wanted.all()}
+    # Texts that always fail must not always stand before the others.
+    indexing = Indexing(scope, random.sample(list(before.values()), len(before)), embedder)
+    with scoped(scope):
+        lock_tenant(scope)
+        now = list(wanted.all())
+        # One that was edited meanwhile has been indexed by that edit.
+        same = [m for m in now if m.pk in before and m.content == before[m.pk].content]
+        failed = [memory for memory in same if memory.pk not in indexing.vectors]
+        done = [memory for memory in same if memory.pk in indexing.vectors]
+        indexing.save(done)
+        for memory in failed:
+            retry_later(scope, memory)
+        for memory_id in {*ids} - {m.pk for m in now} | {m.pk for m in done}:
+            clear_due(kind=DUE_KIND, target=memory_id)
+    return len(failed), indexing

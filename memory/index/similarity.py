@@ -1,0 +1,20 @@
+"""How near a question comes to any one sentence of a text. A long text's own vector is vaguer."""
+
+import re
+from functools import lru_cache
+
+from memory.index.embedding import default_embedder
+from memory.index.protocol import Vectors
+
+MOST_SENTENCES = 8
+_BREAK = re.compile(r"(?<=[.?!:])\s+|\n")
+
+
+def best_likeness(question: str, texts: list[str]) -> list[float]:
+    asked = default_embedder().embed([question])[0]
+    return [float((_sentences(text) @ asked).max()) for text in texts]
+
+
+@lru_cache(maxsize=2048)
+def _sentences(text: str) -> Vectors:
+    return default_embedder().embed(_BREAK.split(text)[:MOST_SENTENCES])

@@ -1,0 +1,109 @@
+"""A memory in the words of the person who reads it, and in their workspace's time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from memory.models import Hidden, Kind, Layer, Memory, Origin
+from memory.store.episodes import ASSISTANT
+from memory.text.hygiene import scrub_text
+from tenants.admin.display import gist
+from tenants.pages.access import MemberRequest
+
+LAYERS = {
+    Layer.SEMANTIC: "Facts",
+    Layer.EPISODIC: "Conversations",
+    Layer.WORKING: "Notes",
+    Layer.PROCEDURAL: "Skills",
+    Layer.PROSPECTIVE: "Reminders",
+}
+NOUNS: dict[str, str] = {Kind.EPISODE: "message", Kind.ENTITY: "name"}
+ORIGINS: dict[str, str] = {
+    Origin.STATED: "Added directly",
+    Origin.EDITED: "Edited by hand",
+    Origin.EXTRACTED: "Learned from a conversation",
+    Origin.DERIVED: "Worked out from other memories",
+}
+HIDDEN: dict[str, str] = {
+    Hidden.FORGOTTEN: "No longer recalled",
+    Hidden.ARCHIVED: "Archived",
+    Hidden.INACTIVE: "Not in use",
+}
+ENDED: dict[str, str] = {Kind.FACT: "No longer true", Kind.NOTE: "Expired"}
+
+
+@dataclass(frozen=True)
+class Shown:
+    memory: Memory
+    why: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return scrub_text(self.memory.content)
+
+    @property
+    def is_answer(self) -> bool:
+        """The assistant said it, so it is Markdown."""
+        return self.memory.speaker == ASSISTANT
+
+    @property
+    def headline(self) -> str:
+        """A skill without its steps, and an answer without its tables."""
+        if self.is_answer:
+            return gist(self.text)
+        return self.text.partition("\n")[0] if self.memory.kind == Kind.SKILL else self.text
+
+    @property
+    def noun(self) -> str:
+        return NOUNS.get(self.memory.kind, self.memory.kind)
+
+    @property
+    def label(self) -> str:
+        return plain(self.memory.label)
+
+    @property
+    def origin(self) -> str:
+        return ORIGINS[self.memory.origin]
+
+    @property
+    def speaker(self) -> str:
+        user = "you" if self.memory.person_id else "a person"
+        names = {"user": user, "assistant": "the assistant"}
+        return names.get(self.memory.speaker, self.memory.speaker)
+
+    @property
+    def corrected(self) -> bool:
+        """Another version took over the whole of its period."""
+        return self.memory.valid_to == self.memory.occurred_at
+
+    @property
+    def state(self) -> str:
+        """Why it is not recalled today, or nothing."""
+        memory, now = self.memory, timezone.now()
+        if memory.hidden:
+            return HIDDEN[memory.hidden]
+        if self.corrected:
+            return "Corrected"
+        if memory.valid_to and memory.valid_to <= now:
+            return ENDED.get(memory.kind, "Out of date")
+        return "Not true yet" if memory.kind == Kind.FACT and memory.occurred_at > now else ""
+
+
+def shown(memories: Iterable[Memory]) -> list[Shown]:
+    return [Shown(memory) for memory in memories]
+
+
+def plain(code: str) -> str:
+    """DELIVERS_ON as "delivers on". What a person spelt in their own way stays so."""
+    return code.replace("_", " ").lower() if code.isupper() else code
+
+
+def show(
+    request: MemberRequest, page: str, context: dict[str, Any], *, status: int = 200
+) -> HttpResponse:
+    with timezone.override(request.tenant_scope.tenant.zone):
+        return render(request, f"memory/{page}.html", context, status=status)

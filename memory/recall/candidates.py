@@ -1,0 +1,90 @@
+"""Reads the candidates, with what scoring needs of each. No vector leaves Postgres."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from memory.arrays import array_text
+from memory.models import Layer
+from memory.recall import retrievers
+from memory.recall.filters import Bounds, fetch, memory_at
+from memory.recall.question import Question
+from memory.recall.retrievers import Probe, cosine_at, term_keys
+from memory.recall.scoring import WINDOW, Gathered, Row
+from memory.text.words import terms
+
+
+def gather(bounds: Bounds, question: Question, probe: Probe | None, limit: int) -> Gathered:
+    idf, rare = retrievers.weigh(bounds, question)
+    # A fact has no speaker, so it is found by the name in its text.
+    names = {term: 1.0 for name in question.people for term in terms(name)}
+    ids = retrievers.by_keyword(bounds, names | idf, limit)
+    if probe:
+        ids += retrievers.by_vector(bounds, question, probe, limit)
+    if question.spans:
+        ids += retrievers.by_date(bounds, question, probe)
+    return Gathered(question, read_rows(bounds, question, probe, ids), idf, rare, {})
+
+
+def read_rows(
+    bounds: Bounds,
+    question: Question,
+    probe: Probe | None,
+    ids: Collection[UUID],
+    reach: int = max(WINDOW),
+) -> list[Row]:
+    """These and the turns beside them, where the bounds allow. The latest come first."""
+    wanted = term_keys(bounds, [*question.terms, *terms(" ".join(question.people))])
+    rows = fetch(
+        f"""WITH chosen(pk) AS (
+            SELECT unnest(%(ids)s::uuid[])
+            UNION SELECT beside.id FROM unnest(%(ids)s::uuid[]) seed {memory_at("seed")}
+            CROSS JOIN LATERAL (
+                SELECT id FROM memory_memory turn
+                WHERE turn.thread = memory_memory.thread AND turn.thread <> ''
+                AND turn.position BETWEEN memory_memory.position - %(reach)s
+                    AND memory_memory.position + %(reach)s
+                AND turn.person_id IS NOT DISTINCT FROM memory_memory.person_id
+                ORDER BY turn.position OFFSET 0
+            ) beside
+        )
+        SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at,
+            valid_to, length, asking, has_time, names, told,
+            {cosine_at("pk") if probe else "NULL"},
+            ARRAY(
+                SELECT ARRAY[term, count, asked::int] FROM (
+                    SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0
+                ) postings WHERE term = ANY(%(terms)s::int8[])
+            )
+        FROM chosen {memory_at("pk")}
+        CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk LIMIT 1) wording
+        WHERE {bounds.condition} ORDER BY occurred_at DESC, wording.id DESC""",
+        ids=array_text(set(ids)),
+        reach=reach,
+        terms=array_text(wanted),
+        **(probe.values if probe else {}),
+    )
+    zone, found = bounds.scope.tenant.zone, []
+    for pk, pool, digest, speaker, shared, thread, position, at, end, *rest in rows:
+        length, asking, has_time, names, told, cosine, postings = rest
+        closed = end and pool == Layer.SEMANTIC
+        found.append(
+            Row(
+                id=pk,
+                pool=pool,
+                digest=digest,
+                speaker=speaker,
+                thread=None if position is None else (shared, thread),
+                position=position or 0,
+                day=at.astimezone(zone).toordinal(),
+                last_day=end.astimezone(zone).toordinal() if closed else None,
+                length=length,
+                asking=asking,
+                has_time=has_time,
+                names=names,
+                told=told,
+                cosine=probe.scale(cosine) if probe and cosine is not None else None,
+                counts={wanted[key][1]: count for key, count, _ in postings},
+                asked=frozenset(wanted[key][1] for key, _, asked in postings if asked),
+            )
+        )
+    return found

@@ -1,0 +1,115 @@
+"""Which memories one recall may return."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from memory.index.keys import FILLER, META, OVERVIEW, Owner
+from memory.models import Kind, Layer
+from memory.store.queries import holding, visible
+from memory.text.dates import Span
+from tenants.scope import Scope, scoped
+
+FEW = 3000  # So many vectors are quickly compared one by one.
+
+
+@dataclass(frozen=True)
+class Bounds:
+    scope: Scope
+    layers: Sequence[str]
+    as_of: datetime | None = None
+    min_importance: float = 0
+    outside_thread: str = ""
+    spans: Sequence[Span] = ()  # Dates that the question names.
+    overview: bool = False  # Otherwise a summary would take the place of what it sums up.
+
+    @property
+    def today(self) -> date:
+        return (self.as_of or timezone.now()).astimezone(self.scope.tenant.zone).date()
+
+    @property
+    def owners(self) -> list[Owner]:
+        people = dict.fromkeys([None, self.scope.person_id])
+        return [(self.scope.tenant_id, person) for person in people]
+
+    @property
+    def pools(self) -> list[str]:
+        pools = [*self.layers, FILLER] if Layer.EPISODIC in self.layers else [*self.layers]
+        return [*pools, OVERVIEW] if self.overview else pools
+
+    def midnight(self, day: date, later: int = 0) -> datetime:
+        return datetime.combine(day + timedelta(later), time(), self.scope.tenant.zone)
+
+    @cached_property
+    def condition(self) -> str:
+        """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
+        memories = visible(self.scope).filter(
+            holding(self.as_of) | self._held_then() if self.spans else holding(self.as_of),
+            ~Q(kind=Kind.ENTITY),
+            layer__in=self.layers,
+            importance__gte=self.min_importance,
+        )
+        if not self.overview:
+            memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
+        if self.outside_thread:
+            memories = memories.exclude(thread=self.outside_thread)
+        query = memories.query
+        sql, values = query.get_compiler(connection=connection).compile(query.where)
+        # The driver quotes the values. The result goes into statements that have their own.
+        return str(connection.ops.compose_sql(sql, values)).replace("%", "%%")  # type: ignore[attr-defined]
+
+    @cached_property
+    def few_allowed(self) -> list[UUID] | None:
+        """All that it allows, unless they are many. It may read the whole tenant."""
+        rows = fetch(f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=FEW + 1)
+        return [pk for (pk,) in rows] if len(rows) <= FEW else None
+
+    def _held_then(self) -> Q:
+        """What has been superseded since a named date. "Today" means now, not this morning."""
+        then, today = Q(pk__in=[]), self.today
+        for first, last in self.spans:
+            if first < today:
+                then |= Q(occurred_at__lt=self.midnight(last, 1), valid_to__gt=self.midnight(first))
+        return then & Q(
+            hidden="",
+            layer__in=[Layer.SEMANTIC, Layer.EPISODIC],
+            valid_to__gt=F("occurred_at"),
+            occurred_at__lte=self.as_of or timezone.now(),
+        )
+
+
+@contextmanager
+def by_index(scope: Scope) -> Iterator[None]:
+    """A scope for reading, in which plans do not depend on statistics that a bulk load outdates."""
+    with scoped(scope):
+        with connection.cursor() as cursor:
+            choices = ("seqscan", "bitmapscan", "sort", "memoize", "hashjoin", "mergejoin")
+            plans = "".join(f"SET LOCAL enable_{choice} = off; " for choice in choices)
+            cursor.execute(f"{plans}SET LOCAL jit = off")
+        yield
+        transaction.set_rollback(True)  # The settings must not last into a caller's transaction.
+
+
+def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())
+
+
+def memory_at(column: str) -> str:
+    """Joins `memory_memory` by one probe for each row.
+
+    Only the id's index gives this order. For `id =`, a planner that takes the tenant to be tiny
+    would as soon read all of its rows.
+    """
+    return f"""CROSS JOIN LATERAL (
+        SELECT * FROM memory_memory WHERE id BETWEEN {column} AND {column} ORDER BY id LIMIT 1
+    ) memory_memory"""

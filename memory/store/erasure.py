@@ -1,0 +1,139 @@
+"""What erasing a person takes beyond their own memories: all that was made of their words."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from memory.index import partitions
+from memory.models import (
+    Change,
+    Hidden,
+    Kind,
+    Link,
+    Memory,
+    Origin,
+    ReviewStatus,
+    Sketch,
+    Source,
+    Watermark,
+)
+from memory.store.deletion import MADE_BY_US
+from memory.store.episodes import USER
+from memory.store.journal import purge_journal
+from memory.store.links import MENTIONS
+from memory.text.words import terms
+from tenants.privacy.erasure import Erasure
+
+
+def erase_derived(erasure: Erasure) -> list[UUID]:
+    """Gives the runs of other people whose answers repeated any of it."""
+    tenant_id, person_id = erasure.scope.tenant_id, erasure.person_id
+    if person_id is None:
+        _drop_shelves(Q(tenant=tenant_id))
+        return []
+    passages = Memory.with_passages.filter(document__uploader=person_id)
+    gone = _made_of(person_id, set(passages.values_list("pk", flat=True)))
+    answers = Memory.objects.filter(kind=Kind.EPISODE, sources__evidence__in=gone)
+    echoes = set(answers.exclude(person=person_id).values_list("pk", flat=True))
+    repeating = _repeating(echoes, gone)
+    summaries = Memory.objects.filter(kind=Kind.SUMMARY, sources__evidence__in=echoes)
+    if more := {*repeating, *summaries.values_list("pk", flat=True)}:
+        gone = _made_of(person_id, gone | more)
+    _drop_shelves(Q(memory__person=person_id))
+    _drop_shelves(Q(memory__in=gone))
+    _purge_journal(erasure, gone | echoes)
+    erasure.delete(Watermark.objects.filter(tenant=tenant_id, name__contains=str(person_id)))
+    _pass_on_facts(person_id)
+    erasure.delete(Memory.objects.filter(pk__in=gone))
+    # These share no word with what went, and may still say it in others.
+    Memory.objects.filter(pk__in=echoes).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
+    return [run_id for run_id in repeating.values() if run_id]
+
+
+def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
+    """Add the memories, not the person's own, that have no other ground than these and theirs."""
+    others = Memory.objects.exclude(person=person_id).exclude(kind=Kind.EPISODE)
+    # A skill that was drafted from tool names, and reviewed since, is the tenant's own.
+    others = others.exclude(
+        origin=Origin.DERIVED, skill__status__in=set(ReviewStatus.values) - {ReviewStatus.DRAFT}
+    )
+    while True:
+
+        def lost(end: str, ids: Collection[UUID] = gone) -> Q:
+            return Q(**{f"{end}__person": person_id}) | Q(**{f"{end}__in": ids})
+
+        sources = Source.objects.filter(memory=OuterRef("pk"))
+        # An association that consolidation drew names nothing, and would keep both of its ends.
+        naming = Link.objects.filter(
+            Q(relation=MENTIONS) | ~Q(origin=Origin.DERIVED), target=OuterRef("pk")
+        )
+        still_named = naming.exclude(lost("source")).exclude(lost("fact")).exclude(person=person_id)
+        supported = Exists(sources.exclude(lost("evidence")))
+        # What a program stated stays, if the person only said it again afterwards.
+        told_first = Exists(sources.filter(evidence__sequence__lt=OuterRef("sequence")))
+        orphan = ~supported & (Q(origin__in=MADE_BY_US) | told_first)
+        touched = others.filter(pk__in=Source.objects.filter(lost("evidence")).values("memory"))
+        named = Link.objects.filter(lost("source")).values("target")
+        found = [
+            touched.filter(Q(kind=Kind.SUMMARY) | orphan).exclude(kind=Kind.ENTITY),
+            touched.filter(orphan, ~Exists(still_named), kind=Kind.ENTITY),
+            others.filter(
+                ~supported,
+                ~Exists(still_named),
+                kind=Kind.ENTITY,
+                origin__in=MADE_BY_US,
+                pk__in=named,
+            ),
+        ]
+        more = {pk for rows in found for pk in rows.values_list("pk", flat=True)} - gone
+        if not more:
+            return gone
+        gone = gone | more
+
+
+def _pass_on_facts(person_id: UUID) -> None:
+    """What they asked to have kept now rests on others' words, and must go with those.
+
+    With its first source gone, it would pass for a fact that a program stated.
+    """
+    told = Source.objects.filter(
+        evidence__person=person_id, evidence__sequence__lt=F("memory__sequence")
+    )
+    stated = Memory.objects.filter(person=None, kind=Kind.FACT, origin=Origin.STATED)
+    stated.filter(pk__in=told.values("memory")).update(origin=Origin.EXTRACTED)
+
+
+def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
+    """Those, with their runs, that have a word of an erased memory which their question lacks."""
+    erased = Memory.with_passages.filter(pk__in=gone, uses__memory__in=answers)
+    shown: dict[UUID, set[str]] = defaultdict(set)
+    for answer_id, content in erased.values_list("uses__memory", "content").iterator():
+        shown[answer_id].update(terms(content))
+    repeating = {}
+    for answer in Memory.objects.filter(pk__in=answers).iterator():
+        asked = Memory.objects.filter(run_id=answer.run_id, speaker=USER)
+        question = asked.first() if answer.run_id else None
+        own = terms(question.content) if question else []
+        if shown[answer.pk].intersection(terms(answer.content)).difference(own):
+            repeating[answer.pk] = answer.run_id
+    return repeating
+
+
+def _purge_journal(erasure: Erasure, gone: set[UUID]) -> None:
+    """The person's own entries go by their rule. Others' may rest on the person's memories."""
+    journal = Change.objects.filter(tenant=erasure.scope.tenant_id)
+    resting = journal.filter(rests_on__isnull=False).exclude(person=erasure.person_id)
+    grounds = {pk for ids in resting.values_list("rests_on", flat=True) for pk in ids or ()}
+    theirs = Memory.objects.filter(person=erasure.person_id, pk__in=grounds)
+    before = journal.count()
+    purge_journal(erasure.scope, memory_ids=[*gone, *theirs.values_list("pk", flat=True)])
+    erasure.deleted[Change._meta.db_table] += before - journal.count()
+
+
+def _drop_shelves(sketches: Q) -> None:
+    keys = list(Sketch.objects.filter(sketches).values_list("shelf", flat=True).distinct())
+    transaction.on_commit(lambda: partitions.drop_shelves(keys))

@@ -1,0 +1,156 @@
+"""Facts. A newer version closes an older one, by when each was true, and overwrites nothing."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+from uuid import UUID, uuid5
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.models import Hidden, Kind, Layer, Memory, Origin
+from memory.store.queries import reachable
+from memory.store.superseded import outdate_episodes
+from memory.store.writes import Draft, Written, checked_name, checked_time
+from tenants.audit import audit_each
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+
+CHANGEABLE = ["occurred_at", "valid_to", "key", "lineage", "hidden", "origin", "updated_at"]
+
+
+def fingerprint(row: Memory, text: str, *, of: str) -> UUID:
+    """The same for one owner's same words, whatever their case, spacing or closing full stop."""
+    words = re.sub(r"\s+", " ", unicodedata.normalize("NFKC", text).casefold()).strip(" .!。")
+    return uuid5(row.tenant_id, f"{row.person_id}/{of}/{words or text}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact(Draft):
+    """One owner's facts with the same `key` are versions of each other.
+
+    Attributes:
+        supersedes: A fact of the same owner, with a key or none, of which this is a version.
+    """
+
+    key: str = ""
+    valid_from: datetime | None = None
+    supersedes: UUID | None = None
+
+    layer, kind = Layer.SEMANTIC, Kind.FACT
+
+    def build(self, scope: Scope) -> Memory:
+        row = super().build(scope)
+        row.key = checked_name(self.key, name="key")
+        row.occurred_at = checked_time(scope, self.valid_from, name="valid_from")
+        row.fingerprint = fingerprint(row, row.content, of="fact")
+        row.lineage = fingerprint(row, row.key, of="key") if row.key else row.pk
+        return row
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        older = Memory.objects.in_bulk([draft.supersedes for draft, _ in batch if draft.supersedes])
+        for draft, row in batch:
+            if draft.supersedes:
+                _follow(row, older.get(draft.supersedes))
+        related = Q(lineage__in={row.lineage for _, row in batch})
+        related |= Q(fingerprint__in={row.fingerprint for _, row in batch})
+        timelines = _Timelines(Memory.objects.filter(related, tenant=scope.tenant_id))
+        written = [timelines.place(row) for _, row in batch]
+        created = {each.memory.pk: each.memory for each in written if each.created}
+        changed = [row for pk, row in timelines.changed.items() if pk not in created]
+        Memory.objects.bulk_create(created.values())
+        Memory.objects.bulk_update(changed, CHANGEABLE)
+        audit_each(scope, "memory.updated", [row.pk for row in changed])
+        # A fact may be closed from the start, when a later version was written first.
+        told = {
+            each.memory.pk: draft.sources for (draft, _), each in zip(batch, written, strict=True)
+        }
+        outdate_episodes([*changed, *(each.memory for each in written)], told)
+        return written
+
+
+def versions_of(scope: Scope, fact: Memory) -> list[Memory]:
+    """A fact's timeline, oldest first."""
+    if fact.lineage is None:
+        return [fact]
+    with scoped(scope):
+        versions = reachable(scope).filter(lineage=fact.lineage)
+        return list(versions.order_by("occurred_at", "created_at"))
+
+
+def _follow(row: Memory, older: Memory | None) -> None:
+    if older is None or older.kind != Kind.FACT or older.person_id != row.person_id:
+        raise NotFound("The fact to supersede is gone, or has another owner.", code="source_gone")
+    if older.key or not row.key:
+        row.lineage, row.key = older.lineage, older.key
+    else:
+        Memory.objects.filter(lineage=older.lineage).update(lineage=row.lineage, key=row.key)
+
+
+def _holds(fact: Memory, at: datetime) -> bool:
+    return fact.occurred_at <= at and (fact.valid_to is None or at < fact.valid_to)
+
+
+class _Timelines:
+    """Places new facts among those that are known, in memory, so that a batch takes few queries."""
+
+    def __init__(self, known: Iterable[Memory]) -> None:
+        self.by_lineage: dict[UUID | None, list[Memory]] = defaultdict(list)
+        self.by_words: dict[UUID | None, list[Memory]] = defaultdict(list)
+        self.changed: dict[UUID, Memory] = {}
+        for fact in known:
+            self._add(fact)
+
+    def place(self, new: Memory) -> Written:
+        at, alone = new.occurred_at, new.lineage == new.pk
+        # A fact that is tied to no other is a repeat of any that has its words.
+        versions = self.by_words[new.fingerprint] if alone else self.by_lineage[new.lineage]
+        before = next((fact for fact in versions if _holds(fact, at)), None)
+        later = [fact for fact in versions if at < fact.occurred_at != fact.valid_to]
+        after = min(later, key=lambda fact: fact.occurred_at, default=None)
+        if before and before.fingerprint == new.fingerprint:
+            return self._repeated(before, new)
+        if alone and after and len(self.by_lineage[after.lineage]) > 1:
+            # Moving its start would overlap versions that were not read.
+            return self._repeated(after, new)
+        end = before.valid_to if before else after.occurred_at if after else None
+        if before:
+            self._change(before, valid_to=at)
+        if after and after.fingerprint == new.fingerprint and end == after.occurred_at:
+            if not alone or after.lineage == after.pk:
+                self._change(after, occurred_at=at)  # It was true earlier than we knew.
+            return self._repeated(after, new)
+        if not alone and (loose := self._loose_twin(new)):
+            self._change(loose, lineage=new.lineage, key=new.key, valid_to=end)
+            self._change(loose, occurred_at=at if versions else min(at, loose.occurred_at))
+            self.by_lineage[new.lineage].append(loose)
+            return self._repeated(loose, new)
+        new.valid_to = end
+        self._add(new)
+        return Written(new, True)
+
+    def _loose_twin(self, new: Memory) -> Memory | None:
+        """The same words, written earlier with no key and never superseded."""
+        twins = self.by_words[new.fingerprint]
+        return next((f for f in twins if f.lineage == f.pk != new.lineage and not f.valid_to), None)
+
+    def _repeated(self, known: Memory, new: Memory) -> Written:
+        if known.hidden == Hidden.ARCHIVED:
+            self._change(known, hidden="")
+        if known.origin in (Origin.EXTRACTED, Origin.DERIVED) and new.origin == Origin.STATED:
+            self._change(known, origin=Origin.STATED)
+        return Written(known, False)
+
+    def _add(self, fact: Memory) -> None:
+        self.by_lineage[fact.lineage].append(fact)
+        self.by_words[fact.fingerprint].append(fact)
+
+    def _change(self, fact: Memory, **fields: object) -> None:
+        for name, value in {**fields, "updated_at": timezone.now()}.items():
+            setattr(fact, name, value)
+        self.changed[fact.pk] = fact

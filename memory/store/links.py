@@ -1,0 +1,93 @@
+"""Makes and removes the graph's edges."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memory.models import Kind, Link, Origin
+from memory.store.queries import find_memory, holding, owned
+from memory.store.writes import checked_name
+from tenants.audit import audit, audit_each, lock_tenant
+from tenants.errors import Invalid, NotFound
+from tenants.scope import Scope, scoped
+
+MENTIONS = "MENTIONS"  # From a fact or an episode to an entity that it names.
+MERGED_INTO = "MERGED_INTO"  # From an archived duplicate to the memory that took its place.
+
+
+def relation_name(typed: str) -> str:
+    """A relation is spelt as SUPPLIES_TO, however it was typed."""
+    name = re.sub(r"[\s-]+", "_", checked_name(typed, name="relation", limit=60).upper())[:60]
+    if not name.strip("_"):
+        raise Invalid("The relation is empty.")
+    return name
+
+
+def link_memories(
+    scope: Scope,
+    *,
+    source_id: UUID,
+    target_id: UUID,
+    relation: str,
+    weight: float = 1,
+    fact_id: UUID | None = None,
+    origin: Origin = Origin.STATED,
+) -> tuple[Link, bool]:
+    """The link, and whether it is new."""
+    relation = relation_name(relation)
+    if source_id == target_id:
+        raise Invalid("A memory cannot be linked to itself.")
+    if not 0 < weight <= 1:
+        raise Invalid("A link's weight is above 0, and at most 1.")
+    with scoped(scope):
+        lock_tenant(scope)
+        ends = [find_memory(scope, pk) for pk in (source_id, target_id, fact_id) if pk]
+        owners = {memory.person_id for memory in ends} - {None}
+        if len(owners) > 1:
+            raise Invalid("A link cannot join two people's private memories.")
+        link, created = Link.objects.get_or_create(  # type: ignore[misc]
+            tenant_id=scope.tenant_id,
+            person_id=owners.pop() if owners else None,
+            source_id=source_id,
+            target_id=target_id,
+            relation=relation,
+            fact_id=fact_id,
+            defaults={"weight": weight, "origin": origin},
+        )
+        if created:
+            audit(scope, "link.created", link.pk)
+    return link, created
+
+
+def unlink(scope: Scope, *, link_ids: Collection[UUID]) -> int:
+    """Delete these, all or none. Gives the number deleted."""
+    links = Link.objects.filter(tenant=scope.tenant_id, pk__in=link_ids)
+    if scope.person_id or not scope.is_admin:
+        links = links.filter(owned(scope))
+    with scoped(scope):
+        lock_tenant(scope)
+        found = list(links.values_list("pk", flat=True))
+        if missing := set(link_ids) - set(found):
+            raise NotFound(f"There is no link {min(missing)}.")
+        links.delete()
+        audit_each(scope, "link.deleted", found)
+    return len(found)
+
+
+def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
+    """Links that the scope may see, whose ends and whose fact hold at that time."""
+    return Link.objects.filter(
+        owned(scope),
+        _end_holds(at, "source__"),
+        _end_holds(at, "target__"),
+        Q(fact=None) | holding(at, "fact__"),
+        tenant=scope.tenant_id,
+    )
+
+
+def _end_holds(at: datetime | None, end: str) -> Q:
+    # An entity has no period: it is there for a fact that held before its name was first written.
+    return holding(at, end) | Q(**{f"{end}kind": Kind.ENTITY, f"{end}hidden": ""})

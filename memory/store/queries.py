@@ -1,0 +1,79 @@
+"""Which memories a scope may see, and which of them hold at a time."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from memory.arrays import array_text
+from memory.models import Layer, Memory
+from memory.text.hygiene import scrub_text
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+
+QUOTE_LENGTH = 800
+
+
+def owned(scope: Scope, prefix: str = "") -> Q:
+    """Shared rows, and those of the scope's person."""
+    return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
+
+
+def among(ids: Iterable[UUID | str]) -> RawSQL:
+    """As `pk__in`, which takes longer to write hundreds of ids than Postgres to find them."""
+    return RawSQL("memory_memory.id = ANY(%s::uuid[])", [array_text(ids)], BooleanField())
+
+
+def visible(scope: Scope) -> QuerySet[Memory]:
+    return Memory.objects.filter(owned(scope), tenant=scope.tenant_id)
+
+
+def holding(at: datetime | None = None, prefix: str = "") -> Q:
+    """Memories that can be recalled as of a time, by default now."""
+    return Q(**{f"{prefix}hidden": ""}) & in_period(at, prefix)
+
+
+def in_period(at: datetime | None = None, prefix: str = "") -> Q:
+    moment = at or timezone.now()
+    begun = Q(**{f"{prefix}occurred_at__lte": moment})
+    if at is None:
+        # Only a fact waits for its time: a caller's fast clock must not hide an episode.
+        begun |= ~Q(**{f"{prefix}layer": Layer.SEMANTIC})
+    not_over = Q(**{f"{prefix}valid_to": None}) | Q(**{f"{prefix}valid_to__gt": moment})
+    return begun & not_over
+
+
+def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
+    return visible(scope).filter(holding(at))
+
+
+def reachable(scope: Scope) -> QuerySet[Memory]:
+    """What may be named by id. An admin who acts for no person reaches everyone's."""
+    if scope.person_id is None and scope.is_admin:
+        return Memory.objects.filter(tenant=scope.tenant_id)
+    return visible(scope)
+
+
+def find_memory(scope: Scope, memory_id: UUID) -> Memory:
+    with scoped(scope):
+        memory = reachable(scope).filter(pk=memory_id).first()
+    if memory is None:
+        raise NotFound("There is no such memory.")
+    return memory
+
+
+def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
+    """A source is shown only to its owner and to operators, also when the fact is shared."""
+    with scoped(scope):
+        return list(reachable(scope).filter(uses__memory=memory).order_by("occurred_at"))
+
+
+def quoted(scope: Scope, memory: Memory) -> str:
+    """A memory as a prompt carries it. It reads the same each time, so replays match."""
+    if memory.layer == Layer.PROCEDURAL:
+        return scrub_text(memory.content)  # Whole, since half of its steps would mislead.
+    day = memory.occurred_at.astimezone(scope.tenant.zone).date()
+    return f"[{day}] {scrub_text(memory.content)[:QUOTE_LENGTH]}"

@@ -1,0 +1,203 @@
+"""The one way in for memories of every layer: check, scrub, embed, then save all or none."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Self
+from uuid import UUID
+
+from django.utils import timezone
+
+from memory.arrays import insert_rows
+from memory.index.protocol import Embedder
+from memory.index.writer import Indexing
+from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
+from memory.store.queries import among
+from memory.text.hygiene import scrub_data, scrub_text
+from tenants.audit import audit_each, lock_tenant
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.models import Person
+from tenants.scope import Scope, scoped
+from tenants.text import checked_text, storable
+
+BATCH_LIMIT = 1000
+CONTENT_LIMIT = 32_000
+METADATA_LIMIT = 16_000
+METADATA_DEPTH = 32
+
+
+@dataclass(frozen=True)
+class Written:
+    memory: Memory
+    created: bool  # False: it was known already.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A memory to be. Each layer's module has a subclass.
+
+    Attributes:
+        shared: For the whole tenant, even when the scope has a person.
+        person_id: Whom it belongs to, when the scope has no person.
+        sources: The memories that it came from. If one is gone by now, nothing is written.
+    """
+
+    content: str
+    label: str = field(default="", kw_only=True)
+    importance: float = field(default=5, kw_only=True)
+    metadata: dict[str, Any] = field(default_factory=dict, kw_only=True)
+    shared: bool = field(default=False, kw_only=True)
+    person_id: UUID | None = field(default=None, kw_only=True)
+    origin: Origin = field(default=Origin.STATED, kw_only=True)
+    sources: Sequence[UUID] = field(default=(), kw_only=True)
+
+    layer: ClassVar[Layer]
+    kind: ClassVar[Kind]
+
+    def build(self, scope: Scope) -> Memory:
+        """The unsaved row, or `Invalid`."""
+        if scope.person_id and self.person_id not in (None, scope.person_id):
+            raise Invalid("A person cannot write another person's memory.")
+        return Memory(
+            tenant_id=scope.tenant_id,
+            person_id=None if self.shared else self.person_id or scope.person_id,
+            layer=self.layer,
+            kind=self.kind,
+            origin=self.origin,
+            content=checked_content(self.content),
+            label=checked_name(self.label, name="label", limit=100),
+            importance=checked_importance(self.importance),
+            metadata=checked_metadata(self.metadata),
+        )
+
+    @classmethod
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+        """Save built rows of this class, in order, under the tenant's lock."""
+        return [Written(row, True) for row in Memory.objects.bulk_create(row for _, row in batch)]
+
+
+def write_memory(scope: Scope, draft: Draft, *, embedder: Embedder | None = None) -> Written:
+    return write_memories(scope, [draft], embedder=embedder)[0]
+
+
+def write_memories(
+    scope: Scope,
+    drafts: Sequence[Draft],
+    *,
+    embedder: Embedder | None = None,
+    new_people: Sequence[Person] = (),
+) -> list[Written]:
+    """Write up to 1,000, all or none. They can be recalled when this returns.
+
+    `new_people` are unsaved owners, who are saved with their memories or not at all.
+    """
+    return Writing(scope, drafts, embedder).save(new_people)
+
+
+class Writing:
+    """Checks and embeds at once, so that a caller can take a lock afterwards and then save."""
+
+    def __init__(self, scope: Scope, drafts: Sequence[Draft], embedder: Embedder | None) -> None:
+        if len(drafts) > BATCH_LIMIT:
+            raise Invalid(
+                f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
+            )
+        self._scope, self._drafts = scope, drafts
+        self._rows = [_built(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
+        self._indexing = Indexing(scope, self._rows, embedder)
+
+    def save(self, new_people: Sequence[Person] = ()) -> list[Written]:
+        scope, drafts, rows = self._scope, self._drafts, self._rows
+        by_place: dict[int, Written] = {}
+        with scoped(scope):
+            lock_tenant(scope)
+            add_people(new_people)
+            for kind in dict.fromkeys(type(draft) for draft in drafts):
+                places = [place for place, draft in enumerate(drafts) if type(draft) is kind]
+                saved = kind.save_all(scope, [(drafts[place], rows[place]) for place in places])
+                by_place |= zip(places, saved, strict=True)
+            written = [by_place[place] for place in range(len(drafts))]
+            _add_sources(scope, drafts, written)
+            created = [each.memory for each in written if each.created]
+            self._indexing.save(created, new=True)
+            audit_each(scope, "memory.created", [memory.pk for memory in created])
+        return written
+
+
+def checked_content(content: str) -> str:
+    return scrub_text(checked_text(content, name="content", limit=CONTENT_LIMIT))
+
+
+def checked_name(text: str, *, name: str, limit: int = 200) -> str:
+    return scrub_text(checked_text(text, name=name, limit=limit))[:limit] if text.strip() else ""
+
+
+def checked_importance(importance: float) -> float:
+    if not 1 <= importance <= 10:
+        raise Invalid(f"Importance goes from 1 to 10, and {importance} is outside that.")
+    return importance
+
+
+def checked_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    # What barely fits the stack here would overflow it at every later read.
+    if _deeper(metadata, than=METADATA_DEPTH):
+        raise Invalid(f"The metadata is nested more than {METADATA_DEPTH} levels deep.")
+    try:
+        size = len(json.dumps(metadata, allow_nan=False, ensure_ascii=False))
+    except (TypeError, ValueError) as error:
+        raise Invalid(f"The metadata is not JSON: {error}") from error
+    if not isinstance(metadata, dict) or size > METADATA_LIMIT:
+        raise Invalid(f"The metadata must be an object of at most {METADATA_LIMIT:,} characters.")
+    if json.dumps(storable(metadata)) != json.dumps(metadata):
+        raise Invalid("The metadata holds NUL or half a surrogate pair, which cannot be stored.")
+    return dict(scrub_data(metadata))
+
+
+def checked_time(scope: Scope, moment: datetime | None, *, name: str) -> datetime:
+    """Now if none is given. A time with no zone is in the tenant's."""
+    if moment is None:
+        return timezone.now()
+    if not 1000 <= moment.year <= 9000:
+        raise Invalid(f"{name} must be between the years 1000 and 9000.")
+    # Postgres refuses an offset beyond 16 hours, which ISO 8601 allows.
+    return (moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)).astimezone(UTC)
+
+
+def _deeper(value: Any, *, than: int) -> bool:
+    if not isinstance(value, dict | list | tuple):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return than == 0 or any(_deeper(item, than=than - 1) for item in items)
+
+
+def add_people(people: Sequence[Person]) -> None:
+    Person.objects.bulk_create(people, ignore_conflicts=True)
+    if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
+        raise Conflict("Another request has just made this person.", code="person_exists")
+
+
+def _built(scope: Scope, draft: Draft, place: int, count: int) -> Memory:
+    try:
+        return draft.build(scope)
+    except Invalid as error:
+        raise Invalid(f"memories.{place}: {error}" if count > 1 else str(error)) from error
+
+
+def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[Written]) -> None:
+    wanted = {source for draft in drafts for source in draft.sources}
+    if not wanted:
+        return
+    # What was forgotten or erased while a model read it must not come back as a fact.
+    left = Memory.with_passages.filter(among(wanted)).exclude(hidden=Hidden.FORGOTTEN)
+    if left.count() < len(wanted):
+        raise NotFound("A source of this memory is gone.", code="source_gone")
+    pairs = [
+        (each.memory.pk, source)
+        for draft, each in zip(drafts, written, strict=True)
+        for source in draft.sources
+        if source != each.memory.pk
+    ]
+    # An answer late in a conversation has hundreds, and a model instance for each is slow.
+    columns = {"memory_id": "uuid", "evidence_id": "uuid"}
+    insert_rows(scope, Source, columns, pairs, ignore_conflicts=True)
