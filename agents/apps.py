@@ -7,12 +7,12 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents.assistant import ASSISTANT
         from agents.domains import register_domain
-        from agents.erasing import erase_from_conversations
+        from agents.gateway.embeddings import embedding_meter
         from agents.inbox.deliveries import deliver
-        from agents.observability.configured import register_configured
-        from agents.playbooks.performing import go_on
+        from agents.observability.config import register_configured
+        from agents.playbooks.runner import go_on
         from agents.runs.transitions import on_end
-        from agents.spend.embeddings import embedding_meter
+        from agents.worker.erasure import erase_from_conversations
         from memory.index.embedding import meter_embeddings
         from memory.reminders.firing import on_firing
         from tenants.privacy.erasure import on_erasure

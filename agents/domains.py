@@ -12,21 +12,21 @@ from agents.capabilities.clock import Clock
 from agents.capabilities.delegation import Child, Delegation
 from agents.capabilities.governance import Guardrail
 from agents.capabilities.history import History
+from agents.capabilities.memory.capability import Remembering
 from agents.capabilities.memory.filters import Filtered
-from agents.capabilities.memory.remembering import Remembering
 from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
-from agents.completer import completer_for
-from agents.completions.instructions import client_instructions, client_opening
-from agents.gateway import gateway
+from agents.gateway.completer import completer_for
+from agents.gateway.provider import gateway
 from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
 from agents.mcp_tools import connected
 from agents.playbooks import Pattern
-from agents.playbooks.shipped import INVESTIGATE
+from agents.prompts.client import client_instructions, client_opening
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
+from agents.scores.investigate import INVESTIGATE
 from memory.extraction.extractor import LABELS
 from memory.recall.search import recall
 from memory.store.facts import Fact

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.conf import settings
 
 from agents.capabilities.governance import Critic, Selection, governed
-from agents.completer import completer_for
+from agents.gateway.completer import completer_for
 from agents.kernel.phases import Capability
 from tenants.scope import Scope
 

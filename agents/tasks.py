@@ -3,13 +3,13 @@ from uuid import UUID
 
 from celery import shared_task
 
-from agents import retention
-from agents.consolidating import perform_consolidation
-from agents.consolidating.schedule import nap_if_due, start_nightly_runs, sweep_reports
+from agents.gateway.ledger import sweep_calls
 from agents.inbox.emails import send_due_emails
-from agents.runs import learning, sweeper, worker
-from agents.runs.pacing import Company, in_line
-from agents.spend.ledger import sweep_calls
+from agents.runs import retention
+from agents.worker import extraction, runner, sweeper
+from agents.worker.consolidation import perform_consolidation
+from agents.worker.consolidation_schedule import nap_if_due, start_nightly_runs, sweep_reports
+from agents.worker.pacing import Company, in_line
 from memory.reminders.firing import fire_due_reminders
 from tenants.scope import Scope
 
@@ -21,7 +21,7 @@ def perform_run(tenant_id: str, run_id: str, backlogged: bool = False) -> None:
     tenant = UUID(tenant_id)
     has_company = _company.note(tenant)
     with in_line(tenant) if backlogged and has_company else nullcontext() as callback:
-        worker.perform_run(tenant, UUID(run_id), [callback] if callback else [])
+        runner.perform_run(tenant, UUID(run_id), [callback] if callback else [])
     nap_if_due(Scope(tenant))
 
 
@@ -47,12 +47,12 @@ def email_reminders() -> None:
 
 @shared_task  # type: ignore[untyped-decorator]
 def extract_memories(tenant_id: str, run_id: str) -> None:
-    learning.extract(UUID(tenant_id), UUID(run_id))
+    extraction.extract(UUID(tenant_id), UUID(run_id))
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_extractions() -> None:
-    learning.sweep_extractions()
+    extraction.sweep_extractions()
 
 
 @shared_task  # type: ignore[untyped-decorator]

@@ -7,8 +7,8 @@ from agents.capabilities.checking import Keys
 from agents.capabilities.governance import Guardrail
 from agents.domains import PROFILE_SCHEMA, Domain, Page
 from agents.playbooks.chatting import StartingPlaybooks
-from agents.playbooks.shipped import INVESTIGATE
 from agents.prompts.proposing import ProposingBlocks
+from agents.scores.investigate import INVESTIGATE
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.stock import products_of, stock_report
 from store_copilot.playbooks import SALES_CHANGE, WEEKLY_REORDER

@@ -17,6 +17,6 @@ import_module("symfonic_site.ceiling").hold_daphne_to_ceiling()
 application = ProtocolTypeRouter(
     {
         "http": import_module("symfonic_site.body_limit").bounded(django_application),
-        "websocket": import_module("agents.pages.sockets").application,
+        "websocket": import_module("agents.pages.websocket.routing").application,
     }
 )

@@ -14,8 +14,8 @@ from redis.connection import parse_url
 
 from agents.capabilities.mcp.servers import parse_servers
 from agents.observability.endpoint import traces_endpoint
-from agents.providers.choice import default_model
-from agents.providers.lineup import parse_lineup
+from agents.providers.config import parse_lineup
+from agents.providers.factory import default_model
 from agents.providers.prices import parse_prices
 from memory.text.hygiene import parse_patterns
 from symfonic_site.extensions import outside_apps
@@ -177,13 +177,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "agents.pages.navigation.navigation",
+                "agents.pages.context_processors.navigation",
             ],
             "libraries": {
                 "charts": "agents.pages.charts",
                 "icons": "tenants.pages.icons",
                 "operating": "tenants.admin.display",
-                "prose": "agents.pages.prose",
+                "prose": "agents.pages.markdown",
             },
         },
     }

@@ -66,9 +66,9 @@ class Chat:
         return self._perform(run)
 
     def _perform(self, run: Any) -> dict[str, Any]:
-        from agents.conversations import find_run
+        from agents.runs.conversations import find_run
         from agents.runs.summary import summarise_run
-        from agents.runs.worker import perform_run
+        from agents.worker.runner import perform_run
 
         perform_run(run.tenant_id, run.pk)
         self._run = find_run(self.scope, run.pk)

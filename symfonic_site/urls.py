@@ -7,8 +7,8 @@ from tenants.api.errors import no_such_route
 urlpatterns = [
     path("healthz", healthz),
     path("admin/", site.urls),
-    path("v1/", include("agents.completions.urls")),
-    path("", include("agents.mcp_server.urls")),
+    path("v1/", include("agents.api.openai.urls")),
+    path("", include("agents.api.mcp.urls")),
     path("", include("agents.playbooks.urls")),
     path("api/", include("symfonic_site.openapi.urls")),
     path("api/v1/", include("agents.api.urls")),

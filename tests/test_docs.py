@@ -12,7 +12,7 @@ from drf_spectacular.generators import SchemaGenerator
 
 from agents.providers.endpoints import SERVICES
 from agents.providers.routing import ROLES
-from agents.providers.tuning import RULES
+from agents.providers.sampling import RULES
 
 ROOT = Path(__file__).parent.parent
 APPS = ("agents", "memory", "store_copilot", "symfonic_site", "tenants")

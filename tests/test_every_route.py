@@ -14,7 +14,7 @@ from django.urls import get_resolver
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from agents.pages import sockets
+from agents.pages.websocket import routing
 from tenants.keys import create_key
 from tenants.scope import Scope
 from tests.agents.pages.members import PATIENCE, Member
@@ -152,7 +152,7 @@ def test_no_route_shows_or_changes_what_is_not_the_callers(intruder):
 def test_no_socket_opens_on_what_is_not_the_callers(stack, intruder):
     cookie = f"sessionid={Member(intruder.membership).session_key}" if intruder.membership else ""
     options = {"origin": stack.url, "additional_headers": {"Cookie": cookie}, "proxy": None}
-    for route in routes_of(sockets.application.routes):
+    for route in routes_of(routing.application.routes):
         for path in intruder.victim.paths(route):
             url = f"ws://127.0.0.1:{stack.port}{path}"
             try:

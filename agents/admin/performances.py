@@ -14,9 +14,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agents.models import Performance, Status
 from agents.playbooks import detect_divergence
-from agents.playbooks.drafting import draft_from_performance
+from agents.playbooks.drafts import draft_from_performance
+from agents.playbooks.progress import Shown, with_standing
 from agents.playbooks.recordings import performances_of, replay_performance
-from agents.playbooks.showing import Shown, with_standing
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, named, selection_box, when, who

@@ -13,9 +13,9 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from agents.models import Playbook
+from agents.pages.playbook_forms import BeatForms, PatternForm
 from agents.playbooks import Pattern
-from agents.playbooks.drafting import draft_from_skill
-from agents.playbooks.forms import BeatForms, PatternForm
+from agents.playbooks.drafts import draft_from_skill
 from agents.playbooks.library import approve_playbook, reject_playbook, save_playbook, versions_of
 from memory.models import ReviewStatus
 from memory.skills import find_skill

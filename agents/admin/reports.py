@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from agents.consolidating import request_consolidation
+from agents.worker.consolidation import request_consolidation
 from memory.consolidation.reports import ShownChange, shown
 from memory.consolidation.undo import undo_report
 from memory.models import Action, Memory, Report, ReportStatus, Trigger

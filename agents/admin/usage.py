@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from agents.spend.page import show_usage
+from agents.pages.usage import show_usage
 from tenants.admin.access import operator_of
 from tenants.admin.base import TenantAdmin
 from tenants.admin.site import site

@@ -4,8 +4,8 @@ import time
 
 from rest_framework.response import Response
 
-from agents.conversations import find_run
 from agents.models import WORKING, ModelCall, Run
+from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from tenants.api.errors import error_body
 from tenants.budgets import CODES, OverBudget, budget_of

@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api import replies
-from agents.conversations import conversations_of, delete_conversation, find_conversation
+from agents.api.schemas import runs
 from agents.models import Conversation
+from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
 from agents.runs.summary import summarise_runs
 from tenants.api.authentication import looking_at
 from tenants.api.routes import route
@@ -27,7 +27,7 @@ class ChatsQuery(PageQuery, PersonQuery):
 
 
 class Chats(KeyView):
-    @route("List conversations", Page[replies.Conversation], query=ChatsQuery)
+    @route("List conversations", Page[runs.Conversation], query=ChatsQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         rows = conversations_of(looking_at(self.scope, query.get("user_id")))
@@ -37,7 +37,7 @@ class Chats(KeyView):
 
 
 class ChatDetail(KeyView):
-    @route("Get a conversation", replies.Transcript, query=PersonQuery)
+    @route("Get a conversation", runs.Transcript, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
         scope = looking_at(self.scope, self.query().get("user_id"))
         with scoped(scope):

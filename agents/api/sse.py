@@ -8,9 +8,9 @@ from typing import Any
 from django.http import StreamingHttpResponse
 
 from agents.kernel import events as e
+from agents.runs.async_db import read_off_loop
 from agents.runs.feed import Cursor, RunReader
 from agents.runs.summary import summarise_run
-from agents.runs.threads import read_off_loop
 from tenants.api.errors import error_body
 from tenants.errors import NotFound
 

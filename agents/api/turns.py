@@ -10,13 +10,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api import replies
 from agents.api.budget import once_funded, refusal_of
+from agents.api.schemas import runs
 from agents.api.sse import event_stream
-from agents.attachments.intake import BODY_LIMIT
-from agents.conversations import find_conversation, find_run
 from agents.models import Run
+from agents.runs.attachments import BODY_LIMIT
 from agents.runs.control import cancel_run, resume_run, start_run
+from agents.runs.conversations import find_conversation, find_run
 from agents.runs.feed import Cursor, RunReader, patience, wait_for_run
 from agents.runs.summary import summarise_run
 from memory.api.fields import Flag
@@ -51,8 +51,8 @@ class ResumeBody(StrictSerializer):
 TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
 RESEND = {"Idempotency-Key": "A resend with the same key gives the first run."}
 CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
-AWAITED = {200: replies.Run, 402: replies.BudgetSpent}
-STREAMED = {200: replies.EVENTS, 402: replies.BudgetSpent}
+AWAITED = {200: runs.Run, 402: runs.BudgetSpent}
+STREAMED = {200: runs.EVENTS, 402: runs.BudgetSpent}
 
 
 class TurnView(KeyView):
@@ -130,19 +130,19 @@ class Resume(TurnView):
 
 
 class RunDetail(TurnView):
-    @route("Get a run", replies.Run)
+    @route("Get a run", runs.Run)
     def get(self, request: Request, run_id: UUID) -> Response:
         return Response(summarise_run(find_run(self.scope, run_id)))
 
 
 class RunEvents(TurnView):
-    @route("Follow a run", replies.EVENTS, headers=CURSOR)
+    @route("Follow a run", runs.EVENTS, headers=CURSOR)
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
         reader = RunReader(self.scope, find_run(self.scope, run_id), self.cursor())
         return event_stream(reader, typed=True)
 
 
 class Cancel(TurnView):
-    @route("Cancel a run", replies.Run)
+    @route("Cancel a run", runs.Run)
     def post(self, request: Request, run_id: UUID) -> Response:
         return Response(summarise_run(cancel_run(self.scope, run_id=run_id)))

@@ -1,10 +1,6 @@
 from django.urls import path
 
-from agents.api import chats, turns
-from agents.consolidating import api as consolidation
-from agents.inbox import api as inbox
-from agents.prompts import api as blocks
-from agents.spend import api as spend
+from agents.api import chats, consolidation, inbox, prompt_blocks, turns, usage
 from tenants.api import audit
 
 urlpatterns = [
@@ -23,15 +19,15 @@ urlpatterns = [
     path("memory/reports/<uuid:report_id>", consolidation.ReportDetail.as_view()),
     path("memory/reports/<uuid:report_id>/changes", consolidation.Changes.as_view()),
     path("memory/reports/<uuid:report_id>/undo", consolidation.Undo.as_view()),
-    path("admin/prompt-blocks", blocks.Blocks.as_view()),
-    path("admin/prompt-blocks/<slug:block_name>", blocks.Block.as_view()),
+    path("admin/prompt-blocks", prompt_blocks.Blocks.as_view()),
+    path("admin/prompt-blocks/<slug:block_name>", prompt_blocks.Block.as_view()),
     path("admin/audit", audit.Entries.as_view()),
     path("admin/audit/export", audit.Export.as_view()),
-    path("admin/tenants/<slug:slug>/budget", spend.Limits.as_view()),
-    path("admin/tenants/<slug:slug>/usage", spend.Usage.as_view()),
-    path("metrics/summary", spend.Summary.as_view()),
-    path("metrics/conversations", spend.Conversations.as_view()),
-    path("metrics/conversations/<uuid:conversation_id>", spend.ConversationDetail.as_view()),
+    path("admin/tenants/<slug:slug>/budget", usage.Limits.as_view()),
+    path("admin/tenants/<slug:slug>/usage", usage.Usage.as_view()),
+    path("metrics/summary", usage.Summary.as_view()),
+    path("metrics/conversations", usage.Conversations.as_view()),
+    path("metrics/conversations/<uuid:conversation_id>", usage.ConversationDetail.as_view()),
     path("inbox", inbox.Inbox.as_view()),
     path("inbox/read", inbox.Read.as_view()),
 ]

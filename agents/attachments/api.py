@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework.request import Request
 
-from agents.attachments.serving import file_response
+from agents.api.attachments import file_response
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from agents.kernel.history import summary_in, turn_starts
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Compact, Turn
-from agents.kernel.sizes import tokens_of
+from agents.kernel.tokens import tokens_of
 from memory.completer import Completer, CompletionError
 
 __all__ = ["History"]

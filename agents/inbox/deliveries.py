@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.inbox.emails import queue_email
 from agents.inbox.reports import report_for
-from agents.playbooks.reminding import start_from_reminder
+from agents.playbooks.schedule import start_from_reminder
 from memory.models import Delivery
 from memory.reminders.firing import Occurrence
 from memory.text.hygiene import scrub_text

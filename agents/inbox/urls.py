@@ -1,10 +1,10 @@
 from django.urls import path
 
-from agents.inbox import views
+from agents.pages import inbox
 
 urlpatterns = [
-    path("inbox", views.inbox, name="inbox"),
-    path("inbox/mark", views.mark, name="inbox-mark"),
-    path("inbox/zone", views.choose_zone, name="inbox-zone"),
-    path("inbox/reminders/<uuid:memory_id>/cancel", views.cancel, name="cancel-reminder"),
+    path("inbox", inbox.inbox, name="inbox"),
+    path("inbox/mark", inbox.mark, name="inbox-mark"),
+    path("inbox/zone", inbox.choose_zone, name="inbox-zone"),
+    path("inbox/reminders/<uuid:memory_id>/cancel", inbox.cancel, name="cancel-reminder"),
 ]

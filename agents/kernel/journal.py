@@ -2,8 +2,8 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
+from agents.kernel.cancellation import Stop
 from agents.kernel.events import Event
-from agents.kernel.stopping import Stop
 
 
 class Journal:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from agents.kernel import errors, replies
+from agents.kernel import errors, reply_events
 from agents.kernel import events as e
 from agents.kernel.children import run_child
 from agents.kernel.journal import Journal
@@ -71,14 +71,14 @@ class Loop:
             )
         request = self.prepare_request()
         if isinstance(request, Halt):
-            yield self.record(*replies.saying(self.model, request.text))
+            yield self.record(*reply_events.saying(self.model, request.text))
             return
         with self.observers.span("model", self.model, request):
             start, reply = yield from self.stream_reply(request)
         with self.phase("post_model"):
             verdicts = (each.post_model(self.turn, reply) for each in self.agent.capabilities)
             objection = next(filter(None, verdicts), None)
-        yield self.record(*replies.concluding(start, reply, objection))
+        yield self.record(*reply_events.concluding(start, reply, objection))
 
     def prepare_request(self) -> Request | Halt:
         request = Request(
@@ -98,7 +98,7 @@ class Loop:
         return request
 
     def stream_reply(self, request: Request) -> Steps[tuple[e.MessageStartEvent, AssistantMessage]]:
-        yield self.record(start := replies.starting(self.model))
+        yield self.record(start := reply_events.starting(self.model))
         usage, reply = None, None
         with ExitStack() as streams:
             pieces = streams.enter_context(closing(self.agent.provider.stream(request)))
@@ -112,12 +112,12 @@ class Loop:
                     case e.UsageEvent():
                         usage = piece
                     case e.MessageDiscardedEvent():
-                        yield self.record(usage, piece, start := replies.starting(self.model))
+                        yield self.record(usage, piece, start := reply_events.starting(self.model))
                         usage = None
                     case _:
                         yield self.record(piece)
         yield self.record(usage)
-        return start, replies.usable(reply)
+        return start, reply_events.usable(reply)
 
     def call_tool(self) -> Steps[None]:
         call = self.state.open_calls[0]

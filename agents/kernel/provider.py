@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from pydantic import ConfigDict, Field
 
+from agents.kernel.cancellation import Stop
 from agents.kernel.events import (
     Delta,
     ExtensionEvent,
@@ -14,7 +15,6 @@ from agents.kernel.events import (
     UsageEvent,
 )
 from agents.kernel.messages import AssistantMessage, Frozen, Message
-from agents.kernel.stopping import Stop
 
 
 class ToolSpec(Frozen):

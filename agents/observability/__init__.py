@@ -2,7 +2,7 @@
 
 from agents.kernel.signals import Ended, Started
 from agents.observability.callbacks import register_callback
-from agents.observability.news import (
+from agents.observability.events import (
     CallEnded,
     CallStarted,
     ConsolidationEnded,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from agents.kernel.signals import Observers
-from agents.observability.news import Origin
+from agents.observability.events import Origin
 
 if TYPE_CHECKING:
     from tenants.scope import Scope

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from uuid import UUID
 
 from agents.observability.callbacks import observers_of
-from agents.observability.news import ConsolidationEnded, ConsolidationStarted
+from agents.observability.events import ConsolidationEnded, ConsolidationStarted
 from memory.consolidation.reports import find_report
 from memory.consolidation.runner import Setup
 from memory.models import PhaseStatus

@@ -16,8 +16,8 @@ from agents.kernel import events as e
 from agents.kernel.errors import ProviderError
 from agents.kernel.results import ResponseCompleteEvent
 from agents.kernel.signals import Ended, Started
-from agents.observability.news import CallEnded, Origin, error_name
-from agents.runs.journal import RunLost
+from agents.observability.events import CallEnded, Origin, error_name
+from agents.worker.journal import RunLost
 
 LOGGER = "symfonic.episodes"
 

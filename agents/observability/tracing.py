@@ -11,7 +11,7 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
 from agents.kernel.events import ActivationEvent, ChildEvent, CompactionEvent, ExtensionEvent
 from agents.kernel.signals import Ended, Started
-from agents.observability.news import (
+from agents.observability.events import (
     CallEnded,
     CallStarted,
     ConsolidationEnded,

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from agents.pages.prose import markdown
+from agents.pages.markdown import markdown
 
 # Private characters mark a figure on its way through Markdown and the sanitiser.
 _MARK = re.compile("\ue000[0-9]*\ue001|[\ue000-\ue002]")

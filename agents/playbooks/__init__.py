@@ -4,18 +4,18 @@ These names are the pure core, which has no Django and no clock. The modules bes
 runs, pages and the admin.
 """
 
-from agents.playbooks.core.divergence import BeatDifference, Divergence, detect_divergence
-from agents.playbooks.core.engine import EngineState, advance, create_engine, replay
-from agents.playbooks.core.errors import (
+from agents.scores.divergence import BeatDifference, Divergence, detect_divergence
+from agents.scores.engine import EngineState, advance, create_engine, replay
+from agents.scores.errors import (
     IllegalBeatError,
     MissingContextError,
     PlaybookError,
     ShapeError,
     WrongResolutionError,
 )
-from agents.playbooks.core.legality import beat_legality, is_legal_beat, pair_legality
-from agents.playbooks.core.patterns import Pattern, PatternBeat
-from agents.playbooks.core.performances import (
+from agents.scores.legality import beat_legality, is_legal_beat, pair_legality
+from agents.scores.patterns import Pattern, PatternBeat
+from agents.scores.performances import (
     BeatResult,
     Cue,
     Performance,
@@ -25,7 +25,7 @@ from agents.playbooks.core.performances import (
     perform_score,
     scaffold_performance,
 )
-from agents.playbooks.core.scores import (
+from agents.scores.score import (
     Beat,
     Score,
     Voice,

@@ -12,10 +12,10 @@ from agents.kernel.results import Result, ToolUse
 from agents.kernel.tools import tool
 from agents.models import Run, Status
 from agents.playbooks import PerformedVoice, Score, Verdict
-from agents.playbooks.core.legality import Instrument
-from agents.playbooks.core.pauses import PerformBeat
-from agents.playbooks.core.performances import BeatOutcome
-from agents.playbooks.core.values import Confidence
+from agents.scores.legality import Instrument
+from agents.scores.pauses import PerformBeat
+from agents.scores.performances import BeatOutcome
+from agents.scores.values import Confidence
 
 INSTRUMENTS: dict[Instrument, str] = {
     "analyze": "find how things stand and relate, and decide nothing",

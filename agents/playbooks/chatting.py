@@ -11,9 +11,9 @@ from agents.kernel.tools import ToolOutput, tool
 from agents.models import Playbook
 from agents.playbooks.control import engine_for, gate_of, start_performance
 from agents.playbooks.library import find_playbook
-from agents.playbooks.opening import preview_of
+from agents.playbooks.preparation import preview_of
 from agents.providers.offline.replies import escape
-from agents.refusals import as_tool_errors
+from agents.tool_errors import as_tool_errors
 from tenants.errors import Conflict
 from tenants.scope import Scope
 

@@ -6,15 +6,15 @@ from uuid import UUID
 from django.conf import settings
 from django.utils.text import Truncator
 
-from agents.gateway import check_budget
+from agents.gateway.provider import check_budget
 from agents.models import Conversation, Performance, Playbook, Status
 from agents.playbooks import EngineState, advance, create_engine
-from agents.playbooks.core.pauses import ConfirmFit, GoGate
-from agents.playbooks.core.values import TEXT_LIMIT
 from agents.playbooks.library import playbooks_in_use, refusals, require_approved
-from agents.playbooks.performing import queue_next
 from agents.playbooks.recordings import active_run, find_performance, performances_of, record
+from agents.playbooks.runner import queue_next
 from agents.runs.control import cancel_run
+from agents.scores.pauses import ConfirmFit, GoGate
+from agents.scores.values import TEXT_LIMIT
 from memory.index.similarity import best_likeness
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from agents.models import ACTIVE, Performance, PerformanceStep, Run
 from agents.playbooks import EngineState, advance, replay
-from agents.playbooks.core.pauses import Resolution
+from agents.scores.pauses import Resolution
 from tenants.errors import Conflict, NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import storable

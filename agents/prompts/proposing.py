@@ -4,7 +4,7 @@ from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
 from agents.prompts.blocks import draft_block, save_block
-from agents.refusals import as_tool_errors
+from agents.tool_errors import as_tool_errors
 from tenants.scope import Scope
 
 __all__ = ["ProposingBlocks"]

@@ -16,9 +16,9 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import anthropic_blocks
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
+from agents.providers.history import arguments_text, digest, replayable, with_schema
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
-from agents.providers.replay import arguments_text, digest, replayable, with_schema
-from agents.providers.tuning import Sampling, Tuning
+from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["AnthropicProvider"]
 

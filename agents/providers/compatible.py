@@ -15,10 +15,10 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import chat_content, joined
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
+from agents.providers.history import arguments_text, replayable, result_text, with_schema
 from agents.providers.hosted import HostedProvider, Json, SdkStream
 from agents.providers.openai import lacking_at_openai
-from agents.providers.replay import arguments_text, replayable, result_text, with_schema
-from agents.providers.tuning import Sampling, Tuning
+from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["CompatibleProvider"]
 

@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from threading import Event, Thread
 
+from agents.kernel.cancellation import Stop
 from agents.kernel.errors import ProviderError
 from agents.kernel.events import Delta, ExtensionEvent, MessageDiscardedEvent
 from agents.kernel.provider import Piece, Provider, Request
-from agents.kernel.stopping import Stop
 
 __all__ = ["Fallback", "Interruptible"]
 

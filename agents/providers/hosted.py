@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Protocol
 
 import httpx2
 
+from agents.kernel.cancellation import Stop
 from agents.kernel.errors import ForcingError, ProviderError, TurnError
 from agents.kernel.messages import AssistantMessage, StopReason
 from agents.kernel.provider import Piece, Request
-from agents.kernel.stopping import Stop
 from agents.providers.draft import Draft
 from agents.providers.endpoints import Endpoint
-from agents.providers.failures import ServerError, one_line
-from agents.providers.tuning import Tuning
+from agents.providers.errors import ServerError, one_line
+from agents.providers.sampling import Tuning
 
 logger = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import responses_content
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
-from agents.providers.failures import ServerError
+from agents.providers.errors import ServerError
+from agents.providers.history import arguments_text, digest, replayable, result_text, with_schema
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
-from agents.providers.replay import arguments_text, digest, replayable, result_text, with_schema
-from agents.providers.tuning import Sampling, Tuning
+from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["OpenAIProvider"]
 

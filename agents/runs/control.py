@@ -7,13 +7,13 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agents.attachments.intake import attach_files, checked_files
-from agents.conversations import find_conversation, find_run
-from agents.gateway import check_budget
+from agents.gateway.provider import check_budget
 from agents.kernel.events import PauseEvent, UserMessageEvent
 from agents.kernel.pauses import Resolution
 from agents.models import ACTIVE, AttachedFile, Conversation, Run, RunPause, Status
 from agents.runs import transitions
+from agents.runs.attachments import attach_files, checked_files
+from agents.runs.conversations import find_conversation, find_run
 from agents.runs.log import read_log
 from memory.files.uploads import Upload
 from memory.text.hygiene import scrub_text

@@ -15,13 +15,13 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from redis import RedisError
 
-from agents.conversations import find_run
+from agents.kernel.deltas import text_of, with_text
 from agents.kernel.events import Delta, Event, parse_event
 from agents.models import WORKING, Run, Status
-from agents.runs.deltas import text_of, with_text
+from agents.runs.async_db import read_off_loop
+from agents.runs.broadcast import conversation_group
+from agents.runs.conversations import find_run
 from agents.runs.log import Entry, read_log
-from agents.runs.news import conversation_group
-from agents.runs.threads import read_off_loop
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 

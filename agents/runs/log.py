@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
-from agents.runs.news import announce_events
+from agents.runs.broadcast import announce_events
 from agents.runs.references import by_id, memories_in, restored, with_files
 from memory.citations import words_by_id
 from memory.models import Link

@@ -4,14 +4,14 @@ from datetime import datetime, time, timedelta
 
 from django.conf import settings
 
-from agents.consolidating import consolidate_now
-from agents.conversations import conversations_of
 from agents.kernel.agent import Agent
 from agents.kernel.messages import Context, Message
 from agents.kernel.phases import Attach, Capability, Turn
 from agents.kernel.results import Result
 from agents.providers.offline import OfflineProvider
-from agents.runs.importing import import_conversation
+from agents.runs.conversations import conversations_of
+from agents.runs.transcripts import import_conversation
+from agents.worker.consolidation import consolidate_now
 from memory.index.embedding import default_embedder
 from memory.store.facts import Fact
 from memory.store.writes import write_memories

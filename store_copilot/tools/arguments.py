@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from agents import ToolError
-from agents.refusals import as_tool_errors
+from agents.tool_errors import as_tool_errors
 from store_copilot.analytics.figures import format_quantity
 from store_copilot.analytics.sources import Selection, location_named, locations_of
 from store_copilot.analytics.stock import StockItem, products_of

@@ -8,11 +8,11 @@ from uuid import uuid4
 
 from django.conf import settings
 
+from agents.gateway.embeddings import embedding_provider
 from agents.kernel.events import UsageEvent
-from agents.providers.choice import OFFLINE
 from agents.providers.endpoints import SERVICES, is_web_address
+from agents.providers.factory import OFFLINE
 from agents.providers.prices import cost_of
-from agents.spend.embeddings import embedding_provider
 from memory.index.embedding import OPENAI, configured_embedder, default_embedder
 from memory.index.hosted import HostedEmbedder
 from memory.index.local import downloaded_files

@@ -8,7 +8,7 @@ from math import inf
 import redis
 
 from agents.observability.callbacks import register_callback
-from agents.observability.news import CallEnded, Origin
+from agents.observability.events import CallEnded, Origin
 from agents.observability.telemetry import Telemetry
 from symfonic_site.broker import broker
 

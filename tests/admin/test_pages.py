@@ -1,7 +1,7 @@
 from decimal import Decimal
 
-from agents.consolidating import perform_consolidation
 from agents.models import ModelCall
+from agents.worker.consolidation import perform_consolidation
 from memory.consolidation.reports import end_report, reports_of
 from memory.models import Change, Memory
 from memory.store.edits import edit_memory
@@ -40,7 +40,7 @@ def test_changes_are_paged(shop, operator, scope):
 
 
 def test_a_preview_is_queued_and_its_page_refreshes_until_it_is_done(operator, scope, monkeypatch):
-    monkeypatch.setattr("agents.consolidating.wake_worker", lambda *_: None)
+    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda *_: None)
     assert 'http-equiv="refresh"' in operator.post("memory_report_start", mode="preview")
     assert "Try again when it has ended" in operator.post("memory_report_start", mode="run")
     with scoped(scope):

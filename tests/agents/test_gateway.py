@@ -9,16 +9,16 @@ from decimal import Decimal
 import pytest
 
 from agents import Agent, ExtensionEvent, ProviderError, UserMessage, tool
-from agents import gateway as gateway_module
-from agents.gateway import gateway
+from agents.gateway import provider
+from agents.gateway.provider import gateway
+from agents.kernel.cancellation import Stop
 from agents.kernel.events import TextDeltaEvent
 from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Plan, Request
-from agents.kernel.stopping import Stop
 from agents.models import ModelCall
-from agents.providers.choice import default_model
+from agents.providers.config import parse_lineup
+from agents.providers.factory import default_model
 from agents.providers.fallback import Fallback
-from agents.providers.lineup import parse_lineup
 from agents.providers.prices import parse_prices
 from agents.providers.scripted import ScriptedProvider
 from tenants.budgets import OverBudget, set_budget
@@ -53,9 +53,9 @@ def configure(server, settings, monkeypatch):
         settings.SYMFONIC_LINEUP = parse_lineup(os.environ)
         settings.SYMFONIC_PRICES = parse_prices(json.dumps(PRICES))
 
-    gateway_module._shared.cache_clear()
+    provider._shared.cache_clear()
     yield with_variables
-    gateway_module._shared.cache_clear()
+    provider._shared.cache_clear()
 
 
 def ask(scope, **fields):

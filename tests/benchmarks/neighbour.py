@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from threading import Event
 
-from agents.consolidating import request_consolidation
 from agents.models import WORKING, Run
 from agents.runs.control import cancel_run, start_run
+from agents.worker.consolidation import request_consolidation
 from memory.files.uploads import Upload
 from store_copilot.importing.jobs import find_job, upload_file
 from tenants.errors import Conflict

@@ -9,7 +9,7 @@ from uuid import uuid4
 import psutil
 from django.contrib.auth.models import User
 
-from agents.runs.learning import DUE_KIND
+from agents.worker.extraction import DUE_KIND
 from symfonic_site.home import home
 from tenants.members import add_member
 from tenants.models import DueWork

@@ -22,7 +22,7 @@ MEASURE = """
 import json, pathlib, re, sys, time, uuid
 import django
 django.setup()
-from agents.consolidating import consolidate_now
+from agents.worker.consolidation import consolidate_now
 from memory.index.embedding import default_embedder
 from tenants.scope import Scope
 default_embedder().embed(["The model is loaded by now."])

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 from playwright.sync_api import expect
 
-from agents.pages.views import TURNS_SHOWN
+from agents.pages.chat import TURNS_SHOWN
 from agents.runs import transitions
 from tests.agents.pages.members import pausing
 from tests.browser.chat import Chat

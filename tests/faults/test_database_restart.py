@@ -5,7 +5,7 @@ import pytest
 from django.db import OperationalError, connection, connections
 
 from agents.models import Run
-from agents.runs.journal import RunJournal
+from agents.worker.journal import RunJournal
 from tenants.models import Person
 from tenants.scope import scoped
 from tests.support.model_server import Reply

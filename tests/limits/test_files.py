@@ -10,7 +10,7 @@ from zipfile import ZIP_BZIP2, ZIP_STORED
 import django
 import pytest
 
-from agents.attachments.intake import checked_files
+from agents.runs.attachments import checked_files
 from memory.documents.parsers import read_file
 from memory.files import pdf_process
 from memory.files.uploads import Upload

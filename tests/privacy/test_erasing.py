@@ -6,11 +6,11 @@ import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.utils import timezone
 
-from agents.conversations import find_run
-from agents.erasing import WITHDRAWN
 from agents.models import ModelCall
-from agents.runs import learning
+from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
+from agents.worker import extraction
+from agents.worker.erasure import WITHDRAWN
 from memory.consolidation.proposals import Create
 from memory.consolidation.runner import consolidate
 from memory.index import partitions
@@ -70,7 +70,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
     fire_event(talk.scope, name="payday")
     for dry_run in (True, False):
         assert consolidate(Scope(tenant.id), dry_run=dry_run, phases=[summarising]).changes
-    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
     queued = talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
     assert DueWork.objects.filter(target=queued.pk).exists()
     assert tables_holding(tenant, STEM) >= {
@@ -83,7 +83,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
     assert tables_holding(tenant, STEM) == set()
     assert tables_holding(tenant, talk.scope.person_id) == set()
     assert tables_holding(tenant, queued.pk) == {"agents_modelcall"}
-    learning.extract(tenant.id, queued.pk)
+    extraction.extract(tenant.id, queued.pk)
     consolidate(Scope(tenant.id), phases=[summarising])
     assert tables_holding(tenant, STEM) == set()
     assert (counts["agents_run"], counts["memory_delivery"], counts["tenants_person"]) == (3, 1, 1)

@@ -3,9 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents import retention
 from agents.models import Conversation
-from agents.runs import transitions
+from agents.runs import retention, transitions
 from memory.consolidation.runner import consolidate
 from tenants.privacy.retention import retention_days, set_retention
 from tenants.scope import Scope, scoped

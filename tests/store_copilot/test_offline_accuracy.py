@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from uuid import uuid4
 
-from agents.capabilities.memory.remembering import Remembering
+from agents.capabilities.memory.capability import Remembering
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider

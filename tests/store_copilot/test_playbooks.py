@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 import time_machine
 
-from agents.conversations import find_run
+from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from store_copilot.analytics.windows import window_of
 from tests.agents.playbooks.conftest import stage, unheard, unswept

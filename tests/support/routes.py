@@ -9,11 +9,11 @@ from django.contrib.auth.models import User
 from django.utils.http import urlsafe_base64_encode
 from django.utils.regex_helper import normalize
 
-from agents.attachments.intake import attach_files, checked_files
 from agents.models import RunPause
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.runs import transitions
+from agents.runs.attachments import attach_files, checked_files
 from memory.consolidation.reports import queue_report
 from memory.documents.library import add_document
 from memory.files.uploads import Upload

@@ -4,7 +4,7 @@ import re
 import pytest
 from django.db import connection
 
-from agents.providers.lineup import parse_lineup
+from agents.providers.config import parse_lineup
 from agents.providers.prices import parse_prices
 from store_copilot.connecting.sealing import seal
 from store_copilot.models import Connection

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 from django.test import Client
 
-from agents.pages.commands import obey
+from agents.pages.websocket.commands import obey
 from tenants.errors import TooMany
 from tenants.keys import create_key
 from tenants.scope import Scope

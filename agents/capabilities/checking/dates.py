@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from babel.dates import get_day_names, get_month_names
 
-from agents.capabilities.checking.wording import CURRENCY_CODES, CURRENCY_SIGNS
+from agents.capabilities.checking.lexicon import CURRENCY_CODES, CURRENCY_SIGNS
 
 LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
 ABBREVIATING = LANGUAGES[:4]  # The others' short forms are English words, such as "out" and "set".

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from agents.capabilities.checking import wording as w
+from agents.capabilities.checking import lexicon
 from agents.capabilities.checking.dates import follows_month, sole_day
 from agents.capabilities.checking.evidence import Evidence, Known, Row
 from agents.capabilities.checking.numerals import Numeral, numerals_in
@@ -81,29 +81,33 @@ def _is_within(names: list[str], numeral: Numeral, sentence: str) -> bool:
 
 def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
     near = max(0, numeral.start - _EXAMPLE_REACH), numeral.end + _EXAMPLE_REACH
-    if any(x.start() < numeral.start < x.end() for x in w.EXAMPLE.finditer(sentence, *near)):
+    if any(x.start() < numeral.start < x.end() for x in lexicon.EXAMPLE.finditer(sentence, *near)):
         return True
     if numeral.kind != "plain":
         return False
     counts = any(word[-1] == "s" and word[:-1] in evidence.nouns for word in numeral.next_words)
     if _YEAR.fullmatch(year := sentence[numeral.start : numeral.end]):
-        dated = not counts and (follows_month(numeral.before) or w.IN_YEAR.search(numeral.before))
+        dated = not counts and (
+            follows_month(numeral.before) or lexicon.IN_YEAR.search(numeral.before)
+        )
         return bool(dated or evidence.years & {int(year) - 1, int(year), int(year) + 1})
-    if w.OWN_POINTS.intersection(numeral.next_words):
+    if lexicon.OWN_POINTS.intersection(numeral.next_words):
         return True
     value = numeral.readings[0].value
     listed = value % 1 == 0 and any(0 < value <= each.value for each in evidence.lengths)
     if numeral.spelled:
         return listed or not counts
-    if w.SOME_ROWS.search(numeral.before):
+    if lexicon.SOME_ROWS.search(numeral.before):
         return listed or "?" in sentence
     is_first_cell = re.fullmatch(r"\s*\|[\s*]*", sentence[: numeral.start]) is not None
     return listed and is_first_cell and re.match(r"[.*\s]*\|", numeral.after) is not None
 
 
 def _periods(numeral: Numeral, evidence: Evidence) -> list[Known]:
-    unit = next((w.PERIODS[word] for word in numeral.next_words if word in w.PERIODS), None)
-    if not (unit := unit or bool(w.SAME_UNIT.search(numeral.before))):
+    unit = next(
+        (lexicon.PERIODS[word] for word in numeral.next_words if word in lexicon.PERIODS), None
+    )
+    if not (unit := unit or bool(lexicon.SAME_UNIT.search(numeral.before))):
         return []
     value = numeral.readings[0].value
     return [span for span in evidence.spans if round(span.value / unit) == value]
@@ -111,7 +115,7 @@ def _periods(numeral: Numeral, evidence: Evidence) -> list[Known]:
 
 def _rows_named(sentence: str, evidence: Evidence) -> dict[object, list[Row]]:
     """For each list, the rows that the sentence may mean, if it names one of them in full."""
-    if not evidence.rows or w.ANOTHER_ROW.search(sentence):
+    if not evidence.rows or lexicon.ANOTHER_ROW.search(sentence):
         return {}
     text, day = sentence.casefold().replace("\\", ""), sole_day(sentence)
     words = set(_NAME_WORD.findall(text))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from django.utils.functional import cached_property
 
-from agents.capabilities.checking import wording as w
+from agents.capabilities.checking import lexicon
 from agents.capabilities.checking.dates import date_spans
 
 Kind = Literal["money", "percent", "plain"]
@@ -17,11 +17,11 @@ LONGEST = 18  # Digits. A longer run of them is a code.
 REACH = 40  # How far from a figure the words are that tell what it is.
 
 _NUMBER = re.compile(
-    rf"(?:(?<=\b{w.CURRENCY_CODES})|(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<![A-Za-z]\d-)(?<!\d[.,]))"
+    rf"(?:(?<=\b{lexicon.CURRENCY_CODES})|(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<![A-Za-z]\d-)(?<!\d[.,]))"
     r"(?:\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
 )
 _WORD = re.compile(r"[^\W\d_]+")
-_SPELLED = re.compile(rf"(?<![\w-])(?:{'|'.join(w.SPELLED)})(?![\w-])", re.IGNORECASE)
+_SPELLED = re.compile(rf"(?<![\w-])(?:{'|'.join(lexicon.SPELLED)})(?![\w-])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Numeral:
 def numerals_in(text: str) -> list[Numeral]:
     """Without dates, times, places in a ranking, names of periods, codes and addresses."""
     blanked = list(text)
-    for start, end in (*date_spans(text), *(x.span() for x in w.NO_FIGURE.finditer(text))):
+    for start, end in (*date_spans(text), *(x.span() for x in lexicon.NO_FIGURE.finditer(text))):
         blanked[start:end] = "¤" * (end - start)
     plain = "".join(blanked)
     numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= LONGEST)
@@ -77,11 +77,13 @@ def numerals_in(text: str) -> list[Numeral]:
 def _paired(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Numeral]:
     """In "4-5%" and "about £630 and £790", one figure's sign or hedge is the other's too."""
     gap = text[first.end : second.start].strip("*_").casefold()
-    is_range = gap in ("-", "–") or (bool(w.BETWEEN.search(first.before)) and gap in w.JOINS)
+    is_range = gap in ("-", "–") or (
+        bool(lexicon.BETWEEN.search(first.before)) and gap in lexicon.JOINS
+    )
     if is_range:
         kind = second.kind if first.kind == "plain" else first.kind
         return replace(first, kind=kind, hedge="range"), replace(second, kind=kind, hedge="range")
-    if gap in w.JOINS and first.hedge == "about" and not second.hedge:
+    if gap in lexicon.JOINS and first.hedge == "about" and not second.hedge:
         return first, replace(second, hedge="about")
     return first, second
 
@@ -91,12 +93,12 @@ def _numeral(text: str, start: int, end: int) -> Numeral:
     if (gap := digits.find(" ")) > 0:
         parts = [_numeral(text, start, start + gap), _numeral(text, start + gap + 1, end)]
     scale, kind = Decimal(1), "plain"
-    if scaled := w.SCALE.match(text, end):
-        scale, end = w.SCALES[scaled[1].casefold()], scaled.end()
-    if unit := w.UNIT_AFTER.match(text, end):
+    if scaled := lexicon.SCALE.match(text, end):
+        scale, end = lexicon.SCALES[scaled[1].casefold()], scaled.end()
+    if unit := lexicon.UNIT_AFTER.match(text, end):
         kind, end = "percent" if unit["percent"] else "money", unit.end()
         scale /= 100 if unit["cents"] else 1
-    if currency := w.CURRENCY_BEFORE.search(text, max(0, start - 6), start):
+    if currency := lexicon.CURRENCY_BEFORE.search(text, max(0, start - 6), start):
         kind, start = "money", currency.start()
     before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
     return Numeral(
@@ -128,23 +130,23 @@ def _readings(digits: str) -> Iterator[tuple[Decimal, Decimal]]:
 
 
 def _sign(before: str, after: str) -> int:
-    rose = w.RISE.search(before) or w.RISE_AFTER.match(after)
-    fell = w.FALL.search(before) or w.FALL_AFTER.match(after)
+    rose = lexicon.RISE.search(before) or lexicon.RISE_AFTER.match(after)
+    fell = lexicon.FALL.search(before) or lexicon.FALL_AFTER.match(after)
     return bool(rose) - bool(fell)
 
 
 def _hedge(before: str, after: str) -> Hedge:
-    if w.OVER.search(before) or re.match(r"\+|s\b", after):
+    if lexicon.OVER.search(before) or re.match(r"\+|s\b", after):
         return "over"
-    if w.UNDER.search(before):
+    if lexicon.UNDER.search(before):
         return "under"
-    return "about" if w.ABOUT.search(before) or w.ABOUT_AFTER.match(after) else ""
+    return "about" if lexicon.ABOUT.search(before) or lexicon.ABOUT_AFTER.match(after) else ""
 
 
 def _spelled(text: str) -> Iterator[Numeral]:
     for found in _SPELLED.finditer(text):
         start, end = found.span()
         before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
-        value = Decimal(w.SPELLED.get(found[0].casefold(), 0))
+        value = Decimal(lexicon.SPELLED.get(found[0].casefold(), 0))
         readings = (Reading(value, Decimal(1)),)
         yield Numeral(start, end, readings, "plain", _hedge(before, after), 0, before, after, True)

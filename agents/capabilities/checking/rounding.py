@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from agents.capabilities.checking.evidence import Evidence, Known
+from agents.capabilities.checking.lexicon import PACK_OF
 from agents.capabilities.checking.numerals import Numeral, Reading
-from agents.capabilities.checking.wording import PACK_OF
 
 # The most that a figure may be off, as a share of the value.
 ROUNDED = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.

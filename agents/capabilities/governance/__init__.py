@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from agents.capabilities.governance.credentials import Hygiene
 from agents.capabilities.governance.critic import Critic, Reflecting
 from agents.capabilities.governance.decisions import Mode
 from agents.capabilities.governance.guardrails import Guardrail, Guardrails
-from agents.capabilities.governance.hygiene import Hygiene
 from agents.capabilities.governance.intent import Classifying, classify
 from agents.capabilities.governance.routing import Routing
 from agents.capabilities.governance.seams import Seams, Steering

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from agents.capabilities.governance.credentials import masked
 from agents.capabilities.governance.decisions import decide, decisions
 from agents.capabilities.governance.guardrails import Guardrails
-from agents.capabilities.governance.hygiene import masked
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.phases import Capability, Halt, Pieces, Revise, Turn

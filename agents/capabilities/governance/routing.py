@@ -12,7 +12,7 @@ from agents.kernel.history import turn_starts, without_native
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
-from agents.kernel.sizes import BYTES_PER_TOKEN
+from agents.kernel.tokens import BYTES_PER_TOKEN
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from agents.capabilities.governance.credentials import clean_result, masked
 from agents.capabilities.governance.decisions import ROUTED, Stage, decide
-from agents.capabilities.governance.hygiene import clean_result, masked
 from agents.kernel.events import ResumeEvent, ToolResultEvent
 from agents.kernel.messages import ToolCall, ToolMessage
 from agents.kernel.phases import Capability, Rewrite, Skip, Turn

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
-from agents.capabilities.mcp.listing import Offer
+from agents.capabilities.mcp.schemas import Offer
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall
 from agents.kernel.signatures import Signature

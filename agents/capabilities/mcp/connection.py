@@ -12,7 +12,7 @@ from mcp.types import CallToolResult
 from mcp.types import Tool as Listed
 from pydantic import TypeAdapter, ValidationError
 
-from agents.capabilities.mcp.listing import Offer, offers
+from agents.capabilities.mcp.schemas import Offer, offers
 from agents.capabilities.mcp.servers import Server
 from agents.capabilities.mcp.session import Session, Unanswered
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from agents.capabilities.mcp.arguments import RemoteSignature
 from agents.capabilities.mcp.connection import Connection, NotCalled
-from agents.capabilities.mcp.listing import Offer, prefix_of
 from agents.capabilities.mcp.results import text_of
+from agents.capabilities.mcp.schemas import Offer, prefix_of
 from agents.capabilities.mcp.session import Unanswered
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import Context, Message, ToolMessage

@@ -12,7 +12,7 @@ import httpx2
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from agents.capabilities.mcp import tether
+from agents.capabilities.mcp import watchdog
 from agents.capabilities.mcp.servers import Server
 
 MOST_EVENT_BYTES = 16 * 2**20
@@ -55,7 +55,7 @@ def _tethered(server: Server) -> StdioServerParameters:
         command = str(Path(server.cwd or "", command).absolute())
     if (program := shutil.which(command, path=server.env.get("PATH"))) is None:
         raise FileNotFoundError(f"there is no program {server.command}")
-    arguments = ["-I", "-S", tether.__file__, str(os.getpid()), program, *server.args]
+    arguments = ["-I", "-S", watchdog.__file__, str(os.getpid()), program, *server.args]
     return StdioServerParameters(
         command=sys.executable, args=arguments, env=server.env, cwd=server.cwd
     )

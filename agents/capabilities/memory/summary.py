@@ -9,7 +9,7 @@ from uuid import UUID, uuid5
 from django.utils import timezone
 from pydantic import BaseModel
 
-from agents.capabilities.memory.record import TurnRecord
+from agents.capabilities.memory.episodes import TurnRecord
 from memory.completer import Completer, CompletionError
 from memory.extraction.findings import states_nothing
 from memory.models import Kind, Layer, Memory, Origin

@@ -9,11 +9,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agents.capabilities.memory.record import TurnRecord, hide_episodes
+from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
 from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
-from agents.refusals import as_tool_errors
+from agents.tool_errors import as_tool_errors
 from memory.citations import cite, words_of
 from memory.extraction.findings import stems
 from memory.extraction.writer import label_of, may_share

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from agents.kernel.messages import Context, Volatility
-from agents.kernel.sizes import tokens_in
+from agents.kernel.tokens import tokens_in
 
 ORDER: tuple[Volatility, ...] = get_args(Volatility)
 STEADY: tuple[Volatility, ...] = ("fixed", "rare")

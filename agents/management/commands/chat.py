@@ -5,10 +5,10 @@ from uuid import UUID
 from django.conf import settings
 from django.core.management import CommandError
 
+from agents.management.terminal import TerminalCommand, ask
 from agents.models import Run, Status
 from agents.runs.control import start_run
 from agents.runs.summary import summarise_run
-from agents.terminal import TerminalCommand, ask
 from tenants.errors import Refusal
 
 

@@ -4,8 +4,8 @@ from uuid import UUID
 
 from django.core.management import CommandError
 
-from agents.consolidating import consolidate_now, perform_waiting
 from agents.consolidating.shapes import report_json, undone_json
+from agents.worker.consolidation import consolidate_now, perform_waiting
 from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report
 from tenants.errors import Conflict

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from agents.management.terminal import CONTROLS, TerminalCommand
 from agents.models import Performance, Status
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import find_playbook
+from agents.playbooks.progress import Shown
 from agents.playbooks.recordings import active_run
-from agents.playbooks.showing import Shown
-from agents.terminal import CONTROLS, TerminalCommand
 
 
 class Command(TerminalCommand):

@@ -2,7 +2,7 @@ import pytest
 
 from agents.models import RunEvent
 from agents.runs.control import start_run
-from agents.runs.worker import perform_run
+from agents.worker.runner import perform_run
 from memory.models import Memory
 from tenants.keys import create_key
 from tenants.members import member_scope, remove_member

@@ -7,18 +7,17 @@ import pytest
 from django.utils import timezone
 from PIL import Image
 
-from agents.attachments import intake
-from agents.attachments.intake import checked_files
-from agents.conversations import delete_conversation, find_run
+from agents.gateway import estimates
 from agents.kernel.messages import Attachment, UserMessage
 from agents.kernel.provider import Request
 from agents.models import AttachedFile, Conversation, Run, RunEvent
-from agents.retention import expire_conversations
-from agents.runs import transitions
+from agents.runs import attachments, transitions
+from agents.runs.attachments import checked_files
 from agents.runs.control import start_run
+from agents.runs.conversations import delete_conversation, find_run
+from agents.runs.retention import expire_conversations
 from agents.runs.summary import summarise_run
-from agents.runs.worker import perform_run
-from agents.spend import tokens
+from agents.worker.runner import perform_run
 from memory.files.uploads import Upload
 from tenants.errors import Conflict, Refusal, TooLarge
 from tenants.privacy.erasure import confirmation_for, erase_data
@@ -36,7 +35,7 @@ REFUSED = {
     "TIFF": (lambda: image("TIFF"), "no PNG, JPEG"),
     "cut short": (lambda: image(size=(900, 900))[:200], "damaged"),
     "many pixels": (lambda: image(size=(9000, 9000), mode="1", colour=0), "million pixels"),
-    "large": (lambda: image() + bytes(intake.FILE_LIMIT), "10 MB"),
+    "large": (lambda: image() + bytes(attachments.FILE_LIMIT), "10 MB"),
     "a damaged PDF": (lambda: b"%PDF-1.7 and no more", "damaged"),
     "a restricted PDF": (lambda: pdf("a", password=""), "encrypted"),
     "a long PDF": (lambda: pdf(*"a" * 51), "51 pages"),
@@ -112,7 +111,7 @@ def test_a_message_and_a_conversation_hold_only_so_much(scope, monkeypatch):
     with pytest.raises(TooLarge, match=r"50 pages.*new conversation"):
         sent(scope, PHOTO, PHOTO, **same)
     for name, limit in [("MOST_BYTES", "MB of files"), ("MOST_FILES", "1 files")]:
-        monkeypatch.setattr(intake, name, 1)
+        monkeypatch.setattr(attachments, name, 1)
         with pytest.raises(TooLarge, match=limit):
             sent(scope, PHOTO, **same)
     sent(scope, **same)
@@ -162,13 +161,13 @@ def test_files_are_exported_and_go_with_their_conversation_or_their_person(scope
 def test_an_estimate_counts_pages_and_not_bytes():
     def most(**fields):
         files = (Attachment(name="a", **fields),) if fields else ()
-        return tokens.most_input_tokens(
+        return estimates.most_input_tokens(
             Request(messages=[UserMessage(text="a", attachments=files)])
         )
 
     small, large = (most(media_type="image/png", data="A" * n) for n in (4, 4_000_000))
-    assert small == large > most() + tokens.PER_IMAGE
-    assert most(media_type="application/pdf", data="A", pages=9) > most() + 9 * tokens.PER_PAGE
+    assert small == large > most() + estimates.PER_IMAGE
+    assert most(media_type="application/pdf", data="A", pages=9) > most() + 9 * estimates.PER_PAGE
 
 
 def test_with_no_model_the_answer_says_that_the_file_was_not_read(scope, monkeypatch):

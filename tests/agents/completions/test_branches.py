@@ -1,11 +1,11 @@
 """What the model is shown of a conversation that has both branched and been compacted."""
 
-from agents.kernel import replies
+from agents.kernel import reply_events
 from agents.kernel.events import CompactionEvent, ContextEvent, UserMessageEvent
 from agents.kernel.history import summary_in, turn_starts
 from agents.models import Conversation, Run, Status
-from agents.runs.history import replay
 from agents.runs.log import append_events
+from agents.worker.history import replay
 from tenants.scope import scoped
 
 
@@ -19,7 +19,7 @@ def test_a_compaction_counts_on_its_own_branch_and_on_no_other(scope):
                 follows=follows and follows.pk,
             )
             said = [UserMessageEvent(text=text), *cut, ContextEvent()]
-            append_events(run, [*said, *replies.saying("model", "Yes.")])
+            append_events(run, [*said, *reply_events.saying("model", "Yes.")])
         return run
 
     def shown(follows):

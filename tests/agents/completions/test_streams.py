@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from agents.completions.replies import STARTING_AGAIN, may_withdraw
+from agents.api.openai.response import STARTING_AGAIN, may_withdraw
 from agents.domains import Domain, _domains
 from agents.kernel.phases import Capability, Halt
 from agents.models import Status

@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
-from agents.consolidating import perform_consolidation
+from agents.worker.consolidation import perform_consolidation
 from memory.consolidation.reports import find_report, queue_report
 from memory.consolidation.roster import QUICK
 from memory.store.facts import Fact

@@ -4,9 +4,10 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from agents.consolidating import perform_consolidation, schedule
 from agents.consolidating.pruning import prune_memory
-from agents.consolidating.schedule import NIGHT, nap_if_due, start_nightly_runs
+from agents.worker import consolidation_schedule
+from agents.worker.consolidation import perform_consolidation
+from agents.worker.consolidation_schedule import NIGHT, nap_if_due, start_nightly_runs
 from memory.models import Report
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory
@@ -17,7 +18,7 @@ from tests.memory.consolidation.states import rows
 
 @pytest.fixture(autouse=True)
 def no_worker(monkeypatch):
-    monkeypatch.setattr("agents.consolidating.wake_worker", lambda scope, report_id: None)
+    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda scope, report_id: None)
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def beat(settings, monkeypatch, make_tenant):
         scope = Scope(make_tenant(timezone=zone).id)
         with monkeypatch.context() as patch:  # Other tests' tenants sleep on.
             alone = type("Alone", (), {"objects": Tenant.objects.filter(pk=scope.tenant_id)})
-            patch.setattr(schedule, "Tenant", alone)
+            patch.setattr(consolidation_schedule, "Tenant", alone)
             for moment in moments:
                 with time_machine.travel(moment, tick=False):
                     start_nightly_runs()

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from agents import Agent
 from agents.providers.scripted import ScriptedProvider, call
-from agents.runs.importing import import_conversation
 from agents.runs.summary import summarise_run
+from agents.runs.transcripts import import_conversation
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
 from tenants.keys import create_key

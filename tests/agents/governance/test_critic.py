@@ -6,7 +6,7 @@ from agents import Agent, ProviderError
 from agents.capabilities.checking import Checking
 from agents.capabilities.governance import Critic, Guardrail, governed
 from agents.capabilities.governance.critic import UNCHECKED
-from agents.completer import ModelCompleter
+from agents.gateway.completer import ModelCompleter
 from agents.providers.scripted import ScriptedProvider
 
 RULES = [

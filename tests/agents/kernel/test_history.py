@@ -2,7 +2,7 @@ import pytest
 
 from agents import Agent, Attach, Capability, CompactionEvent, Context, tool
 from agents.capabilities.history import History
-from agents.completer import ModelCompleter
+from agents.gateway.completer import ModelCompleter
 from agents.kernel.errors import ProviderError
 from agents.kernel.messages import AssistantMessage, Native
 from agents.providers.scripted import ScriptedProvider, call

@@ -13,10 +13,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
 from agents import Given, tool
+from agents.api.mcp.server import Caller
 from agents.capabilities.governance import Seams, Selection
 from agents.domains import Domain, Person, _domains
 from agents.kernel.phases import Skip
-from agents.mcp_server.server import Caller
 from symfonic_site.processes import web_command
 from tenants.keys import create_key, key_scope, revoke_key
 from tenants.models import ApiKey, AuditEntry, Role

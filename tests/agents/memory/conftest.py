@@ -1,8 +1,9 @@
 import pytest
 from django.db import transaction
 
-from agents import gateway
-from agents.runs import learning, transitions
+from agents.gateway import provider
+from agents.runs import transitions
+from agents.worker import extraction
 from tenants.members import member_scope
 from tests.agents.memory.talk import Model, Talk
 
@@ -19,13 +20,13 @@ def model(settings, monkeypatch):
     """Extraction runs at once in this process, out of sight of any running worker's sweep."""
 
     def wake(scope, run_id):
-        transaction.on_commit(lambda: learning.extract(scope.tenant_id, run_id))
+        transaction.on_commit(lambda: extraction.extract(scope.tenant_id, run_id))
 
     model = Model()
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(gateway, "_shared", lambda name: model)
-    monkeypatch.setattr(learning, "_wake_worker", wake)
-    monkeypatch.setattr(learning, "DUE_KIND", f"extraction {id(model)}")
+    monkeypatch.setattr(provider, "_shared", lambda name: model)
+    monkeypatch.setattr(extraction, "_wake_worker", wake)
+    monkeypatch.setattr(extraction, "DUE_KIND", f"extraction {id(model)}")
     return model
 
 

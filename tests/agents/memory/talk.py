@@ -3,13 +3,13 @@
 import json
 from collections import deque
 
-from agents.conversations import find_run
 from agents.models import RunEvent
 from agents.providers.scripted import ScriptedProvider
 from agents.runs.control import resume_run, start_run
+from agents.runs.conversations import find_run
 from agents.runs.log import read_events
 from agents.runs.summary import summarise_run
-from agents.runs.worker import perform_run
+from agents.worker.runner import perform_run
 from memory.store.queries import standing
 from tenants.scope import scoped
 

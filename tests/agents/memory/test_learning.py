@@ -5,9 +5,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from agents.conversations import delete_conversation, find_run
-from agents.runs import learning
+from agents.runs.conversations import delete_conversation, find_run
 from agents.runs.summary import summarise_run
+from agents.worker import extraction
 from memory.extraction.extractor import read_episode
 from memory.extraction.findings import Findings, states_nothing
 from memory.recall.search import recall
@@ -26,8 +26,8 @@ ARLA = fact("The milk supplier is Arla", "milk supplier is Arla", label="SUPPLIE
 
 
 def sweep_later():
-    DueWork.objects.filter(kind=learning.DUE_KIND).update(due_at=timezone.now() - timedelta(1))
-    learning.sweep_extractions()
+    DueWork.objects.filter(kind=extraction.DUE_KIND).update(due_at=timezone.now() - timedelta(1))
+    extraction.sweep_extractions()
 
 
 def test_a_fact_that_the_agent_repeats_for_fifty_turns_keeps_its_one_source(talk, model):
@@ -156,7 +156,7 @@ def test_a_dead_worker_only_delays_it_and_the_runs_usage_stays(talk, model):
     before = summarise_run(run)
     model.scripts["extraction"].append(found(MIA))
     sweep_later()
-    learning.extract(run.tenant_id, run.pk)
+    extraction.extract(run.tenant_id, run.pk)
     assert len(model.requests["extraction"]) == 2
     assert len(talk.events(run, "memory_extracted")) == 1
     assert summarise_run(find_run(talk.scope, run.pk)) == before
@@ -185,7 +185,7 @@ def test_a_message_that_goes_while_the_model_reads_it_gives_nothing(talk, erased
     sweep_later()
     assert len(talk.model.requests["extraction"]) == 1
     assert talk.contents() == talk.contents("entity") == []
-    assert not DueWork.objects.filter(kind=learning.DUE_KIND).exists()
+    assert not DueWork.objects.filter(kind=extraction.DUE_KIND).exists()
 
 
 def test_what_was_learned_is_logged_by_id_and_goes_when_forgotten(talk):

@@ -5,8 +5,8 @@ from uuid import uuid4
 import pytest
 
 from agents import Agent, domains
-from agents.capabilities.memory.record import TurnRecord
-from agents.capabilities.memory.remembering import Remembering
+from agents.capabilities.memory.capability import Remembering
+from agents.capabilities.memory.episodes import TurnRecord
 from agents.kernel import events as e
 from agents.kernel.phases import Capability, Halt
 from agents.providers.scripted import ScriptedProvider, call

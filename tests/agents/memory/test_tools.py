@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from agents.capabilities.memory.remembering import Remembering
+from agents.capabilities.memory.capability import Remembering
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider

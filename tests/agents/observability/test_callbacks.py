@@ -2,10 +2,10 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from agents import ProviderError
-from agents.consolidating import consolidate_now
 from agents.observability import Origin
-from agents.observability.configured import configured
+from agents.observability.config import configured
 from agents.providers.scripted import call
+from agents.worker.consolidation import consolidate_now
 from memory.store.facts import Fact
 from memory.store.writes import write_memories
 from tenants.members import member_scope

@@ -4,13 +4,13 @@ import pytest
 
 from agents import Agent, ProviderError, tool
 from agents.capabilities.delegation import Child, Delegation
-from agents.gateway import gateway
+from agents.gateway.provider import gateway
 from agents.observability.callbacks import observers_of
-from agents.observability.configured import configured
+from agents.observability.config import configured
 from agents.observability.telemetry import Telemetry
 from agents.providers.scripted import ScriptedProvider, call
 from agents.runs.control import cancel_run, start_run
-from agents.runs.worker import perform_run
+from agents.worker.runner import perform_run
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import StatusCode
 
 from agents import ProviderError
-from agents.consolidating import consolidate_now
 from agents.observability.endpoint import BASE, TRACES, traces_endpoint
 from agents.observability.tracing import Tracing
 from agents.providers.scripted import call
+from agents.worker.consolidation import consolidate_now
 from tests.support.model_server import Reply
 from tests.support.turns import chat
 from tests.support.waiting import wait_until

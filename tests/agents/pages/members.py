@@ -5,12 +5,12 @@ import json
 from django.test import Client
 from websockets.sync.client import connect
 
-from agents.conversations import find_run
 from agents.kernel import events as e
 from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.kernel.pauses import Pause
 from agents.runs import transitions
 from agents.runs.control import start_run
+from agents.runs.conversations import find_run
 from agents.runs.log import append_events
 from tenants.members import member_scope
 from tenants.scope import scoped

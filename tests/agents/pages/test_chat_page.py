@@ -4,11 +4,11 @@ from html import unescape
 import pytest
 from django.test import Client
 
-from agents.conversations import conversations_of
 from agents.kernel import events as e
 from agents.kernel.pauses import Change, Resolution
-from agents.pages.views import LISTED, TURNS_SHOWN
+from agents.pages.chat import LISTED, TURNS_SHOWN
 from agents.runs import transitions
+from agents.runs.conversations import conversations_of
 from tenants.scope import scoped
 from tests.agents.pages.members import Member, calling, pausing, reply
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.pages.prose import markdown
+from agents.pages.markdown import markdown
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 from django.contrib.sessions.models import Session
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from agents.conversations import delete_conversation
 from agents.models import Run
 from agents.runs.control import start_run
+from agents.runs.conversations import delete_conversation
 from tenants.members import add_member, remove_member
 from tenants.scope import scoped
 from tests.agents.pages.members import PATIENCE, Member, read_until, send

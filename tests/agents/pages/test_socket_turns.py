@@ -6,11 +6,11 @@ import pytest
 from django.conf import settings
 from redis import Redis
 
-from agents.conversations import find_run
-from agents.pages.commands import FRAME_LIMIT
+from agents.pages.websocket.commands import FRAME_LIMIT
 from agents.runs import transitions
+from agents.runs.broadcast import conversation_group
 from agents.runs.control import start_run
-from agents.runs.news import conversation_group
+from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from tests.agents.pages.members import pausing, read_until, send, text_of
 from tests.support.model_server import Reply

@@ -2,11 +2,11 @@
 
 from agents.playbooks.control import start_performance
 from agents.playbooks.library import approve_playbook, find_playbook, save_playbook
+from agents.playbooks.progress import Shown
 from agents.playbooks.recordings import active_run
-from agents.playbooks.showing import Shown
 from agents.providers.scripted import call
 from agents.runs.control import resume_run
-from agents.runs.worker import perform_run
+from agents.worker.runner import perform_run
 from tenants.models import AuditEntry
 from tenants.scope import scoped
 

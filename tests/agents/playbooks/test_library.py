@@ -4,7 +4,7 @@ import pytest
 
 from agents import domains
 from agents.playbooks import Pattern
-from agents.playbooks.drafting import draft_from_skill
+from agents.playbooks.drafts import draft_from_skill
 from agents.playbooks.library import (
     approve_playbook,
     find_playbook,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.models import ModelCall
-from agents.playbooks.drafting import draft_from_performance
+from agents.playbooks.drafts import draft_from_performance
 from agents.playbooks.recordings import find_performance, recording_of
 from tenants.errors import Invalid
 from tenants.scope import scoped

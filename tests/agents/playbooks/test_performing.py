@@ -6,19 +6,19 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from agents import AssistantMessage, ProviderError, conversations
-from agents.conversations import delete_conversation, find_run
+from agents import AssistantMessage, ProviderError
 from agents.models import ModelCall, Performance, PerformanceStep, Run
-from agents.playbooks import performing
+from agents.playbooks import runner
 from agents.playbooks.control import cancel_performance, start_performance
-from agents.playbooks.core.pauses import PerformBeat
 from agents.playbooks.library import reject_playbook
 from agents.playbooks.recordings import active_run, find_performance, replay_performance
 from agents.providers.scripted import call
-from agents.runs import transitions
+from agents.runs import conversations, transitions
 from agents.runs.control import start_run
-from agents.runs.sweeper import sweep_runs
-from agents.runs.worker import perform_run
+from agents.runs.conversations import delete_conversation, find_run
+from agents.scores.pauses import PerformBeat
+from agents.worker.runner import perform_run
+from agents.worker.sweeper import sweep_runs
 from memory.recall.search import recall
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
@@ -268,7 +268,7 @@ def test_a_replay_calls_nothing_and_notices_an_altered_recording(stage, model, s
 
 
 def test_a_fault_between_beats_ends_the_performance_visibly(stage, model, monkeypatch):
-    monkeypatch.setattr(performing, "resolution_of", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(runner, "resolution_of", lambda *_, **__: 1 / 0)
 
     ended = stage.start(stage.approved(), go=True)
 
@@ -324,7 +324,7 @@ def test_a_performance_goes_with_its_conversation(stage, model, scope):
 def test_a_deletion_that_waited_for_a_beat_holds_the_next_one_too(stage, scope, monkeypatch):
     performance, held = start_performance(scope, playbook=stage.approved(), go=True), []
     monkeypatch.setattr(conversations, "announce", lambda run: held.append(run.beat))
-    monkeypatch.setattr(performing, "resolution_of", lambda *_, **__: APPLIED)
+    monkeypatch.setattr(runner, "resolution_of", lambda *_, **__: APPLIED)
 
     def delete():
         try:

@@ -8,7 +8,7 @@ from anthropic.types import Model
 from openai.types import ChatModel
 
 from agents import Agent, UsageEvent
-from agents.providers.choice import default_model, provider_for
+from agents.providers.factory import default_model, provider_for
 from agents.providers.prices import cost_of
 from tests.support.model_server import Reply
 
@@ -105,7 +105,7 @@ def test_a_local_server_needs_no_key(server, kind, prefix):
 def test_what_settings_call_loads_nothing_slow():
     code = """
 import sys
-from agents.providers.choice import default_model
+from agents.providers.factory import default_model
 from agents.providers.prices import parse_prices
 default_model({"ANTHROPIC_API_KEY": "k"}), parse_prices("{}")
 print(*{"anthropic", "openai", "genai_prices", "numpy", "django"} & set(sys.modules))

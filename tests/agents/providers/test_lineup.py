@@ -3,11 +3,11 @@ from uuid import uuid4
 
 import pytest
 
-from agents.providers.choice import default_model
-from agents.providers.lineup import Choice, Lineup, parse_lineup
+from agents.providers.config import Choice, Lineup, parse_lineup
+from agents.providers.factory import default_model
 from agents.providers.routing import Routing
+from agents.providers.sampling import Tuning
 from agents.providers.scripted import ScriptedProvider
-from agents.providers.tuning import Tuning
 from tests.agents.providers.wire import ask, connect
 from tests.support.model_server import Reply
 
@@ -89,7 +89,7 @@ def test_an_unknown_role_is_refused():
 def test_a_setting_is_sent_or_warned_of_once(server, caplog, kind, family, options, taken):
     model = f"{family}-{uuid4().hex}"
     server.responder = lambda body: Reply("Hello.")
-    with caplog.at_level(logging.WARNING, "agents.providers.tuning"):
+    with caplog.at_level(logging.WARNING, "agents.providers.sampling"):
         for _ in range(2):
             provider = connect(kind, server.url, model, max_tokens=77, **options, **SAMPLING)
             list(provider.stream(ask()))

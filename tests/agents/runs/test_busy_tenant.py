@@ -10,18 +10,18 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 
 from agents import Agent
-from agents.capabilities.memory.record import TurnRecord, hide_episodes
-from agents.consolidating import request_consolidation
-from agents.consolidating.schedule import nap_if_due
+from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
+from agents.gateway.meter import Metered
 from agents.kernel import events as e
 from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider
 from agents.runs import transitions
+from agents.runs.async_db import read_off_loop, write_off_loop
 from agents.runs.control import start_run
 from agents.runs.feed import RunReader
-from agents.runs.journal import RunJournal
-from agents.runs.threads import read_off_loop, write_off_loop
-from agents.spend.metered import Metered
+from agents.worker.consolidation import request_consolidation
+from agents.worker.consolidation_schedule import nap_if_due
+from agents.worker.journal import RunJournal
 from memory.index.protocol import checked_vectors
 from memory.models import Memory, Report
 from memory.store.episodes import Episode
@@ -61,7 +61,7 @@ def test_a_call_inside_a_transaction_is_metered_without_a_second_share(scope):
 
 
 def test_no_lock_is_taken_for_a_nap_while_a_run_is_under_way(scope, settings, monkeypatch):
-    monkeypatch.setattr("agents.consolidating.wake_worker", lambda scope, report_id: None)
+    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda scope, report_id: None)
     settings.SYMFONIC_NAP_TURNS, whole = 1, Scope(scope.tenant_id)
     request_consolidation(whole)
     write_memory(scope, Episode("Hello", speaker="user", run_id=uuid4()))

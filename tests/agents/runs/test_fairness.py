@@ -5,12 +5,12 @@ import pytest
 from django.utils import timezone
 from kombu.asynchronous import Hub
 
-from agents.conversations import find_run
 from agents.models import Run
 from agents.runs import transitions
 from agents.runs.control import start_run
-from agents.runs.sweeper import sweep_runs
+from agents.runs.conversations import find_run
 from agents.runs.transitions import BACKLOG
+from agents.worker.sweeper import sweep_runs
 from symfonic_site.celery import Refill, app
 from tenants.jobs import set_due
 from tenants.members import member_scope

@@ -5,10 +5,11 @@ from uuid import uuid4
 import pytest
 
 from agents.kernel.events import TextDeltaEvent
-from agents.kernel.replies import starting
-from agents.runs import pacing, transitions
+from agents.kernel.reply_events import starting
+from agents.runs import transitions
 from agents.runs.control import start_run
-from agents.runs.pacing import Company, in_line
+from agents.worker import pacing
+from agents.worker.pacing import Company, in_line
 from tests.support.holding import HANG
 
 

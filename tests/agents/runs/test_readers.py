@@ -4,10 +4,10 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from agents.kernel import events as e
-from agents.runs import news, transitions
+from agents.runs import broadcast, transitions
 from agents.runs.control import start_run
 from agents.runs.feed import RunReader
-from agents.runs.journal import RunJournal
+from agents.worker.journal import RunJournal
 from memory.store.deletion import forget
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
@@ -22,7 +22,7 @@ def working(scope, monkeypatch):
         transitions.claim(run := start_run(scope, message="Hello", wake_worker=False))
     reader, sent = RunReader(scope, run), []
     async_to_sync(reader.catch_up)()
-    monkeypatch.setattr(news, "publish", lambda group, message: sent.append(message))
+    monkeypatch.setattr(broadcast, "publish", lambda group, message: sent.append(message))
     return RunJournal(run), reader, sent
 
 

@@ -2,12 +2,12 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from agents import gateway
-from agents.completer import ModelCompleter
+from agents.gateway import provider
+from agents.gateway.completer import ModelCompleter
 from agents.kernel.messages import AssistantMessage
 from agents.providers.scripted import ScriptedProvider
-from agents.runs import learning, worker
 from agents.runs.control import start_run
+from agents.worker import extraction, runner
 from memory.consolidation.runner import consolidate
 from memory.extraction.findings import Findings
 from memory.models import Watermark
@@ -19,19 +19,19 @@ from tenants.scope import scoped
 def test_extraction_waits_for_money_and_uses_up_no_attempt(scope, priced, settings, monkeypatch):
     model = ScriptedProvider("Noted.", '{"facts": []}')
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(gateway, "_shared", lambda name: model)
-    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
-    monkeypatch.setattr(learning, "DUE_KIND", "unpaid extraction")
+    monkeypatch.setattr(provider, "_shared", lambda name: model)
+    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(extraction, "DUE_KIND", "unpaid extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
-    worker.perform_run(scope.tenant_id, run.pk)
-    pending = DueWork.objects.filter(kind=learning.DUE_KIND, target=run.pk)
+    runner.perform_run(scope.tenant_id, run.pk)
+    pending = DueWork.objects.filter(kind=extraction.DUE_KIND, target=run.pk)
 
     def extract():
         assert pending.update(due_at=timezone.now())
-        learning.extract(scope.tenant_id, run.pk)
+        extraction.extract(scope.tenant_id, run.pk)
 
     set_budget(scope, daily_usd=Decimal(0))
-    for _ in range(learning.MAX_ATTEMPTS + 1):
+    for _ in range(extraction.MAX_ATTEMPTS + 1):
         extract()
     set_budget(scope, daily_usd=None)
     extract()
@@ -43,23 +43,23 @@ def test_an_extraction_that_was_cut_short_is_paid_for_once_a_day_and_not_for_eve
     scope, priced, settings, monkeypatch
 ):
     half = AssistantMessage(text='{"facts', stop_reason="max_tokens")
-    model = ScriptedProvider("Noted.", *[half] * learning.MAX_ATTEMPTS)
+    model = ScriptedProvider("Noted.", *[half] * extraction.MAX_ATTEMPTS)
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(gateway, "_shared", lambda name: model)
-    monkeypatch.setattr(learning, "_wake_worker", lambda scope, run_id: None)
-    monkeypatch.setattr(learning, "DUE_KIND", "cut extraction")
+    monkeypatch.setattr(provider, "_shared", lambda name: model)
+    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(extraction, "DUE_KIND", "cut extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
-    worker.perform_run(scope.tenant_id, run.pk)
-    pending = DueWork.objects.filter(kind=learning.DUE_KIND, target=run.pk)
+    runner.perform_run(scope.tenant_id, run.pk)
+    pending = DueWork.objects.filter(kind=extraction.DUE_KIND, target=run.pk)
     set_budget(scope, daily_usd=Decimal("0.08"))
     _, today = periods_at(timezone.now(), scope.tenant, None)
-    for _ in range(learning.MAX_ATTEMPTS):
+    for _ in range(extraction.MAX_ATTEMPTS):
         pending.update(due_at=timezone.now())
-        learning.extract(scope.tenant_id, run.pk)
+        extraction.extract(scope.tenant_id, run.pk)
         assert pending.get().due_at >= today.end
     pending.update(due_at=timezone.now())
-    learning.extract(scope.tenant_id, run.pk)
-    assert len(model.requests) == 1 + learning.MAX_ATTEMPTS
+    extraction.extract(scope.tenant_id, run.pk)
+    assert len(model.requests) == 1 + extraction.MAX_ATTEMPTS
     assert not pending.exists()
 
 
@@ -72,7 +72,7 @@ def test_a_phase_with_no_money_is_skipped_and_keeps_its_place(scope, priced):
         yield []
 
     set_budget(scope, daily_usd=Decimal(0))
-    completer = ModelCompleter(gateway.gateway(scope, ScriptedProvider()))
+    completer = ModelCompleter(provider.gateway(scope, ScriptedProvider()))
     report = consolidate(scope, completer=completer, phases=[asking])
     with scoped(scope):
         [phase] = report.phases.all()

@@ -4,7 +4,9 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from agents.gateway import gateway
+from agents.gateway import ledger, meter
+from agents.gateway.budget import standings, warnings_of
+from agents.gateway.provider import gateway
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, UserMessage
 from agents.kernel.provider import Request
@@ -13,8 +15,6 @@ from agents.providers.anthropic import AnthropicProvider
 from agents.providers.compatible import CompatibleProvider
 from agents.providers.openai import OpenAIProvider
 from agents.providers.scripted import ScriptedProvider
-from agents.spend import ledger, metered
-from agents.spend.standing import standings, warnings_of
 from memory.index.embedding import configured_embedder
 from tenants.budgets import OverBudget, budget_of, periods_at, set_budget
 from tenants.scope import scoped
@@ -118,8 +118,8 @@ def test_a_turn_waits_for_a_reservation_to_be_released(scope, monkeypatch):
     next(first)
     with pytest.raises(OverBudget):
         list(ask(scope, purpose="extraction"))
-    monkeypatch.setattr("agents.kernel.stopping.Stop.wait", lambda stop, seconds: list(first))
-    monkeypatch.setattr(metered, "PATIENCE_SECONDS", 100)
+    monkeypatch.setattr("agents.kernel.cancellation.Stop.wait", lambda stop, seconds: list(first))
+    monkeypatch.setattr(meter, "PATIENCE_SECONDS", 100)
     assert list(ask(scope))[-1].text == "Hi there"
 
 

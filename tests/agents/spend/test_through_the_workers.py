@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from agents.gateway.budget import standings
 from agents.models import Run
-from agents.spend.standing import standings
 from tenants.budgets import budget_of, set_budget
 from tenants.scope import scoped
 from tests.support.model_server import Reply

@@ -8,13 +8,13 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from agents.completer import ModelCompleter
-from agents.consolidating import consolidate_now
-from agents.gateway import gateway
+from agents.gateway.completer import ModelCompleter
+from agents.gateway.provider import gateway
 from agents.kernel.agent import Agent
 from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider, call
-from agents.runs.importing import import_conversation
+from agents.runs.transcripts import import_conversation
+from agents.worker.consolidation import consolidate_now
 from memory.consolidation.roster import ROSTER
 from memory.consolidation.runner import consolidate
 from memory.consolidation.undo import undo_report

@@ -1,0 +1,36 @@
+"""Gives a file back to whoever may read its conversation."""
+
+from base64 import b64decode
+from pathlib import PurePosixPath
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from agents.models import AttachedFile
+from agents.runs.attachments import PDF
+from agents.runs.conversations import conversations_of
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+
+_ENDINGS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), PDF: (".pdf",)}
+
+
+def file_response(scope: Scope, file_id: UUID) -> HttpResponse:
+    """A PDF can hold scripts, so it is saved, and never shown as a page of this site."""
+    theirs = AttachedFile.objects.filter(run__conversation__in=conversations_of(scope))
+    with scoped(scope):
+        file = theirs.filter(pk=file_id).first()
+    if file is None:
+        raise NotFound("There is no such file.")
+    # Once saved, a file is opened by its name, which must not promise another kind.
+    endings = _ENDINGS[file.media_type]
+    fits = PurePosixPath(file.name).suffix.lower() in endings
+    name = file.name if fits else file.name + endings[0]
+    headers = {
+        "Content-Disposition": content_disposition_header(file.media_type == PDF, name),
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, no-store",
+    }
+    return HttpResponse(b64decode(file.data), content_type=file.media_type, headers=headers)

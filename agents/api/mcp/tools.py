@@ -1,0 +1,97 @@
+"""The memory tools. The connection names the person, so a model cannot choose whose they are."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import Field
+
+from agents.kernel.tools import Tool, tool
+from agents.tool_errors import as_tool_errors
+from memory.api.shapes import memories_json
+from memory.models import Layer, Memory
+from memory.recall.access_counts import count_accesses
+from memory.recall.search import recall
+from memory.store import deletion
+from memory.store.facts import Fact
+from memory.store.writes import BATCH_LIMIT, CONTENT_LIMIT, checked_time, write_memory
+from memory.text.hygiene import scrub_text
+from tenants.api.authentication import acting_as, looking_at
+from tenants.scope import Scope
+
+# A model pays for each token, and the API's other fields tell it nothing.
+FIELDS = ("id", "layer", "content", "label", "speaker", "occurred_at", "valid_from", "valid_to")
+
+
+@dataclass(frozen=True)
+class Memories:
+    scope: Scope  # The key's own.
+    user_id: str | None
+
+    def tools(self) -> list[Tool]:
+        writing = tool(effect="database")
+        return [tool(effect="read")(self.recall), writing(self.remember), writing(self.forget)]
+
+    def recall(
+        self,
+        query: Annotated[str, Field(max_length=CONTENT_LIMIT)],
+        limit: Annotated[int, Field(ge=1, le=200)] = 10,
+        layers: Annotated[list[Layer], Field(min_length=1)] | None = None,
+        as_of: datetime | None = None,
+    ) -> dict[str, Any]:
+        """Search long-term memory: facts, and what was said before. The best match comes first.
+
+        Args:
+            query: What you need to know, as a question or a few words.
+            layers: Only these. Facts are `semantic`, and past messages `episodic`.
+            as_of: What held at this time, in place of what holds now.
+        """
+        with as_tool_errors():
+            scope = looking_at(self.scope, self.user_id)
+            moment = checked_time(scope, as_of, name="as_of") if as_of else None
+            # The embedder may be another party's.
+            found = recall(scope, scrub_text(query), limit=limit, layers=layers, as_of=moment)
+            count_accesses(scope, found)
+        shown = _shown(scope, [each.memory for each in found])
+        return {"results": [x | {"score": y.score} for x, y in zip(shown, found, strict=True)]}
+
+    def remember(
+        self,
+        content: str,
+        key: str = "",
+        label: str = "",
+        importance: Annotated[float, Field(ge=0, le=10)] = 5,
+        shared: bool = False,
+    ) -> dict[str, Any]:
+        """Keep a fact for later. One that is already known is not kept twice.
+
+        Args:
+            content: One sentence that stands alone.
+            key: What it is about, such as `home_city`. It supersedes the fact with the same key.
+            shared: For everyone in the workspace, and not this person alone.
+        """
+        draft = Fact(content, key=key, label=label, importance=importance, shared=shared)
+        with as_tool_errors():
+            scope = acting_as(self.scope, self.user_id)
+            written = write_memory(scope, draft)
+        return _shown(scope, [written.memory])[0] | {"created": written.created}
+
+    def forget(
+        self, ids: Annotated[list[UUID], Field(min_length=1, max_length=BATCH_LIMIT)]
+    ) -> dict[str, Any]:
+        """Delete memories for good, all or none, with whatever was made only of them.
+
+        Args:
+            ids: As `recall` or `remember` gave them.
+        """
+        with as_tool_errors():
+            scope = acting_as(self.scope, self.user_id)
+            return {"deleted": deletion.forget(scope, memory_ids=ids)}
+
+
+def _shown(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:
+    return [
+        {name: each[name] for name in FIELDS if each.get(name)} | {"shared": not each["user_id"]}
+        for each in memories_json(scope, memories)
+    ]

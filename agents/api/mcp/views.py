@@ -1,0 +1,35 @@
+"""A Django view, so hosts, HTTPS, keys, rates and body limits are those of every other route."""
+
+from django.http import HttpResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from agents.api.openai.naming import user_id_in
+from tenants.api.authentication import looking_at
+from tenants.api.views import KeyView, StrictSerializer
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
+from tenants.text import checked_text
+
+
+class McpQuery(StrictSerializer):
+    user_id = serializers.CharField(required=False, max_length=200)
+
+
+class Mcp(KeyView):
+    schema = None  # A client asks the server itself what it offers.
+
+    def post(self, request: Request) -> HttpResponse:
+        # The SDK is slow to load, and every process loads the routes.
+        from agents.api.mcp.server import Caller
+        from agents.api.mcp.transport import answer
+
+        return answer(request, Caller(self.scope, self._user_id()))
+
+    def _user_id(self) -> str | None:
+        """A name that the key may not use is refused here, as the client connects."""
+        given = user_id_in(self.request.headers, self.query(McpQuery).get("user_id"))
+        user_id = None if given is None else checked_text(given, name="user_id", limit=200)
+        looking_at(self.scope, user_id)
+        if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
+            person_named(self.scope, user_id)
+        return user_id

@@ -1,0 +1,125 @@
+"""A Chat Completions request. A parameter that only tunes a model is ignored, as is any unknown."""
+
+import binascii
+from base64 import b64decode
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from agents.api.openai.errors import BadParameter
+from memory.files.uploads import Upload
+
+MOST_MESSAGES = 10_000
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class ImageUrl(_Shape):
+    url: str
+
+
+class File(_Shape):
+    filename: str | None = None
+    file_data: str | None = None
+
+
+class Part(_Shape):
+    type: str
+    text: str | None = None
+    image_url: Annotated[
+        ImageUrl | None, BeforeValidator(lambda x: {"url": x} if isinstance(x, str) else x)
+    ] = None
+    file: File | None = None
+
+    def upload(self) -> Upload:
+        if self.type == "image_url" and self.image_url:
+            return Upload("image", _decoded(self.image_url.url))
+        if self.type == "file" and self.file:
+            return Upload(self.file.filename or "file", _decoded(self.file.file_data or ""))
+        raise BadParameter(
+            "messages",
+            f"A part of type {self.type[:40]!r} cannot be read. Send `text`, `image_url` or "
+            "`file`, each with the field of that name.",
+        )
+
+
+def _as_parts(content: Any) -> Any:
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [] if content is None else content
+
+
+class Message(_Shape):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: Annotated[list[Part], Field(fail_fast=True), BeforeValidator(_as_parts)] = []
+
+    @property
+    def text(self) -> str:
+        return "\n".join(x.text or "" for x in self.content if x.type == "text").strip()
+
+    @property
+    def files(self) -> list[Part]:
+        return [part for part in self.content if part.type != "text"]
+
+
+class StreamOptions(_Shape):
+    include_usage: bool | None = None
+
+
+class Body(_Shape):
+    messages: list[Message] = Field(min_length=1, max_length=MOST_MESSAGES, fail_fast=True)
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    user: str | None = None
+    safety_identifier: str | None = None
+
+    n: int | None = None
+    tools: list[Any] | None = None
+    functions: list[Any] | None = None
+    tool_choice: Any = None
+    response_format: dict[str, Any] | None = None
+    modalities: list[str] | None = None
+    logprobs: bool | None = None
+
+
+def read_body(data: Any) -> Body:
+    if not isinstance(data, dict):
+        raise BadParameter(None, "The request's body must be a JSON object.")
+    try:
+        body = Body.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadParameter(".".join(map(str, fault["loc"])), f"{fault['msg']}.") from None
+    _refuse_unsupported(body)
+    return body
+
+
+def _refuse_unsupported(body: Body) -> None:
+    """To ignore one of these would give a reply that the caller's code cannot use."""
+    own_tools = "The agent runs its own tools, and cannot call a client's. Leave this out."
+    shape = (body.response_format or {}).get("type", "text")
+    for name, asked, why in (
+        ("tools", body.tools and body.tool_choice != "none", own_tools),
+        ("functions", body.functions, own_tools),
+        ("tool_choice", body.tool_choice not in (None, "none", "auto"), own_tools),
+        ("n", body.n not in (None, 1), "A request is one turn, with one reply. It must be 1."),
+        ("response_format", shape != "text", "The agent replies in text only."),
+        ("modalities", set(body.modalities or ()) - {"text"}, "The agent replies in text only."),
+        ("logprobs", body.logprobs, "They are not available."),
+    ):
+        if asked:
+            raise BadParameter(name, why, code="unsupported_parameter")
+
+
+def _decoded(url: str) -> bytes:
+    head, _, data = url.partition(",")
+    if not (head.startswith("data:") and head.endswith(";base64")):
+        raise BadParameter(
+            "messages", "Send a file itself, as a base64 `data:` URL. No address or id is fetched."
+        )
+    try:
+        return b64decode("".join(data.split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise BadParameter("messages", "A file's data is not valid base64.") from None

@@ -1,0 +1,183 @@
+"""A call's row is its reservation, and then its bill. What is spent or reserved fits the limits."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import ROUND_DOWN, Decimal
+from typing import TypeVar
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import F
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from agents.gateway.budget import Standing, log_warnings, standings
+from agents.gateway.quotes import quote
+from agents.kernel.events import UsageEvent
+from agents.models import ModelCall
+from agents.providers.prices import cost_of
+from tenants.budgets import OverBudget, budget_of, usd
+from tenants.connections import beyond_share
+from tenants.models import Tenant
+from tenants.scope import Scope, scoped
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+GRACE = timedelta(seconds=30)  # After a call's own timeout, for it to settle by itself.
+
+
+class Reserved(OverBudget):
+    """There may be enough once the calls that are under way have settled."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """A call that is about to be made.
+
+    Attributes:
+        share: The part of what is left that it may reserve.
+    """
+
+    provider: str
+    model: str
+    purpose: str
+    likely_input: int
+    most_input: int
+    max_tokens: int
+    timeout: float
+    run_id: UUID | None = None
+    share: Decimal = Decimal(1)
+
+
+def reserve(scope: Scope, order: Order) -> ModelCall:
+    """Record a call before it is made. If the row has `max_tokens`, the provider must get it."""
+    likely = UsageEvent(input_tokens=order.likely_input)
+    call = ModelCall(
+        tenant_id=scope.tenant_id,
+        run_id=order.run_id,
+        purpose=order.purpose,
+        provider=order.provider,
+        model=order.model,
+        input_tokens=order.likely_input,
+        estimated=True,
+        cost_usd=cost_of(order.provider, order.model, likely, settings.SYMFONIC_PRICES),
+    )
+
+    def write() -> None:
+        with scoped(scope):
+            budget = None if order.provider == "offline" else budget_of(scope, lock=True)
+            call.started_at = now = timezone.now()
+            call.deadline = now + timedelta(seconds=order.timeout)
+            if budget:
+                _hold(scope, call, order, standings(scope, budget, now))
+            call.save()
+
+    _committed(write)
+    return call
+
+
+def settle(
+    scope: Scope, call: ModelCall, usage: UsageEvent, *, outcome: str, estimated: bool
+) -> Decimal | None:
+    """Charge what the call used, and release the rest of its reservation. Gives the cost."""
+    cost = cost_of(call.provider, call.model, usage, settings.SYMFONIC_PRICES, at=call.started_at)
+
+    def write() -> None:
+        with scoped(scope):
+            ModelCall.objects.filter(pk=call.pk).update(
+                **usage.model_dump(exclude={"type"}),
+                estimated=estimated,
+                cost_usd=cost,
+                reserved_usd=None,
+                outcome=outcome,
+                ended_at=timezone.now(),
+            )
+        if cost and call.reserved_usd:  # With no budget, nothing was reserved.
+            log_warnings(scope)
+
+    _committed(write)
+    return cost
+
+
+def write_off(scope: Scope, call: ModelCall) -> None:
+    """For a call that ran out its time: its model may have thought, unseen, up to the cap."""
+    _committed(lambda: _charge_in_full(scope, ModelCall.Outcome.FAILED, pk=call.pk))
+
+
+def write_off_run(scope: Scope, run_id: UUID) -> None:
+    """For a run whose worker is lost. A call that does come back corrects its own row."""
+    _charge_in_full(scope, ModelCall.Outcome.LOST, run_id=run_id)
+
+
+def sweep_calls() -> None:
+    """Settle the calls whose process died. One that does come back corrects its own row."""
+    overdue = timezone.now() - GRACE
+    for tenant_id in list(Tenant.objects.values_list("pk", flat=True)):
+        try:
+            _charge_in_full(Scope(tenant_id), ModelCall.Outcome.LOST, deadline__lt=overdue)
+        except Exception:
+            logger.exception("Tenant %s's model calls could not be swept", tenant_id)
+
+
+def refuse_unless_left(scope: Scope, needed: Decimal, found: list[Standing]) -> None:
+    """It names the month before the day, as that is the longer wait."""
+    for standing in found:
+        period = standing.period
+        if period.limit is not None and standing.unspent < needed:
+            budget = f"This workspace's {period.name} budget of ${usd(period.limit)}"
+            left = standing.unspent.quantize(Decimal("0.0001"), ROUND_DOWN)
+            state = f"has ${usd(left)} left, which is too little for this" if left else "is spent"
+            again = _day(period.end.astimezone(scope.tenant.zone))
+            raise OverBudget(f"{budget} {state}. It renews on {again}, or an admin can raise it.")
+
+
+def _hold(scope: Scope, call: ModelCall, order: Order, found: list[Standing]) -> None:
+    price = quote(
+        order.provider,
+        order.model,
+        input_tokens=order.most_input,
+        max_tokens=order.max_tokens,
+        at=call.started_at,
+    )
+    if not price.least:
+        return
+    refuse_unless_left(scope, price.least / order.share, found)
+    money = min(standing.left for standing in found) * order.share
+    if money < price.least:
+        raise Reserved(
+            "What is left of this workspace's budget is reserved for other answers that are under "
+            "way. Try again in a moment."
+        )
+    call.max_tokens = price.tokens_for(money)
+    call.reserved_usd = price.worst_case(call.max_tokens)
+
+
+def _charge_in_full(scope: Scope, outcome: str, **which: object) -> None:
+    """At its reservation. With no budget there is none, and its likely input stands."""
+    calls = ModelCall.objects.filter(tenant=scope.tenant_id, outcome=ModelCall.Outcome.STARTED)
+    with scoped(scope):
+        charged = calls.filter(**which).update(
+            cost_usd=Coalesce(F("reserved_usd"), F("cost_usd")),
+            reserved_usd=None,
+            outcome=outcome,
+            ended_at=timezone.now(),
+        )
+    if charged:
+        log_warnings(scope)
+
+
+def _committed(write: Callable[[], T]) -> T:
+    """Outside any transaction of the caller's, whose rollback would not bring the money back."""
+    if not connection.in_atomic_block:
+        return write()
+    with ThreadPoolExecutor(1) as thread:  # A thread has a connection of its own.
+        return thread.submit(beyond_share()(write)).result()
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%B}"

@@ -1,0 +1,154 @@
+"""One attempt at a model. It reserves its worst case, and settles whatever its end."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from uuid import UUID
+
+from agents.gateway import estimates, ledger
+from agents.kernel.deltas import text_of
+from agents.kernel.events import Delta, UsageEvent
+from agents.kernel.messages import AssistantMessage
+from agents.kernel.provider import Piece, Provider, Request
+from agents.models import ModelCall
+from agents.observability.callbacks import observers_of
+from agents.observability.events import CallEnded, CallStarted
+from agents.providers.fallback import Watch
+from agents.providers.routing import role_of
+from agents.providers.sampling import Tuning
+from tenants.budgets import CutShort
+from tenants.scope import Scope
+
+Outcome = ModelCall.Outcome
+
+DEFAULT_CAP = 4096  # For a provider with no cap of its own. Small servers refuse much more.
+BACKGROUND = ("extraction", "consolidation")  # It can wait, so it leaves room for turns.
+PATIENCE_SECONDS, POLL_SECONDS = 10.0, 0.25  # For other calls to release what they reserved.
+
+
+@dataclass
+class _Attempt:
+    """What has come of a call so far."""
+
+    outcome: str = Outcome.FAILED
+    usage: UsageEvent | None = None
+    written: int = 0  # Bytes.
+    reply: AssistantMessage | None = None
+    error: Exception | None = None
+    cost: Decimal | None = None
+
+    def add(self, piece: Piece) -> Piece:
+        if isinstance(piece, UsageEvent):
+            self.usage = piece
+        elif isinstance(piece, Delta):
+            self.written += estimates.size_of(text_of(piece))
+        elif isinstance(piece, AssistantMessage):
+            self.reply = piece
+        return piece
+
+
+class Metered:
+    def __init__(self, provider: Provider, scope: Scope, run_id: UUID | None) -> None:
+        self.provider = provider
+        self.name = provider.name
+        self.model = provider.model
+        self.tuning: Tuning = getattr(provider, "tuning", None) or Tuning()
+        self.scope = scope
+        self.run_id = run_id
+
+    def stream(self, request: Request) -> Generator[Piece, None, None]:
+        deadline = time.monotonic() + request.timeout
+        observers = observers_of(self.scope, run_id=self.run_id)
+        order = self._order(request)
+        call = self._reserve(order, request)
+        if call.max_tokens:
+            left = deadline - time.monotonic()
+            request = request.model_copy(update={"max_tokens": call.max_tokens, "timeout": left})
+        who = self.name, self.model, role_of(request)
+        tuning = replace(self.tuning, max_tokens=self._cap(request))
+        observers.tell(CallStarted(*who, tuning, request))
+        attempt, began = _Attempt(), time.monotonic()
+        try:
+            with closing(self.provider.stream(request)) as pieces:
+                yield from map(attempt.add, pieces)
+            attempt.outcome = Outcome.COMPLETED
+        except GeneratorExit:
+            attempt.outcome = Outcome.STOPPED
+            raise
+        except Exception as error:
+            stopped = request.stop.asked and not _hung(request)
+            attempt.outcome = Outcome.STOPPED if stopped else Outcome.FAILED
+            attempt.error = error
+            raise
+        finally:
+            seconds = time.monotonic() - began
+            overdue = time.monotonic() >= deadline or _hung(request)
+            try:
+                self._charge(call, order, attempt, overdue=overdue)
+            finally:
+                bill = attempt.usage or UsageEvent(), attempt.cost
+                end = attempt.reply, attempt.error
+                observers.tell(CallEnded(*who, str(attempt.outcome), seconds, *bill, *end))
+        cut_short = attempt.reply and attempt.reply.stop_reason == "max_tokens"
+        if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < order.max_tokens:
+            # Half a structure is no answer, and the fault is not the model's.
+            raise CutShort("What is left of this workspace's budget cut the reply short.")
+
+    def _cap(self, request: Request) -> int | None:
+        return min(filter(None, [request.max_tokens, self.tuning.max_tokens]), default=None)
+
+    def _order(self, request: Request) -> ledger.Order:
+        return ledger.Order(
+            provider=self.name,
+            model=self.model,
+            purpose=request.purpose,
+            likely_input=estimates.likely_tokens(estimates.sent_bytes(request)),
+            most_input=estimates.most_input_tokens(request),
+            max_tokens=self._cap(request) or DEFAULT_CAP,
+            timeout=request.timeout,
+            run_id=self.run_id,
+            share=Decimal("0.5" if request.purpose in BACKGROUND else 1),
+        )
+
+    def _reserve(self, order: ledger.Order, request: Request) -> ModelCall:
+        patience = 0 if order.purpose in BACKGROUND else min(PATIENCE_SECONDS, order.timeout / 2)
+        give_up = time.monotonic() + patience
+        while True:
+            try:
+                return ledger.reserve(self.scope, order)
+            except ledger.Reserved:
+                if time.monotonic() >= give_up:
+                    raise
+                request.stop.wait(POLL_SECONDS)
+                if request.stop.asked:
+                    raise
+
+    def _charge(
+        self, call: ModelCall, order: ledger.Order, attempt: _Attempt, *, overdue: bool
+    ) -> None:
+        usage, written, outcome = attempt.usage, attempt.written, attempt.outcome
+        if call.reserved_usd and outcome != Outcome.COMPLETED and overdue:
+            ledger.write_off(self.scope, call)
+            attempt.usage = UsageEvent(input_tokens=call.input_tokens)
+            attempt.outcome, attempt.cost = Outcome.FAILED, call.reserved_usd
+            return
+        counted = usage is not None and outcome == Outcome.COMPLETED
+        if usage and call.max_tokens:  # A server that does not count may send zeros.
+            counted = counted and bool(usage.input_tokens and (usage.output_tokens or not written))
+        refused = not written and outcome == Outcome.FAILED
+        usage = usage or UsageEvent()
+        if estimated := not counted and not refused:
+            # Providers count at the end, and still charge for a call that does not get there.
+            sent, output = order.likely_input, estimates.likely_tokens(written)
+            if call.max_tokens:  # Under a budget, a guess must not be too low.
+                sent, output = order.most_input, min(written, call.max_tokens)
+            sent, output = usage.input_tokens or sent, max(usage.output_tokens, output)
+            usage = usage.model_copy(update={"input_tokens": sent, "output_tokens": output})
+        attempt.usage = usage
+        attempt.cost = ledger.settle(self.scope, call, usage, outcome=outcome, estimated=estimated)
+
+
+def _hung(request: Request) -> bool:
+    return isinstance(request.stop, Watch) and request.stop.ran_out

@@ -1,0 +1,149 @@
+"""The chat page, and its list of conversations."""
+
+from datetime import datetime
+from typing import Any, cast
+from uuid import UUID
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents.api.attachments import file_response
+from agents.domains import domain_named
+from agents.pages.turns import Turn
+from agents.pages.websocket.commands import count_turn
+from agents.pages.websocket.watcher import STILL_LEARNING
+from agents.runs import attachments
+from agents.runs.control import MESSAGE_LIMIT, start_run
+from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
+from agents.runs.log import read_logs
+from memory.files.uploads import MEGABYTE, uploads_of
+from tenants.api.errors import error_body
+from tenants.errors import Conflict, Refusal, TooMany
+from tenants.pages.access import MemberRequest, member_required
+from tenants.scope import Scope, scoped
+
+LISTED = 30
+# More than a socket watches for late news, which it would put at the end of the page.
+TURNS_SHOWN = STILL_LEARNING + 10
+
+
+@require_safe
+@never_cache
+@member_required
+def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    scope = request.tenant_scope
+    context = {
+        **_listing(scope),
+        "current": conversation_id,
+        "ask": request.GET.get("ask", ""),
+        "message_limit": MESSAGE_LIMIT,
+        "files": {
+            "accept": ",".join(attachments.ACCEPTED),
+            "most": attachments.FILES_IN_A_MESSAGE,
+            "megabytes": attachments.FILE_LIMIT // MEGABYTE,
+        },
+        "offline": settings.SYMFONIC_MODEL == "offline",
+    }
+    if conversation_id is None:
+        domain = domain_named(scope.tenant.domain)
+        context |= {"suggestions": domain.suggestions(scope), "next_step": domain.next_step(scope)}
+    else:
+        context |= _transcript(scope, conversation_id)
+    return render(request, "chat/page.html", context)
+
+
+@require_POST
+@member_required
+def send(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    """Take a message that no socket can: a conversation's first, or one with files."""
+    if conversation_id:
+        find_conversation(request.tenant_scope, conversation_id)
+    try:
+        if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
+            raise Conflict("You changed workspace in another tab. Reload this page.")
+        count_turn(request.tenant_scope)
+        run = start_run(
+            request.tenant_scope,
+            message=request.POST.get("message", "").replace("\r\n", "\n"),
+            uploads=uploads_of(request.FILES.getlist("attachments")),
+            conversation_id=conversation_id,
+            idempotency_key=request.POST.get("key", ""),
+        )
+    except TooMany as refusal:
+        wait = {"Retry-After": str(refusal.retry_after)}
+        return JsonResponse(error_body(refusal.code, str(refusal)), status=429, headers=wait)
+    except Refusal as refusal:
+        # A page reads this, and a browser would log any other status as a fault.
+        return JsonResponse(error_body(refusal.code, str(refusal)))
+    return JsonResponse({"url": reverse("conversation", args=[run.conversation_id])})
+
+
+send.max_upload = attachments.BODY_LIMIT  # type: ignore[attr-defined]
+
+
+@require_safe
+@member_required
+def attached_file(request: MemberRequest, file_id: UUID) -> HttpResponse:
+    return file_response(request.tenant_scope, file_id)
+
+
+@require_safe
+@never_cache
+@member_required
+def older_conversations(request: MemberRequest) -> HttpResponse:
+    listing = _listing(request.tenant_scope, _before(request))
+    context = {**listing, "current": request.GET.get("current")}
+    return render(request, "chat/conversations.html", context)
+
+
+@require_safe
+@never_cache
+@member_required
+def earlier_turns(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
+    context = _transcript(request.tenant_scope, conversation_id, _before(request))
+    return render(request, "chat/earlier_turns.html", context)
+
+
+@require_POST
+@member_required
+def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
+    delete_conversation(request.tenant_scope, conversation_id=conversation_id)
+    if request.POST.get("current") == str(conversation_id):
+        return HttpResponseClientRedirect(reverse("chat"))
+    return HttpResponse()
+
+
+def _before(request: MemberRequest) -> datetime:
+    try:
+        return cast(datetime, forms.DateTimeField().clean(request.GET.get("before")))
+    except ValidationError as error:
+        raise BadRequest("`before` must be a time.") from error
+
+
+def _transcript(
+    scope: Scope, conversation_id: UUID, before: datetime | None = None
+) -> dict[str, Any]:
+    with scoped(scope):
+        conversation = find_conversation(scope, conversation_id)
+        rows = conversation.runs.order_by("-created_at")
+        found = list((rows.filter(created_at__lt=before) if before else rows)[: TURNS_SHOWN + 1])
+        runs = found[:TURNS_SHOWN][::-1]
+        logs = read_logs(runs)
+        turns = [(run, Turn(run, (each.event for each in logs[run.pk])).blocks()) for run in runs]
+    earlier = runs[0].created_at.isoformat() if len(found) > TURNS_SHOWN else None
+    return {"conversation": conversation, "turns": turns, "earlier": earlier}
+
+
+def _listing(scope: Scope, before: datetime | None = None) -> dict[str, Any]:
+    rows = conversations_of(scope).order_by("-updated_at")
+    with scoped(scope):
+        found = list((rows.filter(updated_at__lt=before) if before else rows)[: LISTED + 1])
+    more = found[LISTED - 1].updated_at.isoformat() if len(found) > LISTED else None
+    return {"conversations": found[:LISTED], "before": more}

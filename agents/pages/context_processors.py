@@ -1,0 +1,69 @@
+"""What the base layout shows around every page of a member."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from agents.domains import domain_named
+from agents.gateway.budget import warnings_of
+from agents.inbox.deliveries import unread_count
+from tenants.models import Tenant
+from tenants.scope import Scope
+
+# Each tab's label, its URL's name, and whether it is for admins alone.
+SETTINGS = [
+    ("Members", "members", False),
+    ("API keys", "keys", False),
+    ("Account", "account", False),
+    ("Usage", "usage", True),
+    ("Privacy", "privacy", False),
+]
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    scope = getattr(request, "tenant_scope", None)
+    if scope is None:
+        return {}
+    domain = domain_named(scope.tenant.domain)
+    pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
+    pages.append(("Playbooks", reverse("playbooks")))
+    pages.append(("Memory", reverse("memory")))
+    pages.append(("Inbox", reverse("inbox")))
+    if scope.is_admin:
+        pages.append(("Admin", reverse("admin:index")))
+    chat = "/" if request.path == "/" or _is_under(request, "/chats") else ""
+    here = next((url for _, url in pages if _is_under(request, url)), chat)
+    tabs = _settings_tabs(request, scope)
+    pages.append(("Settings", tabs[0]["url"]))
+    if in_settings := any(tab["current"] for tab in tabs):
+        here = tabs[0]["url"]
+    return {
+        "tenant": scope.tenant,
+        "domain": domain,
+        "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
+        "budget_warnings": lambda: warnings_of(scope) if scope.is_admin else [],
+        "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
+        .exclude(pk=scope.tenant_id)
+        .order_by("name"),
+        "settings_tabs": tabs if in_settings else [],
+        "navigation": [
+            {"label": label, "url": url, "current": url == here}
+            for label, url in [("Chat", "/"), *pages]
+        ],
+    }
+
+
+def _settings_tabs(request: HttpRequest, scope: Scope) -> list[dict[str, Any]]:
+    tabs = []
+    for label, name, for_admins in SETTINGS:
+        if scope.is_admin or not for_admins:
+            with suppress(NoReverseMatch):
+                url = reverse(name)
+                tabs.append({"label": label, "url": url, "current": _is_under(request, url)})
+    return tabs
+
+
+def _is_under(request: HttpRequest, url: str) -> bool:
+    return f"{request.path}/".startswith(f"{url}/")

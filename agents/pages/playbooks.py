@@ -1,0 +1,136 @@
+"""The Playbooks page, and the page of one performance."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from agents.pages.blocks import Request
+from agents.pages.playbook_forms import ScheduleForm, StartForm
+from agents.pages.turns import Turn
+from agents.pages.websocket.commands import count_turn
+from agents.playbooks import Pattern
+from agents.playbooks.control import cancel_performance, start_performance
+from agents.playbooks.library import find_playbook, playbooks_in_use
+from agents.playbooks.progress import Shown, with_standing
+from agents.playbooks.recordings import performances_of
+from agents.playbooks.schedule import schedule_playbook
+from agents.runs.log import read_logs
+from tenants.errors import Conflict, Refusal
+from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.acting import require_same_workspace
+from tenants.scope import scoped
+from tenants.timezones import zone_of
+
+PAGE_SIZE = 20
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+@member_required
+def playbooks(request: MemberRequest) -> HttpResponse:
+    scope, refusal = request.tenant_scope, None
+    chosen = request.POST.get("playbook", "") if request.method == "POST" else None
+    if chosen is not None:
+        try:
+            if started := _start(request, chosen):
+                return started
+        except Refusal as error:
+            refusal = error
+    with scoped(scope):
+        in_use = list(playbooks_in_use(scope).order_by("created_at"))
+        history = with_standing(performances_of(scope)).order_by("-created_at")
+        page = Paginator(history, PAGE_SIZE).get_page(request.GET.get("page"))
+        context: dict[str, Any] = {"page": page, "performances": list(page)}
+
+    def form_for(slug: str, pattern: Pattern | None) -> StartForm:
+        data = request.POST if slug == chosen else None
+        return StartForm(data, pattern=pattern, auto_id=f"{slug or 'new'}-%s")
+
+    context |= {
+        "playbooks": [(each, form_for(each.slug, each.pattern)) for each in in_use],
+        "open_form": form_for("", None),
+        "refusal": refusal,
+        "offline": settings.SYMFONIC_MODEL == "offline",
+        "is_admin": scope.is_admin,
+    }
+    status = 200 if chosen is None else 400
+    with timezone.override(zone_of(scope, scope.person_id)):
+        return render(request, "playbooks/list.html", context, status=status)
+
+
+def _start(request: MemberRequest, name: str) -> HttpResponse | None:
+    require_same_workspace(request)
+    scope = request.tenant_scope
+    playbook = find_playbook(scope, name) if name else None
+    form = StartForm(request.POST, pattern=playbook.pattern if playbook else None)
+    if not form.is_valid():
+        return None
+    count_turn(scope)
+    return redirect(
+        "performance", start_performance(scope, playbook=playbook, **form.arguments()).pk
+    )
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@member_required
+def schedule(request: MemberRequest, playbook_name: str) -> HttpResponse:
+    scope = request.tenant_scope
+    try:
+        playbook = find_playbook(scope, playbook_name)
+    except Conflict as refusal:
+        messages.error(request, str(refusal))
+        return redirect("playbooks")
+    zone, data = zone_of(scope, scope.person_id), request.POST or None
+    tomorrow = timezone.localtime(timezone=zone) + timedelta(days=1)
+    usual = {"due_at": tomorrow.replace(hour=8, minute=0, tzinfo=None), "repeat": "weekly"}
+    about, when = (
+        StartForm(data, pattern=playbook.pattern),
+        ScheduleForm(data, zone=zone, initial=usual),
+    )
+    if about.is_valid() and when.is_valid():
+        try:
+            require_same_workspace(request)
+            schedule_playbook(scope, playbook=playbook, **about.arguments(), **when.cleaned_data)
+        except Refusal as refusal:
+            when.add_error(None, str(refusal))
+        else:
+            messages.success(request, "The playbook is scheduled, as a reminder.")
+            return redirect("inbox")
+    context = {"playbook": playbook, "about": about, "when": when, "zone": zone}
+    return render(request, "playbooks/schedule.html", context, status=400 if data else 200)
+
+
+@require_safe
+@never_cache
+@member_required
+def performance(request: MemberRequest, performance_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    with scoped(scope):
+        shown = Shown.find(scope, performance_id)
+        logs = read_logs(shown.runs)
+        blocks = {x: Turn(x, (entry.event for entry in logs[x.pk])).blocks() for x in shown.runs}
+    opening = shown.active if shown.active and shown.active.beat is None else None
+    asked = (x for x in blocks[opening] if isinstance(x, Request) and x.token) if opening else ()
+    context = {
+        "shown": shown,
+        "beats": [(each, blocks[each.run] if each.run else []) for each in shown.beats],
+        "opening": opening,
+        "asked": next(iter(asked), None),
+    }
+    return render(request, "playbooks/performance.html", context)
+
+
+@require_POST
+@member_required
+def stop(request: MemberRequest, performance_id: UUID) -> HttpResponse:
+    cancel_performance(request.tenant_scope, performance_id=performance_id)
+    return redirect("performance", performance_id)

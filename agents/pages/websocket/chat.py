@@ -1,0 +1,130 @@
+"""The socket of one conversation. It only reads runs, so a run outlives it.
+
+Each frame from the client gets one reply, in order: `accepted` or `error`. If the server fails, and
+so cannot say which is true, the socket closes.
+"""
+
+import asyncio
+import json
+import logging
+from typing import Any
+from uuid import UUID
+
+from channels.consumer import get_handler_name
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.http import QueryDict
+
+from agents.pages.websocket.access import admit
+from agents.pages.websocket.commands import obey
+from agents.pages.websocket.formats import FORMATS, Message
+from agents.pages.websocket.watcher import Watcher
+from agents.runs.async_db import read_off_loop, write_off_loop
+from agents.runs.broadcast import conversation_group, progress_of
+from tenants.api.errors import error_body
+from tenants.errors import Invalid, Refusal, TooMany
+from tenants.members import user_group
+
+logger = logging.getLogger(__name__)
+
+CLOSE_BASE = 4000  # A close code is this plus the HTTP status that says why.
+
+
+class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    async def __call__(self, *asgi: Any) -> None:
+        self.groups: list[str] = []
+        self.relay: asyncio.Task[None] | None = None
+        self.open = False
+        try:
+            await super().__call__(*asgi)
+        finally:
+            if self.relay:
+                self.relay.cancel()
+            for group in self.groups:
+                await self.channel_layer.group_discard(group, self.channel_name)
+
+    async def dispatch(self, message: Message) -> None:
+        # Channels would first queue, for every delta, on the one thread that all sockets share.
+        await getattr(self, get_handler_name(message))(message)
+
+    async def connect(self) -> None:
+        self.conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
+        headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
+        try:
+            self.access = await read_off_loop(lambda: admit(headers, self.conversation_id))
+        except Refusal:
+            await self.close()
+            return
+        self.open = True
+        try:
+            self.watcher = self._watcher(QueryDict(self.scope["query_string"]))
+        except Refusal as refusal:
+            await self.accept()
+            await self._end(refusal)
+            return
+        self.groups = [conversation_group(self.conversation_id), user_group(self.access.user_id)]
+        for group in self.groups:
+            await self.channel_layer.group_add(group, self.channel_name)
+        await self.accept()
+        self.relay = asyncio.create_task(self._relay())
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if not self.open:
+            return
+        try:
+            scope = await read_off_loop(self.access.scope)
+        except Refusal as refusal:
+            await self._end(refusal)
+            return
+        try:
+            run = await write_off_loop(lambda: obey(scope, self.conversation_id, text_data))
+        except Refusal as refusal:
+            wait = {"retry_after": refusal.retry_after} if isinstance(refusal, TooMany) else {}
+            await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})
+        else:
+            await self._send({"type": "accepted", "run_id": str(run.pk)})
+            self.watcher.tell(progress_of(run))
+
+    async def run_delta(self, message: Message) -> None:
+        self.watcher.tell(message)
+
+    run_saved = run_delta
+
+    async def access_changed(self, message: Message) -> None:
+        try:
+            await read_off_loop(self.access.scope)
+        except Refusal as refusal:
+            await self._end(refusal)
+
+    def _watcher(self, query: QueryDict) -> Watcher:
+        name = query.get("format", "html")
+        if name not in FORMATS:
+            raise Invalid(f"`format` must be {' or '.join(FORMATS)}.")
+        try:
+            after = UUID(text) if (text := query.get("after")) else None
+        except ValueError:
+            raise Invalid("`after` must be the id of a run.") from None
+        return Watcher(self.access, self.conversation_id, FORMATS[name], after)
+
+    async def _relay(self) -> None:
+        try:
+            async for message in self.watcher.messages():
+                await self._send(message)
+        except Refusal as refusal:
+            await self._end(refusal)
+        except Exception:
+            logger.exception("The socket of conversation %s failed", self.conversation_id)
+            self.open = False
+            await self.close(CLOSE_BASE + 500)
+
+    async def _send(self, message: Message) -> None:
+        if self.open:
+            await self.send(json.dumps(message))
+
+    async def _end(self, refusal: Refusal) -> None:
+        if self.open:
+            self.open = False
+            # Daphne sends no reason with a close code.
+            await self.send(
+                json.dumps({"type": "closed", **error_body(refusal.code, str(refusal))})
+            )
+            await self.close(CLOSE_BASE + refusal.status)

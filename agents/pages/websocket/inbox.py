@@ -1,0 +1,85 @@
+"""The socket that every page holds. It sends a member's unread reminders when they change."""
+
+import asyncio
+import json
+import logging
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.core.serializers.json import DjangoJSONEncoder
+
+from agents.inbox.deliveries import delivery_json, inbox_group, inbox_of
+from agents.pages.websocket.access import Access, signed_in
+from agents.pages.websocket.chat import CLOSE_BASE
+from agents.runs.async_db import read_off_loop
+from tenants.errors import NotFound, Refusal
+from tenants.members import user_group
+from tenants.scope import scoped
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 30  # For a lost message, and for a session that ran out.
+LATEST = 3
+
+
+class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    async def __call__(self, *asgi: Any) -> None:
+        self.groups: list[str] = []
+        self.relay: asyncio.Task[None] | None = None
+        self.changed = asyncio.Event()
+        try:
+            await super().__call__(*asgi)
+        finally:
+            if self.relay:
+                self.relay.cancel()
+            for group in self.groups:
+                await self.channel_layer.group_discard(group, self.channel_name)
+
+    async def connect(self) -> None:
+        tenant_id: UUID = self.scope["url_route"]["kwargs"]["tenant_id"]
+        headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
+        try:
+            self.access = await read_off_loop(lambda: Access(*signed_in(headers), tenant_id))
+            scope = await read_off_loop(self.access.scope)
+        except Refusal:
+            await self.close()
+            return
+        self.person_id = scope.person_id
+        self.groups = [inbox_group(scope.person_id), user_group(self.access.user_id)]
+        for group in self.groups:
+            await self.channel_layer.group_add(group, self.channel_name)
+        await self.accept()
+        self.relay = asyncio.create_task(self._relay())
+
+    async def inbox_changed(self, message: dict[str, Any]) -> None:
+        self.changed.set()
+
+    access_changed = inbox_changed
+
+    async def _relay(self) -> None:
+        sent = None
+        try:
+            while True:
+                self.changed.clear()
+                if (frame := await read_off_loop(self._frame)) != sent:
+                    await self.send(sent := frame)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self.changed.wait()
+        except Refusal as refusal:
+            await self.close(CLOSE_BASE + refusal.status)
+        except Exception:
+            logger.exception("An inbox's socket failed")
+            await self.close(CLOSE_BASE + 500)
+
+    def _frame(self) -> str:
+        scope = self.access.scope()
+        if scope.person_id != self.person_id:
+            raise NotFound("This person's data was erased.")
+        unread = inbox_of(scope).filter(read_at=None)
+        with scoped(scope):
+            latest = [delivery_json(delivery) for delivery in unread[:LATEST]]
+            frame = {"type": "inbox", "unread": unread.count(), "latest": latest}
+        return json.dumps(frame, cls=DjangoJSONEncoder)

@@ -1,0 +1,144 @@
+"""Follows every run of a conversation for one socket, wherever the run was started."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import inf
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from agents.models import ACTIVE, WORKING, Run, Status
+from agents.pages.websocket.access import Access
+from agents.pages.websocket.formats import Format, Message
+from agents.runs.async_db import read_off_loop
+from agents.runs.conversations import find_conversation
+from agents.runs.feed import POLL_SECONDS, Frame, RunReader
+from tenants.scope import Scope, scoped
+
+IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
+# Runs queue up when the machine is busiest, and must not add to its work.
+POLLS: dict[str, float] = {Status.RUNNING: POLL_SECONDS, Status.QUEUED: 4 * POLL_SECONDS}
+STILL_LEARNING = 20  # How many of the latest runs are watched for what extraction adds to them.
+
+
+@dataclass
+class _Followed:
+    reader: RunReader
+    format: Format
+    unsent: list[Frame] = field(default_factory=list)
+    shown: str = ""  # The run's status when it was last rendered.
+
+
+class Watcher:
+    """Starts with the run that follows `after`, or with the conversation's first."""
+
+    def __init__(
+        self,
+        access: Access,
+        conversation_id: UUID,
+        make_format: Callable[[Run, int], Format],
+        after: UUID | None,
+    ) -> None:
+        self._access = access
+        self._conversation_id = conversation_id
+        self._make_format = make_format
+        self._after = after
+        self._newest: datetime | None = None
+        self._followed: list[_Followed] = []
+        self._seen: dict[UUID, int] = {}  # How far each run has been sent.
+        self._inbox: list[Message] = []
+        self._news = asyncio.Event()
+
+    def tell(self, message: Message) -> None:
+        """Hand over a message of the conversation's group."""
+        self._inbox.append(message)
+        self._news.set()
+
+    async def messages(self) -> AsyncIterator[Message]:
+        """Ends only with `Forbidden` or `NotFound`: access or the conversation is gone."""
+        next_look = 0.0
+        while True:
+            self._news.clear()
+            if await self._take_news() or time.monotonic() >= next_look:
+                await self._look()
+                next_look = time.monotonic() + IDLE_POLL_SECONDS
+            due = any(
+                each.unsent or each.shown != each.reader.run.status for each in self._followed
+            )
+            rendered = await read_off_loop(self._render) if due else []
+            for message in rendered:
+                yield message
+            self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
+            if rendered:
+                pauses = (each.format.pause_seconds for each in self._followed)
+                await asyncio.sleep(max(pauses, default=0))
+            polls = (POLLS.get(each.reader.run.status, inf) for each in self._followed)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min([*polls, next_look - time.monotonic()])):
+                    await self._news.wait()
+
+    async def _take_news(self) -> bool:
+        """Bring the followed runs up to date. True if there may be news of another."""
+        inbox, self._inbox = self._inbox, []
+        if not inbox:
+            # All was silent. If a run has moved on even so, messages are being lost.
+            return any([await self._catch_up(each) for each in self._followed])
+        followed = {str(each.reader.run.pk): each for each in self._followed}
+        others = False
+        for message in inbox:
+            each, saved = followed.get(message["run"]), message["type"] == "run.saved"
+            # A stopped run's worker may still send a piece, which no log will ever hold.
+            if each and (saved or each.reader.run.status in WORKING):
+                each.unsent += await each.reader.take(message)
+            others = others or (saved and not each)
+        return others
+
+    async def _look(self) -> None:
+        """Check access, and find the runs that are new or have grown."""
+        scope, runs = await read_off_loop(self._new_runs)
+        for run in runs:
+            seen = self._seen.get(run.pk, 0)
+            self._followed.append(_Followed(RunReader(scope, run), self._make_format(run, seen)))
+            self._newest = max(run.created_at, self._newest or run.created_at)
+        for each in self._followed:
+            await self._catch_up(each)
+
+    async def _catch_up(self, followed: _Followed) -> bool:
+        """True if there was something new."""
+        status = followed.reader.run.status
+        frames = await followed.reader.catch_up()
+        followed.unsent += frames
+        return bool(frames) or followed.reader.run.status != status
+
+    def _new_runs(self) -> tuple[Scope, list[Run]]:
+        scope = self._access.scope()
+        with scoped(scope):
+            runs = find_conversation(scope, self._conversation_id).runs.order_by("created_at")
+            if self._after and not self._newest:
+                known = runs.filter(pk=self._after).first()
+                self._newest = known.created_at if known else None
+                # It may have learned something since its page was drawn.
+                if known and (first := known.events.filter(type="memory_extracted").first()):
+                    self._seen[known.pk] = first.sequence - 1
+            if self._newest is None:
+                return scope, list(runs)
+            grown = self._grown(runs.filter(created_at__lte=self._newest))
+            return scope, [*grown, *runs.filter(created_at__gt=self._newest)]
+
+    def _grown(self, runs: QuerySet[Run]) -> list[Run]:
+        """Ended runs that have gained events since they were sent."""
+        followed = [each.reader.run.pk for each in self._followed]
+        ended = runs.exclude(pk__in=followed).exclude(status__in=ACTIVE).reverse()[:STILL_LEARNING]
+        return [r for r in ended if r.last_sequence > self._seen.setdefault(r.pk, r.last_sequence)]
+
+    def _render(self) -> list[Message]:
+        messages = []
+        for each in self._followed:
+            messages += each.format.render(each.reader.run, each.unsent)
+            each.unsent, each.shown = [], each.reader.run.status
+            self._seen[each.reader.run.pk] = each.reader.run.last_sequence
+        return messages

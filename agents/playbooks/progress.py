@@ -1,0 +1,141 @@
+"""A performance as it stands, for its page, the admin, the API and the terminal."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
+
+from agents.kernel.state import State
+from agents.models import ACTIVE, Performance, Run, Status
+from agents.playbooks import Beat, EngineState, Pattern, PerformedBeat, compile_score
+from agents.playbooks.preparation import Opening
+from agents.playbooks.recordings import find_performance, state_of
+from agents.runs.log import read_events
+from agents.runs.summary import summarise_run
+from tenants.scope import Scope, scoped
+
+
+@dataclass(frozen=True)
+class ShownBeat:
+    beat: Beat
+    played: PerformedBeat | None = None
+    run: Run | None = None
+
+    @property
+    def instrument(self) -> str:
+        return self.beat.voices[0].instrument
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`state` takes in what an opening run has been told so far, which is not yet recorded."""
+
+    performance: Performance
+    state: EngineState
+    runs: list[Run]
+    draft: Pattern | None = None
+
+    @classmethod
+    def find(cls, scope: Scope, performance_id: UUID) -> "Shown":
+        with scoped(scope):
+            # A run's end saves the row, so this lock keeps it, its steps and its runs in agreement.
+            performance = find_performance(scope, performance_id, lock=True)
+            runs = list(performance.runs.select_related("conversation").order_by("created_at"))
+            state = state_of(performance)
+            if runs[-1].beat is not None or runs[-1].status not in ACTIVE:
+                return cls(performance, state, runs)
+            opening = Opening.read(state, State(read_events(runs[-1])).messages)
+        return cls(performance, opening.state, runs, opening.draft)
+
+    @property
+    def active(self) -> Run | None:
+        return self.runs[-1] if self.runs[-1].status in ACTIVE else None
+
+    @property
+    def status(self) -> str:
+        waits = self.runs[-1].status == Status.PAUSED
+        return Status.PAUSED if waits else self.performance.status
+
+    @property
+    def name(self) -> str:
+        pattern = self.draft or self.state.pattern
+        return pattern.name if pattern else ""
+
+    @property
+    def context(self) -> list[tuple[str, str]]:
+        return list(self.state.context.items())
+
+    @property
+    def outcome(self) -> str | None:
+        """None before the go-gate, and if it was cut off between two beats."""
+        played = self.state.performance
+        return played.outcome if played and (self.active or self.state.kind == "done") else None
+
+    @property
+    def reason(self) -> str:
+        """Why it ended short of its last beat, or failed there."""
+        played = self.state.performance.played if self.state.performance else ()
+        last = played[-1].verdict if played and not self.active else None
+        cut = last.reason if last and (last.should_terminate or last.outcome == "failed") else ""
+        return self.performance.reason or cut
+
+    @property
+    def waits_for(self) -> str | None:
+        return self.state.pause.kind if self.active and self.state.pause else None
+
+    @property
+    def beats(self) -> list[ShownBeat]:
+        """Before there is a score, those of the pattern in question, with blanks for context."""
+        state, pattern = self.state, self.draft or self.state.pattern
+        if pattern is None:
+            return []
+        blanks = dict.fromkeys(pattern.required_context, "…") | dict(state.context)
+        score = state.score or compile_score(pattern, problem=state.problem, context=blanks)
+        played = dict(enumerate(state.performance.played if state.performance else ()))
+        runs = {run.beat: run for run in self.runs}
+        return [ShownBeat(x, played.get(at), runs.get(at)) for at, x in enumerate(score.beats)]
+
+    def as_json(self) -> dict[str, Any]:
+        state, performance = self.state, self.performance
+        return summary_json(performance, self.status) | {
+            "playbook": self.name or None,
+            "problem": state.problem,
+            "context": dict(state.context),
+            "score_id": state.score and state.score.id,
+            "outcome": self.outcome,
+            "reason": self.reason or None,
+            "waits_for": self.waits_for,
+            "pause": summarise_run(self.active)["pause"] if self.active else None,
+            "beats": list(map(_beat_json, self.beats)),
+        }
+
+
+def summary_json(performance: Performance, status: str) -> dict[str, Any]:
+    return {
+        "id": str(performance.pk),
+        "playbook": performance.name or None,
+        "version": performance.playbook and performance.playbook.version,
+        "status": status,
+        "user_id": performance.conversation.person.external_id,
+        "conversation_id": str(performance.conversation_id),
+        "created_at": performance.created_at,
+        "finished_at": performance.finished_at,
+    }
+
+
+def _beat_json(shown: ShownBeat) -> dict[str, Any]:
+    beat, verdict = shown.beat, shown.played and shown.played.verdict
+    return {
+        **beat.model_dump(include={"step", "level", "directive"}),
+        "instrument": shown.instrument,
+        "run_id": shown.run and str(shown.run.pk),
+        "output": shown.played and shown.played.output,
+        "verdict": verdict and verdict.to_json(),
+    }
+
+
+def with_standing(rows: QuerySet[Performance]) -> QuerySet[Performance]:
+    """`standing` is the status, or "paused" while a run waits for its person."""
+    waits = Exists(Run.objects.filter(performance=OuterRef("pk"), status=Status.PAUSED))
+    return rows.annotate(standing=Case(When(waits, then=Value("paused")), default="status"))

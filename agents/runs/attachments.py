@@ -1,0 +1,70 @@
+"""Checks a message's files by their content, and holds a conversation to what a model can take."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+
+from agents.kernel.messages import Attachment
+from agents.models import AttachedFile, Conversation, Run
+from agents.runs.images import redrawn
+from memory.files.pdf import count_pages, is_pdf
+from memory.files.uploads import MEGABYTE, Upload
+from tenants.errors import Invalid, TooLarge
+
+PDF = "application/pdf"
+ACCEPTED = ("image/png", "image/jpeg", "image/gif", "image/webp", PDF)
+FILE_LIMIT = 10 * MEGABYTE
+FILES_IN_A_MESSAGE = 5
+BODY_LIMIT = FILES_IN_A_MESSAGE * FILE_LIMIT + MEGABYTE
+# Every file goes to the model again with each later message.
+MOST_FILES, MOST_BYTES, MOST_PAGES = 20, 20 * MEGABYTE, 50
+
+
+def checked_files(uploads: Sequence[Upload]) -> list[AttachedFile]:
+    """Unsaved rows. It takes a while, so call it outside any transaction."""
+    if len(uploads) > FILES_IN_A_MESSAGE:
+        raise Invalid(f"The message has {len(uploads)} files. The limit is {FILES_IN_A_MESSAGE}.")
+    for upload in uploads:
+        upload.check_size(FILE_LIMIT)
+    return [_checked(upload) for upload in uploads]
+
+
+def attach_files(run: Run, files: Sequence[AttachedFile]) -> tuple[Attachment, ...]:
+    """Save them with a run whose conversation is locked. Gives what the log keeps of them."""
+    if files:
+        _check_room(run.conversation, files)
+    for file in files:
+        file.tenant_id, file.run = run.tenant_id, run
+        file.save()
+    return tuple(
+        Attachment(name=x.name, media_type=x.media_type, pages=x.pages, ref=str(x.pk))
+        for x in files
+    )
+
+
+def _checked(upload: Upload) -> AttachedFile:
+    if image := redrawn(upload):
+        (media_type, data), pages = image, 1
+    elif is_pdf(upload.data):
+        media_type, data, pages = PDF, upload.data, count_pages(upload, most_pages=MOST_PAGES)
+    else:
+        raise Invalid(f"“{upload.name}” cannot be attached: it is no PNG, JPEG, GIF, WebP or PDF.")
+    return AttachedFile(
+        name=upload.name,
+        media_type=media_type,
+        size=len(data),
+        pages=pages,
+        data=b64encode(data).decode(),
+    )
+
+
+def _check_room(conversation: Conversation, new: Sequence[AttachedFile]) -> None:
+    held = AttachedFile.objects.filter(run__conversation=conversation).only("size", "pages")
+    files = [*held, *new]
+    for total, most, limit in (
+        (len(files), MOST_FILES, f"{MOST_FILES} files"),
+        (sum(file.size for file in files), MOST_BYTES, f"{MOST_BYTES // MEGABYTE} MB of files"),
+        (sum(file.pages for file in files), MOST_PAGES, f"{MOST_PAGES} pages and images"),
+    ):
+        if total > most:
+            way_out = "Start a new conversation." if len(files) > len(new) else "Attach less."
+            raise TooLarge(f"A conversation can hold {limit}, and this would be more. {way_out}")

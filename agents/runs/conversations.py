@@ -1,0 +1,55 @@
+"""Who may see a conversation, and how one is deleted."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from agents.models import Conversation, Run
+from agents.runs.broadcast import announce
+from memory.store.deletion import forget_thread
+from tenants.audit import audit
+from tenants.errors import NotFound
+from tenants.scope import Scope, scoped
+
+
+def conversations_of(scope: Scope) -> QuerySet[Conversation]:
+    """A person's own. A scope with no person, such as an admin key's, sees the tenant's."""
+    conversations = Conversation.objects.filter(tenant=scope.tenant_id)
+    return conversations.filter(person=scope.person_id) if scope.person_id else conversations
+
+
+def find_conversation(scope: Scope, conversation_id: UUID, *, lock: bool = False) -> Conversation:
+    found = conversations_of(scope).filter(pk=conversation_id)
+    with scoped(scope, savepoint=False):
+        conversation = (found.select_for_update(no_key=True) if lock else found).first()
+    if conversation is None:
+        raise NotFound("There is no such conversation.")
+    return conversation
+
+
+def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:
+    found = Run.objects.filter(tenant=scope.tenant_id, pk=run_id).select_related("conversation")
+    if scope.person_id:
+        found = found.filter(conversation__person=scope.person_id)
+    with scoped(scope, savepoint=False):
+        run = (found.select_for_update(of=["self"], no_key=True) if lock else found).first()
+    if run is None:
+        raise NotFound("There is no such run.")
+    return run
+
+
+def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
+    """Delete it with its runs and its episodes. A worker on one of its runs stops."""
+    with scoped(scope):
+        conversation = find_conversation(scope, conversation_id, lock=True)
+        # Locked first, or a worker could add an event between the two deletes. A playbook's beat
+        # may queue the next while this waits for it.
+        held: list[UUID] = []
+        while runs := list(conversation.runs.exclude(pk__in=held).select_for_update()):
+            held += [run.pk for run in runs]
+            for run in runs:
+                announce(run)
+        conversation.delete()
+        forget_thread(replace(scope, person_id=conversation.person_id), thread=str(conversation_id))
+        audit(scope, "conversation.deleted", conversation_id)

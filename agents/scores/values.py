@@ -1,0 +1,54 @@
+"""What every value of the core shares: it cannot change, and it is JSON."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    ValidationError,
+)
+
+from agents.scores.errors import ShapeError
+
+TEXT_LIMIT = 2000
+FAULTS_SHOWN = 5
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
+Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w{1,40}$")]
+Confidence = Annotated[float, Field(ge=0, le=1)]
+Values = Annotated[
+    Mapping[Key, Text],
+    AfterValidator(lambda values: MappingProxyType(dict(sorted(values.items())))),
+    PlainSerializer(dict),
+    Field(default_factory=dict, validate_default=True),
+]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def from_json(cls, data: object) -> Self:
+        """The value, or a `ShapeError` that names the fields at fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise shape_error(error) from error
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def shape_error(error: ValidationError) -> ShapeError:
+    faults = [
+        ": ".join(filter(None, [".".join(map(str, fault["loc"]))[:100], fault["msg"]]))
+        for fault in error.errors()[:FAULTS_SHOWN]
+    ]
+    return ShapeError("; ".join(faults))
