@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 from memory.models import Memory
 from memory.reminders import ALWAYS, Reminder, cancel_reminder, upcoming
 from memory.store.writes import write_memory
-from store_copilot.stock.stocking import LOW_STOCK
+from store_copilot.stock.levels import LOW_STOCK
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
 

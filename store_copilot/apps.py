@@ -8,8 +8,8 @@ class StoreCopilotConfig(AppConfig):
         from agents.domains import register_domain
         from agents.inbox.reports import register_report
         from store_copilot import alerts, briefing
-        from store_copilot.connecting import tasks  # noqa: F401  Celery looks no deeper than apps.
         from store_copilot.domain import STORE
+        from store_copilot.sync import tasks  # noqa: F401  Celery looks no deeper than apps.
 
         register_domain(STORE)
         register_report(alerts.BRIEFING, briefing.morning_text)

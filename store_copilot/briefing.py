@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from store_copilot.analytics.cover import RATE_DAYS, Cover, covers, latest_days, soonest_first
-from store_copilot.analytics.figures import format_money, format_quantity
+from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.stock import stock_report
 from store_copilot.analytics.windows import Window

@@ -12,7 +12,7 @@ from agents.scores.investigate import INVESTIGATE
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.stock import products_of, stock_report
 from store_copilot.playbooks import SALES_CHANGE, WEEKLY_REORDER
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 

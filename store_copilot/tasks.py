@@ -2,15 +2,15 @@ from uuid import UUID
 
 from celery import shared_task
 
-from store_copilot.importing import working
+from store_copilot.importing import worker
 from tenants.scope import Scope
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def run_import(tenant_id: str, job_id: str) -> None:
-    working.perform_import(Scope(UUID(tenant_id)), UUID(job_id))
+    worker.perform_import(Scope(UUID(tenant_id)), UUID(job_id))
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_imports() -> None:
-    working.sweep_imports()
+    worker.sweep_imports()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from store_copilot.analytics.figures import percent
+from store_copilot.analytics.numbers import percent
 from store_copilot.analytics.sales import Totals
 from store_copilot.analytics.windows import Window
 

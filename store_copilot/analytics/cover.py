@@ -7,7 +7,7 @@ from math import ceil, floor
 
 from django.db.models import QuerySet
 
-from store_copilot.analytics.figures import rounded
+from store_copilot.analytics.numbers import rounded
 from store_copilot.analytics.sales import data_period, units_by_product
 from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.analytics.windows import Window

@@ -9,8 +9,8 @@ from typing import Literal
 
 from django.db.models import Sum
 
-from store_copilot.analytics.figures import trimmed
-from store_copilot.analytics.sources import shop_hours
+from store_copilot.analytics.numbers import trimmed
+from store_copilot.analytics.selection import shop_hours
 from store_copilot.analytics.windows import Window
 from tenants.scope import Scope, scoped
 

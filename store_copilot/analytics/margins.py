@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from store_copilot.analytics.figures import percent, rounded
+from store_copilot.analytics.numbers import percent, rounded
+from store_copilot.analytics.selection import known_sum
 from store_copilot.analytics.sellers import ProductSales
-from store_copilot.analytics.sources import known_sum
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from dateutil.relativedelta import relativedelta
 
-from store_copilot.analytics.figures import rounded_or_none, trimmed
+from store_copilot.analytics.numbers import rounded_or_none, trimmed
+from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.sellers import Measure, ProductSales, sales_by_product
-from store_copilot.analytics.sources import Selection
 from store_copilot.analytics.windows import Window
 from tenants.scope import Scope
 

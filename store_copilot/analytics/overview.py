@@ -8,9 +8,9 @@ from store_copilot.analytics import sales, sellers
 from store_copilot.analytics.changes import Changes, fair_changes
 from store_copilot.analytics.hours import Rhythm, rhythm
 from store_copilot.analytics.margins import Margin, margin_of
+from store_copilot.analytics.selection import Selection, location_named, locations_of
 from store_copilot.analytics.sellers import Measure, Seller
 from store_copilot.analytics.shares import Share, by_category
-from store_copilot.analytics.sources import Selection, location_named, locations_of
 from store_copilot.analytics.stock import StockItem, stock_report
 from store_copilot.analytics.windows import Window, window_of
 from tenants.scope import Scope, scoped

@@ -9,7 +9,7 @@ from itertools import chain, combinations
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models.functions import Coalesce
 
-from store_copilot.analytics.sources import Selection, sale_lines
+from store_copilot.analytics.selection import Selection, sale_lines
 from store_copilot.analytics.windows import Window
 from store_copilot.models import Product
 from tenants.scope import Scope, scoped

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from django.db.models import Sum
 
-from store_copilot.analytics.figures import rounded_or_none, trimmed
-from store_copilot.analytics.sources import EVERYTHING, Selection, product_days
+from store_copilot.analytics.numbers import rounded_or_none, trimmed
+from store_copilot.analytics.selection import EVERYTHING, Selection, product_days
 from store_copilot.analytics.windows import Window
 from store_copilot.models import Product
 from tenants.scope import Scope, scoped

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from django.db.models import QuerySet
 
-from store_copilot.analytics.figures import trimmed, unit_price
+from store_copilot.analytics.numbers import trimmed, unit_price
 from store_copilot.models import IS_LOW, Product
 from tenants.scope import Scope, scoped
 

@@ -5,12 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from store_copilot.api import replies
-from store_copilot.connecting import managing
-from store_copilot.connecting.mapping import Mapping
-from store_copilot.connecting.proposing import propose_mapping
-from store_copilot.connecting.schedule import next_sync_at
+from store_copilot.api import schemas
 from store_copilot.models import Connection
+from store_copilot.sync import connections
+from store_copilot.sync.mapping import Mapping
+from store_copilot.sync.proposing import propose_mapping
+from store_copilot.sync.schedule import next_sync_at
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 
@@ -42,7 +42,7 @@ class ConnectionView(KeyView):
             "mapping": connection.mapping,
             "confirmed": connection.confirmed,
             "outcome": connection.outcome,
-            "error": managing.obstacle_to(self.scope, connection) or connection.error or None,
+            "error": connections.obstacle_to(self.scope, connection) or connection.error or None,
             "tried_at": connection.tried_at,
             "synced_at": connection.synced_at,
             "next_sync_at": next_sync_at(connection),
@@ -51,24 +51,24 @@ class ConnectionView(KeyView):
 
 
 class ShopConnection(ConnectionView):
-    @route("Get the database connection", replies.Connection, admin=True)
+    @route("Get the database connection", schemas.Connection, admin=True)
     def get(self, request: Request) -> Response:
-        return self.show(managing.connection_of(self.scope))
+        return self.show(connections.connection_of(self.scope))
 
-    @route("Connect a database", replies.Connection, body=AddressBody, admin=True)
+    @route("Connect a database", schemas.Connection, body=AddressBody, admin=True)
     def put(self, request: Request) -> Response:
-        return self.show(managing.connect_database(self.scope, **self.body()))
+        return self.show(connections.connect_database(self.scope, **self.body()))
 
     @route("Disconnect the database", None, admin=True)
     def delete(self, request: Request) -> Response:
-        managing.disconnect_database(self.scope)
+        connections.disconnect_database(self.scope)
         return Response(status=204)
 
 
 class Tables(ConnectionView):
-    @route("List the database's tables", replies.Tables, admin=True)
+    @route("List the database's tables", schemas.Tables, admin=True)
     def get(self, request: Request) -> Response:
-        tables = managing.list_tables(self.scope)
+        tables = connections.list_tables(self.scope)
         proposal = propose_mapping(tables)
         results = [
             {"table": label, "columns": [column._asdict() for column in table.columns]}
@@ -80,16 +80,16 @@ class Tables(ConnectionView):
 
 
 class ConnectionMapping(ConnectionView):
-    @route("Map the tables", {202: replies.Connection}, body=MappingBody, admin=True)
+    @route("Map the tables", {202: schemas.Connection}, body=MappingBody, admin=True)
     def put(self, request: Request) -> Response:
         mapping = Mapping.from_json(self.body())
-        return self.show(managing.map_tables(self.scope, mapping=mapping), 202)
+        return self.show(connections.map_tables(self.scope, mapping=mapping), 202)
 
 
 class Sync(ConnectionView):
-    @route("Sync the database", {202: replies.Connection}, body=SyncBody, admin=True)
+    @route("Sync the database", {202: schemas.Connection}, body=SyncBody, admin=True)
     def post(self, request: Request) -> Response:
-        return self.show(managing.request_sync(self.scope, **self.body()), 202)
+        return self.show(connections.request_sync(self.scope, **self.body()), 202)
 
 
 urlpatterns = [

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.files.uploads import MEGABYTE, one_upload
-from store_copilot.api import replies
+from store_copilot.api import schemas
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.jobs import (
     UPLOAD_LIMIT,
@@ -47,14 +47,14 @@ class Imports(KeyView):
     parser_classes = [MultiPartParser]
     max_body = UPLOAD_LIMIT + MEGABYTE
 
-    @route("List imports", Page[replies.Import], query=PageQuery)
+    @route("List imports", Page[schemas.Import], query=PageQuery)
     def get(self, request: Request) -> Response:
         limit = self.query()["limit"]
         return self.page(jobs_of(self.scope), order="-created_at", limit=limit, show=_heading)
 
     @route(
         "Import a file",
-        dict.fromkeys((200, 201, 202), replies.ImportDetails) | {400: replies.ImportRefused},
+        dict.fromkeys((200, 201, 202), schemas.ImportDetails) | {400: schemas.ImportRefused},
         form=ImportForm,
         admin=True,
     )
@@ -75,7 +75,7 @@ class Imports(KeyView):
 
 
 class ImportDetail(KeyView):
-    @route("Get an import", replies.ImportDetails)
+    @route("Get an import", schemas.ImportDetails)
     def get(self, request: Request, import_id: UUID) -> Response:
         return Response(_details(find_job(self.scope, import_id)))
 
@@ -86,7 +86,7 @@ class ImportDetail(KeyView):
 
 
 class ImportUndo(KeyView):
-    @route("Undo an import", replies.ImportDetails, admin=True)
+    @route("Undo an import", schemas.ImportDetails, admin=True)
     def post(self, request: Request, import_id: UUID) -> Response:
         return Response(_details(undo_import(self.scope, job_id=import_id)))
 

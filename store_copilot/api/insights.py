@@ -4,9 +4,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from store_copilot import shapes
+from store_copilot import schemas
 from store_copilot.analytics.overview import insights
-from store_copilot.api import replies
+from store_copilot.api import schemas as replies
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 
@@ -25,22 +25,22 @@ class ShopInsights(KeyView):
         before = found.previous
         return Response(
             {
-                **shapes.totals_json(found),
+                **schemas.totals_json(found),
                 "currency": found.currency,
                 "location": found.location,
                 "locations": found.locations,
-                "previous": before and shapes.totals_json(before),
-                **shapes.changes_json(found, before, found.changes),
-                "margin": found.margin and shapes.margin_json(found.margin),
+                "previous": before and schemas.totals_json(before),
+                **schemas.changes_json(found, before, found.changes),
+                "margin": found.margin and schemas.margin_json(found.margin),
                 "grain": (found.covered or found.window).grain,
-                "trend": [shapes.point_json(point) for point in found.trend],
-                "categories": [shapes.share_json(each) for each in found.categories],
+                "trend": [schemas.point_json(point) for point in found.trend],
+                "categories": [schemas.share_json(each) for each in found.categories],
                 "by": found.by,
-                "top_sellers": [shapes.top_seller_json(x, found) for x in found.top_sellers],
-                "slow_sellers": [shapes.slow_seller_json(x) for x in found.slow_sellers],
-                "hours": shapes.rhythm_json(found.rhythm),
-                "low_stock": [shapes.item_json(item) for item in found.low_stock],
+                "top_sellers": [schemas.top_seller_json(x, found) for x in found.top_sellers],
+                "slow_sellers": [schemas.slow_seller_json(x) for x in found.slow_sellers],
+                "hours": schemas.rhythm_json(found.rhythm),
+                "low_stock": [schemas.item_json(item) for item in found.low_stock],
                 "products_with_unknown_stock": found.unknown_stock,
-                **shapes.freshness_json(found.data_period, self.scope.tenant.today()),
+                **schemas.freshness_json(found.data_period, self.scope.tenant.today()),
             }
         )

@@ -5,11 +5,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from store_copilot.analytics.stock import StockItem, products_of
-from store_copilot.api import replies
-from store_copilot.inventory import add_product, edit_product, product_by_sku
+from store_copilot.api import schemas
+from store_copilot.catalogue import add_product, edit_product, product_by_sku
 from store_copilot.models import Product
-from store_copilot.shapes import Json, item_json, text_or_none, window_json
-from store_copilot.stock.reordering import USUAL_DAYS, line_json, reorder_list
+from store_copilot.schemas import Json, item_json, text_or_none, window_json
+from store_copilot.stock.reorder import USUAL_DAYS, line_json, reorder_list
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -47,14 +47,14 @@ class ProductView(KeyView):
 
 
 class Products(ProductView):
-    @route("List products", Page[replies.Product], query=PageQuery)
+    @route("List products", Page[schemas.Product], query=PageQuery)
     def get(self, request: Request) -> Response:
         limit = self.query()["limit"]
         return self.page(products_of(self.scope), order="sku_key", limit=limit, show=self.show)
 
     @route(
         "Add a product",
-        {201: replies.Product},
+        {201: schemas.Product},
         body=ProductBody,
         example={"sku": "OAT-1", "name": "Oat milk", "price": "1.90", "stock": 24},
     )
@@ -63,17 +63,17 @@ class Products(ProductView):
 
 
 class ProductDetail(ProductView):
-    @route("Get a product", replies.Product)
+    @route("Get a product", schemas.Product)
     def get(self, request: Request, sku: str) -> Response:
         return Response(self.show(product_by_sku(self.scope, sku)))
 
-    @route("Edit a product", replies.Product, body=ProductEdit, example={"price": "2.10"})
+    @route("Edit a product", schemas.Product, body=ProductEdit, example={"price": "2.10"})
     def patch(self, request: Request, sku: str) -> Response:
         return Response(self.show(edit_product(self.scope, sku=sku, **self.body())))
 
 
 class Reorder(KeyView):
-    @route("List what to reorder", replies.ReorderList, query=OrderQuery)
+    @route("List what to reorder", schemas.ReorderList, query=OrderQuery)
     def get(self, request: Request) -> Response:
         found = reorder_list(self.scope, **self.query())
         basis = {"latest_sales": found.window and window_json(found.window)}

@@ -15,7 +15,7 @@ from agents.worker.consolidation import consolidate_now
 from memory.index.embedding import default_embedder
 from memory.store.facts import Fact
 from memory.store.writes import write_memories
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 

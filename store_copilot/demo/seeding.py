@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from store_copilot.demo.trade import catalogue, sales_on
-from store_copilot.inventory import add_product
+from store_copilot.catalogue import add_product
+from store_copilot.demo.data import catalogue, sales_on
 from store_copilot.models import Import, Product
 from store_copilot.names import folded
 from store_copilot.sales.recording import hold_sales, record_sales, unrecorded

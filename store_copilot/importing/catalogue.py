@@ -10,15 +10,15 @@ from typing import Any
 from django.db import IntegrityError
 from django.utils import timezone
 
-from store_copilot.importing.contents import Item, Skipped
 from store_copilot.importing.items import match_items
+from store_copilot.importing.records import Item, Skipped
 from store_copilot.importing.relabelling import DETAILS, Label, keep_labels, save_products
 from store_copilot.importing.results import ImportResult, counted, nothing_read
-from store_copilot.matching import categories_of
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
+from store_copilot.product_search import categories_of
 from store_copilot.sales.recording import hold_sales, refresh_statistics
-from store_copilot.stock.stocking import announce_low, restate_stock, set_count
+from store_copilot.stock.levels import announce_low, restate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped

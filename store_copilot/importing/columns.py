@@ -3,7 +3,7 @@
 import re
 from unicodedata import combining, normalize
 
-from store_copilot.importing.choices import Kind
+from store_copilot.importing.options import Kind
 from store_copilot.names import folded
 
 FIELDS: dict[Kind, dict[str, str]] = {

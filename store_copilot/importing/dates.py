@@ -10,7 +10,7 @@ from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
 from store_copilot.importing.cells import Typed, Unreadable
-from store_copilot.importing.choices import Inconsistent, Order, Undecided
+from store_copilot.importing.options import Inconsistent, Order, Undecided
 
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from store_copilot.importing.catalogue import import_items
-from store_copilot.importing.choices import Choices, Layout
-from store_copilot.importing.contents import Reading
-from store_copilot.importing.reading import read_file
+from store_copilot.importing.options import Choices, Layout
+from store_copilot.importing.reader import read_file
+from store_copilot.importing.records import Reading
 from store_copilot.importing.results import ImportResult
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Import, ImportMapping

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from store_copilot.importing.choices import Kind
+from store_copilot.importing.options import Kind
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from store_copilot.importing.columns import SPELLINGS, plain
 from store_copilot.importing.formats import format_of
-from store_copilot.importing.table import MOST_COLUMNS, Row, Table
+from store_copilot.importing.tables import MOST_COLUMNS, Row, Table
 from store_copilot.names import folded
 from tenants.errors import TooLarge
 

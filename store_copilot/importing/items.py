@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from store_copilot.importing.charges import is_charge
-from store_copilot.importing.contents import Item
+from store_copilot.importing.records import Item
 from store_copilot.models import FormerLabel, Product
 from store_copilot.names import folded, new_sku
 from tenants.scope import Scope

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from store_copilot.importing.choices import Choices, Kind, Layout, Undecided
 from store_copilot.importing.columns import FIELDS, is_personal
 from store_copilot.importing.formats import Format, format_of, positions
 from store_copilot.importing.header import Header
+from store_copilot.importing.options import Choices, Kind, Layout, Undecided
 from store_copilot.importing.proposal import Proposal, propose
-from store_copilot.importing.table import Table
+from store_copilot.importing.tables import Table
 from store_copilot.names import folded
 from tenants.errors import Invalid
 

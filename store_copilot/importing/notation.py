@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from datetime import tzinfo
 
 from store_copilot.importing.cells import Typed
-from store_copilot.importing.choices import Choices, Inconsistent, Mark, Order, Undecided
 from store_copilot.importing.dates import ORDERS, Dates, is_serial, order_of
 from store_copilot.importing.numbers import Numbers, mark_of
+from store_copilot.importing.options import Choices, Inconsistent, Mark, Order, Undecided
 from store_copilot.importing.rows import Rows
 
 SURVEYED = 0.25  # The share of the work that this is.

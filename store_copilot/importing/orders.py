@@ -9,10 +9,10 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_precision
 
-from store_copilot.importing.contents import Line
 from store_copilot.importing.line_figures import size_of
 from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.records import Line
 from store_copilot.importing.rows import Cells, Rows
 from store_copilot.importing.sale_rows import LineReader
 

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from store_copilot.importing.charges import is_charge
-from store_copilot.importing.contents import Line
-from store_copilot.matching import categories_of
+from store_copilot.importing.records import Line
 from store_copilot.models import FormerLabel, Product
 from store_copilot.names import folded, new_sku
+from store_copilot.product_search import categories_of
 from tenants.scope import Scope
 
 T = TypeVar("T")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from store_copilot.importing.choices import Kind
 from store_copilot.importing.columns import FIELDS, HINTS, SPELLINGS, is_personal
 from store_copilot.importing.formats import positions
 from store_copilot.importing.header import Header
-from store_copilot.importing.table import Table
+from store_copilot.importing.options import Kind
+from store_copilot.importing.tables import Table
 
 MONEY = frozenset({"price", "total", "with_tax", "gross"})
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{1,4}(?![\d.])|\w{3,9} \d\d?, \d{4}")

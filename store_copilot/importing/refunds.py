@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from store_copilot.importing.contents import Line
 from store_copilot.importing.products import match_products
+from store_copilot.importing.records import Line
 from store_copilot.models import SaleLine
 from tenants.scope import Scope
 

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from store_copilot.models import FormerLabel, Product, SaleLine
 from store_copilot.names import folded
-from store_copilot.stock import stocking
+from store_copilot.stock import levels
 from tenants.scope import Scope
 
 DETAILS = ("sku", "name", "category", "price", "cost", "supplier", "lead_days", "reorder_level")
@@ -18,7 +18,7 @@ def save_products(products: Sequence[Product]) -> None:
     """Products that exist and are locked. One statement: `bulk_update` takes seconds a thousand."""
     for product in products:
         product.sku_key = folded(product.sku)
-    names = ("id", "sku_key", *DETAILS, *stocking.FIELDS)
+    names = ("id", "sku_key", *DETAILS, *levels.FIELDS)
     types = {field.name: field.db_type(connection) for field in Product._meta.fields}
     arrays = ", ".join(f"%s::{types[name]}[]" for name in names)
     with connection.cursor() as cursor:

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from store_copilot.importing.contents import Skipped
+from store_copilot.importing.records import Skipped
 from tenants.errors import Invalid
 
 

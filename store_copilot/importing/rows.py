@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
 from store_copilot.importing.cells import Unreadable
-from store_copilot.importing.contents import Skipped
 from store_copilot.importing.header import Header
 from store_copilot.importing.mapping import Plan
-from store_copilot.importing.table import Table
+from store_copilot.importing.records import Skipped
+from store_copilot.importing.tables import Table
 
 Cells = dict[str, str]  # By field. One that the file lacks is absent.
 

@@ -7,14 +7,14 @@ from decimal import Decimal
 from functools import lru_cache
 
 from store_copilot.importing.cells import code_of, full_name, keyword, sku_of, text_of
-from store_copilot.importing.choices import Undecided
-from store_copilot.importing.contents import Line
 from store_copilot.importing.dates import Dates
 from store_copilot.importing.formats import LOYVERSE_SALES, SQUARE_SALES
 from store_copilot.importing.line_figures import FIGURE_FIELDS, VOID, Figures, as_named, figures_of
 from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.options import Undecided
 from store_copilot.importing.proposal import MONEY
+from store_copilot.importing.records import Line
 from store_copilot.importing.rows import Cells, Rows
 from store_copilot.importing.zones import zone_named
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from django.db import connection
 
-from store_copilot.analytics.figures import rounded
-from store_copilot.importing.contents import Line, Skipped
+from store_copilot.analytics.numbers import rounded
 from store_copilot.importing.products import Matched, match_products
+from store_copilot.importing.records import Line, Skipped
 from store_copilot.importing.refunds import with_refunds_apart
 from store_copilot.importing.results import ImportResult, counted, nothing_read
 from store_copilot.models import Import, Overlap, Product, ProductChange, SaleLine

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from store_copilot.importing.choices import Choices, Undecided
 from store_copilot.importing.header import Header, find_header
-from store_copilot.importing.table import MOST_BYTES, Table, csv_tables
+from store_copilot.importing.options import Choices, Undecided
+from store_copilot.importing.tables import MOST_BYTES, Table, csv_tables
 from store_copilot.importing.workbook import Workbook, is_workbook
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge

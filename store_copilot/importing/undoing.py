@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import BigIntegerField, F, Func
 
 from store_copilot.importing.jobs import Status, find_job, require_importer
-from store_copilot.importing.restoring import restore_products
+from store_copilot.importing.undo import restore_products
 from store_copilot.models import Import, ImportJob, Overlap, Product, SaleLine
 from store_copilot.sales.recording import hold_sales
 from store_copilot.sales.settling import settle_sales

@@ -16,8 +16,8 @@ from python_calamine import (
 
 from store_copilot.importing.cells import Typed
 from store_copilot.importing.percentages import Marks
-from store_copilot.importing.table import TOP_LINES, Row, Table
-from store_copilot.importing.workbook_limits import DAMAGED, SheetPart, is_xml, measure_workbook
+from store_copilot.importing.tables import TOP_LINES, Row, Table
+from store_copilot.importing.xlsx import DAMAGED, SheetPart, is_xml, measure_workbook
 from tenants.errors import Invalid
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -10,13 +10,13 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from store_copilot.connecting import addresses, managing
-from store_copilot.connecting.mapping import Mapping
-from store_copilot.connecting.outcomes import Outcome
-from store_copilot.connecting.schedule import RECENT_DAYS, next_sync_at
-from store_copilot.demo.trying import has_demo
+from store_copilot.demo.shop import has_demo
 from store_copilot.models import Connection
 from store_copilot.pages.access import store_page
+from store_copilot.sync import addresses, connections
+from store_copilot.sync.mapping import Mapping
+from store_copilot.sync.outcome import Outcome
+from store_copilot.sync.schedule import RECENT_DAYS, next_sync_at
 from tenants.errors import Refusal
 from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace, showing_refusals
@@ -38,7 +38,7 @@ def connection_page(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             require_same_workspace(request)
-            made = managing.connect_database(scope, dsn=request.POST.get("dsn", ""))
+            made = connections.connect_database(scope, dsn=request.POST.get("dsn", ""))
         except Refusal as error:
             refusal = str(error)
         else:
@@ -49,7 +49,7 @@ def connection_page(request: MemberRequest) -> HttpResponse:
         "example": addresses.EXAMPLE,
         "recent_days": RECENT_DAYS,
     }
-    if connection := managing.find_connection(scope):
+    if connection := connections.find_connection(scope):
         context |= _standing(scope, connection)
     return render(request, "connection/page.html", context, status=400 if refusal else 200)
 
@@ -57,7 +57,7 @@ def connection_page(request: MemberRequest) -> HttpResponse:
 @require_safe
 @store_page
 def progress(request: MemberRequest) -> HttpResponse:
-    connection = managing.find_connection(shop_admin(request))
+    connection = connections.find_connection(shop_admin(request))
     if connection and connection.state != Connection.State.IDLE:
         return HttpResponse(status=204)
     return HttpResponseClientRefresh()
@@ -68,7 +68,7 @@ def progress(request: MemberRequest) -> HttpResponse:
 def preview(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        managing.request_preview(shop_admin(request))
+        connections.request_preview(shop_admin(request))
     return redirect("connection")
 
 
@@ -77,7 +77,7 @@ def preview(request: MemberRequest) -> HttpResponse:
 def sync(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        managing.request_sync(shop_admin(request), everything="everything" in request.POST)
+        connections.request_sync(shop_admin(request), everything="everything" in request.POST)
     return redirect("connection")
 
 
@@ -86,7 +86,7 @@ def sync(request: MemberRequest) -> HttpResponse:
 def disconnect(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        managing.disconnect_database(shop_admin(request))
+        connections.disconnect_database(shop_admin(request))
         messages.success(request, "Disconnected. The address is deleted, and your sales are kept.")
     return redirect("connection")
 
@@ -94,7 +94,7 @@ def disconnect(request: MemberRequest) -> HttpResponse:
 def _standing(scope: Scope, connection: Connection) -> dict[str, Any]:
     return {
         "connection": connection,
-        "obstacle": managing.obstacle_to(scope, connection),
+        "obstacle": connections.obstacle_to(scope, connection),
         "has_demo": has_demo(scope),
         "is_busy": connection.state != Connection.State.IDLE,
         "mapping": connection.mapping and Mapping.from_json(connection.mapping),

@@ -8,12 +8,12 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from store_copilot.connecting import managing
-from store_copilot.connecting.mapping import FIELDS, Mapping, TableMapping
-from store_copilot.connecting.proposing import is_in_minor_units, propose_columns, propose_mapping
-from store_copilot.connecting.tables import Table
 from store_copilot.pages.access import store_page
 from store_copilot.pages.connection import shop_admin
+from store_copilot.sync import connections
+from store_copilot.sync.mapping import FIELDS, Mapping, TableMapping
+from store_copilot.sync.proposing import is_in_minor_units, propose_columns, propose_mapping
+from store_copilot.sync.tables import Table
 from tenants.errors import Invalid, Refusal
 from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace
@@ -25,20 +25,20 @@ _NOTHING = TableMapping("", {})
 @store_page
 def mapping_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = shop_admin(request), ""
-    connection = managing.find_connection(scope)
+    connection = connections.find_connection(scope)
     if connection is None:
         return redirect("connection")
     form = request.POST if request.method == "POST" else request.GET
     if request.method == "POST":
         try:
             require_same_workspace(request)
-            managing.map_tables(scope, mapping=replace(_chosen(form), since=_first_day(form)))
+            connections.map_tables(scope, mapping=replace(_chosen(form), since=_first_day(form)))
         except Refusal as error:
             refusal = str(error)
         else:
             return redirect("connection")
     try:
-        tables = managing.list_tables(scope)
+        tables = connections.list_tables(scope)
     except Refusal as error:
         return render(request, "connection/mapping.html", {"refusal": str(error)})
     if "sales" in form:

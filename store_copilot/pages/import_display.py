@@ -4,7 +4,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from store_copilot.analytics.figures import format_money, format_quantity
+from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.jobs import Status, preview_key

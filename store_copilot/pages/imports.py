@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from memory.files.uploads import MEGABYTE, uploads_of
-from store_copilot.demo.trying import has_demo
+from store_copilot.demo.shop import has_demo
 from store_copilot.importing import jobs
 from store_copilot.importing.choosing import checked_choices
 from store_copilot.importing.columns import FIELDS

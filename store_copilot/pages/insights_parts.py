@@ -4,8 +4,8 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
-from store_copilot.analytics.figures import format_money, format_quantity
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm
+from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.overview import LISTED, Insights
 
 SHADES = 5

@@ -14,15 +14,15 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from agents.kernel.messages import Chart, Series
 from store_copilot.analytics.cover import RATE_DAYS, covers, latest_days
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sales import totals, trend
-from store_copilot.analytics.sources import Selection
+from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.stock import StockItem, products_of
-from store_copilot.inventory import EDITABLE, edit_product, product_by_sku
+from store_copilot.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page
 from store_copilot.stock.movements import change_stock
-from store_copilot.stock.reordering import USUAL_DAYS, as_csv, reorder_list
+from store_copilot.stock.reorder import USUAL_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
 from tenants.pages.access import MemberRequest
 from tenants.pages.acting import require_same_workspace

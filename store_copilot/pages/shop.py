@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from store_copilot.alerts import LOW, alerts_of, briefing_time, set_alerts
 from store_copilot.analytics.sales import data_period
-from store_copilot.demo.trying import has_demo, remove_demo, try_demo
+from store_copilot.demo.shop import has_demo, remove_demo, try_demo
 from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date
 
 from store_copilot.sales.summing import sum_days
-from store_copilot.stock.stocking import announce_low, restate_stock
+from store_copilot.stock.levels import announce_low, restate_stock
 from tenants.scope import Scope
 
 

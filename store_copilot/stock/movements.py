@@ -5,12 +5,12 @@ from copy import copy
 from decimal import Decimal
 from typing import Literal
 
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import products_of
-from store_copilot.inventory import product_by_sku
+from store_copilot.catalogue import product_by_sku
 from store_copilot.models import Product, StockMovement
 from store_copilot.names import folded
-from store_copilot.stock.stocking import FIELDS, MOST_STOCK, announce_low, move, set_count
+from store_copilot.stock.levels import FIELDS, MOST_STOCK, announce_low, move, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped

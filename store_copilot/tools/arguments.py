@@ -7,12 +7,17 @@ from functools import partial
 
 from agents import ToolError
 from agents.tool_errors import as_tool_errors
-from store_copilot.analytics.figures import format_quantity
-from store_copilot.analytics.sources import Selection, location_named, locations_of
+from store_copilot.analytics.numbers import format_quantity
+from store_copilot.analytics.selection import Selection, location_named, locations_of
 from store_copilot.analytics.stock import StockItem, products_of
-from store_copilot.matching import categories_of, category_named, find_categories, find_products
 from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
 from store_copilot.names import folded, one_line
+from store_copilot.product_search import (
+    categories_of,
+    category_named,
+    find_categories,
+    find_products,
+)
 from store_copilot.tools.markdown import escape, paragraphs, price_of, table
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped

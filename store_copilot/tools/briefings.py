@@ -3,8 +3,8 @@
 from agents import Given, ToolOutput, tool
 from store_copilot.briefing import NAMED, SOON_DAYS, briefing_of, sentences_of
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import text_or_none, totals_json, window_json
-from store_copilot.stock.reordering import cover_json
+from store_copilot.schemas import text_or_none, totals_json, window_json
+from store_copilot.stock.reorder import cover_json
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.scope import Scope
 

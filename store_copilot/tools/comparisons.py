@@ -7,11 +7,11 @@ from typing import Literal
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.windows import Window, window_of
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, changes_json, totals_json, window_json
+from store_copilot.schemas import Json, changes_json, totals_json, window_json
 from store_copilot.tools.arguments import explained
 from store_copilot.tools.markdown import counted, moved, table
 from store_copilot.tools.reports import Report

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from agents import Change, Given, Preview, ToolOutput, tool
-from store_copilot.analytics.figures import format_quantity, json_quantity
+from store_copilot.analytics.numbers import format_quantity, json_quantity
 from store_copilot.models import Product
 from store_copilot.stock.movements import after_change, book_delivery
 from store_copilot.tools.arguments import explained, one_product

@@ -4,11 +4,11 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics.figures import format_quantity, percent
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm, rhythm
+from store_copilot.analytics.numbers import format_quantity, percent
 from store_copilot.analytics.pairs import Pair, pairings
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, rhythm_json, text_or_none
+from store_copilot.schemas import Json, rhythm_json, text_or_none
 from store_copilot.tools.markdown import counted, escape, percentage, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from store_copilot.analytics.figures import format_money, format_quantity
+from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.stock import StockItem
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)")

@@ -7,12 +7,12 @@ from decimal import Decimal
 from agents import Given, ToolOutput, tool
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
-from store_copilot.analytics.figures import format_quantity, json_quantity
 from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
+from store_copilot.analytics.numbers import format_quantity, json_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, changes_json, totals_json
+from store_copilot.schemas import Json, changes_json, totals_json
 from store_copilot.tools.markdown import counted, escape, moved, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope

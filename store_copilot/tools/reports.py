@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from agents import Chart, ToolError, ToolOutput
 from store_copilot.analytics.caveats import freshness, missing_money
-from store_copilot.analytics.figures import format_money, format_quantity
+from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
-from store_copilot.analytics.sources import Selection
+from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.windows import Window, window_of
-from store_copilot.shapes import Json, freshness_json, window_json
+from store_copilot.schemas import Json, freshness_json, window_json
 from store_copilot.tools.arguments import explained, selection
 from store_copilot.tools.markdown import counted, escape, paragraphs
 from tenants.scope import Scope

@@ -10,7 +10,7 @@ from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, changes_json, margin_json, share_json, totals_json
+from store_copilot.schemas import Json, changes_json, margin_json, share_json, totals_json
 from store_copilot.tools.margins import margin_sentence
 from store_copilot.tools.markdown import counted, escape, moved, percentage, table
 from store_copilot.tools.reports import MOST_ROWS, Report

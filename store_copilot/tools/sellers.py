@@ -4,10 +4,10 @@ from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import slow_seller_json, text_or_none, top_seller_json
+from store_copilot.schemas import slow_seller_json, text_or_none, top_seller_json
 from store_copilot.tools.markdown import counted, escape, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope

@@ -1,10 +1,10 @@
 """Tools that read the catalogue and the shelves."""
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics.figures import format_quantity
+from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import item_json, text_or_none, totals_json
+from store_copilot.schemas import item_json, text_or_none, totals_json
 from store_copilot.tools.arguments import explained, one_category, one_product
 from store_copilot.tools.markdown import counted, escape, paragraphs, price_of, table
 from store_copilot.tools.reports import Report

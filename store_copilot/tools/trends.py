@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 
 from agents import Given, ToolOutput, tool
-from store_copilot.analytics.figures import rounded
+from store_copilot.analytics.numbers import rounded
 from store_copilot.analytics.sales import Point, trend
 from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, point_json, totals_json
+from store_copilot.schemas import Json, point_json, totals_json
 from store_copilot.tools.markdown import counted, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope

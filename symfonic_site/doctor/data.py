@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from memory.index.embedding import configured_embedder
 from memory.index.protocol import EmbedderDown
 from memory.index.reembed import unembedded
-from store_copilot.connecting.sealing import unseal
 from store_copilot.models import Connection
+from store_copilot.sync.encryption import unseal
 from symfonic_site.doctor.findings import Verdict
 from tenants.errors import Conflict
 from tenants.models import Tenant

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from agents.models import Performance, PerformanceStep
 from agents.playbooks.recordings import replay_performance
 from store_copilot.demo.seeding import seed_demo_shop
-from store_copilot.stock.reordering import reorder_list
+from store_copilot.stock.reorder import reorder_list
 from tenants.scope import scoped
 from tests.admin.operator import HOSTILE
 from tests.agents.playbooks.stage import Stage

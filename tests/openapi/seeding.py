@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from store_copilot.connecting.sealing import seal
 from store_copilot.models import Connection
+from store_copilot.sync.encryption import seal
 from tenants.scope import Scope, scoped
 from tests.support.files import image
 from tests.support.model_server import Reply

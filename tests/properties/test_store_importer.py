@@ -11,8 +11,8 @@ from babel.numbers import format_currency, format_decimal, get_decimal_symbol
 from hypothesis import given
 from hypothesis import strategies as st
 
-from store_copilot.importing.choices import Undecided
 from store_copilot.importing.jobs import import_file
+from store_copilot.importing.options import Undecided
 from store_copilot.importing.undoing import undo_import
 from store_copilot.models import SaleLine
 from tenants.errors import Invalid, TooLarge

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 import time_machine
 
-from store_copilot.analytics.figures import format_money
+from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.overview import insights
 from store_copilot.analytics.windows import Window, window_of
 from tenants.scope import Scope

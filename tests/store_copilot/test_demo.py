@@ -4,9 +4,9 @@ import time_machine
 
 from store_copilot.analytics.overview import insights
 from store_copilot.analytics.windows import Window
+from store_copilot.catalogue import product_by_sku
 from store_copilot.demo.seeding import seed_demo_shop
 from store_copilot.domain import STORE
-from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product
 from store_copilot.stock.movements import change_stock
 from tenants.scope import Scope

@@ -5,10 +5,10 @@ import pytest
 from django.utils import timezone
 
 from store_copilot.analytics.overview import insights
+from store_copilot.catalogue import product_by_sku
 from store_copilot.importing.catalogue import import_items
-from store_copilot.importing.contents import Item
+from store_copilot.importing.records import Item
 from store_copilot.importing.undoing import undo_import
-from store_copilot.inventory import product_by_sku
 from store_copilot.models import Import, Product, SaleLine, StockMovement
 from store_copilot.stock.movements import change_stock
 from tenants.errors import Conflict
@@ -63,7 +63,7 @@ def test_the_same_stock_figures_again_leave_stock_that_has_moved(scope):
 def test_a_count_announces_only_what_it_makes_low(scope, monkeypatch):
     events = []
     monkeypatch.setattr(
-        "store_copilot.stock.stocking.fire_event", lambda _, name: events.append(name)
+        "store_copilot.stock.levels.fire_event", lambda _, name: events.append(name)
     )
     stock(scope, "Tea", "TEA", count=10, reorder_level=5)
     stock(scope, "Jam", "JAM", count=3, reorder_level=5)

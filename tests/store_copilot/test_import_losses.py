@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from memory.files.uploads import Upload
-from store_copilot.importing import jobs, working
+from store_copilot.importing import jobs, worker
 from store_copilot.models import Import, ImportFile, ImportJob, Product, SaleLine
 from tenants.jobs import set_due
 from tenants.scope import scoped
@@ -28,9 +28,9 @@ def test_a_worker_whose_job_went_to_another_commits_nothing(scope, job, monkeypa
             ImportJob.objects.update(claim=uuid4())
         return reading
 
-    read = working.read_for
-    monkeypatch.setattr(working, "read_for", read_and_be_replaced)
-    working.perform_import(scope, job.pk)
+    read = worker.read_for
+    monkeypatch.setattr(worker, "read_for", read_and_be_replaced)
+    worker.perform_import(scope, job.pk)
     assert rows(scope, SaleLine) == rows(scope, Product) == rows(scope, Import) == []
     assert jobs.find_job(scope, job.pk).status == "importing"
 
@@ -40,15 +40,15 @@ def test_a_failure_of_the_server_saves_nothing_and_drops_the_file(scope, job, mo
         raise OSError
 
     monkeypatch.setattr("store_copilot.importing.sales.audit", fail)
-    working.perform_import(scope, job.pk)
+    worker.perform_import(scope, job.pk)
     assert "nothing was imported" in jobs.find_job(scope, job.pk).problem
     assert rows(scope, SaleLine) == rows(scope, ImportFile) == []
 
 
 def test_the_last_loss_fails_the_import_and_drops_the_file(scope, job):
     with scoped(scope):
-        ImportJob.objects.update(claim=uuid4(), losses=working.MOST_LOSSES - 1)
+        ImportJob.objects.update(claim=uuid4(), losses=worker.MOST_LOSSES - 1)
         set_due(scope, kind=jobs.DUE_KIND, target=job.pk, at=timezone.now())
-    working.sweep_imports()
+    worker.sweep_imports()
     wait_until(lambda: jobs.find_job(scope, job.pk).status == "failed")
     assert rows(scope, ImportFile) == []

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memory.files.uploads import Upload
 from store_copilot.importing import jobs
-from store_copilot.importing.working import sweep_imports
+from store_copilot.importing.worker import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine
 from store_copilot.sales.recording import hold_sales
 from tenants.jobs import set_due

@@ -1,7 +1,7 @@
 import pytest
 
 from agents import ToolError
-from store_copilot.matching import find_products
+from store_copilot.product_search import find_products
 from tests.store_copilot.shop import run, stock
 
 NAMES = {

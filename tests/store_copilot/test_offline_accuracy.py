@@ -12,8 +12,8 @@ from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from memory.index.embedding import default_embedder
 from store_copilot.demo.seeding import seed_demo_shop
-from store_copilot.matching import find_products
-from store_copilot.tools import TOOLS as STORE_TOOLS
+from store_copilot.product_search import find_products
+from store_copilot.tools.registry import TOOLS as STORE_TOOLS
 from tenants.scope import Scope
 
 FROZEN = json.loads((Path(__file__).parent / "questions.json").read_text())

@@ -6,7 +6,7 @@ from agents.kernel.messages import AssistantMessage, Context, ToolMessage, UserM
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from memory.index.embedding import default_embedder
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 
 CLOCK = Context(kind="clock", text="2026-06-17 09:00, Wednesday, Europe/London")
 MAY = {"start": "2026-05-01", "end": "2026-05-31"}

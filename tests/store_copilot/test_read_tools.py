@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from agents import ToolError
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 from tests.store_copilot.lines import SALES_TOOLS
 from tests.store_copilot.shop import MARCH, data, run, sell, stock
 

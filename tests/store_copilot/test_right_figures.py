@@ -7,12 +7,12 @@ import pytest
 
 from store_copilot.analytics.sales import data_period, totals
 from store_copilot.briefing import morning_text
-from store_copilot.connecting.converting import item_of, line_of
-from store_copilot.demo.trade import catalogue
-from store_copilot.demo.trying import remove_demo, try_demo
-from store_copilot.importing import workbook_limits
-from store_copilot.importing.choices import Undecided
+from store_copilot.demo.data import catalogue
+from store_copilot.demo.shop import remove_demo, try_demo
+from store_copilot.importing import xlsx
+from store_copilot.importing.options import Undecided
 from store_copilot.models import Product
+from store_copilot.sync.snapshot import item_of, line_of
 from tests.store_copilot.lines import line, record
 from tests.store_copilot.shop import bring, rows, sell
 from tests.store_copilot.tills import export, read, saved, workbook
@@ -30,9 +30,9 @@ def formatted(heading, *cells):
     return saved(book)
 
 
-@pytest.mark.parametrize("piece_cells", [5, workbook_limits.PIECE_CELLS])
+@pytest.mark.parametrize("piece_cells", [5, xlsx.PIECE_CELLS])
 def test_a_discount_is_a_rate_where_the_sheet_shows_one(monkeypatch, piece_cells):
-    monkeypatch.setattr(workbook_limits, "PIECE_CELLS", piece_cells)
+    monkeypatch.setattr(xlsx, "PIECE_CELLS", piece_cells)
     cells = (0.1, "0%"), (0.5, "0.00"), (0.01125, "0.000%"), (1, "0.00%"), (0.01, "0%")
     content = formatted("Discount", *cells)
     lines = read(content, sheet="Sales", decimal="comma").lines

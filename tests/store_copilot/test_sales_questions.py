@@ -11,7 +11,7 @@ from agents.kernel.messages import AssistantMessage, Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from memory.index.embedding import default_embedder
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 from tests.store_copilot.lines import change, line, record
 from tests.store_copilot.shop import MARCH, run
 

@@ -3,7 +3,7 @@ from django.test import Client
 
 from store_copilot.alerts import alerts_of
 from store_copilot.analytics.sales import data_period
-from store_copilot.inventory import product_by_sku
+from store_copilot.catalogue import product_by_sku
 from store_copilot.models import Product
 from tenants.models import Tenant
 from tests.agents.memory.talk import Talk

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 from store_copilot.analytics.sales import totals, units_by_product
-from store_copilot.analytics.sources import Selection
+from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.windows import Window
 from store_copilot.models import Product, ProductDay, SaleLine, ShopHour
 from store_copilot.sales.settling import settle_sales

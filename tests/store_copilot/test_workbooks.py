@@ -6,8 +6,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl.styles import Font
 
-from store_copilot.importing import workbook_limits
-from store_copilot.importing.choices import Undecided
+from store_copilot.importing import xlsx
+from store_copilot.importing.options import Undecided
 from tenants.errors import Invalid, TooLarge
 from tests.store_copilot.tills import read, saved, workbook
 
@@ -42,9 +42,9 @@ def test_a_percentage_is_held_as_a_fraction():
     assert read(saved(workbook(Sales=rows))).lines[0].amount == 18
 
 
-@pytest.mark.parametrize("piece_cells", [10, workbook_limits.PIECE_CELLS])
+@pytest.mark.parametrize("piece_cells", [10, xlsx.PIECE_CELLS])
 def test_every_row_is_read_once_under_the_sheets_own_number(monkeypatch, piece_cells):
-    monkeypatch.setattr(workbook_limits, "PIECE_CELLS", piece_cells)
+    monkeypatch.setattr(xlsx, "PIECE_CELLS", piece_cells)
     rows = [[None, "Date", "Item", "Qty"], *([None, date(2025, 6, 2), "Tea", n] for n in range(9))]
     rows[3][0], rows[8][3] = "See me", "some"
     content = saved(workbook(Stock=STOCK, Sales=[[], [], *rows]))

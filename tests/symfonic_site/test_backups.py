@@ -15,7 +15,7 @@ from tests.symfonic_site.test_services import hold_services, query
 
 PRELUDE = """
 from django.core.management import call_command
-from store_copilot.connecting.sealing import seal, unseal
+from store_copilot.sync.encryption import seal, unseal
 from store_copilot.models import Connection
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped

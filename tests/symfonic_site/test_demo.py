@@ -3,7 +3,7 @@ from uuid import uuid4
 import pytest
 from django.contrib.auth.models import User
 
-from store_copilot.demo.trying import remove_demo
+from store_copilot.demo.shop import remove_demo
 from store_copilot.models import Product, SaleLine
 from symfonic_site import demo
 from tenants.errors import Conflict

@@ -6,8 +6,8 @@ from django.db import connection
 
 from agents.providers.config import parse_lineup
 from agents.providers.prices import parse_prices
-from store_copilot.connecting.sealing import seal
 from store_copilot.models import Connection
+from store_copilot.sync.encryption import seal
 from symfonic_site.doctor import data, models, production, services, tables
 from symfonic_site.doctor.findings import CHECKS
 from tenants.scope import scoped

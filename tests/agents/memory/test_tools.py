@@ -16,7 +16,7 @@ from memory.index.embedding import default_embedder
 from memory.reminders import upcoming
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
-from store_copilot.tools import TOOLS
+from store_copilot.tools.registry import TOOLS
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
 

@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from store_copilot.connecting import managing, schedule, syncing
+from store_copilot.sync import connections, schedule, worker
 from tenants.models import DueWork
 from tests.store_copilot.connecting.till import Till, running_till_server
 
@@ -32,7 +32,7 @@ def live_till(till_server, tenant, settings):
 @pytest.fixture
 def till(live_till, woken, monkeypatch):
     """Its syncs fall due under another name, or a beat that is running would take them."""
-    for module in (managing, schedule, syncing):
+    for module in (connections, schedule, worker):
         monkeypatch.setattr(module, "DUE_KIND", "store_sync_by_hand")
     return live_till
 

@@ -1,7 +1,7 @@
 import pytest
 
-from store_copilot.connecting.addresses import allowed_address
-from store_copilot.connecting.managing import connect_database, find_connection
+from store_copilot.sync.addresses import allowed_address
+from store_copilot.sync.connections import connect_database, find_connection
 from tenants.errors import Invalid
 
 

@@ -4,12 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from store_copilot.connecting import fetching, managing, source
-from store_copilot.connecting.addresses import allowed_address
-from store_copilot.connecting.mapping import Mapping, TableMapping
-from store_copilot.connecting.proposing import propose_mapping
-from store_copilot.connecting.source import SourceError, reading
 from store_copilot.models import Product, SaleLine
+from store_copilot.sync import connections, fetching, source
+from store_copilot.sync.addresses import allowed_address
+from store_copilot.sync.mapping import Mapping, TableMapping
+from store_copilot.sync.proposing import propose_mapping
+from store_copilot.sync.source import SourceError, reading
 from tenants.errors import Invalid
 from tests.store_copilot.connecting.till import (
     MAPPING,
@@ -30,8 +30,8 @@ def of_view(till, query):
 
 def test_the_mapping_is_proposed_from_names(scope, till):
     till.run("CREATE TABLE staff (name text, created_at date)")
-    managing.connect_database(scope, dsn=till.dsn)
-    assert propose_mapping(managing.list_tables(scope)) == WITH_STOCK
+    connections.connect_database(scope, dsn=till.dsn)
+    assert propose_mapping(connections.list_tables(scope)) == WITH_STOCK
 
 
 def test_sales_that_name_products_by_id_and_count_in_pence_are_proposed_and_read(scope, till):
@@ -42,8 +42,8 @@ def test_sales_that_name_products_by_id_and_count_in_pence_are_proposed_and_read
         INSERT INTO order_lines VALUES ('2025-07-01', '10:00', 7, 1, 225, true);
         CREATE TABLE inventory AS SELECT 7 id, 'x' sku, 'Green Tea' title, 225 price_pence, 9 stock
     """)
-    managing.connect_database(scope, dsn=till.dsn)
-    start(scope, till, propose_mapping(managing.list_tables(scope)))
+    connections.connect_database(scope, dsn=till.dsn)
+    start(scope, till, propose_mapping(connections.list_tables(scope)))
     [line], [product] = rows(scope, SaleLine), rows(scope, Product)
     assert (line.amount, line.sold_at) == (Decimal("4.5"), datetime(2025, 7, 1, 8, 30, tzinfo=UTC))
     assert (product.name, product.price, product.stock) == ("Green Tea", Decimal("2.25"), 9)
@@ -184,8 +184,8 @@ def test_our_environment_plays_no_part(till, monkeypatch, tmp_path):
 )
 def test_a_failure_to_connect_names_its_cause_and_saves_nothing(scope, till, old, new, cause):
     with pytest.raises(SourceError, match=cause):
-        managing.connect_database(scope, dsn=f"{till.dsn}$".replace(old, new).removesuffix("$"))
-    assert managing.find_connection(scope) is None
+        connections.connect_database(scope, dsn=f"{till.dsn}$".replace(old, new).removesuffix("$"))
+    assert connections.find_connection(scope) is None
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_a_failure_to_connect_names_its_cause_and_saves_nothing(scope, till, old
     ],
 )
 def test_a_mapping_must_fit_the_real_tables(scope, till, table, columns, cause):
-    managing.connect_database(scope, dsn=till.dsn)
+    connections.connect_database(scope, dsn=till.dsn)
     with pytest.raises(Invalid, match=cause):
-        managing.map_tables(scope, mapping=Mapping(TableMapping(table, columns)))
-    assert managing.connection_of(scope).mapping is None
+        connections.map_tables(scope, mapping=Mapping(TableMapping(table, columns)))
+    assert connections.connection_of(scope).mapping is None

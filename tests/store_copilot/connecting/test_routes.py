@@ -4,10 +4,10 @@ import grimp
 import pytest
 from django.test import Client
 
-from store_copilot.connecting import managing
-from store_copilot.connecting.sealing import unseal
-from store_copilot.demo.trying import try_demo
+from store_copilot.demo.shop import try_demo
 from store_copilot.models import Connection
+from store_copilot.sync import connections
+from store_copilot.sync.encryption import unseal
 from tenants.errors import Conflict
 from tenants.keys import create_key
 from tenants.models import AuditEntry, DueWork
@@ -89,7 +89,7 @@ def test_an_admin_goes_from_connecting_to_disconnecting_on_the_page(pages, scope
 
 
 def test_the_mapping_form_guesses_for_a_picked_table_and_keeps_a_refused_choice(pages, scope, till):
-    managing.connect_database(scope, dsn=till.dsn)
+    connections.connect_database(scope, dsn=till.dsn)
     chosen = {"sales": "public.sales", "sales-name": "status", "products": "public.products"}
     picked = pages.get("/connection/mapping", {**chosen, "picked": "products"}).text
     assert all(f'"{column}" selected' in picked for column in ("on_hand", "status"))
@@ -106,7 +106,7 @@ def test_the_page_says_how_to_switch_connections_on(pages):
 
 
 def test_the_page_warns_while_the_demos_sales_are_there(pages, scope, till):
-    managing.connect_database(scope, dsn=till.dsn)
+    connections.connect_database(scope, dsn=till.dsn)
     assert "Remove the demo" not in pages.get("/connection").text
     try_demo(scope)
     assert "Remove the demo" in pages.get("/connection").text
@@ -134,7 +134,7 @@ def test_the_address_is_in_no_page_reply_export_log_or_row(pages, local_api, sco
 
 
 def test_one_shops_address_cannot_be_unsealed_for_another(scope, till, make_tenant):
-    sealed = managing.connect_database(scope, dsn=till.dsn).sealed_dsn
+    sealed = connections.connect_database(scope, dsn=till.dsn).sealed_dsn
     assert unseal(scope, sealed) == till.dsn
     with pytest.raises(Conflict, match="cannot be decrypted"):
         unseal(Scope(make_tenant().id), sealed)
@@ -187,6 +187,6 @@ def test_the_api_names_what_is_wrong(local_api, till):
 
 def test_no_tool_can_reach_the_connection():
     graph = grimp.build_graph("store_copilot", cache_dir=None)
-    assert graph.chain_exists("store_copilot.api", "store_copilot.connecting", as_packages=True)
+    assert graph.chain_exists("store_copilot.api", "store_copilot.sync", as_packages=True)
     for start_at in ("store_copilot.tools", "store_copilot.domain"):
-        assert not graph.chain_exists(start_at, "store_copilot.connecting", as_packages=True)
+        assert not graph.chain_exists(start_at, "store_copilot.sync", as_packages=True)

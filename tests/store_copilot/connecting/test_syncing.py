@@ -6,9 +6,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from store_copilot.connecting import correcting, fetching, managing, schedule, syncing
 from store_copilot.importing.undoing import undo_import
 from store_copilot.models import Connection, Import, ImportJob, Product, SaleLine, StockMovement
+from store_copilot.sync import connections, correcting, fetching, schedule, worker
 from tenants.errors import Conflict
 from tenants.models import AuditEntry, DueWork
 from tests.store_copilot.connecting.till import (
@@ -37,15 +37,15 @@ def while_reading(monkeypatch):
     """Does something once, between a sync's reading and its writing."""
 
     def arrange(act):
-        take = syncing.take_snapshot
+        take = worker.take_snapshot
 
         def take_then_act(*args, **kwargs):
-            monkeypatch.setattr(syncing, "take_snapshot", take)
+            monkeypatch.setattr(worker, "take_snapshot", take)
             snapshot = take(*args, **kwargs)
             act()
             return snapshot
 
-        monkeypatch.setattr(syncing, "take_snapshot", take_then_act)
+        monkeypatch.setattr(worker, "take_snapshot", take_then_act)
 
     return arrange
 
@@ -136,7 +136,7 @@ def test_a_long_outage_leaves_no_gap(scope, till):
 def test_a_new_mapping_is_previewed_and_then_replaces_what_the_old_one_brought(scope, till):
     till.sell("1", price=200, days_ago=90)
     start(scope, till)
-    managing.map_tables(scope, mapping=replace(MAPPING, minor_units=True))
+    connections.map_tables(scope, mapping=replace(MAPPING, minor_units=True))
     assert (changes(work(scope)), revenue(scope)) == ((1, 1), 200)
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 2)
 
@@ -232,7 +232,7 @@ def test_a_changed_key_is_explained_and_the_address_can_be_entered_again(scope, 
     start(scope, till)
     settings.SECRET_KEY = "another key"
     assert "SECRET_KEY has changed" in sync(scope).error
-    managing.connect_database(scope, dsn=till.dsn)
+    connections.connect_database(scope, dsn=till.dsn)
     assert changes(work(scope)) == changes(sync(scope)) == (0, 0)
 
 
@@ -240,7 +240,7 @@ def test_only_one_sync_runs_at_a_time(scope, till, while_reading, no_connections
     def try_others():
         no_connections()
         with pytest.raises(Conflict, match="being read already"):
-            managing.request_sync(scope)
+            connections.request_sync(scope)
         assert work(scope).state == "running"
 
     till.sell("1")
@@ -264,9 +264,9 @@ def test_a_silent_workers_sync_is_taken_over_and_it_writes_nothing(scope, till, 
 def test_disconnecting_during_a_sync_stops_it(scope, till, while_reading):
     till.sell("1")
     connection = preview(scope, till)
-    managing.request_sync(scope)
-    while_reading(lambda: managing.disconnect_database(scope))
-    syncing.perform_sync(scope, connection.pk)
+    connections.request_sync(scope)
+    while_reading(lambda: connections.disconnect_database(scope))
+    worker.perform_sync(scope, connection.pk)
     assert rows(scope, SaleLine) == rows(scope, Connection) == []
 
 
@@ -283,7 +283,7 @@ def test_the_sweep_wakes_a_connection_an_hour_after_its_sync(scope, till, woken)
 def test_disconnecting_keeps_the_sales_and_connecting_again_goes_on_with_them(scope, till):
     till.sell("1")
     start(scope, till)
-    managing.disconnect_database(scope)
+    connections.disconnect_database(scope)
     assert (rows(scope, Connection), revenue(scope)) == ([], 2)
     assert not DueWork.objects.filter(tenant=scope.tenant_id).exists()
     assert changes(start(scope, till)) == (0, 0)

@@ -7,8 +7,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from store_copilot.connecting.addresses import allowed_address
-from store_copilot.connecting.source import SourceError, reading
+from store_copilot.sync.addresses import allowed_address
+from store_copilot.sync.source import SourceError, reading
 from tests.support.waiting import wait_until
 
 

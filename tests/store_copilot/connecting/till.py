@@ -7,10 +7,10 @@ from uuid import uuid4
 import psycopg
 from django.db.models import Sum
 
-from store_copilot.connecting import managing
-from store_copilot.connecting.mapping import Mapping, TableMapping
-from store_copilot.connecting.syncing import perform_sync
 from store_copilot.models import Connection, ProductDay, SaleLine
+from store_copilot.sync import connections
+from store_copilot.sync.mapping import Mapping, TableMapping
+from store_copilot.sync.worker import perform_sync
 from symfonic_site.services import postgres
 from tenants.scope import Scope, scoped
 from tests.store_copilot.shop import rows
@@ -128,13 +128,13 @@ def work(scope):
 
 
 def preview(scope, till, mapping=MAPPING):
-    managing.connect_database(scope, dsn=till.dsn)
-    managing.map_tables(scope, mapping=mapping)
+    connections.connect_database(scope, dsn=till.dsn)
+    connections.map_tables(scope, mapping=mapping)
     return work(scope)
 
 
 def sync(scope, **options):
-    managing.request_sync(scope, **options)
+    connections.request_sync(scope, **options)
     return work(scope)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from django.db import IntegrityError
 
 from store_copilot.analytics.stock import products_of
-from store_copilot.matching import category_named
 from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH, SKU_LENGTH, Product, StockMovement
 from store_copilot.names import folded, new_sku, one_line
-from store_copilot.stock.stocking import MOST_STOCK, announce_low, set_count
+from store_copilot.product_search import category_named
+from store_copilot.stock.levels import MOST_STOCK, announce_low, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.scope import Scope, scoped

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from store_copilot.connecting.outcomes import Outcome
+from store_copilot.sync.outcome import Outcome
 from tenants.schemas import DecimalText, Fault, Page, Reply
 
 Figure = DecimalText | None

@@ -39,4 +39,4 @@ def next_sync_at(connection: Connection) -> datetime | None:
 
 
 def _wake_worker(scope: Scope, connection_id: UUID) -> None:
-    send_on_commit("store_copilot.connecting.tasks.sync", scope, connection_id)
+    send_on_commit("store_copilot.sync.tasks.sync", scope, connection_id)

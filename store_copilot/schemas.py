@@ -6,9 +6,9 @@ from typing import Any
 
 from store_copilot.analytics.caveats import age_in_days
 from store_copilot.analytics.changes import Changes
-from store_copilot.analytics.figures import json_quantity, percent
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm
 from store_copilot.analytics.margins import Margin
+from store_copilot.analytics.numbers import json_quantity, percent
 from store_copilot.analytics.sales import Point, Totals
 from store_copilot.analytics.sellers import Seller
 from store_copilot.analytics.shares import Share

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import tzinfo
 
-from store_copilot.importing.choices import Choices, Undecided, check_choices
 from store_copilot.importing.columns import is_personal
-from store_copilot.importing.contents import Reading
 from store_copilot.importing.formats import SHOPIFY_ORDERS
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import plan_columns
 from store_copilot.importing.notation import notation_of
+from store_copilot.importing.options import Choices, Undecided, check_choices
 from store_copilot.importing.orders import read_orders
+from store_copilot.importing.records import Reading
 from store_copilot.importing.rows import Rows
 from store_copilot.importing.sale_rows import LineReader, read_lines
 from store_copilot.importing.sheets import open_table

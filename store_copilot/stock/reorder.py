@@ -12,10 +12,10 @@ from store_copilot.analytics.cover import (
     latest_days,
     order_lines,
 )
-from store_copilot.analytics.figures import json_quantity
+from store_copilot.analytics.numbers import json_quantity
 from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
-from store_copilot.shapes import Json, text_or_none
+from store_copilot.schemas import Json, text_or_none
 from tenants.audit.reading import inert
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope

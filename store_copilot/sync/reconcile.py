@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db.models import BigIntegerField, Func, QuerySet
 
-from store_copilot.importing.contents import Line
 from store_copilot.importing.products import match_products
+from store_copilot.importing.records import Line
 from store_copilot.models import Overlap, SaleLine
 from store_copilot.sales.recording import Sale, sift
 from tenants.scope import Scope

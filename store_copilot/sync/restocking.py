@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from store_copilot.importing.catalogue import import_items
-from store_copilot.importing.contents import Item
+from store_copilot.importing.records import Item
 from store_copilot.models import Connection, Import, Product, StockMovement
 from store_copilot.names import folded
 from tenants.scope import Scope

@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from decimal import Decimal
 
+from store_copilot.demo.data import catalogue
 from store_copilot.demo.seeding import seed_demo_shop
-from store_copilot.demo.trade import catalogue
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
 from store_copilot.sales.recording import hold_sales

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from store_copilot.importing.choices import Layout
+from store_copilot.importing.options import Layout
 
 
 class Line(NamedTuple):

@@ -6,9 +6,9 @@ from heapq import nlargest
 
 from pydantic import BaseModel
 
-from store_copilot.analytics.figures import rounded, trimmed
-from store_copilot.connecting.comparing import Difference
-from store_copilot.connecting.snapshots import Snapshot
+from store_copilot.analytics.numbers import rounded, trimmed
+from store_copilot.sync.reconcile import Difference
+from store_copilot.sync.snapshots import Snapshot
 
 _SAMPLE = 5
 _REASONS = 10

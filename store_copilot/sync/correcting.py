@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from django.db.models import Count, Max, Min, Sum
 from django.utils import timezone
 
-from store_copilot.connecting.comparing import Difference, shared_lines
-from store_copilot.importing.contents import Line
+from store_copilot.importing.records import Line
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Connection, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.sales.recording import BATCH
 from store_copilot.sales.settling import settle_sales
+from store_copilot.sync.reconcile import Difference, shared_lines
 from tenants.scope import Scope
 
 

@@ -2,8 +2,8 @@ from uuid import UUID
 
 from celery import shared_task
 
-from store_copilot.connecting.schedule import wake_due_syncs
-from store_copilot.connecting.syncing import perform_sync
+from store_copilot.sync.schedule import wake_due_syncs
+from store_copilot.sync.worker import perform_sync
 from tenants.scope import Scope
 
 

@@ -7,13 +7,13 @@ from decimal import Decimal
 
 from babel.numbers import get_currency_precision
 
-from store_copilot.connecting.addresses import Address
-from store_copilot.connecting.converting import item_of, line_of, moment_of
-from store_copilot.connecting.fetching import is_empty, product_rows, sales_rows
-from store_copilot.connecting.mapping import Mapping, check_mapping
-from store_copilot.connecting.source import SourceError, reading
-from store_copilot.connecting.tables import tables_of
-from store_copilot.importing.contents import Item, Line
+from store_copilot.importing.records import Item, Line
+from store_copilot.sync.addresses import Address
+from store_copilot.sync.fetching import is_empty, product_rows, sales_rows
+from store_copilot.sync.mapping import Mapping, check_mapping
+from store_copilot.sync.snapshot import item_of, line_of, moment_of
+from store_copilot.sync.source import SourceError, reading
+from store_copilot.sync.tables import tables_of
 from tenants.errors import Invalid
 
 

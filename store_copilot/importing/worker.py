@@ -13,10 +13,10 @@ from django.db import Error, InterfaceError, OperationalError
 from django.utils import timezone
 
 from store_copilot.importing import jobs
-from store_copilot.importing.choices import Layout, Undecided
-from store_copilot.importing.contents import Reading
 from store_copilot.importing.files import import_reading, read_for
 from store_copilot.importing.jobs import DUE_KIND, Status, jobs_of
+from store_copilot.importing.options import Layout, Undecided
+from store_copilot.importing.records import Reading
 from store_copilot.models import ImportFile, ImportJob
 from tenants.errors import NotFound, Refusal
 from tenants.jobs import clear_due, is_due, overdue, set_due

@@ -9,7 +9,7 @@ from django.db.models import Min, Sum
 from store_copilot.importing.relabelling import Label, keep_labels, save_products
 from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
 from store_copilot.names import folded
-from store_copilot.stock import stocking
+from store_copilot.stock import levels
 from tenants.db import Deletion
 from tenants.scope import Scope
 
@@ -38,7 +38,7 @@ def restore_products(scope: Scope, batch: Import) -> dict[str, int]:
         update_fields=["created", "before"],
     )
     keep_labels(scope, restorer.lost_labels, SaleLine.objects.filter(batch__gt=batch.pk))
-    stocking.restate_stock(scope, [product.pk for product in restored])
+    levels.restate_stock(scope, [product.pk for product in restored])
     return {"products_removed": len(unused), "products_restored": len(restored)}
 
 
@@ -81,12 +81,12 @@ class _Restorer:
                 heir.before["count"] = shelf
         if product.counted_at != self._counted_at:
             return
-        for name in stocking.FIELDS:
+        for name in levels.FIELDS:
             setattr(product, name, _value(name, shelf[name]))
         if product.stock is not None and product.pk in self._moved:
             as_of = datetime.fromisoformat(shelf["as_of"])
             since = self._moves.filter(product=product, created_at__gt=as_of)
-            stocking.move(product, since.aggregate(sum=Sum("change", default=0))["sum"])
+            levels.move(product, since.aggregate(sum=Sum("change", default=0))["sum"])
         self.restored[product.pk] = product
 
 

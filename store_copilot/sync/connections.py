@@ -2,14 +2,14 @@
 
 from django.views.decorators.debug import sensitive_variables
 
-from store_copilot.connecting.addresses import Address, allowed_address
-from store_copilot.connecting.converting import YEARS
-from store_copilot.connecting.mapping import Mapping, check_mapping
-from store_copilot.connecting.schedule import DUE_KIND, queue_sync
-from store_copilot.connecting.sealing import seal, unseal
-from store_copilot.connecting.source import SourceError, reading
-from store_copilot.connecting.tables import Table, tables_of
 from store_copilot.models import Connection
+from store_copilot.sync.addresses import Address, allowed_address
+from store_copilot.sync.encryption import seal, unseal
+from store_copilot.sync.mapping import Mapping, check_mapping
+from store_copilot.sync.schedule import DUE_KIND, queue_sync
+from store_copilot.sync.snapshot import YEARS
+from store_copilot.sync.source import SourceError, reading
+from store_copilot.sync.tables import Table, tables_of
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from tenants.jobs import clear_due

@@ -5,11 +5,10 @@ from decimal import Decimal
 from functools import lru_cache
 from sys import intern
 
-from store_copilot.connecting.fetching import Row
 from store_copilot.importing.cells import Typed, keyword
-from store_copilot.importing.contents import Item, Line
 from store_copilot.importing.line_figures import VOID, Figures, as_named, figures_of
 from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.records import Item, Line
 from store_copilot.models import (
     CATEGORY_LENGTH,
     LOCATION_LENGTH,
@@ -18,6 +17,7 @@ from store_copilot.models import (
     SKU_LENGTH,
 )
 from store_copilot.names import one_line
+from store_copilot.sync.fetching import Row
 from tenants.errors import Invalid
 
 YEARS = range(1900, 2200)

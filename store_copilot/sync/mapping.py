@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
-from store_copilot.connecting.tables import Table
+from store_copilot.sync.tables import Table
 from tenants.errors import Invalid
 from tenants.text import storable
 

@@ -8,13 +8,13 @@ from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot.analytics import cover as c
-from store_copilot.analytics.figures import format_money, format_quantity, json_quantity
+from store_copilot.analytics.numbers import format_money, format_quantity, json_quantity
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
 from store_copilot.examples import EXAMPLES
-from store_copilot.shapes import Json, text_or_none, window_json
-from store_copilot.stock import reordering
-from store_copilot.stock.reordering import cover_json, line_json
+from store_copilot.schemas import Json, text_or_none, window_json
+from store_copilot.stock import reorder
+from store_copilot.stock.reorder import cover_json, line_json
 from store_copilot.tools.arguments import explained, selection
 from store_copilot.tools.markdown import counted, escape, paragraphs, table
 from tenants.scope import Scope
@@ -52,7 +52,7 @@ def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
 
 @tool(effect="read", examples=EXAMPLES["reorder_list"])
 def reorder_list(
-    scope: Given[Scope], supplier: str | None = None, to_last: int = reordering.USUAL_DAYS
+    scope: Given[Scope], supplier: str | None = None, to_last: int = reorder.USUAL_DAYS
 ) -> ToolOutput:
     """Work out how much to order from each supplier, from sales rate, lead time and stock.
 
@@ -63,7 +63,7 @@ def reorder_list(
         to_last: How many days the order should last once it arrives.
     """
     with explained():
-        found = reordering.reorder_list(scope, days=to_last, supplier=supplier or "")
+        found = reorder.reorder_list(scope, days=to_last, supplier=supplier or "")
     address = (
         f"{reverse('reorder-list')}?{urlencode({'days': to_last, 'supplier': supplier or ''})}"
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from store_copilot.connecting.source import Source, SourceError
+from store_copilot.sync.source import Source, SourceError
 
 MOST_COLUMNS = 50_000
 _COLUMNS = """

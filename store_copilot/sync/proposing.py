@@ -2,8 +2,8 @@
 
 import re
 
-from store_copilot.connecting.mapping import FIELDS, Mapping, TableMapping
-from store_copilot.connecting.tables import Table
+from store_copilot.sync.mapping import FIELDS, Mapping, TableMapping
+from store_copilot.sync.tables import Table
 
 # Without case or punctuation. Where a table has several, the earlier spelling wins.
 _SHARED = {

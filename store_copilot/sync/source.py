@@ -11,7 +11,7 @@ import psycopg
 from psycopg import errors, pq
 from psycopg.rows import TupleRow
 
-from store_copilot.connecting.addresses import Address
+from store_copilot.sync.addresses import Address
 from tenants.errors import Refusal
 
 Source = psycopg.Connection[TupleRow]

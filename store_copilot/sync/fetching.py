@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 from psycopg import sql
 
-from store_copilot.connecting.mapping import TableMapping
-from store_copilot.connecting.source import Source, SourceError
-from store_copilot.connecting.tables import Table
+from store_copilot.sync.mapping import TableMapping
+from store_copilot.sync.source import Source, SourceError
+from store_copilot.sync.tables import Table
 
 Row = dict[str, str | None]  # By our field. Only mapped fields are in it.
 

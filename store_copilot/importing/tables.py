@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from store_copilot.importing.choices import Undecided
+from store_copilot.importing.options import Undecided
 from tenants.errors import Invalid, TooLarge
 
 MOST_BYTES = 100 * 1024 * 1024

@@ -1,0 +1,37 @@
+"""The store copilot's tools. Each gives data for a model, and Markdown for the shop's owner."""
+
+from store_copilot.tools.briefings import daily_briefing
+from store_copilot.tools.comparisons import compare_periods
+from store_copilot.tools.deliveries import receive_delivery
+from store_copilot.tools.habits import busiest_hours, sold_together
+from store_copilot.tools.margins import margins
+from store_copilot.tools.movers import sales_movers
+from store_copilot.tools.reorder import dead_stock, reorder_list, stock_cover
+from store_copilot.tools.sales import revenue_summary, sales_breakdown
+from store_copilot.tools.sellers import slow_sellers, top_sellers
+from store_copilot.tools.stock import list_low_stock, product_lookup
+from store_copilot.tools.trends import sales_chart, sales_trend
+from store_copilot.tools.writes import register_product, update_stock
+
+TOOLS = (
+    top_sellers,
+    sales_trend,
+    sales_chart,
+    revenue_summary,
+    compare_periods,
+    sales_movers,
+    sales_breakdown,
+    margins,
+    slow_sellers,
+    busiest_hours,
+    sold_together,
+    product_lookup,
+    list_low_stock,
+    stock_cover,
+    reorder_list,
+    dead_stock,
+    daily_briefing,
+    register_product,
+    update_stock,
+    receive_delivery,
+)
