@@ -14,7 +14,7 @@ class AgentsConfig(AppConfig):
         from agents.runs.transitions import on_end
         from agents.worker.erasure import erase_from_conversations
         from memory.index.embedding import meter_embeddings
-        from memory.reminders.firing import on_firing
+        from memory.reminders import on_firing
         from tenants.privacy.erasure import on_erasure
 
         register_domain(ASSISTANT)

@@ -1,8 +1,9 @@
 """A domain says what kind of agent a tenant has. An app registers its own in `ready()`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from django.conf import settings
@@ -10,23 +11,23 @@ from django.conf import settings
 from agents.capabilities.checking import Checking
 from agents.capabilities.clock import Clock
 from agents.capabilities.delegation import Child, Delegation
-from agents.capabilities.governance import Guardrail
+from agents.capabilities.governance import Critic, Guardrail, Selection
+from agents.capabilities.governance.pipeline import governed
 from agents.capabilities.history import History
+from agents.capabilities.mcp.servers import Server
 from agents.capabilities.memory.capability import Remembering
 from agents.capabilities.memory.filters import Filtered
 from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.skills import FollowingSkills
 from agents.gateway.completer import completer_for
 from agents.gateway.provider import gateway
-from agents.governing import govern
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
-from agents.mcp_tools import connected
-from agents.playbooks import Pattern
 from agents.prompts.client import client_instructions, client_opening
 from agents.prompts.sources import block_sources, onboarding_source, profile_source
 from agents.scores.investigate import INVESTIGATE
+from agents.scores.patterns import Pattern
 from memory.extraction.extractor import LABELS
 from memory.recall.search import recall
 from memory.store.facts import Fact
@@ -70,6 +71,9 @@ PROFILE_SCHEMA: Mapping[str, Sequence[str]] = {
     "location": ("lives", "live", "based", "time zone", "timezone"),
     "style": ("answer", "answers", "answered", "replies", "tone", "format", "units"),
 }
+
+_connections: dict[str, "Connection"] = {}
+_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -257,3 +261,45 @@ def domain_named(name: str) -> Domain:
     if name not in _domains:
         raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(domain_names())}.")
     return _domains[name]
+
+
+def govern(
+    scope: Scope, capabilities: Sequence[Capability], *, run_id: UUID, **options: Any
+) -> list[Capability]:
+    """`options` are those of `governed`, but `critic` holds the options of a metered `Critic`."""
+    completer = completer_for(scope, run_id=run_id)
+    critic = options.pop("critic", {})
+    # Observing leaves the tool list alone, and so keeps the prompt cache warm.
+    selection = options.pop("selection", Selection(mode="observe"))
+    return governed(
+        *capabilities,
+        **{"intent": settings.SYMFONIC_INTENT, **options},
+        selection=selection and replace(selection, role=str(scope.role or "")),
+        critic=Critic(completer, **critic) if completer and critic is not None else None,
+    )
+
+
+if TYPE_CHECKING:
+    from agents.capabilities.mcp.connection import Connection
+
+
+def connected(scope: Scope) -> list[Capability]:
+    """A process starts a server for the first person who may use it, and then keeps it."""
+    servers = [each for each in settings.SYMFONIC_MCP_SERVERS.values() if _may_use(scope, each)]
+    if not servers:
+        return []
+    # The SDK is slow to load, and most processes never need it.
+    from agents.capabilities.mcp.connection import Connection
+    from agents.capabilities.mcp.tools import McpTools
+
+    with _lock:
+        for server in servers:
+            if server.name not in _connections:
+                record = settings.SYMFONIC_MCP_RECORDS / f"{server.name}.json"
+                _connections[server.name] = Connection(server, record=record)
+    return [McpTools(_connections[server.name]) for server in servers]
+
+
+def _may_use(scope: Scope, server: Server) -> bool:
+    has_role = scope.is_admin if server.role == "admin" else scope.role is not None
+    return has_role and server.serves(scope.tenant.slug)

@@ -10,7 +10,7 @@ from agents.worker import extraction, runner, sweeper
 from agents.worker.consolidation import perform_consolidation
 from agents.worker.consolidation_schedule import nap_if_due, start_nightly_runs, sweep_reports
 from agents.worker.pacing import Company, in_line
-from memory.reminders.firing import fire_due_reminders
+from memory.reminders import fire_due_reminders
 from tenants.scope import Scope
 
 _company = Company()

@@ -9,7 +9,6 @@ class StoreCopilotConfig(AppConfig):
         from agents.inbox.reports import register_report
         from store_copilot import alerts, briefing
         from store_copilot.domain import STORE
-        from store_copilot.sync import tasks  # noqa: F401  Celery looks no deeper than apps.
 
         register_domain(STORE)
         register_report(alerts.BRIEFING, briefing.morning_text)

@@ -3,6 +3,8 @@ from uuid import UUID
 from celery import shared_task
 
 from store_copilot.importing import worker
+from store_copilot.sync.connections import wake_due_syncs
+from store_copilot.sync.worker import perform_sync
 from tenants.scope import Scope
 
 
@@ -14,3 +16,13 @@ def run_import(tenant_id: str, job_id: str) -> None:
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_imports() -> None:
     worker.sweep_imports()
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sync(tenant_id: str, connection_id: str) -> None:
+    perform_sync(Scope(UUID(tenant_id)), UUID(connection_id))
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def sweep_syncs() -> None:
+    wake_due_syncs()

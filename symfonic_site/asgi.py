@@ -12,7 +12,7 @@ django_application = get_asgi_application()
 
 # These modules can be imported only once the line above has set Django up.
 import_module("symfonic_site.production").refuse_unsafe_start()
-import_module("symfonic_site.ceiling").hold_daphne_to_ceiling()
+import_module("symfonic_site.body_limit").hold_daphne_to_ceiling()
 
 application = ProtocolTypeRouter(
     {

@@ -9,8 +9,7 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from store_copilot.demo.conversations import seed_demo_conversations
-from store_copilot.demo.seeding import seed_demo_shop
-from store_copilot.demo.shop import has_demo
+from store_copilot.demo.shop import has_demo, seed_demo_shop
 from symfonic_site.home import secret
 from tenants.errors import Conflict
 from tenants.members import add_member

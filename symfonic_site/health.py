@@ -14,7 +14,7 @@ from symfonic_site.broker import broker
 from symfonic_site.csp import View
 from symfonic_site.database.setup import has_pending_migrations
 from symfonic_site.heartbeat import worker_is_alive
-from symfonic_site.metrics.scraping import metrics
+from symfonic_site.metrics.exporter import metrics
 
 _migrated = False
 

@@ -252,7 +252,7 @@ CELERY_BEAT_SCHEDULE = {
         "options": {"expires": 300},
     },
     "sweep store syncs": {
-        "task": "store_copilot.sync.tasks.sweep_syncs",
+        "task": "store_copilot.tasks.sweep_syncs",
         "schedule": 15,
         "options": {"expires": 15},
     },

@@ -1,16 +1,56 @@
 """Deletes rows and what hangs on them, inside Postgres. Django's `delete` would load them all."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db import models
+from django.db import connection, models
 from django.db.models import F, Func, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Cast
 
 from tenants.models import DueWork
+from tenants.scope import Scope
+
+
+def lock_name(name: str) -> None:
+    """Take turns with whoever locks the same name, until this transaction ends."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
+def array_text(values: Iterable[Any]) -> str:
+    """An array of ids or numbers."""
+    return "{" + ",".join(v.hex if isinstance(v, UUID) else str(v) for v in values) + "}"
+
+
+def insert_rows(
+    scope: Scope,
+    model: type[models.Model],
+    types: dict[str, str],
+    rows: Sequence[tuple[Any, ...]],
+    *,
+    ignore_conflicts: bool = False,
+) -> None:
+    """`types` has each column's SQL type. Row-level security forbids COPY."""
+    if not rows:
+        return
+    quoted = ("text", "halfvec")
+    columns = [
+        list(column) if kind in quoted else array_text(column)
+        for kind, column in zip(types.values(), zip(*rows, strict=True), strict=True)
+    ]
+    arrays = ", ".join(f"%s::{kind}[]" for kind in types.values())
+    ending = "ON CONFLICT DO NOTHING" if ignore_conflicts else ""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {model._meta.db_table} (tenant_id, {', '.join(types)}) "
+            f"SELECT %s, * FROM unnest({arrays}) {ending}",
+            [scope.tenant_id, *columns],
+        )
 
 
 class Deletion:
@@ -68,3 +108,9 @@ def _among(field: str, rows: QuerySet[Any]) -> Func:
         arg_joiner=" = ANY(",
         output_field=models.BooleanField(),
     )
+
+
+def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())

@@ -3,7 +3,8 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
+from celery import current_app
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -40,3 +41,9 @@ def overdue(kind: str, *, limit: int = 500) -> list[tuple[Scope, UUID]]:
 
 def _overdue(kind: str) -> QuerySet[DueWork]:
     return DueWork.objects.filter(kind=kind, due_at__lte=timezone.now())
+
+
+def send_on_commit(task: str, scope: Scope, target: UUID) -> None:
+    """If the broker is down or loses this, the work falls due and a sweep sends it again."""
+    ids = [str(scope.tenant_id), str(target)]
+    transaction.on_commit(lambda: current_app.send_task(task, ids, retry=False), robust=True)

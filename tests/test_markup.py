@@ -26,10 +26,10 @@ from agents.runs import transitions
 from memory.consolidation.runner import consolidate
 from memory.files.uploads import Upload
 from memory.models import Memory
-from memory.reminders.firing import fire_event
-from store_copilot.catalogue import add_product
+from memory.reminders import fire_event
 from store_copilot.importing.jobs import find_job, import_file, upload_file
 from store_copilot.importing.worker import perform_import
+from store_copilot.stock.catalogue import add_product
 from tenants.keys import create_key
 from tenants.models import AuditEntry, Tenant
 from tenants.scope import Scope, scoped

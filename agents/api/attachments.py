@@ -6,10 +6,13 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
+from rest_framework.request import Request
 
 from agents.models import AttachedFile
 from agents.runs.attachments import PDF
 from agents.runs.conversations import conversations_of
+from tenants.api.routes import Media, route
+from tenants.api.views import KeyView
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
@@ -34,3 +37,9 @@ def file_response(scope: Scope, file_id: UUID) -> HttpResponse:
         "Cache-Control": "private, no-store",
     }
     return HttpResponse(b64decode(file.data), content_type=file.media_type, headers=headers)
+
+
+class File(KeyView):
+    @route("Get an attachment", Media(("image/png", "image/jpeg", "application/pdf"), "The file."))
+    def get(self, request: Request, file_id: UUID) -> HttpResponse:
+        return file_response(self.scope, file_id)

@@ -8,9 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.schemas import consolidation
-from agents.consolidating.pruning import prune_memory
-from agents.consolidating.shapes import change_json, report_json, undone_json
-from agents.worker.consolidation import request_consolidation
+from agents.api.schemas.consolidation_json import change_json, report_json, undone_json
+from agents.worker.consolidation import prune_memory, request_consolidation
 from memory.api.fields import Flag, Number
 from memory.consolidation.reports import find_report, reports_of, shown
 from memory.consolidation.undo import undo_report

@@ -1,7 +1,15 @@
 from django.urls import path
 
-from agents.api import chats, consolidation, inbox, prompt_blocks, turns, usage
-from tenants.api import audit
+from agents.api import (
+    attachments,
+    chats,
+    consolidation,
+    inbox,
+    playbooks,
+    prompt_blocks,
+    turns,
+    usage,
+)
 
 urlpatterns = [
     path("chat", turns.Chat.as_view()),
@@ -21,8 +29,6 @@ urlpatterns = [
     path("memory/reports/<uuid:report_id>/undo", consolidation.Undo.as_view()),
     path("admin/prompt-blocks", prompt_blocks.Blocks.as_view()),
     path("admin/prompt-blocks/<slug:block_name>", prompt_blocks.Block.as_view()),
-    path("admin/audit", audit.Entries.as_view()),
-    path("admin/audit/export", audit.Export.as_view()),
     path("admin/tenants/<slug:slug>/budget", usage.Limits.as_view()),
     path("admin/tenants/<slug:slug>/usage", usage.Usage.as_view()),
     path("metrics/summary", usage.Summary.as_view()),
@@ -30,4 +36,14 @@ urlpatterns = [
     path("metrics/conversations/<uuid:conversation_id>", usage.ConversationDetail.as_view()),
     path("inbox", inbox.Inbox.as_view()),
     path("inbox/read", inbox.Read.as_view()),
+    path("attachments/<uuid:file_id>", attachments.File.as_view()),
+    path("playbooks", playbooks.Playbooks.as_view()),
+    path("playbooks/<str:playbook_name>", playbooks.Versions.as_view()),
+    path("playbooks/<str:playbook_name>/approve", playbooks.Approve.as_view()),
+    path("playbooks/<str:playbook_name>/reject", playbooks.Reject.as_view()),
+    path("playbooks/<str:playbook_name>/performances", playbooks.Perform.as_view()),
+    path("performances", playbooks.Performances.as_view()),
+    path("performances/<uuid:performance_id>", playbooks.PerformanceDetail.as_view()),
+    path("performances/<uuid:performance_id>/cancel", playbooks.Cancel.as_view()),
+    path("performances/<uuid:performance_id>/recording", playbooks.Recording.as_view()),
 ]

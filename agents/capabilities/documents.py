@@ -6,7 +6,7 @@ from agents.kernel.tools import ToolOutput, tool
 from memory.citations import cite
 from memory.documents.passages import as_quotes, cited
 from memory.documents.search import search_passages
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from tenants.errors import Invalid
 from tenants.scope import Scope
 

@@ -12,7 +12,7 @@ from agents.kernel.phases import Attach, Capability, Skip, Turn
 from agents.kernel.provider import Plan, Request
 from memory.citations import words_of
 from memory.models import SkillVersion
-from memory.skills.matching import count_uses, matching_skills
+from memory.skills import count_uses, matching_skills
 from tenants.scope import Scope, scoped
 
 Forcing = Literal["off", "soft", "hard"]

@@ -12,8 +12,7 @@ from agents.gateway.estimates import likely_tokens, size_of
 from agents.gateway.ledger import Order, reserve, settle, write_off
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
-from memory.index.embedding import OPENAI
-from memory.index.hosted import TIMEOUT_SECONDS, Metering
+from memory.index.embedding import OPENAI, TIMEOUT_SECONDS, Metering
 from tenants.scope import Scope
 
 PER_TEXT = 4  # The tokens that mark a text's start and end.

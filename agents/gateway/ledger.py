@@ -16,7 +16,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from agents.gateway.budget import Standing, log_warnings, standings
-from agents.gateway.quotes import quote
+from agents.gateway.estimates import quote
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
 from agents.providers.prices import cost_of

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from agents.gateway import estimates, ledger
 from agents.gateway.budget import standings
+from agents.gateway.estimates import USEFUL_TOKENS, quote
 from agents.gateway.meter import Metered
-from agents.gateway.quotes import USEFUL_TOKENS, quote
 from agents.kernel.provider import Provider
 from agents.providers.attachments import WithoutRefusedFiles
 from agents.providers.config import Choice

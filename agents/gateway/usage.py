@@ -9,7 +9,7 @@ from django.db.models.functions import TruncDate
 
 from agents.gateway.budget import Standing, standings
 from agents.models import ModelCall
-from agents.runs.summary import TOKENS
+from agents.models.calls import TOKENS
 from tenants.budgets import budget_of, usd
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped

@@ -11,7 +11,7 @@ from agents.inbox.emails import queue_email
 from agents.inbox.reports import report_for
 from agents.playbooks.schedule import start_from_reminder
 from memory.models import Delivery
-from memory.reminders.firing import Occurrence
+from memory.reminders import Occurrence
 from memory.text.hygiene import scrub_text
 from tenants.audit import lock_tenant
 from tenants.broadcast import publish_on_commit

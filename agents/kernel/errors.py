@@ -48,3 +48,7 @@ class ToolError(Exception):
     def __init__(self, message: str, *, display: str | None = None) -> None:
         super().__init__(message)
         self.display = display
+
+
+class RunLost(Exception):
+    """The run was cancelled, deleted or given to another worker."""

@@ -8,6 +8,8 @@ from tenants.isolation import isolated
 from tenants.models import TenantModel
 from tenants.models.privacy_rule import Privacy
 
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
 
 class ModelCall(TenantModel):
     """One attempt to call a model. A null cost means that its price is not known."""

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from agents.models.runs import Conversation, Run, Status
-from agents.playbooks import Pattern
+from agents.scores.patterns import Pattern
 from memory.models import Reviewed, ReviewStatus
 from tenants.isolation import isolated
 from tenants.models import Person, TenantModel

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from agents.kernel import events as e
-from agents.kernel.errors import ProviderError
+from agents.kernel.errors import ProviderError, RunLost
 from agents.kernel.results import ResponseCompleteEvent
 from agents.kernel.signals import Ended, Started
 from agents.observability.events import CallEnded, Origin, error_name
-from agents.worker.journal import RunLost
 
 LOGGER = "symfonic.episodes"
 

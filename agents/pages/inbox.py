@@ -1,8 +1,11 @@
 """The inbox page: what has arrived, what is to come, and a form for one more."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -14,18 +17,56 @@ from django.utils.dateformat import format as format_date
 from django.views.decorators.http import require_http_methods, require_POST
 
 from agents.inbox.deliveries import inbox_of, mark_read, unread_count
-from agents.inbox.forms import REPEATS, MarkForm, ReminderForm
-from memory.reminders import ALWAYS, cancel_reminder, upcoming
+from memory.reminders import ALWAYS, LATE_AFTER, Reminder, cancel_reminder, upcoming
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import scoped
 from tenants.timezones import set_zone, zone_names, zone_of
 
+REPEATS = {
+    "": "Once",
+    "hourly": "Every hour",
+    "daily": "Every day",
+    "weekdays": "Every weekday",
+    "weekly": "Every week",
+    "monthly": "Every month",
+    "yearly": "Every year",
+}
+
 PAGE_SIZE = 20
 UPCOMING_LIMIT = 100
 TIME_FORMAT = "D j M Y, H:i"
 REPEAT_LABELS = REPEATS | {ALWAYS: "Every time"}
+
+
+class ReminderForm(forms.Form):
+    content = forms.CharField(label="Remind me to", max_length=2000)
+    due_at = forms.DateTimeField(
+        label="When", widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    )
+    repeat = forms.ChoiceField(choices=list(REPEATS.items()), required=False)
+    shared = forms.BooleanField(label="Send it to every member", required=False)
+
+    def __init__(self, *args: Any, zone: ZoneInfo, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.zone = zone
+
+    def clean_due_at(self) -> datetime:
+        # The field has put the site's zone on what the person's own clock reads.
+        wall: datetime = self.cleaned_data["due_at"].replace(tzinfo=None)
+        is_past = wall.replace(tzinfo=self.zone) < timezone.now() - LATE_AFTER
+        if is_past and not self.data.get("repeat"):
+            raise forms.ValidationError(f"That time has passed in {self.zone.key}.")
+        return wall
+
+    def draft(self) -> Reminder:
+        return Reminder(**self.cleaned_data)
+
+
+class MarkForm(forms.Form):
+    delivery = forms.UUIDField(required=False)
+    unread = forms.BooleanField(required=False)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from agents.inbox.forms import ReminderForm
+from agents.pages.inbox import ReminderForm
 from agents.playbooks import Pattern
 from agents.playbooks.beats import LEVELS
 from agents.scores.legality import INSTRUMENTS

@@ -25,8 +25,7 @@ from agents.playbooks.recordings import performances_of
 from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
 from tenants.errors import Conflict, Refusal
-from tenants.pages.access import MemberRequest, member_required
-from tenants.pages.acting import require_same_workspace
+from tenants.pages.access import MemberRequest, member_required, require_same_workspace
 from tenants.scope import scoped
 from tenants.timezones import zone_of
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents.pages import chat
+from agents.pages import approvals, chat, inbox, playbooks
 from agents.pages.usage import usage_page
 
 urlpatterns = [
@@ -13,4 +13,15 @@ urlpatterns = [
     path("chats/<uuid:conversation_id>/earlier", chat.earlier_turns, name="earlier-turns"),
     path("chats/<uuid:conversation_id>/send", chat.send, name="send-message"),
     path("chats/<uuid:conversation_id>/delete", chat.delete, name="delete-conversation"),
+    path("playbooks", playbooks.playbooks, name="playbooks"),
+    path("playbooks/performances/<uuid:performance_id>", playbooks.performance, name="performance"),
+    path(
+        "playbooks/performances/<uuid:performance_id>/stop", playbooks.stop, name="stop-performance"
+    ),
+    path("playbooks/<str:playbook_name>/schedule", playbooks.schedule, name="schedule-playbook"),
+    path("inbox", inbox.inbox, name="inbox"),
+    path("inbox/mark", inbox.mark, name="inbox-mark"),
+    path("inbox/zone", inbox.choose_zone, name="inbox-zone"),
+    path("inbox/reminders/<uuid:memory_id>/cancel", inbox.cancel, name="cancel-reminder"),
+    path("v1/approvals/<str:approval_token>", approvals.approval_page, name="approval"),
 ]

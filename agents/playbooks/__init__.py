@@ -6,13 +6,6 @@ runs, pages and the admin.
 
 from agents.scores.divergence import BeatDifference, Divergence, detect_divergence
 from agents.scores.engine import EngineState, advance, create_engine, replay
-from agents.scores.errors import (
-    IllegalBeatError,
-    MissingContextError,
-    PlaybookError,
-    ShapeError,
-    WrongResolutionError,
-)
 from agents.scores.legality import beat_legality, is_legal_beat, pair_legality
 from agents.scores.patterns import Pattern, PatternBeat
 from agents.scores.performances import (
@@ -33,6 +26,13 @@ from agents.scores.score import (
     fingerprint_problem,
     parse_algorithm,
     validate_score_shape,
+)
+from agents.scores.values import (
+    IllegalBeatError,
+    MissingContextError,
+    PlaybookError,
+    ShapeError,
+    WrongResolutionError,
 )
 
 __all__ = [

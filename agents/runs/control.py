@@ -18,8 +18,8 @@ from agents.runs.log import read_log
 from memory.files.uploads import Upload
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
+from tenants.db import lock_name
 from tenants.errors import Conflict, Invalid, NotFound
-from tenants.locks import lock_name
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text

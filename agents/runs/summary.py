@@ -9,10 +9,9 @@ from typing import Any
 from agents.kernel import events as e
 from agents.kernel.state import State
 from agents.models import ModelCall, Run, Status
+from agents.models.calls import TOKENS
 from agents.runs.log import read_logs
 from tenants.scope import Scope, scoped
-
-TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
 def summarise_run(run: Run) -> dict[str, Any]:

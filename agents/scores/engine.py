@@ -5,11 +5,10 @@ from functools import reduce
 from typing import Any, Literal
 
 from agents.scores import pauses
-from agents.scores.errors import ShapeError, WrongResolutionError
 from agents.scores.patterns import Pattern
 from agents.scores.performances import Performance, scaffold_performance, with_beat
 from agents.scores.score import Score, compile_score
-from agents.scores.values import Text, Value, Values
+from agents.scores.values import ShapeError, Text, Value, Values, WrongResolutionError
 
 Json = Mapping[str, Any]
 

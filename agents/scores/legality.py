@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import Field
 
-from agents.scores.errors import IllegalBeatError, ShapeError
+from agents.scores.values import IllegalBeatError, ShapeError
 
 Instrument = Literal["analyze", "decide", "question", "order", "integrate"]
 Legality = Literal["legal", "unusual", "illegal"]  # From best to worst.

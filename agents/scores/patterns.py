@@ -7,9 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from agents.scores.errors import ShapeError
 from agents.scores.legality import Instrument, Legality, Level, pair_legality, refuse_illegal
-from agents.scores.values import Key, Name, Text, Value
+from agents.scores.values import Key, Name, ShapeError, Text, Value
 
 MOST_BEATS = 20
 MOST_KEYS = 8

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from agents.scores.errors import ShapeError
 from agents.scores.patterns import Pattern
 from agents.scores.performances import BeatResult
-from agents.scores.values import Name, Value, Values, shape_error
+from agents.scores.values import Name, ShapeError, Value, Values, shape_error
 
 MOST_ROUNDS = 6
 BEATS_BY_COMPLEXITY = {1: 3, 2: 5, 3: 8, 4: 12}  # The most that a draft may have.

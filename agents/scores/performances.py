@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agents.scores.errors import ShapeError
 from agents.scores.legality import Instrument
 from agents.scores.score import Beat, Score
-from agents.scores.values import Confidence, Value
+from agents.scores.values import Confidence, ShapeError, Value
 
 BeatOutcome = Literal["applied", "failed", "skipped"]
 Outcome = Literal["in-progress", "success", "partial", "failed"]

@@ -8,10 +8,17 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.scores.errors import MissingContextError, PlaybookError
 from agents.scores.legality import Instrument, Legality, Level, beat_legality, refuse_illegal
 from agents.scores.patterns import MOST_BEATS, MOST_PLACEHOLDERS, PLACEHOLDER, PROBLEM, Pattern
-from agents.scores.values import TEXT_LIMIT, Name, Text, Value, Values
+from agents.scores.values import (
+    TEXT_LIMIT,
+    MissingContextError,
+    Name,
+    PlaybookError,
+    Text,
+    Value,
+    Values,
+)
 
 DIRECTIVE_LIMIT = TEXT_LIMIT * (1 + MOST_PLACEHOLDERS)  # So any values fit into any pattern.
 

@@ -1,19 +1,28 @@
 """Runs consolidation with the tenant's domain and the metered model, now or on a worker."""
 
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
 from functools import partial
 from uuid import UUID
 
-from agents.consolidating.failures import failed_tools
 from agents.domains import domain_named
 from agents.gateway.completer import completer_for
-from agents.models import ModelCall
-from agents.observability.consolidation import observed
-from memory.consolidation.reports import queue_report, report_under_way
+from agents.kernel.events import ToolResultEvent
+from agents.models import ModelCall, RunEvent, RunPause
+from agents.observability.callbacks import observers_of
+from agents.observability.events import ConsolidationEnded, ConsolidationStarted
+from memory.consolidation.phases.importance import prune_orphans
+from memory.consolidation.reports import find_report, queue_report, report_under_way
 from memory.consolidation.runner import Setup, run_now, run_queued
-from memory.models import Report, ReportStatus, Trigger
+from memory.models import PhaseStatus, Report, ReportStatus, Trigger
+from tenants.errors import NotFound
+from tenants.jobs import send_on_commit
 from tenants.scope import Scope, scoped
-from tenants.waking import send_on_commit
+
+SetUp = Callable[[UUID], Setup]
 
 
 def request_consolidation(
@@ -74,3 +83,60 @@ def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setu
         labels=domain.all_labels,
         shared_labels=domain.shared_labels,
     )
+
+
+def failed_tools(scope: Scope, runs: Collection[UUID]) -> dict[UUID, list[str]]:
+    """Not in a run that paused, where an error may be the person's own refusal."""
+    results = RunEvent.objects.filter(run__in=runs, type="tool_result")
+    results = results.exclude(run__in=RunPause.objects.filter(run__in=runs).values("run"))
+    failed: dict[UUID, list[str]] = defaultdict(list)
+    with scoped(scope):
+        for run_id, data in results.order_by("sequence").values_list("run", "data").iterator(100):
+            result = ToolResultEvent.model_validate_json(data)
+            if result.is_error and result.tool_name not in failed[run_id]:
+                failed[run_id].append(result.tool_name)
+    return dict(failed)
+
+
+def prune_memory(scope: Scope, *, dry_run: bool = False, **thresholds: float) -> Report:
+    """In this thread, as it calls no model. `thresholds` override the domain's for the phase."""
+    name = prune_orphans.__name__
+    options = {**domain_named(scope.tenant.domain).phase_options.get(name, {}), **thresholds}
+
+    def setup(report_id: UUID) -> Setup:
+        return Setup(phases=[prune_orphans], options={name: options})
+
+    with observed(scope, setup) as watched:
+        return run_now(scope, quick=False, dry_run=dry_run, setup=watched)
+
+
+@contextmanager
+def observed(scope: Scope, setup: SetUp) -> Iterator[SetUp]:
+    """Only the worker that wins a report sets it up, so only that one tells of it."""
+    with ExitStack() as stack:
+
+        def starting(report_id: UUID) -> Setup:
+            stack.enter_context(_telling(scope, report_id))
+            return setup(report_id)
+
+        yield starting
+
+
+@contextmanager
+def _telling(scope: Scope, report_id: UUID) -> Iterator[None]:
+    observers, began = observers_of(scope, run_id=report_id), time.monotonic()
+    observers.tell(ConsolidationStarted())
+    end, failure = None, None
+    try:
+        yield
+        with suppress(NotFound), scoped(scope):  # Its tenant's data may have been erased.
+            report = find_report(scope, report_id)
+            ran = report.phases.filter(status=PhaseStatus.RAN).order_by("pk")
+            names = tuple(ran.values_list("name", flat=True))
+            seconds = time.monotonic() - began
+            end = ConsolidationEnded(seconds, report.status, report.dry_run, names, report.changes)
+    except Exception as error:
+        failure = error
+        raise
+    finally:
+        observers.tell(end or ConsolidationEnded(time.monotonic() - began, error=failure))

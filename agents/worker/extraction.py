@@ -23,10 +23,9 @@ from memory.store.episodes import USER
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at
 from tenants.errors import NotFound, Refusal
-from tenants.jobs import clear_due, is_due, overdue, set_due
+from tenants.jobs import clear_due, is_due, overdue, send_on_commit, set_due
 from tenants.models import DueWork
 from tenants.scope import Scope, scoped
-from tenants.waking import send_on_commit
 
 logger = logging.getLogger(__name__)
 

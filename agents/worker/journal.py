@@ -11,6 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, Operation
 
 from agents.kernel import events as e
 from agents.kernel.deltas import joined, text_of
+from agents.kernel.errors import RunLost
 from agents.kernel.journal import Journal
 from agents.models import Run, Status
 from agents.runs import transitions
@@ -25,10 +26,6 @@ logger = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.5
 _CONNECTION_LOST = ("08", "57P")  # Classes of SQLSTATE. A connection that just ends gives none.
-
-
-class RunLost(Exception):
-    """The run was cancelled, deleted or given to another worker."""
 
 
 class RunJournal(Journal):

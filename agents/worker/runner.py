@@ -12,7 +12,7 @@ from agents.capabilities.memory.episodes import episode_id, hide_episodes
 from agents.capabilities.memory.filters import Filtered
 from agents.domains import domain_named
 from agents.kernel.agent import Callback
-from agents.kernel.errors import TurnError
+from agents.kernel.errors import RunLost, TurnError
 from agents.models import Conversation, Run, Status
 from agents.observability.callbacks import observers_of
 from agents.playbooks.runner import agent_for
@@ -21,7 +21,7 @@ from agents.runs.conversations import find_run
 from agents.runs.log import read_log, scope_of
 from agents.worker.extraction import expect_extraction, start_extraction
 from agents.worker.history import prefix_of, replay
-from agents.worker.journal import RunJournal, RunLost
+from agents.worker.journal import RunJournal
 from memory.extraction.findings import Findings
 from memory.store.deletion import forget_thread
 from memory.store.episodes import ASSISTANT

@@ -10,9 +10,8 @@ from django.utils.text import Truncator
 from memory.admin.review import conversation_of
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.pages.display import Shown, shown
-from memory.store.deletion import forget
+from memory.store.deletion import forget, rehearse_forgetting
 from memory.store.facts import versions_of
-from memory.store.rehearsing import rehearse_forgetting
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, named, when, who

@@ -13,13 +13,14 @@ from memory.api.shapes import memories_json, memory_json
 from memory.models import ReviewStatus
 from memory.skills import (
     approve_skill,
+    deduplicate_skills,
+    delete_skill,
     edit_skill,
     find_skill,
     reject_skill,
     skills_of,
     toggle_skill,
 )
-from memory.skills.tidying import deduplicate_skills, delete_skill
 from tenants.api.authentication import looking_at
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer

@@ -10,8 +10,7 @@ from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import ForPerson
 from memory.api.shapes import memories_json, memory_json
-from memory.reminders import cancel_reminder
-from memory.reminders.firing import fire_event
+from memory.reminders import cancel_reminder, fire_event
 from tenants.api.routes import route
 
 

@@ -22,7 +22,7 @@ from memory.consolidation.proposals import (
     Update,
 )
 from memory.consolidation.validation import check_step, ends_of, is_fresh
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import Action, Change, Link, Memory, Origin, Report, Source
 from memory.store.facts import Fact

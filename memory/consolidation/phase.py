@@ -27,25 +27,30 @@ arguments. It reads, yields lists of `proposals`, and writes nothing:
 - A proposal is passed over when one of its rows has changed or gone since it was read.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from memory.completer import Completer
 from memory.consolidation.proposals import Proposal
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import Memory, Watermark
 from memory.store.queries import holding
+from memory.store.writes import METADATA_LIMIT
 from tenants.scope import Scope, scoped
 
 BATCH = 500
 
 Batches = Iterator[Sequence[Proposal]]
 Phase = Callable[..., Batches]
+
+NEGATIVE, PROFILE_FIELD = "negative_context", "profile_field"
 
 
 class Skip(Exception):
@@ -122,3 +127,15 @@ def by_owner(memories: Iterable[Memory]) -> dict[UUID | None, list[Memory]]:
     for memory in memories:
         owned[memory.person_id].append(memory)
     return dict(owned)
+
+
+def tagged(memory: Memory, name: str, value: object) -> dict[str, Any]:
+    """Its metadata with this entry, or without if the value is empty or there is no room."""
+    rest = {key: old for key, old in memory.metadata.items() if key != name}
+    whole = rest | {name: value}
+    return whole if value and len(json.dumps(whole, ensure_ascii=False)) <= METADATA_LIMIT else rest
+
+
+def untagged(memory: Memory) -> dict[str, Any]:
+    """Its metadata as it was written."""
+    return {k: v for k, v in memory.metadata.items() if k not in (NEGATIVE, PROFILE_FIELD)}

@@ -20,7 +20,7 @@ from memory.consolidation.proposals import Proposal
 from memory.consolidation.reports import end_report, find_report, queue_report
 from memory.consolidation.roster import QUICK, ROSTER
 from memory.consolidation.session import forgotten_since_copied, hold, own_session, shadow_tables
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus, Watermark
 from memory.store.journal import purge_journal
 from tenants.audit import audit, lock_tenant

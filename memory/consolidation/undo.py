@@ -11,7 +11,7 @@ from django.utils import timezone
 from memory.consolidation.audit import audit_changes
 from memory.consolidation.phase import BATCH
 from memory.consolidation.reports import find_report, require_idle
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import (
     Action,

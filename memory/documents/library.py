@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from memory.documents.parsers import Content, read_file
 from memory.documents.splitter import Passage, split
 from memory.files.uploads import NAME_LIMIT, Upload, one_line
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import PASSAGE, Document, Memory
 from memory.store.deletion import withdraw_echoes

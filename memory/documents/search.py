@@ -5,15 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from uuid import UUID
 
-from memory.arrays import array_text
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import PASSAGE, Memory
-from memory.recall.arguments import QUERY_LIMIT, check_range
-from memory.recall.filters import Bounds, by_index, fetch
+from memory.recall.filters import Bounds, by_index
 from memory.recall.question import Question, read_question
 from memory.recall.retrievers import Probe, by_vector, cosine_at, term_keys
-from memory.recall.search import probe_for
+from memory.recall.search import QUERY_LIMIT, check_range, probe_for
 from memory.text.words import terms
+from tenants.db import array_text, fetch
 from tenants.scope import Scope
 from tenants.text import checked_text
 

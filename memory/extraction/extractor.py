@@ -8,7 +8,7 @@ from datetime import datetime
 from memory.completer import Completer
 from memory.extraction.findings import Findings, backed, states_nothing
 from memory.extraction.writer import Extraction
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
 from memory.recall.search import recall
 from memory.store.episodes import ASSISTANT

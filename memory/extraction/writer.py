@@ -13,8 +13,7 @@ from memory.extraction.findings import (
     plain,
     start_of,
 )
-from memory.index.embedding import configured_embedder
-from memory.index.protocol import Embedder, Vectors
+from memory.index.embedding import Embedder, Vectors, configured_embedder
 from memory.models import Hidden, Kind, Link, Memory, Origin
 from memory.store.deletion import forget
 from memory.store.entities import Entity

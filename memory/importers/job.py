@@ -1,5 +1,7 @@
 """What the parts of one import share: the owners, what came before, and the counts."""
 
+import pickle
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +12,6 @@ from uuid import UUID, uuid5
 
 from pydantic import ValidationError
 
-from memory.importers.staging import Stage
 from tenants.audit import audit_each
 from tenants.errors import Invalid
 from tenants.models import AuditEntry, Membership, Person
@@ -21,6 +22,35 @@ from tenants.text import checked_text
 
 IMPORTED = "memory.imported"
 Progress = Callable[[str, int, int], None]  # The step's name, how much is done, and of how much.
+
+
+class Stage:
+    def __init__(self) -> None:
+        # With no name, the file is private to this process, and goes even if that is killed.
+        self._rows = sqlite3.connect("")
+        self._rows.execute("CREATE TABLE staged (section TEXT, rank REAL, value BLOB)")
+        self._rows.execute("CREATE INDEX in_order ON staged (section, rank)")
+        self.counts: Counter[str] = Counter()
+
+    def add(self, section: str, value: object, *, rank: float = 0) -> None:
+        self._rows.execute(
+            "INSERT INTO staged VALUES (?, ?, ?)", (section, rank, pickle.dumps(value))
+        )
+        self.counts[section] += 1
+
+    def each(self, section: str) -> Iterator[Any]:
+        for batch in self.batches(section):
+            yield from batch
+
+    def batches(self, section: str, size: int = 200) -> Iterator[list[Any]]:
+        """By rank, and then as they were added."""
+        query = "SELECT value FROM staged WHERE section = ? ORDER BY rank, rowid"
+        found = self._rows.execute(query, (section,))
+        while rows := found.fetchmany(size):
+            yield [pickle.loads(value) for (value,) in rows]
+
+    def close(self) -> None:
+        self._rows.close()
 
 
 @dataclass

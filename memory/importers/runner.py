@@ -6,10 +6,9 @@ from pathlib import Path
 
 from memory.importers.drafts import DRAFTS, write_drafts
 from memory.importers.export import Export
-from memory.importers.job import Job, Progress, Tally
+from memory.importers.job import Job, Progress, Stage, Tally
 from memory.importers.records import read_records
 from memory.importers.restore import Restoring
-from memory.importers.staging import Stage
 from memory.importers.third_party import stage_drafts
 from tenants.errors import Invalid, Refusal
 from tenants.scope import Scope

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.index.local import LocalEmbedder
-from memory.index.protocol import Embedder, checked_vectors
+from memory.index.embedding import Embedder, LocalEmbedder, checked_vectors
 
 PAIRS = {
     "Who repairs the boiler?": "A plumber from the village services our heating every autumn.",

@@ -1,18 +1,187 @@
 """Turns text into vectors."""
 
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
 from django.conf import settings
+from numpy.typing import NDArray
 
-from memory.index.hosted import HostedEmbedder, Metering
-from memory.index.local import LocalEmbedder
-from memory.index.protocol import Embedder, EmbedderDown
+from tenants.errors import Refusal
 from tenants.scope import Scope
+
+Vectors = NDArray[np.float32]
+
+WEIGHTS = "onnx/model_quantized.onnx"
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
+BATCH = 64
+TEXT_BYTES = 8000  # A token is a byte at least, and OpenAI's models refuse more than 8,192.
+TIMEOUT_SECONDS = 10  # And one more for each text.
+
+# Entered before each call, with its texts, and may refuse it. What it yields is told the tokens.
+Metering = Callable[[Sequence[str]], AbstractContextManager[Callable[[int], None]]]
 
 OPENAI = "https://api.openai.com/v1"
 
 _meter: Callable[[Scope, str], Metering] | None = None
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors can be compared only with those of the same name."""
+        ...
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text."""
+        ...
+
+
+class EmbedderDown(Refusal):
+    """It would fail for any text just now."""
+
+    status, code = 503, "embedder_down"
+
+
+def checked_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    """Its answer at unit length. It raises for one that could not be stored or compared."""
+    vectors = np.asarray(embedder.embed(texts), dtype=np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or vectors.shape[1] > 16_000:
+        raise ValueError(f"{embedder.name} gave the shape {vectors.shape} for {len(texts)} texts.")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if not (np.isfinite(lengths).all() and lengths.all()):
+        raise ValueError(f"{embedder.name} gave a vector that is zero or not finite.")
+    return np.asarray(vectors / lengths, dtype=np.float32)
+
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+
+class LocalEmbedder:
+    """all-MiniLM-L6-v2, quantised. Its 23 MB are downloaded on first use, and never again."""
+
+    name = "Xenova/all-MiniLM-L6-v2"
+    dimensions = 384
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with self._lock:
+            model = _load(self.folder)
+        # Quantisation scales by the batch, so a text's vector would depend on its company.
+        vectors = np.array(list(model.embed(list(texts), batch_size=1)), dtype=np.float32)
+        return vectors.reshape(len(texts), self.dimensions)
+
+
+@cache
+def _load(folder: Path) -> "TextEmbedding":
+    # Both libraries report usage unless this is set before they are imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    name = LocalEmbedder.name
+    if all(model["model"] != name for model in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            name,
+            pooling=PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=name),
+            dim=LocalEmbedder.dimensions,
+            model_file=WEIGHTS,
+        )
+    path = str(_files(folder))
+    return TextEmbedding(name, cache_dir=str(folder), threads=1, specific_model_path=path)
+
+
+def downloaded_files(folder: Path) -> Path | None:
+    name = LocalEmbedder.name.replace("/", "--")
+    for snapshot in sorted(folder.glob(f"models--{name}/snapshots/*")):
+        if all((snapshot / file).exists() for file in (*FILES, WEIGHTS)):
+            return snapshot
+    return None
+
+
+def _files(folder: Path) -> Path:
+    from huggingface_hub import snapshot_download
+
+    name, wanted = LocalEmbedder.name, [*FILES, WEIGHTS]
+    if snapshot := downloaded_files(folder):
+        return snapshot
+    try:
+        return Path(snapshot_download(name, cache_dir=folder, allow_patterns=wanted))
+    except Exception as error:
+        raise EmbedderDown(
+            f"The embedding model {name} could not be downloaded ({type(error).__name__}). "
+            f"Connect to the network once, or copy {folder} from a machine that has it."
+        ) from error
+
+
+if TYPE_CHECKING:
+    import openai
+
+
+class HostedEmbedder:
+    def __init__(
+        self, model: str, *, base_url: str, api_key: str = "", metering: Metering | None = None
+    ) -> None:
+        self.name = f"openai:{model}"
+        self.model = model
+        self._client = _client(base_url, api_key)
+        self._metering: Metering = metering or (lambda texts: nullcontext(lambda tokens: None))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        cut = [text.encode()[:TEXT_BYTES].decode(errors="ignore") for text in texts]
+        batches = (cut[start : start + BATCH] for start in range(0, len(cut), BATCH))
+        vectors = np.array([row for batch in batches for row in self._call(batch)], np.float32)
+        lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+        return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)
+
+    def _call(self, texts: list[str]) -> list[list[float]]:
+        import openai
+
+        with self._metering(texts) as used:
+            try:
+                answer = self._client.embeddings.create(
+                    model=self.model,
+                    input=texts,
+                    encoding_format="float",
+                    timeout=TIMEOUT_SECONDS + len(texts),
+                )
+            except openai.APIConnectionError as error:
+                raise EmbedderDown(f"{self.name} did not answer: {error}") from error
+            except openai.APIStatusError as error:
+                # The body is left out, as it may quote the key or a person's text.
+                message = f"{self.name} answered with status {error.status_code}."
+                if error.status_code in (400, 413, 422, 500):  # One text may be the cause.
+                    raise ValueError(message) from None
+                raise EmbedderDown(message) from None
+            used(answer.usage.prompt_tokens if answer.usage else 0)
+        return [row.embedding for row in sorted(answer.data, key=lambda row: row.index)]
+
+
+@cache
+def _client(base_url: str, api_key: str) -> "openai.OpenAI":
+    import openai
+
+    # With no key of its own, the SDK would send the chat model's to this address.
+    return openai.OpenAI(
+        base_url=base_url,
+        api_key=api_key or "unused",
+        max_retries=0,  # A hidden retry would escape the meter.
+        # A redirect would take memories to an address that nobody configured.
+        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+    )
 
 
 @cache

@@ -13,9 +13,8 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.arrays import array_text
-from memory.index.protocol import Vectors
-from memory.recall.filters import fetch
+from memory.index.embedding import Vectors
+from tenants.db import array_text, fetch
 
 LIFETIME_SECONDS = 600  # Then a copy is read afresh, without the rows deleted meanwhile.
 MOST_BYTES = 256 * 2**20

@@ -8,8 +8,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from memory.index.embedding import configured_embedder
-from memory.index.protocol import Embedder, EmbedderDown
+from memory.index.embedding import Embedder, EmbedderDown, configured_embedder
 from memory.index.writer import DUE_KIND, Indexing, retry_later
 from memory.models import Embedding, Memory, Wording
 from tenants.audit import audit, lock_tenant

@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from memory.index.embedding import default_embedder
-from memory.index.protocol import Vectors
+from memory.index.embedding import Vectors, default_embedder
 
 MOST_SENTENCES = 8
 _BREAK = re.compile(r"(?<=[.?!:])\s+|\n")

@@ -23,8 +23,12 @@ from memory.documents.search import search_passages
 from memory.files.uploads import MEGABYTE, Upload, uploads_of
 from memory.models import Document
 from tenants.errors import Invalid, TooLarge
-from tenants.pages.access import MemberRequest, member_required
-from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.pages.access import (
+    MemberRequest,
+    member_required,
+    require_same_workspace,
+    showing_refusals,
+)
 from tenants.scope import scoped
 
 LISTED = 50

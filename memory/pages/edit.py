@@ -13,17 +13,20 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from memory.models import Memory
-from memory.pages.display import Shown, show
+from memory.pages.display import Shown, show, shown
 from memory.pages.forms import EditForm, FactForm
+from memory.store.deletion import forget, rehearse_forgetting
 from memory.store.edits import FIXED_CONTENT, edit_memory, require_changeable
 from memory.store.facts import Fact, versions_of
-from memory.store.queries import find_memory
+from memory.store.queries import find_memory, visible
 from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, NotFound, Refusal
 from tenants.pages.access import MemberRequest, member_required
-from tenants.scope import Scope
+from tenants.scope import Scope, scoped
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+LISTED = 10
 
 
 def may_change(scope: Scope, memory: Memory) -> bool:
@@ -115,3 +118,34 @@ def _changed_since(scope: Scope, memory: Memory, seen: str | None) -> Memory | N
         return memory
     added = [version for version in versions_of(scope, memory) if version.created_at > since]
     return max(added, key=lambda version: version.created_at, default=memory)
+
+
+@form_page
+@never_cache
+@member_required
+def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    memory = find_changeable(scope, memory_id)
+    versions = versions_of(scope, memory)
+    ids = [version.pk for version in versions] if "versions" in request.GET else [memory.pk]
+    if request.method == "POST":
+        others = forget(scope, memory_ids=ids) - 1
+        also = f", with {others:,} more that went with it" if others else ""
+        messages.success(request, f"Forgotten{also}.")
+        return redirect("memory")
+    touched = rehearse_forgetting(scope, ids)
+    deleted, hidden = touched["memory.deleted"], touched["memory.hidden"]
+    context = {
+        "it": Shown(memory),
+        "deleted": _described(scope, deleted - {memory.pk}),
+        "hidden": _described(scope, hidden),
+        "staying": shown(version for version in versions if version.pk not in deleted),
+    }
+    return show(request, "forget", context)
+
+
+def _described(scope: Scope, ids: set[UUID]) -> dict[str, Any] | None:
+    """Other people's memories are counted, never shown."""
+    with scoped(scope):
+        rows = shown(visible(scope).filter(pk__in=ids).order_by("-occurred_at")[:LISTED])
+    return {"rows": rows, "unlisted": len(ids) - len(rows)} if ids else None

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_safe
 
 from memory.models import Kind
 from memory.pages.display import Shown, plain, show
-from memory.pages.drawing import draw
 from memory.pages.forms import FactForm
+from memory.pages.graph_layout import draw
 from memory.store.graph import Graph, neighborhood, overview
 from memory.store.links import MENTIONS
 from tenants.pages.access import MemberRequest, member_required

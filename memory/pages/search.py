@@ -1,18 +1,26 @@
 """The list of memories, with its search and filters."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from memory.models import Layer
-from memory.pages.display import LAYERS, show, shown
-from memory.pages.finding import PAGE, Selection
+from memory.models import Hidden, Kind, Layer, Memory
+from memory.pages.display import LAYERS, Shown, show, shown
 from memory.pages.forms import FactForm, FilterForm
+from memory.recall.search import recall
+from memory.store.queries import holding, visible
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
-from tenants.scope import Scope
+from tenants.scope import Scope, scoped
+
+PAGE = 25
+CANDIDATES = 100  # Recall cannot leave out shared memories, so "mine" is picked from these.
 
 EMPTY = {
     "": (
@@ -28,6 +36,60 @@ EMPTY = {
         "Say in the chat: “Remind me to order milk tomorrow at 9.”",
     ),
 }
+
+
+@dataclass(frozen=True)
+class Selection:
+    scope: Scope
+    layer: str
+    whose: str
+    as_of: datetime | None
+
+    def counts(self) -> dict[str, int]:
+        rows = self._rows().exclude(kind=Kind.ENTITY)
+        with scoped(self.scope):
+            return dict(rows.values_list("layer").annotate(count=Count("*")))
+
+    def newest(self, before: datetime | None, before_id: UUID | None) -> list[Memory]:
+        """A page and one row more. Each layer is read off its index, however deep the page is."""
+        rows = self._rows().exclude(kind=Kind.ENTITY).order_by("-occurred_at", "-pk")
+        if before and before_id:
+            rows = rows.filter(occurred_at__lte=before).exclude(
+                occurred_at=before, pk__gte=before_id
+            )
+        with scoped(self.scope):
+            found = [row for layer in self._layers for row in rows.filter(layer=layer)[: PAGE + 1]]
+        return sorted(found, key=lambda row: (row.occurred_at, row.pk), reverse=True)[: PAGE + 1]
+
+    def search(self, query: str) -> list[Shown]:
+        """What the assistant would recall, then what holds a word that is still being typed."""
+        recalled = recall(
+            Scope(self.scope.tenant_id) if self.whose == "shared" else self.scope,
+            query,
+            limit=CANDIDATES if self.whose == "mine" else PAGE,
+            layers=[self.layer] if self.layer else None,
+            as_of=self.as_of,
+            relevant_only=True,
+        )
+        rows = self._rows().filter(layer__in=self._layers)
+        with scoped(self.scope):
+            kept = rows.in_bulk([each.memory.pk for each in recalled])
+            found = [Shown(each.memory, each.why) for each in recalled if each.memory.pk in kept]
+            if room := max(PAGE - len(found), 0):
+                literal = rows.filter(content__icontains=query).exclude(pk__in=kept)
+                why = ("Contains what you typed",)
+                found += [Shown(row, why) for row in literal.order_by("-occurred_at")[:room]]
+        return found[:PAGE]
+
+    @property
+    def _layers(self) -> list[str]:
+        return [self.layer] if self.layer else Layer.values
+
+    def _rows(self) -> QuerySet[Memory]:
+        # A draft skill or a spent reminder is never recalled, but its owner looks for it here.
+        listed = holding(self.as_of) if self.as_of else holding() | Q(hidden=Hidden.INACTIVE)
+        rows = visible(self.scope).filter(listed)
+        return rows.filter(person__isnull=self.whose == "shared") if self.whose else rows
 
 
 @require_safe

@@ -2,8 +2,7 @@ from django.urls import path
 
 from memory.pages import documents
 from memory.pages.detail import detail_page
-from memory.pages.edit import add_page, edit_page
-from memory.pages.forgetting import forget_page
+from memory.pages.edit import add_page, edit_page, forget_page
 from memory.pages.graph import graph_page
 from memory.pages.search import list_page
 

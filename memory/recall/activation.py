@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from uuid import UUID
 
-from memory.arrays import array_text
 from memory.models import Kind
-from memory.recall.filters import Bounds, fetch
+from memory.recall.filters import Bounds
+from tenants.db import array_text, fetch
 
 LINKS_READ = 100  # For each node and direction.
 HUB = 4  # A node with more links than this passes less along each.

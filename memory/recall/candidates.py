@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from memory.arrays import array_text
 from memory.models import Layer
 from memory.recall import retrievers
-from memory.recall.filters import Bounds, fetch, memory_at
+from memory.recall.filters import Bounds, memory_at
 from memory.recall.question import Question
 from memory.recall.retrievers import Probe, cosine_at, term_keys
 from memory.recall.scoring import WINDOW, Gathered, Row
 from memory.text.words import terms
+from tenants.db import array_text, fetch
 
 
 def gather(bounds: Bounds, question: Question, probe: Probe | None, limit: int) -> Gathered:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -16,6 +15,7 @@ from memory.index.keys import FILLER, META, OVERVIEW, Owner
 from memory.models import Kind, Layer
 from memory.store.queries import holding, visible
 from memory.text.dates import Span
+from tenants.db import fetch
 from tenants.scope import Scope, scoped
 
 FEW = 3000  # So many vectors are quickly compared one by one.
@@ -96,12 +96,6 @@ def by_index(scope: Scope) -> Iterator[None]:
             cursor.execute(f"{plans}SET LOCAL jit = off")
         yield
         transaction.set_rollback(True)  # The settings must not last into a caller's transaction.
-
-
-def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
 
 
 def memory_at(column: str) -> str:

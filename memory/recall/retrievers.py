@@ -10,15 +10,15 @@ from uuid import UUID
 
 from django.utils.functional import cached_property
 
-from memory.arrays import array_text
 from memory.index import keys
 from memory.index.calibration import Scale
+from memory.index.embedding import Vectors
 from memory.index.partitions import Shelf, current_shelves
-from memory.index.protocol import Vectors
-from memory.index.storing import vector_text
+from memory.index.writer import vector_text
 from memory.models import Layer
-from memory.recall.filters import FEW, Bounds, fetch, memory_at
+from memory.recall.filters import FEW, Bounds, memory_at
 from memory.recall.question import Question, place_of, possible_names
+from tenants.db import array_text, fetch
 
 SHORTLIST = 6  # So many times a pool's quota are compared exactly.
 POSTINGS = 300  # The latest that are read, for each term, owner and pool.

@@ -1,6 +1,7 @@
 """Reminders: what to tell a person at a time, or on an event. `firing` fires them."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
@@ -8,6 +9,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils import timezone as clock
 
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
@@ -16,13 +18,17 @@ from memory.store.queries import reachable, visible
 from memory.store.writes import Draft, Written, checked_name, checked_time
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid, NotFound
-from tenants.jobs import clear_due, set_due
+from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
 from tenants.timezones import checked_zone, zone_of
 
 DUE_KIND = "reminder"
 ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.
 LATE_AFTER = timedelta(minutes=1)
+
+logger = logging.getLogger(__name__)
+
+RETRY_AFTER = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,3 +142,85 @@ def detail(memory: Memory) -> dict[str, Any]:
         "next_due_at": schedule.next_due_at,
         "fired_at": schedule.fired_at,
     }
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    reminder: Memory
+    due_at: datetime
+    late: bool = False
+    event: str = ""
+
+
+Handler = Callable[[Scope, Occurrence], None]
+_handlers: list[Handler] = []
+
+
+def on_firing(handler: Handler) -> None:
+    """The handler runs in the firing's transaction. If it raises, the reminder has not fired."""
+    if handler not in _handlers:
+        _handlers.append(handler)
+
+
+def fire_due_reminders() -> None:
+    """Any number of workers may call this at once."""
+    for scope, memory_id in overdue(DUE_KIND):
+        with scoped(scope):
+            lock_tenant(scope)
+            if not is_due(kind=DUE_KIND, target=memory_id):
+                continue
+            try:
+                with scoped(scope):
+                    _fire_due(scope, memory_id)
+            except Exception:
+                logger.exception("Reminder %s could not be fired", memory_id)
+                # At the head of the queue, failures would keep the others from their turn.
+                set_due(scope, kind=DUE_KIND, target=memory_id, at=timezone.now() + RETRY_AFTER)
+
+
+def fire_event(scope: Scope, *, name: str) -> list[Memory]:
+    """Fire the shared reminders that wait for this event, and those of the scope's person.
+
+    An admin who acts for no person, or the tenant itself, fires everyone's.
+    """
+    if not (name := event_name(name)):
+        raise Invalid("The event's name is empty.")
+    by_tenant = scope.person_id is None and scope.role is None
+    reminders = Memory.objects.filter(tenant=scope.tenant_id) if by_tenant else reachable(scope)
+    waiting = reminders.filter(schedule__on_event=name, schedule__status=ReminderStatus.PENDING)
+    with scoped(scope):
+        lock_tenant(scope)
+        fired = list(waiting.select_related("schedule").order_by("created_at"))
+        for reminder in fired:
+            occurrence = Occurrence(reminder, timezone.now(), event=name)
+            _fire(scope, occurrence, is_last=not reminder.schedule.repeat)
+    return fired
+
+
+def _fire_due(scope: Scope, memory_id: UUID) -> None:
+    schedule = Schedule.objects.select_related("memory").filter(pk=memory_id).first()
+    clear_due(kind=DUE_KIND, target=memory_id)
+    if schedule is None or schedule.next_due_at is None:
+        return  # It was forgotten.
+    now, due_at = timezone.now(), schedule.next_due_at
+    recurrence = recurrence_of(schedule)
+    # However many were missed, only the latest comes.
+    latest, schedule.next_due_at = (
+        recurrence.around(max(now, due_at)) if recurrence else (None, None)
+    )
+    if schedule.next_due_at:
+        set_due(scope, kind=DUE_KIND, target=memory_id, at=schedule.next_due_at)
+    occurrence = Occurrence(schedule.memory, latest or due_at, late=now - due_at > LATE_AFTER)
+    _fire(scope, occurrence, is_last=not schedule.next_due_at and schedule.repeat != ALWAYS)
+
+
+def _fire(scope: Scope, occurrence: Occurrence, *, is_last: bool) -> None:
+    schedule = occurrence.reminder.schedule
+    schedule.fired_at = timezone.now()
+    if is_last:
+        finish(schedule, ReminderStatus.DONE)
+    else:
+        schedule.save()
+    audit(scope, "reminder.fired", schedule.pk, late=occurrence.late)
+    for handler in _handlers:
+        handler(scope, occurrence)

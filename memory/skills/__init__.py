@@ -1,20 +1,24 @@
 """Skills: ways of doing a task. Only a version that is approved and enabled is ever recalled."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
+from memory.index.similarity import best_likeness
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
+from memory.recall.search import recall
+from memory.store.deletion import forget
 from memory.store.facts import fingerprint
-from memory.store.queries import reachable
+from memory.store.queries import owned, reachable
 from memory.store.writes import Draft, Written, checked_name, write_memory
+from memory.text.equivalence import read
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped
@@ -22,6 +26,9 @@ from tenants.scope import Scope, scoped
 LIST_LIMIT = 50
 TEXT_LIMIT = 8000  # A prompt carries a skill whole.
 PROPOSED = (Origin.DERIVED, Origin.EXTRACTED)
+
+CLOSE = 0.6  # A question this like a sentence of a description is what the skill is for.
+MOST_COMPARED = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -248,3 +255,80 @@ def _preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[li
     except CycleError as error:
         raise Invalid(f"The preconditions go in a circle: {', '.join(error.args[1])}.") from error
     return [list(pair) for pair in pairs]
+
+
+def matching_skills(
+    scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
+) -> list[Memory]:
+    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
+    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
+    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
+    with scoped(scope):
+        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
+    if not most_used:
+        return []
+    likeness = best_likeness(query, [each.skill.description for each in most_used])
+    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
+    found = recall(
+        scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
+    )
+    close = [memory.pk for score, memory in ranked if score >= CLOSE]
+    ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
+    with scoped(scope):
+        by_id = in_use.in_bulk(ids)
+    return [by_id[pk] for pk in ids if pk in by_id]
+
+
+def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        SkillVersion.objects.filter(tenant=scope.tenant_id, pk__in=memory_ids).update(
+            uses=F("uses") + 1
+        )
+
+
+def delete_skill(scope: Scope, *, memory_id: UUID, all_versions: bool = False) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        family = skills_of(scope).filter(skill__family=find_skill(scope, memory_id).family)
+        ids = list(family.values_list("pk", flat=True)) if all_versions else [memory_id]
+        forget(scope, memory_ids=ids)
+
+
+def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUID]:
+    """Reject each skill that repeats another of its owner's, so approving it brings it back.
+
+    It gives the id of each, with that of the one which stays.
+    """
+    if not scope.is_admin:
+        raise Forbidden("Only an admin can deduplicate skills.")
+    everyones = skills_of(replace(scope, person_id=None))
+    live = everyones.filter(skill__status__in=[ReviewStatus.DRAFT, ReviewStatus.APPROVED])
+    kept: dict[Hashable, SkillVersion] = {}
+    duplicates = {}
+    with scoped(scope):
+        lock_tenant(scope)
+        for skill in sorted((memory.skill for memory in live), key=_precedence):
+            first = kept.setdefault(_meaning(skill), skill)
+            # A draft that only renames its own skill is an edit, and waits for review.
+            if first.family != skill.family:
+                duplicates[skill.pk] = first.pk
+                if not dry_run:
+                    reject_skill(scope, memory_id=skill.pk, reason=f"It repeats {first.pk}.")
+    return duplicates
+
+
+def _precedence(skill: SkillVersion) -> tuple[bool, bool, int, int]:
+    is_draft = skill.status == ReviewStatus.DRAFT
+    return not skill.in_use, is_draft, -skill.uses, skill.memory.sequence
+
+
+def _meaning(skill: SkillVersion) -> Hashable:
+    """The same tools are not enough: a morning brief and a weekly report may share them."""
+    return (
+        skill.memory.person_id,
+        tuple(read(text).gist for text in (skill.description, *skill.steps)),
+        tuple(skill.tools),
+        skill.first_tool,
+        frozenset(map(tuple, skill.preconditions)),
+    )

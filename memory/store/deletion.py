@@ -1,9 +1,11 @@
 """Forgetting reaches whatever would bring a memory back."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db import transaction
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
@@ -14,6 +16,7 @@ from memory.store.queries import reachable
 from memory.store.superseded import echoes_of
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
+from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 
 MADE_BY_US = (Origin.EXTRACTED, Origin.DERIVED)
@@ -154,3 +157,18 @@ def _hide(scope: Scope, episodes: Collection[Memory]) -> None:
     ids = [episode.pk for episode in episodes if episode.hidden != Hidden.FORGOTTEN]
     Memory.objects.filter(pk__in=ids).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
     audit_each(scope, "memory.hidden", ids)
+
+
+def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
+    """Forget, read what that audited, and roll back, so the warning cannot differ from the act."""
+    entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
+    touched = defaultdict(set)
+    with scoped(scope):
+        lock_tenant(scope)
+        last = entries.aggregate(last=Max("sequence", default=0))["last"]
+        with transaction.atomic():
+            forget(scope, memory_ids=ids)
+            for entry in entries.filter(sequence__gt=last, action__startswith="memory."):
+                touched[entry.action].add(UUID(entry.target))
+            transaction.set_rollback(True)
+    return touched

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import Kind, Link, Memory, Origin
 from memory.store.facts import Fact, fingerprint

@@ -8,9 +8,9 @@ from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from memory.arrays import array_text
 from memory.models import Layer, Memory
 from memory.text.hygiene import scrub_text
+from tenants.db import array_text
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 

@@ -9,13 +9,13 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memory.arrays import insert_rows
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
 from memory.store.queries import among
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.audit import audit_each, lock_tenant
+from tenants.db import insert_rows
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Person
 from tenants.scope import Scope, scoped

@@ -1,6 +1,5 @@
 """Routes for the shop's database connection. No reply holds any part of its address."""
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -8,9 +7,8 @@ from rest_framework.response import Response
 from store_copilot.api import schemas
 from store_copilot.models import Connection
 from store_copilot.sync import connections
-from store_copilot.sync.mapping import Mapping
-from store_copilot.sync.proposing import propose_mapping
-from store_copilot.sync.schedule import next_sync_at
+from store_copilot.sync.connections import next_sync_at
+from store_copilot.sync.mapping import Mapping, propose_mapping
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 
@@ -90,11 +88,3 @@ class Sync(ConnectionView):
     @route("Sync the database", {202: schemas.Connection}, body=SyncBody, admin=True)
     def post(self, request: Request) -> Response:
         return self.show(connections.request_sync(self.scope, **self.body()), 202)
-
-
-urlpatterns = [
-    path("connection", ShopConnection.as_view()),
-    path("connection/tables", Tables.as_view()),
-    path("connection/mapping", ConnectionMapping.as_view()),
-    path("connection/sync", Sync.as_view()),
-]

@@ -6,9 +6,9 @@ from rest_framework.response import Response
 
 from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.api import schemas
-from store_copilot.catalogue import add_product, edit_product, product_by_sku
 from store_copilot.models import Product
 from store_copilot.schemas import Json, item_json, text_or_none, window_json
+from store_copilot.stock.catalogue import add_product, edit_product, product_by_sku
 from store_copilot.stock.reorder import USUAL_DAYS, line_json, reorder_list
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer

@@ -1,9 +1,8 @@
-from django.urls import include, path
+from django.urls import path
 
-from store_copilot.api import imports, insights, products
+from store_copilot.api import connection, imports, insights, products
 
 urlpatterns = [
-    path("", include("store_copilot.api.connection")),
     path("imports", imports.Imports.as_view()),
     path("imports/<uuid:import_id>", imports.ImportDetail.as_view()),
     path("imports/<uuid:import_id>/undo", imports.ImportUndo.as_view()),
@@ -11,4 +10,8 @@ urlpatterns = [
     path("reorder", products.Reorder.as_view()),
     path("products", products.Products.as_view()),
     path("products/<path:sku>", products.ProductDetail.as_view()),
+    path("connection", connection.ShopConnection.as_view()),
+    path("connection/tables", connection.Tables.as_view()),
+    path("connection/mapping", connection.ConnectionMapping.as_view()),
+    path("connection/sync", connection.Sync.as_view()),
 ]

@@ -1,28 +1,124 @@
 """Creates and updates products from a catalogue, and takes its stock figures as a count."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from hashlib import sha256
 from typing import Any
 
-from django.db import IntegrityError
+from django.db import IntegrityError, connection
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from store_copilot.importing.items import match_items
-from store_copilot.importing.records import Item, Skipped
-from store_copilot.importing.relabelling import DETAILS, Label, keep_labels, save_products
-from store_copilot.importing.results import ImportResult, counted, nothing_read
-from store_copilot.models import Import, Product, ProductChange, SaleLine, StockMovement
-from store_copilot.names import folded
+from store_copilot.importing.records import (
+    ImportResult,
+    Item,
+    Skipped,
+    counted,
+    is_charge,
+    nothing_read,
+)
+from store_copilot.models import (
+    FormerLabel,
+    Import,
+    Product,
+    ProductChange,
+    SaleLine,
+    StockMovement,
+)
+from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
 from store_copilot.sales.recording import hold_sales, refresh_statistics
+from store_copilot.stock import levels
 from store_copilot.stock.levels import announce_low, restate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
 from tenants.text import storable
+
+DETAILS = ("sku", "name", "category", "price", "cost", "supplier", "lead_days", "reorder_level")
+Label = tuple[str, str]  # A SKU and a name.
+
+
+def match_items(
+    scope: Scope, items: Sequence[Item], products: Sequence[Product]
+) -> list[tuple[Product, Item]]:
+    """Each product once, unsaved if it is new, with all that its rows say. Call it inside a scope.
+
+    A row goes by its SKU, and then by its name. Two SKUs that a till gave are two products, so a
+    row with a new SKU takes a product of its name only if that one's SKU was made up from the name.
+    """
+    by_key = {product.sku_key: product for product in products}
+    by_id = {product.pk: product for product in products}
+    listed = {folded(item.sku) for item in items}
+    by_name: dict[str, Product] = {}
+    labels = FormerLabel.objects.filter(tenant=scope.tenant_id).values_list("name", "product")
+    for name, pk in (*((product.name, product.pk) for product in products), *labels):
+        by_name.setdefault(folded(name), by_id[pk])
+    adoptable = {
+        folded(product.name): product
+        for product in reversed(products)
+        if product.sku_key not in listed and _has_made_up_sku(product)
+    }
+    found: dict[str, tuple[Product, Item]] = {}
+    for item in sorted(items, key=lambda item: not item.sku):
+        key, name = folded(item.sku), folded(item.name)
+        product = (by_key.get(key) or adoptable.pop(name, None)) if key else by_name.get(name)
+        if product is None:
+            product = _new(scope, item, item.sku or new_sku(item.name, by_key))
+        by_key[key or product.sku_key] = product
+        by_name.setdefault(name, product)
+        earlier = found.get(product.sku_key)
+        found[product.sku_key] = product, _merged(earlier[1], item) if earlier else item
+    return list(found.values())
+
+
+def _has_made_up_sku(product: Product) -> bool:
+    return bool(re.fullmatch(rf"{re.escape(new_sku(product.name, ()))}(-\d+)?", product.sku))
+
+
+def _new(scope: Scope, item: Item, sku: str) -> Product:
+    name = item.name or sku
+    return Product(
+        tenant_id=scope.tenant_id,
+        sku=sku,
+        sku_key=folded(sku),
+        name=name,
+        is_charge=item.stock is None and (is_charge(name) or is_charge(item.category)),
+    )
+
+
+def _merged(earlier: Item, later: Item) -> Item:
+    known = {name: value for name, value in later._asdict().items() if value not in (None, "")}
+    return earlier._replace(**known)
+
+
+def save_products(products: Sequence[Product]) -> None:
+    """Products that exist and are locked. One statement: `bulk_update` takes seconds a thousand."""
+    for product in products:
+        product.sku_key = folded(product.sku)
+    names = ("id", "sku_key", *DETAILS, *levels.FIELDS)
+    types = {field.name: field.db_type(connection) for field in Product._meta.fields}
+    arrays = ", ".join(f"%s::{types[name]}[]" for name in names)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {Product._meta.db_table} AS old "
+            f"SET {', '.join(f'{name} = new.{name}' for name in names[1:])} "
+            f"FROM unnest({arrays}) AS new ({', '.join(names)}) WHERE old.id = new.id",
+            [[getattr(product, name) for product in products] for name in names],
+        )
+
+
+def keep_labels(scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleLine]) -> None:
+    """Keep the label that each product is losing, if one of these sales may have come under it."""
+    products = Product.objects.filter(tenant=scope.tenant_id, pk__in=labels)
+    sold = products.filter(Exists(sales.filter(product=OuterRef("pk"))))
+    FormerLabel.objects.bulk_create(
+        FormerLabel(tenant_id=scope.tenant_id, product_id=pk, sku=labels[pk][0], name=labels[pk][1])
+        for pk in sold.values_list("pk", flat=True)
+    )
 
 
 @dataclass

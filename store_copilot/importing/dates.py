@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
+from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
-from store_copilot.importing.cells import Typed, Unreadable
+from store_copilot.importing.columns import plain
 from store_copilot.importing.options import Inconsistent, Order, Undecided
+from store_copilot.importing.tables import Typed, Unreadable
 
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
@@ -22,6 +24,56 @@ _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # The years 1982 to 2091.
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)  # noqa: DTZ001
+
+# Most of Rails' names are the last part of an IANA name, as "London" is. These are the rest.
+_RAILS = {
+    "Africa/Algiers": "West Central Africa",
+    "Africa/Johannesburg": "Pretoria",
+    "America/Chicago": "Central Time (US & Canada)",
+    "America/Denver": "Mountain Time (US & Canada)",
+    "America/Edmonton": "Alberta",
+    "America/Guatemala": "Central America",
+    "America/Guyana": "Georgetown",
+    "America/Halifax": "Atlantic Time (Canada)",
+    "America/Indiana/Indianapolis": "Indiana (East)",
+    "America/Juneau": "Alaska",
+    "America/Lima": "Quito",
+    "America/Los_Angeles": "Pacific Time (US & Canada)",
+    "America/Mexico_City": "Guadalajara",
+    "America/New_York": "Eastern Time (US & Canada)",
+    "America/Nuuk": "Greenland",
+    "America/Phoenix": "Arizona",
+    "America/Regina": "Saskatchewan",
+    "America/Sao_Paulo": "Brasilia",
+    "America/St_Johns": "Newfoundland",
+    "America/Vancouver": "Pacific Time (Canada)",
+    "Asia/Almaty": "Astana",
+    "Asia/Bangkok": "Hanoi",
+    "Asia/Colombo": "Sri Jayawardenepura",
+    "Asia/Karachi": "Islamabad",
+    "Asia/Kolkata": "Chennai, Mumbai, New Delhi",
+    "Asia/Muscat": "Abu Dhabi",
+    "Asia/Shanghai": "Beijing",
+    "Asia/Tokyo": "Osaka, Sapporo",
+    "Asia/Yekaterinburg": "Ekaterinburg",
+    "Atlantic/Cape_Verde": "Cape Verde Is.",
+    "Atlantic/South_Georgia": "Mid-Atlantic",
+    "Etc/GMT+12": "International Date Line West",
+    "Europe/London": "Edinburgh",
+    "Europe/Moscow": "St. Petersburg",
+    "Europe/Zurich": "Bern",
+    "Pacific/Apia": "Samoa",
+    "Pacific/Auckland": "Wellington",
+    "Pacific/Chatham": "Chatham Is.",
+    "Pacific/Fakaofo": "Tokelau Is.",
+    "Pacific/Guadalcanal": "Solomon Is.",
+    "Pacific/Honolulu": "Hawaii",
+    "Pacific/Majuro": "Marshall Is.",
+    "Pacific/Midway": "Midway Island",
+    "Pacific/Noumea": "New Caledonia",
+    "Pacific/Pago_Pago": "American Samoa",
+    "Pacific/Tongatapu": "Nuku'alofa",
+}
 
 
 class Dates:
@@ -159,3 +211,19 @@ def order_of(cells: Mapping[str, int]) -> Order:
 
 def _spelled(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
+
+
+@lru_cache(maxsize=256)
+def zone_named(name: str) -> ZoneInfo:
+    if key := _keys().get(plain(name)):
+        return ZoneInfo(key)
+    raise Unreadable("time zone", name, "is not known.")
+
+
+@cache
+def _keys() -> dict[str, str]:
+    # With its sign dropped, "GMT+1" could not be told from "GMT-1".
+    keys = sorted(key for key in available_timezones() if not any(map(str.isdigit, key)))
+    cities = {plain(key.rpartition("/")[2]): key for key in keys if key.count("/")}
+    rails = {plain(name): key for key, names in _RAILS.items() for name in names.split(", ")}
+    return cities | {plain(key): key for key in keys if "/" in key} | rails

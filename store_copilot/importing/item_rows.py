@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from math import ceil
 
-from store_copilot.importing.cells import Unreadable, full_name, keyword, sku_of, text_of
-from store_copilot.importing.notation import SURVEYED
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.records import Item
-from store_copilot.importing.rows import Cells, Rows
+from store_copilot.importing.rows import SURVEYED, Cells, Rows
+from store_copilot.importing.tables import Unreadable, full_name, keyword, sku_of, text_of
 from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH
 from store_copilot.names import folded
 from tenants.errors import Invalid

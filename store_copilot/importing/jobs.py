@@ -2,7 +2,8 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
@@ -13,15 +14,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.files.uploads import MEGABYTE, Upload
-from store_copilot.importing.files import import_reading, read_for
-from store_copilot.importing.results import ImportResult
-from store_copilot.models import ImportFile, ImportJob
+from store_copilot.importing.catalogue import import_items
+from store_copilot.importing.options import Choices, Layout
+from store_copilot.importing.reader import read_file
+from store_copilot.importing.records import ImportResult, Reading
+from store_copilot.importing.sales import import_lines
+from store_copilot.models import Import, ImportFile, ImportJob, ImportMapping
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, NotFound
-from tenants.jobs import clear_due, set_due
+from tenants.jobs import clear_due, send_on_commit, set_due
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
-from tenants.waking import send_on_commit
+
+Progress = Callable[[float], None]
+_REMEMBERED = ("kind", "mapping", "date_order", "decimal")
 
 Status = ImportJob.Status
 
@@ -30,6 +36,67 @@ UPLOAD_LIMIT = 60 * MEGABYTE
 KEPT_FOR = timedelta(hours=24)
 MOST_OPEN = 10
 MOST_SKIPPED_KEPT = 1000
+
+
+def read_for(
+    scope: Scope,
+    content: bytes,
+    *,
+    name: str,
+    choices: Mapping[str, Any],
+    progress: Progress = lambda share: None,
+) -> Reading:
+    """`choices` holds the fields of `Choices` that the owner gave."""
+
+    def remembered(header_key: str) -> Choices | None:
+        with scoped(scope):
+            rows = ImportMapping.objects.filter(tenant=scope.tenant_id, header_key=header_key)
+            return Choices(**row.choices) if (row := rows.first()) else None
+
+    return read_file(
+        content,
+        name=name,
+        zone=scope.tenant.zone,
+        currency=scope.tenant.currency,
+        choices=Choices(**choices),
+        remembered=remembered,
+        progress=progress,
+    )
+
+
+def import_reading(
+    scope: Scope,
+    reading: Reading,
+    *,
+    name: str,
+    choices: Mapping[str, Any],
+    dry_run: bool,
+    progress: Progress = lambda share: None,
+) -> ImportResult:
+    given: dict[str, Any] = {"name": name, "skipped": reading.skipped, "dry_run": dry_run}
+    with scoped(scope):
+        if reading.layout.kind == "catalogue":
+            result = import_items(scope, reading.items, **given)
+        else:
+            kind = Import.Kind.SALES
+            result = import_lines(scope, reading.lines, kind=kind, progress=progress, **given)
+        if not dry_run:
+            _remember(scope, reading.layout, choices)
+    return replace(result, notes=(*reading.notes, *result.notes))
+
+
+def _remember(scope: Scope, layout: Layout, choices: Mapping[str, Any]) -> None:
+    if not (given := {name: choices[name] for name in _REMEMBERED if choices.get(name)}):
+        return
+    row, _ = ImportMapping.objects.get_or_create(
+        tenant_id=scope.tenant_id, header_key=layout.header_key, defaults={"choices": {}}
+    )
+    if row.choices.get("kind") != layout.kind:
+        row.choices.pop("mapping", None)
+    row.choices |= {**given, "kind": layout.kind}
+    if "mapping" in given:
+        row.choices["mapping"] = layout.mapping
+    row.save()
 
 
 def jobs_of(scope: Scope) -> QuerySet[ImportJob]:

@@ -1,16 +1,35 @@
 """Settles which columns are read: those that the owner named, a known till's, or a proposal."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
 
-from store_copilot.importing.columns import FIELDS, is_personal
-from store_copilot.importing.formats import Format, format_of, positions
-from store_copilot.importing.header import Header
+from store_copilot.importing.columns import (
+    FIELDS,
+    HINTS,
+    SPELLINGS,
+    Format,
+    format_of,
+    is_personal,
+    plain,
+    positions,
+)
 from store_copilot.importing.options import Choices, Kind, Layout, Undecided
-from store_copilot.importing.proposal import Proposal, propose
-from store_copilot.importing.tables import Table
+from store_copilot.importing.tables import MOST_COLUMNS, Row, Table
 from store_copilot.names import folded
-from tenants.errors import Invalid
+from tenants.errors import Invalid, TooLarge
+
+_KNOWN = {x for fields in SPELLINGS.values() for each in fields.values() for x in each.split()}
+# A figure, a date or an email address.
+_DATA = re.compile(r"[\W\d_]*\d[\W\d_]*$|\d+\W\w+\W\d\d|\w+ \d\d?,? \d{4}|\S+@\S")
+
+MONEY = frozenset({"price", "total", "with_tax", "gross"})
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{1,4}(?![\d.])|\w{3,9} \d\d?, \d{4}")
+_BARE_QUANTITY = {"quantity", "qty", "count", "units"}  # Sold, or in stock.
+_TAXED_TOTALS = {"total", "totalprice", "totalamount", "gross"}
+_STOCK_FILE = re.compile("stock|inventory|catalog", re.IGNORECASE)
 
 _NEEDED: dict[Kind, dict[str, set[str]]] = {
     "sales": {"a date": {"date"}, "a product's name or SKU": {"sku", "name"}},
@@ -19,6 +38,204 @@ _NEEDED: dict[Kind, dict[str, set[str]]] = {
         "a price, cost or stock": FIELDS["catalogue"].keys() - {"sku", "name", "location"},
     },
 }
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # The rows start below it.
+    cells: list[str]  # As the file has them. Empty where it has no header.
+    headings: tuple[str, ...]  # For people: none is empty, and no two are the same.
+    plain: tuple[str, ...]
+    is_familiar: bool
+
+    @property
+    def key(self) -> str:
+        return sha256("\n".join(sorted(map(folded, self.headings))).encode()).hexdigest()
+
+
+def find_header(tables: Sequence[Table], currency: str) -> tuple[Table, Header] | None:
+    """The one of these readings of a file that has the best header. None if the file is empty."""
+    if not (tables := [table for table in tables if table.top]):
+        return None
+    score, table, row = max(
+        ((_score(row[1], currency), table, row) for table in tables for row in table.top),
+        key=lambda found: (found[0], -found[2][0]),
+    )
+    if score >= 2:
+        return table, _header(row, currency, is_familiar=True)
+    table = max(tables, key=_regularity)
+    widest = max(_filled(row) for row in table.top)
+    wide = [row for row in table.top if 2 * _filled(row) > widest]
+    first_data = next((at for at, row in enumerate(wide) if _has_data(row[1])), 1)
+    if first_data:
+        return table, _header(max(wide[:first_data], key=_filled), currency, is_familiar=False)
+    # A row of sales is never shown as the header: it may name a customer.
+    width = max(len(cells) for _, cells in wide)
+    _check_width(width)
+    headings = tuple(f"Column {at + 1}" for at in range(width))
+    return table, Header(wide[0][0] - 1, [], headings, ("",) * width, is_familiar=False)
+
+
+def _score(cells: list[str], currency: str) -> int:
+    headings = [plain(cell, currency) for cell in cells if 0 < len(cell) < 100]
+    if format_of(headings):
+        return len(headings)
+    known = len(_KNOWN.intersection(headings))
+    return known if known > 2 or not _has_data(cells) else 0
+
+
+def _has_data(cells: list[str]) -> bool:
+    return any(_DATA.match(cell[:100]) for cell in cells)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row[1]))
+
+
+def _regularity(table: Table) -> tuple[int, int]:
+    """How many rows split into the same number of cells, and that number."""
+    widths = Counter(len(cells) for _, cells in table.top if len(cells) > 1)
+    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+
+
+def _check_width(width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise TooLarge(f"The file is over the limit of {MOST_COLUMNS:,} columns.")
+
+
+def _header(row: Row, currency: str, *, is_familiar: bool) -> Header:
+    line, cells = row
+    width = max(at for at, cell in enumerate(cells, 1) if cell)
+    _check_width(width)
+    texts = [" ".join(filter(str.isprintable, cell.split()))[:100] for cell in cells[:width]]
+    headings: dict[str, str] = {}
+    for at, text in enumerate(texts, 1):
+        heading = text or f"Column {at}"
+        while folded(heading) in headings:
+            heading += f" (column {at})"
+        headings[folded(heading)] = heading
+    plains = tuple(plain(cell, currency) for cell in cells[:width])
+    return Header(line, cells, tuple(headings.values()), plains, is_familiar)
+
+
+@dataclass
+class Proposal:
+    kind: Kind
+    columns: dict[str, int]
+    doubts: list[str] = field(default_factory=list)  # The owner must confirm a proposal with any.
+    notes: list[str] = field(default_factory=list)
+
+
+def propose(table: Table, header: Header, kind: Kind | None, file_name: str) -> Proposal:
+    sales, items = (_spelled(SPELLINGS[each], header.plain) for each in ("sales", "catalogue"))
+    dated = _dated_column(table, header)
+    kind = kind or _kind_of(sales, items, header, dated)
+    proposal = Proposal(kind or "catalogue", sales if kind == "sales" else items)
+    if kind is None and not _STOCK_FILE.search(file_name):
+        heading = header.headings[items["stock"]]
+        proposal.doubts.append(
+            f"The file has no date, so it cannot be read as sales. Is {heading!r} the stock?"
+        )
+    if kind == "sales":
+        _refine_sales(proposal, header, dated)
+    else:
+        _guess(proposal, header, ("name", "sku"))
+    _doubt_name(proposal, header)
+    for at in proposal.columns.values():
+        if header.plain[at] and header.plain.count(header.plain[at]) > 1:
+            proposal.doubts.append(f"Two columns are named {header.headings[at]!r}.")
+    return proposal
+
+
+def _spelled(spellings: Mapping[str, str], headings: Sequence[str]) -> dict[str, int]:
+    return {name: at[0] for name, each in spellings.items() if (at := positions(each, headings))}
+
+
+def _dated_column(table: Table, header: Header) -> int | None:
+    rows = [cells for line, cells in table.top if line > header.line]
+    for at, heading in enumerate(header.headings):
+        dates = sum(bool(_DATE.match(cells[at])) for cells in rows if at < len(cells))
+        if 2 * dates > len(rows) and not is_personal(heading):
+            return at
+    return None
+
+
+def _kind_of(
+    sales: Mapping[str, int], items: Mapping[str, int], header: Header, dated: int | None
+) -> Kind | None:
+    """None for products with a quantity and nothing else to go by."""
+    is_counted = "stock" in items and header.plain[items["stock"]] not in _BARE_QUANTITY
+    is_stocked = is_counted or bool({"reorder_level", "lead_days"} & items.keys())
+    if "date" in sales:
+        is_sold = {"quantity", "order", "total", "with_tax", "gross"} & sales.keys()
+        return "catalogue" if is_stocked and not is_sold else "sales"
+    if is_stocked:
+        return "catalogue"
+    if dated is not None or "order" in sales:
+        return "sales"
+    if "stock" in items:
+        return "catalogue" if {"cost", "supplier"} & items.keys() else None
+    return "sales" if {"quantity", "total", "gross"} & sales.keys() else "catalogue"
+
+
+def _refine_sales(proposal: Proposal, header: Header, dated: int | None) -> None:
+    columns, plain = proposal.columns, header.plain
+    if "date" not in columns and dated is not None:
+        if columns.get("time") == dated:
+            del columns["time"]
+        _suggest(proposal, header, "date", dated)
+    if "unit_cost" in columns and plain[columns["unit_cost"]] == "cost":
+        if not MONEY & columns.keys():
+            _suggest(proposal, header, "price", columns.pop("unit_cost"))
+        elif "cost" not in columns:
+            whose = "one unit" if "price" in columns else "the whole line"
+            columns["unit_cost" if "price" in columns else "cost"] = columns.pop("unit_cost")
+            proposal.notes.append(f"The cost was read as the shop's cost for {whose}.")
+    is_amount = "total" in columns and plain[columns["total"]] == "amount"
+    if is_amount and "price" in columns and "quantity" not in columns:
+        _suggest(proposal, header, "quantity", columns.pop("total"))
+    if "tax" in columns and "with_tax" not in columns:
+        stated = "total" if "total" in columns else "gross"
+        is_taxed = stated in columns and plain[columns[stated]] in _TAXED_TOTALS
+        if is_taxed and (stated == "total" or "discount" not in columns):
+            columns["with_tax"] = columns.pop(stated)
+    for group in (("date",), ("name", "sku"), ("quantity",)):
+        _guess(proposal, header, group)
+    if not MONEY & columns.keys():
+        _guess(proposal, header, ("total", "price"))
+
+
+def _guess(proposal: Proposal, header: Header, fields: Sequence[str]) -> None:
+    """If the file has none of these fields, suggest a column whose heading hints at one."""
+    if proposal.columns.keys() & fields:
+        return
+    for name in fields:
+        for at, heading in enumerate(header.plain):
+            is_free = at not in proposal.columns.values() and not is_personal(heading)
+            if is_free and re.search(HINTS[proposal.kind][name], heading):
+                _suggest(proposal, header, name, at)
+                return
+
+
+def _suggest(proposal: Proposal, header: Header, name: str, at: int) -> None:
+    proposal.columns[name] = at
+    label = FIELDS[proposal.kind][name].lower()
+    proposal.doubts.append(
+        f"It is not clear what the column {header.headings[at]!r} holds. It may be the {label}."
+    )
+
+
+def _doubt_name(proposal: Proposal, header: Header) -> None:
+    """Beside an email address or a phone number, a bare "Name" is as likely a customer's."""
+    at = proposal.columns.get("name")
+    if at is None or header.plain[at] not in ("name", "nombre", "title"):
+        return
+    if proposal.kind == "catalogue" and proposal.columns.keys() & {"sku", "stock", "cost"}:
+        return
+    personal = [heading for heading in header.plain if is_personal(heading)]
+    if personal and not any(re.fullmatch("customer|client|.+name", each) for each in personal):
+        del proposal.columns["name"]
+        proposal.doubts.append(f"The column {header.headings[at]!r} may name products or people.")
 
 
 @dataclass(frozen=True)

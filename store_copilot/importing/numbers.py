@@ -9,8 +9,8 @@ from functools import lru_cache
 from babel import UnknownLocaleError
 from babel.numbers import get_currency_symbol, is_currency
 
-from store_copilot.importing.cells import Typed, Unreadable
 from store_copilot.importing.options import Inconsistent, Mark, Undecided
+from store_copilot.importing.tables import Typed, Unreadable
 from tenants.errors import Invalid
 
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")

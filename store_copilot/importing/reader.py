@@ -1,22 +1,61 @@
 """Reads a shop's file of sales or products. It knows no database."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
-from store_copilot.importing.columns import is_personal
-from store_copilot.importing.formats import SHOPIFY_ORDERS
+from store_copilot.importing.columns import SHOPIFY_ORDERS, is_personal
 from store_copilot.importing.item_rows import read_items
-from store_copilot.importing.mapping import plan_columns
-from store_copilot.importing.notation import notation_of
+from store_copilot.importing.mapping import Header, find_header, plan_columns
 from store_copilot.importing.options import Choices, Undecided, check_choices
-from store_copilot.importing.orders import read_orders
 from store_copilot.importing.records import Reading
-from store_copilot.importing.rows import Rows
-from store_copilot.importing.sale_rows import LineReader, read_lines
-from store_copilot.importing.sheets import open_table
+from store_copilot.importing.rows import Rows, notation_of
+from store_copilot.importing.sale_rows import LineReader, read_lines, read_orders
+from store_copilot.importing.tables import MOST_BYTES, Table, csv_tables
+from store_copilot.importing.xlsx import Workbook, is_workbook
+from store_copilot.names import folded
+from tenants.errors import Invalid, TooLarge
 
 _NO_CHOICES = Choices()
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: Table
+    header: Header
+    sheets: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+
+def open_table(content: bytes, choices: Choices, currency: str) -> Opened:
+    """What the file is follows from its bytes, since its name is often wrong."""
+    if len(content) > MOST_BYTES:
+        raise TooLarge(f"The file is over the limit of {MOST_BYTES // 2**20} MB. Split it by date.")
+    if is_workbook(content):
+        return _sheet(Workbook(content), choices.sheet, currency)
+    if found := find_header(csv_tables(content, choices.encoding), currency):
+        return Opened(*found)
+    raise Invalid("The file is empty.")
+
+
+def _sheet(book: Workbook, chosen: str | None, currency: str) -> Opened:
+    names = [name for name in book.sheets if not chosen or folded(name) == folded(chosen)]
+    if chosen and not names:
+        answers = [(name, name) for name in book.sheets]
+        raise Undecided(f"The workbook has no sheet {chosen!r}.", "sheet", answers)
+    filled = {name: found for name in names if (found := find_header([book.table(name)], currency))}
+    if not filled:
+        raise Invalid(f"The sheet {chosen!r} is empty." if chosen else "The workbook is empty.")
+    likely = [name for name, (_, header) in filled.items() if header.is_familiar] or list(filled)
+    if len(likely) > 1:
+        raise Undecided(
+            f"The workbook has several sheets with data: {', '.join(map(repr, filled))}. "
+            "Choose one at a time.",
+            "sheet",
+            [(name, name) for name in filled],
+        )
+    notes = [f"Only the sheet {likely[0]!r} was read."] if len(filled) > 1 else []
+    return Opened(*filled[likely[0]], book.sheets, notes)
 
 
 def read_file(

@@ -1,27 +1,127 @@
 """A file's rows as lines of sale."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
-from store_copilot.importing.cells import code_of, full_name, keyword, sku_of, text_of
-from store_copilot.importing.dates import Dates
-from store_copilot.importing.formats import LOYVERSE_SALES, SQUARE_SALES
-from store_copilot.importing.line_figures import FIGURE_FIELDS, VOID, Figures, as_named, figures_of
-from store_copilot.importing.notation import SURVEYED
+from babel.numbers import get_currency_precision
+
+from store_copilot.importing.columns import LOYVERSE_SALES, SQUARE_SALES
+from store_copilot.importing.dates import Dates, zone_named
+from store_copilot.importing.mapping import MONEY
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.options import Undecided
-from store_copilot.importing.proposal import MONEY
-from store_copilot.importing.records import Line
-from store_copilot.importing.rows import Cells, Rows
-from store_copilot.importing.zones import zone_named
+from store_copilot.importing.records import Line, is_discount
+from store_copilot.importing.rows import SURVEYED, Cells, Rows
+from store_copilot.importing.tables import Unreadable, code_of, full_name, keyword, sku_of, text_of
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
 
+FIGURE_FIELDS = (
+    *sorted(MONEY),
+    *("quantity", "discount", "percent_off", "tax", "unit_cost", "cost", "type", "status"),
+)
+VOID = {"cancelled", "canceled", "void", "voided"}
+_REFUNDS = {"refund", "refunds", "partial refund", "return", "returns", "credit note"}
+_REFUND_TYPES = {*_REFUNDS, "refunded", "returned"}  # As a status, these may mark the sale itself.
+_NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "null"}
+_LARGEST_AMOUNT = 10**12
+_ZERO = Decimal(0)
+
 _LEAST_RATE = 2
 _MOST_RATES = 5
+
+_COUNTED = 0.4  # The share of the work that is done once each order's rows are counted.
+_SHARED = ("date", "status", "cancelled_at", "currency", "location")
+_FIGURES = ("shipping", "tax", "total", "discount", "refund")
+
+Order = Sequence[tuple[int, Cells]]
+
+
+class Figures(NamedTuple):
+    quantity: Decimal
+    amount: Decimal | None
+    price: Decimal | None
+    discount: Decimal | None
+    tax: Decimal | None
+    cost: Decimal | None
+
+
+def figures_of(row: Cells, numbers: Numbers) -> Figures:
+    """Any sign of a refund negates every figure, and leaves the price unknown."""
+    quantity = numbers.read(row["quantity"], "quantity") if "quantity" in row else Decimal(1)
+    units = abs(quantity)
+    is_refund = quantity < 0 or keyword(row.get("type", "")) in _REFUND_TYPES
+    is_refund = is_refund or keyword(row.get("status", "")) in _REFUNDS
+    amount = price = discount = tax = None
+    if MONEY & row.keys():
+        source = next((x for x in ("total", "with_tax", "gross") if row.get(x)), "price")
+        money = numbers.read(row.get(source, ""), "price" if source == "price" else "total")
+        if source == "price" and quantity < 0 and money < 0:
+            raise ValueError("Quantity and price are both negative. For a refund, negate only one.")
+        is_refund = is_refund or money < 0
+        amount = abs(money) * units if source == "price" else abs(money)
+        tax = size_of(row.get("tax", ""), "tax", numbers)
+        if source == "with_tax" and tax and (amount := amount - tax) < 0:
+            raise ValueError("The tax is more than the line comes to.")
+        is_net = source in ("total", "with_tax")
+        discount = _discount(row, amount, numbers, is_net=is_net)
+        before = amount + (discount or 0) if is_net else amount
+        amount = before - (discount or 0)
+        price = size_of(row.get("price", ""), "price", numbers)
+        if price is None and units and before / units < 10**9:
+            price = round(before / units, 6)
+    cost = size_of(row.get("cost", ""), "cost", numbers)
+    cost = cost or (size_of(row.get("unit_cost", ""), "cost", numbers) or 0) * units or None
+    if max(amount or 0, discount or 0, cost or 0) > _LARGEST_AMOUNT:
+        raise ValueError(f"The line comes to more than the limit of {_LARGEST_AMOUNT:,}.")
+    sign = -1 if is_refund else 1
+    amount, discount, tax, cost = (
+        None if each is None else round(sign * each, 6) + 0
+        for each in (amount, discount, tax, cost)
+    )
+    return Figures(
+        round(sign * units, 3) + 0, amount, None if is_refund else price, discount, tax, cost
+    )
+
+
+def as_named(name: str, quantity: str, figures: Figures) -> Figures:
+    """A line of its own that takes a discount off is negative too, but is no refund.
+
+    With a negative `quantity` as written, it is a credit, whatever it is called.
+    """
+    is_negative = figures.amount and figures.amount < 0
+    if is_negative and is_discount(name) and not re.search("[-−–(]", quantity):
+        return figures._replace(discount=-(figures.amount or _ZERO))
+    return figures
+
+
+def size_of(cell: str, name: str, numbers: Numbers) -> Decimal | None:
+    """A figure that may be left out, without the sign that tills disagree on."""
+    return None if cell.lower() in _NOTHING else abs(numbers.read(cell, name))
+
+
+def _discount(row: Cells, amount: Decimal, numbers: Numbers, *, is_net: bool) -> Decimal | None:
+    if not {"discount", "percent_off"} & row.keys():
+        return None
+    cell = row.get("discount", "")
+    if is_percent := bool(row.get("percent_off")) and not re.search("[1-9]", cell):
+        cell = row["percent_off"]
+    has_sign = cell.endswith("%")
+    digits = type(cell)(cell[:-1].rstrip()) if has_sign else cell
+    figure = size_of(digits, "discount", numbers) or _ZERO
+    if has_sign or is_percent:
+        share = figure if numbers.in_fractions and not has_sign else figure / 100
+        if is_net:
+            return round(amount * share / (1 - share), 2) if share < 1 else None
+        figure = amount * share
+    if figure > amount and not is_net:
+        raise Unreadable("discount", cell, "is more than the line comes to.")
+    return figure
 
 
 class LineReader:
@@ -151,3 +251,100 @@ def _note_assumptions(rows: Rows) -> None:
         source = next(x for x in ("total", "with_tax", "gross", "price") if x in mapping)
         how = "include the tax, which was taken off" if source == "with_tax" else "be without tax"
         rows.note(f"The column {mapping[source]!r} was taken to {how}.")
+
+
+def read_orders(rows: Rows, reader: LineReader, numbers: Numbers, currency: str) -> list[Line]:
+    """Shopify's orders, whose shipping, discount, tax and refund belong to no one item.
+
+    They become charge lines, so that an order's lines add up to its total, less tax and refunds.
+    """
+    # A file that was sorted has an order's rows apart. Counting them tells when one is whole.
+    sizes = Counter(row.get("order") for _, row in rows.walk(SURVEYED, _COUNTED))
+    waiting: dict[str | None, list[tuple[int, Cells]]] = defaultdict(list)
+    digits = get_currency_precision(currency)
+    lines = []
+    for line, row in rows.walk(_COUNTED, 1):
+        waiting[number := row.get("order")].append((line, row))
+        if not number or len(waiting[number]) == sizes[number]:
+            order = waiting.pop(number)
+            try:
+                goods = _goods(order, reader)
+                lines += _with_charges(goods, _stated(order, numbers), digits, rows)
+            except ValueError as error:
+                for each, _ in order:
+                    rows.skip(each, error)
+    return lines
+
+
+def _first(order: Order, name: str) -> str:
+    return next((row[name] for _, row in order if row.get(name)), "")
+
+
+def _goods(order: Order, reader: LineReader) -> list[Line]:
+    shared = {name: _first(order, name) for name in _SHARED}
+    if shared["cancelled_at"]:
+        raise ValueError("It is marked as cancelled.")
+    goods = {line: reader.read(line, row | shared) for line, row in order}
+    if unread := [line for line, found in goods.items() if found is None]:
+        # The order's figures would make up for the missing row, and again once it is mended.
+        raise ValueError(f"Line {unread[0]} of the same order cannot be read.")
+    return [found for found in goods.values() if found]
+
+
+def _stated(order: Order, numbers: Numbers) -> dict[str, Decimal | None]:
+    return {
+        name: size_of(_first(order, f"order_{name}"), f"order's {name}", numbers)
+        for name in _FIGURES
+    }
+
+
+def _with_charges(
+    goods: list[Line], stated: dict[str, Decimal | None], digits: int, rows: Rows
+) -> list[Line]:
+    if any(line.amount is None for line in goods):
+        return goods
+    shipping, tax, discount, refund = (
+        stated[name] or _ZERO for name in ("shipping", "tax", "discount", "refund")
+    )
+    base = sum((line.amount or _ZERO for line in goods), shipping)
+    on_lines = sum((line.discount or _ZERO for line in goods), _ZERO)
+    # The file says neither whether the order's discount repeats those of its lines, nor whether
+    # prices include tax. The reading that comes closest to the order's total is the right one.
+    discounts = [discount - on_lines, discount] if discount >= on_lines else [discount]
+    readings = [(off, added) for added in (tax, _ZERO) for off in discounts]
+    total = base - discounts[0] + tax if stated["total"] is None else stated["total"]
+    discount, added = min(readings, key=lambda x: abs(base - x[0] + x[1] - total))
+    rest = total - (base - discount + added)
+    charge = goods[0]._replace(
+        sku="", category="", quantity=Decimal(1), price=None, discount=None, cost=None
+    )
+    lines = list(goods)
+    if shipping:
+        lines.append(charge._replace(name="Shipping", amount=shipping))
+    if discount:
+        lines.append(charge._replace(name="Order discount", amount=-discount, discount=discount))
+    if rest:
+        rows.note("Where an order's total is not the sum of its parts, an adjustment evens it.")
+        lines.append(charge._replace(name="Order adjustment", amount=rest))
+    if stated["tax"] is not None:
+        lines = _taxed(lines, tax, digits, is_included=not added)
+    if tax and not added:
+        rows.note("Prices include tax. It was taken off an order's lines in proportion.")
+    if refund:
+        rows.note("The file gives a refund no date or item, so it counts on the day of its order.")
+        returned = round(tax * min(refund / total, Decimal(1)), digits) if total else _ZERO
+        line = charge._replace(name="Order refund", quantity=Decimal(-1), is_cumulative=True)
+        lines.append(line._replace(amount=returned - refund, tax=-returned))
+    return lines
+
+
+def _taxed(lines: list[Line], tax: Decimal, digits: int, *, is_included: bool) -> list[Line]:
+    """Shares the tax out by amount. The largest line takes what rounding leaves."""
+    amounts = [line.amount or _ZERO for line in lines]
+    whole = sum(amounts, _ZERO)
+    shares = [round(tax * each / whole, digits) + 0 if whole else _ZERO for each in amounts]
+    shares[amounts.index(max(amounts))] += tax - sum(shares)
+    return [
+        line._replace(tax=share, amount=amount - share if is_included else amount)
+        for line, amount, share in zip(lines, amounts, shares, strict=True)
+    ]

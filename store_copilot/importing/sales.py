@@ -1,30 +1,143 @@
 """Adds the sales that a shop lacks, all of them or none."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import cache
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 from django.db import connection
 
 from store_copilot.analytics.numbers import rounded
-from store_copilot.importing.products import Matched, match_products
-from store_copilot.importing.records import Line, Skipped
-from store_copilot.importing.refunds import with_refunds_apart
-from store_copilot.importing.results import ImportResult, counted, nothing_read
-from store_copilot.models import Import, Overlap, Product, ProductChange, SaleLine
+from store_copilot.importing.records import (
+    ImportResult,
+    Line,
+    Skipped,
+    counted,
+    is_charge,
+    nothing_read,
+)
+from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
+from store_copilot.names import folded, new_sku
+from store_copilot.product_search import categories_of
 from store_copilot.sales.recording import (
     BATCH,
     Sale,
     hold_sales,
     insert_sales,
     refresh_statistics,
+    settle_sales,
     sift,
 )
-from store_copilot.sales.settling import settle_sales
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 from tenants.text import storable
+
+T = TypeVar("T")
+
+Refund = tuple[Decimal, Decimal]  # Its amount and its tax, both negative.
+_ZERO = Decimal(0)
+
+
+class Matched(NamedTuple):
+    keys: list[str]  # Each line's SKU key.
+    new: list[Product]  # Unsaved.
+    first_keys: dict[str, str]  # For a product whose SKU has changed, the key that it first had.
+
+
+def match_products(scope: Scope, lines: Sequence[Line]) -> Matched:
+    """Call it inside a scope.
+
+    A line with no SKU goes by its name. A product that the shop has is left as it is.
+    """
+    fold = cache(folded)
+    rows = Product.objects.filter(tenant=scope.tenant_id).order_by("pk")
+    known = list(rows.values_list("sku", "name"))
+    held = {fold(sku): fold(sku) for sku, _ in known}
+    first_keys: dict[str, str] = {}
+    labels = FormerLabel.objects.filter(tenant=scope.tenant_id).order_by("pk")
+    for sku, former_sku, former_name in labels.values_list("product__sku", "sku", "name"):
+        first_keys.setdefault(fold(sku), fold(former_sku))
+        held.setdefault(fold(former_sku), fold(sku))
+        known.append((sku, former_name))
+    taken = held.keys() | {fold(line.sku) for line in lines}
+    by_name: dict[str, str] = {}
+    for sku, name in chain(known, ((line.sku, line.name) for line in lines if line.sku)):
+        by_name.setdefault(fold(name), sku)
+    keys, unheld = [], defaultdict(list)
+    for line in lines:
+        if not line.sku and fold(line.name) not in by_name:
+            by_name[fold(line.name)] = made = new_sku(line.name, taken)
+            taken.add(fold(made))
+        key = fold(line.sku or by_name[fold(line.name)])
+        keys.append(held.get(key, key))
+        if key not in held:
+            unheld[key].append(line)
+    categories = {fold(name): name for name in categories_of(scope)}
+    new = [
+        _described(scope, found[0].sku or by_name[fold(found[0].name)], found, categories)
+        for found in unheld.values()
+    ]
+    return Matched(keys, new, first_keys)
+
+
+def _described(
+    scope: Scope, sku: str, lines: Sequence[Line], categories: dict[str, str]
+) -> Product:
+    """By what most of its lines say, since a stray one may hold a note in place of the name."""
+    sku = _usual(line.sku for line in lines) or sku
+    name = _usual(line.name for line in lines if line.amount) or _usual(line.name for line in lines)
+    category = _usual(line.category for line in lines) or ""
+    price = _usual(line.price for line in lines)
+    return Product(
+        tenant_id=scope.tenant_id,
+        sku=sku,
+        sku_key=folded(sku),
+        name=name or sku,
+        category=categories.setdefault(folded(category), category),
+        price=price and round(price, 4),
+        is_charge=is_charge(name or sku) or is_charge(category),
+    )
+
+
+def _usual(values: Iterable[T]) -> T | None:
+    counts = Counter(filter(None, values))
+    return counts.most_common(1)[0][0] if counts else None
+
+
+def with_refunds_apart(scope: Scope, lines: Sequence[Line]) -> Sequence[Line]:
+    """Each cumulative refund as those on record, and then what is new. Call it inside a scope.
+
+    The parts on record are found as any repeated line is, so undoing an import keeps them too.
+    """
+    if not (sums := [line for line in lines if line.is_cumulative]):
+        return lines
+    rows = SaleLine.objects.filter(
+        tenant=scope.tenant_id,
+        product__sku_key__in=set(match_products(scope, sums).keys),
+        day__in={line.day for line in sums},
+        quantity=-1,
+    )
+    recorded = defaultdict[object, list[Refund]](list)
+    for day, order, amount, tax in rows.order_by("pk").values_list("day", "order", "amount", "tax"):
+        recorded[day, order.casefold()].append((amount or _ZERO, tax or _ZERO))
+    apart = [line for line in lines if not line.is_cumulative]
+    for line in sums:
+        apart += _parts(line, recorded[line.day, line.order.casefold()] if line.order else [])
+    return apart
+
+
+def _parts(line: Line, recorded: list[Refund]) -> Iterator[Line]:
+    """An older export has less than is on record, and so adds nothing."""
+    amount_left, tax_left = line.amount or _ZERO, line.tax or _ZERO
+    for amount, tax in recorded:
+        yield line._replace(amount=amount, tax=tax)
+        amount_left, tax_left = amount_left - amount, tax_left - tax
+        if amount_left + tax_left >= 0:
+            return
+    yield line._replace(amount=amount_left, tax=tax_left)
 
 
 def import_lines(

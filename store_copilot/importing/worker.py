@@ -13,8 +13,7 @@ from django.db import Error, InterfaceError, OperationalError
 from django.utils import timezone
 
 from store_copilot.importing import jobs
-from store_copilot.importing.files import import_reading, read_for
-from store_copilot.importing.jobs import DUE_KIND, Status, jobs_of
+from store_copilot.importing.jobs import DUE_KIND, Status, import_reading, jobs_of, read_for
 from store_copilot.importing.options import Layout, Undecided
 from store_copilot.importing.records import Reading
 from store_copilot.models import ImportFile, ImportJob

@@ -5,14 +5,32 @@ kilobytes can ask for more memory than the machine has, which ends the process.
 """
 
 import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import MAXYEAR, date, datetime, time, timedelta
 from functools import cache
+from itertools import islice, pairwise, repeat
+from shutil import copyfileobj
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
 from memory.files.archives import DAMAGE, open_archive
-from store_copilot.importing.percentages import Percentages
+from store_copilot.importing.tables import TOP_LINES, Row, Table, Typed
 from tenants.errors import Invalid, TooLarge
+
+_BUILT_IN = ("9", "10")  # The ids of the formats 0% and 0.00%.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # In 0"%" the sign is only text, and scales nothing.
+
+Marks = dict[int, bytearray]  # By column, a 1 at each such row. Both count from 1.
 
 MOST_UNPACKED = 200 * 1024 * 1024
 MOST_CELLS = 4_000_000
@@ -23,6 +41,47 @@ _DEEPEST = 64
 _FIRST = ("xl/sharedstrings.xml", "xl/styles.xml")  # Cells refer to these.
 _ADVICE = "Split it, or save it as CSV."
 DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+class Percentages:
+    """Is told of the workbook's tags and cells as they are parsed, with the styles first."""
+
+    def __init__(self) -> None:
+        self.styles: set[str] = set()
+        self._formats = set(_BUILT_IN)
+        self._section, self._count = "", 0
+        self._links: dict[str, str] = {}
+        self._targets: dict[str, str] = {}
+        self._marks: dict[str, Marks] = defaultdict(lambda: defaultdict(bytearray))
+
+    def see(self, part: str, tag: str, attributes: dict[str, str]) -> None:
+        given = attributes.get
+        if tag in ("numFmts", "cellXfs", "cellStyleXfs", "dxfs"):
+            self._section = tag
+        elif (self._section, tag) == ("numFmts", "numFmt"):
+            is_percent = "%" in _LITERAL.sub("", given("formatCode", ""))
+            (self._formats.add if is_percent else self._formats.discard)(given("numFmtId", ""))
+        elif (self._section, tag) == ("cellXfs", "xf"):
+            if given("numFmtId") in self._formats:
+                self.styles.add(str(self._count))
+            self._count += 1
+        elif tag == "sheet":
+            link = next((value for name, value in attributes.items() if name.endswith(":id")), "")
+            self._links[given("name", "")] = link
+        elif tag == "Relationship" and part.lower() == "xl/_rels/workbook.xml.rels":
+            target = given("Target", "").lower().lstrip("/").removeprefix("xl/")
+            self._targets[given("Id", "")] = f"xl/{target}"
+
+    def mark(self, part: str, row: int, column: int) -> None:
+        if row > 0 and column > 0:
+            rows = self._marks[part.lower()][column]
+            rows.extend(bytes(max(row + 1 - len(rows), 0)))
+            rows[row] = 1
+
+    def of_sheet(self, name: str) -> Marks:
+        return self._marks.get(self._targets.get(self._links.get(name, ""), ""), {})
 
 
 @dataclass
@@ -152,3 +211,97 @@ def _column_of(letters: str) -> int:
     if len(letters) > 3:
         raise ValueError(letters)
     return sum((int(x, 36) - 9) * 26**power for power, x in enumerate(reversed(letters)))
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _OLE))
+
+
+class Workbook:
+    def __init__(self, content: bytes) -> None:
+        if content.startswith(_OLE):
+            raise Invalid(
+                "The file is an old XLS workbook, or has a password. Save it as XLSX with no "
+                "password, or as CSV."
+            )
+        self._content = content
+        self._parts, self._percentages = measure_workbook(content)
+        self._first = next(self._pieces())
+        self.sheets = tuple(
+            sheet.name
+            for sheet in self._first.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        )
+
+    def table(self, name: str) -> Table:
+        marks = self._percentages.of_sheet(name)
+        top = list(islice(_rows([self._first], name, marks), TOP_LINES))
+        lines = max((part.rows for part in self._parts), default=0) + 1
+        return Table(lambda: _rows(self._pieces(), name, marks), top, lines, is_split=False)
+
+    def _pieces(self) -> Iterator[CalamineWorkbook]:
+        """The workbook with one run of each sheet's rows. Calamine needs 80 bytes for a cell.
+
+        Even a small one is copied, so that Calamine sees nothing that was not measured.
+        """
+        count = max((len(part.cuts) for part in self._parts), default=1)
+        with ZipFile(io.BytesIO(self._content)) as whole:
+            runs = {part.name: _runs(whole, part) for part in self._parts}
+            for _ in range(count):
+                with ZipFile(piece := io.BytesIO(), "w") as copy:
+                    for name in dict.fromkeys(whole.namelist()):
+                        if name in runs:
+                            copy.writestr(name, next(runs[name]))
+                        elif is_xml(name):
+                            with whole.open(name) as stream, copy.open(name, "w") as copied:
+                                copyfileobj(stream, copied)
+                yield _opened(piece)
+
+
+def _opened(stream: io.BytesIO) -> CalamineWorkbook:
+    stream.seek(0)
+    try:
+        return CalamineWorkbook.from_filelike(stream)
+    except CalamineError:
+        raise Invalid(DAMAGED) from None
+
+
+def _runs(archive: ZipFile, part: SheetPart) -> Iterator[bytes]:
+    """Each run of a sheet's rows as a sheet of its own, and then empty sheets without end."""
+    end = f"</{part.prefix}sheetData></{part.prefix}worksheet>".encode()
+    with archive.open(part.name) as stream:
+        head = stream.read(part.cuts[0])
+        for start, stop in pairwise(part.cuts):
+            yield head + stream.read(stop - start) + end
+        yield head + stream.read(archive.getinfo(part.name).file_size)
+    yield from repeat(head + end)
+
+
+def _rows(pieces: Iterable[CalamineWorkbook], name: str, percentages: Marks) -> Iterator[Row]:
+    for piece in pieces:
+        try:
+            sheet = piece.get_sheet_by_name(name)
+        except CalamineError:
+            raise Invalid(DAMAGED) from None
+        above, left = sheet.start or (0, 0)
+        for line, values in enumerate(sheet.to_python(), above + 1):
+            if any(cells := [_cell(value) for value in values]):
+                cells = [""] * left + cells
+                for column, marks in percentages.items():
+                    is_marked = line < len(marks) and marks[line] and column <= len(cells)
+                    if is_marked and isinstance(cell := cells[column - 1], Typed):
+                        cells[column - 1] = Typed(f"{float(cell) * 100:.15g}%")
+                yield line, cells
+
+
+def _cell(value: float | str | date | time | timedelta) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, (int, float)):
+        return Typed(f"{value:.15g}")  # The digits that a spreadsheet shows.
+    if isinstance(value, datetime) and value.microsecond and value.year < MAXYEAR:
+        # A time is a fraction of a day, so 09:15 may come back as 09:14:59.999.
+        value = (value + timedelta(seconds=0.5)).replace(microsecond=0)
+    return str(value)

@@ -14,12 +14,11 @@ from store_copilot.demo.shop import has_demo
 from store_copilot.models import Connection
 from store_copilot.pages.access import store_page
 from store_copilot.sync import addresses, connections
+from store_copilot.sync.connections import RECENT_DAYS, next_sync_at
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import Outcome
-from store_copilot.sync.schedule import RECENT_DAYS, next_sync_at
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest
-from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.pages.access import MemberRequest, require_same_workspace, showing_refusals
 from tenants.scope import Scope
 
 

@@ -11,12 +11,17 @@ from django.views.decorators.http import require_http_methods
 from store_copilot.pages.access import store_page
 from store_copilot.pages.connection import shop_admin
 from store_copilot.sync import connections
-from store_copilot.sync.mapping import FIELDS, Mapping, TableMapping
-from store_copilot.sync.proposing import is_in_minor_units, propose_columns, propose_mapping
-from store_copilot.sync.tables import Table
+from store_copilot.sync.mapping import (
+    FIELDS,
+    Mapping,
+    TableMapping,
+    is_in_minor_units,
+    propose_columns,
+    propose_mapping,
+)
+from store_copilot.sync.source import Table
 from tenants.errors import Invalid, Refusal
-from tenants.pages.access import MemberRequest
-from tenants.pages.acting import require_same_workspace
+from tenants.pages.access import MemberRequest, require_same_workspace
 
 _NOTHING = TableMapping("", {})
 

@@ -8,7 +8,7 @@ from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.jobs import Status, preview_key
-from store_copilot.importing.results import counted
+from store_copilot.importing.records import counted
 from store_copilot.models import ImportJob
 from tenants.models import Tenant
 

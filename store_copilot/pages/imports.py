@@ -12,14 +12,12 @@ from django_htmx.http import HttpResponseClientRefresh
 from memory.files.uploads import MEGABYTE, uploads_of
 from store_copilot.demo.shop import has_demo
 from store_copilot.importing import jobs
-from store_copilot.importing.choosing import checked_choices
-from store_copilot.importing.columns import FIELDS
-from store_copilot.importing.undoing import undo_import
+from store_copilot.importing.columns import FIELDS, checked_choices
+from store_copilot.importing.undo import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import Shown
 from tenants.errors import Invalid, NotFound, TooLarge
-from tenants.pages.access import MemberRequest
-from tenants.pages.acting import require_same_workspace, showing_refusals
+from tenants.pages.access import MemberRequest, require_same_workspace, showing_refusals
 from tenants.scope import scoped
 
 LISTED = 25

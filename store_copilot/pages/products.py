@@ -18,14 +18,13 @@ from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sales import totals, trend
 from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.stock import StockItem, products_of
-from store_copilot.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page
+from store_copilot.stock.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
 from store_copilot.stock.reorder import USUAL_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
-from tenants.pages.access import MemberRequest
-from tenants.pages.acting import require_same_workspace
+from tenants.pages.access import MemberRequest, require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 

@@ -16,8 +16,7 @@ from store_copilot.demo.shop import has_demo, remove_demo, try_demo
 from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest
-from tenants.pages.acting import require_same_workspace
+from tenants.pages.access import MemberRequest, require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.timezones import zone_names
 

@@ -12,7 +12,7 @@ from django.db.models import F, Q, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from memory.reminders.firing import fire_event
+from memory.reminders import fire_event
 from store_copilot.models import Import, Product, SaleLine
 from tenants.scope import Scope
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import products_of
-from store_copilot.catalogue import product_by_sku
 from store_copilot.models import Product, StockMovement
 from store_copilot.names import folded
+from store_copilot.stock.catalogue import product_by_sku
 from store_copilot.stock.levels import FIELDS, MOST_STOCK, announce_low, move, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid

@@ -16,7 +16,7 @@ from store_copilot.analytics.numbers import json_quantity
 from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
 from store_copilot.schemas import Json, text_or_none
-from tenants.audit.reading import inert
+from tenants.audit import inert
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope
 

@@ -1,21 +1,54 @@
 """What an admin does with the shop's connection. None of it holds our database while it waits."""
 
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from store_copilot.models import Connection
 from store_copilot.sync.addresses import Address, allowed_address
 from store_copilot.sync.encryption import seal, unseal
 from store_copilot.sync.mapping import Mapping, check_mapping
-from store_copilot.sync.schedule import DUE_KIND, queue_sync
 from store_copilot.sync.snapshot import YEARS
-from store_copilot.sync.source import SourceError, reading
-from store_copilot.sync.tables import Table, tables_of
+from store_copilot.sync.source import SourceError, Table, reading, tables_of
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
-from tenants.jobs import clear_due
+from tenants.jobs import clear_due, overdue, send_on_commit, set_due
+from tenants.models import DueWork
 from tenants.scope import Scope, scoped
 
+DUE_KIND = "store_sync"
+INTERVAL = timedelta(hours=1)
+LEASE = timedelta(minutes=15)  # After which a sync whose worker died is begun again.
+RECENT_DAYS = 30  # Before the last sync. A row edited or deleted in them is corrected.
+
 _LISTING_SECONDS = 20  # Someone is waiting for the page.
+
+
+def queue_sync(scope: Scope, connection: Connection) -> None:
+    """Under the connection's lock. It saves the connection, and any sync under way is void."""
+    connection.state, connection.error = Connection.State.QUEUED, ""
+    connection.attempt += 1
+    connection.save()
+    set_due(scope, kind=DUE_KIND, target=connection.pk, at=timezone.now())
+    _wake_worker(scope, connection.pk)
+
+
+def wake_due_syncs() -> None:
+    for scope, connection_id in overdue(DUE_KIND):
+        _wake_worker(scope, connection_id)
+
+
+def next_sync_at(connection: Connection) -> datetime | None:
+    if connection.state != Connection.State.IDLE:
+        return None
+    due = DueWork.objects.filter(kind=DUE_KIND, target=connection.pk)
+    return due.values_list("due_at", flat=True).first()
+
+
+def _wake_worker(scope: Scope, connection_id: UUID) -> None:
+    send_on_commit("store_copilot.tasks.sync", scope, connection_id)
 
 
 def find_connection(scope: Scope, *, lock: bool = False) -> Connection | None:

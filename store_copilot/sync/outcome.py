@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from store_copilot.analytics.numbers import rounded, trimmed
 from store_copilot.sync.reconcile import Difference
-from store_copilot.sync.snapshots import Snapshot
+from store_copilot.sync.snapshot import Snapshot
 
 _SAMPLE = 5
 _REASONS = 10

@@ -4,14 +4,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from hashlib import blake2b
 from typing import Any
 
-from django.db.models import BigIntegerField, Func, QuerySet
+from django.db.models import BigIntegerField, Count, Func, Max, Min, QuerySet, Sum
+from django.utils import timezone
 
-from store_copilot.importing.products import match_products
-from store_copilot.importing.records import Line
-from store_copilot.models import Overlap, SaleLine
-from store_copilot.sales.recording import Sale, sift
+from store_copilot.importing.catalogue import import_items
+from store_copilot.importing.records import Item, Line
+from store_copilot.importing.sales import import_lines, match_products
+from store_copilot.models import (
+    Connection,
+    Import,
+    Overlap,
+    Product,
+    ProductChange,
+    SaleLine,
+    StockMovement,
+)
+from store_copilot.names import folded
+from store_copilot.sales.recording import BATCH, Sale, settle_sales, sift
 from tenants.scope import Scope
 
 # Lines of a day that agree in the first are one sale to an import, whatever the second say.
@@ -87,3 +99,112 @@ def _edited(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> se
 def _facts(sku_key: str, line: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     same = (sku_key, *(getattr(line, name) for name in _SAME))
     return same, tuple(getattr(line, name) for name in _DETAILS)
+
+
+def correct_sales(
+    scope: Scope, connection: Connection, lines: Sequence[Line], difference: Difference, name: str
+) -> None:
+    """Call it under `hold_sales`, and save the connection afterwards."""
+    days, product_ids = set(), set()
+    for at in range(0, len(difference.stale), BATCH):
+        stale = SaleLine.objects.filter(
+            tenant=scope.tenant_id, pk__in=difference.stale[at : at + BATCH]
+        )
+        for day, product_id in stale.values_list("day", "product"):
+            days.add(day)
+            product_ids.add(product_id)
+        stale.delete()
+    # Products are locked before the tenant, which the import's audit entry locks.
+    touched = Product.objects.filter(tenant=scope.tenant_id, pk__in=product_ids)
+    list(touched.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    if difference.days:
+        lacking = [line for line in lines if line.day in difference.days]
+        result = import_lines(scope, lacking, kind=Import.Kind.DATABASE, name=name)
+        assert result.batch_id
+        _fold(scope, connection, result.batch_id)
+    # Only now, or an edited sale would refill its shelf and be announced as emptying it again.
+    settle_sales(scope, days=days, product_ids=product_ids)
+    if difference.shared:
+        _note_shared(scope, connection, difference.shared)
+    if batch := connection.sales_batch:
+        if difference.days or difference.stale or difference.shared:
+            _total(scope, batch)
+        batch.name, batch.created_at = name, timezone.now()
+        batch.save()
+
+
+def _fold(scope: Scope, connection: Connection, batch_id: int) -> None:
+    added = {"tenant": scope.tenant_id, "batch": batch_id}
+    Overlap.objects.filter(**added).delete()  # Mostly our own lines. `_note_shared` has the rest.
+    if connection.sales_batch_id is None:
+        connection.sales_batch_id = batch_id
+        return
+    SaleLine.objects.filter(**added).update(batch=connection.sales_batch_id)
+    ProductChange.objects.filter(**added).update(batch=connection.sales_batch_id)
+    Import.objects.filter(tenant=scope.tenant_id, pk=batch_id).delete()
+
+
+def _note_shared(scope: Scope, connection: Connection, line_ids: list[int]) -> None:
+    today = scope.tenant.today()
+    connection.sales_batch = batch = connection.sales_batch or Import.objects.create(
+        tenant_id=scope.tenant_id,
+        kind=Import.Kind.DATABASE,
+        rows=0,
+        imported=0,
+        start=today,
+        end=today,
+    )
+    for at in range(0, len(line_ids), BATCH):
+        part = line_ids[at : at + BATCH]
+        Overlap.objects.create(tenant_id=scope.tenant_id, batch=batch, line_ids=part)
+
+
+def _total(scope: Scope, batch: Import) -> None:
+    own, shared = (
+        rows.aggregate(count=Count("pk"), total=Sum("amount"), start=Min("day"), end=Max("day"))
+        for rows in (batch.lines.all(), shared_lines(scope, batch.pk))
+    )
+    parts = [part for part in (own, shared) if part["count"]]
+    totals = [part["total"] for part in parts if part["total"] is not None]
+    batch.imported, batch.duplicates = own["count"], shared["count"]
+    batch.rows, batch.net_total = batch.imported + batch.duplicates, sum(totals) if totals else None
+    batch.start = min((part["start"] for part in parts), default=batch.start)
+    batch.end = max((part["end"] for part in parts), default=batch.end)
+
+
+def take_products(
+    scope: Scope, connection: Connection, items: Sequence[Item], *, dry_run: bool
+) -> int:
+    """Gives how many were counted. Call it under `hold_sales`, and save the connection afterwards.
+
+    A stock figure that stands still says nothing new: counting it again would put back what has
+    been sold, delivered or wasted since.
+    """
+    labels = Product.objects.filter(tenant=scope.tenant_id).values_list("sku", "name")
+    held = {folded(text) for label in labels for text in label}
+    seen, news = {}, []
+    for key, item in {folded(item.sku or item.name): item for item in items}.items():
+        before = connection.products_seen.get(key, {}) if key in held else {}
+        seen[key] = now = _summary(item)
+        if now != before:
+            stands_still = now["stock"] == before.get("stock")
+            news.append(item._replace(stock=None) if stands_still else item)
+    if not dry_run:
+        connection.products_seen = seen
+    if not news:
+        return 0
+    result = import_items(scope, news, name="", dry_run=dry_run)
+    if result.batch_id:  # The counts stay in the stock ledger, and out of the import history.
+        StockMovement.objects.filter(tenant=scope.tenant_id, batch=result.batch_id).update(
+            batch=None
+        )
+        Import.objects.filter(tenant=scope.tenant_id, pk=result.batch_id).delete()
+    return result.stock_counts
+
+
+def _summary(item: Item) -> dict[str, str]:
+    details = repr(item._replace(stock=None)).encode()
+    return {
+        "stock": "" if item.stock is None else f"{item.stock.normalize():f}",
+        "details": blake2b(details, digest_size=8).hexdigest(),
+    }

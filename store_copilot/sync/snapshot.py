@@ -1,14 +1,20 @@
 """A row of a shop's database as a line of sale or a product, or `Invalid` with the reason."""
 
-from datetime import UTC, date, datetime, time, tzinfo
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 from sys import intern
 
-from store_copilot.importing.cells import Typed, keyword
-from store_copilot.importing.line_figures import VOID, Figures, as_named, figures_of
+from babel.numbers import get_currency_precision
+from psycopg import sql
+
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.records import Item, Line
+from store_copilot.importing.sale_rows import VOID, Figures, as_named, figures_of
+from store_copilot.importing.tables import Typed, keyword
 from store_copilot.models import (
     CATEGORY_LENGTH,
     LOCATION_LENGTH,
@@ -17,14 +23,78 @@ from store_copilot.models import (
     SKU_LENGTH,
 )
 from store_copilot.names import one_line
-from store_copilot.sync.fetching import Row
+from store_copilot.sync.addresses import Address
+from store_copilot.sync.mapping import Mapping, TableMapping, check_mapping
+from store_copilot.sync.source import Source, SourceError, Table, reading, tables_of
 from tenants.errors import Invalid
+
+Row = dict[str, str | None]  # By our field. Only mapped fields are in it.
+
+MOST_SALES = 500_000
+MOST_PRODUCTS = 100_000
+_LONGEST_CELL = 300  # More than any field may hold, so a cell that is cut short is still refused.
+_BATCH = 5000
 
 YEARS = range(1900, 2200)
 _LARGEST = 10**9
 _LONGEST_LEAD = 365
 _FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
 _NUMBERS = Numbers("point", "XXX")  # A database's numbers name no currency.
+
+
+def sales_rows(
+    source: Source, table: Table, mapped: TableMapping, since: date | None
+) -> Iterator[Row]:
+    """With the days just before `since`, because a day begins at another time in each zone."""
+    recent = sql.SQL("WHERE {} >= {}").format(
+        sql.Identifier(mapped.columns["date"]),
+        sql.Literal(since and since - timedelta(days=1)),
+    )
+    advice = "Set a later first day in the mapping, and upload older sales as files."
+    return _rows(source, table, mapped, recent if since else sql.SQL(""), MOST_SALES, advice)
+
+
+def product_rows(source: Source, table: Table, mapped: TableMapping) -> Iterator[Row]:
+    advice = "Map a view of the products that are on sale."
+    return _rows(source, table, mapped, sql.SQL(""), MOST_PRODUCTS, advice)
+
+
+def is_empty(source: Source, table: Table) -> bool:
+    query = sql.SQL("SELECT 1 FROM {} LIMIT 1").format(sql.Identifier(table.schema, table.name))
+    return source.execute(query).fetchone() is None
+
+
+def _rows(
+    source: Source,
+    table: Table,
+    mapped: TableMapping,
+    where: sql.Composable,
+    limit: int,
+    advice: str,
+) -> Iterator[Row]:
+    kinds = dict(table.columns)
+    # As text, so that one odd value, such as an infinite date, costs its row and not the sync.
+    cells = [
+        sql.SQL("pg_catalog.left({}{}::text, {})").format(
+            sql.Identifier(column),
+            sql.SQL("::numeric" if kinds[column] == "number" else ""),
+            _LONGEST_CELL,
+        )
+        for column in mapped.columns.values()
+    ]
+    # It has no parameters, beside which a % in a name would be taken for one.
+    query = sql.SQL("SELECT {} FROM {} {} LIMIT {}").format(
+        sql.SQL(", ").join(cells), sql.Identifier(table.schema, table.name), where, limit + 1
+    )
+    with source.cursor("mapped_rows") as cursor:
+        cursor.itersize = _BATCH
+        for count, row in enumerate(cursor.execute(query), start=1):
+            if count > limit:
+                raise SourceError(
+                    f"“{table.label}” has more than {limit:,} rows to read, which is the limit. "
+                    f"{advice}"
+                )
+            yield dict(zip(mapped.columns, row, strict=True))
 
 
 def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
@@ -93,10 +163,10 @@ def _figures(cells: tuple[tuple[str, str | None], ...], coin: Decimal, status: s
     if row.keys() & {"price", "total"} and not (row.get("price") or row.get("total")):
         raise Invalid("It has no price or total.")
     texts = {"status": status}
-    for field in row:
-        number = _number(row, field, Decimal(1) if field == "quantity" else coin)
+    for name in row:
+        number = _number(row, name, Decimal(1) if name == "quantity" else coin)
         text = "" if number is None else Typed(f"{round(number, 12):f}")
-        texts["unit_cost" if field == "cost" else field] = text
+        texts["unit_cost" if name == "cost" else name] = text
     try:
         return figures_of(texts, _NUMBERS)
     except ValueError as error:
@@ -124,3 +194,39 @@ def _number(row: Row, field: str, unit: Decimal = Decimal(1)) -> Decimal | None:
     if not number.is_finite() or abs(number) >= _LARGEST:
         raise Invalid(f"Its {field.replace('_', ' ')} is not a number under {_LARGEST:,}.")
     return number
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    since: date | None  # It holds every sale from this day on.
+    lines: list[Line] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    skipped_sales: Counter[str] = field(default_factory=Counter)  # By reason.
+    skipped_products: Counter[str] = field(default_factory=Counter)
+
+
+def take_snapshot(
+    address: Address, mapping: Mapping, *, since: date | None, zone: tzinfo, currency: str
+) -> Snapshot:
+    snapshot = Snapshot(since)
+    coin = Decimal(1).scaleb(-get_currency_precision(currency) if mapping.minor_units else 0)
+    with reading(address) as source:
+        tables = tables_of(source)
+        check_mapping(mapping, tables)
+        sales = tables[mapping.sales.table]
+        if is_empty(source, sales):  # Most likely it is being reloaded. Believing it would delete.
+            raise SourceError(f"“{sales.label}” is empty, or this user may see none of its rows.")
+        for row in sales_rows(source, sales, mapping.sales, since):
+            try:
+                day, sold_at = moment_of(row, zone)
+                if since is None or day >= since:
+                    snapshot.lines.append(line_of(row, day, sold_at, coin))
+            except Invalid as reason:
+                snapshot.skipped_sales[str(reason)] += 1
+        if products := mapping.products:
+            for row in product_rows(source, tables[products.table], products):
+                try:
+                    snapshot.items.append(item_of(row, coin))
+                except Invalid as reason:
+                    snapshot.skipped_products[str(reason)] += 1
+    return snapshot

@@ -8,14 +8,11 @@ from django.utils import timezone
 
 from store_copilot.models import Connection
 from store_copilot.sales.recording import hold_sales
-from store_copilot.sync.connections import address_of
-from store_copilot.sync.correcting import correct_sales
+from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, address_of
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import outcome_of
-from store_copilot.sync.reconcile import compare_sales
-from store_copilot.sync.restocking import take_products
-from store_copilot.sync.schedule import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS
-from store_copilot.sync.snapshots import Snapshot, take_snapshot
+from store_copilot.sync.reconcile import compare_sales, correct_sales, take_products
+from store_copilot.sync.snapshot import Snapshot, take_snapshot
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.jobs import clear_due, is_due, set_due

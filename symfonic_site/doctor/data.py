@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from memory.index.embedding import configured_embedder
-from memory.index.protocol import EmbedderDown
+from memory.index.embedding import EmbedderDown, configured_embedder
 from memory.index.reembed import unembedded
 from store_copilot.models import Connection
 from store_copilot.sync.encryption import unseal

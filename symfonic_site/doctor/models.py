@@ -13,10 +13,15 @@ from agents.kernel.events import UsageEvent
 from agents.providers.endpoints import SERVICES, is_web_address
 from agents.providers.factory import OFFLINE
 from agents.providers.prices import cost_of
-from memory.index.embedding import OPENAI, configured_embedder, default_embedder
-from memory.index.hosted import HostedEmbedder
-from memory.index.local import downloaded_files
-from memory.index.protocol import EmbedderDown, checked_vectors
+from memory.index.embedding import (
+    OPENAI,
+    EmbedderDown,
+    HostedEmbedder,
+    checked_vectors,
+    configured_embedder,
+    default_embedder,
+    downloaded_files,
+)
 from symfonic_site.doctor.findings import Verdict
 from tenants.scope import Scope
 

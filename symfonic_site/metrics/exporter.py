@@ -7,7 +7,9 @@ import psycopg
 import redis
 from django.conf import settings
 from django.core.management import CommandError
-from prometheus_client import Metric, generate_latest
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
@@ -96,3 +98,12 @@ def _gauge(name: str, meaning: str, label: str, readings: Mapping[str, Any]) -> 
     for value, reading in readings.items():
         gauge.add_metric([value], float(reading))
     return gauge
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not (token := settings.SYMFONIC_METRICS_TOKEN):
+        return HttpResponse("Metrics are off.\n", "text/plain", status=404)
+    if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
+        refusal = "Send SYMFONIC_METRICS_TOKEN as a bearer token.\n"
+        return HttpResponse(refusal, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(exposition(), CONTENT_TYPE_PLAIN_0_0_4)

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from tenants.admin.access import operator_of
 from tenants.admin.base import TenantAdmin
 from tenants.admin.site import site
-from tenants.audit.reading import entries_of, export_entries
+from tenants.audit import entries_of, export_entries
 from tenants.errors import Invalid
 from tenants.models import AuditEntry
 

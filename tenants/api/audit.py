@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
-from tenants.audit.reading import entries_of, entry_json, export_entries
+from tenants.audit import entries_of, entry_json, export_entries
 from tenants.schemas import Json, Page, Reply
 
 

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -103,10 +102,3 @@ class RetentionPeriod(KeyView):
     def put(self, request: Request) -> Response:
         set_retention(self.scope, days=self.body()["conversation_days"])
         return self.get(request)
-
-
-urlpatterns = [
-    path("export", Export.as_view()),
-    path("data", Data.as_view()),
-    path("retention", RetentionPeriod.as_view()),
-]

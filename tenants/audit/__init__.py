@@ -1,17 +1,32 @@
 """Writes the audit log: actions, opaque ids and counts, never a person's words."""
 
+import csv
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from io import StringIO
+from typing import Any
 from uuid import UUID
 
+from asgiref.sync import sync_to_async
+from django.db.models import Q, QuerySet
+from django.http import StreamingHttpResponse
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 
-from tenants.locks import lock_name
+from tenants.db import lock_name
+from tenants.errors import Invalid
 from tenants.models import AuditEntry, Person
 from tenants.scope import Scope, scoped
 
 Detail = int | bool | str | UUID | None
 _WORD = re.compile(r"[\w.:-]{0,64}", re.ASCII)
+
+COLUMNS = ("sequence", "at", "action", "actor", "target", "details", "previous", "digest")
+BATCH = 2000
+FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def audit(
@@ -65,3 +80,119 @@ def _actor(scope: Scope) -> str:
     if scope.person_id:
         return f"person:{Person.objects.get(pk=scope.person_id).pseudonym}"
     return f"key:{scope.key_id}" if scope.key_id else "system"
+
+
+def entries_of(
+    scope: Scope,
+    *,
+    action: str = "",
+    actor: str = "",
+    target: str = "",
+    start: date | None = None,
+    end: date | None = None,
+) -> QuerySet[AuditEntry]:
+    """The action `memory` stands for all of `memory.*`. Both days count, in the tenant's zone."""
+    if start and end and start > end:
+        raise Invalid("The first day is after the last.")
+    rows, zone = AuditEntry.objects.filter(tenant=scope.tenant_id), scope.tenant.zone
+    filters = [
+        action and Q(action=action) | Q(action__startswith=f"{action}."),
+        actor and Q(actor=actor),
+        target and Q(target=target.lower()),
+        start and Q(at__gte=datetime.combine(start, time.min, zone)),
+        end and Q(at__lte=datetime.combine(end, time.max.replace(fold=1), zone)),
+    ]
+    return rows.filter(*filter(None, filters))
+
+
+def entry_json(entry: AuditEntry) -> dict[str, Any]:
+    shown = {name: getattr(entry, name) for name in COLUMNS}
+    return shown | {"at": entry.at.isoformat(timespec="microseconds")}
+
+
+def export_entries(scope: Scope, *, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
+    """Oldest first, up to the entry that records this export."""
+    last = audit(scope, "audit.exported").sequence
+    name = content_disposition_header(True, f"audit-{scope.tenant.slug}.csv")
+    return StreamingHttpResponse(
+        _chunks(scope, entries.filter(sequence__lte=last).order_by("sequence")),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": name, "Cache-Control": "no-store"},
+    )
+
+
+async def _chunks(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncIterator[str]:
+    """Asynchronous, since under ASGI Django reads any other iterator to its end before sending."""
+
+    @sync_to_async
+    def batch_after(sequence: int) -> list[AuditEntry]:
+        with scoped(scope):
+            return list(entries.filter(sequence__gt=sequence)[:BATCH])
+
+    yield _csv([COLUMNS])
+    done = -1
+    while batch := await batch_after(done):
+        rows = (entry_json(each) | {"details": json.dumps(each.details)} for each in batch)
+        yield _csv(row.values() for row in rows)
+        done = batch[-1].sequence
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(inert, map(str, row)) for row in rows)
+    return text.getvalue()
+
+
+def inert(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) or cell[:1].isspace() else cell
+
+
+@dataclass(frozen=True)
+class Head:
+    sequence: int
+    digest: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Head":
+        if found := re.fullmatch(r"([1-9][0-9]{0,18}):([0-9a-f]{64})", text.strip().lower()):
+            return cls(int(found[1]), found[2])
+        raise Invalid("A head is an entry's number, a colon and its digest, as was printed.")
+
+    def __str__(self) -> str:
+        return f"{self.sequence}:{self.digest}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`head` is the last sound entry, and `broken_at` the number of the first that is not."""
+
+    head: Head | None
+    broken_at: int | None = None
+    fault: str | None = None
+
+
+def verify_chain(scope: Scope, *, earlier: Head | None = None) -> Verdict:
+    entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence", "pk")
+    head, place = None, 1
+    with scoped(scope):
+        for entry in entries.iterator(chunk_size=2000):
+            if fault := _fault(entry, place, head, earlier):
+                return Verdict(head, place, fault)
+            head, place = Head(place, entry.digest), place + 1
+    if earlier and earlier.sequence >= place:
+        fault = f"The chain was shortened: it had {earlier.sequence} entries, and has {place - 1}."
+        return Verdict(head, place, fault)
+    # Making a tenant is its first entry, so no chain is empty.
+    return Verdict(head) if head else Verdict(None, 1, "Entry 1 is missing.")
+
+
+def _fault(entry: AuditEntry, place: int, head: Head | None, earlier: Head | None) -> str | None:
+    if entry.sequence > place:
+        return f"Entry {place} is missing."
+    if entry.sequence < place or entry.digest != entry.expected_digest():
+        return f"Entry {place} was changed or put in."
+    if entry.previous != (head.digest if head else ""):
+        return f"Entry {place} does not follow from the one before it. One of them was replaced."
+    if earlier and earlier.sequence == place and earlier.digest != entry.digest:
+        return f"The chain was rewritten at or before entry {place}, which is not the given head."
+    return None

@@ -1,16 +1,20 @@
 """The scope of a signed-in browser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, cast
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django_htmx.http import HttpResponseClientRefresh
 
-from tenants.errors import NotFound
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.members import member_scope
+from tenants.models import Membership
 from tenants.scope import Scope
 from tenants.users import User
 
@@ -44,3 +48,23 @@ def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
             raise Http404(str(error)) from error
 
     return with_scope
+
+
+def own_membership(request: MemberRequest) -> Membership:
+    return get_object_or_404(request.user.memberships, tenant=request.tenant_scope.tenant_id)
+
+
+def require_same_workspace(request: MemberRequest) -> None:
+    """For a form that names no row, and so would act in whichever tenant is chosen by now."""
+    if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
+        raise Conflict("You changed workspace in another tab. Check the page, and try again.")
+
+
+@contextmanager
+def showing_refusals(request: MemberRequest) -> Iterator[None]:
+    try:
+        yield
+    except Forbidden as refusal:
+        raise PermissionDenied(str(refusal)) from refusal
+    except (Conflict, Invalid) as refusal:
+        messages.error(request, str(refusal))

@@ -10,8 +10,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from tenants.keys import NAME_LIMIT, create_key, keys_of, revoke_key
-from tenants.pages.access import MemberRequest, member_required
-from tenants.pages.acting import own_membership, require_same_workspace, showing_refusals
+from tenants.pages.access import (
+    MemberRequest,
+    member_required,
+    own_membership,
+    require_same_workspace,
+    showing_refusals,
+)
 from tenants.text import checked_text, storable
 
 

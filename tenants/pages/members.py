@@ -16,8 +16,13 @@ from django.views.decorators.http import require_http_methods, require_POST
 from tenants.invitations import email_invitation, invitations_of, invite, revoke_invitation
 from tenants.members import change_role, remove_member, roles_in_gift
 from tenants.models import Membership
-from tenants.pages.access import MemberRequest, member_required
-from tenants.pages.acting import own_membership, require_same_workspace, showing_refusals
+from tenants.pages.access import (
+    MemberRequest,
+    member_required,
+    own_membership,
+    require_same_workspace,
+    showing_refusals,
+)
 from tenants.scope import scoped
 from tenants.text import storable
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD

@@ -7,13 +7,11 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from tenants.errors import Forbidden, Invalid, Refusal, TooMany
 from tenants.models import Role
-from tenants.pages.access import MemberRequest, member_required
-from tenants.pages.acting import require_same_workspace
+from tenants.pages.access import MemberRequest, member_required, require_same_workspace
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import as_download, export_data
 from tenants.privacy.requests import own_user_id
@@ -99,13 +97,3 @@ def _page(request: MemberRequest, refusal: Refusal | None = None) -> HttpRespons
         "is_owner": scope.role == Role.OWNER,
     }
     return render(request, "privacy/page.html", context, status=refusal.status if refusal else 200)
-
-
-urlpatterns = [
-    path("privacy", privacy, name="privacy"),
-    path("privacy/export", export, name="export-mine"),
-    path("privacy/erase", erase, name="erase-mine"),
-    path("privacy/workspace/export", export, {"whole": True}, name="export-workspace"),
-    path("privacy/workspace/erase", erase, {"whole": True}, name="erase-workspace"),
-    path("privacy/retention", retention, name="set-retention"),
-]

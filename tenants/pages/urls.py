@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tenants.pages import account, invitations, keys, members, sign_in
+from tenants.pages import account, invitations, keys, members, privacy, sign_in
 
 urlpatterns = [
     path("sign-in", sign_in.SignIn.as_view(), name="sign-in"),
@@ -18,4 +18,10 @@ urlpatterns = [
     path("settings/keys", keys.keys, name="keys"),
     path("settings/keys/<uuid:key_id>/revoke", keys.revoke, name="key-revoke"),
     path("settings/account", account.account, name="account"),
+    path("privacy", privacy.privacy, name="privacy"),
+    path("privacy/export", privacy.export, name="export-mine"),
+    path("privacy/erase", privacy.erase, name="erase-mine"),
+    path("privacy/workspace/export", privacy.export, {"whole": True}, name="export-workspace"),
+    path("privacy/workspace/erase", privacy.erase, {"whole": True}, name="erase-workspace"),
+    path("privacy/retention", privacy.retention, name="set-retention"),
 ]

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.timesince import timeuntil
 
+from tenants.db import lock_name
 from tenants.errors import Forbidden, NotFound, TooMany
-from tenants.locks import lock_name
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
 from tenants.roles import is_operator, speaks_for_owner

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 from django.contrib.auth import authenticate
 
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from tenants.keys import key_scope
 from tenants.models import AuditEntry, Tenant
 from tenants.scope import Scope, scoped

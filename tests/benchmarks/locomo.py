@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.recall.choosing import choose
 from memory.recall.scoring import FITTED, WEIGHTS, Gathered, score
-from memory.recall.search import recall
+from memory.recall.search import choose, recall
 from memory.store.episodes import Episode
 from memory.text.words import terms
 from tests.benchmarks.measuring import (

@@ -5,8 +5,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-import memory.recall
 from memory.index.embedding import default_embedder
+from memory.recall import search
 from memory.recall.scoring import score
 from memory.store.writes import BATCH_LIMIT, write_memories
 from tenants.provisioning import create_tenant
@@ -46,7 +46,7 @@ def watching_candidates():
         seen.append(gathered)
         return score(gathered)
 
-    with patch.object(memory.recall, "score", watched):
+    with patch.object(search, "score", watched):
         yield seen
 
 

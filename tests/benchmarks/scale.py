@@ -7,7 +7,7 @@ from time import perf_counter
 
 from django.db import connection
 
-from memory.index.storing import vector_text
+from memory.index.writer import vector_text
 from memory.recall.search import recall
 from memory.store.episodes import Episode
 from memory.store.facts import Fact

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
-from store_copilot.catalogue import add_product
+from store_copilot.stock.catalogue import add_product
 from tests.support.model_server import Reply
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script>'

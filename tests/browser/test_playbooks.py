@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from agents.models import Performance, PerformanceStep
 from agents.playbooks.recordings import replay_performance
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from store_copilot.stock.reorder import reorder_list
 from tenants.scope import scoped
 from tests.admin.operator import HOSTILE

@@ -6,7 +6,7 @@ from decimal import Decimal
 from agents.models import ACTIVE, ModelCall, Run
 from agents.runs.summary import summarise_run
 from store_copilot.models import Product, StockMovement
-from tenants.audit.verifying import verify_chain
+from tenants.audit import verify_chain
 from tenants.models import AuditEntry
 from tenants.scope import scoped
 from tests.faults.script import WEB_KILLED, WORKER_KILLED

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from django.contrib.auth.models import User
 
-from store_copilot.catalogue import add_product
+from store_copilot.stock.catalogue import add_product
 from tenants.budgets import set_budget
 from tenants.keys import create_key
 from tenants.members import add_member

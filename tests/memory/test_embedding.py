@@ -9,9 +9,12 @@ import pytest
 from django.utils import timezone
 
 from memory.index import calibration
-from memory.index.embedding import configured_embedder, default_embedder
-from memory.index.local import LocalEmbedder
-from memory.index.protocol import EmbedderDown
+from memory.index.embedding import (
+    EmbedderDown,
+    LocalEmbedder,
+    configured_embedder,
+    default_embedder,
+)
 from memory.index.writer import DUE_KIND
 from memory.models import Embedding
 from memory.store.facts import Fact
@@ -109,7 +112,7 @@ def test_the_network_is_needed_only_for_a_first_run(settings, tmp_path):
     default_embedder().embed(["It is cached by now."])
     script = """
 import pathlib, sys
-from memory.index.local import EmbedderDown, LocalEmbedder
+from memory.index.embedding import EmbedderDown, LocalEmbedder
 for folder in sys.argv[1:]:
     try:
         print(LocalEmbedder(pathlib.Path(folder)).embed(["Hello"]).shape)

@@ -5,8 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from memory.index import reembed
-from memory.index.embedding import default_embedder
-from memory.index.local import LocalEmbedder
+from memory.index.embedding import LocalEmbedder, default_embedder
 from memory.models import Embedding
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory

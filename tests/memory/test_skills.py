@@ -8,13 +8,14 @@ from memory.recall.search import recall
 from memory.skills import (
     Skill,
     approve_skill,
+    count_uses,
     detail,
     edit_skill,
     find_skill,
+    matching_skills,
     reject_skill,
     toggle_skill,
 )
-from memory.skills.matching import count_uses, matching_skills
 from memory.store.deletion import forget
 from memory.store.episodes import Episode
 from memory.store.queries import quoted, sources_of

@@ -16,8 +16,7 @@ from memory.consolidation.runner import consolidate
 from memory.index import partitions
 from memory.models import Kind, Layer, Memory, Origin, Sketch
 from memory.recall.search import recall
-from memory.reminders import Reminder
-from memory.reminders.firing import fire_event
+from memory.reminders import Reminder, fire_event
 from memory.skills import Skill
 from memory.store.deletion import forget
 from memory.store.episodes import Episode

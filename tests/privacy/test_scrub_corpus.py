@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from memory.corpus.redacting import Redactor
+from memory.corpus import Redactor
 from memory.store.deletion import forget
 from memory.store.entities import Entity
 from memory.store.episodes import Episode

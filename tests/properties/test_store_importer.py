@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from store_copilot.importing.jobs import import_file
 from store_copilot.importing.options import Undecided
-from store_copilot.importing.undoing import undo_import
+from store_copilot.importing.undo import undo_import
 from store_copilot.models import SaleLine
 from tenants.errors import Invalid, TooLarge
 from tenants.scope import Scope

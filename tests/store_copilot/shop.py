@@ -4,8 +4,8 @@ import json
 from decimal import Decimal
 
 from agents.kernel.messages import ToolCall
-from store_copilot.catalogue import add_product
 from store_copilot.importing.jobs import import_file
+from store_copilot.stock.catalogue import add_product
 from store_copilot.tools.registry import TOOLS
 from tenants.scope import scoped
 

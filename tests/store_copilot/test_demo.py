@@ -4,10 +4,10 @@ import time_machine
 
 from store_copilot.analytics.overview import insights
 from store_copilot.analytics.windows import Window
-from store_copilot.catalogue import product_by_sku
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from store_copilot.domain import STORE
 from store_copilot.models import Import, Product
+from store_copilot.stock.catalogue import product_by_sku
 from store_copilot.stock.movements import change_stock
 from tenants.scope import Scope
 from tests.store_copilot.shop import rows

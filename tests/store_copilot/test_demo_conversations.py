@@ -1,9 +1,8 @@
 from agents.models import Conversation, ModelCall
 from memory.models import Report, SkillVersion
-from memory.skills import approve_skill
-from memory.skills.matching import matching_skills
+from memory.skills import approve_skill, matching_skills
 from store_copilot.demo.conversations import seed_demo_conversations
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from tenants.scope import scoped
 
 

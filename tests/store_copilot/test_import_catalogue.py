@@ -5,11 +5,11 @@ import pytest
 from django.utils import timezone
 
 from store_copilot.analytics.overview import insights
-from store_copilot.catalogue import product_by_sku
 from store_copilot.importing.catalogue import import_items
 from store_copilot.importing.records import Item
-from store_copilot.importing.undoing import undo_import
+from store_copilot.importing.undo import undo_import
 from store_copilot.models import Import, Product, SaleLine, StockMovement
+from store_copilot.stock.catalogue import product_by_sku
 from store_copilot.stock.movements import change_stock
 from tenants.errors import Conflict
 from tenants.models import AuditEntry

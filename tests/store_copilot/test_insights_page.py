@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import pytest
 from django.test import Client
 
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from store_copilot.models import Product, SaleLine, ShopHour
 from tenants.scope import scoped
 

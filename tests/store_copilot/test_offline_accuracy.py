@@ -11,7 +11,7 @@ from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
 from memory.index.embedding import default_embedder
-from store_copilot.demo.seeding import seed_demo_shop
+from store_copilot.demo.shop import seed_demo_shop
 from store_copilot.product_search import find_products
 from store_copilot.tools.registry import TOOLS as STORE_TOOLS
 from tenants.scope import Scope

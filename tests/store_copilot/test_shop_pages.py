@@ -3,8 +3,8 @@ from django.test import Client
 
 from store_copilot.alerts import alerts_of
 from store_copilot.analytics.sales import data_period
-from store_copilot.catalogue import product_by_sku
 from store_copilot.models import Product
+from store_copilot.stock.catalogue import product_by_sku
 from tenants.models import Tenant
 from tests.agents.memory.talk import Talk
 from tests.store_copilot.shop import rows, sell, stock

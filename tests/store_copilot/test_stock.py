@@ -12,12 +12,11 @@ from django.utils import timezone
 from agents import ToolError
 from agents.inbox.deliveries import delivery_json, inbox_of
 from memory.models import Schedule
-from memory.reminders import DUE_KIND, Reminder
-from memory.reminders.firing import fire_due_reminders
+from memory.reminders import DUE_KIND, Reminder, fire_due_reminders
 from memory.store.writes import write_memory
 from store_copilot.alerts import alerts_of, briefing_time, set_alerts
-from store_copilot.catalogue import edit_product, product_by_sku
 from store_copilot.models import IS_LOW, Product, StockMovement
+from store_copilot.stock.catalogue import edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
 from tenants.jobs import set_due
 from tenants.scope import scoped

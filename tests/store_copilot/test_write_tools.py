@@ -4,8 +4,8 @@ from threading import Barrier
 import pytest
 
 from agents import Change, ToolError
-from store_copilot.catalogue import product_by_sku
 from store_copilot.models import Product, StockMovement
+from store_copilot.stock.catalogue import product_by_sku
 from store_copilot.stock.movements import change_stock
 from tenants.errors import Invalid
 from tenants.models import AuditEntry

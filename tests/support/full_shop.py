@@ -17,7 +17,7 @@ from memory.consolidation.reports import queue_report
 from memory.documents.library import add_document
 from memory.files.uploads import Upload
 from memory.models import Change, Memory, Report
-from memory.reminders.firing import Occurrence
+from memory.reminders import Occurrence
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory
 from tenants.invitations import invite

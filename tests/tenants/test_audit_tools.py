@@ -13,7 +13,8 @@ from memory.consolidation.proposals import Create
 from memory.consolidation.runner import consolidate
 from memory.consolidation.undo import undo_report
 from memory.store.facts import Fact
-from tenants.audit import audit, audit_each, reading
+from tenants import audit as reading
+from tenants.audit import audit, audit_each
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member

@@ -20,8 +20,7 @@ class Mcp(KeyView):
 
     def post(self, request: Request) -> HttpResponse:
         # The SDK is slow to load, and every process loads the routes.
-        from agents.api.mcp.server import Caller
-        from agents.api.mcp.transport import answer
+        from agents.api.mcp.server import Caller, answer
 
         return answer(request, Caller(self.scope, self._user_id()))
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.api.openai.approval_links import without_links
-from agents.api.openai.chats import FILES_ALONE, Chat, Pair, digest
 from agents.api.openai.matching import Place, before_its_run, find_place
+from agents.api.openai.request import FILES_ALONE, Chat, Pair, digest
 from agents.capabilities.memory.episodes import archive_episodes
 from agents.kernel.events import PauseEvent
 from agents.models import WORKING, Conversation, Exchange, Run, Status
@@ -19,8 +19,8 @@ from agents.runs.log import append_events, read_log
 from agents.runs.transcripts import copy_turn
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
+from tenants.db import lock_name
 from tenants.errors import Conflict
-from tenants.locks import lock_name
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 

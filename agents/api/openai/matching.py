@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.db.models import Count, Max
 
-from agents.api.openai.chats import Chat, digest
+from agents.api.openai.request import Chat, digest
 from agents.models import Exchange
 from tenants.scope import Scope
 

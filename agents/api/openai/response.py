@@ -1,13 +1,15 @@
 """An exchange's reply, as text that only grows: a chat client can take nothing back."""
 
 import asyncio
+import json
 import re
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 from functools import partial
+from typing import Any
 
 from agents.api.openai.approval_links import path_to
-from agents.api.openai.errors import TurnFailed
+from agents.api.openai.errors import TurnFailed, error_body
 from agents.api.openai.exchanges import note_reply
 from agents.domains import domain_named
 from agents.kernel import events as e
@@ -15,11 +17,15 @@ from agents.kernel.pauses import Pause
 from agents.kernel.phases import Capability
 from agents.models import Exchange, Status
 from agents.runs.async_db import read_off_loop, write_off_loop
+from agents.runs.control import cancel_run
 from agents.runs.feed import Cursor, Frame, RunReader, patience
+from tenants.errors import NotFound, Refusal
 from tenants.scope import Scope, scoped
 
 STARTING_AGAIN = "(That was interrupted. The answer starts again.)"
 FINISH_REASONS = {"max_tokens": "length", "refusal": "content_filter"}
+
+MODEL = "symfonic"
 
 
 def may_withdraw(scope: Scope) -> bool:
@@ -111,3 +117,65 @@ def _approval(pause: Pause, link: str) -> str:
 def _plain(text: str) -> str:
     """Clients render Markdown, and a product's name must not become a link or an image."""
     return re.sub(r"([\\`*\[\]<])", r"\\\1", " ".join(text.split()))
+
+
+async def completion(reply: Reply) -> dict[str, Any]:
+    async for _ in reply.pieces():
+        pass
+    message = {"role": "assistant", "content": reply.text, "refusal": None}
+    choice = _choice(reply.finish_reason, message=message)
+    return _envelope(reply, "chat.completion", choices=[choice], usage=_usage(reply))
+
+
+async def chunks(reply: Reply, *, include_usage: bool) -> AsyncIterator[str]:
+    def chunk(*choices: dict[str, Any], usage: dict[str, Any] | None = None) -> str:
+        counted = {"usage": usage} if include_usage else {}
+        return _frame(_envelope(reply, "chat.completion.chunk", choices=choices, **counted))
+
+    hung_up = True
+    try:
+        yield chunk(_choice(delta={"role": "assistant", "content": ""}))
+        async with aclosing(reply.pieces()) as pieces:
+            async for piece in pieces:
+                yield chunk(_choice(delta={"content": piece})) if piece else ": waiting\n\n"
+        hung_up = False
+    except Refusal as error:
+        hung_up = False
+        yield _frame(error_body(error.code, str(error), error.status))
+        return
+    finally:
+        if hung_up:  # That is all that a client's Stop button does.
+            with suppress(NotFound):
+                await write_off_loop(lambda: cancel_run(reply.scope, run_id=reply.exchange.run_id))
+    yield chunk(_choice(reply.finish_reason, delta={}))
+    if include_usage:
+        yield chunk(usage=_usage(reply))
+    yield "data: [DONE]\n\n"
+
+
+def _envelope(reply: Reply, kind: str, **fields: Any) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{reply.exchange.pk.hex}",
+        "object": kind,
+        "created": int(reply.exchange.created_at.timestamp()),
+        "model": MODEL,
+        **fields,
+    }
+
+
+def _choice(finish_reason: str | None = None, **content: Any) -> dict[str, Any]:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _usage(reply: Reply) -> dict[str, Any]:
+    used = reply.usage
+    return {
+        "prompt_tokens": used.input_tokens,
+        "completion_tokens": used.output_tokens,
+        "total_tokens": used.input_tokens + used.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": used.cache_read_tokens},
+    }
+
+
+def _frame(data: dict[str, Any]) -> str:
+    return f"data: {json.dumps(data)}\n\n"

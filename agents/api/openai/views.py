@@ -10,12 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.budget import once_funded
-from agents.api.openai import wire
-from agents.api.openai.chats import Chat
+from agents.api.openai import response
 from agents.api.openai.errors import BadParameter, TurnFailed, error_body
 from agents.api.openai.exchanges import start_exchange
 from agents.api.openai.naming import user_id_in
-from agents.api.openai.request import Body, read_body
+from agents.api.openai.request import Body, Chat, read_body
 from agents.api.openai.response import Reply, may_withdraw
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
@@ -60,12 +59,12 @@ class Completions(CompatibleView):
         self.headers["X-Conversation-Id"] = str(exchange.run.conversation_id)
         reply = Reply(scope, exchange, live=live, site=site)
         if not body.stream:
-            return Response(async_to_sync(wire.completion)(reply))
+            return Response(async_to_sync(response.completion)(reply))
         if (run := once_funded(scope, exchange.run)).status == Status.FAILED:
             raise TurnFailed(run)
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
         return StreamingHttpResponse(
-            wire.chunks(reply, include_usage=include_usage),
+            response.chunks(reply, include_usage=include_usage),
             content_type="text/event-stream; charset=utf-8",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
@@ -103,10 +102,15 @@ class NoSuchRoute(CompatibleView):
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         raise NotFound(
             f"There is no such route or model. There are /v1/chat/completions and /v1/models, "
-            f"and the model is `{wire.MODEL}`."
+            f"and the model is `{response.MODEL}`."
         )
 
 
 def _model(scope: Scope) -> dict[str, Any]:
     created = int(scope.tenant.created_at.timestamp())
-    return {"id": wire.MODEL, "object": "model", "created": created, "owned_by": scope.tenant.slug}
+    return {
+        "id": response.MODEL,
+        "object": "model",
+        "created": created,
+        "owned_by": scope.tenant.slug,
+    }

@@ -2,28 +2,37 @@
 
 import logging
 import math
+import os
 import re
+import shutil
+import sys
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
 import anyio
+import httpx2
 from anyio.from_thread import BlockingPortal
 from mcp import Client
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, TextContent
 from mcp.types import Tool as Listed
 
+from agents.capabilities.mcp import watchdog
 from agents.capabilities.mcp.servers import Server
-from agents.capabilities.mcp.transports import transport
 
 T = TypeVar("T")
 MOST_PAGES = 20
 REFUSALS = (INVALID_PARAMS, METHOD_NOT_FOUND)  # After any other error, the tool may have run.
 THREAD = "mcp-"
+
+MOST_EVENT_BYTES = 16 * 2**20
 
 
 def _without_address(words: str) -> str:
@@ -131,3 +140,46 @@ async def _all_tools(client: Client) -> list[Listed]:
         if not (cursor := page.next_cursor):
             break
     return tools
+
+
+@asynccontextmanager
+async def transport(server: Server, on_status: Callable[[int], object]) -> AsyncIterator[Any]:
+    """`on_status` is told the HTTP status of each message, which the SDK's errors leave out."""
+    if server.command:
+        # Celery replaces `sys.stderr` with an object that no child can write to.
+        async with stdio_client(_tethered(server), sys.__stderr__ or sys.stderr) as streams:
+            yield streams
+        return
+
+    async def note(response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            on_status(response.status_code)
+
+    # A server may close an idle connection just as a write takes it, and a write is not repeated.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    timeout = httpx2.Timeout(server.timeout, read=None)  # The session times each request.
+    async with (
+        httpx2.AsyncClient(
+            headers=server.headers, limits=limits, timeout=timeout, event_hooks={"response": [note]}
+        ) as http,
+        streamable_http_client(
+            server.url,
+            http_client=http,
+            max_sse_event_size=MOST_EVENT_BYTES,
+            keep_open_on_network_error=True,
+        ) as streams,
+    ):
+        yield streams
+
+
+def _tethered(server: Server) -> StdioServerParameters:
+    """Of this process's variables, the SDK passes on only a few such as PATH and HOME."""
+    command = server.command
+    if os.sep in command:
+        command = str(Path(server.cwd or "", command).absolute())
+    if (program := shutil.which(command, path=server.env.get("PATH"))) is None:
+        raise FileNotFoundError(f"there is no program {server.command}")
+    arguments = ["-I", "-S", watchdog.__file__, str(os.getpid()), program, *server.args]
+    return StdioServerParameters(
+        command=sys.executable, args=arguments, env=server.env, cwd=server.cwd
+    )

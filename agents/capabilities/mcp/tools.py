@@ -6,10 +6,10 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from agents.capabilities.mcp.arguments import RemoteSignature
+from mcp import types
+
 from agents.capabilities.mcp.connection import Connection, NotCalled
-from agents.capabilities.mcp.results import text_of
-from agents.capabilities.mcp.schemas import Offer, prefix_of
+from agents.capabilities.mcp.schemas import Offer, RemoteSignature, prefix_of
 from agents.capabilities.mcp.session import Unanswered
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import Context, Message, ToolMessage
@@ -21,6 +21,8 @@ from agents.kernel.tools import Tool
 __all__ = ["McpTools"]
 
 logger = logging.getLogger(__name__)
+
+LONGEST_RESULT = 20_000  # Characters. A result stays in every later request of its conversation.
 
 
 class McpTools(Capability):
@@ -84,3 +86,27 @@ class McpTools(Capability):
         if result.is_error:
             raise ToolError(text_of(result), display=f"The server {name} reported an error.")
         return text_of(result)
+
+
+def text_of(result: types.CallToolResult) -> str:
+    parts = [_text(block) for block in result.content]
+    has_text = any(isinstance(block, types.TextContent) for block in result.content)
+    if result.structured_content is not None and not has_text:
+        parts.insert(0, json.dumps(result.structured_content, ensure_ascii=False))
+    text = "\n".join(parts)
+    if len(text) <= LONGEST_RESULT:
+        return text
+    return f"{text[:LONGEST_RESULT]}\n[The rest is left out. Ask for less at a time.]"
+
+
+def _text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.ResourceLink():
+            return f"[A link to {block.name}: {block.uri}]"
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.EmbeddedResource(resource=resource):
+            return f"[A file ({resource.mime_type or resource.uri}) is left out.]"
+    return f"[An {block.type} file ({block.mime_type}) is left out.]"

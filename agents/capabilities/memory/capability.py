@@ -22,7 +22,7 @@ from agents.kernel.tools import ToolOutput, tool
 from memory.citations import cite, cited_in, words_of
 from memory.completer import Completer
 from memory.extraction.extractor import LABELS, PROFILE, rules
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled, recall

@@ -10,7 +10,7 @@ from uuid import UUID, uuid5
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.index.protocol import Embedder
+from memory.index.embedding import Embedder
 from memory.models import Hidden, Kind, Memory
 from memory.store.deletion import forget
 from memory.store.episodes import ASSISTANT, USER, Episode

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.core.management import CommandError
 
-from agents.consolidating.shapes import report_json, undone_json
+from agents.api.schemas.consolidation_json import report_json, undone_json
 from agents.worker.consolidation import consolidate_now, perform_waiting
 from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report

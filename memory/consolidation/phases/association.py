@@ -9,11 +9,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memory.arrays import array_text
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Source
-from memory.recall.filters import by_index, fetch, memory_at
+from memory.recall.filters import by_index, memory_at
+from tenants.db import array_text, fetch
 from tenants.scope import scoped
 
 CO_OCCURRED, SYNTHETIC_LINK = "CO_OCCURRED", "SYNTHETIC_LINK"

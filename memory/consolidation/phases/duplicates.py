@@ -1,28 +1,65 @@
 """One owner's facts that say the same become one, which has all of their sources."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from memory.consolidation.absorbing import REASON, inheritance
 from memory.consolidation.model_calls import EXCERPT, ask_each, batch_size, excerpt
-from memory.consolidation.phase import Batches, Context
-from memory.consolidation.proposals import Step, Together, Update
-from memory.consolidation.tagging import untagged
+from memory.consolidation.phase import Batches, Context, untagged
+from memory.consolidation.proposals import AddSource, Connect, Step, Together, Update
 from memory.index.keys import digest, term_key
-from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting
+from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, Posting, Source
+from memory.store.links import MENTIONS, MERGED_INTO
 from memory.text.dates import told_dates
 from memory.text.equivalence import read
 from tenants.scope import scoped
+
+REASON = "It takes over from a duplicate."
 
 TASK = (
     "Each item has a fact and some numbered others. Answer with the number of another that says "
     "exactly the same, so that nothing is lost if only one is kept. If in doubt, do not answer."
 )
 Shelves = dict[int, list[UUID]]
+
+
+def inheritance(context: Context, heirs: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
+    """For each duplicate, the steps that give its heir its sources and links."""
+    heir_of = {old.pk: heir for old, heir in heirs.items()}
+    ids = list(heir_of)
+    sources = Source.objects.filter(memory__in=ids).exclude(evidence__hidden=Hidden.FORGOTTEN)
+    links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids) | Q(fact__in=ids))
+    links = links.filter(~Q(origin=Origin.DERIVED) | Q(relation=MENTIONS) | ~Q(fact=None))
+    links = links.filter(source__hidden="", target__hidden="").select_related(
+        "source", "target", "fact"
+    )
+    steps: dict[UUID, list[Step]] = defaultdict(list)
+    with scoped(context.scope):
+        for pk, evidence in sources.order_by("evidence__sequence").values_list(
+            "memory", "evidence"
+        ):
+            steps[pk].append(AddSource(heir_of[pk], evidence, reason=REASON))
+        for old, heir in heirs.items():
+            if not steps[old.pk] and old.person_id == heir.person_id:
+                steps[old.pk].append(AddSource(heir, old, reason=REASON))
+        for link in links.order_by("source__sequence", "target__sequence", "relation"):
+            ends = [end for end in (link.source, link.target, link.fact) if end]
+            source, target, *facts = moved = [heir_of.get(end.pk, end) for end in ends]
+            # A private link must not become shared by losing its private end.
+            if link.person_id in [None, *(end.person_id for end in moved)]:
+                fact = facts[0] if facts else None
+                steps[next(end.pk for end in ends if end.pk in heir_of)].append(
+                    Connect(
+                        source, target, link.relation, weight=link.weight, fact=fact, reason=REASON
+                    )
+                )
+    return {
+        old: [Connect(old, heir, MERGED_INTO, reason="It is a duplicate."), *steps[old.pk]]
+        for old, heir in heirs.items()
+    }
 
 
 def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:

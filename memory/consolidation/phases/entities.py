@@ -1,16 +1,17 @@
 """A name is one entity. Facts are linked to it, and episodes become its sources."""
 
+import calendar
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from uuid import UUID
 
+import regex
 from django.db.models.functions import Lower
 
-from memory.consolidation.absorbing import inheritance
 from memory.consolidation.model_calls import ask_each, batch_size
-from memory.consolidation.naming import names_in, short_words
 from memory.consolidation.phase import Batches, Context
+from memory.consolidation.phases.duplicates import inheritance
 from memory.consolidation.proposals import AddSource, Connect, Create, Proposal, Together, Update
 from memory.extraction.findings import MOST_NAMES, mentions
 from memory.models import Hidden, Kind, Memory, Origin, Source
@@ -18,7 +19,21 @@ from memory.store.entities import Entity
 from memory.store.episodes import ASSISTANT
 from memory.store.facts import fingerprint
 from memory.store.links import MENTIONS
+from memory.text.words import STOP
 from tenants.scope import scoped
+
+_WORD = r"\p{Lu}[\p{L}\p{M}\p{N}]*(?:[-&'’]\p{Lu}[\p{L}\p{M}]*)*"
+_RUN = regex.compile(rf"(?<![\w\[/@-]){_WORD}(?: {_WORD}){{0,4}}(?!\w|['’]t\b)")
+_SHORT = regex.compile(r"\b\p{Ll}{3,6}\b")
+_COMMON = """hi hey hello dear thanks thank please yes ok okay oh wow well good great sorry ask tell
+    call ring email add show order buy pay check remember remind forget pm asap fyi lol omg today
+    tomorrow yesterday last next every"""
+_NO_NAMES = STOP | {
+    *_COMMON.split(),
+    *(month.lower() for month in calendar.month_name),
+    *(day.lower() + end for day in calendar.day_name for end in ("", "s")),
+}
+READ = 2000  # Characters.
 
 TASK = (
     "Answer once for each person, organisation, place or brand that an item names, with the name "
@@ -26,6 +41,29 @@ TASK = (
 )
 REASON = "It is named there."
 Key = Callable[[UUID | None, str], UUID]
+
+
+def names_in(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is surely a name. Any word has a capital at the start of a sentence."""
+    text = text[:READ]
+    shouted = text.isupper()
+    for run in _RUN.finditer(text):
+        before = text[: run.start()].rstrip(" \"“'‘(*")
+        opens = not before or not (before[-1].isalnum() or before[-1] in ",;&")
+        words = run[0].split()
+        if opens and len(words) == 2 and words[1].isupper() and not words[0].isupper():
+            words, opens = words[1:], False
+        while words and words[0].lower() in _NO_NAMES:
+            words, opens = words[1:], False
+        while words and words[-1].lower() in _NO_NAMES:
+            words.pop()
+        if 1 < len(name := " ".join(words)) <= 100:
+            yield name, not shouted and (not opens or len(words) > 1 or name.isupper())
+
+
+def short_words(text: str) -> list[str]:
+    """Those that could be an abbreviation typed in lower case."""
+    return [word for word in _SHORT.findall(text[:READ]) if word not in _NO_NAMES]
 
 
 def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:

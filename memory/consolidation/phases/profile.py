@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from django.db.models import Q
 
 from memory.consolidation.model_calls import ask_each, batch_size
-from memory.consolidation.phase import Batches, Context, Skip
+from memory.consolidation.phase import PROFILE_FIELD, Batches, Context, Skip, tagged
 from memory.consolidation.proposals import Update
-from memory.consolidation.tagging import PROFILE_FIELD, tagged
 from memory.extraction.extractor import PROFILE
 from memory.extraction.findings import mentions
 from memory.models import Kind, Memory, Origin

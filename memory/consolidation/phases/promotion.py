@@ -1,31 +1,31 @@
 """Drafts shared skills from repeated orders of tools. It reads nobody's words."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import NamedTuple
+from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from pydantic import BaseModel, Field
 
 from memory.completer import CompletionError
 from memory.consolidation.model_calls import consult, grounded, sound
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
-from memory.consolidation.routines import (
-    LONGEST,
-    Pattern,
-    Routine,
-    occurrences,
-    routines_in,
-    unbroken,
-)
-from memory.models import Kind, Origin, ReviewStatus, SkillVersion
+from memory.models import Kind, Memory, Origin, ReviewStatus, SkillVersion
 from memory.skills import Skill
 from memory.store.episodes import USER
 from tenants.scope import scoped
+
+MEMORY_TOOLS = frozenset({"remember", "forget", "set_reminder", "hydrate_context"})
+LONGEST = 5
+PAUSE = timedelta(minutes=30)  # After it, the person has moved on.
+
+Pattern = tuple[str, ...]
 
 MOST_CONSIDERED, MOST_SHOWN, MOST_CITED = 20, 50, 10
 DRAFTING = (
@@ -38,6 +38,61 @@ SCREENING = (
     "Accept it only if its steps serve one task, in a sensible order, and change nothing unasked."
 )
 _TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
+
+
+class Call(NamedTuple):
+    tool: str
+    episode: UUID
+    sequence: int
+    run_id: UUID | None
+
+
+Routine = list[Call]
+
+
+def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> list[Routine]:
+    """Call it in a scope. A pause, or a turn that called no tool, ends a routine."""
+    routines: list[Routine] = []
+    under_way: dict[object, tuple[int, datetime, Routine]] = {}
+    fields = ("pk", "sequence", "run_id", "person", "thread", "position", "occurred_at", "tools")
+    for pk, sequence, run_id, owner, thread, position, at, tools in (
+        episodes.order_by("sequence").values_list(*fields).iterator()
+    ):
+        place, last_at, routine = under_way.get((owner, thread or pk), (0, at, []))
+        if not routine or (position or 0) - place > 2 or at - last_at > PAUSE:
+            routines.append(routine := [])
+        for tool in tools:
+            counts = tool not in MEMORY_TOOLS and (allowed is None or tool in allowed)
+            if counts and (not routine or routine[-1].tool != tool):
+                routine.append(Call(tool, pk, sequence, run_id))
+        under_way[owner, thread or pk] = (position or 0, at, routine)
+    return [routine for routine in routines if len(routine) > 1]
+
+
+def unbroken(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
+    """Each run of different tools, with its occurrences."""
+    found = defaultdict(list)
+    for routine in routines:
+        for start in range(len(routine)):
+            for end in range(start + 2, min(start + LONGEST, len(routine)) + 1):
+                pattern = tuple(call.tool for call in routine[start:end])
+                if len(set(pattern)) == len(pattern):
+                    found[pattern].append(routine[start:end])
+    return dict(found)
+
+
+def occurrences(pattern: Sequence[str], routines: Iterable[Routine]) -> list[Routine]:
+    """Where these were called in this order, whatever came between."""
+    found = []
+    for routine in routines:
+        met: Routine = []
+        for call in routine:
+            if call.tool == pattern[len(met)]:
+                met.append(call)
+            if len(met) == len(pattern):
+                found.append(met)
+                met = []
+    return found
 
 
 class Suggestion(BaseModel):

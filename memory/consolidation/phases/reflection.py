@@ -6,14 +6,13 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from memory.arrays import array_text
-from memory.consolidation.model_calls import ask_each, batch_size, excerpt, grounded
+from memory.consolidation.model_calls import Summary, ask_each, batch_size, excerpt, grounded
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Create
-from memory.consolidation.summaries import Summary
 from memory.models import Kind, Memory, Source
-from memory.recall.filters import by_index, fetch
+from memory.recall.filters import by_index
 from memory.store.episodes import ASSISTANT, USER
+from tenants.db import array_text, fetch
 from tenants.scope import scoped
 
 LESSON = "LESSON"

@@ -3,9 +3,8 @@
 import re
 
 from memory.consolidation.model_calls import ask_each, batch_size
-from memory.consolidation.phase import Batches, Context
+from memory.consolidation.phase import NEGATIVE, Batches, Context, tagged
 from memory.consolidation.proposals import Update
-from memory.consolidation.tagging import NEGATIVE, tagged
 from memory.extraction.findings import mentions
 from memory.models import Kind
 

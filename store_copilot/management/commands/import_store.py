@@ -5,12 +5,12 @@ from uuid import UUID
 
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
-from store_copilot.importing.choosing import ALLOWED, checked_choices
+from store_copilot.importing.columns import ALLOWED, checked_choices
 from store_copilot.importing.jobs import import_file
 from store_copilot.importing.options import Undecided
-from store_copilot.importing.results import ImportResult
+from store_copilot.importing.records import ImportResult
 from store_copilot.importing.tables import MOST_BYTES
-from store_copilot.importing.undoing import undo_import
+from store_copilot.importing.undo import undo_import
 from tenants.errors import Invalid
 from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug

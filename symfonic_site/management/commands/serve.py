@@ -16,8 +16,7 @@ from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.management import BaseCommand, CommandError
 
-from memory.index.embedding import default_embedder
-from memory.index.local import downloaded_files
+from memory.index.embedding import default_embedder, downloaded_files
 from symfonic_site.database.setup import apply_pending_migrations, check_database, close_connections
 from symfonic_site.demo import USERNAME, prepare_demo
 from symfonic_site.processes import (

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from tenants.audit.verifying import Head, verify_chain
+from tenants.audit import Head, verify_chain
 from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.scope import Scope

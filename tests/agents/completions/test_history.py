@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agents.api.openai import exchanges
-from agents.api.openai.chats import Chat, Pair
+from agents.api.openai.request import Chat, Pair
 from agents.runs.control import cancel_run
 from tests.agents.completions.chats import assistant, remembered, runs, user
 from tests.support.model_server import Reply

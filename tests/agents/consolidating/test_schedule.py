@@ -4,9 +4,8 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from agents.consolidating.pruning import prune_memory
 from agents.worker import consolidation_schedule
-from agents.worker.consolidation import perform_consolidation
+from agents.worker.consolidation import perform_consolidation, prune_memory
 from agents.worker.consolidation_schedule import NIGHT, nap_if_due, start_nightly_runs
 from memory.models import Report
 from memory.store.episodes import Episode

@@ -4,8 +4,9 @@ import pytest
 
 from agents import Agent, ProviderError
 from agents.capabilities.checking import Checking
-from agents.capabilities.governance import Critic, Guardrail, governed
+from agents.capabilities.governance import Critic, Guardrail
 from agents.capabilities.governance.critic import UNCHECKED
+from agents.capabilities.governance.pipeline import governed
 from agents.gateway.completer import ModelCompleter
 from agents.providers.scripted import ScriptedProvider
 

@@ -3,7 +3,8 @@
 import pytest
 
 from agents import Agent, Skip, tool
-from agents.capabilities.governance import Seams, Selection, governed
+from agents.capabilities.governance import Seams, Selection
+from agents.capabilities.governance.pipeline import governed
 from agents.providers.scripted import ScriptedProvider, call
 from memory.index.embedding import default_embedder
 from tests.agents.checking.turns import reported

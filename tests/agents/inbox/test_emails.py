@@ -5,7 +5,7 @@ import pytest
 from django.core.mail.backends.locmem import EmailBackend
 
 from agents.inbox.emails import MAX_ATTEMPTS, send_due_emails
-from memory.reminders.firing import fire_event
+from memory.reminders import fire_event
 from memory.store.deletion import forget
 from tenants.members import member_scope, remove_member
 from tests.agents.inbox.reminding import by_three_workers, received, remind

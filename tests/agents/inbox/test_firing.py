@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from memory import reminders
 from memory.recall.search import recall
-from memory.reminders import cancel_reminder, detail, firing
-from memory.reminders.firing import fire_due_reminders, fire_event
+from memory.reminders import cancel_reminder, detail, fire_due_reminders, fire_event
 from memory.store.deletion import forget
 from tenants.errors import Invalid, NotFound
 from tenants.members import member_scope
@@ -67,7 +67,7 @@ def test_a_firing_that_fails_halfway_is_made_again_whole(scope, clock, monkeypat
     remind(scope, "01-02 08:00")
     clock("01-02 08:00")
     with monkeypatch.context() as patch:
-        patch.setattr(firing, "_handlers", [*firing._handlers, fail])
+        patch.setattr(reminders, "_handlers", [*reminders._handlers, fail])
         fire_due_reminders()
     assert times(scope) == []
     clock("01-02 08:01")

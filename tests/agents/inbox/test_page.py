@@ -6,8 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from agents.inbox.deliveries import unread_count
-from memory.reminders import upcoming
-from memory.reminders.firing import fire_event
+from memory.reminders import fire_event, upcoming
 from tenants.members import remove_member
 from tenants.privacy.erasure import erase_data
 from tenants.scope import scoped

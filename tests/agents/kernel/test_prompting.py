@@ -1,6 +1,5 @@
 from agents import ActivationEvent, Agent, Attach, Capability, Context
-from agents.capabilities.prompting import Prompting
-from agents.capabilities.prompting.compiler import compile_prompt, size_of
+from agents.capabilities.prompting import Prompting, compile_prompt, size_of
 from agents.providers.scripted import ScriptedProvider
 from tests.agents.checking.turns import reported
 

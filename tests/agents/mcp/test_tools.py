@@ -11,8 +11,7 @@ import pytest
 
 from agents import Agent, ExtensionEvent
 from agents.capabilities.delegation import Child, Delegation
-from agents.capabilities.mcp.results import LONGEST_RESULT
-from agents.capabilities.mcp.tools import McpTools
+from agents.capabilities.mcp.tools import LONGEST_RESULT, McpTools
 from agents.providers.scripted import ScriptedProvider, call
 from tests.agents.mcp.running import has_ended, listed
 from tests.support.model_server import ModelServer

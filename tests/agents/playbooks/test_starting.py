@@ -13,8 +13,7 @@ from agents.playbooks.library import reject_playbook
 from agents.playbooks.recordings import performances_of
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
-from memory.reminders import Reminder
-from memory.reminders.firing import fire_event
+from memory.reminders import Reminder, fire_event
 from memory.store.writes import write_memory
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk

@@ -22,7 +22,7 @@ from agents.runs.feed import RunReader
 from agents.worker.consolidation import request_consolidation
 from agents.worker.consolidation_schedule import nap_if_due
 from agents.worker.journal import RunJournal
-from memory.index.protocol import checked_vectors
+from memory.index.embedding import checked_vectors
 from memory.models import Memory, Report
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory

@@ -20,8 +20,7 @@ from memory.consolidation.runner import consolidate
 from memory.consolidation.undo import undo_report
 from memory.models import Link, Memory, Origin, SkillVersion, Source
 from memory.recall.search import recall
-from memory.skills import approve_skill, reject_skill
-from memory.skills.matching import matching_skills
+from memory.skills import approve_skill, matching_skills, reject_skill
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
 from memory.store.episodes import Episode

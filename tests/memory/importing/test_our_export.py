@@ -12,10 +12,8 @@ from memory.files.uploads import Upload
 from memory.importers.runner import import_memories
 from memory.models import Link, Source
 from memory.recall.search import recall
-from memory.reminders import Reminder
-from memory.reminders.firing import fire_event
-from memory.skills import Skill, approve_skill, edit_skill
-from memory.skills.matching import matching_skills
+from memory.reminders import Reminder, fire_event
+from memory.skills import Skill, approve_skill, edit_skill, matching_skills
 from memory.store.deletion import forget
 from memory.store.entities import Entity
 from memory.store.episodes import Episode

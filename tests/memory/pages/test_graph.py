@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from memory.models import Link, Memory
-from memory.pages.drawing import draw
+from memory.pages.graph_layout import draw
 from memory.store.facts import Fact
 from memory.store.graph import Graph
 from tests.memory.pages.reader import words

@@ -1,4 +1,4 @@
-from memory.index.protocol import EmbedderDown
+from memory.index.embedding import EmbedderDown
 from memory.recall.search import recall
 from memory.store.writes import write_memories
 

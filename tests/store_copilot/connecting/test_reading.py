@@ -5,10 +5,9 @@ from decimal import Decimal
 import pytest
 
 from store_copilot.models import Product, SaleLine
-from store_copilot.sync import connections, fetching, source
+from store_copilot.sync import connections, snapshot, source
 from store_copilot.sync.addresses import allowed_address
-from store_copilot.sync.mapping import Mapping, TableMapping
-from store_copilot.sync.proposing import propose_mapping
+from store_copilot.sync.mapping import Mapping, TableMapping, propose_mapping
 from store_copilot.sync.source import SourceError, reading
 from tenants.errors import Invalid
 from tests.store_copilot.connecting.till import (
@@ -140,7 +139,7 @@ def test_a_server_that_keeps_no_timeout_is_cut_off(till):
 
 
 def test_too_many_rows_are_refused_and_a_first_day_helps(scope, till, monkeypatch):
-    monkeypatch.setattr(fetching, "MOST_SALES", 2)
+    monkeypatch.setattr(snapshot, "MOST_SALES", 2)
     for days_ago in (0, 0, 400):
         till.sell("1", days_ago=days_ago)
     assert "more than 2 rows" in preview(scope, till).error

@@ -6,9 +6,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from store_copilot.importing.undoing import undo_import
+from store_copilot.importing.undo import undo_import
 from store_copilot.models import Connection, Import, ImportJob, Product, SaleLine, StockMovement
-from store_copilot.sync import connections, correcting, fetching, schedule, worker
+from store_copilot.sync import connections, reconcile, snapshot, worker
 from tenants.errors import Conflict
 from tenants.models import AuditEntry, DueWork
 from tests.store_copilot.connecting.till import (
@@ -194,7 +194,7 @@ def test_a_failure_at_the_source_changes_nothing_and_is_tried_again(scope, till,
     after = sync(scope)
     assert cause in after.error
     assert (revenue(scope), after.synced_at) == (2, before.synced_at)
-    assert schedule.next_sync_at(after) > timezone.now()
+    assert connections.next_sync_at(after) > timezone.now()
 
 
 def test_a_failure_while_writing_changes_nothing(scope, till, monkeypatch):
@@ -203,7 +203,7 @@ def test_a_failure_while_writing_changes_nothing(scope, till, monkeypatch):
     start(scope, till, WITH_STOCK)
     till.run("UPDATE sales SET qty = 2; UPDATE products SET on_hand = 3")
     with monkeypatch.context() as patch:
-        patch.setattr(correcting, "settle_sales", lambda *_, **__: 1 / 0)
+        patch.setattr(reconcile, "settle_sales", lambda *_, **__: 1 / 0)
         assert sync(scope).error == "The server failed. Its log says why."
     assert (revenue(scope), rows(scope, Product)[0].stock) == (2, 10)
     assert changes(sync(scope)) == (1, 1)
@@ -214,7 +214,7 @@ def test_a_history_too_long_to_read_again_does_not_stop_later_syncs(scope, till,
     till.sell("1", days_ago=400)
     start(scope, till)
     till.sell("2")
-    monkeypatch.setattr(fetching, "MOST_SALES", 1)
+    monkeypatch.setattr(snapshot, "MOST_SALES", 1)
     assert "the limit" in sync(scope, everything=True).error
     assert changes(sync(scope)) == (1, 0)
 
@@ -252,7 +252,7 @@ def test_only_one_sync_runs_at_a_time(scope, till, while_reading, no_connections
 def test_a_silent_workers_sync_is_taken_over_and_it_writes_nothing(scope, till, while_reading):
     def take_over():
         till.run("UPDATE sales SET qty = 5")
-        with time_machine.travel(timezone.now() + schedule.LEASE):
+        with time_machine.travel(timezone.now() + connections.LEASE):
             work(scope)
 
     till.sell("1")
@@ -276,7 +276,7 @@ def test_the_sweep_wakes_a_connection_an_hour_after_its_sync(scope, till, woken)
     woken.clear()
     for minutes, expected in [(50, []), (61, [connection.pk])]:
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
-            schedule.wake_due_syncs()
+            connections.wake_due_syncs()
         assert woken == expected
 
 

@@ -1,1 +1,0 @@
-"""Images and PDFs that come with a message."""

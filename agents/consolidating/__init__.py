@@ -1,1 +1,0 @@
-"""Runs consolidation with the tenant's domain and the metered model, now or on a worker."""
