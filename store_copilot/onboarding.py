@@ -6,7 +6,7 @@ from memory.store.queries import standing
 from memory.store.writes import write_memory
 from store_copilot.models import SaleLine
 from store_copilot.names import one_line
-from store_copilot.sales.recording import hold_sales
+from store_copilot.sales import hold_sales
 from tenants.errors import Conflict, Forbidden
 from tenants.provisioning import edit_tenant
 from tenants.scope import Scope, scoped

@@ -3,10 +3,10 @@
 from agents.kernel.errors import ToolError
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
-from memory.citations import cite
 from memory.documents.passages import as_quotes, cited
 from memory.documents.search import search_passages
 from memory.index.embedding import Embedder
+from memory.prompt_text import cite
 from tenants.errors import Invalid
 from tenants.scope import Scope
 

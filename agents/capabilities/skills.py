@@ -10,8 +10,8 @@ from agents.kernel.events import ActivationEvent
 from agents.kernel.messages import AssistantMessage, Context, ToolCall, ToolMessage, UserMessage
 from agents.kernel.phases import Attach, Capability, Skip, Turn
 from agents.kernel.provider import Plan, Request
-from memory.citations import words_of
 from memory.models import SkillVersion
+from memory.prompt_text import words_of
 from memory.skills import count_uses, matching_skills
 from tenants.scope import Scope, scoped
 

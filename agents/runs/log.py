@@ -11,8 +11,8 @@ from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
 from agents.runs.broadcast import announce_events
 from agents.runs.references import by_id, memories_in, restored, with_files
-from memory.citations import words_by_id
 from memory.models import Link
+from memory.prompt_text import words_by_id
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable

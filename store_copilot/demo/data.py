@@ -9,7 +9,7 @@ from importlib.resources import files
 from random import Random
 
 from store_copilot.names import folded
-from store_copilot.sales.recording import Sale
+from store_copilot.sales import Sale
 
 _BY_WEEKDAY = (0.88, 0.9, 0.94, 1.0, 1.2, 1.3, 0.78)
 _HOURS = range(7, 22)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from store_copilot.demo.data import catalogue, sales_on
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
-from store_copilot.sales.recording import hold_sales, record_sales, settle_sales, unrecorded
+from store_copilot.sales import hold_sales, record_sales, settle_sales, unrecorded
 from store_copilot.stock.catalogue import add_product
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden

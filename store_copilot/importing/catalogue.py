@@ -30,7 +30,7 @@ from store_copilot.models import (
 )
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
-from store_copilot.sales.recording import hold_sales, refresh_statistics
+from store_copilot.sales import hold_sales, refresh_statistics
 from store_copilot.stock import levels
 from store_copilot.stock.levels import announce_low, restate_stock, set_count
 from tenants.audit import audit

@@ -22,7 +22,7 @@ from store_copilot.importing.records import (
 from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
-from store_copilot.sales.recording import (
+from store_copilot.sales import (
     BATCH,
     Sale,
     hold_sales,

@@ -19,7 +19,7 @@ from store_copilot.models import (
     StockMovement,
 )
 from store_copilot.names import folded
-from store_copilot.sales.recording import hold_sales, settle_sales
+from store_copilot.sales import hold_sales, settle_sales
 from store_copilot.stock import levels
 from tenants.audit import audit
 from tenants.db import Deletion

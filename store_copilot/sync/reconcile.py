@@ -23,7 +23,7 @@ from store_copilot.models import (
     StockMovement,
 )
 from store_copilot.names import folded
-from store_copilot.sales.recording import BATCH, Sale, settle_sales, sift
+from store_copilot.sales import BATCH, Sale, settle_sales, sift
 from tenants.scope import Scope
 
 # Lines of a day that agree in the first are one sale to an import, whatever the second say.

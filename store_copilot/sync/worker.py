@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from store_copilot.models import Connection
-from store_copilot.sales.recording import hold_sales
+from store_copilot.sales import hold_sales
 from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, address_of
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import outcome_of

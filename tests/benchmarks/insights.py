@@ -11,7 +11,7 @@ from django.test.utils import override_settings
 
 from store_copilot.analytics.overview import insights
 from store_copilot.models import Import, Product, ProductDay, SaleLine
-from store_copilot.sales.recording import settle_sales
+from store_copilot.sales import settle_sales
 from tenants.members import add_member
 from tenants.scope import scoped
 from tests.benchmarks.measuring import new_scope, verdict

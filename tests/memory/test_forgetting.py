@@ -3,8 +3,8 @@ from uuid import uuid4
 
 import pytest
 
-from memory.citations import words_by_id
 from memory.models import Kind, Memory, Origin
+from memory.prompt_text import words_by_id
 from memory.skills import Skill, approve_skill
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from store_copilot.models import Import, Product, SaleLine
 from store_copilot.names import folded
-from store_copilot.sales.recording import hold_sales, settle_sales
+from store_copilot.sales import hold_sales, settle_sales
 from tenants.scope import scoped
 
 SALES_TOOLS = [

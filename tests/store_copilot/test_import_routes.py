@@ -11,7 +11,7 @@ from memory.files.uploads import Upload
 from store_copilot.importing import jobs
 from store_copilot.importing.worker import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine
-from store_copilot.sales.recording import hold_sales
+from store_copilot.sales import hold_sales
 from tenants.jobs import set_due
 from tenants.keys import create_key
 from tenants.models import AuditEntry

@@ -11,7 +11,7 @@ from store_copilot.analytics.sales import totals, units_by_product
 from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.windows import Window
 from store_copilot.models import Product, ProductDay, SaleLine, ShopHour
-from store_copilot.sales.recording import settle_sales
+from store_copilot.sales import settle_sales
 from tenants.scope import scoped
 from tests.store_copilot.lines import change, line, record
 from tests.store_copilot.shop import rows

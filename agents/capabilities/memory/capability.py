@@ -19,11 +19,11 @@ from agents.kernel.pauses import Preview
 from agents.kernel.phases import Attach, Capability, Pieces, Turn
 from agents.kernel.results import Result
 from agents.kernel.tools import ToolOutput, tool
-from memory.citations import cite, cited_in, words_of
 from memory.completer import Completer
 from memory.extraction.extractor import LABELS, PROFILE, rules
 from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
+from memory.prompt_text import cite, cited_in, words_of
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled, recall
 from memory.store.episodes import ASSISTANT

@@ -14,10 +14,10 @@ from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.tool_errors import as_tool_errors
-from memory.citations import cite, words_of
 from memory.extraction.findings import stems
 from memory.extraction.writer import label_of, may_share
 from memory.models import Kind, Layer, Memory
+from memory.prompt_text import cite, words_of
 from memory.recall.search import recall
 from memory.reminders import Reminder
 from memory.store import deletion

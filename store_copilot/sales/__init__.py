@@ -1,1 +1,0 @@
-"""Writes sales, and keeps what follows from them in step."""
