@@ -1,9 +1,6 @@
-"""Marks a memory's words inside other text, so that a log can keep the id and drop the words."""
+"""A memory's text as a prompt carries it, from the memory or from the id in a run's log."""
 
-import re
-from collections.abc import Iterable, Mapping
-from html import escape
-from uuid import UUID
+from collections.abc import Iterable
 
 from memory.documents.passages import cited
 from memory.models import PASSAGE, Hidden, Kind, Memory
@@ -11,9 +8,7 @@ from memory.store.queries import among, owned, quoted
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 
-GONE = "(forgotten)"
 _WORDED_FROM = ("kind", "layer", "content", "occurred_at", "metadata", "document")
-_CITATION = re.compile(r'<memory id="([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})">[^<]*</memory>')
 
 
 def words_of(scope: Scope, memory: Memory) -> str:
@@ -31,15 +26,3 @@ def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     with scoped(scope, savepoint=False):
         memories = list(kept.only(*_WORDED_FROM))
         return {str(memory.pk): words_of(scope, memory) for memory in memories}
-
-
-def cite(memory_id: UUID | str, words: str) -> str:
-    return f'<memory id="{memory_id}">{escape(words, quote=False)}</memory>'
-
-
-def cited_in(text: str) -> list[str]:
-    return _CITATION.findall(text)
-
-
-def with_words(text: str, words: Mapping[str, str]) -> str:
-    return _CITATION.sub(lambda found: cite(found[1], words.get(found[1], GONE)), text)

@@ -1,0 +1,1 @@
+"""The HTTP API: our own routes, the OpenAI-compatible ones and MCP."""

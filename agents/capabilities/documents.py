@@ -6,7 +6,7 @@ from agents.kernel.tools import ToolOutput, tool
 from memory.documents.passages import as_quotes, cited
 from memory.documents.search import search_passages
 from memory.index.embedding import Embedder
-from memory.prompt_text import cite
+from memory.text.citations import cite
 from tenants.errors import Invalid
 from tenants.scope import Scope
 

@@ -1,1 +1,1 @@
-"""What model calls cost: reserving and settling each one, and reporting on them all."""
+"""The way to a model: choosing it, reserving and settling each call, and reporting usage."""

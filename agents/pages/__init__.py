@@ -1,0 +1,1 @@
+"""The chat, inbox, playbook and usage pages."""

@@ -1,1 +1,1 @@
-"""Durable runs: started by a request, performed by a worker, read from their log."""
+"""Durable runs: their states, their event log, and the conversations that hold them."""

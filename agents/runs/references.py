@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
 from memory.documents.passages import as_quotes
-from memory.prompt_text import GONE, cited_in, with_words
+from memory.text.citations import GONE, cited_in, with_words
 
 _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
 _DELETED = "(A passage of a document that has been deleted.)"

@@ -1,0 +1,1 @@
+"""Uploads, zip archives and PDFs, each read within limits."""

@@ -1,0 +1,1 @@
+"""The search index: embeddings, keyword postings, and all that writes them."""

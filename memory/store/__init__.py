@@ -1,0 +1,1 @@
+"""Writes, reads and deletes memories and the links between them."""

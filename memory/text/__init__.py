@@ -1,0 +1,1 @@
+"""Text processing that needs no database: dates, words, citations and secrets."""

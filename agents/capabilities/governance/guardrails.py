@@ -8,7 +8,7 @@ from agents.capabilities.governance.words import check_phrases, mentioned
 from agents.kernel.events import ActivationEvent, ToolResultEvent
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
-from memory.prompt_text import cited_in
+from memory.text.citations import cited_in
 
 HARD = 10
 

@@ -23,12 +23,13 @@ from memory.completer import Completer
 from memory.extraction.extractor import LABELS, PROFILE, rules
 from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
-from memory.prompt_text import cite, cited_in, words_of
+from memory.prompt_text import words_of
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled, recall
 from memory.store.episodes import ASSISTANT
 from memory.store.notes import notes_of
 from memory.store.queries import standing
+from memory.text.citations import cite, cited_in
 from tenants.scope import Scope, meanwhile, scoped
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from agents.tool_errors import as_tool_errors
 from memory.extraction.findings import stems
 from memory.extraction.writer import label_of, may_share
 from memory.models import Kind, Layer, Memory
-from memory.prompt_text import cite, words_of
+from memory.prompt_text import words_of
 from memory.recall.search import recall
 from memory.reminders import Reminder
 from memory.store import deletion
@@ -25,6 +25,7 @@ from memory.store.episodes import ASSISTANT
 from memory.store.facts import Fact
 from memory.store.queries import find_memory, holding, visible
 from memory.store.writes import write_memory
+from memory.text.citations import cite
 from tenants.audit import lock_tenant
 from tenants.models import AuditEntry
 from tenants.scope import scoped

@@ -1,0 +1,1 @@
+"""The websockets of the chat page and the inbox."""
