@@ -3,6 +3,8 @@
 import os
 import re
 import runpy
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -31,10 +33,48 @@ def rows(text):
     return [[cell.strip() for cell in line[1:-1].split("|")] for line in lines]
 
 
+def run_without_django(program, folder):
+    """In a fresh interpreter that knows of no settings, as a reader would run it."""
+    environment = {name: os.environ[name] for name in os.environ if "DJANGO" not in name}
+    environment["PYTHONPATH"] = str(ROOT)
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_an_example_runs_and_its_assertions_hold(example):
+def test_an_example_runs_without_django_and_its_assertions_hold(example, tmp_path):
     assert "assert " in example
-    exec(example, {"__name__": "example"})
+    run_without_django(example, tmp_path)
+
+
+def test_only_the_modules_for_domains_need_django(tmp_path):
+    modules = [
+        name
+        for row in rows(TEXT["python"].partition("\n## ")[0])
+        if "domain" not in row[1]  # Such as "Capabilities for a domain".
+        for name in quoted(row[0])
+    ]
+    assert len(modules) > 15
+    run_without_django(f"import {', '.join(modules)}", tmp_path)
+
+
+def test_a_governed_agent_keeps_credentials_from_its_model_without_django(tmp_path):
+    program = """
+from agents import Agent, tool
+from agents.capabilities.governance import governed
+from agents.providers.scripted import ScriptedProvider, call
+
+@tool(effect="read")
+def account() -> dict:
+    "The account."
+    return {"name": "shop", "password": "hunter2hunter2"}
+
+result = Agent(ScriptedProvider(call("account"), "Done."), [account], governed()).run("Look")
+assert "shop" in result.tool_calls[0].result and "hunter2" not in result.tool_calls[0].result
+"""
+    run_without_django(program, tmp_path)
 
 
 def test_the_modules_with_public_names_are_those_listed_and_each_name_is_documented():

@@ -1,12 +1,13 @@
 """Keeps secrets out of memory. It runs at a message's intake, and on every write and read."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
+from django.conf import ENVIRONMENT_VARIABLE, settings
 
 from memory.text.credentials import Span, is_credential_key, secret_spans
 
@@ -72,8 +73,15 @@ def _compiled(pattern: str, name: str) -> re.Pattern[str]:
     return compiled
 
 
+def _configured(setting: str) -> Patterns:
+    """The built-in patterns for a bare `Agent`, which runs with no Django settings or others'."""
+    if settings.configured or os.environ.get(ENVIRONMENT_VARIABLE):
+        return getattr(settings, setting, Patterns())
+    return Patterns()
+
+
 def _is_credential(key: str) -> bool:
-    patterns: Patterns = settings.SYMFONIC_SECRET_FIELDS
+    patterns = _configured("SYMFONIC_SECRET_FIELDS")
     # The key is judged as it will be kept too, or a second scrub could drop what the first kept.
     return any(
         (patterns.built_in and is_credential_key(name)) or any(p.search(name) for p in patterns.own)
@@ -82,7 +90,7 @@ def _is_credential(key: str) -> bool:
 
 
 def _spans(text: str) -> Iterator[Span]:
-    patterns: Patterns = settings.SYMFONIC_SECRET_PATTERNS
+    patterns = _configured("SYMFONIC_SECRET_PATTERNS")
     if patterns.built_in:
         yield from secret_spans(text)
     for pattern in patterns.own:

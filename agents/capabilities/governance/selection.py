@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents.capabilities.governance.decisions import CLASSIFIED, ROUTED, Mode, check_mode, decide
 from agents.capabilities.governance.intent import TEXT_LIMIT, classify
@@ -17,7 +17,9 @@ from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request, ToolSpec
 from agents.kernel.tokens import BYTES_PER_TOKEN
 from agents.kernel.tools import Tool
-from memory.index.embedding import Embedder, Vectors
+
+if TYPE_CHECKING:  # It needs Django's models, and a bare agent has none.
+    from memory.index.embedding import Embedder, Vectors
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ class Selection:
     always: Collection[str] = ("hydrate_context",)
     by_intent: bool = True
     keywords: Mapping[str, Collection[str]] = field(default_factory=dict)
-    embedder: Embedder | None = None
+    embedder: "Embedder | None" = None
     most_relevant: int = 8
     allowed: Collection[str] | None = None
     roles: Mapping[str, Collection[str]] | None = None
@@ -134,7 +136,7 @@ def _texts(spec: ToolSpec) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=512)
-def _vectors(embed: Callable[[Sequence[str]], Vectors], texts: tuple[str, ...]) -> Vectors:
+def _vectors(embed: Callable[[Sequence[str]], "Vectors"], texts: tuple[str, ...]) -> "Vectors":
     return embed(texts)
 
 
