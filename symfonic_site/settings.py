@@ -293,7 +293,7 @@ AUTH_PASSWORD_VALIDATORS = [
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.authentication.KeyAuthentication"],
     "DEFAULT_PARSER_CLASSES": ["tenants.api.parsers.ShallowJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["tenants.api.renderers.ReplyRenderer"],
     "DEFAULT_SCHEMA_CLASS": SCHEMA_CLASS,
     "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,

@@ -1,6 +1,6 @@
-"""The shapes of replies that every app shares. They describe JSON, and do not build it."""
+"""The base of the API's replies, and those that every app shares."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,8 +10,17 @@ DecimalText = Annotated[str, Field(pattern=r"^-?[0-9]+(\.[0-9]+)?$", examples=["
 
 
 class Reply(BaseModel):
-    # Only the schema and the tests use them, so no process pays for them at start.
+    # A class both builds its JSON and describes it. Its name, docstring and fields' descriptions
+    # appear in the OpenAPI schema, and so in the clients that are generated from that.
+
+    # Each validator is built on first use, so that no process pays for them all at start.
     model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def from_object(cls, source: object, /, **fields: Any) -> Self:
+        """Takes each field that is not given from the attribute of `source` with its name."""
+        copied = {name: getattr(source, name) for name in cls.model_fields if name not in fields}
+        return cls(**copied, **fields)
 
 
 class Page(Reply, Generic[Item]):

@@ -7,8 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.schemas import consolidation
-from agents.api.schemas.consolidation_json import change_json, report_json, undone_json
+from agents.api.schemas import consolidation as schemas
 from agents.worker.consolidation import prune_memory, request_consolidation
 from memory.api.fields import Flag, Number
 from memory.consolidation.reports import find_report, reports_of, shown
@@ -48,7 +47,7 @@ class ChangesQuery(PageQuery):
 class Consolidate(KeyView):
     @route(
         "Consolidate memory",
-        {200: consolidation.Report, 202: consolidation.Report},
+        {200: schemas.Report, 202: schemas.Report},
         body=ConsolidateBody,
         admin=True,
     )
@@ -58,35 +57,35 @@ class Consolidate(KeyView):
         report_id = request_consolidation(self.scope, **body).pk
         while (report := find_report(self.scope, report_id)).status in UNDER_WAY:
             if monotonic() >= give_up:
-                return Response(report_json(report), 202)
+                return Response(schemas.Report.of(report), 202)
             sleep(POLL_SECONDS)
-        return Response(report_json(report))
+        return Response(schemas.Report.of(report))
 
 
 class Prune(KeyView):
-    @route(
-        "Prune memory", consolidation.Report, body=PruneBody, admin=True, example={"dry_run": True}
-    )
+    @route("Prune memory", schemas.Report, body=PruneBody, admin=True, example={"dry_run": True})
     def post(self, request: Request) -> Response:
         """It archives minor, idle facts that nobody stated. Its report can be undone."""
-        return Response(report_json(prune_memory(self.scope, **self.body())))
+        return Response(schemas.Report.of(prune_memory(self.scope, **self.body())))
 
 
 class Reports(KeyView):
-    @route("List reports", Page[consolidation.Report], query=PageQuery, admin=True)
+    @route("List reports", Page[schemas.Report], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
         limit = self.query()["limit"]
-        return self.page(reports_of(self.scope), order="-number", limit=limit, show=report_json)
+        return self.page(
+            reports_of(self.scope), order="-number", limit=limit, show=schemas.Report.of
+        )
 
 
 class ReportDetail(KeyView):
-    @route("Get a report", consolidation.Report, admin=True)
+    @route("Get a report", schemas.Report, admin=True)
     def get(self, request: Request, report_id: UUID) -> Response:
-        return Response(report_json(find_report(self.scope, report_id)))
+        return Response(schemas.Report.of(find_report(self.scope, report_id)))
 
 
 class Changes(KeyView):
-    @route("List a report's changes", Page[consolidation.Change], query=ChangesQuery, admin=True)
+    @route("List a report's changes", Page[schemas.Change], query=ChangesQuery, admin=True)
     def get(self, request: Request, report_id: UUID) -> Response:
         query = self.query()
         entries = Change.objects.filter(report=find_report(self.scope, report_id))
@@ -96,11 +95,11 @@ class Changes(KeyView):
             entries,
             order="id",
             limit=query["limit"],
-            show_all=lambda page: [change_json(change) for change in shown(self.scope, page)],
+            show_all=lambda page: [schemas.Change.of(change) for change in shown(self.scope, page)],
         )
 
 
 class Undo(KeyView):
-    @route("Undo a report", consolidation.UndoneReport, admin=True)
+    @route("Undo a report", schemas.UndoneReport, admin=True)
     def post(self, request: Request, report_id: UUID) -> Response:
-        return Response(undone_json(undo_report(self.scope, report_id=report_id)))
+        return Response(schemas.UndoneReport.of_undo(undo_report(self.scope, report_id=report_id)))

@@ -10,11 +10,12 @@
     class Notes(KeyView):
         @route("List notes", Page[Note], query=PageQuery)
         def get(self, request):
-            return self.page(rows, order="-created_at", limit=self.query()["limit"], show=note_json)
+            limit = self.query()["limit"]
+            return self.page(rows, order="-created_at", limit=limit, show=Note.from_object)
 
         @route("Add a note", {201: Note}, body=NoteBody, admin=True, example={"text": "Hi"})
         def post(self, request):
-            return Response(note_json(add_note(self.scope, **self.body())), 201)
+            return Response(Note.from_object(add_note(self.scope, **self.body())), 201)
 
 `self.body()` and `self.query()` validate with the declared serializers. A route that declares
 none refuses every field. The names of serializers and replies are unique across the API.

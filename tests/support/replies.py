@@ -3,15 +3,15 @@
 from functools import cache
 
 from pydantic import TypeAdapter
-from rest_framework.renderers import JSONRenderer
 
+from tenants.api.renderers import ReplyRenderer
 from tenants.api.routes import route_of
 from tenants.schemas import Error
 
 adapter_of = cache(TypeAdapter)
 
 
-class CheckedRenderer(JSONRenderer):
+class CheckedRenderer(ReplyRenderer):
     """Stricter than the schema, which lets a reply gain fields: here each must be declared."""
 
     def render(self, data, accepted_media_type=None, renderer_context=None):

@@ -1,10 +1,15 @@
-"""What consolidation's routes give."""
+"""Deep Sleep's reports, as the routes and the `consolidate` command give them."""
 
 from datetime import datetime
+from decimal import Decimal
+from typing import Self
 from uuid import UUID
 
 from pydantic import Field
 
+from memory import models
+from memory.consolidation.reports import ShownChange
+from memory.consolidation.undo import Undone
 from memory.models import Action, PhaseStatus, ReportStatus, Trigger
 from tenants.schemas import DecimalText, Json, Reply
 
@@ -18,6 +23,11 @@ class Phase(Reply):
     seconds: float
     model_calls: int
     cost_usd: DecimalText | None
+
+    @classmethod
+    def of(cls, phase: models.PhaseResult) -> Self:
+        seconds, cost = round(phase.seconds, 3), _decimal_text(phase.cost_usd)
+        return cls.from_object(phase, reason=phase.reason or None, seconds=seconds, cost_usd=cost)
 
 
 class Report(Reply):
@@ -36,6 +46,18 @@ class Report(Reply):
     ended_at: datetime | None
     undone_at: datetime | None
 
+    @classmethod
+    def of(cls, report: models.Report, **fields: object) -> Self:
+        """The report's `phases` must be prefetched."""
+        phases = report.phases.all()
+        return cls.from_object(
+            report,
+            cost_usd=_decimal_text(report.cost_usd),
+            phases_run=[phase.name for phase in phases if phase.status == PhaseStatus.RAN],
+            phases=[Phase.of(phase) for phase in phases],
+            **fields,
+        )
+
 
 class Quoted(Reply):
     id: UUID
@@ -44,6 +66,10 @@ class Quoted(Reply):
 
 class UndoneReport(Report):
     refused: list[Quoted] = Field(description="Memories left alone, as they were edited since.")
+
+    @classmethod
+    def of_undo(cls, undone: Undone) -> Self:
+        return cls.of(undone.report, refused=[Quoted.from_object(x) for x in undone.refused])
 
 
 class Change(Reply):
@@ -55,3 +81,18 @@ class Change(Reply):
     before: Json
     after: Json
     refused: bool
+
+    @classmethod
+    def of(cls, change: ShownChange) -> Self:
+        entry = change.entry
+        return cls.from_object(
+            entry,
+            memory=Quoted(id=entry.memory_id, content=change.memory),
+            other=Quoted(id=entry.other_id, content=change.other) if entry.other_id else None,
+            before={name: before for name, before, _ in change.fields},
+            after={name: after for name, _, after in change.fields},
+        )
+
+
+def _decimal_text(amount: Decimal | None) -> str | None:
+    return None if amount is None else f"{amount.normalize():f}"

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.core.management import CommandError
 
-from agents.api.schemas.consolidation_json import report_json, undone_json
+from agents.api.schemas import consolidation as schemas
 from agents.worker.consolidation import consolidate_now, perform_waiting
 from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report
@@ -44,7 +44,7 @@ class Command(ProductCommand):
             except Conflict as conflict:
                 busy.append(f"{tenant.slug}: {conflict}")
                 continue
-            reports.append(report_json(report) | {"tenant": tenant.slug})
+            reports.append(schemas.Report.of(report).model_dump() | {"tenant": tenant.slug})
             if not options["json"]:
                 self._describe(tenant, report)
             for phase in report.phases.all():
@@ -70,7 +70,9 @@ class Command(ProductCommand):
     def _undo(self, tenant: Tenant, report_id: UUID, as_json: bool) -> None:
         undone = undo_report(Scope(tenant.pk), report_id=report_id)
         if as_json:
-            self.write_json(undone_json(undone) | {"tenant": tenant.slug})
+            self.write_json(
+                schemas.UndoneReport.of_undo(undone).model_dump() | {"tenant": tenant.slug}
+            )
             return
         self.stdout.write(f"{tenant.slug}: {undone.report} is undone.")
         for memory in undone.refused:
