@@ -10,7 +10,7 @@ from memory.files.uploads import Upload
 from tenants.errors import Invalid, TooLarge
 
 COUNTING_SECONDS, READING_SECONDS = 20, 60
-_PROGRAM = str(Path(__file__).with_name("program.py"))
+_PROGRAM = str(Path(__file__).with_name("pdf_process.py"))
 _CAUSES = {
     "no_pdf": "is not a PDF.",
     "encrypted": "is encrypted. Save a copy without a password or restrictions, and use that.",

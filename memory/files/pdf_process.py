@@ -1,4 +1,4 @@
-"""`program.py SECONDS MOST_PAGES MOST_CHARACTERS`: a PDF on standard input, and JSON on output.
+"""`pdf_process.py SECONDS MOST_PAGES MOST_CHARACTERS`: a PDF on standard input, and JSON on output.
 
 It imports nothing of the application, so that it starts quickly. With 0 characters it only counts.
 """
