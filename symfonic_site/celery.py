@@ -7,8 +7,8 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
-from symfonic_site.heartbeat import Heartbeat, note_scheduled_task
-from symfonic_site.json_logs import ids_among, work
+from symfonic_site.broker import Heartbeat, note_scheduled_task
+from symfonic_site.logs import ids_among, work
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 

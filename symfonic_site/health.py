@@ -10,10 +10,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import async_only_middleware
 
-from symfonic_site.broker import broker
+from symfonic_site.broker import broker, worker_is_alive
 from symfonic_site.csp import View
 from symfonic_site.database.setup import has_pending_migrations
-from symfonic_site.heartbeat import worker_is_alive
 from symfonic_site.metrics.exporter import metrics
 
 _migrated = False

@@ -1,12 +1,21 @@
 """The command lines of the long-running processes. Each reads DJANGO_SETTINGS_MODULE."""
 
+import os
+import subprocess
 import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from symfonic_site.home import home
 
 HOST = "127.0.0.1"
 # A turn mostly waits for the model, so one process can serve many.
 THREADS_BY_QUEUE = {"turns": 32, "background": 4}
+
+STOP_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
+LONGEST_PAUSE_SECONDS = 30
+STEADY_SECONDS = 60
 
 
 def web_command(port: int) -> list[str]:
@@ -35,3 +44,101 @@ def _celery(program: str) -> list[str]:
     # Each worker would print a paragraph that recommends an option which `serve` does not have.
     python = [sys.executable, "-W", "ignore:You're running the worker with superuser privileges"]
     return [*python, "-m", "celery", "--quiet", "--app=symfonic_site.celery", program]
+
+
+class BackOff:
+    """Spaces out attempts at something that keeps failing: 1, 2, 4... seconds apart."""
+
+    def __init__(self) -> None:
+        self._pause = 0.0
+        self._next_attempt = 0.0
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_attempt
+
+    def record_failure(self) -> float:
+        """Return the pause before the next attempt. A steady spell forgives earlier failures."""
+        now = time.monotonic()
+        if now - self._next_attempt > STEADY_SECONDS:
+            self._pause = 0
+        self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE_SECONDS)
+        self._next_attempt = now + self._pause
+        return self._pause
+
+
+class Child:
+    def __init__(self, name: str, command: list[str], *, group: int) -> None:
+        self.name = name
+        self._command = command
+        self._group = group
+        self._back_off = BackOff()
+        self.process: subprocess.Popen[bytes] | None = self._spawn()
+
+    def death(self) -> str | None:
+        """How the process ended, if it has."""
+        if self.process is None or (status := self.process.poll()) is None:
+            return None
+        how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+        return f"The {self.name} {how}."
+
+    def revive(self) -> None:
+        """Take the next step, if any, towards running again. Never waits."""
+        if death := self.death():
+            self.process = None
+            pause = self._back_off.record_failure()
+            print(f"{death} Starting it again in {pause:.0f} s.", file=sys.stderr)
+        elif self.process is None and self._back_off.is_due():
+            self.process = self._spawn()
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self._command,
+            # The child finds the same code as this process, whichever folder that was run from.
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            process_group=self._group,
+        )
+
+
+@contextmanager
+def running_children(commands: Mapping[str, list[str]]) -> Iterator[list[Child]]:
+    """Run each named command for this block. Then ask them to stop, and kill what remains."""
+    children: list[Child] = []
+    try:
+        with _doomed_group() as group:
+            try:
+                for name, command in commands.items():
+                    children.append(Child(name, command, group=group))
+                yield children
+            finally:
+                _ask_to_stop([child.process for child in children if child.process])
+    finally:
+        for child in children:
+            child.kill()
+
+
+@contextmanager
+def _doomed_group() -> Iterator[int]:
+    """A process group that is killed when this block ends, or this process does, however it ends.
+
+    The group's leader waits for the end of a pipe that only this process holds open. The
+    terminal's Ctrl-C does not reach the group, so its members stop in the order that we choose.
+    """
+    watch = ["/bin/sh", "-c", "read -r _; kill -s KILL 0"]
+    with subprocess.Popen(watch, stdin=subprocess.PIPE, process_group=0) as leader:
+        yield leader.pid
+
+
+def _ask_to_stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + STOP_SECONDS
+    for process in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(deadline - time.monotonic())

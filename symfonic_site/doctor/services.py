@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from django.core.management import CommandError
 
+from symfonic_site.broker import scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
 from symfonic_site.doctor.findings import Verdict
-from symfonic_site.heartbeat import scheduler_is_alive, worker_is_alive
 from symfonic_site.home import home
 from symfonic_site.processes import THREADS_BY_QUEUE
 from symfonic_site.services.embedded import broker_is_embedded, check_broker, database_is_embedded

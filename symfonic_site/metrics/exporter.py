@@ -14,9 +14,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from symfonic_site.broker import broker
+from symfonic_site.broker import broker, scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
-from symfonic_site.heartbeat import scheduler_is_alive, worker_is_alive
 from symfonic_site.metrics.counters import BUCKETS, totals
 from symfonic_site.processes import THREADS_BY_QUEUE
 from tenants.models import DueWork

@@ -15,8 +15,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
-from tenants.accounts import change_email, change_password
 from tenants.errors import Conflict
+from tenants.members import change_email, change_password
 from tenants.pages.access import MemberRequest, member_required
 from tenants.rate_limits import Rate
 from tenants.throttling import client_address

@@ -14,8 +14,7 @@ from django.http import HttpResponse
 from django.test import Client
 from django.urls import path
 
-from symfonic_site.json_logs import JsonFormatter
-from symfonic_site.logs import log_format, logging_config
+from symfonic_site.logs import JsonFormatter, log_format, logging_config
 from tests.support.stack import process_environment
 
 PRIVATE = "marzipan"

@@ -22,14 +22,16 @@ from symfonic_site.demo import USERNAME, prepare_demo
 from symfonic_site.processes import (
     HOST,
     THREADS_BY_QUEUE,
+    BackOff,
+    Child,
     beat_command,
+    running_children,
     web_command,
     worker_command,
 )
 from symfonic_site.production import refuse_unsafe_start
 from symfonic_site.services.embedded import check_broker, revive_services, running_services
 from symfonic_site.services.errors import ServiceError
-from symfonic_site.supervisor import BackOff, Child, running_children
 from tenants.errors import Conflict
 
 WEB = "web server"
