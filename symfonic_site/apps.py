@@ -4,7 +4,7 @@ from importlib import import_module
 from django.apps import AppConfig
 from django.conf import settings
 
-from symfonic_site.logs import log_format, log_stray_output
+from symfonic_site.logs import capture_warnings_and_errors, log_format
 
 
 class SiteConfig(AppConfig):
@@ -14,6 +14,6 @@ class SiteConfig(AppConfig):
         # Tasks bind to the default Celery app, which must exist before any is enqueued.
         import_module("symfonic_site.celery")
         if log_format(os.environ) == "json":
-            log_stray_output()
+            capture_warnings_and_errors()
         if settings.SYMFONIC_METRICS_TOKEN:
             import_module("symfonic_site.metrics.counters").start_counting()

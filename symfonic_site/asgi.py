@@ -12,11 +12,11 @@ django_application = get_asgi_application()
 
 # These modules can be imported only once the line above has set Django up.
 import_module("symfonic_site.production").refuse_unsafe_start()
-import_module("symfonic_site.body_limit").hold_daphne_to_ceiling()
+import_module("symfonic_site.body_limit").patch_daphne()
 
 application = ProtocolTypeRouter(
     {
-        "http": import_module("symfonic_site.body_limit").bounded(django_application),
+        "http": import_module("symfonic_site.body_limit").limit_body_size(django_application),
         "websocket": import_module("agents.pages.websocket.routing").application,
     }
 )

@@ -24,14 +24,14 @@ from pydantic import BaseModel, StringConstraints
 
 from symfonic_site.home import home, secret
 from symfonic_site.services.embedded import database_is_embedded, running_services, stopped_services
-from symfonic_site.services.errors import ServiceError, cause_in
+from symfonic_site.services.errors import ServiceError, extract_error
 from symfonic_site.services.postgres import PORT, Postgres
 from symfonic_site.services.programs import find_program
 from tenants.errors import Conflict, Invalid
-from tenants.private_files import new_private_file
+from tenants.private_files import create_private_file
 
 MANIFEST, DUMP = "manifest.json", "database.dump"
-LONGEST_MANIFEST = 1024 * 1024
+MAX_MANIFEST_BYTES = 1024 * 1024
 SECRET_NAME = r"^[a-z_]{1,50}$"
 
 
@@ -43,7 +43,7 @@ class Manifest(BaseModel):
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoreResult:
     created_at: datetime
     kept_in: Path
     key_differs: bool  # From SECRET_KEY in the environment, which outranks the restored one.
@@ -63,32 +63,36 @@ def back_up(path: Path) -> Manifest:
         created_at=datetime.now(UTC),
         secrets={**secrets, "secret_key": settings.SECRET_KEY},
     )
-    with new_private_file(path) as file, running_services(), zipfile.ZipFile(file, "w") as archive:
+    with (
+        create_private_file(path) as file,
+        running_services(),
+        zipfile.ZipFile(file, "w") as archive,
+    ):
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         # As the superuser, since row-level security hides every tenant's rows from the owner.
-        dumping = _client("pg_dump", server, "--username=postgres", "--format=custom")
+        dumping = _run_client("pg_dump", server, "--username=postgres", "--format=custom")
         with archive.open(DUMP, "w", force_zip64=True) as dump, dumping as process:
             assert process.stdout
             shutil.copyfileobj(process.stdout, dump)
     return manifest
 
 
-def restore(path: Path, *, replace: bool) -> Restored:
+def restore(path: Path, *, replace: bool) -> RestoreResult:
     """Build the database beside the home's own, and swap them only once it is whole."""
     _require_embedded("pg_restore")
-    with _verified(path) as (manifest, dump), stopped_services():
+    with _open_backup(path) as (manifest, dump), stopped_services():
         if Postgres().folder.exists() and not replace:
             raise Conflict(
                 f"{home()} has a database already. Set SYMFONIC_HOME to a new folder, or give "
                 "--replace, which keeps the present data in a folder beside the restored."
             )
-        with _draft_database() as draft:
-            _load(dump, draft)
+        with _staging_database() as draft:
+            _load_dump(dump, draft)
             draft.stop()
             kept_in = _swap_in(draft, manifest.secrets)
     given = os.environ.get("SECRET_KEY")
     differs = bool(given) and given != manifest.secrets.get("secret_key")
-    return Restored(manifest.created_at, kept_in, differs)
+    return RestoreResult(manifest.created_at, kept_in, differs)
 
 
 def _require_embedded(program: str) -> None:
@@ -99,12 +103,12 @@ def _require_embedded(program: str) -> None:
 
 
 @contextmanager
-def _verified(path: Path) -> Iterator[tuple[Manifest, IO[bytes]]]:
+def _open_backup(path: Path) -> Iterator[tuple[Manifest, IO[bytes]]]:
     """The manifest and a copy of the dump. Reading a member to its end checks its checksum."""
     with tempfile.TemporaryFile(dir=home()) as dump:
         try:
             with zipfile.ZipFile(path) as archive, archive.open(MANIFEST) as text:
-                manifest = Manifest.model_validate_json(text.read(LONGEST_MANIFEST))
+                manifest = Manifest.model_validate_json(text.read(MAX_MANIFEST_BYTES))
                 with archive.open(DUMP) as stored:
                     shutil.copyfileobj(stored, dump)
         except OSError as error:
@@ -117,7 +121,7 @@ def _verified(path: Path) -> Iterator[tuple[Manifest, IO[bytes]]]:
         yield manifest, dump
 
 
-class _Draft(Postgres):
+class _StagingPostgres(Postgres):
     name = "restoring"
 
     def stop(self) -> None:
@@ -132,8 +136,8 @@ class _Draft(Postgres):
 
 
 @contextmanager
-def _draft_database() -> Iterator[_Draft]:
-    draft = _Draft()
+def _staging_database() -> Iterator[_StagingPostgres]:
+    draft = _StagingPostgres()
     draft.discard()  # What a restore that was killed has left.
     try:
         draft.start()
@@ -142,10 +146,10 @@ def _draft_database() -> Iterator[_Draft]:
         draft.discard()
 
 
-def _load(dump: IO[bytes], draft: _Draft) -> None:
+def _load_dump(dump: IO[bytes], draft: _StagingPostgres) -> None:
     # As the ordinary role, so that a file's SQL can do no more than the application can.
     options = ["--username=symfonic", "--no-owner", "--no-acl", "--no-comments"]
-    with _client("pg_restore", draft, *options, "--single-transaction", stdin=dump):
+    with _run_client("pg_restore", draft, *options, "--single-transaction", stdin=dump):
         pass
     with draft.connect() as database:
         if not database.execute("SELECT 1 WHERE to_regclass('django_migrations') > 0").fetchone():
@@ -161,11 +165,11 @@ def _load(dump: IO[bytes], draft: _Draft) -> None:
             )
 
 
-def _swap_in(draft: _Draft, secrets: dict[str, str]) -> Path:
+def _swap_in(draft: _StagingPostgres, secrets: dict[str, str]) -> Path:
     """Only renames, so whenever this is cut short the earlier data is whole."""
     restored = Path(tempfile.mkdtemp(prefix="secrets.draft-", dir=home()))
     for name, value in secrets.items():
-        with new_private_file(restored / name) as file:
+        with create_private_file(restored / name) as file:
             file.write(f"{value}\n".encode())
     prefix = f"before-restore-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"
     kept = Path(tempfile.mkdtemp(prefix=prefix, dir=home()))
@@ -178,7 +182,7 @@ def _swap_in(draft: _Draft, secrets: dict[str, str]) -> Path:
 
 
 @contextmanager
-def _client(
+def _run_client(
     program: str, server: Postgres, *options: str, stdin: IO[bytes] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
     place = [f"--host={server.socket_folder()}", f"--port={PORT}", "--dbname=symfonic"]
@@ -193,4 +197,4 @@ def _client(
             yield process
         if process.returncode:
             complaints.seek(0)
-            raise ServiceError(f"{cause_in(complaints.read())}. Nothing was changed.")
+            raise ServiceError(f"{extract_error(complaints.read())}. Nothing was changed.")

@@ -17,21 +17,21 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
 
-BODY_LIMIT = 1024 * 1024
-CEILING = 64 * 1024 * 1024
+DEFAULT_MAX_BODY_BYTES = 1024 * 1024
+MAX_BODY_BYTES = 64 * 1024 * 1024
 
 # A client that is cut off while it sends may never read the reply.
 LINGER_SECONDS = 5
 
 
-def bounded(application: Application) -> Application:
+def limit_body_size(application: Application) -> Application:
     async def within_limit(scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        view = _view(scope["path"])
-        limit = _limit(view, headers.get(b"content-type", b""))
+        view = _resolve_view(scope["path"])
+        limit = _max_body_size(view, headers.get(b"content-type", b""))
         if (stated := headers.get(b"content-length", b"")).isdigit():
             if int(stated) > limit:
-                return await _refuse(send, view, limit, headers)
+                return await _send_413(send, view, limit, headers)
             return await application(scope, receive, send)
 
         read: deque[Message] = deque()
@@ -40,7 +40,7 @@ def bounded(application: Application) -> Application:
             read.append(await receive())
             size += len(read[-1].get("body", b""))
             if size > limit:
-                return await _refuse(send, view, limit, headers)
+                return await _send_413(send, view, limit, headers)
 
         async def replay() -> Message:
             return read.popleft() if read else await receive()
@@ -52,7 +52,7 @@ def bounded(application: Application) -> Application:
     return within_limit
 
 
-def refusal(limit: int, accept: bytes, view: object = None) -> tuple[bytes, bytes]:
+def _render_413(limit: int, accept: bytes, view: object = None) -> tuple[bytes, bytes]:
     """The content type and the body of a 413. A view may have its own `error_body`."""
     cause = f"The request's body is too large: it is over the limit of {limit:,} bytes."
     if b"text/html" in accept:
@@ -61,7 +61,7 @@ def refusal(limit: int, accept: bytes, view: object = None) -> tuple[bytes, byte
     return b"application/json", json.dumps(shape(TooLarge.code, cause)).encode()
 
 
-def _view(path: str) -> object:
+def _resolve_view(path: str) -> object:
     try:
         view = resolve(path).func
     except Resolver404:
@@ -69,20 +69,20 @@ def _view(path: str) -> object:
     return getattr(view, "view_class", view)
 
 
-def _limit(view: object, content_type: bytes) -> int:
+def _max_body_size(view: object, content_type: bytes) -> int:
     """A view states its own limit as `max_body`. Without one, only an upload may be large.
 
     A view that takes both small bodies and uploads states the uploads' as `max_upload`.
     """
     if view is None:
-        return BODY_LIMIT
+        return DEFAULT_MAX_BODY_BYTES
     is_upload = content_type.startswith(b"multipart/")
-    limit = getattr(view, "max_body", CEILING if is_upload else BODY_LIMIT)
-    return min(CEILING, getattr(view, "max_upload", limit) if is_upload else limit)
+    limit = getattr(view, "max_body", MAX_BODY_BYTES if is_upload else DEFAULT_MAX_BODY_BYTES)
+    return min(MAX_BODY_BYTES, getattr(view, "max_upload", limit) if is_upload else limit)
 
 
-async def _refuse(send: Send, view: object, limit: int, headers: dict[bytes, bytes]) -> None:
-    kind, body = refusal(limit, headers.get(b"accept", b""), view)
+async def _send_413(send: Send, view: object, limit: int, headers: dict[bytes, bytes]) -> None:
+    kind, body = _render_413(limit, headers.get(b"accept", b""), view)
     start = {"status": TooLarge.status, "headers": [(b"content-type", kind)]}
     await send({"type": "http.response.start", **start})
     await send({"type": "http.response.body", "body": body})
@@ -103,12 +103,12 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
-        if length and length > CEILING:
+        if length and length > MAX_BODY_BYTES:
             self._refuse()
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
-        if self._received > CEILING and not self._refused:
+        if self._received > MAX_BODY_BYTES and not self._refused:
             self._refuse()
         if not self._refused:
             super().handleContentChunk(data)
@@ -128,7 +128,7 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
     def _refuse(self) -> None:
         self._refused = True
-        kind, body = refusal(CEILING, self.getHeader(b"accept") or b"")
+        kind, body = _render_413(MAX_BODY_BYTES, self.getHeader(b"accept") or b"")
         transport = self.channel.transport
         transport.write(
             b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\n"
@@ -137,5 +137,5 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         self.channel.callLater(LINGER_SECONDS, transport.abortConnection)
 
 
-def hold_daphne_to_ceiling() -> None:
+def patch_daphne() -> None:
     http_protocol.WebRequest = BoundedRequest

@@ -10,11 +10,11 @@ from django.conf import settings
 
 logger = logging.getLogger(__name__)
 
-INTERVAL = 2
-SCHEDULER_KEY = "symfonic:scheduler"
+HEARTBEAT_SECONDS = 2
+_SCHEDULER_KEY = "symfonic:scheduler"
 
 
-def broker() -> redis.Redis:
+def broker_client() -> redis.Redis:
     return _client(settings.REDIS_URL)
 
 
@@ -24,36 +24,36 @@ def _client(url: str) -> redis.Redis:
 
 
 def worker_is_alive(queue: str) -> bool:
-    return bool(broker().exists(_key(queue)))
+    return bool(broker_client().exists(_worker_key(queue)))
 
 
 def scheduler_is_alive() -> bool:
-    return bool(broker().exists(SCHEDULER_KEY))
+    return bool(broker_client().exists(_SCHEDULER_KEY))
 
 
-class Heartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
+class WorkerHeartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
     """Runs on the worker's own event loop, which starts only once it consumes its queues."""
 
     requires = {"celery.worker.components:Timer"}
 
     def start(self, worker: Any) -> None:
-        keys = [_key(queue) for queue in worker.app.amqp.queues.consume_from]
-        worker.timer.call_after(0, _beat, (keys,))
-        worker.timer.call_repeatedly(INTERVAL, _beat, (keys,))
+        keys = [_worker_key(queue) for queue in worker.app.amqp.queues.consume_from]
+        worker.timer.call_after(0, _record_heartbeat, (keys,))
+        worker.timer.call_repeatedly(HEARTBEAT_SECONDS, _record_heartbeat, (keys,))
 
 
-def note_scheduled_task(**_: object) -> None:
+def record_scheduler_heartbeat(**_: object) -> None:
     """Beat sends a task every INTERVAL, so a beat that hangs falls silent too."""
-    _beat([SCHEDULER_KEY])
+    _record_heartbeat([_SCHEDULER_KEY])
 
 
-def _beat(keys: list[str]) -> None:
+def _record_heartbeat(keys: list[str]) -> None:
     try:
         for key in keys:
-            broker().set(key, 1, ex=5 * INTERVAL)
+            broker_client().set(key, 1, ex=5 * HEARTBEAT_SECONDS)
     except redis.RedisError as error:
         logger.warning("The heartbeat was not stored: %s", error)
 
 
-def _key(queue: str) -> str:
+def _worker_key(queue: str) -> str:
     return f"symfonic:worker:{queue}"

@@ -7,8 +7,8 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
-from symfonic_site.broker import Heartbeat, note_scheduled_task
-from symfonic_site.logs import ids_among, work
+from symfonic_site.broker import WorkerHeartbeat, record_scheduler_heartbeat
+from symfonic_site.logs import task_context, uuid_arguments
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
@@ -26,19 +26,19 @@ app = Celery("symfonic")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 app.set_default()
-app.steps["worker"].update([Heartbeat, Refill])
+app.steps["worker"].update([WorkerHeartbeat, Refill])
 
 
-def _check_start(**_: object) -> None:
+def _check_production_safety(**_: object) -> None:
     # It imports models, which are not yet loaded when this module is.
     import_module("symfonic_site.production").refuse_unsafe_start()
 
 
-def _watch_scheduler(**_: object) -> None:
-    signals.after_task_publish.connect(note_scheduled_task)
+def _connect_scheduler_heartbeat(**_: object) -> None:
+    signals.after_task_publish.connect(record_scheduler_heartbeat)
 
 
-def _give_way(options: dict[str, Any], **_: object) -> None:
+def _lower_background_priority(options: dict[str, Any], **_: object) -> None:
     """On a machine that they share, turns get the processor before background work."""
     if options.get("queues") == ["background"] and hasattr(os, "nice"):
         os.nice(5)
@@ -48,19 +48,19 @@ def _leave_logging_to_django(**_: object) -> None:
     """With no receiver, Celery would set its own level and add handlers with its own format."""
 
 
-def _name_work(task: Any, args: list[object], kwargs: dict[str, object], **_: object) -> None:
+def _set_log_context(task: Any, args: list[object], kwargs: dict[str, object], **_: object) -> None:
     arguments = dict(zip(inspect.signature(task.run).parameters, args, strict=False)) | kwargs
-    work.set({"task": task.name, **ids_among(arguments)})
+    task_context.set({"task": task.name, **uuid_arguments(arguments)})
 
 
-def _end_work(**_: object) -> None:
-    work.set(None)
+def _clear_log_context(**_: object) -> None:
+    task_context.set(None)
 
 
-signals.celeryd_init.connect(_give_way)
-signals.worker_init.connect(_check_start)
-signals.beat_init.connect(_check_start)
-signals.beat_init.connect(_watch_scheduler)
+signals.celeryd_init.connect(_lower_background_priority)
+signals.worker_init.connect(_check_production_safety)
+signals.beat_init.connect(_check_production_safety)
+signals.beat_init.connect(_connect_scheduler_heartbeat)
 signals.setup_logging.connect(_leave_logging_to_django)
-signals.task_prerun.connect(_name_work)
-signals.task_postrun.connect(_end_work)
+signals.task_prerun.connect(_set_log_context)
+signals.task_postrun.connect(_clear_log_context)

@@ -9,16 +9,16 @@ from pathlib import Path
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-ECHO_SECONDS = 1
+DEBOUNCE_SECONDS = 1
 
 
 def main() -> None:
     """Run a command. A failure is one line on standard error, unless --traceback is given."""
-    if _names_own_code():
+    if _uses_custom_code():
         # Last, so that a folder here which is called `agents` or `memory` hides nothing.
         sys.path.append(str(Path.cwd()))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
-    interrupt = _Interrupt()
+    interrupt = _StopSignalHandler()
     for number in STOP_SIGNALS:
         # `nohup` asks for hang-ups to be ignored.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -41,13 +41,13 @@ def main() -> None:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _names_own_code() -> bool:
+def _uses_custom_code() -> bool:
     """Only then is anything imported from the current folder."""
     named = os.environ.get("SYMFONIC_APPS") or os.environ.get("DJANGO_SETTINGS_MODULE")
     return bool(named) or any(word.partition("=")[0] == "--settings" for word in sys.argv)
 
 
-class _Interrupt:
+class _StopSignalHandler:
     """Unwinds on every stop signal as on Ctrl-C, so that the command stops what it started."""
 
     def __init__(self) -> None:
@@ -57,5 +57,5 @@ class _Interrupt:
         # A signal to the whole group comes twice when a parent, such as make, passes it on too.
         # The echo must not cut the clearing up short.
         if time.monotonic() >= self._deaf_until:
-            self._deaf_until = time.monotonic() + ECHO_SECONDS
+            self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
             raise KeyboardInterrupt(number)

@@ -50,7 +50,7 @@ def _create_shop(password: str) -> None:
     if user_named(USERNAME):
         raise Conflict(f"A user called {USERNAME!r} exists already, so no demo shop was added.")
     tenant = create_tenant(
-        slug=SLUG, name="Corner Shop", domain="store", timezone=_machine_zone(), currency="GBP"
+        slug=SLUG, name="Corner Shop", domain="store", timezone=_local_timezone(), currency="GBP"
     )
     user = User._default_manager.create(
         **{USERNAME_FIELD: USERNAME, "password": make_password(password)}
@@ -59,7 +59,7 @@ def _create_shop(password: str) -> None:
     seed_demo_shop(Scope(tenant.id))
 
 
-def _machine_zone() -> str:
+def _local_timezone() -> str:
     # Django has overwritten TZ with its own setting, so put back the one that we started with.
     django_zone = os.environ.get("TZ", "")
     os.environ["TZ"] = psutil.Process().environ().get("TZ", "")

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import async_only_middleware
 
-from symfonic_site.broker import broker, worker_is_alive
+from symfonic_site.broker import broker_client, worker_is_alive
 from symfonic_site.csp import View
 from symfonic_site.database.setup import has_pending_migrations
 from symfonic_site.metrics.exporter import metrics
@@ -19,7 +19,7 @@ _migrated = False
 
 
 @async_only_middleware
-def answer_probes(get_response: View) -> View:
+def health_check_middleware(get_response: View) -> View:
     """A probe comes over plain HTTP and by address, so it skips the checks of scheme and host."""
     probes: dict[str, Callable[[HttpRequest], HttpResponse]] = {
         "/livez": livez,
@@ -42,14 +42,14 @@ def answer_probes(get_response: View) -> View:
 
 def livez(request: HttpRequest) -> JsonResponse:
     """Starting this process again would not cure a database that is down."""
-    return _verdict(process=True)
+    return _status_response(process=True)
 
 
 def readyz(request: HttpRequest) -> JsonResponse:
     """Without workers pages still serve and turns wait, so that is no reason to leave the pool."""
-    database = _database_answers()
-    return _verdict(
-        database=database, broker=_broker_answers(), migrations=database and _is_migrated()
+    database = _database_is_up()
+    return _status_response(
+        database=database, broker=_broker_is_up(), migrations=database and _is_migrated()
     )
 
 
@@ -59,16 +59,16 @@ def healthz(request: HttpRequest) -> JsonResponse:
         worker, reached = worker_is_alive("turns"), True
     except redis.RedisError:
         worker = reached = False
-    return _verdict(database=_database_answers(), broker=reached, worker=worker)
+    return _status_response(database=_database_is_up(), broker=reached, worker=worker)
 
 
-def _verdict(**checks: bool) -> JsonResponse:
+def _status_response(**checks: bool) -> JsonResponse:
     return JsonResponse(checks, status=200 if all(checks.values()) else 503)
 
 
-def _broker_answers() -> bool:
+def _broker_is_up() -> bool:
     try:
-        return bool(broker().ping())
+        return bool(broker_client().ping())
     except redis.RedisError:
         return False
 
@@ -83,7 +83,7 @@ def _is_migrated() -> bool:
     return _migrated
 
 
-def _database_answers() -> bool:
+def _database_is_up() -> bool:
     pool = connection.pool  # type: ignore[attr-defined]
     try:
         pool.open()

@@ -24,12 +24,12 @@ FORMATTERS = {
 }
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
-OUR_PACKAGES = {"agents", "memory", "store_copilot", "symfonic_site", "tenants"}
-EPISODES = "symfonic.episodes"  # Its messages are JSON already, and hold no words.
-WITHHELD = "…"
+_OUR_PACKAGES = {"agents", "memory", "store_copilot", "symfonic_site", "tenants"}
+_EPISODE_LOGGER = "symfonic.episodes"  # Its messages are JSON already, and hold no words.
+_REDACTED = "…"
 
 # The task that this thread is working on, and its ids.
-work: ContextVar[Mapping[str, str] | None] = ContextVar("work", default=None)
+task_context: ContextVar[Mapping[str, str] | None] = ContextVar("work", default=None)
 
 
 def log_format(environ: Mapping[str, str]) -> str:
@@ -54,12 +54,12 @@ def logging_config(environ: Mapping[str, str]) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": level},
         "loggers": {
             "django": {"handlers": [], "level": "ERROR"},  # Each 4xx would be a warning.
-            "django.request": {"filters": [_name_route]},
+            "django.request": {"filters": [_replace_path_with_route]},
         },
     }
 
 
-def _name_route(record: logging.LogRecord) -> bool:
+def _replace_path_with_route(record: logging.LogRecord) -> bool:
     """Django ends its line about a request with the path, which may hold a token."""
     match = getattr(getattr(record, "request", None), "resolver_match", None)
     if match and record.args and isinstance(record.args, tuple):
@@ -67,7 +67,7 @@ def _name_route(record: logging.LogRecord) -> bool:
     return True
 
 
-def log_stray_output() -> None:
+def capture_warnings_and_errors() -> None:
     """Python prints warnings, and exceptions that nothing can catch, messages and all."""
     warnings.showwarning = _log_warning
     threading.excepthook = lambda ended: logger.error("A thread failed", exc_info=ended.exc_value)
@@ -86,19 +86,19 @@ class JsonFormatter(logging.Formatter):
             "at": datetime.fromtimestamp(record.created, UTC).isoformat(),
             "level": record.levelname,
             "logger": record.name,
-            "message": _message(record),
+            "message": _safe_message(record),
             "source": f"{record.pathname}:{record.lineno}",
-            **(work.get() or {}),
-            **_request(record),
+            **(task_context.get() or {}),
+            **_request_fields(record),
         }
-        if record.name == EPISODES:
+        if record.name == _EPISODE_LOGGER:
             line |= {"message": "An episode ended", **json.loads(record.getMessage())}
         if record.exc_info and (error := record.exc_info[1]):
-            line["exceptions"] = [_exception(each) for each in _chain(error)]
+            line["exceptions"] = [_exception_fields(each) for each in _exception_chain(error)]
         return json.dumps(line)
 
 
-def ids_among(arguments: Mapping[str, object]) -> dict[str, str]:
+def uuid_arguments(arguments: Mapping[str, object]) -> dict[str, str]:
     """Only those that are UUIDs, and named as ids."""
     found = {}
     for name, value in arguments.items():
@@ -108,29 +108,29 @@ def ids_among(arguments: Mapping[str, object]) -> dict[str, str]:
     return found
 
 
-class _Shown(str):
+class _Unquoted(str):
     def __repr__(self) -> str:
         return str(self)
 
 
-def _message(record: logging.LogRecord) -> str:
-    if not _is_written_in_code(record.msg):
-        return WITHHELD
-    ours = record.name.partition(".")[0] in OUR_PACKAGES
+def _safe_message(record: logging.LogRecord) -> str:
+    if not _is_source_constant(record.msg):
+        return _REDACTED
+    ours = record.name.partition(".")[0] in _OUR_PACKAGES
     given = record.args or ()
     arguments: object
     if isinstance(given, Mapping) and "%(" in str(record.msg):
-        arguments = {name: _argument(value, ours) for name, value in given.items()}
+        arguments = {name: _safe_argument(value, ours) for name, value in given.items()}
     else:  # Logging unwraps a lone mapping, whose keys may be words too.
         values = (given,) if isinstance(given, Mapping) else given
-        arguments = tuple(_argument(value, ours) for value in values)
+        arguments = tuple(_safe_argument(value, ours) for value in values)
     # A withheld value does not fit %d. If this raised, logging would print every argument.
     with suppress(TypeError, ValueError, KeyError, OverflowError):
         return str(record.msg % arguments if arguments else record.msg).strip()
     return str(record.msg).strip()
 
 
-def _is_written_in_code(message: object) -> bool:
+def _is_source_constant(message: object) -> bool:
     """Whether it is a literal or a module's constant, in some function that led to this call."""
     return isinstance(message, str) and any(
         message is constant
@@ -139,26 +139,26 @@ def _is_written_in_code(message: object) -> bool:
     )
 
 
-def _argument(value: object, ours: bool) -> object:
+def _safe_argument(value: object, ours: bool) -> object:
     """The only text that our own code passes is names. A library may pass anything."""
     if isinstance(value, BaseException):
-        return _Shown(_name(value))
+        return _Unquoted(_exception_name(value))
     if isinstance(value, int | float | UUID | None) or (ours and isinstance(value, str)):
         return value
     # An object's `repr` may give all that it holds.
-    return _Shown(getattr(value, "__qualname__", type(value).__name__) if ours else WITHHELD)
+    return _Unquoted(getattr(value, "__qualname__", type(value).__name__) if ours else _REDACTED)
 
 
-def _request(record: logging.LogRecord) -> dict[str, Any]:
+def _request_fields(record: logging.LogRecord) -> dict[str, Any]:
     """The route's pattern stands for the path, which may hold a token or a name."""
     match = getattr(getattr(record, "request", None), "resolver_match", None)
-    found = {"route": match.route, **ids_among(match.kwargs)} if match else {}
+    found = {"route": match.route, **uuid_arguments(match.kwargs)} if match else {}
     if isinstance(status := getattr(record, "status_code", None), int):
         found["status"] = status
     return found
 
 
-def _chain(error: BaseException) -> list[BaseException]:
+def _exception_chain(error: BaseException) -> list[BaseException]:
     """The error, its causes, and the members of any group."""
     chain = [error]
     for each in chain:
@@ -169,15 +169,15 @@ def _chain(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _exception(error: BaseException) -> dict[str, Any]:
+def _exception_fields(error: BaseException) -> dict[str, Any]:
     frames = traceback.walk_tb(error.__traceback__)
     return {
-        "type": _name(error),
+        "type": _exception_name(error),
         "stack": [f"{at.f_code.co_filename}:{line} in {at.f_code.co_name}" for at, line in frames],
     }
 
 
-def _name(error: BaseException) -> str:
+def _exception_name(error: BaseException) -> str:
     """With its code, if it has one that is fixed by its class or by the system."""
     kind = type(error)
     code = getattr(kind, "sqlstate", None) or getattr(kind, "code", None)

@@ -13,9 +13,9 @@ HOST = "127.0.0.1"
 # A turn mostly waits for the model, so one process can serve many.
 THREADS_BY_QUEUE = {"turns": 32, "background": 4}
 
-STOP_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
-LONGEST_PAUSE_SECONDS = 30
-STEADY_SECONDS = 60
+STOP_TIMEOUT_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
+MAX_BACKOFF_SECONDS = 30
+BACKOFF_RESET_SECONDS = 60
 
 
 def web_command(port: int) -> list[str]:
@@ -25,7 +25,7 @@ def web_command(port: int) -> list[str]:
 
 def worker_command(queue: str) -> list[str]:
     return [
-        *_celery("worker"),
+        *_celery_command("worker"),
         f"--queues={queue}",
         f"--hostname={queue}@%h",
         "--pool=threads",
@@ -37,10 +37,10 @@ def worker_command(queue: str) -> list[str]:
 
 
 def beat_command() -> list[str]:
-    return [*_celery("beat"), f"--schedule={home() / 'beat-schedule'}"]
+    return [*_celery_command("beat"), f"--schedule={home() / 'beat-schedule'}"]
 
 
-def _celery(program: str) -> list[str]:
+def _celery_command(program: str) -> list[str]:
     # Each worker would print a paragraph that recommends an option which `serve` does not have.
     python = [sys.executable, "-W", "ignore:You're running the worker with superuser privileges"]
     return [*python, "-m", "celery", "--quiet", "--app=symfonic_site.celery", program]
@@ -59,14 +59,14 @@ class BackOff:
     def record_failure(self) -> float:
         """Return the pause before the next attempt. A steady spell forgives earlier failures."""
         now = time.monotonic()
-        if now - self._next_attempt > STEADY_SECONDS:
+        if now - self._next_attempt > BACKOFF_RESET_SECONDS:
             self._pause = 0
-        self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE_SECONDS)
+        self._pause = min(self._pause * 2 or 1, MAX_BACKOFF_SECONDS)
         self._next_attempt = now + self._pause
         return self._pause
 
 
-class Child:
+class ChildProcess:
     def __init__(self, name: str, command: list[str], *, group: int) -> None:
         self.name = name
         self._command = command
@@ -107,24 +107,24 @@ class Child:
 
 
 @contextmanager
-def running_children(commands: Mapping[str, list[str]]) -> Iterator[list[Child]]:
+def running_children(commands: Mapping[str, list[str]]) -> Iterator[list[ChildProcess]]:
     """Run each named command for this block. Then ask them to stop, and kill what remains."""
-    children: list[Child] = []
+    children: list[ChildProcess] = []
     try:
-        with _doomed_group() as group:
+        with _self_killing_group() as group:
             try:
                 for name, command in commands.items():
-                    children.append(Child(name, command, group=group))
+                    children.append(ChildProcess(name, command, group=group))
                 yield children
             finally:
-                _ask_to_stop([child.process for child in children if child.process])
+                _terminate([child.process for child in children if child.process])
     finally:
         for child in children:
             child.kill()
 
 
 @contextmanager
-def _doomed_group() -> Iterator[int]:
+def _self_killing_group() -> Iterator[int]:
     """A process group that is killed when this block ends, or this process does, however it ends.
 
     The group's leader waits for the end of a pipe that only this process holds open. The
@@ -135,10 +135,10 @@ def _doomed_group() -> Iterator[int]:
         yield leader.pid
 
 
-def _ask_to_stop(processes: list[subprocess.Popen[bytes]]) -> None:
+def _terminate(processes: list[subprocess.Popen[bytes]]) -> None:
     for process in processes:
         process.terminate()
-    deadline = time.monotonic() + STOP_SECONDS
+    deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
     for process in processes:
         with suppress(subprocess.TimeoutExpired):
             process.wait(deadline - time.monotonic())

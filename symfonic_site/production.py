@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Cause:
+class Problem:
     fault: str
     fix: str
 
@@ -31,39 +31,41 @@ def refuse_unsafe_start(*, demo: bool = False) -> None:
     """
     if settings.SYMFONIC_ENV != "production":
         return
-    causes = unsafe_settings(demo=demo)
+    causes = settings_problems(demo=demo)
     try:
         with direct_connection() as database:
-            causes += unsafe_database(database)
+            causes += database_problems(database)
     except CommandError as error:
-        raise SystemExit(f"Refusing to start in production. {_told(causes)}{error}") from None
+        raise SystemExit(f"Refusing to start in production. {_describe(causes)}{error}") from None
     if causes and not settings.ALLOW_INSECURE_PROD:
         advice = "ALLOW_INSECURE_PROD=true starts regardless."
-        raise SystemExit(f"Refusing to start in production. {_told(causes)}{advice}")
+        raise SystemExit(f"Refusing to start in production. {_describe(causes)}{advice}")
     if causes:
-        logger.critical("ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", _told(causes))
+        logger.critical(
+            "ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", _describe(causes)
+        )
 
 
-def _told(causes: list[Cause]) -> str:
+def _describe(causes: list[Problem]) -> str:
     return "".join(f"{cause.fault} {cause.fix} " for cause in causes)
 
 
-def unsafe_settings(*, demo: bool) -> list[Cause]:
+def settings_problems(*, demo: bool) -> list[Problem]:
     causes = []
     if settings.DEBUG:
-        causes.append(Cause("DEBUG is on.", "Unset it."))
+        causes.append(Problem("DEBUG is on.", "Unset it."))
     if check_secret_key(None):
-        causes.append(Cause("SECRET_KEY is weak.", "Use 50 or more random characters."))
+        causes.append(Problem("SECRET_KEY is weak.", "Use 50 or more random characters."))
     if demo:
-        causes.append(Cause("--demo prints a way to sign in.", "Leave it out."))
+        causes.append(Problem("--demo prints a way to sign in.", "Leave it out."))
     return causes
 
 
-def unsafe_database(database: psycopg.Connection[Any]) -> list[Cause]:
+def database_problems(database: psycopg.Connection[Any]) -> list[Problem]:
     causes = []
     if database.execute(ROLE_BYPASSES_SECURITY).fetchone():
         fault = "The role in DATABASE_URL bypasses row-level security."
-        causes.append(Cause(fault, "Use an ordinary one."))
+        causes.append(Problem(fault, "Use an ordinary one."))
     generated = home() / "secrets" / "demo_password"
     table = [f'"{User._meta.db_table}"']
     migrated = database.execute("SELECT 1 WHERE to_regclass(%s) IS NOT NULL", table).fetchone()
@@ -72,5 +74,5 @@ def unsafe_database(database: psycopg.Connection[Any]) -> list[Cause]:
         owner = database.execute(*owners.values_list("password").query.sql_with_params()).fetchone()
         if owner and check_password(generated.read_text().strip(), owner[0]):
             fault = "The demo's owner still has the generated password."
-            causes.append(Cause(fault, f"Run `changepassword {USERNAME}`."))
+            causes.append(Problem(fault, f"Run `changepassword {USERNAME}`."))
     return causes

@@ -36,7 +36,7 @@ def _number(name: str, default: float, kind: type[float] = float) -> Any:
 
 
 @contextmanager
-def _reading_address(name: str) -> Iterator[None]:
+def _hide_url_errors(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError:  # Its message may quote the password.
@@ -152,7 +152,7 @@ INSTALLED_APPS = [
     *outside_apps(os.environ),
 ]
 MIDDLEWARE = [
-    "symfonic_site.health.answer_probes",
+    "symfonic_site.health.health_check_middleware",
     "django.middleware.security.SecurityMiddleware",
     "symfonic_site.csp.content_security_policy",
     "servestatic.middleware.ServeStaticMiddleware",
@@ -163,7 +163,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "tenants.throttling.TooManyPage",
+    "tenants.throttling.RateLimitMiddleware",
 ]
 ROOT_URLCONF = "symfonic_site.urls"
 ASGI_APPLICATION = "symfonic_site.asgi.application"
@@ -193,7 +193,7 @@ STATICFILES_DIRS = [ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_USE_MANIFEST = False
 
-with _reading_address("DATABASE_URL"):
+with _hide_url_errors("DATABASE_URL"):
     DATABASES = {"default": env.db_url_config(database_url())}
 DATABASES["default"]["ENGINE"] = "symfonic_site.database"
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
@@ -204,7 +204,7 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
-with _reading_address("REDIS_URL"):
+with _hide_url_errors("REDIS_URL"):
     parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
 CHANNEL_LAYERS = {
     "default": {
@@ -275,7 +275,7 @@ CELERY_BEAT_SCHEDULE = {
 
 EMAIL_URL = env.str("EMAIL_URL", "")
 if EMAIL_URL:
-    with _reading_address("EMAIL_URL"):
+    with _hide_url_errors("EMAIL_URL"):
         vars().update(env.email_url_config(EMAIL_URL))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Symfonic <symfonic@localhost>")

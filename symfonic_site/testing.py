@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Chat", "new_chat"]
 
-_KEPT = {f"SYMFONIC_{name}" for name in ("APPS", "CACHE", "LOG_LEVEL", "PROGRAMS")}
+_INHERITED_VARIABLES = {f"SYMFONIC_{name}" for name in ("APPS", "CACHE", "LOG_LEVEL", "PROGRAMS")}
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    for name in os.environ.keys() - _KEPT:
+    for name in os.environ.keys() - _INHERITED_VARIABLES:
         if name.startswith(("SYMFONIC_", "OTEL_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")):
             del os.environ[name]
     home = tempfile.mkdtemp(prefix="symfonic-test-")

@@ -22,11 +22,11 @@ from tenants.models import AuditEntry, Person
 from tenants.scope import Scope, scoped
 
 Detail = int | bool | str | UUID | None
-_WORD = re.compile(r"[\w.:-]{0,64}", re.ASCII)
+_ID_OR_CODE = re.compile(r"[\w.:-]{0,64}", re.ASCII)
 
-COLUMNS = ("sequence", "at", "action", "actor", "target", "details", "previous", "digest")
-BATCH = 2000
-FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+_CSV_COLUMNS = ("sequence", "at", "action", "actor", "target", "details", "previous", "digest")
+EXPORT_BATCH_SIZE = 2000
+_FORMULA_PREFIXES = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def audit(
@@ -43,7 +43,7 @@ def audit_each(
     if scope.key_id:
         plain.setdefault("key", str(scope.key_id))
     for key, value in plain.items():
-        if isinstance(value, str) and not _WORD.fullmatch(value):
+        if isinstance(value, str) and not _ID_OR_CODE.fullmatch(value):
             raise ValueError(f"The audit log holds ids, counts and codes. `{key}` is free text.")
     if not targets:
         return []
@@ -82,7 +82,7 @@ def _actor(scope: Scope) -> str:
     return f"key:{scope.key_id}" if scope.key_id else "system"
 
 
-def entries_of(
+def filter_entries(
     scope: Scope,
     *,
     action: str = "",
@@ -106,54 +106,54 @@ def entries_of(
 
 
 def entry_json(entry: AuditEntry) -> dict[str, Any]:
-    shown = {name: getattr(entry, name) for name in COLUMNS}
+    shown = {name: getattr(entry, name) for name in _CSV_COLUMNS}
     return shown | {"at": entry.at.isoformat(timespec="microseconds")}
 
 
-def export_entries(scope: Scope, *, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
+def export_csv(scope: Scope, *, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
     """Oldest first, up to the entry that records this export."""
     last = audit(scope, "audit.exported").sequence
     name = content_disposition_header(True, f"audit-{scope.tenant.slug}.csv")
     return StreamingHttpResponse(
-        _chunks(scope, entries.filter(sequence__lte=last).order_by("sequence")),
+        _stream_csv(scope, entries.filter(sequence__lte=last).order_by("sequence")),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": name, "Cache-Control": "no-store"},
     )
 
 
-async def _chunks(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncIterator[str]:
+async def _stream_csv(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncIterator[str]:
     """Asynchronous, since under ASGI Django reads any other iterator to its end before sending."""
 
     @sync_to_async
     def batch_after(sequence: int) -> list[AuditEntry]:
         with scoped(scope):
-            return list(entries.filter(sequence__gt=sequence)[:BATCH])
+            return list(entries.filter(sequence__gt=sequence)[:EXPORT_BATCH_SIZE])
 
-    yield _csv([COLUMNS])
+    yield _csv_text([_CSV_COLUMNS])
     done = -1
     while batch := await batch_after(done):
         rows = (entry_json(each) | {"details": json.dumps(each.details)} for each in batch)
-        yield _csv(row.values() for row in rows)
+        yield _csv_text(row.values() for row in rows)
         done = batch[-1].sequence
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
+def _csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(inert, map(str, row)) for row in rows)
     return text.getvalue()
 
 
 def inert(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) or cell[:1].isspace() else cell
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_PREFIXES) or cell[:1].isspace() else cell
 
 
 @dataclass(frozen=True)
-class Head:
+class ChainHead:
     sequence: int
     digest: str
 
     @classmethod
-    def parse(cls, text: str) -> "Head":
+    def parse(cls, text: str) -> "ChainHead":
         if found := re.fullmatch(r"([1-9][0-9]{0,18}):([0-9a-f]{64})", text.strip().lower()):
             return cls(int(found[1]), found[2])
         raise Invalid("A head is an entry's number, a colon and its digest, as was printed.")
@@ -163,30 +163,32 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ChainStatus:
     """`head` is the last sound entry, and `broken_at` the number of the first that is not."""
 
-    head: Head | None
+    head: ChainHead | None
     broken_at: int | None = None
     fault: str | None = None
 
 
-def verify_chain(scope: Scope, *, earlier: Head | None = None) -> Verdict:
+def verify_chain(scope: Scope, *, earlier: ChainHead | None = None) -> ChainStatus:
     entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence", "pk")
     head, place = None, 1
     with scoped(scope):
         for entry in entries.iterator(chunk_size=2000):
-            if fault := _fault(entry, place, head, earlier):
-                return Verdict(head, place, fault)
-            head, place = Head(place, entry.digest), place + 1
+            if fault := _find_fault(entry, place, head, earlier):
+                return ChainStatus(head, place, fault)
+            head, place = ChainHead(place, entry.digest), place + 1
     if earlier and earlier.sequence >= place:
         fault = f"The chain was shortened: it had {earlier.sequence} entries, and has {place - 1}."
-        return Verdict(head, place, fault)
+        return ChainStatus(head, place, fault)
     # Making a tenant is its first entry, so no chain is empty.
-    return Verdict(head) if head else Verdict(None, 1, "Entry 1 is missing.")
+    return ChainStatus(head) if head else ChainStatus(None, 1, "Entry 1 is missing.")
 
 
-def _fault(entry: AuditEntry, place: int, head: Head | None, earlier: Head | None) -> str | None:
+def _find_fault(
+    entry: AuditEntry, place: int, head: ChainHead | None, earlier: ChainHead | None
+) -> str | None:
     if entry.sequence > place:
         return f"Entry {place} is missing."
     if entry.sequence < place or entry.digest != entry.expected_digest():

@@ -13,15 +13,15 @@ from tenants.models import Budget, Tenant
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
-LIMITS = ("daily_usd", "monthly_usd")
-EXCEEDED, UNPRICED = "budget_exceeded", "price_unknown"
-CODES = (EXCEEDED, UNPRICED)
+_LIMIT_FIELDS = ("daily_usd", "monthly_usd")
+BUDGET_EXCEEDED, UNPRICED = "budget_exceeded", "price_unknown"
+CODES = (BUDGET_EXCEEDED, UNPRICED)
 
 
 class OverBudget(Refusal):
     """A call might cost more than is left, or nobody can tell what it would cost."""
 
-    status, code = 402, EXCEEDED
+    status, code = 402, BUDGET_EXCEEDED
 
 
 class CutShort(OverBudget):
@@ -41,9 +41,9 @@ def set_budget(scope: Scope, **limits: Decimal | None) -> Budget:
     """Set `daily_usd`, `monthly_usd` or both. None clears a limit, and one left out stays."""
     if not is_operator(scope):
         raise Forbidden("Only an admin may change the budget.")
-    if not limits or limits.keys() - LIMITS:
+    if not limits or limits.keys() - _LIMIT_FIELDS:
         raise Invalid("Give daily_usd, monthly_usd or both. Null clears a limit.")
-    limits = {name: _checked(name, amount) for name, amount in limits.items()}
+    limits = {name: _validate_limit(name, amount) for name, amount in limits.items()}
     with scoped(scope):
         lock_tenant(scope)
         budget, _ = Budget.objects.select_for_update().get_or_create(tenant_id=scope.tenant_id)
@@ -90,7 +90,7 @@ def limit_field(label: str = "") -> DecimalField:
     return DecimalField(label=label, required=False, min_value=0, max_digits=15, decimal_places=6)
 
 
-def _checked(name: str, amount: Decimal | None) -> Decimal | None:
+def _validate_limit(name: str, amount: Decimal | None) -> Decimal | None:
     try:
         limit = limit_field().clean(amount)
     except ValidationError as error:

@@ -10,24 +10,28 @@ from django.db import OperationalError, connection
 
 SHARE = 0.75  # Of the pool.
 
-_free, _free_lock = WeakValueDictionary[UUID, Semaphore](), Lock()
+_semaphores, _semaphores_lock = WeakValueDictionary[UUID, Semaphore](), Lock()
 
 
-class _Thread(local):
+class _ThreadState(local):
     is_exempt = False
 
 
-_thread = _Thread()
+_thread = _ThreadState()
 
 
 @contextmanager
-def within_share(tenant_id: UUID) -> Iterator[None]:
+def connection_slot(tenant_id: UUID) -> Iterator[None]:
     """Wait, with no connection, until the tenant may take one more. Give it back at the end."""
     pool = connection.pool  # type: ignore[attr-defined]
     if pool is None:  # The session is this thread's own.
         yield
         return
-    place = nullcontext() if _thread.is_exempt else _place(tenant_id, pool.max_size, pool.timeout)
+    place = (
+        nullcontext()
+        if _thread.is_exempt
+        else _acquire_slot(tenant_id, pool.max_size, pool.timeout)
+    )
     with place, beyond_share():  # What runs on commit must not wait for a second place.
         try:
             yield
@@ -46,9 +50,9 @@ def beyond_share() -> Iterator[None]:
 
 
 @contextmanager
-def _place(tenant_id: UUID, pool_size: int, timeout: float) -> Iterator[None]:
-    with _free_lock:
-        free = _free.setdefault(tenant_id, Semaphore(max(1, int(pool_size * SHARE))))
+def _acquire_slot(tenant_id: UUID, pool_size: int, timeout: float) -> Iterator[None]:
+    with _semaphores_lock:
+        free = _semaphores.setdefault(tenant_id, Semaphore(max(1, int(pool_size * SHARE))))
     if not free.acquire(blocking=False):
         connection.close()  # A request may have kept the one with which it was signed in.
         if not free.acquire(timeout=timeout):

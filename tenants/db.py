@@ -72,7 +72,7 @@ class Deletion:
         relation: Any
         for relation in get_candidate_relations_to_delete(rows.model._meta):
             name = relation.field.name
-            dependants = relation.related_model._base_manager.filter(_among(name, rows))
+            dependants = relation.related_model._base_manager.filter(_in_array(name, rows))
             if relation.on_delete is models.CASCADE:
                 self.delete(dependants)
             elif relation.on_delete is models.SET_NULL:
@@ -99,7 +99,7 @@ class Deletion:
         self.deleted[history.model._meta.db_table] += history.delete()[0]
 
 
-def _among(field: str, rows: QuerySet[Any]) -> Func:
+def _in_array(field: str, rows: QuerySet[Any]) -> Func:
     # An array makes Postgres probe the key's index, whatever its statistics say of a join.
     return Func(
         F(field),

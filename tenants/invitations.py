@@ -15,8 +15,8 @@ from django.utils import timezone
 
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
-from tenants.keys import digest_of
-from tenants.members import add_member, require_power_over
+from tenants.keys import hash_secret
+from tenants.members import add_member, require_can_manage_role
 from tenants.models import Invitation, Membership, Role
 from tenants.rate_limits import Rate
 from tenants.scope import Scope, scoped
@@ -26,12 +26,12 @@ from tenants.users import EMAIL_FIELD, User
 logger = logging.getLogger(__name__)
 
 LIFETIME = timedelta(days=7)
-GONE = "This invitation was used, was revoked or has expired. Ask for a new one."
+_INVALID_LINK = "This invitation was used, was revoked or has expired. Ask for a new one."
 
 
 def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple[Invitation, str]:
     """Make an invitation, in place of any earlier one to that address, and return its token."""
-    require_power_over(scope, role)
+    require_can_manage_role(scope, role)
     email = checked_text(email, name="email address", limit=254)
     try:
         validate_email(email)
@@ -41,7 +41,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
     secret = secrets.token_urlsafe(32)
     with scoped(scope):
         lock_tenant(scope)
-        live = invitations_of(scope)
+        live = active_invitations(scope)
         for earlier in live.filter(email__iexact=email):
             revoke_invitation(scope, invitation_id=earlier.pk)
         # A link that has stopped working needs its address no longer.
@@ -51,7 +51,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
             inviter=inviter,
             email=email,
             role=role,
-            digest=digest_of(secret),
+            digest=hash_secret(secret),
             expires_at=timezone.now() + LIFETIME,
         )
         audit(scope, "invitation.created", invitation.pk, role=role)
@@ -74,7 +74,7 @@ def email_invitation(scope: Scope, *, invitation: Invitation, link: str) -> bool
     return True
 
 
-def invitations_of(scope: Scope) -> QuerySet[Invitation]:
+def active_invitations(scope: Scope) -> QuerySet[Invitation]:
     """Those that still work. One is never worth more than its maker's present role."""
     return Invitation.objects.filter(
         tenant=scope.tenant_id,
@@ -87,26 +87,28 @@ def invitations_of(scope: Scope) -> QuerySet[Invitation]:
 def revoke_invitation(scope: Scope, *, invitation_id: UUID) -> None:
     with scoped(scope):
         lock_tenant(scope)
-        invitation = invitations_of(scope).filter(pk=invitation_id).first()
+        invitation = active_invitations(scope).filter(pk=invitation_id).first()
         if invitation is None:
             raise NotFound("There is no such invitation.")
-        require_power_over(scope, invitation.role)
+        require_can_manage_role(scope, invitation.role)
         invitation.delete()
         audit(scope, "invitation.revoked", invitation_id)
 
 
 def find_invitation(token: str) -> Invitation:
-    scope, secret = _read(token)
+    scope, secret = _parse_token(token)
     with scoped(scope):
-        found = invitations_of(scope).select_related("tenant").filter(digest=digest_of(secret))
+        found = (
+            active_invitations(scope).select_related("tenant").filter(digest=hash_secret(secret))
+        )
         if invitation := found.first():
             return invitation
-    raise NotFound(GONE)
+    raise NotFound(_INVALID_LINK)
 
 
 def accept_invitation(*, token: str, user: User) -> Membership:
     """Join. An unsaved user is saved with it, so a link that was just used makes no account."""
-    scope, _ = _read(token)
+    scope, _ = _parse_token(token)
     with scoped(scope):
         lock_tenant(scope)
         invitation = find_invitation(token)
@@ -121,9 +123,9 @@ def accept_invitation(*, token: str, user: User) -> Membership:
     return membership
 
 
-def _read(token: str) -> tuple[Scope, str]:
+def _parse_token(token: str) -> tuple[Scope, str]:
     tenant, _, secret = token.partition(".")
     try:
         return Scope(UUID(hex=tenant)), storable(secret)
     except ValueError:
-        raise NotFound(GONE) from None
+        raise NotFound(_INVALID_LINK) from None

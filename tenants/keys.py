@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from tenants.audit import audit
 from tenants.errors import Forbidden, Invalid
-from tenants.members import is_own
+from tenants.members import is_own_membership
 from tenants.models import ApiKey, Membership, Person, Role
 from tenants.people import account_of, person_of_member
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
-NAME_LIMIT = 80
+MAX_NAME_LENGTH = 80
 
 
 def create_key(
@@ -32,9 +32,9 @@ def create_key(
     if not is_operator(scope):
         if role != Role.MEMBER:
             raise Forbidden("A key's role cannot be higher than its maker's.")
-        if membership is None or not is_own(scope, membership):
+        if membership is None or not is_own_membership(scope, membership):
             raise Forbidden("A member makes only their own keys.")
-    name = name and checked_text(name, name="key's name", limit=NAME_LIMIT)
+    name = name and checked_text(name, name="key's name", limit=MAX_NAME_LENGTH)
     secret = f"sym_{secrets.token_urlsafe(32)}"
     with scoped(scope):
         key = ApiKey.objects.create(
@@ -42,14 +42,14 @@ def create_key(
             membership=membership,
             name=name,
             role=role,
-            digest=digest_of(secret),
+            digest=hash_secret(secret),
             hint=secret[:8],
         )
         audit(scope, "key.created", key.pk, role=role)
     return secret
 
 
-def keys_of(scope: Scope) -> QuerySet[ApiKey]:
+def active_keys(scope: Scope) -> QuerySet[ApiKey]:
     """The live keys that a scope may see and revoke: a member's own, or else all."""
     keys = ApiKey.objects.filter(tenant=scope.tenant_id, revoked_at=None)
     if scope.role != Role.MEMBER:
@@ -61,21 +61,21 @@ def keys_of(scope: Scope) -> QuerySet[ApiKey]:
 
 def revoke_key(scope: Scope, *, key: ApiKey) -> None:
     with scoped(scope):
-        if keys_of(scope).filter(pk=key.pk).update(revoked_at=timezone.now()):
+        if active_keys(scope).filter(pk=key.pk).update(revoked_at=timezone.now()):
             audit(scope, "key.revoked", key.pk)
 
 
 def key_scope(secret: str) -> Scope | None:
     """The scope that a secret grants. A member's key is never worth more than its member."""
-    return _granted(ApiKey.objects.filter(digest=digest_of(secret)))
+    return _scope_for_key(ApiKey.objects.filter(digest=hash_secret(secret)))
 
 
 def scope_of_key(key_id: UUID) -> Scope | None:
     """What a key that was used earlier grants now."""
-    return _granted(ApiKey.objects.filter(pk=key_id))
+    return _scope_for_key(ApiKey.objects.filter(pk=key_id))
 
 
-def _granted(keys: QuerySet[ApiKey]) -> Scope | None:
+def _scope_for_key(keys: QuerySet[ApiKey]) -> Scope | None:
     key = keys.select_related("membership__user").filter(revoked_at=None).first()
     if key is None or (key.membership and not key.membership.user.is_active):
         return None
@@ -87,5 +87,5 @@ def _granted(keys: QuerySet[ApiKey]) -> Scope | None:
     return Scope(key.tenant_id, person_id, role, key.pk)
 
 
-def digest_of(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

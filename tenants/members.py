@@ -19,7 +19,7 @@ from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User, UserId
 def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None) -> Membership:
     """Make the user a member with this role, whatever they were before."""
     scope = by or Scope(tenant.id)
-    require_power_over(scope, role)
+    require_can_manage_role(scope, role)
     with scoped(scope):
         lock_tenant(scope)
         membership, created = Membership.objects.get_or_create(
@@ -33,16 +33,16 @@ def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None
 
 def change_role(*, membership: Membership, role: str, by: Scope | None = None) -> Membership:
     scope = by or Scope(membership.tenant_id)
-    require_power_over(scope, role)
+    require_can_manage_role(scope, role)
     with scoped(scope):
-        membership = _locked(scope, membership)
-        require_power_over(scope, membership.role)
+        membership = _lock_and_reload(scope, membership)
+        require_can_manage_role(scope, membership.role)
         if membership.role != role:
-            _keep_an_owner(membership)
+            _require_another_owner(membership)
             membership.role = role
             membership.save()
             # Nobody can see these to revoke them, and a later promotion would revive them.
-            giving = roles_in_gift(Scope(scope.tenant_id, role=Role(role)))
+            giving = assignable_roles(Scope(scope.tenant_id, role=Role(role)))
             Invitation.objects.filter(inviter=membership).exclude(role__in=giving).delete()
             audit(scope, "member.role_changed", membership.pk, role=role)
             recheck_sockets(membership.user_id)
@@ -56,33 +56,33 @@ def remove_member(*, membership: Membership, by: Scope | None = None) -> None:
     """
     scope = by or Scope(membership.tenant_id)
     with scoped(scope):
-        membership = _locked(scope, membership)
-        if not is_own(scope, membership):
-            require_power_over(scope, membership.role)
-        _keep_an_owner(membership)
+        membership = _lock_and_reload(scope, membership)
+        if not is_own_membership(scope, membership):
+            require_can_manage_role(scope, membership.role)
+        _require_another_owner(membership)
         Invitation.objects.filter(inviter=membership).delete()
         Membership.objects.filter(pk=membership.pk).delete()
         audit(scope, "member.removed", membership.pk)
         recheck_sockets(membership.user_id)
 
 
-def roles_in_gift(scope: Scope) -> list[Role]:
+def assignable_roles(scope: Scope) -> list[Role]:
     """The roles that a scope may give or take away. With no role, the operator is acting."""
     if scope.role is None:
         return list(Role)
     return [role for role in Role if scope.is_admin and role.rank <= scope.role.rank]
 
 
-def require_power_over(scope: Scope, role: str) -> None:
+def require_can_manage_role(scope: Scope, role: str) -> None:
     if role not in Role.values:
         raise Invalid(f"The role must be one of {', '.join(Role.values)}, not {role[:40]!r}.")
-    if not (roles := roles_in_gift(scope)):
+    if not (roles := assignable_roles(scope)):
         raise Forbidden("Only an admin or an owner manages members.")
     if role not in roles:
         raise Forbidden("Only an owner makes or changes an owner.")
 
 
-def is_own(scope: Scope, membership: Membership) -> bool:
+def is_own_membership(scope: Scope, membership: Membership) -> bool:
     person = find_person(scope, member_name(membership.user_id))
     return person is not None and person.pk == scope.person_id
 
@@ -107,7 +107,7 @@ def recheck_sockets(user_id: UserId) -> None:
     publish_on_commit(user_group(user_id), {"type": "access.changed"})
 
 
-def _locked(scope: Scope, membership: Membership) -> Membership:
+def _lock_and_reload(scope: Scope, membership: Membership) -> Membership:
     """The membership as it is now. The lock keeps two owners from each stepping down at once."""
     lock_tenant(scope)
     found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
@@ -116,7 +116,7 @@ def _locked(scope: Scope, membership: Membership) -> Membership:
     return found
 
 
-def _keep_an_owner(membership: Membership) -> None:
+def _require_another_owner(membership: Membership) -> None:
     owners = Membership.objects.filter(
         tenant=membership.tenant_id, role=Role.OWNER, user__is_active=True
     )
@@ -133,7 +133,9 @@ def change_password(*, user: User, password: str, by_reset: bool = False) -> Non
     user.set_password(password)
     with transaction.atomic():
         user.save(update_fields=["password"])
-        _audit_everywhere(user, "member.password_reset" if by_reset else "member.password_changed")
+        _audit_in_each_tenant(
+            user, "member.password_reset" if by_reset else "member.password_changed"
+        )
         recheck_sockets(user.pk)
 
 
@@ -147,13 +149,13 @@ def change_email(*, user: User, email: str) -> None:
         with transaction.atomic():
             setattr(user, EMAIL_FIELD, email)
             user.save(update_fields=[EMAIL_FIELD])
-            _audit_everywhere(user, "member.email_changed")
+            _audit_in_each_tenant(user, "member.email_changed")
     except IntegrityError:  # A team's own model may want each address to be unique.
         user.refresh_from_db()
         raise Conflict("Another account has that email address.") from None
 
 
-def _audit_everywhere(user: User, action: str) -> None:
+def _audit_in_each_tenant(user: User, action: str) -> None:
     # In one order, since each entry takes its tenant's lock.
     for membership in user.memberships.order_by("tenant"):
         if scope := member_scope(user.pk, membership.tenant_id):

@@ -16,7 +16,7 @@ def person_named(scope: Scope, user_id: str) -> Person:
     """Made on first use. The people of members and keys can be named, but not made, this way."""
     user_id = checked_text(user_id, name="user_id", limit=200)
     if not user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
-        return _person(scope, user_id)
+        return _get_or_create(scope, user_id)
     if person := find_person(scope, user_id):
         return person
     # Otherwise a later member would inherit this person's conversations and memories.
@@ -34,7 +34,7 @@ def member_name(user_id: UserId) -> str:
 
 
 def person_of_member(membership: Membership) -> Person:
-    return _person(Scope(membership.tenant_id), member_name(membership.user_id))
+    return _get_or_create(Scope(membership.tenant_id), member_name(membership.user_id))
 
 
 def membership_of(person: Person) -> Membership | None:
@@ -53,10 +53,10 @@ def is_former_member(person: Person) -> bool:
     return person.external_id.startswith(MEMBER_PREFIX) and membership_of(person) is None
 
 
-def person_of_key(scope: Scope, key_id: UUID) -> Person:
-    return _person(scope, f"{KEY_PREFIX}{key_id}")
+def person_for_key(scope: Scope, key_id: UUID) -> Person:
+    return _get_or_create(scope, f"{KEY_PREFIX}{key_id}")
 
 
-def _person(scope: Scope, external_id: str) -> Person:
+def _get_or_create(scope: Scope, external_id: str) -> Person:
     with scoped(scope, savepoint=False):
         return Person.objects.get_or_create(tenant_id=scope.tenant_id, external_id=external_id)[0]

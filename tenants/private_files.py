@@ -17,12 +17,12 @@ def opened(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str],
     if path is None:
         yield lambda text: stdout.write(text, ending="")
         return
-    with new_private_file(path) as file:
+    with create_private_file(path) as file:
         yield lambda text: file.write(text.encode())
 
 
 @contextmanager
-def new_private_file(path: Path) -> Iterator[IO[bytes]]:
+def create_private_file(path: Path) -> Iterator[IO[bytes]]:
     """Only its owner can read it, and it is whole or absent."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)

@@ -28,7 +28,7 @@ def create_tenant(
             f"{slug!r} cannot be a slug. Use up to 50 lower-case letters, digits, hyphens or "
             "underscores, and not `me`."
         )
-    details = _checked(name or re.sub("[-_]", " ", slug).title(), timezone, currency)
+    details = _validate_details(name or re.sub("[-_]", " ", slug).title(), timezone, currency)
     fresh = Tenant(slug=slug, domain=domain, **details)
     with scoped(Scope(fresh.id)):
         Tenant.objects.bulk_create([fresh], ignore_conflicts=True)
@@ -40,7 +40,7 @@ def create_tenant(
 
 
 def edit_tenant(scope: Scope, *, name: str, timezone: str, currency: str) -> Tenant:
-    details = _checked(name, timezone, currency)
+    details = _validate_details(name, timezone, currency)
     with scoped(scope):
         lock_tenant(scope)
         if Tenant.objects.filter(pk=scope.tenant_id).exclude(**details).update(**details):
@@ -48,7 +48,7 @@ def edit_tenant(scope: Scope, *, name: str, timezone: str, currency: str) -> Ten
         return Tenant.objects.get(pk=scope.tenant_id)
 
 
-def _checked(name: str, timezone: str, currency: str) -> dict[str, str]:
+def _validate_details(name: str, timezone: str, currency: str) -> dict[str, str]:
     zone = checked_zone(timezone)
     if not is_currency(currency.upper()):
         raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")

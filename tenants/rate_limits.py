@@ -38,27 +38,27 @@ class Rate:
     def spend(self) -> None:
         """Count one use, atomically, or raise `TooMany`."""
         limit = self._limit
-        if limit and not _count(lambda counter: counter.hit(limit, *self._key)):
+        if limit and not _with_limiter(lambda counter: counter.hit(limit, *self._key)):
             raise self._refusal(limit)
 
     def check(self) -> None:
         """Raise `TooMany` if no use is left."""
         limit = self._limit
-        if limit and not _count(lambda counter: counter.test(limit, *self._key)):
+        if limit and not _with_limiter(lambda counter: counter.test(limit, *self._key)):
             raise self._refusal(limit)
 
     def clear(self) -> None:
         if limit := self._limit:
-            _count(lambda counter: counter.clear(limit, *self._key))
+            _with_limiter(lambda counter: counter.clear(limit, *self._key))
 
     def _refusal(self, limit: limits.RateLimitItem) -> TooMany:
-        window = _count(lambda counter: counter.get_window_stats(limit, *self._key))
+        window = _with_limiter(lambda counter: counter.get_window_stats(limit, *self._key))
         seconds = max(1, math.ceil(window.reset_time - time.time()))
         wait = f"{seconds} s" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
         return TooMany(f"Too many {self._what}. Try again in {wait}.", retry_after=seconds)
 
 
-class _Counters:
+class _Limiters:
     def __init__(self, url: str) -> None:
         valkey = RedisStorage(
             url,
@@ -72,11 +72,11 @@ class _Counters:
         self.down_until = 0.0
 
 
-_counters = cache(_Counters)
+_limiters = cache(_Limiters)
 
 
-def _count(act: Callable[[FixedWindowRateLimiter], T]) -> T:
-    counters = _counters(settings.REDIS_URL)
+def _with_limiter(act: Callable[[FixedWindowRateLimiter], T]) -> T:
+    counters = _limiters(settings.REDIS_URL)
     if time.monotonic() >= counters.down_until:
         try:
             return act(counters.shared)

@@ -9,7 +9,7 @@ def is_operator(scope: Scope) -> bool:
     return scope.is_admin or not (scope.person_id or scope.role)
 
 
-def speaks_for_owner(scope: Scope) -> bool:
+def has_owner_rights(scope: Scope) -> bool:
     """No key has the owner's role, so an admin key counts unless a mere admin made it."""
     if scope.role != Role.ADMIN:
         return is_operator(scope)

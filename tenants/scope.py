@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils.functional import cached_property
 
-from tenants.connections import within_share
+from tenants.connections import connection_slot
 from tenants.isolation import TENANT_SETTING
 from tenants.models import Role, Tenant
 
@@ -57,7 +57,7 @@ def scoped(scope: Scope, *, savepoint: bool = True) -> Iterator[None]:
             yield
         return
     outermost = not connection.in_atomic_block
-    with within_share(scope.tenant_id) if outermost else nullcontext(), transaction.atomic():
+    with connection_slot(scope.tenant_id) if outermost else nullcontext(), transaction.atomic():
         _set_tenant(str(scope.tenant_id))
         connection.scoped_tenant = scope.tenant_id  # type: ignore[attr-defined]
         try:
@@ -76,7 +76,7 @@ def meanwhile(work: Callable[[], object]) -> Iterator[None]:
         work()
         yield
         return
-    with ThreadPoolExecutor(1, "meanwhile") as thread:
+    with ThreadPoolExecutor(1, "concurrent") as thread:
         done = thread.submit(copy_context().run, work)
         try:
             yield

@@ -36,7 +36,7 @@ class ThrottledBackend(ModelBackend):
         return user
 
 
-class TooManyPage(MiddlewareMixin):
+class RateLimitMiddleware(MiddlewareMixin):
     """Answers 429 for any page that meets a rate limit."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -13,7 +13,7 @@ UserId: TypeAlias = Any  # A number, a UUID or text, as the model has it.
 USERNAME_FIELD: str = User.USERNAME_FIELD
 EMAIL_FIELD: str = User.get_email_field_name()
 # What a new account cannot do without.
-NEEDED_FIELDS = (
+SIGNUP_FIELDS = (
     USERNAME_FIELD,
     *(name for name in User.REQUIRED_FIELDS if not getattr(User, name).field.blank),
 )
@@ -23,7 +23,7 @@ def user_named(username: str) -> User | None:
     return User._default_manager.filter(**{USERNAME_FIELD: username}).first()
 
 
-def existing_fields(*names: str) -> tuple[str, ...]:
+def existing_user_fields(*names: str) -> tuple[str, ...]:
     """Those of these that the model has, each once."""
     known = {field.name for field in User._meta.get_fields()}
     return tuple(name for name in dict.fromkeys(names) if name in known)

@@ -6,13 +6,13 @@ from memory.index.embedding import EmbedderDown, configured_embedder
 from memory.index.reembed import unembedded
 from store_copilot.models import Connection
 from store_copilot.sync.encryption import unseal
-from symfonic_site.doctor.findings import Verdict
+from symfonic_site.doctor.findings import CheckResult
 from tenants.errors import Conflict
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 
 
-def vectors() -> Iterator[Verdict]:
+def vectors() -> Iterator[CheckResult]:
     missing = 0
     try:
         for scope in _scopes():
@@ -20,16 +20,16 @@ def vectors() -> Iterator[Verdict]:
                 missing += unembedded(scope, configured_embedder(scope).name).count()
     except EmbedderDown:
         message = "The stored vectors could not be inspected without an embedding model."
-        yield Verdict("not_inspected", message, "Mend SYMFONIC_EMBEDDER first.")
+        yield CheckResult("not_inspected", message, "Mend SYMFONIC_EMBEDDER first.")
         return
     if missing:
         message = f"Memories with no vector from the configured model: {missing:,}."
-        yield Verdict("warning", message, "Run `reembed --all`.")
+        yield CheckResult("warning", message, "Run `reembed --all`.")
     else:
-        yield Verdict("ok", "Every memory has a vector from the configured model.")
+        yield CheckResult("ok", "Every memory has a vector from the configured model.")
 
 
-def seals() -> Iterator[Verdict]:
+def seals() -> Iterator[CheckResult]:
     closed = 0
     for scope in _scopes():
         with scoped(scope):
@@ -40,9 +40,11 @@ def seals() -> Iterator[Verdict]:
                     closed += 1
     if closed:
         message = f"Saved addresses of shops' databases that SECRET_KEY does not open: {closed}."
-        yield Verdict("failed", message, "Put the earlier key back, or have each entered again.")
+        yield CheckResult(
+            "failed", message, "Put the earlier key back, or have each entered again."
+        )
     else:
-        yield Verdict("ok", "SECRET_KEY opens all sealed data.")
+        yield CheckResult("ok", "SECRET_KEY opens all sealed data.")
 
 
 def _scopes() -> list[Scope]:

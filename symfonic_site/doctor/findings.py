@@ -18,7 +18,7 @@ CHECKS = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     """Any status but `ok` comes with a fix."""
 
     status: Status
@@ -27,13 +27,13 @@ class Verdict:
 
 
 # What one check found, under its name.
-Finding = tuple[str, Verdict]
+Finding = tuple[str, CheckResult]
 
 
-def unusable_settings(error: Exception) -> list[Finding]:
+def settings_error_findings(error: Exception) -> list[Finding]:
     fix = "Correct that variable, and run `doctor` again."
     if isinstance(error, ImportError):
         fix = "Install it, or correct SYMFONIC_APPS or DJANGO_SETTINGS_MODULE."
-    failed = Verdict("failed", str(error), fix)
-    rest = Verdict("not_inspected", "The settings could not be read.", "Mend them first.")
+    failed = CheckResult("failed", str(error), fix)
+    rest = CheckResult("not_inspected", "The settings could not be read.", "Mend them first.")
     return [(check, failed if check == "settings" else rest) for check in CHECKS]

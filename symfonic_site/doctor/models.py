@@ -22,75 +22,80 @@ from memory.index.embedding import (
     default_embedder,
     downloaded_files,
 )
-from symfonic_site.doctor.findings import Verdict
+from symfonic_site.doctor.findings import CheckResult
 from tenants.scope import Scope
 
-RATES = '{"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}'
+_EXAMPLE_PRICES = '{"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}'
 
 
-def embedding() -> Iterator[Verdict]:
+def embedding() -> Iterator[CheckResult]:
     yield _local_model()
     try:
         embedder = configured_embedder(Scope(uuid4()))
     except EmbedderDown as error:
-        yield Verdict("failed", str(error), "Correct that, or unset SYMFONIC_EMBEDDER.")
+        yield CheckResult("failed", str(error), "Correct that, or unset SYMFONIC_EMBEDDER.")
         return
     if not isinstance(embedder, HostedEmbedder):
         return
     if is_web_address(settings.SYMFONIC_EMBEDDER_BASE_URL or OPENAI):
         message = f"Whether {embedder.name} answers, since that takes a call."
-        yield Verdict("not_inspected", message, "Store a memory, and run `doctor` again.")
+        yield CheckResult("not_inspected", message, "Store a memory, and run `doctor` again.")
     else:
         fix = "Write one such as http://localhost:8080/v1."
-        yield Verdict("failed", "SYMFONIC_EMBEDDER_BASE_URL is not a web address.", fix)
+        yield CheckResult("failed", "SYMFONIC_EMBEDDER_BASE_URL is not a web address.", fix)
 
 
-def _local_model() -> Verdict:
+def _local_model() -> CheckResult:
     folder, embedder = settings.SYMFONIC_MODEL_CACHE, default_embedder()
     if downloaded_files(folder) is None:
         fix = "Run `fetch_model`, or copy that folder from a machine that has it."
-        return Verdict("failed", f"{embedder.name} is not in {folder}.", fix)
+        return CheckResult("failed", f"{embedder.name} is not in {folder}.", fix)
     try:
         checked_vectors(embedder, ["Ready."])
     except Exception as error:  # Its libraries share no narrower class.
         message = f"{embedder.name} does not load ({type(error).__name__})."
-        return Verdict("failed", message, f"Delete {folder}, and run `fetch_model`.")
-    return Verdict("ok", f"{embedder.name} loads and embeds.")
+        return CheckResult("failed", message, f"Delete {folder}, and run `fetch_model`.")
+    return CheckResult("ok", f"{embedder.name} loads and embeds.")
 
 
-def keys() -> Iterator[Verdict]:
+def keys() -> Iterator[CheckResult]:
     """A key that is missing or malformed has already stopped the settings from loading."""
     if settings.SYMFONIC_MODEL == OFFLINE:
         fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL."
-        yield Verdict("warning", "No language model is set, so rules answer questions.", fix)
+        yield CheckResult("warning", "No language model is set, so rules answer questions.", fix)
     for kind in dict.fromkeys(kind for kind, _ in _language_models()):
         service, endpoint = SERVICES[kind], SERVICES[kind].endpoint()
         key = f"{service.prefix}_API_KEY"
-        yield Verdict("ok", f"{key} is set." if endpoint.key else f"{kind} is used with no key.")
-        if endpoint.key and _is_in_the_clear(endpoint.url):
+        yield CheckResult(
+            "ok", f"{key} is set." if endpoint.key else f"{kind} is used with no key."
+        )
+        if endpoint.key and _is_unencrypted(endpoint.url):
             message = f"{key} goes to {endpoint.host} over plain HTTP."
-            yield Verdict("warning", message, f"Give {service.prefix}_BASE_URL an https address.")
+            yield CheckResult(
+                "warning", message, f"Give {service.prefix}_BASE_URL an https address."
+            )
         message = f"Whether {endpoint.host} accepts our requests, since that takes a model call."
-        yield Verdict("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
+        yield CheckResult("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
 
 
-def prices() -> Iterator[Verdict]:
+def prices() -> Iterator[CheckResult]:
     billed = [(SERVICES[kind].name, name) for kind, name in _language_models()]
     kind, _, name = settings.SYMFONIC_EMBEDDER.partition(":")
     if kind == "openai" and name:
         billed.append((embedding_provider(), name))
     if not billed:
-        yield Verdict("ok", "No model that costs money is set.")
+        yield CheckResult("ok", "No model that costs money is set.")
     usage = UsageEvent(input_tokens=1000, output_tokens=1000)
     for provider, name in dict.fromkeys(billed):
         if cost_of(provider, name, usage, settings.SYMFONIC_PRICES) is None:
-            yield Verdict(
+            yield CheckResult(
                 "warning",
                 f"{name} has no known price, so a tenant with a budget cannot use it.",
-                f"Give dollars per million tokens, as SYMFONIC_PRICES='{{\"{name}\": {RATES}}}'.",
+                "Give dollars per million tokens, as "
+                f"SYMFONIC_PRICES='{{\"{name}\": {_EXAMPLE_PRICES}}}'.",
             )
         else:
-            yield Verdict("ok", f"{name} has a known price.")
+            yield CheckResult("ok", f"{name} has a known price.")
 
 
 def _language_models() -> list[tuple[str, str]]:
@@ -101,7 +106,7 @@ def _language_models() -> list[tuple[str, str]]:
     return [(kind, name) for kind, _, name in named if name]
 
 
-def _is_in_the_clear(url: str) -> bool:
+def _is_unencrypted(url: str) -> bool:
     parts = urlsplit(url)
     with suppress(ValueError):
         return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback

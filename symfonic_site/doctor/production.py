@@ -7,40 +7,40 @@ from django.conf import settings
 from django.core.checks import Tags, run_checks
 
 from symfonic_site.database.setup import direct_connection
-from symfonic_site.doctor.findings import Status, Verdict
+from symfonic_site.doctor.findings import CheckResult, Status
 from symfonic_site.logs import log_format
-from symfonic_site.production import Cause, unsafe_database, unsafe_settings
+from symfonic_site.production import Problem, database_problems, settings_problems
 from symfonic_site.services.embedded import database_is_embedded
 
-SHORTEST_TOKEN = 20
+MIN_TOKEN_LENGTH = 20
 
 
-def production_settings() -> Iterator[Verdict]:
-    found = [*map(_refusal, unsafe_settings(demo=False))]
+def production_settings() -> Iterator[CheckResult]:
+    found = [*map(_as_result, settings_problems(demo=False))]
     if settings.SYMFONIC_ENV != "production":
-        yield Verdict("ok", "SYMFONIC_ENV is development, which is for this machine alone.")
+        yield CheckResult("ok", "SYMFONIC_ENV is development, which is for this machine alone.")
         yield from found
         return
-    found += [Verdict("warning", *advice) for advice in _advice()]
+    found += [CheckResult("warning", *advice) for advice in _warnings()]
     if not found:
         # Django's own findings repeat those above, and so wait until they are mended.
         for issue in run_checks(tags=[Tags.security], include_deployment_checks=True):
-            found.append(Verdict("warning", issue.msg, issue.hint or "See `check --deploy`."))
-    yield from found or [Verdict("ok", "The production settings are safe.")]
+            found.append(CheckResult("warning", issue.msg, issue.hint or "See `check --deploy`."))
+    yield from found or [CheckResult("ok", "The production settings are safe.")]
 
 
-def production_accounts() -> Iterator[Verdict]:
+def inspect_accounts() -> Iterator[CheckResult]:
     if settings.SYMFONIC_ENV == "production":
         with direct_connection() as direct:
-            yield from map(_refusal, unsafe_database(direct))
+            yield from map(_as_result, database_problems(direct))
 
 
-def _refusal(cause: Cause) -> Verdict:
+def _as_result(cause: Problem) -> CheckResult:
     status: Status = "failed" if settings.SYMFONIC_ENV == "production" else "warning"
-    return Verdict(status, cause.fault, cause.fix)
+    return CheckResult(status, cause.fault, cause.fix)
 
 
-def _advice() -> Iterator[tuple[str, str]]:
+def _warnings() -> Iterator[tuple[str, str]]:
     if settings.ALLOW_INSECURE_PROD:
         yield "ALLOW_INSECURE_PROD lets an unsafe start go on.", "Unset it."
     if "*" in settings.ALLOWED_HOSTS or not os.environ.get("ALLOWED_HOSTS"):
@@ -50,6 +50,6 @@ def _advice() -> Iterator[tuple[str, str]]:
         yield "SECRET_KEY comes from this home, so another machine would have another.", fix
     if log_format(os.environ) != "json":
         yield "Plain logs may quote people's words.", "Unset SYMFONIC_LOG_FORMAT."
-    if 0 < len(settings.SYMFONIC_METRICS_TOKEN) < SHORTEST_TOKEN:
-        fix = f"Use {SHORTEST_TOKEN} or more random characters."
+    if 0 < len(settings.SYMFONIC_METRICS_TOKEN) < MIN_TOKEN_LENGTH:
+        fix = f"Use {MIN_TOKEN_LENGTH} or more random characters."
         yield "SYMFONIC_METRICS_TOKEN could be guessed.", fix

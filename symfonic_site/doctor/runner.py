@@ -5,19 +5,19 @@ from contextlib import ExitStack
 
 from symfonic_site.database.setup import close_connections
 from symfonic_site.doctor import data, models, production, services, tables
-from symfonic_site.doctor.findings import Finding, Verdict
+from symfonic_site.doctor.findings import CheckResult, Finding
 from symfonic_site.services.embedded import database_is_embedded, running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import must_fetch_programs
 
-Inspection = Callable[[], Iterator[Verdict]]
+Inspection = Callable[[], Iterator[CheckResult]]
 
 # Its check, what it looks at, the checks that it needs to have passed, and the inspection.
 INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
-    ("database", "The database", [], services.database),
-    ("broker", "The broker", [], services.broker),
-    ("migrations", "The migrations", ["database"], tables.migrations),
+    ("database", "The database", [], services.inspect_database),
+    ("broker", "The broker", [], services.inspect_broker),
+    ("migrations", "The migrations", ["database"], tables.inspect_migrations),
     ("row_security", "The role and the tables", ["database"], tables.row_security),
     ("workers", "The workers and beat", ["broker"], services.workers),
     ("embedding", "The embedding model", [], models.embedding),
@@ -26,23 +26,25 @@ INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
     ("keys", "Sealed data", ["database", "migrations"], data.seals),
     ("prices", "The prices", [], models.prices),
     ("production", "The production settings", [], production.production_settings),
-    ("production", "The accounts", ["database"], production.production_accounts),
+    ("production", "The accounts", ["database"], production.inspect_accounts),
 ]
 
 
-def examine() -> list[Finding]:
-    findings: list[Finding] = [("settings", Verdict("ok", "The variables can be read."))]
+def run_inspections() -> list[Finding]:
+    findings: list[Finding] = [("settings", CheckResult("ok", "The variables can be read."))]
     with ExitStack() as running:
         try:
             if _can_start_without_making_anything():
                 running.enter_context(running_services())
         except ServiceError as error:
             fix = "Mend that cause, and run `doctor` again."
-            findings.append(("database", Verdict("failed", str(error), fix)))
+            findings.append(("database", CheckResult("failed", str(error), fix)))
         running.callback(close_connections)
         for check, subject, needs, inspect in INSPECTIONS:
             failed = [name for name, each in findings if name in needs and each.status == "failed"]
-            verdicts = [_blocked(subject, failed[0])] if failed else _verdicts(subject, inspect)
+            verdicts = (
+                [_skipped(subject, failed[0])] if failed else _run_inspection(subject, inspect)
+            )
             findings += [(check, verdict) for verdict in verdicts]
     return findings
 
@@ -52,15 +54,15 @@ def _can_start_without_making_anything() -> bool:
     return has_database and not must_fetch_programs()
 
 
-def _blocked(subject: str, by: str) -> Verdict:
+def _skipped(subject: str, by: str) -> CheckResult:
     message = f"{subject} could not be inspected without the {by}."
-    return Verdict("not_inspected", message, f"Mend the {by} first.")
+    return CheckResult("not_inspected", message, f"Mend the {by} first.")
 
 
-def _verdicts(subject: str, inspect: Inspection) -> Iterator[Verdict]:
+def _run_inspection(subject: str, inspect: Inspection) -> Iterator[CheckResult]:
     try:
         yield from inspect()
     except Exception as error:  # One fault must not hide the other findings, nor pass for health.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
         fix = "Mend that cause, and run `doctor` again."
-        yield Verdict("failed", f"{subject} could not be inspected to the end. {cause}", fix)
+        yield CheckResult("failed", f"{subject} could not be inspected to the end. {cause}", fix)

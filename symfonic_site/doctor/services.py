@@ -6,53 +6,56 @@ from django.core.management import CommandError
 
 from symfonic_site.broker import scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
-from symfonic_site.doctor.findings import Verdict
+from symfonic_site.doctor.findings import CheckResult
 from symfonic_site.home import home
 from symfonic_site.processes import THREADS_BY_QUEUE
 from symfonic_site.services.embedded import broker_is_embedded, check_broker, database_is_embedded
 from symfonic_site.services.errors import ServiceError
 
-START = "Run `serve`, which starts it, or names the cause if it cannot."
-VECTOR = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
+_RUN_SERVE = "Run `serve`, which starts it, or names the cause if it cannot."
+_PGVECTOR_VERSION_SQL = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
 
 
-def database() -> Iterator[Verdict]:
+def inspect_database() -> Iterator[CheckResult]:
     try:
         with direct_connection() as direct:
-            major, vector = direct.info.server_version // 10_000, direct.execute(VECTOR).fetchone()
+            major, vector = (
+                direct.info.server_version // 10_000,
+                direct.execute(_PGVECTOR_VERSION_SQL).fetchone(),
+            )
     except CommandError as error:
         if database_is_embedded():
-            yield Verdict("failed", f"No embedded Postgres answers in {home()}.", START)
+            yield CheckResult("failed", f"No embedded Postgres answers in {home()}.", _RUN_SERVE)
         else:
-            yield Verdict("failed", str(error), "Start Postgres, or correct DATABASE_URL.")
+            yield CheckResult("failed", str(error), "Start Postgres, or correct DATABASE_URL.")
         return
     if vector is None:
         fix = "Install pgvector, and as a superuser run `CREATE EXTENSION vector` in this database."
-        yield Verdict("failed", f"Postgres {major} answers, but lacks pgvector.", fix)
+        yield CheckResult("failed", f"Postgres {major} answers, but lacks pgvector.", fix)
     elif [int(part) for part in vector[0].split(".")[:2]] < [0, 8]:
         fix = "Install 0.8 or later, and as a superuser run `ALTER EXTENSION vector UPDATE`."
-        yield Verdict("failed", f"pgvector {vector[0]} is too old.", fix)
+        yield CheckResult("failed", f"pgvector {vector[0]} is too old.", fix)
     else:
-        yield Verdict("ok", f"Postgres {major} answers, with pgvector {vector[0]}.")
+        yield CheckResult("ok", f"Postgres {major} answers, with pgvector {vector[0]}.")
 
 
-def broker() -> Iterator[Verdict]:
+def inspect_broker() -> Iterator[CheckResult]:
     try:
         check_broker()
     except ServiceError as error:
         if broker_is_embedded():
-            yield Verdict("failed", f"No embedded Valkey answers in {home()}.", START)
+            yield CheckResult("failed", f"No embedded Valkey answers in {home()}.", _RUN_SERVE)
         else:
-            yield Verdict("failed", str(error), "Start Valkey or Redis, or correct REDIS_URL.")
+            yield CheckResult("failed", str(error), "Start Valkey or Redis, or correct REDIS_URL.")
     else:
-        yield Verdict("ok", "The broker answers.")
+        yield CheckResult("ok", "The broker answers.")
 
 
-def workers() -> Iterator[Verdict]:
+def workers() -> Iterator[CheckResult]:
     alive = {f"worker for the queue `{name}`": worker_is_alive(name) for name in THREADS_BY_QUEUE}
     for process, heard in (alive | {"scheduler (beat)": scheduler_is_alive()}).items():
         if heard:
-            yield Verdict("ok", f"A {process} is running.")
+            yield CheckResult("ok", f"A {process} is running.")
         else:
             fix = "Run `serve`, or start that process with the same REDIS_URL."
-            yield Verdict("failed", f"No {process} is running.", fix)
+            yield CheckResult("failed", f"No {process} is running.", fix)

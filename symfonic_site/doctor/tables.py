@@ -7,17 +7,17 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from symfonic_site.database.setup import ROLE_BYPASSES_SECURITY, direct_connection
-from symfonic_site.doctor.findings import Verdict
+from symfonic_site.doctor.findings import CheckResult
 from tenants.isolation import TENANT_SETTING
 from tenants.models import TenantModel
 
 # The condition that `RowSecurity` writes, as Postgres gives it back.
-CONDITION = (
+_POLICY_CONDITION = (
     f"(tenant_id = ( SELECT (NULLIF(current_setting('{TENANT_SETTING}'::text, true), ''::text))"
     '::uuid AS "nullif"))'
 )
 # Permissive policies add up, so one more is enough to open a table.
-SECURITY = """
+_ROW_SECURITY_SQL = """
     SELECT relname, relrowsecurity AND relforcerowsecurity,
         coalesce(bool_or(is_ours), false),
         array_agg(polname::text) FILTER (WHERE NOT is_ours)
@@ -31,46 +31,48 @@ SECURITY = """
 """
 
 
-def migrations() -> Iterator[Verdict]:
+def inspect_migrations() -> Iterator[CheckResult]:
     executor = MigrationExecutor(connection)
     if plan := executor.migration_plan(executor.loader.graph.leaf_nodes()):
         message = f"Not yet applied: {len(plan)}, starting with {plan[0][0]}."
-        yield Verdict("failed", message, "Run `migrate`.")
+        yield CheckResult("failed", message, "Run `migrate`.")
     else:
-        yield Verdict("ok", "Every migration is applied.")
+        yield CheckResult("ok", "Every migration is applied.")
 
 
-def row_security() -> Iterator[Verdict]:
+def row_security() -> Iterator[CheckResult]:
     tables = {model._meta.db_table for model in apps.get_models() if issubclass(model, TenantModel)}
     with direct_connection() as direct:
         bypasses = direct.execute(ROLE_BYPASSES_SECURITY).fetchone()
-        rows = direct.execute(SECURITY, {"condition": CONDITION, "tables": [*tables]}).fetchall()
+        rows = direct.execute(
+            _ROW_SECURITY_SQL, {"condition": _POLICY_CONDITION, "tables": [*tables]}
+        ).fetchall()
     if bypasses:
         fix = "Give DATABASE_URL an ordinary role, which is no superuser and lacks BYPASSRLS."
-        yield Verdict("failed", "The database role bypasses row-level security.", fix)
+        yield CheckResult("failed", "The database role bypasses row-level security.", fix)
     else:
-        yield Verdict("ok", "The database role cannot bypass row-level security.")
-    faults = [fault for row in rows for fault in _faults(*row)]
+        yield CheckResult("ok", "The database role cannot bypass row-level security.")
+    faults = [fault for row in rows for fault in _table_faults(*row)]
     yield from faults
     if absent := tables - {row[0] for row in rows}:
         message = f"Tenant tables that do not exist yet: {len(absent)} of {len(tables)}."
-        yield Verdict("not_inspected", message, "Run `migrate`.")
+        yield CheckResult("not_inspected", message, "Run `migrate`.")
     elif not faults:
-        yield Verdict("ok", f"It is forced on all {len(tables)} tenant tables.")
+        yield CheckResult("ok", f"It is forced on all {len(tables)} tenant tables.")
 
 
-def _faults(
+def _table_faults(
     table: str, forced: bool, has_policy: bool, other_policies: list[str] | None
-) -> Iterator[Verdict]:
+) -> Iterator[CheckResult]:
     if not forced:
         statement = f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
-        yield Verdict("failed", f"It is not forced on {table}.", f"Run `{statement}`.")
+        yield CheckResult("failed", f"It is not forced on {table}.", f"Run `{statement}`.")
     for policy in other_policies or ():
         message = f"The policy {policy} on {table} may admit other tenants' rows."
-        yield Verdict("failed", message, f'Run `DROP POLICY "{policy}" ON {table}`.')
+        yield CheckResult("failed", message, f'Run `DROP POLICY "{policy}" ON {table}`.')
     if not has_policy:
         fix = (
             "If its model lacks `constraints = isolated()`, add that and migrate. Otherwise run "
-            f"`CREATE POLICY {table}_rls ON {table} USING {CONDITION}`."
+            f"`CREATE POLICY {table}_rls ON {table} USING {_POLICY_CONDITION}`."
         )
-        yield Verdict("failed", f"{table} lacks the tenant policy.", fix)
+        yield CheckResult("failed", f"{table} lacks the tenant policy.", fix)

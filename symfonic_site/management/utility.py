@@ -31,7 +31,7 @@ NEED_NO_SERVICES = {
     "startdomain",
 }
 NEED_NO_CONNECTION = {"check", "makemigrations"}
-LEAVE_TABLES_ALONE = {
+NEED_NO_TABLES = {
     "check",
     "dbshell",
     "makemigrations",
@@ -80,12 +80,12 @@ class Utility(ManagementUtility):
         if subcommand not in NEED_NO_SERVICES:
             self.resources.enter_context(running_services())
             self.resources.callback(close_connections)
-            _ready_database(subcommand)
+            _prepare_database(subcommand)
         return command
 
 
-def _ready_database(subcommand: str) -> None:
-    needs_tables = subcommand not in LEAVE_TABLES_ALONE
+def _prepare_database(subcommand: str) -> None:
+    needs_tables = subcommand not in NEED_NO_TABLES
     if database_is_embedded():
         if needs_tables:
             apply_pending_migrations()

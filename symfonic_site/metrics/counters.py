@@ -10,7 +10,7 @@ import redis
 from agents.observability.callbacks import register_callback
 from agents.observability.events import CallEnded, Origin
 from agents.observability.telemetry import Telemetry
-from symfonic_site.broker import broker
+from symfonic_site.broker import broker_client
 
 logger = logging.getLogger(__name__)
 
@@ -26,15 +26,15 @@ def start_counting() -> None:
     register_callback(_count_call)
 
 
-def totals() -> dict[Series, float]:
-    stored: Mapping[bytes, bytes] = broker().hgetall(KEY)  # type: ignore[assignment]
+def read_totals() -> dict[Series, float]:
+    stored: Mapping[bytes, bytes] = broker_client().hgetall(KEY)  # type: ignore[assignment]
     return {tuple(json.loads(series)): float(total) for series, total in stored.items()}
 
 
 def _count_episode(line: str) -> None:
     episode = json.loads(line)
     seconds = episode["seconds"]
-    _add(
+    _increment(
         {
             ("episodes", episode["status"]): 1,
             ("tool_calls",): len(episode["tools"]),
@@ -48,7 +48,7 @@ def _count_episode(line: str) -> None:
 def _count_call(news: object, origin: Origin) -> None:
     if isinstance(news, CallEnded):
         model, tokens = news.model, news.usage.model_dump(exclude={"type"})
-        _add(
+        _increment(
             {
                 ("model_calls", model, news.role, news.outcome): 1,
                 ("model_seconds", model): news.seconds,
@@ -62,9 +62,9 @@ def _count_call(news: object, origin: Origin) -> None:
         )
 
 
-def _add(amounts: Mapping[Series, float]) -> None:
+def _increment(amounts: Mapping[Series, float]) -> None:
     try:
-        with broker().pipeline() as together:
+        with broker_client().pipeline() as together:
             for series, amount in amounts.items():
                 together.hincrbyfloat(KEY, json.dumps(series), amount)
             together.execute()

@@ -14,9 +14,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from symfonic_site.broker import broker, scheduler_is_alive, worker_is_alive
+from symfonic_site.broker import broker_client, scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
-from symfonic_site.metrics.counters import BUCKETS, totals
+from symfonic_site.metrics.counters import BUCKETS, read_totals
 from symfonic_site.processes import THREADS_BY_QUEUE
 from tenants.models import DueWork
 
@@ -30,20 +30,20 @@ COUNTERS = {
     "model_cost_usd": ("Their cost, where it is known.", ["model"]),
     "model_unpriced_calls": ("Attempts whose cost is not known.", ["model"]),
 }
-OVERDUE = f"""
+_OVERDUE_SQL = f"""
     SELECT kind, count(*), extract(epoch FROM now() - min(due_at))::float
     FROM {DueWork._meta.db_table} WHERE due_at <= now() GROUP BY kind
 """
 
 
 def exposition() -> bytes:
-    return generate_latest(_Installation())
+    return generate_latest(_InstallationCollector())
 
 
-class _Installation(Collector):
+class _InstallationCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         up = {}
-        for service, read in {"database": _from_database, "broker": _from_broker}.items():
+        for service, read in {"database": _database_metrics, "broker": _broker_metrics}.items():
             try:
                 found, up[service] = list(read()), True
             except (CommandError, psycopg.Error, redis.RedisError):
@@ -53,28 +53,28 @@ class _Installation(Collector):
         yield _gauge("service_up", "Whether it answered.", "service", up)
 
 
-def _from_database() -> Iterator[Metric]:
+def _database_metrics() -> Iterator[Metric]:
     with direct_connection(seconds=2) as database:
-        rows = database.execute(OVERDUE).fetchall()
+        rows = database.execute(_OVERDUE_SQL).fetchall()
     counts, ages = ({row[0]: row[place] for row in rows} for place in (1, 2))
     yield _gauge("overdue_work", "Work that is due and not yet done.", "kind", counts)
     yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
 
 
-def _length_of(queue: str) -> int:
+def _queue_length(queue: str) -> int:
     """Each priority below the first has a list of its own."""
     steps = settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"]
-    return sum(broker().llen(f"{queue}:{step}" if step else queue) for step in steps)
+    return sum(broker_client().llen(f"{queue}:{step}" if step else queue) for step in steps)
 
 
-def _from_broker() -> Iterator[Metric]:
+def _broker_metrics() -> Iterator[Metric]:
     alive = {queue: worker_is_alive(queue) for queue in THREADS_BY_QUEUE}
     alive["beat"] = scheduler_is_alive()
     yield _gauge("process_up", "Whether one of its kind was heard from lately.", "process", alive)
-    waiting = {queue: _length_of(queue) for queue in THREADS_BY_QUEUE}
+    waiting = {queue: _queue_length(queue) for queue in THREADS_BY_QUEUE}
     yield _gauge("queued_tasks", "Tasks that no worker has taken.", "queue", waiting)
 
-    counted = totals()
+    counted = read_totals()
     for name, (meaning, labels) in COUNTERS.items():
         counter = CounterMetricFamily(f"symfonic_{name}", meaning, labels=labels)
         for (series, *values), total in sorted(counted.items()):

@@ -81,7 +81,7 @@ class RouteSchema(AutoSchema):
 
     def _schema_of(self, reply: Any) -> Json:
         """The library's own pydantic support takes no union, and lets two models share a name."""
-        listed = _list_of(reply)
+        listed = _list_schema(reply)
         for name, part in listed["$defs"].items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
             self.registry.register_on_missing(component)
@@ -91,14 +91,14 @@ class RouteSchema(AutoSchema):
 
 
 @cache
-def _list_of(reply: Any) -> Json:
+def _list_schema(reply: Any) -> Json:
     """Inside a list, the reply itself is named as its parts are."""
     return TypeAdapter(list[reply]).json_schema(
-        ref_template=REFERENCE, schema_generator=Untitled, mode="serialization"
+        ref_template=REFERENCE, schema_generator=UntitledJsonSchema, mode="serialization"
     )
 
 
-class Untitled(GenerateJsonSchema):
+class UntitledJsonSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -106,7 +106,7 @@ class Untitled(GenerateJsonSchema):
         return super().normalize_name(re.sub(r"^Page\[(\w+)]$", r"\1Page", name))
 
 
-class BearerKey(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class BearerKeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class = "tenants.api.authentication.KeyAuthentication"
     name = "key"
 
@@ -114,7 +114,7 @@ class BearerKey(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
         return {"type": "http", "scheme": "bearer", "description": "A tenant's API key."}
 
 
-class NoOtherFields(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+class StrictSerializerExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
     target_class = "tenants.api.views.StrictSerializer"
     match_subclasses = True
 
@@ -124,7 +124,7 @@ class NoOtherFields(OpenApiSerializerExtension):  # type: ignore[no-untyped-call
         return schema | {"additionalProperties": False}
 
 
-class Choices(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
+class OneOfFieldExtension(OpenApiSerializerFieldExtension):  # type: ignore[no-untyped-call]
     target_class = "memory.api.fields.OneOf"
 
     def map_serializer_field(self, auto_schema: AutoSchema, direction: Any) -> Json:

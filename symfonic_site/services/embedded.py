@@ -22,12 +22,12 @@ from symfonic_site.services.valkey import Valkey
 
 def database_url() -> str:
     """The database's address, in django-environ's form. Starts nothing."""
-    return _configured("DATABASE_URL", "postgres://", "postgresql://") or Postgres().url()
+    return _configured_url("DATABASE_URL", "postgres://", "postgresql://") or Postgres().url()
 
 
 def redis_url() -> str:
     """The broker's address, in redis-py's form. Starts nothing."""
-    return _configured("REDIS_URL", "redis://", "rediss://", "unix://") or Valkey().url()
+    return _configured_url("REDIS_URL", "redis://", "rediss://", "unix://") or Valkey().url()
 
 
 def database_is_embedded() -> bool:
@@ -52,7 +52,7 @@ def check_broker() -> None:
 @contextmanager
 def running_services() -> Iterator[None]:
     """Keep the embedded servers up for this block, installing and starting them if need be."""
-    servers = _embedded()
+    servers = _embedded_servers()
     if not servers:
         yield
         return
@@ -76,13 +76,13 @@ def stopped_services() -> Iterator[None]:
     with locked(home() / "control.lock"):
         if is_locked(home() / "users.lock"):
             raise ServiceError(f"`serve` or another command is using {home()}. Stop it first.")
-        _stop(_embedded())  # A command that was killed leaves them up.
+        _stop(_embedded_servers())  # A command that was killed leaves them up.
         yield
 
 
-def revive_services() -> None:
+def restart_dead_services() -> None:
     """Inside `running_services`, start again any embedded server that has died."""
-    for server in _embedded():
+    for server in _embedded_servers():
         if server.main_process() is None:
             print(f"The embedded {server.name} stopped. Starting it again.", file=sys.stderr)
             with locked(home() / "control.lock"):
@@ -97,7 +97,7 @@ def _stop(servers: list[Server]) -> None:
         server.wait_until_stopped()
 
 
-def _configured(variable: str, *schemes: str) -> str | None:
+def _configured_url(variable: str, *schemes: str) -> str | None:
     url = os.environ.get(variable)
     if url and not url.startswith(schemes):
         # The value is not quoted, since it may hold a password.
@@ -107,6 +107,6 @@ def _configured(variable: str, *schemes: str) -> str | None:
     return url
 
 
-def _embedded() -> list[Server]:
+def _embedded_servers() -> list[Server]:
     kinds: dict[str, type[Server]] = {"DATABASE_URL": Postgres, "REDIS_URL": Valkey}
     return [kind() for variable, kind in kinds.items() if not os.environ.get(variable)]

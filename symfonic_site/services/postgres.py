@@ -16,7 +16,7 @@ from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from symfonic_site.home import is_root
-from symfonic_site.services.errors import ServiceError, cause_in
+from symfonic_site.services.errors import ServiceError, extract_error
 from symfonic_site.services.programs import find_program
 from symfonic_site.services.server import Server
 
@@ -35,7 +35,7 @@ SETTINGS = {
 # The app's role is an ordinary one, since a superuser bypasses row-level security. It could not
 # create the extensions itself, so they go in the template of every new database. Some builds
 # that SYMFONIC_PROGRAMS may name come without pg_trgm.
-SET_UP = """\
+SETUP_SQL = """\
 CREATE EXTENSION vector
 DO $$ BEGIN IF EXISTS (SELECT FROM pg_available_extensions WHERE name = 'pg_trgm') THEN \
 CREATE EXTENSION pg_trgm; END IF; END $$
@@ -86,7 +86,7 @@ class Postgres(Server):
         # Trust is safe: the only socket is in a folder that is closed to other users.
         options = ["--username=postgres", "--auth=trust", "--locale=C.UTF-8", "--encoding=UTF8"]
         _run(["initdb", *options], draft)
-        _run(["postgres", "--single", "--exit_on_error=on", "template1"], draft, script=SET_UP)
+        _run(["postgres", "--single", "--exit_on_error=on", "template1"], draft, script=SETUP_SQL)
         draft.rename(self.folder)
 
 
@@ -99,7 +99,7 @@ def _run(command: list[str], folder: Path, *, script: str = "") -> None:
                 os.killpg(process.pid, signal.SIGKILL)
             raise
     if process.returncode:
-        cause = cause_in(output.decode(errors="replace"))
+        cause = extract_error(output.decode(errors="replace"))
         raise ServiceError(f"Could not create the database: {cause}")
 
 

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 from symfonic_site.home import cache
-from symfonic_site.services.errors import ServiceError, cause_in
+from symfonic_site.services.errors import ServiceError, extract_error
 from symfonic_site.services.locks import locked
 
 # A data folder opens only with the major version of Postgres that made it.
 PACKAGES = ["postgresql 18.*", "pgvector >=0.8", "valkey-server"]
 PREFIX_NAME = "postgres-18-valkey"
-COMPLETE = ".complete"
+COMPLETE_MARKER = ".complete"
 
 
 def find_program(*names: str) -> str:
@@ -21,7 +21,7 @@ def find_program(*names: str) -> str:
     if setting := os.environ.get("SYMFONIC_PROGRAMS"):
         roots = [Path(part).expanduser().resolve() for part in setting.split(os.pathsep) if part]
     else:
-        roots = [_downloaded()]
+        roots = [_ensure_downloaded()]
     search_path = os.pathsep.join(str(path) for root in roots for path in (root, root / "bin"))
     for name in names:
         if found := shutil.which(name, path=search_path):
@@ -31,13 +31,15 @@ def find_program(*names: str) -> str:
 
 
 def must_fetch_programs() -> bool:
-    return not (os.environ.get("SYMFONIC_PROGRAMS") or (cache() / PREFIX_NAME / COMPLETE).exists())
+    return not (
+        os.environ.get("SYMFONIC_PROGRAMS") or (cache() / PREFIX_NAME / COMPLETE_MARKER).exists()
+    )
 
 
-def _downloaded() -> Path:
+def _ensure_downloaded() -> Path:
     # The programs have this path written into them, so they cannot be moved into place afterwards.
     prefix = cache() / PREFIX_NAME
-    complete = prefix / COMPLETE
+    complete = prefix / COMPLETE_MARKER
     if complete.exists():
         return prefix
     with locked(cache() / "programs.lock") as lock:
@@ -55,8 +57,8 @@ def _downloaded() -> Path:
             )
             if result.returncode:
                 raise ServiceError(
-                    f"Could not fetch Postgres and Valkey: {cause_in(result.stdout)}. Without a "
-                    "network, set SYMFONIC_PROGRAMS, or DATABASE_URL and REDIS_URL."
+                    f"Could not fetch Postgres and Valkey: {extract_error(result.stdout)}. "
+                    "Without a network, set SYMFONIC_PROGRAMS, or DATABASE_URL and REDIS_URL."
                 )
             complete.touch()
     return prefix

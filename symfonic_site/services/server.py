@@ -16,11 +16,11 @@ from typing import IO, ClassVar
 import psutil
 
 from symfonic_site.home import home
-from symfonic_site.services.errors import ServiceError, cause_in
+from symfonic_site.services.errors import ServiceError, extract_error
 from symfonic_site.services.locks import is_locked, locked
 
-START_SECONDS = 120  # Long enough for Postgres to replay its log after a crash.
-STOP_SECONDS = 20
+START_TIMEOUT_SECONDS = 120  # Long enough for Postgres to replay its log after a crash.
+STOP_TIMEOUT_SECONDS = 20
 POLL_SECONDS = 0.02
 # A socket's whole path holds about 100 bytes, and ours also goes into URLs unquoted.
 PLAIN_SHORT_PATH = re.compile(r"[A-Za-z0-9_./-]{1,75}")
@@ -63,7 +63,7 @@ class Server(ABC):
 
     def start(self) -> None:
         """Return once the server answers, whether or not it was running already."""
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
         spawned = False
         while True:
             if is_locked(self._lock):
@@ -72,7 +72,7 @@ class Server(ABC):
                 elif self.answers():
                     return
             elif spawned:
-                cause = cause_in(self.log.read_text(errors="replace"))
+                cause = extract_error(self.log.read_text(errors="replace"))
                 raise ServiceError(f"{self.name} did not start: {cause} (see {self.log})")
             else:
                 self._launch()
@@ -87,7 +87,7 @@ class Server(ABC):
                 process.send_signal(self.stop_signal)
 
     def wait_until_stopped(self) -> None:
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + STOP_TIMEOUT_SECONDS
         while is_locked(self._lock) and self.main_process() and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
         if is_locked(self._lock):

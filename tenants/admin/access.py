@@ -14,18 +14,18 @@ from tenants.people import person_of_member
 from tenants.scope import Scope
 from tenants.users import User
 
-PICKED_KEY = "admin_tenant"
+_SESSION_KEY = "admin_tenant"
 
 
-def operable_tenants(user: User) -> QuerySet[Tenant]:
+def administered_tenants(user: User) -> QuerySet[Tenant]:
     tenants = Tenant.objects.order_by("name", "slug")
     if user.is_superuser:
         return tenants
     return tenants.filter(memberships__user=user, memberships__role__in=[Role.ADMIN, Role.OWNER])
 
 
-def operator_scope(user: User, tenant_id: UUID) -> Scope | None:
-    if not operable_tenants(user).filter(pk=tenant_id).exists():
+def _scope_for_operator(user: User, tenant_id: UUID) -> Scope | None:
+    if not administered_tenants(user).filter(pk=tenant_id).exists():
         return None
     scope = member_scope(user.pk, tenant_id)
     if scope and scope.is_admin:
@@ -35,24 +35,24 @@ def operator_scope(user: User, tenant_id: UUID) -> Scope | None:
     return Scope(tenant_id, person.pk, Role.ADMIN)
 
 
-def pick_tenant(request: HttpRequest, *, user: User, tenant_id: UUID) -> Scope:
+def select_tenant(request: HttpRequest, *, user: User, tenant_id: UUID) -> Scope:
     """Work in this tenant for the rest of the session. Its audit log says so."""
-    scope = operator_scope(user, tenant_id)
+    scope = _scope_for_operator(user, tenant_id)
     if scope is None:
         raise NotFound("There is no such tenant.")
     audit(scope, "admin.entered", superuser=user.is_superuser)
-    request.session[PICKED_KEY] = str(tenant_id)
+    request.session[_SESSION_KEY] = str(tenant_id)
     return scope
 
 
-def picked_scope(request: HttpRequest, user: User) -> Scope | None:
+def selected_scope(request: HttpRequest, user: User) -> Scope | None:
     """It is checked at each request. Someone with one tenant need not pick it."""
-    picked = request.session.get(PICKED_KEY)
-    if picked and (scope := operator_scope(user, UUID(picked))):
+    picked = request.session.get(_SESSION_KEY)
+    if picked and (scope := _scope_for_operator(user, UUID(picked))):
         return scope
-    match list(operable_tenants(user)[:2]):
+    match list(administered_tenants(user)[:2]):
         case [only]:
-            return pick_tenant(request, user=user, tenant_id=only.pk)
+            return select_tenant(request, user=user, tenant_id=only.pk)
     return None
 
 

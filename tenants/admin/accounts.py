@@ -12,15 +12,15 @@ from tenants.admin.site import site
 from tenants.audit import audit
 from tenants.members import recheck_sockets
 from tenants.scope import Scope
-from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, USERNAME_FIELD, User, existing_fields
+from tenants.users import EMAIL_FIELD, SIGNUP_FIELDS, USERNAME_FIELD, User, existing_user_fields
 
-PERSONAL = existing_fields(
+_PERSONAL_FIELDS = existing_user_fields(
     USERNAME_FIELD, "first_name", "last_name", EMAIL_FIELD, *User.REQUIRED_FIELDS
 )[1:]
-DATES = existing_fields("last_login", "date_joined")
+_DATE_FIELDS = existing_user_fields("last_login", "date_joined")
 
 
-class _ForSuperusers:
+class _SuperuserOnlyMixin:
     actions: Any = None
     filter_horizontal: Any = ()
     show_facets: Any = admin.ShowFacets.NEVER
@@ -37,22 +37,22 @@ class _ForSuperusers:
 
 
 @admin.register(User, site=site)
-class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
-    list_display = existing_fields(USERNAME_FIELD, EMAIL_FIELD, "is_active", "is_superuser")
-    search_fields = existing_fields(USERNAME_FIELD, EMAIL_FIELD, "first_name", "last_name")
+class AccountAdmin(_SuperuserOnlyMixin, UserAdmin):  # type: ignore[type-arg]
+    list_display = existing_user_fields(USERNAME_FIELD, EMAIL_FIELD, "is_active", "is_superuser")
+    search_fields = existing_user_fields(USERNAME_FIELD, EMAIL_FIELD, "first_name", "last_name")
     ordering = (USERNAME_FIELD,)
     list_filter = ("is_active", "is_superuser")
     # Memberships decide the rest, so the staff flag and permissions would only mislead.
     fieldsets = (
         (None, {"fields": (USERNAME_FIELD, "password")}),
-        ("Personal info", {"fields": PERSONAL}),
+        ("Personal info", {"fields": _PERSONAL_FIELDS}),
         ("Access", {"fields": ("is_active", "is_superuser", "groups")}),
-        ("Dates", {"fields": DATES}),
+        ("Dates", {"fields": _DATE_FIELDS}),
     )
     add_fieldsets = (
-        (None, {"fields": (*NEEDED_FIELDS, "usable_password", "password1", "password2")}),
+        (None, {"fields": (*SIGNUP_FIELDS, "usable_password", "password1", "password2")}),
     )
-    readonly_fields = DATES
+    readonly_fields = _DATE_FIELDS
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # It could take a tenant's only owner. Make the user inactive instead.
@@ -73,5 +73,5 @@ class Users(_ForSuperusers, UserAdmin):  # type: ignore[type-arg]
 
 
 @admin.register(Group, site=site)
-class Groups(_ForSuperusers, GroupAdmin):
+class AccountGroupAdmin(_SuperuserOnlyMixin, GroupAdmin):
     pass

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from tenants.admin.access import operator_of
 from tenants.admin.base import TenantAdmin
 from tenants.admin.site import site
-from tenants.audit import entries_of, export_entries
+from tenants.audit import export_csv, filter_entries
 from tenants.errors import Invalid
 from tenants.models import AuditEntry
 
@@ -25,7 +25,7 @@ def _day_field(label: str) -> forms.DateField:
     )
 
 
-class Filters(forms.Form):
+class AuditFilterForm(forms.Form):
     action = forms.CharField(required=False, max_length=60)
     actor = forms.CharField(required=False, max_length=60)
     target = forms.CharField(required=False, max_length=60)
@@ -47,16 +47,16 @@ class AuditAdmin(TenantAdmin):
         return self._read(request)
 
     def _read(self, request: HttpRequest, export: bool = False) -> HttpResponseBase:
-        scope, form, found = operator_of(request), Filters(request.GET), []
+        scope, form, found = operator_of(request), AuditFilterForm(request.GET), []
         if form.is_valid():
             before = form.cleaned_data.pop("before")
             try:
-                entries = entries_of(scope, **form.cleaned_data)
+                entries = filter_entries(scope, **form.cleaned_data)
             except Invalid as error:
                 form.add_error(None, str(error))
             else:
                 if export:
-                    return export_entries(scope, entries=entries)
+                    return export_csv(scope, entries=entries)
                 entries = entries.filter(sequence__lt=before) if before else entries
                 found = list(entries.order_by("-sequence")[: self.list_per_page + 1])
         shown = found[: self.list_per_page]

@@ -20,19 +20,19 @@ from tenants.users import USERNAME_FIELD, User
 
 register = Library()
 
-TONES = {
+_BADGE_CLASSES = {
     **dict.fromkeys(("approved", "completed", "ran", "recalled", "applied"), "success"),
     **dict.fromkeys(("draft", "paused", "partial", "unusual"), "warning"),
     **dict.fromkeys(("queued", "running"), "warning busy"),
     **dict.fromkeys(("rejected", "failed", "interrupted"), "error"),
 }
-BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
-MARKS = {"+": "added", "-": "removed", " ": "same"}
+_MARKDOWN_BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
+_DIFF_MARKS = {"+": "added", "-": "removed", " ": "same"}
 
 
 def difference(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     """Each line of the two, marked as added, removed or the same."""
-    return [(MARKS[line[0]], line[2:]) for line in ndiff(old, new) if line[0] in MARKS]
+    return [(_DIFF_MARKS[line[0]], line[2:]) for line in ndiff(old, new) if line[0] in _DIFF_MARKS]
 
 
 def selection_box(pk: object, name: str) -> str:
@@ -42,7 +42,9 @@ def selection_box(pk: object, name: str) -> str:
 
 @register.filter
 def badge(status: str) -> str:
-    return format_html('<span class="badge {}">{}</span>', TONES.get(status, ""), capfirst(status))
+    return format_html(
+        '<span class="badge {}">{}</span>', _BADGE_CLASSES.get(status, ""), capfirst(status)
+    )
 
 
 @register.filter
@@ -81,7 +83,7 @@ def spaced(code: str) -> str:
 def gist(answer: str) -> str:
     """An agent's Markdown for a line of a list, where neither a table nor its stars can be read."""
     lines = [line for line in answer.splitlines() if not line.startswith("|")]
-    return BOLD.sub(r"\1", "\n".join(lines)).strip() or answer
+    return _MARKDOWN_BOLD.sub(r"\1", "\n".join(lines)).strip() or answer
 
 
 @register.filter

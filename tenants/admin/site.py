@@ -18,7 +18,7 @@ from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 
-from tenants.admin.access import operable_tenants, pick_tenant, picked_scope
+from tenants.admin.access import administered_tenants, select_tenant, selected_scope
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import UNSTORABLE
@@ -35,7 +35,7 @@ class OperatorSite(AdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         user = request.user
-        return isinstance(user, User) and (user.is_superuser or operable_tenants(user).exists())
+        return isinstance(user, User) and (user.is_superuser or administered_tenants(user).exists())
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         @wraps(view)
@@ -46,7 +46,7 @@ class OperatorSite(AdminSite):
                 raise PermissionDenied("The admin is for a workspace's admins and owners.")
             if any(UNSTORABLE.search(v) for _, values in request.GET.lists() for v in values):
                 raise BadRequest("The address holds a character that cannot be stored.")
-            scope = picked_scope(request, request.user)
+            scope = selected_scope(request, request.user)
             vars(request)["operator"] = scope
             if self._needs_no_tenant(request):
                 return cast(HttpResponse, view(request, *args, **kwargs))
@@ -97,7 +97,7 @@ class OperatorSite(AdminSite):
         return super().each_context(request) | {
             "tenant": scope.tenant if scope else None,
             "users_page": f"admin:{User._meta.app_label}_{User._meta.model_name}_changelist",
-            "may_switch": operable_tenants(cast(User, request.user))[:2].count() > 1,
+            "may_switch": administered_tenants(cast(User, request.user))[:2].count() > 1,
         }
 
     def page(self, request: HttpRequest, name: str, context: dict[str, Any]) -> TemplateResponse:
@@ -109,10 +109,10 @@ class OperatorSite(AdminSite):
     def tenants(self, request: HttpRequest) -> HttpResponse:
         user = cast(User, request.user)
         if request.method != "POST":
-            context = {"title": "Pick a tenant", "tenants": operable_tenants(user)}
+            context = {"title": "Pick a tenant", "tenants": administered_tenants(user)}
             return self.page(request, "tenants", context)
         try:
-            pick_tenant(request, user=user, tenant_id=UUID(request.POST.get("tenant", "")))
+            select_tenant(request, user=user, tenant_id=UUID(request.POST.get("tenant", "")))
         except (ValueError, NotFound) as error:
             raise Http404("There is no such tenant.") from error
         wanted = request.GET.get("next", "")

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
-from tenants.audit import entries_of, entry_json, export_entries
+from tenants.audit import entry_json, export_csv, filter_entries
 from tenants.schemas import Json, Page, Reply
 
 
@@ -41,11 +41,11 @@ class Entries(KeyView):
     def get(self, request: Request) -> Response:
         query = self.query()
         limit, _ = query.pop("limit"), query.pop("cursor", None)
-        rows = entries_of(self.scope, **query)
+        rows = filter_entries(self.scope, **query)
         return self.page(rows, order="-sequence", limit=limit, show=entry_json)
 
 
 class Export(KeyView):
     @route("Export the audit log", Media(("text/csv",), "Oldest first."), query=Filters, admin=True)
     def get(self, request: Request) -> StreamingHttpResponse:
-        return export_entries(self.scope, entries=entries_of(self.scope, **self.query()))
+        return export_csv(self.scope, entries=filter_entries(self.scope, **self.query()))

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from tenants.errors import Forbidden
 from tenants.keys import key_scope
-from tenants.people import find_person, person_named, person_of_key
+from tenants.people import find_person, person_for_key, person_named
 from tenants.rate_limits import Rate
 from tenants.scope import Scope
 
@@ -54,4 +54,4 @@ def with_person(scope: Scope) -> Scope:
     """The scope with the person who stands for its key, unless it has a person already."""
     if scope.person_id or scope.key_id is None:
         return scope
-    return replace(scope, person_id=person_of_key(scope, scope.key_id).pk)
+    return replace(scope, person_id=person_for_key(scope, scope.key_id).pk)

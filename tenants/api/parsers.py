@@ -10,9 +10,9 @@ from rest_framework.parsers import JSONParser
 
 from tenants.errors import Invalid, TooLarge
 
-DEPTH_LIMIT = 64
-TOO_DEEP = f"The request's body is nested more than {DEPTH_LIMIT} levels deep."
-VALUE_LIMIT = 1_000_000  # Once parsed, an empty list takes twenty times the room of its text.
+MAX_DEPTH = 64
+_TOO_DEEP = f"The request's body is nested more than {MAX_DEPTH} levels deep."
+MAX_VALUES = 1_000_000  # Once parsed, an empty list takes twenty times the room of its text.
 _STRING_OR_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([,\[{])', re.DOTALL)
 
 
@@ -24,27 +24,27 @@ class ShallowJSONParser(JSONParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         if _has_too_many_values(body := stream.read()):
-            raise TooLarge(f"The request's body is over the limit of {VALUE_LIMIT:,} values.")
+            raise TooLarge(f"The request's body is over the limit of {MAX_VALUES:,} values.")
         try:
             data = super().parse(BytesIO(body), media_type, parser_context)
         except RecursionError:
-            raise Invalid(TOO_DEEP) from None
+            raise Invalid(_TOO_DEEP) from None
         level: list[Any] = [data]
-        for _ in range(DEPTH_LIMIT):
-            level = [item for each in level for item in _inside(each)]
+        for _ in range(MAX_DEPTH):
+            level = [item for each in level for item in _children(each)]
         if any(isinstance(each, dict | list) for each in level):
-            raise Invalid(TOO_DEEP)
+            raise Invalid(_TOO_DEEP)
         return data
 
 
 def _has_too_many_values(body: bytes) -> bool:
-    if sum(map(body.count, b",[{")) <= VALUE_LIMIT:
+    if sum(map(body.count, b",[{")) <= MAX_VALUES:
         return False
     values = (found for found in _STRING_OR_VALUE.finditer(body) if found[1])
-    return any(islice(values, VALUE_LIMIT, None))
+    return any(islice(values, MAX_VALUES, None))
 
 
-def _inside(value: object) -> list[Any]:
+def _children(value: object) -> list[Any]:
     if isinstance(value, dict):
         return list(value.values())
     return value if isinstance(value, list) else []

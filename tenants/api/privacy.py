@@ -12,7 +12,7 @@ from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
 from tenants.privacy.erasure import erase_data
-from tenants.privacy.export import as_download, export_data
+from tenants.privacy.export import download_response, export_data
 from tenants.privacy.requests import own_user_id
 from tenants.privacy.retention import retention_days, set_retention
 from tenants.schemas import Json, Reply
@@ -80,7 +80,7 @@ class Export(SubjectView):
     @route("Export all that is held", Exported, query=SubjectQuery)
     def get(self, request: Request) -> StreamingHttpResponse:
         pieces = export_data(self.scope, user_id=self.subject(self.query()))
-        return as_download(request._request, self.scope, pieces)
+        return download_response(request._request, self.scope, pieces)
 
 
 class Data(SubjectView):

@@ -28,7 +28,7 @@ from typing import Any, TypeVar
 from rest_framework.serializers import Serializer
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
-Shape = type[Serializer[Any]]
+SerializerClass = type[Serializer[Any]]
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Route:
 
     summary: str
     replies: Mapping[int, Any]
-    body: Shape | None = None
-    form: Shape | None = None
-    query: Shape | None = None
+    body: SerializerClass | None = None
+    form: SerializerClass | None = None
+    query: SerializerClass | None = None
     admin: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)
     example: Mapping[str, Any] | None = None

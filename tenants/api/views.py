@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from tenants.api.routes import Route, Shape, route_of
+from tenants.api.routes import Route, SerializerClass, route_of
 from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -68,15 +68,15 @@ class KeyView(APIView):
         # A client that accepts only text/event-stream still gets its errors, as JSON.
         return super().perform_content_negotiation(request, force=True)
 
-    def body(self, shape: Shape | None = None) -> dict[str, Any]:
+    def body(self, shape: SerializerClass | None = None) -> dict[str, Any]:
         """Only a view outside the schema passes a `shape`."""
         if route := self.route:
             shape = route.form if self.is_form else route.body
             if route.form and not shape:
                 raise Invalid("Send the file as multipart/form-data, in the field `file`.")
-        return _valid((shape or StrictSerializer)(data=self.request.data))
+        return _validate((shape or StrictSerializer)(data=self.request.data))
 
-    def query(self, shape: Shape | None = None) -> dict[str, Any]:
+    def query(self, shape: SerializerClass | None = None) -> dict[str, Any]:
         if route := self.route:
             shape = route.query
         # Given a QueryDict, DRF reads `user_id=` as absent, which would widen it to everyone.
@@ -84,7 +84,7 @@ class KeyView(APIView):
             name: values[0] if len(values) == 1 else values
             for name, values in self.request.query_params.lists()
         }
-        return _valid((shape or StrictSerializer)(data=given))
+        return _validate((shape or StrictSerializer)(data=given))
 
     def require_admin(self) -> None:
         if not self.scope.is_admin:
@@ -111,6 +111,6 @@ class KeyView(APIView):
             return Response({"results": show_all(found), "next": pages.get_next_link()})
 
 
-def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
+def _validate(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

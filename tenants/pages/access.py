@@ -18,7 +18,7 @@ from tenants.models import Membership
 from tenants.scope import Scope
 from tenants.users import User
 
-TENANT_KEY = "tenant"
+TENANT_SESSION_KEY = "tenant"
 
 
 class MemberRequest(HttpRequest):
@@ -37,7 +37,9 @@ def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
             return redirect_to_login(plain.get_full_path())
         request = cast(MemberRequest, plain)
         tenants = list(request.user.memberships.order_by("pk").values_list("tenant", flat=True))
-        tenants.sort(key=lambda tenant_id: str(tenant_id) != request.session.get(TENANT_KEY))
+        tenants.sort(
+            key=lambda tenant_id: str(tenant_id) != request.session.get(TENANT_SESSION_KEY)
+        )
         scope = member_scope(request.user.pk, tenants[0]) if tenants else None
         if scope is None:
             raise PermissionDenied("This account is not a member of any workspace yet.")
@@ -50,7 +52,7 @@ def member_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
     return with_scope
 
 
-def own_membership(request: MemberRequest) -> Membership:
+def current_membership(request: MemberRequest) -> Membership:
     return get_object_or_404(request.user.memberships, tenant=request.tenant_scope.tenant_id)
 
 

@@ -36,7 +36,7 @@ class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
         return self.user
 
 
-class _ProvingForm(forms.Form):
+class _CurrentPasswordForm(forms.Form):
     """Asks for the present password, so that a browser left open cannot take the account."""
 
     user: Any
@@ -54,12 +54,12 @@ class _ProvingForm(forms.Form):
         attempts.clear()
 
 
-class ChangePasswordForm(_ProvingForm, NewPasswordForm):
+class ChangePasswordForm(_CurrentPasswordForm, NewPasswordForm):
     by_reset = False
     field_order = ["current"]
 
 
-class EmailForm(_ProvingForm):
+class EmailForm(_CurrentPasswordForm):
     email = forms.EmailField(
         label="Email address", max_length=254, required=EMAIL_FIELD == USERNAME_FIELD
     )
@@ -97,7 +97,7 @@ def account(request: MemberRequest) -> HttpResponse:
     return render(request, "access/account.html", context)
 
 
-class AskForReset(PasswordResetView):
+class RequestReset(PasswordResetView):
     template_name = "access/reset.html"
     email_template_name = "access/reset.txt"
     subject_template_name = "access/reset_subject.txt"
@@ -117,7 +117,7 @@ class AskForReset(PasswordResetView):
         return super().form_valid(form)
 
 
-class Reset(PasswordResetConfirmView):
+class ConfirmReset(PasswordResetConfirmView):
     template_name = "access/reset_confirm.html"
     form_class = NewPasswordForm
     success_url = reverse_lazy("sign-in")

@@ -13,14 +13,14 @@ from django.views.decorators.http import require_http_methods
 
 from tenants.errors import Conflict, NotFound
 from tenants.invitations import accept_invitation, find_invitation
-from tenants.pages.access import TENANT_KEY
-from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, USERNAME_FIELD, User
+from tenants.pages.access import TENANT_SESSION_KEY
+from tenants.users import EMAIL_FIELD, SIGNUP_FIELDS, USERNAME_FIELD, User
 
 
 class JoinForm(UserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
-        fields = [name for name in NEEDED_FIELDS if name != EMAIL_FIELD]  # The invitation has it.
+        fields = [name for name in SIGNUP_FIELDS if name != EMAIL_FIELD]  # The invitation has it.
         field_classes = {"username": UsernameField}
 
 
@@ -34,9 +34,9 @@ def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
     try:
         context["invitation"] = find_invitation(invitation_token)
         if request.method == "POST" and isinstance(request.user, User):
-            return _enter(request, invitation_token, request.user)
+            return _accept_and_sign_in(request, invitation_token, request.user)
         if form.is_bound and form.is_valid():
-            return _enter(request, invitation_token, form.save(commit=False))
+            return _accept_and_sign_in(request, invitation_token, form.save(commit=False))
     except NotFound as gone:
         return render(request, "access/join.html", {"problem": str(gone)}, status=404)
     except Conflict as refusal:
@@ -49,8 +49,8 @@ def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
     return render(request, "access/join.html", context)
 
 
-def _enter(request: HttpRequest, token: str, user: User) -> HttpResponse:
+def _accept_and_sign_in(request: HttpRequest, token: str, user: User) -> HttpResponse:
     membership = accept_invitation(token=token, user=user)
     login(request, user)
-    request.session[TENANT_KEY] = str(membership.tenant_id)
+    request.session[TENANT_SESSION_KEY] = str(membership.tenant_id)
     return redirect("/")

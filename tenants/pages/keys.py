@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from tenants.keys import NAME_LIMIT, create_key, keys_of, revoke_key
+from tenants.keys import MAX_NAME_LENGTH, active_keys, create_key, revoke_key
 from tenants.pages.access import (
     MemberRequest,
+    current_membership,
     member_required,
-    own_membership,
     require_same_workspace,
     showing_refusals,
 )
@@ -25,19 +25,19 @@ from tenants.text import checked_text, storable
 @member_required
 def keys(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
-    context: dict[str, Any] = {"is_admin": scope.is_admin, "name_limit": NAME_LIMIT}
+    context: dict[str, Any] = {"is_admin": scope.is_admin, "name_limit": MAX_NAME_LENGTH}
     if request.method == "POST":
         context["typed"] = storable(request.POST.dict())
         with showing_refusals(request):
             require_same_workspace(request)
             secret = create_key(
                 scope,
-                name=checked_text(request.POST.get("name", ""), name="name", limit=NAME_LIMIT),
+                name=checked_text(request.POST.get("name", ""), name="name", limit=MAX_NAME_LENGTH),
                 role=request.POST.get("role", ""),
-                membership=own_membership(request),
+                membership=current_membership(request),
             )
             context |= {"secret": secret, "typed": {}}
-    context["keys"] = keys_of(scope).select_related("membership__user").order_by("-created_at")
+    context["keys"] = active_keys(scope).select_related("membership__user").order_by("-created_at")
     return render(request, "access/keys.html", context)
 
 
@@ -45,6 +45,6 @@ def keys(request: MemberRequest) -> HttpResponse:
 @member_required
 def revoke(request: MemberRequest, key_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
-    revoke_key(scope, key=get_object_or_404(keys_of(scope), pk=key_id))
+    revoke_key(scope, key=get_object_or_404(active_keys(scope), pk=key_id))
     messages.success(request, "That key no longer works.")
     return redirect("keys")

@@ -13,13 +13,13 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from tenants.invitations import email_invitation, invitations_of, invite, revoke_invitation
-from tenants.members import change_role, remove_member, roles_in_gift
+from tenants.invitations import active_invitations, email_invitation, invite, revoke_invitation
+from tenants.members import assignable_roles, change_role, remove_member
 from tenants.models import Membership
 from tenants.pages.access import (
     MemberRequest,
+    current_membership,
     member_required,
-    own_membership,
     require_same_workspace,
     showing_refusals,
 )
@@ -33,7 +33,7 @@ from tenants.users import EMAIL_FIELD, USERNAME_FIELD
 @member_required
 def members(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
-    context: dict[str, Any] = {"roles": roles_in_gift(scope)}
+    context: dict[str, Any] = {"roles": assignable_roles(scope)}
     if request.method == "POST":
         context["typed"] = storable(request.POST.dict())
         with showing_refusals(request):
@@ -43,7 +43,7 @@ def members(request: MemberRequest) -> HttpResponse:
         everyone = everyone.annotate(email=F(f"user__{EMAIL_FIELD}"))
         context["members"] = list(everyone.order_by(f"user__{USERNAME_FIELD}"))
         if scope.is_admin:
-            context["invitations"] = list(invitations_of(scope).order_by("-expires_at"))
+            context["invitations"] = list(active_invitations(scope).order_by("-expires_at"))
     return render(request, "access/members.html", context)
 
 
@@ -52,7 +52,7 @@ def members(request: MemberRequest) -> HttpResponse:
 def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
     with showing_refusals(request):
         member = change_role(
-            membership=_member(request, membership_id),
+            membership=_get_member(request, membership_id),
             role=request.POST.get("role", ""),
             by=request.tenant_scope,
         )
@@ -63,7 +63,7 @@ def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
 @require_POST
 @member_required
 def remove(request: MemberRequest, membership_id: int) -> HttpResponse:
-    member = _member(request, membership_id)
+    member = _get_member(request, membership_id)
     with showing_refusals(request):
         remove_member(membership=member, by=request.tenant_scope)
         if member.user_id != request.user.pk:
@@ -85,7 +85,7 @@ def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
     return redirect("members")
 
 
-def _member(request: MemberRequest, membership_id: int) -> Membership:
+def _get_member(request: MemberRequest, membership_id: int) -> Membership:
     members = Membership.objects.select_related("user", "tenant")
     return get_object_or_404(members, tenant=request.tenant_scope.tenant_id, pk=membership_id)
 
@@ -94,7 +94,7 @@ def _invite(request: MemberRequest) -> dict[str, Any]:
     require_same_workspace(request)
     invitation, token = invite(
         request.tenant_scope,
-        inviter=own_membership(request),
+        inviter=current_membership(request),
         email=request.POST.get("email", ""),
         role=request.POST.get("role", ""),
     )

@@ -13,9 +13,9 @@ from tenants.errors import Forbidden, Invalid, Refusal, TooMany
 from tenants.models import Role
 from tenants.pages.access import MemberRequest, member_required, require_same_workspace
 from tenants.privacy.erasure import confirmation_for, erase_data
-from tenants.privacy.export import as_download, export_data
+from tenants.privacy.export import download_response, export_data
 from tenants.privacy.requests import own_user_id
-from tenants.privacy.retention import MOST_DAYS, retention_days, set_retention
+from tenants.privacy.retention import MAX_DAYS, retention_days, set_retention
 
 
 class RetentionForm(forms.Form):
@@ -25,7 +25,7 @@ class RetentionForm(forms.Form):
 @require_safe
 @member_required
 def privacy(request: MemberRequest) -> HttpResponse:
-    return _page(request)
+    return _render_page(request)
 
 
 @require_POST
@@ -33,10 +33,10 @@ def privacy(request: MemberRequest) -> HttpResponse:
 def export(request: MemberRequest, whole: bool = False) -> HttpResponse:
     scope = request.tenant_scope
     try:
-        pieces = export_data(scope, user_id=_subject(request, whole))
+        pieces = export_data(scope, user_id=_subject_user_id(request, whole))
     except Refusal as refusal:
-        return _refused(request, refusal)
-    return cast(HttpResponse, as_download(request, scope, pieces))
+        return _render_refusal(request, refusal)
+    return cast(HttpResponse, download_response(request, scope, pieces))
 
 
 @require_POST
@@ -45,11 +45,11 @@ def erase(request: MemberRequest, whole: bool = False) -> HttpResponse:
     try:
         erasure = erase_data(
             request.tenant_scope,
-            user_id=_subject(request, whole),
+            user_id=_subject_user_id(request, whole),
             confirmation=request.POST.get("confirmation", ""),
         )
     except Refusal as refusal:
-        return _refused(request, refusal)
+        return _render_refusal(request, refusal)
     whose = "The workspace's" if whole else "Your"
     messages.success(request, f"{whose} data is erased. Rows deleted: {erasure.deleted.total():,}.")
     return redirect("privacy")
@@ -60,39 +60,41 @@ def erase(request: MemberRequest, whole: bool = False) -> HttpResponse:
 def retention(request: MemberRequest) -> HttpResponse:
     form = RetentionForm(request.POST)
     if not form.is_valid():
-        return _refused(request, Invalid("Give a whole number of days, or leave the field empty."))
+        return _render_refusal(
+            request, Invalid("Give a whole number of days, or leave the field empty.")
+        )
     try:
         if request.tenant_scope.is_admin:  # Anyone else is refused for their role.
             require_same_workspace(request)
         set_retention(request.tenant_scope, days=form.cleaned_data["days"])
     except Refusal as refusal:
-        return _refused(request, refusal)
+        return _render_refusal(request, refusal)
     messages.success(request, "The retention period is saved.")
     return redirect("privacy")
 
 
-def _subject(request: MemberRequest, whole: bool) -> str | None:
+def _subject_user_id(request: MemberRequest, whole: bool) -> str | None:
     if whole and request.tenant_scope.role != Role.OWNER:
         raise Forbidden("Only an owner can export or erase the whole workspace.")
     return None if whole else own_user_id(request.tenant_scope)
 
 
-def _refused(request: MemberRequest, refusal: Refusal) -> HttpResponse:
+def _render_refusal(request: MemberRequest, refusal: Refusal) -> HttpResponse:
     if isinstance(refusal, Forbidden):
         raise PermissionDenied(str(refusal))
-    response = _page(request, refusal)
+    response = _render_page(request, refusal)
     if isinstance(refusal, TooMany):
         response["Retry-After"] = refusal.retry_after
     return response
 
 
-def _page(request: MemberRequest, refusal: Refusal | None = None) -> HttpResponse:
+def _render_page(request: MemberRequest, refusal: Refusal | None = None) -> HttpResponse:
     scope = request.tenant_scope
     context = {
         "refusal": refusal,
         "confirmation": confirmation_for(scope),
         "days": retention_days(scope),
-        "most_days": MOST_DAYS,
+        "max_days": MAX_DAYS,
         "is_admin": scope.is_admin,
         "is_owner": scope.role == Role.OWNER,
     }

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from tenants.members import recheck_sockets
-from tenants.pages.access import TENANT_KEY, MemberRequest, member_required
+from tenants.pages.access import TENANT_SESSION_KEY, MemberRequest, member_required
 
 
 class SignInForm(AuthenticationForm):
@@ -48,5 +48,5 @@ def switch_tenant(request: MemberRequest) -> HttpResponse:
     chosen = request.POST.get("tenant")
     if chosen not in [str(each.tenant_id) for each in request.user.memberships.all()]:
         raise Http404
-    request.session[TENANT_KEY] = chosen
+    request.session[TENANT_SESSION_KEY] = chosen
     return redirect("/")

@@ -13,10 +13,10 @@ from tenants.members import recheck_sockets
 from tenants.models import Membership, Person
 from tenants.models.privacy_rule import ruled_models
 from tenants.people import member_name
-from tenants.privacy.requests import ERASURES, admit_request
+from tenants.privacy.requests import ERASURE_QUOTA, authorize_request
 from tenants.scope import Scope, scoped
 
-ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 
 
 class Erasure(Deletion):
@@ -57,7 +57,7 @@ def erase_data(scope: Scope, *, user_id: str | None, confirmation: str) -> Erasu
             f"Nothing was erased. The confirmation must be {confirmation_for(scope)}.",
             code="confirmation_required",
         )
-    for _ in range(ATTEMPTS - 1):
+    for _ in range(MAX_ATTEMPTS - 1):
         try:
             return _erase(scope, user_id)
         except (IntegrityError, OperationalError) as error:
@@ -69,8 +69,8 @@ def erase_data(scope: Scope, *, user_id: str | None, confirmation: str) -> Erasu
 
 def _erase(scope: Scope, user_id: str | None) -> Erasure:
     with scoped(scope):
-        erasure = Erasure(scope, admit_request(scope, ERASURES, user_id))
-        _lock(erasure)
+        erasure = Erasure(scope, authorize_request(scope, ERASURE_QUOTA, user_id))
+        _take_locks(erasure)
         for handler in _handlers:
             handler(erasure)
         _apply_rules(erasure)
@@ -91,7 +91,7 @@ def _erase(scope: Scope, user_id: str | None) -> Erasure:
     return erasure
 
 
-def _lock(erasure: Erasure) -> None:
+def _take_locks(erasure: Erasure) -> None:
     """In the order in which writers take these locks."""
     for model, rule in ruled_models():
         if rule.locked_first:

@@ -16,13 +16,13 @@ from tenants.audit import audit
 from tenants.models import Membership, Person
 from tenants.models.privacy_rule import Privacy, ruled_models
 from tenants.people import member_name
-from tenants.privacy.requests import EXPORTS, admit_request
+from tenants.privacy.requests import EXPORT_QUOTA, authorize_request
 from tenants.scope import Scope, scoped
-from tenants.users import EMAIL_FIELD, NEEDED_FIELDS, existing_fields
+from tenants.users import EMAIL_FIELD, SIGNUP_FIELDS, existing_user_fields
 
-BATCH, BULKY_BATCH = 1000, 3
-ACCOUNT_FIELDS = existing_fields(
-    EMAIL_FIELD, "first_name", "last_name", *NEEDED_FIELDS, "date_joined", "last_login"
+BATCH, BULKY_BATCH_SIZE = 1000, 3
+ACCOUNT_FIELDS = existing_user_fields(
+    EMAIL_FIELD, "first_name", "last_name", *SIGNUP_FIELDS, "date_joined", "last_login"
 )
 
 
@@ -38,17 +38,19 @@ def export_data(scope: Scope, *, user_id: str | None) -> Iterator[str]:
     It is refused or audited before this returns. No connection is held between two pieces.
     """
     with scoped(scope):
-        person = admit_request(scope, EXPORTS, user_id)
+        person = authorize_request(scope, EXPORT_QUOTA, user_id)
         subject = "person" if person else "tenant"
         audit(scope, "data.exported", person.pseudonym if person else None, subject=subject)
     return _document(scope, person)
 
 
-def as_download(request: HttpRequest, scope: Scope, pieces: Iterator[str]) -> StreamingHttpResponse:
+def download_response(
+    request: HttpRequest, scope: Scope, pieces: Iterator[str]
+) -> StreamingHttpResponse:
     name = f"{scope.tenant.slug}-{scope.tenant.today()}.json"
     return StreamingHttpResponse(
         # Under ASGI, Django reads a plain iterator to its end before it sends anything.
-        _off_loop(pieces) if isinstance(request, ASGIRequest) else pieces,
+        _iterate_async(pieces) if isinstance(request, ASGIRequest) else pieces,
         content_type="application/json",
         headers={
             "Content-Disposition": f'attachment; filename="{name}"',
@@ -58,7 +60,7 @@ def as_download(request: HttpRequest, scope: Scope, pieces: Iterator[str]) -> St
     )
 
 
-async def _off_loop(pieces: Iterator[str]) -> AsyncIterator[str]:
+async def _iterate_async(pieces: Iterator[str]) -> AsyncIterator[str]:
     while piece := await sync_to_async(lambda: next(pieces, ""))():
         yield piece
 
@@ -70,12 +72,12 @@ def _document(scope: Scope, person: Person | None) -> Iterator[str]:
         "exported_at": timezone.now(),
         "accounts": _accounts(scope, person),
     }
-    yield f'{_json(heading)[:-1]}, "tables": {{'
+    yield f'{_to_json(heading)[:-1]}, "tables": {{'
     exported = [(model, rule) for model, rule in ruled_models() if rule.exported]
     for place, (model, rule) in enumerate(exported):
         yield f'{"," if place else ""}\n"{model._meta.db_table}": ['
-        for count, batch in enumerate(_batches(scope, person, model, rule)):
-            yield ("," if count else "") + ",".join(f"\n{_json(row)}" for row in batch)
+        for count, batch in enumerate(_model_batches(scope, person, model, rule)):
+            yield ("," if count else "") + ",".join(f"\n{_to_json(row)}" for row in batch)
         yield "]"
     yield "\n}}\n"
 
@@ -93,7 +95,7 @@ def _accounts(scope: Scope, person: Person | None) -> list[dict[str, Any]]:
         ]
 
 
-def _batches(
+def _model_batches(
     scope: Scope, person: Person | None, model: type[Model], rule: Privacy
 ) -> Iterator[list[dict[str, Any]]]:
     parts = [rule.rows(model, scope.tenant_id, person.pk if person else None)]
@@ -114,7 +116,7 @@ def in_batches(
 ) -> Iterator[list[dict[str, Any]]]:
     """In the order of a unique `key`, each batch read in a transaction of its own."""
     rest = rows = rows.order_by(key)
-    size = BULKY_BATCH if bulky else BATCH
+    size = BULKY_BATCH_SIZE if bulky else BATCH
     while True:
         with scoped(scope):
             batch = list(rest.values_list(key, *fields)[:size])
@@ -125,5 +127,5 @@ def in_batches(
         rest = rows.filter(**{f"{key}__gt": batch[-1][0]})
 
 
-def _json(value: object) -> str:
+def _to_json(value: object) -> str:
     return json.dumps(value, cls=_Encoder, ensure_ascii=False)

@@ -12,21 +12,21 @@ from tenants.db import lock_name
 from tenants.errors import Forbidden, NotFound, TooMany
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
-from tenants.roles import is_operator, speaks_for_owner
+from tenants.roles import has_owner_rights, is_operator
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
 
 @dataclass(frozen=True)
-class Allowance:
+class Quota:
     action: str
     count: int
     period: timedelta
     wording: str
 
 
-EXPORTS = Allowance("export", 5, timedelta(days=1), "exported 5 times a day")
-ERASURES = Allowance("erase", 1, timedelta(hours=1), "erased once an hour")
+EXPORT_QUOTA = Quota("export", 5, timedelta(days=1), "exported 5 times a day")
+ERASURE_QUOTA = Quota("erase", 1, timedelta(hours=1), "erased once an hour")
 
 
 def own_user_id(scope: Scope) -> str | None:
@@ -40,7 +40,7 @@ def own_user_id(scope: Scope) -> str | None:
     return person.external_id
 
 
-def admit_request(scope: Scope, allowance: Allowance, user_id: str | None) -> Person | None:
+def authorize_request(scope: Scope, allowance: Quota, user_id: str | None) -> Person | None:
     """The person named, or None for the whole tenant, which only `user_id=None` means.
 
     Call it in the act's transaction, so that a request which fails or is refused does not count.
@@ -50,10 +50,10 @@ def admit_request(scope: Scope, allowance: Allowance, user_id: str | None) -> Pe
         user_id = checked_text(user_id, name="user_id", limit=200)
     if not is_operator(scope) and (user_id is None or user_id != own_user_id(scope)):
         raise Forbidden("A member can export and erase only their own data. Leave out user_id.")
-    if user_id is None and not speaks_for_owner(scope):
+    if user_id is None and not has_owner_rights(scope):
         raise Forbidden("Only an owner, or an owner's key, can export or erase a whole workspace.")
     if scope.role:
-        _count(scope, allowance, user_id)
+        _consume_quota(scope, allowance, user_id)
     if user_id is None:
         return None
     if person := find_person(scope, user_id):
@@ -62,13 +62,13 @@ def admit_request(scope: Scope, allowance: Allowance, user_id: str | None) -> Pe
 
 
 def drop_old_requests(scope: Scope) -> None:
-    longest = max(EXPORTS.period, ERASURES.period)
+    longest = max(EXPORT_QUOTA.period, ERASURE_QUOTA.period)
     with scoped(scope):
         requests = PrivacyRequest.objects.filter(tenant=scope.tenant_id)
         requests.filter(at__lte=timezone.now() - longest).delete()
 
 
-def _count(scope: Scope, allowance: Allowance, user_id: str | None) -> None:
+def _consume_quota(scope: Scope, allowance: Quota, user_id: str | None) -> None:
     name = f"{scope.tenant_id} {allowance.action} {user_id or ''}"
     subject = salted_hmac("privacy request", name, algorithm="sha256").hexdigest()
     # Two processes must not both take the last place.

@@ -6,7 +6,7 @@ from tenants.models import Retention
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
-MOST_DAYS = 36_500
+MAX_DAYS = 36_500
 
 
 def retention_days(scope: Scope) -> int | None:
@@ -19,8 +19,8 @@ def set_retention(scope: Scope, *, days: int | None) -> None:
     """With None, conversations are kept until someone deletes them."""
     if not is_operator(scope):
         raise Forbidden("Only an admin can set how long conversations are kept.")
-    if days is not None and not 1 <= days <= MOST_DAYS:
-        raise Invalid(f"Conversations can be kept for 1 to {MOST_DAYS:,} days, or without limit.")
+    if days is not None and not 1 <= days <= MAX_DAYS:
+        raise Invalid(f"Conversations can be kept for 1 to {MAX_DAYS:,} days, or without limit.")
     with scoped(scope):
         if days is None:
             Retention.objects.filter(tenant=scope.tenant_id).delete()

@@ -21,12 +21,12 @@ def test_pauses_double_up_to_a_limit_and_a_steady_spell_resets_them(monkeypatch)
     assert [back_off.record_failure() for _ in range(7)] == [1, 2, 4, 8, 16, 30, 30]
     assert not back_off.is_due()
 
-    monkeypatch.setattr(processes, "STEADY_SECONDS", -60)
+    monkeypatch.setattr(processes, "BACKOFF_RESET_SECONDS", -60)
     assert back_off.record_failure() == 1
 
 
 def test_a_child_that_will_not_stop_is_killed_with_its_own_children(monkeypatch, tmp_path):
-    monkeypatch.setattr(processes, "STOP_SECONDS", 0.1)
+    monkeypatch.setattr(processes, "STOP_TIMEOUT_SECONDS", 0.1)
     ready = tmp_path / "ready"
 
     with running_children({"worker": [sys.executable, "-c", STUBBORN, str(ready)]}) as (child,):

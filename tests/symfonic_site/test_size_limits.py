@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from symfonic_site.body_limit import BODY_LIMIT, CEILING
+from symfonic_site.body_limit import DEFAULT_MAX_BODY_BYTES, MAX_BODY_BYTES
 from tests.agents.pages.members import PATIENCE, Member, read_until
 
 JSON = {"Content-Type": "application/json"}
@@ -23,7 +23,7 @@ def test_a_chunked_body_is_read_like_any_other(api):
 def test_a_body_is_held_to_the_limit_of_its_route(api, body):
     refused = api.post("/chat", content=body, headers=JSON)
     assert refused.status_code == 413
-    assert f"{BODY_LIMIT:,} bytes" in refused.json()["error"]["message"]
+    assert f"{DEFAULT_MAX_BODY_BYTES:,} bytes" in refused.json()["error"]["message"]
     assert "memories" in api.post("/memories/bulk", content=body, headers=JSON).text
 
 
@@ -36,7 +36,7 @@ def test_a_form_with_no_parts_is_refused_with_its_cause(api, path, body):
 
 
 def test_a_browser_is_refused_with_a_page(stack):
-    url, form = f"{stack.url}/sign-in", {"username": "x" * BODY_LIMIT}
+    url, form = f"{stack.url}/sign-in", {"username": "x" * DEFAULT_MAX_BODY_BYTES}
     page = httpx2.post(url, data=form, headers={"Accept": "text/html"}, trust_env=False)
     assert (page.status_code, "<h1>That is too large" in page.text) == (413, True)
 
@@ -48,11 +48,11 @@ def test_a_body_over_the_ceiling_is_refused_before_it_ends(stack, chunked):
         header = ("Transfer-Encoding", "chunked") if chunked else ("Content-Length", 10**12)
         connection.putheader(*header)
         connection.endheaders()
-        for _ in range(CEILING // len(MEBIBYTE) + 1 if chunked else 0):
+        for _ in range(MAX_BODY_BYTES // len(MEBIBYTE) + 1 if chunked else 0):
             connection.send(b"%x\r\n%b\r\n" % (len(MEBIBYTE), MEBIBYTE))
         response = connection.getresponse()
         assert response.status == 413
-        assert f"{CEILING:,} bytes" in json.load(response)["error"]["message"]
+        assert f"{MAX_BODY_BYTES:,} bytes" in json.load(response)["error"]["message"]
 
 
 @pytest.mark.parametrize("route", ["chat", "memories/bulk"])

@@ -108,7 +108,7 @@ def test_the_route_filters_and_pages(chain, local_api):
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
 def test_an_export_streams_whole_and_holds_no_formula(chain, local_api, monkeypatch, cell):
-    monkeypatch.setattr(reading, "BATCH", 2)
+    monkeypatch.setattr(reading, "EXPORT_BATCH_SIZE", 2)
     with tampering(chain) as entries:
         entries.filter(sequence=2).update(target=cell)
     rows = rows_of(local_api.get("/api/v1/admin/audit/export"))

@@ -42,7 +42,7 @@ def test_one_scopes_wait_for_its_tenant_does_not_hold_up_anothers(tenant, make_t
     with ThreadPoolExecutor(1) as thread:
         with share_taken(waiting):
             found = thread.submit(lambda: waiting.tenant)
-            wait_until(lambda: connections._free[tenant.id]._cond._waiters)
+            wait_until(lambda: connections._semaphores[tenant.id]._cond._waiters)
             assert Scope(other.id).tenant == other
             assert not found.done()
         assert found.result() == tenant

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from symfonic_site.doctor.findings import Finding, unusable_settings
+from symfonic_site.doctor.findings import Finding, settings_error_findings
 
 
 class Command(BaseCommand):
@@ -22,7 +22,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if self.settings_error:
-            findings = unusable_settings(self.settings_error)
+            findings = settings_error_findings(self.settings_error)
         else:
             # It imports models, which need the settings.
             findings = import_module("symfonic_site.doctor.runner").examine()

@@ -23,19 +23,19 @@ from symfonic_site.processes import (
     HOST,
     THREADS_BY_QUEUE,
     BackOff,
-    Child,
+    ChildProcess,
     beat_command,
     running_children,
     web_command,
     worker_command,
 )
 from symfonic_site.production import refuse_unsafe_start
-from symfonic_site.services.embedded import check_broker, revive_services, running_services
+from symfonic_site.services.embedded import check_broker, restart_dead_services, running_services
 from symfonic_site.services.errors import ServiceError
 from tenants.errors import Conflict
 
 WEB = "web server"
-START_SECONDS = 180
+START_TIMEOUT_SECONDS = 180
 POLL_SECONDS = 0.25
 
 
@@ -50,11 +50,11 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, port: int, demo: bool, **options: Any) -> None:
-        _require_free(port)
+        _require_free_port(port)
         # A stop signal is how this command is meant to end, so it is no failure.
         with suppress(KeyboardInterrupt), ExitStack() as running:
             if not downloaded_files(settings.SYMFONIC_MODEL_CACHE):
-                _fetch_model_meanwhile(running)
+                _fetch_model_in_background(running)
             _progress("Starting the database and the broker...")
             running.enter_context(running_services())
             running.callback(close_connections)
@@ -72,7 +72,7 @@ class Command(BaseCommand):
             self.stdout.write("\n\n".join(filter(None, [address, _model_notice(), sign_in])))
             self.stdout.flush()
             _progress("\nPress Ctrl-C to stop.")
-            _keep_alive(children)
+            _supervise(children)
 
     def _prepare(self, *, demo: bool) -> str:
         """Ready all that the first turn needs. Returns what to tell someone who would sign in."""
@@ -84,12 +84,12 @@ class Command(BaseCommand):
         if not downloaded_files(settings.SYMFONIC_MODEL_CACHE):
             _progress("Fetching the embedding model (once, 23 MB)...")
             default_embedder().embed(["Ready."])  # Or else the first turn would wait for it.
-        sign_in = _demo_sign_in() if demo else _first_step()
+        sign_in = _demo_sign_in() if demo else _first_user_hint()
         close_connections()  # This process makes no more queries.
         return sign_in
 
 
-def _require_free(port: int) -> None:
+def _require_free_port(port: int) -> None:
     if not 1 <= port <= 65535:
         raise CommandError(f"The port must be from 1 to 65535, not {port}.")
     with socket.socket() as probe:
@@ -104,7 +104,7 @@ def _require_free(port: int) -> None:
             ) from error
 
 
-def _fetch_model_meanwhile(running: ExitStack) -> None:
+def _fetch_model_in_background(running: ExitStack) -> None:
     """A head start, while the database is made. If it fails, `_prepare` tries and says why."""
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-P", "-m", "django", "fetch_model"]
@@ -118,14 +118,16 @@ def _commands(port: int) -> dict[str, list[str]]:
     return {WEB: web_command(port), **workers, "scheduler": beat_command()}
 
 
-def _wait_until_healthy(port: int, children: list[Child]) -> None:
-    deadline = time.monotonic() + START_SECONDS
+def _wait_until_healthy(port: int, children: list[ChildProcess]) -> None:
+    deadline = time.monotonic() + START_TIMEOUT_SECONDS
     while problem := _health_problem(port):
         for child in children:
             if death := child.death():
                 raise CommandError(f"Could not start. {death}")
         if time.monotonic() > deadline:
-            raise CommandError(f"Not ready after {START_SECONDS} s. /healthz gave: {problem}")
+            raise CommandError(
+                f"Not ready after {START_TIMEOUT_SECONDS} s. /healthz gave: {problem}"
+            )
         time.sleep(POLL_SECONDS)
 
 
@@ -141,12 +143,12 @@ def _health_problem(port: int) -> str | None:
     return None if response.status == HTTPStatus.OK else f"{response.status} {body[:200]}"
 
 
-def _keep_alive(children: list[Child]) -> NoReturn:
+def _supervise(children: list[ChildProcess]) -> NoReturn:
     back_off = BackOff()
     while True:
         if back_off.is_due():
             try:
-                revive_services()
+                restart_dead_services()
             except ServiceError as error:
                 _progress(f"{error}. Trying again in {back_off.record_failure():.0f} s.")
         for child in children:
@@ -169,20 +171,22 @@ def _demo_sign_in() -> str:
         password = prepare_demo()
     except Conflict as refusal:
         return str(refusal)
-    password = password or f"(your own; reset it with `{_run('changepassword')} {USERNAME}`)"
+    password = (
+        password or f"(your own; reset it with `{_command_line('changepassword')} {USERNAME}`)"
+    )
     return f"Sign in to the demo shop with\nUsername: {USERNAME}\nPassword: {password}"
 
 
-def _first_step() -> str:
+def _first_user_hint() -> str:
     if get_user_model()._default_manager.exists():
         return ""
     return (
         "Nobody can sign in yet. In another terminal, make a tenant and its owner:\n"
-        f"  {_run('create_tenant')} SLUG --owner NAME"
+        f"  {_command_line('create_tenant')} SLUG --owner NAME"
     )
 
 
-def _run(command: str) -> str:
+def _command_line(command: str) -> str:
     """A command as this user would type it."""
     program = "python3 manage.py" if Path(sys.argv[0]).name == "manage.py" else "symfonic"
     return f"{program} {command}"

@@ -13,7 +13,7 @@ from agents.domains import domain_names
 
 TEMPLATE = Path(__file__).parents[2] / "domain_template"
 NAME = re.compile(r"[a-z](?:[a-z0-9_]{0,48}[a-z0-9])?")
-OWN_FOLDERS = {"build", "dist", "tests"}
+RESERVED_NAMES = {"build", "dist", "tests"}
 
 
 class Command(TemplateCommand):
@@ -53,5 +53,5 @@ class Command(TemplateCommand):
             raise CommandError(f"{Path.cwd() / name} exists already. Choose another name.")
         if name in domain_names():
             raise CommandError(f"There is a domain named {name} already. Choose another name.")
-        if name in OWN_FOLDERS or name in apps.app_configs or find_spec(name):
+        if name in RESERVED_NAMES or name in apps.app_configs or find_spec(name):
             raise CommandError(f"An app or a module is named {name} already. Choose another name.")

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from tenants.audit import Head, verify_chain
+from tenants.audit import ChainHead, verify_chain
 from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.scope import Scope
@@ -17,10 +17,10 @@ class Command(ProductCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        earlier = None if options["head"] is None else Head.parse(options["head"])
+        earlier = None if options["head"] is None else ChainHead.parse(options["head"])
         if earlier and options["all"]:
             raise CommandError("A head belongs to one tenant. Use --head with --tenant.")
-        results = [_result(tenant, earlier) for tenant in self.chosen_tenants(options)]
+        results = [_verify(tenant, earlier) for tenant in self.chosen_tenants(options)]
         faults = [f"{each['tenant']}: {each['fault']}" for each in results if not each["ok"]]
         if options["json"]:
             self.write_json(
@@ -34,7 +34,7 @@ class Command(ProductCommand):
             raise CommandError(" ".join(faults))
 
 
-def _result(tenant: Tenant, earlier: Head | None) -> dict[str, Any]:
+def _verify(tenant: Tenant, earlier: ChainHead | None) -> dict[str, Any]:
     verdict = verify_chain(Scope(tenant.pk), earlier=earlier)
     return {
         "tenant": tenant.slug,
