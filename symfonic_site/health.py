@@ -12,7 +12,7 @@ from django.utils.decorators import async_only_middleware
 
 from symfonic_site.broker import broker_client, worker_is_alive
 from symfonic_site.csp import View
-from symfonic_site.database.setup import has_pending_migrations
+from symfonic_site.database.setup import pending_migrations
 from symfonic_site.metrics.exporter import metrics
 
 _migrated = False
@@ -77,7 +77,7 @@ def _is_migrated() -> bool:
     """Reading the migrations is slow, and this process's own never change."""
     global _migrated
     try:
-        _migrated = _migrated or not has_pending_migrations()
+        _migrated = _migrated or not pending_migrations()
     except Error:
         return False
     return _migrated

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import time
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from agents.providers.config import parse_lineup
 from agents.providers.factory import default_model
 from agents.providers.prices import parse_prices
 from memory.text.hygiene import parse_patterns
-from symfonic_site.extensions import outside_apps
 from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config
 from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
@@ -33,6 +33,40 @@ def _number(name: str, default: float, kind: type[float] = float) -> Any:
     except ValueError:
         wanted = "a whole number" if kind is int else "a number"
         raise ImproperlyConfigured(f"{name} must be {wanted}, such as {default}.") from None
+
+
+def _list(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def _one_of(name: str, *choices: str) -> Any:
+    """The first choice is the default."""
+    value = os.environ.get(name, "").strip().lower() or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(choices)}.")
+    return value
+
+
+def _rate(name: str, default: str) -> limits.RateLimitItem | None:
+    variable = f"SYMFONIC_{name.upper()}_RATE"
+    text = os.environ.get(variable, "").strip().lower() or default
+    try:
+        [rate] = [None] if text == "off" else limits.parse_many(text)
+    except ValueError:
+        raise ImproperlyConfigured(f"{variable} is a rate such as {default}, or off.") from None
+    return rate
+
+
+def _extra_apps() -> list[str]:
+    """A team's own apps, from entry points and from SYMFONIC_APPS. One in both counts once."""
+    points = entry_points(group="symfonic.apps")
+    installed = sorted(point.value.replace(":", ".") for point in points)
+    return list(dict.fromkeys([*installed, *_list("SYMFONIC_APPS")]))
+
+
+def _every(seconds: float, task: str, *, expires: float | None = None) -> dict[str, Any]:
+    """An entry of beat's schedule. By default, a task still queued at its next turn is dropped."""
+    return {"task": task, "schedule": seconds, "options": {"expires": expires or seconds}}
 
 
 @contextmanager
@@ -59,10 +93,10 @@ try:
     SYMFONIC_SECRET_FIELDS = parse_patterns(os.environ, "SYMFONIC_SECRET_FIELDS")
 except ValueError as error:
     raise ImproperlyConfigured(str(error)) from error
-SYMFONIC_CALLBACKS = os.environ.get("SYMFONIC_CALLBACKS", "").replace(",", " ").split()
+SYMFONIC_CALLBACKS = _list("SYMFONIC_CALLBACKS")
 SYMFONIC_TELEMETRY = os.environ.get("SYMFONIC_TELEMETRY", "").strip()
 SYMFONIC_METRICS_TOKEN = os.environ.get("SYMFONIC_METRICS_TOKEN", "").strip()
-SYMFONIC_STORE_HOSTS = os.environ.get("SYMFONIC_STORE_HOSTS", "").lower().replace(",", " ").split()
+SYMFONIC_STORE_HOSTS = [host.lower() for host in _list("SYMFONIC_STORE_HOSTS")]
 SYMFONIC_MCP_RECORDS = home() / "mcp"
 SYMFONIC_MODEL_CACHE = cache() / "models"
 SYMFONIC_EMBEDDER: str = env.str("SYMFONIC_EMBEDDER", "").strip() or "local"
@@ -78,32 +112,12 @@ try:
 except ValueError as error:
     raise ImproperlyConfigured("SYMFONIC_NIGHTLY_AT is a time such as 03:00, or off.") from error
 
-
-def _one_of(name: str, *choices: str) -> Any:
-    """The first choice is the default."""
-    value = os.environ.get(name, "").strip().lower() or choices[0]
-    if value not in choices:
-        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(choices)}.")
-    return value
-
-
 SYMFONIC_RECALL = _one_of("SYMFONIC_RECALL", "attached", "just-in-time")
 SYMFONIC_SUMMARY = _one_of("SYMFONIC_SUMMARY", "off", "extractive", "model")
 SYMFONIC_EXTRACTION = _one_of("SYMFONIC_EXTRACTION", "background", "inline", "off")
 SYMFONIC_SKILL_FORCING = _one_of("SYMFONIC_SKILL_FORCING", "soft", "off", "hard")
 SYMFONIC_INTENT = _one_of("SYMFONIC_INTENT", "observe", "off", "enforce")
 SYMFONIC_HISTORY = _one_of("SYMFONIC_HISTORY", "summarise", "window", "all")
-
-
-def _rate(name: str, default: str) -> limits.RateLimitItem | None:
-    variable = f"SYMFONIC_{name.upper()}_RATE"
-    text = os.environ.get(variable, "").strip().lower() or default
-    try:
-        [rate] = [None] if text == "off" else limits.parse_many(text)
-    except ValueError:
-        raise ImproperlyConfigured(f"{variable} is a rate such as {default}, or off.") from None
-    return rate
-
 
 SYMFONIC_RATES = {
     name: _rate(name, default)
@@ -149,7 +163,7 @@ INSTALLED_APPS = [
     "memory",
     "agents",
     "store_copilot",
-    *outside_apps(os.environ),
+    *_extra_apps(),
 ]
 MIDDLEWARE = [
     "symfonic_site.health.health_check_middleware",
@@ -215,62 +229,23 @@ CHANNEL_LAYERS = {
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"priority_steps": list(range(8)), "sep": ":"}
-CELERY_WORKER_DISABLE_PREFETCH = True  # What a busy worker held could not be overtaken.
+CELERY_WORKER_DISABLE_PREFETCH = True  # A prefetched task would ignore later priorities.
 CELERY_TASK_DEFAULT_QUEUE = "background"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+_lease = SYMFONIC_LEASE_SECONDS
 CELERY_BEAT_SCHEDULE = {
-    "retry embeddings": {
-        "task": "memory.tasks.retry_embeddings",
-        "schedule": 30,
-        "options": {"expires": 30},
-    },
-    "sweep extractions": {
-        "task": "agents.tasks.sweep_extractions",
-        "schedule": 15,
-        "options": {"expires": 15},
-    },
-    "fire reminders": {
-        "task": "agents.tasks.fire_reminders",
-        "schedule": 2,
-        "options": {"expires": 10},
-    },
-    "email reminders": {
-        "task": "agents.tasks.email_reminders",
-        "schedule": 10,
-        "options": {"expires": 30},
-    },
-    "sweep consolidations": {
-        "task": "agents.tasks.sweep_consolidations",
-        "schedule": 15,
-        "options": {"expires": 15},
-    },
-    "apply retention": {
-        "task": "agents.tasks.apply_retention",
-        "schedule": 300,
-        "options": {"expires": 300},
-    },
-    "sweep store syncs": {
-        "task": "store_copilot.tasks.sweep_syncs",
-        "schedule": 15,
-        "options": {"expires": 15},
-    },
-    "sweep model calls": {
-        "task": "agents.tasks.sweep_model_calls",
-        "schedule": 60,
-        "options": {"expires": 60},
-    },
-    "sweep imports": {
-        "task": "store_copilot.tasks.sweep_imports",
-        "schedule": SYMFONIC_LEASE_SECONDS / 3,
-        "options": {"expires": SYMFONIC_LEASE_SECONDS},
-    },
-    "sweep runs": {
-        "task": "agents.tasks.sweep_runs",
-        "schedule": SYMFONIC_LEASE_SECONDS / 3,
-        "options": {"expires": SYMFONIC_LEASE_SECONDS},
-    },
+    "retry embeddings": _every(30, "memory.tasks.retry_embeddings"),
+    "sweep extractions": _every(15, "agents.tasks.sweep_extractions"),
+    "fire reminders": _every(2, "agents.tasks.fire_reminders", expires=10),
+    "email reminders": _every(10, "agents.tasks.email_reminders", expires=30),
+    "sweep consolidations": _every(15, "agents.tasks.sweep_consolidations"),
+    "apply retention": _every(300, "agents.tasks.apply_retention"),
+    "sweep store syncs": _every(15, "store_copilot.tasks.sweep_syncs"),
+    "sweep model calls": _every(60, "agents.tasks.sweep_model_calls"),
+    "sweep imports": _every(_lease / 3, "store_copilot.tasks.sweep_imports", expires=_lease),
+    "sweep runs": _every(_lease / 3, "agents.tasks.sweep_runs", expires=_lease),
 }
 
 EMAIL_URL = env.str("EMAIL_URL", "")

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from io import StringIO
-from typing import Any
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
@@ -16,6 +15,7 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from tenants import schemas
 from tenants.db import lock_name
 from tenants.errors import Invalid
 from tenants.models import AuditEntry, Person
@@ -24,7 +24,7 @@ from tenants.scope import Scope, scoped
 Detail = int | bool | str | UUID | None
 _ID_OR_CODE = re.compile(r"[\w.:-]{0,64}", re.ASCII)
 
-_CSV_COLUMNS = ("sequence", "at", "action", "actor", "target", "details", "previous", "digest")
+_CSV_COLUMNS = tuple(schemas.AuditEntry.model_fields)
 EXPORT_BATCH_SIZE = 2000
 _FORMULA_PREFIXES = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -105,11 +105,6 @@ def filter_entries(
     return rows.filter(*filter(None, filters))
 
 
-def entry_json(entry: AuditEntry) -> dict[str, Any]:
-    shown = {name: getattr(entry, name) for name in _CSV_COLUMNS}
-    return shown | {"at": entry.at.isoformat(timespec="microseconds")}
-
-
 def export_csv(scope: Scope, *, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
     """Oldest first, up to the entry that records this export."""
     last = audit(scope, "audit.exported").sequence
@@ -132,7 +127,8 @@ async def _stream_csv(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncItera
     yield _csv_text([_CSV_COLUMNS])
     done = -1
     while batch := await batch_after(done):
-        rows = (entry_json(each) | {"details": json.dumps(each.details)} for each in batch)
+        replies = (schemas.AuditEntry.from_object(entry).model_dump() for entry in batch)
+        rows = (reply | {"details": json.dumps(reply["details"])} for reply in replies)
         yield _csv_text(row.values() for row in rows)
         done = batch[-1].sequence
 

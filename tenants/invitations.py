@@ -6,17 +6,15 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
-from django.core.validators import validate_email
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Conflict, Invalid, NotFound
+from tenants.errors import Conflict, NotFound
 from tenants.keys import hash_secret
-from tenants.members import add_member, require_can_manage_role
+from tenants.members import add_member, require_can_manage_role, require_valid_email
 from tenants.models import Invitation, Membership, Role
 from tenants.rate_limits import Rate
 from tenants.scope import Scope, scoped
@@ -33,10 +31,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
     """Make an invitation, in place of any earlier one to that address, and return its token."""
     require_can_manage_role(scope, role)
     email = checked_text(email, name="email address", limit=254)
-    try:
-        validate_email(email)
-    except ValidationError:
-        raise Invalid("That is not an email address.") from None
+    require_valid_email(email)
     Rate("invitation", "invitations", scope.tenant_id).spend()
     secret = secrets.token_urlsafe(32)
     with scoped(scope):

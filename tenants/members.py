@@ -107,23 +107,6 @@ def recheck_sockets(user_id: UserId) -> None:
     publish_on_commit(user_group(user_id), {"type": "access.changed"})
 
 
-def _lock_and_reload(scope: Scope, membership: Membership) -> Membership:
-    """The membership as it is now. The lock keeps two owners from each stepping down at once."""
-    lock_tenant(scope)
-    found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
-    if found is None:
-        raise NotFound("There is no such member.")
-    return found
-
-
-def _require_another_owner(membership: Membership) -> None:
-    owners = Membership.objects.filter(
-        tenant=membership.tenant_id, role=Role.OWNER, user__is_active=True
-    )
-    if membership.role == Role.OWNER and not owners.exclude(pk=membership.pk).exists():
-        raise Conflict("This is the only owner. Make another member an owner first.")
-
-
 def change_password(*, user: User, password: str, by_reset: bool = False) -> None:
     """Every session and socket that the old password opened ends."""
     try:
@@ -140,11 +123,8 @@ def change_password(*, user: User, password: str, by_reset: bool = False) -> Non
 
 
 def change_email(*, user: User, email: str) -> None:
-    try:
-        if email or EMAIL_FIELD == USERNAME_FIELD:
-            validate_email(email)
-    except ValidationError:
-        raise Invalid("That is not an email address.") from None
+    if email or EMAIL_FIELD == USERNAME_FIELD:
+        require_valid_email(email)
     try:
         with transaction.atomic():
             setattr(user, EMAIL_FIELD, email)
@@ -153,6 +133,30 @@ def change_email(*, user: User, email: str) -> None:
     except IntegrityError:  # A team's own model may want each address to be unique.
         user.refresh_from_db()
         raise Conflict("Another account has that email address.") from None
+
+
+def require_valid_email(email: str) -> None:
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise Invalid("That is not an email address.") from None
+
+
+def _lock_and_reload(scope: Scope, membership: Membership) -> Membership:
+    """The membership as it is now. The lock keeps two owners from each stepping down at once."""
+    lock_tenant(scope)
+    found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
+    if found is None:
+        raise NotFound("There is no such member.")
+    return found
+
+
+def _require_another_owner(membership: Membership) -> None:
+    owners = Membership.objects.filter(
+        tenant=membership.tenant_id, role=Role.OWNER, user__is_active=True
+    )
+    if membership.role == Role.OWNER and not owners.exclude(pk=membership.pk).exists():
+        raise Conflict("This is the only owner. Make another member an owner first.")
 
 
 def _audit_in_each_tenant(user: User, action: str) -> None:

@@ -1,8 +1,9 @@
-"""The base of the API's replies, and those that every app shares."""
+"""The base class of the API's replies, and the replies that are used outside one API module."""
 
+from datetime import datetime
 from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 Item = TypeVar("Item")
 Json = dict[str, Any]
@@ -39,3 +40,22 @@ class Error(Reply):
 
 class Deleted(Reply):
     deleted: int
+
+
+class AuditEntry(Reply):
+    sequence: int
+    # Always with microseconds, as the entry's digest covers it.
+    at: Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="microseconds"))]
+    action: str
+    actor: str
+    target: str
+    details: Json
+    previous: str
+    digest: str
+
+
+class Erased(Reply):
+    tenant: str
+    user_id: str | None
+    counts: dict[str, int]
+    detached: dict[str, int]

@@ -7,6 +7,7 @@ import psycopg
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection, connections
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 
 MIGRATION_LOCK = int.from_bytes(b"symfonic")
@@ -34,14 +35,15 @@ def direct_connection(seconds: int = 10) -> psycopg.Connection[Any]:
         raise CommandError(f"Cannot reach the database (see DATABASE_URL): {cause}") from error
 
 
-def has_pending_migrations() -> bool:
+def pending_migrations() -> list[Migration]:
     executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return [migration for migration, _ in plan]
 
 
 def apply_pending_migrations() -> None:
     """Migrate if anything is pending. Of commands that start together, one does the work."""
-    if not has_pending_migrations():
+    if not pending_migrations():
         return
     print("Updating the database's tables...", file=sys.stderr)
     with connection.cursor() as cursor:

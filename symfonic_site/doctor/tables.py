@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from django.apps import apps
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
-from symfonic_site.database.setup import ROLE_BYPASSES_SECURITY, direct_connection
+from symfonic_site.database.setup import (
+    ROLE_BYPASSES_SECURITY,
+    direct_connection,
+    pending_migrations,
+)
 from symfonic_site.doctor.findings import CheckResult
 from tenants.isolation import TENANT_SETTING
 from tenants.models import TenantModel
@@ -32,9 +34,8 @@ _ROW_SECURITY_SQL = """
 
 
 def inspect_migrations() -> Iterator[CheckResult]:
-    executor = MigrationExecutor(connection)
-    if plan := executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        message = f"Not yet applied: {len(plan)}, starting with {plan[0][0]}."
+    if pending := pending_migrations():
+        message = f"Not yet applied: {len(pending)}, starting with {pending[0]}."
         yield CheckResult("failed", message, "Run `migrate`.")
     else:
         yield CheckResult("ok", "Every migration is applied.")

@@ -12,7 +12,7 @@ from symfonic_site.database.setup import (
     apply_pending_migrations,
     check_database,
     close_connections,
-    has_pending_migrations,
+    pending_migrations,
 )
 from symfonic_site.management.commands import doctor
 from symfonic_site.services.embedded import database_is_embedded, running_services
@@ -92,5 +92,5 @@ def _prepare_database(subcommand: str) -> None:
     elif subcommand not in NEED_NO_CONNECTION:
         check_database()
         # Other machines may be using this database, so its operator decides when it changes.
-        if needs_tables and has_pending_migrations():
+        if needs_tables and pending_migrations():
             raise CommandError("The database's tables are out of date. Run `migrate` first.")

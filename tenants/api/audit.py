@@ -1,7 +1,5 @@
 """Routes that read the audit log."""
 
-from datetime import datetime
-
 from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,8 +7,8 @@ from rest_framework.response import Response
 
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
-from tenants.audit import entry_json, export_csv, filter_entries
-from tenants.schemas import Json, Page, Reply
+from tenants.audit import export_csv, filter_entries
+from tenants.schemas import AuditEntry, Page
 
 
 class Filters(StrictSerializer):
@@ -25,24 +23,13 @@ class EntriesQuery(Filters, PageQuery):
     pass
 
 
-class AuditEntry(Reply):
-    sequence: int
-    at: datetime
-    action: str
-    actor: str
-    target: str
-    details: Json
-    previous: str
-    digest: str
-
-
 class Entries(KeyView):
     @route("List audit entries", Page[AuditEntry], query=EntriesQuery, admin=True)
     def get(self, request: Request) -> Response:
         query = self.query()
         limit, _ = query.pop("limit"), query.pop("cursor", None)
         rows = filter_entries(self.scope, **query)
-        return self.page(rows, order="-sequence", limit=limit, show=entry_json)
+        return self.page(rows, order="-sequence", limit=limit, show=AuditEntry.from_object)
 
 
 class Export(KeyView):

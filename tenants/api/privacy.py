@@ -15,7 +15,7 @@ from tenants.privacy.erasure import erase_data
 from tenants.privacy.export import download_response, export_data
 from tenants.privacy.requests import own_user_id
 from tenants.privacy.retention import retention_days, set_retention
-from tenants.schemas import Json, Reply
+from tenants.schemas import Erased, Json, Reply
 
 
 class SubjectQuery(StrictSerializer):
@@ -54,13 +54,6 @@ class Exported(Reply):
     tables: dict[str, list[Json]]
 
 
-class Erased(Reply):
-    tenant: str
-    user_id: str | None
-    counts: dict[str, int]
-    detached: dict[str, int]
-
-
 class Retention(Reply):
     conversation_days: int | None
 
@@ -90,13 +83,13 @@ class Data(SubjectView):
         erasure = erase_data(
             self.scope, user_id=self.subject(query), confirmation=query["confirmation"]
         )
-        return Response(erasure.as_json())
+        return Response(erasure.summary())
 
 
 class RetentionPeriod(KeyView):
     @route("Get the retention period", Retention)
     def get(self, request: Request) -> Response:
-        return Response({"conversation_days": retention_days(self.scope)})
+        return Response(Retention(conversation_days=retention_days(self.scope)))
 
     @route("Set the retention period", Retention, body=RetentionBody, admin=True)
     def put(self, request: Request) -> Response:

@@ -47,8 +47,5 @@ class Privacy:
 
 def ruled_models() -> list[tuple[type[Model], Privacy]]:
     """Every model that has a rule, in the order of their apps and of their definitions."""
-    return [(model, rule) for model in apps.get_models() if (rule := rule_of(model))]
-
-
-def rule_of(model: type[Model]) -> Privacy | None:
-    return getattr(model, "privacy", None)
+    rules = ((model, getattr(model, "privacy", None)) for model in apps.get_models())
+    return [(model, rule) for model, rule in rules if rule]

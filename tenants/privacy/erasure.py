@@ -14,6 +14,7 @@ from tenants.models import Membership, Person
 from tenants.models.privacy_rule import ruled_models
 from tenants.people import member_name
 from tenants.privacy.requests import ERASURE_QUOTA, authorize_request
+from tenants.schemas import Erased
 from tenants.scope import Scope, scoped
 
 MAX_ATTEMPTS = 3
@@ -27,13 +28,16 @@ class Erasure(Deletion):
         self.scope, self.person = scope, person
         self.person_id = person.pk if person else None
 
+    def summary(self) -> Erased:
+        return Erased(
+            tenant=self.scope.tenant.slug,
+            user_id=self.person.external_id if self.person else None,
+            counts=dict(sorted((+self.deleted).items())),
+            detached=dict(sorted((+self.detached).items())),
+        )
+
     def as_json(self) -> dict[str, Any]:
-        return {
-            "tenant": self.scope.tenant.slug,
-            "user_id": self.person.external_id if self.person else None,
-            "counts": dict(sorted((+self.deleted).items())),
-            "detached": dict(sorted((+self.detached).items())),
-        }
+        return self.summary().model_dump()
 
 
 Handler = Callable[[Erasure], None]

@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from tenants import connections
 from tenants.people import person_named
 from tenants.scope import Scope, scoped
 from tests.support.holding import share_taken
@@ -42,7 +41,9 @@ def test_one_scopes_wait_for_its_tenant_does_not_hold_up_anothers(tenant, make_t
     with ThreadPoolExecutor(1) as thread:
         with share_taken(waiting):
             found = thread.submit(lambda: waiting.tenant)
-            wait_until(lambda: connections._semaphores[tenant.id]._cond._waiters)
+            wait_until(found.running)
+            with pytest.raises(TimeoutError):
+                found.result(timeout=0.2)
             assert Scope(other.id).tenant == other
             assert not found.done()
         assert found.result() == tenant

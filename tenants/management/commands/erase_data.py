@@ -20,11 +20,11 @@ class Command(ProductCommand):
         scope = Scope(tenant_by_slug(options["tenant"]).pk)
         erased = erase_data(
             scope, user_id=options["user_id"], confirmation=options["confirmation"]
-        ).as_json()
+        ).summary()
         if options["json"]:
-            self.write_json(erased)
+            self.write_json(erased.model_dump())
             return
-        for fate, counts in (("deleted", erased["counts"]), ("detached", erased["detached"])):
+        for outcome, counts in (("deleted", erased.counts), ("detached", erased.detached)):
             for table, count in counts.items():
-                self.stdout.write(f"{table:32}{count:12,} {fate}")
-        self.stdout.write(f"Erased: {erased['user_id'] or f'the data of {scope.tenant.slug}'}.")
+                self.stdout.write(f"{table:32}{count:12,} {outcome}")
+        self.stdout.write(f"Erased: {erased.user_id or f'the data of {scope.tenant.slug}'}.")
