@@ -1,4 +1,4 @@
-"""Backs up and restores the embedded database, with the secrets that its sealed data needs.
+"""Backs up and restores the embedded database, with the secrets that its encrypted data needs.
 
 A backup is a zip file of `manifest.json` and a `pg_dump` archive.
 """
@@ -78,7 +78,7 @@ def back_up(path: Path) -> Manifest:
 
 
 def restore(path: Path, *, replace: bool) -> RestoreResult:
-    """Build the database beside the home's own, and swap them only once it is whole."""
+    """Restore into a staging database, and swap it in only once it is complete."""
     _require_embedded("pg_restore")
     with _open_backup(path) as (manifest, dump), stopped_services():
         if Postgres().folder.exists() and not replace:
@@ -86,10 +86,10 @@ def restore(path: Path, *, replace: bool) -> RestoreResult:
                 f"{home()} has a database already. Set SYMFONIC_HOME to a new folder, or give "
                 "--replace, which keeps the present data in a folder beside the restored."
             )
-        with _staging_database() as draft:
-            _load_dump(dump, draft)
-            draft.stop()
-            kept_in = _swap_in(draft, manifest.secrets)
+        with _staging_database() as staging:
+            _load_dump(dump, staging)
+            staging.stop()
+            kept_in = _swap_in(staging, manifest.secrets)
     given = os.environ.get("SECRET_KEY")
     differs = bool(given) and given != manifest.secrets.get("secret_key")
     return RestoreResult(manifest.created_at, kept_in, differs)
@@ -137,21 +137,21 @@ class _StagingPostgres(Postgres):
 
 @contextmanager
 def _staging_database() -> Iterator[_StagingPostgres]:
-    draft = _StagingPostgres()
-    draft.discard()  # What a restore that was killed has left.
+    staging = _StagingPostgres()
+    staging.discard()  # A killed restore may have left one.
     try:
-        draft.start()
-        yield draft
+        staging.start()
+        yield staging
     finally:
-        draft.discard()
+        staging.discard()
 
 
-def _load_dump(dump: IO[bytes], draft: _StagingPostgres) -> None:
+def _load_dump(dump: IO[bytes], staging: _StagingPostgres) -> None:
     # As the ordinary role, so that a file's SQL can do no more than the application can.
     options = ["--username=symfonic", "--no-owner", "--no-acl", "--no-comments"]
-    with _run_client("pg_restore", draft, *options, "--single-transaction", stdin=dump):
+    with _run_client("pg_restore", staging, *options, "--single-transaction", stdin=dump):
         pass
-    with draft.connect() as database:
+    with staging.connect() as database:
         if not database.execute("SELECT 1 WHERE to_regclass('django_migrations') > 0").fetchone():
             return  # It was backed up before its first migration.
         applied = database.execute("SELECT app, name FROM django_migrations").fetchall()
@@ -165,8 +165,8 @@ def _load_dump(dump: IO[bytes], draft: _StagingPostgres) -> None:
             )
 
 
-def _swap_in(draft: _StagingPostgres, secrets: dict[str, str]) -> Path:
-    """Only renames, so whenever this is cut short the earlier data is whole."""
+def _swap_in(staging: _StagingPostgres, secrets: dict[str, str]) -> Path:
+    """It only renames, so an interruption leaves the earlier data intact."""
     restored = Path(tempfile.mkdtemp(prefix="secrets.draft-", dir=home()))
     for name, value in secrets.items():
         with create_private_file(restored / name) as file:
@@ -177,7 +177,7 @@ def _swap_in(draft: _StagingPostgres, secrets: dict[str, str]) -> Path:
         if present.exists():
             present.rename(kept / present.name)
     restored.rename(home() / "secrets")
-    draft.folder.rename(Postgres().folder)
+    staging.folder.rename(Postgres().folder)
     return kept
 
 
@@ -185,16 +185,16 @@ def _swap_in(draft: _StagingPostgres, secrets: dict[str, str]) -> Path:
 def _run_client(
     program: str, server: Postgres, *options: str, stdin: IO[bytes] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
-    place = [f"--host={server.socket_folder()}", f"--port={PORT}", "--dbname=symfonic"]
-    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+    address = [f"--host={server.socket_folder()}", f"--port={PORT}", "--dbname=symfonic"]
+    with tempfile.TemporaryFile("w+", errors="replace") as stderr:
         with subprocess.Popen(
-            [find_program(program), *place, *options],
+            [find_program(program), *address, *options],
             env={"LC_ALL": "C"},  # Without the user's own PG variables.
             stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=complaints,
+            stderr=stderr,
         ) as process:
             yield process
         if process.returncode:
-            complaints.seek(0)
-            raise ServiceError(f"{extract_error(complaints.read())}. Nothing was changed.")
+            stderr.seek(0)
+            raise ServiceError(f"{extract_error(stderr.read())}. Nothing was changed.")

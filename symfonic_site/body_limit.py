@@ -25,6 +25,8 @@ LINGER_SECONDS = 5
 
 
 def limit_body_size(application: Application) -> Application:
+    """ASGI middleware that answers 413 to a body over its view's limit."""
+
     async def within_limit(scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         view = _resolve_view(scope["path"])
@@ -89,9 +91,9 @@ async def _send_413(send: Send, view: object, limit: int, headers: dict[bytes, b
 
 
 class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
-    """Daphne's request, held to the largest body of any route, and cut off if its reply fails.
+    """Daphne's request, limited to MAX_BODY_BYTES, and aborted if its response fails.
 
-    Daphne stores a whole body before it calls the application, and has no option to bound that.
+    Daphne stores a whole body before it calls the application, and has no option to limit that.
     """
 
     _received = 0
@@ -120,7 +122,7 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
             super().requestReceived(*request_line)
 
     def handle_exception(self, exception: BaseException) -> None:
-        # Daphne would start a second reply, which raises and ends its care of every connection.
+        # Daphne would start a second reply, which raises and stops its checks of all connections.
         if not self._response_started:
             super().handle_exception(exception)
         elif self.channel and not self.finished:

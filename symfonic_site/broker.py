@@ -1,4 +1,4 @@
-"""A client of the broker that gives up quickly, for signs of life and for counts."""
+"""Direct use of Valkey: a client with short timeouts, and heartbeats for the health checks."""
 
 import logging
 from functools import cache
@@ -43,7 +43,7 @@ class WorkerHeartbeat(bootsteps.StartStopStep):  # type: ignore[misc]
 
 
 def record_scheduler_heartbeat(**_: object) -> None:
-    """Beat sends a task every INTERVAL, so a beat that hangs falls silent too."""
+    """Called whenever beat sends a task, which is every 2 s, so a hung beat is noticed too."""
     _record_heartbeat([_SCHEDULER_KEY])
 
 

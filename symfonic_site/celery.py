@@ -14,7 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
 
 class Refill(bootsteps.StartStopStep):  # type: ignore[misc]
-    """A task's end does not wake a full worker, whose free thread would idle for up to a second."""
+    """A task's end does not wake a full worker, whose free thread would idle up to a second."""
 
     requires = {"celery.worker.components:Timer"}
 
@@ -39,7 +39,7 @@ def _connect_scheduler_heartbeat(**_: object) -> None:
 
 
 def _lower_background_priority(options: dict[str, Any], **_: object) -> None:
-    """On a machine that they share, turns get the processor before background work."""
+    """On a shared machine, turns get the CPU before background work."""
     if options.get("queues") == ["background"] and hasattr(os, "nice"):
         os.nice(5)
 

@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def _uses_custom_code() -> bool:
-    """Only then is anything imported from the current folder."""
+    """Whether custom apps or settings are named. Only then is the current folder importable."""
     named = os.environ.get("SYMFONIC_APPS") or os.environ.get("DJANGO_SETTINGS_MODULE")
     return bool(named) or any(word.partition("=")[0] == "--settings" for word in sys.argv)
 
@@ -51,11 +51,11 @@ class _StopSignalHandler:
     """Unwinds on every stop signal as on Ctrl-C, so that the command stops what it started."""
 
     def __init__(self) -> None:
-        self._deaf_until = 0.0
+        self._ignore_until = 0.0
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
         # A signal to the whole group comes twice when a parent, such as make, passes it on too.
-        # The echo must not cut the clearing up short.
-        if time.monotonic() >= self._deaf_until:
-            self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
+        # The repeat must not interrupt the cleanup.
+        if time.monotonic() >= self._ignore_until:
+            self._ignore_until = time.monotonic() + DEBOUNCE_SECONDS
             raise KeyboardInterrupt(number)

@@ -44,7 +44,7 @@ def prepare_demo() -> str | None:
     return password if owner.user.check_password(password) else None
 
 
-# All or nothing, since a shop with no sales would pass for one whose demo was removed.
+# All or nothing, since a shop with no sales would look like one whose demo was removed.
 @transaction.atomic
 def _create_shop(password: str) -> None:
     if user_named(USERNAME):

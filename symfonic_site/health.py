@@ -1,4 +1,4 @@
-"""What a supervisor, a load balancer or Prometheus asks of a web process."""
+"""Health checks (/livez, /readyz, /healthz), and the middleware that serves them and /metrics."""
 
 from collections.abc import Callable
 
@@ -33,7 +33,7 @@ def health_check_middleware(get_response: View) -> View:
             return await get_response(request)
         response = await sync_to_async(probes[request.path])(request)
         add_never_cache_headers(response)
-        # "Not yet" is an answer, and no error to log at each poll.
+        # Keep Django from logging a 503 as an error at each poll.
         response._has_been_logged = True  # type: ignore[attr-defined]
         return response
 
@@ -41,12 +41,12 @@ def health_check_middleware(get_response: View) -> View:
 
 
 def livez(request: HttpRequest) -> JsonResponse:
-    """Starting this process again would not cure a database that is down."""
+    """It checks no service: restarting this process would not fix a database that is down."""
     return _status_response(process=True)
 
 
 def readyz(request: HttpRequest) -> JsonResponse:
-    """Without workers pages still serve and turns wait, so that is no reason to leave the pool."""
+    """It ignores workers: without them pages are still served, and turns wait in the queue."""
     database = _database_is_up()
     return _status_response(
         database=database, broker=_broker_is_up(), migrations=database and _is_migrated()

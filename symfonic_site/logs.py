@@ -1,4 +1,11 @@
-"""What the processes write to standard error."""
+"""Logging: its configuration, and a JSON format that holds ids but no user content.
+
+Text from a person, a model or a tool can reach a record through an exception's message, a
+library's arguments, or a message that was formatted before it was logged. So a JSON line is built
+only from what is known to be safe, rather than by searching for what to redact.
+
+The settings import this module, so it must not import models.
+"""
 
 import errno
 import json
@@ -25,11 +32,11 @@ FORMATTERS = {
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 _OUR_PACKAGES = {"agents", "memory", "store_copilot", "symfonic_site", "tenants"}
-_EPISODE_LOGGER = "symfonic.episodes"  # Its messages are JSON already, and hold no words.
+_EPISODE_LOGGER = "symfonic.episodes"  # Its messages are JSON already, and hold no user content.
 _REDACTED = "…"
 
 # The task that this thread is working on, and its ids.
-task_context: ContextVar[Mapping[str, str] | None] = ContextVar("work", default=None)
+task_context: ContextVar[Mapping[str, str] | None] = ContextVar("task_context", default=None)
 
 
 def log_format(environ: Mapping[str, str]) -> str:
@@ -68,7 +75,7 @@ def _replace_path_with_route(record: logging.LogRecord) -> bool:
 
 
 def capture_warnings_and_errors() -> None:
-    """Python prints warnings, and exceptions that nothing can catch, messages and all."""
+    """Log warnings and uncatchable exceptions, which Python would print with their messages."""
     warnings.showwarning = _log_warning
     threading.excepthook = lambda ended: logger.error("A thread failed", exc_info=ended.exc_value)
     sys.unraisablehook = lambda lost: logger.error("A finalizer failed", exc_info=lost.exc_value)
@@ -99,7 +106,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def uuid_arguments(arguments: Mapping[str, object]) -> dict[str, str]:
-    """Only those that are UUIDs, and named as ids."""
+    """The arguments that are safe to log: those named `*_id` whose value is a UUID."""
     found = {}
     for name, value in arguments.items():
         if name.endswith("_id"):
@@ -121,10 +128,10 @@ def _safe_message(record: logging.LogRecord) -> str:
     arguments: object
     if isinstance(given, Mapping) and "%(" in str(record.msg):
         arguments = {name: _safe_argument(value, ours) for name, value in given.items()}
-    else:  # Logging unwraps a lone mapping, whose keys may be words too.
+    else:  # Logging unwraps a lone mapping, whose keys may be user content too.
         values = (given,) if isinstance(given, Mapping) else given
         arguments = tuple(_safe_argument(value, ours) for value in values)
-    # A withheld value does not fit %d. If this raised, logging would print every argument.
+    # A redacted value does not fit %d. If this raised, logging would print every argument.
     with suppress(TypeError, ValueError, KeyError, OverflowError):
         return str(record.msg % arguments if arguments else record.msg).strip()
     return str(record.msg).strip()
@@ -140,7 +147,7 @@ def _is_source_constant(message: object) -> bool:
 
 
 def _safe_argument(value: object, ours: bool) -> object:
-    """The only text that our own code passes is names. A library may pass anything."""
+    """Our own code passes only names as strings. A library may pass anything."""
     if isinstance(value, BaseException):
         return _Unquoted(_exception_name(value))
     if isinstance(value, int | float | UUID | None) or (ours and isinstance(value, str)):
@@ -150,7 +157,7 @@ def _safe_argument(value: object, ours: bool) -> object:
 
 
 def _request_fields(record: logging.LogRecord) -> dict[str, Any]:
-    """The route's pattern stands for the path, which may hold a token or a name."""
+    """The route's pattern replaces the path, which may hold a token or a name."""
     match = getattr(getattr(record, "request", None), "resolver_match", None)
     found = {"route": match.route, **uuid_arguments(match.kwargs)} if match else {}
     if isinstance(status := getattr(record, "status_code", None), int):

@@ -1,4 +1,7 @@
-"""The command lines of the long-running processes. Each reads DJANGO_SETTINGS_MODULE."""
+"""The long-running processes that `serve` starts: their command lines, and their supervision.
+
+Each reads DJANGO_SETTINGS_MODULE. One that dies is restarted, and none outlives its parent.
+"""
 
 import os
 import subprocess
@@ -12,7 +15,6 @@ from symfonic_site.home import home
 HOST = "127.0.0.1"
 # A turn mostly waits for the model, so one process can serve many.
 THREADS_BY_QUEUE = {"turns": 32, "background": 4}
-
 STOP_TIMEOUT_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
 MAX_BACKOFF_SECONDS = 30
 BACKOFF_RESET_SECONDS = 60
@@ -50,20 +52,20 @@ class BackOff:
     """Spaces out attempts at something that keeps failing: 1, 2, 4... seconds apart."""
 
     def __init__(self) -> None:
-        self._pause = 0.0
+        self._delay = 0.0
         self._next_attempt = 0.0
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._next_attempt
 
     def record_failure(self) -> float:
-        """Return the pause before the next attempt. A steady spell forgives earlier failures."""
+        """Return the delay before the next attempt. It resets after a period with no failure."""
         now = time.monotonic()
         if now - self._next_attempt > BACKOFF_RESET_SECONDS:
-            self._pause = 0
-        self._pause = min(self._pause * 2 or 1, MAX_BACKOFF_SECONDS)
-        self._next_attempt = now + self._pause
-        return self._pause
+            self._delay = 0
+        self._delay = min(self._delay * 2 or 1, MAX_BACKOFF_SECONDS)
+        self._next_attempt = now + self._delay
+        return self._delay
 
 
 class ChildProcess:
@@ -74,19 +76,19 @@ class ChildProcess:
         self._back_off = BackOff()
         self.process: subprocess.Popen[bytes] | None = self._spawn()
 
-    def death(self) -> str | None:
+    def exit_message(self) -> str | None:
         """How the process ended, if it has."""
         if self.process is None or (status := self.process.poll()) is None:
             return None
         how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
         return f"The {self.name} {how}."
 
-    def revive(self) -> None:
-        """Take the next step, if any, towards running again. Never waits."""
-        if death := self.death():
+    def restart_if_dead(self) -> None:
+        """Note an exit, or start the process again once its back-off has passed. Never blocks."""
+        if message := self.exit_message():
             self.process = None
-            pause = self._back_off.record_failure()
-            print(f"{death} Starting it again in {pause:.0f} s.", file=sys.stderr)
+            delay = self._back_off.record_failure()
+            print(f"{message} Starting it again in {delay:.0f} s.", file=sys.stderr)
         elif self.process is None and self._back_off.is_due():
             self.process = self._spawn()
 

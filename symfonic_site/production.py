@@ -1,4 +1,4 @@
-"""What SYMFONIC_ENV=production refuses to start with."""
+"""The safety checks that SYMFONIC_ENV=production runs before a process starts."""
 
 import logging
 from dataclasses import dataclass
@@ -25,47 +25,47 @@ class Problem:
 
 
 def refuse_unsafe_start(*, demo: bool = False) -> None:
-    """End the process with every cause, unless the operator has overridden that.
+    """End the process with every problem, unless the operator has overridden that.
 
     It raises SystemExit, since Celery would log any other exception and carry on.
     """
     if settings.SYMFONIC_ENV != "production":
         return
-    causes = settings_problems(demo=demo)
+    problems = settings_problems(demo=demo)
     try:
         with direct_connection() as database:
-            causes += database_problems(database)
+            problems += database_problems(database)
     except CommandError as error:
-        raise SystemExit(f"Refusing to start in production. {_describe(causes)}{error}") from None
-    if causes and not settings.ALLOW_INSECURE_PROD:
+        raise SystemExit(f"Refusing to start in production. {_describe(problems)}{error}") from None
+    if problems and not settings.ALLOW_INSECURE_PROD:
         advice = "ALLOW_INSECURE_PROD=true starts regardless."
-        raise SystemExit(f"Refusing to start in production. {_describe(causes)}{advice}")
-    if causes:
+        raise SystemExit(f"Refusing to start in production. {_describe(problems)}{advice}")
+    if problems:
         logger.critical(
-            "ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", _describe(causes)
+            "ALLOW_INSECURE_PROD is letting an unsafe start go on. %s", _describe(problems)
         )
 
 
-def _describe(causes: list[Problem]) -> str:
-    return "".join(f"{cause.fault} {cause.fix} " for cause in causes)
+def _describe(problems: list[Problem]) -> str:
+    return "".join(f"{problem.fault} {problem.fix} " for problem in problems)
 
 
 def settings_problems(*, demo: bool) -> list[Problem]:
-    causes = []
+    problems = []
     if settings.DEBUG:
-        causes.append(Problem("DEBUG is on.", "Unset it."))
+        problems.append(Problem("DEBUG is on.", "Unset it."))
     if check_secret_key(None):
-        causes.append(Problem("SECRET_KEY is weak.", "Use 50 or more random characters."))
+        problems.append(Problem("SECRET_KEY is weak.", "Use 50 or more random characters."))
     if demo:
-        causes.append(Problem("--demo prints a way to sign in.", "Leave it out."))
-    return causes
+        problems.append(Problem("--demo prints a way to sign in.", "Leave it out."))
+    return problems
 
 
 def database_problems(database: psycopg.Connection[Any]) -> list[Problem]:
-    causes = []
+    problems = []
     if database.execute(ROLE_BYPASSES_SECURITY).fetchone():
         fault = "The role in DATABASE_URL bypasses row-level security."
-        causes.append(Problem(fault, "Use an ordinary one."))
+        problems.append(Problem(fault, "Use an ordinary one."))
     generated = home() / "secrets" / "demo_password"
     table = [f'"{User._meta.db_table}"']
     migrated = database.execute("SELECT 1 WHERE to_regclass(%s) IS NOT NULL", table).fetchone()
@@ -74,5 +74,5 @@ def database_problems(database: psycopg.Connection[Any]) -> list[Problem]:
         owner = database.execute(*owners.values_list("password").query.sql_with_params()).fetchone()
         if owner and check_password(generated.read_text().strip(), owner[0]):
             fault = "The demo's owner still has the generated password."
-            causes.append(Problem(fault, f"Run `changepassword {USERNAME}`."))
-    return causes
+            problems.append(Problem(fault, f"Run `changepassword {USERNAME}`."))
+    return problems

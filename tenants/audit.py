@@ -1,4 +1,7 @@
-"""Writes the audit log: actions, opaque ids and counts, never a person's words."""
+"""The audit log, a hash chain for each tenant: writing, filtering, CSV export and verification.
+
+Entries hold actions, opaque ids and counts, never text that a person wrote.
+"""
 
 import csv
 import json
@@ -32,13 +35,14 @@ _FORMULA_PREFIXES = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 def audit(
     scope: Scope, action: str, target: UUID | int | None = None, **details: Detail
 ) -> AuditEntry:
-    """Add an entry in the caller's transaction, so that it stands or falls with the act."""
+    """Add an entry in the caller's transaction, so that it commits or rolls back with it."""
     return audit_each(scope, action, [target], **details)[0]
 
 
 def audit_each(
     scope: Scope, action: str, targets: Sequence[UUID | int | None], **details: Detail
 ) -> list[AuditEntry]:
+    """As `audit`, with one entry for each target."""
     plain = {key: str(each) if isinstance(each, UUID) else each for key, each in details.items()}
     if scope.key_id:
         plain.setdefault("key", str(scope.key_id))
@@ -68,10 +72,10 @@ def audit_each(
 
 
 def lock_tenant(scope: Scope) -> None:
-    """Take turns with the tenant's other audited writes, until this transaction ends.
+    """Serialise the tenant's audited writes, until this transaction ends.
 
-    Two writers must not extend the same link of the chain. Lock a run or a product before this,
-    and memories after it, so that no two transactions wait for each other.
+    Two writers must not extend the same link of the chain. To avoid deadlocks, lock a run or a
+    product before this, and memories after it.
     """
     lock_name(f"tenant:{scope.tenant_id}")
 
@@ -91,7 +95,7 @@ def filter_entries(
     start: date | None = None,
     end: date | None = None,
 ) -> QuerySet[AuditEntry]:
-    """The action `memory` stands for all of `memory.*`. Both days count, in the tenant's zone."""
+    """The action `memory` matches all of `memory.*`. Dates are inclusive, in the tenant's zone."""
     if start and end and start > end:
         raise Invalid("The first day is after the last.")
     rows, zone = AuditEntry.objects.filter(tenant=scope.tenant_id), scope.tenant.zone
@@ -106,7 +110,7 @@ def filter_entries(
 
 
 def export_csv(scope: Scope, *, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
-    """Oldest first, up to the entry that records this export."""
+    """Stream the entries oldest first, up to the one that records this export."""
     last = audit(scope, "audit.exported").sequence
     name = content_disposition_header(True, f"audit-{scope.tenant.slug}.csv")
     return StreamingHttpResponse(
@@ -140,11 +144,14 @@ def _csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 
 def inert(cell: str) -> str:
+    """Prevent CSV injection: quote a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_PREFIXES) or cell[:1].isspace() else cell
 
 
 @dataclass(frozen=True)
 class ChainHead:
+    """An entry's number and digest. Saved elsewhere, it exposes a later rewrite of the chain."""
+
     sequence: int
     digest: str
 
@@ -160,7 +167,7 @@ class ChainHead:
 
 @dataclass(frozen=True)
 class ChainStatus:
-    """`head` is the last sound entry, and `broken_at` the number of the first that is not."""
+    """`head` is the last valid entry, and `broken_at` the number of the first invalid one."""
 
     head: ChainHead | None
     broken_at: int | None = None
@@ -168,29 +175,30 @@ class ChainStatus:
 
 
 def verify_chain(scope: Scope, *, earlier: ChainHead | None = None) -> ChainStatus:
+    """Check every digest and link, and that the chain still contains the `earlier` head."""
     entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence", "pk")
-    head, place = None, 1
+    head, number = None, 1
     with scoped(scope):
         for entry in entries.iterator(chunk_size=2000):
-            if fault := _find_fault(entry, place, head, earlier):
-                return ChainStatus(head, place, fault)
-            head, place = ChainHead(place, entry.digest), place + 1
-    if earlier and earlier.sequence >= place:
-        fault = f"The chain was shortened: it had {earlier.sequence} entries, and has {place - 1}."
-        return ChainStatus(head, place, fault)
+            if fault := _find_fault(entry, number, head, earlier):
+                return ChainStatus(head, number, fault)
+            head, number = ChainHead(number, entry.digest), number + 1
+    if earlier and earlier.sequence >= number:
+        fault = f"The chain was shortened: it had {earlier.sequence} entries, and has {number - 1}."
+        return ChainStatus(head, number, fault)
     # Making a tenant is its first entry, so no chain is empty.
     return ChainStatus(head) if head else ChainStatus(None, 1, "Entry 1 is missing.")
 
 
 def _find_fault(
-    entry: AuditEntry, place: int, head: ChainHead | None, earlier: ChainHead | None
+    entry: AuditEntry, number: int, head: ChainHead | None, earlier: ChainHead | None
 ) -> str | None:
-    if entry.sequence > place:
-        return f"Entry {place} is missing."
-    if entry.sequence < place or entry.digest != entry.expected_digest():
-        return f"Entry {place} was changed or put in."
+    if entry.sequence > number:
+        return f"Entry {number} is missing."
+    if entry.sequence < number or entry.digest != entry.expected_digest():
+        return f"Entry {number} was changed or put in."
     if entry.previous != (head.digest if head else ""):
-        return f"Entry {place} does not follow from the one before it. One of them was replaced."
-    if earlier and earlier.sequence == place and earlier.digest != entry.digest:
-        return f"The chain was rewritten at or before entry {place}, which is not the given head."
+        return f"Entry {number} does not follow from the one before it. One of them was replaced."
+    if earlier and earlier.sequence == number and earlier.digest != entry.digest:
+        return f"The chain was rewritten at or before entry {number}, which is not the given head."
     return None

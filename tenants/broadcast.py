@@ -13,13 +13,13 @@ logger = logging.getLogger(__name__)
 
 
 def publish(group: str, message: dict[str, Any]) -> None:
-    sending = asyncio.run_coroutine_threadsafe(
+    future = asyncio.run_coroutine_threadsafe(
         get_channel_layer().group_send(group, message), _loop()
     )
     try:
-        sending.result(timeout=2)
+        future.result(timeout=2)
     except Exception as error:
-        sending.cancel()
+        future.cancel()
         logger.warning("The channel layer did not take a message: %r", error)
 
 
@@ -29,7 +29,7 @@ def publish_on_commit(group: str, message: dict[str, Any]) -> None:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    # `async_to_sync` would make a loop, and so a connection, for every piece of an answer.
+    # `async_to_sync` would create a loop, and so a connection, for every streamed chunk.
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="channel-layer", daemon=True).start()
     return loop

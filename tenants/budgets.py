@@ -25,7 +25,7 @@ class OverBudget(Refusal):
 
 
 class CutShort(OverBudget):
-    """A call was made and paid for, and the cap that the money allowed left its reply useless."""
+    """A call was made and paid for, but the budget's token cap left its reply unusable."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def budget_of(scope: Scope, *, lock: bool = False) -> Budget | None:
 
 
 def periods_at(moment: datetime, tenant: Tenant, budget: Budget | None) -> list[Period]:
-    """The month and the day that hold this moment, by the tenant's clocks."""
+    """The month and the day that contain this moment, in the tenant's time zone."""
     day = moment.astimezone(tenant.zone).date()
     month = day.replace(day=1)
     budget = budget or Budget()
@@ -81,7 +81,7 @@ def periods_at(moment: datetime, tenant: Tenant, budget: Budget | None) -> list[
 
 
 def usd(amount: Decimal) -> str:
-    """Exactly, and with cents at least: 1.00, 0.0016."""
+    """Format without rounding, and with at least two decimals: 1.00, 0.0016."""
     whole, _, fraction = f"{amount.normalize():f}".partition(".")
     return f"{whole}.{fraction:0<2}"
 
@@ -95,7 +95,7 @@ def _validate_limit(name: str, amount: Decimal | None) -> Decimal | None:
         limit = limit_field().clean(amount)
     except ValidationError as error:
         raise Invalid(f"{name}: {' '.join(error.messages)}") from error
-    return None if limit is None else abs(limit)  # Minus zero passes for zero.
+    return None if limit is None else abs(limit)  # -0 passes validation.
 
 
 def _midnight(day: date, tenant: Tenant) -> datetime:

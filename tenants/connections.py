@@ -1,4 +1,7 @@
-"""Keeps a tenant whose writes wait for a lock from taking all of a process's connections."""
+"""A per-tenant limit on pooled database connections.
+
+A tenant whose writes wait for a lock could otherwise take all of a process's connections.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -22,17 +25,17 @@ _thread = _ThreadState()
 
 @contextmanager
 def connection_slot(tenant_id: UUID) -> Iterator[None]:
-    """Wait, with no connection, until the tenant may take one more. Give it back at the end."""
+    """Wait, holding no connection, for one of the tenant's slots. Release both at the end."""
     pool = connection.pool  # type: ignore[attr-defined]
-    if pool is None:  # The session is this thread's own.
+    if pool is None:  # With no pool, this thread has its own connection.
         yield
         return
-    place = (
+    slot = (
         nullcontext()
         if _thread.is_exempt
         else _acquire_slot(tenant_id, pool.max_size, pool.timeout)
     )
-    with place, beyond_share():  # What runs on commit must not wait for a second place.
+    with slot, beyond_share():  # On-commit hooks must not wait for a second slot.
         try:
             yield
         finally:
@@ -41,7 +44,7 @@ def connection_slot(tenant_id: UUID) -> Iterator[None]:
 
 @contextmanager
 def beyond_share() -> Iterator[None]:
-    """For work that must not queue behind the tenant's writes, or for which one of them waits."""
+    """For work that must not queue behind the tenant's writes, or that one of them waits for."""
     before, _thread.is_exempt = _thread.is_exempt, True
     try:
         yield
@@ -54,7 +57,7 @@ def _acquire_slot(tenant_id: UUID, pool_size: int, timeout: float) -> Iterator[N
     with _semaphores_lock:
         free = _semaphores.setdefault(tenant_id, Semaphore(max(1, int(pool_size * SHARE))))
     if not free.acquire(blocking=False):
-        connection.close()  # A request may have kept the one with which it was signed in.
+        connection.close()  # A request may still hold the one that authenticated it.
         if not free.acquire(timeout=timeout):
             raise OperationalError(f"A tenant's connections were all busy for {timeout:g} s.")
     try:

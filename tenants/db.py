@@ -1,4 +1,4 @@
-"""Deletes rows and what hangs on them, inside Postgres. Django's `delete` would load them all."""
+"""Postgres helpers beyond the ORM: advisory locks, raw queries, bulk inserts and bulk deletes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,13 +17,19 @@ from tenants.scope import Scope
 
 
 def lock_name(name: str) -> None:
-    """Take turns with whoever locks the same name, until this transaction ends."""
+    """Take the advisory lock of this name, and hold it until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
+def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())
+
+
 def array_text(values: Iterable[Any]) -> str:
-    """An array of ids or numbers."""
+    """A Postgres array literal of UUIDs or numbers."""
     return "{" + ",".join(v.hex if isinstance(v, UUID) else str(v) for v in values) + "}"
 
 
@@ -35,7 +41,10 @@ def insert_rows(
     *,
     ignore_conflicts: bool = False,
 ) -> None:
-    """`types` has each column's SQL type. Row-level security forbids COPY."""
+    """Bulk insert by `unnest`, since row-level security forbids COPY.
+
+    `types` gives each column's SQL type.
+    """
     if not rows:
         return
     quoted = ("text", "halfvec")
@@ -54,11 +63,13 @@ def insert_rows(
 
 
 class Deletion:
-    """Use it in a scope.
+    """Cascading deletes that run in Postgres, where Django's `delete` would load every row.
+
+    Use it inside `scoped`.
 
     Attributes:
-        deleted: How many rows went, by table.
-        detached: How many stayed and lost their key to a row that went, by table.
+        deleted: The number of rows deleted, by table.
+        detached: The number of rows whose foreign key was set to null, by table.
     """
 
     def __init__(self) -> None:
@@ -87,7 +98,7 @@ class Deletion:
         self.detached[rows.model._meta.db_table] += rows.update(**{field: None})
 
     def _delete_admin_history(self, rows: QuerySet[Any]) -> None:
-        """Django's admin notes each row that it changes by that row's own words."""
+        """Django's admin log stores each changed row's `str`, which may hold personal data."""
         if not apps.is_installed("django.contrib.admin"):
             return
         meta = rows.model._meta
@@ -108,9 +119,3 @@ def _in_array(field: str, rows: QuerySet[Any]) -> Func:
         arg_joiner=" = ANY(",
         output_field=models.BooleanField(),
     )
-
-
-def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())

@@ -1,4 +1,4 @@
-"""Why a write function said no. Routes, pages and commands all show the same message."""
+"""Errors for a refused request, with their HTTP status. Routes, pages and commands show them."""
 
 
 class Refusal(Exception):

@@ -28,7 +28,7 @@ _INVALID_LINK = "This invitation was used, was revoked or has expired. Ask for a
 
 
 def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple[Invitation, str]:
-    """Make an invitation, in place of any earlier one to that address, and return its token."""
+    """Create an invitation, replacing any earlier one to that address, and return its token."""
     require_can_manage_role(scope, role)
     email = checked_text(email, name="email address", limit=254)
     require_valid_email(email)
@@ -39,7 +39,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
         live = active_invitations(scope)
         for earlier in live.filter(email__iexact=email):
             revoke_invitation(scope, invitation_id=earlier.pk)
-        # A link that has stopped working needs its address no longer.
+        # Do not keep the email addresses of dead invitations.
         Invitation.objects.filter(tenant=scope.tenant_id).exclude(pk__in=live).delete()
         invitation = Invitation.objects.create(
             tenant_id=scope.tenant_id,
@@ -55,7 +55,7 @@ def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple
 
 
 def email_invitation(scope: Scope, *, invitation: Invitation, link: str) -> bool:
-    """Whether a mail server took it."""
+    """Send the link. Returns whether a mail server accepted it."""
     if not settings.EMAIL_URL:
         return False
     context = {"invitation": invitation, "tenant": scope.tenant, "link": link}
@@ -70,7 +70,7 @@ def email_invitation(scope: Scope, *, invitation: Invitation, link: str) -> bool
 
 
 def active_invitations(scope: Scope) -> QuerySet[Invitation]:
-    """Those that still work. One is never worth more than its maker's present role."""
+    """Unexpired invitations whose inviter may still assign their role."""
     return Invitation.objects.filter(
         tenant=scope.tenant_id,
         expires_at__gt=timezone.now(),
@@ -102,7 +102,7 @@ def find_invitation(token: str) -> Invitation:
 
 
 def accept_invitation(*, token: str, user: User) -> Membership:
-    """Join. An unsaved user is saved with it, so a link that was just used makes no account."""
+    """Add the user as a member. An unsaved user is saved only if the link is still valid."""
     scope, _ = _parse_token(token)
     with scoped(scope):
         lock_tenant(scope)

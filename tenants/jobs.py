@@ -1,4 +1,7 @@
-"""Work that falls due at a time. Postgres holds it, so it survives a lost broker or worker."""
+"""Background jobs: due times, and sending tasks to Celery.
+
+Due times are stored in Postgres, so a sweep can recover work from a lost broker or worker.
+"""
 
 from datetime import datetime
 from uuid import UUID
@@ -30,7 +33,7 @@ def is_due(*, kind: str, target: UUID) -> bool:
 
 
 def overdue(kind: str, *, limit: int = 500) -> list[tuple[Scope, UUID]]:
-    """Oldest first. Lock the target and ask `is_due` before acting: it may have moved on."""
+    """Oldest first. Lock a target and check `is_due` before acting, as it may have changed."""
     rows = _overdue(kind).order_by("due_at").values_list("tenant", "target")[:limit]
     try:
         return [(Scope(tenant_id), target) for tenant_id, target in rows]

@@ -22,7 +22,7 @@ MAX_NAME_LENGTH = 80
 def create_key(
     scope: Scope, *, role: str, membership: Membership | None = None, name: str = ""
 ) -> str:
-    """Make a key, and return its secret: the only time that it is known."""
+    """Create a key and return its secret, which is not stored."""
     if role not in (Role.MEMBER, Role.ADMIN):
         raise Invalid(f"A key's role is member or admin, not {role!r}.")
     if role == Role.MEMBER and membership is None:
@@ -50,7 +50,7 @@ def create_key(
 
 
 def active_keys(scope: Scope) -> QuerySet[ApiKey]:
-    """The live keys that a scope may see and revoke: a member's own, or else all."""
+    """The unrevoked keys that a scope may see and revoke: a member's own, or else all."""
     keys = ApiKey.objects.filter(tenant=scope.tenant_id, revoked_at=None)
     if scope.role != Role.MEMBER:
         return keys
@@ -66,12 +66,12 @@ def revoke_key(scope: Scope, *, key: ApiKey) -> None:
 
 
 def key_scope(secret: str) -> Scope | None:
-    """The scope that a secret grants. A member's key is never worth more than its member."""
+    """The scope that a secret grants. A member's key never outranks its member."""
     return _scope_for_key(ApiKey.objects.filter(digest=hash_secret(secret)))
 
 
 def scope_of_key(key_id: UUID) -> Scope | None:
-    """What a key that was used earlier grants now."""
+    """The scope that a key grants now, for checking again a key that was used earlier."""
     return _scope_for_key(ApiKey.objects.filter(pk=key_id))
 
 

@@ -1,4 +1,4 @@
-"""Who may sign in to a tenant, and as what."""
+"""A tenant's members: their roles, their scopes, and changes to their accounts."""
 
 from uuid import UUID
 
@@ -42,8 +42,8 @@ def change_role(*, membership: Membership, role: str, by: Scope | None = None) -
             membership.role = role
             membership.save()
             # Nobody can see these to revoke them, and a later promotion would revive them.
-            giving = assignable_roles(Scope(scope.tenant_id, role=Role(role)))
-            Invitation.objects.filter(inviter=membership).exclude(role__in=giving).delete()
+            allowed = assignable_roles(Scope(scope.tenant_id, role=Role(role)))
+            Invitation.objects.filter(inviter=membership).exclude(role__in=allowed).delete()
             audit(scope, "member.role_changed", membership.pk, role=role)
             recheck_sockets(membership.user_id)
     return membership
@@ -67,7 +67,7 @@ def remove_member(*, membership: Membership, by: Scope | None = None) -> None:
 
 
 def assignable_roles(scope: Scope) -> list[Role]:
-    """The roles that a scope may give or take away. With no role, the operator is acting."""
+    """The roles that a scope may grant or revoke. With no role, it is a command or a task."""
     if scope.role is None:
         return list(Role)
     return [role for role in Role if scope.is_admin and role.rank <= scope.role.rank]
@@ -99,16 +99,17 @@ def member_scope(user_id: UserId, tenant_id: UUID) -> Scope | None:
 
 
 def user_group(user_id: UserId) -> str:
+    """The channel-layer group of all of a user's websockets."""
     return f"user.{user_id}"
 
 
 def recheck_sockets(user_id: UserId) -> None:
-    """Have each of the user's open sockets check that it may stay open."""
+    """Make each of the user's open websockets check its access again, on commit."""
     publish_on_commit(user_group(user_id), {"type": "access.changed"})
 
 
 def change_password(*, user: User, password: str, by_reset: bool = False) -> None:
-    """Every session and socket that the old password opened ends."""
+    """End every session and socket of the old password. Each of the user's tenants audits it."""
     try:
         validate_password(password, user)
     except ValidationError as error:
@@ -143,7 +144,7 @@ def require_valid_email(email: str) -> None:
 
 
 def _lock_and_reload(scope: Scope, membership: Membership) -> Membership:
-    """The membership as it is now. The lock keeps two owners from each stepping down at once."""
+    """The lock keeps two owners from both stepping down at once."""
     lock_tenant(scope)
     found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
     if found is None:
@@ -160,7 +161,7 @@ def _require_another_owner(membership: Membership) -> None:
 
 
 def _audit_in_each_tenant(user: User, action: str) -> None:
-    # In one order, since each entry takes its tenant's lock.
+    # A fixed order avoids deadlocks, since each entry takes its tenant's lock.
     for membership in user.memberships.order_by("tenant"):
         if scope := member_scope(user.pk, membership.tenant_id):
             audit(scope, action, membership.pk)

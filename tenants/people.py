@@ -1,4 +1,4 @@
-"""Finds the person behind a caller's own name for them, a member or a key."""
+"""People: finding the `Person` for an API `user_id`, a member or a key, and their time zone."""
 
 from uuid import UUID
 
@@ -13,7 +13,7 @@ KEY_PREFIX = "key:"
 
 
 def person_named(scope: Scope, user_id: str) -> Person:
-    """Made on first use. The people of members and keys can be named, but not made, this way."""
+    """The person of a member or a key can be found this way, but not created."""
     user_id = checked_text(user_id, name="user_id", limit=200)
     if not user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
         return _get_or_create(scope, user_id)
@@ -29,7 +29,7 @@ def find_person(scope: Scope, user_id: str) -> Person | None:
 
 
 def member_name(user_id: UserId) -> str:
-    """The `external_id` of the person who stands for this account."""
+    """The `external_id` of the person who represents this account."""
     return f"{MEMBER_PREFIX}{user_id}"
 
 
@@ -45,7 +45,7 @@ def membership_of(person: Person) -> Membership | None:
 
 
 def account_of(external_id: str) -> UserId:
-    """The key of the account behind a member's person. It need not be a number."""
+    """The primary key of the account behind a member's person. It need not be a number."""
     return external_id.removeprefix(MEMBER_PREFIX)
 
 

@@ -1,4 +1,4 @@
-"""Where a command writes people's data."""
+"""Output files for commands that write personal data or secrets."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from tenants.errors import Invalid
 
 @contextmanager
 def opened(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str], object]]:
-    """Standard output, or a new private file."""
+    """Yield a function that writes to a new private file, or with no path to standard output."""
     if path is None:
         yield lambda text: stdout.write(text, ending="")
         return
@@ -23,7 +23,7 @@ def opened(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str],
 
 @contextmanager
 def create_private_file(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read it, and it is whole or absent."""
+    """A new file that only its owner can read. It is removed if the block fails."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:

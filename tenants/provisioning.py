@@ -1,4 +1,4 @@
-"""Makes and finds tenants."""
+"""Creating, updating and finding tenants."""
 
 import re
 

@@ -38,21 +38,21 @@ class Rate:
     def spend(self) -> None:
         """Count one use, atomically, or raise `TooMany`."""
         limit = self._limit
-        if limit and not _with_limiter(lambda counter: counter.hit(limit, *self._key)):
+        if limit and not _with_limiter(lambda limiter: limiter.hit(limit, *self._key)):
             raise self._refusal(limit)
 
     def check(self) -> None:
         """Raise `TooMany` if no use is left."""
         limit = self._limit
-        if limit and not _with_limiter(lambda counter: counter.test(limit, *self._key)):
+        if limit and not _with_limiter(lambda limiter: limiter.test(limit, *self._key)):
             raise self._refusal(limit)
 
     def clear(self) -> None:
         if limit := self._limit:
-            _with_limiter(lambda counter: counter.clear(limit, *self._key))
+            _with_limiter(lambda limiter: limiter.clear(limit, *self._key))
 
     def _refusal(self, limit: limits.RateLimitItem) -> TooMany:
-        window = _with_limiter(lambda counter: counter.get_window_stats(limit, *self._key))
+        window = _with_limiter(lambda limiter: limiter.get_window_stats(limit, *self._key))
         seconds = max(1, math.ceil(window.reset_time - time.time()))
         wait = f"{seconds} s" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
         return TooMany(f"Too many {self._what}. Try again in {wait}.", retry_after=seconds)
@@ -68,20 +68,20 @@ class _Limiters:
             retry=Retry(NoBackoff(), 1),  # type: ignore[arg-type]
         )
         self.shared = FixedWindowRateLimiter(valkey)
-        self.own = FixedWindowRateLimiter(MemoryStorage())
+        self.local = FixedWindowRateLimiter(MemoryStorage())
         self.down_until = 0.0
 
 
 _limiters = cache(_Limiters)
 
 
-def _with_limiter(act: Callable[[FixedWindowRateLimiter], T]) -> T:
-    counters = _limiters(settings.REDIS_URL)
-    if time.monotonic() >= counters.down_until:
+def _with_limiter(call: Callable[[FixedWindowRateLimiter], T]) -> T:
+    limiters = _limiters(settings.REDIS_URL)
+    if time.monotonic() >= limiters.down_until:
         try:
-            return act(counters.shared)
+            return call(limiters.shared)
         except RedisError as error:
             # Otherwise every request would wait out the timeout.
-            counters.down_until = time.monotonic() + RETRY_VALKEY_SECONDS
+            limiters.down_until = time.monotonic() + RETRY_VALKEY_SECONDS
             logger.warning("Rate limits are counted in this process for now: %r", error)
-    return act(counters.own)
+    return call(limiters.local)

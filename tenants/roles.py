@@ -10,7 +10,7 @@ def is_operator(scope: Scope) -> bool:
 
 
 def has_owner_rights(scope: Scope) -> bool:
-    """No key has the owner's role, so an admin key counts unless a mere admin made it."""
+    """No key has the owner's role, so an admin key counts, unless a non-owner member made it."""
     if scope.role != Role.ADMIN:
         return is_operator(scope)
     keys = ApiKey.objects.filter(pk=scope.key_id) if scope.key_id else ApiKey.objects.none()

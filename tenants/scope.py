@@ -1,4 +1,4 @@
-"""Who is acting, for which tenant, and the transaction that holds them to it."""
+"""`Scope` says who is acting for which tenant. `scoped` opens a transaction limited to it."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ class Scope:
     tenant_id: UUID
     person_id: UUID | None = None
     role: Role | None = None
-    key_id: UUID | None = None  # The API key that vouches for this scope, if one does.
+    key_id: UUID | None = None  # The API key that authenticated this scope, if any.
 
     @cached_property
     def tenant(self) -> Tenant:
@@ -71,7 +71,7 @@ def scoped(scope: Scope, *, savepoint: bool = True) -> Iterator[None]:
 
 @contextmanager
 def meanwhile(work: Callable[[], object]) -> Iterator[None]:
-    """Do scoped work in a thread while the block runs, and wait for it at the block's end."""
+    """Run scoped work in a thread while the block runs, and wait for it at the block's end."""
     if connection.in_atomic_block:  # Another connection would not see this transaction's rows.
         work()
         yield

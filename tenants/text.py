@@ -1,4 +1,4 @@
-"""Text that Postgres can hold: it has no place for NUL or for half a surrogate pair."""
+"""Validating and cleaning text for Postgres, which cannot store NUL or a lone surrogate."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def checked_text(text: str, *, name: str, limit: int) -> str:
-    """A person's text without its outer spaces, or `Invalid`."""
+    """Strip a person's input. Raise `Invalid` if it is empty, too long or cannot be stored."""
     text = text.strip()
     if not text:
         raise Invalid(f"The {name} is empty.")
@@ -21,7 +21,7 @@ def checked_text(text: str, *, name: str, limit: int) -> str:
 
 
 def storable(value: Any) -> Any:
-    """JSON from a model or a tool, which cannot be refused, with U+FFFD for each such character."""
+    """Put U+FFFD for each such character in JSON that cannot be refused, such as a model's."""
     if isinstance(value, str):
         return UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):

@@ -1,4 +1,8 @@
-"""Slows the guessing of passwords, at every form that signs someone in."""
+"""Rate limits, and the throttling of sign-in attempts.
+
+Counts are stored in Valkey, so that all processes share them. While Valkey cannot be reached,
+each process counts for itself.
+"""
 
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any
@@ -15,7 +19,7 @@ from tenants.users import User
 
 
 class ThrottledBackend(ModelBackend):
-    """Every count is by address, so a stranger's guesses lock nobody out elsewhere."""
+    """Slows password guessing. Counts are per address, so a stranger locks nobody else out."""
 
     def authenticate(
         self,
@@ -48,7 +52,7 @@ class RateLimitMiddleware(MiddlewareMixin):
 
 
 def client_address(request: HttpRequest) -> str:
-    """As the outermost of our own proxies saw it. Earlier entries are the client's own words."""
+    """The address that our outermost proxy saw. Earlier entries could be forged by the client."""
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
     hops = [*filter(None, map(str.strip, forwarded)), request.META.get("REMOTE_ADDR", "")]
     text: str = hops[-min(len(hops), settings.SYMFONIC_PROXIES + 1)]

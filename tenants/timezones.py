@@ -23,6 +23,7 @@ def checked_zone(name: str) -> ZoneInfo:
 
 
 def zone_of(scope: Scope, person_id: UUID | None) -> ZoneInfo:
+    """The person's time zone, which is their tenant's until they choose one."""
     if person_id is None:
         return scope.tenant.zone
     with scoped(scope):
@@ -31,7 +32,7 @@ def zone_of(scope: Scope, person_id: UUID | None) -> ZoneInfo:
 
 
 def set_zone(scope: Scope, *, name: str) -> None:
-    """Choose the zone of the scope's person. With no name, it is the tenant's again."""
+    """Set the time zone of the scope's person. An empty name means the tenant's."""
     if scope.person_id is None:
         raise Invalid("Name the person whose time zone this is.")
     name = checked_zone(name).key if name.strip() else ""

@@ -1,4 +1,4 @@
-"""The model that AUTH_USER_MODEL names, and the parts of it whose names a team may change."""
+"""The user model that AUTH_USER_MODEL names, and its fields, which a custom model may rename."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,7 +12,7 @@ else:
 UserId: TypeAlias = Any  # A number, a UUID or text, as the model has it.
 USERNAME_FIELD: str = User.USERNAME_FIELD
 EMAIL_FIELD: str = User.get_email_field_name()
-# What a new account cannot do without.
+# The fields that a new account must fill in.
 SIGNUP_FIELDS = (
     USERNAME_FIELD,
     *(name for name in User.REQUIRED_FIELDS if not getattr(User, name).field.blank),
@@ -24,6 +24,6 @@ def user_named(username: str) -> User | None:
 
 
 def existing_user_fields(*names: str) -> tuple[str, ...]:
-    """Those of these that the model has, each once."""
+    """Those of these names that are fields of the user model, without repeats."""
     known = {field.name for field in User._meta.get_fields()}
     return tuple(name for name in dict.fromkeys(names) if name in known)

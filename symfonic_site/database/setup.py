@@ -1,4 +1,4 @@
-"""Readies the database before a command uses it, and lets go of it afterwards."""
+"""Database housekeeping for commands: checking the role, migrating, and closing connections."""
 
 import sys
 from typing import Any

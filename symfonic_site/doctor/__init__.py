@@ -1,1 +1,1 @@
-"""Inspects an installation. It calls no hosted model, and mends nothing."""
+"""The `doctor` command's checks of an installation. They call no hosted model and fix nothing."""

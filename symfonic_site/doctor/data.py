@@ -1,4 +1,4 @@
-"""Whether what tenants have stored still fits the settings."""
+"""Checks that stored vectors and encrypted data still match the settings."""
 
 from collections.abc import Iterator
 
@@ -30,16 +30,18 @@ def vectors() -> Iterator[CheckResult]:
 
 
 def seals() -> Iterator[CheckResult]:
-    closed = 0
+    unreadable = 0
     for scope in _scopes():
         with scoped(scope):
             for connection in Connection.objects.filter(tenant=scope.tenant_id):
                 try:
                     unseal(scope, connection.sealed_dsn)
                 except Conflict:
-                    closed += 1
-    if closed:
-        message = f"Saved addresses of shops' databases that SECRET_KEY does not open: {closed}."
+                    unreadable += 1
+    if unreadable:
+        message = (
+            f"Saved addresses of shops' databases that SECRET_KEY does not open: {unreadable}."
+        )
         yield CheckResult(
             "failed", message, "Put the earlier key back, or have each entered again."
         )

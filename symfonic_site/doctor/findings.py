@@ -1,3 +1,5 @@
+"""The results of checks. It imports no Django, so broken settings can be reported too."""
+
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The embedding model and the language models, as far as they can be judged without a call."""
+"""Checks of the embedder, API keys and prices, as far as they go without a model call."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What production refuses to start with, and what it starts with but should not."""
+"""Checks of production safety: what prevents a start, and what only deserves a warning."""
 
 import os
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def production_settings() -> Iterator[CheckResult]:
         return
     found += [CheckResult("warning", *advice) for advice in _warnings()]
     if not found:
-        # Django's own findings repeat those above, and so wait until they are mended.
+        # Django's own findings repeat those above, and so wait until those are fixed.
         for issue in run_checks(tags=[Tags.security], include_deployment_checks=True):
             found.append(CheckResult("warning", issue.msg, issue.hint or "See `check --deploy`."))
     yield from found or [CheckResult("ok", "The production settings are safe.")]
@@ -35,9 +35,9 @@ def inspect_accounts() -> Iterator[CheckResult]:
             yield from map(_as_result, database_problems(direct))
 
 
-def _as_result(cause: Problem) -> CheckResult:
+def _as_result(problem: Problem) -> CheckResult:
     status: Status = "failed" if settings.SYMFONIC_ENV == "production" else "warning"
-    return CheckResult(status, cause.fault, cause.fix)
+    return CheckResult(status, problem.fault, problem.fix)
 
 
 def _warnings() -> Iterator[tuple[str, str]]:

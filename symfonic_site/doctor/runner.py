@@ -42,10 +42,10 @@ def run_inspections() -> list[Finding]:
         running.callback(close_connections)
         for check, subject, needs, inspect in INSPECTIONS:
             failed = [name for name, each in findings if name in needs and each.status == "failed"]
-            verdicts = (
+            results = (
                 [_skipped(subject, failed[0])] if failed else _run_inspection(subject, inspect)
             )
-            findings += [(check, verdict) for verdict in verdicts]
+            findings += [(check, result) for result in results]
     return findings
 
 
@@ -62,7 +62,7 @@ def _skipped(subject: str, by: str) -> CheckResult:
 def _run_inspection(subject: str, inspect: Inspection) -> Iterator[CheckResult]:
     try:
         yield from inspect()
-    except Exception as error:  # One fault must not hide the other findings, nor pass for health.
+    except Exception as error:  # One fault must not hide the other findings, nor look healthy.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
         fix = "Mend that cause, and run `doctor` again."
         yield CheckResult("failed", f"{subject} could not be inspected to the end. {cause}", fix)

@@ -1,4 +1,4 @@
-"""The database, the broker, and the processes that work from it."""
+"""Checks of Postgres, its migrations and row-level security, the broker, and the workers."""
 
 from collections.abc import Iterator
 
@@ -53,8 +53,8 @@ def inspect_broker() -> Iterator[CheckResult]:
 
 def workers() -> Iterator[CheckResult]:
     alive = {f"worker for the queue `{name}`": worker_is_alive(name) for name in THREADS_BY_QUEUE}
-    for process, heard in (alive | {"scheduler (beat)": scheduler_is_alive()}).items():
-        if heard:
+    for process, is_alive in (alive | {"scheduler (beat)": scheduler_is_alive()}).items():
+        if is_alive:
             yield CheckResult("ok", f"A {process} is running.")
         else:
             fix = "Run `serve`, or start that process with the same REDIS_URL."

@@ -1,4 +1,4 @@
-"""Finds a command as Django does, and readies the services and tables that it needs."""
+"""Finds a command as Django does, and prepares the services and tables that it needs."""
 
 from contextlib import ExitStack
 from difflib import get_close_matches

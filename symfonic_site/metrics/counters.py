@@ -1,4 +1,4 @@
-"""Counts work in the broker, so that every process on every machine adds to the same totals."""
+"""Counters stored in Valkey, so that every process on every machine adds to the same totals."""
 
 import json
 import logging
@@ -45,15 +45,15 @@ def _count_episode(line: str) -> None:
     )
 
 
-def _count_call(news: object, origin: Origin) -> None:
-    if isinstance(news, CallEnded):
-        model, tokens = news.model, news.usage.model_dump(exclude={"type"})
+def _count_call(event: object, origin: Origin) -> None:
+    if isinstance(event, CallEnded):
+        model, tokens = event.model, event.usage.model_dump(exclude={"type"})
         _increment(
             {
-                ("model_calls", model, news.role, news.outcome): 1,
-                ("model_seconds", model): news.seconds,
-                ("model_cost_usd", model): float(news.cost_usd or 0),
-                ("model_unpriced_calls", model): int(news.cost_usd is None),
+                ("model_calls", model, event.role, event.outcome): 1,
+                ("model_seconds", model): event.seconds,
+                ("model_cost_usd", model): float(event.cost_usd or 0),
+                ("model_unpriced_calls", model): int(event.cost_usd is None),
                 **{
                     ("model_tokens", model, kind.removesuffix("_tokens")): count
                     for kind, count in tokens.items()
@@ -64,9 +64,9 @@ def _count_call(news: object, origin: Origin) -> None:
 
 def _increment(amounts: Mapping[Series, float]) -> None:
     try:
-        with broker_client().pipeline() as together:
+        with broker_client().pipeline() as pipeline:
             for series, amount in amounts.items():
-                together.hincrbyfloat(KEY, json.dumps(series), amount)
-            together.execute()
+                pipeline.hincrbyfloat(KEY, json.dumps(series), amount)
+            pipeline.execute()
     except redis.RedisError as error:
         logger.warning("Some work was not counted: %s", error)

@@ -1,4 +1,4 @@
-"""Reads the metrics afresh for each scrape, so any web process gives the same answer."""
+"""The /metrics view. Each scrape reads Postgres and Valkey, so all web processes agree."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -56,7 +56,7 @@ class _InstallationCollector(Collector):
 def _database_metrics() -> Iterator[Metric]:
     with direct_connection(seconds=2) as database:
         rows = database.execute(_OVERDUE_SQL).fetchall()
-    counts, ages = ({row[0]: row[place] for row in rows} for place in (1, 2))
+    counts, ages = ({row[0]: row[column] for row in rows} for column in (1, 2))
     yield _gauge("overdue_work", "Work that is due and not yet done.", "kind", counts)
     yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
 

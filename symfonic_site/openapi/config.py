@@ -1,4 +1,4 @@
-"""Read by the settings, so it imports nothing of Django."""
+"""drf-spectacular's settings. settings.py imports this, so it imports nothing of Django."""
 
 from typing import Any
 

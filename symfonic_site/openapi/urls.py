@@ -1,4 +1,4 @@
-"""Both are public: they describe the routes, and hold nothing of any tenant's."""
+"""The schema and its documentation page. Both are public, and hold no tenant's data."""
 
 from functools import cache
 

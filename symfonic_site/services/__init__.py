@@ -1,1 +1,1 @@
-"""Private copies of Postgres and Valkey, for when DATABASE_URL or REDIS_URL is unset."""
+"""Embedded Postgres and Valkey servers, for when DATABASE_URL or REDIS_URL is unset."""

@@ -1,4 +1,4 @@
-"""Private copies of Postgres and Valkey, for when DATABASE_URL or REDIS_URL is unset.
+"""The services' URLs, and starting and stopping the embedded servers.
 
 Any number of commands share one pair of servers per home. The first starts them and the last
 stops them.

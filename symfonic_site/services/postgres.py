@@ -56,7 +56,7 @@ class Postgres(Server):
         host = str(self.socket_folder())
         return psycopg.connect(host=host, port=PORT, user="symfonic", dbname="symfonic")
 
-    def answers(self) -> bool:
+    def is_ready(self) -> bool:
         address = make_conninfo(
             host=str(self.socket_folder()), port=PORT, user="symfonic", connect_timeout=5
         )

@@ -1,4 +1,4 @@
-"""The life of one embedded server: attach or start, clear up after a crash, stop."""
+"""The base of the embedded servers: start or attach, clean up after a crash, stop, and errors."""
 
 import hashlib
 import os
@@ -53,7 +53,7 @@ class Server(ABC):
         """Run the server in a session of its own, out of reach of the terminal's Ctrl-C."""
 
     @abstractmethod
-    def answers(self) -> bool: ...
+    def is_ready(self) -> bool: ...
 
     def socket_folder(self) -> Path:
         """The path by which clients reach the server's folder."""
@@ -69,7 +69,7 @@ class Server(ABC):
             if is_locked(self._lock):
                 if self.main_process() is None:
                     self._kill_leftovers()
-                elif self.answers():
+                elif self.is_ready():
                     return
             elif spawned:
                 cause = extract_error(self.log.read_text(errors="replace"))

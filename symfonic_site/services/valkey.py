@@ -19,7 +19,7 @@ class Valkey(Server):
     def url(self) -> str:
         return f"unix://{self.socket_folder() / SOCKET}"
 
-    def answers(self) -> bool:
+    def is_ready(self) -> bool:
         with socket.socket(socket.AF_UNIX) as client:
             client.settimeout(5)
             try:

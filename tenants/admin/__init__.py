@@ -1,4 +1,4 @@
-"""The admin site, and what holds it to one tenant. `memory` and `agents` register its pages."""
+"""The admin site, limited to one tenant at a time. `memory` and `agents` register their pages."""
 
 from tenants.admin import accounts, audit
 

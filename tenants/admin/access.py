@@ -1,4 +1,4 @@
-"""Who may operate which tenant."""
+"""Which tenants a user may administer, and the scope of an admin request."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -46,9 +46,9 @@ def select_tenant(request: HttpRequest, *, user: User, tenant_id: UUID) -> Scope
 
 
 def selected_scope(request: HttpRequest, user: User) -> Scope | None:
-    """It is checked at each request. Someone with one tenant need not pick it."""
-    picked = request.session.get(_SESSION_KEY)
-    if picked and (scope := _scope_for_operator(user, UUID(picked))):
+    """Access is checked on every request. A user's only tenant is selected automatically."""
+    selected = request.session.get(_SESSION_KEY)
+    if selected and (scope := _scope_for_operator(user, UUID(selected))):
         return scope
     match list(administered_tenants(user)[:2]):
         case [only]:
@@ -57,11 +57,11 @@ def selected_scope(request: HttpRequest, user: User) -> Scope | None:
 
 
 def operator_of(request: HttpRequest) -> Scope:
-    """The scope that names the operator, for writes."""
+    """The scope with the signed-in operator as its person. Use it for writes."""
     scope: Scope = vars(request)["operator"]
     return scope
 
 
 def reach_of(request: HttpRequest) -> Scope:
-    """The scope that reaches everyone's memories. It names nobody, so audit its writes too."""
+    """The scope that sees everyone's memories. It has no person, so audit its writes too."""
     return replace(operator_of(request), person_id=None)

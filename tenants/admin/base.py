@@ -1,4 +1,4 @@
-"""What every admin of a tenant's table shares: Django's list, and pages of its own for one row."""
+"""The base admin for a tenant's table: Django's change list, and custom pages for one row."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -82,7 +82,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @contextmanager
 def refusals_shown(request: HttpRequest, about: str = "") -> Iterator[None]:
-    """A refusal takes back the block's writes, and becomes a message."""
+    """Roll back the block's writes on a `Refusal`, and show it as an error message."""
     try:
         with transaction.atomic():
             yield

@@ -1,4 +1,4 @@
-"""How the admin words a status, a sum, a time and a person: in its lists, and as filters."""
+"""Formatting for the admin's list columns and templates: badges, money, times and people."""
 
 import json
 import re
@@ -70,18 +70,20 @@ def when(moment: datetime) -> str:
 
 @register.filter
 def counted(count: int, noun: str) -> str:
+    """A count with its noun: 1 memory, 2 memories."""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else plural}"
 
 
 @register.filter
 def spaced(code: str) -> str:
+    """A code as a label: `tool_error` becomes Tool error."""
     return str(capfirst(code.replace("_", " ")))
 
 
 @register.filter
 def gist(answer: str) -> str:
-    """An agent's Markdown for a line of a list, where neither a table nor its stars can be read."""
+    """An agent's Markdown as plain text for a list row, without tables or bold markers."""
     lines = [line for line in answer.splitlines() if not line.startswith("|")]
     return _MARKDOWN_BOLD.sub(r"\1", "\n".join(lines)).strip() or answer
 
@@ -98,12 +100,13 @@ def _with_usernames() -> QuerySet[Person]:
 
 
 def named(path: str) -> Any:
-    """For `prefetch_related`: the people of a whole list, so that `who` needs no query a row."""
+    """For `prefetch_related`: people with their usernames, so that `who` makes no query."""
     return Prefetch(path, _with_usernames())
 
 
 @register.filter
 def who(person: Person | None) -> str:
+    """A person's display name."""
     if person is None:
         return "Shared"
     name = person.external_id

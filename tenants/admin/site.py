@@ -1,4 +1,4 @@
-"""Django's admin site, with each request held to the tenant that its operator picked."""
+"""Django's admin site, with each request scoped to the tenant that its operator selected."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -39,7 +39,7 @@ class OperatorSite(AdminSite):
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         @wraps(view)
-        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
             if not self.has_permission(request):
@@ -53,16 +53,16 @@ class OperatorSite(AdminSite):
             if scope is None:
                 query = urlencode({"next": request.get_full_path()})
                 return redirect(f"{reverse('admin:tenants')}?{query}")
-            return self._within(scope, request, lambda: view(request, *args, **kwargs))
+            return self._call_in_scope(scope, request, lambda: view(request, *args, **kwargs))
 
-        return csrf_protect(never_cache(guarded))
+        return csrf_protect(never_cache(wrapper))
 
     def _needs_no_tenant(self, request: HttpRequest) -> bool:
         """Row-level security shows these pages none of any tenant's rows."""
         page = request.path.removeprefix(reverse("admin:index"))
         return page == "tenants/" or page.startswith((USERS_PATH, "auth/group/", "jsi18n/"))
 
-    def _within(
+    def _call_in_scope(
         self, scope: Scope, request: HttpRequest, view: Callable[[], HttpResponse]
     ) -> HttpResponse:
         if request.method == "POST" and request.POST.get("tenant") != str(scope.tenant_id):

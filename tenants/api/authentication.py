@@ -31,7 +31,10 @@ class KeyAuthentication(BaseAuthentication):
 
 
 def acting_as(scope: Scope, user_id: str | None) -> Scope:
-    """The key's scope for the person whom it names. With none named, an admin key has no person."""
+    """The key's scope for the person whom `user_id` names, who is created on first use.
+
+    With no `user_id`, an admin key has no person.
+    """
     if user_id is None:
         return scope
     if scope.is_admin:
@@ -43,7 +46,7 @@ def acting_as(scope: Scope, user_id: str | None) -> Scope:
 
 
 def looking_at(scope: Scope, user_id: str | None) -> Scope:
-    """As `acting_as`, for a request that adds nothing: it makes no person for an unknown name."""
+    """As `acting_as`, for a request that adds nothing: it creates no person."""
     if user_id is None or not scope.is_admin:
         return acting_as(scope, user_id)
     person = find_person(scope, user_id)
@@ -51,7 +54,7 @@ def looking_at(scope: Scope, user_id: str | None) -> Scope:
 
 
 def with_person(scope: Scope) -> Scope:
-    """The scope with the person who stands for its key, unless it has a person already."""
+    """Give a scope that has no person the one who represents its key."""
     if scope.person_id or scope.key_id is None:
         return scope
     return replace(scope, person_id=person_for_key(scope, scope.key_id).pk)

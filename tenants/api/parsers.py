@@ -1,4 +1,4 @@
-"""JSON bodies, to a stated depth and number of values."""
+"""A JSON parser that limits a body's depth and number of values."""
 
 import re
 from collections.abc import Mapping

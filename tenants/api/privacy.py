@@ -72,8 +72,8 @@ class Export(SubjectView):
 
     @route("Export all that is held", Exported, query=SubjectQuery)
     def get(self, request: Request) -> StreamingHttpResponse:
-        pieces = export_data(self.scope, user_id=self.subject(self.query()))
-        return download_response(request._request, self.scope, pieces)
+        chunks = export_data(self.scope, user_id=self.subject(self.query()))
+        return download_response(request._request, self.scope, chunks)
 
 
 class Data(SubjectView):

@@ -1,4 +1,4 @@
-"""What a route takes and gives. It is said once, for validation and for the OpenAPI schema.
+"""`@route` declares a handler's request and replies once, for validation and for OpenAPI.
 
     class NoteBody(StrictSerializer):
         text = serializers.CharField()

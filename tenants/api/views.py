@@ -1,4 +1,4 @@
-"""The base of every API view."""
+"""Base classes for API views and serializers: key scopes, strict validation and pagination."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, cast
@@ -49,7 +49,7 @@ class KeyView(APIView):
 
     @property
     def scope(self) -> Scope:
-        """The key's own scope. `acting_as` narrows it to a person."""
+        """The key's own scope. `scope_for_user` narrows it to a person."""
         return cast(Scope, self.request.auth)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -59,7 +59,7 @@ class KeyView(APIView):
         if route := self.route:
             if route.admin:
                 self.require_admin()
-            # A `?dry_run=true` or a `user_id` in the wrong place must not pass unseen.
+            # A `?dry_run=true` or a `user_id` in the wrong place must not be ignored.
             self.query()
             if not (route.body or route.form) and request.method == "POST":
                 self.body()

@@ -1,4 +1,4 @@
-"""What the product's management commands have in common."""
+"""The base class of the management commands."""
 
 import json
 from argparse import ArgumentParser

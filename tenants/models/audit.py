@@ -10,7 +10,7 @@ from tenants.models.tenant import TenantModel
 
 
 class AuditEntry(TenantModel):
-    """One link of a tenant's chain. A trigger refuses every update and delete."""
+    """One link of a tenant's hash chain. A trigger refuses every update and delete."""
 
     sequence = models.PositiveBigIntegerField()
     at = models.DateTimeField()

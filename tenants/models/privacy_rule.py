@@ -11,7 +11,8 @@ from django.db.models import Model, Q, QuerySet
 
 @dataclass(frozen=True)
 class Privacy:
-    """
+    """Set it as a model's `privacy` attribute.
+
     Attributes:
         person: The lookup from a row to the person whom it is about. None: it is about nobody.
         on_erasure: What erasing that person does. "detach" keeps the row and clears `person`.

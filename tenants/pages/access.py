@@ -1,4 +1,4 @@
-"""The scope of a signed-in browser."""
+"""Access control for pages: `member_required`, and helpers for the views that use it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -57,13 +57,14 @@ def current_membership(request: MemberRequest) -> Membership:
 
 
 def require_same_workspace(request: MemberRequest) -> None:
-    """For a form that names no row, and so would act in whichever tenant is chosen by now."""
+    """For a form that names no row, and so would act in whichever tenant is selected now."""
     if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
         raise Conflict("You changed workspace in another tab. Check the page, and try again.")
 
 
 @contextmanager
 def showing_refusals(request: MemberRequest) -> Iterator[None]:
+    """Turn `Forbidden` into a 403, and `Conflict` or `Invalid` into an error message."""
     try:
         yield
     except Forbidden as refusal:

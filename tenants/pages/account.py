@@ -1,4 +1,4 @@
-"""One's own email address and password, and resetting a password that was forgotten."""
+"""The account page, for a user's own email address and password, and password reset."""
 
 from typing import Any
 
@@ -79,21 +79,23 @@ class EmailForm(_CurrentPasswordForm):
 @member_required
 def account(request: MemberRequest) -> HttpResponse:
     changing = request.POST.get("change", "")
-    shown: dict[str, ChangePasswordForm | EmailForm] = {
-        name: shape(request.user, request.POST if name == changing else None, auto_id=f"{name}-%s")
-        for name, shape in (("password", ChangePasswordForm), ("email", EmailForm))
+    page_forms: dict[str, ChangePasswordForm | EmailForm] = {
+        name: form_class(
+            request.user, request.POST if name == changing else None, auto_id=f"{name}-%s"
+        )
+        for name, form_class in (("password", ChangePasswordForm), ("email", EmailForm))
     }
-    if changing in shown and shown[changing].is_valid():
+    if changing in page_forms and page_forms[changing].is_valid():
         try:
-            shown[changing].save()
+            page_forms[changing].save()
         except Conflict as taken:
-            shown[changing].add_error("email", str(taken))
+            page_forms[changing].add_error("email", str(taken))
         else:
             if changing == "password":
                 update_session_auth_hash(request, request.user)
             messages.success(request, f"Your {changing} is changed.")
             return redirect("account")
-    context = {"forms": shown, "has_email": bool(settings.EMAIL_URL)}
+    context = {"forms": page_forms, "has_email": bool(settings.EMAIL_URL)}
     return render(request, "access/account.html", context)
 
 
@@ -109,11 +111,11 @@ class RequestReset(PasswordResetView):
         return super().dispatch(request, *args, **kwargs)
 
     def form_valid(self, form: PasswordResetForm) -> HttpResponse:
-        # Counted whether or not an account has the address, so the limit gives nobody away.
+        # Counted whether or not an account has the address, so the limit reveals no account.
         Rate("reset_address", "requests for a reset", client_address(self.request)).spend()
         Rate("reset", "requests for a reset", form.cleaned_data["email"].casefold()).spend()
-        said = "If an account has that address, a link is on its way. It works for an hour."
-        messages.success(self.request, said)
+        notice = "If an account has that address, a link is on its way. It works for an hour."
+        messages.success(self.request, notice)
         return super().form_valid(form)
 
 

@@ -1,4 +1,4 @@
-"""Where an invitation's link leads. Only a POST uses it, since mail scanners open every link."""
+"""The page that accepts an invitation. Only a POST does, since mail scanners open every link."""
 
 from typing import Any
 

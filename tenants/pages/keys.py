@@ -1,4 +1,4 @@
-"""API keys. A new secret goes into the reply that makes it, and into no session."""
+"""The API keys page. A new secret appears in one response, and is never put in the session."""
 
 from typing import Any
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""The members of a tenant, and its invitations."""
+"""The members page: roles, removal and invitations."""
 
 from typing import Any
 from uuid import UUID

@@ -33,10 +33,10 @@ def privacy(request: MemberRequest) -> HttpResponse:
 def export(request: MemberRequest, whole: bool = False) -> HttpResponse:
     scope = request.tenant_scope
     try:
-        pieces = export_data(scope, user_id=_subject_user_id(request, whole))
+        chunks = export_data(scope, user_id=_subject_user_id(request, whole))
     except Refusal as refusal:
         return _render_refusal(request, refusal)
-    return cast(HttpResponse, download_response(request, scope, pieces))
+    return cast(HttpResponse, download_response(request, scope, chunks))
 
 
 @require_POST

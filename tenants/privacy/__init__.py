@@ -1,1 +1,1 @@
-"""The rule by which a model's rows are exported and erased. Every model declares one."""
+"""Export, erasure and retention of personal data. Each model's `Privacy` rule drives them."""

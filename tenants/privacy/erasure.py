@@ -45,7 +45,7 @@ _handlers: list[Handler] = []
 
 
 def on_erasure(handler: Handler) -> None:
-    """For what no rule can say. The handler runs under the erasure's locks, before any rule."""
+    """Register a handler for what no rule covers. It runs under the locks, before the rules."""
     if handler not in _handlers:
         _handlers.append(handler)
 
@@ -80,7 +80,7 @@ def _erase(scope: Scope, user_id: str | None) -> Erasure:
         _apply_rules(erasure)
         person = erasure.person
         people = Person.privacy.rows(Person, scope.tenant_id, erasure.person_id)
-        # While there is still a person for the entry's actor, who may be erasing themselves.
+        # Audit before the person is deleted: the actor may be erasing themselves.
         audit(
             scope,
             "data.erased",
@@ -96,7 +96,7 @@ def _erase(scope: Scope, user_id: str | None) -> Erasure:
 
 
 def _take_locks(erasure: Erasure) -> None:
-    """In the order in which writers take these locks."""
+    """In the order in which writers take them, to avoid deadlocks."""
     for model, rule in ruled_models():
         if rule.locked_first:
             rows = rule.rows(model, erasure.scope.tenant_id, erasure.person_id)

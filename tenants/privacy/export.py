@@ -1,4 +1,4 @@
-"""One JSON document of all that is held about a person or a tenant, made a piece at a time."""
+"""Exports all the data of a person or a tenant as one streamed JSON document."""
 
 import json
 from collections.abc import AsyncIterator, Iterator
@@ -33,9 +33,9 @@ class _Encoder(DjangoJSONEncoder):
 
 
 def export_data(scope: Scope, *, user_id: str | None) -> Iterator[str]:
-    """The pieces of a person's document, or with `user_id=None` of the whole tenant's.
+    """The chunks of a person's document, or with `user_id=None` of the whole tenant's.
 
-    It is refused or audited before this returns. No connection is held between two pieces.
+    It is refused or audited before this returns. No connection is held between two chunks.
     """
     with scoped(scope):
         person = authorize_request(scope, EXPORT_QUOTA, user_id)
@@ -45,12 +45,12 @@ def export_data(scope: Scope, *, user_id: str | None) -> Iterator[str]:
 
 
 def download_response(
-    request: HttpRequest, scope: Scope, pieces: Iterator[str]
+    request: HttpRequest, scope: Scope, chunks: Iterator[str]
 ) -> StreamingHttpResponse:
     name = f"{scope.tenant.slug}-{scope.tenant.today()}.json"
     return StreamingHttpResponse(
         # Under ASGI, Django reads a plain iterator to its end before it sends anything.
-        _iterate_async(pieces) if isinstance(request, ASGIRequest) else pieces,
+        _iterate_async(chunks) if isinstance(request, ASGIRequest) else chunks,
         content_type="application/json",
         headers={
             "Content-Disposition": f'attachment; filename="{name}"',
@@ -60,9 +60,9 @@ def download_response(
     )
 
 
-async def _iterate_async(pieces: Iterator[str]) -> AsyncIterator[str]:
-    while piece := await sync_to_async(lambda: next(pieces, ""))():
-        yield piece
+async def _iterate_async(chunks: Iterator[str]) -> AsyncIterator[str]:
+    while chunk := await sync_to_async(lambda: next(chunks, ""))():
+        yield chunk
 
 
 def _document(scope: Scope, person: Person | None) -> Iterator[str]:
@@ -74,8 +74,8 @@ def _document(scope: Scope, person: Person | None) -> Iterator[str]:
     }
     yield f'{_to_json(heading)[:-1]}, "tables": {{'
     exported = [(model, rule) for model, rule in ruled_models() if rule.exported]
-    for place, (model, rule) in enumerate(exported):
-        yield f'{"," if place else ""}\n"{model._meta.db_table}": ['
+    for index, (model, rule) in enumerate(exported):
+        yield f'{"," if index else ""}\n"{model._meta.db_table}": ['
         for count, batch in enumerate(_model_batches(scope, person, model, rule)):
             yield ("," if count else "") + ",".join(f"\n{_to_json(row)}" for row in batch)
         yield "]"
@@ -83,7 +83,7 @@ def _document(scope: Scope, person: Person | None) -> Iterator[str]:
 
 
 def _accounts(scope: Scope, person: Person | None) -> list[dict[str, Any]]:
-    """Those with which the subject signs in. An account is no one tenant's, so it has no rule."""
+    """The subject's user accounts. An account belongs to no one tenant, so it has no rule."""
     members = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
     with scoped(scope):
         return [
@@ -106,7 +106,7 @@ def _model_batches(
     for rows in parts:
         for batch in in_batches(scope, rows, rule.exported_fields(model), bulky=rule.bulky):
             for row in batch if person else ():
-                # Such as the admin who reviewed their skill.
+                # Hide other people, such as the admin who reviewed this person's skill.
                 row.update({name: None for name in people if person and row.get(name) != person.pk})
             yield batch
 
@@ -114,7 +114,7 @@ def _model_batches(
 def in_batches(
     scope: Scope, rows: QuerySet[Any], fields: list[str], *, key: str = "pk", bulky: bool = False
 ) -> Iterator[list[dict[str, Any]]]:
-    """In the order of a unique `key`, each batch read in a transaction of its own."""
+    """Keyset pagination by a unique `key`. Each batch is read in its own transaction."""
     rest = rows = rows.order_by(key)
     size = BULKY_BATCH_SIZE if bulky else BATCH
     while True:

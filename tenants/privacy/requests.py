@@ -1,4 +1,4 @@
-"""Whose data an export or an erasure is about, who may ask for it, and how often."""
+"""Authorises and rate-limits requests for an export or an erasure."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -30,7 +30,7 @@ ERASURE_QUOTA = Quota("erase", 1, timedelta(hours=1), "erased once an hour")
 
 
 def own_user_id(scope: Scope) -> str | None:
-    """The name of the scope's person, if it has one."""
+    """The `user_id` of the scope's person, if it has one."""
     if scope.person_id is None:
         return None
     with scoped(scope):
@@ -40,10 +40,10 @@ def own_user_id(scope: Scope) -> str | None:
     return person.external_id
 
 
-def authorize_request(scope: Scope, allowance: Quota, user_id: str | None) -> Person | None:
-    """The person named, or None for the whole tenant, which only `user_id=None` means.
+def authorize_request(scope: Scope, quota: Quota, user_id: str | None) -> Person | None:
+    """Return the person named, or None for the whole tenant, which only `user_id=None` means.
 
-    Call it in the act's transaction, so that a request which fails or is refused does not count.
+    Call it in the request's transaction, so that one which fails or is refused does not count.
     An operator's command, whose scope has no role, has no limit.
     """
     if user_id is not None:
@@ -53,7 +53,7 @@ def authorize_request(scope: Scope, allowance: Quota, user_id: str | None) -> Pe
     if user_id is None and not has_owner_rights(scope):
         raise Forbidden("Only an owner, or an owner's key, can export or erase a whole workspace.")
     if scope.role:
-        _consume_quota(scope, allowance, user_id)
+        _consume_quota(scope, quota, user_id)
     if user_id is None:
         return None
     if person := find_person(scope, user_id):
@@ -68,20 +68,18 @@ def drop_old_requests(scope: Scope) -> None:
         requests.filter(at__lte=timezone.now() - longest).delete()
 
 
-def _consume_quota(scope: Scope, allowance: Quota, user_id: str | None) -> None:
-    name = f"{scope.tenant_id} {allowance.action} {user_id or ''}"
+def _consume_quota(scope: Scope, quota: Quota, user_id: str | None) -> None:
+    name = f"{scope.tenant_id} {quota.action} {user_id or ''}"
     subject = salted_hmac("privacy request", name, algorithm="sha256").hexdigest()
-    # Two processes must not both take the last place.
+    # Two processes must not both use the last of the quota.
     lock_name(subject)
     now = timezone.now()
     made = PrivacyRequest.objects.filter(tenant=scope.tenant_id, subject=subject)
-    recent = list(made.filter(at__gt=now - allowance.period).order_by("-at"))
-    if len(recent) >= allowance.count:
-        wait = ceil((recent[allowance.count - 1].at + allowance.period - now).total_seconds())
+    recent = list(made.filter(at__gt=now - quota.period).order_by("-at"))
+    if len(recent) >= quota.count:
+        wait = ceil((recent[quota.count - 1].at + quota.period - now).total_seconds())
         shown = timeuntil(now + timedelta(minutes=ceil(wait / 60)), now).replace("\xa0", " ")
-        raise TooMany(
-            f"This data can be {allowance.wording}. Try again in {shown}.", retry_after=wait
-        )
+        raise TooMany(f"This data can be {quota.wording}. Try again in {shown}.", retry_after=wait)
     PrivacyRequest.objects.create(
-        tenant_id=scope.tenant_id, action=allowance.action, subject=subject, at=now
+        tenant_id=scope.tenant_id, action=quota.action, subject=subject, at=now
     )

@@ -26,9 +26,9 @@ class Command(BaseCommand):
         else:
             # It imports models, which need the settings.
             findings = import_module("symfonic_site.doctor.runner").examine()
-        failed = dict.fromkeys(check for check, verdict in findings if verdict.status == "failed")
+        failed = dict.fromkeys(check for check, result in findings if result.status == "failed")
         if options["json"]:
-            listed = [{"check": check, **asdict(verdict)} for check, verdict in findings]
+            listed = [{"check": check, **asdict(result)} for check, result in findings]
             self.stdout.write(json.dumps({"ok": not failed, "findings": listed}))
         else:
             self._print(findings)
@@ -36,9 +36,9 @@ class Command(BaseCommand):
             raise CommandError(f"These checks failed: {', '.join(failed)}.")
 
     def _print(self, findings: list[Finding]) -> None:
-        for check, verdict in findings:
-            status = "FAILED" if verdict.status == "failed" else verdict.status
+        for check, result in findings:
+            status = "FAILED" if result.status == "failed" else result.status
             heading = f"{status:14} {check:13}".replace("_", " ")
-            self.stdout.write(f"{heading} {verdict.message}")
-            if verdict.fix:
-                self.stdout.write(f"{'':{len(heading)}} Fix: {verdict.fix}")
+            self.stdout.write(f"{heading} {result.message}")
+            if result.fix:
+                self.stdout.write(f"{'':{len(heading)}} Fix: {result.fix}")

@@ -75,7 +75,7 @@ class Command(BaseCommand):
             _supervise(children)
 
     def _prepare(self, *, demo: bool) -> str:
-        """Ready all that the first turn needs. Returns what to tell someone who would sign in."""
+        """Prepare all that the first turn needs. Returns the instructions for signing in."""
         refuse_unsafe_start(demo=demo)
         check_database()
         check_broker()
@@ -122,8 +122,8 @@ def _wait_until_healthy(port: int, children: list[ChildProcess]) -> None:
     deadline = time.monotonic() + START_TIMEOUT_SECONDS
     while problem := _health_problem(port):
         for child in children:
-            if death := child.death():
-                raise CommandError(f"Could not start. {death}")
+            if message := child.exit_message():
+                raise CommandError(f"Could not start. {message}")
         if time.monotonic() > deadline:
             raise CommandError(
                 f"Not ready after {START_TIMEOUT_SECONDS} s. /healthz gave: {problem}"
@@ -152,7 +152,7 @@ def _supervise(children: list[ChildProcess]) -> NoReturn:
             except ServiceError as error:
                 _progress(f"{error}. Trying again in {back_off.record_failure():.0f} s.")
         for child in children:
-            child.revive()
+            child.restart_if_dead()
         time.sleep(POLL_SECONDS)
 
 

@@ -22,8 +22,8 @@ class Command(ProductCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         scope, path = Scope(tenant_by_slug(options["tenant"]).pk), options["output"]
         with opened(path, self.stdout) as write:
-            for piece in export_data(scope, user_id=options["user_id"]):
-                write(piece)
+            for chunk in export_data(scope, user_id=options["user_id"]):
+                write(chunk)
         if path and options["json"]:
             self.write_json({"output": os.fspath(path), "bytes": path.stat().st_size})
         elif path:
