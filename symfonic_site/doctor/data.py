@@ -6,13 +6,13 @@ from memory.index.embedding import EmbedderDown, configured_embedder
 from memory.index.reembed import unembedded
 from store_copilot.models import Connection
 from store_copilot.sync.encryption import unseal
-from symfonic_site.doctor.findings import CheckResult
+from symfonic_site.doctor.findings import Result
 from tenants.errors import Conflict
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
 
 
-def vectors() -> Iterator[CheckResult]:
+def vectors() -> Iterator[Result]:
     missing = 0
     try:
         for scope in _scopes():
@@ -20,16 +20,16 @@ def vectors() -> Iterator[CheckResult]:
                 missing += unembedded(scope, configured_embedder(scope).name).count()
     except EmbedderDown:
         message = "The stored vectors could not be inspected without an embedding model."
-        yield CheckResult("not_inspected", message, "Mend SYMFONIC_EMBEDDER first.")
+        yield Result("not_inspected", message, "Mend SYMFONIC_EMBEDDER first.")
         return
     if missing:
         message = f"Memories with no vector from the configured model: {missing:,}."
-        yield CheckResult("warning", message, "Run `reembed --all`.")
+        yield Result("warning", message, "Run `reembed --all`.")
     else:
-        yield CheckResult("ok", "Every memory has a vector from the configured model.")
+        yield Result("ok", "Every memory has a vector from the configured model.")
 
 
-def seals() -> Iterator[CheckResult]:
+def seals() -> Iterator[Result]:
     unreadable = 0
     for scope in _scopes():
         with scoped(scope):
@@ -42,11 +42,9 @@ def seals() -> Iterator[CheckResult]:
         message = (
             f"Saved addresses of shops' databases that SECRET_KEY does not open: {unreadable}."
         )
-        yield CheckResult(
-            "failed", message, "Put the earlier key back, or have each entered again."
-        )
+        yield Result("failed", message, "Put the earlier key back, or have each entered again.")
     else:
-        yield CheckResult("ok", "SECRET_KEY opens all sealed data.")
+        yield Result("ok", "SECRET_KEY opens all sealed data.")
 
 
 def _scopes() -> list[Scope]:

@@ -20,7 +20,7 @@ CHECKS = (
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class Result:
     """Any status but `ok` comes with a fix."""
 
     status: Status
@@ -29,13 +29,13 @@ class CheckResult:
 
 
 # What one check found, under its name.
-Finding = tuple[str, CheckResult]
+Finding = tuple[str, Result]
 
 
 def settings_error_findings(error: Exception) -> list[Finding]:
     fix = "Correct that variable, and run `doctor` again."
     if isinstance(error, ImportError):
         fix = "Install it, or correct SYMFONIC_APPS or DJANGO_SETTINGS_MODULE."
-    failed = CheckResult("failed", str(error), fix)
-    rest = CheckResult("not_inspected", "The settings could not be read.", "Mend them first.")
+    failed = Result("failed", str(error), fix)
+    rest = Result("not_inspected", "The settings could not be read.", "Mend them first.")
     return [(check, failed if check == "settings" else rest) for check in CHECKS]

@@ -22,80 +22,76 @@ from memory.index.embedding import (
     default_embedder,
     downloaded_files,
 )
-from symfonic_site.doctor.findings import CheckResult
+from symfonic_site.doctor.findings import Result
 from tenants.scope import Scope
 
 _EXAMPLE_PRICES = '{"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}'
 
 
-def embedding() -> Iterator[CheckResult]:
+def embedding() -> Iterator[Result]:
     yield _local_model()
     try:
         embedder = configured_embedder(Scope(uuid4()))
     except EmbedderDown as error:
-        yield CheckResult("failed", str(error), "Correct that, or unset SYMFONIC_EMBEDDER.")
+        yield Result("failed", str(error), "Correct that, or unset SYMFONIC_EMBEDDER.")
         return
     if not isinstance(embedder, HostedEmbedder):
         return
     if is_web_address(settings.SYMFONIC_EMBEDDER_BASE_URL or OPENAI):
         message = f"Whether {embedder.name} answers, since that takes a call."
-        yield CheckResult("not_inspected", message, "Store a memory, and run `doctor` again.")
+        yield Result("not_inspected", message, "Store a memory, and run `doctor` again.")
     else:
         fix = "Write one such as http://localhost:8080/v1."
-        yield CheckResult("failed", "SYMFONIC_EMBEDDER_BASE_URL is not a web address.", fix)
+        yield Result("failed", "SYMFONIC_EMBEDDER_BASE_URL is not a web address.", fix)
 
 
-def _local_model() -> CheckResult:
+def _local_model() -> Result:
     folder, embedder = settings.SYMFONIC_MODEL_CACHE, default_embedder()
     if downloaded_files(folder) is None:
         fix = "Run `fetch_model`, or copy that folder from a machine that has it."
-        return CheckResult("failed", f"{embedder.name} is not in {folder}.", fix)
+        return Result("failed", f"{embedder.name} is not in {folder}.", fix)
     try:
         checked_vectors(embedder, ["Ready."])
     except Exception as error:  # Its libraries share no narrower class.
         message = f"{embedder.name} does not load ({type(error).__name__})."
-        return CheckResult("failed", message, f"Delete {folder}, and run `fetch_model`.")
-    return CheckResult("ok", f"{embedder.name} loads and embeds.")
+        return Result("failed", message, f"Delete {folder}, and run `fetch_model`.")
+    return Result("ok", f"{embedder.name} loads and embeds.")
 
 
-def keys() -> Iterator[CheckResult]:
+def keys() -> Iterator[Result]:
     """A key that is missing or malformed has already stopped the settings from loading."""
     if settings.SYMFONIC_MODEL == OFFLINE:
         fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL."
-        yield CheckResult("warning", "No language model is set, so rules answer questions.", fix)
+        yield Result("warning", "No language model is set, so rules answer questions.", fix)
     for kind in dict.fromkeys(kind for kind, _ in _language_models()):
         service, endpoint = SERVICES[kind], SERVICES[kind].endpoint()
         key = f"{service.prefix}_API_KEY"
-        yield CheckResult(
-            "ok", f"{key} is set." if endpoint.key else f"{kind} is used with no key."
-        )
+        yield Result("ok", f"{key} is set." if endpoint.key else f"{kind} is used with no key.")
         if endpoint.key and _is_unencrypted(endpoint.url):
             message = f"{key} goes to {endpoint.host} over plain HTTP."
-            yield CheckResult(
-                "warning", message, f"Give {service.prefix}_BASE_URL an https address."
-            )
+            yield Result("warning", message, f"Give {service.prefix}_BASE_URL an https address.")
         message = f"Whether {endpoint.host} accepts our requests, since that takes a model call."
-        yield CheckResult("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
+        yield Result("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
 
 
-def prices() -> Iterator[CheckResult]:
+def prices() -> Iterator[Result]:
     billed = [(SERVICES[kind].name, name) for kind, name in _language_models()]
     kind, _, name = settings.SYMFONIC_EMBEDDER.partition(":")
     if kind == "openai" and name:
         billed.append((embedding_provider(), name))
     if not billed:
-        yield CheckResult("ok", "No model that costs money is set.")
+        yield Result("ok", "No model that costs money is set.")
     usage = UsageEvent(input_tokens=1000, output_tokens=1000)
     for provider, name in dict.fromkeys(billed):
         if cost_of(provider, name, usage, settings.SYMFONIC_PRICES) is None:
-            yield CheckResult(
+            yield Result(
                 "warning",
                 f"{name} has no known price, so a tenant with a budget cannot use it.",
                 "Give dollars per million tokens, as "
                 f"SYMFONIC_PRICES='{{\"{name}\": {_EXAMPLE_PRICES}}}'.",
             )
         else:
-            yield CheckResult("ok", f"{name} has a known price.")
+            yield Result("ok", f"{name} has a known price.")
 
 
 def _language_models() -> list[tuple[str, str]]:

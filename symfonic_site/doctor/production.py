@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.checks import Tags, run_checks
 
 from symfonic_site.database.setup import direct_connection
-from symfonic_site.doctor.findings import CheckResult, Status
+from symfonic_site.doctor.findings import Result, Status
 from symfonic_site.logs import log_format
 from symfonic_site.production import Problem, database_problems, settings_problems
 from symfonic_site.services.embedded import database_is_embedded
@@ -15,29 +15,29 @@ from symfonic_site.services.embedded import database_is_embedded
 MIN_TOKEN_LENGTH = 20
 
 
-def production_settings() -> Iterator[CheckResult]:
+def production_settings() -> Iterator[Result]:
     found = [*map(_as_result, settings_problems(demo=False))]
     if settings.SYMFONIC_ENV != "production":
-        yield CheckResult("ok", "SYMFONIC_ENV is development, which is for this machine alone.")
+        yield Result("ok", "SYMFONIC_ENV is development, which is for this machine alone.")
         yield from found
         return
-    found += [CheckResult("warning", *advice) for advice in _warnings()]
+    found += [Result("warning", *advice) for advice in _warnings()]
     if not found:
         # Django's own findings repeat those above, and so wait until those are fixed.
         for issue in run_checks(tags=[Tags.security], include_deployment_checks=True):
-            found.append(CheckResult("warning", issue.msg, issue.hint or "See `check --deploy`."))
-    yield from found or [CheckResult("ok", "The production settings are safe.")]
+            found.append(Result("warning", issue.msg, issue.hint or "See `check --deploy`."))
+    yield from found or [Result("ok", "The production settings are safe.")]
 
 
-def inspect_accounts() -> Iterator[CheckResult]:
+def inspect_accounts() -> Iterator[Result]:
     if settings.SYMFONIC_ENV == "production":
         with direct_connection() as direct:
             yield from map(_as_result, database_problems(direct))
 
 
-def _as_result(problem: Problem) -> CheckResult:
+def _as_result(problem: Problem) -> Result:
     status: Status = "failed" if settings.SYMFONIC_ENV == "production" else "warning"
-    return CheckResult(status, problem.fault, problem.fix)
+    return Result(status, problem.fault, problem.fix)
 
 
 def _warnings() -> Iterator[tuple[str, str]]:

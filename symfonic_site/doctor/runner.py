@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 from symfonic_site.database.setup import close_connections
 from symfonic_site.doctor import data, models, production, services, tables
-from symfonic_site.doctor.findings import CheckResult, Finding
+from symfonic_site.doctor.findings import Finding, Result
 from symfonic_site.services.embedded import database_is_embedded, running_services
 from symfonic_site.services.errors import ServiceError
 from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import must_fetch_programs
 
-Inspection = Callable[[], Iterator[CheckResult]]
+Inspection = Callable[[], Iterator[Result]]
 
 # Its check, what it looks at, the checks that it needs to have passed, and the inspection.
 INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
@@ -31,20 +31,18 @@ INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
 
 
 def run_inspections() -> list[Finding]:
-    findings: list[Finding] = [("settings", CheckResult("ok", "The variables can be read."))]
+    findings: list[Finding] = [("settings", Result("ok", "The variables can be read."))]
     with ExitStack() as running:
         try:
             if _can_start_without_making_anything():
                 running.enter_context(running_services())
         except ServiceError as error:
             fix = "Mend that cause, and run `doctor` again."
-            findings.append(("database", CheckResult("failed", str(error), fix)))
+            findings.append(("database", Result("failed", str(error), fix)))
         running.callback(close_connections)
         for check, subject, needs, inspect in INSPECTIONS:
             failed = [name for name, each in findings if name in needs and each.status == "failed"]
-            results = (
-                [_skipped(subject, failed[0])] if failed else _run_inspection(subject, inspect)
-            )
+            results = [_skipped(subject, failed[0])] if failed else _results(subject, inspect)
             findings += [(check, result) for result in results]
     return findings
 
@@ -54,15 +52,15 @@ def _can_start_without_making_anything() -> bool:
     return has_database and not must_fetch_programs()
 
 
-def _skipped(subject: str, by: str) -> CheckResult:
+def _skipped(subject: str, by: str) -> Result:
     message = f"{subject} could not be inspected without the {by}."
-    return CheckResult("not_inspected", message, f"Mend the {by} first.")
+    return Result("not_inspected", message, f"Mend the {by} first.")
 
 
-def _run_inspection(subject: str, inspect: Inspection) -> Iterator[CheckResult]:
+def _results(subject: str, inspect: Inspection) -> Iterator[Result]:
     try:
         yield from inspect()
     except Exception as error:  # One fault must not hide the other findings, nor look healthy.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
         fix = "Mend that cause, and run `doctor` again."
-        yield CheckResult("failed", f"{subject} could not be inspected to the end. {cause}", fix)
+        yield Result("failed", f"{subject} could not be inspected to the end. {cause}", fix)

@@ -9,7 +9,7 @@ from symfonic_site.database.setup import (
     direct_connection,
     pending_migrations,
 )
-from symfonic_site.doctor.findings import CheckResult
+from symfonic_site.doctor.findings import Result
 from tenants.isolation import TENANT_SETTING
 from tenants.models import TenantModel
 
@@ -33,15 +33,15 @@ _ROW_SECURITY_SQL = """
 """
 
 
-def inspect_migrations() -> Iterator[CheckResult]:
+def inspect_migrations() -> Iterator[Result]:
     if pending := pending_migrations():
         message = f"Not yet applied: {len(pending)}, starting with {pending[0]}."
-        yield CheckResult("failed", message, "Run `migrate`.")
+        yield Result("failed", message, "Run `migrate`.")
     else:
-        yield CheckResult("ok", "Every migration is applied.")
+        yield Result("ok", "Every migration is applied.")
 
 
-def row_security() -> Iterator[CheckResult]:
+def row_security() -> Iterator[Result]:
     tables = {model._meta.db_table for model in apps.get_models() if issubclass(model, TenantModel)}
     with direct_connection() as direct:
         bypasses = direct.execute(ROLE_BYPASSES_SECURITY).fetchone()
@@ -50,30 +50,30 @@ def row_security() -> Iterator[CheckResult]:
         ).fetchall()
     if bypasses:
         fix = "Give DATABASE_URL an ordinary role, which is no superuser and lacks BYPASSRLS."
-        yield CheckResult("failed", "The database role bypasses row-level security.", fix)
+        yield Result("failed", "The database role bypasses row-level security.", fix)
     else:
-        yield CheckResult("ok", "The database role cannot bypass row-level security.")
+        yield Result("ok", "The database role cannot bypass row-level security.")
     faults = [fault for row in rows for fault in _table_faults(*row)]
     yield from faults
     if absent := tables - {row[0] for row in rows}:
         message = f"Tenant tables that do not exist yet: {len(absent)} of {len(tables)}."
-        yield CheckResult("not_inspected", message, "Run `migrate`.")
+        yield Result("not_inspected", message, "Run `migrate`.")
     elif not faults:
-        yield CheckResult("ok", f"It is forced on all {len(tables)} tenant tables.")
+        yield Result("ok", f"It is forced on all {len(tables)} tenant tables.")
 
 
 def _table_faults(
     table: str, forced: bool, has_policy: bool, other_policies: list[str] | None
-) -> Iterator[CheckResult]:
+) -> Iterator[Result]:
     if not forced:
         statement = f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
-        yield CheckResult("failed", f"It is not forced on {table}.", f"Run `{statement}`.")
+        yield Result("failed", f"It is not forced on {table}.", f"Run `{statement}`.")
     for policy in other_policies or ():
         message = f"The policy {policy} on {table} may admit other tenants' rows."
-        yield CheckResult("failed", message, f'Run `DROP POLICY "{policy}" ON {table}`.')
+        yield Result("failed", message, f'Run `DROP POLICY "{policy}" ON {table}`.')
     if not has_policy:
         fix = (
             "If its model lacks `constraints = isolated()`, add that and migrate. Otherwise run "
             f"`CREATE POLICY {table}_rls ON {table} USING {_POLICY_CONDITION}`."
         )
-        yield CheckResult("failed", f"{table} lacks the tenant policy.", fix)
+        yield Result("failed", f"{table} lacks the tenant policy.", fix)

@@ -31,7 +31,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response:
         case RecursionError():
             error = Invalid("The request's body is nested too deeply.")
         case ValidationError():
-            error = Invalid(" ".join(_flatten_errors(error.detail)))
+            error = Invalid(" ".join(_flatten(error.detail)))
         case UnsupportedMediaType():
             types = " or ".join(each.media_type for each in context["view"].parser_classes)
             error = UnsupportedMediaType("", f"{error.detail} Send `Content-Type: {types}`.")
@@ -52,16 +52,12 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
     return JsonResponse(error_body("not_found", f"There is no such route.{hint}"), status=404)
 
 
-def _flatten_errors(detail: object, path: tuple[str, ...] = ()) -> Iterator[str]:
+def _flatten(detail: object, path: tuple[str, ...] = ()) -> Iterator[str]:
     if isinstance(detail, dict):
         for name, inner in detail.items():
-            yield from _flatten_errors(
-                inner, path if name == "non_field_errors" else (*path, str(name))
-            )
+            yield from _flatten(inner, path if name == "non_field_errors" else (*path, str(name)))
     elif isinstance(detail, list):
         for index, inner in enumerate(detail):
-            yield from _flatten_errors(
-                inner, path if isinstance(inner, str) else (*path, str(index))
-            )
+            yield from _flatten(inner, path if isinstance(inner, str) else (*path, str(index)))
     else:
         yield f"{'.'.join(path)}: {detail}" if path else str(detail)
