@@ -185,29 +185,6 @@ def toggle_skill(scope: Scope, *, memory_id: UUID, enabled: bool | None = None) 
     return skill.memory
 
 
-def detail(memory: Memory) -> dict[str, Any]:
-    """The layer's own JSON fields, with `content` as it was written."""
-    with scoped(Scope(memory.tenant_id)):
-        skill = memory.skill
-        reviewer = skill.reviewed_by
-    return {
-        "content": skill.description,
-        "name": skill.name,
-        "steps": skill.steps,
-        "tools": skill.tools,
-        "first_tool": skill.first_tool or None,
-        "preconditions": skill.preconditions,
-        "status": skill.status,
-        "enabled": skill.enabled,
-        "family": skill.family,
-        "version": skill.version,
-        "reviewed_by": reviewer.external_id if reviewer else None,
-        "reviewed_at": skill.reviewed_at,
-        "reason": skill.reason or None,
-        "uses": skill.uses,
-    }
-
-
 def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
     if not scope.is_admin:
         raise Forbidden("Only an admin can review a skill.")

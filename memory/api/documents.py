@@ -1,6 +1,5 @@
 """Routes for documents and their passages."""
 
-from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
@@ -17,10 +16,8 @@ from memory.documents.library import (
     passages_of,
 )
 from memory.documents.parsers import FILE_LIMIT
-from memory.documents.passages import place_of, text_of
 from memory.documents.search import search_passages
 from memory.files.uploads import MEGABYTE, one_upload
-from memory.models import Document, Memory
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -43,8 +40,8 @@ class Documents(KeyView):
 
     @route("List documents", Page[schemas.Document], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query()["limit"]
-        return self.page(documents_of(self.scope), order="-created_at", limit=limit, show=_heading)
+        rows, limit = documents_of(self.scope), self.query()["limit"]
+        return self.page(rows, order="-created_at", limit=limit, show=schemas.Document.from_object)
 
     @route(
         "Add a document",
@@ -56,7 +53,7 @@ class Documents(KeyView):
         title = self.body()["title"]
         upload = one_upload(request.FILES.getlist("file"))
         document, created = add_document(self.scope, upload=upload, title=title)
-        return Response(_heading(document), status=201 if created else 200)
+        return Response(schemas.Document.from_object(document), status=201 if created else 200)
 
 
 class DocumentDetail(KeyView):
@@ -64,8 +61,8 @@ class DocumentDetail(KeyView):
     def get(self, request: Request, document_id: UUID) -> Response:
         with scoped(self.scope):
             document = find_document(self.scope, document_id)
-            passages = [_passage(each) for each in passages_of(self.scope, document)]
-        return Response({**_heading(document), "passages": passages})
+            passages = [schemas.Passage.of(each) for each in passages_of(self.scope, document)]
+        return Response(schemas.WholeDocument.from_object(document, passages=passages))
 
     @route("Delete a document", None, admin=True)
     def delete(self, request: Request, document_id: UUID) -> Response:
@@ -81,17 +78,10 @@ class Search(KeyView):
             cited = documents_of(self.scope).filter(pk__in=[x.passage.document_id for x in found])
             titles = dict(cited.values_list("pk", "title"))
         results = [
-            {**_passage(each.passage), "document_id": pk, "title": titles[pk], "score": each.score}
+            schemas.FoundPassage.of(
+                each.passage, document_id=pk, title=titles[pk], score=each.score
+            )
             for each in found
             if (pk := each.passage.document_id) in titles
         ]
         return Response({"results": results, "next": None})
-
-
-def _heading(document: Document) -> dict[str, Any]:
-    fields = ("id", "title", "format", "pages", "blank_pages", "created_at")
-    return {name: getattr(document, name) for name in fields}
-
-
-def _passage(passage: Memory) -> dict[str, Any]:
-    return {**passage.metadata, "text": text_of(passage), "url": place_of(passage)}

@@ -12,7 +12,7 @@ from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Text
 from memory.api.memories import DeleteBody
-from memory.api.shapes import edge_json, graph_json, memories_json
+from memory.api.schemas import memory_replies
 from memory.store.graph import clusters, neighborhood, paths
 from memory.store.links import link_memories, relation_name, standing_links, unlink
 from memory.store.queries import find_memory
@@ -72,11 +72,8 @@ class Edges(GraphView):
             links = links.filter(Q(source__in=nodes) | Q(target__in=nodes))
         if "relation" in query:
             links = links.filter(relation=relation_name(query["relation"]))
-        return self.page_at_once(
-            links,
-            order="-created_at",
-            limit=query["limit"],
-            show_all=lambda page: [edge_json(link) for link in page],
+        return self.page(
+            links, order="-created_at", limit=query["limit"], show=schemas.Edge.from_object
         )
 
     @route("Add an edge", {201: schemas.Edge, 200: schemas.Edge}, body=EdgeBody)
@@ -84,7 +81,7 @@ class Edges(GraphView):
         body = self.body()
         with self.writer(body.pop("user_id", None)) as scope:
             link, created = link_memories(scope, **body)
-        return Response(edge_json(link), 201 if created else 200)
+        return Response(schemas.Edge.from_object(link), 201 if created else 200)
 
 
 class EdgeDetail(GraphView):
@@ -101,7 +98,7 @@ class BulkDelete(GraphView):
         """All or none. The memories that they join stay."""
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
-            return Response({"deleted": unlink(scope, link_ids=body["ids"])})
+            return Response(Deleted(deleted=unlink(scope, link_ids=body["ids"])))
 
 
 class Neighborhood(GraphView):
@@ -110,7 +107,9 @@ class Neighborhood(GraphView):
         query = self.query()
         scope = self.reader_of(query.get("user_id"), node_id)
         graph = neighborhood(scope, node_id, query["depth"], query["limit"], self.as_of(query))
-        return Response(graph_json(scope, graph))
+        nodes = memory_replies(scope, graph.nodes)
+        edges = [schemas.Edge.from_object(link) for link in graph.links]
+        return Response(schemas.Graph(nodes=nodes, edges=edges, truncated=graph.truncated))
 
 
 class Paths(GraphView):
@@ -120,15 +119,15 @@ class Paths(GraphView):
         source, target, at = query["source_id"], query["target_id"], self.as_of(query)
         scope = self.reader_of(query.get("user_id"), source, target)
         found = paths(scope, source, target, query["max_depth"], limit=query["limit"], as_of=at)
-        shown = iter(memories_json(scope, [node for path in found.results for node in path.nodes]))
+        nodes = iter(memory_replies(scope, [node for path in found.results for node in path.nodes]))
         results = [
-            {
-                "nodes": [next(shown) for _ in path.nodes],
-                "edges": [edge_json(link) for link in path.links],
-            }
+            schemas.GraphPath(
+                nodes=[next(nodes) for _ in path.nodes],
+                edges=[schemas.Edge.from_object(link) for link in path.links],
+            )
             for path in found.results
         ]
-        return Response({"results": results, "next": None, "truncated": found.truncated})
+        return Response(schemas.GraphPaths(results=results, next=None, truncated=found.truncated))
 
 
 class Clusters(GraphView):
@@ -137,9 +136,9 @@ class Clusters(GraphView):
         query = self.query()
         scope = self.reader(query.get("user_id"))
         found = clusters(scope, limit=query["limit"], as_of=self.as_of(query))
-        shown = iter(memories_json(scope, [node for each in found.results for node in each.nodes]))
+        nodes = iter(memory_replies(scope, [node for each in found.results for node in each.nodes]))
         results = [
-            {"size": cluster.size, "nodes": [next(shown) for _ in cluster.nodes]}
+            schemas.Cluster(size=cluster.size, nodes=[next(nodes) for _ in cluster.nodes])
             for cluster in found.results
         ]
-        return Response({"results": results, "next": None, "truncated": found.truncated})
+        return Response(schemas.Clusters(results=results, next=None, truncated=found.truncated))

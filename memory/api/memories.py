@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, ForPerson, Id, Number, Object, OneOf, Text
-from memory.api.shapes import memories_json, memory_json
+from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Hidden, Kind, Layer
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
@@ -65,7 +65,7 @@ class Memories(MemoryView):
         elif at:
             rows = rows.filter(occurred_at__lte=at)
         return self.page_at_once(
-            rows, order="-created_at", limit=query["limit"], show_all=partial(memories_json, scope)
+            rows, order="-created_at", limit=query["limit"], show_all=partial(memory_replies, scope)
         )
 
 
@@ -85,19 +85,19 @@ class Status(MemoryView):
                 )
             )
             edges = standing_links(scope).count()
-        layers, kinds = Counter(dict.fromkeys(Layer.values, 0)), dict.fromkeys(Kind.values, 0)
+        layers, kinds = Counter(dict.fromkeys(Layer, 0)), dict.fromkeys(Kind, 0)
         for row in counts:
             layers[row["layer"]] += row["listed"]
             kinds[row["kind"]] += row["listed"]
         return Response(
-            {
-                "total": layers.total(),
-                "layers": layers,
-                "kinds": kinds,
-                "superseded": sum(row["superseded"] for row in counts),
-                "hidden": sum(row["withheld"] for row in counts),
-                "edges": edges,
-            }
+            schemas.MemoryCounts(
+                total=layers.total(),
+                layers=layers,
+                kinds=kinds,
+                superseded=sum(row["superseded"] for row in counts),
+                hidden=sum(row["withheld"] for row in counts),
+                edges=edges,
+            )
         )
 
 
@@ -105,7 +105,7 @@ class MemoryDetail(MemoryView):
     @route("Get a memory", schemas.Memory, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
         scope = self.reader(self.query().get("user_id"))
-        return Response(memory_json(scope, find_memory(scope, memory_id)))
+        return Response(memory_reply(scope, find_memory(scope, memory_id)))
 
     @route(
         "Edit a memory", schemas.Memory, body=EditBody, query=ForPerson, example={"importance": 8}
@@ -122,7 +122,7 @@ class MemoryDetail(MemoryView):
         find_memory(scope, memory_id)
         # Someone unknown reached a shared memory, so the key edits it in its own name.
         editor = self.scope if user_id and not find_person(scope, user_id) else scope
-        return Response(memory_json(scope, edit_memory(editor, memory_id=memory_id, **changes)))
+        return Response(memory_reply(scope, edit_memory(editor, memory_id=memory_id, **changes)))
 
     @route("Forget a memory", None, query=ForPerson)
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -136,4 +136,4 @@ class BulkDelete(MemoryView):
     def post(self, request: Request) -> Response:
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
-            return Response({"deleted": forget(scope, memory_ids=body["ids"])})
+            return Response(Deleted(deleted=forget(scope, memory_ids=body["ids"])))

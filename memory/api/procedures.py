@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.fields import Flag, ForPerson
-from memory.api.shapes import memories_json, memory_json
+from memory.api.schemas import memory_replies, memory_reply
 from memory.models import ReviewStatus
 from memory.skills import (
     approve_skill,
@@ -73,7 +73,7 @@ class SkillList(KeyView):
             skills,
             order="-created_at",
             limit=query["limit"],
-            show_all=lambda page: memories_json(scope, page),
+            show_all=lambda page: memory_replies(scope, page),
         )
 
 
@@ -93,7 +93,7 @@ class SkillDetail(KeyView):
     @route("Get a skill", schemas.Skill, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
         scope = looking_at(self.scope, self.query().get("user_id"))
-        return Response(memory_json(scope, find_skill(scope, memory_id).memory))
+        return Response(memory_reply(scope, find_skill(scope, memory_id).memory))
 
     @route("Edit a skill", schemas.Skill, body=SkillEdit, example={"steps": ["Count the shelf"]})
     def patch(self, request: Request, memory_id: UUID) -> Response:
@@ -101,7 +101,7 @@ class SkillDetail(KeyView):
         if not (changes := self.body()):
             raise Invalid(f"Give one of: {', '.join(SkillEdit().fields)}.")
         draft = edit_skill(self.scope, memory_id=memory_id, **changes)
-        return Response(memory_json(self.scope, draft))
+        return Response(memory_reply(self.scope, draft))
 
     @route("Delete a skill", None, query=SkillDeletion)
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -124,25 +124,25 @@ class Deduplicate(KeyView):
         """Each skill that repeats another of its owner's is rejected. None is deleted."""
         body = self.body()
         found = deduplicate_skills(self.scope, **body)
-        results = [{"id": pk, "duplicate_of": kept} for pk, kept in found.items()]
-        return Response({"results": results, "next": None, **body})
+        results = [schemas.Duplicate(id=pk, duplicate_of=kept) for pk, kept in found.items()]
+        return Response(schemas.Duplicates(results=results, next=None, **body))
 
 
 class Approve(KeyView):
     @route("Approve a skill", schemas.Skill, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        return Response(memory_json(self.scope, approve_skill(self.scope, memory_id=memory_id)))
+        return Response(memory_reply(self.scope, approve_skill(self.scope, memory_id=memory_id)))
 
 
 class Reject(KeyView):
     @route("Reject a skill", schemas.Skill, body=RejectBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
         skill = reject_skill(self.scope, memory_id=memory_id, **self.body())
-        return Response(memory_json(self.scope, skill))
+        return Response(memory_reply(self.scope, skill))
 
 
 class Toggle(KeyView):
     @route("Switch a skill on or off", schemas.Skill, body=ToggleBody, admin=True)
     def post(self, request: Request, memory_id: UUID) -> Response:
         skill = toggle_skill(self.scope, memory_id=memory_id, **self.body())
-        return Response(memory_json(self.scope, skill))
+        return Response(memory_reply(self.scope, skill))

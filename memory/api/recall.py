@@ -7,7 +7,6 @@ from rest_framework.response import Response
 from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import AsOf, Flag, Number, OneOf, Text, Whole
-from memory.api.shapes import memories_json
 from memory.models import Layer
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
@@ -42,9 +41,4 @@ class Recall(MemoryView):
         query = scrub_text(options.pop("query"))
         results = recall(scope, query, **{**options, "as_of": self.as_of(options)})
         count_accesses(scope, results)
-        memories = memories_json(scope, [result.memory for result in results])
-        shown = [
-            {**memory, "score": result.score, "why": result.why}
-            for memory, result in zip(memories, results, strict=True)
-        ]
-        return Response({"results": shown, "next": None})
+        return Response({"results": schemas.recalled_replies(scope, results), "next": None})

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import ForPerson
-from memory.api.shapes import memories_json, memory_json
+from memory.api.schemas import memory_replies, memory_reply
 from memory.reminders import cancel_reminder, fire_event
 from tenants.api.routes import route
 
@@ -24,7 +24,7 @@ class Events(MemoryView):
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
             fired = fire_event(scope, name=body["name"])
-        return Response({"fired": len(fired), "reminders": memories_json(scope, fired)})
+        return Response(schemas.Fired(fired=len(fired), reminders=memory_replies(scope, fired)))
 
 
 class CancelReminder(MemoryView):
@@ -32,4 +32,4 @@ class CancelReminder(MemoryView):
     def post(self, request: Request, memory_id: UUID) -> Response:
         with self.writer(self.body().get("user_id")) as scope:
             reminder = cancel_reminder(scope, memory_id=memory_id)
-        return Response(memory_json(scope, reminder))
+        return Response(memory_reply(scope, reminder))

@@ -1,13 +1,28 @@
-"""What the routes for memory give. `shapes` builds it."""
+"""The replies of memory's routes. Text is scrubbed of secrets again as it is read."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date, datetime
+from typing import Any, Self
 from uuid import UUID
 
-from pydantic import Field
+from django.db.models import F, prefetch_related_objects
+from pydantic import Field, SkipValidation
 from typing_extensions import TypeAliasType
 
+from memory import models
+from memory.documents.passages import place_of, text_of
 from memory.models import Hidden, Kind, Layer, Origin, ReviewStatus
+from memory.recall import search
+from memory.store.queries import reachable
+from memory.text.dates import told_dates
+from memory.text.hygiene import scrub_data, scrub_text
+from tenants.models import Person
 from tenants.schemas import Json, Page, Reply
+from tenants.scope import Scope, scoped
+
+EXCERPT_LENGTH = 300
+Number = SkipValidation[float]  # Validation would turn a default of 5 into 5.0.
 
 
 class Source(Reply):
@@ -17,6 +32,13 @@ class Source(Reply):
     speaker: str
     thread: str
     occurred_at: datetime
+
+    @classmethod
+    def of(cls, source: models.Memory) -> Self:
+        # Such an episode holds a fact that was forgotten, which its excerpt would bring back.
+        forgotten = source.hidden == Hidden.FORGOTTEN
+        excerpt = None if forgotten else scrub_text(source.content)[:EXCERPT_LENGTH]
+        return cls.from_object(source, excerpt=excerpt)
 
 
 class Days(Reply):
@@ -30,7 +52,7 @@ class Remembered(Reply):
     kind: Kind
     content: str
     label: str
-    importance: float
+    importance: Number
     metadata: Json
     user_id: str | None = Field(description="Null if it is shared.")
     sources: list[Source]
@@ -76,6 +98,18 @@ class Skill(Remembered):
     reason: str | None
     uses: int
 
+    @classmethod
+    def of(cls, skill: models.SkillVersion, **fields: Any) -> Self:
+        texts = {
+            "content": skill.description,  # The memory's own content has the steps too.
+            "first_tool": skill.first_tool or None,
+            "reviewed_by": skill.reviewed_by.external_id if skill.reviewed_by else None,
+            "reason": skill.reason or None,
+            **{name: getattr(skill, name) for name in ("name", "steps", "tools", "preconditions")},
+        }
+        fields |= {name: scrub_data(value) for name, value in texts.items()}
+        return cls.from_object(skill, **fields)
+
 
 class Reminder(Remembered):
     due_at: datetime | None
@@ -85,6 +119,11 @@ class Reminder(Remembered):
     status: str
     next_due_at: datetime | None
     fired_at: datetime | None
+
+    @classmethod
+    def of(cls, schedule: models.Schedule, **fields: Any) -> Self:
+        repeat, on_event = schedule.repeat or None, schedule.on_event or None
+        return cls.from_object(schedule, **fields, repeat=repeat, on_event=on_event)
 
 
 Memory = TypeAliasType("Memory", Fact | Episode | Note | Skill | Reminder)
@@ -113,6 +152,13 @@ class RecalledReminder(Scored, Reminder): ...
 Recalled = TypeAliasType(
     "Recalled", RecalledFact | RecalledEpisode | RecalledNote | RecalledSkill | RecalledReminder
 )
+_RECALLED: dict[type[Reply], type[Scored]] = {
+    Fact: RecalledFact,
+    Episode: RecalledEpisode,
+    Note: RecalledNote,
+    Skill: RecalledSkill,
+    Reminder: RecalledReminder,
+}
 
 
 class WrittenMemories(Page[Memory]):
@@ -147,7 +193,7 @@ class Edge(Reply):
     source_id: UUID
     target_id: UUID
     relation: str
-    weight: float
+    weight: Number
     fact_id: UUID | None
     origin: Origin
     created_at: datetime
@@ -191,6 +237,10 @@ class Passage(Reply):
     text: str
     url: str
 
+    @classmethod
+    def of(cls, passage: models.Memory, **fields: Any) -> Self:
+        return cls(**passage.metadata, text=text_of(passage), url=place_of(passage), **fields)
+
 
 class WholeDocument(Document):
     passages: list[Passage]
@@ -200,3 +250,55 @@ class FoundPassage(Passage):
     document_id: UUID
     title: str
     score: float
+
+
+def memory_reply(scope: Scope, memory: models.Memory) -> Memory:
+    return memory_replies(scope, [memory])[0]
+
+
+def memory_replies(scope: Scope, memories: Sequence[models.Memory]) -> list[Memory]:
+    """The reply for each memory, in the same number of queries however many there are."""
+    sources: dict[UUID, list[Source]] = defaultdict(list)
+    with scoped(scope):
+        for kind, details in ((Kind.SKILL, "skill__reviewed_by"), (Kind.REMINDER, "schedule")):
+            prefetch_related_objects([each for each in memories if each.kind == kind], details)
+        people = Person.objects.filter(pk__in={memory.person_id for memory in memories})
+        names: dict[UUID | None, str] = dict(people.values_list("pk", "external_id"))
+        evidence = reachable(scope).filter(uses__memory__in=[memory.pk for memory in memories])
+        for source in evidence.annotate(used_by=F("uses__memory")).order_by("occurred_at", "pk"):
+            sources[source.used_by].append(Source.of(source))
+        return [_reply(scope, x, names.get(x.person_id), sources[x.pk]) for x in memories]
+
+
+def recalled_replies(scope: Scope, results: Sequence[search.Recalled]) -> list[Reply]:
+    replies = memory_replies(scope, [result.memory for result in results])
+    return [
+        _RECALLED[type(reply)].from_object(reply, score=result.score, why=result.why)
+        for reply, result in zip(replies, results, strict=True)
+    ]
+
+
+def _reply(
+    scope: Scope, memory: models.Memory, user_id: str | None, sources: list[Source]
+) -> Memory:
+    fields = {name: getattr(memory, name, None) for name in Remembered.model_fields} | {
+        "content": scrub_text(memory.content),
+        "metadata": scrub_data(memory.metadata),
+        "user_id": user_id,
+        "sources": sources,
+        "hidden": memory.hidden or None,
+    }
+    match memory.kind:
+        case Kind.EPISODE | Kind.SUMMARY:
+            day = memory.occurred_at.astimezone(scope.tenant.zone).date()
+            # A summary was not said on its day, so its "yesterday" has no date.
+            spans = told_dates(memory.content, day) if memory.kind == Kind.EPISODE else []
+            dates = [Days(start=start, end=end) for start, end in spans]
+            return Episode.from_object(memory, **fields, event_dates=dates)
+        case Kind.FACT | Kind.ENTITY:
+            return Fact.from_object(memory, **fields, valid_from=memory.occurred_at)
+        case Kind.NOTE:
+            return Note.from_object(memory, **fields, expires_at=memory.valid_to)
+        case Kind.SKILL:
+            return Skill.of(memory.skill, **fields)
+    return Reminder.of(memory.schedule, **fields)

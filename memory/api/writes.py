@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from memory.api import schemas
 from memory.api.base import MemoryView
 from memory.api.fields import Flag, ForPerson, Name, Number, Object, OneOf, Text, Time, Whole
-from memory.api.shapes import memories_json, memory_json
+from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Kind, Layer
 from memory.reminders import Reminder
 from memory.skills import Skill
@@ -157,7 +157,7 @@ class WritingView(MemoryView):
 
     def write_one(self, layer: Layer) -> Response:
         [written] = self.write([(layer, self.body())])
-        return Response(memory_json(self.scope, written.memory), 201 if written.created else 200)
+        return Response(memory_reply(self.scope, written.memory), 201 if written.created else 200)
 
 
 class Facts(WritingView):
@@ -234,11 +234,10 @@ class Bulk(WritingView):
             written = self.write(items)
         except Invalid as error:
             raise error if len(items) > 1 else Invalid(f"memories.0: {error}") from None
-        shown = memories_json(self.scope, [each.memory for each in written])
+        results = memory_replies(self.scope, [each.memory for each in written])
         created = sum(each.created for each in written)
-        return Response(
-            {"results": shown, "next": None, "created": created}, 201 if created else 200
-        )
+        reply = schemas.WrittenMemories(results=results, next=None, created=created)
+        return Response(reply, 201 if created else 200)
 
 
 def _draft(layer: str, fields: Fields, owners: dict[str, UUID | None]) -> Draft:

@@ -4,12 +4,12 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.urls import NoReverseMatch, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from memory import reminders, skills
 from memory.models import Hidden, Kind, Memory
 from memory.pages.display import Shown, plain, show, shown
 from memory.pages.edit import may_change
@@ -23,6 +23,7 @@ from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
 LISTED = 20
+SKILL_FIELDS = ("name", "description", "steps", "status", "enabled", "reason", "version")
 
 
 @require_safe
@@ -61,10 +62,12 @@ def _particulars(scope: Scope, memory: Memory) -> dict[str, Any]:
             with scoped(scope):
                 return {"taught": shown(taught.order_by("occurred_at")[:LISTED])}
         case Kind.SKILL:
-            return {"skill": scrub_data(skills.detail(memory))}
+            with scoped(scope):
+                skill = model_to_dict(memory.skill, SKILL_FIELDS)
+            return {"skill": scrub_data(skill)}
         case Kind.REMINDER:
-            reminder = reminders.detail(memory)
-            return {"reminder": reminder, "zone": ZoneInfo(reminder["timezone"])}
+            with scoped(scope):
+                return {"reminder": memory.schedule, "zone": ZoneInfo(memory.schedule.timezone)}
     return {}
 
 

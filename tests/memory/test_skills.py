@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from memory.api.schemas import memory_reply
 from memory.models import Origin
 from memory.recall.search import recall
 from memory.skills import (
     Skill,
     approve_skill,
     count_uses,
-    detail,
     edit_skill,
     find_skill,
     matching_skills,
@@ -78,7 +78,7 @@ def test_steps_are_searched_and_a_prompt_gets_all_of_them(scope):
     assert matching_skills(scope, "telephone the wholesaler about crisps") == [memory]
     assert quoted(scope, memory).startswith("Morning restock: Restock products that run low\n1. ")
     assert quoted(scope, memory).endswith("31. Lock the door\nCall low_stock before update_stock.")
-    assert detail(memory)["content"] == RESTOCK.content
+    assert memory_reply(scope, memory).content == RESTOCK.content
 
 
 def test_an_approved_version_serves_until_its_edit_is_approved(scope, skill):

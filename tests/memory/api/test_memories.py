@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memory.api.shapes import memories_json
+from memory.api.schemas import memory_replies
 from memory.models import Memory
 from memory.reminders import Reminder
 from memory.skills import Skill
@@ -151,7 +151,7 @@ def test_showing_many_memories_reads_no_more_often_than_showing_few(ana):
             drafts = [Fact(word, sources=[said]), Note(word), Skill(word)]
             write_memories(ana, [*drafts, Reminder(word, on_event="x")])
         with scoped(ana), CaptureQueriesContext(connection) as queries:
-            memories_json(ana, list(Memory.objects.all()))
+            memory_replies(ana, list(Memory.objects.all()))
         return sum(query["sql"].startswith("SELECT") for query in queries)
 
     assert reads(["one"]) == reads(["two", "three"])
