@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils import timezone as clock
 
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
 from memory.recurrence import NAMED, Recurrence
@@ -22,12 +21,11 @@ from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
 from tenants.timezones import checked_zone, zone_of
 
+logger = logging.getLogger(__name__)
+
 DUE_KIND = "reminder"
 ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.
 LATE_AFTER = timedelta(minutes=1)
-
-logger = logging.getLogger(__name__)
-
 RETRY_AFTER = timedelta(minutes=1)
 
 
@@ -62,7 +60,7 @@ class Reminder(Draft):
             raise Invalid("A reminder needs due_at, repeat or on_event.")
         if schedule.repeat == ALWAYS and not schedule.on_event:
             raise Invalid("Only a reminder with on_event can repeat always.")
-        now = clock.now()
+        now = timezone.now()
         start = now.astimezone(zone)
         if self.due_at:
             checked_time(scope, self.due_at, name="due_at")
@@ -125,7 +123,7 @@ def finish(schedule: Schedule, status: ReminderStatus) -> None:
     schedule.status, schedule.next_due_at = status, None
     schedule.save()
     clear_due(kind=DUE_KIND, target=schedule.pk)
-    schedule.memory.hidden, schedule.memory.updated_at = Hidden.INACTIVE, clock.now()
+    schedule.memory.hidden, schedule.memory.updated_at = Hidden.INACTIVE, timezone.now()
     schedule.memory.save(update_fields=["hidden", "updated_at"])
 
 

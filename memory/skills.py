@@ -13,6 +13,7 @@ from django.utils import timezone
 from memory.index.embedding import Embedder
 from memory.index.similarity import best_likeness
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
+from memory.models.memory import GENERATED_ORIGINS
 from memory.recall.search import recall
 from memory.store.deletion import forget
 from memory.store.facts import fingerprint
@@ -25,10 +26,10 @@ from tenants.scope import Scope, scoped
 
 LIST_LIMIT = 50
 TEXT_LIMIT = 8000  # A prompt carries a skill whole.
-PROPOSED = (Origin.DERIVED, Origin.EXTRACTED)
 
 CLOSE = 0.6  # A question this like a sentence of a description is what the skill is for.
 MOST_COMPARED = 100
+TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +99,7 @@ class Skill(Draft):
                     tools=skill.tools,
                     first_tool=skill.first_tool,
                 ).first()
-            elif draft.origin in PROPOSED:
+            elif draft.origin in GENERATED_ORIGINS:
                 known = versions.filter(signature=skill.signature).order_by("version").last()
             if known is None:
                 Memory.objects.bulk_create([row])
@@ -117,6 +118,36 @@ def find_skill(scope: Scope, memory_id: UUID) -> SkillVersion:
     if memory is None:
         raise NotFound("There is no such skill.")
     return memory.skill
+
+
+def matching_skills(
+    scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
+) -> list[Memory]:
+    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
+    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
+    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
+    with scoped(scope):
+        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
+    if not most_used:
+        return []
+    likeness = best_likeness(query, [each.skill.description for each in most_used])
+    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
+    found = recall(
+        scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
+    )
+    close = [memory.pk for score, memory in ranked if score >= CLOSE]
+    ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
+    with scoped(scope):
+        by_id = in_use.in_bulk(ids)
+    return [by_id[pk] for pk in ids if pk in by_id]
+
+
+def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
+    with scoped(scope):
+        lock_tenant(scope)
+        SkillVersion.objects.filter(tenant=scope.tenant_id, pk__in=memory_ids).update(
+            uses=F("uses") + 1
+        )
 
 
 def edit_skill(
@@ -185,85 +216,6 @@ def toggle_skill(scope: Scope, *, memory_id: UUID, enabled: bool | None = None) 
     return skill.memory
 
 
-def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
-    if not scope.is_admin:
-        raise Forbidden("Only an admin can review a skill.")
-    lock_tenant(scope)
-    # An admin reviews everyone's skills, also when signed in as a person.
-    return find_skill(replace(scope, person_id=None), memory_id)
-
-
-def _review(scope: Scope, skill: SkillVersion, status: ReviewStatus, reason: str = "") -> None:
-    skill.mark_reviewed(scope, status, reason)
-    _save(scope, skill, f"skill.{status}")
-
-
-def _save(scope: Scope, skill: SkillVersion, action: str) -> None:
-    skill.save()
-    skill.memory.hidden = "" if skill.in_use else Hidden.INACTIVE
-    skill.memory.updated_at = timezone.now()
-    skill.memory.save(update_fields=["hidden", "updated_at"])
-    audit(scope, action, skill.pk)
-
-
-def _text(skill: SkillVersion) -> str:
-    lines = [f"{skill.name}: {skill.description}" if skill.name else skill.description]
-    lines += [f"{number}. {step}" for number, step in enumerate(skill.steps, 1)]
-    lines += [f"Call {before} before {after}." for before, after in skill.preconditions]
-    return "\n".join(lines)
-
-
-def _tool(name: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,128}", name, re.ASCII):
-        raise Invalid(f"{name[:130]!r} is not the name of a tool.")
-    return name
-
-
-def _preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[list[str]]:
-    order: TopologicalSorter[str] = TopologicalSorter()
-    for pair in pairs:
-        if isinstance(pair, str) or len(pair) != 2:
-            raise Invalid("A precondition is a pair of tools: the one before, and the one after.")
-        order.add(_tool(pair[1]), _tool(pair[0]))
-        if pair[1] == first_tool:
-            raise Invalid(f"{first_tool} cannot be the first tool and come after {pair[0]}.")
-    try:
-        order.prepare()
-    except CycleError as error:
-        raise Invalid(f"The preconditions go in a circle: {', '.join(error.args[1])}.") from error
-    return [list(pair) for pair in pairs]
-
-
-def matching_skills(
-    scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
-) -> list[Memory]:
-    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
-    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
-    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
-    with scoped(scope):
-        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
-    if not most_used:
-        return []
-    likeness = best_likeness(query, [each.skill.description for each in most_used])
-    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
-    found = recall(
-        scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
-    )
-    close = [memory.pk for score, memory in ranked if score >= CLOSE]
-    ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
-    with scoped(scope):
-        by_id = in_use.in_bulk(ids)
-    return [by_id[pk] for pk in ids if pk in by_id]
-
-
-def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
-    with scoped(scope):
-        lock_tenant(scope)
-        SkillVersion.objects.filter(tenant=scope.tenant_id, pk__in=memory_ids).update(
-            uses=F("uses") + 1
-        )
-
-
 def delete_skill(scope: Scope, *, memory_id: UUID, all_versions: bool = False) -> None:
     with scoped(scope):
         lock_tenant(scope)
@@ -293,6 +245,55 @@ def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUI
                 if not dry_run:
                     reject_skill(scope, memory_id=skill.pk, reason=f"It repeats {first.pk}.")
     return duplicates
+
+
+def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
+    if not scope.is_admin:
+        raise Forbidden("Only an admin can review a skill.")
+    lock_tenant(scope)
+    # An admin reviews everyone's skills, also when signed in as a person.
+    return find_skill(replace(scope, person_id=None), memory_id)
+
+
+def _review(scope: Scope, skill: SkillVersion, status: ReviewStatus, reason: str = "") -> None:
+    skill.mark_reviewed(scope, status, reason)
+    _save(scope, skill, f"skill.{status}")
+
+
+def _save(scope: Scope, skill: SkillVersion, action: str) -> None:
+    skill.save()
+    skill.memory.hidden = "" if skill.in_use else Hidden.INACTIVE
+    skill.memory.updated_at = timezone.now()
+    skill.memory.save(update_fields=["hidden", "updated_at"])
+    audit(scope, action, skill.pk)
+
+
+def _text(skill: SkillVersion) -> str:
+    lines = [f"{skill.name}: {skill.description}" if skill.name else skill.description]
+    lines += [f"{number}. {step}" for number, step in enumerate(skill.steps, 1)]
+    lines += [f"Call {before} before {after}." for before, after in skill.preconditions]
+    return "\n".join(lines)
+
+
+def _tool(name: str) -> str:
+    if not TOOL_NAME.fullmatch(name):
+        raise Invalid(f"{name[:130]!r} is not the name of a tool.")
+    return name
+
+
+def _preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[list[str]]:
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise Invalid("A precondition is a pair of tools: the one before, and the one after.")
+        order.add(_tool(pair[1]), _tool(pair[0]))
+        if pair[1] == first_tool:
+            raise Invalid(f"{first_tool} cannot be the first tool and come after {pair[0]}.")
+    try:
+        order.prepare()
+    except CycleError as error:
+        raise Invalid(f"The preconditions go in a circle: {', '.join(error.args[1])}.") from error
+    return [list(pair) for pair in pairs]
 
 
 def _precedence(skill: SkillVersion) -> tuple[bool, bool, int, int]:

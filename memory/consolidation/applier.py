@@ -27,7 +27,7 @@ from memory.index.writer import Indexing
 from memory.models import Action, Change, Link, Memory, Origin, Report, Source
 from memory.store.facts import Fact
 from memory.store.journal import EDITABLE, recorded, seal_of
-from memory.store.links import relation_name
+from memory.store.links import links_touching, relation_name
 from memory.store.superseded import echoes_of
 from memory.store.writes import checked_content, checked_importance, checked_metadata, checked_name
 from tenants.scope import Scope
@@ -217,8 +217,7 @@ class Applier:
             entry = entries[note.pk] = self._note(Action.DROP, step.reason, note, rests_on=[])
             entry.before = recorded(note) | {"links": [], "sources": []}
         ids = list(entries)
-        links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids) | Q(fact__in=ids))
-        for link in links.order_by("created_at"):
+        for link in links_touching(ids).order_by("created_at"):
             for pk in entries.keys() & {link.source_id, link.target_id, link.fact_id}:
                 entries[pk].before["links"].append(recorded(link))
         for source in Source.objects.filter(Q(memory__in=ids) | Q(evidence__in=ids)).order_by("pk"):

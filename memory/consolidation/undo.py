@@ -28,7 +28,7 @@ from memory.models import (
     Watermark,
 )
 from memory.store.journal import restored, seal_of
-from memory.store.links import MERGED_INTO
+from memory.store.links import MERGED_INTO, links_touching
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
@@ -110,8 +110,8 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
         # Deleting one of these would take a person's review, version or link with it.
         skills = SkillVersion.objects.filter(Q(pk__in=ids) | Q(family__in=ids))
         reviewed = skills.exclude(status=ReviewStatus.DRAFT, enabled=True, version=1)
-        links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids) | Q(fact__in=ids))
-        theirs = links.exclude(origin=Origin.DERIVED).values_list("source", "target", "fact")
+        links = links_touching(ids).exclude(origin=Origin.DERIVED)
+        theirs = links.values_list("source", "target", "fact")
         named = {pk for row in (*reviewed.values_list("pk", "family"), *theirs) for pk in row}
         edited |= named.intersection(ids)
     return edited | _told_again(journal)

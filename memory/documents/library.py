@@ -54,6 +54,20 @@ def add_document(
     return keep_document(scope, document, content, name=upload.name, embedder=embedder)
 
 
+def built_document(scope: Scope, title: str, content: Content) -> Document:
+    text = "\f".join(content.pages)
+    return Document(
+        tenant_id=scope.tenant_id,
+        uploader_id=scope.person_id,
+        title=title,
+        format=content.format,
+        text=text,
+        digest=sha256(text.encode()).hexdigest(),
+        pages=len(content.pages) if content.format == Document.Format.PDF else None,
+        blank_pages=content.pages.count(""),
+    )
+
+
 def keep_document(
     scope: Scope,
     document: Document,
@@ -96,20 +110,6 @@ def delete_document(scope: Scope, *, document_id: UUID) -> None:
 def _require_admin(scope: Scope) -> None:
     if not scope.is_admin:
         raise Forbidden("Only an admin can add or delete documents.")
-
-
-def built_document(scope: Scope, title: str, content: Content) -> Document:
-    text = "\f".join(content.pages)
-    return Document(
-        tenant_id=scope.tenant_id,
-        uploader_id=scope.person_id,
-        title=title,
-        format=content.format,
-        text=text,
-        digest=sha256(text.encode()).hexdigest(),
-        pages=len(content.pages) if content.format == Document.Format.PDF else None,
-        blank_pages=content.pages.count(""),
-    )
 
 
 def _row(document: Document, passage: Passage, number: int) -> Memory:

@@ -15,19 +15,22 @@ from numpy.typing import NDArray
 from tenants.errors import Refusal
 from tenants.scope import Scope
 
+if TYPE_CHECKING:
+    import openai
+    from fastembed import TextEmbedding
+
 Vectors = NDArray[np.float32]
-
-WEIGHTS = "onnx/model_quantized.onnx"
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-
-BATCH = 64
-TEXT_BYTES = 8000  # A token is a byte at least, and OpenAI's models refuse more than 8,192.
-TIMEOUT_SECONDS = 10  # And one more for each text.
-
-# Entered before each call, with its texts, and may refuse it. What it yields is told the tokens.
+# Entered before each hosted call with its texts, and may refuse it. It yields a callback for the
+# number of tokens used.
 Metering = Callable[[Sequence[str]], AbstractContextManager[Callable[[int], None]]]
 
+LOCAL_WEIGHTS = "onnx/model_quantized.onnx"
+LOCAL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
 OPENAI = "https://api.openai.com/v1"
+TEXTS_PER_REQUEST = 64
+MAX_TEXT_BYTES = 8000  # A token is a byte at least, and OpenAI's models refuse more than 8,192.
+TIMEOUT_SECONDS = 10  # For a hosted request, plus one second for each text.
 
 _meter: Callable[[Scope, str], Metering] | None = None
 
@@ -58,10 +61,6 @@ def checked_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise ValueError(f"{embedder.name} gave a vector that is zero or not finite.")
     return np.asarray(vectors / lengths, dtype=np.float32)
-
-
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
 
 
 class LocalEmbedder:
@@ -98,7 +97,7 @@ def _load(folder: Path) -> "TextEmbedding":
             normalization=True,
             sources=ModelSource(hf=name),
             dim=LocalEmbedder.dimensions,
-            model_file=WEIGHTS,
+            model_file=LOCAL_WEIGHTS,
         )
     path = str(_files(folder))
     return TextEmbedding(name, cache_dir=str(folder), threads=1, specific_model_path=path)
@@ -107,7 +106,7 @@ def _load(folder: Path) -> "TextEmbedding":
 def downloaded_files(folder: Path) -> Path | None:
     name = LocalEmbedder.name.replace("/", "--")
     for snapshot in sorted(folder.glob(f"models--{name}/snapshots/*")):
-        if all((snapshot / file).exists() for file in (*FILES, WEIGHTS)):
+        if all((snapshot / file).exists() for file in (*LOCAL_FILES, LOCAL_WEIGHTS)):
             return snapshot
     return None
 
@@ -115,7 +114,7 @@ def downloaded_files(folder: Path) -> Path | None:
 def _files(folder: Path) -> Path:
     from huggingface_hub import snapshot_download
 
-    name, wanted = LocalEmbedder.name, [*FILES, WEIGHTS]
+    name, wanted = LocalEmbedder.name, [*LOCAL_FILES, LOCAL_WEIGHTS]
     if snapshot := downloaded_files(folder):
         return snapshot
     try:
@@ -125,10 +124,6 @@ def _files(folder: Path) -> Path:
             f"The embedding model {name} could not be downloaded ({type(error).__name__}). "
             f"Connect to the network once, or copy {folder} from a machine that has it."
         ) from error
-
-
-if TYPE_CHECKING:
-    import openai
 
 
 class HostedEmbedder:
@@ -141,8 +136,11 @@ class HostedEmbedder:
         self._metering: Metering = metering or (lambda texts: nullcontext(lambda tokens: None))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        cut = [text.encode()[:TEXT_BYTES].decode(errors="ignore") for text in texts]
-        batches = (cut[start : start + BATCH] for start in range(0, len(cut), BATCH))
+        cut = [text.encode()[:MAX_TEXT_BYTES].decode(errors="ignore") for text in texts]
+        batches = (
+            cut[start : start + TEXTS_PER_REQUEST]
+            for start in range(0, len(cut), TEXTS_PER_REQUEST)
+        )
         vectors = np.array([row for batch in batches for row in self._call(batch)], np.float32)
         lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)

@@ -21,6 +21,7 @@ from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
 
+INDEX_MODELS = (Embedding, Sketch, Posting, Wording)
 DUE_KIND = "embedding"
 BATCH = 64
 FAILURES_IN_A_ROW = 8  # After so many, the fault is not in the texts.
@@ -71,7 +72,7 @@ def sign_bits(vector: Vectors) -> str:
 
 def _delete(ids: list[UUID]) -> None:
     with connection.cursor() as cursor:
-        for model in (Embedding, Sketch, Posting, Wording):
+        for model in INDEX_MODELS:
             # One probe for each id: with no statistics, a long list would scan the table.
             table = model._meta.db_table
             cursor.execute(

@@ -37,6 +37,9 @@ class Origin(models.TextChoices):
     DERIVED = "derived"  # Consolidation made it of other memories.
 
 
+GENERATED_ORIGINS = (Origin.EXTRACTED, Origin.DERIVED)  # Nobody wrote these by hand.
+
+
 class Hidden(models.TextChoices):
     """Why a memory is kept and is not recalled."""
 

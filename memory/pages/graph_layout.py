@@ -36,6 +36,80 @@ class Edge(NamedTuple):
     label: Size | None
 
 
+@dataclass
+class Box:
+    lines: list[str]
+    width: int
+    height: int
+    x: int = 0
+    y: int = 0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        return -self.width // 2, -self.height // 2
+
+    @property
+    def baselines(self) -> list[tuple[str, int]]:
+        first = 4 - LINE * (len(self.lines) - 1) // 2
+        return [(line, first + LINE * number) for number, line in enumerate(self.lines)]
+
+    def edge_towards(self, other: "Box") -> str:
+        across, down = other.x - self.x, other.y - self.y
+        beyond = max(abs(across) / (self.width / 2 + 3), abs(down) / (self.height / 2 + 3), 1)
+        return f"{self.x + across / beyond:.0f} {self.y + down / beyond:.0f}"
+
+
+@dataclass(frozen=True)
+class Arrow:
+    link: Link
+    path: str
+    label: Box
+    quiet: bool  # It has no room of its own for a label, which shows when an end is pointed at.
+
+
+@dataclass(frozen=True)
+class Drawing:
+    nodes: list[tuple[Shown, Box]]
+    arrows: list[Arrow]
+    width: int
+    height: int
+
+
+def draw(graph: Graph) -> Drawing:
+    nodes = [(it, _node_box(it)) for it in map(Shown, graph.nodes)]
+    boxes = [box for _, box in nodes]
+    index = {memory.pk: number for number, memory in enumerate(graph.nodes)}
+    distinct = {(link.source_id, link.target_id, link.relation): link for link in graph.links}
+    links = list(distinct.values())
+    degree = Counter(end for link in links for end in (link.source_id, link.target_id))
+    telling = [link for link in links if link.relation != MENTIONS or len(links) <= FEW]
+    labelled = set(telling[:MOST_LABELS])
+    labels = {link: _box([plain(link.relation)[:24]], 11, 8, 2) for link in links}
+    edges: list[Edge] = []
+    for link in links:
+        one, other = index[link.source_id], index[link.target_id]
+        length = hypot(125, 45 * max(degree[link.source_id], degree[link.target_id]) ** 0.5)
+        if link in labelled:
+            edges.append(Edge(one, other, length * 1.3, labels[link].size))
+            boxes.append(labels[link])
+        else:
+            edges.append(Edge(one, other, length, None))
+    for box, (x, y) in zip(boxes, place([box.size for _, box in nodes], edges), strict=True):
+        box.x, box.y = round(x), round(y)
+    arrows = []
+    for link, label in labels.items():
+        start, end = boxes[index[link.source_id]], boxes[index[link.target_id]]
+        if link not in labelled:
+            label.x, label.y = (start.x + end.x) // 2, (start.y + end.y) // 2
+        arrows.append(Arrow(link, _path(start, label, end), label, link not in labelled))
+    width = max(box.x + box.width // 2 for box in boxes) + 8
+    return Drawing(nodes, arrows, width, max(box.y + box.height // 2 for box in boxes) + 8)
+
+
 def place(sizes: Sequence[Size], edges: Sequence[Edge]) -> Points:
     """The centres of the boxes, then of the edges' labels. No corner is below zero."""
     labelled = [edge for edge in edges if edge.label]
@@ -134,80 +208,6 @@ def _pack(
             left, top = ((points[span] - boxes[span] / 2).min(axis=0).clip(0) // CELL).astype(int)
             right, bottom = ((points[span] + boxes[span] / 2).max(axis=0) // CELL).astype(int)
             taken[left : right + 2, top : bottom + 2] = 1
-
-
-@dataclass
-class Box:
-    lines: list[str]
-    width: int
-    height: int
-    x: int = 0
-    y: int = 0
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.width, self.height
-
-    @property
-    def corner(self) -> tuple[int, int]:
-        return -self.width // 2, -self.height // 2
-
-    @property
-    def baselines(self) -> list[tuple[str, int]]:
-        first = 4 - LINE * (len(self.lines) - 1) // 2
-        return [(line, first + LINE * number) for number, line in enumerate(self.lines)]
-
-    def edge_towards(self, other: "Box") -> str:
-        across, down = other.x - self.x, other.y - self.y
-        beyond = max(abs(across) / (self.width / 2 + 3), abs(down) / (self.height / 2 + 3), 1)
-        return f"{self.x + across / beyond:.0f} {self.y + down / beyond:.0f}"
-
-
-@dataclass(frozen=True)
-class Arrow:
-    link: Link
-    path: str
-    label: Box
-    quiet: bool  # It has no room of its own for a label, which shows when an end is pointed at.
-
-
-@dataclass(frozen=True)
-class Drawing:
-    nodes: list[tuple[Shown, Box]]
-    arrows: list[Arrow]
-    width: int
-    height: int
-
-
-def draw(graph: Graph) -> Drawing:
-    nodes = [(it, _node_box(it)) for it in map(Shown, graph.nodes)]
-    boxes = [box for _, box in nodes]
-    index = {memory.pk: number for number, memory in enumerate(graph.nodes)}
-    distinct = {(link.source_id, link.target_id, link.relation): link for link in graph.links}
-    links = list(distinct.values())
-    degree = Counter(end for link in links for end in (link.source_id, link.target_id))
-    telling = [link for link in links if link.relation != MENTIONS or len(links) <= FEW]
-    labelled = set(telling[:MOST_LABELS])
-    labels = {link: _box([plain(link.relation)[:24]], 11, 8, 2) for link in links}
-    edges: list[Edge] = []
-    for link in links:
-        one, other = index[link.source_id], index[link.target_id]
-        length = hypot(125, 45 * max(degree[link.source_id], degree[link.target_id]) ** 0.5)
-        if link in labelled:
-            edges.append(Edge(one, other, length * 1.3, labels[link].size))
-            boxes.append(labels[link])
-        else:
-            edges.append(Edge(one, other, length, None))
-    for box, (x, y) in zip(boxes, place([box.size for _, box in nodes], edges), strict=True):
-        box.x, box.y = round(x), round(y)
-    arrows = []
-    for link, label in labels.items():
-        start, end = boxes[index[link.source_id]], boxes[index[link.target_id]]
-        if link not in labelled:
-            label.x, label.y = (start.x + end.x) // 2, (start.y + end.y) // 2
-        arrows.append(Arrow(link, _path(start, label, end), label, link not in labelled))
-    width = max(box.x + box.width // 2 for box in boxes) + 8
-    return Drawing(nodes, arrows, width, max(box.y + box.height // 2 for box in boxes) + 8)
 
 
 def _path(start: Box, label: Box, end: Box) -> str:

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from memory.models import Kind
 from memory.recall.filters import Bounds
+from memory.store.links import standing_links
 from tenants.db import array_text, fetch
 
 LINKS_READ = 100  # For each node and direction.
@@ -68,10 +69,6 @@ def _strongest(levels: Mapping[UUID, float], count: int) -> dict[UUID, float]:
 
 
 def _steps(bounds: Bounds, nodes: Collection[UUID]) -> _Steps:
-    from memory.store.links import (
-        standing_links,  # It imports the writer, which imports this package.
-    )
-
     steps = _Steps(nodes)
     ends = " UNION ALL ".join(
         f"""(SELECT id FROM memory_link WHERE {end} = node

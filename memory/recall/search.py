@@ -24,7 +24,10 @@ from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, checked_text
 
+logger = logging.getLogger(__name__)
+
 QUERY_LIMIT = 32_000
+SPREADING_HITS = 5  # Activation spreads from this many of the best results.
 
 # A signal, the value from which it is worth a mention, and its words. The telling ones come first.
 REASONS = (
@@ -38,83 +41,7 @@ REASONS = (
     ("person", 0.5, "By or about that person"),
     ("gives_time", 1, "Says when"),
 )
-
-logger = logging.getLogger(__name__)
-
-SPREADING_HITS = 5
 _LATIN, _LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"\p{L}")
-
-
-def check_range(name: str, value: object, least: int, most: int, *, whole: bool = True) -> None:
-    kinds = (int,) if whole else (int, float)
-    if not (isinstance(value, kinds) and least <= value <= most) or isinstance(value, bool):
-        kind = "a whole number" if whole else "a number"
-        raise Invalid(f"{name} must be {kind} from {least} to {most:,}, not {value!r}.")
-
-
-def checked_layers(layers: Collection[str] | None) -> list[str]:
-    """With none named, all but working notes."""
-    if not layers:
-        return [layer for layer in Layer.values if layer != Layer.WORKING]
-    if isinstance(layers, str) or any(layer not in Layer.values for layer in layers):
-        raise Invalid(f"layers must be a list of these: {', '.join(Layer.values)}.")
-    return [layer for layer in Layer.values if layer in layers]
-
-
-def checked_moment(scope: Scope, moment: datetime | None) -> datetime | None:
-    """A time with no zone is in the tenant's."""
-    if moment is None:
-        return None
-    if not isinstance(moment, datetime) or not 1000 <= moment.year <= 9000:
-        raise Invalid("as_of must be a date and time between the years 1000 and 9000.")
-    return moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)
-
-
-def choose(
-    rows: Sequence[Row],
-    scored: Scored,
-    *,
-    limit: int,
-    relevant_only: bool,
-    max_episodes: int | None,
-) -> list[int]:
-    """Their places, best first. Repeats, and fillers beyond a third, get only spare room."""
-    first: list[int] = []
-    spare: list[int] = []
-    seen, fillers = set(), 0
-    for place in np.argsort(-scored.scores, kind="stable").tolist():
-        row = rows[place]
-        if relevant_only and not scored.relevant[place]:
-            continue
-        if row.digest in seen or (row.pool == FILLER and fillers >= max(1, limit // 3)):
-            spare.append(place)
-            continue
-        seen.add(row.digest)
-        fillers += row.pool == FILLER
-        first.append(place)
-    room = limit if max_episodes is None else max_episodes
-    chosen = []
-    for place in first + spare:
-        is_episode = rows[place].pool in (FILLER, Layer.EPISODIC)
-        if room or not is_episode:
-            chosen.append(place)
-            room -= is_episode
-    return sorted(chosen[:limit], key=lambda place: -scored.scores[place])
-
-
-def tokens_in(text: str) -> int:
-    """An estimate for any model: four bytes a token, and some for a quote's date and frame."""
-    return len(text.encode()) // 4 + 8
-
-
-def reasons(scored: Scored, place: int) -> tuple[str, ...]:
-    value = {name: values[place] for name, values in scored.signals.items()}
-    value["meaning"] *= value["measured"]
-    found = [words for name, least, words in REASONS if value[name] >= least]
-    beside_meaning = value["measured"] and value["nearby_meaning"] > value["meaning"] + 0.05
-    if beside_meaning or value["passage_words"] > value["own_words"] + 0.2:
-        found.append("Beside a turn that matches")
-    return tuple(found) or ("Among the nearest, though not close",)
 
 
 @dataclass(frozen=True)
@@ -210,6 +137,78 @@ def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Pr
     except Exception as error:
         logger.warning("Recall goes on by keyword: %s", error)
         return None
+
+
+def check_range(name: str, value: object, least: int, most: int, *, whole: bool = True) -> None:
+    kinds = (int,) if whole else (int, float)
+    if not (isinstance(value, kinds) and least <= value <= most) or isinstance(value, bool):
+        kind = "a whole number" if whole else "a number"
+        raise Invalid(f"{name} must be {kind} from {least} to {most:,}, not {value!r}.")
+
+
+def choose(
+    rows: Sequence[Row],
+    scored: Scored,
+    *,
+    limit: int,
+    relevant_only: bool,
+    max_episodes: int | None,
+) -> list[int]:
+    """Their places, best first. Repeats, and fillers beyond a third, get only spare room."""
+    first: list[int] = []
+    spare: list[int] = []
+    seen, fillers = set(), 0
+    for place in np.argsort(-scored.scores, kind="stable").tolist():
+        row = rows[place]
+        if relevant_only and not scored.relevant[place]:
+            continue
+        if row.digest in seen or (row.pool == FILLER and fillers >= max(1, limit // 3)):
+            spare.append(place)
+            continue
+        seen.add(row.digest)
+        fillers += row.pool == FILLER
+        first.append(place)
+    room = limit if max_episodes is None else max_episodes
+    chosen = []
+    for place in first + spare:
+        is_episode = rows[place].pool in (FILLER, Layer.EPISODIC)
+        if room or not is_episode:
+            chosen.append(place)
+            room -= is_episode
+    return sorted(chosen[:limit], key=lambda place: -scored.scores[place])
+
+
+def tokens_in(text: str) -> int:
+    """An estimate for any model: four bytes a token, and some for a quote's date and frame."""
+    return len(text.encode()) // 4 + 8
+
+
+def reasons(scored: Scored, place: int) -> tuple[str, ...]:
+    value = {name: values[place] for name, values in scored.signals.items()}
+    value["meaning"] *= value["measured"]
+    found = [words for name, least, words in REASONS if value[name] >= least]
+    beside_meaning = value["measured"] and value["nearby_meaning"] > value["meaning"] + 0.05
+    if beside_meaning or value["passage_words"] > value["own_words"] + 0.2:
+        found.append("Beside a turn that matches")
+    return tuple(found) or ("Among the nearest, though not close",)
+
+
+def checked_layers(layers: Collection[str] | None) -> list[str]:
+    """With none named, all but working notes."""
+    if not layers:
+        return [layer for layer in Layer.values if layer != Layer.WORKING]
+    if isinstance(layers, str) or any(layer not in Layer.values for layer in layers):
+        raise Invalid(f"layers must be a list of these: {', '.join(Layer.values)}.")
+    return [layer for layer in Layer.values if layer in layers]
+
+
+def checked_moment(scope: Scope, moment: datetime | None) -> datetime | None:
+    """A time with no zone is in the tenant's."""
+    if moment is None:
+        return None
+    if not isinstance(moment, datetime) or not 1000 <= moment.year <= 9000:
+        raise Invalid("as_of must be a date and time between the years 1000 and 9000.")
+    return moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)
 
 
 def _hits(gathered: Gathered, scored: Scored) -> dict[UUID, float]:

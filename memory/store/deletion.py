@@ -9,6 +9,7 @@ from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
+from memory.models.memory import GENERATED_ORIGINS
 from memory.store.edits import require_changeable
 from memory.store.journal import purge_dropped_notes, purge_journal
 from memory.store.links import MERGED_INTO
@@ -19,7 +20,6 @@ from tenants.errors import NotFound
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 
-MADE_BY_US = (Origin.EXTRACTED, Origin.DERIVED)
 DELETED = "(This message was deleted with its conversation.)"
 
 
@@ -45,6 +45,21 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
         Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
         audit_each(scope, "memory.deleted", [memory.pk for memory in gone])
     return len(gone)
+
+
+def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
+    """Forget, read what that audited, and roll back, so the warning cannot differ from the act."""
+    entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
+    touched = defaultdict(set)
+    with scoped(scope):
+        lock_tenant(scope)
+        last = entries.aggregate(last=Max("sequence", default=0))["last"]
+        with transaction.atomic():
+            forget(scope, memory_ids=ids)
+            for entry in entries.filter(sequence__gt=last, action__startswith="memory."):
+                touched[entry.action].add(UUID(entry.target))
+            transaction.set_rollback(True)
+    return touched
 
 
 def withdraw_echoes(scope: Scope, passages: list[Memory]) -> None:
@@ -134,7 +149,7 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
     gone = {memory.pk: memory for memory in memories}
     # A shared skill holds nobody's words. Once reviewed, it outlives the chats behind it.
     reviewed = Q(kind=Kind.SKILL, person=None) & ~Q(skill__status=ReviewStatus.DRAFT)
-    made = Memory.objects.filter(~reviewed, origin__in=MADE_BY_US)
+    made = Memory.objects.filter(~reviewed, origin__in=GENERATED_ORIGINS)
     while True:
         supported = Source.objects.exclude(evidence__in=gone).values("memory")
         orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)
@@ -157,18 +172,3 @@ def _hide(scope: Scope, episodes: Collection[Memory]) -> None:
     ids = [episode.pk for episode in episodes if episode.hidden != Hidden.FORGOTTEN]
     Memory.objects.filter(pk__in=ids).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
     audit_each(scope, "memory.hidden", ids)
-
-
-def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
-    """Forget, read what that audited, and roll back, so the warning cannot differ from the act."""
-    entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
-    touched = defaultdict(set)
-    with scoped(scope):
-        lock_tenant(scope)
-        last = entries.aggregate(last=Max("sequence", default=0))["last"]
-        with transaction.atomic():
-            forget(scope, memory_ids=ids)
-            for entry in entries.filter(sequence__gt=last, action__startswith="memory."):
-                touched[entry.action].add(UUID(entry.target))
-            transaction.set_rollback(True)
-    return touched

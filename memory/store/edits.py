@@ -9,7 +9,7 @@ from django.utils import timezone
 from memory.index.embedding import Embedder
 from memory.index.writer import Indexing
 from memory.models import Kind, Link, Memory, Origin
-from memory.store.facts import Fact, fingerprint
+from memory.store.facts import Fact, fingerprint, is_valid_at
 from memory.store.links import MENTIONS, link_memories
 from memory.store.queries import find_memory
 from memory.store.writes import (
@@ -86,7 +86,6 @@ def _new_version(
     scope: Scope, old: Memory, content: str, fields: dict[str, Any], embedder: Embedder | None
 ) -> Memory:
     now = timezone.now()
-    is_current = old.occurred_at <= now and (old.valid_to is None or now < old.valid_to)
     kept: dict[str, Any] = {
         "label": old.label,
         "importance": old.importance,
@@ -101,7 +100,7 @@ def _new_version(
         sources=[old.pk],
         supersedes=old.pk,
         # A version that is past, or yet to come, is corrected for its whole period.
-        valid_from=now if is_current else old.occurred_at,
+        valid_from=now if is_valid_at(old, now) else old.occurred_at,
     )
     new = write_memory(scope, draft, embedder=embedder).memory
     _carry_links(scope, old, new)

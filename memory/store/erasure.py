@@ -21,7 +21,7 @@ from memory.models import (
     Source,
     Watermark,
 )
-from memory.store.deletion import MADE_BY_US
+from memory.models.memory import GENERATED_ORIGINS
 from memory.store.episodes import USER
 from memory.store.journal import purge_journal
 from memory.store.links import MENTIONS
@@ -75,7 +75,7 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
         supported = Exists(sources.exclude(lost("evidence")))
         # What a program stated stays, if the person only said it again afterwards.
         told_first = Exists(sources.filter(evidence__sequence__lt=OuterRef("sequence")))
-        orphan = ~supported & (Q(origin__in=MADE_BY_US) | told_first)
+        orphan = ~supported & (Q(origin__in=GENERATED_ORIGINS) | told_first)
         touched = others.filter(pk__in=Source.objects.filter(lost("evidence")).values("memory"))
         named = Link.objects.filter(lost("source")).values("target")
         found = [
@@ -85,7 +85,7 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
                 ~supported,
                 ~Exists(still_named),
                 kind=Kind.ENTITY,
-                origin__in=MADE_BY_US,
+                origin__in=GENERATED_ORIGINS,
                 pk__in=named,
             ),
         ]

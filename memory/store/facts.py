@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Memory, Origin
+from memory.models.memory import GENERATED_ORIGINS
 from memory.store.queries import reachable
 from memory.store.superseded import outdate_episodes
 from memory.store.writes import Draft, Written, checked_name, checked_time
@@ -92,7 +93,7 @@ def _follow(row: Memory, older: Memory | None) -> None:
         Memory.objects.filter(lineage=older.lineage).update(lineage=row.lineage, key=row.key)
 
 
-def _holds(fact: Memory, at: datetime) -> bool:
+def is_valid_at(fact: Memory, at: datetime) -> bool:
     return fact.occurred_at <= at and (fact.valid_to is None or at < fact.valid_to)
 
 
@@ -110,7 +111,7 @@ class _Timelines:
         at, alone = new.occurred_at, new.lineage == new.pk
         # A fact that is tied to no other is a repeat of any that has its words.
         versions = self.by_words[new.fingerprint] if alone else self.by_lineage[new.lineage]
-        before = next((fact for fact in versions if _holds(fact, at)), None)
+        before = next((fact for fact in versions if is_valid_at(fact, at)), None)
         later = [fact for fact in versions if at < fact.occurred_at != fact.valid_to]
         after = min(later, key=lambda fact: fact.occurred_at, default=None)
         if before and before.fingerprint == new.fingerprint:
@@ -142,7 +143,7 @@ class _Timelines:
     def _repeated(self, known: Memory, new: Memory) -> Written:
         if known.hidden == Hidden.ARCHIVED:
             self._change(known, hidden="")
-        if known.origin in (Origin.EXTRACTED, Origin.DERIVED) and new.origin == Origin.STATED:
+        if known.origin in GENERATED_ORIGINS and new.origin == Origin.STATED:
             self._change(known, origin=Origin.STATED)
         return Written(known, False)
 

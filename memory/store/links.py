@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.models import Kind, Link, Origin
+from memory.models import Kind, Link, Memory, Origin
 from memory.store.queries import find_memory, holding, owned
 from memory.store.writes import checked_name
 from tenants.audit import audit, audit_each, lock_tenant
@@ -86,6 +86,12 @@ def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
         Q(fact=None) | holding(at, "fact__"),
         tenant=scope.tenant_id,
     )
+
+
+def links_touching(memories: Collection[UUID] | Collection[Memory]) -> QuerySet[Link]:
+    """Everyone's links that start at, end at or are asserted by one of these."""
+    touches = Q(source__in=memories) | Q(target__in=memories) | Q(fact__in=memories)
+    return Link.objects.filter(touches)
 
 
 def _end_holds(at: datetime | None, end: str) -> Q:

@@ -6,7 +6,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memory.models import Embedding, Hidden, Kind, Memory, Posting, Sketch, Source, Wording
+from memory.index.writer import INDEX_MODELS
+from memory.models import Hidden, Kind, Memory, Source
 from memory.store.journal import purge_dropped_notes, purge_journal
 from tenants.audit import lock_tenant
 from tenants.db import Deletion
@@ -41,7 +42,7 @@ def expire_threads(scope: Scope, *, threads: Collection[tuple[UUID, str]]) -> in
 
 
 def _empty(ids: Collection[UUID]) -> None:
-    for index in (Embedding, Sketch, Posting, Wording):
+    for index in INDEX_MODELS:
         index.objects.filter(memory__in=ids).delete()
     episodes = Memory.objects.filter(pk__in=ids)
     episodes.update(

@@ -125,6 +125,12 @@ class Writing:
         return written
 
 
+def add_people(people: Sequence[Person]) -> None:
+    Person.objects.bulk_create(people, ignore_conflicts=True)
+    if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
+        raise Conflict("Another request has just made this person.", code="person_exists")
+
+
 def checked_content(content: str) -> str:
     return scrub_text(checked_text(content, name="content", limit=CONTENT_LIMIT))
 
@@ -169,12 +175,6 @@ def _deeper(value: Any, *, than: int) -> bool:
         return False
     items = value.values() if isinstance(value, dict) else value
     return than == 0 or any(_deeper(item, than=than - 1) for item in items)
-
-
-def add_people(people: Sequence[Person]) -> None:
-    Person.objects.bulk_create(people, ignore_conflicts=True)
-    if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
-        raise Conflict("Another request has just made this person.", code="person_exists")
 
 
 def _built(scope: Scope, draft: Draft, place: int, count: int) -> Memory:

@@ -11,8 +11,8 @@ from memory.consolidation.model_calls import EXCERPT, ask_each, batch_size, exce
 from memory.consolidation.phase import Batches, Context, untagged
 from memory.consolidation.proposals import AddSource, Connect, Step, Together, Update
 from memory.index.keys import digest, term_key
-from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, Posting, Source
-from memory.store.links import MENTIONS, MERGED_INTO
+from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting, Source
+from memory.store.links import MENTIONS, MERGED_INTO, links_touching
 from memory.text.dates import told_dates
 from memory.text.equivalence import read
 from tenants.scope import scoped
@@ -24,42 +24,6 @@ TASK = (
     "exactly the same, so that nothing is lost if only one is kept. If in doubt, do not answer."
 )
 Shelves = dict[int, list[UUID]]
-
-
-def inheritance(context: Context, heirs: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
-    """For each duplicate, the steps that give its heir its sources and links."""
-    heir_of = {old.pk: heir for old, heir in heirs.items()}
-    ids = list(heir_of)
-    sources = Source.objects.filter(memory__in=ids).exclude(evidence__hidden=Hidden.FORGOTTEN)
-    links = Link.objects.filter(Q(source__in=ids) | Q(target__in=ids) | Q(fact__in=ids))
-    links = links.filter(~Q(origin=Origin.DERIVED) | Q(relation=MENTIONS) | ~Q(fact=None))
-    links = links.filter(source__hidden="", target__hidden="").select_related(
-        "source", "target", "fact"
-    )
-    steps: dict[UUID, list[Step]] = defaultdict(list)
-    with scoped(context.scope):
-        for pk, evidence in sources.order_by("evidence__sequence").values_list(
-            "memory", "evidence"
-        ):
-            steps[pk].append(AddSource(heir_of[pk], evidence, reason=REASON))
-        for old, heir in heirs.items():
-            if not steps[old.pk] and old.person_id == heir.person_id:
-                steps[old.pk].append(AddSource(heir, old, reason=REASON))
-        for link in links.order_by("source__sequence", "target__sequence", "relation"):
-            ends = [end for end in (link.source, link.target, link.fact) if end]
-            source, target, *facts = moved = [heir_of.get(end.pk, end) for end in ends]
-            # A private link must not become shared by losing its private end.
-            if link.person_id in [None, *(end.person_id for end in moved)]:
-                fact = facts[0] if facts else None
-                steps[next(end.pk for end in ends if end.pk in heir_of)].append(
-                    Connect(
-                        source, target, link.relation, weight=link.weight, fact=fact, reason=REASON
-                    )
-                )
-    return {
-        old: [Connect(old, heir, MERGED_INTO, reason="It is a duplicate."), *steps[old.pk]]
-        for old, heir in heirs.items()
-    }
 
 
 def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
@@ -91,6 +55,42 @@ def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
             for key in _keys(old):
                 others_there = (pk for pk in shelves[key] if pk not in (old.pk, heir.pk))
                 shelves[key] = [*others_there, heir.pk]
+
+
+def inheritance(context: Context, heirs: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
+    """For each duplicate, the steps that give its heir its sources and links."""
+    heir_of = {old.pk: heir for old, heir in heirs.items()}
+    ids = list(heir_of)
+    sources = Source.objects.filter(memory__in=ids).exclude(evidence__hidden=Hidden.FORGOTTEN)
+    links = links_touching(ids)
+    links = links.filter(~Q(origin=Origin.DERIVED) | Q(relation=MENTIONS) | ~Q(fact=None))
+    links = links.filter(source__hidden="", target__hidden="").select_related(
+        "source", "target", "fact"
+    )
+    steps: dict[UUID, list[Step]] = defaultdict(list)
+    with scoped(context.scope):
+        for pk, evidence in sources.order_by("evidence__sequence").values_list(
+            "memory", "evidence"
+        ):
+            steps[pk].append(AddSource(heir_of[pk], evidence, reason=REASON))
+        for old, heir in heirs.items():
+            if not steps[old.pk] and old.person_id == heir.person_id:
+                steps[old.pk].append(AddSource(heir, old, reason=REASON))
+        for link in links.order_by("source__sequence", "target__sequence", "relation"):
+            ends = [end for end in (link.source, link.target, link.fact) if end]
+            source, target, *facts = moved = [heir_of.get(end.pk, end) for end in ends]
+            # A private link must not become shared by losing its private end.
+            if link.person_id in [None, *(end.person_id for end in moved)]:
+                fact = facts[0] if facts else None
+                steps[next(end.pk for end in ends if end.pk in heir_of)].append(
+                    Connect(
+                        source, target, link.relation, weight=link.weight, fact=fact, reason=REASON
+                    )
+                )
+    return {
+        old: [Connect(old, heir, MERGED_INTO, reason="It is a duplicate."), *steps[old.pk]]
+        for old, heir in heirs.items()
+    }
 
 
 def _file_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Shelves, int]:

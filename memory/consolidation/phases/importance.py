@@ -4,13 +4,14 @@ from collections import defaultdict
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest
 
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source
-from memory.store.links import MERGED_INTO
+from memory.models.memory import GENERATED_ORIGINS
+from memory.store.links import MERGED_INTO, links_touching
 from tenants.scope import scoped
 
 LAST_USED = Greatest("created_at", "updated_at", "accessed_at")
@@ -63,11 +64,11 @@ def prune_orphans(
     context: Context, *, importance: float = 4, idle_days: float = 7, neighbours: int = 1
 ) -> Batches:
     """It archives, and spares what a person stated or edited. Saying a fact again revives it."""
-    ours = _knowledge(context).filter(origin__in=[Origin.EXTRACTED, Origin.DERIVED])
+    ours = _knowledge(context).filter(origin__in=GENERATED_ORIGINS)
     since = context.now - timedelta(idle_days)
     idle = ours.alias(used=LAST_USED).filter(used__lte=since)
     for batch in context.each(idle.filter(importance__lt=importance)):
-        links = Link.objects.filter(Q(source__in=batch) | Q(target__in=batch) | Q(fact__in=batch))
+        links = links_touching(batch)
         beside: dict[UUID | None, set[UUID | None]] = defaultdict(set)
         # A repeat changes no row, and a merged fact is all that is left of its duplicates.
         retold = Source.objects.filter(memory__in=batch, evidence__created_at__gt=since)

@@ -17,7 +17,7 @@ from memory.consolidation.model_calls import consult, grounded, sound
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
 from memory.models import Kind, Memory, Origin, ReviewStatus, SkillVersion
-from memory.skills import Skill
+from memory.skills import TOOL_NAME, Skill
 from memory.store.episodes import USER
 from tenants.scope import scoped
 
@@ -37,7 +37,6 @@ SCREENING = (
     "This is a draft of a procedure that an assistant would follow whenever a request matches it. "
     "Accept it only if its steps serve one task, in a sensible order, and change nothing unasked."
 )
-_TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
 
 
 class Call(NamedTuple):
@@ -48,51 +47,6 @@ class Call(NamedTuple):
 
 
 Routine = list[Call]
-
-
-def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> list[Routine]:
-    """Call it in a scope. A pause, or a turn that called no tool, ends a routine."""
-    routines: list[Routine] = []
-    under_way: dict[object, tuple[int, datetime, Routine]] = {}
-    fields = ("pk", "sequence", "run_id", "person", "thread", "position", "occurred_at", "tools")
-    for pk, sequence, run_id, owner, thread, position, at, tools in (
-        episodes.order_by("sequence").values_list(*fields).iterator()
-    ):
-        place, last_at, routine = under_way.get((owner, thread or pk), (0, at, []))
-        if not routine or (position or 0) - place > 2 or at - last_at > PAUSE:
-            routines.append(routine := [])
-        for tool in tools:
-            counts = tool not in MEMORY_TOOLS and (allowed is None or tool in allowed)
-            if counts and (not routine or routine[-1].tool != tool):
-                routine.append(Call(tool, pk, sequence, run_id))
-        under_way[owner, thread or pk] = (position or 0, at, routine)
-    return [routine for routine in routines if len(routine) > 1]
-
-
-def unbroken(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
-    """Each run of different tools, with its occurrences."""
-    found = defaultdict(list)
-    for routine in routines:
-        for start in range(len(routine)):
-            for end in range(start + 2, min(start + LONGEST, len(routine)) + 1):
-                pattern = tuple(call.tool for call in routine[start:end])
-                if len(set(pattern)) == len(pattern):
-                    found[pattern].append(routine[start:end])
-    return dict(found)
-
-
-def occurrences(pattern: Sequence[str], routines: Iterable[Routine]) -> list[Routine]:
-    """Where these were called in this order, whatever came between."""
-    found = []
-    for routine in routines:
-        met: Routine = []
-        for call in routine:
-            if call.tool == pattern[len(met)]:
-                met.append(call)
-            if len(met) == len(pattern):
-                found.append(met)
-                met = []
-    return found
 
 
 class Suggestion(BaseModel):
@@ -154,7 +108,7 @@ def procedural_promotion(
             continue
         # A part of a known pattern, or its tools in another order, is nothing new.
         if any(each >= set(pattern) for each in known) or not all(
-            map(_TOOL_NAME.fullmatch, pattern)
+            map(TOOL_NAME.fullmatch, pattern)
         ):
             continue
         if waiting >= most_waiting:
@@ -172,6 +126,51 @@ def procedural_promotion(
             yield [_with_evidence(context, draft, times, days)]
     for _ in context.unseen(episodes.only("sequence"), size=5000):
         yield []
+
+
+def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> list[Routine]:
+    """Call it in a scope. A pause, or a turn that called no tool, ends a routine."""
+    routines: list[Routine] = []
+    under_way: dict[object, tuple[int, datetime, Routine]] = {}
+    fields = ("pk", "sequence", "run_id", "person", "thread", "position", "occurred_at", "tools")
+    for pk, sequence, run_id, owner, thread, position, at, tools in (
+        episodes.order_by("sequence").values_list(*fields).iterator()
+    ):
+        place, last_at, routine = under_way.get((owner, thread or pk), (0, at, []))
+        if not routine or (position or 0) - place > 2 or at - last_at > PAUSE:
+            routines.append(routine := [])
+        for tool in tools:
+            counts = tool not in MEMORY_TOOLS and (allowed is None or tool in allowed)
+            if counts and (not routine or routine[-1].tool != tool):
+                routine.append(Call(tool, pk, sequence, run_id))
+        under_way[owner, thread or pk] = (position or 0, at, routine)
+    return [routine for routine in routines if len(routine) > 1]
+
+
+def unbroken(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
+    """Each run of different tools, with its occurrences."""
+    found = defaultdict(list)
+    for routine in routines:
+        for start in range(len(routine)):
+            for end in range(start + 2, min(start + LONGEST, len(routine)) + 1):
+                pattern = tuple(call.tool for call in routine[start:end])
+                if len(set(pattern)) == len(pattern):
+                    found[pattern].append(routine[start:end])
+    return dict(found)
+
+
+def occurrences(pattern: Sequence[str], routines: Iterable[Routine]) -> list[Routine]:
+    """Where these were called in this order, whatever came between."""
+    found = []
+    for routine in routines:
+        met: Routine = []
+        for call in routine:
+            if call.tool == pattern[len(met)]:
+                met.append(call)
+            if len(met) == len(pattern):
+                found.append(met)
+                met = []
+    return found
 
 
 def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[str]) -> Skill:
