@@ -1,1 +1,1 @@
-"""What agents remember, in five layers. Nothing here knows of runs or models."""
+"""What agents remember, in five layers. It knows nothing of runs or model providers."""

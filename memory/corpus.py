@@ -49,7 +49,8 @@ FIELDS = ["person__external_id", "thread", "position", "speaker", "occurred_at",
 
 
 class Redactor:
-    """
+    """Replaces personal data with numbered placeholders, such as [EMAIL_1].
+
     Args:
         people: For each person, the names by which they are known. Each word of a name counts too.
         aliases: Ids that share the placeholder of a name, and are not looked for in text.
@@ -81,8 +82,8 @@ class Redactor:
         text = scrub_text(text)
         self.counts += Counter(secret=text.count("[secret]"))
         for kind, pattern in _COMPILED:
-            text = self._replaced(kind, pattern, text)
-        return self._replaced("PERSON", self._names, text)
+            text = self._replace(kind, pattern, text)
+        return self._replace("PERSON", self._names, text)
 
     def placeholder(self, kind: str, value: str) -> str:
         value = folded(value)
@@ -93,7 +94,7 @@ class Redactor:
         numbers = self._numbers.setdefault(kind, {})
         return f"[{kind}_{numbers.setdefault(value, len(numbers) + 1)}]"
 
-    def _replaced(self, kind: str, pattern: regex.Pattern[str], text: str) -> str:
+    def _replace(self, kind: str, pattern: regex.Pattern[str], text: str) -> str:
         def replacement(found: regex.Match[str]) -> str:
             if not _is_really(kind, found[0]):
                 return str(found[0])

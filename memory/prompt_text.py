@@ -1,4 +1,4 @@
-"""A memory's text as a prompt carries it, from the memory or from the id in a run's log."""
+"""A memory's text for a prompt, from the memory or from its id in a run's log."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ _WORDED_FROM = ("kind", "layer", "content", "occurred_at", "metadata", "document
 
 
 def words_of(scope: Scope, memory: Memory) -> str:
-    """As a prompt carries it. A skill, a summary or a name goes whole, and has no date."""
+    """A skill, a summary or an entity is given whole, and has no date."""
     if memory.kind == PASSAGE:
         return cited(memory)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
@@ -20,7 +20,7 @@ def words_of(scope: Scope, memory: Memory) -> str:
 
 
 def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
-    """Without what is forgotten, or a skill that is no longer in use."""
+    """Leaves out what is forgotten, and skills that are no longer in use."""
     named = Memory.with_passages.filter(among(ids), owned(scope), tenant=scope.tenant_id)
     kept = named.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
     with scoped(scope, savepoint=False):

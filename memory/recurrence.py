@@ -29,7 +29,7 @@ EARLIEST_YEAR = 1900
 @dataclass(frozen=True)
 class Recurrence:
     repeat: str
-    start: datetime  # On the wall, with no zone.
+    start: datetime  # Naive local time.
     zone: ZoneInfo
 
     def check(self, now: datetime) -> None:
@@ -40,7 +40,9 @@ class Recurrence:
             "," in parts.get(name, "") for name in ("BYMINUTE", "BYSECOND")
         ):
             raise Invalid("`repeat` is too frequent. The most is once an hour.")
-        if self.start.year < EARLIEST_YEAR or (hourly and self._at(self.start) < now - HOURLY_PAST):
+        if self.start.year < EARLIEST_YEAR or (
+            hourly and self._to_utc(self.start) < now - HOURLY_PAST
+        ):
             raise Invalid("due_at is too long ago for this `repeat`. Give a recent time.")
         if parts["FREQ"] == "HOURLY" and "BYSETPOS" in parts:
             raise Invalid("`repeat` cannot have BYSETPOS with FREQ=HOURLY.")
@@ -63,7 +65,7 @@ class Recurrence:
         parts, last = self._parts(), None
         until = self._until(parts)
         for wall in _walls(parts, self.start):
-            at = self._at(wall)
+            at = self._to_utc(wall)
             if until and at > until:
                 break
             if at > moment:
@@ -71,7 +73,7 @@ class Recurrence:
             last = at
         return last, None
 
-    def _at(self, wall: datetime) -> datetime:
+    def _to_utc(self, wall: datetime) -> datetime:
         # A time that clocks skip comes as much later as they jumped; one they repeat, first time.
         return wall.replace(tzinfo=self.zone).astimezone(UTC)
 
@@ -105,4 +107,5 @@ def _walls(parts: dict[str, str], start: datetime) -> Iterator[datetime]:
 
 
 def _alike(year: int, other: int) -> bool:
+    """Whether two years have the same weekdays and the same February."""
     return all(calendar.monthrange(year, m) == calendar.monthrange(other, m) for m in (1, 2))

@@ -1,4 +1,4 @@
-"""Reminders: what to tell a person at a time, or on an event. `firing` fires them."""
+"""Reminders, or prospective memory: scheduling, cancelling, and firing at a time or event."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -119,7 +119,7 @@ def cancel_reminder(scope: Scope, *, memory_id: UUID) -> Memory:
 
 
 def finish(schedule: Schedule, status: ReminderStatus) -> None:
-    """Take it off the clock and out of recall. Call it under the tenant's lock."""
+    """Unschedule it, and hide it from recall. Call it under the tenant's lock."""
     schedule.status, schedule.next_due_at = status, None
     schedule.save()
     clear_due(kind=DUE_KIND, target=schedule.pk)
@@ -155,7 +155,7 @@ _handlers: list[Handler] = []
 
 
 def on_firing(handler: Handler) -> None:
-    """The handler runs in the firing's transaction. If it raises, the reminder has not fired."""
+    """Register a handler. It runs in the firing's transaction, and undoes that by raising."""
     if handler not in _handlers:
         _handlers.append(handler)
 

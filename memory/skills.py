@@ -1,4 +1,7 @@
-"""Skills: ways of doing a task. Only a version that is approved and enabled is ever recalled."""
+"""Skills, or procedural memory: drafting, matching, review and deduplication.
+
+Only a version that is approved and enabled is ever recalled.
+"""
 
 import re
 from collections.abc import Collection, Hashable, Sequence
@@ -123,7 +126,7 @@ def find_skill(scope: Scope, memory_id: UUID) -> SkillVersion:
 def matching_skills(
     scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
 ) -> list[Memory]:
-    """Skills in use that bear on the query, best first, each with its `skill` loaded."""
+    """Skills in use that match the query, best first, each with its `skill` loaded."""
     in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
     in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
     with scoped(scope):
@@ -302,7 +305,7 @@ def _precedence(skill: SkillVersion) -> tuple[bool, bool, int, int]:
 
 
 def _meaning(skill: SkillVersion) -> Hashable:
-    """The same tools are not enough: a morning brief and a weekly report may share them."""
+    """What duplicates share. Tools are not enough: a morning brief and a weekly report may too."""
     return (
         skill.memory.person_id,
         tuple(read(text).gist for text in (skill.description, *skill.steps)),

@@ -1,4 +1,4 @@
-"""Everyone's memories: finding one, seeing where it came from, and forgetting it."""
+"""The admin for everyone's memories: finding one, seeing its sources, and forgetting it."""
 
 from django.contrib import admin, messages
 from django.db.models import Q, QuerySet

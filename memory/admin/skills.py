@@ -1,4 +1,4 @@
-"""Skill review."""
+"""The admin for skills: review, editing and switching on or off."""
 
 from collections.abc import Iterable
 from typing import Any

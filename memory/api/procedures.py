@@ -1,4 +1,4 @@
-"""Skills, and their review."""
+"""Routes for skills and their review, under `/procedures`."""
 
 from typing import Any
 from uuid import UUID

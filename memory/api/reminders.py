@@ -1,4 +1,4 @@
-"""Events that reminders wait for, and cancelling one."""
+"""Routes that announce an event, and cancel a reminder."""
 
 from uuid import UUID
 

@@ -1,4 +1,4 @@
-"""Deep Sleep: `running.consolidate`, `undoing.undo_report`, and `reports` to read what they did.
+"""Deep Sleep: `runner.consolidate`, `undo.undo_report`, and `reports` to read what they did.
 
 `phase` has the contract of a phase. docs/concepts.md lists the phases.
 """

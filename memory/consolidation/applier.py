@@ -1,4 +1,4 @@
-"""The one writer of consolidation. It journals all that it does, which gives report and undo."""
+"""Applies proposals. It is consolidation's only writer, and journals each change for undo."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -88,7 +88,7 @@ class Applier:
         return self.entries
 
     def _fresh_groups(self) -> list[Sequence[Step]]:
-        """Without those whose rows have changed, or that need a memory which those would make."""
+        """Drop stale groups, and those that need a memory which a stale one would create."""
         groups = [g for g in self.groups if all(is_fresh(step, self.rows) for step in g)]
         while True:
             made = {step for group in groups for step in group if isinstance(step, Create)}
@@ -110,7 +110,7 @@ class Applier:
                 before = recorded(row, step.fields)
                 for name, value in step.fields.items():
                     setattr(row, name, CHECKS[name](value) if name in CHECKS else value)
-                if entry := self._note_update(row, before, step.reason):
+                if entry := self._journal_update(row, before, step.reason):
                     changed[frozenset(entry.after)].append(row)
                     subjects = {self._id(next(ends_of(other))) for other in group}
                     if "content" in entry.after:  # Its new words may quote its new sources.
@@ -129,7 +129,7 @@ class Applier:
         known, created, sources = [], [], set()
         for kind in dict.fromkeys(type(step.draft) for step in steps):
             alike = [step for step in steps if type(step.draft) is kind]
-            near = {row.pk: recorded(row, EDITABLE) for row in self._near(alike)}
+            near = {row.pk: recorded(row, EDITABLE) for row in self._affected_rows(alike)}
             batch = [(replace(s.draft, origin=Origin.DERIVED), self.made[s]) for s in alike]
             for step, written in zip(alike, kind.save_all(self.scope, batch), strict=True):
                 row = self.made[step] = written.memory
@@ -139,18 +139,18 @@ class Applier:
                     continue
                 created.append(row)
                 sources |= {(row.pk, source) for source in cited}
-                entry = self._note(Action.CREATE, step.reason, row, seal=seal_of(row))
+                entry = self._journal(Action.CREATE, step.reason, row, seal=seal_of(row))
                 entry.after = recorded(row, SHOWN) | {"sources": [str(pk) for pk in cited]}
                 # A real one's entry goes when forgetting deletes the memory itself.
                 entry.rests_on = cited if self.report.dry_run else None
             for row in Memory.objects.filter(pk__in=near).order_by("sequence"):
-                self._note_update(row, near[row.pk], "A new memory repeats or supersedes it.")
+                self._journal_update(row, near[row.pk], "A new memory repeats or supersedes it.")
         self._save_sources(sources)
         if self.indexing:
             self.indexing.save(created)
         return known
 
-    def _near(self, steps: Sequence[Create]) -> list[Memory]:
+    def _affected_rows(self, steps: Sequence[Create]) -> list[Memory]:
         """The rows that saving these may revive, close or outdate."""
         rows = [self.made[step] for step in steps]
         facts = [step.draft for step in steps if isinstance(step.draft, Fact)]
@@ -173,7 +173,7 @@ class Applier:
             pair = (memory.pk, evidence.pk)
             if memory != evidence and pair not in known and pair not in new:
                 new.add(pair)
-                self._note(Action.SOURCE, step.reason, memory, evidence)
+                self._journal(Action.SOURCE, step.reason, memory, evidence)
         self._save_sources(new)
 
     def _save_sources(self, pairs: set[tuple[UUID, UUID]]) -> None:
@@ -193,7 +193,7 @@ class Applier:
             key = (source.pk, target.pk, relations[step.relation], fact_id)
             if source != target and key not in known:
                 known.add(key)
-                entry = self._note(Action.LINK, step.reason, source, target, *facts)
+                entry = self._journal(Action.LINK, step.reason, source, target, *facts)
                 link = Link(
                     tenant_id=self.scope.tenant_id,
                     person_id=entry.person_id,
@@ -214,7 +214,7 @@ class Applier:
         entries = {}
         for step in steps:
             note = self._row(step.memory)
-            entry = entries[note.pk] = self._note(Action.DROP, step.reason, note, rests_on=[])
+            entry = entries[note.pk] = self._journal(Action.DROP, step.reason, note, rests_on=[])
             entry.before = recorded(note) | {"links": [], "sources": []}
         ids = list(entries)
         for link in links_touching(ids).order_by("created_at"):
@@ -227,14 +227,16 @@ class Applier:
                 entry_of_note.rests_on = [*(entry_of_note.rests_on or ()), source.evidence_id]
         Memory.objects.filter(pk__in=ids).delete()
 
-    def _note_update(self, row: Memory, before: dict[str, Any], reason: str) -> Change | None:
+    def _journal_update(self, row: Memory, before: dict[str, Any], reason: str) -> Change | None:
         after = {name: new for name, new in recorded(row, before).items() if new != before[name]}
         if not after:
             return None
         before = {name: before[name] for name in after}
-        return self._note(Action.UPDATE, reason, row, before=before, after=after, seal=seal_of(row))
+        return self._journal(
+            Action.UPDATE, reason, row, before=before, after=after, seal=seal_of(row)
+        )
 
-    def _note(self, action: Action, reason: str, *ends: Memory, **fields: Any) -> Change:
+    def _journal(self, action: Action, reason: str, *ends: Memory, **fields: Any) -> Change:
         entry = Change(
             tenant_id=self.scope.tenant_id,
             report_id=self.report.pk,

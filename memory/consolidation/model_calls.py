@@ -1,4 +1,4 @@
-"""How a phase consults a model: one owner at a time, bounded both ways, with replies checked."""
+"""Model calls for phases: one owner at a time, with bounded input and validated replies."""
 
 import json
 from collections import defaultdict
@@ -79,7 +79,7 @@ def ask_each(
 
 
 def sound(text: str, longest: int = LONGEST) -> str:
-    """A model's words on one line, or `CompletionError`."""
+    """A model's text on one line, or `CompletionError` if it is empty, repetitive or too long."""
     words = plain(text).split()
     if not words or UNSTORABLE.search(text):
         raise CompletionError("The reply is empty, or is not text.")
@@ -91,7 +91,7 @@ def sound(text: str, longest: int = LONGEST) -> str:
 
 
 def grounded(text: str, evidence: str) -> str:
-    """The text, if the evidence has all of its figures and a third of its words."""
+    """Raises unless the evidence has all of the text's figures, and a third of its words."""
     said, known = set(terms(text)), set(terms(evidence))
     if any(term.isdigit() for term in said - known) or len(said & known) * 3 < len(said):
         raise CompletionError("The reply says what its evidence does not.")

@@ -4,7 +4,7 @@ A phase is a generator function, named as the report names it, with its threshol
 arguments. It reads, yields lists of `proposals`, and writes nothing:
 
     def tag_urgent(context: Context, *, importance: float = 9) -> Batches:
-        for facts in context.unseen(context.standing.filter(kind=Kind.FACT)):
+        for facts in context.unseen(context.active.filter(kind=Kind.FACT)):
             yield [
                 Update(fact, {"importance": importance}, reason="It is marked as urgent.")
                 for fact in facts
@@ -20,7 +20,7 @@ arguments. It reads, yields lists of `proposals`, and writes nothing:
 - `context.completer` is None when there is no model. Let a `CompletionError` pass, and raise one
   for a reply that makes no sense. The report shows its message, so quote no memory in it.
 - `raise Skip("why")` when the phase does not apply.
-- The roster is repeated until it changes nothing, so propose only what is not so already, and
+- The phases repeat until they change nothing, so propose only what is not so already, and
   call a model only about what is unseen. A proposal that would change nothing is left out.
 - A preview runs the same code on copies of the tables. For it to match the real run, take the
   time from `context.now`, and order by `sequence`, never by id.
@@ -59,10 +59,11 @@ class Skip(Exception):
 
 @dataclass(frozen=True)
 class Context:
-    """
+    """What a phase is given: querysets, batching with watermarks, and the model.
+
     Attributes:
         labels: The domain's labels for facts, each with its meaning.
-        taken: How far each watermark moves with the next write. It is the engine's.
+        taken: How far each watermark moves with the next write. Only the runner uses it.
     """
 
     scope: Scope
@@ -80,7 +81,7 @@ class Context:
         return Memory.objects.filter(tenant=self.scope.tenant_id)
 
     @property
-    def standing(self) -> QuerySet[Memory]:
+    def active(self) -> QuerySet[Memory]:
         """Everyone's that can be recalled now."""
         return self.memories.filter(holding())
 
@@ -93,7 +94,7 @@ class Context:
             part: Names a watermark of its own, such as one for each owner.
             whole: A last batch that is short waits for a later run.
         """
-        for batch in self.each(memories, size=size, after=self.seen(part)):
+        for batch in self.batches(memories, size=size, after=self.seen(part)):
             if whole and len(batch) < size:
                 return
             self.taken[self._watermark(part)] = batch[-1].sequence
@@ -105,7 +106,7 @@ class Context:
         with scoped(self.scope):
             return marks.values_list("sequence", flat=True).first() or 0
 
-    def each(
+    def batches(
         self, memories: QuerySet[Memory], *, size: int = BATCH, after: int = 0
     ) -> Iterator[list[Memory]]:
         """Batches of all of these, seen or not, in the order of writing."""

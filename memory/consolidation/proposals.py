@@ -28,7 +28,7 @@ End = Memory | UUID | Create
 
 @dataclass(frozen=True)
 class Update:
-    """New values for fields of a row that was read whole. See `checking.CHANGEABLE`."""
+    """New values for fields of a row that was read whole. See `validation.CHANGEABLE`."""
 
     memory: Memory
     fields: Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""Opens reports, one at a time for each tenant, and reads them."""
+"""A report's life: queuing, one at a time for each tenant, then ending and reading it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ CHECK_AFTER = timedelta(seconds=30)  # Then a sweeper sees whether its run has b
 
 @dataclass(frozen=True)
 class ShownChange:
-    """A journal entry, with the words of its memory and of the other one, if it has one."""
+    """A journal entry, with the text of its memory and of the other one, if it has one."""
 
     entry: Change
     memory: str
@@ -107,7 +107,7 @@ def require_idle(scope: Scope) -> None:
 
 
 def report_under_way(scope: Scope) -> Report | None:
-    """One whose process has died is marked as interrupted instead."""
+    """The queued or running report. One whose process died is marked as interrupted instead."""
     with scoped(scope):
         lock_tenant(scope)
         report = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY).first()

@@ -1,4 +1,4 @@
-"""The phases of a full run, in their order."""
+"""The phases of a full run in their order, and those of a quick nap."""
 
 from memory.consolidation.phase import Phase
 from memory.consolidation.phases.association import cooccurrence, synthetic_links

@@ -1,4 +1,4 @@
-"""Runs the roster. A batch commits together with its journal, watermark and audit."""
+"""Runs the phases. A batch commits together with its journal, watermark and audit."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -35,17 +35,17 @@ MOST_PASSES = 6  # One phase's changes can give another more to do. What is left
 
 
 class _Erased(Conflict):
-    """The run's report has gone with its tenant's data, or a preview's copies hold what has."""
+    """The report was erased with its tenant, or a preview's copies hold an erased person's data."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """What a run works with.
+    """The model, embedder and options of a run.
 
     Attributes:
         spent: What the completer has cost so far, or None when its price is not known.
         options: Keyword arguments for phases, by their names.
-        phases: In place of the roster.
+        phases: In place of `ALL_PHASES`.
     """
 
     completer: Completer | None = None
@@ -97,9 +97,10 @@ def _start(scope: Scope, report_id: UUID) -> Report | None:
 
 
 def _ending(scope: Scope, report: Report, setup: Callable[[UUID], Setup]) -> None:
+    """Run the phases, and end the report whatever happens."""
     status = ReportStatus.INTERRUPTED
     try:
-        status = _Run(replace(scope, person_id=None, role=None), report, setup(report.pk)).perform()
+        status = _Run(replace(scope, person_id=None, role=None), report, setup(report.pk)).run()
     finally:
         if report.dry_run:
             with connection.cursor() as cursor:
@@ -129,22 +130,22 @@ class _Run:
         with scoped(scope):
             self.headcount = self.people.count() if report.dry_run else 0
 
-    def perform(self) -> ReportStatus:
+    def run(self) -> ReportStatus:
         if self.report.dry_run:
             shadow_tables(self.scope)
         phases = [p for p in self.setup.phases if not self.report.quick or p.__name__ in QUICK]
-        # Until every phase has had a turn since the last change, so a second run finds nothing.
+        # Until every phase has run since the last change, so a second run finds nothing.
         quiet = 0
         for phase in phases * MOST_PASSES:
             before = self.report.changes
-            self._take_turn(phase)
+            self._run_phase(phase)
             quiet = quiet + 1 if self.report.changes == before else 0
             if quiet == len(phases):
                 break
         failed = any(result.status == PhaseStatus.FAILED for result in self.results.values())
         return ReportStatus.PARTIAL if failed else ReportStatus.COMPLETED
 
-    def _take_turn(self, phase: Phase) -> None:
+    def _run_phase(self, phase: Phase) -> None:
         name, setup = phase.__name__, self.setup
         new = PhaseResult(tenant_id=self.scope.tenant_id, report=self.report, name=name)
         result = self.results.setdefault(name, new)
@@ -231,7 +232,7 @@ class _Run:
         result.stale += applier.stale
 
     def _move_watermarks(self, taken: Mapping[str, int]) -> dict[str, int]:
-        """It gives where they stood."""
+        """Returns their earlier values."""
         marks = Watermark.objects.filter(tenant=self.scope.tenant_id, name__in=taken)
         before = dict.fromkeys(taken, 0) | dict(marks.values_list("name", "sequence"))
         Watermark.objects.bulk_create(

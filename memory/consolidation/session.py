@@ -1,4 +1,4 @@
-"""A database session of a run's own. Its lock and its copies of tables end with it."""
+"""A run's dedicated database connection, with its advisory lock and a preview's table copies."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -42,7 +42,7 @@ def own_session() -> Iterator[None]:
 
 
 def hold(report: Report) -> None:
-    """Show that the report's run is alive, for as long as this session is. It blocks no writer."""
+    """Take the lock that shows the run is alive, until this session ends. It blocks no writer."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [str(report.pk)])
 

@@ -1,4 +1,4 @@
-"""Takes a report's changes back, from its journal."""
+"""Undoes a report's changes, from its journal."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,8 @@ from tenants.scope import Scope, scoped
 
 @dataclass(frozen=True)
 class Undone:
-    """
+    """The outcome of an undo.
+
     Attributes:
         refused: The memories that were edited or reviewed since, and are left as they are.
     """
@@ -120,10 +121,12 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
 def _merged_and_superseded(journal: QuerySet[Change]) -> set[UUID]:
     """Survivors that have ended since, and their duplicates, which would hold again if parted."""
     merges = journal.filter(action=Action.LINK, after__relation=MERGED_INTO)
-    heirs = {old: heir for old, heir in merges.values_list("memory_id", "other_id") if heir}
-    survivors = Memory.objects.filter(pk__in=set(heirs.values()) - heirs.keys())
+    merged_into = {
+        old: survivor for old, survivor in merges.values_list("memory_id", "other_id") if survivor
+    }
+    survivors = Memory.objects.filter(pk__in=set(merged_into.values()) - merged_into.keys())
     ended = set(survivors.exclude(valid_to=None).values_list("pk", flat=True))
-    while more := {old for old, heir in heirs.items() if heir in ended} - ended:
+    while more := {old for old, survivor in merged_into.items() if survivor in ended} - ended:
         ended |= more
     return ended
 

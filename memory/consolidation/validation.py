@@ -1,4 +1,4 @@
-"""The rules that no phase can break, and whether a proposal's rows are still as it read them."""
+"""Validates proposals: the rules that no phase can break, and whether their rows are stale."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -20,7 +20,7 @@ CHANGEABLE = {
 
 
 def ends_of(step: Step) -> Iterator[End]:
-    """The memories that a step names. The one that it is about comes first."""
+    """The memories that a step refers to. Its subject comes first."""
     match step:
         case Create():
             yield step

@@ -77,7 +77,7 @@ def keep_document(
     embed_all: bool = False,
     embedder: Embedder | None = None,
 ) -> tuple[Document, bool]:
-    """Save what `built_document` gave, with its passages, unless its text is known."""
+    """Save what `build_document` returned, with its passages, unless its text is known."""
     same = documents_of(scope).filter(digest=document.digest)
     with scoped(scope):
         if known := same.first():

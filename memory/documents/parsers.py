@@ -1,4 +1,4 @@
-"""Gets the text of a file, or says why it cannot."""
+"""Extracts the text of a plain text, Markdown or PDF file."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ def read_file(upload: Upload) -> Content:
         )
     upload.check_size(FILE_LIMIT)
     if kind == Document.Format.PDF:
-        drawn = read_pages(upload, most_pages=PAGE_LIMIT, most_characters=TEXT_LIMIT)
+        drawn = read_pages(upload, max_pages=PAGE_LIMIT, max_characters=TEXT_LIMIT)
         pages = [_GLYPHS.sub(lambda x: unicodedata.normalize("NFKC", x[0]), page) for page in drawn]
     else:
         pages = [_EMBEDDED.sub("data:…", _decoded(upload))]

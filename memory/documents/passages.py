@@ -1,4 +1,4 @@
-"""How a document's passage is put to a model and to people. Both begin with its citation."""
+"""Formats a document's passage, with its citation, for a model and for people."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from memory.models import Memory
 
 QUOTED = 2  # Of a search's passages. People get only the links of the others.
-IN_A_PART = 50  # A document is read so many passages at a time.
+IN_A_PART = 50  # A document is shown this many passages at a time.
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])")
 _HEADING = re.compile(r"^#{1,6} +")
@@ -35,7 +35,7 @@ def cited(passage: Memory) -> str:
 
 
 def as_quotes(passages: Iterable[str]) -> str:
-    """Markdown of what `cited` gave, in which a document's own text stays text."""
+    """Block quotes of what `format_passage` returned, with the document's own markup escaped."""
     quotes = []
     for place, passage in enumerate(passages):
         link, _, text = passage.partition("\n")

@@ -1,4 +1,4 @@
-"""Finds the passages that bear on a question, by its words and by its meaning."""
+"""Hybrid search over documents' passages, by keyword and by vector."""
 
 import math
 from collections import Counter
@@ -39,16 +39,16 @@ def search_passages(
     """The best first. None when nothing is near enough."""
     query = checked_text(query, name="query", limit=QUERY_LIMIT)
     check_range("limit", limit, 1, MOST_RESULTS)
-    bounds = _Passages(Scope(scope.tenant_id), [PASSAGE])
-    question = read_question(query, (), bounds.today)
+    filters = _Passages(Scope(scope.tenant_id), [PASSAGE])
+    question = read_question(query, (), filters.today)
     # A date is a thing to look for here, and not the time at which something was said.
     wanted = list(dict.fromkeys([*question.terms, *terms(query)]))[: 2 * len(question.terms) + 4]
-    probe = probe_for(scope, question, embedder)
+    query_vector = probe_for(scope, question, embedder)
     with by_index(scope):
-        weights = _weights(bounds, wanted)
-        ids = {*_by_keyword(bounds, weights)}
-        ids |= {*by_vector(bounds, question, probe, CANDIDATES)} if probe else set()
-        cosines = _cosines(ids, probe) if probe else {}
+        weights = _weights(filters, wanted)
+        ids = {*_by_keyword(filters, weights)}
+        ids |= {*by_vector(filters, question, query_vector, CANDIDATES)} if query_vector else set()
+        cosines = _cosines(ids, query_vector) if query_vector else {}
         passages = list(Memory.with_passages.filter(pk__in=ids))
     found = [Found(x, _score(x, question, weights, cosines.get(x.pk))) for x in passages]
     found.sort(key=lambda each: (-each.score, each.passage.sequence))
@@ -56,10 +56,10 @@ def search_passages(
     return [each for each in found[:limit] if each.score >= floor]
 
 
-def _weights(bounds: Bounds, wanted: list[str]) -> dict[str, float]:
+def _weights(filters: Bounds, wanted: list[str]) -> dict[str, float]:
     """Each term's idf. The 20 keeps a word that a small library lacks from outweighing the rest."""
-    keys = term_keys(bounds, wanted)
-    size = Memory.with_passages.filter(tenant=bounds.scope.tenant_id, layer=PASSAGE).count()
+    keys = term_keys(filters, wanted)
+    size = Memory.with_passages.filter(tenant=filters.scope.tenant_id, layer=PASSAGE).count()
     counts = fetch(
         """SELECT wanted, (SELECT count(*) FROM memory_posting WHERE term = wanted)
         FROM unnest(%(keys)s::int8[]) wanted""",
@@ -68,23 +68,23 @@ def _weights(bounds: Bounds, wanted: list[str]) -> dict[str, float]:
     return {keys[key][1]: math.log(1 + (size + 20) / (count + 1)) for key, count in counts}
 
 
-def _by_keyword(bounds: Bounds, weights: dict[str, float]) -> list[UUID]:
-    keys = term_keys(bounds, list(weights))
+def _by_keyword(filters: Bounds, weights: dict[str, float]) -> list[UUID]:
+    keys = term_keys(filters, list(weights))
     rows = fetch(
         """SELECT memory_id FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
         CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE term = key OFFSET 0) posting
-        GROUP BY 1 ORDER BY sum(weight * count / (count + 0.3)) DESC, min(id) LIMIT %(most)s""",
+        GROUP BY 1 ORDER BY sum(weight * count / (count + 0.3)) DESC, min(id) LIMIT %(limit)s""",
         keys=array_text(keys),
         weights=array_text([weights[term] for _, term in keys.values()]),
-        most=CANDIDATES,
+        limit=CANDIDATES,
     )
     return [pk for (pk,) in rows]
 
 
-def _cosines(ids: set[UUID], probe: Probe) -> dict[UUID, float]:
+def _cosines(ids: set[UUID], query_vector: Probe) -> dict[UUID, float]:
     sql = f"SELECT pk, {cosine_at('pk')} FROM unnest(%(ids)s::uuid[]) pk"
-    rows = fetch(sql, ids=array_text(ids), **probe.values)
-    return {pk: probe.scale(cosine) for pk, cosine in rows if cosine is not None}
+    rows = fetch(sql, ids=array_text(ids), **query_vector.values)
+    return {pk: query_vector.scale(cosine) for pk, cosine in rows if cosine is not None}
 
 
 def _score(

@@ -1,1 +1,1 @@
-"""Makes facts of what a person said, and never of recalled text or the agent's words."""
+"""Extracts facts from what a person said, and never from recalled text or the agent's words."""

@@ -1,4 +1,4 @@
-"""Makes facts of what a person said, and never of recalled text or the agent's words."""
+"""Asks a model for the facts in an episode, showing it the related facts that are known."""
 
 import json
 import re
@@ -55,7 +55,7 @@ def read_episode(
     shared_labels: Collection[str] = (),
     embedder: Embedder | None = None,
 ) -> Extraction:
-    """Do the slow part, and write nothing: `keep()` does. It may raise `CompletionError`.
+    """The slow part, which writes nothing: the result does that. It may raise `CompletionError`.
 
     Args:
         reader: The model to ask, or what a model has found already.
@@ -92,7 +92,7 @@ def _input(scope: Scope, episode: Memory, asked: str, known: list[Memory]) -> st
 
 
 def _related(scope: Scope, text: str, said_at: datetime, embedder: Embedder | None) -> list[Memory]:
-    """Not what had ended, which a date in the text recalls: repeated, it would hold again."""
+    """Known facts near the text, except ended ones: if the model repeated one, it would revive."""
     found = recall(
         scope, text[:2000], limit=2 * MOST_KNOWN, layers=[Layer.SEMANTIC], embedder=embedder
     )

@@ -1,4 +1,4 @@
-"""What a model may report of a message, and the checks that need no database."""
+"""The schema of a model's extraction reply, and the checks on it that need no database."""
 
 import re
 import unicodedata
@@ -93,7 +93,7 @@ def states_nothing(message: str, *, asked: str = "") -> bool:
 
 
 def backed(findings: Findings, message: str, *, asked: str = "") -> list[FoundFact]:
-    """The facts that quote the message and speak of what they quote, each once, up to the limit."""
+    """Distinct facts that quote the message and share words with their quote, up to the limit."""
     kept: dict[str, FoundFact] = {}
     for fact in findings.facts[: 50 * MOST_FACTS]:
         words = plain(fact.content)

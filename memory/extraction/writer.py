@@ -40,7 +40,7 @@ def label_of(text: str) -> str:
 
 
 def may_share(scope: Scope, content: str, *, said: str) -> bool:
-    """Not if it names a private entity that the person did not name, as Mia for "my sister"."""
+    """False if it names a private entity that the person did not name, as Mia for "my sister"."""
     private = visible(scope).filter(kind=Kind.ENTITY, person=scope.person_id)
     with scoped(scope):
         names = list(private.values_list("content", flat=True))
@@ -49,7 +49,7 @@ def may_share(scope: Scope, content: str, *, said: str) -> bool:
 
 
 class Extraction:
-    """Checked findings, embedded and ready to be kept. The scope's person is the episode's."""
+    """Validated findings, embedded and ready to save. The scope's person is the episode's."""
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class Extraction:
                 fact = write_memory(self.scope, draft, embedder=self.embedder).memory
                 self._close_private_version(found, draft)
                 learned.facts.append(fact)
-                self._connect(found, fact, learned)
+                self._link_entities(found, fact, learned)
         return learned
 
     def _draft(self, found: FoundFact) -> Fact:
@@ -106,7 +106,7 @@ class Extraction:
             sources=[self.episode.pk],
             valid_from=said_at,
         )
-        older = self._older(found)
+        older = self._superseded_fact(found)
         if not older and (same := self.by_words.get(plain(found.content))):
             return replace(draft, content=same.content, shared=same.person_id is None)
         shared = label in self.shared_labels and may_share(
@@ -126,20 +126,22 @@ class Extraction:
             supersedes=older.pk if older and follows else None,
         )
 
-    def _older(self, found: FoundFact) -> Memory | None:
+    def _superseded_fact(self, found: FoundFact) -> Memory | None:
         name = plain(found.supersedes)
         older = self.by_handle.get(name) or self.by_words.get(name)
         return older if older and visible(self.scope).filter(pk=older.pk).exists() else None
 
     def _close_private_version(self, found: FoundFact, draft: Fact) -> None:
         """Only a fact of the same owner can follow a private one, so its person gets a copy."""
-        older = self._older(found)
+        older = self._superseded_fact(found)
         if draft.shared and older and older.person_id:
             copy = replace(draft, shared=False, supersedes=older.pk)
             write_memory(self.scope, copy, embedder=self.embedder)
 
-    def _connect(self, found: FoundFact, fact: Memory, learned: Learned) -> None:
-        entities = {plain(each.name): self._entity(each, fact, learned) for each in _named(found)}
+    def _link_entities(self, found: FoundFact, fact: Memory, learned: Learned) -> None:
+        entities = {
+            plain(each.name): self._write_entity(each, fact, learned) for each in _named(found)
+        }
         edges = [(fact, MENTIONS, entity) for entity in entities.values()]
         for link in found.links[:MOST_NAMES]:
             source, target = entities.get(plain(link.source)), entities.get(plain(link.target))
@@ -156,7 +158,7 @@ class Extraction:
             )
             learned.links += [edge] if created else []
 
-    def _entity(self, found: FoundEntity, fact: Memory, learned: Learned) -> Memory:
+    def _write_entity(self, found: FoundEntity, fact: Memory, learned: Learned) -> Memory:
         """A shared fact names only shared entities. A private one uses those that exist."""
         private = Entity(
             found.name,
@@ -196,7 +198,7 @@ def _named(fact: FoundFact) -> list[FoundEntity]:
 
 
 class _Embedded:
-    """Embeds ahead of the transaction, which then waits for no embedder."""
+    """Embeds texts in advance, so that the transaction waits for no embedder."""
 
     def __init__(self, embedder: Embedder, texts: Sequence[str]) -> None:
         self.name, self._embedder = embedder.name, embedder
@@ -210,6 +212,6 @@ class _Embedded:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if self._fault:
-            raise self._fault  # Indexing keeps the memory, and embeds it later.
+            raise self._fault  # The memory is still saved, and is embedded later.
         ready = self._ready.get(texts[0]) if len(texts) == 1 else None
         return self._embedder.embed(texts) if ready is None else ready

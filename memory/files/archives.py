@@ -1,4 +1,4 @@
-"""Opens a zip file so that it gives no more than it states."""
+"""Opens a zip file safely: no member can expand beyond its declared size."""
 
 import zlib
 from typing import IO
@@ -10,7 +10,7 @@ _ENCRYPTED = 1
 
 
 def open_archive(file: IO[bytes]) -> ZipFile:
-    """Read its parts by size. With none, `read` unpacks all before it drops what is too much."""
+    """Always pass `read` a size. Without one, it decompresses everything before truncating."""
     archive = ZipFile(file)
     for part in archive.infolist():
         if part.flag_bits & _ENCRYPTED:

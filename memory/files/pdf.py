@@ -1,4 +1,4 @@
-"""Reads PDFs in a process of their own: a small file can ask for any amount of time and memory."""
+"""Reads PDFs in a subprocess, because a small file can take any amount of time and memory."""
 
 import json
 import subprocess
@@ -24,17 +24,17 @@ def is_pdf(data: bytes) -> bool:
 
 
 def count_pages(upload: Upload, *, most_pages: int) -> int:
-    """Of a PDF that will be passed on as it is, and so must have no encryption at all."""
+    """For a PDF that will be passed on unchanged, and so must have no encryption at all."""
     return int(_run(upload, COUNTING_SECONDS, most_pages, 0)["pages"])
 
 
-def read_pages(upload: Upload, *, most_pages: int, most_characters: int) -> list[str]:
-    """Each page's text. It stops at the page that passes `most_characters`."""
-    return list(_run(upload, READING_SECONDS, most_pages, most_characters)["texts"])
+def read_pages(upload: Upload, *, max_pages: int, max_characters: int) -> list[str]:
+    """Each page's text. It stops at the page that passes `max_characters`."""
+    return list(_run(upload, READING_SECONDS, max_pages, max_characters)["texts"])
 
 
-def _run(upload: Upload, seconds: int, most_pages: int, most_characters: int) -> dict[str, Any]:
-    command = [sys.executable, "-P", _PROGRAM, *map(str, (seconds, most_pages, most_characters))]
+def _run(upload: Upload, seconds: int, max_pages: int, max_characters: int) -> dict[str, Any]:
+    command = [sys.executable, "-P", _PROGRAM, *map(str, (seconds, max_pages, max_characters))]
     found: dict[str, Any] = {"fault": "no_pdf"}
     if is_pdf(upload.data):
         try:
@@ -46,6 +46,6 @@ def _run(upload: Upload, seconds: int, most_pages: int, most_characters: int) ->
             found = {"fault": "complex"}
     if "fault" in found:
         raise Invalid(f"“{upload.name}” {_CAUSES[found['fault']]}")
-    if found["pages"] > most_pages:
-        raise TooLarge(f"“{upload.name}” has {found['pages']:,} pages. The limit is {most_pages}.")
+    if found["pages"] > max_pages:
+        raise TooLarge(f"“{upload.name}” has {found['pages']:,} pages. The limit is {max_pages}.")
     return found

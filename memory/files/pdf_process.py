@@ -1,4 +1,4 @@
-"""`pdf_process.py SECONDS MOST_PAGES MOST_CHARACTERS`: a PDF on standard input, and JSON on output.
+"""`pdf_process.py SECONDS MAX_PAGES MAX_CHARACTERS`: a PDF on standard input, and JSON on output.
 
 It imports nothing of the application, so that it starts quickly. With 0 characters it only counts.
 """
@@ -20,18 +20,18 @@ PAGE_BYTES = 8 * 1024**2  # Of drawing instructions. A page of text has a few th
 HIDDEN = 2 | 32  # An annotation's flags Hidden and NoView.
 
 
-def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, object]:
+def read(data: bytes, max_pages: int, max_characters: int) -> dict[str, object]:
     reader = PdfReader(BytesIO(data))
-    if reader.is_encrypted and not most_characters:
+    if reader.is_encrypted and not max_characters:
         return {"fault": "encrypted"}
     if not (count := len(reader.pages)):
         return {"fault": "damaged"}
     texts, length = [], 0
-    for page in reader.pages if most_characters and count <= most_pages else ():
+    for page in reader.pages if max_characters and count <= max_pages else ():
         if (contents := page.get_contents()) is not None and len(contents.get_data()) > PAGE_BYTES:
             return {"fault": "complex"}
         texts.append("\n".join([page.extract_text(), *filled_in(page)]))
-        if (length := length + len(texts[-1])) > most_characters:
+        if (length := length + len(texts[-1])) > max_characters:
             break
     return {"pages": count, "texts": texts}
 
@@ -60,13 +60,13 @@ def words(note: DictionaryObject, key: str) -> str:
 
 def main() -> None:
     logging.disable()  # The library's warnings quote the file.
-    seconds, most_pages, most_characters = map(int, sys.argv[1:])
+    seconds, max_pages, max_characters = map(int, sys.argv[1:])
     # The parent keeps the time too, but may be killed.
-    for kind, most in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, MEMORY_BYTES)):
+    for kind, limit in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, MEMORY_BYTES)):
         with suppress(ValueError, OSError):  # A lower limit holds already, or macOS has none.
-            resource.setrlimit(kind, (most, most))
+            resource.setrlimit(kind, (limit, limit))
     try:
-        found = read(sys.stdin.buffer.read(), most_pages, most_characters)
+        found = read(sys.stdin.buffer.read(), max_pages, max_characters)
     except FileNotDecryptedError:
         found = {"fault": "encrypted"}
     except (LimitReachedError, MemoryError):

@@ -1,4 +1,4 @@
-"""A file as it came from a person or a program. Neither its name nor its content is trusted."""
+"""An uploaded file. Neither its name nor its content is trusted."""
 
 import re
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ def uploads_of(files: Iterable["UploadedFile[Any]"]) -> list[Upload]:
 
 
 def one_upload(files: Iterable["UploadedFile[Any]"]) -> Upload:
-    """Of a route's `file` field, once its form is known to have one."""
+    """The only file of a route's `file` field. The form must have been validated."""
     upload, *more = uploads_of(files)
     if more:
         raise Invalid("file: Send one file at a time.")

@@ -64,7 +64,7 @@ def write_drafts(job: Job) -> None:
         job.tally.skipped += Counter({OUTDATED: len(drafts) - len(current)})
         fresh = _fresh(job, current, met)
         if fresh and not job.dry_run:
-            people = job.newcomers(draft.person_id for draft in fresh)
+            people = job.take_unsaved_people(draft.person_id for draft in fresh)
             write_memories(job.scope, fresh, new_people=people)
 
 
@@ -80,7 +80,7 @@ def _latest_wordings(job: Job) -> dict[UUID | None, tuple[datetime, int]]:
 
 
 def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Imported]:
-    """Counts them all, and gives those that no import has brought before."""
+    """Tally them all, and return those that no earlier import has written."""
     rows = [draft.build(job.scope) for draft in drafts]
     with scoped(job.scope):
         here = Memory.objects.in_bulk([row.pk for row in rows])

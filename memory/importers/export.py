@@ -40,7 +40,8 @@ SKILL_STATE = {"version", "status", "enabled", "reviewed_at", "reason", "uses"}
 
 
 class Export:
-    """
+    """Validates an export's rows, and stages them for `restore`.
+
     Attributes:
         places: For a memory's id in the file, its id and its owner's here.
         evidence: The sources of each memory, by their ids here.
@@ -65,12 +66,12 @@ class Export:
     def stage(self) -> None:
         for place, memory in self._rows("memory_memory", export_schemas.MemoryRow):
             with placed(place):
-                self._memory(memory)
+                self._stage_memory(memory)
         for place, document in self._rows("memory_document", export_schemas.DocumentRow):
             with placed(place):
-                self._document(document)
+                self._stage_document(document)
         for _, link in self._rows("memory_link", export_schemas.LinkRow):
-            self._link(link)
+            self._stage_link(link)
         for _, row in self._rows("memory_source", export_schemas.SourceRow):
             if row.memory_id in self.places and row.evidence_id in self.places:
                 self.evidence[self.places[row.memory_id][0]].append(self.places[row.evidence_id][0])
@@ -110,7 +111,7 @@ class Export:
         person = self.job.chosen if is_chosen else self.job.person(self._name(person_id))
         return person.pk if person else None
 
-    def _memory(self, row: export_schemas.MemoryRow) -> None:
+    def _stage_memory(self, row: export_schemas.MemoryRow) -> None:
         job = self.job
         owner = self._owner(row.person_id) if row.person_id else None
         if row.person_id and owner is None:
@@ -158,7 +159,7 @@ class Export:
         if row.status == ReminderStatus.PENDING and (rule := recurrence_of(memory.schedule)):
             rule.check(memory.created_at)
 
-    def _document(self, row: export_schemas.DocumentRow) -> None:
+    def _stage_document(self, row: export_schemas.DocumentRow) -> None:
         checked_text(row.text, name="document", limit=2 * TEXT_LIMIT)  # Scrubbing may lengthen it.
         content = Content(row.format, tuple(map(scrub_text, row.text.split("\f"))))
         if len(split(content)) > PASSAGE_LIMIT:
@@ -169,7 +170,7 @@ class Export:
         document.uploader_id = self._actor(row.uploader_id)
         self.job.stage.add(DOCUMENTS, (document, content))
 
-    def _link(self, row: export_schemas.LinkRow) -> None:
+    def _stage_link(self, row: export_schemas.LinkRow) -> None:
         ends = [self.places.get(pk) for pk in (row.source_id, row.target_id, row.fact_id) if pk]
         found = [end for end in ends if end]
         owners = {owner for _, owner in found} - {None}

@@ -1,4 +1,4 @@
-"""What the parts of one import share: the owners, what came before, and the counts."""
+"""The state of one import: staged rows, owners, earlier imports' ids, and the counts."""
 
 import pickle
 import sqlite3
@@ -25,6 +25,8 @@ Progress = Callable[[str, int, int], None]  # The step's name, how much is done,
 
 
 class Stage:
+    """Holds a file's rows in a temporary SQLite database, so that they need not fit in memory."""
+
     def __init__(self) -> None:
         # With no name, the file is private to this process, and goes even if that is killed.
         self._rows = sqlite3.connect("")
@@ -55,7 +57,8 @@ class Stage:
 
 @dataclass
 class Tally:
-    """
+    """What an import did with the file's records.
+
     Attributes:
         added: By kind.
         known: Here already.
@@ -118,12 +121,12 @@ class Job:
         self.tally.skipped[f"{name} is nobody in this tenant" if name else "no user_id"] += 1
         return None
 
-    def newcomers(self, ids: Iterable[UUID | None]) -> list[Person]:
-        """Those of these who are yet to be saved, which the caller does with their memories."""
+    def take_unsaved_people(self, ids: Iterable[UUID | None]) -> list[Person]:
+        """Those of these people who are unsaved. The caller saves them with their memories."""
         return [self._unsaved.pop(pk) for pk in ids if pk and pk in self._unsaved]
 
     def new_id(self, owner: Person | None, *identity: object) -> UUID:
-        """The same on every run."""
+        """A deterministic id, so that a rerun finds what it wrote."""
         name = owner.external_id if owner else None
         return uuid5(self.scope.tenant_id, dumps([name, *identity], default=str))
 
@@ -146,7 +149,7 @@ def mark_imported(scope: Scope, ids: Collection[UUID]) -> None:
 
 @contextmanager
 def placed(place: str) -> Iterator[None]:
-    """A fault inside says where in the file it is."""
+    """Prefix a validation error with its location in the file."""
     try:
         yield
     except Invalid as error:

@@ -1,4 +1,4 @@
-"""Cuts JSON or JSON Lines into records, and holds only one at a time."""
+"""Streams records from JSON, JSON Lines or OpenMemory's zip, one at a time."""
 
 import io
 import json
@@ -163,5 +163,5 @@ class _Parser:
 
 
 def _may_wrap(fields: dict[str, Any]) -> bool:
-    """A message's `results`, say, are its own affair."""
+    """False for a message or a memory, whose own `results`, say, are no list of records."""
     return shape_of(fields) in (None, Conversation)

@@ -25,26 +25,26 @@ class Restoring:
     def __init__(self, export: Export) -> None:
         self.job, self.scope, self.evidence = export.job, export.job.scope, export.evidence
         self.own = {pk for pk, _ in export.places.values()}
-        self.here: dict[UUID, UUID] = {}  # For each memory that is in, itself or its twin.
+        self.here: dict[UUID, UUID] = {}  # Each imported id, or that of its existing duplicate.
         self.lost: set[UUID] = set()
 
     def run(self) -> None:
         for memories in self.job.batches("Importing", MEMORIES):
-            self._memories(memories)
+            self._write_memories(memories)
         if not self.job.dry_run:
-            self._sources()
+            self._write_sources()
         for links in self.job.batches("Linking", LINKS, 1000):
-            self._links(links)
+            self._write_links(links)
         for [(document, content)] in self.job.batches("Adding documents", DOCUMENTS, 1):
             if self._is_new_document(document) and not self.job.dry_run:
                 with scoped(self.scope):
-                    add_people(self.job.newcomers([document.uploader_id]))
+                    add_people(self.job.take_unsaved_people([document.uploader_id]))
                 keep_document(self.scope, document, content, embed_all=True)
             if document.pk not in self.job.earlier and not self.job.dry_run:
                 mark_imported(self.scope, [document.pk])
 
-    def _memories(self, batch: list[Memory]) -> None:
-        fresh, unmarked = self._sort(batch)
+    def _write_memories(self, batch: list[Memory]) -> None:
+        fresh, unmarked = self._classify(batch)
         if self.job.dry_run or not unmarked:
             return
         worded = [x for x in fresh if not (x.hidden and x.content in (EXPIRED, DELETED))]
@@ -54,7 +54,9 @@ class Restoring:
             raced = Memory.objects.in_bulk([row.pk for row in fresh])  # By a second import.
             fresh = [row for row in fresh if row.pk not in raced]
             reviewers = [row.skill.reviewed_by_id for row in fresh if row.kind == Kind.SKILL]
-            add_people(self.job.newcomers([*(row.person_id for row in fresh), *reviewers]))
+            add_people(
+                self.job.take_unsaved_people([*(row.person_id for row in fresh), *reviewers])
+            )
             Memory.objects.bulk_create(fresh)
             for row in fresh:
                 if row.kind == Kind.SKILL:
@@ -67,8 +69,8 @@ class Restoring:
             indexing.save([row for row in worded if row.pk not in raced])
             mark_imported(self.scope, unmarked)
 
-    def _sort(self, batch: list[Memory]) -> tuple[list[Memory], list[UUID]]:
-        """Counts them. Gives those to write, and the ids of those that no import has met."""
+    def _classify(self, batch: list[Memory]) -> tuple[list[Memory], list[UUID]]:
+        """Tally them. Returns those to write, and the ids of those that no import has seen."""
         prints = [row.fingerprint for row in batch if row.fingerprint]
         with scoped(self.scope):
             found = Memory.objects.filter(pk__in=[row.pk for row in batch])
@@ -115,7 +117,7 @@ class Restoring:
         outdate_episodes(closed, {})
         audit_each(self.scope, "memory.updated", [fact.pk for fact in closed])
 
-    def _sources(self) -> None:
+    def _write_sources(self) -> None:
         pairs = [
             (self.here[pk], self.here[source])
             for pk, sources in self.evidence.items()
@@ -126,7 +128,7 @@ class Restoring:
             self.job.progress("Citing", start, len(pairs))
             batch = pairs[start : start + SOURCES_AT_ONCE]
             with scoped(self.scope):
-                left = self._still_here(pk for pair in batch for pk in pair)
+                left = self._existing_ids(pk for pair in batch for pk in pair)
                 Source.objects.bulk_create(
                     (
                         Source(tenant_id=self.scope.tenant_id, memory_id=pk, evidence_id=source)
@@ -136,7 +138,7 @@ class Restoring:
                     ignore_conflicts=True,
                 )
 
-    def _links(self, batch: list[Link]) -> None:
+    def _write_links(self, batch: list[Link]) -> None:
         tally, fresh = self.job.tally, []
         with scoped(self.scope):
             present = Link.objects.in_bulk([link.pk for link in batch])
@@ -154,13 +156,13 @@ class Restoring:
                     tally.added["link"] += 1
                     fresh.append(link)
             if fresh and not self.job.dry_run:
-                left = self._still_here(pk for link in fresh for pk in _ends(link))
+                left = self._existing_ids(pk for link in fresh for pk in _ends(link))
                 fresh = [link for link in fresh if _ends(link) <= left]
-                add_people(self.job.newcomers(link.person_id for link in fresh))
+                add_people(self.job.take_unsaved_people(link.person_id for link in fresh))
                 Link.objects.bulk_create(fresh, ignore_conflicts=True)
                 mark_imported(self.scope, [link.pk for link in fresh])
 
-    def _still_here(self, ids: Iterable[UUID]) -> set[UUID]:
+    def _existing_ids(self, ids: Iterable[UUID]) -> set[UUID]:
         """Someone may have forgotten one meanwhile. The lock keeps the answer true."""
         lock_tenant(self.scope)
         return set(Memory.objects.filter(pk__in=set(ids)).values_list("pk", flat=True))

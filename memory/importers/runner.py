@@ -1,4 +1,4 @@
-"""Brings in memories from Mem0, from chat transcripts and from our own export."""
+"""`import_memories`: validates a whole file, and then writes it in batches."""
 
 from contextlib import closing
 from functools import partial
@@ -22,7 +22,7 @@ def import_memories(
     dry_run: bool = False,
     progress: Progress = lambda step, done, total: None,
 ) -> Tally:
-    """The whole file is checked first. Then each batch commits, so a second run goes on."""
+    """Nothing is written unless the whole file is valid. Batches commit, so a rerun resumes."""
     with closing(Stage()) as stage:
         job = Job(Scope(scope.tenant_id), stage, user_id, dry_run, progress)
         try:

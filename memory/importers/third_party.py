@@ -65,13 +65,13 @@ class _Reader:
         found = shape.model_validate(fields)
         found.user_id = found.user_id or self.wrapped.get(record.within)
         if isinstance(found, Mem0Memory):
-            self._memory(found)
+            self._stage_memory(found)
         elif isinstance(found, Conversation):
-            self._conversation(found)
+            self._stage_conversation(found)
         else:
-            self._message(found)
+            self._stage_message(found)
 
-    def _memory(self, memory: Mem0Memory) -> None:
+    def _stage_memory(self, memory: Mem0Memory) -> None:
         job, expiry = self.job, self._time(memory.expiration_date)
         if memory.state != "active":
             job.tally.skipped["deleted, archived or paused in OpenMemory"] += 1
@@ -96,7 +96,7 @@ class _Reader:
             )
             self._stage(fact, made)
 
-    def _conversation(self, chat: Conversation) -> None:
+    def _stage_conversation(self, chat: Conversation) -> None:
         named, at = chat.thread or chat.id, chat.created_at
         said = [] if named else [[each.role, scrub_text(each.text)] for each in chat.messages]
         unnamed = str(self.job.new_id(None, said, at))
@@ -105,15 +105,15 @@ class _Reader:
             # An answer's own user_id may be the assistant's.
             if chat.user_id and (not message.user_id or _speaker(message) == ASSISTANT):
                 message.user_id = chat.user_id
-        resent = self._resent(chat) if chat.messages else 0
+        resent = self._count_resent(chat) if chat.messages else 0
         if resent:
             self.job.tally.skipped["repeated in the file"] += resent
         for place, message in enumerate(chat.messages):
             at = message.created_at = message.created_at or at
             if place >= resent:
-                self._message(message)
+                self._stage_message(message)
 
-    def _resent(self, chat: Conversation) -> int:
+    def _count_resent(self, chat: Conversation) -> int:
         """How many of its messages an earlier record had. A log may repeat all at each turn."""
         said = [hash((x.user_id, x.role, x.text, x.created_at)) for x in chat.messages]
         user = next((x.user_id for x in chat.messages if x.user_id), None)
@@ -124,7 +124,7 @@ class _Reader:
         self.told[key] = chat.created_at, said
         return len(before) if len(before) < len(said) and said[: len(before)] == before else 0
 
-    def _message(self, message: Message) -> None:
+    def _stage_message(self, message: Message) -> None:
         job, speaker = self.job, _speaker(message)
         if speaker is None:
             job.tally.skipped["a system's or a tool's message"] += 1

@@ -1,4 +1,4 @@
-"""Mem0's memories and chat messages, under the names that their writers give their fields."""
+"""Schemas of Mem0's memories and of chat messages, with the aliases that other tools use."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Any, ClassVar
@@ -111,7 +111,7 @@ class Conversation(_Threaded):
 
 
 def shape_of(fields: dict[str, Any]) -> type[Message | Conversation | Mem0Memory] | None:
-    """A log's line may have any other field, `state` and `memory` among them."""
+    """A record's schema. A log's line may have any other field, even `state` or `memory`."""
     names = fields.keys()
     if names & SPEAKER_NAMES and names & TEXT_NAMES:
         return Message

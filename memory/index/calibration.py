@@ -1,4 +1,4 @@
-"""Puts any model's cosines on the local model's scale, for which weights and floors were set."""
+"""Maps any model's cosines to the local model's scale, on which recall was tuned."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ PAIRS = {
     "Why is the website slow?": "The server runs out of memory under heavy traffic.",
     "What instrument is she learning?": "She has piano lessons twice a week.",
 }
-LOCAL_UNRELATED, LOCAL_RELATED = 0.07, 0.50  # What `anchors` gives for the local model.
+LOCAL_UNRELATED, LOCAL_RELATED = 0.07, 0.50  # What `anchor_cosines` gives for the local model.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ _known = {LocalEmbedder.name: Scale()}
 
 
 def scale_of(embedder: Embedder) -> Scale:
-    """It costs one call for each model and process."""
+    """The model's scale. It costs one embedding call for each model and process."""
     if embedder.name not in _known:
         unrelated, related = anchors(embedder)
         scale = Scale()

@@ -1,4 +1,4 @@
-"""Turns text into vectors."""
+"""Embedders: the local ONNX model, OpenAI-compatible services, and the choice between them."""
 
 import os
 import threading
@@ -47,13 +47,13 @@ class Embedder(Protocol):
 
 
 class EmbedderDown(Refusal):
-    """It would fail for any text just now."""
+    """The embedder is unavailable, whatever the text."""
 
     status, code = 503, "embedder_down"
 
 
 def checked_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
-    """Its answer at unit length. It raises for one that could not be stored or compared."""
+    """Embed and normalise. It raises for vectors that could not be stored or compared."""
     vectors = np.asarray(embedder.embed(texts), dtype=np.float32)
     if vectors.ndim != 2 or len(vectors) != len(texts) or vectors.shape[1] > 16_000:
         raise ValueError(f"{embedder.name} gave the shape {vectors.shape} for {len(texts)} texts.")
@@ -76,7 +76,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._lock:
             model = _load(self.folder)
-        # Quantisation scales by the batch, so a text's vector would depend on its company.
+        # Quantisation scales by the batch, so a text's vector would depend on the others in it.
         vectors = np.array(list(model.embed(list(texts), batch_size=1)), dtype=np.float32)
         return vectors.reshape(len(texts), self.dimensions)
 
@@ -127,6 +127,8 @@ def _files(folder: Path) -> Path:
 
 
 class HostedEmbedder:
+    """A model behind an OpenAI-compatible embeddings endpoint."""
+
     def __init__(
         self, model: str, *, base_url: str, api_key: str = "", metering: Metering | None = None
     ) -> None:
@@ -189,7 +191,7 @@ def default_embedder() -> Embedder:
 
 
 def configured_embedder(scope: Scope) -> Embedder:
-    """The one for this tenant's memories."""
+    """The embedder for this tenant's memories, as `SYMFONIC_EMBEDDER` names it."""
     choice = settings.SYMFONIC_EMBEDDER
     if choice == "local":
         return default_embedder()
@@ -206,6 +208,6 @@ def configured_embedder(scope: Scope) -> Embedder:
 
 
 def meter_embeddings(meter: Callable[[Scope, str], Metering] | None) -> None:
-    """Have `meter(scope, model)` give what surrounds each hosted call of a tenant."""
+    """Register `meter(scope, model)`, whose `Metering` wraps each hosted call of a tenant."""
     global _meter
     _meter = meter

@@ -1,4 +1,4 @@
-"""Reads a memory's text once, when it is written."""
+"""Extracts a memory's scoring features and keyword postings, once, when it is written."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The numbers under which index rows are filed.
+"""The hashed keys of index rows.
 
 Each includes the tenant and the owner, so that a search reads only rows that its person may see,
 and takes no longer for other people's. Changing one means indexing every memory again.
@@ -17,8 +17,8 @@ FILLER = "filler"  # An episode that only asks, or that the assistant said.
 ENTITY = "entity"
 OVERVIEW = "overview"  # Summaries labelled META:, which are searched only when one is asked for.
 META = "META:"
-SPEAKER = "speaker"  # No memory is in it: speakers' names are filed there.
-ALL = "all"  # Nor in this: each that is no filler has one posting there, to be counted.
+SPEAKER = "speaker"  # No memory is in it: speakers' names are indexed there.
+ALL = "all"  # Nor in this: every memory but fillers has one posting there, to be counted.
 
 
 def shelf_key(owner: Owner, pool: str, model: str, dimensions: int) -> int:

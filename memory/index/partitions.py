@@ -1,7 +1,7 @@
-"""Shortlists by sign bits, from this process's copy of each shelf that it has searched lately.
+"""An in-process cache of vectors' sign bits, for approximate nearest-neighbour shortlists.
 
-Postgres takes many times as long to scan them. A copy holds ids and bits alone, and is only a hint:
-each search first reads the rows added since, and Postgres checks whatever it proposes.
+Postgres takes many times as long to scan them. The cache holds only ids and bits, and is a hint:
+each search first reads the rows added since, and Postgres checks whatever the cache proposes.
 """
 
 import threading
@@ -16,41 +16,43 @@ from numpy.typing import NDArray
 from memory.index.embedding import Vectors
 from tenants.db import array_text, fetch
 
-LIFETIME_SECONDS = 600  # Then a copy is read afresh, without the rows deleted meanwhile.
+LIFETIME_SECONDS = 600  # Then a partition is reloaded, without the rows deleted meanwhile.
 MOST_BYTES = 256 * 2**20
-FIRST_CUT = 8  # So many times the shortlist are kept by Hamming distance, for a closer look.
+FIRST_CUT = 8  # Hamming distance keeps this many times the shortlist, to be rescored.
 ID_BYTES, HEADER_BYTES = 16, 4
 
 
 @dataclass(frozen=True)
 class Shelf:
+    """The cached sketches of one owner, pool and embedding model."""
+
     ids: NDArray[np.uint8]  # A row for each memory.
     words: NDArray[np.uint64]  # A column for each memory: its bits, 64 at a time.
     last: int  # The id of its latest sketch.
     read_at: float
 
     def nearest(self, vector: Vectors, count: int) -> list[str]:
-        """Memories' ids, in hexadecimal."""
-        places = np.arange(len(self.ids))
-        if len(places) > FIRST_CUT * count:
-            distances = np.zeros(len(places), dtype=np.uint16)
+        """The ids of the nearest memories, in hexadecimal."""
+        indices = np.arange(len(self.ids))
+        if len(indices) > FIRST_CUT * count:
+            distances = np.zeros(len(indices), dtype=np.uint16)
             for theirs, ours in zip(self.words, _words(np.packbits(vector > 0)[None]), strict=True):
                 distances += np.bitwise_count(theirs ^ ours)
             bound = np.searchsorted(np.bincount(distances).cumsum(), FIRST_CUT * count)
-            places = np.flatnonzero(distances <= bound)
-        if len(places) > count:
-            packed = np.ascontiguousarray(self.words[:, places].T).view(np.uint8)
+            indices = np.flatnonzero(distances <= bound)
+        if len(indices) > count:
+            packed = np.ascontiguousarray(self.words[:, indices].T).view(np.uint8)
             signs = np.unpackbits(packed, axis=1, count=len(vector))
-            places = places[np.argpartition(-np.einsum("ij,j->i", signs, vector), count)[:count]]
-        return self._ids_at(places)
+            indices = indices[np.argpartition(-np.einsum("ij,j->i", signs, vector), count)[:count]]
+        return self._ids_at(indices)
 
-    def among(self, ids: Collection[UUID]) -> list[str]:
-        """Those that it holds, going by their first half."""
+    def intersect(self, ids: Collection[UUID]) -> list[str]:
+        """Those of `ids` that are in this partition, compared by their first eight bytes."""
         halves = np.frombuffer(b"".join(pk.bytes[:8] for pk in ids), np.uint64)
         return self._ids_at(np.flatnonzero(np.isin(self.ids.view(np.uint64)[:, 0], halves)))
 
-    def _ids_at(self, places: NDArray[np.intp]) -> list[str]:
-        text, width = self.ids[places].tobytes().hex(), 2 * ID_BYTES
+    def _ids_at(self, indices: NDArray[np.intp]) -> list[str]:
+        text, width = self.ids[indices].tobytes().hex(), 2 * ID_BYTES
         return list({text[at : at + width] for at in range(0, len(text), width)})
 
 
@@ -59,11 +61,13 @@ _lock = threading.Lock()
 
 
 def current_shelves(keys: Collection[int]) -> dict[int, Shelf]:
-    """Those that are not empty. A tenant's writers take turns, so ids commit in their order."""
+    """The non-empty ones, refreshed. A tenant's writes are serialised, so ids commit in order."""
     now = monotonic()
     with _lock:
         known = {key: _copies[key] for key in keys if key in _copies}
-    known = {key: shelf for key, shelf in known.items() if now - shelf.read_at < LIFETIME_SECONDS}
+    known = {
+        key: cached for key, cached in known.items() if now - cached.read_at < LIFETIME_SECONDS
+    }
     rows = fetch(
         """SELECT key, added.* FROM unnest(%(keys)s::int8[], %(lasts)s::int8[]) known(key, last)
         CROSS JOIN LATERAL (
@@ -77,17 +81,17 @@ def current_shelves(keys: Collection[int]) -> dict[int, Shelf]:
         keys=array_text(keys),
         lasts=array_text([known[key].last if key in known else 0 for key in keys]),
     )
-    shelves, outdated = {}, []
+    partitions, outdated = {}, []
     for key, first, last, count, data in rows:
         old = known.get(key)
         if old and first != old.last:  # That row was deleted, or rolled back.
             outdated.append(key)
         elif old and count == 1:
-            shelves[key] = old
+            partitions[key] = old
         elif count:
-            shelves[key] = _extended(old, np.frombuffer(data, np.uint8).reshape(count, -1), last)
-    _keep(shelves, dropping=keys)
-    return shelves | current_shelves(outdated) if outdated else shelves
+            partitions[key] = _extended(old, np.frombuffer(data, np.uint8).reshape(count, -1), last)
+    _keep(partitions, dropping=keys)
+    return partitions | current_shelves(outdated) if outdated else partitions
 
 
 def _extended(old: Shelf | None, rows: NDArray[np.uint8], last: int) -> Shelf:
@@ -107,13 +111,14 @@ def drop_shelves(keys: Collection[int]) -> None:
     _keep({}, dropping=keys)
 
 
-def _keep(shelves: dict[int, Shelf], dropping: Collection[int]) -> None:
+def _keep(partitions: dict[int, Shelf], dropping: Collection[int]) -> None:
+    """Replace entries, then evict the expired and the least recently used."""
     with _lock:
         for key in dropping:
             _copies.pop(key, None)
-        _copies.update(shelves)
+        _copies.update(partitions)
         size, now = sum(s.ids.nbytes + s.words.nbytes for s in _copies.values()), monotonic()
-        for key, shelf in list(_copies.items()):
-            if size > MOST_BYTES or now - shelf.read_at >= LIFETIME_SECONDS:
-                size -= shelf.ids.nbytes + shelf.words.nbytes
+        for key, cached in list(_copies.items()):
+            if size > MOST_BYTES or now - cached.read_at >= LIFETIME_SECONDS:
+                size -= cached.ids.nbytes + cached.words.nbytes
                 del _copies[key]

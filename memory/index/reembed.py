@@ -1,4 +1,4 @@
-"""Gives a vector to memories that lack one of the configured model."""
+"""Embeds memories that lack a vector of the configured model: after a switch, or a failure."""
 
 import logging
 import random
@@ -32,7 +32,7 @@ def reembed(
     embedder: Embedder | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[int, int]:
-    """How many moved, and how many were refused. Each batch commits, so a rerun resumes."""
+    """Returns how many were embedded and how many failed. Batches commit, so a rerun resumes."""
     embedder = embedder or configured_embedder(scope)
     with scoped(scope):
         ids = list(unembedded(scope, embedder.name).values_list("pk", flat=True))
@@ -66,7 +66,7 @@ def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[in
     wanted = Memory.with_passages.filter(pk__in=ids)
     with scoped(scope):
         before = {memory.pk: memory for memory in wanted.all()}
-    # Texts that always fail must not always stand before the others.
+    # Shuffled, so that texts that always fail do not always block the others.
     indexing = Indexing(scope, random.sample(list(before.values()), len(before)), embedder)
     with scoped(scope):
         lock_tenant(scope)

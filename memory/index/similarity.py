@@ -1,4 +1,4 @@
-"""How near a question comes to any one sentence of a text. A long text's own vector is vaguer."""
+"""A question's similarity to a text's closest sentence. A long text's own vector is vaguer."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Makes memories findable, in two steps, so that no transaction waits for an embedder."""
+"""Writes the search index. Embedding comes first, so no transaction waits for an embedder."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -36,9 +36,9 @@ def store_index(
     *,
     new: bool = False,
 ) -> None:
-    """In place of any earlier index, so that a memory never has two models' vectors."""
+    """Replaces any earlier index rows, so that a memory never has two models' vectors."""
     read = [read_wording(memory, scope.tenant.zone) for memory in memories]
-    lock_tenant(scope)  # `shelves` counts on it.
+    lock_tenant(scope)  # `partitions` needs sketch ids to commit in order.
     if not new:
         _delete([memory.pk for memory in memories])
     Wording.objects.bulk_create(wording for wording, _ in read)
@@ -52,9 +52,9 @@ def store_index(
     for memory, (wording, _) in zip(memories, read, strict=True):
         if (vector := vectors.get(memory.pk)) is not None:
             owner = (memory.tenant_id, memory.person_id)
-            shelf = keys.shelf_key(owner, wording.pool, model, len(vector))
+            partition = keys.shelf_key(owner, wording.pool, model, len(vector))
             embedded.append((memory.pk, model, vector_text(vector)))
-            sketches.append((memory.pk, shelf, sign_bits(vector)))
+            sketches.append((memory.pk, partition, sign_bits(vector)))
     insert_rows(
         scope, Embedding, {"memory_id": "uuid", "model": "text", "vector": "halfvec"}, embedded
     )
@@ -73,7 +73,7 @@ def sign_bits(vector: Vectors) -> str:
 def _delete(ids: list[UUID]) -> None:
     with connection.cursor() as cursor:
         for model in INDEX_MODELS:
-            # One probe for each id: with no statistics, a long list would scan the table.
+            # One index lookup for each id: with no statistics, a long list would scan the table.
             table = model._meta.db_table
             cursor.execute(
                 f"DELETE FROM {table} WHERE id = ANY(ARRAY("
@@ -84,7 +84,8 @@ def _delete(ids: list[UUID]) -> None:
 
 
 class Indexing:
-    """
+    """Embeds memories outside a transaction. `save` then indexes them inside one.
+
     Attributes:
         failure: Why some memories have no vector.
         gave_up: The fault lay with the embedder, and not with some texts.
@@ -139,7 +140,7 @@ class Indexing:
 
 
 def retry_later(scope: Scope, memory: Memory) -> None:
-    """The longer it has waited, the less often it is tried."""
+    """Schedule another attempt at embedding, backing off with the time since its last change."""
     now = timezone.now()
     wait = min(max(now - memory.updated_at, SOONEST_RETRY), LATEST_RETRY)
     set_due(scope, kind=DUE_KIND, target=memory.pk, at=now + wait)

@@ -1,3 +1,5 @@
+"""Uploaded documents. Their passages are rows of `Memory`."""
+
 from uuid import uuid4
 
 from django.db import models

@@ -1,3 +1,5 @@
+"""Relations between memories: graph links, and provenance."""
+
 from uuid import uuid4
 
 from django.db import models

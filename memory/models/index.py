@@ -1,4 +1,4 @@
-"""What makes a memory findable. All of it can be made again from the memory."""
+"""The search index's tables. All of it can be rebuilt from the memories."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ class Embedding(TenantModel):
 
 
 class IndexRow(TenantModel):
-    """The key that `isolated` adds implies these two, whose checks would slow a bulk write."""
+    """Has no foreign key constraints: that of `isolated` implies both, and they slow writes."""
 
     tenant = models.ForeignKey(
         Tenant, models.PROTECT, related_name="+", db_index=False, db_constraint=False
@@ -43,9 +43,9 @@ class IndexRow(TenantModel):
 
 
 class Sketch(IndexRow):
-    """A vector's signs, from which `recall.shelves` makes shortlists."""
+    """A vector quantised to its sign bits, from which `index.partitions` makes shortlists."""
 
-    shelf = models.BigIntegerField()  # See `keys.shelf_key`.
+    shelf = models.BigIntegerField()  # Its partition. See `keys.partition_key`.
     bits = Bits()
 
     privacy = Privacy(person="memory__person", exported=False)
@@ -56,12 +56,12 @@ class Sketch(IndexRow):
 
 
 class Posting(IndexRow):
-    """A term of a memory. Row-level security would keep a text search from its index."""
+    """An inverted index entry. Under row-level security, text search could not use its index."""
 
     term = models.BigIntegerField()  # See `keys.term_key`.
     count = models.SmallIntegerField()
     length = models.SmallIntegerField()  # The memory's, in terms.
-    asked = models.BooleanField()  # It stands in a question.
+    asked = models.BooleanField()  # It occurs in a question.
 
     privacy = Privacy(person="memory__person", exported=False)
 
@@ -71,15 +71,15 @@ class Posting(IndexRow):
 
 
 class Wording(IndexRow):
-    """What scoring needs of a memory's text, so that recall reads only its results' texts."""
+    """Features of a memory's text for scoring, so that recall reads only its results' texts."""
 
     pool = models.CharField(max_length=12)
     digest = models.BigIntegerField()  # The same for the same words.
     length = models.SmallIntegerField()
-    asking = models.FloatField()  # The share of its characters that stand in questions.
+    asking = models.FloatField()  # The share of its characters that are in questions.
     has_time = models.BooleanField()
     names = ArrayField(models.TextField())
-    told = ArrayField(models.IntegerField())  # First day, last day, and so on, as ordinals.
+    told = ArrayField(models.IntegerField())  # Dates mentioned: first and last day, as ordinals.
 
     privacy = Privacy(person="memory__person", exported=False)
 

@@ -1,3 +1,5 @@
+"""The one table that holds the memories of every layer."""
+
 from typing import ClassVar
 from uuid import uuid4
 
@@ -33,15 +35,15 @@ class Kind(models.TextChoices):
 class Origin(models.TextChoices):
     STATED = "stated"  # A person or a program wrote it.
     EDITED = "edited"
-    EXTRACTED = "extracted"  # A model read it in what a person said.
-    DERIVED = "derived"  # Consolidation made it of other memories.
+    EXTRACTED = "extracted"  # A model extracted it from what a person said.
+    DERIVED = "derived"  # Written by consolidation, from other memories.
 
 
 GENERATED_ORIGINS = (Origin.EXTRACTED, Origin.DERIVED)  # Nobody wrote these by hand.
 
 
 class Hidden(models.TextChoices):
-    """Why a memory is kept and is not recalled."""
+    """Why a stored memory is left out of recall."""
 
     FORGOTTEN = "forgotten"  # An episode that holds a fact which was forgotten.
     ARCHIVED = "archived"
@@ -49,14 +51,14 @@ class Hidden(models.TextChoices):
 
 
 class Memories(models.Manager["Memory"]):
-    """Passages share the table for the sake of its index. To everything else they do not exist."""
+    """Excludes passages, which share the table only to use its search index."""
 
     def get_queryset(self) -> models.QuerySet["Memory"]:
         return super().get_queryset().exclude(layer=PASSAGE)
 
 
 class Memory(TenantModel):
-    """With no person, a memory is shared by the whole tenant. Its owner and layer never change."""
+    """One memory. With no person, the whole tenant shares it. Its owner and layer never change."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
@@ -91,7 +93,7 @@ class Memory(TenantModel):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    # It grows with each memory written. A tenant's writers take turns, so it commits in order.
+    # It grows with each memory written. A tenant's writes are serialised, so it commits in order.
     sequence = models.BigIntegerField(
         db_default=models.Func(models.Value("memory_sequence"), function="nextval"), editable=False
     )

@@ -1,3 +1,5 @@
+"""Reminders' schedules, and their deliveries to people's inboxes."""
+
 from uuid import uuid4
 
 from django.db import models
@@ -20,7 +22,7 @@ class Schedule(TenantModel):
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="schedule")
     due_at = models.DateTimeField(null=True)
-    # What a clock on the wall reads at the start. No instant can say it, if clocks skip that time.
+    # The start in local time. No instant can represent it, if daylight saving skips that time.
     local_start = models.CharField(max_length=19, blank=True)
     timezone = models.CharField(max_length=64)
     repeat = models.CharField(max_length=300, blank=True)
@@ -38,7 +40,7 @@ class Schedule(TenantModel):
 
 
 class Delivery(TenantModel):
-    """One occurrence of a reminder, for one person. The words stay in the reminder alone."""
+    """One occurrence of a reminder, for one person. The text is stored only in the reminder."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     reminder = models.ForeignKey(Memory, models.CASCADE, related_name="deliveries", db_index=False)
@@ -46,7 +48,7 @@ class Delivery(TenantModel):
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
     due_at = models.DateTimeField()
     event = models.CharField(max_length=100, blank=True)
-    report = models.TextField(blank=True)  # What was worked out for it as it fired.
+    report = models.TextField(blank=True)  # Text computed for it when it fired.
     late = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
     read_at = models.DateTimeField(null=True)

@@ -30,7 +30,7 @@ class Trigger(models.TextChoices):
 
 
 class Report(TenantModel):
-    """One run. It holds counts and none of memory's words. A null cost is not known."""
+    """One consolidation run. It holds counts and no memory text. A null cost is unknown."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     number = models.PositiveIntegerField()  # Among its tenant's reports.
@@ -40,7 +40,7 @@ class Report(TenantModel):
     dry_run = models.BooleanField(default=False)
     changes = models.PositiveIntegerField(default=0)
     cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True, default=0)
-    # Where each watermark that it moved had stood.
+    # The earlier value of each watermark that it moved, for undo.
     watermarks = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)

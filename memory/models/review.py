@@ -1,4 +1,4 @@
-"""What skills and playbooks share: only a version that an admin approved is used."""
+"""The review state of skills and playbooks. Only a version that an admin approved is used."""
 
 from django.db import models
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""The versions of a skill, each with its own review."""
+
 from django.db import models
 
 from memory.models.memory import Memory
@@ -7,7 +9,7 @@ from tenants.models.privacy_rule import Privacy
 
 
 class SkillVersion(Reviewed):
-    """Its words never change. Its memory's content is all of them, so all can be searched."""
+    """Its text is immutable. Its memory's content joins all of that text, for search."""
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="skill")
     family = models.UUIDField()  # The versions of one skill share it.

@@ -1,4 +1,4 @@
-"""A memory in the words of the person who reads it, and in their workspace's time."""
+"""Presents a memory in plain words, and renders pages in the workspace's time zone."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ ENDED: dict[str, str] = {Kind.FACT: "No longer true", Kind.NOTE: "Expired"}
 
 @dataclass(frozen=True)
 class Shown:
+    """A memory as templates show it."""
+
     memory: Memory
     why: tuple[str, ...] = ()
 

@@ -1,4 +1,4 @@
-"""The pages that add a fact and edit a memory. Whatever goes wrong, what was typed is kept."""
+"""The pages that add a fact, and edit or forget a memory. An error never loses what was typed."""
 
 from datetime import datetime
 from typing import Any
@@ -109,7 +109,7 @@ def _edit_form(request: MemberRequest, memory: Memory) -> EditForm:
 
 
 def _changed_since(scope: Scope, memory: Memory, seen: str | None) -> Memory | None:
-    """What stands in place of the memory that the form showed, if that has changed."""
+    """The current version of the memory, if it has changed since the form was shown."""
     if seen == memory.updated_at.isoformat():
         return None
     try:

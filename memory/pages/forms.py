@@ -1,4 +1,4 @@
-"""What the memory pages ask. The write functions have the last word on what is valid."""
+"""The forms of the memory pages. The write functions do the final validation."""
 
 from datetime import date, datetime, time
 from typing import Any

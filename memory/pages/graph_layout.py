@@ -1,4 +1,4 @@
-"""Places boxes on a plane: joined ones near each other, and none on top of another."""
+"""Lays out the memory graph as SVG boxes and arrows: linked boxes close, and none overlapping."""
 
 import textwrap
 import unicodedata
@@ -190,7 +190,7 @@ def _separated(points: Points, boxes: Points) -> Points:
 def _pack(
     points: Points, boxes: Points, islands: list[NDArray[np.intp]], edges: Sequence[Edge]
 ) -> None:
-    """Move each island to the free cells where it makes the picture least larger."""
+    """Move each connected component to the free cells where it enlarges the picture least."""
     taken = np.zeros((0, 0), dtype=int)
     for island in islands:
         extent = (points[island] + boxes[island] / 2).max(axis=0)

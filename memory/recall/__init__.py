@@ -1,1 +1,1 @@
-"""Finds the memories that bear on a question. docs/architecture.md explains how."""
+"""Finds the memories that are relevant to a question. docs/architecture.md explains how."""

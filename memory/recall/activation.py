@@ -15,6 +15,8 @@ HUB = 4  # A node with more links than this passes less along each.
 
 
 class Step(NamedTuple):
+    """A link, followed in one direction."""
+
     target: UUID
     weight: float
     to_entity: bool
@@ -22,14 +24,14 @@ class Step(NamedTuple):
 
 
 def spread(
-    bounds: Bounds, seeds: Mapping[UUID, float], *, hops: int, decay: float, max_nodes: int
+    filters: Bounds, seeds: Mapping[UUID, float], *, hops: int, decay: float, max_nodes: int
 ) -> dict[UUID, float]:
     """The activation of at most `max_nodes` memories, none of them an entity.
 
     An entity is never a result, so the step from a hit to its own entities is not a hop.
     """
     frontier = dict(seeds)
-    steps = _steps(bounds, frontier)
+    steps = _steps(filters, frontier)
     for node, level in seeds.items():
         for step in steps[node]:
             if step.to_entity and node not in steps.entities:
@@ -38,7 +40,7 @@ def spread(
     reached: dict[UUID, float] = {}
     visited: set[UUID] = set()
     for _ in range(hops):
-        steps.add(_steps(bounds, frontier.keys() - steps.keys()))
+        steps.add(_steps(filters, frontier.keys() - steps.keys()))
         visited |= frontier.keys()
         onward: dict[UUID, float] = {}
         for node, level in frontier.items():
@@ -55,6 +57,8 @@ def spread(
 
 
 class _Steps(dict[UUID, list[Step]]):
+    """The steps out of each node, and which of the nodes met are entities."""
+
     def __init__(self, nodes: Collection[UUID]) -> None:
         super().__init__({node: [] for node in nodes})
         self.entities: set[UUID] = set()
@@ -68,23 +72,23 @@ def _strongest(levels: Mapping[UUID, float], count: int) -> dict[UUID, float]:
     return dict(sorted(levels.items(), key=lambda item: (-item[1], item[0]))[:count])
 
 
-def _steps(bounds: Bounds, nodes: Collection[UUID]) -> _Steps:
+def _steps(filters: Bounds, nodes: Collection[UUID]) -> _Steps:
     steps = _Steps(nodes)
     ends = " UNION ALL ".join(
         f"""(SELECT id FROM memory_link WHERE {end} = node
         AND coalesce(person_id = %(person)s, person_id IS NULL)
-        ORDER BY created_at DESC LIMIT %(most)s)"""
+        ORDER BY created_at DESC LIMIT %(limit)s)"""
         for end in ("source_id", "target_id")
     )
     touching = nodes and fetch(
         f"SELECT id FROM unnest(%(nodes)s::uuid[]) node CROSS JOIN LATERAL ({ends}) link",
         nodes=array_text(nodes),
-        person=bounds.scope.person_id,
-        most=LINKS_READ,
+        person=filters.scope.person_id,
+        limit=LINKS_READ,
     )
     if not touching:
         return steps
-    links = standing_links(bounds.scope, bounds.as_of).filter(pk__in=[pk for (pk,) in touching])
+    links = standing_links(filters.scope, filters.as_of).filter(pk__in=[pk for (pk,) in touching])
     fields = ("source", "source__kind", "target", "target__kind", "weight", "fact")
     for source, source_kind, target, target_kind, weight, fact in links.values_list(*fields):
         for here, there, kind in ((source, target, target_kind), (target, source, source_kind)):

@@ -13,27 +13,28 @@ from memory.text.words import terms
 from tenants.db import array_text, fetch
 
 
-def gather(bounds: Bounds, question: Question, probe: Probe | None, limit: int) -> Gathered:
-    idf, rare = retrievers.weigh(bounds, question)
+def gather(filters: Bounds, question: Question, query_vector: Probe | None, limit: int) -> Gathered:
+    """Run every retriever, and load the rows that they found."""
+    idf, rare = retrievers.weigh(filters, question)
     # A fact has no speaker, so it is found by the name in its text.
     names = {term: 1.0 for name in question.people for term in terms(name)}
-    ids = retrievers.by_keyword(bounds, names | idf, limit)
-    if probe:
-        ids += retrievers.by_vector(bounds, question, probe, limit)
+    ids = retrievers.by_keyword(filters, names | idf, limit)
+    if query_vector:
+        ids += retrievers.by_vector(filters, question, query_vector, limit)
     if question.spans:
-        ids += retrievers.by_date(bounds, question, probe)
-    return Gathered(question, read_rows(bounds, question, probe, ids), idf, rare, {})
+        ids += retrievers.by_date(filters, question, query_vector)
+    return Gathered(question, read_rows(filters, question, query_vector, ids), idf, rare, {})
 
 
 def read_rows(
-    bounds: Bounds,
+    filters: Bounds,
     question: Question,
-    probe: Probe | None,
+    query_vector: Probe | None,
     ids: Collection[UUID],
     reach: int = max(WINDOW),
 ) -> list[Row]:
-    """These and the turns beside them, where the bounds allow. The latest come first."""
-    wanted = term_keys(bounds, [*question.terms, *terms(" ".join(question.people))])
+    """These and their neighbouring turns, where the filter allows. The latest come first."""
+    wanted = term_keys(filters, [*question.terms, *terms(" ".join(question.people))])
     rows = fetch(
         f"""WITH chosen(pk) AS (
             SELECT unnest(%(ids)s::uuid[])
@@ -49,7 +50,7 @@ def read_rows(
         )
         SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at,
             valid_to, length, asking, has_time, names, told,
-            {cosine_at("pk") if probe else "NULL"},
+            {cosine_at("pk") if query_vector else "NULL"},
             ARRAY(
                 SELECT ARRAY[term, count, asked::int] FROM (
                     SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0
@@ -57,13 +58,13 @@ def read_rows(
             )
         FROM chosen {memory_at("pk")}
         CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk LIMIT 1) wording
-        WHERE {bounds.condition} ORDER BY occurred_at DESC, wording.id DESC""",
+        WHERE {filters.condition} ORDER BY occurred_at DESC, wording.id DESC""",
         ids=array_text(set(ids)),
         reach=reach,
         terms=array_text(wanted),
-        **(probe.values if probe else {}),
+        **(query_vector.values if query_vector else {}),
     )
-    zone, found = bounds.scope.tenant.zone, []
+    zone, found = filters.scope.tenant.zone, []
     for pk, pool, digest, speaker, shared, thread, position, at, end, *rest in rows:
         length, asking, has_time, names, told, cosine, postings = rest
         closed = end and pool == Layer.SEMANTIC
@@ -82,7 +83,7 @@ def read_rows(
                 has_time=has_time,
                 names=names,
                 told=told,
-                cosine=probe.scale(cosine) if probe and cosine is not None else None,
+                cosine=query_vector.scale(cosine) if query_vector and cosine is not None else None,
                 counts={wanted[key][1]: count for key, count, _ in postings},
                 asked=frozenset(wanted[key][1] for key, _, asked in postings if asked),
             )

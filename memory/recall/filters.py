@@ -1,4 +1,4 @@
-"""Which memories one recall may return."""
+"""The filter of one recall, and helpers that make Postgres use its indexes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,11 +18,13 @@ from memory.text.dates import Span
 from tenants.db import fetch
 from tenants.scope import Scope, scoped
 
-FEW = 3000  # So many vectors are quickly compared one by one.
+MAX_EXACT_SCAN = 3000  # Up to this many vectors are quickly compared one by one.
 
 
 @dataclass(frozen=True)
 class Bounds:
+    """Which memories one recall may return."""
+
     scope: Scope
     layers: Sequence[str]
     as_of: datetime | None = None
@@ -52,7 +54,7 @@ class Bounds:
     def condition(self) -> str:
         """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
         memories = visible(self.scope).filter(
-            holding(self.as_of) | self._held_then() if self.spans else holding(self.as_of),
+            holding(self.as_of) | self._valid_during_spans() if self.spans else holding(self.as_of),
             ~Q(kind=Kind.ENTITY),
             layer__in=self.layers,
             importance__gte=self.min_importance,
@@ -67,12 +69,14 @@ class Bounds:
         return str(connection.ops.compose_sql(sql, values)).replace("%", "%%")  # type: ignore[attr-defined]
 
     @cached_property
-    def few_allowed(self) -> list[UUID] | None:
-        """All that it allows, unless they are many. It may read the whole tenant."""
-        rows = fetch(f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=FEW + 1)
-        return [pk for (pk,) in rows] if len(rows) <= FEW else None
+    def allowed_ids(self) -> list[UUID] | None:
+        """The ids of all that it allows, or None if they are many. It may scan the whole tenant."""
+        rows = fetch(
+            f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=MAX_EXACT_SCAN + 1
+        )
+        return [pk for (pk,) in rows] if len(rows) <= MAX_EXACT_SCAN else None
 
-    def _held_then(self) -> Q:
+    def _valid_during_spans(self) -> Q:
         """What has been superseded since a named date. "Today" means now, not this morning."""
         then, today = Q(pk__in=[]), self.today
         for first, last in self.spans:
@@ -88,7 +92,7 @@ class Bounds:
 
 @contextmanager
 def by_index(scope: Scope) -> Iterator[None]:
-    """A scope for reading, in which plans do not depend on statistics that a bulk load outdates."""
+    """A read-only scope that forces index scans, since a bulk load outdates the statistics."""
     with scoped(scope):
         with connection.cursor() as cursor:
             choices = ("seqscan", "bitmapscan", "sort", "memoize", "hashjoin", "mergejoin")
@@ -99,7 +103,7 @@ def by_index(scope: Scope) -> Iterator[None]:
 
 
 def memory_at(column: str) -> str:
-    """Joins `memory_memory` by one probe for each row.
+    """SQL that joins `memory_memory` with one index lookup for each row.
 
     Only the id's index gives this order. For `id =`, a planner that takes the tenant to be tiny
     would as soon read all of its rows.

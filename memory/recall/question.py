@@ -1,4 +1,4 @@
-"""Reads a question: its terms, dates and names."""
+"""Parses a question into its terms, dates and names."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,8 @@ _FOREIGN = regex.compile(r"[\p{Han}\p{Katakana}ー]{2}|(?=.*[^\p{Latin}\p{Common
 
 @dataclass(frozen=True)
 class Question:
-    """
+    """A parsed question.
+
     Attributes:
         meaning: The text to embed. A speaker's name in it would match every greeting.
         people: The speakers that it names, in order.
@@ -66,7 +67,7 @@ def possible_names(text: str) -> list[str]:
 
 
 def place_of(name: str, text: str) -> int:
-    """Where a text has a name, or -1. "Will" and "May" are names only when written so."""
+    """A name's position in a text, or -1. "Will" and "May" are names only when capitalised."""
     words = " ".join(units(name))
     if not words or ((words in STOP or words in MONTHS) and (name not in text or name.islower())):
         return -1

@@ -1,4 +1,4 @@
-"""Finds where to look: by name, by vector, by keyword and by date. Every read has a bound."""
+"""Candidate retrieval: by name, by vector, by keyword and by date. Every query is bounded."""
 
 import math
 from collections import Counter
@@ -16,11 +16,11 @@ from memory.index.embedding import Vectors
 from memory.index.partitions import Shelf, current_shelves
 from memory.index.writer import vector_text
 from memory.models import Layer
-from memory.recall.filters import FEW, Bounds, memory_at
+from memory.recall.filters import MAX_EXACT_SCAN, Bounds, memory_at
 from memory.recall.question import Question, place_of, possible_names
 from tenants.db import array_text, fetch
 
-SHORTLIST = 6  # So many times a pool's quota are compared exactly.
+SHORTLIST = 6  # This many times a pool's quota are compared exactly.
 POSTINGS = 300  # The latest that are read, for each term, owner and pool.
 DATED = 300
 BY_DATE, BY_PERSON = 20, 15
@@ -30,7 +30,7 @@ MOST_COUNTED = 3000  # Beyond it, a larger tenant changes no term's weight.
 
 @dataclass(frozen=True)
 class Probe:
-    """A question's vector."""
+    """A question's embedding, with its model and that model's calibration."""
 
     model: str
     vector: Vectors
@@ -42,18 +42,18 @@ class Probe:
 
 
 def cosine_at(column: str) -> str:
-    """NULL for a memory with no vector in the question's space. Vectors have unit length."""
+    """SQL for the cosine of unit vectors. NULL for a memory with none from the question's model."""
     return f"""(
         SELECT -(vector <#> %(vector)s::halfvec) FROM memory_embedding
         WHERE memory_id = {column} AND model = %(model)s AND vector_dims(vector) = %(size)s LIMIT 1
     )"""
 
 
-def named(bounds: Bounds, text: str) -> tuple[list[str], list[UUID]]:
+def named(filters: Bounds, text: str) -> tuple[list[str], list[UUID]]:
     """The speakers and the entities that a text may name."""
     names = possible_names(text)
     speakers, entities = (
-        array_text([keys.term_key(owner, pool, name) for owner in bounds.owners for name in names])
+        array_text([keys.term_key(owner, pool, name) for owner in filters.owners for name in names])
         for pool in (keys.SPEAKER, keys.ENTITY)
     )
     rows = fetch(
@@ -69,65 +69,75 @@ def named(bounds: Bounds, text: str) -> tuple[list[str], list[UUID]]:
     )
 
 
-def by_vector(bounds: Bounds, question: Question, probe: Probe, limit: int) -> list[UUID]:
+def by_vector(filters: Bounds, question: Question, query_vector: Probe, limit: int) -> list[UUID]:
     """The nearest of each owner and pool, and the nearest by a named person or at a named time."""
     quotas = {
-        keys.shelf_key(owner, pool, probe.model, len(probe.vector)): _quota(pool, limit)
-        for owner in bounds.owners
-        for pool in bounds.pools
+        keys.shelf_key(owner, pool, query_vector.model, len(query_vector.vector)): _quota(
+            pool, limit
+        )
+        for owner in filters.owners
+        for pool in filters.pools
     }
     deeper = 4 if question.people or question.spans else 1
     seeds, ranked = [], []
-    for key, shelf in current_shelves(quotas).items():
-        rows = _nearest(bounds, probe, shelf, quotas[key], quotas[key] * deeper)
+    for key, partition in current_shelves(quotas).items():
+        rows = _nearest(filters, query_vector, partition, quotas[key], quotas[key] * deeper)
         seeds += [pk for _, pk, _, _ in rows[: quotas[key]]]
         ranked += rows
     ranked.sort(reverse=True)
-    periods = [(bounds.midnight(a, -2), bounds.midnight(b, 8)) for a, b in question.spans]
+    periods = [(filters.midnight(a, -2), filters.midnight(b, 8)) for a, b in question.spans]
     theirs = [pk for _, pk, speaker, _ in ranked if speaker in question.people]
     dated = [pk for _, pk, _, at in ranked if any(start <= at < end for start, end in periods)]
     return seeds + theirs[:BY_PERSON] + dated[: BY_DATE // 2]
 
 
-def _nearest(bounds: Bounds, probe: Probe, shelf: Shelf, least: int, most: int) -> list[Any]:
-    """Where the bounds refuse most of a shortlist: a longer one, or the few that they allow."""
-    count = SHORTLIST * least
+def _nearest(
+    filters: Bounds, query_vector: Probe, partition: Shelf, min_rows: int, limit: int
+) -> list[Any]:
+    """If the filter rejects most of a shortlist, try a longer one, or the few rows it allows."""
+    count = SHORTLIST * min_rows
     while True:
-        rows = _compared(bounds, probe, shelf.nearest(probe.vector, count), most)
-        if len(rows) >= least or count >= len(shelf.ids):
+        rows = _compared(
+            filters, query_vector, partition.nearest(query_vector.vector, count), limit
+        )
+        if len(rows) >= min_rows or count >= len(partition.ids):
             return rows
         count *= 8
-        if min(count, len(shelf.ids)) > FEW and (few := bounds.few_allowed) is not None:
-            return _compared(bounds, probe, shelf.among(few), most)
+        if (
+            min(count, len(partition.ids)) > MAX_EXACT_SCAN
+            and (few := filters.allowed_ids) is not None
+        ):
+            return _compared(filters, query_vector, partition.intersect(few), limit)
 
 
-def _compared(bounds: Bounds, probe: Probe, ids: list[str], most: int) -> list[Any]:
+def _compared(filters: Bounds, query_vector: Probe, ids: list[str], limit: int) -> list[Any]:
+    """Filter a shortlist, and rank it by exact cosine."""
     rows = fetch(
         f"""SELECT cosine, pk, speaker, occurred_at FROM (
             SELECT pk, {cosine_at("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
             ORDER BY 2 DESC OFFSET 0
         ) ranked {memory_at("pk")}
-        WHERE {bounds.condition} ORDER BY cosine DESC LIMIT %(most)s""",
+        WHERE {filters.condition} ORDER BY cosine DESC LIMIT %(limit)s""",
         ids=array_text(ids),
-        most=most,
-        **probe.values,
+        limit=limit,
+        **query_vector.values,
     )
     return [row for row in rows if row[0] is not None]  # It has moved to another model.
 
 
-def term_keys(bounds: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
+def term_keys(filters: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
     return {
         keys.term_key(owner, pool, term): (pool, term)
-        for owner in bounds.owners
-        for pool in bounds.pools
+        for owner in filters.owners
+        for pool in filters.pools
         for term in terms
     }
 
 
-def weigh(bounds: Bounds, question: Question) -> tuple[dict[str, float], frozenset[str]]:
+def weigh(filters: Bounds, question: Question) -> tuple[dict[str, float], frozenset[str]]:
     """Each term's idf, and the rare terms. Asking about a word does not make it common."""
-    wanted = {k: v for k, v in term_keys(bounds, question.terms).items() if v[0] != keys.FILLER}
-    sizes = [keys.term_key(owner, keys.ALL, "") for owner in bounds.owners]
+    wanted = {k: v for k, v in term_keys(filters, question.terms).items() if v[0] != keys.FILLER}
+    sizes = [keys.term_key(owner, keys.ALL, "") for owner in filters.owners]
     rows = fetch(
         f"""SELECT wanted, (SELECT count(*) FROM {_postings("wanted", "most")})
         FROM unnest(%(terms)s::int8[], %(limits)s::int[]) each(wanted, most)""",
@@ -144,9 +154,9 @@ def weigh(bounds: Bounds, question: Question) -> tuple[dict[str, float], frozens
     return idf, frozenset(term for term in idf if found[term] <= max(5, size / 100))
 
 
-def by_keyword(bounds: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
+def by_keyword(filters: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
     """The best of each pool by BM25, with k1 = 1.2 and b = 0.4."""
-    wanted = term_keys(bounds, list(idf))
+    wanted = term_keys(filters, list(idf))
     rows = fetch(
         f"""SELECT best.pk FROM unnest(%(each_pool)s::text[], %(quotas)s::int[]) pools(name, quota)
         CROSS JOIN LATERAL (
@@ -155,27 +165,28 @@ def by_keyword(bounds: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
                     sum(idf * count / (count + 0.72::float8 + %(damping)s::float8 * length)) AS bm25
                 FROM unnest(%(terms)s::int8[], %(pools)s::text[], %(idf)s::float8[])
                     wanted(key, pool, idf)
-                CROSS JOIN LATERAL {_postings("key", "%(most)s")}
+                CROSS JOIN LATERAL {_postings("key", "%(limit)s")}
                 WHERE pool = name GROUP BY 1 ORDER BY bm25 DESC, latest DESC OFFSET 0
             ) ranked {memory_at("pk")}
-            WHERE {bounds.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
+            WHERE {filters.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
         ) best""",
-        each_pool=array_text(bounds.pools),
-        quotas=array_text([_quota(pool, limit) for pool in bounds.pools]),
+        each_pool=array_text(filters.pools),
+        quotas=array_text([_quota(pool, limit) for pool in filters.pools]),
         terms=array_text(wanted),
         pools=array_text([pool for pool, _ in wanted.values()]),
         idf=array_text([idf[term] for _, term in wanted.values()]),
         damping=0.48 / TYPICAL_LENGTH,
-        most=POSTINGS,
+        limit=POSTINGS,
     )
     return [pk for (pk,) in rows]
 
 
-def by_date(bounds: Bounds, question: Question, probe: Probe | None) -> list[UUID]:
+def by_date(filters: Bounds, question: Question, query_vector: Probe | None) -> list[UUID]:
     """The nearest among those from two days before a span to a week after, or that tell of it."""
     spans = question.spans
     months = sorted({term for span in spans for term in keys.month_terms(span)})
     periods = [(a, b) for a, b in spans] + [(a - timedelta(2), b + timedelta(7)) for a, b in spans]
+    order = cosine_at("pk") if query_vector else "pk"
     rows = fetch(
         f"""SELECT pk FROM (
             (SELECT said.id AS pk
@@ -183,29 +194,29 @@ def by_date(bounds: Bounds, question: Question, probe: Probe | None) -> list[UUI
                 unnest(%(layers)s::text[]) wanted
             CROSS JOIN LATERAL (
                 SELECT id FROM memory_memory WHERE layer = wanted
-                AND occurred_at >= start AND occurred_at < stop AND {bounds.condition}
-                ORDER BY occurred_at LIMIT %(most)s
-            ) said LIMIT %(most)s)
+                AND occurred_at >= start AND occurred_at < stop AND {filters.condition}
+                ORDER BY occurred_at LIMIT %(limit)s
+            ) said LIMIT %(limit)s)
             UNION (SELECT memory_id FROM unnest(%(months)s::int8[]) wanted
-            CROSS JOIN LATERAL {_postings("wanted", "%(most)s")} {memory_at("memory_id")}
-            WHERE {bounds.condition} LIMIT %(most)s / 3)
-        ) dated ORDER BY {cosine_at("pk") if probe else "pk"} DESC NULLS LAST LIMIT %(kept)s""",
-        starts=[bounds.midnight(first) for first, _ in periods],
-        ends=[bounds.midnight(last, 1) for _, last in periods],
-        layers=array_text(bounds.layers),
-        months=array_text(term_keys(bounds, months)),
-        most=DATED,
+            CROSS JOIN LATERAL {_postings("wanted", "%(limit)s")} {memory_at("memory_id")}
+            WHERE {filters.condition} LIMIT %(limit)s / 3)
+        ) dated ORDER BY {order} DESC NULLS LAST LIMIT %(kept)s""",
+        starts=[filters.midnight(first) for first, _ in periods],
+        ends=[filters.midnight(last, 1) for _, last in periods],
+        layers=array_text(filters.layers),
+        months=array_text(term_keys(filters, months)),
+        limit=DATED,
         kept=BY_DATE * 3 // 2,
-        **(probe.values if probe else {}),
+        **(query_vector.values if query_vector else {}),
     )
     return [pk for (pk,) in rows]
 
 
-def _postings(key: str, most: str) -> str:
-    """A term's latest. As in `memory_at`, only one index gives this order."""
+def _postings(key: str, limit: str) -> str:
+    """SQL for a term's latest postings. As in `memory_join_sql`, one index gives this order."""
     return f"""(
         SELECT * FROM memory_posting WHERE term BETWEEN {key} AND {key}
-        ORDER BY term DESC, id DESC LIMIT {most}
+        ORDER BY term DESC, id DESC LIMIT {limit}
     ) posting"""
 
 

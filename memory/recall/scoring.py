@@ -1,4 +1,4 @@
-"""Scores gathered rows. It is pure, and every signal has the same range in a tenant of any size."""
+"""Scores candidates. It is pure, and every signal has the same range in a tenant of any size."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -64,7 +64,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Gathered:
-    """
+    """The candidates for a question, with all else that scoring needs.
+
     Attributes:
         idf: Of each of the question's terms.
         rare: Those of its terms that few memories have.
@@ -156,6 +157,7 @@ def _words_and_meaning(gathered: Gathered) -> Signals:
 
 
 def _circumstances(gathered: Gathered) -> Signals:
+    """The signals of who, when and how a candidate was said, and of links to it."""
     question, rows = gathered.question, gathered.rows
     present = {(row.thread, row.speaker) for row in rows if row.thread}
     speakers = {row.speaker for row in rows} | set(question.people)
@@ -201,7 +203,7 @@ def _tells_of(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:
 
 
 def _relevant(question: Question, found: Signals, fillers: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """No row is, unless one is in its own right."""
+    """Which rows pass the relevance floor. None does on context alone, unless another is strong."""
     dated = np.maximum(found["date"], found["told_date"])
     # A day alone says little: "What were sales today?" is not about all that was said today.
     in_point = (found["passage_words"] + found["person"] + found["told_date"] > 0) | (

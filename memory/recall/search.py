@@ -1,4 +1,4 @@
-"""Finds the memories that bear on a question. docs/architecture.md explains how."""
+"""`recall`: validates its options, retrieves and scores candidates, and selects the results."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 QUERY_LIMIT = 32_000
 SPREADING_HITS = 5  # Activation spreads from this many of the best results.
 
-# A signal, the value from which it is worth a mention, and its words. The telling ones come first.
+# A signal, the value from which it is worth a mention, and its text. The strongest come first.
 REASONS = (
     ("linked", 0.01, "Linked to what you asked about"),
     ("singular", 1, "Has a rare word of the question"),
@@ -81,12 +81,12 @@ def recall(
     if UNSTORABLE.search(outside_thread):
         raise Invalid("outside_thread holds a character that no thread can have.")
     as_of = checked_moment(scope, as_of)
-    bounds = Bounds(scope, checked_layers(layers), as_of, min_importance, outside_thread)
+    filters = Bounds(scope, checked_layers(layers), as_of, min_importance, outside_thread)
     with by_index(scope):
-        speakers, entities = named(bounds, query)
-    question = read_question(query, speakers, bounds.today)
-    bounds = replace(bounds, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
-    probe = probe_for(scope, question, embedder)
+        speakers, entities = named(filters, query)
+    question = read_question(query, speakers, filters.today)
+    filters = replace(filters, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
+    query_vector = probe_for(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:
         scored = score(gathered)
@@ -99,15 +99,15 @@ def recall(
         )
 
     with by_index(scope):
-        gathered = gather(bounds, question, probe, limit)
+        gathered = gather(filters, question, query_vector, limit)
         scored, places = best(gathered)
         direct = {gathered.rows[place].id for place in places}
         seeds = _hits(gathered, scored) | dict.fromkeys(entities, 1.0)
         if seeds and hops and decay and max_nodes:
-            activation = spread(bounds, seeds, hops=hops, decay=decay, max_nodes=max_nodes)
+            activation = spread(filters, seeds, hops=hops, decay=decay, max_nodes=max_nodes)
             if activation:
                 new = activation.keys() - {row.id for row in gathered.rows}
-                rows = [*gathered.rows, *read_rows(bounds, question, probe, new, reach=0)]
+                rows = [*gathered.rows, *read_rows(filters, question, query_vector, new, reach=0)]
                 gathered = replace(gathered, rows=rows, activation=activation)
                 scored, places = best(gathered)
         ids = [gathered.rows[place].id for place in places]
@@ -126,6 +126,7 @@ def recall(
 
 
 def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Probe | None:
+    """The question's vector, or None if recall must go by keywords alone."""
     try:
         embedder = embedder or configured_embedder(scope)
         # To the local model, all texts in a script that it cannot read are alike.
@@ -139,11 +140,13 @@ def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Pr
         return None
 
 
-def check_range(name: str, value: object, least: int, most: int, *, whole: bool = True) -> None:
+def check_range(
+    name: str, value: object, minimum: int, maximum: int, *, whole: bool = True
+) -> None:
     kinds = (int,) if whole else (int, float)
-    if not (isinstance(value, kinds) and least <= value <= most) or isinstance(value, bool):
+    if not (isinstance(value, kinds) and minimum <= value <= maximum) or isinstance(value, bool):
         kind = "a whole number" if whole else "a number"
-        raise Invalid(f"{name} must be {kind} from {least} to {most:,}, not {value!r}.")
+        raise Invalid(f"{name} must be {kind} from {minimum} to {maximum:,}, not {value!r}.")
 
 
 def choose(
@@ -154,7 +157,7 @@ def choose(
     relevant_only: bool,
     max_episodes: int | None,
 ) -> list[int]:
-    """Their places, best first. Repeats, and fillers beyond a third, get only spare room."""
+    """Row indices, best first. Repeats, and fillers beyond a third, get only spare room."""
     first: list[int] = []
     spare: list[int] = []
     seen, fillers = set(), 0
@@ -184,9 +187,10 @@ def tokens_in(text: str) -> int:
 
 
 def reasons(scored: Scored, place: int) -> tuple[str, ...]:
+    """Why a row was recalled, in words for people."""
     value = {name: values[place] for name, values in scored.signals.items()}
     value["meaning"] *= value["measured"]
-    found = [words for name, least, words in REASONS if value[name] >= least]
+    found = [words for name, minimum, words in REASONS if value[name] >= minimum]
     beside_meaning = value["measured"] and value["nearby_meaning"] > value["meaning"] + 0.05
     if beside_meaning or value["passage_words"] > value["own_words"] + 0.2:
         found.append("Beside a turn that matches")

@@ -1,4 +1,4 @@
-"""Forgetting reaches whatever would bring a memory back."""
+"""Forgetting: deletes memories, and deletes or hides whatever could bring them back."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -24,7 +24,7 @@ DELETED = "(This message was deleted with its conversation.)"
 
 
 def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
-    """Delete these, all or none, and what was made only of them. Gives the number deleted.
+    """Delete these, all or none, and what was made only of them. Returns the number deleted.
 
     The episodes that told a forgotten fact, and the answers that may repeat it, leave recall.
     """
@@ -48,7 +48,7 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
 
 
 def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
-    """Forget, read what that audited, and roll back, so the warning cannot differ from the act."""
+    """The affected ids by audit action. It runs `forget` and rolls back, so the two agree."""
     entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
     touched = defaultdict(set)
     with scoped(scope):
@@ -63,7 +63,7 @@ def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
 
 
 def withdraw_echoes(scope: Scope, passages: list[Memory]) -> None:
-    """Before passages go: the answers that may repeat them leave recall, with their summaries."""
+    """Before passages go: hide the answers that may repeat them, and delete their summaries."""
     gone, hidden = _reach(passages, [])
     summaries = [memory.pk for memory in set(gone) - set(passages)]
     _hide(scope, hidden)
@@ -85,7 +85,7 @@ def forget_thread(scope: Scope, *, thread: str) -> int:
 
 
 def _leave_stubs(episode_ids: list[UUID]) -> None:
-    """A shared fact that they asked to have kept stays. Erasing them must still find it."""
+    """Stub the sources of shared facts that the person stated, so that erasure still finds them."""
     asked = Source.objects.filter(
         evidence__in=episode_ids,
         evidence__person__isnull=False,
@@ -122,7 +122,7 @@ def _corrected(memories: list[Memory]) -> list[Memory]:
 
 
 def _merged_into(memories: list[Memory]) -> list[Memory]:
-    """The archived duplicates that these took the place of."""
+    """The archived duplicates that were merged into these."""
     merges = Link.objects.filter(relation=MERGED_INTO, origin=Origin.DERIVED)
     archived = Memory.objects.filter(hidden=Hidden.ARCHIVED)
     found: list[Memory] = []
@@ -134,7 +134,7 @@ def _merged_into(memories: list[Memory]) -> list[Memory]:
 
 
 def _reach(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
-    """What goes and what is hidden. A summary may quote an answer, and an answer a summary."""
+    """What to delete, and what to hide. A summary may quote an answer, and an answer a summary."""
     quoting = set(told)
     while True:
         gone = _with_dependants(named, quoting=list(quoting))

@@ -1,4 +1,4 @@
-"""A person's changes to a memory."""
+"""Editing a memory by hand."""
 
 from typing import Any
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""What erasing a person takes beyond their own memories: all that was made of their words."""
+"""Erasing a person: deletes what was derived from their words, beyond their own memories."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -30,7 +30,7 @@ from tenants.privacy.erasure import Erasure
 
 
 def erase_derived(erasure: Erasure) -> list[UUID]:
-    """Gives the runs of other people whose answers repeated any of it."""
+    """Returns the ids of other people's runs whose answers repeated anything erased."""
     tenant_id, person_id = erasure.scope.tenant_id, erasure.person_id
     if person_id is None:
         _drop_shelves(Q(tenant=tenant_id))
@@ -55,7 +55,7 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
 
 
 def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
-    """Add the memories, not the person's own, that have no other ground than these and theirs."""
+    """`gone`, plus the memories, not the person's own, whose only sources are it or theirs."""
     others = Memory.objects.exclude(person=person_id).exclude(kind=Kind.EPISODE)
     # A skill that was drafted from tool names, and reviewed since, is the tenant's own.
     others = others.exclude(
@@ -96,9 +96,9 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
 
 
 def _pass_on_facts(person_id: UUID) -> None:
-    """What they asked to have kept now rests on others' words, and must go with those.
+    """Mark shared facts that the person stated as extracted, so they go with their other sources.
 
-    With its first source gone, it would pass for a fact that a program stated.
+    With its first source gone, such a fact would pass for a fact that a program stated.
     """
     told = Source.objects.filter(
         evidence__person=person_id, evidence__sequence__lt=F("memory__sequence")
@@ -108,7 +108,7 @@ def _pass_on_facts(person_id: UUID) -> None:
 
 
 def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
-    """Those, with their runs, that have a word of an erased memory which their question lacks."""
+    """Answers, with their runs, that have a word of an erased memory which their question lacks."""
     erased = Memory.with_passages.filter(pk__in=gone, uses__memory__in=answers)
     shown: dict[UUID, set[str]] = defaultdict(set)
     for answer_id, content in erased.values_list("uses__memory", "content").iterator():
@@ -124,7 +124,7 @@ def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
 
 
 def _purge_journal(erasure: Erasure, gone: set[UUID]) -> None:
-    """The person's own entries go by their rule. Others' may rest on the person's memories."""
+    """The person's own entries go by their privacy rule. Others' may depend on their memories."""
     journal = Change.objects.filter(tenant=erasure.scope.tenant_id)
     resting = journal.filter(rests_on__isnull=False).exclude(person=erasure.person_id)
     grounds = {pk for ids in resting.values_list("rests_on", flat=True) for pk in ids or ()}

@@ -25,7 +25,7 @@ CHANGEABLE = ["occurred_at", "valid_to", "key", "lineage", "hidden", "origin", "
 
 
 def fingerprint(row: Memory, text: str, *, of: str) -> UUID:
-    """The same for one owner's same words, whatever their case, spacing or closing full stop."""
+    """A hash of an owner's text that ignores case, spacing and a closing full stop."""
     words = re.sub(r"\s+", " ", unicodedata.normalize("NFKC", text).casefold()).strip(" .!。")
     return uuid5(row.tenant_id, f"{row.person_id}/{of}/{words or text}")
 
@@ -85,6 +85,7 @@ def versions_of(scope: Scope, fact: Memory) -> list[Memory]:
 
 
 def _follow(row: Memory, older: Memory | None) -> None:
+    """Put `row` in the lineage of the fact that it supersedes."""
     if older is None or older.kind != Kind.FACT or older.person_id != row.person_id:
         raise NotFound("The fact to supersede is gone, or has another owner.", code="source_gone")
     if older.key or not row.key:
@@ -115,32 +116,32 @@ class _Timelines:
         later = [fact for fact in versions if at < fact.occurred_at != fact.valid_to]
         after = min(later, key=lambda fact: fact.occurred_at, default=None)
         if before and before.fingerprint == new.fingerprint:
-            return self._repeated(before, new)
+            return self._reuse(before, new)
         if alone and after and len(self.by_lineage[after.lineage]) > 1:
             # Moving its start would overlap versions that were not read.
-            return self._repeated(after, new)
+            return self._reuse(after, new)
         end = before.valid_to if before else after.occurred_at if after else None
         if before:
             self._change(before, valid_to=at)
         if after and after.fingerprint == new.fingerprint and end == after.occurred_at:
             if not alone or after.lineage == after.pk:
                 self._change(after, occurred_at=at)  # It was true earlier than we knew.
-            return self._repeated(after, new)
-        if not alone and (loose := self._loose_twin(new)):
+            return self._reuse(after, new)
+        if not alone and (loose := self._unkeyed_duplicate(new)):
             self._change(loose, lineage=new.lineage, key=new.key, valid_to=end)
             self._change(loose, occurred_at=at if versions else min(at, loose.occurred_at))
             self.by_lineage[new.lineage].append(loose)
-            return self._repeated(loose, new)
+            return self._reuse(loose, new)
         new.valid_to = end
         self._add(new)
         return Written(new, True)
 
-    def _loose_twin(self, new: Memory) -> Memory | None:
-        """The same words, written earlier with no key and never superseded."""
+    def _unkeyed_duplicate(self, new: Memory) -> Memory | None:
+        """A fact with the same text, written earlier with no key and never superseded."""
         twins = self.by_words[new.fingerprint]
         return next((f for f in twins if f.lineage == f.pk != new.lineage and not f.valid_to), None)
 
-    def _repeated(self, known: Memory, new: Memory) -> Written:
+    def _reuse(self, known: Memory, new: Memory) -> Written:
         if known.hidden == Hidden.ARCHIVED:
             self._change(known, hidden="")
         if known.origin in GENERATED_ORIGINS and new.origin == Origin.STATED:

@@ -43,6 +43,8 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Found(Generic[T]):
+    """Results, and whether a limit left some out."""
+
     results: tuple[T, ...]
     truncated: bool
 

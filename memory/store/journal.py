@@ -1,4 +1,4 @@
-"""The journal's entries: how a row is written into one, and how forgetting purges them."""
+"""Consolidation's journal: serialising rows into entries, and purging entries on forgetting."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping
@@ -26,12 +26,13 @@ def recorded(row: Model, fields: Iterable[str] | None = None) -> dict[str, Any]:
 
 
 def restored(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `serialize_fields`."""
     fields = {field.attname: field for field in model._meta.concrete_fields}
     return {name: fields[name].to_python(value) for name, value in values.items() if name in fields}
 
 
 def seal_of(memory: Memory) -> UUID:
-    """It differs once the memory has been edited, even while the clock stands still."""
+    """A digest of the editable fields. It detects an edit even if the clock has not moved."""
     values = recorded(memory, EDITABLE) | {"importance": float(memory.importance)}
     if memory.kind == Kind.EPISODE:
         del values["valid_to"]  # It follows the facts that the episode told.
@@ -53,7 +54,7 @@ def purge_journal(scope: Scope, *, memory_ids: Collection[UUID]) -> None:
 
 
 def purge_dropped_notes(scope: Scope, *, thread: str) -> None:
-    """Those of the scope's person in a thread, which live on in the journal alone."""
+    """Purge the person's expired notes of a thread, which survive only in the journal."""
     dropped = Change.objects.filter(tenant=scope.tenant_id, action=Action.DROP)
     notes = dropped.filter(rests_on__isnull=False, person=scope.person_id, before__thread=thread)
     purge_journal(scope, memory_ids=list(notes.values_list("memory_id", flat=True)))

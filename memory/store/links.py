@@ -78,7 +78,7 @@ def unlink(scope: Scope, *, link_ids: Collection[UUID]) -> int:
 
 
 def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
-    """Links that the scope may see, whose ends and whose fact hold at that time."""
+    """Links that the scope may see, whose ends and whose fact are active at that time."""
     return Link.objects.filter(
         owned(scope),
         _end_holds(at, "source__"),

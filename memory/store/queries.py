@@ -1,4 +1,4 @@
-"""Which memories a scope may see, and which of them hold at a time."""
+"""Querysets and conditions: which memories a scope may see, and which are active at a time."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -18,12 +18,12 @@ QUOTE_LENGTH = 800
 
 
 def owned(scope: Scope, prefix: str = "") -> Q:
-    """Shared rows, and those of the scope's person."""
+    """Matches shared rows, and those of the scope's person."""
     return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
 
 
 def among(ids: Iterable[UUID | str]) -> RawSQL:
-    """As `pk__in`, which takes longer to write hundreds of ids than Postgres to find them."""
+    """As `pk__in`, which takes longer to format hundreds of ids than Postgres to find them."""
     return RawSQL("memory_memory.id = ANY(%s::uuid[])", [array_text(ids)], BooleanField())
 
 
@@ -32,11 +32,12 @@ def visible(scope: Scope) -> QuerySet[Memory]:
 
 
 def holding(at: datetime | None = None, prefix: str = "") -> Q:
-    """Memories that can be recalled as of a time, by default now."""
+    """Matches memories that can be recalled as of a time, by default now."""
     return Q(**{f"{prefix}hidden": ""}) & in_period(at, prefix)
 
 
 def in_period(at: datetime | None = None, prefix: str = "") -> Q:
+    """Matches memories whose period of validity includes a time, even hidden ones."""
     moment = at or timezone.now()
     begun = Q(**{f"{prefix}occurred_at__lte": moment})
     if at is None:
@@ -47,11 +48,12 @@ def in_period(at: datetime | None = None, prefix: str = "") -> Q:
 
 
 def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
+    """What the scope can recall as of a time, by default now."""
     return visible(scope).filter(holding(at))
 
 
 def reachable(scope: Scope) -> QuerySet[Memory]:
-    """What may be named by id. An admin who acts for no person reaches everyone's."""
+    """What the scope may fetch by id. An admin who acts for no person reaches everyone's."""
     if scope.person_id is None and scope.is_admin:
         return Memory.objects.filter(tenant=scope.tenant_id)
     return visible(scope)
@@ -72,7 +74,7 @@ def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
 
 
 def quoted(scope: Scope, memory: Memory) -> str:
-    """A memory as a prompt carries it. It reads the same each time, so replays match."""
+    """A memory's dated text for a prompt. It is the same each time, so replays match."""
     if memory.layer == Layer.PROCEDURAL:
         return scrub_text(memory.content)  # Whole, since half of its steps would mislead.
     day = memory.occurred_at.astimezone(scope.tenant.zone).date()

@@ -1,4 +1,4 @@
-"""Takes the words of old conversations out of memory, and leaves what was learned from them."""
+"""Retention: removes the text of old conversations, and keeps what was learned from them."""
 
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The one way in for memories of every layer: check, scrub, embed, then save all or none."""
+"""The write path for memories of every layer: validate, scrub, embed, then save atomically."""
 
 import json
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class Written:
 
 @dataclass(frozen=True)
 class Draft:
-    """A memory to be. Each layer's module has a subclass.
+    """The input for a new memory. Each kind of memory has a subclass.
 
     Attributes:
         shared: For the whole tenant, even when the scope has a person.
@@ -96,7 +96,7 @@ def write_memories(
 
 
 class Writing:
-    """Checks and embeds at once, so that a caller can take a lock afterwards and then save."""
+    """Validates and embeds when it is made, so that a caller can then take a lock and `save`."""
 
     def __init__(self, scope: Scope, drafts: Sequence[Draft], embedder: Embedder | None) -> None:
         if len(drafts) > BATCH_LIMIT:

@@ -1,4 +1,4 @@
-"""Marks a memory's words inside other text, so that a log can keep the id and drop the words."""
+"""Marks a memory's text inside other text, so that a log can store the id without the text."""
 
 import re
 from collections.abc import Mapping
@@ -20,4 +20,5 @@ def cited_in(text: str) -> list[str]:
 
 
 def with_words(text: str, words: Mapping[str, str]) -> str:
+    """Put each cited memory's current text back, or a placeholder if it has none."""
     return _CITATION.sub(lambda found: cite(found[1], words.get(found[1], GONE)), text)

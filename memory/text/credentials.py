@@ -1,4 +1,4 @@
-"""The built-in shapes of credentials.
+"""Built-in detection of credentials: passwords, keys, tokens, PINs and card numbers.
 
 Each search is linear in the text: a quantifier that can fail is bounded, or starts once for a word.
 """

@@ -1,4 +1,4 @@
-"""When two sentences say the same. Word order counts, and only listed words are dropped."""
+"""Keys for finding duplicate sentences. Word order counts, and only listed words are dropped."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -30,7 +30,8 @@ _PARTICULAR = regex.compile(
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """
+    """What two sentences are compared by.
+
     Attributes:
         gist: Sentences with the same one say the same.
         frame: Subject, ending, days, numbers, names and negations. With the same one, they may.

@@ -1,4 +1,4 @@
-"""Keeps secrets out of memory. It runs at a message's intake, and on every write and read."""
+"""Redacts secrets. It runs on each incoming message, and on every write and read of memory."""
 
 import json
 import os

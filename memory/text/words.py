@@ -31,6 +31,7 @@ _stemmer = SnowballStemmer("english")
 
 
 def folded(text: str) -> str:
+    """Lower case, without accents or invisible characters."""
     if text.isascii():
         return text.lower()
     plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())

@@ -42,7 +42,7 @@ class Summary(Draft):
 
 
 def summarising(context):
-    for episodes in context.unseen(context.standing.filter(kind=Kind.EPISODE)):
+    for episodes in context.unseen(context.active.filter(kind=Kind.EPISODE)):
         yield [
             Create(
                 Summary(f"In short: {each.content}", person_id=each.person_id, sources=[each.pk]),

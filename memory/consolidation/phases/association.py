@@ -24,7 +24,7 @@ def cooccurrence(
 ) -> Batches:
     """Link each new fact to the nearest of those that began just before it."""
     reason = f"They came up within {minutes:g} minutes."
-    for facts in context.unseen(context.standing.filter(kind=Kind.FACT)):
+    for facts in context.unseen(context.active.filter(kind=Kind.FACT)):
         pairs = _just_before(context, facts, timedelta(minutes=minutes), most_links)
         yield _within_limit(context, pairs, CO_OCCURRED, most_links, weight, reason)
 
@@ -52,7 +52,7 @@ def synthetic_links(
 def _told_by(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ...]]:
     """The facts that hold, of the episodes among these, oldest first.
 
-    By probes: straight after a bulk load, a planner would join each episode with every fact.
+    By index lookups: straight after a bulk load, a planner would join each episode with every fact.
     """
     with by_index(context.scope):
         rows = fetch(
@@ -73,7 +73,7 @@ def _told_by(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ..
 def _just_before(
     context: Context, facts: Collection[Memory], window: timedelta, count: int
 ) -> list[tuple[UUID, UUID]]:
-    """Two probes for each fact, however many began at the same moment."""
+    """Two index lookups for each fact, however many began at the same moment."""
     found = []
     for owner in ("person_id = new.person_id", "person_id IS NULL AND new.person_id IS NULL"):
         with by_index(context.scope):

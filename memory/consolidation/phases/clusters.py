@@ -18,9 +18,9 @@ Cluster = tuple[UUID | None, str]  # An owner, and a node's label.
 
 def meta_nodes(context: Context, *, members: int = 3, quoted: int = 8) -> Batches:
     """A node is written again when its members change, and archived when too few are left."""
-    facts = context.standing.filter(kind=Kind.FACT).exclude(label="")
+    facts = context.active.filter(kind=Kind.FACT).exclude(label="")
     facts = facts.exclude(label__istartswith=META)
-    summaries = context.standing.filter(kind=Kind.SUMMARY, layer=Layer.SEMANTIC)
+    summaries = context.active.filter(kind=Kind.SUMMARY, layer=Layer.SEMANTIC)
     totals = facts.values_list("person", "label").annotate(
         Count("pk"), Sum("sequence"), Max("updated_at"), first=Max("sequence")
     )

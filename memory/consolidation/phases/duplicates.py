@@ -1,4 +1,4 @@
-"""One owner's facts that say the same become one, which has all of their sources."""
+"""Merges one owner's duplicate facts into a survivor, which gets all their sources and links."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -28,18 +28,18 @@ Shelves = dict[int, list[UUID]]
 
 def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
     """A fact with a key or an end is a version in a timeline, and is never merged."""
-    facts = context.standing.filter(kind=Kind.FACT, key="", valid_to=None)
-    # Facts are filed by gist and by frame, so none is compared with more than a few.
-    shelves, last = _file_earlier(context, facts)
+    facts = context.active.filter(kind=Kind.FACT, key="", valid_to=None)
+    # Facts are bucketed by gist and by frame, so none is compared with more than a few.
+    buckets, last = _file_earlier(context, facts)
     for batch in context.unseen(facts.filter(sequence__lte=last), size=batch_size(context)):
         keys = {fact: _keys(fact) for fact in batch}
-        wanted = {pk for pair in keys.values() for key in pair for pk in shelves[key][-candidates:]}
+        wanted = {pk for pair in keys.values() for key in pair for pk in buckets[key][-candidates:]}
         with scoped(context.scope):
             rows = facts.in_bulk(wanted) | {fact.pk: fact for fact in batch}
         pairs, doubts = [], {}
         for fact, (gist, frame) in keys.items():
             same, alike = (
-                [rows[pk] for pk in shelves[key][-candidates:] if pk in rows]
+                [rows[pk] for pk in buckets[key][-candidates:] if pk in rows]
                 for key in (gist, frame)
             )
             if twin := next((f for f in same if _agree(fact, f, context.scope.tenant.zone)), None):
@@ -47,20 +47,20 @@ def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
                 continue
             if context.completer and (others := _doubtful(context, fact, alike)):
                 doubts[fact] = others
-            shelves[gist].append(fact.pk)
-            shelves[frame].append(fact.pk)
-        heirs = _heirs([*pairs, *_confirmed(context, doubts)])
-        yield _merges(context, heirs)
-        for old, heir in heirs.items():
+            buckets[gist].append(fact.pk)
+            buckets[frame].append(fact.pk)
+        merged_into = _heirs([*pairs, *_confirmed(context, doubts)])
+        yield _merges(context, merged_into)
+        for old, survivor in merged_into.items():
             for key in _keys(old):
-                others_there = (pk for pk in shelves[key] if pk not in (old.pk, heir.pk))
-                shelves[key] = [*others_there, heir.pk]
+                others_there = (pk for pk in buckets[key] if pk not in (old.pk, survivor.pk))
+                buckets[key] = [*others_there, survivor.pk]
 
 
-def inheritance(context: Context, heirs: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
-    """For each duplicate, the steps that give its heir its sources and links."""
-    heir_of = {old.pk: heir for old, heir in heirs.items()}
-    ids = list(heir_of)
+def inheritance(context: Context, merged_into: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
+    """For each duplicate, the steps that give its survivor its sources and links."""
+    survivor_of = {old.pk: survivor for old, survivor in merged_into.items()}
+    ids = list(survivor_of)
     sources = Source.objects.filter(memory__in=ids).exclude(evidence__hidden=Hidden.FORGOTTEN)
     links = links_touching(ids)
     links = links.filter(~Q(origin=Origin.DERIVED) | Q(relation=MENTIONS) | ~Q(fact=None))
@@ -72,44 +72,44 @@ def inheritance(context: Context, heirs: Mapping[Memory, Memory]) -> dict[Memory
         for pk, evidence in sources.order_by("evidence__sequence").values_list(
             "memory", "evidence"
         ):
-            steps[pk].append(AddSource(heir_of[pk], evidence, reason=REASON))
-        for old, heir in heirs.items():
-            if not steps[old.pk] and old.person_id == heir.person_id:
-                steps[old.pk].append(AddSource(heir, old, reason=REASON))
+            steps[pk].append(AddSource(survivor_of[pk], evidence, reason=REASON))
+        for old, survivor in merged_into.items():
+            if not steps[old.pk] and old.person_id == survivor.person_id:
+                steps[old.pk].append(AddSource(survivor, old, reason=REASON))
         for link in links.order_by("source__sequence", "target__sequence", "relation"):
             ends = [end for end in (link.source, link.target, link.fact) if end]
-            source, target, *facts = moved = [heir_of.get(end.pk, end) for end in ends]
+            source, target, *facts = moved = [survivor_of.get(end.pk, end) for end in ends]
             # A private link must not become shared by losing its private end.
             if link.person_id in [None, *(end.person_id for end in moved)]:
                 fact = facts[0] if facts else None
-                steps[next(end.pk for end in ends if end.pk in heir_of)].append(
+                steps[next(end.pk for end in ends if end.pk in survivor_of)].append(
                     Connect(
                         source, target, link.relation, weight=link.weight, fact=fact, reason=REASON
                     )
                 )
     return {
-        old: [Connect(old, heir, MERGED_INTO, reason="It is a duplicate."), *steps[old.pk]]
-        for old, heir in heirs.items()
+        old: [Connect(old, survivor, MERGED_INTO, reason="It is a duplicate."), *steps[old.pk]]
+        for old, survivor in merged_into.items()
     }
 
 
 def _file_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Shelves, int]:
-    """The facts seen before that share a search term with a new one, and the last new one."""
+    """Bucket earlier facts that share a term with a new one. Also gives the last new sequence."""
     seen = last = context.seen()
     anchors = set()
-    for batch in context.each(facts.only("person", "content", "sequence"), after=seen):
+    for batch in context.batches(facts.only("person", "content", "sequence"), after=seen):
         last = batch[-1].sequence
         for fact in batch if seen else ():
             owner = (context.scope.tenant_id, fact.person_id)
             anchors.add(term_key(owner, Layer.SEMANTIC, read(fact.content).anchor))
-    shelves: Shelves = defaultdict(list)
+    buckets: Shelves = defaultdict(list)
     near = Posting.objects.filter(term__in=anchors).values("memory")
     earlier = facts.filter(pk__in=near, sequence__lte=seen).only("person", "content")
     with scoped(context.scope):
         for fact in earlier.order_by("sequence").iterator():
             for key in _keys(fact):
-                shelves[key].append(fact.pk)
-    return shelves, last
+                buckets[key].append(fact.pk)
+    return buckets, last
 
 
 def _keys(fact: Memory) -> tuple[int, int]:
@@ -118,7 +118,7 @@ def _keys(fact: Memory) -> tuple[int, int]:
 
 
 def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
-    """In all but their words. "Yesterday" is another day on another day, and so is an event."""
+    """Whether labels, dates and metadata match. "Yesterday" and events depend on the day."""
     days = [fact.occurred_at.astimezone(zone).date() for fact in (one, other)]
     told = [told_dates(fact.content, day) for fact, day in zip((one, other), days, strict=True)]
     labels = {one.label, other.label} - {""}
@@ -131,6 +131,7 @@ def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
 
 
 def _doubtful(context: Context, fact: Memory, alike: Sequence[Memory]) -> list[Memory]:
+    """The similar facts that only a model can tell from duplicates."""
     reading = read(fact.content)
     return [
         other
@@ -163,9 +164,9 @@ def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
         for fact in groups.get(later, [later]):
             group.append(fact)
             groups[fact] = group
-    heirs = {}
+    merged_into = {}
     for group in {id(group): group for group in groups.values()}.values():
-        heir, *rest = sorted(
+        survivor, *rest = sorted(
             group,
             key=lambda f: (
                 f.origin != Origin.EDITED,
@@ -174,34 +175,35 @@ def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
                 f.sequence,
             ),
         )
-        fits = _is_loose(heir) or heir.origin == Origin.EDITED
+        fits = _is_loose(survivor) or survivor.origin == Origin.EDITED
         # Two labels each agree with none, and must not meet through a fact that has none.
-        label = heir.label
+        label = survivor.label
         for fact in filter(_is_loose, rest):
             agrees = len({label, fact.label} - {""}) < 2
-            if agrees and (fits or fact.occurred_at >= heir.occurred_at):
-                heirs[fact], label = heir, label or fact.label
-    return heirs
+            if agrees and (fits or fact.occurred_at >= survivor.occurred_at):
+                merged_into[fact], label = survivor, label or fact.label
+    return merged_into
 
 
 def _is_loose(fact: Memory) -> bool:
+    """It starts its own lineage, and was not edited."""
     return fact.lineage == fact.pk and fact.origin != Origin.EDITED
 
 
-def _merges(context: Context, heirs: dict[Memory, Memory]) -> list[Together]:
+def _merges(context: Context, merged_into: dict[Memory, Memory]) -> list[Together]:
     steps: dict[Memory, list[Step]] = defaultdict(list)
     merged = defaultdict(list)
-    for old, inherited in inheritance(context, heirs).items():
+    for old, inherited in inheritance(context, merged_into).items():
         # With an empty period, its episodes are current for just as long as the survivor is.
         archived = {"hidden": Hidden.ARCHIVED, "valid_to": old.occurred_at}
-        steps[heirs[old]] += [Update(old, archived, reason="It is a duplicate."), *inherited]
-        merged[heirs[old]].append(old)
-    for heir in filter(_is_loose, merged):
-        group = [heir, *merged[heir]]
+        steps[merged_into[old]] += [Update(old, archived, reason="It is a duplicate."), *inherited]
+        merged[merged_into[old]].append(old)
+    for survivor in filter(_is_loose, merged):
+        group = [survivor, *merged[survivor]]
         fields = {
             "importance": max(fact.importance for fact in group),
             "occurred_at": min(fact.occurred_at for fact in group),
             "label": next((fact.label for fact in group if fact.label), ""),
         }
-        steps[heir].append(Update(heir, fields, reason=REASON))
+        steps[survivor].append(Update(survivor, fields, reason=REASON))
     return [Together(each) for each in steps.values()]

@@ -26,18 +26,18 @@ _UNSURE = re.compile(r"\b(?:no|not|never|if|may|might|maybe|whether|used)\b|n['â
 
 
 def pending_edges(context: Context, *, weight: float = 0.5) -> Batches:
-    declaring = context.standing.filter(metadata__has_key=PENDING)
+    declaring = context.active.filter(metadata__has_key=PENDING)
     for batch in context.unseen(declaring, part="declared"):
         wanted = [(memory, *each) for memory in batch for each in _declared(memory)]
         with scoped(context.scope):
-            targets = context.standing.in_bulk([pk for _, pk, _ in wanted])
+            targets = context.active.in_bulk([pk for _, pk, _ in wanted])
         yield [
             Connect(memory, targets[pk], relation, weight=weight, reason="It was pending.")
             for memory, pk, relation in wanted
             if pk in targets and targets[pk].person_id in (None, memory.person_id)
         ]
     # Extraction has linked its own facts.
-    facts = context.standing.filter(kind=Kind.FACT).exclude(origin=Origin.EXTRACTED)
+    facts = context.active.filter(kind=Kind.FACT).exclude(origin=Origin.EXTRACTED)
     for batch in context.unseen(facts, size=batch_size(context)):
         yield _implied(context, [f for f in batch if not _UNSURE.search(f.content)], weight)
 

@@ -1,4 +1,4 @@
-"""A name is one entity. Facts are linked to it, and episodes become its sources."""
+"""Entity linking: one entity for each name. Facts link to it, and episodes become its sources."""
 
 import calendar
 from collections import Counter
@@ -44,7 +44,7 @@ Key = Callable[[UUID | None, str], UUID]
 
 
 def names_in(text: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is surely a name. Any word has a capital at the start of a sentence."""
+    """Possible names, each with whether it is certain. Any first word has a capital."""
     text = text[:READ]
     shouted = text.isupper()
     for run in _RUN.finditer(text):
@@ -68,21 +68,23 @@ def short_words(text: str) -> list[str]:
 
 def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:
     """Episodes get no links: recall would spread over them, and push better episodes out."""
-    said = context.standing.filter(kind__in=[Kind.FACT, Kind.EPISODE]).exclude(speaker=ASSISTANT)
+    said = context.active.filter(kind__in=[Kind.FACT, Kind.EPISODE]).exclude(speaker=ASSISTANT)
     for batch in context.unseen(said, size=batch_size(context)):
         yield _link(context, sorted(batch, key=lambda m: bool(m.person_id)), most_sources)
-    entities = context.standing.filter(kind=Kind.ENTITY)
+    entities = context.active.filter(kind=Kind.ENTITY)
     for shared in context.unseen(entities.filter(person=None), size=5000, part="shared"):
         by_name = {entity.content.lower(): entity for entity in shared}
         ours = entities.filter(origin=Origin.DERIVED).exclude(person=None)
         with scoped(context.scope):
             twins: list[Memory] = list(ours.alias(name=Lower("content")).filter(name__in=by_name))
         twins.sort(key=lambda twin: twin.sequence)
-        heirs = {twin: heir for twin in twins if (heir := by_name.get(twin.content.lower()))}
+        merged_into = {
+            twin: survivor for twin in twins if (survivor := by_name.get(twin.content.lower()))
+        }
         archived = {"hidden": Hidden.ARCHIVED}
         yield [
             Together([Update(twin, archived, reason="The name is now shared."), *steps])
-            for twin, steps in inheritance(context, heirs).items()
+            for twin, steps in inheritance(context, merged_into).items()
         ]
 
 

@@ -25,7 +25,7 @@ class _EpisodeSummary(Summary):
 
 
 def episodic_summary(context: Context, *, above: int = 100, batch: int = 50) -> Batches:
-    episodes = context.standing.filter(kind=Kind.EPISODE)
+    episodes = context.active.filter(kind=Kind.EPISODE)
     counts = episodes.values("person").annotate(count=Count("pk"), first=Min("sequence"))
     with scoped(context.scope):
         owners = [row["person"] for row in counts.filter(count__gt=above).order_by("first")]
@@ -57,7 +57,7 @@ def _summary(context: Context, said: Sequence[Memory]) -> Create:
 
 
 def _telling(lines: Sequence[str]) -> list[str]:
-    """The few that between them cover most of what kept coming up, in their order."""
+    """An extractive summary: the few lines that cover the most frequent terms, in their order."""
     left = {line: set(terms(line)) for line in lines}
     weights = Counter(term for each in left.values() for term in each)
     chosen: set[str] = set()

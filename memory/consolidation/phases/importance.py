@@ -1,4 +1,4 @@
-"""What is recalled gains importance, what lies idle loses it, and what is left over is archived."""
+"""Raises the importance of what is recalled, decays what is idle, and archives orphans."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -24,8 +24,8 @@ def strengthen(
     """Accesses add up over runs until they are enough, and are then used up."""
     direct = F("accesses") - F("counted_accesses")
     spreading = F("spreading_accesses") - F("counted_spreading_accesses")
-    recalled = context.standing.alias(new=direct + spreading * spreading_weight)
-    for batch in context.each(recalled.filter(new__gte=accesses, importance__lt=10)):
+    recalled = context.active.alias(new=direct + spreading * spreading_weight)
+    for batch in context.batches(recalled.filter(new__gte=accesses, importance__lt=10)):
         yield [
             Update(
                 memory,
@@ -46,7 +46,7 @@ def decay_importance(
     period = timedelta(idle_days)
     idle = _knowledge(context).annotate(since=Greatest(LAST_USED, "decayed_to"))
     due = idle.filter(since__lte=context.now - period, importance__gt=1, importance__lt=spared_from)
-    for batch in context.each(due):
+    for batch in context.batches(due):
         updates = []
         for memory in batch:
             since = memory.since  # type: ignore[attr-defined]
@@ -67,7 +67,7 @@ def prune_orphans(
     ours = _knowledge(context).filter(origin__in=GENERATED_ORIGINS)
     since = context.now - timedelta(idle_days)
     idle = ours.alias(used=LAST_USED).filter(used__lte=since)
-    for batch in context.each(idle.filter(importance__lt=importance)):
+    for batch in context.batches(idle.filter(importance__lt=importance)):
         links = links_touching(batch)
         beside: dict[UUID | None, set[UUID | None]] = defaultdict(set)
         # A repeat changes no row, and a merged fact is all that is left of its duplicates.
@@ -90,4 +90,4 @@ def prune_orphans(
 
 def _knowledge(context: Context) -> QuerySet[Memory]:
     """Facts and entities, other than who the person and the agent are."""
-    return context.standing.filter(kind__in=[Kind.FACT, Kind.ENTITY]).exclude(label__regex=IDENTITY)
+    return context.active.filter(kind__in=[Kind.FACT, Kind.ENTITY]).exclude(label__regex=IDENTITY)

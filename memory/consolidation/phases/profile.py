@@ -1,4 +1,4 @@
-"""The profile rides with every turn, so it holds only what the domain's schema has a field for."""
+"""Limits the profile to the fields of the domain's schema, since every turn's prompt has it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -23,7 +23,7 @@ def soul_corrections(context: Context, *, schema: Schema | None = None) -> Batch
         f"name. The fields are: {', '.join(schema)}."
     )
     labelled = Q(label__iexact=PROFILE) | Q(label__istartswith=f"{PROFILE}:")
-    profile = context.standing.filter(labelled, kind=Kind.FACT).exclude(origin=Origin.EDITED)
+    profile = context.active.filter(labelled, kind=Kind.FACT).exclude(origin=Origin.EDITED)
     for facts in context.unseen(profile, size=batch_size(context)):
         fields = {fact: _field_of(fact, schema) for fact in facts}
         answers = ask_each(context, task, [fact for fact in facts if not fields[fact]])

@@ -1,4 +1,4 @@
-"""Drafts shared skills from repeated orders of tools. It reads nobody's words."""
+"""Drafts shared skills from repeated sequences of tool calls. It reads nobody's words."""
 
 import re
 from collections import Counter, defaultdict
@@ -74,7 +74,8 @@ def procedural_promotion(
     writing: Collection[str] = (),
     questions: Mapping[str, str] | None = None,
 ) -> Batches:
-    """
+    """Draft a skill for each new sequence of tools that was called `repeats` times.
+
     Args:
         critic: A model, if there is one, screens each draft before an operator sees it.
         tools: The domain's, each with its description. No other is made part of a skill.
@@ -82,7 +83,7 @@ def procedural_promotion(
         questions: The domain's own example of a question for each tool. Turns are matched to it.
     """
     since, seen = context.now - timedelta(days), context.seen()
-    episodes = context.standing.filter(kind=Kind.EPISODE, occurred_at__gte=since).exclude(tools=[])
+    episodes = context.active.filter(kind=Kind.EPISODE, occurred_at__gte=since).exclude(tools=[])
     skills = SkillVersion.objects.filter(tenant=context.scope.tenant_id, memory__person=None)
     with scoped(context.scope):
         last = episodes.filter(sequence__gt=seen).aggregate(last=Max("sequence"))["last"]
@@ -148,7 +149,7 @@ def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> 
 
 
 def unbroken(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
-    """Each run of different tools, with its occurrences."""
+    """Each contiguous sequence of distinct tools, with its occurrences."""
     found = defaultdict(list)
     for routine in routines:
         for start in range(len(routine)):
@@ -217,7 +218,7 @@ def _is_accepted(context: Context, draft: Skill) -> bool:
 
 def _with_evidence(context: Context, draft: Skill, times: Sequence[Routine], days: float) -> Create:
     calls = [call for time in times[-MOST_CITED:] for call in time]
-    questions = context.standing.filter(run_id__in=[call.run_id for call in calls], speaker=USER)
+    questions = context.active.filter(run_id__in=[call.run_id for call in calls], speaker=USER)
     with scoped(context.scope):
         cited = dict(questions.values_list("sequence", "pk"))
     cited |= {call.sequence: call.episode for call in calls}

@@ -41,12 +41,12 @@ def reflection(
     context: Context, *, patience_hours: float = 24, failed_tools: FailedTools = lambda runs: {}
 ) -> Batches:
     """A lesson has the owner of its turn, and quotes that person alone."""
-    messages = context.standing.filter(kind=Kind.EPISODE, speaker=USER).exclude(thread="")
+    messages = context.active.filter(kind=Kind.EPISODE, speaker=USER).exclude(thread="")
     size = batch_size(context)
     for batch in context.unseen(messages, size=size):
         corrections = [message for message in batch if _CORRECTION.match(message.content)]
         yield _lessons(context, _corrected(context, corrections))
-    answers = context.standing.filter(kind=Kind.EPISODE, speaker=ASSISTANT).exclude(run_id=None)
+    answers = context.active.filter(kind=Kind.EPISODE, speaker=ASSISTANT).exclude(run_id=None)
     for batch in context.unseen(answers.exclude(tools=[]), size=size, part="tools"):
         failed = failed_tools([answer.run_id for answer in batch if answer.run_id])
         with scoped(context.scope):
@@ -87,7 +87,7 @@ def _corrected(context: Context, corrections: Sequence[Memory]) -> list[_Mishap]
                 ids=array_text([message.pk for message in corrections]),
             )
         )
-        rows = context.standing.in_bulk(before.values())
+        rows = context.active.in_bulk(before.values())
     return [
         _Mishap(
             f"{_asked(asked)}, they had to correct the answer: “{excerpt(m, 200)}”", [asked, m], 6

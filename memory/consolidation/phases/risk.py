@@ -1,4 +1,4 @@
-"""Marks facts that tell of trouble."""
+"""Tags facts that describe a problem, a danger or displeasure."""
 
 import re
 
@@ -23,7 +23,7 @@ _DENIED = re.compile(r"(?:\b(?:no|not|never|without|nothing|nobody)|n['’]t)(?:
 
 
 def tag_risk(context: Context) -> Batches:
-    for facts in context.unseen(context.standing.filter(kind=Kind.FACT), size=batch_size(context)):
+    for facts in context.unseen(context.active.filter(kind=Kind.FACT), size=batch_size(context)):
         troubled = {fact for fact in facts if _tells_of_trouble(fact.content.lower())}
         quotes = ask_each(context, TASK, [fact for fact in facts if fact not in troubled])
         troubled |= {f for f in facts if any(mentions(f.content, q) for q in quotes.get(f.pk, ()))}

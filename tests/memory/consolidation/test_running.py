@@ -49,7 +49,7 @@ running.consolidate(Scope(uuid.UUID(sys.argv[1])), phases=[promote])
 
 
 def promote(context):
-    for batch in context.unseen(context.standing, size=2):
+    for batch in context.unseen(context.active, size=2):
         yield [Update(memory, {"importance": memory.importance + 1}, **WHY) for memory in batch]
 
 
@@ -68,7 +68,7 @@ def test_a_report_says_which_phases_ran_were_skipped_or_failed(scope):
         raise Skip("There is no schema.")
 
     def fails(context):
-        for _ in context.unseen(context.standing):
+        for _ in context.unseen(context.active):
             raise CompletionError("The reply has the wrong shape.")
         yield []
 
@@ -112,7 +112,7 @@ def test_a_person_can_write_in_mid_run_and_their_change_wins(scope):
     edited, forgotten, partner, untouched = facts(scope, "a", "b", "c", "d")
 
     def phase(context):
-        for _ in context.unseen(context.standing.filter(kind="fact")):
+        for _ in context.unseen(context.active.filter(kind="fact")):
             elsewhere(lambda: edit_memory(scope, memory_id=edited.pk, importance=2))
             elsewhere(lambda: forget(scope, memory_ids=[forgotten.pk]))
             name = Create(Entity("B", person_id=scope.person_id, sources=[forgotten.pk]), **WHY)
@@ -131,7 +131,7 @@ def test_a_person_can_write_in_mid_run_and_their_change_wins(scope):
 
 def test_no_transaction_is_open_while_a_phase_works(scope):
     def phase(context):
-        for _ in context.unseen(context.standing):
+        for _ in context.unseen(context.active):
             assert not connection.in_atomic_block
             yield []
 
@@ -166,7 +166,7 @@ def test_what_is_forgotten_during_a_preview_is_not_in_its_journal(scope):
     [secret] = facts(scope, "zanzibar")
 
     def phase(context):
-        for _ in context.unseen(context.standing.filter(kind="fact")):
+        for _ in context.unseen(context.active.filter(kind="fact")):
             elsewhere(lambda: forget(scope, memory_ids=[secret.pk]))
             draft = Entity("zanzibar", person_id=scope.person_id, sources=[secret.pk])
             yield [Create(draft, **WHY)]
@@ -181,7 +181,7 @@ def test_a_run_stops_and_leaves_nothing_when_its_tenant_is_erased(scope, how, ca
     facts(scope, "tea")
 
     def phase(context):
-        for _ in context.unseen(context.standing):
+        for _ in context.unseen(context.active):
             elsewhere(lambda: erase(whole))
             yield [Create(Entity("Tea"), **WHY)]
 
