@@ -12,7 +12,7 @@ import regex
 from memory.models import Kind, Memory
 from memory.store.episodes import ASSISTANT, USER
 from memory.text.hygiene import scrub_text
-from memory.text.words import STOP, folded
+from memory.text.words import STOP_WORDS, fold_text
 from tenants.audit import audit
 from tenants.models import Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, member_name
@@ -64,14 +64,14 @@ class Redactor:
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._numbers: dict[str, dict[str, int]] = {}
-        self._known = {folded(alias): folded(name) for alias, name in (aliases or {}).items()}
+        self._known = {fold_text(alias): fold_text(name) for alias, name in (aliases or {}).items()}
         spellings = set()
         for names in people:
             whole = [name.strip() for name in names if len(name.strip()) > 1]
             parts = [part for name in whole for part in name.split() if len(part) > 2]
-            for name in (*whole, *(part for part in parts if part.lower() not in STOP)):
-                self._known.setdefault(folded(name), folded(whole[0]))
-                spellings |= {name, folded(name)}
+            for name in (*whole, *(part for part in parts if part.lower() not in STOP_WORDS)):
+                self._known.setdefault(fold_text(name), fold_text(whole[0]))
+                spellings |= {name, fold_text(name)}
         longest_first = "|".join(map(regex.escape, sorted(spellings, key=len, reverse=True)))
         self._names = regex.compile(
             rf"(?V1)(?:{_PLACEHOLDER})(*SKIP)(*FAIL)|"
@@ -86,7 +86,7 @@ class Redactor:
         return self._replace("PERSON", self._names, text)
 
     def placeholder(self, kind: str, value: str) -> str:
-        value = folded(value)
+        value = fold_text(value)
         if kind == "PERSON":
             value = self._known.get(value, value)
         elif kind in ("PHONE", "CARD", "BANK", "POSTCODE"):
@@ -96,7 +96,7 @@ class Redactor:
 
     def _replace(self, kind: str, pattern: regex.Pattern[str], text: str) -> str:
         def replacement(found: regex.Match[str]) -> str:
-            if not _is_really(kind, found[0]):
+            if not _is_true_match(kind, found[0]):
                 return str(found[0])
             self.counts[kind.lower()] += 1
             return self.placeholder(kind, found[0])
@@ -104,7 +104,7 @@ class Redactor:
         return str(pattern.sub(replacement, text))
 
 
-def _is_really(kind: str, text: str) -> bool:
+def _is_true_match(kind: str, text: str) -> bool:
     if kind == "IP":
         try:
             ip_address(text)

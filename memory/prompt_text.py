@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from memory.documents.passages import cited
 from memory.models import PASSAGE, Hidden, Kind, Memory
-from memory.store.queries import among, owned, quoted
+from memory.store.queries import dated_text, id_in, visible_q
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 
-_WORDED_FROM = ("kind", "layer", "content", "occurred_at", "metadata", "document")
+_TEXT_FIELDS = ("kind", "layer", "content", "occurred_at", "metadata", "document")
 
 
 def words_of(scope: Scope, memory: Memory) -> str:
@@ -16,13 +16,13 @@ def words_of(scope: Scope, memory: Memory) -> str:
     if memory.kind == PASSAGE:
         return cited(memory)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
-    return scrub_text(memory.content) if whole else quoted(scope, memory)
+    return scrub_text(memory.content) if whole else dated_text(scope, memory)
 
 
 def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     """Leaves out what is forgotten, and skills that are no longer in use."""
-    named = Memory.with_passages.filter(among(ids), owned(scope), tenant=scope.tenant_id)
+    named = Memory.with_passages.filter(id_in(ids), visible_q(scope), tenant=scope.tenant_id)
     kept = named.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
     with scoped(scope, savepoint=False):
-        memories = list(kept.only(*_WORDED_FROM))
+        memories = list(kept.only(*_TEXT_FIELDS))
         return {str(memory.pk): words_of(scope, memory) for memory in memories}

@@ -13,7 +13,7 @@ from dateutil.rrule import rrulestr
 
 from tenants.errors import Invalid
 
-NAMED = {
+NAMED_RULES = {
     "hourly": "FREQ=HOURLY",
     "daily": "FREQ=DAILY",
     "weekdays": "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR",
@@ -22,7 +22,7 @@ NAMED = {
     "yearly": "FREQ=YEARLY",
 }
 # Each occurrence is found by counting from the start, so these bound the work of finding one.
-HOURLY_PAST = timedelta(days=366)
+MAX_HOURLY_AGE = timedelta(days=366)
 EARLIEST_YEAR = 1900
 
 
@@ -41,7 +41,7 @@ class Recurrence:
         ):
             raise Invalid("`repeat` is too frequent. The most is once an hour.")
         if self.start.year < EARLIEST_YEAR or (
-            hourly and self._to_utc(self.start) < now - HOURLY_PAST
+            hourly and self._to_utc(self.start) < now - MAX_HOURLY_AGE
         ):
             raise Invalid("due_at is too long ago for this `repeat`. Give a recent time.")
         if parts["FREQ"] == "HOURLY" and "BYSETPOS" in parts:
@@ -50,11 +50,13 @@ class Recurrence:
             if not re.fullmatch(r"[1-9][0-9]{0,3}", parts.get(name, "1")):
                 raise Invalid(f"In `repeat`, {name} goes from 1 to 9999.")
         # dateutil gives up only in the year 9999, so try the rule in a like year shortly before.
-        twin = next(year for year in range(9950, 9978) if _alike(year, self.start.year))
+        twin = next(year for year in range(9950, 9978) if _same_calendar(year, self.start.year))
         try:
             self._until(parts)
             parts.pop("COUNT", None)
-            comes_round = len(list(islice(_walls(parts, self.start.replace(year=twin)), 2))) == 2
+            comes_round = (
+                len(list(islice(_local_times(parts, self.start.replace(year=twin)), 2))) == 2
+            )
         except (ValueError, TypeError, IndexError, OverflowError) as error:
             raise Invalid(f"`repeat` is not a valid RRULE: {error}") from error
         if not comes_round:
@@ -64,7 +66,7 @@ class Recurrence:
         """The last occurrence up to this moment, and the first one after it."""
         parts, last = self._parts(), None
         until = self._until(parts)
-        for wall in _walls(parts, self.start):
+        for wall in _local_times(parts, self.start):
             at = self._to_utc(wall)
             if until and at > until:
                 break
@@ -84,13 +86,12 @@ class Recurrence:
         return until if until.tzinfo else until.replace(tzinfo=self.zone)
 
     def _parts(self) -> dict[str, str]:
-        rule = NAMED.get(self.repeat, self.repeat).upper().removeprefix("RRULE:").rstrip(";")
+        rule = NAMED_RULES.get(self.repeat, self.repeat).upper().removeprefix("RRULE:").rstrip(";")
         pairs = [re.fullmatch(r"([A-Z]+)=([A-Z0-9,+-]+)", part) for part in rule.split(";")]
         parts = {pair[1]: pair[2] for pair in pairs if pair}
         if len(parts) < len(pairs) or "FREQ" not in parts:
-            raise Invalid(
-                f"`repeat` is one of {', '.join(NAMED)}, or an RRULE such as FREQ=WEEKLY;BYDAY=MO."
-            )
+            names = ", ".join(NAMED_RULES)
+            raise Invalid(f"`repeat` is one of {names}, or an RRULE such as FREQ=WEEKLY;BYDAY=MO.")
         is_plain = not any(name.startswith("BY") for name in parts)
         if parts["FREQ"] in ("MONTHLY", "YEARLY") and is_plain and self.start.day > 28:
             # The last of these days that the month has. dateutil would skip a short month.
@@ -101,11 +102,11 @@ class Recurrence:
         return parts
 
 
-def _walls(parts: dict[str, str], start: datetime) -> Iterator[datetime]:
+def _local_times(parts: dict[str, str], start: datetime) -> Iterator[datetime]:
     rule = ";".join(f"{name}={value}" for name, value in parts.items() if name != "UNTIL")
     return iter(rrulestr(rule, dtstart=start))
 
 
-def _alike(year: int, other: int) -> bool:
+def _same_calendar(year: int, other: int) -> bool:
     """Whether two years have the same weekdays and the same February."""
     return all(calendar.monthrange(year, m) == calendar.monthrange(other, m) for m in (1, 2))

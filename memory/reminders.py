@@ -12,9 +12,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
-from memory.recurrence import NAMED, Recurrence
-from memory.store.queries import reachable, visible
-from memory.store.writes import Draft, Written, checked_name, checked_time
+from memory.recurrence import NAMED_RULES, Recurrence
+from memory.store.queries import accessible_memories, visible
+from memory.store.writes import Draft, WriteResult, checked_name, checked_time
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid, NotFound
 from tenants.jobs import clear_due, is_due, overdue, set_due
@@ -53,7 +53,7 @@ class Reminder(Draft):
         schedule = row.schedule = Schedule(
             tenant_id=scope.tenant_id,
             timezone=zone.key,
-            repeat=repeat.lower() if repeat.lower() in (*NAMED, ALWAYS) else repeat.upper(),
+            repeat=repeat.lower() if repeat.lower() in (*NAMED_RULES, ALWAYS) else repeat.upper(),
             on_event=event_name(self.on_event),
         )
         if not (self.due_at or repeat or schedule.on_event):
@@ -79,7 +79,7 @@ class Reminder(Draft):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         written = super().save_all(scope, batch)
         for schedule in Schedule.objects.bulk_create(row.schedule for _, row in batch):
             if schedule.next_due_at:
@@ -108,17 +108,17 @@ def cancel_reminder(scope: Scope, *, memory_id: UUID) -> Memory:
     """It fires no more. What it delivered stays."""
     with scoped(scope):
         lock_tenant(scope)
-        reminders = reachable(scope).filter(kind=Kind.REMINDER).select_related("schedule")
+        reminders = accessible_memories(scope).filter(kind=Kind.REMINDER).select_related("schedule")
         reminder = reminders.filter(pk=memory_id).first()
         if reminder is None:
             raise NotFound("There is no such reminder.")
         if reminder.schedule.status == ReminderStatus.PENDING:
-            finish(reminder.schedule, ReminderStatus.CANCELLED)
+            _finish(reminder.schedule, ReminderStatus.CANCELLED)
             audit(scope, "reminder.cancelled", memory_id)
     return reminder
 
 
-def finish(schedule: Schedule, status: ReminderStatus) -> None:
+def _finish(schedule: Schedule, status: ReminderStatus) -> None:
     """Unschedule it, and hide it from recall. Call it under the tenant's lock."""
     schedule.status, schedule.next_due_at = status, None
     schedule.save()
@@ -184,7 +184,9 @@ def fire_event(scope: Scope, *, name: str) -> list[Memory]:
     if not (name := event_name(name)):
         raise Invalid("The event's name is empty.")
     by_tenant = scope.person_id is None and scope.role is None
-    reminders = Memory.objects.filter(tenant=scope.tenant_id) if by_tenant else reachable(scope)
+    reminders = (
+        Memory.objects.filter(tenant=scope.tenant_id) if by_tenant else accessible_memories(scope)
+    )
     waiting = reminders.filter(schedule__on_event=name, schedule__status=ReminderStatus.PENDING)
     with scoped(scope):
         lock_tenant(scope)
@@ -216,7 +218,7 @@ def _fire(scope: Scope, occurrence: Occurrence, *, is_last: bool) -> None:
     schedule = occurrence.reminder.schedule
     schedule.fired_at = timezone.now()
     if is_last:
-        finish(schedule, ReminderStatus.DONE)
+        _finish(schedule, ReminderStatus.DONE)
     else:
         schedule.save()
     audit(scope, "reminder.fired", schedule.pk, late=occurrence.late)

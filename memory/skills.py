@@ -20,9 +20,9 @@ from memory.models.memory import GENERATED_ORIGINS
 from memory.recall.search import recall
 from memory.store.deletion import forget
 from memory.store.facts import fingerprint
-from memory.store.queries import owned, reachable
-from memory.store.writes import Draft, Written, checked_name, write_memory
-from memory.text.equivalence import read
+from memory.store.queries import accessible_memories, visible_q
+from memory.store.writes import Draft, WriteResult, checked_name, write_memory
+from memory.text.equivalence import sentence_keys
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped
@@ -30,8 +30,8 @@ from tenants.scope import Scope, scoped
 LIST_LIMIT = 50
 TEXT_LIMIT = 8000  # A prompt carries a skill whole.
 
-CLOSE = 0.6  # A question this like a sentence of a description is what the skill is for.
-MOST_COMPARED = 100
+MIN_SIMILARITY = 0.6  # A question this like a sentence of a description is what the skill is for.
+MAX_COMPARED = 100
 TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
 
 
@@ -68,11 +68,11 @@ class Skill(Draft):
             name=checked_name(self.name, name="name"),
             description=row.content,
             steps=[checked_name(s, name="step", limit=1000) for s in self.steps if s.strip()],
-            tools=[_tool(name) for name in self.tools],
-            first_tool=_tool(self.first_tool) if self.first_tool else "",
-            preconditions=_preconditions(self.preconditions, self.first_tool),
+            tools=[_validate_tool(name) for name in self.tools],
+            first_tool=_validate_tool(self.first_tool) if self.first_tool else "",
+            preconditions=_validate_preconditions(self.preconditions, self.first_tool),
         )
-        row.content, row.hidden = _text(skill), Hidden.INACTIVE
+        row.content, row.hidden = _full_text(skill), Hidden.INACTIVE
         if len(row.content) > TEXT_LIMIT:
             raise Invalid(
                 f"The skill has {len(row.content):,} characters. The limit is {TEXT_LIMIT:,}."
@@ -82,7 +82,7 @@ class Skill(Draft):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         versions = SkillVersion.objects.filter(tenant=scope.tenant_id).select_related("memory")
         written = []
         for draft, row in batch:
@@ -107,12 +107,12 @@ class Skill(Draft):
             if known is None:
                 Memory.objects.bulk_create([row])
                 skill.save(force_insert=True)
-            written.append(Written(known.memory if known else row, known is None))
+            written.append(WriteResult(known.memory if known else row, known is None))
         return written
 
 
 def skills_of(scope: Scope) -> QuerySet[Memory]:
-    return reachable(scope).filter(kind=Kind.SKILL).select_related("skill")
+    return accessible_memories(scope).filter(kind=Kind.SKILL).select_related("skill")
 
 
 def find_skill(scope: Scope, memory_id: UUID) -> SkillVersion:
@@ -128,17 +128,17 @@ def matching_skills(
 ) -> list[Memory]:
     """Skills in use that match the query, best first, each with its `skill` loaded."""
     in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
-    in_use = in_use.filter(owned(scope), layer=Layer.PROCEDURAL)
+    in_use = in_use.filter(visible_q(scope), layer=Layer.PROCEDURAL)
     with scoped(scope):
-        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MOST_COMPARED])
+        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MAX_COMPARED])
     if not most_used:
         return []
-    likeness = best_likeness(query, [each.skill.description for each in most_used])
-    ranked = sorted(zip(likeness, most_used, strict=True), key=lambda pair: -pair[0])
+    similarities = best_likeness(query, [each.skill.description for each in most_used])
+    ranked = sorted(zip(similarities, most_used, strict=True), key=lambda pair: -pair[0])
     found = recall(
         scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
     )
-    close = [memory.pk for score, memory in ranked if score >= CLOSE]
+    close = [memory.pk for score, memory in ranked if score >= MIN_SIMILARITY]
     ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
     with scoped(scope):
         by_id = in_use.in_bulk(ids)
@@ -183,7 +183,7 @@ def edit_skill(
 def approve_skill(scope: Scope, *, memory_id: UUID) -> Memory:
     """Put this version in use, and retire the one that was. A rejection can be overturned."""
     with scoped(scope):
-        skill = _for_review(scope, memory_id)
+        skill = _lock_for_review(scope, memory_id)
         if skill.status == ReviewStatus.RETIRED:
             raise Conflict("Another version has replaced this one. Edit it to make a new draft.")
         if skill.status != ReviewStatus.APPROVED:
@@ -201,7 +201,7 @@ def reject_skill(scope: Scope, *, memory_id: UUID, reason: str = "") -> Memory:
     """Refuse a draft, or withdraw an approval."""
     reason = checked_name(reason, name="reason", limit=1000)
     with scoped(scope):
-        skill = _for_review(scope, memory_id)
+        skill = _lock_for_review(scope, memory_id)
         if skill.status == ReviewStatus.RETIRED:
             raise Conflict("Another version has replaced this one, so it is not in use.")
         if skill.status != ReviewStatus.REJECTED:
@@ -212,7 +212,7 @@ def reject_skill(scope: Scope, *, memory_id: UUID, reason: str = "") -> Memory:
 def toggle_skill(scope: Scope, *, memory_id: UUID, enabled: bool | None = None) -> Memory:
     """Switch it on or off, or with no `enabled` to the opposite. This approves nothing."""
     with scoped(scope):
-        skill = _for_review(scope, memory_id)
+        skill = _lock_for_review(scope, memory_id)
         if enabled != skill.enabled:
             skill.enabled = not skill.enabled
             _save(scope, skill, "skill.enabled" if skill.enabled else "skill.disabled")
@@ -241,7 +241,7 @@ def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUI
     with scoped(scope):
         lock_tenant(scope)
         for skill in sorted((memory.skill for memory in live), key=_precedence):
-            first = kept.setdefault(_meaning(skill), skill)
+            first = kept.setdefault(_duplicate_key(skill), skill)
             # A draft that only renames its own skill is an edit, and waits for review.
             if first.family != skill.family:
                 duplicates[skill.pk] = first.pk
@@ -250,7 +250,7 @@ def deduplicate_skills(scope: Scope, *, dry_run: bool = False) -> dict[UUID, UUI
     return duplicates
 
 
-def _for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
+def _lock_for_review(scope: Scope, memory_id: UUID) -> SkillVersion:
     if not scope.is_admin:
         raise Forbidden("Only an admin can review a skill.")
     lock_tenant(scope)
@@ -271,25 +271,25 @@ def _save(scope: Scope, skill: SkillVersion, action: str) -> None:
     audit(scope, action, skill.pk)
 
 
-def _text(skill: SkillVersion) -> str:
+def _full_text(skill: SkillVersion) -> str:
     lines = [f"{skill.name}: {skill.description}" if skill.name else skill.description]
     lines += [f"{number}. {step}" for number, step in enumerate(skill.steps, 1)]
     lines += [f"Call {before} before {after}." for before, after in skill.preconditions]
     return "\n".join(lines)
 
 
-def _tool(name: str) -> str:
+def _validate_tool(name: str) -> str:
     if not TOOL_NAME.fullmatch(name):
         raise Invalid(f"{name[:130]!r} is not the name of a tool.")
     return name
 
 
-def _preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[list[str]]:
+def _validate_preconditions(pairs: Sequence[tuple[str, str]], first_tool: str) -> list[list[str]]:
     order: TopologicalSorter[str] = TopologicalSorter()
     for pair in pairs:
         if isinstance(pair, str) or len(pair) != 2:
             raise Invalid("A precondition is a pair of tools: the one before, and the one after.")
-        order.add(_tool(pair[1]), _tool(pair[0]))
+        order.add(_validate_tool(pair[1]), _validate_tool(pair[0]))
         if pair[1] == first_tool:
             raise Invalid(f"{first_tool} cannot be the first tool and come after {pair[0]}.")
     try:
@@ -304,11 +304,11 @@ def _precedence(skill: SkillVersion) -> tuple[bool, bool, int, int]:
     return not skill.in_use, is_draft, -skill.uses, skill.memory.sequence
 
 
-def _meaning(skill: SkillVersion) -> Hashable:
+def _duplicate_key(skill: SkillVersion) -> Hashable:
     """What duplicates share. Tools are not enough: a morning brief and a weekly report may too."""
     return (
         skill.memory.person_id,
-        tuple(read(text).gist for text in (skill.description, *skill.steps)),
+        tuple(sentence_keys(text).gist for text in (skill.description, *skill.steps)),
         tuple(skill.tools),
         skill.first_tool,
         frozenset(map(tuple, skill.preconditions)),

@@ -9,8 +9,8 @@ from django.utils.text import Truncator
 
 from memory.admin.review import conversation_of
 from memory.models import Hidden, Kind, Layer, Memory, Origin
-from memory.pages.display import Shown, shown
-from memory.store.deletion import forget, rehearse_forgetting
+from memory.pages.display import MemoryDisplay, for_display
+from memory.store.deletion import forget, preview_forget
 from memory.store.facts import versions_of
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
@@ -18,12 +18,12 @@ from tenants.admin.display import badge, counted, named, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
 
-LISTED = 20
+MAX_LISTED = 20
 ENDED = Q(valid_to__lte=Now())
 
 
 @admin.register(Memory, site=site)
-class Memories(TenantAdmin):
+class MemoryAdmin(TenantAdmin):
     title = "Memories"
     empty = "What people say to the agent, and what it learns from that, is kept here."
     verbs = ("forget",)
@@ -50,14 +50,14 @@ class Memories(TenantAdmin):
         return super().get_queryset(request).prefetch_related(named("person"))
 
     def memory(self, memory: Memory) -> str:
-        return Truncator(Shown(memory).headline).chars(140)
+        return Truncator(MemoryDisplay(memory).headline).chars(140)
 
     @admin.display(description="Kind")
     def sort(self, memory: Memory) -> str:
         return memory.get_kind_display()
 
     def state(self, memory: Memory) -> str:
-        return badge(Shown(memory).state or "current")
+        return badge(MemoryDisplay(memory).state or "current")
 
     def owner(self, memory: Memory) -> str:
         return who(memory.person)
@@ -70,12 +70,12 @@ class Memories(TenantAdmin):
         sources, uses = newest.filter(uses__memory=row), newest.filter(sources__evidence=row)
         context = {
             "title": row.get_kind_display(),
-            "it": Shown(row),
+            "it": MemoryDisplay(row),
             "conversation_id": conversation_of(row),
-            "versions": shown(reversed(versions_of(reach_of(request), row))),
+            "versions": for_display(reversed(versions_of(reach_of(request), row))),
             "related": [
-                ("Where it came from", shown(sources[:LISTED]), sources.count()),
-                ("What came of it", shown(uses[:LISTED]), uses.count()),
+                ("Where it came from", for_display(sources[:MAX_LISTED]), sources.count()),
+                ("What came of it", for_display(uses[:MAX_LISTED]), uses.count()),
             ],
         }
         return site.page(request, "memory", context)
@@ -88,7 +88,7 @@ class Memories(TenantAdmin):
                 messages.success(request, f"Forgot {counted(count, 'memory')}.")
             return redirect("admin:memory_memory_changelist")
         touched, rows = (
-            rehearse_forgetting(reach_of(request), [memory.pk]),
+            preview_forget(reach_of(request), [memory.pk]),
             self.get_queryset(request),
         )
         groups = {
@@ -97,9 +97,9 @@ class Memories(TenantAdmin):
         }
         context = {
             "title": "Forget this memory?",
-            "it": Shown(memory),
+            "it": MemoryDisplay(memory),
             "related": [
-                (heading, shown(rows.filter(pk__in=ids)[:LISTED]), len(ids))
+                (heading, for_display(rows.filter(pk__in=ids)[:MAX_LISTED]), len(ids))
                 for heading, ids in groups.items()
             ],
         }

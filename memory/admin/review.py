@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from memory.models import Hidden, Kind, Memory, SkillVersion
 
-SHOWN_SOURCES = 40
+MAX_SOURCES = 40
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def evidence_of(skill: SkillVersion) -> tuple[list[Thread], int]:
     """Its newest sources by thread, each with the rest of its turn, and how many are left out."""
     kept = Memory.objects.filter(tenant=skill.tenant_id).exclude(hidden=Hidden.FORGOTTEN)
     sources = kept.filter(uses__memory=skill.pk).order_by("-occurred_at")
-    newest = dict(sources.values_list("pk", "run_id")[:SHOWN_SOURCES])
+    newest = dict(sources.values_list("pk", "run_id")[:MAX_SOURCES])
     turns = Q(run_id__in=[run for run in newest.values() if run], kind=Kind.EPISODE)
     rows = kept.filter(Q(pk__in=list(newest)) | turns).select_related("person")
     ordered = rows.order_by("thread", "person", "occurred_at", "sequence")

@@ -73,7 +73,7 @@ def name_of(skill: SkillVersion) -> str:
 
 
 @admin.register(SkillVersion, site=site)
-class Skills(TenantAdmin):
+class SkillAdmin(TenantAdmin):
     title = "Skills"
     empty = "Deep Sleep drafts a skill when it sees the same steps taken again and again."
     verbs = ("approve", "reject", "toggle", "edit")

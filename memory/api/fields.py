@@ -44,7 +44,7 @@ class Number(serializers.FloatField):
         return super().to_internal_value(data)
 
 
-class Whole(serializers.IntegerField):
+class Integer(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
         if not isinstance(data, int | float):
             self.fail("invalid")

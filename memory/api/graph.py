@@ -14,7 +14,7 @@ from memory.api.fields import AsOf, ForPerson, Id, Number, Text
 from memory.api.memories import DeleteBody
 from memory.api.schemas import memory_replies
 from memory.store.graph import clusters, neighborhood, paths
-from memory.store.links import link_memories, relation_name, standing_links, unlink
+from memory.store.links import link_memories, normalize_relation, standing_links, unlink
 from memory.store.queries import find_memory
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
@@ -71,7 +71,7 @@ class Edges(GraphView):
         if nodes:
             links = links.filter(Q(source__in=nodes) | Q(target__in=nodes))
         if "relation" in query:
-            links = links.filter(relation=relation_name(query["relation"]))
+            links = links.filter(relation=normalize_relation(query["relation"]))
         return self.page(
             links, order="-created_at", limit=query["limit"], show=schemas.Edge.from_object
         )

@@ -17,7 +17,7 @@ from memory.models import Hidden, Kind, Layer
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
 from memory.store.links import standing_links
-from memory.store.queries import find_memory, in_period, visible
+from memory.store.queries import find_memory, in_period_q, visible
 from memory.store.writes import BATCH_LIMIT
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
@@ -61,7 +61,7 @@ class Memories(MemoryView):
         if not query["include_hidden"]:
             rows = rows.filter(LISTED)
         if not query["include_superseded"]:
-            rows = rows.filter(in_period(at))
+            rows = rows.filter(in_period_q(at))
         elif at:
             rows = rows.filter(occurred_at__lte=at)
         return self.page_at_once(
@@ -73,7 +73,7 @@ class Status(MemoryView):
     @route("Count memories", schemas.MemoryCounts, query=ForPerson)
     def get(self, request: Request) -> Response:
         scope = self.reader(self.query().get("user_id"))
-        current = in_period()
+        current = in_period_q()
         with scoped(scope):
             counts = list(
                 visible(scope)

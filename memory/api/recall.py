@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.base import MemoryView
-from memory.api.fields import AsOf, Flag, Number, OneOf, Text, Whole
+from memory.api.fields import AsOf, Flag, Integer, Number, OneOf, Text
 from memory.models import Layer
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
@@ -18,15 +18,15 @@ from tenants.schemas import Page
 
 class RecallBody(AsOf):
     query = Text(max_length=CONTENT_LIMIT)
-    limit = Whole(required=False, min_value=1, max_value=200)
+    limit = Integer(required=False, min_value=1, max_value=200)
     layers = serializers.ListField(child=OneOf(Layer.values), required=False, allow_empty=False)
     relevant_only = Flag(required=False)
     min_importance = Number(required=False, min_value=0, max_value=10)
-    max_episodes = Whole(required=False, min_value=0, max_value=200)
-    token_budget = Whole(required=False, min_value=1, max_value=1_000_000)
-    hops = Whole(required=False, min_value=0, max_value=3)
+    max_episodes = Integer(required=False, min_value=0, max_value=200)
+    token_budget = Integer(required=False, min_value=1, max_value=1_000_000)
+    hops = Integer(required=False, min_value=0, max_value=3)
     decay = Number(required=False, min_value=0, max_value=1)
-    max_nodes = Whole(required=False, min_value=0, max_value=200)
+    max_nodes = Integer(required=False, min_value=0, max_value=200)
     outside_thread = Text(required=False, allow_blank=True, max_length=200)
 
 

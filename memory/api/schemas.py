@@ -11,10 +11,10 @@ from pydantic import Field, SkipValidation
 from typing_extensions import TypeAliasType
 
 from memory import models
-from memory.documents.passages import place_of, text_of
+from memory.documents.passages import passage_text, passage_url
 from memory.models import Hidden, Kind, Layer, Origin, ReviewStatus
 from memory.recall import search
-from memory.store.queries import reachable
+from memory.store.queries import accessible_memories
 from memory.text.dates import told_dates
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.models import Person
@@ -239,7 +239,9 @@ class Passage(Reply):
 
     @classmethod
     def of(cls, passage: models.Memory, **fields: Any) -> Self:
-        return cls(**passage.metadata, text=text_of(passage), url=place_of(passage), **fields)
+        return cls(
+            **passage.metadata, text=passage_text(passage), url=passage_url(passage), **fields
+        )
 
 
 class WholeDocument(Document):
@@ -264,7 +266,9 @@ def memory_replies(scope: Scope, memories: Sequence[models.Memory]) -> list[Memo
             prefetch_related_objects([each for each in memories if each.kind == kind], details)
         people = Person.objects.filter(pk__in={memory.person_id for memory in memories})
         names: dict[UUID | None, str] = dict(people.values_list("pk", "external_id"))
-        evidence = reachable(scope).filter(uses__memory__in=[memory.pk for memory in memories])
+        evidence = accessible_memories(scope).filter(
+            uses__memory__in=[memory.pk for memory in memories]
+        )
         for source in evidence.annotate(used_by=F("uses__memory")).order_by("occurred_at", "pk"):
             sources[source.used_by].append(Source.of(source))
         return [_reply(scope, x, names.get(x.person_id), sources[x.pk]) for x in memories]

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.base import MemoryView
-from memory.api.fields import Flag, ForPerson, Name, Number, Object, OneOf, Text, Time, Whole
+from memory.api.fields import Flag, ForPerson, Integer, Name, Number, Object, OneOf, Text, Time
 from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Kind, Layer
 from memory.reminders import Reminder
@@ -20,7 +20,7 @@ from memory.store.entities import Entity
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.notes import Note
-from memory.store.writes import BATCH_LIMIT, Draft, Written, write_memories
+from memory.store.writes import BATCH_LIMIT, Draft, WriteResult, write_memories
 from tenants.api.authentication import acting_as
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
@@ -68,7 +68,7 @@ class EpisodicBody(MemoryBody):
 
 
 class WorkingBody(MemoryBody):
-    ttl_seconds = Whole(required=False)
+    ttl_seconds = Integer(required=False)
     thread = Name(required=False, allow_blank=True)
 
 
@@ -120,8 +120,8 @@ class BulkBody(StrictSerializer):
         return valid
 
 
-class WritingView(MemoryView):
-    def write(self, items: Sequence[tuple[str, Fields]]) -> list[Written]:
+class WriteView(MemoryView):
+    def write(self, items: Sequence[tuple[str, Fields]]) -> list[WriteResult]:
         while True:
             owners, new_people = self._owners([fields.get("user_id") for _, fields in items])
             drafts = [_draft(layer, fields, owners) for layer, fields in items]
@@ -160,7 +160,7 @@ class WritingView(MemoryView):
         return Response(memory_reply(self.scope, written.memory), 201 if written.created else 200)
 
 
-class Facts(WritingView):
+class Facts(WriteView):
     @route(
         "Add a fact",
         {201: schemas.Fact, 200: schemas.Fact},
@@ -172,7 +172,7 @@ class Facts(WritingView):
         return self.write_one(Layer.SEMANTIC)
 
 
-class Episodes(WritingView):
+class Episodes(WriteView):
     @route(
         "Add an episode",
         {201: schemas.Episode},
@@ -183,7 +183,7 @@ class Episodes(WritingView):
         return self.write_one(Layer.EPISODIC)
 
 
-class Notes(WritingView):
+class Notes(WriteView):
     @route(
         "Add a note",
         {201: schemas.Note},
@@ -194,7 +194,7 @@ class Notes(WritingView):
         return self.write_one(Layer.WORKING)
 
 
-class Skills(WritingView):
+class Skills(WriteView):
     @route(
         "Add a draft skill",
         {201: schemas.Skill},
@@ -205,7 +205,7 @@ class Skills(WritingView):
         return self.write_one(Layer.PROCEDURAL)
 
 
-class Reminders(WritingView):
+class Reminders(WriteView):
     @route(
         "Add a reminder",
         {201: schemas.Reminder},
@@ -216,7 +216,7 @@ class Reminders(WritingView):
         return self.write_one(Layer.PROSPECTIVE)
 
 
-class Bulk(WritingView):
+class Bulk(WriteView):
     max_body = 48 * 1024 * 1024
 
     @route(

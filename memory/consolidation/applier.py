@@ -15,31 +15,36 @@ from memory.consolidation.proposals import (
     Connect,
     Create,
     Drop,
-    End,
+    MemoryRef,
     Proposal,
     Step,
     Together,
     Update,
 )
-from memory.consolidation.validation import check_step, ends_of, is_fresh
+from memory.consolidation.validation import check_step, is_fresh, refs_of
 from memory.index.embedding import Embedder
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import Action, Change, Link, Memory, Origin, Report, Source
 from memory.store.facts import Fact
-from memory.store.journal import EDITABLE, recorded, seal_of
-from memory.store.links import links_touching, relation_name
-from memory.store.superseded import echoes_of
-from memory.store.writes import checked_content, checked_importance, checked_metadata, checked_name
+from memory.store.journal import EDITABLE_FIELDS, edit_digest, serialize_fields
+from memory.store.links import links_touching, normalize_relation
+from memory.store.superseded import dependent_answers
+from memory.store.writes import (
+    checked_name,
+    validate_content,
+    validate_importance,
+    validate_metadata,
+)
 from tenants.scope import Scope
 
-CHECKS: dict[str, Callable[[Any], Any]] = {
-    "content": checked_content,
-    "importance": checked_importance,
-    "metadata": checked_metadata,
+VALIDATORS: dict[str, Callable[[Any], Any]] = {
+    "content": validate_content,
+    "importance": validate_importance,
+    "metadata": validate_metadata,
     "label": lambda label: checked_name(label, name="label", limit=100),
     "key": lambda key: checked_name(key, name="key"),
 }
-SHOWN = ("layer", "kind", "content", "label", "importance", "metadata")
+JOURNALED_FIELDS = ("layer", "kind", "content", "label", "importance", "metadata")
 
 
 class Applier:
@@ -67,19 +72,19 @@ class Applier:
         for step in steps:
             if isinstance(step, Update) and "content" in step.fields:
                 worded.append(copy(step.memory))
-                worded[-1].content = checked_content(step.fields["content"])
-        self.indexing = Indexing(scope, worded, embedder) if worded else None
+                worded[-1].content = validate_content(step.fields["content"])
+        self.indexing = IndexBatch(scope, worded, embedder) if worded else None
 
     def write(self, report: Report, phase: str, now: datetime) -> list[Change]:
         """Call it under the tenant's lock. It gives the journal's entries, unsaved."""
         self.report, self.phase = report, phase
-        named = [end for group in self.groups for step in group for end in ends_of(step)]
+        named = [end for group in self.groups for step in group for end in refs_of(step)]
         ids = {self._id(end) for end in named if not isinstance(end, Create)}
         self.rows = Memory.objects.in_bulk(ids)
         groups = self._fresh_groups()
         steps = [step for group in groups for step in group]
         for step in steps:
-            check_step(step, [self._row(end) for end in ends_of(step)], now)
+            check_step(step, [self._row(end) for end in refs_of(step)], now)
         self._update(groups)
         cited = self._create([step for step in steps if isinstance(step, Create)])
         self._add_sources([*cited, *(step for step in steps if isinstance(step, AddSource))])
@@ -95,7 +100,7 @@ class Applier:
             whole = [
                 group
                 for group in groups
-                if all(e in made for step in group for e in ends_of(step) if isinstance(e, Create))
+                if all(e in made for step in group for e in refs_of(step) if isinstance(e, Create))
             ]
             if len(whole) == len(groups):
                 self.stale = len(self.groups) - len(groups)
@@ -107,12 +112,12 @@ class Applier:
         for group in groups:
             for step in (step for step in group if isinstance(step, Update)):
                 row = self._row(step.memory)
-                before = recorded(row, step.fields)
+                before = serialize_fields(row, step.fields)
                 for name, value in step.fields.items():
-                    setattr(row, name, CHECKS[name](value) if name in CHECKS else value)
+                    setattr(row, name, VALIDATORS[name](value) if name in VALIDATORS else value)
                 if entry := self._journal_update(row, before, step.reason):
                     changed[frozenset(entry.after)].append(row)
-                    subjects = {self._id(next(ends_of(other))) for other in group}
+                    subjects = {self._id(next(refs_of(other))) for other in group}
                     if "content" in entry.after:  # Its new words may quote its new sources.
                         added = (s for each in groups for s in each if isinstance(s, AddSource))
                         subjects |= {
@@ -129,7 +134,9 @@ class Applier:
         known, created, sources = [], [], set()
         for kind in dict.fromkeys(type(step.draft) for step in steps):
             alike = [step for step in steps if type(step.draft) is kind]
-            near = {row.pk: recorded(row, EDITABLE) for row in self._affected_rows(alike)}
+            near = {
+                row.pk: serialize_fields(row, EDITABLE_FIELDS) for row in self._affected_rows(alike)
+            }
             batch = [(replace(s.draft, origin=Origin.DERIVED), self.made[s]) for s in alike]
             for step, written in zip(alike, kind.save_all(self.scope, batch), strict=True):
                 row = self.made[step] = written.memory
@@ -139,8 +146,10 @@ class Applier:
                     continue
                 created.append(row)
                 sources |= {(row.pk, source) for source in cited}
-                entry = self._journal(Action.CREATE, step.reason, row, seal=seal_of(row))
-                entry.after = recorded(row, SHOWN) | {"sources": [str(pk) for pk in cited]}
+                entry = self._journal(Action.CREATE, step.reason, row, seal=edit_digest(row))
+                entry.after = serialize_fields(row, JOURNALED_FIELDS) | {
+                    "sources": [str(pk) for pk in cited]
+                }
                 # A real one's entry goes when forgetting deletes the memory itself.
                 entry.rests_on = cited if self.report.dry_run else None
             for row in Memory.objects.filter(pk__in=near).order_by("sequence"):
@@ -161,7 +170,7 @@ class Applier:
         if facts:
             told = Source.objects.filter(memory__in=near).values_list("evidence", flat=True)
             near += Memory.objects.filter(pk__in=[*told, *(s for f in facts for s in f.sources)])
-            near += echoes_of(near)
+            near += dependent_answers(near)
         return near
 
     def _add_sources(self, steps: Sequence[AddSource]) -> None:
@@ -185,10 +194,12 @@ class Applier:
     def _link(self, steps: Sequence[Connect]) -> None:
         saved = Link.objects.filter(source__in={self._id(step.source) for step in steps})
         known: set[object] = set(saved.values_list("source", "target", "relation", "fact"))
-        relations = {typed: relation_name(typed) for typed in {step.relation for step in steps}}
+        relations = {
+            typed: normalize_relation(typed) for typed in {step.relation for step in steps}
+        }
         links = []
         for step in steps:
-            source, target, *facts = (self._row(end) for end in ends_of(step))
+            source, target, *facts = (self._row(end) for end in refs_of(step))
             fact_id = facts[0].pk if facts else None
             key = (source.pk, target.pk, relations[step.relation], fact_id)
             if source != target and key not in known:
@@ -204,7 +215,7 @@ class Applier:
                     fact_id=fact_id,
                     origin=Origin.DERIVED,
                 )
-                entry.after = recorded(link, ("id", "relation", "weight"))
+                entry.after = serialize_fields(link, ("id", "relation", "weight"))
                 if fact_id and fact_id not in (source.pk, target.pk):
                     entry.rests_on = [fact_id]
                 links.append(link)
@@ -215,25 +226,27 @@ class Applier:
         for step in steps:
             note = self._row(step.memory)
             entry = entries[note.pk] = self._journal(Action.DROP, step.reason, note, rests_on=[])
-            entry.before = recorded(note) | {"links": [], "sources": []}
+            entry.before = serialize_fields(note) | {"links": [], "sources": []}
         ids = list(entries)
         for link in links_touching(ids).order_by("created_at"):
             for pk in entries.keys() & {link.source_id, link.target_id, link.fact_id}:
-                entries[pk].before["links"].append(recorded(link))
+                entries[pk].before["links"].append(serialize_fields(link))
         for source in Source.objects.filter(Q(memory__in=ids) | Q(evidence__in=ids)).order_by("pk"):
             for pk in entries.keys() & {source.memory_id, source.evidence_id}:
-                entries[pk].before["sources"].append(recorded(source))
+                entries[pk].before["sources"].append(serialize_fields(source))
             if entry_of_note := entries.get(source.memory_id):
                 entry_of_note.rests_on = [*(entry_of_note.rests_on or ()), source.evidence_id]
         Memory.objects.filter(pk__in=ids).delete()
 
     def _journal_update(self, row: Memory, before: dict[str, Any], reason: str) -> Change | None:
-        after = {name: new for name, new in recorded(row, before).items() if new != before[name]}
+        after = {
+            name: new for name, new in serialize_fields(row, before).items() if new != before[name]
+        }
         if not after:
             return None
         before = {name: before[name] for name in after}
         return self._journal(
-            Action.UPDATE, reason, row, before=before, after=after, seal=seal_of(row)
+            Action.UPDATE, reason, row, before=before, after=after, seal=edit_digest(row)
         )
 
     def _journal(self, action: Action, reason: str, *ends: Memory, **fields: Any) -> Change:
@@ -251,12 +264,12 @@ class Applier:
         self.entries.append(entry)
         return entry
 
-    def _id(self, end: End) -> UUID:
+    def _id(self, end: MemoryRef) -> UUID:
         return (
             end
             if isinstance(end, UUID)
             else (self.made[end] if isinstance(end, Create) else end).pk
         )
 
-    def _row(self, end: End) -> Memory:
+    def _row(self, end: MemoryRef) -> Memory:
         return self.made[end] if isinstance(end, Create) else self.rows[self._id(end)]

@@ -9,7 +9,7 @@ from tenants.audit import audit_each
 from tenants.scope import Scope
 
 # What a change is audited as when it is made, and when it is undone.
-ACTS: dict[str, tuple[str, str]] = {
+AUDIT_ACTIONS: dict[str, tuple[str, str]] = {
     Action.CREATE: ("memory.created", "memory.deleted"),
     Action.UPDATE: ("memory.updated", "memory.updated"),
     Action.DROP: ("memory.deleted", "memory.created"),
@@ -21,7 +21,7 @@ def audit_changes(
 ) -> None:
     targets: dict[str, list[UUID | None]] = defaultdict(list)
     for change in changes:
-        if change.action in ACTS:
-            targets[ACTS[change.action][undone]].append(change.memory_id)
+        if change.action in AUDIT_ACTIONS:
+            targets[AUDIT_ACTIONS[change.action][undone]].append(change.memory_id)
     for act, ids in targets.items():
         audit_each(scope, act, ids, report=report_id)

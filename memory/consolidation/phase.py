@@ -45,7 +45,7 @@ from memory.store.queries import holding
 from memory.store.writes import METADATA_LIMIT
 from tenants.scope import Scope, scoped
 
-BATCH = 500
+BATCH_SIZE = 500
 
 Batches = Iterator[Sequence[Proposal]]
 Phase = Callable[..., Batches]
@@ -86,7 +86,12 @@ class Context:
         return self.memories.filter(holding())
 
     def unseen(
-        self, memories: QuerySet[Memory], *, size: int = BATCH, part: str = "", whole: bool = False
+        self,
+        memories: QuerySet[Memory],
+        *,
+        size: int = BATCH_SIZE,
+        part: str = "",
+        whole: bool = False,
     ) -> Iterator[list[Memory]]:
         """Batches of those written since the last that this phase saw, in the order of writing.
 
@@ -107,7 +112,7 @@ class Context:
             return marks.values_list("sequence", flat=True).first() or 0
 
     def batches(
-        self, memories: QuerySet[Memory], *, size: int = BATCH, after: int = 0
+        self, memories: QuerySet[Memory], *, size: int = BATCH_SIZE, after: int = 0
     ) -> Iterator[list[Memory]]:
         """Batches of all of these, seen or not, in the order of writing."""
         while True:
@@ -130,13 +135,13 @@ def by_owner(memories: Iterable[Memory]) -> dict[UUID | None, list[Memory]]:
     return dict(owned)
 
 
-def tagged(memory: Memory, name: str, value: object) -> dict[str, Any]:
+def metadata_with(memory: Memory, name: str, value: object) -> dict[str, Any]:
     """Its metadata with this entry, or without if the value is empty or there is no room."""
     rest = {key: old for key, old in memory.metadata.items() if key != name}
     whole = rest | {name: value}
     return whole if value and len(json.dumps(whole, ensure_ascii=False)) <= METADATA_LIMIT else rest
 
 
-def untagged(memory: Memory) -> dict[str, Any]:
+def metadata_without_tags(memory: Memory) -> dict[str, Any]:
     """Its metadata as it was written."""
     return {k: v for k, v in memory.metadata.items() if k not in (NEGATIVE, PROFILE_FIELD)}

@@ -23,7 +23,7 @@ class Create:
 
 
 # A row as it was read, its id, or a memory that the same batch creates.
-End = Memory | UUID | Create
+MemoryRef = Memory | UUID | Create
 
 
 @dataclass(frozen=True)
@@ -40,21 +40,21 @@ class Update:
 class Connect:
     """A link of origin `derived`, unless it exists. It holds as long as its `fact`, if any."""
 
-    source: End
-    target: End
+    source: MemoryRef
+    target: MemoryRef
     relation: str
     _: KW_ONLY
     reason: str
     weight: float = 1
-    fact: End | None = None
+    fact: MemoryRef | None = None
 
 
 @dataclass(frozen=True)
 class AddSource:
     """`memory` is shared, or has the owner of any private `evidence`."""
 
-    memory: End
-    evidence: End
+    memory: MemoryRef
+    evidence: MemoryRef
     _: KW_ONLY
     reason: str
 

@@ -39,14 +39,14 @@ class ShownChange:
         return [(name, before.get(name), new) for name, new in after.items() if name != "id"]
 
 
-def require_operator(scope: Scope) -> None:
+def _require_operator(scope: Scope) -> None:
     """Consolidation reaches everyone's memories."""
     if not is_operator(scope):
         raise Forbidden("Only an admin can consolidate memory, or read and undo its reports.")
 
 
 def reports_of(scope: Scope) -> QuerySet[Report]:
-    require_operator(scope)
+    _require_operator(scope)
     return Report.objects.filter(tenant=scope.tenant_id).prefetch_related("phases")
 
 
@@ -98,7 +98,7 @@ def queue_report(
 
 def require_idle(scope: Scope) -> None:
     """It takes the tenant's lock, so no run starts before this transaction ends."""
-    require_operator(scope)
+    _require_operator(scope)
     if report := report_under_way(scope):
         raise Conflict(
             f"{report} ({report.pk}) is {report.status}. Try again when it has ended.",

@@ -15,7 +15,7 @@ from memory.consolidation.phases.reflection import reflection
 from memory.consolidation.phases.risk import tag_risk
 
 # Facts are merged before they are linked, and decay before they are pruned and clustered.
-ROSTER: tuple[Phase, ...] = (
+ALL_PHASES: tuple[Phase, ...] = (
     working_ttl,
     strengthen,
     soul_corrections,

@@ -18,8 +18,13 @@ from memory.consolidation.audit import audit_changes
 from memory.consolidation.phase import Context, Phase, Skip
 from memory.consolidation.proposals import Proposal
 from memory.consolidation.reports import end_report, find_report, queue_report
-from memory.consolidation.roster import QUICK, ROSTER
-from memory.consolidation.session import forgotten_since_copied, hold, own_session, shadow_tables
+from memory.consolidation.roster import ALL_PHASES, QUICK
+from memory.consolidation.session import (
+    dedicated_session,
+    forgotten_since_copied,
+    hold_run_lock,
+    shadow_tables,
+)
 from memory.index.embedding import Embedder
 from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus, Watermark
 from memory.store.journal import purge_journal
@@ -31,7 +36,7 @@ from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
-MOST_PASSES = 6  # One phase's changes can give another more to do. What is left waits a run.
+MAX_PASSES = 6  # One phase's changes can give another more to do. What is left waits a run.
 
 
 class _Erased(Conflict):
@@ -54,35 +59,37 @@ class Setup:
     labels: Mapping[str, str] = field(default_factory=dict)
     shared_labels: Collection[str] = ()
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    phases: Sequence[Phase] = ROSTER
+    phases: Sequence[Phase] = ALL_PHASES
 
     def __post_init__(self) -> None:
-        if unknown := self.options.keys() - {phase.__name__ for phase in (*ROSTER, *self.phases)}:
+        if unknown := self.options.keys() - {
+            phase.__name__ for phase in (*ALL_PHASES, *self.phases)
+        }:
             raise Invalid(f"There is no phase named {min(unknown)}.")
 
 
 def consolidate(
     scope: Scope, *, quick: bool = False, dry_run: bool = False, **setup: Any
 ) -> Report:
-    """Run now, in this thread. Further arguments, such as `completer`, are those of `Setup`."""
+    """Run now, in this thread. Further arguments, such as `completer`, are those of `RunConfig`."""
     ready = Setup(**setup)
     return run_now(scope, quick=quick, dry_run=dry_run, setup=lambda report_id: ready)
 
 
 def run_now(scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID], Setup]) -> Report:
-    with own_session():
+    with dedicated_session():
         with scoped(scope):  # So that no worker finds it queued.
             report = queue_report(scope, quick=quick, dry_run=dry_run)
             _start(scope, report.pk)
-        _ending(scope, report, setup)
+        _run_and_end(scope, report, setup)
     return find_report(scope, report.pk)
 
 
 def run_queued(scope: Scope, *, report_id: UUID, setup: Callable[[UUID], Setup]) -> None:
     """It does nothing if another worker has started the report."""
-    with own_session(), suppress(_Erased):
+    with dedicated_session(), suppress(_Erased):
         if report := _start(scope, report_id):
-            _ending(scope, report, setup)
+            _run_and_end(scope, report, setup)
 
 
 def _start(scope: Scope, report_id: UUID) -> Report | None:
@@ -90,13 +97,13 @@ def _start(scope: Scope, report_id: UUID) -> Report | None:
         lock_tenant(scope)
         report = Report.objects.filter(pk=report_id, status=ReportStatus.QUEUED).first()
         if report:
-            hold(report)
+            hold_run_lock(report)
             report.status, report.started_at = ReportStatus.RUNNING, timezone.now()
             report.save()
     return report
 
 
-def _ending(scope: Scope, report: Report, setup: Callable[[UUID], Setup]) -> None:
+def _run_and_end(scope: Scope, report: Report, setup: Callable[[UUID], Setup]) -> None:
     """Run the phases, and end the report whatever happens."""
     status = ReportStatus.INTERRUPTED
     try:
@@ -109,7 +116,7 @@ def _ending(scope: Scope, report: Report, setup: Callable[[UUID], Setup]) -> Non
 
 
 @dataclass
-class _Counted:
+class _CountingCompleter:
     completer: Completer
     result: PhaseResult
 
@@ -136,7 +143,7 @@ class _Run:
         phases = [p for p in self.setup.phases if not self.report.quick or p.__name__ in QUICK]
         # Until every phase has run since the last change, so a second run finds nothing.
         quiet = 0
-        for phase in phases * MOST_PASSES:
+        for phase in phases * MAX_PASSES:
             before = self.report.changes
             self._run_phase(phase)
             quiet = quiet + 1 if self.report.changes == before else 0
@@ -157,7 +164,7 @@ class _Run:
         with scoped(self.scope):
             self._lock()
             result.save()
-        completer = setup.completer and _Counted(setup.completer, result)
+        completer = setup.completer and _CountingCompleter(setup.completer, result)
         context = Context(
             self.scope, self.now, name, completer, setup.embedder, setup.labels, setup.shared_labels
         )

@@ -23,7 +23,7 @@ class _Session(DatabaseWrapper):
 
 
 @contextmanager
-def own_session() -> Iterator[None]:
+def dedicated_session() -> Iterator[None]:
     """Send this thread's queries over a connection outside the pool."""
     pooled = connections[DEFAULT_DB_ALIAS]
     if pooled.in_atomic_block:
@@ -41,7 +41,7 @@ def own_session() -> Iterator[None]:
             session.connection.close()
 
 
-def hold(report: Report) -> None:
+def hold_run_lock(report: Report) -> None:
     """Take the lock that shows the run is alive, until this session ends. It blocks no writer."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [str(report.pk)])

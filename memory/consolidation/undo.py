@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.consolidation.audit import audit_changes
-from memory.consolidation.phase import BATCH
+from memory.consolidation.phase import BATCH_SIZE
 from memory.consolidation.reports import find_report, require_idle
 from memory.index.embedding import Embedder
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import (
     Action,
     Change,
@@ -27,7 +27,7 @@ from memory.models import (
     Source,
     Watermark,
 )
-from memory.store.journal import restored, seal_of
+from memory.store.journal import deserialize_fields, edit_digest
 from memory.store.links import MERGED_INTO, links_touching
 from tenants.audit import audit
 from tenants.errors import Conflict
@@ -52,12 +52,12 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
     What was forgotten or erased has no entries left, so it cannot come back.
     """
     with scoped(scope):
-        journal = Change.objects.filter(report=_undoable(scope, report_id))
+        journal = Change.objects.filter(report=_require_undoable(scope, report_id))
         worded = journal.filter(before__has_key="content").order_by("-pk")
         earlier = {e.memory_id: Memory(pk=e.memory_id, content=e.before["content"]) for e in worded}
-    indexing = Indexing(scope, list(earlier.values()), embedder) if earlier else None
+    indexing = IndexBatch(scope, list(earlier.values()), embedder) if earlier else None
     with scoped(scope):
-        report = _undoable(scope, report_id)
+        report = _require_undoable(scope, report_id)
         outdated = _merged_and_superseded(journal)
         refused = _edited_since(journal) | outdated
         made = journal.filter(action=Action.CREATE, memory_id__in=refused)
@@ -71,7 +71,7 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
         ).update(refused=True)
         taken = journal.filter(refused=False).only("action", "memory_id")
         audit_changes(scope, report.pk, taken.iterator(), undone=True)
-        _take_back(journal.filter(refused=False))
+        _revert(journal.filter(refused=False))
         if indexing:
             indexing.save(list(Memory.objects.filter(pk__in=earlier.keys() - refused)))
         for name, sequence in report.watermarks.items():
@@ -84,7 +84,7 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
         return Undone(report, list(Memory.objects.filter(pk__in=refused).order_by("sequence")))
 
 
-def _undoable(scope: Scope, report_id: UUID) -> Report:
+def _require_undoable(scope: Scope, report_id: UUID) -> Report:
     report = find_report(scope, report_id)
     require_idle(scope)
     report.refresh_from_db(fields=["status", "changes", "watermarks", "ended_at"])
@@ -105,7 +105,7 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
     seals = dict(sealed.values_list("memory_id", "seal"))
     edited = set()
     for ids in _batches(list(seals)):
-        edited |= {m.pk for m in Memory.objects.filter(pk__in=ids) if seal_of(m) != seals[m.pk]}
+        edited |= {m.pk for m in Memory.objects.filter(pk__in=ids) if edit_digest(m) != seals[m.pk]}
     made = journal.filter(action=Action.CREATE).values_list("memory_id", flat=True)
     for ids in _batches(list(made)):
         # Deleting one of these would take a person's review, version or link with it.
@@ -115,7 +115,7 @@ def _edited_since(journal: QuerySet[Change]) -> set[UUID]:
         theirs = links.values_list("source", "target", "fact")
         named = {pk for row in (*reviewed.values_list("pk", "family"), *theirs) for pk in row}
         edited |= named.intersection(ids)
-    return edited | _told_again(journal)
+    return edited | _facts_with_new_sources(journal)
 
 
 def _merged_and_superseded(journal: QuerySet[Change]) -> set[UUID]:
@@ -131,7 +131,7 @@ def _merged_and_superseded(journal: QuerySet[Change]) -> set[UUID]:
     return ended
 
 
-def _told_again(journal: QuerySet[Change]) -> set[UUID]:
+def _facts_with_new_sources(journal: QuerySet[Change]) -> set[UUID]:
     """Facts that the run made, and that have gained a source since."""
     made = journal.filter(action=Action.CREATE, after__kind=Kind.FACT)
     cited = {pk: set(sources) for pk, sources in made.values_list("memory_id", "after__sources")}
@@ -142,10 +142,12 @@ def _told_again(journal: QuerySet[Change]) -> set[UUID]:
     return {pk for pk, evidence in sources if str(evidence) not in cited[pk]}
 
 
-def _take_back(journal: QuerySet[Change]) -> None:
+def _revert(journal: QuerySet[Change]) -> None:
     # A run changes nothing about a note after dropping it, so these come back first.
     for entries in _newest_first(journal.filter(action=Action.DROP)):
-        Memory.objects.bulk_create(Memory(**restored(Memory, entry.before)) for entry in entries)
+        Memory.objects.bulk_create(
+            Memory(**deserialize_fields(Memory, entry.before)) for entry in entries
+        )
     for entries in _newest_first(journal.filter(action=Action.DROP)):
         _reattach(entries)
     for entries in _newest_first(journal.filter(action=Action.UPDATE)):
@@ -165,12 +167,12 @@ def _take_back(journal: QuerySet[Change]) -> None:
 
 
 def _batches(ids: list[UUID]) -> list[list[UUID]]:
-    return [ids[start : start + BATCH] for start in range(0, len(ids), BATCH)]
+    return [ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE)]
 
 
 def _newest_first(journal: QuerySet[Change]) -> Iterator[list[Change]]:
     rest = journal = journal.order_by("-pk")
-    while entries := list(rest[:BATCH]):
+    while entries := list(rest[:BATCH_SIZE]):
         yield entries
         rest = journal.filter(pk__lt=entries[-1].pk)
 
@@ -178,7 +180,7 @@ def _newest_first(journal: QuerySet[Change]) -> Iterator[list[Change]]:
 def _restore_fields(entries: Sequence[Change]) -> None:
     values: dict[UUID, dict[str, object]] = defaultdict(dict)
     for entry in entries:
-        values[entry.memory_id] |= restored(Memory, entry.before)
+        values[entry.memory_id] |= deserialize_fields(Memory, entry.before)
     alike = defaultdict(list)
     for pk, fields in values.items():
         alike[frozenset(fields)].append(Memory(pk=pk, **fields))
@@ -188,8 +190,10 @@ def _restore_fields(entries: Sequence[Change]) -> None:
 
 def _reattach(entries: Sequence[Change]) -> None:
     """The links and sources of dropped notes, where their other ends are still there."""
-    links = [Link(**restored(Link, row)) for e in entries for row in e.before["links"]]
-    sources = [Source(**restored(Source, row)) for e in entries for row in e.before["sources"]]
+    links = [Link(**deserialize_fields(Link, row)) for e in entries for row in e.before["links"]]
+    sources = [
+        Source(**deserialize_fields(Source, row)) for e in entries for row in e.before["sources"]
+    ]
     ends: dict[Link | Source, set[UUID | None]] = {
         **{link: {link.source_id, link.target_id, link.fact_id} - {None} for link in links},
         **{source: {source.memory_id, source.evidence_id} for source in sources},

@@ -4,22 +4,26 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from uuid import UUID
 
-from memory.consolidation.proposals import AddSource, Connect, Create, Drop, End, Step, Update
+from memory.consolidation.proposals import AddSource, Connect, Create, Drop, MemoryRef, Step, Update
 from memory.models import Hidden, Kind, Memory, Origin
-from memory.store.journal import seal_of
+from memory.store.journal import edit_digest
 from tenants.errors import Invalid
 
-_WEIGHING = {"importance", "counted_accesses", "counted_spreading_accesses", "decayed_to"}
-_FILING = {"label", "metadata"}
+_IMPORTANCE_FIELDS = {"importance", "counted_accesses", "counted_spreading_accesses", "decayed_to"}
+_LABEL_FIELDS = {"label", "metadata"}
 # An episode stays recallable, a fact keeps its words, and only a person puts a skill in use.
 CHANGEABLE = {
-    Kind.FACT: _WEIGHING | _FILING | {"hidden", "key", "lineage", "occurred_at", "valid_to"},
-    Kind.ENTITY: _WEIGHING | _FILING | {"hidden"},
-    Kind.SUMMARY: _WEIGHING | _FILING | {"hidden", "content", "occurred_at", "valid_to"},
+    Kind.FACT: _IMPORTANCE_FIELDS
+    | _LABEL_FIELDS
+    | {"hidden", "key", "lineage", "occurred_at", "valid_to"},
+    Kind.ENTITY: _IMPORTANCE_FIELDS | _LABEL_FIELDS | {"hidden"},
+    Kind.SUMMARY: _IMPORTANCE_FIELDS
+    | _LABEL_FIELDS
+    | {"hidden", "content", "occurred_at", "valid_to"},
 }
 
 
-def ends_of(step: Step) -> Iterator[End]:
+def refs_of(step: Step) -> Iterator[MemoryRef]:
     """The memories that a step refers to. Its subject comes first."""
     match step:
         case Create():
@@ -34,21 +38,21 @@ def ends_of(step: Step) -> Iterator[End]:
 
 
 def is_fresh(step: Step, rows: Mapping[UUID, Memory]) -> bool:
-    for end in ends_of(step):
+    for end in refs_of(step):
         if isinstance(end, Create):
             continue
         row = rows.get(end if isinstance(end, UUID) else end.pk)
         if row is None or row.hidden == Hidden.FORGOTTEN:
             return False
         if isinstance(end, Memory):
-            state = seal_of if isinstance(step, Update | Drop) else _standing
+            state = edit_digest if isinstance(step, Update | Drop) else _version
             if state(row) != state(end):
                 return False
     return True
 
 
 def check_step(step: Step, ends: list[Memory], now: datetime) -> None:
-    """Raise `Invalid` for a step that breaks a rule. `ends` are the rows of `ends_of`."""
+    """Raise `Invalid` for a step that breaks a rule. `ends` are the rows of `refs_of`."""
     subject = ends[0]
     owners = {end.person_id for end in ends} - {None}
     match step:
@@ -63,7 +67,7 @@ def check_step(step: Step, ends: list[Memory], now: datetime) -> None:
             if owners - {subject.person_id} and (subject.person_id or not adds_no_words):
                 raise Invalid("A memory cannot be made of another person's private memories.")
         case Update():
-            allowed = CHANGEABLE.get(Kind(subject.kind), _WEIGHING | _FILING)
+            allowed = CHANGEABLE.get(Kind(subject.kind), _IMPORTANCE_FIELDS | _LABEL_FIELDS)
             if fixed := step.fields.keys() - allowed:
                 raise Invalid(f"The {min(fixed)} of this {subject.kind} cannot be changed.")
             if step.fields.get("hidden", "") not in ("", Hidden.ARCHIVED):
@@ -75,5 +79,5 @@ def check_step(step: Step, ends: list[Memory], now: datetime) -> None:
                 raise Invalid("Only a note that has expired can be dropped.")
 
 
-def _standing(memory: Memory) -> object:
+def _version(memory: Memory) -> object:
     return memory.content, memory.hidden, memory.updated_at

@@ -9,9 +9,9 @@ from memory.documents.parsers import Content, read_file
 from memory.documents.splitter import Passage, split
 from memory.files.uploads import NAME_LIMIT, Upload, one_line
 from memory.index.embedding import Embedder
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import PASSAGE, Document, Memory
-from memory.store.deletion import withdraw_echoes
+from memory.store.deletion import hide_dependent_answers
 from tenants.audit import audit, lock_tenant
 from tenants.db import Deletion
 from tenants.errors import Forbidden, NotFound, TooLarge
@@ -50,11 +50,11 @@ def add_document(
     _require_admin(scope)
     title = checked_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
     content = read_file(upload)
-    document = built_document(scope, title, content)
-    return keep_document(scope, document, content, name=upload.name, embedder=embedder)
+    document = build_document(scope, title, content)
+    return save_document(scope, document, content, name=upload.name, embedder=embedder)
 
 
-def built_document(scope: Scope, title: str, content: Content) -> Document:
+def build_document(scope: Scope, title: str, content: Content) -> Document:
     text = "\f".join(content.pages)
     return Document(
         tenant_id=scope.tenant_id,
@@ -68,7 +68,7 @@ def built_document(scope: Scope, title: str, content: Content) -> Document:
     )
 
 
-def keep_document(
+def save_document(
     scope: Scope,
     document: Document,
     content: Content,
@@ -84,8 +84,8 @@ def keep_document(
             return known, False
     if len(parts := split(content)) > PASSAGE_LIMIT:
         raise TooLarge(f"“{name or document}” has more than {PASSAGE_LIMIT:,} sections. Split it.")
-    passages = [_row(document, part, number) for number, part in enumerate(parts, 1)]
-    indexing = Indexing(scope, passages if embed_all else passages[:EMBEDDED_AT_ONCE], embedder)
+    passages = [_passage_row(document, part, number) for number, part in enumerate(parts, 1)]
+    indexing = IndexBatch(scope, passages if embed_all else passages[:EMBEDDED_AT_ONCE], embedder)
     with scoped(scope):
         lock_tenant(scope)
         if known := same.first():  # Another request has added it meanwhile.
@@ -102,7 +102,7 @@ def delete_document(scope: Scope, *, document_id: UUID) -> None:
         lock_tenant(scope)
         document = find_document(scope, document_id)
         _require_admin(scope)
-        withdraw_echoes(scope, passages_of(scope, document))
+        hide_dependent_answers(scope, passages_of(scope, document))
         Deletion().delete(Document.objects.filter(pk=document.pk))
         audit(scope, "document.deleted", document_id)
 
@@ -112,7 +112,7 @@ def _require_admin(scope: Scope) -> None:
         raise Forbidden("Only an admin can add or delete documents.")
 
 
-def _row(document: Document, passage: Passage, number: int) -> Memory:
+def _passage_row(document: Document, passage: Passage, number: int) -> Memory:
     name = " › ".join(filter(None, [document.title, passage.heading]))
     return Memory(
         tenant_id=document.tenant_id,

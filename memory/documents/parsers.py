@@ -47,12 +47,12 @@ def read_file(upload: Upload) -> Content:
         drawn = read_pages(upload, max_pages=PAGE_LIMIT, max_characters=TEXT_LIMIT)
         pages = [_GLYPHS.sub(lambda x: unicodedata.normalize("NFKC", x[0]), page) for page in drawn]
     else:
-        pages = [_EMBEDDED.sub("data:…", _decoded(upload))]
+        pages = [_EMBEDDED.sub("data:…", _decode(upload))]
     if sum(len(page) for page in pages) > TEXT_LIMIT:
         raise TooLarge(f"“{upload.name}” has more than {TEXT_LIMIT:,} characters. Split it.")
     if sum(page.count("\n") for page in pages) > LINE_LIMIT:
         raise TooLarge(f"“{upload.name}” has more than {LINE_LIMIT:,} lines. Split it.")
-    pages = [_tidied(page) for page in pages]
+    pages = [_normalize_text(page) for page in pages]
     if kind == Document.Format.MARKDOWN:  # Front matter would be read as a rule and a heading.
         pages = [_FRONT_MATTER.sub(r"```yaml\n\1\n```", pages[0])]
     content = Content(kind, tuple(pages))
@@ -62,7 +62,7 @@ def read_file(upload: Upload) -> Content:
     return content
 
 
-def _decoded(upload: Upload) -> str:
+def _decode(upload: Upload) -> str:
     refusal = f"“{upload.name}” is not UTF-8 text"
     try:
         text = upload.data.decode("utf-8-sig")
@@ -74,6 +74,6 @@ def _decoded(upload: Upload) -> str:
     return text
 
 
-def _tidied(text: str) -> str:
+def _normalize_text(text: str) -> str:
     lines = "\n".join(line.rstrip() for line in storable(text).splitlines())
     return scrub_text(re.sub(r"\n{3,}", "\n\n", lines).strip("\n"))

@@ -7,56 +7,56 @@ from uuid import UUID
 
 from memory.index.embedding import Embedder
 from memory.models import PASSAGE, Memory
-from memory.recall.filters import Bounds, by_index
-from memory.recall.question import Question, read_question
-from memory.recall.retrievers import Probe, by_vector, cosine_at, term_keys
-from memory.recall.search import QUERY_LIMIT, check_range, probe_for
+from memory.recall.filters import Filter, force_index_scans
+from memory.recall.question import Question, parse_question
+from memory.recall.retrievers import QueryVector, by_vector, cosine_sql, term_keys
+from memory.recall.search import QUERY_LIMIT, check_range, embed_question
 from memory.text.words import terms
 from tenants.db import array_text, fetch
 from tenants.scope import Scope
 from tenants.text import checked_text
 
-MOST_RESULTS = 20
+MAX_RESULTS = 20
 CANDIDATES = 40  # By keyword, and as many by meaning.
-WORDS = 0.6  # What having all of a question's words adds to a cosine.
-FLOOR = 0.4
+KEYWORD_WEIGHT = 0.6  # What having all of a question's words adds to a cosine.
+MIN_SCORE = 0.4
 BELOW_BEST = 0.3  # A passage that scores this much under the best one is left out.
 
 
 @dataclass(frozen=True)
-class Found:
+class PassageMatch:
     passage: Memory
     score: float
 
 
-class _Passages(Bounds):
+class _PassageFilter(Filter):
     condition = f"layer = '{PASSAGE}'"
 
 
 def search_passages(
     scope: Scope, query: str, *, limit: int = 5, embedder: Embedder | None = None
-) -> list[Found]:
+) -> list[PassageMatch]:
     """The best first. None when nothing is near enough."""
     query = checked_text(query, name="query", limit=QUERY_LIMIT)
-    check_range("limit", limit, 1, MOST_RESULTS)
-    filters = _Passages(Scope(scope.tenant_id), [PASSAGE])
-    question = read_question(query, (), filters.today)
+    check_range("limit", limit, 1, MAX_RESULTS)
+    filters = _PassageFilter(Scope(scope.tenant_id), [PASSAGE])
+    question = parse_question(query, (), filters.today)
     # A date is a thing to look for here, and not the time at which something was said.
     wanted = list(dict.fromkeys([*question.terms, *terms(query)]))[: 2 * len(question.terms) + 4]
-    query_vector = probe_for(scope, question, embedder)
-    with by_index(scope):
+    query_vector = embed_question(scope, question, embedder)
+    with force_index_scans(scope):
         weights = _weights(filters, wanted)
         ids = {*_by_keyword(filters, weights)}
         ids |= {*by_vector(filters, question, query_vector, CANDIDATES)} if query_vector else set()
         cosines = _cosines(ids, query_vector) if query_vector else {}
         passages = list(Memory.with_passages.filter(pk__in=ids))
-    found = [Found(x, _score(x, question, weights, cosines.get(x.pk))) for x in passages]
+    found = [PassageMatch(x, _score(x, question, weights, cosines.get(x.pk))) for x in passages]
     found.sort(key=lambda each: (-each.score, each.passage.sequence))
-    floor = max(FLOOR, found[0].score - BELOW_BEST) if found else FLOOR
+    floor = max(MIN_SCORE, found[0].score - BELOW_BEST) if found else MIN_SCORE
     return [each for each in found[:limit] if each.score >= floor]
 
 
-def _weights(filters: Bounds, wanted: list[str]) -> dict[str, float]:
+def _weights(filters: Filter, wanted: list[str]) -> dict[str, float]:
     """Each term's idf. The 20 keeps a word that a small library lacks from outweighing the rest."""
     keys = term_keys(filters, wanted)
     size = Memory.with_passages.filter(tenant=filters.scope.tenant_id, layer=PASSAGE).count()
@@ -68,7 +68,7 @@ def _weights(filters: Bounds, wanted: list[str]) -> dict[str, float]:
     return {keys[key][1]: math.log(1 + (size + 20) / (count + 1)) for key, count in counts}
 
 
-def _by_keyword(filters: Bounds, weights: dict[str, float]) -> list[UUID]:
+def _by_keyword(filters: Filter, weights: dict[str, float]) -> list[UUID]:
     keys = term_keys(filters, list(weights))
     rows = fetch(
         """SELECT memory_id FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
@@ -81,8 +81,8 @@ def _by_keyword(filters: Bounds, weights: dict[str, float]) -> list[UUID]:
     return [pk for (pk,) in rows]
 
 
-def _cosines(ids: set[UUID], query_vector: Probe) -> dict[UUID, float]:
-    sql = f"SELECT pk, {cosine_at('pk')} FROM unnest(%(ids)s::uuid[]) pk"
+def _cosines(ids: set[UUID], query_vector: QueryVector) -> dict[UUID, float]:
+    sql = f"SELECT pk, {cosine_sql('pk')} FROM unnest(%(ids)s::uuid[]) pk"
     rows = fetch(sql, ids=array_text(ids), **query_vector.values)
     return {pk: query_vector.scale(cosine) for pk, cosine in rows if cosine is not None}
 
@@ -96,4 +96,4 @@ def _score(
     if not question.singular.isdisjoint(counts):  # A code or a name, which a vector blurs.
         share = max(share, 0.5)
     # With no vector, the words stand for the meaning too.
-    return round((share / 2 if cosine is None else cosine) + WORDS * share, 3)
+    return round((share / 2 if cosine is None else cosine) + KEYWORD_WEIGHT * share, 3)

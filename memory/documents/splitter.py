@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from memory.documents.parsers import Content
 from memory.models import Document
 
-LENGTH = 900  # In characters. The local embedder reads little more than this.
+MAX_PASSAGE_LENGTH = 900  # In characters. The local embedder reads little more than this.
 HEADING_LENGTH = 100
 
 _MARKDOWN = MarkdownIt("js-default").disable("inline")
@@ -34,7 +34,7 @@ def split(content: Content) -> list[Passage]:
         return [
             Passage(text, heading=section.heading)
             for section in _sections(content.pages[0])
-            for text in _continued(_pieces(section.text))
+            for text in _reopen_blocks(_pieces(section.text))
         ]
     paged = content.format == Document.Format.PDF
     return [
@@ -55,14 +55,14 @@ def _sections(text: str) -> Iterator[Passage]:
     start, body, names = 0, 0, list[str]()
     for (first, after), name in headings:
         if any(lines[body:first]):
-            yield Passage("\n".join(lines[start:first]), heading=_named(names))
+            yield Passage("\n".join(lines[start:first]), heading=_heading_path(names))
             start, names = first, []
         body = after
         names.append(name)
-    yield Passage("\n".join(lines[start:]), heading=_named(names))
+    yield Passage("\n".join(lines[start:]), heading=_heading_path(names))
 
 
-def _named(headings: Sequence[str]) -> str:
+def _heading_path(headings: Sequence[str]) -> str:
     """The last two, without their markup."""
     inlines = (_INLINE.parseInline(each[: 5 * HEADING_LENGTH])[0] for each in headings[-2:])
     names = (
@@ -72,7 +72,7 @@ def _named(headings: Sequence[str]) -> str:
     return " › ".join(filter(None, (" ".join(name.split()) for name in names)))[:HEADING_LENGTH]
 
 
-def _continued(pieces: Iterator[str]) -> Iterator[str]:
+def _reopen_blocks(pieces: Iterator[str]) -> Iterator[str]:
     """A piece that begins inside a table or a block of code gets that block's opening again."""
     last = ""
     for piece in pieces:
@@ -86,7 +86,7 @@ def _continued(pieces: Iterator[str]) -> Iterator[str]:
 def _pieces(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = len(text) if len(text) - start <= LENGTH else _cut(text, start)
+        end = len(text) if len(text) - start <= MAX_PASSAGE_LENGTH else _cut(text, start)
         if (piece := text[start:end]).strip():
             yield piece.strip("\n").rstrip()
         start = end
@@ -94,7 +94,10 @@ def _pieces(text: str) -> Iterator[str]:
 
 def _cut(text: str, start: int) -> int:
     # The last piece must not be a scrap either.
-    least, most = start + LENGTH // 3, min(start + LENGTH, len(text) - LENGTH // 6)
+    least, most = (
+        start + MAX_PASSAGE_LENGTH // 3,
+        min(start + MAX_PASSAGE_LENGTH, len(text) - MAX_PASSAGE_LENGTH // 6),
+    )
     for pattern in _BREAKS:
         if ends := [found.end() for found in pattern.finditer(text, least, most)]:
             return ends[-1]

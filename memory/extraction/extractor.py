@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from memory.completer import Completer
-from memory.extraction.findings import Findings, backed, states_nothing
+from memory.extraction.findings import Findings, states_nothing, supported_facts
 from memory.extraction.writer import Extraction
 from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
 from memory.recall.search import recall
 from memory.store.episodes import ASSISTANT
-from memory.store.queries import quoted, standing
+from memory.store.queries import dated_text, standing
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 
@@ -23,7 +23,7 @@ LABELS: Mapping[str, str] = {
     "PERSON": "other people",
     "EVENT": "what happened, or is planned",
 }
-MOST_KNOWN = 12
+MAX_KNOWN_FACTS = 12
 SHORT_REPLY = 60  # Characters.
 
 _INSTRUCTIONS = (
@@ -64,25 +64,25 @@ def read_episode(
     known: list[Memory] = []
     findings = reader if isinstance(reader, Findings) else Findings(facts=[])
     if findings.facts or not (findings is reader or states_nothing(message, asked=asked)):
-        known = _related(scope, f"{asked} {message}".strip(), episode.occurred_at, embedder)
+        known = _related_facts(scope, f"{asked} {message}".strip(), episode.occurred_at, embedder)
         if not isinstance(reader, Findings):
             findings = reader.complete(
                 instructions=f"{_INSTRUCTIONS}\n\n{rules(labels)}",
-                text=_input(scope, episode, asked, known),
+                text=_model_input(scope, episode, asked, known),
                 shape=Findings,
                 purpose="extraction",
             )
-    found = backed(findings, message, asked=asked)
+    found = supported_facts(findings, message, asked=asked)
     return Extraction(
         scope, episode, found, known=known, shared_labels=shared_labels, embedder=embedder
     )
 
 
-def _input(scope: Scope, episode: Memory, asked: str, known: list[Memory]) -> str:
+def _model_input(scope: Scope, episode: Memory, asked: str, known: list[Memory]) -> str:
     shown = {
         "date": f"{episode.occurred_at.astimezone(scope.tenant.zone):%Y-%m-%d, %A}",
         "known": [
-            {"handle": f"f{place}", "fact": quoted(scope, fact), "key": fact.key}
+            {"handle": f"f{place}", "fact": dated_text(scope, fact), "key": fact.key}
             for place, fact in enumerate(known, 1)
         ],
         "asked": asked,
@@ -91,13 +91,17 @@ def _input(scope: Scope, episode: Memory, asked: str, known: list[Memory]) -> st
     return json.dumps(shown, ensure_ascii=False)
 
 
-def _related(scope: Scope, text: str, said_at: datetime, embedder: Embedder | None) -> list[Memory]:
+def _related_facts(
+    scope: Scope, text: str, said_at: datetime, embedder: Embedder | None
+) -> list[Memory]:
     """Known facts near the text, except ended ones: if the model repeated one, it would revive."""
     found = recall(
-        scope, text[:2000], limit=2 * MOST_KNOWN, layers=[Layer.SEMANTIC], embedder=embedder
+        scope, text[:2000], limit=2 * MAX_KNOWN_FACTS, layers=[Layer.SEMANTIC], embedder=embedder
     )
     facts = (each.memory for each in found if each.memory.kind == Kind.FACT)
-    return [fact for fact in facts if not fact.valid_to or fact.valid_to > said_at][:MOST_KNOWN]
+    return [fact for fact in facts if not fact.valid_to or fact.valid_to > said_at][
+        :MAX_KNOWN_FACTS
+    ]
 
 
 def _question_before(scope: Scope, episode: Memory) -> str:

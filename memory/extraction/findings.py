@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from memory.text.dates import told_dates
 
-MOST_FACTS = 20
-MOST_NAMES = 8  # Entities, or links, of one fact.
-LONGEST_FACT = 500
+MAX_FACTS = 20
+MAX_NAMES = 8  # Entities, or links, of one fact.
+MAX_FACT_LENGTH = 500
 
 _PLEASANTRY = re.compile(
     r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks?|you|cheers|ok|okay|great|bye"
@@ -92,21 +92,21 @@ def states_nothing(message: str, *, asked: str = "") -> bool:
     return short and bool(_QUESTION.fullmatch(message.strip().lower()))
 
 
-def backed(findings: Findings, message: str, *, asked: str = "") -> list[FoundFact]:
+def supported_facts(findings: Findings, message: str, *, asked: str = "") -> list[FoundFact]:
     """Distinct facts that quote the message and share words with their quote, up to the limit."""
     kept: dict[str, FoundFact] = {}
-    for fact in findings.facts[: 50 * MOST_FACTS]:
+    for fact in findings.facts[: 50 * MAX_FACTS]:
         words = plain(fact.content)
-        if words in kept or len(fact.content) > LONGEST_FACT:
+        if words in kept or len(fact.content) > MAX_FACT_LENGTH:
             continue
         if stems(fact.content) & stems(f"{fact.quote} {asked}") and mentions(message, fact.quote):
             kept[words] = fact
-        if len(kept) == MOST_FACTS:
+        if len(kept) == MAX_FACTS:
             break
     return list(kept.values())
 
 
-def start_of(fact: FoundFact, said_at: datetime, zone: tzinfo) -> datetime:
+def start_time(fact: FoundFact, said_at: datetime, zone: tzinfo) -> datetime:
     """When it became true. Relative words count from when they were said, never from today."""
     today = said_at.astimezone(zone).date()
     try:
@@ -119,7 +119,7 @@ def start_of(fact: FoundFact, said_at: datetime, zone: tzinfo) -> datetime:
     return datetime.combine(day, time(), zone)
 
 
-def dated(content: str, said_on: date) -> str:
+def append_dates(content: str, said_on: date) -> str:
     """A fact is read on other days, so a "yesterday" that is left in it gets its date."""
     days = [str(a) if a == b else f"{a} to {b}" for a, b in told_dates(content, said_on)]
     return f"{content} ({', '.join(days)})" if days else content

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from memory.extraction.findings import (
-    MOST_NAMES,
+    MAX_NAMES,
     FoundEntity,
     FoundFact,
-    dated,
+    append_dates,
     mentions,
     plain,
-    start_of,
+    start_time,
 )
 from memory.index.embedding import Embedder, Vectors, configured_embedder
 from memory.models import Hidden, Kind, Link, Memory, Origin
@@ -67,13 +67,15 @@ class Extraction:
         said_on = episode.occurred_at.astimezone(scope.tenant.zone).date()
         self.found = [
             FoundFact.model_validate(
-                storable(fact.model_dump() | {"content": dated(fact.content.strip(), said_on)})
+                storable(
+                    fact.model_dump() | {"content": append_dates(fact.content.strip(), said_on)}
+                )
             )
             for fact in found
         ]
         texts = [fact.content for fact in self.found]
-        texts += [entity.name.strip() for fact in self.found for entity in _named(fact)]
-        self.embedder = _Embedded(embedder or configured_embedder(scope), texts)
+        texts += [entity.name.strip() for fact in self.found for entity in _named_entities(fact)]
+        self.embedder = _PrefetchedEmbedder(embedder or configured_embedder(scope), texts)
 
     def keep(self) -> Learned:
         """All or none. An episode that is forgotten or erased by now gives nothing."""
@@ -112,7 +114,7 @@ class Extraction:
         shared = label in self.shared_labels and may_share(
             self.scope, found.content, said=self.episode.content
         )
-        start = start_of(found, said_at, self.scope.tenant.zone)
+        start = start_time(found, said_at, self.scope.tenant.zone)
         if older is None:
             start = min(start, said_at)  # A plan is worth recalling before its day.
         elif older.occurred_at <= said_at:
@@ -140,10 +142,11 @@ class Extraction:
 
     def _link_entities(self, found: FoundFact, fact: Memory, learned: Learned) -> None:
         entities = {
-            plain(each.name): self._write_entity(each, fact, learned) for each in _named(found)
+            plain(each.name): self._write_entity(each, fact, learned)
+            for each in _named_entities(found)
         }
         edges = [(fact, MENTIONS, entity) for entity in entities.values()]
-        for link in found.links[:MOST_NAMES]:
+        for link in found.links[:MAX_NAMES]:
             source, target = entities.get(plain(link.source)), entities.get(plain(link.target))
             if source and target and source != target and plain(link.relation):
                 edges.append((source, label_of(link.relation), target))
@@ -189,15 +192,15 @@ class Extraction:
         forget(self.scope, memory_ids=[twin.pk])
 
 
-def _named(fact: FoundFact) -> list[FoundEntity]:
+def _named_entities(fact: FoundFact) -> list[FoundEntity]:
     """An entity that the fact does not name could carry what the fact does not say."""
-    entities = fact.entities[:MOST_NAMES]
+    entities = fact.entities[:MAX_NAMES]
     return [
         each for each in entities if len(each.name) <= 100 and mentions(fact.content, each.name)
     ]
 
 
-class _Embedded:
+class _PrefetchedEmbedder:
     """Embeds texts in advance, so that the transaction waits for no embedder."""
 
     def __init__(self, embedder: Embedder, texts: Sequence[str]) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 from memory.files.uploads import Upload
 from tenants.errors import Invalid, TooLarge
 
-COUNTING_SECONDS, READING_SECONDS = 20, 60
+COUNT_TIMEOUT_SECONDS, READ_TIMEOUT_SECONDS = 20, 60
 _PROGRAM = str(Path(__file__).with_name("pdf_process.py"))
-_CAUSES = {
+_ERROR_MESSAGES = {
     "no_pdf": "is not a PDF.",
     "encrypted": "is encrypted. Save a copy without a password or restrictions, and use that.",
     "damaged": "is damaged, and cannot be read as a PDF.",
@@ -25,12 +25,12 @@ def is_pdf(data: bytes) -> bool:
 
 def count_pages(upload: Upload, *, most_pages: int) -> int:
     """For a PDF that will be passed on unchanged, and so must have no encryption at all."""
-    return int(_run(upload, COUNTING_SECONDS, most_pages, 0)["pages"])
+    return int(_run(upload, COUNT_TIMEOUT_SECONDS, most_pages, 0)["pages"])
 
 
 def read_pages(upload: Upload, *, max_pages: int, max_characters: int) -> list[str]:
     """Each page's text. It stops at the page that passes `max_characters`."""
-    return list(_run(upload, READING_SECONDS, max_pages, max_characters)["texts"])
+    return list(_run(upload, READ_TIMEOUT_SECONDS, max_pages, max_characters)["texts"])
 
 
 def _run(upload: Upload, seconds: int, max_pages: int, max_characters: int) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _run(upload: Upload, seconds: int, max_pages: int, max_characters: int) -> d
         except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
             found = {"fault": "complex"}
     if "fault" in found:
-        raise Invalid(f"“{upload.name}” {_CAUSES[found['fault']]}")
+        raise Invalid(f"“{upload.name}” {_ERROR_MESSAGES[found['fault']]}")
     if found["pages"] > max_pages:
         raise TooLarge(f"“{upload.name}” has {found['pages']:,} pages. The limit is {max_pages}.")
     return found

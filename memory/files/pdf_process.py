@@ -15,8 +15,8 @@ from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 from pypdf.generic import DictionaryObject, NameObject
 
-MEMORY_BYTES = 1024**3
-PAGE_BYTES = 8 * 1024**2  # Of drawing instructions. A page of text has a few thousand.
+MAX_MEMORY_BYTES = 1024**3
+MAX_PAGE_BYTES = 8 * 1024**2  # Of drawing instructions. A page of text has a few thousand.
 HIDDEN = 2 | 32  # An annotation's flags Hidden and NoView.
 
 
@@ -28,15 +28,17 @@ def read(data: bytes, max_pages: int, max_characters: int) -> dict[str, object]:
         return {"fault": "damaged"}
     texts, length = [], 0
     for page in reader.pages if max_characters and count <= max_pages else ():
-        if (contents := page.get_contents()) is not None and len(contents.get_data()) > PAGE_BYTES:
+        if (contents := page.get_contents()) is not None and len(
+            contents.get_data()
+        ) > MAX_PAGE_BYTES:
             return {"fault": "complex"}
-        texts.append("\n".join([page.extract_text(), *filled_in(page)]))
+        texts.append("\n".join([page.extract_text(), *annotation_texts(page)]))
         if (length := length + len(texts[-1])) > max_characters:
             break
     return {"pages": count, "texts": texts}
 
 
-def filled_in(page: PageObject) -> Iterator[str]:
+def annotation_texts(page: PageObject) -> Iterator[str]:
     """A form's answers and typed-on text, which show on a page and are no part of its content."""
     notes = page.annotations
     for each in notes if isinstance(notes, list) else ():
@@ -45,13 +47,13 @@ def filled_in(page: PageObject) -> Iterator[str]:
             if note.get("/F", 0) & HIDDEN or note.get("/AS") == "/Off":
                 continue
             if note["/Subtype"] == "/FreeText":
-                yield words(note, "/Contents")
-            elif note["/Subtype"] == "/Widget" and (value := words(note, "/V")):
-                label = words(note, "/TU") or words(note, "/T")
+                yield field_text(note, "/Contents")
+            elif note["/Subtype"] == "/Widget" and (value := field_text(note, "/V")):
+                label = field_text(note, "/TU") or field_text(note, "/T")
                 yield f"{label}: {value}" if label else value
 
 
-def words(note: DictionaryObject, key: str) -> str:
+def field_text(note: DictionaryObject, key: str) -> str:
     value = note.get_inherited(key, "")
     values = value if isinstance(value, list) else [value]
     texts = (x[1:] if isinstance(x, NameObject) else x for x in values if x != "/Off")
@@ -62,7 +64,7 @@ def main() -> None:
     logging.disable()  # The library's warnings quote the file.
     seconds, max_pages, max_characters = map(int, sys.argv[1:])
     # The parent keeps the time too, but may be killed.
-    for kind, limit in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, MEMORY_BYTES)):
+    for kind, limit in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, MAX_MEMORY_BYTES)):
         with suppress(ValueError, OSError):  # A lower limit holds already, or macOS has none.
             resource.setrlimit(kind, (limit, limit))
     try:

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from typing import Self
 from uuid import UUID, uuid5
 
-from memory.importers.job import Job, mark_imported
+from memory.importers.job import ImportJob, mark_imported
 from memory.models import Memory
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
-from memory.store.writes import Written, write_memories
+from memory.store.writes import WriteResult, write_memories
 from tenants.scope import Scope, scoped
 
 DRAFTS = "drafts"
@@ -31,7 +31,7 @@ class ImportedFact(Fact):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         written = super().save_all(scope, batch)
         for (draft, _), each in zip(batch, written, strict=True):
             if draft.valid_to and each.created:
@@ -48,7 +48,7 @@ class ImportedEpisode(Episode):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         mark_imported(scope, [row.pk for _, row in batch])
         return super().save_all(scope, batch)
 
@@ -56,19 +56,19 @@ class ImportedEpisode(Episode):
 Imported = ImportedFact | ImportedEpisode
 
 
-def write_drafts(job: Job) -> None:
+def write_drafts(job: ImportJob) -> None:
     met: set[UUID | None] = set()  # The ids and fingerprints of this file so far.
     latest = _latest_wordings(job)
     for drafts in job.batches("Importing", DRAFTS):
         current = [x for x in drafts if x.id not in latest or latest[x.id][1] == hash(x.content)]
         job.tally.skipped += Counter({OUTDATED: len(drafts) - len(current)})
-        fresh = _fresh(job, current, met)
+        fresh = _select_new(job, current, met)
         if fresh and not job.dry_run:
             people = job.take_unsaved_people(draft.person_id for draft in fresh)
             write_memories(job.scope, fresh, new_people=people)
 
 
-def _latest_wordings(job: Job) -> dict[UUID | None, tuple[datetime, int]]:
+def _latest_wordings(job: ImportJob) -> dict[UUID | None, tuple[datetime, int]]:
     """Two exports may have been joined. For each fact: its last change, and its words' hash."""
     latest: dict[UUID | None, tuple[datetime, int]] = {}
     for draft in job.stage.each(DRAFTS):
@@ -79,7 +79,7 @@ def _latest_wordings(job: Job) -> dict[UUID | None, tuple[datetime, int]]:
     return latest
 
 
-def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Imported]:
+def _select_new(job: ImportJob, drafts: list[Imported], met: set[UUID | None]) -> list[Imported]:
     """Tally them all, and return those that no earlier import has written."""
     rows = [draft.build(job.scope) for draft in drafts]
     with scoped(job.scope):
@@ -93,7 +93,7 @@ def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Impo
         old = here.get(row.pk)
         is_known = bool(old or row.fingerprint in words or row.pk in met or row.fingerprint in met)
         if isinstance(draft, ImportedFact) and old:
-            if _rewords(draft, row, old):
+            if _is_new_version(draft, row, old):
                 row.id, old = uuid5(row.pk, row.content), None
                 draft = replace(draft, id=row.pk, supersedes=draft.id, valid_from=row.updated_at)
                 is_known = row.pk in met or (row.pk in job.earlier and row.fingerprint in words)
@@ -114,7 +114,7 @@ def _fresh(job: Job, drafts: list[Imported], met: set[UUID | None]) -> list[Impo
     return fresh
 
 
-def _rewords(draft: ImportedFact, new: Memory, old: Memory) -> bool:
+def _is_new_version(draft: ImportedFact, new: Memory, old: Memory) -> bool:
     """Mem0 rewrites a memory in place, perhaps back to what it was. Here, that is a new version."""
     if new.fingerprint == old.fingerprint:
         return bool(draft.updated_at and old.valid_to and old.valid_to < draft.updated_at)

@@ -7,17 +7,17 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from memory.documents.library import PASSAGE_LIMIT, built_document
+from memory.documents.library import PASSAGE_LIMIT, build_document
 from memory.documents.parsers import TEXT_LIMIT, Content
 from memory.documents.splitter import split
 from memory.files.uploads import NAME_LIMIT
 from memory.importers import export_schemas
-from memory.importers.job import Job, placed
+from memory.importers.job import ImportJob, locate_errors
 from memory.models import Hidden, Kind, Layer, Link, Memory, ReminderStatus, Schedule
 from memory.reminders import recurrence_of
 from memory.skills import Skill
 from memory.store.facts import fingerprint
-from memory.store.writes import checked_content
+from memory.store.writes import validate_content
 from memory.text.hygiene import scrub_text
 from tenants.errors import Invalid
 from tenants.models import Person
@@ -39,7 +39,7 @@ SKILL_WORDS = {"name", "steps", "tools", "first_tool", "preconditions"}
 SKILL_STATE = {"version", "status", "enabled", "reviewed_at", "reason", "uses"}
 
 
-class Export:
+class ExportReader:
     """Validates an export's rows, and stages them for `restore`.
 
     Attributes:
@@ -47,7 +47,7 @@ class Export:
         evidence: The sources of each memory, by their ids here.
     """
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ImportJob) -> None:
         self.job = job
         self.places: dict[UUID, tuple[UUID, UUID | None]] = {}
         self.evidence: dict[UUID, list[UUID]] = defaultdict(list)
@@ -65,10 +65,10 @@ class Export:
 
     def stage(self) -> None:
         for place, memory in self._rows("memory_memory", export_schemas.MemoryRow):
-            with placed(place):
+            with locate_errors(place):
                 self._stage_memory(memory)
         for place, document in self._rows("memory_document", export_schemas.DocumentRow):
-            with placed(place):
+            with locate_errors(place):
                 self._stage_document(document)
         for _, link in self._rows("memory_link", export_schemas.LinkRow):
             self._stage_link(link)
@@ -78,7 +78,7 @@ class Export:
 
     def _rows(self, table: str, shape: type[Row]) -> Iterator[tuple[str, Row]]:
         for record in self.job.each("Checking", table):
-            with placed(record.place):
+            with locate_errors(record.place):
                 row = shape.model_validate(record.fields)
             if getattr(row, "tenant_id", None) == self.job.scope.tenant_id:
                 raise Invalid(
@@ -123,7 +123,7 @@ class Export:
             tenant_id=job.scope.tenant_id,
             person_id=owner.pk if owner else None,
             layer=LAYERS[row.kind],
-            content=checked_content(row.content),
+            content=validate_content(row.content),
             run_id=row.run_id and job.new_id(None, row.run_id),
             **row.model_dump(exclude=TRANSLATED),
         )
@@ -165,7 +165,7 @@ class Export:
         if len(split(content)) > PASSAGE_LIMIT:
             raise Invalid(f"The document has more than {PASSAGE_LIMIT:,} sections.")
         title = checked_text(row.title, name="title", limit=NAME_LIMIT)
-        document = built_document(self.job.scope, title, content)
+        document = build_document(self.job.scope, title, content)
         document.id, document.created_at = self.job.new_id(None, row.id), row.created_at
         document.uploader_id = self._actor(row.uploader_id)
         self.job.stage.add(DOCUMENTS, (document, content))

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from memory.models import Document, Hidden, Kind, Origin, ReminderStatus, ReviewStatus
 from memory.reminders import event_name
-from memory.store.links import relation_name
-from memory.store.writes import checked_importance, checked_metadata, checked_name
+from memory.store.links import normalize_relation
+from memory.store.writes import checked_name, validate_importance, validate_metadata
 from tenants.timezones import checked_zone
 
 
@@ -23,7 +23,7 @@ def _in_range(moment: AwareDatetime) -> AwareDatetime:
     return moment
 
 
-def _on_the_wall(text: str) -> str:
+def _naive_time(text: str) -> str:
     return datetime.fromisoformat(text).replace(tzinfo=None).isoformat(timespec="seconds")
 
 
@@ -57,8 +57,8 @@ class MemoryRow(BaseModel):
     hidden: Literal[""] | Hidden
     content: str
     label: Annotated[str, _name("label", 100)]
-    importance: Annotated[float, AfterValidator(checked_importance)]
-    metadata: Annotated[dict[str, Any], AfterValidator(checked_metadata)]
+    importance: Annotated[float, AfterValidator(validate_importance)]
+    metadata: Annotated[dict[str, Any], AfterValidator(validate_metadata)]
     key: Annotated[str, _name("key", 200)]
     speaker: Annotated[str, _name("speaker", 200)]
     thread: Annotated[str, _name("thread", 200)]
@@ -99,7 +99,7 @@ class SkillRow(BaseModel):
 class ScheduleRow(BaseModel):
     memory_id: UUID
     due_at: Time | None
-    local_start: Annotated[str, AfterValidator(_on_the_wall)]
+    local_start: Annotated[str, AfterValidator(_naive_time)]
     timezone: Zone
     repeat: Annotated[str, _name("repeat", 300)]
     on_event: Annotated[str, AfterValidator(event_name)]
@@ -114,7 +114,7 @@ class LinkRow(BaseModel):
     source_id: UUID
     target_id: UUID
     fact_id: UUID | None
-    relation: Annotated[str, AfterValidator(relation_name)]
+    relation: Annotated[str, AfterValidator(normalize_relation)]
     weight: float = Field(gt=0, le=1)
     origin: Origin
     created_at: Time

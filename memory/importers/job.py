@@ -24,7 +24,7 @@ IMPORTED = "memory.imported"
 Progress = Callable[[str, int, int], None]  # The step's name, how much is done, and of how much.
 
 
-class Stage:
+class StagingStore:
     """Holds a file's rows in a temporary SQLite database, so that they need not fit in memory."""
 
     def __init__(self) -> None:
@@ -74,9 +74,14 @@ class Tally:
     undated: int = 0
 
 
-class Job:
+class ImportJob:
     def __init__(
-        self, scope: Scope, stage: Stage, user_id: str | None, dry_run: bool, progress: Progress
+        self,
+        scope: Scope,
+        stage: StagingStore,
+        user_id: str | None,
+        dry_run: bool,
+        progress: Progress,
     ) -> None:
         self.scope, self.stage, self.dry_run, self.progress = scope, stage, dry_run, progress
         self.tally = Tally()
@@ -148,7 +153,7 @@ def mark_imported(scope: Scope, ids: Collection[UUID]) -> None:
 
 
 @contextmanager
-def placed(place: str) -> Iterator[None]:
+def locate_errors(place: str) -> Iterator[None]:
     """Prefix a validation error with its location in the file."""
     try:
         yield

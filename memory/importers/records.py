@@ -12,7 +12,7 @@ import ijson  # type: ignore[import-untyped, unused-ignore]
 
 from memory.files.archives import DAMAGE, open_archive
 from memory.files.uploads import MEGABYTE
-from memory.importers.third_party_schemas import Conversation, shape_of
+from memory.importers.third_party_schemas import Conversation, detect_schema
 from tenants.errors import Invalid, TooLarge
 
 FILE_LIMIT, RECORD_LIMIT, DEPTH_LIMIT = 1000 * MEGABYTE, 10 * MEGABYTE, 64
@@ -115,7 +115,7 @@ class _Parser:
                 fields[key] = self._value(event, value)
         if wraps:
             yield self._record(WRAPPERS, fields, line)
-        if not wraps or shape_of(fields):
+        if not wraps or detect_schema(fields):
             yield self._record(RECORDS, fields, line)
 
     def _tables(self) -> Iterator[Record]:
@@ -164,4 +164,4 @@ class _Parser:
 
 def _may_wrap(fields: dict[str, Any]) -> bool:
     """False for a message or a memory, whose own `results`, say, are no list of records."""
-    return shape_of(fields) in (None, Conversation)
+    return detect_schema(fields) in (None, Conversation)

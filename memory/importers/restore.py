@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 from uuid import UUID
 
-from memory.documents.library import keep_document
-from memory.importers.export import DOCUMENTS, LINKS, MEMORIES, Export
+from memory.documents.library import save_document
+from memory.importers.export import DOCUMENTS, LINKS, MEMORIES, ExportReader
 from memory.importers.job import mark_imported
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import Document, Hidden, Kind, Link, Memory, ReviewStatus, SkillVersion, Source
 from memory.reminders import DUE_KIND
-from memory.store.deletion import DELETED
-from memory.store.retention import EXPIRED
+from memory.store.deletion import DELETED_TEXT
+from memory.store.retention import EXPIRED_TEXT
 from memory.store.superseded import outdate_episodes
 from memory.store.writes import add_people
 from tenants.audit import audit_each, lock_tenant
@@ -21,8 +21,8 @@ from tenants.scope import scoped
 SOURCES_AT_ONCE = 2000
 
 
-class Restoring:
-    def __init__(self, export: Export) -> None:
+class Restorer:
+    def __init__(self, export: ExportReader) -> None:
         self.job, self.scope, self.evidence = export.job, export.job.scope, export.evidence
         self.own = {pk for pk, _ in export.places.values()}
         self.here: dict[UUID, UUID] = {}  # Each imported id, or that of its existing duplicate.
@@ -39,7 +39,7 @@ class Restoring:
             if self._is_new_document(document) and not self.job.dry_run:
                 with scoped(self.scope):
                     add_people(self.job.take_unsaved_people([document.uploader_id]))
-                keep_document(self.scope, document, content, embed_all=True)
+                save_document(self.scope, document, content, embed_all=True)
             if document.pk not in self.job.earlier and not self.job.dry_run:
                 mark_imported(self.scope, [document.pk])
 
@@ -47,8 +47,8 @@ class Restoring:
         fresh, unmarked = self._classify(batch)
         if self.job.dry_run or not unmarked:
             return
-        worded = [x for x in fresh if not (x.hidden and x.content in (EXPIRED, DELETED))]
-        indexing = Indexing(self.scope, worded)
+        worded = [x for x in fresh if not (x.hidden and x.content in (EXPIRED_TEXT, DELETED_TEXT))]
+        indexing = IndexBatch(self.scope, worded)
         with scoped(self.scope):
             lock_tenant(self.scope)
             raced = Memory.objects.in_bulk([row.pk for row in fresh])  # By a second import.

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from memory.importers.drafts import DRAFTS, write_drafts
-from memory.importers.export import Export
-from memory.importers.job import Job, Progress, Stage, Tally
+from memory.importers.export import ExportReader
+from memory.importers.job import ImportJob, Progress, StagingStore, Tally
 from memory.importers.records import read_records
-from memory.importers.restore import Restoring
+from memory.importers.restore import Restorer
 from memory.importers.third_party import stage_drafts
 from tenants.errors import Invalid, Refusal
 from tenants.scope import Scope
@@ -23,23 +23,23 @@ def import_memories(
     progress: Progress = lambda step, done, total: None,
 ) -> Tally:
     """Nothing is written unless the whole file is valid. Batches commit, so a rerun resumes."""
-    with closing(Stage()) as stage:
-        job = Job(Scope(scope.tenant_id), stage, user_id, dry_run, progress)
+    with closing(StagingStore()) as stage:
+        job = ImportJob(Scope(scope.tenant_id), stage, user_id, dry_run, progress)
         try:
-            export = _check(job, path)
+            export = _validate_file(job, path)
         except Refusal as refusal:
             raise type(refusal)(f"{refusal} Nothing was imported.") from refusal
         write_drafts(job)
-        Restoring(export).run()
+        Restorer(export).run()
     return job.tally
 
 
-def _check(job: Job, path: Path) -> Export:
+def _validate_file(job: ImportJob, path: Path) -> ExportReader:
     for record in read_records(path, partial(job.progress, "Reading")):
         job.stage.add(record.section, record)
     stage_drafts(job)
     if job.tally.skipped["no user_id"] and not job.stage.counts[DRAFTS]:
         raise Invalid("The file names no user_id. Say whose memories these are with --user-id.")
-    export = Export(job)
+    export = ExportReader(job)
     export.stage()
     return export

@@ -8,14 +8,14 @@ from uuid import UUID
 from django.utils import timezone
 
 from memory.importers.drafts import DRAFTS, ImportedEpisode, ImportedFact
-from memory.importers.job import Job, placed
+from memory.importers.job import ImportJob, locate_errors
 from memory.importers.records import RECORDS, WRAPPERS, Record
 from memory.importers.third_party_schemas import (
     SPEAKER_NAMES,
     Conversation,
     Mem0Memory,
     Message,
-    shape_of,
+    detect_schema,
 )
 from memory.store.episodes import ASSISTANT, USER
 from memory.store.writes import CONTENT_LIMIT, checked_time
@@ -25,21 +25,21 @@ from tenants.errors import Invalid
 ROLES = {"user": USER, "human": USER} | dict.fromkeys(
     ("assistant", "ai", "gpt", "model"), ASSISTANT
 )
-UNSPOKEN = {"system", "developer", "tool", "function"}
-LOOSE_THREAD = "imported"
+SKIPPED_ROLES = {"system", "developer", "tool", "function"}
+DEFAULT_THREAD = "imported"
 
 
-def stage_drafts(job: Job) -> None:
+def stage_drafts(job: ImportJob) -> None:
     reader = _Reader(job)
     for record in job.each("Checking", RECORDS):
-        with placed(record.place):
+        with locate_errors(record.place):
             reader.read(record)
     if count := job.stage.counts["relations"]:
         job.tally.skipped["a relation of Mem0's graph"] = count
 
 
 class _Reader:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ImportJob) -> None:
         self.job, self.now = job, timezone.now()
         self.names: dict[str, str] = {}  # OpenMemory's memories name their user by its own key.
         self.wrapped: dict[int, str] = {}  # The user that a wrapper names for its lists.
@@ -56,7 +56,7 @@ class _Reader:
 
     def read(self, record: Record) -> None:
         fields = record.fields
-        shape = shape_of(fields) or (Message if fields.keys() & SPEAKER_NAMES else None)
+        shape = detect_schema(fields) or (Message if fields.keys() & SPEAKER_NAMES else None)
         if shape is None:
             raise Invalid(
                 "It has no `memory`, `messages` or `role`, so it is neither Mem0's nor a chat's. "
@@ -131,7 +131,7 @@ class _Reader:
         elif not message.text.strip():
             job.tally.skipped["no text"] += 1
         elif owner := job.owner(self._user_of(message)):
-            thread = message.thread or LOOSE_THREAD
+            thread = message.thread or DEFAULT_THREAD
             key = (owner.pk, thread)
             # The id does without the tenant's zone, which may change between two imports.
             if written := message.created_at or self.times.get(key):
@@ -179,4 +179,4 @@ def _speaker(message: Message) -> str | None:
     """None for a system or a tool."""
     role = message.role.strip()
     plain = unicodedata.normalize("NFKC", role).casefold().strip(".:")
-    return None if plain in UNSPOKEN else ROLES.get(plain, role)
+    return None if plain in SKIPPED_ROLES else ROLES.get(plain, role)

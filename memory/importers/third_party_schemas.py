@@ -41,15 +41,15 @@ Moment = Annotated[datetime, WrapValidator(_moment)]
 Past = Annotated[datetime, WrapValidator(_past)]
 
 
-def _named(*names: str, default: Any = None) -> Any:
+def _aliased(*names: str, default: Any = None) -> Any:
     return Field(default, validation_alias=AliasChoices(*names))
 
 
-class _Shape(BaseModel):
+class _Record(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    user_id: str | None = _named("user_id", "userId")
-    created_at: Past | None = _named(
+    user_id: str | None = _aliased("user_id", "userId")
+    created_at: Past | None = _aliased(
         "created_at", "createdAt", "timestamp", "create_time", "time", "date"
     )
 
@@ -66,20 +66,20 @@ class _Shape(BaseModel):
         return {name: value for name, value in fields.items() if value not in (None, "")}
 
 
-class Mem0Memory(_Shape):
+class Mem0Memory(_Record):
     id: str | None = None
-    memory: str = _named("memory", "content", default="")
-    metadata: dict[str, Any] = _named("metadata", "metadata_", default={})
+    memory: str = _aliased("memory", "content", default="")
+    metadata: dict[str, Any] = _aliased("metadata", "metadata_", default={})
     categories: list[str] = []
-    agent_id: str | None = _named("agent_id", "agentId")
-    run_id: str | None = _named("run_id", "runId")
-    updated_at: Past | None = _named("updated_at", "updatedAt")
-    expiration_date: Moment | None = _named("expiration_date", "expirationDate")
+    agent_id: str | None = _aliased("agent_id", "agentId")
+    run_id: str | None = _aliased("run_id", "runId")
+    updated_at: Past | None = _aliased("updated_at", "updatedAt")
+    expiration_date: Moment | None = _aliased("expiration_date", "expirationDate")
     state: str = "active"  # OpenMemory's.
 
 
-class _Threaded(_Shape):
-    thread: str | None = _named(
+class _Threaded(_Record):
+    thread: str | None = _aliased(
         "conversation_id", "conversationId", "thread", "thread_id", "session_id", "chat_id"
     )
 
@@ -93,8 +93,8 @@ SPEAKER_NAMES, TEXT_NAMES = ("role", "speaker", "from"), ("content", "text", "va
 
 
 class Message(_Threaded):
-    role: str = _named(*SPEAKER_NAMES, default=...)
-    content: str | list[str | Part] = _named(*TEXT_NAMES, default="")
+    role: str = _aliased(*SPEAKER_NAMES, default=...)
+    content: str | list[str | Part] = _aliased(*TEXT_NAMES, default="")
 
     text_names = (*TEXT_NAMES, "tool_calls", "function_call")
 
@@ -107,10 +107,10 @@ class Message(_Threaded):
 
 class Conversation(_Threaded):
     id: str | None = None
-    messages: list[Message] = _named("messages", "conversations", default=[])
+    messages: list[Message] = _aliased("messages", "conversations", default=[])
 
 
-def shape_of(fields: dict[str, Any]) -> type[Message | Conversation | Mem0Memory] | None:
+def detect_schema(fields: dict[str, Any]) -> type[Message | Conversation | Mem0Memory] | None:
     """A record's schema. A log's line may have any other field, even `state` or `memory`."""
     names = fields.keys()
     if names & SPEAKER_NAMES and names & TEXT_NAMES:

@@ -6,7 +6,7 @@ import numpy as np
 
 from memory.index.embedding import Embedder, LocalEmbedder, checked_vectors
 
-PAIRS = {
+CALIBRATION_PAIRS = {
     "Who repairs the boiler?": "A plumber from the village services our heating every autumn.",
     "What pet does she have?": "She adopted a grey kitten from the shelter.",
     "When is the invoice due?": "The bill must be paid within thirty days.",
@@ -28,23 +28,25 @@ class Scale:
         return max(-1.0, min(1.0, self.slope * cosine + self.offset))
 
 
-_known = {LocalEmbedder.name: Scale()}
+_scales = {LocalEmbedder.name: Scale()}
 
 
 def scale_of(embedder: Embedder) -> Scale:
     """The model's scale. It costs one embedding call for each model and process."""
-    if embedder.name not in _known:
-        unrelated, related = anchors(embedder)
+    if embedder.name not in _scales:
+        unrelated, related = anchor_cosines(embedder)
         scale = Scale()
         if related - unrelated > 0.02:  # Otherwise the pairs say nothing about this model.
             slope = (LOCAL_RELATED - LOCAL_UNRELATED) / (related - unrelated)
             scale = Scale(slope, LOCAL_UNRELATED - slope * unrelated)
-        _known[embedder.name] = scale
-    return _known[embedder.name]
+        _scales[embedder.name] = scale
+    return _scales[embedder.name]
 
 
-def anchors(embedder: Embedder) -> tuple[float, float]:
+def anchor_cosines(embedder: Embedder) -> tuple[float, float]:
     """The mean cosine of a question with the others' answers, and with its own."""
-    questions, answers = np.split(checked_vectors(embedder, [*PAIRS, *PAIRS.values()]), 2)
-    cosines, own = questions @ answers.T, np.eye(len(PAIRS), dtype=bool)
+    questions, answers = np.split(
+        checked_vectors(embedder, [*CALIBRATION_PAIRS, *CALIBRATION_PAIRS.values()]), 2
+    )
+    cosines, own = questions @ answers.T, np.eye(len(CALIBRATION_PAIRS), dtype=bool)
     return float(cosines[~own].mean()), float(cosines[own].mean())

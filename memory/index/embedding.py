@@ -75,14 +75,14 @@ class LocalEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._lock:
-            model = _load(self.folder)
+            model = _load_local_model(self.folder)
         # Quantisation scales by the batch, so a text's vector would depend on the others in it.
         vectors = np.array(list(model.embed(list(texts), batch_size=1)), dtype=np.float32)
         return vectors.reshape(len(texts), self.dimensions)
 
 
 @cache
-def _load(folder: Path) -> "TextEmbedding":
+def _load_local_model(folder: Path) -> "TextEmbedding":
     # Both libraries report usage unless this is set before they are imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -99,7 +99,7 @@ def _load(folder: Path) -> "TextEmbedding":
             dim=LocalEmbedder.dimensions,
             model_file=LOCAL_WEIGHTS,
         )
-    path = str(_files(folder))
+    path = str(_download_files(folder))
     return TextEmbedding(name, cache_dir=str(folder), threads=1, specific_model_path=path)
 
 
@@ -111,7 +111,7 @@ def downloaded_files(folder: Path) -> Path | None:
     return None
 
 
-def _files(folder: Path) -> Path:
+def _download_files(folder: Path) -> Path:
     from huggingface_hub import snapshot_download
 
     name, wanted = LocalEmbedder.name, [*LOCAL_FILES, LOCAL_WEIGHTS]

@@ -10,7 +10,7 @@ from memory.text.dates import WEEKDAYS, told_dates
 from memory.text.words import terms, units
 
 ROLES = USER, ASSISTANT = "user", "assistant"  # A chat's speakers, which are nobody's name.
-MOST = 30_000  # Counts are stored in two bytes.
+MAX_COUNT = 30_000  # Counts are stored in two bytes.
 
 TIME_WORDS = re.compile(
     r"\b(yesterday|today|tonight|tomorrow|ago|recently|since|days|weeks|months|years|(19|20)\d\d"
@@ -21,7 +21,7 @@ TIME_WORDS = re.compile(
 CAPITALISED = re.compile(r"(?<=[a-z,] )\"?([A-Z][a-z]{1,30})")
 SENTENCE = re.compile(r"[^.!?。！？؟]+[.!?。！？؟]?")
 # People often type a question with no mark at its end.
-UNMARKED = re.compile(
+UNMARKED_QUESTION = re.compile(
     r"\s*(who|what|which|how|(show|tell|remind) me"
     r"|(when|where|why) (do|does|did|is|are|was|were|will|can|should|has|have)"
     r"|(do|does|did|is|are|can|could) (i|we|you|the|our|my|there))\b[^.!,]*",
@@ -31,9 +31,9 @@ UNMARKED = re.compile(
 PostingRow = tuple[int, int, bool]  # The term's key, its count, and whether a question has it.
 
 
-def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow]]:
+def extract_features(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow]]:
     text, owner = memory.content, (memory.tenant_id, memory.person_id)
-    questions = " ".join(filter(_asks, SENTENCE.findall(text)))
+    questions = " ".join(filter(_is_question, SENTENCE.findall(text)))
     asking = min(1.0, len(questions) / max(len(text), 1))
     pool = _pool(memory, asking)
     counts, asked = Counter(terms(text)), set(terms(questions))
@@ -43,7 +43,7 @@ def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow
         memory_id=memory.pk,
         pool=pool,
         digest=keys.digest(f"{memory.speaker}/{keys.term_key(owner, pool, ' '.join(units(text)))}"),
-        length=min(counts.total(), MOST),
+        length=min(counts.total(), MAX_COUNT),
         asking=asking,
         has_time=bool(TIME_WORDS.search(text)),
         names=list(dict.fromkeys(CAPITALISED.findall(text)))[:8],
@@ -53,7 +53,7 @@ def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow
         return wording, [(keys.term_key(owner, pool, keys.name_term(units(text))), 1, False)]
     counts.update({term for span in told for term in keys.month_terms(span)})
     postings = [
-        (keys.term_key(owner, pool, term), min(count, MOST), term in asked)
+        (keys.term_key(owner, pool, term), min(count, MAX_COUNT), term in asked)
         for term, count in counts.items()
     ]
     if pool not in (keys.FILLER, keys.OVERVIEW, PASSAGE):
@@ -64,8 +64,8 @@ def read_wording(memory: Memory, zone: tzinfo) -> tuple[Wording, list[PostingRow
     return wording, postings
 
 
-def _asks(sentence: str) -> bool:
-    return sentence.endswith(("?", "？", "؟")) or bool(UNMARKED.fullmatch(sentence))
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？", "؟")) or bool(UNMARKED_QUESTION.fullmatch(sentence))
 
 
 def _pool(memory: Memory, asking: float) -> str:

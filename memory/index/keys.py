@@ -8,7 +8,7 @@ from hashlib import blake2b
 from uuid import UUID
 
 from memory.text.dates import Span
-from memory.text.words import NAME_UNITS
+from memory.text.words import MAX_NAME_UNITS
 
 Owner = tuple[UUID, UUID | None]  # A tenant, and a person or none.
 
@@ -21,7 +21,7 @@ SPEAKER = "speaker"  # No memory is in it: speakers' names are indexed there.
 ALL = "all"  # Nor in this: every memory but fillers has one posting there, to be counted.
 
 
-def shelf_key(owner: Owner, pool: str, model: str, dimensions: int) -> int:
+def partition_key(owner: Owner, pool: str, model: str, dimensions: int) -> int:
     return digest(f"{_prefix(owner, pool)}/{dimensions}/{model}")
 
 
@@ -30,7 +30,7 @@ def term_key(owner: Owner, pool: str, term: str) -> int:
 
 
 def name_term(units: list[str]) -> str:
-    return " ".join(units[:NAME_UNITS])
+    return " ".join(units[:MAX_NAME_UNITS])
 
 
 def month_terms(span: Span) -> list[str]:

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from memory.index.embedding import Vectors
 from tenants.db import array_text, fetch
 
-LIFETIME_SECONDS = 600  # Then a partition is reloaded, without the rows deleted meanwhile.
-MOST_BYTES = 256 * 2**20
-FIRST_CUT = 8  # Hamming distance keeps this many times the shortlist, to be rescored.
+TTL_SECONDS = 600  # Then a partition is reloaded, without the rows deleted meanwhile.
+MAX_CACHE_BYTES = 256 * 2**20
+OVERSAMPLING = 8  # Hamming distance keeps this many times the shortlist, to be rescored.
 ID_BYTES, HEADER_BYTES = 16, 4
 
 
 @dataclass(frozen=True)
-class Shelf:
+class IndexPartition:
     """The cached sketches of one owner, pool and embedding model."""
 
     ids: NDArray[np.uint8]  # A row for each memory.
@@ -34,11 +34,11 @@ class Shelf:
     def nearest(self, vector: Vectors, count: int) -> list[str]:
         """The ids of the nearest memories, in hexadecimal."""
         indices = np.arange(len(self.ids))
-        if len(indices) > FIRST_CUT * count:
+        if len(indices) > OVERSAMPLING * count:
             distances = np.zeros(len(indices), dtype=np.uint16)
             for theirs, ours in zip(self.words, _words(np.packbits(vector > 0)[None]), strict=True):
                 distances += np.bitwise_count(theirs ^ ours)
-            bound = np.searchsorted(np.bincount(distances).cumsum(), FIRST_CUT * count)
+            bound = np.searchsorted(np.bincount(distances).cumsum(), OVERSAMPLING * count)
             indices = np.flatnonzero(distances <= bound)
         if len(indices) > count:
             packed = np.ascontiguousarray(self.words[:, indices].T).view(np.uint8)
@@ -56,18 +56,16 @@ class Shelf:
         return list({text[at : at + width] for at in range(0, len(text), width)})
 
 
-_copies: dict[int, Shelf] = {}  # The least recently used comes first.
+_cache: dict[int, IndexPartition] = {}  # The least recently used comes first.
 _lock = threading.Lock()
 
 
-def current_shelves(keys: Collection[int]) -> dict[int, Shelf]:
+def load_partitions(keys: Collection[int]) -> dict[int, IndexPartition]:
     """The non-empty ones, refreshed. A tenant's writes are serialised, so ids commit in order."""
     now = monotonic()
     with _lock:
-        known = {key: _copies[key] for key in keys if key in _copies}
-    known = {
-        key: cached for key, cached in known.items() if now - cached.read_at < LIFETIME_SECONDS
-    }
+        known = {key: _cache[key] for key in keys if key in _cache}
+    known = {key: cached for key, cached in known.items() if now - cached.read_at < TTL_SECONDS}
     rows = fetch(
         """SELECT key, added.* FROM unnest(%(keys)s::int8[], %(lasts)s::int8[]) known(key, last)
         CROSS JOIN LATERAL (
@@ -89,17 +87,21 @@ def current_shelves(keys: Collection[int]) -> dict[int, Shelf]:
         elif old and count == 1:
             partitions[key] = old
         elif count:
-            partitions[key] = _extended(old, np.frombuffer(data, np.uint8).reshape(count, -1), last)
-    _keep(partitions, dropping=keys)
-    return partitions | current_shelves(outdated) if outdated else partitions
+            partitions[key] = _append_rows(
+                old, np.frombuffer(data, np.uint8).reshape(count, -1), last
+            )
+    _update_cache(partitions, dropping=keys)
+    return partitions | load_partitions(outdated) if outdated else partitions
 
 
-def _extended(old: Shelf | None, rows: NDArray[np.uint8], last: int) -> Shelf:
+def _append_rows(old: IndexPartition | None, rows: NDArray[np.uint8], last: int) -> IndexPartition:
     ids, words = rows[:, :ID_BYTES].copy(), _words(rows[:, ID_BYTES + HEADER_BYTES :])
     if old is None:
-        return Shelf(ids, words, last, monotonic())
+        return IndexPartition(ids, words, last, monotonic())
     # The old copy's latest row comes again, and `nearest` gives an id once.
-    return Shelf(np.vstack([old.ids, ids]), np.hstack([old.words, words]), last, old.read_at)
+    return IndexPartition(
+        np.vstack([old.ids, ids]), np.hstack([old.words, words]), last, old.read_at
+    )
 
 
 def _words(packed: NDArray[np.uint8]) -> NDArray[np.uint64]:
@@ -107,18 +109,18 @@ def _words(packed: NDArray[np.uint8]) -> NDArray[np.uint64]:
     return np.ascontiguousarray(padded.view(np.uint64).T)
 
 
-def drop_shelves(keys: Collection[int]) -> None:
-    _keep({}, dropping=keys)
+def evict_partitions(keys: Collection[int]) -> None:
+    _update_cache({}, dropping=keys)
 
 
-def _keep(partitions: dict[int, Shelf], dropping: Collection[int]) -> None:
+def _update_cache(partitions: dict[int, IndexPartition], dropping: Collection[int]) -> None:
     """Replace entries, then evict the expired and the least recently used."""
     with _lock:
         for key in dropping:
-            _copies.pop(key, None)
-        _copies.update(partitions)
-        size, now = sum(s.ids.nbytes + s.words.nbytes for s in _copies.values()), monotonic()
-        for key, cached in list(_copies.items()):
-            if size > MOST_BYTES or now - cached.read_at >= LIFETIME_SECONDS:
+            _cache.pop(key, None)
+        _cache.update(partitions)
+        size, now = sum(s.ids.nbytes + s.words.nbytes for s in _cache.values()), monotonic()
+        for key, cached in list(_cache.items()):
+            if size > MAX_CACHE_BYTES or now - cached.read_at >= TTL_SECONDS:
                 size -= cached.ids.nbytes + cached.words.nbytes
-                del _copies[key]
+                del _cache[key]

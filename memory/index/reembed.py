@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.index.embedding import Embedder, EmbedderDown, configured_embedder
-from memory.index.writer import DUE_KIND, Indexing, retry_later
+from memory.index.writer import DUE_KIND, IndexBatch, schedule_retry
 from memory.models import Embedding, Memory, Wording
 from tenants.audit import audit, lock_tenant
 from tenants.jobs import clear_due, overdue
@@ -17,7 +17,7 @@ from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
-BATCH = 200
+BATCH_SIZE = 200
 
 
 def unembedded(scope: Scope, model: str) -> QuerySet[Memory]:
@@ -38,8 +38,8 @@ def reembed(
         ids = list(unembedded(scope, embedder.name).values_list("pk", flat=True))
     refused = 0
     progress(0, len(ids))
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
+    for start in range(0, len(ids), BATCH_SIZE):
+        batch = ids[start : start + BATCH_SIZE]
         failed, indexing = _embed(scope, batch, embedder)
         if indexing.gave_up:
             raise EmbedderDown(f"{indexing.failure} Run it again to go on from here.")
@@ -61,13 +61,13 @@ def retry_embeddings() -> None:
             logger.exception("Tenant %s's memories could not be embedded", scope.tenant_id)
 
 
-def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, Indexing]:
+def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, IndexBatch]:
     """How many failed, and why. Those keep the index they had, and are tried again later."""
     wanted = Memory.with_passages.filter(pk__in=ids)
     with scoped(scope):
         before = {memory.pk: memory for memory in wanted.all()}
     # Shuffled, so that texts that always fail do not always block the others.
-    indexing = Indexing(scope, random.sample(list(before.values()), len(before)), embedder)
+    indexing = IndexBatch(scope, random.sample(list(before.values()), len(before)), embedder)
     with scoped(scope):
         lock_tenant(scope)
         now = list(wanted.all())
@@ -77,7 +77,7 @@ def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[in
         done = [memory for memory in same if memory.pk in indexing.vectors]
         indexing.save(done)
         for memory in failed:
-            retry_later(scope, memory)
+            schedule_retry(scope, memory)
         for memory_id in {*ids} - {m.pk for m in now} | {m.pk for m in done}:
             clear_due(kind=DUE_KIND, target=memory_id)
     return len(failed), indexing

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 from memory.index.embedding import Vectors, default_embedder
 
-MOST_SENTENCES = 8
+MAX_SENTENCES = 8
 _BREAK = re.compile(r"(?<=[.?!:])\s+|\n")
 
 
 def best_likeness(question: str, texts: list[str]) -> list[float]:
     asked = default_embedder().embed([question])[0]
-    return [float((_sentences(text) @ asked).max()) for text in texts]
+    return [float((_sentence_vectors(text) @ asked).max()) for text in texts]
 
 
 @lru_cache(maxsize=2048)
-def _sentences(text: str) -> Vectors:
-    return default_embedder().embed(_BREAK.split(text)[:MOST_SENTENCES])
+def _sentence_vectors(text: str) -> Vectors:
+    return default_embedder().embed(_BREAK.split(text)[:MAX_SENTENCES])

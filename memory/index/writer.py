@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memory.index import keys
 from memory.index.embedding import Embedder, Vectors, checked_vectors, configured_embedder
-from memory.index.features import read_wording
+from memory.index.features import extract_features
 from memory.models import Embedding, Memory, Posting, Sketch, Wording
 from tenants.audit import lock_tenant
 from tenants.db import array_text, insert_rows
@@ -23,12 +23,12 @@ logger = logging.getLogger(__name__)
 
 INDEX_MODELS = (Embedding, Sketch, Posting, Wording)
 DUE_KIND = "embedding"
-BATCH = 64
-FAILURES_IN_A_ROW = 8  # After so many, the fault is not in the texts.
-SOONEST_RETRY, LATEST_RETRY = timedelta(seconds=30), timedelta(hours=1)
+BATCH_SIZE = 64
+MAX_CONSECUTIVE_FAILURES = 8  # After so many, the fault is not in the texts.
+MIN_RETRY_DELAY, MAX_RETRY_DELAY = timedelta(seconds=30), timedelta(hours=1)
 
 
-def store_index(
+def _write_index(
     scope: Scope,
     memories: Sequence[Memory],
     model: str,
@@ -37,10 +37,10 @@ def store_index(
     new: bool = False,
 ) -> None:
     """Replaces any earlier index rows, so that a memory never has two models' vectors."""
-    read = [read_wording(memory, scope.tenant.zone) for memory in memories]
+    read = [extract_features(memory, scope.tenant.zone) for memory in memories]
     lock_tenant(scope)  # `partitions` needs sketch ids to commit in order.
     if not new:
-        _delete([memory.pk for memory in memories])
+        _delete_index([memory.pk for memory in memories])
     Wording.objects.bulk_create(wording for wording, _ in read)
     insert_rows(
         scope,
@@ -52,9 +52,9 @@ def store_index(
     for memory, (wording, _) in zip(memories, read, strict=True):
         if (vector := vectors.get(memory.pk)) is not None:
             owner = (memory.tenant_id, memory.person_id)
-            partition = keys.shelf_key(owner, wording.pool, model, len(vector))
+            partition = keys.partition_key(owner, wording.pool, model, len(vector))
             embedded.append((memory.pk, model, vector_text(vector)))
-            sketches.append((memory.pk, partition, sign_bits(vector)))
+            sketches.append((memory.pk, partition, _sign_bits(vector)))
     insert_rows(
         scope, Embedding, {"memory_id": "uuid", "model": "text", "vector": "halfvec"}, embedded
     )
@@ -66,11 +66,11 @@ def vector_text(vector: Vectors) -> str:
     return f"[{'e-6,'.join(map(str, np.rint(vector * 1e6).astype(int).tolist()))}e-6]"
 
 
-def sign_bits(vector: Vectors) -> str:
+def _sign_bits(vector: Vectors) -> str:
     return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()
 
 
-def _delete(ids: list[UUID]) -> None:
+def _delete_index(ids: list[UUID]) -> None:
     with connection.cursor() as cursor:
         for model in INDEX_MODELS:
             # One index lookup for each id: with no statistics, a long list would scan the table.
@@ -83,7 +83,7 @@ def _delete(ids: list[UUID]) -> None:
             )
 
 
-class Indexing:
+class IndexBatch:
     """Embeds memories outside a transaction. `save` then indexes them inside one.
 
     Attributes:
@@ -104,8 +104,8 @@ class Indexing:
         try:
             embedder = embedder or configured_embedder(scope)
             self.model = embedder.name
-            for start in range(0, len(memories), BATCH):
-                self._embed(embedder, memories[start : start + BATCH])
+            for start in range(0, len(memories), BATCH_SIZE):
+                self._embed(embedder, memories[start : start + BATCH_SIZE])
         except Exception as error:
             self.failure, self.gave_up = str(error) or type(error).__name__, True
             self._error = error
@@ -115,10 +115,10 @@ class Indexing:
     def save(self, memories: Sequence[Memory], *, new: bool = False) -> None:
         """Index those that were saved, in their transaction, in place of any earlier index."""
         if memories:
-            store_index(self.scope, memories, self.model, self.vectors, new=new)
+            _write_index(self.scope, memories, self.model, self.vectors, new=new)
         for memory in memories:
             if memory.pk not in self.vectors:
-                retry_later(self.scope, memory)
+                schedule_retry(self.scope, memory)
 
     def _embed(self, embedder: Embedder, memories: Sequence[Memory]) -> None:
         try:
@@ -132,15 +132,15 @@ class Indexing:
                     self._embed(embedder, [memory])
                 return
             self._failures += 1
-            if self._failures >= FAILURES_IN_A_ROW:
+            if self._failures >= MAX_CONSECUTIVE_FAILURES:
                 raise
         else:
             self._failures = 0
             self.vectors |= zip((memory.pk for memory in memories), vectors, strict=True)
 
 
-def retry_later(scope: Scope, memory: Memory) -> None:
+def schedule_retry(scope: Scope, memory: Memory) -> None:
     """Schedule another attempt at embedding, backing off with the time since its last change."""
     now = timezone.now()
-    wait = min(max(now - memory.updated_at, SOONEST_RETRY), LATEST_RETRY)
+    wait = min(max(now - memory.updated_at, MIN_RETRY_DELAY), MAX_RETRY_DELAY)
     set_due(scope, kind=DUE_KIND, target=memory.pk, at=now + wait)

@@ -45,7 +45,7 @@ class IndexRow(TenantModel):
 class Sketch(IndexRow):
     """A vector quantised to its sign bits, from which `index.partitions` makes shortlists."""
 
-    shelf = models.BigIntegerField()  # Its partition. See `keys.partition_key`.
+    shelf = models.BigIntegerField()  # The key of its `IndexPartition`.
     bits = Bits()
 
     privacy = Privacy(person="memory__person", exported=False)

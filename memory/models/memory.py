@@ -50,7 +50,7 @@ class Hidden(models.TextChoices):
     INACTIVE = "inactive"  # A skill that is not in use, or a reminder that will not fire again.
 
 
-class Memories(models.Manager["Memory"]):
+class MemoryManager(models.Manager["Memory"]):
     """Excludes passages, which share the table only to use its search index."""
 
     def get_queryset(self) -> models.QuerySet["Memory"]:
@@ -102,7 +102,7 @@ class Memory(TenantModel):
     counted_spreading_accesses = models.PositiveIntegerField(default=0, db_default=0)
     decayed_to = models.DateTimeField(null=True)
 
-    objects = Memories()
+    objects = MemoryManager()
     with_passages: ClassVar[models.Manager["Memory"]] = models.Manager()
 
     privacy = Privacy(

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from memory.models import Hidden, Kind, Memory
-from memory.pages.display import Shown, plain, show, shown
+from memory.pages.display import MemoryDisplay, for_display, humanize_code, render_page
 from memory.pages.edit import may_change
 from memory.pages.graph import connections
 from memory.store.facts import versions_of
@@ -22,7 +22,7 @@ from memory.text.hygiene import scrub_data
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
-LISTED = 20
+MAX_LISTED = 20
 SKILL_FIELDS = ("name", "description", "steps", "status", "enabled", "reason", "version")
 
 
@@ -33,34 +33,43 @@ def detail_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     memory = find_memory(scope, memory_id)
     sources = _sources(scope, memory)
-    around = neighborhood(scope, memory.pk, limit=LISTED + 1)
+    around = neighborhood(scope, memory.pk, limit=MAX_LISTED + 1)
     context = {
-        "it": Shown(memory),
+        "it": MemoryDisplay(memory),
         "may_change": may_change(scope, memory),
         "conversation": _conversation_url(memory),
-        "sources": [(Shown(source), _conversation_url(source)) for source in sources[-LISTED:]],
-        "earlier_sources": len(sources[:-LISTED]),
+        "sources": [
+            (MemoryDisplay(source), _conversation_url(source)) for source in sources[-MAX_LISTED:]
+        ],
+        "earlier_sources": len(sources[:-MAX_LISTED]),
         "linked": connections(around)[memory.pk],
         "more_linked": around.truncated,
-        **_particulars(scope, memory),
+        **_kind_context(scope, memory),
     }
-    return show(request, "detail", context)
+    return render_page(request, "detail", context)
 
 
-def _particulars(scope: Scope, memory: Memory) -> dict[str, Any]:
+def _kind_context(scope: Scope, memory: Memory) -> dict[str, Any]:
     match memory.kind:
         case Kind.FACT:
             links = standing_links(scope).filter(fact=memory).select_related("source", "target")
             with scoped(scope):
                 asserted = [
-                    (Shown(link.source), plain(link.relation), Shown(link.target))
-                    for link in links[:LISTED]
+                    (
+                        MemoryDisplay(link.source),
+                        humanize_code(link.relation),
+                        MemoryDisplay(link.target),
+                    )
+                    for link in links[:MAX_LISTED]
                 ]
-            return {"versions": shown(reversed(versions_of(scope, memory))), "asserted": asserted}
+            return {
+                "versions": for_display(reversed(versions_of(scope, memory))),
+                "asserted": asserted,
+            }
         case Kind.EPISODE:
             taught = visible(scope).filter(sources__evidence=memory, kind=Kind.FACT)
             with scoped(scope):
-                return {"taught": shown(taught.order_by("occurred_at")[:LISTED])}
+                return {"taught": for_display(taught.order_by("occurred_at")[:MAX_LISTED])}
         case Kind.SKILL:
             with scoped(scope):
                 skill = model_to_dict(memory.skill, SKILL_FIELDS)

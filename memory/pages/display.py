@@ -37,7 +37,7 @@ ENDED: dict[str, str] = {Kind.FACT: "No longer true", Kind.NOTE: "Expired"}
 
 
 @dataclass(frozen=True)
-class Shown:
+class MemoryDisplay:
     """A memory as templates show it."""
 
     memory: Memory
@@ -65,7 +65,7 @@ class Shown:
 
     @property
     def label(self) -> str:
-        return plain(self.memory.label)
+        return humanize_code(self.memory.label)
 
     @property
     def origin(self) -> str:
@@ -95,16 +95,16 @@ class Shown:
         return "Not true yet" if memory.kind == Kind.FACT and memory.occurred_at > now else ""
 
 
-def shown(memories: Iterable[Memory]) -> list[Shown]:
-    return [Shown(memory) for memory in memories]
+def for_display(memories: Iterable[Memory]) -> list[MemoryDisplay]:
+    return [MemoryDisplay(memory) for memory in memories]
 
 
-def plain(code: str) -> str:
+def humanize_code(code: str) -> str:
     """DELIVERS_ON as "delivers on". What a person spelt in their own way stays so."""
     return code.replace("_", " ").lower() if code.isupper() else code
 
 
-def show(
+def render_page(
     request: MemberRequest, page: str, context: dict[str, Any], *, status: int = 200
 ) -> HttpResponse:
     with timezone.override(request.tenant_scope.tenant.zone):

@@ -18,7 +18,7 @@ from memory.documents.library import (
     passages_in,
 )
 from memory.documents.parsers import FILE_LIMIT, FORMATS
-from memory.documents.passages import IN_A_PART, name_of, place_of, text_of
+from memory.documents.passages import PASSAGES_PER_PART, passage_text, passage_title, passage_url
 from memory.documents.search import search_passages
 from memory.files.uploads import MEGABYTE, Upload, uploads_of
 from memory.models import Document
@@ -31,8 +31,8 @@ from tenants.pages.access import (
 )
 from tenants.scope import scoped
 
-LISTED = 50
-AT_ONCE = 10
+PAGE_SIZE = 50
+MAX_FILES = 10
 
 
 @require_safe
@@ -48,12 +48,12 @@ def list_page(request: MemberRequest) -> HttpResponse:
     }
     with scoped(scope):
         rows = documents_of(scope).order_by("-created_at", "pk")
-        context["page"] = page = Paginator(rows, LISTED).get_page(request.GET.get("page"))
+        context["page"] = page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         context["documents"] = list(page)
     if query:
         with showing_refusals(request):
             context["found"] = [
-                (name_of(each.passage), place_of(each.passage), text_of(each.passage))
+                (passage_title(each.passage), passage_url(each.passage), passage_text(each.passage))
                 for each in search_passages(scope, query, limit=10)
             ]
     return render(request, "documents/list.html", context)
@@ -65,8 +65,8 @@ def upload(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
         files = request.FILES.getlist("file")
-        if not 0 < len(files) <= AT_ONCE:
-            raise Invalid(f"Choose from 1 to {AT_ONCE} files.")
+        if not 0 < len(files) <= MAX_FILES:
+            raise Invalid(f"Choose from 1 to {MAX_FILES} files.")
         for each in uploads_of(files):
             _add(request, each)
     return redirect("documents")
@@ -82,8 +82,8 @@ def read_page(request: MemberRequest, document_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
         document = find_document(scope, document_id)
-        part = Paginator(passages_in(document), IN_A_PART).get_page(request.GET.get("part"))
-        passages = [{**x.metadata, "text": text_of(x)} for x in part]
+        part = Paginator(passages_in(document), PASSAGES_PER_PART).get_page(request.GET.get("part"))
+        passages = [{**x.metadata, "text": passage_text(x)} for x in part]
     context = {"document": document, "part": part, "passages": passages, "is_admin": scope.is_admin}
     return render(request, "documents/read.html", context)
 
@@ -107,10 +107,10 @@ def _add(request: MemberRequest, file: Upload) -> None:
     if not created:
         messages.info(request, f"“{file.name}” is here already, as “{document.title}”.")
     elif document.blank_pages:
-        messages.warning(request, f"“{document.title}” was added. {_unread(document)}")
+        messages.warning(request, f"“{document.title}” was added. {_blank_pages_warning(document)}")
     else:
         messages.success(request, f"“{document.title}” was added.")
 
 
-def _unread(document: Document) -> str:
+def _blank_pages_warning(document: Document) -> str:
     return f"No text was found on {document.blank_pages} of its {document.pages} pages."

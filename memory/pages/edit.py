@@ -13,9 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from memory.models import Memory
-from memory.pages.display import Shown, show, shown
+from memory.pages.display import MemoryDisplay, for_display, render_page
 from memory.pages.forms import EditForm, FactForm
-from memory.store.deletion import forget, rehearse_forgetting
+from memory.store.deletion import forget, preview_forget
 from memory.store.edits import FIXED_CONTENT, edit_memory, require_changeable
 from memory.store.facts import Fact, versions_of
 from memory.store.queries import find_memory, visible
@@ -26,7 +26,7 @@ from tenants.scope import Scope, scoped
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
-LISTED = 10
+MAX_LISTED = 10
 
 
 def may_change(scope: Scope, memory: Memory) -> bool:
@@ -37,7 +37,7 @@ def may_change(scope: Scope, memory: Memory) -> bool:
     return True
 
 
-def find_changeable(scope: Scope, memory_id: UUID) -> Memory:
+def _find_changeable(scope: Scope, memory_id: UUID) -> Memory:
     memory = find_memory(scope, memory_id)
     if not may_change(scope, memory):
         raise PermissionDenied("Only an owner or an admin can change or forget a shared skill.")
@@ -63,7 +63,7 @@ def add_page(request: MemberRequest) -> HttpResponse:
         else:
             messages.success(request, "Remembered." if written.created else "Already remembered.")
             return redirect("memory-detail", written.memory.pk)
-    return show(request, "add", {"form": form}, status=400 if form.errors else 200)
+    return render_page(request, "add", {"form": form}, status=400 if form.errors else 200)
 
 
 @form_page
@@ -72,15 +72,17 @@ def add_page(request: MemberRequest) -> HttpResponse:
 def edit_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     try:
-        memory = find_changeable(scope, memory_id)
+        memory = _find_changeable(scope, memory_id)
     except NotFound:
         if "content" not in request.POST:
             raise
         rescued = FactForm(initial={"content": request.POST["content"]})
-        return show(request, "add", {"form": rescued, "gone": True}, status=404)
+        return render_page(request, "add", {"form": rescued, "gone": True}, status=404)
     form = _edit_form(request, memory)
     if form.is_bound and (newer := _changed_since(scope, memory, request.POST.get("seen"))):
-        return show(request, "edit", {"it": Shown(newer), "form": form, "stale": True}, status=409)
+        return render_page(
+            request, "edit", {"it": MemoryDisplay(newer), "form": form, "stale": True}, status=409
+        )
     if form.is_valid():
         changes = {name: form.cleaned_data[name] for name in form.changed_data}
         try:
@@ -91,14 +93,14 @@ def edit_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
         else:
             messages.success(request, "Saved." if changes else "Nothing was changed.")
             return redirect("memory-detail", memory.pk)
-    context = {"it": Shown(memory), "form": form}
-    return show(request, "edit", context, status=400 if form.errors else 200)
+    context = {"it": MemoryDisplay(memory), "form": form}
+    return render_page(request, "edit", context, status=400 if form.errors else 200)
 
 
 def _edit_form(request: MemberRequest, memory: Memory) -> EditForm:
     importance = round(memory.importance, 1)
     initial: dict[str, Any] = {
-        "content": Shown(memory).text.replace("\r\n", "\n"),
+        "content": MemoryDisplay(memory).text.replace("\r\n", "\n"),
         "label": memory.label,
         "importance": int(importance) if importance % 1 == 0 else importance,
     }
@@ -125,7 +127,7 @@ def _changed_since(scope: Scope, memory: Memory, seen: str | None) -> Memory | N
 @member_required
 def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
-    memory = find_changeable(scope, memory_id)
+    memory = _find_changeable(scope, memory_id)
     versions = versions_of(scope, memory)
     ids = [version.pk for version in versions] if "versions" in request.GET else [memory.pk]
     if request.method == "POST":
@@ -133,19 +135,19 @@ def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
         also = f", with {others:,} more that went with it" if others else ""
         messages.success(request, f"Forgotten{also}.")
         return redirect("memory")
-    touched = rehearse_forgetting(scope, ids)
+    touched = preview_forget(scope, ids)
     deleted, hidden = touched["memory.deleted"], touched["memory.hidden"]
     context = {
-        "it": Shown(memory),
-        "deleted": _described(scope, deleted - {memory.pk}),
-        "hidden": _described(scope, hidden),
-        "staying": shown(version for version in versions if version.pk not in deleted),
+        "it": MemoryDisplay(memory),
+        "deleted": _affected_memories(scope, deleted - {memory.pk}),
+        "hidden": _affected_memories(scope, hidden),
+        "staying": for_display(version for version in versions if version.pk not in deleted),
     }
-    return show(request, "forget", context)
+    return render_page(request, "forget", context)
 
 
-def _described(scope: Scope, ids: set[UUID]) -> dict[str, Any] | None:
+def _affected_memories(scope: Scope, ids: set[UUID]) -> dict[str, Any] | None:
     """Other people's memories are counted, never shown."""
     with scoped(scope):
-        rows = shown(visible(scope).filter(pk__in=ids).order_by("-occurred_at")[:LISTED])
+        rows = for_display(visible(scope).filter(pk__in=ids).order_by("-occurred_at")[:MAX_LISTED])
     return {"rows": rows, "unlisted": len(ids) - len(rows)} if ids else None

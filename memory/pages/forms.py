@@ -14,16 +14,18 @@ NO_SUCH_DAY = "“As of” must be a date from 1900 to 2999, such as 2025-03-31.
 IMPORTANCE = "Importance is a number from 1 to 10."
 
 
-class Prose(forms.CharField):
+class MultilineField(forms.CharField):
     """A browser sends each line break as two characters."""
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-def _content(label: str, **attrs: Any) -> Prose:
+def _content(label: str, **attrs: Any) -> MultilineField:
     widget = forms.Textarea({"rows": 3, "dir": "auto", "autofocus": True, **attrs})
-    return Prose(label=label, widget=widget, error_messages={"required": "Write something here."})
+    return MultilineField(
+        label=label, widget=widget, error_messages={"required": "Write something here."}
+    )
 
 
 class FilterForm(forms.Form):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.models import Kind, Link
-from memory.pages.display import Shown, plain
+from memory.pages.display import MemoryDisplay, humanize_code
 from memory.store.graph import Graph
 from memory.store.links import MENTIONS
 
@@ -25,8 +25,10 @@ SQUASH = np.array([1, 0.66])  # Boxes of text are wide, and so are screens.
 FRAME = np.array([1.7, 1])
 
 LINE = 16  # The height of a line of text.
-FEW = 12  # With more links than this, only those that say something of their own keep a label.
-MOST_LABELS = 150
+FEW_LINKS = (
+    12  # With more links than this, only those that say something of their own keep a label.
+)
+MAX_LABELS = 150
 
 
 class Edge(NamedTuple):
@@ -73,22 +75,22 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Drawing:
-    nodes: list[tuple[Shown, Box]]
+    nodes: list[tuple[MemoryDisplay, Box]]
     arrows: list[Arrow]
     width: int
     height: int
 
 
 def draw(graph: Graph) -> Drawing:
-    nodes = [(it, _node_box(it)) for it in map(Shown, graph.nodes)]
+    nodes = [(it, _node_box(it)) for it in map(MemoryDisplay, graph.nodes)]
     boxes = [box for _, box in nodes]
     index = {memory.pk: number for number, memory in enumerate(graph.nodes)}
     distinct = {(link.source_id, link.target_id, link.relation): link for link in graph.links}
     links = list(distinct.values())
     degree = Counter(end for link in links for end in (link.source_id, link.target_id))
-    telling = [link for link in links if link.relation != MENTIONS or len(links) <= FEW]
-    labelled = set(telling[:MOST_LABELS])
-    labels = {link: _box([plain(link.relation)[:24]], 11, 8, 2) for link in links}
+    telling = [link for link in links if link.relation != MENTIONS or len(links) <= FEW_LINKS]
+    labelled = set(telling[:MAX_LABELS])
+    labels = {link: _box([humanize_code(link.relation)[:24]], 11, 8, 2) for link in links}
     edges: list[Edge] = []
     for link in links:
         one, other = index[link.source_id], index[link.target_id]
@@ -98,7 +100,7 @@ def draw(graph: Graph) -> Drawing:
             boxes.append(labels[link])
         else:
             edges.append(Edge(one, other, length, None))
-    for box, (x, y) in zip(boxes, place([box.size for _, box in nodes], edges), strict=True):
+    for box, (x, y) in zip(boxes, _layout([box.size for _, box in nodes], edges), strict=True):
         box.x, box.y = round(x), round(y)
     arrows = []
     for link, label in labels.items():
@@ -110,7 +112,7 @@ def draw(graph: Graph) -> Drawing:
     return Drawing(nodes, arrows, width, max(box.y + box.height // 2 for box in boxes) + 8)
 
 
-def place(sizes: Sequence[Size], edges: Sequence[Edge]) -> Points:
+def _layout(sizes: Sequence[Size], edges: Sequence[Edge]) -> Points:
     """The centres of the boxes, then of the edges' labels. No corner is below zero."""
     labelled = [edge for edge in edges if edge.label]
     ends = np.array([(edge.one, edge.other) for edge in labelled], dtype=int).reshape(-1, 2)
@@ -122,10 +124,10 @@ def place(sizes: Sequence[Size], edges: Sequence[Edge]) -> Points:
     points = np.zeros_like(boxes)
     for island in islands:
         nodes = island[island < len(sizes)]
-        points[nodes] = _turned(_spread(distances[np.ix_(nodes, nodes)]))
+        points[nodes] = _rotate_to_fit(_stress_layout(distances[np.ix_(nodes, nodes)]))
     points[len(sizes) :] = points[ends].mean(axis=1)
     for island in islands:
-        apart = _separated(points[island], boxes[island])
+        apart = _remove_overlaps(points[island], boxes[island])
         points[island] = apart - (apart - boxes[island] / 2).min(axis=0)
     _pack(points, boxes, sorted(islands, key=len, reverse=True), edges)
     return points
@@ -141,7 +143,7 @@ def _distances(count: int, edges: Sequence[Edge]) -> Points:
     return distances
 
 
-def _spread(distances: Points) -> Points:
+def _stress_layout(distances: Points) -> Points:
     """Stress majorisation: distances on the plane come to match those along the edges."""
     count = len(distances)
     if count == 1:
@@ -160,7 +162,7 @@ def _spread(distances: Points) -> Points:
     return points
 
 
-def _turned(points: Points) -> Points:
+def _rotate_to_fit(points: Points) -> Points:
     """At the angle that fits a screen best, which for a long chain is the diagonal."""
     angles = np.linspace(0, np.pi, 18, endpoint=False)
     turns = [points @ [[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] * SQUASH for a in angles]
@@ -168,7 +170,7 @@ def _turned(points: Points) -> Points:
     return best
 
 
-def _separated(points: Points, boxes: Points) -> Points:
+def _remove_overlaps(points: Points, boxes: Points) -> Points:
     """Push each overlapping pair apart the shorter way, and grow the picture where it is jammed."""
     one, other = np.triu_indices(len(points), 1)
     needed = (boxes[one] + boxes[other]) / 2
@@ -219,7 +221,7 @@ def _path(start: Box, label: Box, end: Box) -> str:
     return f"M{start.edge_towards(label)}Q{before} {middle}Q{after} {end.edge_towards(label)}"
 
 
-def _node_box(it: Shown) -> Box:
+def _node_box(it: MemoryDisplay) -> Box:
     lines = textwrap.wrap(it.text[:200], 24, max_lines=2, placeholder="…") or ["…"]
     return _box(lines, 14 if it.memory.kind == Kind.ENTITY else 12, 24, 14)
 

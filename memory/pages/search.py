@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from memory.models import Hidden, Kind, Layer, Memory
-from memory.pages.display import LAYERS, Shown, show, shown
+from memory.pages.display import LAYERS, MemoryDisplay, for_display, render_page
 from memory.pages.forms import FactForm, FilterForm
 from memory.recall.search import recall
 from memory.store.queries import holding, visible
@@ -19,7 +19,7 @@ from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
-PAGE = 25
+PAGE_SIZE = 25
 CANDIDATES = 100  # Recall cannot leave out shared memories, so "mine" is picked from these.
 
 EMPTY = {
@@ -58,15 +58,19 @@ class Selection:
                 occurred_at=before, pk__gte=before_id
             )
         with scoped(self.scope):
-            found = [row for layer in self._layers for row in rows.filter(layer=layer)[: PAGE + 1]]
-        return sorted(found, key=lambda row: (row.occurred_at, row.pk), reverse=True)[: PAGE + 1]
+            found = [
+                row for layer in self._layers for row in rows.filter(layer=layer)[: PAGE_SIZE + 1]
+            ]
+        return sorted(found, key=lambda row: (row.occurred_at, row.pk), reverse=True)[
+            : PAGE_SIZE + 1
+        ]
 
-    def search(self, query: str) -> list[Shown]:
+    def search(self, query: str) -> list[MemoryDisplay]:
         """What the assistant would recall, then what holds a word that is still being typed."""
         recalled = recall(
             Scope(self.scope.tenant_id) if self.whose == "shared" else self.scope,
             query,
-            limit=CANDIDATES if self.whose == "mine" else PAGE,
+            limit=CANDIDATES if self.whose == "mine" else PAGE_SIZE,
             layers=[self.layer] if self.layer else None,
             as_of=self.as_of,
             relevant_only=True,
@@ -74,12 +78,16 @@ class Selection:
         rows = self._rows().filter(layer__in=self._layers)
         with scoped(self.scope):
             kept = rows.in_bulk([each.memory.pk for each in recalled])
-            found = [Shown(each.memory, each.why) for each in recalled if each.memory.pk in kept]
-            if room := max(PAGE - len(found), 0):
+            found = [
+                MemoryDisplay(each.memory, each.why) for each in recalled if each.memory.pk in kept
+            ]
+            if room := max(PAGE_SIZE - len(found), 0):
                 literal = rows.filter(content__icontains=query).exclude(pk__in=kept)
                 why = ("Contains what you typed",)
-                found += [Shown(row, why) for row in literal.order_by("-occurred_at")[:room]]
-        return found[:PAGE]
+                found += [
+                    MemoryDisplay(row, why) for row in literal.order_by("-occurred_at")[:room]
+                ]
+        return found[:PAGE_SIZE]
 
     @property
     def _layers(self) -> list[str]:
@@ -105,7 +113,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
             filters.add_error(None, str(error))
     # htmx would not show the message of any other status.
     failed = filters.errors and "HX-Request" not in request.headers
-    return show(request, "list", context, status=400 if failed else 200)
+    return render_page(request, "list", context, status=400 if failed else 200)
 
 
 def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
@@ -117,8 +125,8 @@ def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
         rows = selection.search(asked["q"])
     else:
         found = selection.newest(asked["before"], asked["before_id"])
-        rows = shown(found[:PAGE])
-        last = found[PAGE - 1] if len(found) > PAGE else None
+        rows = for_display(found[:PAGE_SIZE])
+        last = found[PAGE_SIZE - 1] if len(found) > PAGE_SIZE else None
         held = selection.counts()
         counts = {layer: f"{held.get(layer, 0):,}" for layer in LAYERS}
         counts[""] = f"{sum(held.values()):,}"
@@ -126,7 +134,7 @@ def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
         "asked": asked,
         "rows": rows,
         "last": last,
-        "full": len(rows) == PAGE,
+        "full": len(rows) == PAGE_SIZE,
         "tabs": [
             (layer, name, counts.get(layer)) for layer, name in [("", "All"), *LAYERS.items()]
         ],

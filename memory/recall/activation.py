@@ -6,12 +6,12 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memory.models import Kind
-from memory.recall.filters import Bounds
+from memory.recall.filters import Filter
 from memory.store.links import standing_links
 from tenants.db import array_text, fetch
 
-LINKS_READ = 100  # For each node and direction.
-HUB = 4  # A node with more links than this passes less along each.
+MAX_LINKS = 100  # For each node and direction.
+HUB_DEGREE = 4  # A node with more links than this passes less along each.
 
 
 class Step(NamedTuple):
@@ -23,8 +23,8 @@ class Step(NamedTuple):
     fact: UUID | None  # The one that asserts the link.
 
 
-def spread(
-    filters: Bounds, seeds: Mapping[UUID, float], *, hops: int, decay: float, max_nodes: int
+def spread_activation(
+    filters: Filter, seeds: Mapping[UUID, float], *, hops: int, decay: float, max_nodes: int
 ) -> dict[UUID, float]:
     """The activation of at most `max_nodes` memories, none of them an entity.
 
@@ -46,7 +46,7 @@ def spread(
         for node, level in frontier.items():
             # By weight, so that consolidation's weak links do not thin out the strong ones.
             fan = sum(step.weight for step in steps[node])
-            share = level * decay / math.sqrt(max(1, fan / HUB))
+            share = level * decay / math.sqrt(max(1, fan / HUB_DEGREE))
             for step in steps[node]:
                 for target in filter(None, (step.target, step.fact)):
                     onward[target] = max(onward.get(target, 0), share * step.weight)
@@ -72,7 +72,7 @@ def _strongest(levels: Mapping[UUID, float], count: int) -> dict[UUID, float]:
     return dict(sorted(levels.items(), key=lambda item: (-item[1], item[0]))[:count])
 
 
-def _steps(filters: Bounds, nodes: Collection[UUID]) -> _Steps:
+def _steps(filters: Filter, nodes: Collection[UUID]) -> _Steps:
     steps = _Steps(nodes)
     ends = " UNION ALL ".join(
         f"""(SELECT id FROM memory_link WHERE {end} = node
@@ -84,7 +84,7 @@ def _steps(filters: Bounds, nodes: Collection[UUID]) -> _Steps:
         f"SELECT id FROM unnest(%(nodes)s::uuid[]) node CROSS JOIN LATERAL ({ends}) link",
         nodes=array_text(nodes),
         person=filters.scope.person_id,
-        limit=LINKS_READ,
+        limit=MAX_LINKS,
     )
     if not touching:
         return steps

@@ -5,17 +5,19 @@ from uuid import UUID
 
 from memory.models import Layer
 from memory.recall import retrievers
-from memory.recall.filters import Bounds, memory_at
+from memory.recall.filters import Filter, memory_join_sql
 from memory.recall.question import Question
-from memory.recall.retrievers import Probe, cosine_at, term_keys
-from memory.recall.scoring import WINDOW, Gathered, Row
+from memory.recall.retrievers import QueryVector, cosine_sql, term_keys
+from memory.recall.scoring import WINDOW, Candidate, Gathered
 from memory.text.words import terms
 from tenants.db import array_text, fetch
 
 
-def gather(filters: Bounds, question: Question, query_vector: Probe | None, limit: int) -> Gathered:
+def gather_candidates(
+    filters: Filter, question: Question, query_vector: QueryVector | None, limit: int
+) -> Gathered:
     """Run every retriever, and load the rows that they found."""
-    idf, rare = retrievers.weigh(filters, question)
+    idf, rare = retrievers.term_weights(filters, question)
     # A fact has no speaker, so it is found by the name in its text.
     names = {term: 1.0 for name in question.people for term in terms(name)}
     ids = retrievers.by_keyword(filters, names | idf, limit)
@@ -23,22 +25,22 @@ def gather(filters: Bounds, question: Question, query_vector: Probe | None, limi
         ids += retrievers.by_vector(filters, question, query_vector, limit)
     if question.spans:
         ids += retrievers.by_date(filters, question, query_vector)
-    return Gathered(question, read_rows(filters, question, query_vector, ids), idf, rare, {})
+    return Gathered(question, load_candidates(filters, question, query_vector, ids), idf, rare, {})
 
 
-def read_rows(
-    filters: Bounds,
+def load_candidates(
+    filters: Filter,
     question: Question,
-    query_vector: Probe | None,
+    query_vector: QueryVector | None,
     ids: Collection[UUID],
     reach: int = max(WINDOW),
-) -> list[Row]:
+) -> list[Candidate]:
     """These and their neighbouring turns, where the filter allows. The latest come first."""
     wanted = term_keys(filters, [*question.terms, *terms(" ".join(question.people))])
     rows = fetch(
         f"""WITH chosen(pk) AS (
             SELECT unnest(%(ids)s::uuid[])
-            UNION SELECT beside.id FROM unnest(%(ids)s::uuid[]) seed {memory_at("seed")}
+            UNION SELECT beside.id FROM unnest(%(ids)s::uuid[]) seed {memory_join_sql("seed")}
             CROSS JOIN LATERAL (
                 SELECT id FROM memory_memory turn
                 WHERE turn.thread = memory_memory.thread AND turn.thread <> ''
@@ -50,13 +52,13 @@ def read_rows(
         )
         SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at,
             valid_to, length, asking, has_time, names, told,
-            {cosine_at("pk") if query_vector else "NULL"},
+            {cosine_sql("pk") if query_vector else "NULL"},
             ARRAY(
                 SELECT ARRAY[term, count, asked::int] FROM (
                     SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0
                 ) postings WHERE term = ANY(%(terms)s::int8[])
             )
-        FROM chosen {memory_at("pk")}
+        FROM chosen {memory_join_sql("pk")}
         CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk LIMIT 1) wording
         WHERE {filters.condition} ORDER BY occurred_at DESC, wording.id DESC""",
         ids=array_text(set(ids)),
@@ -69,7 +71,7 @@ def read_rows(
         length, asking, has_time, names, told, cosine, postings = rest
         closed = end and pool == Layer.SEMANTIC
         found.append(
-            Row(
+            Candidate(
                 id=pk,
                 pool=pool,
                 digest=digest,

@@ -22,7 +22,7 @@ MAX_EXACT_SCAN = 3000  # Up to this many vectors are quickly compared one by one
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Filter:
     """Which memories one recall may return."""
 
     scope: Scope
@@ -91,7 +91,7 @@ class Bounds:
 
 
 @contextmanager
-def by_index(scope: Scope) -> Iterator[None]:
+def force_index_scans(scope: Scope) -> Iterator[None]:
     """A read-only scope that forces index scans, since a bulk load outdates the statistics."""
     with scoped(scope):
         with connection.cursor() as cursor:
@@ -102,7 +102,7 @@ def by_index(scope: Scope) -> Iterator[None]:
         transaction.set_rollback(True)  # The settings must not last into a caller's transaction.
 
 
-def memory_at(column: str) -> str:
+def memory_join_sql(column: str) -> str:
     """SQL that joins `memory_memory` with one index lookup for each row.
 
     Only the id's index gives this order. For `id =`, a planner that takes the tenant to be tiny

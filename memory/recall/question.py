@@ -9,9 +9,9 @@ import regex
 
 from memory.index.keys import name_term
 from memory.text.dates import MONTHS, Span, named_dates
-from memory.text.words import NAME_UNITS, STOP, is_grammar, terms, units
+from memory.text.words import MAX_NAME_UNITS, STOP_WORDS, is_particle, terms, units
 
-MOST_TERMS, MOST_UNITS, MOST_SPANS = 48, 120, 32
+MAX_TERMS, MAX_UNITS, MAX_SPANS = 48, 120, 32
 
 ASKS_WHEN = re.compile(
     r"^\W*when\b|\bhow long\b|\b(what|which) (year|month|week|day|date|time)\b"
@@ -26,7 +26,7 @@ PLEASANTRIES = frozenset(
         "great nice fine cool lovely morning afternoon evening night see later meet help"
     )
 )
-RECOUNTING = frozenset(terms("say said tell told talk discuss mention know remember happen"))
+REPORTING_VERBS = frozenset(terms("say said tell told talk discuss mention know remember happen"))
 # Codes, initials and names in mid-sentence: rare in the language, however small the tenant.
 _SINGULAR = regex.compile(
     r"\b(?=\w{0,40}\d)\w{4,}|\b\p{Lu}{3,}\b|(?<=[\p{Ll},] )\p{Lu}\p{L}{2,}|\w{16,}"
@@ -57,26 +57,28 @@ class Question:
     @property
     def recounts(self) -> bool:
         """It asks only what was said, as in "What did we discuss yesterday?"."""
-        return not self.subject and not RECOUNTING.isdisjoint(self.terms)
+        return not self.subject and not REPORTING_VERBS.isdisjoint(self.terms)
 
 
 def possible_names(text: str) -> list[str]:
-    words = units(text)[:MOST_UNITS]
-    runs = (words[at : at + n + 1] for at in range(len(words)) for n in range(NAME_UNITS))
+    words = units(text)[:MAX_UNITS]
+    runs = (words[at : at + n + 1] for at in range(len(words)) for n in range(MAX_NAME_UNITS))
     return list(dict.fromkeys(map(name_term, runs)))
 
 
-def place_of(name: str, text: str) -> int:
+def find_name(name: str, text: str) -> int:
     """A name's position in a text, or -1. "Will" and "May" are names only when capitalised."""
     words = " ".join(units(name))
-    if not words or ((words in STOP or words in MONTHS) and (name not in text or name.islower())):
+    if not words or (
+        (words in STOP_WORDS or words in MONTHS) and (name not in text or name.islower())
+    ):
         return -1
     return f" {' '.join(units(text))} ".find(f" {words} ")
 
 
-def read_question(text: str, speakers: Sequence[str], today: date) -> Question:
+def parse_question(text: str, speakers: Sequence[str], today: date) -> Question:
     spans, undated = named_dates(text, today)
-    places = {name: place_of(name, undated) for name in speakers}
+    places = {name: find_name(name, undated) for name in speakers}
     people = sorted((name for name in places if places[name] >= 0), key=lambda name: places[name])
     names = "|".join(map(re.escape, sorted(people, key=len, reverse=True))) or "(?!)"
     name = re.compile(rf"\b(?:{names})\b(?:['’]s)?", re.I)
@@ -87,14 +89,14 @@ def read_question(text: str, speakers: Sequence[str], today: date) -> Question:
     singular = set() if text.isupper() and " " in text else singular
     singular |= {term for term in wanted if _FOREIGN.fullmatch(term)}
     distinct = list(dict.fromkeys(wanted))
-    if len(distinct) > MOST_TERMS:
-        distinct = sorted(distinct, key=lambda t: (t not in singular, -len(t)))[:MOST_TERMS]
-    subject = {term for term in distinct if not is_grammar(term)} - PLEASANTRIES - RECOUNTING
+    if len(distinct) > MAX_TERMS:
+        distinct = sorted(distinct, key=lambda t: (t not in singular, -len(t)))[:MAX_TERMS]
+    subject = {term for term in distinct if not is_particle(term)} - PLEASANTRIES - REPORTING_VERBS
     return Question(
         meaning=meaning,
         terms=tuple(distinct),
         people=tuple(people),
-        spans=tuple(span for span in spans[:MOST_SPANS] if 1000 <= span[0].year <= 9000),
+        spans=tuple(span for span in spans[:MAX_SPANS] if 1000 <= span[0].year <= 9000),
         subject=frozenset(subject),
         singular=frozenset(singular & subject),
         asks_when=bool(ASKS_WHEN.search(text)),

@@ -13,23 +13,23 @@ from django.utils.functional import cached_property
 from memory.index import keys
 from memory.index.calibration import Scale
 from memory.index.embedding import Vectors
-from memory.index.partitions import Shelf, current_shelves
+from memory.index.partitions import IndexPartition, load_partitions
 from memory.index.writer import vector_text
 from memory.models import Layer
-from memory.recall.filters import MAX_EXACT_SCAN, Bounds, memory_at
-from memory.recall.question import Question, place_of, possible_names
+from memory.recall.filters import MAX_EXACT_SCAN, Filter, memory_join_sql
+from memory.recall.question import Question, find_name, possible_names
 from tenants.db import array_text, fetch
 
-SHORTLIST = 6  # This many times a pool's quota are compared exactly.
-POSTINGS = 300  # The latest that are read, for each term, owner and pool.
-DATED = 300
-BY_DATE, BY_PERSON = 20, 15
+SHORTLIST_FACTOR = 6  # This many times a pool's quota are compared exactly.
+MAX_POSTINGS = 300  # The latest that are read, for each term, owner and pool.
+MAX_DATED = 300
+DATE_QUOTA, PERSON_QUOTA = 20, 15
 TYPICAL_LENGTH = 15
-MOST_COUNTED = 3000  # Beyond it, a larger tenant changes no term's weight.
+MAX_COUNTED = 3000  # Beyond it, a larger tenant changes no term's weight.
 
 
 @dataclass(frozen=True)
-class Probe:
+class QueryVector:
     """A question's embedding, with its model and that model's calibration."""
 
     model: str
@@ -41,7 +41,7 @@ class Probe:
         return {"model": self.model, "size": len(self.vector), "vector": vector_text(self.vector)}
 
 
-def cosine_at(column: str) -> str:
+def cosine_sql(column: str) -> str:
     """SQL for the cosine of unit vectors. NULL for a memory with none from the question's model."""
     return f"""(
         SELECT -(vector <#> %(vector)s::halfvec) FROM memory_embedding
@@ -49,7 +49,7 @@ def cosine_at(column: str) -> str:
     )"""
 
 
-def named(filters: Bounds, text: str) -> tuple[list[str], list[UUID]]:
+def by_name(filters: Filter, text: str) -> tuple[list[str], list[UUID]]:
     """The speakers and the entities that a text may name."""
     names = possible_names(text)
     speakers, entities = (
@@ -59,20 +59,22 @@ def named(filters: Bounds, text: str) -> tuple[list[str], list[UUID]]:
     rows = fetch(
         f"""SELECT memory_memory.id, speaker, CASE WHEN kind = 'entity' THEN content END
         FROM unnest(%(speakers)s::int8[] || %(entities)s::int8[]) wanted
-        CROSS JOIN LATERAL {_postings("wanted", "5")} {memory_at("memory_id")}""",
+        CROSS JOIN LATERAL {_postings_sql("wanted", "5")} {memory_join_sql("memory_id")}""",
         speakers=speakers,
         entities=entities,
     )
     return (
         sorted({speaker for _, speaker, _ in rows if speaker}),
-        [pk for pk, _, name in rows if name and place_of(name, text) >= 0],
+        [pk for pk, _, name in rows if name and find_name(name, text) >= 0],
     )
 
 
-def by_vector(filters: Bounds, question: Question, query_vector: Probe, limit: int) -> list[UUID]:
+def by_vector(
+    filters: Filter, question: Question, query_vector: QueryVector, limit: int
+) -> list[UUID]:
     """The nearest of each owner and pool, and the nearest by a named person or at a named time."""
     quotas = {
-        keys.shelf_key(owner, pool, query_vector.model, len(query_vector.vector)): _quota(
+        keys.partition_key(owner, pool, query_vector.model, len(query_vector.vector)): _quota(
             pool, limit
         )
         for owner in filters.owners
@@ -80,7 +82,7 @@ def by_vector(filters: Bounds, question: Question, query_vector: Probe, limit: i
     }
     deeper = 4 if question.people or question.spans else 1
     seeds, ranked = [], []
-    for key, partition in current_shelves(quotas).items():
+    for key, partition in load_partitions(quotas).items():
         rows = _nearest(filters, query_vector, partition, quotas[key], quotas[key] * deeper)
         seeds += [pk for _, pk, _, _ in rows[: quotas[key]]]
         ranked += rows
@@ -88,16 +90,16 @@ def by_vector(filters: Bounds, question: Question, query_vector: Probe, limit: i
     periods = [(filters.midnight(a, -2), filters.midnight(b, 8)) for a, b in question.spans]
     theirs = [pk for _, pk, speaker, _ in ranked if speaker in question.people]
     dated = [pk for _, pk, _, at in ranked if any(start <= at < end for start, end in periods)]
-    return seeds + theirs[:BY_PERSON] + dated[: BY_DATE // 2]
+    return seeds + theirs[:PERSON_QUOTA] + dated[: DATE_QUOTA // 2]
 
 
 def _nearest(
-    filters: Bounds, query_vector: Probe, partition: Shelf, min_rows: int, limit: int
+    filters: Filter, query_vector: QueryVector, partition: IndexPartition, min_rows: int, limit: int
 ) -> list[Any]:
     """If the filter rejects most of a shortlist, try a longer one, or the few rows it allows."""
-    count = SHORTLIST * min_rows
+    count = SHORTLIST_FACTOR * min_rows
     while True:
-        rows = _compared(
+        rows = _rank_exactly(
             filters, query_vector, partition.nearest(query_vector.vector, count), limit
         )
         if len(rows) >= min_rows or count >= len(partition.ids):
@@ -107,16 +109,18 @@ def _nearest(
             min(count, len(partition.ids)) > MAX_EXACT_SCAN
             and (few := filters.allowed_ids) is not None
         ):
-            return _compared(filters, query_vector, partition.intersect(few), limit)
+            return _rank_exactly(filters, query_vector, partition.intersect(few), limit)
 
 
-def _compared(filters: Bounds, query_vector: Probe, ids: list[str], limit: int) -> list[Any]:
+def _rank_exactly(
+    filters: Filter, query_vector: QueryVector, ids: list[str], limit: int
+) -> list[Any]:
     """Filter a shortlist, and rank it by exact cosine."""
     rows = fetch(
         f"""SELECT cosine, pk, speaker, occurred_at FROM (
-            SELECT pk, {cosine_at("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
+            SELECT pk, {cosine_sql("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
             ORDER BY 2 DESC OFFSET 0
-        ) ranked {memory_at("pk")}
+        ) ranked {memory_join_sql("pk")}
         WHERE {filters.condition} ORDER BY cosine DESC LIMIT %(limit)s""",
         ids=array_text(ids),
         limit=limit,
@@ -125,7 +129,7 @@ def _compared(filters: Bounds, query_vector: Probe, ids: list[str], limit: int) 
     return [row for row in rows if row[0] is not None]  # It has moved to another model.
 
 
-def term_keys(filters: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
+def term_keys(filters: Filter, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
     return {
         keys.term_key(owner, pool, term): (pool, term)
         for owner in filters.owners
@@ -134,15 +138,15 @@ def term_keys(filters: Bounds, terms: Sequence[str]) -> dict[int, tuple[str, str
     }
 
 
-def weigh(filters: Bounds, question: Question) -> tuple[dict[str, float], frozenset[str]]:
+def term_weights(filters: Filter, question: Question) -> tuple[dict[str, float], frozenset[str]]:
     """Each term's idf, and the rare terms. Asking about a word does not make it common."""
     wanted = {k: v for k, v in term_keys(filters, question.terms).items() if v[0] != keys.FILLER}
     sizes = [keys.term_key(owner, keys.ALL, "") for owner in filters.owners]
     rows = fetch(
-        f"""SELECT wanted, (SELECT count(*) FROM {_postings("wanted", "most")})
+        f"""SELECT wanted, (SELECT count(*) FROM {_postings_sql("wanted", "most")})
         FROM unnest(%(terms)s::int8[], %(limits)s::int[]) each(wanted, most)""",
         terms=array_text([*wanted, *sizes]),
-        limits=array_text([POSTINGS] * len(wanted) + [MOST_COUNTED] * len(sizes)),
+        limits=array_text([MAX_POSTINGS] * len(wanted) + [MAX_COUNTED] * len(sizes)),
     )
     size = sum(count for key, count in rows if key not in wanted)
     found: Counter[str] = Counter()
@@ -154,7 +158,7 @@ def weigh(filters: Bounds, question: Question) -> tuple[dict[str, float], frozen
     return idf, frozenset(term for term in idf if found[term] <= max(5, size / 100))
 
 
-def by_keyword(filters: Bounds, idf: dict[str, float], limit: int) -> list[UUID]:
+def by_keyword(filters: Filter, idf: dict[str, float], limit: int) -> list[UUID]:
     """The best of each pool by BM25, with k1 = 1.2 and b = 0.4."""
     wanted = term_keys(filters, list(idf))
     rows = fetch(
@@ -165,9 +169,9 @@ def by_keyword(filters: Bounds, idf: dict[str, float], limit: int) -> list[UUID]
                     sum(idf * count / (count + 0.72::float8 + %(damping)s::float8 * length)) AS bm25
                 FROM unnest(%(terms)s::int8[], %(pools)s::text[], %(idf)s::float8[])
                     wanted(key, pool, idf)
-                CROSS JOIN LATERAL {_postings("key", "%(limit)s")}
+                CROSS JOIN LATERAL {_postings_sql("key", "%(limit)s")}
                 WHERE pool = name GROUP BY 1 ORDER BY bm25 DESC, latest DESC OFFSET 0
-            ) ranked {memory_at("pk")}
+            ) ranked {memory_join_sql("pk")}
             WHERE {filters.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
         ) best""",
         each_pool=array_text(filters.pools),
@@ -176,17 +180,17 @@ def by_keyword(filters: Bounds, idf: dict[str, float], limit: int) -> list[UUID]
         pools=array_text([pool for pool, _ in wanted.values()]),
         idf=array_text([idf[term] for _, term in wanted.values()]),
         damping=0.48 / TYPICAL_LENGTH,
-        limit=POSTINGS,
+        limit=MAX_POSTINGS,
     )
     return [pk for (pk,) in rows]
 
 
-def by_date(filters: Bounds, question: Question, query_vector: Probe | None) -> list[UUID]:
+def by_date(filters: Filter, question: Question, query_vector: QueryVector | None) -> list[UUID]:
     """The nearest among those from two days before a span to a week after, or that tell of it."""
     spans = question.spans
     months = sorted({term for span in spans for term in keys.month_terms(span)})
     periods = [(a, b) for a, b in spans] + [(a - timedelta(2), b + timedelta(7)) for a, b in spans]
-    order = cosine_at("pk") if query_vector else "pk"
+    order = cosine_sql("pk") if query_vector else "pk"
     rows = fetch(
         f"""SELECT pk FROM (
             (SELECT said.id AS pk
@@ -198,21 +202,21 @@ def by_date(filters: Bounds, question: Question, query_vector: Probe | None) -> 
                 ORDER BY occurred_at LIMIT %(limit)s
             ) said LIMIT %(limit)s)
             UNION (SELECT memory_id FROM unnest(%(months)s::int8[]) wanted
-            CROSS JOIN LATERAL {_postings("wanted", "%(limit)s")} {memory_at("memory_id")}
+            CROSS JOIN LATERAL {_postings_sql("wanted", "%(limit)s")} {memory_join_sql("memory_id")}
             WHERE {filters.condition} LIMIT %(limit)s / 3)
         ) dated ORDER BY {order} DESC NULLS LAST LIMIT %(kept)s""",
         starts=[filters.midnight(first) for first, _ in periods],
         ends=[filters.midnight(last, 1) for _, last in periods],
         layers=array_text(filters.layers),
         months=array_text(term_keys(filters, months)),
-        limit=DATED,
-        kept=BY_DATE * 3 // 2,
+        limit=MAX_DATED,
+        kept=DATE_QUOTA * 3 // 2,
         **(query_vector.values if query_vector else {}),
     )
     return [pk for (pk,) in rows]
 
 
-def _postings(key: str, limit: str) -> str:
+def _postings_sql(key: str, limit: str) -> str:
     """SQL for a term's latest postings. As in `memory_join_sql`, one index gives this order."""
     return f"""(
         SELECT * FROM memory_posting WHERE term BETWEEN {key} AND {key}

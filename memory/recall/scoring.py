@@ -17,7 +17,7 @@ Values = NDArray[np.float64]
 Signals = dict[str, Values]
 
 WINDOW = {-2: 0.5, -1: 0.7, 0: 1.0, 1: 0.5, 2: 0.3}  # What each turn nearby counts for.
-PASSAGE = 4  # Turns either side.
+PASSAGE_TURNS = 4  # Turns either side.
 QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
 FILLER_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
 
@@ -41,7 +41,7 @@ FITTED = {
 WEIGHTS = FITTED | {"stands_alone": 2.0, "linked": 6.0, "singular": 2.0}  # These three by hand.
 
 
-class Row(NamedTuple):
+class Candidate(NamedTuple):
     """A candidate. Days are ordinals, in the tenant's zone."""
 
     id: UUID
@@ -73,7 +73,7 @@ class Gathered:
     """
 
     question: Question
-    rows: Sequence[Row]
+    rows: Sequence[Candidate]
     idf: Mapping[str, float]
     rare: frozenset[str]
     activation: Mapping[UUID, float]
@@ -89,14 +89,14 @@ class Scored:
 def score(gathered: Gathered, weights: Mapping[str, float] = WEIGHTS) -> Scored:
     if not gathered.rows:
         return Scored(np.zeros(0), np.zeros(0, dtype=bool), {})
-    found = _words_and_meaning(gathered) | _circumstances(gathered)
+    found = _text_signals(gathered) | _context_signals(gathered)
     total = np.sum([weight * found[name] for name, weight in weights.items()], axis=0)
     fillers = np.array([row.pool == FILLER for row in gathered.rows])
     total[fillers] *= FILLER_SHARE
     return Scored(total, _relevant(gathered.question, found, fillers), found)
 
 
-def _words_and_meaning(gathered: Gathered) -> Signals:
+def _text_signals(gathered: Gathered) -> Signals:
     """A memory with no thread is a thread of one. `@ shares` is the share of the question met."""
     question, rows = gathered.question, gathered.rows
     shape = (len(rows), len(question.terms))
@@ -123,13 +123,13 @@ def _words_and_meaning(gathered: Gathered) -> Signals:
     places = threads * 2**32 + np.array([row.position for row in rows])
     order = np.argsort(places)
 
-    wanted = places + np.arange(-PASSAGE, PASSAGE + 1)[:, None]
+    wanted = places + np.arange(-PASSAGE_TURNS, PASSAGE_TURNS + 1)[:, None]
     there = order[np.searchsorted(places[order], wanted).clip(max=len(rows) - 1)]
     exists = places[there] == wanted
 
     def beside(values: Values, step: int) -> Values:
         """The value of the turn that many later, or 0 where none was gathered."""
-        return np.asarray((values[there[PASSAGE + step]].T * exists[PASSAGE + step]).T)
+        return np.asarray((values[there[PASSAGE_TURNS + step]].T * exists[PASSAGE_TURNS + step]).T)
 
     def windowed(values: Values) -> Values:
         return np.asarray(np.sum([w * beside(values, step) for step, w in WINDOW.items()], axis=0))
@@ -156,7 +156,7 @@ def _words_and_meaning(gathered: Gathered) -> Signals:
     }
 
 
-def _circumstances(gathered: Gathered) -> Signals:
+def _context_signals(gathered: Gathered) -> Signals:
     """The signals of who, when and how a candidate was said, and of links to it."""
     question, rows = gathered.question, gathered.rows
     present = {(row.thread, row.speaker) for row in rows if row.thread}
@@ -164,7 +164,7 @@ def _circumstances(gathered: Gathered) -> Signals:
     spelt = {name: set(terms(name)) for name in question.people}
     spans = [(first.toordinal(), last.toordinal()) for first, last in question.spans]
 
-    def person(row: Row) -> float:
+    def person(row: Candidate) -> float:
         for place, (name, words) in enumerate(spelt.items()):
             # Where they take part, their name is mostly a greeting.
             named = words and words <= row.counts.keys() and (row.thread, name) not in present
@@ -182,7 +182,9 @@ def _circumstances(gathered: Gathered) -> Signals:
     near *= [row.pool != Layer.PROCEDURAL for row in rows]  # A skill is about no day.
     found = {
         "person": [person(row) for row in rows],
-        "told_date": [bool(spans and row.told) and _tells_of(row.told, spans) for row in rows],
+        "told_date": [
+            bool(spans and row.told) and _mentions_dates(row.told, spans) for row in rows
+        ],
         "gives_time": [question.asks_when and row.has_time for row in rows],
         "gives_name": [question.asks_name and not speakers.issuperset(row.names) for row in rows],
         "only_asks": [row.asking for row in rows],
@@ -194,7 +196,7 @@ def _circumstances(gathered: Gathered) -> Signals:
     return signals | {"date": near, "substance": np.log1p(lengths) / np.log(31)}
 
 
-def _tells_of(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:
+def _mentions_dates(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:
     return any(
         start <= last + 1 and end >= first - 1 and end - start <= max(7, 2 * (last - first))
         for start, end in zip(told[::2], told[1::2], strict=True)

@@ -13,12 +13,12 @@ from memory.index.calibration import scale_of
 from memory.index.embedding import Embedder, LocalEmbedder, checked_vectors, configured_embedder
 from memory.index.keys import FILLER
 from memory.models import Layer, Memory
-from memory.recall.activation import spread
-from memory.recall.candidates import gather, read_rows
-from memory.recall.filters import Bounds, by_index
-from memory.recall.question import ASKS_OVERVIEW, Question, read_question
-from memory.recall.retrievers import Probe, named
-from memory.recall.scoring import Gathered, Row, Scored, score
+from memory.recall.activation import spread_activation
+from memory.recall.candidates import gather_candidates, load_candidates
+from memory.recall.filters import Filter, force_index_scans
+from memory.recall.question import ASKS_OVERVIEW, Question, parse_question
+from memory.recall.retrievers import QueryVector, by_name
+from memory.recall.scoring import Candidate, Gathered, Scored, score
 from memory.store.queries import QUOTE_LENGTH
 from tenants.errors import Invalid
 from tenants.scope import Scope
@@ -80,13 +80,13 @@ def recall(
     check_range("max_nodes", max_nodes, 0, 200)
     if UNSTORABLE.search(outside_thread):
         raise Invalid("outside_thread holds a character that no thread can have.")
-    as_of = checked_moment(scope, as_of)
-    filters = Bounds(scope, checked_layers(layers), as_of, min_importance, outside_thread)
-    with by_index(scope):
-        speakers, entities = named(filters, query)
-    question = read_question(query, speakers, filters.today)
+    as_of = _validate_as_of(scope, as_of)
+    filters = Filter(scope, _validate_layers(layers), as_of, min_importance, outside_thread)
+    with force_index_scans(scope):
+        speakers, entities = by_name(filters, query)
+    question = parse_question(query, speakers, filters.today)
     filters = replace(filters, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
-    query_vector = probe_for(scope, question, embedder)
+    query_vector = embed_question(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:
         scored = score(gathered)
@@ -98,16 +98,21 @@ def recall(
             max_episodes=max_episodes,
         )
 
-    with by_index(scope):
-        gathered = gather(filters, question, query_vector, limit)
+    with force_index_scans(scope):
+        gathered = gather_candidates(filters, question, query_vector, limit)
         scored, places = best(gathered)
         direct = {gathered.rows[place].id for place in places}
-        seeds = _hits(gathered, scored) | dict.fromkeys(entities, 1.0)
+        seeds = _activation_seeds(gathered, scored) | dict.fromkeys(entities, 1.0)
         if seeds and hops and decay and max_nodes:
-            activation = spread(filters, seeds, hops=hops, decay=decay, max_nodes=max_nodes)
+            activation = spread_activation(
+                filters, seeds, hops=hops, decay=decay, max_nodes=max_nodes
+            )
             if activation:
                 new = activation.keys() - {row.id for row in gathered.rows}
-                rows = [*gathered.rows, *read_rows(filters, question, query_vector, new, reach=0)]
+                rows = [
+                    *gathered.rows,
+                    *load_candidates(filters, question, query_vector, new, reach=0),
+                ]
                 gathered = replace(gathered, rows=rows, activation=activation)
                 scored, places = best(gathered)
         ids = [gathered.rows[place].id for place in places]
@@ -116,16 +121,18 @@ def recall(
         Recalled(
             memories[pk],
             round(float(scored.scores[place]), 3),
-            reasons(scored, place),
+            _explain(scored, place),
             spread=pk in gathered.activation and pk not in direct,
         )
         for pk, place in zip(ids, places, strict=True)
         if pk in memories
     ]
-    return results if token_budget is None else _within(results, token_budget)
+    return results if token_budget is None else _fit_token_budget(results, token_budget)
 
 
-def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Probe | None:
+def embed_question(
+    scope: Scope, question: Question, embedder: Embedder | None
+) -> QueryVector | None:
     """The question's vector, or None if recall must go by keywords alone."""
     try:
         embedder = embedder or configured_embedder(scope)
@@ -134,7 +141,7 @@ def probe_for(scope: Scope, question: Question, embedder: Embedder | None) -> Pr
         if embedder.name == LocalEmbedder.name and latin * 2 < letters:
             return None
         [vector] = checked_vectors(embedder, [question.meaning])
-        return Probe(embedder.name, vector, scale_of(embedder))
+        return QueryVector(embedder.name, vector, scale_of(embedder))
     except Exception as error:
         logger.warning("Recall goes on by keyword: %s", error)
         return None
@@ -150,7 +157,7 @@ def check_range(
 
 
 def choose(
-    rows: Sequence[Row],
+    rows: Sequence[Candidate],
     scored: Scored,
     *,
     limit: int,
@@ -181,12 +188,12 @@ def choose(
     return sorted(chosen[:limit], key=lambda place: -scored.scores[place])
 
 
-def tokens_in(text: str) -> int:
+def _estimate_tokens(text: str) -> int:
     """An estimate for any model: four bytes a token, and some for a quote's date and frame."""
     return len(text.encode()) // 4 + 8
 
 
-def reasons(scored: Scored, place: int) -> tuple[str, ...]:
+def _explain(scored: Scored, place: int) -> tuple[str, ...]:
     """Why a row was recalled, in words for people."""
     value = {name: values[place] for name, values in scored.signals.items()}
     value["meaning"] *= value["measured"]
@@ -197,7 +204,7 @@ def reasons(scored: Scored, place: int) -> tuple[str, ...]:
     return tuple(found) or ("Among the nearest, though not close",)
 
 
-def checked_layers(layers: Collection[str] | None) -> list[str]:
+def _validate_layers(layers: Collection[str] | None) -> list[str]:
     """With none named, all but working notes."""
     if not layers:
         return [layer for layer in Layer.values if layer != Layer.WORKING]
@@ -206,7 +213,7 @@ def checked_layers(layers: Collection[str] | None) -> list[str]:
     return [layer for layer in Layer.values if layer in layers]
 
 
-def checked_moment(scope: Scope, moment: datetime | None) -> datetime | None:
+def _validate_as_of(scope: Scope, moment: datetime | None) -> datetime | None:
     """A time with no zone is in the tenant's."""
     if moment is None:
         return None
@@ -215,7 +222,7 @@ def checked_moment(scope: Scope, moment: datetime | None) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)
 
 
-def _hits(gathered: Gathered, scored: Scored) -> dict[UUID, float]:
+def _activation_seeds(gathered: Gathered, scored: Scored) -> dict[UUID, float]:
     """The best rows that clear the floor, each with its share of the top score."""
     rows = zip(scored.scores.tolist(), gathered.rows, scored.relevant, strict=True)
     hits = [(value, row.id) for value, row, ok in rows if ok and value > 0 and row.pool != FILLER]
@@ -223,10 +230,10 @@ def _hits(gathered: Gathered, scored: Scored) -> dict[UUID, float]:
     return {pk: value / hits[0][0] for value, pk in hits}
 
 
-def _within(results: list[Recalled], budget: int) -> list[Recalled]:
+def _fit_token_budget(results: list[Recalled], budget: int) -> list[Recalled]:
     kept = []
     for result in results:
-        cost = tokens_in(result.memory.content[:QUOTE_LENGTH])
+        cost = _estimate_tokens(result.memory.content[:QUOTE_LENGTH])
         if cost <= budget:
             kept.append(result)
             budget -= cost

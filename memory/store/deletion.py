@@ -13,14 +13,14 @@ from memory.models.memory import GENERATED_ORIGINS
 from memory.store.edits import require_changeable
 from memory.store.journal import purge_dropped_notes, purge_journal
 from memory.store.links import MERGED_INTO
-from memory.store.queries import reachable
-from memory.store.superseded import echoes_of
+from memory.store.queries import accessible_memories
+from memory.store.superseded import dependent_answers
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 
-DELETED = "(This message was deleted with its conversation.)"
+DELETED_TEXT = "(This message was deleted with its conversation.)"
 
 
 def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
@@ -30,16 +30,16 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
     """
     with scoped(scope):
         lock_tenant(scope)
-        named = list(reachable(scope).filter(pk__in=memory_ids))
+        named = list(accessible_memories(scope).filter(pk__in=memory_ids))
         if missing := set(memory_ids) - {memory.pk for memory in named}:
             raise NotFound(f"There is no memory {min(missing)}.")
         for memory in named:
             require_changeable(scope, memory)
-        named += _corrected(named)
-        named += _merged_into(named)
+        named += _earlier_versions(named)
+        named += _merged_duplicates(named)
         facts = [memory for memory in named if memory.kind == Kind.FACT]
         told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
-        gone, hidden = _reach(named, told)
+        gone, hidden = _cascade(named, told)
         _hide(scope, hidden)
         purge_journal(scope, memory_ids=[memory.pk for memory in (*gone, *hidden)])
         Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
@@ -47,7 +47,7 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
     return len(gone)
 
 
-def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
+def preview_forget(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
     """The affected ids by audit action. It runs `forget` and rolls back, so the two agree."""
     entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
     touched = defaultdict(set)
@@ -62,9 +62,9 @@ def rehearse_forgetting(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
     return touched
 
 
-def withdraw_echoes(scope: Scope, passages: list[Memory]) -> None:
+def hide_dependent_answers(scope: Scope, passages: list[Memory]) -> None:
     """Before passages go: hide the answers that may repeat them, and delete their summaries."""
-    gone, hidden = _reach(passages, [])
+    gone, hidden = _cascade(passages, [])
     summaries = [memory.pk for memory in set(gone) - set(passages)]
     _hide(scope, hidden)
     purge_journal(scope, memory_ids=[*summaries, *(memory.pk for memory in hidden)])
@@ -101,7 +101,7 @@ def _leave_stubs(episode_ids: list[UUID]) -> None:
             person_id=said.person_id,
             layer=Layer.EPISODIC,
             kind=Kind.EPISODE,
-            content=DELETED,
+            content=DELETED_TEXT,
             hidden=Hidden.ARCHIVED,
             occurred_at=said.occurred_at,
             sequence=said.sequence,
@@ -109,7 +109,7 @@ def _leave_stubs(episode_ids: list[UUID]) -> None:
         Source.objects.create(tenant_id=said.tenant_id, memory_id=source.memory_id, evidence=stub)
 
 
-def _corrected(memories: list[Memory]) -> list[Memory]:
+def _earlier_versions(memories: list[Memory]) -> list[Memory]:
     """The versions that these were edited from, which hold nearly the same words."""
     found: list[Memory] = []
     while edited := [m for m in memories if m.kind == Kind.FACT and m.origin == Origin.EDITED]:
@@ -121,7 +121,7 @@ def _corrected(memories: list[Memory]) -> list[Memory]:
     return found
 
 
-def _merged_into(memories: list[Memory]) -> list[Memory]:
+def _merged_duplicates(memories: list[Memory]) -> list[Memory]:
     """The archived duplicates that were merged into these."""
     merges = Link.objects.filter(relation=MERGED_INTO, origin=Origin.DERIVED)
     archived = Memory.objects.filter(hidden=Hidden.ARCHIVED)
@@ -133,12 +133,12 @@ def _merged_into(memories: list[Memory]) -> list[Memory]:
     return found
 
 
-def _reach(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
+def _cascade(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
     """What to delete, and what to hide. A summary may quote an answer, and an answer a summary."""
     quoting = set(told)
     while True:
         gone = _with_dependants(named, quoting=list(quoting))
-        echoes = set(echoes_of([*gone, *told]))
+        echoes = set(dependent_answers([*gone, *told]))
         if echoes <= quoting:
             return gone, quoting - set(gone)
         quoting |= echoes
@@ -162,7 +162,7 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
             pk__in=still_named
         )
         found = [*orphans, *summaries, *entities]
-        more = {m.pk: m for m in (*found, *_merged_into(found)) if m.pk not in gone}
+        more = {m.pk: m for m in (*found, *_merged_duplicates(found)) if m.pk not in gone}
         if not more:
             return list(gone.values())
         gone |= more

@@ -7,16 +7,16 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import Kind, Link, Memory, Origin
 from memory.store.facts import Fact, fingerprint, is_valid_at
 from memory.store.links import MENTIONS, link_memories
 from memory.store.queries import find_memory
 from memory.store.writes import (
-    checked_content,
-    checked_importance,
-    checked_metadata,
     checked_name,
+    validate_content,
+    validate_importance,
+    validate_metadata,
     write_memory,
 )
 from tenants.audit import audit, lock_tenant
@@ -58,10 +58,10 @@ def edit_memory(
     if label is not None:
         fields["label"] = checked_name(label, name="label", limit=100)
     if importance is not None:
-        fields["importance"] = checked_importance(importance)
+        fields["importance"] = validate_importance(importance)
     if metadata is not None:
-        fields["metadata"] = checked_metadata(metadata)
-    if content is not None and (content := checked_content(content)) != memory.content:
+        fields["metadata"] = validate_metadata(metadata)
+    if content is not None and (content := validate_content(content)) != memory.content:
         if memory.kind in FIXED_CONTENT:
             raise Invalid(FIXED_CONTENT[Kind(memory.kind)])
         if memory.kind == Kind.FACT and memory.fingerprint != fingerprint(
@@ -69,7 +69,7 @@ def edit_memory(
         ):
             return _new_version(scope, memory, content, fields, embedder)
         fields["content"] = memory.content = content
-    indexing = Indexing(scope, [memory], embedder) if "content" in fields else None
+    indexing = IndexBatch(scope, [memory], embedder) if "content" in fields else None
     with scoped(scope):
         lock_tenant(scope)
         Memory.objects.filter(pk=memory_id).update(

@@ -6,7 +6,7 @@ from typing import Self
 
 from memory.models import Hidden, Kind, Layer, Memory
 from memory.store.facts import fingerprint
-from memory.store.writes import Draft, Written, checked_name
+from memory.store.writes import Draft, WriteResult, checked_name
 from tenants.audit import audit_each
 from tenants.scope import Scope
 
@@ -24,7 +24,7 @@ class Entity(Draft):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         named = Memory.objects.filter(fingerprint__in=[row.fingerprint for _, row in batch])
         archived = named.filter(hidden=Hidden.ARCHIVED)
         audit_each(scope, "memory.updated", list(archived.values_list("pk", flat=True)))
@@ -32,4 +32,4 @@ class Entity(Draft):
         known = {entity.fingerprint: entity for entity in named}
         kept = [(known.setdefault(row.fingerprint, row), row) for _, row in batch]
         Memory.objects.bulk_create(row for entity, row in kept if entity is row)
-        return [Written(entity, entity is row) for entity, row in kept]
+        return [WriteResult(entity, entity is row) for entity, row in kept]

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Max
 
 from memory.models import Hidden, Kind, Layer, Memory
-from memory.store.writes import Draft, Written, checked_name, checked_time
+from memory.store.writes import Draft, WriteResult, checked_name, checked_time
 from tenants.scope import Scope
 
 USER, ASSISTANT = "user", "assistant"  # The speakers of a chat.
@@ -40,7 +40,7 @@ class Episode(Draft):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         known = Memory.objects.in_bulk([draft.id for draft, _ in batch if draft.id])
         threads = {row.thread for _, row in batch if row.thread}
         ends = (
@@ -58,6 +58,6 @@ class Episode(Draft):
                 place = (row.person_id, row.thread)
                 row.position = last[place] = last.get(place, -1) + 1
             kept = known.setdefault(row.pk, row)
-            written.append(Written(kept, kept is row))
+            written.append(WriteResult(kept, kept is row))
         Memory.objects.bulk_create(each.memory for each in written if each.created)
         return written

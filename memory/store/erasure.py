@@ -33,28 +33,28 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
     """Returns the ids of other people's runs whose answers repeated anything erased."""
     tenant_id, person_id = erasure.scope.tenant_id, erasure.person_id
     if person_id is None:
-        _drop_shelves(Q(tenant=tenant_id))
+        _evict_on_commit(Q(tenant=tenant_id))
         return []
     passages = Memory.with_passages.filter(document__uploader=person_id)
-    gone = _made_of(person_id, set(passages.values_list("pk", flat=True)))
+    gone = _with_derived(person_id, set(passages.values_list("pk", flat=True)))
     answers = Memory.objects.filter(kind=Kind.EPISODE, sources__evidence__in=gone)
     echoes = set(answers.exclude(person=person_id).values_list("pk", flat=True))
-    repeating = _repeating(echoes, gone)
+    repeating = _repeating_answers(echoes, gone)
     summaries = Memory.objects.filter(kind=Kind.SUMMARY, sources__evidence__in=echoes)
     if more := {*repeating, *summaries.values_list("pk", flat=True)}:
-        gone = _made_of(person_id, gone | more)
-    _drop_shelves(Q(memory__person=person_id))
-    _drop_shelves(Q(memory__in=gone))
+        gone = _with_derived(person_id, gone | more)
+    _evict_on_commit(Q(memory__person=person_id))
+    _evict_on_commit(Q(memory__in=gone))
     _purge_journal(erasure, gone | echoes)
     erasure.delete(Watermark.objects.filter(tenant=tenant_id, name__contains=str(person_id)))
-    _pass_on_facts(person_id)
+    _mark_as_extracted(person_id)
     erasure.delete(Memory.objects.filter(pk__in=gone))
     # These share no word with what went, and may still say it in others.
     Memory.objects.filter(pk__in=echoes).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
     return [run_id for run_id in repeating.values() if run_id]
 
 
-def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
+def _with_derived(person_id: UUID, gone: set[UUID]) -> set[UUID]:
     """`gone`, plus the memories, not the person's own, whose only sources are it or theirs."""
     others = Memory.objects.exclude(person=person_id).exclude(kind=Kind.EPISODE)
     # A skill that was drafted from tool names, and reviewed since, is the tenant's own.
@@ -95,7 +95,7 @@ def _made_of(person_id: UUID, gone: set[UUID]) -> set[UUID]:
         gone = gone | more
 
 
-def _pass_on_facts(person_id: UUID) -> None:
+def _mark_as_extracted(person_id: UUID) -> None:
     """Mark shared facts that the person stated as extracted, so they go with their other sources.
 
     With its first source gone, such a fact would pass for a fact that a program stated.
@@ -107,7 +107,7 @@ def _pass_on_facts(person_id: UUID) -> None:
     stated.filter(pk__in=told.values("memory")).update(origin=Origin.EXTRACTED)
 
 
-def _repeating(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
+def _repeating_answers(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
     """Answers, with their runs, that have a word of an erased memory which their question lacks."""
     erased = Memory.with_passages.filter(pk__in=gone, uses__memory__in=answers)
     shown: dict[UUID, set[str]] = defaultdict(set)
@@ -134,6 +134,6 @@ def _purge_journal(erasure: Erasure, gone: set[UUID]) -> None:
     erasure.deleted[Change._meta.db_table] += before - journal.count()
 
 
-def _drop_shelves(sketches: Q) -> None:
+def _evict_on_commit(sketches: Q) -> None:
     keys = list(Sketch.objects.filter(sketches).values_list("shelf", flat=True).distinct())
-    transaction.on_commit(lambda: partitions.drop_shelves(keys))
+    transaction.on_commit(lambda: partitions.evict_partitions(keys))

@@ -14,14 +14,14 @@ from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.models.memory import GENERATED_ORIGINS
-from memory.store.queries import reachable
+from memory.store.queries import accessible_memories
 from memory.store.superseded import outdate_episodes
-from memory.store.writes import Draft, Written, checked_name, checked_time
+from memory.store.writes import Draft, WriteResult, checked_name, checked_time
 from tenants.audit import audit_each
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
-CHANGEABLE = ["occurred_at", "valid_to", "key", "lineage", "hidden", "origin", "updated_at"]
+TIMELINE_FIELDS = ["occurred_at", "valid_to", "key", "lineage", "hidden", "origin", "updated_at"]
 
 
 def fingerprint(row: Memory, text: str, *, of: str) -> UUID:
@@ -53,11 +53,11 @@ class Fact(Draft):
         return row
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         older = Memory.objects.in_bulk([draft.supersedes for draft, _ in batch if draft.supersedes])
         for draft, row in batch:
             if draft.supersedes:
-                _follow(row, older.get(draft.supersedes))
+                _join_lineage(row, older.get(draft.supersedes))
         related = Q(lineage__in={row.lineage for _, row in batch})
         related |= Q(fingerprint__in={row.fingerprint for _, row in batch})
         timelines = _Timelines(Memory.objects.filter(related, tenant=scope.tenant_id))
@@ -65,7 +65,7 @@ class Fact(Draft):
         created = {each.memory.pk: each.memory for each in written if each.created}
         changed = [row for pk, row in timelines.changed.items() if pk not in created]
         Memory.objects.bulk_create(created.values())
-        Memory.objects.bulk_update(changed, CHANGEABLE)
+        Memory.objects.bulk_update(changed, TIMELINE_FIELDS)
         audit_each(scope, "memory.updated", [row.pk for row in changed])
         # A fact may be closed from the start, when a later version was written first.
         told = {
@@ -80,11 +80,11 @@ def versions_of(scope: Scope, fact: Memory) -> list[Memory]:
     if fact.lineage is None:
         return [fact]
     with scoped(scope):
-        versions = reachable(scope).filter(lineage=fact.lineage)
+        versions = accessible_memories(scope).filter(lineage=fact.lineage)
         return list(versions.order_by("occurred_at", "created_at"))
 
 
-def _follow(row: Memory, older: Memory | None) -> None:
+def _join_lineage(row: Memory, older: Memory | None) -> None:
     """Put `row` in the lineage of the fact that it supersedes."""
     if older is None or older.kind != Kind.FACT or older.person_id != row.person_id:
         raise NotFound("The fact to supersede is gone, or has another owner.", code="source_gone")
@@ -108,7 +108,7 @@ class _Timelines:
         for fact in known:
             self._add(fact)
 
-    def place(self, new: Memory) -> Written:
+    def place(self, new: Memory) -> WriteResult:
         at, alone = new.occurred_at, new.lineage == new.pk
         # A fact that is tied to no other is a repeat of any that has its words.
         versions = self.by_words[new.fingerprint] if alone else self.by_lineage[new.lineage]
@@ -134,19 +134,19 @@ class _Timelines:
             return self._reuse(loose, new)
         new.valid_to = end
         self._add(new)
-        return Written(new, True)
+        return WriteResult(new, True)
 
     def _unkeyed_duplicate(self, new: Memory) -> Memory | None:
         """A fact with the same text, written earlier with no key and never superseded."""
         twins = self.by_words[new.fingerprint]
         return next((f for f in twins if f.lineage == f.pk != new.lineage and not f.valid_to), None)
 
-    def _reuse(self, known: Memory, new: Memory) -> Written:
+    def _reuse(self, known: Memory, new: Memory) -> WriteResult:
         if known.hidden == Hidden.ARCHIVED:
             self._change(known, hidden="")
         if known.origin in GENERATED_ORIGINS and new.origin == Origin.STATED:
             self._change(known, origin=Origin.STATED)
-        return Written(known, False)
+        return WriteResult(known, False)
 
     def _add(self, fact: Memory) -> None:
         self.by_lineage[fact.lineage].append(fact)

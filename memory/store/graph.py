@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Link, Memory
 from memory.store.links import standing_links
-from memory.store.queries import owned, visible
+from memory.store.queries import visible, visible_q
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
@@ -42,7 +42,7 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Found(Generic[T]):
+class Results(Generic[T]):
     """Results, and whether a limit left some out."""
 
     results: tuple[T, ...]
@@ -59,9 +59,9 @@ def neighborhood(
     scope: Scope, node_id: UUID, depth: int = 1, limit: int = 50, as_of: datetime | None = None
 ) -> Graph:
     """A memory, then those within `depth` links either way: nearest first, then strongest."""
-    _within(depth=(depth, DEPTH_LIMIT), limit=(limit, NODE_LIMIT))
+    _check_limits(depth=(depth, DEPTH_LIMIT), limit=(limit, NODE_LIMIT))
     with scoped(scope):
-        _require(scope, node_id)
+        _require_visible(scope, node_id)
         reached, frontier, truncated = {node_id: None}, {node_id: None}, False
         for _ in range(depth):
             steps, cut = _steps(scope, as_of, leaving=frontier)
@@ -70,12 +70,12 @@ def neighborhood(
             truncated |= cut or len(reached) > limit
             if not frontier or len(reached) > limit:
                 break
-        return _among(scope, list(reached)[:limit], as_of, truncated)
+        return _subgraph(scope, list(reached)[:limit], as_of, truncated)
 
 
 def overview(scope: Scope, limit: int = 60) -> Graph:
     """The best-connected part. Each node comes with a neighbour, so that none is drawn alone."""
-    _within(limit=(limit, NODE_LIMIT))
+    _check_limits(limit=(limit, NODE_LIMIT))
     with scoped(scope):
         steps, cut = _steps(scope, None)
         degree = Counter(step.start for step in steps)
@@ -84,7 +84,7 @@ def overview(scope: Scope, limit: int = 60) -> Graph:
             new = [end for end in (step.start, step.end) if end not in chosen]
             if len(chosen) + len(new) <= limit:
                 chosen |= dict.fromkeys(new)
-        return _among(scope, list(chosen), None, cut or len(chosen) < len(degree))
+        return _subgraph(scope, list(chosen), None, cut or len(chosen) < len(degree))
 
 
 def paths(
@@ -95,11 +95,11 @@ def paths(
     *,
     limit: int = 10,
     as_of: datetime | None = None,
-) -> Found[Graph]:
+) -> Results[Graph]:
     """The shortest paths, with nodes and links in walking order. A link is walked either way."""
-    _within(max_depth=(max_depth, DEPTH_LIMIT), limit=(limit, NODE_LIMIT))
+    _check_limits(max_depth=(max_depth, DEPTH_LIMIT), limit=(limit, NODE_LIMIT))
     with scoped(scope):
-        _require(scope, source_id, target_id)
+        _require_visible(scope, source_id, target_id)
         ways_in: dict[UUID, list[_Step]] = {source_id: []}
         frontier, truncated = {source_id}, False
         for _ in range(max_depth):
@@ -111,7 +111,7 @@ def paths(
                 ways_in.setdefault(step.end, []).append(step)
             frontier, truncated = {step.end for step in onward}, truncated or cut
         if target_id not in ways_in:
-            return Found((), truncated)
+            return Results((), truncated)
         walks = list(islice(_walks(ways_in, target_id), limit + 1))
         nodes = visible(scope).in_bulk({source_id, *(s.end for walk in walks for s in walk)})
         links = Link.objects.in_bulk({step.link for walk in walks for step in walk})
@@ -124,14 +124,14 @@ def paths(
         # Something on the way may have been forgotten since it was crossed.
         if source_id in nodes and all(s.end in nodes and s.link in links for s in walk)
     )
-    return Found(tuple(found), truncated or len(walks) > limit)
+    return Results(tuple(found), truncated or len(walks) > limit)
 
 
 def clusters(
     scope: Scope, *, limit: int = 20, nodes_each: int = 25, as_of: datetime | None = None
-) -> Found[Cluster]:
+) -> Results[Cluster]:
     """Groups of memories that links join, largest first. A memory with no link is in none."""
-    _within(limit=(limit, NODE_LIMIT), nodes_each=(nodes_each, NODE_LIMIT))
+    _check_limits(limit=(limit, NODE_LIMIT), nodes_each=(nodes_each, NODE_LIMIT))
     with scoped(scope):
         steps, cut = _steps(scope, as_of)
         neighbours: dict[UUID, list[UUID]] = defaultdict(list)
@@ -144,12 +144,14 @@ def clusters(
         Cluster(tuple(nodes[pk] for pk in group[:nodes_each] if pk in nodes), len(group))
         for group in kept
     )
-    return Found(tuple(found), cut or len(groups) > limit)
+    return Results(tuple(found), cut or len(groups) > limit)
 
 
 def _links(scope: Scope, at: datetime | None) -> QuerySet[Link]:
     # A link is private to the owner of its ends. Privacy does not rest on that alone.
-    links = standing_links(scope, at).filter(owned(scope, "source__"), owned(scope, "target__"))
+    links = standing_links(scope, at).filter(
+        visible_q(scope, "source__"), visible_q(scope, "target__")
+    )
     return links.order_by("-weight", "-created_at", "pk")
 
 
@@ -170,7 +172,7 @@ def _steps(
     return steps, len(rows) > SCAN_LIMIT
 
 
-def _among(scope: Scope, ids: list[UUID], at: datetime | None, truncated: bool) -> Graph:
+def _subgraph(scope: Scope, ids: list[UUID], at: datetime | None, truncated: bool) -> Graph:
     links = list(_links(scope, at).filter(source__in=ids, target__in=ids)[: LINK_LIMIT + 1])
     nodes = visible(scope).in_bulk(ids)
     whole = [link for link in links if link.source_id in nodes and link.target_id in nodes]
@@ -202,12 +204,12 @@ def _components(neighbours: dict[UUID, list[UUID]]) -> Iterable[list[UUID]]:
         yield group
 
 
-def _require(scope: Scope, *ids: UUID) -> None:
+def _require_visible(scope: Scope, *ids: UUID) -> None:
     if visible(scope).filter(pk__in=ids).count() < len(set(ids)):
         raise NotFound("There is no such memory.")
 
 
-def _within(**values: tuple[int, int]) -> None:
+def _check_limits(**values: tuple[int, int]) -> None:
     for name, (value, most) in values.items():
         if not 1 <= value <= most:
             raise Invalid(f"{name} goes from 1 to {most}.")

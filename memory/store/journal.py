@@ -13,27 +13,27 @@ from memory.models import Action, Change, Kind, Memory
 from tenants.scope import Scope
 
 # What a person's edit or review can change. A recall changes none of them.
-EDITABLE = (
+EDITABLE_FIELDS = (
     *("content", "label", "importance", "metadata", "hidden", "origin"),
     *("key", "lineage", "occurred_at", "valid_to", "updated_at"),
 )
 
 
-def recorded(row: Model, fields: Iterable[str] | None = None) -> dict[str, Any]:
+def serialize_fields(row: Model, fields: Iterable[str] | None = None) -> dict[str, Any]:
     """Fields as JSON, by default all of them. Django's own encoder would drop microseconds."""
     names = fields or [field.attname for field in row._meta.concrete_fields]
-    return {name: _plain(getattr(row, name)) for name in names}
+    return {name: _to_json(getattr(row, name)) for name in names}
 
 
-def restored(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
+def deserialize_fields(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `serialize_fields`."""
     fields = {field.attname: field for field in model._meta.concrete_fields}
     return {name: fields[name].to_python(value) for name, value in values.items() if name in fields}
 
 
-def seal_of(memory: Memory) -> UUID:
+def edit_digest(memory: Memory) -> UUID:
     """A digest of the editable fields. It detects an edit even if the clock has not moved."""
-    values = recorded(memory, EDITABLE) | {"importance": float(memory.importance)}
+    values = serialize_fields(memory, EDITABLE_FIELDS) | {"importance": float(memory.importance)}
     if memory.kind == Kind.EPISODE:
         del values["valid_to"]  # It follows the facts that the episode told.
     text = json.dumps(values, sort_keys=True)
@@ -60,7 +60,7 @@ def purge_dropped_notes(scope: Scope, *, thread: str) -> None:
     purge_journal(scope, memory_ids=list(notes.values_list("memory_id", flat=True)))
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     return str(value) if isinstance(value, UUID) else value

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from memory.models import Kind, Link, Memory, Origin
-from memory.store.queries import find_memory, holding, owned
+from memory.store.queries import find_memory, holding, visible_q
 from memory.store.writes import checked_name
 from tenants.audit import audit, audit_each, lock_tenant
 from tenants.errors import Invalid, NotFound
@@ -18,7 +18,7 @@ MENTIONS = "MENTIONS"  # From a fact or an episode to an entity that it names.
 MERGED_INTO = "MERGED_INTO"  # From an archived duplicate to the memory that took its place.
 
 
-def relation_name(typed: str) -> str:
+def normalize_relation(typed: str) -> str:
     """A relation is spelt as SUPPLIES_TO, however it was typed."""
     name = re.sub(r"[\s-]+", "_", checked_name(typed, name="relation", limit=60).upper())[:60]
     if not name.strip("_"):
@@ -37,7 +37,7 @@ def link_memories(
     origin: Origin = Origin.STATED,
 ) -> tuple[Link, bool]:
     """The link, and whether it is new."""
-    relation = relation_name(relation)
+    relation = normalize_relation(relation)
     if source_id == target_id:
         raise Invalid("A memory cannot be linked to itself.")
     if not 0 < weight <= 1:
@@ -66,7 +66,7 @@ def unlink(scope: Scope, *, link_ids: Collection[UUID]) -> int:
     """Delete these, all or none. Gives the number deleted."""
     links = Link.objects.filter(tenant=scope.tenant_id, pk__in=link_ids)
     if scope.person_id or not scope.is_admin:
-        links = links.filter(owned(scope))
+        links = links.filter(visible_q(scope))
     with scoped(scope):
         lock_tenant(scope)
         found = list(links.values_list("pk", flat=True))
@@ -80,9 +80,9 @@ def unlink(scope: Scope, *, link_ids: Collection[UUID]) -> int:
 def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
     """Links that the scope may see, whose ends and whose fact are active at that time."""
     return Link.objects.filter(
-        owned(scope),
-        _end_holds(at, "source__"),
-        _end_holds(at, "target__"),
+        visible_q(scope),
+        _end_is_active(at, "source__"),
+        _end_is_active(at, "target__"),
         Q(fact=None) | holding(at, "fact__"),
         tenant=scope.tenant_id,
     )
@@ -94,6 +94,6 @@ def links_touching(memories: Collection[UUID] | Collection[Memory]) -> QuerySet[
     return Link.objects.filter(touches)
 
 
-def _end_holds(at: datetime | None, end: str) -> Q:
+def _end_is_active(at: datetime | None, end: str) -> Q:
     # An entity has no period: it is there for a fact that held before its name was first written.
     return holding(at, end) | Q(**{f"{end}kind": Kind.ENTITY, f"{end}hidden": ""})

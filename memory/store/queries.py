@@ -17,26 +17,26 @@ from tenants.scope import Scope, scoped
 QUOTE_LENGTH = 800
 
 
-def owned(scope: Scope, prefix: str = "") -> Q:
+def visible_q(scope: Scope, prefix: str = "") -> Q:
     """Matches shared rows, and those of the scope's person."""
     return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
 
 
-def among(ids: Iterable[UUID | str]) -> RawSQL:
+def id_in(ids: Iterable[UUID | str]) -> RawSQL:
     """As `pk__in`, which takes longer to format hundreds of ids than Postgres to find them."""
     return RawSQL("memory_memory.id = ANY(%s::uuid[])", [array_text(ids)], BooleanField())
 
 
 def visible(scope: Scope) -> QuerySet[Memory]:
-    return Memory.objects.filter(owned(scope), tenant=scope.tenant_id)
+    return Memory.objects.filter(visible_q(scope), tenant=scope.tenant_id)
 
 
 def holding(at: datetime | None = None, prefix: str = "") -> Q:
     """Matches memories that can be recalled as of a time, by default now."""
-    return Q(**{f"{prefix}hidden": ""}) & in_period(at, prefix)
+    return Q(**{f"{prefix}hidden": ""}) & in_period_q(at, prefix)
 
 
-def in_period(at: datetime | None = None, prefix: str = "") -> Q:
+def in_period_q(at: datetime | None = None, prefix: str = "") -> Q:
     """Matches memories whose period of validity includes a time, even hidden ones."""
     moment = at or timezone.now()
     begun = Q(**{f"{prefix}occurred_at__lte": moment})
@@ -52,7 +52,7 @@ def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
     return visible(scope).filter(holding(at))
 
 
-def reachable(scope: Scope) -> QuerySet[Memory]:
+def accessible_memories(scope: Scope) -> QuerySet[Memory]:
     """What the scope may fetch by id. An admin who acts for no person reaches everyone's."""
     if scope.person_id is None and scope.is_admin:
         return Memory.objects.filter(tenant=scope.tenant_id)
@@ -61,7 +61,7 @@ def reachable(scope: Scope) -> QuerySet[Memory]:
 
 def find_memory(scope: Scope, memory_id: UUID) -> Memory:
     with scoped(scope):
-        memory = reachable(scope).filter(pk=memory_id).first()
+        memory = accessible_memories(scope).filter(pk=memory_id).first()
     if memory is None:
         raise NotFound("There is no such memory.")
     return memory
@@ -70,10 +70,10 @@ def find_memory(scope: Scope, memory_id: UUID) -> Memory:
 def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
     """A source is shown only to its owner and to operators, also when the fact is shared."""
     with scoped(scope):
-        return list(reachable(scope).filter(uses__memory=memory).order_by("occurred_at"))
+        return list(accessible_memories(scope).filter(uses__memory=memory).order_by("occurred_at"))
 
 
-def quoted(scope: Scope, memory: Memory) -> str:
+def dated_text(scope: Scope, memory: Memory) -> str:
     """A memory's dated text for a prompt. It is the same each time, so replays match."""
     if memory.layer == Layer.PROCEDURAL:
         return scrub_text(memory.content)  # Whole, since half of its steps would mislead.

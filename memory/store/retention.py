@@ -13,8 +13,8 @@ from tenants.audit import lock_tenant
 from tenants.db import Deletion
 from tenants.scope import Scope, scoped
 
-EXPIRED = "(This message is past the retention period.)"
-WORDS = (Kind.EPISODE, Kind.NOTE, Kind.SUMMARY)
+EXPIRED_TEXT = "(This message is past the retention period.)"
+CONVERSATION_KINDS = (Kind.EPISODE, Kind.NOTE, Kind.SUMMARY)
 
 
 def expire_threads(scope: Scope, *, threads: Collection[tuple[UUID, str]]) -> int:
@@ -29,23 +29,29 @@ def expire_threads(scope: Scope, *, threads: Collection[tuple[UUID, str]]) -> in
         for person_id, thread in threads:
             purge_dropped_notes(replace(scope, person_id=person_id), thread=thread)
             said = Memory.objects.filter(tenant=scope.tenant_id, person=person_id, thread=thread)
-            ids.update(said.filter(kind__in=WORDS).exclude(thread="").values_list("pk", flat=True))
+            ids.update(
+                said.filter(kind__in=CONVERSATION_KINDS)
+                .exclude(thread="")
+                .values_list("pk", flat=True)
+            )
         summaries = Memory.objects.filter(kind=Kind.SUMMARY).values_list("pk", flat=True)
         while quoting := set(summaries.filter(sources__evidence__in=ids)) - ids:
             ids |= quoting
         purge_journal(scope, memory_ids=ids)
         taught = Source.objects.filter(evidence__in=ids, evidence__kind=Kind.EPISODE)
-        stubs = set(taught.exclude(memory__kind__in=WORDS).values_list("evidence", flat=True))
+        stubs = set(
+            taught.exclude(memory__kind__in=CONVERSATION_KINDS).values_list("evidence", flat=True)
+        )
         Deletion().delete(Memory.objects.filter(pk__in=ids - stubs))
-        _empty(stubs)
+        _reduce_to_stubs(stubs)
     return len(ids)
 
 
-def _empty(ids: Collection[UUID]) -> None:
+def _reduce_to_stubs(ids: Collection[UUID]) -> None:
     for index in INDEX_MODELS:
         index.objects.filter(memory__in=ids).delete()
     episodes = Memory.objects.filter(pk__in=ids)
     episodes.update(
-        content=EXPIRED, metadata={}, thread="", position=None, updated_at=timezone.now()
+        content=EXPIRED_TEXT, metadata={}, thread="", position=None, updated_at=timezone.now()
     )
     episodes.filter(hidden="").update(hidden=Hidden.ARCHIVED)

@@ -36,12 +36,12 @@ def outdate_episodes(facts: Sequence[Memory], told: Mapping[UUID, Sequence[UUID]
             Memory.objects.filter(pk=episode.pk).update(valid_to=end)
             # An answer that another fact has outdated keeps that end.
             in_step = Q(valid_to=None) | Q(valid_to=episode.valid_to)
-            echoes_of([episode]).filter(in_step).update(valid_to=end)
+            dependent_answers([episode]).filter(in_step).update(valid_to=end)
     for fact in closed:
-        echoes_of([fact]).filter(valid_to=None).update(valid_to=fact.valid_to)
+        dependent_answers([fact]).filter(valid_to=None).update(valid_to=fact.valid_to)
 
 
-def echoes_of(memories: Sequence[Memory]) -> QuerySet[Memory]:
+def dependent_answers(memories: Sequence[Memory]) -> QuerySet[Memory]:
     """The agent's answers that may repeat these: made in their turn, or with them in the prompt.
 
     An answer is recalled too, so those that had such an answer in their prompt are among them.

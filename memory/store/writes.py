@@ -10,9 +10,9 @@ from uuid import UUID
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
-from memory.index.writer import Indexing
+from memory.index.writer import IndexBatch
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
-from memory.store.queries import among
+from memory.store.queries import id_in
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.db import insert_rows
@@ -28,7 +28,7 @@ METADATA_DEPTH = 32
 
 
 @dataclass(frozen=True)
-class Written:
+class WriteResult:
     memory: Memory
     created: bool  # False: it was known already.
 
@@ -65,19 +65,21 @@ class Draft:
             layer=self.layer,
             kind=self.kind,
             origin=self.origin,
-            content=checked_content(self.content),
+            content=validate_content(self.content),
             label=checked_name(self.label, name="label", limit=100),
-            importance=checked_importance(self.importance),
-            metadata=checked_metadata(self.metadata),
+            importance=validate_importance(self.importance),
+            metadata=validate_metadata(self.metadata),
         )
 
     @classmethod
-    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[Written]:
+    def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         """Save built rows of this class, in order, under the tenant's lock."""
-        return [Written(row, True) for row in Memory.objects.bulk_create(row for _, row in batch)]
+        return [
+            WriteResult(row, True) for row in Memory.objects.bulk_create(row for _, row in batch)
+        ]
 
 
-def write_memory(scope: Scope, draft: Draft, *, embedder: Embedder | None = None) -> Written:
+def write_memory(scope: Scope, draft: Draft, *, embedder: Embedder | None = None) -> WriteResult:
     return write_memories(scope, [draft], embedder=embedder)[0]
 
 
@@ -87,7 +89,7 @@ def write_memories(
     *,
     embedder: Embedder | None = None,
     new_people: Sequence[Person] = (),
-) -> list[Written]:
+) -> list[WriteResult]:
     """Write up to 1,000, all or none. They can be recalled when this returns.
 
     `new_people` are unsaved owners, who are saved with their memories or not at all.
@@ -104,12 +106,12 @@ class Writing:
                 f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
             )
         self._scope, self._drafts = scope, drafts
-        self._rows = [_built(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
-        self._indexing = Indexing(scope, self._rows, embedder)
+        self._rows = [_build_row(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
+        self._indexing = IndexBatch(scope, self._rows, embedder)
 
-    def save(self, new_people: Sequence[Person] = ()) -> list[Written]:
+    def save(self, new_people: Sequence[Person] = ()) -> list[WriteResult]:
         scope, drafts, rows = self._scope, self._drafts, self._rows
-        by_place: dict[int, Written] = {}
+        by_place: dict[int, WriteResult] = {}
         with scoped(scope):
             lock_tenant(scope)
             add_people(new_people)
@@ -131,7 +133,7 @@ def add_people(people: Sequence[Person]) -> None:
         raise Conflict("Another request has just made this person.", code="person_exists")
 
 
-def checked_content(content: str) -> str:
+def validate_content(content: str) -> str:
     return scrub_text(checked_text(content, name="content", limit=CONTENT_LIMIT))
 
 
@@ -139,15 +141,15 @@ def checked_name(text: str, *, name: str, limit: int = 200) -> str:
     return scrub_text(checked_text(text, name=name, limit=limit))[:limit] if text.strip() else ""
 
 
-def checked_importance(importance: float) -> float:
+def validate_importance(importance: float) -> float:
     if not 1 <= importance <= 10:
         raise Invalid(f"Importance goes from 1 to 10, and {importance} is outside that.")
     return importance
 
 
-def checked_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+def validate_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     # What barely fits the stack here would overflow it at every later read.
-    if _deeper(metadata, than=METADATA_DEPTH):
+    if _is_deeper(metadata, than=METADATA_DEPTH):
         raise Invalid(f"The metadata is nested more than {METADATA_DEPTH} levels deep.")
     try:
         size = len(json.dumps(metadata, allow_nan=False, ensure_ascii=False))
@@ -170,26 +172,26 @@ def checked_time(scope: Scope, moment: datetime | None, *, name: str) -> datetim
     return (moment if moment.tzinfo else moment.replace(tzinfo=scope.tenant.zone)).astimezone(UTC)
 
 
-def _deeper(value: Any, *, than: int) -> bool:
+def _is_deeper(value: Any, *, than: int) -> bool:
     if not isinstance(value, dict | list | tuple):
         return False
     items = value.values() if isinstance(value, dict) else value
-    return than == 0 or any(_deeper(item, than=than - 1) for item in items)
+    return than == 0 or any(_is_deeper(item, than=than - 1) for item in items)
 
 
-def _built(scope: Scope, draft: Draft, place: int, count: int) -> Memory:
+def _build_row(scope: Scope, draft: Draft, place: int, count: int) -> Memory:
     try:
         return draft.build(scope)
     except Invalid as error:
         raise Invalid(f"memories.{place}: {error}" if count > 1 else str(error)) from error
 
 
-def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[Written]) -> None:
+def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[WriteResult]) -> None:
     wanted = {source for draft in drafts for source in draft.sources}
     if not wanted:
         return
     # What was forgotten or erased while a model read it must not come back as a fact.
-    left = Memory.with_passages.filter(among(wanted)).exclude(hidden=Hidden.FORGOTTEN)
+    left = Memory.with_passages.filter(id_in(wanted)).exclude(hidden=Hidden.FORGOTTEN)
     if left.count() < len(wanted):
         raise NotFound("A source of this memory is gone.", code="source_gone")
     pairs = [

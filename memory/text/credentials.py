@@ -23,7 +23,7 @@ _LAST_WORD_KEY = re.compile(
 _ABOUT_A_KEY = re.compile(r" (?:at|count|length|policy|required|type|url|expiry|expires)$")
 
 # Words that end a spoken password, or show that the sentence holds none.
-_GRAMMAR = frozenset(
+_FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a an the my our your his her their its it this that these those i we you he she they and
@@ -34,7 +34,7 @@ _GRAMMAR = frozenset(
         help any some both way probably definitely long""",
     )
 )
-_STATES = frozenset(
+_STATE_WORDS = frozenset(
     re.findall(
         r"\w+",
         """wrong right correct incorrect invalid valid weak strong short shorter longer easy hard
@@ -128,7 +128,7 @@ def is_credential_key(key: str) -> bool:
 def secret_spans(text: str) -> Iterator[Span]:
     """Where the secrets are, in no order. Spans may overlap."""
     lower = text.lower()
-    for hint, pattern, is_secret in _SHAPES:
+    for hint, pattern, is_secret in _DETECTORS:
         if hint.search(lower):
             group = "secret" if "secret" in pattern.groupindex else 0
             yield from (found.span(group) for found in pattern.finditer(text) if is_secret(found))
@@ -139,13 +139,13 @@ def secret_spans(text: str) -> Iterator[Span]:
 def _named_values(text: str) -> Iterator[Span]:
     position = 0
     while named := _NAMED.search(text, position):
-        span = _value(text, named)
+        span = _value_span(text, named)
         if span:
             yield span
         position = span[1] if span else named.end("suffix")
 
 
-def _value(text: str, named: re.Match[str]) -> Span | None:
+def _value_span(text: str, named: re.Match[str]) -> Span | None:
     """What follows a credential's name. The vaguer the name, the more it must look like one."""
     before = text[max(0, named.start() - 40) : named.start()]
     prefix = before[_PREFIX.search(before).start() :]  # type: ignore[union-attr]
@@ -194,7 +194,7 @@ def _passphrase(text: str, word: re.Match[str]) -> Span | None:
     while found and len(words) < 12:
         typed = found[0].strip()
         bare = typed.rstrip(_CLOSERS)
-        if bare.lower().rstrip("!") in _GRAMMAR or (words and typed.endswith(":")):
+        if bare.lower().rstrip("!") in _FUNCTION_WORDS or (words and typed.endswith(":")):
             break
         words.append(bare.rstrip("!"))
         end = found.end() - len(typed) + len(bare)
@@ -204,7 +204,7 @@ def _passphrase(text: str, word: re.Match[str]) -> Span | None:
 
 def _is_ordinary(word: str) -> bool:
     parts = re.split("[-'’]", word.lower())
-    return all(part in _GRAMMAR or part in _STATES for part in parts) or bool(
+    return all(part in _FUNCTION_WORDS or part in _STATE_WORDS for part in parts) or bool(
         re.fullmatch(r"[a-z]+(?:n['’]t|['’](?:m|s|ve|ll|d|re))", word.lower())
     )
 
@@ -228,7 +228,7 @@ _NAME_HINT = re.compile(
     "pass|pw|secret|token|key|credential|authori|pin|cv[vc]|otp"
     "|kennwort|wachtwoord|contraseña|senha|пароль|密|パスワード|비밀번호"
 )
-_SHAPES: list[tuple[re.Pattern[str], re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
+_DETECTORS: list[tuple[re.Pattern[str], re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
     (re.compile("pin|cv[vc]|otp| code"), _PIN, bool),
     (_NAME_HINT, _STATED_FIRST, lambda found: _is_random(found["secret"], 6)),
     (

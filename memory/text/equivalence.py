@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import regex
 
 from memory.text.dates import WEEKDAYS
-from memory.text.words import STOP, terms
+from memory.text.words import STOP_WORDS, terms
 
 _TOKEN = regex.compile(r"\.?\d+(?:[.,:]\d+)*['\"”]?|[\p{L}\p{M}]+|[^\s.,!'\"“”。]")
 _DAYS = {day.lower() + end: day.lower() for day in WEEKDAYS for end in ("", "s")}
-_EMPTY = {"the", "a", "an", "our", "we", "is", "are"}
-_EMPTY_BESIDE_A_DAY = {"on", "every", "each", "always"}
+_FILLERS = {"the", "a", "an", "our", "we", "is", "are"}
+_FILLERS_BESIDE_A_DAY = {"on", "every", "each", "always"}
 # These nouns say that something arrives, which leaves nothing for the verb to add.
 _ARRIVALS = {"delivery": "delivery", "deliveries": "delivery"}
 _ARRIVALS |= {"shipment": "shipment", "shipments": "shipment"}
@@ -29,7 +29,7 @@ _PARTICULAR = regex.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class SentenceKeys:
     """What two sentences are compared by.
 
     Attributes:
@@ -45,15 +45,15 @@ class Reading:
     anchor: str
 
 
-def read(text: str) -> Reading:
+def sentence_keys(text: str) -> SentenceKeys:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     tokens = _TOKEN.findall(regex.sub(r"n't\b", " not", text))
-    words = [_word(token) for token in tokens]
+    words = [_normalize_word(token) for token in tokens]
     # The A of "Plan A" is no article.
     names = {w for t, w in zip(tokens[1:], words[1:], strict=True) if t[0].isupper()}
     days = [word for word in words if word in _DAYS]
     day = days[0] if len(days) == 1 else ""  # One day means the same wherever it stands.
-    empty = _EMPTY | (_EMPTY_BESIDE_A_DAY if day else set())
+    empty = _FILLERS | (_FILLERS_BESIDE_A_DAY if day else set())
     if day and _ARRIVALS.keys() & words:
         empty = empty | _ARRIVING
     empty = (empty - names) | {day}
@@ -64,7 +64,7 @@ def read(text: str) -> Reading:
     ]
     particulars = [word for word in kept if word in names or _PARTICULAR.fullmatch(word)]
     fixed = (word for word in kept if word not in _SYNONYMS.values())
-    return Reading(
+    return SentenceKeys(
         gist=" ".join([*kept, "/", day]),
         frame=" ".join([*kept[:1], *([day] if day else kept[-1:]), "/", *particulars]),
         opening=" ".join([word for word in words if word not in ("the", "a", "an", "our")][:2]),
@@ -72,11 +72,11 @@ def read(text: str) -> Reading:
     )
 
 
-def _word(token: str) -> str:
+def _normalize_word(token: str) -> str:
     word = token.casefold()
     if known := _DAYS.get(word) or _ARRIVALS.get(word):
         return known
     # Adams is not the plural of Adam.
-    if token.islower() and len(word) > 3 and word not in STOP and word != "always":
+    if token.islower() and len(word) > 3 and word not in STOP_WORDS and word != "always":
         word = regex.sub(r"(?<![su])s$", "", regex.sub(r"(?<=..)ies$", "y", word))
     return _SYNONYMS.get(word, word) if token.islower() else word

@@ -13,7 +13,7 @@ from memory.text.credentials import Span, is_credential_key, secret_spans
 
 PLACEHOLDER = "[secret]"
 BUILT_IN = "default"
-PASS_LIMIT = 8
+MAX_PASSES = 8
 
 _PLACEHOLDERS = re.compile(re.escape(PLACEHOLDER))
 
@@ -32,15 +32,15 @@ def parse_patterns(environment: Mapping[str, str], name: str) -> Patterns:
         raise ValueError(f"{name} is not JSON: {error}") from error
     if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
         raise ValueError(f"{name} must be a JSON list of regular expressions.")
-    own = tuple(_compiled(each, name) for each in listed if each != BUILT_IN)
+    own = tuple(_compile_pattern(each, name) for each in listed if each != BUILT_IN)
     return Patterns(BUILT_IN in listed, own)
 
 
 def scrub_text(text: str) -> str:
     """The text with `[secret]` in place of each secret. Scrubbing it again changes nothing."""
-    for _ in range(PASS_LIMIT):
+    for _ in range(MAX_PASSES):
         # Taking one secret out can uncover another that touched it.
-        scrubbed = _scrubbed_once(text)
+        scrubbed = _scrub_once(text)
         if scrubbed == text:
             return text
         text = scrubbed
@@ -63,7 +63,7 @@ def scrub_data(value: Any) -> Any:
     return value
 
 
-def _compiled(pattern: str, name: str) -> re.Pattern[str]:
+def _compile_pattern(pattern: str, name: str) -> re.Pattern[str]:
     try:
         compiled = re.compile(pattern, re.IGNORECASE)
     except (re.error, OverflowError) as error:
@@ -73,7 +73,7 @@ def _compiled(pattern: str, name: str) -> re.Pattern[str]:
     return compiled
 
 
-def _configured(setting: str) -> Patterns:
+def _configured_patterns(setting: str) -> Patterns:
     """The built-in patterns for a bare `Agent`, which runs with no Django settings or others'."""
     if settings.configured or os.environ.get(ENVIRONMENT_VARIABLE):
         return getattr(settings, setting, Patterns())
@@ -81,7 +81,7 @@ def _configured(setting: str) -> Patterns:
 
 
 def _is_credential(key: str) -> bool:
-    patterns = _configured("SYMFONIC_SECRET_FIELDS")
+    patterns = _configured_patterns("SYMFONIC_SECRET_FIELDS")
     # The key is judged as it will be kept too, or a second scrub could drop what the first kept.
     return any(
         (patterns.built_in and is_credential_key(name)) or any(p.search(name) for p in patterns.own)
@@ -90,7 +90,7 @@ def _is_credential(key: str) -> bool:
 
 
 def _spans(text: str) -> Iterator[Span]:
-    patterns = _configured("SYMFONIC_SECRET_PATTERNS")
+    patterns = _configured_patterns("SYMFONIC_SECRET_PATTERNS")
     if patterns.built_in:
         yield from secret_spans(text)
     for pattern in patterns.own:
@@ -98,7 +98,7 @@ def _spans(text: str) -> Iterator[Span]:
         yield from (found.span(group) for found in pattern.finditer(text) if found[group])
 
 
-def _scrubbed_once(text: str) -> str:
+def _scrub_once(text: str) -> str:
     spans = list(_spans(text))
     if not spans:
         return text

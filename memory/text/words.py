@@ -14,8 +14,8 @@ _STOP = """a about above after again against all am an and any are as at be beca
     ourselves out over own re s same she should so some such t than that the their theirs them
     themselves then there these they this those through to too under until up ve very was we were
     what when where which while who whom why will with would you your yours yourself yourselves"""
-STOP = frozenset(_STOP.split())
-NAME_UNITS = 4  # A name is looked up by this many of its first words.
+STOP_WORDS = frozenset(_STOP.split())
+MAX_NAME_UNITS = 4  # A name is looked up by this many of its first words.
 
 # Korean has spaces, but joins its particles to the word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -26,11 +26,11 @@ _HAN = regex.compile(r"\p{Han}")
 _IGNORED = regex.compile(
     r"(?V1)[[\p{Cf}--\u200b]\p{Variation_Selector}\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]"
 )
-_GRAMMAR = regex.compile(r"[\p{Hiragana}的了是我你他她它们吗呢么什谁哪这那在有和个怎何私]+")
+_PARTICLES = regex.compile(r"[\p{Hiragana}的了是我你他她它们吗呢么什谁哪这那在有和个怎何私]+")
 _stemmer = SnowballStemmer("english")
 
 
-def folded(text: str) -> str:
+def fold_text(text: str) -> str:
     """Lower case, without accents or invisible characters."""
     if text.isascii():
         return text.lower()
@@ -41,25 +41,25 @@ def folded(text: str) -> str:
 def terms(text: str) -> list[str]:
     """Stems of words. Without spaces: each two letters, and each Chinese character."""
     found: list[str] = []
-    for run in _RUN.finditer(folded(text)):
+    for run in _RUN.finditer(fold_text(text)):
         if run[1]:
             letters = _LETTER.findall(run[0])
             found += [first + second for first, second in pairwise(letters)]
             found += letters if len(letters) == 1 else _HAN.findall(run[0])
-        elif run[0] not in STOP:
+        elif run[0] not in STOP_WORDS:
             found.append(_stem(run[0]) if len(run[0]) < 40 else run[0])
     return found
 
 
 def units(text: str) -> list[str]:
     """Words as they are spelt, or single letters where there are no spaces."""
-    runs = _RUN.finditer(folded(text))
+    runs = _RUN.finditer(fold_text(text))
     return [unit for run in runs for unit in (_LETTER.findall(run[0]) if run[1] else [run[0]])]
 
 
-def is_grammar(term: str) -> bool:
+def is_particle(term: str) -> bool:
     """Chinese and Japanese particles, which match anything, and may yet be part of a word."""
-    return bool(_GRAMMAR.fullmatch(term))
+    return bool(_PARTICLES.fullmatch(term))
 
 
 @lru_cache(maxsize=50_000)

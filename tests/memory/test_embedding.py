@@ -48,7 +48,7 @@ def test_a_hosted_model_with_another_scale_keeps_the_floor(scope, server, monkey
 
 def test_the_local_scale_is_what_the_local_model_gives():
     expected = (calibration.LOCAL_UNRELATED, calibration.LOCAL_RELATED)
-    assert calibration.anchors(default_embedder()) == pytest.approx(expected, abs=0.015)
+    assert calibration.anchor_cosines(default_embedder()) == pytest.approx(expected, abs=0.015)
 
 
 def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, monkeypatch):

@@ -26,7 +26,7 @@ def models(scope):
 def test_an_interrupted_move_resumes_while_reads_and_writes_go_on(
     scope, tenant, settings, monkeypatch
 ):
-    monkeypatch.setattr(reembed, "BATCH", 2)
+    monkeypatch.setattr(reembed, "BATCH_SIZE", 2)
     write(scope, *(Fact(f"We stock {each}") for each in FRUIT))
     with embedding_server(settings) as server:
         server.status = lambda texts: 200 if len(server.requests) == 1 else 503

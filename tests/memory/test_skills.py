@@ -18,7 +18,7 @@ from memory.skills import (
 )
 from memory.store.deletion import forget
 from memory.store.episodes import Episode
-from memory.store.queries import quoted, sources_of
+from memory.store.queries import dated_text, sources_of
 from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.keys import create_key
@@ -76,8 +76,12 @@ def test_steps_are_searched_and_a_prompt_gets_all_of_them(scope):
     memory = write_memory(scope, replace(RESTOCK, steps=steps)).memory
     approve_skill(scope, memory_id=memory.pk)
     assert matching_skills(scope, "telephone the wholesaler about crisps") == [memory]
-    assert quoted(scope, memory).startswith("Morning restock: Restock products that run low\n1. ")
-    assert quoted(scope, memory).endswith("31. Lock the door\nCall low_stock before update_stock.")
+    assert dated_text(scope, memory).startswith(
+        "Morning restock: Restock products that run low\n1. "
+    )
+    assert dated_text(scope, memory).endswith(
+        "31. Lock the door\nCall low_stock before update_stock."
+    )
     assert memory_reply(scope, memory).content == RESTOCK.content
 
 

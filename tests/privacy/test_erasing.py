@@ -227,9 +227,9 @@ def test_this_process_drops_its_copies_of_their_shelves(scope):
     recall(scope, "milk")
     with scoped(scope):
         keys = set(Sketch.objects.values_list("shelf", flat=True))
-    assert keys & set(partitions._copies)
+    assert keys & set(partitions._cache)
     erase(scope)
-    assert not keys & set(partitions._copies)
+    assert not keys & set(partitions._cache)
 
 
 def test_forgetting_a_memory_takes_its_summaries_and_private_draft_skills(scope):

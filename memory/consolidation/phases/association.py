@@ -12,7 +12,7 @@ from django.db.models import Q
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Source
-from memory.recall.filters import by_index, memory_at
+from memory.recall.filters import force_index_scans, memory_join_sql
 from tenants.db import array_text, fetch
 from tenants.scope import scoped
 
@@ -26,7 +26,7 @@ def cooccurrence(
     reason = f"They came up within {minutes:g} minutes."
     for facts in context.unseen(context.active.filter(kind=Kind.FACT)):
         pairs = _just_before(context, facts, timedelta(minutes=minutes), most_links)
-        yield _within_limit(context, pairs, CO_OCCURRED, most_links, weight, reason)
+        yield _propose_links(context, pairs, CO_OCCURRED, most_links, weight, reason)
 
 
 def synthetic_links(
@@ -42,28 +42,28 @@ def synthetic_links(
             touched = Source.objects.filter(Q(memory__in=batch) | Q(evidence__in=batch))
             theirs = Source.objects.filter(memory__in=set(touched.values_list("memory", flat=True)))
             evidence = set(theirs.values_list("evidence", flat=True))
-        for sequence, fact, owner, episode in _told_by(context, evidence):
+        for sequence, fact, owner, episode in _facts_from(context, evidence):
             told[episode, owner].append((sequence, fact))
         counts = Counter(pair for facts in told.values() for pair in combinations(facts[:50], 2))
         pairs = [(b[1], a[1]) for (a, b), count in sorted(counts.items()) if count >= times]
-        yield _within_limit(context, pairs, SYNTHETIC_LINK, most_links, weight, reason)
+        yield _propose_links(context, pairs, SYNTHETIC_LINK, most_links, weight, reason)
 
 
-def _told_by(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ...]]:
+def _facts_from(context: Context, evidence: Collection[UUID]) -> list[tuple[Any, ...]]:
     """The facts that hold, of the episodes among these, oldest first.
 
     By index lookups: straight after a bulk load, a planner would join each episode with every fact.
     """
-    with by_index(context.scope):
+    with force_index_scans(context.scope):
         rows = fetch(
             f"""WITH episodes AS MATERIALIZED (
-                SELECT said FROM unnest(%(ids)s::uuid[]) said {memory_at("said")}
+                SELECT said FROM unnest(%(ids)s::uuid[]) said {memory_join_sql("said")}
                 WHERE kind = 'episode' AND hidden = ''
             )
             SELECT sequence, memory_id, person_id, said FROM episodes
             CROSS JOIN LATERAL (
                 SELECT memory_id FROM memory_source WHERE evidence_id = said OFFSET 0
-            ) told {memory_at("memory_id")}
+            ) told {memory_join_sql("memory_id")}
             WHERE kind = 'fact' AND hidden = '' AND valid_to IS NULL""",
             ids=array_text(evidence),
         )
@@ -76,7 +76,7 @@ def _just_before(
     """Two index lookups for each fact, however many began at the same moment."""
     found = []
     for owner in ("person_id = new.person_id", "person_id IS NULL AND new.person_id IS NULL"):
-        with by_index(context.scope):
+        with force_index_scans(context.scope):
             found += fetch(
                 f"""SELECT new.sequence, -near.sequence, new.id, near.id
                 FROM unnest(%(ids)s::uuid[], %(people)s::uuid[], %(times)s::timestamptz[],
@@ -100,11 +100,11 @@ def _just_before(
     return [(new, near) for _, _, new, near in sorted(found)]
 
 
-def _within_limit(
+def _propose_links(
     context: Context,
     pairs: Collection[tuple[UUID, UUID]],
     relation: str,
-    most_links: int,
+    max_links: int,
     weight: float,
     reason: str,
 ) -> list[Connect]:
@@ -117,7 +117,7 @@ def _within_limit(
             beside[target].add(source)
     made = []
     for source, target in pairs:
-        has_room = max(len(beside[source]), len(beside[target])) < most_links
+        has_room = max(len(beside[source]), len(beside[target])) < max_links
         if has_room and target not in beside[source]:
             beside[source].add(target)
             beside[target].add(source)

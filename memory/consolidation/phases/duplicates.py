@@ -7,14 +7,14 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memory.consolidation.model_calls import EXCERPT, ask_each, batch_size, excerpt
-from memory.consolidation.phase import Batches, Context, untagged
+from memory.consolidation.model_calls import EXCERPT_LENGTH, ask_each, batch_size, excerpt
+from memory.consolidation.phase import Batches, Context, metadata_without_tags
 from memory.consolidation.proposals import AddSource, Connect, Step, Together, Update
 from memory.index.keys import digest, term_key
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting, Source
 from memory.store.links import MENTIONS, MERGED_INTO, links_touching
 from memory.text.dates import told_dates
-from memory.text.equivalence import read
+from memory.text.equivalence import sentence_keys
 from tenants.scope import scoped
 
 REASON = "It takes over from a duplicate."
@@ -23,16 +23,16 @@ TASK = (
     "Each item has a fact and some numbered others. Answer with the number of another that says "
     "exactly the same, so that nothing is lost if only one is kept. If in doubt, do not answer."
 )
-Shelves = dict[int, list[UUID]]
+Buckets = dict[int, list[UUID]]
 
 
 def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
     """A fact with a key or an end is a version in a timeline, and is never merged."""
     facts = context.active.filter(kind=Kind.FACT, key="", valid_to=None)
     # Facts are bucketed by gist and by frame, so none is compared with more than a few.
-    buckets, last = _file_earlier(context, facts)
+    buckets, last = _bucket_earlier(context, facts)
     for batch in context.unseen(facts.filter(sequence__lte=last), size=batch_size(context)):
-        keys = {fact: _keys(fact) for fact in batch}
+        keys = {fact: _bucket_keys(fact) for fact in batch}
         wanted = {pk for pair in keys.values() for key in pair for pk in buckets[key][-candidates:]}
         with scoped(context.scope):
             rows = facts.in_bulk(wanted) | {fact.pk: fact for fact in batch}
@@ -42,22 +42,26 @@ def merge_duplicates(context: Context, *, candidates: int = 5) -> Batches:
                 [rows[pk] for pk in buckets[key][-candidates:] if pk in rows]
                 for key in (gist, frame)
             )
-            if twin := next((f for f in same if _agree(fact, f, context.scope.tenant.zone)), None):
+            if twin := next(
+                (f for f in same if _are_compatible(fact, f, context.scope.tenant.zone)), None
+            ):
                 pairs.append((twin, fact))
                 continue
-            if context.completer and (others := _doubtful(context, fact, alike)):
+            if context.completer and (others := _possible_duplicates(context, fact, alike)):
                 doubts[fact] = others
             buckets[gist].append(fact.pk)
             buckets[frame].append(fact.pk)
-        merged_into = _heirs([*pairs, *_confirmed(context, doubts)])
-        yield _merges(context, merged_into)
+        merged_into = _choose_survivors([*pairs, *_confirm_with_model(context, doubts)])
+        yield _merge_proposals(context, merged_into)
         for old, survivor in merged_into.items():
-            for key in _keys(old):
+            for key in _bucket_keys(old):
                 others_there = (pk for pk in buckets[key] if pk not in (old.pk, survivor.pk))
                 buckets[key] = [*others_there, survivor.pk]
 
 
-def inheritance(context: Context, merged_into: Mapping[Memory, Memory]) -> dict[Memory, list[Step]]:
+def transfer_steps(
+    context: Context, merged_into: Mapping[Memory, Memory]
+) -> dict[Memory, list[Step]]:
     """For each duplicate, the steps that give its survivor its sources and links."""
     survivor_of = {old.pk: survivor for old, survivor in merged_into.items()}
     ids = list(survivor_of)
@@ -93,7 +97,7 @@ def inheritance(context: Context, merged_into: Mapping[Memory, Memory]) -> dict[
     }
 
 
-def _file_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Shelves, int]:
+def _bucket_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Buckets, int]:
     """Bucket earlier facts that share a term with a new one. Also gives the last new sequence."""
     seen = last = context.seen()
     anchors = set()
@@ -101,23 +105,23 @@ def _file_earlier(context: Context, facts: QuerySet[Memory]) -> tuple[Shelves, i
         last = batch[-1].sequence
         for fact in batch if seen else ():
             owner = (context.scope.tenant_id, fact.person_id)
-            anchors.add(term_key(owner, Layer.SEMANTIC, read(fact.content).anchor))
-    buckets: Shelves = defaultdict(list)
+            anchors.add(term_key(owner, Layer.SEMANTIC, sentence_keys(fact.content).anchor))
+    buckets: Buckets = defaultdict(list)
     near = Posting.objects.filter(term__in=anchors).values("memory")
     earlier = facts.filter(pk__in=near, sequence__lte=seen).only("person", "content")
     with scoped(context.scope):
         for fact in earlier.order_by("sequence").iterator():
-            for key in _keys(fact):
+            for key in _bucket_keys(fact):
                 buckets[key].append(fact.pk)
     return buckets, last
 
 
-def _keys(fact: Memory) -> tuple[int, int]:
-    reading = read(fact.content)
+def _bucket_keys(fact: Memory) -> tuple[int, int]:
+    reading = sentence_keys(fact.content)
     return digest(f"{fact.person_id}={reading.gist}"), digest(f"{fact.person_id}~{reading.frame}")
 
 
-def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
+def _are_compatible(one: Memory, other: Memory, zone: tzinfo) -> bool:
     """Whether labels, dates and metadata match. "Yesterday" and events depend on the day."""
     days = [fact.occurred_at.astimezone(zone).date() for fact in (one, other)]
     told = [told_dates(fact.content, day) for fact, day in zip((one, other), days, strict=True)]
@@ -126,24 +130,26 @@ def _agree(one: Memory, other: Memory, zone: tzinfo) -> bool:
         len(labels) < 2
         and told[0] == told[1]
         and (days[0] == days[1] or "EVENT" not in labels)
-        and untagged(one) == untagged(other)
+        and metadata_without_tags(one) == metadata_without_tags(other)
     )
 
 
-def _doubtful(context: Context, fact: Memory, alike: Sequence[Memory]) -> list[Memory]:
+def _possible_duplicates(context: Context, fact: Memory, alike: Sequence[Memory]) -> list[Memory]:
     """The similar facts that only a model can tell from duplicates."""
-    reading = read(fact.content)
+    reading = sentence_keys(fact.content)
     return [
         other
         for other in alike
-        if max(len(fact.content), len(other.content)) <= EXCERPT
-        and read(other.content).frame == reading.frame
-        and read(other.content).opening != reading.opening
-        and _agree(fact, other, context.scope.tenant.zone)
+        if max(len(fact.content), len(other.content)) <= EXCERPT_LENGTH
+        and sentence_keys(other.content).frame == reading.frame
+        and sentence_keys(other.content).opening != reading.opening
+        and _are_compatible(fact, other, context.scope.tenant.zone)
     ]
 
 
-def _confirmed(context: Context, doubts: dict[Memory, list[Memory]]) -> list[tuple[Memory, Memory]]:
+def _confirm_with_model(
+    context: Context, doubts: dict[Memory, list[Memory]]
+) -> list[tuple[Memory, Memory]]:
     def show(fact: Memory) -> dict[str, object]:
         return {"fact": excerpt(fact), "others": dict(enumerate(map(excerpt, doubts[fact]), 1))}
 
@@ -156,7 +162,7 @@ def _confirmed(context: Context, doubts: dict[Memory, list[Memory]]) -> list[tup
     ]
 
 
-def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
+def _choose_survivors(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
     """Each duplicate's survivor: an edit, one with a history, one that was stated, or the first."""
     groups: dict[Memory, list[Memory]] = {}
     for earlier, later in pairs:
@@ -170,35 +176,35 @@ def _heirs(pairs: Sequence[tuple[Memory, Memory]]) -> dict[Memory, Memory]:
             group,
             key=lambda f: (
                 f.origin != Origin.EDITED,
-                _is_loose(f),
+                _is_standalone(f),
                 f.origin != Origin.STATED,
                 f.sequence,
             ),
         )
-        fits = _is_loose(survivor) or survivor.origin == Origin.EDITED
+        fits = _is_standalone(survivor) or survivor.origin == Origin.EDITED
         # Two labels each agree with none, and must not meet through a fact that has none.
         label = survivor.label
-        for fact in filter(_is_loose, rest):
+        for fact in filter(_is_standalone, rest):
             agrees = len({label, fact.label} - {""}) < 2
             if agrees and (fits or fact.occurred_at >= survivor.occurred_at):
                 merged_into[fact], label = survivor, label or fact.label
     return merged_into
 
 
-def _is_loose(fact: Memory) -> bool:
+def _is_standalone(fact: Memory) -> bool:
     """It starts its own lineage, and was not edited."""
     return fact.lineage == fact.pk and fact.origin != Origin.EDITED
 
 
-def _merges(context: Context, merged_into: dict[Memory, Memory]) -> list[Together]:
+def _merge_proposals(context: Context, merged_into: dict[Memory, Memory]) -> list[Together]:
     steps: dict[Memory, list[Step]] = defaultdict(list)
     merged = defaultdict(list)
-    for old, inherited in inheritance(context, merged_into).items():
+    for old, inherited in transfer_steps(context, merged_into).items():
         # With an empty period, its episodes are current for just as long as the survivor is.
         archived = {"hidden": Hidden.ARCHIVED, "valid_to": old.occurred_at}
         steps[merged_into[old]] += [Update(old, archived, reason="It is a duplicate."), *inherited]
         merged[merged_into[old]].append(old)
-    for survivor in filter(_is_loose, merged):
+    for survivor in filter(_is_standalone, merged):
         group = [survivor, *merged[survivor]]
         fields = {
             "importance": max(fact.importance for fact in group),

@@ -10,13 +10,13 @@ from memory.consolidation.model_calls import ask_each, batch_size, excerpt
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Origin
-from memory.store.links import MENTIONS, relation_name
+from memory.store.links import MENTIONS, normalize_relation
 from memory.text.words import terms
 from tenants.errors import Invalid
 from tenants.scope import scoped
 
 PENDING = "pending_connections"
-MOST_PENDING = 20
+MAX_PENDING = 20
 TASK = (
     "For each item whose text states how `first` relates to `second`, answer with that relation in "
     "one to three of the text's own words, such as: works at."
@@ -28,7 +28,7 @@ _UNSURE = re.compile(r"\b(?:no|not|never|if|may|might|maybe|whether|used)\b|n['â
 def pending_edges(context: Context, *, weight: float = 0.5) -> Batches:
     declaring = context.active.filter(metadata__has_key=PENDING)
     for batch in context.unseen(declaring, part="declared"):
-        wanted = [(memory, *each) for memory in batch for each in _declared(memory)]
+        wanted = [(memory, *each) for memory in batch for each in _declared_links(memory)]
         with scoped(context.scope):
             targets = context.active.in_bulk([pk for _, pk, _ in wanted])
         yield [
@@ -39,20 +39,20 @@ def pending_edges(context: Context, *, weight: float = 0.5) -> Batches:
     # Extraction has linked its own facts.
     facts = context.active.filter(kind=Kind.FACT).exclude(origin=Origin.EXTRACTED)
     for batch in context.unseen(facts, size=batch_size(context)):
-        yield _implied(context, [f for f in batch if not _UNSURE.search(f.content)], weight)
+        yield _implied_links(context, [f for f in batch if not _UNSURE.search(f.content)], weight)
 
 
-def _declared(memory: Memory) -> Iterator[tuple[UUID, str]]:
+def _declared_links(memory: Memory) -> Iterator[tuple[UUID, str]]:
     """Metadata is anyone's JSON. An entry that is no connection stays there, and makes no link."""
     pending = memory.metadata[PENDING]
-    for entry in pending[:MOST_PENDING] if isinstance(pending, list) else ():
+    for entry in pending[:MAX_PENDING] if isinstance(pending, list) else ():
         if isinstance(entry, dict):
             with suppress(ValueError, Invalid):
-                relation = relation_name(str(entry.get("relation") or "RELATED_TO"))
+                relation = normalize_relation(str(entry.get("relation") or "RELATED_TO"))
                 yield UUID(str(entry.get("target"))), relation
 
 
-def _implied(context: Context, facts: Sequence[Memory], weight: float) -> list[Connect]:
+def _implied_links(context: Context, facts: Sequence[Memory], weight: float) -> list[Connect]:
     """Between the two entities of a fact. The link holds for as long as the fact does."""
     named = defaultdict(list)
     links = Link.objects.filter(source__in=facts, relation=MENTIONS, target__kind=Kind.ENTITY)

@@ -11,15 +11,15 @@ from django.db.models.functions import Lower
 
 from memory.consolidation.model_calls import ask_each, batch_size
 from memory.consolidation.phase import Batches, Context
-from memory.consolidation.phases.duplicates import inheritance
+from memory.consolidation.phases.duplicates import transfer_steps
 from memory.consolidation.proposals import AddSource, Connect, Create, Proposal, Together, Update
-from memory.extraction.findings import MOST_NAMES, mentions
+from memory.extraction.findings import MAX_NAMES, mentions
 from memory.models import Hidden, Kind, Memory, Origin, Source
 from memory.store.entities import Entity
 from memory.store.episodes import ASSISTANT
 from memory.store.facts import fingerprint
 from memory.store.links import MENTIONS
-from memory.text.words import STOP
+from memory.text.words import STOP_WORDS
 from tenants.scope import scoped
 
 _WORD = r"\p{Lu}[\p{L}\p{M}\p{N}]*(?:[-&'’]\p{Lu}[\p{L}\p{M}]*)*"
@@ -28,12 +28,12 @@ _SHORT = regex.compile(r"\b\p{Ll}{3,6}\b")
 _COMMON = """hi hey hello dear thanks thank please yes ok okay oh wow well good great sorry ask tell
     call ring email add show order buy pay check remember remind forget pm asap fyi lol omg today
     tomorrow yesterday last next every"""
-_NO_NAMES = STOP | {
+_NO_NAMES = STOP_WORDS | {
     *_COMMON.split(),
     *(month.lower() for month in calendar.month_name),
     *(day.lower() + end for day in calendar.day_name for end in ("", "s")),
 }
-READ = 2000  # Characters.
+MAX_SCAN_LENGTH = 2000  # Characters.
 
 TASK = (
     "Answer once for each person, organisation, place or brand that an item names, with the name "
@@ -43,9 +43,9 @@ REASON = "It is named there."
 Key = Callable[[UUID | None, str], UUID]
 
 
-def names_in(text: str) -> Iterator[tuple[str, bool]]:
+def _names_in(text: str) -> Iterator[tuple[str, bool]]:
     """Possible names, each with whether it is certain. Any first word has a capital."""
-    text = text[:READ]
+    text = text[:MAX_SCAN_LENGTH]
     shouted = text.isupper()
     for run in _RUN.finditer(text):
         before = text[: run.start()].rstrip(" \"“'‘(*")
@@ -61,9 +61,9 @@ def names_in(text: str) -> Iterator[tuple[str, bool]]:
             yield name, not shouted and (not opens or len(words) > 1 or name.isupper())
 
 
-def short_words(text: str) -> list[str]:
+def _short_words(text: str) -> list[str]:
     """Those that could be an abbreviation typed in lower case."""
-    return [word for word in _SHORT.findall(text[:READ]) if word not in _NO_NAMES]
+    return [word for word in _SHORT.findall(text[:MAX_SCAN_LENGTH]) if word not in _NO_NAMES]
 
 
 def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:
@@ -84,11 +84,11 @@ def entity_linking(context: Context, *, most_sources: int = 20) -> Batches:
         archived = {"hidden": Hidden.ARCHIVED}
         yield [
             Together([Update(twin, archived, reason="The name is now shared."), *steps])
-            for twin, steps in inheritance(context, merged_into).items()
+            for twin, steps in transfer_steps(context, merged_into).items()
         ]
 
 
-def _link(context: Context, batch: Sequence[Memory], most_sources: int) -> list[Proposal]:
+def _link(context: Context, batch: Sequence[Memory], max_sources: int) -> list[Proposal]:
     """The shared memories come first, as a private one uses a shared entity where there is one."""
 
     @cache
@@ -123,7 +123,7 @@ def _link(context: Context, batch: Sequence[Memory], most_sources: int) -> list[
                 proposals.append(Connect(memory, entity, MENTIONS, reason=REASON))
             # An extracted fact's episode is a source already.
             is_cited = memory.origin == Origin.EXTRACTED and room[at]
-            if room[at] < most_sources and not is_cited:
+            if room[at] < max_sources and not is_cited:
                 room[at] += 1
                 proposals.append(AddSource(entity, memory, reason=REASON))
     return proposals
@@ -135,8 +135,8 @@ def _names(context: Context, batch: Sequence[Memory]) -> dict[Memory, dict[str, 
     answers = ask_each(context, TASK, unread)
     found = {}
     for memory in batch:
-        names = dict.fromkeys(short_words(memory.content), False)
-        read = list(names_in(memory.content))[:MOST_NAMES]
+        names = dict.fromkeys(_short_words(memory.content), False)
+        read = list(_names_in(memory.content))[:MAX_NAMES]
         told = [n for n in answers.get(memory.pk, ()) if mentions(memory.content, n)]
         for name, sure in [*read, *((name, True) for name in told if len(name) <= 100)]:
             names[name] = sure or names.get(name, False)

@@ -16,7 +16,7 @@ from memory.text.words import terms
 from tenants.scope import scoped
 
 LABEL = f"{META}EPISODES"
-QUOTES = 4
+MAX_QUOTES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ def _summary(context: Context, said: Sequence[Memory]) -> Create:
         for e in said
     ]
     times = sorted(episode.occurred_at.astimezone(context.scope.tenant.zone) for episode in said)
-    words = summarise(context, lines) if context.completer else " / ".join(_telling(lines))
+    words = summarise(context, lines) if context.completer else " / ".join(_key_lines(lines))
     draft = _EpisodeSummary(
         f"Summary of what was said from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}: {words}",
         label=LABEL,
@@ -56,12 +56,12 @@ def _summary(context: Context, said: Sequence[Memory]) -> Create:
     return Create(draft, reason="A batch of episodes is complete.")
 
 
-def _telling(lines: Sequence[str]) -> list[str]:
+def _key_lines(lines: Sequence[str]) -> list[str]:
     """An extractive summary: the few lines that cover the most frequent terms, in their order."""
     left = {line: set(terms(line)) for line in lines}
     weights = Counter(term for each in left.values() for term in each)
     chosen: set[str] = set()
-    while left and len(chosen) < QUOTES:
+    while left and len(chosen) < MAX_QUOTES:
         best = max(left, key=lambda x: sum(weights[t] for t in left[x]) / (len(left[x]) + 5) ** 0.5)
         chosen.add(best)
         for term in left.pop(best):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from django.db.models import Q
 
 from memory.consolidation.model_calls import ask_each, batch_size
-from memory.consolidation.phase import PROFILE_FIELD, Batches, Context, Skip, tagged
+from memory.consolidation.phase import PROFILE_FIELD, Batches, Context, Skip, metadata_with
 from memory.consolidation.proposals import Update
 from memory.extraction.extractor import PROFILE
 from memory.extraction.findings import mentions
@@ -34,7 +34,7 @@ def soul_corrections(context: Context, *, schema: Schema | None = None) -> Batch
             if field:
                 filed = {
                     "label": PROFILE if is_ours else fact.label,
-                    "metadata": tagged(fact, PROFILE_FIELD, field),
+                    "metadata": metadata_with(fact, PROFILE_FIELD, field),
                 }
                 updates.append(Update(fact, filed, reason="It fills a field of the profile."))
             elif is_ours:

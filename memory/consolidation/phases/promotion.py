@@ -13,7 +13,7 @@ from django.db.models import Max, QuerySet
 from pydantic import BaseModel, Field
 
 from memory.completer import CompletionError
-from memory.consolidation.model_calls import consult, grounded, sound
+from memory.consolidation.model_calls import ask_model, require_grounded, validate_reply
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
 from memory.models import Kind, Memory, Origin, ReviewStatus, SkillVersion
@@ -22,18 +22,18 @@ from memory.store.episodes import USER
 from tenants.scope import scoped
 
 MEMORY_TOOLS = frozenset({"remember", "forget", "set_reminder", "hydrate_context"})
-LONGEST = 5
-PAUSE = timedelta(minutes=30)  # After it, the person has moved on.
+MAX_PATTERN_LENGTH = 5
+MAX_GAP = timedelta(minutes=30)  # After it, the person has moved on.
 
 Pattern = tuple[str, ...]
 
-MOST_CONSIDERED, MOST_SHOWN, MOST_CITED = 20, 50, 10
-DRAFTING = (
+MAX_CONSIDERED, MAX_SHOWN, MAX_CITED = 20, 50, 10
+DRAFT_TASK = (
     "`routines` lists orders in which an assistant called its `tools`, and how often. Report each "
     "order of 2 to 5 tools that makes up one task, also where other calls came between. Give it a "
     "short name, and say in a sentence when to use it, in the words of the tools' descriptions."
 )
-SCREENING = (
+CRITIC_TASK = (
     "This is a draft of a procedure that an assistant would follow whenever a request matches it. "
     "Accept it only if its steps serve one task, in a sensible order, and change nothing unasked."
 )
@@ -93,16 +93,16 @@ def procedural_promotion(
         if waiting >= most_waiting:
             raise Skip(f"{waiting} drafts are waiting for review.")
         episodes = episodes.filter(sequence__lte=last)
-        routines = routines_in(episodes, tools)
+        routines = _find_routines(episodes, tools)
         known = [set(each) for each in skills.values_list("tools", flat=True)]
     described = {
         name: " ".join(t.split("\n\n")[0].split())[:300] for name, t in (tools or {}).items()
     }
-    found = unbroken(routines)
+    found = _contiguous_patterns(routines)
     is_new = any(routine[-1].sequence > seen for routine in routines)
     asks = context.completer and is_new and sum(map(len, routines)) >= 2 * repeats
-    suggested = _suggested(context, routines, described) if asks else {}
-    found = {pattern: occurrences(pattern, routines) for pattern in suggested} | found
+    suggested = _ask_for_suggestions(context, routines, described) if asks else {}
+    found = {pattern: _occurrences(pattern, routines) for pattern in suggested} | found
     considered = 0
     for pattern, times in sorted(found.items(), key=lambda each: (-len(each[0]), -len(each[1]))):
         if len(times) < repeats or max(time[-1].sequence for time in times) <= seen:
@@ -114,7 +114,7 @@ def procedural_promotion(
             continue
         if waiting >= most_waiting:
             return  # The episodes stay unseen, so this pattern gets its turn after a review.
-        if (considered := considered + 1) > MOST_CONSIDERED:
+        if (considered := considered + 1) > MAX_CONSIDERED:
             break
         known.append(set(pattern))
         draft = _draft(pattern, described, writing)
@@ -129,7 +129,7 @@ def procedural_promotion(
         yield []
 
 
-def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> list[Routine]:
+def _find_routines(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> list[Routine]:
     """Call it in a scope. A pause, or a turn that called no tool, ends a routine."""
     routines: list[Routine] = []
     under_way: dict[object, tuple[int, datetime, Routine]] = {}
@@ -138,7 +138,7 @@ def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> 
         episodes.order_by("sequence").values_list(*fields).iterator()
     ):
         place, last_at, routine = under_way.get((owner, thread or pk), (0, at, []))
-        if not routine or (position or 0) - place > 2 or at - last_at > PAUSE:
+        if not routine or (position or 0) - place > 2 or at - last_at > MAX_GAP:
             routines.append(routine := [])
         for tool in tools:
             counts = tool not in MEMORY_TOOLS and (allowed is None or tool in allowed)
@@ -148,19 +148,19 @@ def routines_in(episodes: QuerySet[Memory], allowed: Collection[str] | None) -> 
     return [routine for routine in routines if len(routine) > 1]
 
 
-def unbroken(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
+def _contiguous_patterns(routines: Iterable[Routine]) -> dict[Pattern, list[Routine]]:
     """Each contiguous sequence of distinct tools, with its occurrences."""
     found = defaultdict(list)
     for routine in routines:
         for start in range(len(routine)):
-            for end in range(start + 2, min(start + LONGEST, len(routine)) + 1):
+            for end in range(start + 2, min(start + MAX_PATTERN_LENGTH, len(routine)) + 1):
                 pattern = tuple(call.tool for call in routine[start:end])
                 if len(set(pattern)) == len(pattern):
                     found[pattern].append(routine[start:end])
     return dict(found)
 
 
-def occurrences(pattern: Sequence[str], routines: Iterable[Routine]) -> list[Routine]:
+def _occurrences(pattern: Sequence[str], routines: Iterable[Routine]) -> list[Routine]:
     """Where these were called in this order, whatever came between."""
     found = []
     for routine in routines:
@@ -190,34 +190,34 @@ def _draft(pattern: Pattern, described: Mapping[str, str], writing: Collection[s
     )
 
 
-def _suggested(
+def _ask_for_suggestions(
     context: Context, routines: Sequence[Routine], described: Mapping[str, str]
 ) -> dict[Pattern, Suggestion]:
     orders = Counter(tuple(call.tool for call in routine[:20]) for routine in routines)
-    common = orders.most_common(MOST_SHOWN)
+    common = orders.most_common(MAX_SHOWN)
     used = {tool: described.get(tool, "") for order, _ in common for tool in order}
     shown = {"tools": used, "routines": [{"tools": order, "times": n} for order, n in common]}
-    skills = consult(context, DRAFTING, shown, Suggestions).skills
-    if len(skills) > MOST_CONSIDERED:
-        raise CompletionError(f"The reply has more than {MOST_CONSIDERED} skills.")
+    skills = ask_model(context, DRAFT_TASK, shown, Suggestions).skills
+    if len(skills) > MAX_CONSIDERED:
+        raise CompletionError(f"The reply has more than {MAX_CONSIDERED} skills.")
     suggested = {}
     for skill in skills:
         pattern = tuple(skill.tools)
-        if 2 <= len(pattern) == len(used.keys() & pattern) <= LONGEST:
+        if 2 <= len(pattern) == len(used.keys() & pattern) <= MAX_PATTERN_LENGTH:
             evidence = " ".join(f"{tool} {used[tool]}" for tool in pattern)
-            skill.name = sound(skill.name, 100)
-            skill.description = grounded(sound(skill.description), evidence)
+            skill.name = validate_reply(skill.name, 100)
+            skill.description = require_grounded(validate_reply(skill.description), evidence)
             suggested[pattern] = skill
     return suggested
 
 
 def _is_accepted(context: Context, draft: Skill) -> bool:
     shown = {"name": draft.name, "description": draft.content, "steps": draft.steps}
-    return consult(context, SCREENING, shown, Verdict, purpose="critic").accept
+    return ask_model(context, CRITIC_TASK, shown, Verdict, purpose="critic").accept
 
 
 def _with_evidence(context: Context, draft: Skill, times: Sequence[Routine], days: float) -> Create:
-    calls = [call for time in times[-MOST_CITED:] for call in time]
+    calls = [call for time in times[-MAX_CITED:] for call in time]
     questions = context.active.filter(run_id__in=[call.run_id for call in calls], speaker=USER)
     with scoped(context.scope):
         cited = dict(questions.values_list("sequence", "pk"))

@@ -6,11 +6,17 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from memory.consolidation.model_calls import Summary, ask_each, batch_size, excerpt, grounded
+from memory.consolidation.model_calls import (
+    Summary,
+    ask_each,
+    batch_size,
+    excerpt,
+    require_grounded,
+)
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Create
 from memory.models import Kind, Memory, Source
-from memory.recall.filters import by_index
+from memory.recall.filters import force_index_scans
 from memory.store.episodes import ASSISTANT, USER
 from tenants.db import array_text, fetch
 from tenants.scope import scoped
@@ -31,7 +37,7 @@ _CORRECTION = re.compile(
 FailedTools = Callable[[Collection[UUID]], Mapping[UUID, Sequence[str]]]  # By run.
 
 
-class _Mishap(NamedTuple):
+class _FailedTurn(NamedTuple):
     account: str
     evidence: list[Memory]
     importance: float
@@ -45,14 +51,14 @@ def reflection(
     size = batch_size(context)
     for batch in context.unseen(messages, size=size):
         corrections = [message for message in batch if _CORRECTION.match(message.content)]
-        yield _lessons(context, _corrected(context, corrections))
+        yield _lessons(context, _corrected_turns(context, corrections))
     answers = context.active.filter(kind=Kind.EPISODE, speaker=ASSISTANT).exclude(run_id=None)
     for batch in context.unseen(answers.exclude(tools=[]), size=size, part="tools"):
         failed = failed_tools([answer.run_id for answer in batch if answer.run_id])
         with scoped(context.scope):
             asked = list(messages.filter(run_id__in=failed).order_by("sequence"))
         mishaps = [
-            _Mishap(f"{_asked(each)}, {', '.join(failed[each.run_id])} failed.", [each], 4)
+            _FailedTurn(f"{_asked(each)}, {', '.join(failed[each.run_id])} failed.", [each], 4)
             for each in asked
             if each.run_id
         ]
@@ -64,17 +70,19 @@ def reflection(
         with scoped(context.scope):
             answered = set(replies.values_list("run_id", flat=True))
         silent = [message for message in batch if message.run_id not in answered]
-        yield _lessons(context, [_Mishap(f"{_asked(m)}, no answer came.", [m], 3) for m in silent])
+        yield _lessons(
+            context, [_FailedTurn(f"{_asked(m)}, no answer came.", [m], 3) for m in silent]
+        )
 
 
 def _asked(message: Memory) -> str:
     return f"When the person said “{excerpt(message, 200)}”"
 
 
-def _corrected(context: Context, corrections: Sequence[Memory]) -> list[_Mishap]:
+def _corrected_turns(context: Context, corrections: Sequence[Memory]) -> list[_FailedTurn]:
     if not corrections:
         return []
-    with by_index(context.scope):
+    with force_index_scans(context.scope):
         before = dict(
             fetch(
                 """SELECT said.id, asked.id FROM memory_memory said CROSS JOIN LATERAL (
@@ -89,7 +97,7 @@ def _corrected(context: Context, corrections: Sequence[Memory]) -> list[_Mishap]
         )
         rows = context.active.in_bulk(before.values())
     return [
-        _Mishap(
+        _FailedTurn(
             f"{_asked(asked)}, they had to correct the answer: “{excerpt(m, 200)}”", [asked, m], 6
         )
         for m in corrections
@@ -97,7 +105,7 @@ def _corrected(context: Context, corrections: Sequence[Memory]) -> list[_Mishap]
     ]
 
 
-def _lessons(context: Context, mishaps: Sequence[_Mishap]) -> list[Create]:
+def _lessons(context: Context, mishaps: Sequence[_FailedTurn]) -> list[Create]:
     if not mishaps:
         return []
     # A message that told a fact is kept as that fact, which can be superseded as a quote cannot.
@@ -109,7 +117,7 @@ def _lessons(context: Context, mishaps: Sequence[_Mishap]) -> list[Create]:
     advice = ask_each(context, TASK, list(kept), lambda last: {"text": kept[last].account})
     drafts: dict[UUID | None, Summary] = {}
     for last, (account, evidence, importance) in kept.items():
-        advised = [grounded(each, account) for each in advice.get(last.pk, [])[:1]]
+        advised = [require_grounded(each, account) for each in advice.get(last.pk, [])[:1]]
         draft = Summary(
             " ".join([account, *advised]),
             label=LESSON,

@@ -3,7 +3,7 @@
 import re
 
 from memory.consolidation.model_calls import ask_each, batch_size
-from memory.consolidation.phase import NEGATIVE, Batches, Context, tagged
+from memory.consolidation.phase import NEGATIVE, Batches, Context, metadata_with
 from memory.consolidation.proposals import Update
 from memory.extraction.findings import mentions
 from memory.models import Kind
@@ -31,7 +31,7 @@ def tag_risk(context: Context) -> Batches:
         yield [
             Update(
                 fact,
-                {"metadata": tagged(fact, NEGATIVE, fact in troubled)},
+                {"metadata": metadata_with(fact, NEGATIVE, fact in troubled)},
                 reason="It tells of trouble." if fact in troubled else "The trouble is over.",
             )
             for fact in facts

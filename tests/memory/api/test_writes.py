@@ -120,7 +120,7 @@ def test_a_person_made_by_another_request_meanwhile_gets_the_memory(admin, tenan
         person_named(Scope(tenant.id), "ana")
         return indexing(*args)
 
-    monkeypatch.setattr(writes, "Indexing", overtaken)
+    monkeypatch.setattr(writes, "IndexBatch", overtaken)
     admin.fact("Ana likes tea", user_id="ana")
     assert admin.listed(user_id="ana") == ["Ana likes tea"]
 

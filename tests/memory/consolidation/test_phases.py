@@ -15,7 +15,7 @@ from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider, call
 from agents.runs.transcripts import import_conversation
 from agents.worker.consolidation import consolidate_now
-from memory.consolidation.roster import ROSTER
+from memory.consolidation.roster import ALL_PHASES
 from memory.consolidation.runner import consolidate
 from memory.consolidation.undo import undo_report
 from memory.models import Link, Memory, Origin, SkillVersion, Source
@@ -26,7 +26,7 @@ from memory.store.edits import edit_memory
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.writes import write_memories, write_memory
-from memory.text.equivalence import read as reading
+from memory.text.equivalence import sentence_keys as reading
 from store_copilot.domain import STORE
 from tenants.scope import Scope
 from tests.memory.consolidation.states import person, phases_of, read, rows
@@ -44,7 +44,7 @@ HABIT = ["list_low_stock", "top_sellers", "sales_trend"]
 def sleep(scope, *names, model=None, **options):
     """Two runs. The second must change nothing, and ask the model nothing."""
     setup = {
-        "phases": [phase for phase in ROSTER if not names or phase.__name__ in names],
+        "phases": [phase for phase in ALL_PHASES if not names or phase.__name__ in names],
         "completer": model and ModelCompleter(gateway(scope, model)),
         "options": STORE.phase_options,
     }

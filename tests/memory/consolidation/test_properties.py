@@ -7,7 +7,7 @@ import time_machine
 from hypothesis import HealthCheck, Phase, event, given, settings
 from hypothesis import strategies as st
 
-from memory.consolidation.roster import ROSTER
+from memory.consolidation.roster import ALL_PHASES
 from memory.consolidation.runner import consolidate
 from memory.consolidation.undo import undo_report
 from memory.models import Link, Origin, Source
@@ -111,7 +111,7 @@ def test_the_same_holds_on_a_night_when_every_phase_acts(make_tenant):
         {"text": TEXTS[0], "kind": "episode", "owner": 2},
     ]
     nights = [([usual | each for each in day], 8), ([], 100)]
-    assert check_nights(Scope(make_tenant().id), nights) == {phase.__name__ for phase in ROSTER}
+    assert check_nights(Scope(make_tenant().id), nights) == {phase.__name__ for phase in ALL_PHASES}
 
 
 def check_nights(scope, nights):

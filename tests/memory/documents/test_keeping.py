@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memory.documents import library
 from memory.documents.library import add_document, delete_document, passages_of
-from memory.documents.passages import name_of, text_of
+from memory.documents.passages import passage_text, passage_title
 from memory.documents.search import search_passages
 from memory.files.uploads import Upload
 from memory.index import reembed
@@ -33,7 +33,7 @@ class Down:
 
 
 def best(scope, query, **options):
-    return [name_of(each.passage) for each in search_passages(scope, query, **options)][:1]
+    return [passage_title(each.passage) for each in search_passages(scope, query, **options)][:1]
 
 
 def rows(scope):
@@ -127,7 +127,7 @@ def test_documents_are_exported_and_erased(scope, owner, handbook, whole):
     tables = json.loads("".join(export_data(scope, user_id=user_id)))["tables"]
     texts = {row["text"] for row in tables["memory_document"]}
     assert len(texts) == 5
-    assert "\f".join(map(text_of, passages_of(scope, handbook))) in texts
+    assert "\f".join(map(passage_text, passages_of(scope, handbook))) in texts
     assert tables["memory_memory"] == []
     erase_data(scope, user_id=user_id, confirmation=confirmation_for(scope))
     assert rows(scope) == [0] * 6

@@ -7,7 +7,7 @@ from pypdf import PdfWriter
 from pypdf.annotations import FreeText
 
 from memory.documents.parsers import FILE_LIMIT, PAGE_LIMIT, TEXT_LIMIT, Content, read_file
-from memory.documents.splitter import LENGTH, split
+from memory.documents.splitter import MAX_PASSAGE_LENGTH, split
 from memory.files import pdf as pdfs
 from memory.files.uploads import Upload
 from memory.models import Document
@@ -41,7 +41,7 @@ def test_a_file_that_cannot_be_read_is_refused_by_name_and_cause(name, make, cau
 
 
 def test_a_pdf_that_outlasts_its_time_is_given_up(monkeypatch):
-    monkeypatch.setattr(pdfs, "READING_SECONDS", 0)
+    monkeypatch.setattr(pdfs, "READ_TIMEOUT_SECONDS", 0)
     with pytest.raises(Invalid, match="too complex"):
         read_file(Upload("a.pdf", pdf(*HANDBOOK)))
 
@@ -136,7 +136,7 @@ def test_passages_hold_each_character_once_and_in_order(parts, kind):
     text = "".join(parts)
     passages = [each.text for each in split(Content(kind, (text,)))]
     assert "".join("".join(passages).split()) == "".join(text.split())
-    assert all(0 < len(each) <= LENGTH for each in passages)
+    assert all(0 < len(each) <= MAX_PASSAGE_LENGTH for each in passages)
 
 
 def test_a_name_loses_its_folders_and_control_characters_and_keeps_its_extension():

@@ -78,7 +78,7 @@ def test_caps_and_filters_hold(scope):
 @pytest.mark.parametrize("few", [5, 3000])
 def test_a_filter_that_refuses_the_whole_shortlist_starves_nothing(scope, monkeypatch, few):
     monkeypatch.setattr(retrievers, "MAX_EXACT_SCAN", few)
-    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
+    monkeypatch.setattr(retrievers, "SHORTLIST_FACTOR", 1)
     write(scope, *(Fact(f"Dairy order {n}") for n in range(30)), Fact("Cows graze", importance=9))
     assert found(scope, "dairy order", min_importance=8) == ["Cows graze"]
 

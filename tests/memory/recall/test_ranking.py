@@ -56,8 +56,8 @@ def test_a_question_about_a_day_alone_finds_what_was_said_then(scope):
 def test_repeated_questions_and_long_answers_do_not_crowd_out_the_statement(
     scope, kind, monkeypatch
 ):
-    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
-    monkeypatch.setattr(retrievers, "POSTINGS", 20)
+    monkeypatch.setattr(retrievers, "SHORTLIST_FACTOR", 1)
+    monkeypatch.setattr(retrievers, "MAX_POSTINGS", 20)
     question, fillers = "Who is our milk supplier?", []
     write(scope, kind("We get our milk from Arla."))
     for n in range(20):

@@ -26,8 +26,8 @@ def test_the_copy_follows_writes_deletions_and_rollbacks(scope):
 
 
 def test_a_long_shelf_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
-    monkeypatch.setattr(retrievers, "SHORTLIST", 1)
-    monkeypatch.setattr(partitions, "MOST_BYTES", 0)
+    monkeypatch.setattr(retrievers, "SHORTLIST_FACTOR", 1)
+    monkeypatch.setattr(partitions, "MAX_CACHE_BYTES", 0)
     write(scope, Fact(DOG), *(Fact(f"Invoice {n} is paid") for n in range(200)))
     assert found(scope, "dog", limit=1) == [DOG]
-    assert partitions._copies == {}
+    assert partitions._cache == {}
