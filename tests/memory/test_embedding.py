@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from agents.gateway.embeddings import embedding_meter
 from memory.index import calibration
 from memory.index.embedding import (
     EmbedderDown,
     LocalEmbedder,
     configured_embedder,
     default_embedder,
+    meter_embeddings,
 )
 from memory.index.writer import DUE_KIND
 from memory.models import Embedding
@@ -51,7 +53,7 @@ def test_the_local_scale_is_what_the_local_model_gives():
     assert calibration.anchor_cosines(default_embedder()) == pytest.approx(expected, abs=0.015)
 
 
-def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, monkeypatch):
+def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, request):
     calls = []
 
     def meter(paying, model):
@@ -61,7 +63,8 @@ def test_each_hosted_call_passes_its_tenants_meter(scope, server, settings, monk
 
         return metering
 
-    monkeypatch.setattr("memory.index.embedding._meter", meter)
+    meter_embeddings(meter)
+    request.addfinalizer(lambda: meter_embeddings(embedding_meter))
     settings.SYMFONIC_EMBEDDER_API_KEY = "its-own-key"
     write(scope, Fact("One"), Fact("Two"))
     assert calls == [(scope.tenant_id, "narrow", 2)]

@@ -13,8 +13,7 @@ from agents.worker import extraction
 from agents.worker.erasure import WITHDRAWN
 from memory.consolidation.proposals import Create
 from memory.consolidation.runner import consolidate
-from memory.index import partitions
-from memory.models import Kind, Layer, Memory, Origin, Sketch
+from memory.models import Kind, Layer, Memory, Origin
 from memory.recall.search import recall
 from memory.reminders import Reminder, fire_event
 from memory.skills import Skill
@@ -29,6 +28,7 @@ from tenants.models import DueWork, Membership
 from tenants.models.privacy_rule import ruled_models
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
+from tests.memory.recall.asking import cached_partitions
 from tests.memory.test_facts import write
 from tests.privacy.scanning import chain_is_whole, erase, held_about, tables_holding
 
@@ -222,14 +222,13 @@ def test_a_tenant_keeps_only_what_its_rules_keep(tenant, talk, local_api):
     assert local_api.get("/api/v1/memories").status_code == 200
 
 
-def test_this_process_drops_its_copies_of_their_shelves(scope):
+def test_this_process_drops_its_copies_of_their_index_partitions(scope):
     write(scope, Fact("Zanzibarly sells milk"))
     recall(scope, "milk")
-    with scoped(scope):
-        keys = set(Sketch.objects.values_list("shelf", flat=True))
-    assert keys & set(partitions._cache)
+    cached = cached_partitions(scope)
+    assert cached
     erase(scope)
-    assert not keys & set(partitions._cache)
+    assert not cached
 
 
 def test_forgetting_a_memory_takes_its_summaries_and_private_draft_skills(scope):

@@ -7,7 +7,7 @@ from memory.recall import retrievers
 from memory.store.deletion import forget
 from memory.store.facts import Fact
 from tenants.scope import scoped
-from tests.memory.recall.asking import found, write
+from tests.memory.recall.asking import cached_partitions, found, write
 
 DOG = "She adopted a puppy"
 
@@ -25,9 +25,9 @@ def test_the_copy_follows_writes_deletions_and_rollbacks(scope):
     assert found(scope, "dog", limit=1) == ["The rent is due"]
 
 
-def test_a_long_shelf_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
+def test_a_long_partition_keeps_its_nearest_and_may_be_too_large_to_hold(scope, monkeypatch):
     monkeypatch.setattr(retrievers, "SHORTLIST_FACTOR", 1)
     monkeypatch.setattr(partitions, "MAX_CACHE_BYTES", 0)
     write(scope, Fact(DOG), *(Fact(f"Invoice {n} is paid") for n in range(200)))
     assert found(scope, "dog", limit=1) == [DOG]
-    assert partitions._cache == {}
+    assert not cached_partitions(scope)
