@@ -3,8 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -12,12 +10,9 @@ from pydantic import BaseModel, Field
 from memory.completer import CompletionError, Shape
 from memory.consolidation.phase import BATCH_SIZE, Context, by_owner
 from memory.extraction.findings import plain
-from memory.models import Kind, Layer, Memory
-from memory.store.facts import fingerprint
-from memory.store.writes import Draft
+from memory.models import Memory
 from memory.text.hygiene import scrub_text
 from memory.text.words import terms
-from tenants.scope import Scope
 from tenants.text import UNSTORABLE
 
 ITEMS_PER_CALL = 25  # In one call.
@@ -96,28 +91,3 @@ def require_grounded(text: str, evidence: str) -> str:
     if any(term.isdigit() for term in said - known) or len(said & known) * 3 < len(said):
         raise CompletionError("The reply says what its evidence does not.")
     return text
-
-
-@dataclass(frozen=True, kw_only=True)
-class Summary(Draft):
-    occurred_at: datetime
-
-    layer, kind = Layer.SEMANTIC, Kind.SUMMARY
-
-    def build(self, scope: Scope) -> Memory:
-        row = super().build(scope)
-        row.occurred_at = self.occurred_at
-        row.fingerprint = fingerprint(row, row.content, of="summary")
-        return row
-
-
-class Gist(BaseModel):
-    summary: str
-
-
-def summarise(context: Context, lines: list[str]) -> str:
-    """By the model. The lines have one owner."""
-    task = "Summarise these lines in at most 80 words, in their language. Add nothing to them."
-    return require_grounded(
-        validate_reply(ask_model(context, task, lines, Gist).summary), " ".join(lines)
-    )

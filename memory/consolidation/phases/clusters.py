@@ -6,9 +6,10 @@ from uuid import UUID
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Max, Sum
 
-from memory.consolidation.model_calls import Summary, excerpt, summarise
+from memory.consolidation.model_calls import excerpt
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import AddSource, Create, Proposal, Together, Update
+from memory.consolidation.summaries import Summary, summarise
 from memory.index.keys import META, digest
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from tenants.scope import scoped

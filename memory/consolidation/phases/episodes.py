@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Min
 
-from memory.consolidation.model_calls import Summary, excerpt, summarise
+from memory.consolidation.model_calls import excerpt
 from memory.consolidation.phase import Batches, Context, Skip
 from memory.consolidation.proposals import Create
+from memory.consolidation.summaries import Summary, summarise
 from memory.index.keys import META
 from memory.models import Kind, Layer, Memory
 from memory.store.episodes import ASSISTANT, USER

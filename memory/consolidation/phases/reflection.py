@@ -6,15 +6,10 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from memory.consolidation.model_calls import (
-    Summary,
-    ask_each,
-    batch_size,
-    excerpt,
-    require_grounded,
-)
+from memory.consolidation.model_calls import ask_each, batch_size, excerpt, require_grounded
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Create
+from memory.consolidation.summaries import Summary
 from memory.models import Kind, Memory, Source
 from memory.recall.filters import force_index_scans
 from memory.store.episodes import ASSISTANT, USER
