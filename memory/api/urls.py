@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memory.api import documents, graph, memories, procedures, recall, reminders, writes
+from memory.api import documents, graph, memories, recall, reminders, skills, writes
 
 urlpatterns: list[URLPattern] = [
     path("memories", memories.Memories.as_view()),
@@ -23,13 +23,13 @@ urlpatterns: list[URLPattern] = [
     path("graph/nodes/<uuid:node_id>/neighborhood", graph.Neighborhood.as_view()),
     path("graph/paths", graph.Paths.as_view()),
     path("graph/clusters", graph.Clusters.as_view()),
-    path("procedures", procedures.Procedures.as_view()),
-    path("procedures/drafts", procedures.Drafts.as_view()),
-    path("procedures/deduplicate", procedures.Deduplicate.as_view()),
-    path("procedures/<uuid:memory_id>", procedures.SkillDetail.as_view()),
-    path("procedures/<uuid:memory_id>/approve", procedures.Approve.as_view()),
-    path("procedures/<uuid:memory_id>/reject", procedures.Reject.as_view()),
-    path("procedures/<uuid:memory_id>/toggle", procedures.Toggle.as_view()),
+    path("procedures", skills.Procedures.as_view()),
+    path("procedures/drafts", skills.Drafts.as_view()),
+    path("procedures/deduplicate", skills.Deduplicate.as_view()),
+    path("procedures/<uuid:memory_id>", skills.SkillDetail.as_view()),
+    path("procedures/<uuid:memory_id>/approve", skills.Approve.as_view()),
+    path("procedures/<uuid:memory_id>/reject", skills.Reject.as_view()),
+    path("procedures/<uuid:memory_id>/toggle", skills.Toggle.as_view()),
     path("events", reminders.Events.as_view()),
     path("reminders/<uuid:memory_id>/cancel", reminders.CancelReminder.as_view()),
 ]

@@ -10,9 +10,9 @@ from memory.consolidation.phases.episodes import episodic_summary
 from memory.consolidation.phases.expiry import working_ttl
 from memory.consolidation.phases.importance import decay_importance, prune_orphans, strengthen
 from memory.consolidation.phases.profile import soul_corrections
-from memory.consolidation.phases.promotion import procedural_promotion
 from memory.consolidation.phases.reflection import reflection
 from memory.consolidation.phases.risk import tag_risk
+from memory.consolidation.phases.skill_promotion import procedural_promotion
 
 # Facts are merged before they are linked, and decay before they are pruned and clustered.
 ALL_PHASES: tuple[Phase, ...] = (

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from uuid import UUID
 
 from memory.documents.library import save_document
-from memory.importers.export import DOCUMENTS, LINKS, MEMORIES, ExportReader
+from memory.importers.export_reader import DOCUMENTS, LINKS, MEMORIES, ExportReader
 from memory.importers.job import mark_imported
 from memory.index.writer import IndexBatch
 from memory.models import Document, Hidden, Kind, Link, Memory, ReviewStatus, SkillVersion, Source

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from memory.importers.drafts import DRAFTS, write_drafts
-from memory.importers.export import ExportReader
+from memory.importers.export_reader import ExportReader
 from memory.importers.job import ImportJob, Progress, StagingStore, Tally
 from memory.importers.records import read_records
 from memory.importers.restore import Restorer

@@ -24,7 +24,7 @@ from memory.tasks import retry_embeddings
 from tenants.models import DueWork
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
-from tests.memory.recall.asking import found, write
+from tests.memory.recall.helpers import found, write
 
 
 @pytest.fixture

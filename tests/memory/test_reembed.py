@@ -13,7 +13,7 @@ from memory.store.facts import Fact
 from memory.store.notes import Note
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
-from tests.memory.recall.asking import Down, found, write
+from tests.memory.recall.helpers import Down, found, write
 
 FRUIT = ["apples", "pears", "plums", "figs", "limes"]
 

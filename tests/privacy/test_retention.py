@@ -11,7 +11,7 @@ from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import fact, found
 from tests.agents.pages.members import Member, pausing
 from tests.privacy.scanning import erase, tables_holding
-from tests.privacy.test_erasing import summarising
+from tests.privacy.test_erasure import summarising
 
 ARLA = found(fact("The milk supplier is Arlaby", label="SUPPLIER", names=["Arlaby"]))
 ROUTE = "/api/v1/tenants/me/retention"

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from memory.importers.runner import import_memories
 from tenants.errors import Invalid, TooLarge
 from tenants.scope import Scope
-from tests.memory.importing.looking import stored
+from tests.memory.importers.helpers import stored
 from tests.properties.seeded import seeded
 
 TEXTS = ["Likes tea", "Wohnt in Köln", 'Said "no"\nand left', "猫が好き 🐈", "Keeps C:\\bees"]

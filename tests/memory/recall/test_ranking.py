@@ -7,7 +7,7 @@ from memory.recall import retrievers
 from memory.recall.search import recall
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
-from tests.memory.recall.asking import Down, found, write
+from tests.memory.recall.helpers import Down, found, write
 
 SHOP = ["Our milk supplier is Arla", "The shop closes at six on Sundays", "Acme supplies crisps"]
 

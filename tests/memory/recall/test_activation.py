@@ -5,7 +5,7 @@ from memory.store.entities import Entity
 from memory.store.facts import Fact
 from memory.store.links import MENTIONS, link_memories
 from tenants.members import member_scope
-from tests.memory.recall.asking import found, write
+from tests.memory.recall.helpers import found, write
 
 
 def link(scope, source, target, relation=MENTIONS, **options):

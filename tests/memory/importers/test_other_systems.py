@@ -16,7 +16,7 @@ from memory.store.deletion import forget
 from tenants.models import AuditEntry, Person, Tenant
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.scope import Scope, scoped
-from tests.memory.importing.looking import SECRET, acting, stored
+from tests.memory.importers.helpers import SECRET, acting, stored
 
 MARCH = datetime(2025, 3, 1, 17, 30, tzinfo=UTC)
 PEANUTS = {

@@ -28,7 +28,7 @@ from tenants.models import DueWork, Membership
 from tenants.models.privacy_rule import ruled_models
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
-from tests.memory.recall.asking import cached_partitions
+from tests.memory.recall.helpers import cached_partitions
 from tests.memory.test_facts import write
 from tests.privacy.scanning import chain_is_whole, erase, held_about, tables_holding
 

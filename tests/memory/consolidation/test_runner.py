@@ -34,7 +34,7 @@ django.setup()
 from memory.consolidation import running
 from tenants.models import Role
 from tenants.scope import Scope
-from tests.memory.consolidation.test_running import promote
+from tests.memory.consolidation.test_runner import promote
 
 audit, batches = running.audit, []
 def stall(*args, **details):

@@ -16,7 +16,7 @@ from memory.store.notes import Note
 from tenants.errors import Invalid
 from tenants.members import member_scope
 from tenants.scope import Scope, scoped
-from tests.memory.recall.asking import found, write
+from tests.memory.recall.helpers import found, write
 
 MARCH, APRIL, JUNE = (datetime(2024, month, 1, tzinfo=UTC) for month in (3, 4, 6))
 

@@ -23,7 +23,7 @@ from memory.store.writes import write_memory
 from tenants.errors import Conflict
 from tenants.scope import scoped
 from tests.memory.consolidation.states import read, rows, set_fields, state_of
-from tests.memory.consolidation.test_running import WHY, facts, promote
+from tests.memory.consolidation.test_runner import WHY, facts, promote
 
 
 def changes_of(scope, report, **filters):

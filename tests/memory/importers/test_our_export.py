@@ -26,7 +26,7 @@ from tenants.models import DueWork
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data
 from tenants.scope import Scope, scoped
-from tests.memory.importing.looking import SECRET, acting, stored
+from tests.memory.importers.helpers import SECRET, acting, stored
 
 QUESTIONS = [
     "Who supplies the milk?",

@@ -7,7 +7,7 @@ from memory.recall import retrievers
 from memory.store.deletion import forget
 from memory.store.facts import Fact
 from tenants.scope import scoped
-from tests.memory.recall.asking import cached_partitions, found, write
+from tests.memory.recall.helpers import cached_partitions, found, write
 
 DOG = "She adopted a puppy"
 
