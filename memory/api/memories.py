@@ -87,8 +87,8 @@ class Status(MemoryView):
             edges = standing_links(scope).count()
         layers, kinds = Counter(dict.fromkeys(Layer, 0)), dict.fromkeys(Kind, 0)
         for row in counts:
-            layers[row["layer"]] += row["listed"]
-            kinds[row["kind"]] += row["listed"]
+            layers[Layer(row["layer"])] += row["listed"]
+            kinds[Kind(row["kind"])] += row["listed"]
         return Response(
             schemas.MemoryCounts(
                 total=layers.total(),

@@ -31,8 +31,7 @@ class Gist(BaseModel):
 
 
 def summarise(context: Context, lines: list[str]) -> str:
-    """By the model. The lines have one owner."""
+    """Ask the model for a summary. The lines must have one owner."""
     task = "Summarise these lines in at most 80 words, in their language. Add nothing to them."
-    return require_grounded(
-        validate_reply(ask_model(context, task, lines, Gist).summary), " ".join(lines)
-    )
+    summary = validate_reply(ask_model(context, task, lines, Gist).summary)
+    return require_grounded(summary, " ".join(lines))
