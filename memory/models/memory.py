@@ -43,14 +43,14 @@ GENERATED_ORIGINS = (Origin.EXTRACTED, Origin.DERIVED)  # Nobody wrote these by 
 
 
 class Hidden(models.TextChoices):
-    """Why a stored memory is left out of recall."""
+    """Why a memory is kept and is not recalled."""
 
     FORGOTTEN = "forgotten"  # An episode that holds a fact which was forgotten.
     ARCHIVED = "archived"
     INACTIVE = "inactive"  # A skill that is not in use, or a reminder that will not fire again.
 
 
-class MemoryManager(models.Manager["Memory"]):
+class Memories(models.Manager["Memory"]):
     """Excludes passages, which share the table only to use its search index."""
 
     def get_queryset(self) -> models.QuerySet["Memory"]:
@@ -102,7 +102,7 @@ class Memory(TenantModel):
     counted_spreading_accesses = models.PositiveIntegerField(default=0, db_default=0)
     decayed_to = models.DateTimeField(null=True)
 
-    objects = MemoryManager()
+    objects = Memories()
     with_passages: ClassVar[models.Manager["Memory"]] = models.Manager()
 
     privacy = Privacy(

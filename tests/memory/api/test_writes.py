@@ -116,7 +116,7 @@ def test_a_member_cannot_slip_another_person_into_a_bulk_write(member):
 
 
 def test_a_person_made_by_another_request_meanwhile_gets_the_memory(admin, tenant, monkeypatch):
-    def overtaken(*args, indexing=writes.Indexing):
+    def overtaken(*args, indexing=writes.IndexBatch):
         person_named(Scope(tenant.id), "ana")
         return indexing(*args)
 
