@@ -10,11 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from agents.kernel import errors, reply_events
 from agents.kernel import events as e
-from agents.kernel.children import run_child
-from agents.kernel.journal import Journal
+from agents.kernel.journal import ChildJournal, Journal
 from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
 from agents.kernel.pauses import Pause, Preview
-from agents.kernel.phases import Arrange, Ask, Attach, Compact, Halt, Rewrite, Skip, Turn
+from agents.kernel.phases import Arrange, Ask, Attach, Compact, Delegate, Halt, Rewrite, Skip, Turn
 from agents.kernel.provider import Request
 from agents.kernel.results import Result
 from agents.kernel.signals import Observers
@@ -155,7 +154,7 @@ class Loop:
     def run_tool(self, tool: Tool, call: ToolCall) -> Steps[None]:
         for capability in self.agent.capabilities:
             if delegate := capability.delegate(self.turn, call, self.agent):
-                return (yield from run_child(self, call, delegate))
+                return (yield from self.run_child(call, delegate))
         if tool.effect == "external":
             yield self.record(e.ToolRunEvent(tool_call_id=call.id))
         with self.journal.atomic() if tool.effect == "database" else nullcontext():
@@ -163,6 +162,27 @@ class Loop:
                 result = tool.run(call, self.agent.given)
             recorded = self.end_call(call, result)
         yield recorded
+
+    def run_child(self, call: ToolCall, delegate: Delegate) -> Steps[None]:
+        """Start or resume a child's turn, until it pauses or its answer ends the call."""
+        agent, state = delegate.agent, self.state
+        journal = ChildJournal(self.journal, call, agent.name)
+        opening: list[e.Event] = [] if state.child else [e.UserMessageEvent(text=delegate.task)]
+        yield self.record(*journal.wrap(opening))
+        assert state.child is not None
+        deadline = min(self.deadline, time.monotonic() + agent.timeout)
+        child = Loop(agent, deadline, None, State(state.child.events), journal, self.observers)
+        try:
+            with self.observers.span("agent", agent.name), closing(child.run()) as steps:
+                for recorded in steps:
+                    yield state.extend(journal.wrap(recorded))
+        except errors.TurnError as error:
+            self.time_left()
+            yield self.record(*journal.wrap(child.state.closing_events()))
+            message = f"{agent.name} did not finish. {error}{child.state.so_far()}"
+            raise errors.ToolError(message) from error
+        if not state.pause:
+            yield self.end_call(call, _child_answer(call, child.state.result()))
 
     def end_call(self, call: ToolCall, result: ToolMessage) -> Recorded:
         with self.phase("post_tool"):
@@ -223,3 +243,10 @@ class Loop:
             self.agent.system,
             _notify=self.reports.append,
         )
+
+
+def _child_answer(call: ToolCall, result: Result) -> ToolMessage:
+    if not result.text.strip():
+        return ToolMessage.error(call, "The agent finished without an answer.")
+    cut = "\n\n(Cut off at the length limit.)" if result.stop_reason == "max_tokens" else ""
+    return ToolMessage(tool_call_id=call.id, tool_name=call.name, content=result.text + cut)
