@@ -13,7 +13,7 @@ from anthropic.types import ThinkingConfigParam
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
-from agents.providers.attachments import anthropic_blocks
+from agents.providers.attachments import PDF
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.history import arguments_text, digest, replayable, with_schema
@@ -162,7 +162,7 @@ class AnthropicProvider(HostedProvider):
 def _blocks(message: Message, prefix: str) -> list[Json]:
     match message:
         case UserMessage():
-            return anthropic_blocks(message)
+            return _user_blocks(message)
         case ToolMessage():
             result = {"tool_use_id": message.tool_call_id, "content": message.content}
             return [{"type": "tool_result", **result, "is_error": message.is_error}]
@@ -202,3 +202,14 @@ def _enforceable(schema: Json) -> Json | None:
         with suppress(ValueError):
             return anthropic.transform_schema(schema)
     return None
+
+
+def _user_blocks(message: UserMessage) -> list[Json]:
+    files = [
+        {
+            "type": "document" if file.media_type == PDF else "image",
+            "source": {"type": "base64", "media_type": file.media_type, "data": file.data},
+        }
+        for file in message.attachments
+    ]
+    return [*files, {"type": "text", "text": message.for_model()}]

@@ -3,14 +3,11 @@
 import time
 from collections.abc import Generator, Sequence
 from itertools import pairwise
-from typing import Any
 
 from agents.kernel.errors import ProviderError
 from agents.kernel.events import MessageDiscardedEvent
 from agents.kernel.messages import Attachment, Context, Message, UserMessage
 from agents.kernel.provider import Piece, Provider, Request
-
-Json = dict[str, Any]
 
 PDF = "application/pdf"
 KINDS = {PDF: "PDFs"} | {f"image/{form}": "images" for form in ("gif", "jpeg", "png", "webp")}
@@ -74,48 +71,5 @@ def viewable(message: UserMessage, provider: str, model: str, *, is_latest: bool
     return message.model_copy(update={"attachments": tuple(shown), "context": context})
 
 
-def anthropic_blocks(message: UserMessage) -> list[Json]:
-    files = [
-        {
-            "type": "document" if file.media_type == PDF else "image",
-            "source": {"type": "base64", "media_type": file.media_type, "data": file.data},
-        }
-        for file in message.attachments
-    ]
-    return [*files, {"type": "text", "text": message.for_model()}]
-
-
-def responses_content(message: UserMessage) -> str | list[Json]:
-    files = [
-        {"type": "input_file", "filename": file.name, "file_data": _url(file)}
-        if file.media_type == PDF
-        else {"type": "input_image", "image_url": _url(file), "detail": "auto"}
-        for file in message.attachments
-    ]
-    text = message.for_model()
-    return [*files, {"type": "input_text", "text": text}] if files else text
-
-
-def chat_content(message: UserMessage) -> str | list[Json]:
-    files = [
-        {"type": "file", "file": {"filename": file.name, "file_data": _url(file)}}
-        if file.media_type == PDF
-        else {"type": "image_url", "image_url": {"url": _url(file)}}
-        for file in message.attachments
-    ]
-    return [*files, *_parts(message.for_model())] if files else message.for_model()
-
-
-def joined(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
-    """Two Chat Completions messages as one. Text stays a string, which every server takes."""
-    if isinstance(first, str) and isinstance(second, str):
-        return f"{first}\n\n{second}"
-    return [*_parts(first), *_parts(second)]
-
-
-def _parts(content: str | list[Json]) -> list[Json]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
-
-
-def _url(file: Attachment) -> str:
+def data_url(file: Attachment) -> str:
     return f"data:{file.media_type};base64,{file.data}"

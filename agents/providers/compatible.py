@@ -12,7 +12,7 @@ import openai
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
-from agents.providers.attachments import chat_content, joined
+from agents.providers.attachments import PDF, data_url
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.history import arguments_text, replayable, result_text, with_schema
@@ -109,7 +109,7 @@ class CompatibleProvider(HostedProvider):
         for message in map(_wire, replayable(request.messages, self._dialect, self.model)):
             # Many chat templates insist that the roles take turns.
             if messages and message["role"] == messages[-1]["role"] == "user":
-                messages[-1]["content"] = joined(messages[-1]["content"], message["content"])
+                messages[-1]["content"] = _join_content(messages[-1]["content"], message["content"])
             else:
                 messages.append(message)
         body["messages"] = messages
@@ -194,7 +194,7 @@ class _Calls:
 def _wire(message: Message) -> Json:
     match message:
         case UserMessage():
-            return {"role": "user", "content": chat_content(message)}
+            return {"role": "user", "content": _user_content(message)}
         case ToolMessage():
             content = result_text(message)
             return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}
@@ -241,3 +241,24 @@ def _without_openai_account(key: str) -> Json:
     ]
     omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
     return omitted | {"Authorization": f"Bearer {key}"}
+
+
+def _user_content(message: UserMessage) -> str | list[Json]:
+    files = [
+        {"type": "file", "file": {"filename": file.name, "file_data": data_url(file)}}
+        if file.media_type == PDF
+        else {"type": "image_url", "image_url": {"url": data_url(file)}}
+        for file in message.attachments
+    ]
+    return [*files, *_content_parts(message.for_model())] if files else message.for_model()
+
+
+def _join_content(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
+    """Two Chat Completions messages as one. Text stays a string, which every server takes."""
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    return [*_content_parts(first), *_content_parts(second)]
+
+
+def _content_parts(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content

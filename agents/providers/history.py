@@ -20,8 +20,7 @@ def replayable(messages: Sequence[Message], provider: str, model: str) -> Iterat
     """
     taken: set[str] = set()
     renamed: dict[str, str] = {}
-    said = (m for m in reversed(messages) if isinstance(m, UserMessage))
-    latest = next((m for m in said if m.text or m.attachments), None)
+    latest = next((m for m in reversed(messages) if m.role == "user" and m.is_said), None)
     for message in messages:
         match message:
             case UserMessage() if message.attachments:

@@ -11,7 +11,7 @@ from openai.types import ReasoningEffort
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
-from agents.providers.attachments import responses_content
+from agents.providers.attachments import PDF, data_url
 from agents.providers.draft import Draft, DraftCall
 from agents.providers.endpoints import SERVICES
 from agents.providers.errors import ServerError
@@ -162,7 +162,7 @@ def _is_reference(item: Json) -> bool:
 def _items(message: Message) -> list[Json]:
     match message:
         case UserMessage():
-            return [{"type": "message", "role": "user", "content": responses_content(message)}]
+            return [{"type": "message", "role": "user", "content": _user_content(message)}]
         case ToolMessage():
             result = {"call_id": message.tool_call_id, "output": result_text(message)}
             return [{"type": "function_call_output", **result}]
@@ -184,3 +184,14 @@ def _usage(usage: Json) -> UsageEvent:
         cache_read_tokens=details.get("cached_tokens") or 0,
         cache_write_tokens=details.get("cache_write_tokens") or 0,
     )
+
+
+def _user_content(message: UserMessage) -> str | list[Json]:
+    files = [
+        {"type": "input_file", "filename": file.name, "file_data": data_url(file)}
+        if file.media_type == PDF
+        else {"type": "input_image", "image_url": data_url(file), "detail": "auto"}
+        for file in message.attachments
+    ]
+    text = message.for_model()
+    return [*files, {"type": "input_text", "text": text}] if files else text

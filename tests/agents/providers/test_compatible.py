@@ -3,7 +3,7 @@
 import pytest
 
 from agents import Agent, ProviderError, UsageEvent
-from agents.providers.compatible import CompatibleProvider, _seller_at
+from agents.providers.compatible import CompatibleProvider
 from tests.agents.providers.wire import ask, connect, transcript
 from tests.support.model_server import Reply
 from tests.support.model_wire import chunk
@@ -120,8 +120,8 @@ def test_a_server_named_in_code_gets_no_key_from_the_environment(server, monkeyp
 
 
 def test_a_known_service_is_priced_by_its_address():
-    assert _seller_at("https://api.groq.com/openai/v1") == "groq"
-    assert _seller_at("http://localhost:8080/v1") is None
+    assert CompatibleProvider("m", base_url="https://api.groq.com/openai/v1").name == "groq"
+    assert CompatibleProvider("m", base_url="http://localhost:8080/v1").name == "compatible"
 
 
 def test_one_model_behind_two_protocols_does_not_mix_their_blocks(provider, server, shop):
