@@ -1,13 +1,13 @@
 """Puts the approved skills that match a turn in its prompt, and holds the model to them."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Literal
 from uuid import UUID
 
 from agents.kernel.errors import ForcingError
 from agents.kernel.events import ActivationEvent
-from agents.kernel.messages import AssistantMessage, Context, ToolCall, ToolMessage, UserMessage
+from agents.kernel.history import latest_tool_results, latest_turn_start
+from agents.kernel.messages import AssistantMessage, Context, ToolCall, UserMessage
 from agents.kernel.phases import Attach, Capability, Skip, Turn
 from agents.kernel.provider import Plan, Request
 from memory.models import SkillVersion
@@ -79,10 +79,7 @@ class FollowingSkills(Capability):
             raise ForcingError(f"A skill begins with {force}, and the model did not call it.")
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
-        since = takewhile(lambda each: not _is_typed(each), reversed(turn.messages))
-        done = {
-            each.tool_name for each in since if isinstance(each, ToolMessage) and not each.is_error
-        }
+        done = {each.tool_name for each in latest_tool_results(turn.messages)}
         for skill in self._skills(turn):
             for before, after in skill.preconditions:
                 if after == call.name and before not in done:
@@ -98,7 +95,7 @@ class FollowingSkills(Capability):
 
     def _skills(self, turn: Turn) -> list[SkillVersion]:
         """Read from the message, so that they still hold after a pause or a crash."""
-        message = next(each for each in reversed(turn.messages) if _is_typed(each))
+        message = turn.messages[latest_turn_start(turn.messages)]
         assert isinstance(message, UserMessage)
         refs = [UUID(item.ref) for item in message.context if item.kind == "skill" and item.ref]
         if not refs:
@@ -106,7 +103,3 @@ class FollowingSkills(Capability):
         with scoped(self.scope):
             skills = SkillVersion.objects.filter(tenant=self.scope.tenant_id, pk__in=refs)
             return sorted(skills, key=lambda skill: refs.index(skill.pk))
-
-
-def _is_typed(message: object) -> bool:
-    return isinstance(message, UserMessage) and message.is_said

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.kernel.messages import Context, Message, UserMessage
+from agents.kernel.messages import Context, Message, ToolMessage, UserMessage
 
 SUMMARY = "earlier_turns"
 LEFT_OUT = "The start of this conversation is left out."
@@ -10,6 +10,16 @@ LEFT_OUT = "The start of this conversation is left out."
 
 def turn_starts(messages: Sequence[Message]) -> list[int]:
     return [at for at, each in enumerate(messages) if each.role == "user" and each.is_said]
+
+
+def latest_turn_start(messages: Sequence[Message]) -> int:
+    return max(turn_starts(messages), default=0)
+
+
+def latest_tool_results(messages: Sequence[Message]) -> list[ToolMessage]:
+    """The successful tool results of the last turn."""
+    turn = messages[latest_turn_start(messages) :]
+    return [each for each in turn if each.role == "tool" and not each.is_error]
 
 
 def compacted(messages: Sequence[Message], kept_turns: int, summary: str) -> tuple[Message, ...]:

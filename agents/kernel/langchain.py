@@ -5,15 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, Protocol, cast, runtime_checkable
 
 from asgiref.sync import async_to_sync
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
-from referencing import Registry
 
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall
-from agents.kernel.signatures import Signature, faults, is_given
+from agents.kernel.signatures import Signature, faults, find_schema_error, is_given
 
 INJECTED = "InjectedToolArg"
 ONE_STRING = "tool_input"  # The argument of a `Tool`, whose own schema describes LangChain's code.
@@ -71,8 +68,7 @@ class LangChainSignature(Signature):
         # LangChain would take an injected argument from the model too.
         arguments = {key: value for key, value in call.arguments.items() if key not in self.hidden}
         if fault := self._fault(arguments):
-            accepted = ", ".join(self.schema["properties"]) or "no arguments"
-            raise ToolError(f"Bad arguments for {call.name}. {fault}. It takes: {accepted}.")
+            raise self._bad_arguments(call, fault)
         return {"call_id": call.id, "arguments": arguments | self.fill(given)}
 
     def call(self, call_id: str, arguments: dict[str, Any]) -> Any:
@@ -84,9 +80,7 @@ class LangChainSignature(Signature):
 
     def _fault(self, arguments: dict[str, Any]) -> str | None:
         if isinstance(self.shape, dict):
-            # An empty registry, because the default one fetches any address that a `$ref` names.
-            validator = Draft202012Validator(self.schema, registry=Registry())
-            found = best_match(validator.iter_errors(arguments))
+            found = find_schema_error(self.schema, arguments)
             return found.message[:500] if found else None
         try:
             self.shape.model_validate(arguments)

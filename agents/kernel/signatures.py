@@ -6,8 +6,10 @@ from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
 import docstring_parser
+from jsonschema import Draft202012Validator, exceptions
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
+from referencing import Registry
 
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall
@@ -63,10 +65,7 @@ class Signature:
         try:
             values = self.model.model_validate(call.arguments)
         except ValidationError as error:
-            accepted = ", ".join(self.schema["properties"]) or "no arguments"
-            raise ToolError(
-                f"Bad arguments for {call.name}. {faults(error)}. It takes: {accepted}."
-            ) from error
+            raise self._bad_arguments(call, faults(error)) from error
         arguments = {name.removeprefix("field_"): value for name, value in values}
         return arguments | self.fill(given)
 
@@ -77,6 +76,10 @@ class Signature:
             if filled[name] is None:
                 raise TypeError(f"{self.name} needs a {kind.__name__} in `given`.")
         return filled
+
+    def _bad_arguments(self, call: ToolCall, problem: str) -> ToolError:
+        accepted = ", ".join(self.schema["properties"]) or "no arguments"
+        return ToolError(f"Bad arguments for {call.name}. {problem}. It takes: {accepted}.")
 
 
 _OF_METHODS: WeakKeyDictionary[Callable[..., Any], Signature] = WeakKeyDictionary()
@@ -93,6 +96,12 @@ def signature_of(function: Callable[..., Any]) -> Signature:
 
 def is_given(marks: Sequence[object]) -> bool:
     return _GIVEN in marks
+
+
+def find_schema_error(schema: dict[str, Any], value: object) -> exceptions.ValidationError | None:
+    # An empty registry, because the default one fetches any address that a `$ref` names.
+    validator = Draft202012Validator(schema, registry=Registry())
+    return exceptions.best_match(validator.iter_errors(value))
 
 
 def faults(error: ValidationError) -> str:

@@ -8,16 +8,17 @@ from typing import Literal, get_args
 from django.utils.functional import cached_property
 
 from agents.capabilities.checking.calculator import calculate, operands
-from agents.capabilities.checking.evidence import Evidence, Keys, evidence_of, results_of
+from agents.capabilities.checking.evidence import Evidence, Keys, evidence_of
 from agents.capabilities.checking.fabrication import Finding, fabrications_in
 from agents.capabilities.checking.figures import Figure, figures_in
 from agents.capabilities.checking.sentences import FENCE, finished, parts_of
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
-from agents.kernel.history import turn_starts
+from agents.kernel.history import latest_tool_results, turn_starts
 from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.kernel.phases import Capability, Halt, Pieces, Revise, Skip, Turn
 
 Mode = Literal["off", "observe", "revise", "refuse"]
+_BLOCKING = {"revise", "refuse"}  # The modes that hold text back.
 CHECKED, DETECTED = "figures_checked", "fabrication_detected"
 CONSTANTS = {0, 1, 2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}  # `calculate` may always use.
 
@@ -61,14 +62,14 @@ class Checking(Capability):
         if isinstance(self.identifier_keys, str):
             raise ValueError("identifier_keys must be a list of keys, not one text.")
         self.tools = () if self.figures == "off" else (calculate,)
-        self.instructions = _RULE if self.figures in ("revise", "refuse") else ""
+        self.instructions = _RULE if self.figures in _BLOCKING else ""
 
     def for_child(self) -> "Checking":
         """A figure in a task is a model's, and would come back as a tool's result."""
         return replace(self, from_person=False)
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
-        holds = {self.figures, self.fabrication} & {"revise", "refuse"}
+        holds = {self.figures, self.fabrication} & _BLOCKING
         return _released(Review(self, turn), pieces) if holds else pieces
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
@@ -98,7 +99,7 @@ class Checking(Capability):
     def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
         """Or else any figure could be made a result, by asking for its value."""
         review = Review(self, turn)
-        if call.name != calculate.name or review.figures not in ("revise", "refuse"):
+        if call.name != calculate.name or review.figures not in _BLOCKING:
             return None
         numbers = set(operands(calculate.signature.bind(call, ())["expression"]))
         evidence = review.evidence
@@ -120,7 +121,7 @@ class Checking(Capability):
             faults = " ".join(dict.fromkeys(f"“{each.text}” {each.why}." for each in grave))
             then = "Go on from what they have seen, and do not repeat it." if keep else "Try again."
             return Revise(f"{_STOPPED} {faults} {then} {_ADVICE}", keep)
-        shown = dict.fromkeys(each.display for each in results_of(turn) if each.display)
+        shown = dict.fromkeys(x.display for x in latest_tool_results(turn.messages) if x.display)
         return Halt("\n\n".join([self.fallback, *shown]) if shown else self.refusal, keep)
 
 
@@ -138,9 +139,10 @@ class Review:
     @cached_property
     def figures(self) -> Mode:
         """A figure that may have been read from an attached file cannot be checked."""
-        said = [self.turn.messages[at] for at in turn_starts(self.turn.messages)]
+        messages = self.turn.messages
+        said = [messages[at] for at in turn_starts(messages)]
         filed = [bool(each.attachments) for each in said if each.role == "user"]
-        unreadable = any(filed[-1:]) or (any(filed) and not results_of(self.turn))
+        unreadable = any(filed[-1:]) or (any(filed) and not latest_tool_results(messages))
         mode = self.checking.figures
         return "observe" if unreadable and mode != "off" else mode
 
@@ -153,7 +155,7 @@ class Review:
 
     def stops(self, finding: Finding) -> bool:
         sure = finding.kind == "figure" or finding.confidence >= self.checking.min_confidence
-        return sure and self.mode(finding) in ("revise", "refuse")
+        return sure and self.mode(finding) in _BLOCKING
 
     def read(self, part: str, offset: int = 0) -> tuple[list[Figure], list[Finding]]:
         figures, findings = list[Figure](), list[Finding]()

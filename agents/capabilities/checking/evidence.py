@@ -14,7 +14,7 @@ from typing import Any, Literal
 from django.utils.functional import cached_property
 
 from agents.capabilities.checking.numerals import numerals_in
-from agents.kernel.history import SUMMARY, turn_starts
+from agents.kernel.history import SUMMARY
 from agents.kernel.messages import ToolMessage
 from agents.kernel.phases import Turn
 
@@ -176,12 +176,6 @@ def evidence_of(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence
                     evidence.add_text(item.text, source)
     evidence.add_text(turn.system, Source("instructions"))
     return evidence
-
-
-def results_of(turn: Turn) -> list[ToolMessage]:
-    """This turn's that are no errors."""
-    own = turn.messages[max(turn_starts(turn.messages), default=0) :]
-    return [each for each in own if each.role == "tool" and not each.is_error]
 
 
 def _values_in(text: str) -> tuple[tuple[Decimal, Sort], ...]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from agents.capabilities.checking.evidence import Evidence
+from agents.capabilities.checking.lexicon import UUID
 from agents.kernel.events import ToolResultEvent, flattened
 from agents.kernel.phases import Turn
 
@@ -59,7 +60,6 @@ _INQUIRES = re.compile(r"\W*(?:wh\w+|how|is|are|any|show|list|tell)\b", re.IGNOR
 _COMPOSES = re.compile(
     r"\b(?:translate|draft|write(?! off| down)|rewrite|rephrase|reword|proofread)\b", re.IGNORECASE
 )
-_UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
 _HEX = re.compile(r"(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,16}(?![\w-])", re.IGNORECASE)
 
 
@@ -84,7 +84,7 @@ def fabrications_in(
     why = "is an id that no result has"
     keys = "|".join([r"[a-z]{1,30}_id", "id", "pid", "uuid", *map(re.escape, identifier_keys)])
     pairs = rf"\b(?:{keys})[`*]*(?:\s?=\s?|:[\s*]{{1,4}}(?=\S*\d))[`'\"*]*(\w(?:[\w.-]*\w)?)"
-    seen = set(uuids := _UUID.findall(sentence))
+    seen = set(uuids := UUID.findall(sentence))
     yield from (Finding("uuid", each, why) for each in uuids if unbacked(each))
     for pair in re.finditer(pairs, sentence, re.IGNORECASE):
         if pair[1] not in seen and unbacked(pair[1]):

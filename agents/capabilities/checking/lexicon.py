@@ -101,8 +101,9 @@ ANOTHER_ROW = re.compile(
     r"|deuxième|contre)\b",
     re.IGNORECASE,
 )
+UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
 NO_FIGURE = re.compile(
-    r"https?://\S+|\]\([^)\s]*\)|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    rf"https?://\S+|\]\([^)\s]*\)|{UUID.pattern}"
     r"|\b(?=\d+[a-f]+\d)[0-9a-f]{6,}\b"
     r"|^[\s>#*]{0,8}\d{1,3}[.)](?=[\s*])|\b\d+(?:st|nd|rd|th|er|re|e|ème|\.?[ºª])(?!\w)"
     r"|(?:#|\b(?:no\.|nr\.|n\.?[º°]|number|rank(?:ed)?|place|platz|rang|puesto|número|numéro|step"

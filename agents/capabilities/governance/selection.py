@@ -11,7 +11,7 @@ from agents.capabilities.governance.intent import TEXT_LIMIT, classify
 from agents.capabilities.governance.seams import Seams, having, note_failure
 from agents.capabilities.governance.words import check_phrases, mentioned
 from agents.kernel.errors import ForcingError
-from agents.kernel.history import turn_starts, without_native
+from agents.kernel.history import latest_tool_results, latest_turn_start, without_native
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request, ToolSpec
@@ -68,7 +68,9 @@ class Selection:
         plan, specs = request.plan, {spec.name: spec for spec in request.tools}
         force = plan.force or (self.force(turn) if self.force else None)
         of_skills = {*plan.tools, *(name for pair in plan.preconditions for name in pair)}
-        needed = {*self.always, *of_skills, *_just_used(turn), *([force] if force else [])}
+        # A follow-up such as "And yesterday?" needs the last turn's tools, and names none.
+        just_used = {each.tool_name for each in latest_tool_results(turn.messages[:-1])}
+        needed = {*self.always, *of_skills, *just_used, *([force] if force else [])}
         choice = Choice(list(specs))
         for step, guess in [
             ("intent", self._by_intent),
@@ -118,17 +120,6 @@ class Selection:
 def intent_of(turn: Turn) -> str:
     reported = turn.reported(CLASSIFIED)
     return str(reported[-1]["label"]) if reported else classify(turn.text).label
-
-
-def _just_used(turn: Turn) -> set[str]:
-    """The tools of the turn before, which "And yesterday?" needs and does not hint at."""
-    used = set()
-    for message in reversed(turn.messages[:-1]):
-        if message.role == "user" and message.is_said:
-            break
-        if message.role == "tool" and not message.is_error:
-            used.add(message.tool_name)
-    return used
 
 
 def _texts(spec: ToolSpec) -> tuple[str, ...]:
@@ -213,5 +204,5 @@ def _routed_by(seam: Seams, turn: Turn, offered: list[str]) -> list[str]:
 
 def _without_earlier_thinking(messages: Sequence[Message]) -> tuple[Message, ...]:
     """Thinking blocks are bound to the tools of their request, which may have been others."""
-    start = max(turn_starts(messages), default=0)
+    start = latest_turn_start(messages)
     return (*map(without_native, messages[:start]), *messages[start:])

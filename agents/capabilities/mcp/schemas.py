@@ -10,15 +10,13 @@ from hashlib import sha256
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from mcp.types import Tool as Listed
-from referencing import Registry
 
 from agents.capabilities.mcp.servers import Server
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall, defused
 from agents.kernel.provider import ToolSpec
-from agents.kernel.signatures import Signature
+from agents.kernel.signatures import Signature, find_schema_error
 
 logger = logging.getLogger(__name__)
 
@@ -100,11 +98,9 @@ class RemoteSignature(Signature):
     def bind(self, call: ToolCall, given: Sequence[object]) -> dict[str, Any]:
         if call.malformed is not None:
             return super().bind(call, given)
-        # An empty registry, because the default one fetches any address that a `$ref` names.
-        validator = Draft202012Validator(self.schema, registry=Registry())
         fault = None
         with suppress(Exception):  # A faulty schema can raise nearly anything. The server judges.
-            fault = best_match(validator.iter_errors(call.arguments))
+            fault = find_schema_error(self.schema, call.arguments)
         if fault:
             words = ": ".join(filter(None, [".".join(map(str, fault.path)), fault.message]))
             raise ToolError(f"Bad arguments for {call.name}. {words[:500]}.")
