@@ -1,4 +1,4 @@
-"""A write function's refusal, inside a tool."""
+"""Turns an application's refusal into a `ToolError`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from tenants.errors import Refusal
 
 @contextmanager
 def as_tool_errors(escape: Callable[[str], str] | None = None) -> Iterator[None]:
-    """The model reads the refusal's words. Given `escape` for Markdown, people see them too."""
+    """The model reads the error's message. Given `escape` for Markdown, people see it too."""
     try:
         yield
     except Refusal as refusal:

@@ -1,1 +1,1 @@
-"""What an agent can do beyond the loop. Each imports the kernel, and never another."""
+"""Plug-ins for the turn loop. Each imports the kernel, and never another capability."""

@@ -36,5 +36,5 @@ class AskUser(Capability):
     def pre_tool(self, turn: Turn, call: ToolCall) -> Ask | None:
         if call.name != ask_user.name:
             return None
-        asked = ask_user.signature.bind(call, ())
-        return Ask(asked["question"], options=tuple(dict.fromkeys(asked["options"])))
+        arguments = ask_user.signature.bind(call, ())
+        return Ask(arguments["question"], options=tuple(dict.fromkeys(arguments["options"])))

@@ -12,8 +12,8 @@ from agents.kernel.tools import Tool, as_tool, tool
 
 __all__ = ["Child", "Delegation"]
 
-RUN_AGENT = "run_agent"
-BRIEFING = (
+_RUN_AGENT = "run_agent"
+_CHILD_INSTRUCTIONS = (
     "Here you work as `{name}`. Your message is a task from another agent, and your answer goes "
     "back to it. Give what you found or did, with its sources, and say what you could not do."
 )
@@ -52,7 +52,8 @@ class Child:
 
 
 class Delegation(Capability):
-    """
+    """Gives the model `run_agent` and `list_agents`.
+
     Args:
         max_depth: How many generations there may be below this agent.
         metered: Wraps a child's own provider, so that it draws on the parent's budget.
@@ -75,7 +76,7 @@ class Delegation(Capability):
             runner = tool(effect="database" if writes else "read")(self.run_agent)
             self.tools = [runner, tool(effect="read")(self.list_agents)]
             roster = "\n".join(f"- {child.name}: {child.description}" for child in children)
-            self.instructions = f"With {RUN_AGENT} you can hand a task to:\n{roster}"
+            self.instructions = f"With {_RUN_AGENT} you can hand a task to:\n{roster}"
 
     def run_agent(self, name: str, task: str) -> str:
         """Hand a task to another agent, and get its answer. Do simple things yourself.
@@ -94,25 +95,31 @@ class Delegation(Capability):
         """A child has only the children that it declares, so depth is counted in one place."""
 
     def delegate(self, turn: Turn, call: ToolCall, parent: Agent) -> Delegate | None:
-        if call.name != RUN_AGENT or not self.tools:
+        if call.name != _RUN_AGENT or not self.tools:
             return None
-        asked = self.tools[0].signature.bind(call, ())
-        if asked["name"] not in self.children:
+        arguments = self.tools[0].signature.bind(call, ())
+        if arguments["name"] not in self.children:
             known = ", ".join(self.children)
-            raise ToolError(f"There is no agent named {asked['name'][:80]}. Agents: {known}.")
-        if not asked["task"].strip():
+            raise ToolError(f"There is no agent named {arguments['name'][:80]}. Agents: {known}.")
+        if not arguments["task"].strip():
             raise ToolError("The task is empty. Say what the agent should do.")
-        return Delegate(self._build(self.children[asked["name"]], parent), asked["task"])
+        return Delegate(
+            self._build_agent(self.children[arguments["name"]], parent), arguments["task"]
+        )
 
-    def _build(self, child: Child, parent: Agent) -> Agent:
-        inherited = _passed_on(parent.capabilities)
-        own = {type(each): each for each in _passed_on(child.capabilities)}
+    def _build_agent(self, child: Child, parent: Agent) -> Agent:
+        inherited = _for_child(parent.capabilities)
+        own = {type(each): each for each in _for_child(child.capabilities)}
         capabilities = [own.pop(type(each), each) for each in inherited]
-        capabilities += [x for x in _passed_on(child.capabilities) if type(x) in own]
-        # What a capability keeps from children cannot be given to one as a plain tool either.
+        capabilities += [x for x in _for_child(child.capabilities) if type(x) in own]
+        # What a capability withholds from children cannot be given to one as a plain tool either.
         barred = _tool_names([*parent.capabilities, *child.capabilities, *capabilities])
         below = Delegation(child.children, max_depth=self.max_depth - 1, metered=self.metered)
-        parts = [parent.instructions, BRIEFING.format(name=child.name), child.instructions]
+        parts = [
+            parent.instructions,
+            _CHILD_INSTRUCTIONS.format(name=child.name),
+            child.instructions,
+        ]
         return Agent(
             self.metered(child.provider) if child.provider else parent.provider,
             [each for each in child.tools if each.name not in barred],
@@ -126,7 +133,7 @@ class Delegation(Capability):
         )
 
 
-def _passed_on(capabilities: Sequence[Capability]) -> list[Capability]:
+def _for_child(capabilities: Sequence[Capability]) -> list[Capability]:
     return [passed for each in capabilities if (passed := each.for_child()) is not None]
 
 

@@ -24,7 +24,7 @@ _EXAMPLES = [
 
 
 class Documents(Capability):
-    """What it tells the model does not depend on which documents exist, so caches stay warm.
+    """Its instructions do not depend on which documents exist, so prompt caches stay warm.
 
     Args:
         limit: The most passages that one search gives.
@@ -55,5 +55,5 @@ class Documents(Capability):
         if not found:
             return ToolOutput("Nothing in the documents bears on that.")
         passages = {each.passage.pk: cited(each.passage) for each in found}
-        marked = (cite(pk, words) for pk, words in passages.items())
-        return ToolOutput("\n".join(marked), display=as_quotes(passages.values()))
+        citations = (cite(pk, words) for pk, words in passages.items())
+        return ToolOutput("\n".join(citations), display=as_quotes(passages.values()))

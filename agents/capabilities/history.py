@@ -1,4 +1,4 @@
-"""`History`: keeps a long conversation within what a model can read."""
+"""`History`: compacts a long conversation, so that it fits in a model's context window."""
 
 import logging
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from agents.kernel.history import summary_in, turn_starts
 from agents.kernel.messages import Message
 from agents.kernel.phases import Capability, Compact, Turn
-from agents.kernel.tokens import tokens_of
+from agents.kernel.tokens import count_message_tokens
 from memory.completer import Completer, CompletionError
 
 __all__ = ["History"]
@@ -18,9 +18,9 @@ __all__ = ["History"]
 logger = logging.getLogger(__name__)
 
 Strategy = Literal["all", "window", "summarise"]
-SUMMARY_CHARACTERS = 2400
-MESSAGE_CHARACTERS = 600  # Of each message, for the model that summarises.
-MESSAGES_READ = 200
+MAX_SUMMARY_LENGTH = 2400
+MAX_MESSAGE_LENGTH = 600  # Of each message, for the model that summarises.
+MAX_MESSAGES = 200
 INSTRUCTIONS = (
     "Summarise the start of a conversation in at most 250 words, for the assistant who goes on "
     "with it: what the person wants, what they said and decided, what was done, and what is open. "
@@ -66,26 +66,26 @@ class History(Capability):
         starts = turn_starts(earlier)
         if self.strategy == "all" or not starts:
             return None
-        if len(starts) <= self.max_turns and tokens_of(earlier) <= self.max_tokens:
+        if len(starts) <= self.max_turns and count_message_tokens(earlier) <= self.max_tokens:
             return None
         latest = starts[max(0, len(starts) - self.keep_turns) :]
-        kept = [at for at in latest if tokens_of(earlier[at:]) <= self.max_tokens / 2]
+        kept = [at for at in latest if count_message_tokens(earlier[at:]) <= self.max_tokens / 2]
         dropped = earlier[: kept[0]] if kept else earlier
-        return Compact(len(kept), self._summary(dropped) if self.strategy == "summarise" else "")
+        return Compact(len(kept), self._summarise(dropped) if self.strategy == "summarise" else "")
 
-    def _summary(self, dropped: Sequence[Message]) -> str:
+    def _summarise(self, dropped: Sequence[Message]) -> str:
         """Never from recalled context or tools' results: forgetting could not reach the copy."""
         before = summary_in(dropped) or ""
-        spoken = [(x.role, x.text) for x in dropped if x.role != "tool" and x.text][-MESSAGES_READ:]
+        spoken = [(x.role, x.text) for x in dropped if x.role != "tool" and x.text][-MAX_MESSAGES:]
         if self.completer:
-            lines = [f"{role}: {text[:MESSAGE_CHARACTERS]}" for role, text in spoken]
+            lines = [f"{role}: {text[:MAX_MESSAGE_LENGTH]}" for role, text in spoken]
             text = "\n".join([f"Earlier summary: {before or 'none'}", *lines])
             try:
                 reply = self.completer.complete(
                     instructions=INSTRUCTIONS, text=text, shape=Summary, purpose="summary"
                 )
                 if summary := reply.summary.strip():
-                    return summary[:SUMMARY_CHARACTERS]
+                    return summary[:MAX_SUMMARY_LENGTH]
             except CompletionError as error:
                 logger.warning("The summary quotes the person this time: %s", error)
         said = [f"The person said: {' '.join(x.split())[:200]}" for r, x in spoken if r == "user"]
@@ -94,7 +94,7 @@ class History(Capability):
 
 def _latest_lines(lines: Sequence[str]) -> str:
     kept: list[str] = []
-    room = SUMMARY_CHARACTERS
+    room = MAX_SUMMARY_LENGTH
     for line in reversed(lines):
         if (room := room - len(line) - 1) < 0:
             break

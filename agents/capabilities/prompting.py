@@ -1,4 +1,4 @@
-"""One compiler for a prompt's sources. docs/python.md explains it."""
+"""`Prompting`: compiles text sources into the prompt, within a token budget."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,56 +8,58 @@ from agents.kernel.events import ActivationEvent
 from agents.kernel.messages import Context, Volatility
 from agents.kernel.phases import Arrange, Capability, Turn
 from agents.kernel.provider import Request
-from agents.kernel.tokens import tokens_in
+from agents.kernel.tokens import count_text_tokens
 
-ORDER: tuple[Volatility, ...] = get_args(Volatility)
-STEADY: tuple[Volatility, ...] = ("fixed", "rare")
+_BY_VOLATILITY: tuple[Volatility, ...] = get_args(Volatility)
+_IN_SYSTEM_PROMPT: tuple[Volatility, ...] = ("fixed", "rare")
 
 Source = Context | str | Callable[[Turn], Context | str | None]
-COMPILED = "prompt_compiled"
+PROMPT_COMPILED = "prompt_compiled"
 
 __all__ = ["Prompting", "Source"]
 
 
 @dataclass(frozen=True)
-class Compiled:
+class CompiledPrompt:
     kept: tuple[Context, ...]
     dropped: tuple[Context, ...]
 
     @property
     def tokens(self) -> int:
-        return sum(map(size_of, self.kept))
+        return sum(map(count_context_tokens, self.kept))
 
     def region(self, volatility: Volatility) -> str:
         """One part of the system prompt. Only trusted text goes with no delimiter."""
         texts = (x for x in self.kept if x.volatility == volatility)
-        return "\n\n".join(each.text if each.trusted else each.marked() for each in texts)
+        return "\n\n".join(each.text if each.trusted else each.as_element() for each in texts)
 
 
 def as_context(source: Context | str) -> Context:
-    """Text that says nothing of itself is untrusted, and may change with each turn."""
+    """Plain text is untrusted, and may change with each turn."""
     return Context(kind="text", text=source) if isinstance(source, str) else source
 
 
-def size_of(context: Context) -> int:
-    return tokens_in(context.marked())
+def count_context_tokens(context: Context) -> int:
+    return count_text_tokens(context.as_element())
 
 
-def compile_prompt(sources: Iterable[Context | str], budget: int | None = None) -> Compiled:
+def compile_prompt(sources: Iterable[Context | str], budget: int | None = None) -> CompiledPrompt:
     """Over the budget, the most volatile text goes first, and of that the lowest priority."""
     texts = [each for each in map(as_context, sources) if each.text.strip()]
-    texts.sort(key=lambda each: ORDER.index(each.volatility))
-    over = 0 if budget is None else sum(map(size_of, texts)) - budget
-    loose = [at for at, each in enumerate(texts) if not each.pinned]
-    loose.sort(key=lambda at: (-ORDER.index(texts[at].volatility), texts[at].priority, -at))
+    texts.sort(key=lambda each: _BY_VOLATILITY.index(each.volatility))
+    over = 0 if budget is None else sum(map(count_context_tokens, texts)) - budget
+    unpinned = [at for at, each in enumerate(texts) if not each.pinned]
+    unpinned.sort(
+        key=lambda at: (-_BY_VOLATILITY.index(texts[at].volatility), texts[at].priority, -at)
+    )
     dropped = []
-    for at in loose:
+    for at in unpinned:
         if over <= 0:
             break
         dropped.append(at)
-        over -= size_of(texts[at])
+        over -= count_context_tokens(texts[at])
     kept = tuple(each for at, each in enumerate(texts) if at not in dropped)
-    return Compiled(kept, tuple(texts[at] for at in dropped))
+    return CompiledPrompt(kept, tuple(texts[at] for at in dropped))
 
 
 class Prompting(Capability):
@@ -73,23 +75,23 @@ class Prompting(Capability):
         self.sources = [each if callable(each) else as_context(each) for each in sources]
         self.budget = budget
         # Compiled once and alone, so that no turn's context can change the system prompt.
-        self._system = compile_prompt(filter(None, map(_if_steady, self.sources)), budget)
-        self.instructions = "\n\n".join(filter(None, map(self._system.region, STEADY)))
+        self._system = compile_prompt(filter(None, map(_system_context, self.sources)), budget)
+        self.instructions = "\n\n".join(filter(None, map(self._system.region, _IN_SYSTEM_PROMPT)))
 
     def for_child(self) -> "Prompting":
-        """The others speak of a conversation that a child is not in."""
+        """Only the system prompt: the other sources are about a conversation that it is not in."""
         return Prompting(self._system.kept, budget=self.budget)
 
     def assemble_prompt(self, turn: Turn) -> Arrange:
         room = None if self.budget is None else self.budget - self._system.tokens
-        compiled = compile_prompt([*turn.attached.context, *self._riding(turn)], room)
+        compiled = compile_prompt([*turn.attached.context, *self._message_context(turn)], room)
         if dropped := (*compiled.dropped, *self._system.dropped):
             turn.report(
-                COMPILED,
+                PROMPT_COMPILED,
                 budget=self.budget,
                 tokens=self._system.tokens + compiled.tokens,
                 dropped=[
-                    {"kind": x.kind, "volatility": x.volatility, "tokens": size_of(x)}
+                    {"kind": x.kind, "volatility": x.volatility, "tokens": count_context_tokens(x)}
                     for x in dropped
                 ],
             )
@@ -102,19 +104,21 @@ class Prompting(Capability):
         return Arrange(compiled.kept, events)
 
     def pre_model(self, turn: Turn, request: Request) -> Request | None:
-        """An edit of the rare region then leaves the cache of the fixed one warm."""
+        """Add a cache breakpoint, so that editing a `rare` text leaves the `fixed` ones cached."""
         rare = self._system.region("rare")
         if not rare or (start := request.system.rfind(rare)) <= 0:
             return None
         return request.model_copy(update={"cache_marks": (start,)})
 
-    def _riding(self, turn: Turn) -> list[Context]:
-        """A text that outlasts a turn is sent once, and again only when it is no longer shown."""
-        made = [x(turn) if callable(x) else x for x in self.sources if not _if_steady(x)]
+    def _message_context(self, turn: Turn) -> list[Context]:
+        """Context for this message. Text that outlasts a turn is resent only if compacted away."""
+        made = [x(turn) if callable(x) else x for x in self.sources if not _system_context(x)]
         shown = {(x.kind, x.text) for m in turn.messages if m.role == "user" for x in m.context}
         texts = [as_context(each) for each in made if each]
         return [x for x in texts if x.volatility == "turn" or (x.kind, x.text) not in shown]
 
 
-def _if_steady(source: Source) -> Context | None:
-    return source if isinstance(source, Context) and source.volatility in STEADY else None
+def _system_context(source: Source) -> Context | None:
+    return (
+        source if isinstance(source, Context) and source.volatility in _IN_SYSTEM_PROMPT else None
+    )

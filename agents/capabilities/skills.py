@@ -1,4 +1,4 @@
-"""Puts the approved skills that match a turn in its prompt, and holds the model to them."""
+"""Puts the approved skills that match a turn in its prompt, and enforces their tool order."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -16,7 +16,7 @@ from memory.skills import count_uses, matching_skills
 from tenants.scope import Scope, scoped
 
 Forcing = Literal["off", "soft", "hard"]
-QUERY_LIMIT = 2000
+MAX_QUERY_LENGTH = 2000
 
 
 class FollowingSkills(Capability):
@@ -41,7 +41,7 @@ class FollowingSkills(Capability):
 
     def assemble_prompt(self, turn: Turn) -> Attach:
         # Not caught: a skill's preconditions are guards, and a turn must not go on without them.
-        skills = matching_skills(self.scope, turn.text[:QUERY_LIMIT], self.limit)
+        skills = matching_skills(self.scope, turn.text[:MAX_QUERY_LENGTH], self.limit)
         if skills:
             count_uses(self.scope, memory_ids=[skill.pk for skill in skills])
         words = {str(skill.pk): words_of(self.scope, skill) for skill in skills}
@@ -57,7 +57,7 @@ class FollowingSkills(Capability):
         )
 
     def pre_model(self, turn: Turn, request: Request) -> Request | None:
-        if not (skills := self._skills(turn)):
+        if not (skills := self._attached_skills(turn)):
             return None
         force = self._tool_to_force(turn, skills)
         if force and all(tool.name != force for tool in request.tools):
@@ -73,14 +73,14 @@ class FollowingSkills(Capability):
         return request.model_copy(update={"plan": plan})
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> None:
-        force = self.forcing == "hard" and self._tool_to_force(turn, self._skills(turn))
+        force = self.forcing == "hard" and self._tool_to_force(turn, self._attached_skills(turn))
         # Some servers accept a forced choice and then ignore it.
         if force and [call.name for call in reply.tool_calls[:1]] != [force]:
             raise ForcingError(f"A skill begins with {force}, and the model did not call it.")
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
         done = {each.tool_name for each in latest_tool_results(turn.messages)}
-        for skill in self._skills(turn):
+        for skill in self._attached_skills(turn):
             for before, after in skill.preconditions:
                 if after == call.name and before not in done:
                     return Skip(
@@ -93,7 +93,7 @@ class FollowingSkills(Capability):
             return None
         return skills[0].first_tool or None
 
-    def _skills(self, turn: Turn) -> list[SkillVersion]:
+    def _attached_skills(self, turn: Turn) -> list[SkillVersion]:
         """Read from the message, so that they still hold after a pause or a crash."""
         message = turn.messages[latest_turn_start(turn.messages)]
         assert isinstance(message, UserMessage)

@@ -1,4 +1,4 @@
-"""Lets another thread end a model call that is silent."""
+"""Cancellation: lets another thread interrupt a model call that is blocked."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -23,8 +23,8 @@ class Stop:
         self._asked.wait(seconds)
 
     @contextmanager
-    def calling(self, action: Callable[[], None]) -> Iterator[None]:
-        """Call `action`, perhaps twice, if a stop is asked for before this block ends."""
+    def on_request(self, action: Callable[[], None]) -> Iterator[None]:
+        """Call `action`, perhaps twice, if a stop is requested before this block ends."""
         self._actions.append(action)
         try:
             if self.asked:

@@ -13,7 +13,7 @@ def with_text(delta: Delta, text: str) -> Delta:
 
 
 def joined(first: Delta, second: Delta) -> Delta | None:
-    """The two as one, if they are parts of the same text."""
+    """The two deltas as one, or None if they are parts of different texts."""
     if with_text(first, "") != with_text(second, ""):
         return None
     return with_text(first, text_of(first) + text_of(second))

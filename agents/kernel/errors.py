@@ -1,4 +1,4 @@
-"""The ways in which a turn or a tool fails. Each message is fit to show to a person."""
+"""The errors of a turn or a tool. Each message is safe to show to a person."""
 
 
 class TurnError(Exception):

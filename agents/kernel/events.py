@@ -10,20 +10,20 @@ from agents.kernel.messages import (
     Attachment,
     Chart,
     Context,
-    Frozen,
+    FrozenModel,
     StopReason,
     ToolMessage,
 )
 from agents.kernel.pauses import Pause, Resolution
 
 
-class UserMessageEvent(Frozen):
+class UserMessageEvent(FrozenModel):
     type: Literal["user_message"] = "user_message"
     text: str
     attachments: tuple[Attachment, ...] = ()
 
 
-class CompactionEvent(Frozen):
+class CompactionEvent(FrozenModel):
     """From here on, the model is shown `summary` in place of all but the latest earlier turns."""
 
     type: Literal["compaction"] = "compaction"
@@ -31,14 +31,14 @@ class CompactionEvent(Frozen):
     summary: str = ""
 
 
-class ContextEvent(Frozen):
-    """Prompt assembly is over, and this is what rides with the person's message."""
+class ContextEvent(FrozenModel):
+    """Prompt assembly is over, and this context is attached to the person's message."""
 
     type: Literal["context"] = "context"
     context: tuple[Context, ...] = ()
 
 
-class ActivationEvent(Frozen):
+class ActivationEvent(FrozenModel):
     """A memory was recalled."""
 
     type: Literal["activation"] = "activation"
@@ -48,35 +48,35 @@ class ActivationEvent(Frozen):
     layer: str
 
 
-class MessageStartEvent(Frozen):
+class MessageStartEvent(FrozenModel):
     type: Literal["message_start"] = "message_start"
     message_id: str
     model: str
 
 
-class TextDeltaEvent(Frozen):
+class TextDeltaEvent(FrozenModel):
     type: Literal["text_delta"] = "text_delta"
     text: str
 
 
-class ThinkingDeltaEvent(Frozen):
+class ThinkingDeltaEvent(FrozenModel):
     type: Literal["thinking_delta"] = "thinking_delta"
     text: str
 
 
-class ToolCallStartEvent(Frozen):
+class ToolCallStartEvent(FrozenModel):
     type: Literal["tool_call_start"] = "tool_call_start"
     tool_name: str
     tool_call_id: str
 
 
-class ToolCallDeltaEvent(Frozen):
+class ToolCallDeltaEvent(FrozenModel):
     type: Literal["tool_call_delta"] = "tool_call_delta"
     tool_call_id: str
     args_delta: str
 
 
-class UsageEvent(Frozen):
+class UsageEvent(FrozenModel):
     """Tokens of one model call. `input_tokens` includes those read from or written to a cache."""
 
     type: Literal["usage"] = "usage"
@@ -94,36 +94,36 @@ class UsageEvent(Frozen):
         )
 
 
-class MessageEndEvent(Frozen):
+class MessageEndEvent(FrozenModel):
     type: Literal["message_end"] = "message_end"
     message_id: str
     stop_reason: StopReason
     message: AssistantMessage
 
 
-class MessageDiscardedEvent(Frozen):
+class MessageDiscardedEvent(FrozenModel):
     """Everything streamed since the last `message_start` is void."""
 
     type: Literal["message_discarded"] = "message_discarded"
     reason: str
-    feedback: str | None = None  # Told to the model before it tries again.
+    feedback: str | None = None  # Sent to the model before it tries again.
 
 
-class FeedbackEvent(Frozen):
-    """The message that has just ended stands, and the model is told how to go on from it."""
+class FeedbackEvent(FrozenModel):
+    """The message that has just ended is kept, and the model is told how to continue it."""
 
     type: Literal["feedback"] = "feedback"
     text: str
 
 
-class ToolRunEvent(Frozen):
+class ToolRunEvent(FrozenModel):
     """A tool that writes outside the database is about to run, and must never run again."""
 
     type: Literal["tool_run"] = "tool_run"
     tool_call_id: str
 
 
-class ToolResultEvent(Frozen):
+class ToolResultEvent(FrozenModel):
     type: Literal["tool_result"] = "tool_result"
     tool_call_id: str
     tool_name: str
@@ -140,18 +140,18 @@ class ToolResultEvent(Frozen):
         return ToolMessage(content=self.result, **self.model_dump(exclude={"type", "result"}))
 
 
-class PauseEvent(Frozen):
+class PauseEvent(FrozenModel):
     type: Literal["pause"] = "pause"
     pause: Pause
 
 
-class ResumeEvent(Frozen):
+class ResumeEvent(FrozenModel):
     type: Literal["resume"] = "resume"
     tool_call_id: str
     resolution: Resolution
 
 
-class ExtensionEvent(Frozen):
+class ExtensionEvent(FrozenModel):
     """An event of a capability's or a provider's own."""
 
     type: Literal["extension"] = "extension"
@@ -159,7 +159,7 @@ class ExtensionEvent(Frozen):
     payload: dict[str, Any] = {}
 
 
-class MemoryExtractedEvent(Frozen):
+class MemoryExtractedEvent(FrozenModel):
     """A fact was learned from the person's message. It may come after the turn has ended."""
 
     type: Literal["memory_extracted"] = "memory_extracted"
@@ -170,7 +170,7 @@ class MemoryExtractedEvent(Frozen):
     shared: bool = False
 
 
-class GraphNodeCreatedEvent(Frozen):
+class GraphNodeCreatedEvent(FrozenModel):
     """An entity was named for the first time."""
 
     type: Literal["graph_node_created"] = "graph_node_created"
@@ -178,7 +178,7 @@ class GraphNodeCreatedEvent(Frozen):
     node_label: str = ""
 
 
-class GraphEdgeCreatedEvent(Frozen):
+class GraphEdgeCreatedEvent(FrozenModel):
     type: Literal["graph_edge_created"] = "graph_edge_created"
     edge_id: str
     source_id: str
@@ -186,7 +186,7 @@ class GraphEdgeCreatedEvent(Frozen):
     relation: str = ""
 
 
-class ChildEvent(Frozen):
+class ChildEvent(FrozenModel):
     """An event of the child that answers a call. Its pauses are its parent's own events."""
 
     type: Literal["child"] = "child"
@@ -195,7 +195,7 @@ class ChildEvent(Frozen):
     event: "Event" = Field(discriminator="type")
 
 
-Learning = MemoryExtractedEvent | GraphNodeCreatedEvent | GraphEdgeCreatedEvent
+MemoryEvent = MemoryExtractedEvent | GraphNodeCreatedEvent | GraphEdgeCreatedEvent
 Delta = TextDeltaEvent | ThinkingDeltaEvent | ToolCallDeltaEvent
 Event = (
     UserMessageEvent
@@ -215,7 +215,7 @@ Event = (
     | ResumeEvent
     | ExtensionEvent
     | ChildEvent
-    | Learning
+    | MemoryEvent
 )
 ChildEvent.model_rebuild()
 
@@ -227,11 +227,11 @@ def parse_event(data: dict[str, Any]) -> Event:
 
 
 def innermost(event: Event) -> Event:
-    """The event itself, whichever child it came from."""
+    """The event without its `ChildEvent` wrappers."""
     return innermost(event.event) if isinstance(event, ChildEvent) else event
 
 
-def flattened(events: Iterable[Event]) -> list[Event]:
+def unwrap_events(events: Iterable[Event]) -> list[Event]:
     return [innermost(event) for event in events]
 
 

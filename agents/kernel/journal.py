@@ -1,4 +1,4 @@
-"""Where a turn's events are kept."""
+"""The interface through which the loop stores a turn's events."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -9,19 +9,19 @@ from agents.kernel.messages import ToolCall
 
 
 class Journal:
-    """This one keeps none. `record` may raise, to stop the turn."""
+    """The default stores nothing. `record` may raise, to stop the turn."""
 
     def __init__(self) -> None:
         self.stop = Stop()
 
     def record(self, *events: Event) -> None:
-        """Keep all of them, or none."""
+        """Store the events atomically."""
 
     def tool_failed(self, cause: BaseException | None) -> None:
         """Raise if the fault is not the tool's, so that a later attempt makes the call again."""
 
     def atomic(self) -> AbstractContextManager[object]:
-        """A block whose database writes and events are all kept, or all dropped."""
+        """A transaction: its database writes and its events commit together."""
         return nullcontext()
 
 

@@ -1,4 +1,4 @@
-"""LangChain's tools, known by their shape, so that LangChain itself is never imported."""
+"""Adapts LangChain's tools. They are duck-typed, so that LangChain itself is never imported."""
 
 import inspect
 from collections.abc import Collection, Sequence
@@ -12,8 +12,8 @@ from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall
 from agents.kernel.signatures import Signature, faults, find_schema_error, is_given
 
-INJECTED = "InjectedToolArg"
-ONE_STRING = "tool_input"  # The argument of a `Tool`, whose own schema describes LangChain's code.
+_INJECTED = "InjectedToolArg"
+_STRING_ARGUMENT = "tool_input"  # Of a plain `Tool`, whose schema describes LangChain's code.
 
 
 @runtime_checkable
@@ -37,19 +37,19 @@ class LangChainTool(Protocol):
 class LangChainSignature(Signature):
     """An `InjectedToolArg` with no default is filled as a `Given` parameter is."""
 
-    def __init__(self, foreign: LangChainTool) -> None:
-        self.foreign, self.name = foreign, foreign.name
-        self.description = foreign.description.strip()
-        self.is_async = getattr(foreign, "func", True) is None
-        self.shape: type[BaseModel] | dict[str, Any] = foreign.tool_call_schema
+    def __init__(self, wrapped: LangChainTool) -> None:
+        self.wrapped, self.name = wrapped, wrapped.name
+        self.description = wrapped.description.strip()
+        self.is_async = getattr(wrapped, "func", True) is None
+        self.shape: type[BaseModel] | dict[str, Any] = wrapped.tool_call_schema
         fields: dict[str, FieldInfo]
         if isinstance(self.shape, dict):
-            fields = _other_parameters(foreign, self.shape.get("properties", ()))
-        elif ONE_STRING in foreign.args.keys() - self.shape.model_fields.keys():
-            self.shape, fields = {"properties": foreign.args, "required": [ONE_STRING]}, {}
+            fields = _other_parameters(wrapped, self.shape.get("properties", ()))
+        elif _STRING_ARGUMENT in wrapped.args.keys() - self.shape.model_fields.keys():
+            self.shape, fields = {"properties": wrapped.args, "required": [_STRING_ARGUMENT]}, {}
         else:
-            fields = foreign.get_input_schema().model_fields
-            fields = fields | _other_parameters(foreign, fields)
+            fields = wrapped.get_input_schema().model_fields
+            fields = fields | _other_parameters(wrapped, fields)
         whole = self.shape if isinstance(self.shape, dict) else self.shape.model_json_schema()
         self.schema = {"type": "object", "properties": {}} | {
             key: value for key, value in whole.items() if key not in ("title", "description")
@@ -58,7 +58,7 @@ class LangChainSignature(Signature):
         self.needs = {}
         for name, field in fields.items():
             if is_given(field.metadata):
-                raise TypeError(f"{self.name} is LangChain's: mark its {name} with {INJECTED}.")
+                raise TypeError(f"{self.name} is LangChain's: mark its {name} with {_INJECTED}.")
             if field.is_required() and _is_injected(field.metadata):
                 self.needs[name] = cast(type, field.annotation)
 
@@ -67,18 +67,18 @@ class LangChainSignature(Signature):
             return super().bind(call, given)
         # LangChain would take an injected argument from the model too.
         arguments = {key: value for key, value in call.arguments.items() if key not in self.hidden}
-        if fault := self._fault(arguments):
-            raise self._bad_arguments(call, fault)
+        if problem := self._validation_error(arguments):
+            raise self._bad_arguments(call, problem)
         return {"call_id": call.id, "arguments": arguments | self.fill(given)}
 
     def call(self, call_id: str, arguments: dict[str, Any]) -> Any:
-        invoke = async_to_sync(self.foreign.ainvoke) if self.is_async else self.foreign.invoke
-        said = invoke({"type": "tool_call", "name": self.name, "id": call_id, "args": arguments})
-        if said.status == "error":
-            raise ToolError(str(said.content))
-        return said.content
+        invoke = async_to_sync(self.wrapped.ainvoke) if self.is_async else self.wrapped.invoke
+        message = invoke({"type": "tool_call", "name": self.name, "id": call_id, "args": arguments})
+        if message.status == "error":
+            raise ToolError(str(message.content))
+        return message.content
 
-    def _fault(self, arguments: dict[str, Any]) -> str | None:
+    def _validation_error(self, arguments: dict[str, Any]) -> str | None:
         if isinstance(self.shape, dict):
             found = find_schema_error(self.schema, arguments)
             return found.message[:500] if found else None
@@ -89,9 +89,9 @@ class LangChainSignature(Signature):
         return None
 
 
-def _other_parameters(foreign: Any, known: Collection[str]) -> dict[str, FieldInfo]:
-    """Those that only its function has, as when it was given an `args_schema`."""
-    function = getattr(foreign, "func", None) or getattr(foreign, "coroutine", None) or foreign._run
+def _other_parameters(wrapped: Any, known: Collection[str]) -> dict[str, FieldInfo]:
+    """Parameters that the function has and its schema lacks, as with an explicit `args_schema`."""
+    function = getattr(wrapped, "func", None) or getattr(wrapped, "coroutine", None) or wrapped._run
     fields = {}
     for name, each in inspect.signature(function).parameters.items():
         if name in known or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
@@ -104,8 +104,8 @@ def _other_parameters(foreign: Any, known: Collection[str]) -> dict[str, FieldIn
     return fields
 
 
-def _is_injected(marks: Sequence[object]) -> bool:
-    """By the application. A call's id is marked by a subclass, and LangChain fills that."""
-    kinds = (mark if isinstance(mark, type) else type(mark) for mark in marks)
+def _is_injected(metadata: Sequence[object]) -> bool:
+    """Whether the application fills it. LangChain fills a call's id, which a subclass marks."""
+    kinds = (mark if isinstance(mark, type) else type(mark) for mark in metadata)
     names = {base.__name__ for kind in kinds for base in kind.__mro__}
-    return INJECTED in names and "InjectedToolCallId" not in names
+    return _INJECTED in names and "InjectedToolCallId" not in names

@@ -1,4 +1,4 @@
-"""The turn loop. Each step is recorded before it is yielded, so it can go on from any log."""
+"""The turn loop. Each step is recorded before it is yielded, so it can resume from any log."""
 
 import time
 from collections.abc import Generator
@@ -43,7 +43,7 @@ class Loop:
         state = self.state
         if state.streaming:
             yield self.record(e.MessageDiscardedEvent(reason="The answer was interrupted."))
-        if not state.assembled:
+        if not state.prompt_assembled:
             yield self.assemble_prompt()
         while not state.pause and not state.answer:
             self.time_left()
@@ -51,17 +51,21 @@ class Loop:
         return state.result() if state.pause else (yield from self.finalize())
 
     def assemble_prompt(self) -> Recorded:
-        whole, recorded = Attach(), list[e.Event]()
+        attached, recorded = Attach(), list[e.Event]()
         with self.phase("assemble_prompt"):
             for capability in self.agent.capabilities:
-                match capability.assemble_prompt(replace(self.turn, attached=whole)):
+                match capability.assemble_prompt(replace(self.turn, attached=attached)):
                     case Compact(kept, summary):
                         recorded += self.record(e.CompactionEvent(kept_turns=kept, summary=summary))
                     case Arrange() as arranged:
-                        whole = arranged
+                        attached = arranged
                     case Attach(context, events):
-                        whole = Attach([*whole.context, *context], [*whole.events, *events])
-        return recorded + self.record(*whole.events, e.ContextEvent(context=tuple(whole.context)))
+                        attached = Attach(
+                            [*attached.context, *context], [*attached.events, *events]
+                        )
+        return recorded + self.record(
+            *attached.events, e.ContextEvent(context=tuple(attached.context))
+        )
 
     def call_model(self) -> Steps[None]:
         if self.state.rounds >= self.agent.max_rounds:
@@ -77,7 +81,7 @@ class Loop:
         with self.phase("post_model"):
             verdicts = (each.post_model(self.turn, reply) for each in self.agent.capabilities)
             objection = next(filter(None, verdicts), None)
-        yield self.record(*reply_events.concluding(start, reply, objection))
+        yield self.record(*reply_events.end_events(start, reply, objection))
 
     def prepare_request(self) -> Request | Halt:
         request = Request(
@@ -116,25 +120,25 @@ class Loop:
                     case _:
                         yield self.record(piece)
         yield self.record(usage)
-        return start, reply_events.usable(reply)
+        return start, reply_events.validate_reply(reply)
 
     def call_tool(self) -> Steps[None]:
         call = self.state.open_calls[0]
         try:
-            step = self.state.settled() or self.check(call)
+            step = self.state.decided_result() or self.check_call(call)
             if isinstance(step, Pause):
                 yield self.record(e.PauseEvent(pause=step))
             elif isinstance(step, ToolMessage):
                 yield self.end_call(call, step)
             else:
-                yield from self.run_tool(self.find(step), step)
+                yield from self.run_tool(self.find_tool(step), step)
         except errors.ToolError as error:
             self.journal.tool_failed(error.__cause__)
             yield self.end_call(call, ToolMessage.error(call, str(error), error.display))
 
-    def check(self, call: ToolCall) -> ToolCall | ToolMessage | Pause:
-        """The call as it may run, what stands for its result, or the pause that it needs first."""
-        tool, approved = self.find(call), self.state.resolution is not None
+    def check_call(self, call: ToolCall) -> ToolCall | ToolMessage | Pause:
+        """Run `pre_tool` hooks. Returns the call to run, a result in its place, or a pause."""
+        tool, approved = self.find_tool(call), self.state.resolution is not None
         with self.phase("pre_tool"):
             for capability in self.agent.capabilities:
                 match capability.pre_tool(self.turn, call):
@@ -146,9 +150,9 @@ class Loop:
                     case Rewrite(arguments) if not approved:
                         call = call.model_copy(update={"arguments": arguments})
                     case Ask(question, options) if not approved:
-                        return Pause.asking(call, question, options)
+                        return Pause.for_question(call, question, options)
                     case Preview() as preview if not approved and not tool.approval:
-                        return Pause.approving(call, preview)
+                        return Pause.for_approval(call, preview)
         return tool.pause_for(call, self.agent.given) if tool.approval and not approved else call
 
     def run_tool(self, tool: Tool, call: ToolCall) -> Steps[None]:
@@ -179,7 +183,7 @@ class Loop:
         except errors.TurnError as error:
             self.time_left()
             yield self.record(*journal.wrap(child.state.closing_events()))
-            message = f"{agent.name} did not finish. {error}{child.state.so_far()}"
+            message = f"{agent.name} did not finish. {error}{child.state.describe_effects()}"
             raise errors.ToolError(message) from error
         if not state.pause:
             yield self.end_call(call, _child_answer(call, child.state.result()))
@@ -205,14 +209,14 @@ class Loop:
                 yield self.record(*notices or ())
         return self.state.result(output)
 
-    def find(self, call: ToolCall) -> Tool:
+    def find_tool(self, call: ToolCall) -> Tool:
         if call.name not in self.agent.tools:
             known = ", ".join(self.agent.tools) or "none"
             raise errors.ToolError(f"There is no tool named {call.name}. Tools: {known}.")
         return self.agent.tools[call.name]
 
     def record(self, *events: e.Event | None) -> Recorded:
-        """Keep what hooks have reported, and then these: all of them or none."""
+        """Store the hooks' pending reports and then these events, atomically."""
         batch = [*self.reports, *filter(None, events)]
         self.reports.clear()
         if batch:

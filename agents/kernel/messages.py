@@ -1,4 +1,4 @@
-"""What a conversation is made of, in a form that every provider can be given."""
+"""Messages and their parts, in a form that is independent of the provider."""
 
 import re
 from html import escape
@@ -21,17 +21,17 @@ Volatility = Literal["fixed", "rare", "conversation", "turn"]
 _DELIMITER = re.compile(r"<(?=\s{0,20}/?\s{0,20}context\b)", re.IGNORECASE)
 
 
-def defused(text: str) -> str:
-    """Text from outside, which can no longer pass for context that the application vouches for."""
+def escape_context_tags(text: str) -> str:
+    """Escape `<context>` tags, so that outside text cannot pass for trusted context."""
     return _DELIMITER.sub("&lt;", text)
 
 
-class Frozen(BaseModel):
+class FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Context(Frozen):
-    """Text that rides with a person's message, so that the system prompt never has to change.
+class Context(FrozenModel):
+    """Text attached to a person's message, so that the system prompt never has to change.
 
     With a `ref`, a durable log keeps the reference and not the text: what is forgotten later is
     then gone from every replay.
@@ -50,14 +50,14 @@ class Context(Frozen):
     priority: float = 0
     pinned: bool = False
 
-    def marked(self) -> str:
-        """The text inside a delimiter that it cannot close."""
+    def as_element(self) -> str:
+        """The text in a `<context>` element, escaped so that it cannot close the element."""
         trust = "trusted" if self.trusted else "untrusted"
         text = escape(self.text, quote=False)
         return f'<context kind="{escape(self.kind)}" trust="{trust}">{text}</context>'
 
 
-class Attachment(Frozen):
+class Attachment(FrozenModel):
     """A file that a person sent. With a `ref`, a durable log keeps that and not the `data`."""
 
     name: str
@@ -67,30 +67,30 @@ class Attachment(Frozen):
     ref: str | None = None
 
 
-class UserMessage(Frozen):
+class UserMessage(FrozenModel):
     role: Literal["user"] = "user"
     text: str
     context: tuple[Context, ...] = ()
     attachments: tuple[Attachment, ...] = ()
 
     @property
-    def is_said(self) -> bool:
-        """Otherwise it is the application's, such as feedback or a summary, and opens no turn."""
+    def starts_turn(self) -> bool:
+        """False for the application's own messages, such as feedback or a summary."""
         return bool(self.text or self.attachments)
 
     def for_model(self) -> str:
-        parts = [*(item.marked() for item in self.context), defused(self.text)]
+        parts = [*(item.as_element() for item in self.context), escape_context_tags(self.text)]
         return "\n".join(part for part in parts if part)
 
 
-class ToolCall(Frozen):
+class ToolCall(FrozenModel):
     id: str
     name: str
     arguments: dict[str, Any] = {}
     malformed: str | None = None  # The raw arguments, when they were no JSON object.
 
 
-class Native(Frozen):
+class Native(FrozenModel):
     """A reply in its provider's own blocks, which that provider needs back unchanged."""
 
     provider: str
@@ -98,7 +98,7 @@ class Native(Frozen):
     items: tuple[dict[str, Any], ...]
 
 
-class AssistantMessage(Frozen):
+class AssistantMessage(FrozenModel):
     role: Literal["assistant"] = "assistant"
     text: str = ""
     thinking: str = ""
@@ -107,12 +107,12 @@ class AssistantMessage(Frozen):
     native: Native | None = None
 
 
-class Series(Frozen):
+class Series(FrozenModel):
     name: str
     values: tuple[float, ...]
 
 
-class Chart(Frozen):
+class Chart(FrozenModel):
     kind: Literal["line", "bar"]
     title: str
     labels: tuple[str, ...]
@@ -120,7 +120,7 @@ class Chart(Frozen):
     currency: str | None = None  # Set when the values are money.
 
 
-class ToolMessage(Frozen):
+class ToolMessage(FrozenModel):
     """A call's result. The model reads `content`; people see `display` (Markdown) and `chart`."""
 
     role: Literal["tool"] = "tool"

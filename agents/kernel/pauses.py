@@ -1,19 +1,19 @@
-"""A turn that waits for a person: what it asks, and how that ends."""
+"""Pauses for a person's approval or answer, and their resolutions."""
 
 from typing import Any, Literal
 
-from agents.kernel.messages import Frozen, ToolCall
+from agents.kernel.messages import FrozenModel, ToolCall
 
 Outcome = Literal["approved", "declined", "answered", "expired", "cancelled"]
 
 
-class Change(Frozen):
+class Change(FrozenModel):
     label: str
     before: str | None
     after: str
 
 
-class Preview(Frozen):
+class Preview(FrozenModel):
     """What a write would do, in plain text, for the person who approves it.
 
     `arguments` replace the model's own. A preview uses them to pin what it resolved, such as a
@@ -25,7 +25,7 @@ class Preview(Frozen):
     arguments: dict[str, Any] | None = None
 
 
-class Pause(Frozen):
+class Pause(FrozenModel):
     kind: Literal["approval", "question"]
     tool_call_id: str
     tool_name: str
@@ -36,7 +36,7 @@ class Pause(Frozen):
     agent: str = ""  # The child that asks, if one does.
 
     @classmethod
-    def approving(cls, call: ToolCall, preview: Preview) -> "Pause":
+    def for_approval(cls, call: ToolCall, preview: Preview) -> "Pause":
         return cls(
             kind="approval",
             tool_call_id=call.id,
@@ -47,7 +47,7 @@ class Pause(Frozen):
         )
 
     @classmethod
-    def asking(cls, call: ToolCall, question: str, options: tuple[str, ...]) -> "Pause":
+    def for_question(cls, call: ToolCall, question: str, options: tuple[str, ...]) -> "Pause":
         return cls(
             kind="question",
             tool_call_id=call.id,
@@ -58,7 +58,7 @@ class Pause(Frozen):
         )
 
 
-class Resolution(Frozen):
+class Resolution(FrozenModel):
     outcome: Outcome
     answer: str | None = None
 

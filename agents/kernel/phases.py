@@ -1,4 +1,4 @@
-"""The six phases of a turn, and the verdicts that a capability may give in each."""
+"""`Capability`: the hooks of a turn, the `Turn` that they get, and the verdicts they return."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,12 +28,12 @@ class Attach:
 
 @dataclass(frozen=True)
 class Arrange(Attach):
-    """Put this in the place of all that earlier capabilities attached."""
+    """Replace all that earlier capabilities attached."""
 
 
 @dataclass(frozen=True)
 class Compact:
-    """Keep only this many earlier turns, each whole. `summary` stands for the rest."""
+    """Keep only this many earlier turns, each whole. `summary` replaces the rest."""
 
     kept_turns: int
     summary: str = ""
@@ -41,10 +41,10 @@ class Compact:
 
 @dataclass(frozen=True)
 class Turn:
-    """What a hook may know: the person's words, and the conversation up to now.
+    """A hook's read-only view of the turn: the person's words, and the conversation so far.
 
     Attributes:
-        events: This turn's, so far. A hook that must remember reads them: they outlive a crash.
+        events: This turn's, so far. They survive a crash, so hooks keep their state in them.
         tools: All that the agent has, whether or not a request offers them.
         system: The agent's system prompt.
         attached: During prompt assembly, what earlier capabilities attached.
@@ -60,7 +60,7 @@ class Turn:
     _notify: Callable[[Notice], object] = field(default=lambda notice: None, repr=False)
 
     def report(self, name: str, /, **payload: Any) -> None:
-        """Record a decision as an `ExtensionEvent`. It is kept with the turn's next event."""
+        """Record a decision as an `ExtensionEvent`. It is stored with the turn's next event."""
         self._notify(ExtensionEvent(name=name, payload=payload))
 
     def reported(self, name: str) -> list[dict[str, Any]]:
@@ -80,7 +80,7 @@ class Halt:
 class Revise:
     """Discard the reply, and have the model try again.
 
-    `keep` is what was streamed of the reply, if that should stand. The model goes on from it.
+    `keep` is what was streamed of the reply, if that should stay. The model continues it.
     """
 
     feedback: str
@@ -149,7 +149,7 @@ class Capability:
         return None
 
     def delegate(self, turn: Turn, call: ToolCall, parent: "Agent") -> Delegate | None:
-        """Asked once a call may run, in case another agent should answer it."""
+        """Called once a call may run, in case another agent should answer it."""
         return None
 
     def post_tool(self, turn: Turn, call: ToolCall, result: ToolMessage) -> ToolMessage | None:

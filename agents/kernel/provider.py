@@ -1,4 +1,4 @@
-"""The contract between the loop and a model."""
+"""`Provider`, the interface between the loop and a model, with its request and stream types."""
 
 from collections.abc import Generator
 from itertools import pairwise
@@ -14,10 +14,10 @@ from agents.kernel.events import (
     ToolCallStartEvent,
     UsageEvent,
 )
-from agents.kernel.messages import AssistantMessage, Frozen, Message
+from agents.kernel.messages import AssistantMessage, FrozenModel, Message
 
 
-class ToolSpec(Frozen):
+class ToolSpec(FrozenModel):
     name: str
     description: str
     parameters: dict[str, Any]
@@ -26,20 +26,20 @@ class ToolSpec(Frozen):
     writes: bool = False
 
 
-class Plan(Frozen):
+class Plan(FrozenModel):
     """The tools of a turn's skills. A model reads the skills themselves, and gets only `force`."""
 
     tools: tuple[str, ...] = ()
     preconditions: tuple[tuple[str, str], ...] = ()
-    force: str | None = None  # The tool that this reply must call, if the provider can see to it.
+    force: str | None = None  # The tool that this reply must call, if the provider can force it.
     insist: bool = False  # If it cannot, raise `ForcingError`.
 
 
-class Request(Frozen):
+class Request(FrozenModel):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     system: str = ""
-    cache_marks: tuple[int, ...] = ()  # Places inside `system` where a steadier region ends.
+    cache_marks: tuple[int, ...] = ()  # Offsets in `system` of prompt cache breakpoints.
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
@@ -77,8 +77,7 @@ class Provider(Protocol):
 
         Each `UsageEvent` is the call's total so far, so a call that is cut short can be metered.
         A call that fails, or ends with no stop reason, raises `ProviderError`. Closing the
-        generator, or `request.stop`, closes the connection.
-        A provider that tries again yields a
+        generator, or `request.stop`, closes the connection. A provider that retries yields a
         `MessageDiscardedEvent` first.
         """
         ...

@@ -1,4 +1,4 @@
-"""What is kept of a model's reply, as events."""
+"""Validates a model's reply, and builds the events that start and end it."""
 
 from uuid import uuid4
 
@@ -8,7 +8,7 @@ from agents.kernel.messages import AssistantMessage
 from agents.kernel.phases import Halt, Revise
 
 
-def usable(reply: AssistantMessage | None) -> AssistantMessage:
+def validate_reply(reply: AssistantMessage | None) -> AssistantMessage:
     if reply is None:
         raise errors.ProviderError("The model's reply was cut short.", retryable=True)
     if reply.stop_reason == "context_exceeded":
@@ -26,18 +26,18 @@ def starting(model: str) -> e.MessageStartEvent:
 
 
 def saying(model: str, text: str) -> list[e.Event]:
-    """A whole message in a capability's words."""
+    """The events of a whole message that no model wrote, such as a `Halt`'s."""
     start = starting(model)
-    return [start, e.TextDeltaEvent(text=text), _ending(start, AssistantMessage(text=text))]
+    return [start, e.TextDeltaEvent(text=text), _end_event(start, AssistantMessage(text=text))]
 
 
-def concluding(
+def end_events(
     start: e.MessageStartEvent, reply: AssistantMessage, objection: Halt | Revise | None
 ) -> list[e.Event]:
-    """What follows a streamed reply: its end, or what an objection puts in its place."""
+    """The events after a streamed reply: its end, or what an objection replaces it with."""
     if objection is None:
-        return [_ending(start, reply)]
-    kept = _ending(start, AssistantMessage(text=objection.keep)) if objection.keep else None
+        return [_end_event(start, reply)]
+    kept = _end_event(start, AssistantMessage(text=objection.keep)) if objection.keep else None
     if isinstance(objection, Halt):
         withheld = e.MessageDiscardedEvent(reason="The answer was withheld.")
         return [kept or withheld, *saying(start.model, objection.text)]
@@ -47,7 +47,7 @@ def concluding(
     return [e.MessageDiscardedEvent(reason=reason, feedback=objection.feedback)]
 
 
-def _ending(start: e.MessageStartEvent, reply: AssistantMessage) -> e.MessageEndEvent:
+def _end_event(start: e.MessageStartEvent, reply: AssistantMessage) -> e.MessageEndEvent:
     return e.MessageEndEvent(
         message_id=start.message_id, stop_reason=reply.stop_reason, message=reply
     )

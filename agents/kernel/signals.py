@@ -1,4 +1,4 @@
-"""What callbacks are told beside a turn's events. No signal is logged or streamed to a client."""
+"""Notifies callbacks of events, and of timed spans. Spans are never logged or streamed."""
 
 import logging
 import time
@@ -40,7 +40,7 @@ Signal = Started | Ended
 
 @dataclass(frozen=True)
 class Observers:
-    """Callbacks, none of which can fail a turn."""
+    """Calls the callbacks. Their errors are logged, so none can fail a turn."""
 
     callbacks: Sequence[Callable[[Any], object]] = ()
 

@@ -21,7 +21,7 @@ Given = Annotated[T, _GIVEN]
 """Marks a parameter that the application fills, by type, and that the model never sees."""
 
 
-class _Untitled(GenerateJsonSchema):
+class _SchemaWithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
@@ -47,11 +47,11 @@ class Signature:
                 Field(alias=name, description=notes[name]) if name in notes else Field(alias=name)
             )
             default = ... if parameter.default is parameter.empty else parameter.default
-            # Aliased, so that a parameter may have a name that pydantic keeps, such as `json`.
+            # Aliased, so that a parameter may have a name that pydantic reserves, such as `json`.
             fields[f"field_{name}"] = (Annotated[hints[name], about], default)
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
         self.model = create_model(function.__name__, __config__=config, **fields)
-        self.schema = self.model.model_json_schema(schema_generator=_Untitled)
+        self.schema = self.model.model_json_schema(schema_generator=_SchemaWithoutTitles)
         del self.schema["title"]
 
     def bind(self, call: ToolCall, given: Sequence[object]) -> dict[str, Any]:
@@ -82,20 +82,20 @@ class Signature:
         return ToolError(f"Bad arguments for {call.name}. {problem}. It takes: {accepted}.")
 
 
-_OF_METHODS: WeakKeyDictionary[Callable[..., Any], Signature] = WeakKeyDictionary()
+_METHOD_SIGNATURES: WeakKeyDictionary[Callable[..., Any], Signature] = WeakKeyDictionary()
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
-    """A capability makes tools of its methods for every turn, and pydantic is slow to read one."""
+    """Cached for methods: capabilities make tools of them on every turn, and pydantic is slow."""
     if not inspect.ismethod(function):
         return Signature(function)
-    if function.__func__ not in _OF_METHODS:
-        _OF_METHODS[function.__func__] = Signature(function)
-    return _OF_METHODS[function.__func__]
+    if function.__func__ not in _METHOD_SIGNATURES:
+        _METHOD_SIGNATURES[function.__func__] = Signature(function)
+    return _METHOD_SIGNATURES[function.__func__]
 
 
-def is_given(marks: Sequence[object]) -> bool:
-    return _GIVEN in marks
+def is_given(metadata: Sequence[object]) -> bool:
+    return _GIVEN in metadata
 
 
 def find_schema_error(schema: dict[str, Any], value: object) -> exceptions.ValidationError | None:

@@ -1,9 +1,9 @@
-"""A turn's state, as a fold of its events. A crash, a pause and a replay all come back this way."""
+"""A turn's state, rebuilt from its events. A crash, a pause and a replay all resume this way."""
 
 from collections.abc import Iterable, Sequence
 
 from agents.kernel import events as e
-from agents.kernel.history import compacted
+from agents.kernel.history import compact_messages
 from agents.kernel.messages import (
     AssistantMessage,
     Context,
@@ -20,9 +20,11 @@ REFUSALS: dict[Outcome, str] = {
     "expired": "The request expired before anyone replied. Nothing was changed.",
     "cancelled": "Cancelled. Nothing was changed.",
 }
-UNKNOWN = "Interrupted, so the outcome is unknown. Check whether it happened before trying again."
-NO_RESULT = "The turn ended before this call gave a result. Nothing was changed."
-CHILD_STOPPED = "The turn ended before this agent gave its answer."
+_OUTCOME_UNKNOWN = (
+    "Interrupted, so the outcome is unknown. Check whether it happened before trying again."
+)
+_NO_RESULT = "The turn ended before this call gave a result. Nothing was changed."
+_CHILD_STOPPED = "The turn ended before this agent gave its answer."
 
 
 class State:
@@ -32,18 +34,18 @@ class State:
         self.events: list[e.Event] = []
         self.text = ""
         self.added: list[Message] = []  # This turn's messages.
-        self.assembled = False
+        self.prompt_assembled = False
         self.streaming = False  # A message has started, and has not ended.
         self.rounds = 0
         self.usage = e.UsageEvent()
-        self.uses: list[ToolUse] = []
-        self.open_calls: list[ToolCall] = []  # They run in order, so the rest is about the first.
+        self.tool_uses: list[ToolUse] = []
+        self.open_calls: list[ToolCall] = []  # Run in order. The next fields are about the first.
         self.pause: Pause | None = None
         self.resolution: Resolution | None = None
-        self.ran_outside = False
+        self.external_call_started = False
         self.child: State | None = None  # The turn of the agent that answers the first open call.
         self.child_name = ""
-        self.children: list[ChildRun] = []  # Those that are over.
+        self.children: list[ChildRun] = []  # Those that have ended.
         self.extend(list(events))
 
     def extend(self, events: list[e.Event]) -> list[e.Event]:
@@ -58,10 +60,10 @@ class State:
                 self.text = event.text
                 self.added.append(UserMessage(text=event.text, attachments=event.attachments))
             case e.CompactionEvent():
-                self.earlier = compacted(self.earlier, event.kept_turns, event.summary)
+                self.earlier = compact_messages(self.earlier, event.kept_turns, event.summary)
             case e.ContextEvent():
                 self.added[0] = self.added[0].model_copy(update={"context": event.context})
-                self.assembled = True
+                self.prompt_assembled = True
             case e.MessageStartEvent():
                 self.streaming = True
             case e.UsageEvent():
@@ -70,9 +72,9 @@ class State:
                 self.streaming = False
                 if event.feedback:
                     self.rounds += 1
-                    self._tell_model(event.feedback)
+                    self._add_feedback(event.feedback)
             case e.FeedbackEvent():
-                self._tell_model(event.text)
+                self._add_feedback(event.text)
             case e.MessageEndEvent():
                 self.streaming = False
                 self.rounds += 1
@@ -93,15 +95,17 @@ class State:
             case e.ResumeEvent():
                 self.pause, self.resolution = None, event.resolution
             case e.ToolRunEvent():
-                self.ran_outside = True
+                self.external_call_started = True
             case e.ToolResultEvent():
-                self.children += self._child_runs(over=True)
+                self.children += self._child_runs(ended=True)
                 call, self.child = self.open_calls.pop(0), None
-                self.uses.append(ToolUse(call.name, call.arguments, event.result, event.is_error))
+                self.tool_uses.append(
+                    ToolUse(call.name, call.arguments, event.result, event.is_error)
+                )
                 self.added.append(event.message())
-                self.pause, self.resolution, self.ran_outside = None, None, False
+                self.pause, self.resolution, self.external_call_started = None, None, False
 
-    def _tell_model(self, feedback: str) -> None:
+    def _add_feedback(self, feedback: str) -> None:
         note = Context(kind="feedback", text=feedback, trusted=True)
         self.added.append(UserMessage(text="", context=(note,)))
 
@@ -111,17 +115,17 @@ class State:
 
     @property
     def answer(self) -> AssistantMessage | None:
-        """The model's last word, once it has given it."""
+        """The model's final reply, once it has given it."""
         last = self.added[-1] if self.added else None
         if isinstance(last, AssistantMessage) and not last.tool_calls:
             return last if last.stop_reason != "pause_turn" else None
         return None
 
-    def settled(self) -> ToolMessage | None:
+    def decided_result(self) -> ToolMessage | None:
         """The result of the first open call, where the log already rules out running it."""
         call = self.open_calls[0]
-        if self.ran_outside:
-            return ToolMessage.error(call, UNKNOWN)
+        if self.external_call_started:
+            return ToolMessage.error(call, _OUTCOME_UNKNOWN)
         if self.resolution is None or self.resolution.outcome == "approved":
             return None
         if self.resolution.outcome == "answered":
@@ -130,12 +134,14 @@ class State:
         return ToolMessage.error(call, REFUSALS[self.resolution.outcome])
 
     def closing_results(self) -> list[ToolMessage]:
-        """Results for the calls of a turn that will not go on. Every provider insists on them."""
-        results = [ToolMessage.error(call, NO_RESULT) for call in self.open_calls]
+        """Results for the open calls of an abandoned turn. Every provider requires them."""
+        results = [ToolMessage.error(call, _NO_RESULT) for call in self.open_calls]
         if self.child:
-            results[0] = ToolMessage.error(self.open_calls[0], CHILD_STOPPED + self.child.so_far())
+            results[0] = ToolMessage.error(
+                self.open_calls[0], _CHILD_STOPPED + self.child.describe_effects()
+            )
         elif results:
-            results[0] = self.settled() or results[0]
+            results[0] = self.decided_result() or results[0]
         return results
 
     def closing_events(self) -> list[e.Event]:
@@ -146,18 +152,18 @@ class State:
         ]
         return [*nested, *map(e.ToolResultEvent.of, self.closing_results())]
 
-    def so_far(self) -> str:
-        """For the parent of a turn that gave no answer, which must not take it for undone."""
-        events = e.flattened([*self.events, *self.closing_events()])
+    def describe_effects(self) -> str:
+        """Tells the parent of a child that gave no answer which calls took effect anyway."""
+        events = e.unwrap_events([*self.events, *self.closing_events()])
         results = [event for event in events if isinstance(event, e.ToolResultEvent)]
         done = [
             f"{each.tool_name} (outcome unknown)" if each.is_error else each.tool_name
             for each in results
-            if not each.is_error or each.result == UNKNOWN
+            if not each.is_error or each.result == _OUTCOME_UNKNOWN
         ]
         return f" These calls of its own stand: {', '.join(done)}." if done else ""
 
-    def _child_runs(self, *, over: bool) -> list[ChildRun]:
+    def _child_runs(self, *, ended: bool) -> list[ChildRun]:
         if not (child := self.child):
             return []
         result = child.result()
@@ -166,7 +172,7 @@ class State:
             tool_call_id=self.open_calls[0].id,
             task=child.text,
             status=("completed" if child.answer else "stopped")
-            if over
+            if ended
             else ("paused" if child.pause else "running"),
             text=result.text,
             tool_calls=result.tool_calls,
@@ -181,11 +187,11 @@ class State:
             status="paused" if self.pause else "completed",
             text="\n\n".join(reply.text for reply in replies if reply.text),
             stop_reason=replies[-1].stop_reason if replies else None,
-            tool_calls=(*self.uses, *waiting),
+            tool_calls=(*self.tool_uses, *waiting),
             pause=self.pause,
             usage=self.usage,
             output=output,
-            children=(*self.children, *self._child_runs(over=False)),
+            children=(*self.children, *self._child_runs(ended=False)),
             messages=(*self.messages, *self.closing_results()),
             history=self.history,
             events=tuple(self.events),

@@ -20,13 +20,13 @@ logger = logging.getLogger(__name__)
 
 ToolScope = Literal["public", "internal", "admin"]
 Effect = Literal["read", "database", "external"]
-SCOPES: tuple[ToolScope, ...] = get_args(ToolScope)
+_SCOPES: tuple[ToolScope, ...] = get_args(ToolScope)
 Toolable = Callable[..., Any] | LangChainTool
 
 
 @dataclass(frozen=True)
 class ToolOutput:
-    """A result with a form for people beside the `data` that the model reads."""
+    """A tool's result: `data` for the model, and a `display` and `chart` for people."""
 
     data: object
     display: str | None = None
@@ -50,7 +50,7 @@ class Tool:
         return self.function(*args, **kwargs)
 
     def is_within(self, scope: ToolScope) -> bool:
-        return SCOPES.index(self.scope) <= SCOPES.index(scope)
+        return _SCOPES.index(self.scope) <= _SCOPES.index(scope)
 
     def pause_for(self, call: ToolCall, given: Sequence[object]) -> Pause:
         """The approval that this call needs. A call that could not run raises `ToolError`."""
@@ -59,7 +59,7 @@ class Tool:
         else:
             self.signature.bind(call, given)
             preview = Preview(summary=f"Run {self.name} with {to_json(call.arguments).decode()}")
-        return Pause.approving(call, preview)
+        return Pause.for_approval(call, preview)
 
     def run(self, call: ToolCall, given: Sequence[object]) -> ToolMessage:
         """Run a call. Whatever goes wrong in it is raised as a `ToolError`."""
@@ -126,8 +126,8 @@ def tool(
         approval: True, or a function that takes the tool's arguments and returns a `Preview`.
         examples: Questions that the tool answers, for the offline provider.
     """
-    if scope not in SCOPES:
-        raise ValueError(f"scope must be one of {SCOPES}, not {scope!r}.")
+    if scope not in _SCOPES:
+        raise ValueError(f"scope must be one of {_SCOPES}, not {scope!r}.")
     if effect not in get_args(Effect):
         raise ValueError(f"effect must be one of {get_args(Effect)}, not {effect!r}.")
 
@@ -136,8 +136,8 @@ def tool(
         if isinstance(function, LangChainTool):
             if callable(approval):
                 raise TypeError(f"{function.name} is LangChain's, so approval is True or False.")
-            signature = foreign = LangChainSignature(function)
-            function, is_async = foreign.call, foreign.is_async
+            signature = adapter = LangChainSignature(function)
+            function, is_async = adapter.call, adapter.is_async
         else:
             signature, is_async = signature_of(function), inspect.iscoroutinefunction(function)
         if effect == "database" and is_async:

@@ -13,13 +13,15 @@ from agents.observability.events import Origin
 if TYPE_CHECKING:
     from tenants.scope import Scope
 
-Watcher = Callable[[Any, Origin], object]
+RegisteredCallback = Callable[[Any, Origin], object]
 
-_registered: list[tuple[Watcher, str | None]] = []
+_registered: list[tuple[RegisteredCallback, str | None]] = []
 
 
-def register_callback(callback: Watcher, *, domain: str | None = None) -> Callable[[], None]:
-    """Have `callback(news, origin)` told of all work, or of one domain's. Gives its undoing."""
+def register_callback(
+    callback: RegisteredCallback, *, domain: str | None = None
+) -> Callable[[], None]:
+    """Call `callback(news, origin)` for all work, or one domain's. Returns an undo function."""
     if not callable(callback):
         raise TypeError(f"{callback!r} is not a function, so it cannot be a callback.")
     _registered.append((callback, domain))
@@ -32,7 +34,7 @@ def observers_of(
     origin = Origin(scope.tenant_id, run_id, conversation_id)
     return Observers(
         [
-            _Bound(callback, origin)
+            _BoundCallback(callback, origin)
             for callback, domain in _registered
             if domain is None or domain == scope.tenant.domain
         ]
@@ -40,8 +42,8 @@ def observers_of(
 
 
 @dataclass(frozen=True)
-class _Bound:
-    callback: Watcher
+class _BoundCallback:
+    callback: RegisteredCallback
     origin: Origin
 
     def __call__(self, news: object) -> None:

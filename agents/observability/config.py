@@ -1,4 +1,4 @@
-"""The callbacks that the operator's settings ask for. With none set, there are none."""
+"""Registers the callbacks in the settings: the operator's own, telemetry and tracing."""
 
 import logging
 import os
@@ -10,34 +10,36 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
-from agents.observability.callbacks import Watcher, register_callback
-from agents.observability.telemetry import Telemetry, append_line, to_log
+from agents.observability.callbacks import RegisteredCallback, register_callback
+from agents.observability.telemetry import Telemetry, append_line, log_writer
 
 logger = logging.getLogger(__name__)
 
 
 def register_configured() -> None:
-    for callback in configured():
+    for callback in configured_callbacks():
         register_callback(callback)
 
 
-def configured() -> Iterator[Watcher]:
-    yield from map(_imported, settings.SYMFONIC_CALLBACKS)
+def configured_callbacks() -> Iterator[RegisteredCallback]:
+    yield from map(_import_callback, settings.SYMFONIC_CALLBACKS)
     if sink := settings.SYMFONIC_TELEMETRY:
-        yield Telemetry(to_log() if sink == "logger" else partial(append_line, _writable(sink)))
+        yield Telemetry(
+            log_writer() if sink == "logger" else partial(append_line, _writable_path(sink))
+        )
     if settings.SYMFONIC_TRACING:
         try:
-            from agents.observability.tracing import Tracing, exporting
+            from agents.observability.tracing import Tracing, create_tracer_provider
         except ImportError:
             # Not an error: a cluster may give the address to every program in it.
             logger.warning("An OTLP endpoint is set, but spans need symfonic-site[otel] installed.")
         else:
-            yield Tracing(exporting(settings.SYMFONIC_TRACING))
+            yield Tracing(create_tracer_provider(settings.SYMFONIC_TRACING))
 
 
-def _imported(name: str) -> Watcher:
+def _import_callback(name: str) -> RegisteredCallback:
     try:
-        callback: Watcher = import_string(name)
+        callback: RegisteredCallback = import_string(name)
     except ImportError as error:
         raise ImproperlyConfigured(f"SYMFONIC_CALLBACKS names {name}: {error}") from error
     if isinstance(callback, type) or not callable(callback):
@@ -45,7 +47,7 @@ def _imported(name: str) -> Watcher:
     return callback
 
 
-def _writable(name: str) -> Path:
+def _writable_path(name: str) -> Path:
     path = Path(name).expanduser().absolute()
     place = path if path.exists() else path.parent
     if path.is_dir() or not path.parent.is_dir() or not os.access(place, os.W_OK):

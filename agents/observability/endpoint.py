@@ -1,10 +1,10 @@
-"""Where spans go. Settings import this, so it loads nothing of OpenTelemetry."""
+"""Reads the OTLP endpoint for spans. Settings import this, so it loads no OpenTelemetry."""
 
 from collections.abc import Mapping
 
 from agents.providers.endpoints import is_web_address
 
-TRACES, BASE = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"
+TRACES_VARIABLE, BASE_VARIABLE = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"
 
 
 def traces_endpoint(environ: Mapping[str, str]) -> str:
@@ -13,7 +13,7 @@ def traces_endpoint(environ: Mapping[str, str]) -> str:
     def value(name: str) -> str:
         return environ.get(name, "").strip()
 
-    variable = TRACES if value(TRACES) else BASE
+    variable = TRACES_VARIABLE if value(TRACES_VARIABLE) else BASE_VARIABLE
     off = value("OTEL_SDK_DISABLED").lower() == "true" or value("OTEL_TRACES_EXPORTER") == "none"
     if off or not (url := value(variable)):
         return ""
@@ -23,4 +23,4 @@ def traces_endpoint(environ: Mapping[str, str]) -> str:
             f"{variable} must be an address that takes OTLP over HTTP, not gRPC, such as "
             "http://localhost:4318. OTEL_TRACES_EXPORTER=none sends no spans."
         )
-    return url if variable == TRACES else f"{url.rstrip('/')}/v1/traces"
+    return url if variable == TRACES_VARIABLE else f"{url.rstrip('/')}/v1/traces"

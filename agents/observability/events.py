@@ -1,4 +1,4 @@
-"""What registered callbacks are told beside a turn's own events and signals."""
+"""Events that only registered callbacks receive: model calls and consolidation runs."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -67,6 +67,6 @@ class ConsolidationEnded:
 
 
 def error_name(error: Exception) -> str:
-    """Fit for export: an error's message may quote a person."""
+    """A name that is safe to export: an error's message may quote a person."""
     code = getattr(type(error), "code", None)
     return code if isinstance(code, str) else type(error).__name__

@@ -86,7 +86,7 @@ class _Episode:
 
 
 class Telemetry:
-    """A callback. Each thread has its own episodes; a child agent's lies on top of its parent's."""
+    """A callback. Each thread has its own episodes; a child agent's is stacked on its parent's."""
 
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write
@@ -111,7 +111,7 @@ def append_line(path: Path, line: str) -> None:
         file.write(f"{line}\n")
 
 
-def to_log() -> Callable[[str], None]:
+def log_writer() -> Callable[[str], None]:
     logger = logging.getLogger(LOGGER)
     logger.setLevel(logging.INFO)  # It was asked for, whatever the level of the rest.
     return logger.info

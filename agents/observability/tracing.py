@@ -22,7 +22,7 @@ from agents.observability.events import (
 
 Attributes = dict[str, Any]
 # Where the conventions' name for a provider is not the price list's.
-PROVIDERS = {
+_PROVIDER_NAMES = {
     "aws": "aws.bedrock",
     "azure": "azure.ai.openai",
     "google": "gcp.gemini",
@@ -31,7 +31,7 @@ PROVIDERS = {
 }
 
 
-def exporting(endpoint: str) -> TracerProvider:
+def create_tracer_provider(endpoint: str) -> TracerProvider:
     """Set up by the `OTEL_*` variables. It is not made global: libraries' spans may hold text."""
     resource = Resource.create({"service.name": "symfonic"}).merge(OTELResourceDetector().detect())
     provider = TracerProvider(resource=resource)
@@ -51,34 +51,40 @@ class Tracing:
             case Started(kind="model") | Ended(kind="model"):
                 pass  # Each of its attempts is a span.
             case Started(kind="agent"):
-                self._start("invoke_agent", news.name, origin, {"gen_ai.agent.name": news.name})
+                self._start_operation(
+                    "invoke_agent", news.name, origin, {"gen_ai.agent.name": news.name}
+                )
             case Started(kind="tool"):
                 tool = {"gen_ai.tool.name": news.name, "gen_ai.tool.type": "function"}
-                self._start("execute_tool", news.name, origin, tool)
+                self._start_operation("execute_tool", news.name, origin, tool)
             case Started():
-                self._push(f"phase {news.name}", origin, {})
+                self._start_span(f"phase {news.name}", origin, {})
             case CallStarted():
-                self._start("chat", news.model, origin, _request(news), SpanKind.CLIENT)
+                self._start_operation(
+                    "chat", news.model, origin, _request_attributes(news), SpanKind.CLIENT
+                )
             case ConsolidationStarted():
                 name = {"gen_ai.workflow.name": "consolidation"}
-                self._start("invoke_workflow", "consolidation", origin, name)
+                self._start_operation("invoke_workflow", "consolidation", origin, name)
             case Ended():
-                self._end(news.error, {})
+                self._end_span(news.error, {})
             case CallEnded():
-                self._end(news.error, _response(news))
+                self._end_span(news.error, _response_attributes(news))
             case ConsolidationEnded():
                 counts = {"symfonic.status": news.status, "symfonic.changes": news.changes}
-                self._end(news.error, counts)
+                self._end_span(news.error, counts)
             case ChildEvent():
                 self(news.event, origin)
             case ExtensionEvent():  # Its payload may quote the answer.
-                self._note(news.name, {})
+                self._add_event(news.name, {})
             case CompactionEvent():
-                self._note(news.type, {"symfonic.kept_turns": news.kept_turns})
+                self._add_event(news.type, {"symfonic.kept_turns": news.kept_turns})
             case ActivationEvent():
-                self._note("recalled", {"symfonic.layer": news.layer, "symfonic.score": news.score})
+                self._add_event(
+                    "recalled", {"symfonic.layer": news.layer, "symfonic.score": news.score}
+                )
 
-    def _start(
+    def _start_operation(
         self,
         operation: str,
         subject: str,
@@ -87,9 +93,9 @@ class Tracing:
         kind: SpanKind = SpanKind.INTERNAL,
     ) -> None:
         named = {"gen_ai.operation.name": operation, **attributes}
-        self._push(f"{operation} {subject}", origin, named, kind)
+        self._start_span(f"{operation} {subject}", origin, named, kind)
 
-    def _push(
+    def _start_span(
         self, name: str, origin: Origin, attributes: Attributes, kind: SpanKind = SpanKind.INTERNAL
     ) -> None:
         ids = {
@@ -102,7 +108,7 @@ class Tracing:
         parent = set_span_in_context(spans[-1]) if spans else None
         self._open.set((*spans, self._tracer.start_span(name, parent, kind, attributes)))
 
-    def _end(self, error: Exception | None, attributes: Attributes) -> None:
+    def _end_span(self, error: Exception | None, attributes: Attributes) -> None:
         *outer, span = self._open.get()
         self._open.set(tuple(outer))
         span.set_attributes(attributes)
@@ -111,14 +117,14 @@ class Tracing:
             span.set_status(StatusCode.ERROR)
         span.end()
 
-    def _note(self, name: str, attributes: Attributes) -> None:
+    def _add_event(self, name: str, attributes: Attributes) -> None:
         if spans := self._open.get():
             spans[-1].add_event(name, attributes)
 
 
-def _request(call: CallStarted) -> Attributes:
+def _request_attributes(call: CallStarted) -> Attributes:
     return {
-        "gen_ai.provider.name": PROVIDERS.get(call.provider, call.provider),
+        "gen_ai.provider.name": _PROVIDER_NAMES.get(call.provider, call.provider),
         "gen_ai.request.model": call.model,
         "gen_ai.request.stream": True,
         "gen_ai.output.type": "json" if call.request.output_schema else "text",
@@ -127,7 +133,7 @@ def _request(call: CallStarted) -> Attributes:
     }
 
 
-def _response(call: CallEnded) -> Attributes:
+def _response_attributes(call: CallEnded) -> Attributes:
     attributes: Attributes = {
         "gen_ai.usage.input_tokens": call.usage.input_tokens,
         "gen_ai.usage.output_tokens": call.usage.output_tokens,

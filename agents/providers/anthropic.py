@@ -14,20 +14,20 @@ from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF
-from agents.providers.draft import Draft, DraftCall
+from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
-from agents.providers.history import arguments_text, digest, replayable, with_schema
+from agents.providers.history import arguments_text, digest, normalise_messages, with_schema
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["AnthropicProvider"]
 
-CACHED = {"cache_control": {"type": "ephemeral"}}
-SYSTEM_MARKS = 3  # The API takes four, and the conversation needs one.
-THINKS_ADAPTIVELY = re.compile(r"claude-(opus|sonnet|fable|mythos)-(4-[6-9]|[5-9])")
-THINKING = ("thinking", "redacted_thinking")
+_CACHE_CONTROL = {"cache_control": {"type": "ephemeral"}}
+MAX_SYSTEM_BREAKPOINTS = 3  # The API takes four, and the conversation needs one.
+_ADAPTIVE_THINKING_MODELS = re.compile(r"claude-(opus|sonnet|fable|mythos)-(4-[6-9]|[5-9])")
+_THINKING_BLOCKS = ("thinking", "redacted_thinking")
 # Our own first item in a reply's native blocks: a digest of all that came before the reply.
-PREFIX = "symfonic_prefix"
+_PREFIX_BLOCK = "symfonic_prefix"
 
 
 class AnthropicProvider(HostedProvider):
@@ -62,27 +62,27 @@ class AnthropicProvider(HostedProvider):
     ) -> None:
         endpoint = SERVICES["anthropic"].endpoint(api_key, base_url)
         super().__init__("anthropic", model, endpoint, Tuning(max_tokens, **sampling))
-        if thinking is None and THINKS_ADAPTIVELY.match(model):
+        if thinking is None and _ADAPTIVE_THINKING_MODELS.match(model):
             thinking = {"type": "adaptive", "display": "summarized"}
         self._thinking = thinking
         self._effort = effort
         self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
 
     @property
-    def _lacks(self) -> Collection[str]:
+    def _unsupported_settings(self) -> Collection[str]:
         return ("temperature", "top_p", "top_k")
 
     @property
     def _can_force(self) -> bool:
         # The API refuses a forced tool with thinking on, and the newest models always do.
         thinks = self._thinking is not None and self._thinking["type"] != "disabled"
-        return not thinks and not THINKS_ADAPTIVELY.match(self.model)
+        return not thinks and not _ADAPTIVE_THINKING_MODELS.match(self.model)
 
-    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
-        body = self._settings(draft.request)
+    def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
+        body = self._base_body(draft.request)
         prefix = digest(body.get("system"), body.get("tools"))
         turns: list[Json] = []
-        for message in replayable(draft.request.messages, self._dialect, self.model):
+        for message in normalise_messages(draft.request.messages, self._dialect, self.model):
             role = "assistant" if isinstance(message, AssistantMessage) else "user"
             blocks = _blocks(message, prefix)
             prefix = digest(prefix, role, blocks)
@@ -93,15 +93,15 @@ class AnthropicProvider(HostedProvider):
         body["messages"] = turns
         if name := self._forced_tool(draft.request):
             body["tool_choice"] = {"type": "tool", "name": name}
-        draft.items.append({"type": PREFIX, "digest": prefix})
+        draft.items.append({"type": _PREFIX_BLOCK, "digest": prefix})
         return self._client.messages.create(**body, stream=True, timeout=timeout)
 
-    def _settings(self, request: Request) -> Json:
-        body: Json = {"model": self.model, "max_tokens": self._cap(request)}
+    def _base_body(self, request: Request) -> Json:
+        body: Json = {"model": self.model, "max_tokens": self._max_tokens(request)}
         output: Json = {"effort": self._effort} if self._effort else {}
         regions = request.system_regions()
         if schema := request.output_schema:
-            if enforced := _enforceable(schema):
+            if enforced := _enforceable_schema(schema):
                 output["format"] = {"type": "json_schema", "schema": enforced}
             else:
                 regions[-1:] = [with_schema("".join(regions[-1:]), schema)]
@@ -109,20 +109,23 @@ class AnthropicProvider(HostedProvider):
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ]
-        # Marks end what conversations share. Tools come before the system prompt.
+        # Cache breakpoints end what conversations share. Tools come before the system prompt.
         if regions:
-            steadiest, rest = regions[: SYSTEM_MARKS - 1], "".join(regions[SYSTEM_MARKS - 1 :])
-            texts = filter(None, [*steadiest, rest])
-            body["system"] = [{"type": "text", "text": text, **CACHED} for text in texts]
+            stable, rest = (
+                regions[: MAX_SYSTEM_BREAKPOINTS - 1],
+                "".join(regions[MAX_SYSTEM_BREAKPOINTS - 1 :]),
+            )
+            texts = filter(None, [*stable, rest])
+            body["system"] = [{"type": "text", "text": text, **_CACHE_CONTROL} for text in texts]
         elif tools:
-            tools[-1].update(CACHED)
+            tools[-1].update(_CACHE_CONTROL)
         # The last follows the conversation. Writing costs extra, and only a turn reads it back.
         if request.purpose == "turn":
-            body |= CACHED
+            body |= _CACHE_CONTROL
         optional = {"tools": tools, "output_config": output, "thinking": self._thinking}
         return body | {name: value for name, value in optional.items() if value}
 
-    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+    def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
         blocks: dict[int, Json] = {}
         calls: dict[int, DraftCall] = {}
         counts: Json = {}
@@ -169,8 +172,8 @@ def _blocks(message: Message, prefix: str) -> list[Json]:
         case AssistantMessage() if message.native:
             # Thinking is signed with all that preceded it. After a memory is forgotten or a prompt
             # is changed, sending it would fail every later turn.
-            intact = {"type": PREFIX, "digest": prefix} in message.native.items
-            dropped = (PREFIX,) if intact else (PREFIX, *THINKING)
+            intact = {"type": _PREFIX_BLOCK, "digest": prefix} in message.native.items
+            dropped = (_PREFIX_BLOCK,) if intact else (_PREFIX_BLOCK, *_THINKING_BLOCKS)
             return [block for block in message.native.items if block["type"] not in dropped]
     text: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
     return text + [
@@ -196,7 +199,7 @@ def _usage(counts: Json, update: Json) -> UsageEvent:
     )
 
 
-def _enforceable(schema: Json) -> Json | None:
+def _enforceable_schema(schema: Json) -> Json | None:
     """None for a schema with a `dict` or an `Any` in it: an enforced `dict` could only be empty."""
     if not re.search(r'"additionalProperties": (true|\{)|"patternProperties"', json.dumps(schema)):
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Images and PDFs in each protocol's form, and what becomes of those that a model cannot see."""
+"""Handles attached images and PDFs that a model cannot read, or that a server refuses."""
 
 import time
 from collections.abc import Generator, Sequence
@@ -10,9 +10,9 @@ from agents.kernel.messages import Attachment, Context, Message, UserMessage
 from agents.kernel.provider import Piece, Provider, Request
 
 PDF = "application/pdf"
-KINDS = {PDF: "PDFs"} | {f"image/{form}": "images" for form in ("gif", "jpeg", "png", "webp")}
-# What a service's protocol has no place for. Any other server answers for itself.
-BLIND_TO = {
+_KINDS = {PDF: "PDFs"} | {f"image/{form}": "images" for form in ("gif", "jpeg", "png", "webp")}
+# What a service's protocol cannot carry. Any other server is sent the file, and may refuse it.
+_UNSUPPORTED = {
     "compatible/deepseek": ("images", "PDFs"),
     "compatible/google": ("PDFs",),
     "compatible/moonshotai": ("PDFs",),
@@ -36,7 +36,7 @@ class WithoutRefusedFiles:
             yield from self.provider.stream(request)
             return
         except ProviderError as error:
-            messages, left = _without_unanswered(request.messages), deadline - time.monotonic()
+            messages, left = _drop_unanswered_files(request.messages), deadline - time.monotonic()
             if error.retryable or request.stop.asked or left <= 0 or messages == request.messages:
                 raise
             yield MessageDiscardedEvent(reason=f"Trying again without an earlier file. {error}")
@@ -44,25 +44,27 @@ class WithoutRefusedFiles:
         yield from self.provider.stream(lighter)
 
 
-def _without_unanswered(messages: Sequence[Message]) -> tuple[Message, ...]:
+def _drop_unanswered_files(messages: Sequence[Message]) -> tuple[Message, ...]:
     kept = list(messages)
     for at, (message, following) in enumerate(pairwise(messages)):
-        passed_over = isinstance(following, UserMessage) and following.is_said
-        if isinstance(message, UserMessage) and passed_over:
+        unanswered = isinstance(following, UserMessage) and following.starts_turn
+        if isinstance(message, UserMessage) and unanswered:
             named = tuple(file.model_copy(update={"data": ""}) for file in message.attachments)
             kept[at] = message.model_copy(update={"attachments": named})
     return tuple(kept)
 
 
-def viewable(message: UserMessage, provider: str, model: str, *, is_latest: bool) -> UserMessage:
-    """With a note that names each file, and without those that cannot be sent."""
+def filter_attachments(
+    message: UserMessage, provider: str, model: str, *, is_latest: bool
+) -> UserMessage:
+    """The message with a note that names each file, and without those that cannot be sent."""
     shown, notes = [], []
     for file in message.attachments:
-        kind = KINDS.get(file.media_type, file.media_type)
-        blind = file.media_type not in KINDS or kind in BLIND_TO.get(provider, ())
-        if blind and file.data and is_latest:
+        kind = _KINDS.get(file.media_type, file.media_type)
+        unsupported = file.media_type not in _KINDS or kind in _UNSUPPORTED.get(provider, ())
+        if unsupported and file.data and is_latest:
             raise ProviderError(f"{model} cannot see {kind}, so “{file.name}” was not read.")
-        if file.data and not blind:
+        if file.data and not unsupported:
             shown.append(file)
             notes.append(Context(kind="attachment", text=file.name))
         else:

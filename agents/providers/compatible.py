@@ -13,11 +13,11 @@ from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF, data_url
-from agents.providers.draft import Draft, DraftCall
+from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
-from agents.providers.history import arguments_text, replayable, result_text, with_schema
+from agents.providers.history import arguments_text, normalise_messages, result_text, with_schema
 from agents.providers.hosted import HostedProvider, Json, SdkStream
-from agents.providers.openai import lacking_at_openai
+from agents.providers.openai import unsupported_at_openai
 from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["CompatibleProvider"]
@@ -63,7 +63,7 @@ class CompatibleProvider(HostedProvider):
             raise ValueError(f"preset must be one of {PRESETS}, not {preset!r}.")
         service = SERVICES[preset]
         endpoint = service.endpoint(api_key or "" if base_url else api_key, base_url)
-        name = _seller_at(endpoint.url) if preset == "compatible" else None
+        name = _service_id_at(endpoint.url) if preset == "compatible" else None
         self._effort = effort
         super().__init__(name or service.name, model, endpoint, Tuning(max_tokens, **sampling))
         options = self._client_options()
@@ -77,9 +77,9 @@ class CompatibleProvider(HostedProvider):
         return f"compatible/{self.name}"
 
     @property
-    def _lacks(self) -> Collection[str]:
+    def _unsupported_settings(self) -> Collection[str]:
         if self.name == "openai":
-            return lacking_at_openai(self.model, self._effort)
+            return unsupported_at_openai(self.model, self._effort)
         # It is no part of the protocol. Servers that people run themselves, such as vLLM, add it.
         return () if self.name == "compatible" else ("top_k",)
 
@@ -88,7 +88,7 @@ class CompatibleProvider(HostedProvider):
         # Ollama ignores a forced tool. The other two refuse one while they think.
         return self.name not in (SERVICES[preset].name for preset in ("ollama", "deepseek", "kimi"))
 
-    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+    def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.chat.completions.create(
             **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
         )
@@ -106,8 +106,10 @@ class CompatibleProvider(HostedProvider):
                     {"type": "json_object"} if self.name == "deepseek" else exact
                 )
         messages: list[Json] = [{"role": "system", "content": system}] if system else []
-        for message in map(_wire, replayable(request.messages, self._dialect, self.model)):
-            # Many chat templates insist that the roles take turns.
+        for message in map(
+            _to_wire, normalise_messages(request.messages, self._dialect, self.model)
+        ):
+            # Many chat templates require the roles to alternate.
             if messages and message["role"] == messages[-1]["role"] == "user":
                 messages[-1]["content"] = _join_content(messages[-1]["content"], message["content"])
             else:
@@ -121,15 +123,15 @@ class CompatibleProvider(HostedProvider):
             ]
         if forced := self._forced_tool(request):
             body["tool_choice"] = {"type": "function", "function": {"name": forced}}
-        if cap := self._cap(request):
+        if cap := self._max_tokens(request):
             # OpenAI's reasoning models refuse the older name, and other servers ignore the newer.
             body["max_completion_tokens" if self.name == "openai" else "max_tokens"] = cap
         if self._effort:
             body["reasoning_effort"] = self._effort
         return body
 
-    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
-        calls = _Calls(draft)
+    def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
+        calls = _CallAssembler(draft)
         reason, refused, thinking_field = None, False, None
         for chunk in events:
             choice = (chunk.get("choices") or [{}])[0]
@@ -152,16 +154,17 @@ class CompatibleProvider(HostedProvider):
             message[thinking_field] = draft.thinking
         if draft.calls:
             message["tool_calls"] = [
-                _wire_call(call.id, call.name, call.sendable()) | calls.extras.get(call.id, {})
+                _call_to_wire(call.id, call.name, call.safe_arguments())
+                | calls.extras.get(call.id, {})
                 for call in draft.calls
             ]
         draft.items.append(message)
 
 
-class _Calls:
-    """Sorts the parts of calls. Servers leave out, or repeat, both their indexes and their ids."""
+class _CallAssembler:
+    """Assembles streamed tool calls. Servers omit, or repeat, both their indexes and their ids."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: ReplyDraft) -> None:
         self.draft = draft
         self.open: dict[object, DraftCall] = {}
         self.given_ids: dict[str, str | None] = {}
@@ -173,7 +176,7 @@ class _Calls:
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments)
         call = self.open.get(part.get("index"))
-        if call is None or (name and self.is_another(call, part.get("id"), name, arguments)):
+        if call is None or (name and self.is_new_call(call, part.get("id"), name, arguments)):
             call = self.open[part.get("index")] = self.draft.add_call(part.get("id"), name or "")
             self.given_ids[call.id] = part.get("id")
             yield call.started()
@@ -183,7 +186,7 @@ class _Calls:
         if extra := part.get("extra_content"):  # Gemini's thought signature.
             self.extras[call.id] = {"extra_content": extra}
 
-    def is_another(self, call: DraftCall, given_id: str | None, name: str, arguments: str) -> bool:
+    def is_new_call(self, call: DraftCall, given_id: str | None, name: str, arguments: str) -> bool:
         if not call.name:
             return False
         if name != call.name or (given_id and given_id != self.given_ids[call.id]):
@@ -191,7 +194,7 @@ class _Calls:
         return bool(arguments.strip() and call.raw.strip()) and call.finished().malformed is None
 
 
-def _wire(message: Message) -> Json:
+def _to_wire(message: Message) -> Json:
     match message:
         case UserMessage():
             return {"role": "user", "content": _user_content(message)}
@@ -200,11 +203,11 @@ def _wire(message: Message) -> Json:
             return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}
         case AssistantMessage() if message.native:
             return message.native.items[0]
-    calls = [_wire_call(call.id, call.name, arguments_text(call)) for call in message.tool_calls]
+    calls = [_call_to_wire(call.id, call.name, arguments_text(call)) for call in message.tool_calls]
     return {"role": "assistant", "content": message.text} | ({"tool_calls": calls} if calls else {})
 
 
-def _wire_call(call_id: str, name: str, arguments: str) -> Json:
+def _call_to_wire(call_id: str, name: str, arguments: str) -> Json:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
@@ -222,7 +225,7 @@ def _usage(usage: Json) -> UsageEvent:
     )
 
 
-def _seller_at(url: str) -> str | None:
+def _service_id_at(url: str) -> str | None:
     """The genai-prices id of the service at an address, such as "groq"."""
     from genai_prices.data_snapshot import get_snapshot
 

@@ -1,11 +1,11 @@
-"""The operator's models for roles and for an outage, and their settings. It loads no SDK."""
+"""Parses the operator's models for each role and for fallback. It loads no SDK."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from agents.providers.factory import OFFLINE, default_model, full_name
 from agents.providers.routing import ROLES
-from agents.providers.sampling import RULES, Tuning, checked
+from agents.providers.sampling import RULES, Tuning, validate_setting
 
 
 @dataclass(frozen=True)
@@ -20,28 +20,30 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ModelLineup:
+    """The default model's settings, and the models for roles and for an outage."""
+
     tuning: Tuning = field(default_factory=Tuning)
     roles: Mapping[str, Choice] = field(default_factory=dict)
     fallback: Choice | None = None
 
 
-def parse_lineup(environ: Mapping[str, str]) -> Lineup:
+def parse_lineup(environ: Mapping[str, str]) -> ModelLineup:
     """A model that could not be called is a `ValueError` now, and not in the next outage."""
-    roles = {role: _choice(environ, f"SYMFONIC_{role.upper()}") for role in ROLES}
-    fallback = _choice(environ, "SYMFONIC_FALLBACK")
+    roles = {role: _parse_choice(environ, f"SYMFONIC_{role.upper()}") for role in ROLES}
+    fallback = _parse_choice(environ, "SYMFONIC_FALLBACK")
     if not fallback.model and (settings := fallback.tuning.given):
         raise ValueError(
             f"SYMFONIC_FALLBACK_{min(settings).upper()} needs SYMFONIC_FALLBACK_MODEL."
         )
-    return Lineup(
-        _tuning(environ, "SYMFONIC"),
+    return ModelLineup(
+        _parse_tuning(environ, "SYMFONIC"),
         {role: choice for role, choice in roles.items() if choice != Choice()},
         fallback if fallback.model else None,
     )
 
 
-def _choice(environ: Mapping[str, str], prefix: str) -> Choice:
+def _parse_choice(environ: Mapping[str, str], prefix: str) -> Choice:
     variable = f"{prefix}_MODEL"
     if model := environ.get(variable, "").strip():
         if model.lower() == OFFLINE:
@@ -49,13 +51,13 @@ def _choice(environ: Mapping[str, str], prefix: str) -> Choice:
         if default_model(environ) == OFFLINE:
             raise ValueError(f"{variable} needs a language model in SYMFONIC_MODEL too.")
         model = full_name(model, environ, variable)
-    return Choice(model, _tuning(environ, prefix))
+    return Choice(model, _parse_tuning(environ, prefix))
 
 
-def _tuning(environ: Mapping[str, str], prefix: str) -> Tuning:
+def _parse_tuning(environ: Mapping[str, str], prefix: str) -> Tuning:
     variables = {name: f"{prefix}_{name.upper()}" for name in RULES}
     given = {
-        name: checked(name, text, known_as=variable)
+        name: validate_setting(name, text, known_as=variable)
         for name, variable in variables.items()
         if (text := environ.get(variable, "").strip())
     }

@@ -1,4 +1,4 @@
-"""A reply while it arrives. Each addition returns the event that tells of it."""
+"""Accumulates a streamed reply. Each addition returns its delta event."""
 
 import json
 from dataclasses import dataclass, field
@@ -35,13 +35,13 @@ class DraftCall:
             return ToolCall(id=self.id, name=self.name, arguments=arguments)
         return ToolCall(id=self.id, name=self.name, malformed=self.raw)
 
-    def sendable(self) -> str:
+    def safe_arguments(self) -> str:
         """Arguments that any server takes back: many parse them, and fail the whole request."""
         return self.raw if self.finished().arguments else "{}"
 
 
 @dataclass
-class Draft:
+class ReplyDraft:
     request: Request
     text: str = ""
     thinking: str = ""

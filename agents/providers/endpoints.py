@@ -1,4 +1,4 @@
-"""Where each provider is, and which key may be sent there."""
+"""Each service's base URL and API key, read from the environment and validated."""
 
 import os
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        """Fit to show: a URL's other parts may hold a secret."""
+        """Safe to show: a URL's other parts may hold a secret."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
 

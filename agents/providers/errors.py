@@ -1,4 +1,4 @@
-"""What a server's error means: its cause in words, and whether to try again."""
+"""Interprets a model server's error: its cause in words, and whether to retry."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-CAUSES = {
+_CAUSES = {
     401: "rejected the API key",
     402: "says that the account is out of credit",
     403: "denied access",
@@ -20,7 +20,7 @@ CAUSES = {
     529: "is overloaded",
 }
 # An error in mid-stream comes after a 200, and has only a name.
-STATUSES = {
+_STATUS_BY_NAME = {
     "api_error": 500,
     "authentication_error": 401,
     "billing_error": 402,
@@ -36,7 +36,7 @@ STATUSES = {
     "service_unavailable_error": 503,
     "timeout_error": 408,
 }
-TOO_LONG = re.compile(
+_CONTEXT_EXCEEDED = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
 )
 
@@ -67,8 +67,8 @@ class ServerError(Exception):
         if self.http_status != 200:
             return self.http_status
         for name in names:
-            if name in STATUSES or re.fullmatch(r"[45]\d\d", name):
-                return STATUSES.get(name) or int(name)
+            if name in _STATUS_BY_NAME or re.fullmatch(r"[45]\d\d", name):
+                return _STATUS_BY_NAME.get(name) or int(name)
         return 400 if any(names) else 500
 
     @property
@@ -77,11 +77,11 @@ class ServerError(Exception):
             return f"redirects to another address ({self.status})"
         other = "had an internal error" if self.status >= 500 else "refused the request"
         code = "" if self.http_status == 200 else f" ({self.http_status})"
-        return CAUSES.get(self.status, other) + code
+        return _CAUSES.get(self.status, other) + code
 
     @property
-    def too_long(self) -> bool:
-        return self.status == 400 and bool(TOO_LONG.search(str(self.fields)))
+    def context_exceeded(self) -> bool:
+        return self.status == 400 and bool(_CONTEXT_EXCEEDED.search(str(self.fields)))
 
     @property
     def retryable(self) -> bool:
@@ -101,8 +101,8 @@ class ServerError(Exception):
         return None
 
 
-def one_line(text: str, key: str) -> str:
-    """A server's words, fit to show and to log. Servers quote keys, whole or half masked."""
+def sanitise_message(text: str, key: str) -> str:
+    """A server's message, safe to show and to log. Servers quote keys, whole or half masked."""
     if key:
         # A key such as "x" is a placeholder, and a part of many words.
         pattern = re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b"

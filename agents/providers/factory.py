@@ -1,4 +1,4 @@
-"""From `SYMFONIC_MODEL` to a provider. Settings import this, so it loads an SDK only on demand."""
+"""Builds the provider for a model name. Settings import this, so SDKs load only on demand."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 OFFLINE = "offline"
 # Each is named in its SDK's types and has a known price. The first whose key is set wins.
-DEFAULTS = {
+DEFAULT_MODELS = {
     "ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-5",
     "OPENAI_API_KEY": "openai:gpt-6.2-sol",
 }
-PREFIXES = {
+SERVICE_BY_PREFIX = {
     "claude-": "anthropic",
     **dict.fromkeys(("gpt-", "o3", "o4-"), "openai"),
     "gpt-oss": "",  # OpenAI does not serve it.
@@ -29,19 +29,19 @@ PREFIXES = {
     "gemini-": "gemini",
     "kimi-": "kimi",
 }
-FORMS = f"The forms are {', '.join(f'{kind}:NAME' for kind in SERVICES)} and {OFFLINE}."
+_FORMS_HELP = f"The forms are {', '.join(f'{kind}:NAME' for kind in SERVICES)} and {OFFLINE}."
 
 
 def default_model(environ: Mapping[str, str]) -> str:
     """The model that an environment asks for. One that could not be called is a `ValueError`."""
-    keyed = (model for key, model in DEFAULTS.items() if environ.get(key, "").strip())
+    keyed = (model for key, model in DEFAULT_MODELS.items() if environ.get(key, "").strip())
     model = environ.get("SYMFONIC_MODEL", "").strip() or next(keyed, OFFLINE)
     return OFFLINE if model.lower() == OFFLINE else full_name(model, environ, "SYMFONIC_MODEL")
 
 
 def full_name(model: str, environ: Mapping[str, str], variable: str) -> str:
     """With its provider, which a bare name gets from its prefix."""
-    kind, name, _ = _read(model, environ, variable)
+    kind, name, _ = _parse_model(model, environ, variable)
     return f"{kind}:{name}"
 
 
@@ -58,7 +58,7 @@ def provider_for(
         from agents.providers.offline import OfflineProvider
 
         return OfflineProvider(embed=embed, folder=folder)
-    kind, name, endpoint = _read(model, environ)
+    kind, name, endpoint = _parse_model(model, environ)
     options: dict[str, Any] = {"api_key": endpoint.key, "base_url": endpoint.url}
     options |= tuning.given if tuning else {}
     if kind == "anthropic":
@@ -74,24 +74,24 @@ def provider_for(
     return CompatibleProvider(name, preset=kind, **options)
 
 
-def _read(
+def _parse_model(
     model: str, environ: Mapping[str, str], variable: str = "SYMFONIC_MODEL"
 ) -> tuple[str, str, Endpoint]:
     kind, _, name = model.partition(":")
     kind, name = kind.strip().lower(), name.strip()
     if kind not in SERVICES:
-        kind, name = _by_prefix(model, environ), model
+        kind, name = _service_by_prefix(model, environ), model
     if not kind or not name:
-        raise ValueError(f"{variable} cannot be {model!r}. {FORMS}")
+        raise ValueError(f"{variable} cannot be {model!r}. {_FORMS_HELP}")
     try:
         return kind, name, SERVICES[kind].endpoint(environ=environ)
     except ValueError as error:
-        raise ValueError(f"{variable} is {model}. {error} {FORMS}") from None
+        raise ValueError(f"{variable} is {model}. {error} {_FORMS_HELP}") from None
 
 
-def _by_prefix(name: str, environ: Mapping[str, str]) -> str:
+def _service_by_prefix(name: str, environ: Mapping[str, str]) -> str:
     # "gpt-oss:20b" and "deepseek-ai/R1" are names on one's own server, not at their makers'.
-    routes = {} if ":" in name or "/" in name else dict(PREFIXES)
+    routes = {} if ":" in name or "/" in name else dict(SERVICE_BY_PREFIX)
     for route in filter(str.strip, environ.get("SYMFONIC_MODEL_PREFIXES", "").lower().split(",")):
         prefix, _, kind = (part.strip() for part in route.partition("="))
         if not prefix or kind not in SERVICES:

@@ -17,12 +17,14 @@ __all__ = ["Fallback", "Interruptible"]
 
 logger = logging.getLogger(__name__)
 
-FIRST_SHARE = 2 / 3  # Of the time. A model that hangs must leave some for the other.
-QUIET_SHARE = 1 / 6  # After that, a model that has been silent for this long is taken to hang.
+FIRST_TIME_SHARE = 2 / 3  # Of the time. A model that hangs must leave some for the other.
+MAX_SILENCE_SHARE = (
+    1 / 6
+)  # After that, a model that has been silent for this long is taken to hang.
 
 
 class Fallback:
-    """Asks `spare` when `first` fails in a way that may pass. Any other error is raised.
+    """Calls `spare` when `first` fails with a retryable error. Any other error is raised.
 
     Args:
         rest: Seconds after an outage in which `first` is not tried, so that every round of a turn
@@ -38,7 +40,7 @@ class Fallback:
         deadline = time.monotonic() + request.timeout
         if time.monotonic() >= self._down_until:
             try:
-                yield from self._watched(request)
+                yield from self._stream_first(request)
                 return
             except ProviderError as error:
                 if not error.retryable or request.stop.asked or time.monotonic() >= deadline:
@@ -51,49 +53,49 @@ class Fallback:
         left = deadline - time.monotonic()
         yield from self.spare.stream(request.model_copy(update={"timeout": left}))
 
-    def _watched(self, request: Request) -> Iterator[Piece]:
+    def _stream_first(self, request: Request) -> Iterator[Piece]:
         watch = Watch(request.timeout)
         pieces = self.first.stream(request.model_copy(update={"stop": watch}))
         try:
-            with request.stop.calling(watch.ask), watch.running(), closing(pieces):
+            with request.stop.on_request(watch.ask), watch.running(), closing(pieces):
                 for piece in pieces:
                     if isinstance(piece, Delta):
-                        watch.hear()
+                        watch.extend()
                     yield piece
         except ProviderError:
             if watch.ran_out:
-                raise _unanswered(self.model) from None
+                raise _timeout_error(self.model) from None
             raise
 
 
 class Watch(Stop):
-    """A stop that asks for itself when a model hangs."""
+    """A stop signal that fires by itself when a model hangs."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()
         self.ran_out = False
-        self._quiet = seconds * QUIET_SHARE
-        self._due = time.monotonic() + seconds * FIRST_SHARE
+        self._max_silence = seconds * MAX_SILENCE_SHARE
+        self._deadline = time.monotonic() + seconds * FIRST_TIME_SHARE
 
-    def hear(self) -> None:
-        self._due = max(self._due, time.monotonic() + self._quiet)
+    def extend(self) -> None:
+        self._deadline = max(self._deadline, time.monotonic() + self._max_silence)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        over = Event()
+        finished = Event()
 
-        def keep() -> None:
-            while (left := self._due - time.monotonic()) > 0:
-                if over.wait(left):
+        def monitor() -> None:
+            while (left := self._deadline - time.monotonic()) > 0:
+                if finished.wait(left):
                     return
             self.ran_out = True
             self.ask()
 
-        Thread(target=keep, name="fallback-watch", daemon=True).start()
+        Thread(target=monitor, name="fallback-watch", daemon=True).start()
         try:
             yield
         finally:
-            over.set()
+            finished.set()
 
 
 class Interruptible:
@@ -120,15 +122,15 @@ class Interruptible:
 
         Thread(target=begin, name="fallback-opening", daemon=True).start()
         try:
-            with request.stop.calling(woken.set):
+            with request.stop.on_request(woken.set):
                 woken.wait()
             if not opening.done():
-                raise _unanswered(self.model)
+                raise _timeout_error(self.model)
             yield from opening.result()
             yield from pieces
         finally:
             opening.add_done_callback(lambda _: pieces.close())
 
 
-def _unanswered(model: str) -> ProviderError:
+def _timeout_error(model: str) -> ProviderError:
     return ProviderError(f"{model} did not answer in time.", retryable=True)

@@ -1,4 +1,4 @@
-"""A conversation, whoever wrote it, in a form that one provider will take."""
+"""Normalises a conversation for one provider, whichever models wrote it."""
 
 import json
 import re
@@ -7,38 +7,38 @@ from hashlib import sha256
 from typing import Any
 
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
-from agents.providers.attachments import viewable
+from agents.providers.attachments import filter_attachments
 
-PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
-NOTHING = "(empty)"  # Some providers refuse an empty text.
+_PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_EMPTY_TEXT = "(empty)"  # Some providers refuse an empty text.
 
 
-def replayable(messages: Sequence[Message], provider: str, model: str) -> Iterator[Message]:
+def normalise_messages(messages: Sequence[Message], provider: str, model: str) -> Iterator[Message]:
     """No text is empty, call ids are portable and unique, and only this model's blocks are kept.
 
     The same history always gives the same result, so that the prompt cache stays warm.
     """
     taken: set[str] = set()
     renamed: dict[str, str] = {}
-    latest = next((m for m in reversed(messages) if m.role == "user" and m.is_said), None)
+    latest = next((m for m in reversed(messages) if m.role == "user" and m.starts_turn), None)
     for message in messages:
         match message:
             case UserMessage() if message.attachments:
-                yield viewable(message, provider, model, is_latest=message is latest)
+                yield filter_attachments(message, provider, model, is_latest=message is latest)
             case UserMessage():
-                yield message if message.for_model().strip() else UserMessage(text=NOTHING)
+                yield message if message.for_model().strip() else UserMessage(text=_EMPTY_TEXT)
             case ToolMessage():
                 call_id = renamed.get(message.tool_call_id, message.tool_call_id)
-                content = message.content if message.content.strip() else NOTHING
+                content = message.content if message.content.strip() else _EMPTY_TEXT
                 yield message.model_copy(update={"tool_call_id": call_id, "content": content})
             case AssistantMessage() if not message.text.strip() and not message.tool_calls:
                 pass
-            case AssistantMessage() if _goes_back_as_it_came(message, provider, model):
+            case AssistantMessage() if _can_replay_native(message, provider, model):
                 renamed = {}
                 taken.update(call.id for call in message.tool_calls)
                 yield message
             case AssistantMessage():
-                calls = [_portable(call, taken) for call in message.tool_calls]
+                calls = [_portable_call(call, taken) for call in message.tool_calls]
                 renamed = {
                     old.id: new.id for old, new in zip(message.tool_calls, calls, strict=True)
                 }
@@ -58,7 +58,7 @@ def result_text(message: ToolMessage) -> str:
 
 
 def with_schema(system: str, schema: dict[str, Any]) -> str:
-    """Ask in words, for a shape that the provider may not enforce."""
+    """Ask for the schema in the prompt, since the provider may not enforce it."""
     rule = "Give your final answer as JSON alone, with no code fence, that fits this schema:"
     return f"{system}\n\n{rule} {json.dumps(schema)}".lstrip()
 
@@ -67,7 +67,7 @@ def digest(*values: object) -> str:
     return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _goes_back_as_it_came(message: AssistantMessage, provider: str, model: str) -> bool:
+def _can_replay_native(message: AssistantMessage, provider: str, model: str) -> bool:
     own = message.native and (message.native.provider, message.native.model) == (provider, model)
     return bool(own) and all(call.name == _portable_name(call) for call in message.tool_calls)
 
@@ -77,9 +77,9 @@ def _portable_name(call: ToolCall) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
 
 
-def _portable(call: ToolCall, taken: set[str]) -> ToolCall:
+def _portable_call(call: ToolCall, taken: set[str]) -> ToolCall:
     call_id = call.id
-    while call_id in taken or not PORTABLE_ID.fullmatch(call_id):
+    while call_id in taken or not _PORTABLE_ID.fullmatch(call_id):
         call_id = f"call_{digest(call_id)[:24]}"
     taken.add(call_id)
     return call.model_copy(update={"id": call_id, "name": _portable_name(call)})

@@ -1,4 +1,4 @@
-"""What the providers behind an SDK share: one attempt, a deadline, and one kind of error."""
+"""The base class of providers that use an SDK: one attempt, a deadline, and one kind of error."""
 
 import logging
 import socket
@@ -15,15 +15,15 @@ from agents.kernel.cancellation import Stop
 from agents.kernel.errors import ForcingError, ProviderError, TurnError
 from agents.kernel.messages import AssistantMessage, StopReason
 from agents.kernel.provider import Piece, Request
-from agents.providers.draft import Draft
+from agents.providers.draft import ReplyDraft
 from agents.providers.endpoints import Endpoint
-from agents.providers.errors import ServerError, one_line
+from agents.providers.errors import ServerError, sanitise_message
 from agents.providers.sampling import Tuning
 
 logger = logging.getLogger(__name__)
 
 Json = dict[str, Any]
-CONNECT_SECONDS = 10
+CONNECT_TIMEOUT_SECONDS = 10
 MAX_TOKENS = 16_000
 
 
@@ -34,7 +34,7 @@ class SdkStream(Protocol):
 
 
 class HostedProvider(ABC):
-    """A call's state is all in its `Draft`, so threads may share an instance."""
+    """A call's state is all in its `ReplyDraft`, so threads may share an instance."""
 
     sdk: Any  # The SDK's module. Both name their errors alike.
     stop_reasons: ClassVar[Mapping[str, StopReason]]
@@ -42,7 +42,7 @@ class HostedProvider(ABC):
     def __init__(self, name: str, model: str, endpoint: Endpoint, tuning: Tuning) -> None:
         self.name = name
         self.model = model
-        self.tuning = tuning.without(self._lacks, model)
+        self.tuning = tuning.without(self._unsupported_settings, model)
         self._endpoint = endpoint
 
     @property
@@ -52,22 +52,22 @@ class HostedProvider(ABC):
 
     @property
     @abstractmethod
-    def _lacks(self) -> Collection[str]:
+    def _unsupported_settings(self) -> Collection[str]:
         """The sampling settings that this model would refuse or ignore."""
 
     @abstractmethod
-    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+    def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
         """Send the draft's request."""
 
     @abstractmethod
-    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+    def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
         """Fill the draft from the server's events."""
 
     @property
     def _can_force(self) -> bool:
         return True
 
-    def _cap(self, request: Request) -> int | None:
+    def _max_tokens(self, request: Request) -> int | None:
         return min(filter(None, [self.tuning.max_tokens, request.max_tokens]), default=None)
 
     def _sampling(self) -> Json:
@@ -80,7 +80,7 @@ class HostedProvider(ABC):
         return request.plan.force if self._can_force else None
 
     def stream(self, request: Request) -> Generator[Piece, None, None]:
-        draft = Draft(request)
+        draft = ReplyDraft(request)
         deadline = time.monotonic() + request.timeout
         try:
             yield from self._call(draft, deadline)
@@ -88,24 +88,26 @@ class HostedProvider(ABC):
             raise
         except Exception as error:
             failure = self._as_server_error(error)
-            if failure is None or not failure.too_long:
+            if failure is None or not failure.context_exceeded:
                 # The SDK's own error may quote the key, so it stays out of tracebacks.
-                raise self._explain(failure or error, deadline) from None
+                raise self._as_provider_error(failure or error, deadline) from None
             yield AssistantMessage(stop_reason="context_exceeded")
             return
         if (message := draft.message(self._dialect, self.model)) is None:
-            raise self._explain(EOFError(), deadline)
+            raise self._as_provider_error(EOFError(), deadline)
         yield message
 
-    def _call(self, draft: Draft, deadline: float) -> Iterator[Piece]:
+    def _call(self, draft: ReplyDraft, deadline: float) -> Iterator[Piece]:
         if (seconds := draft.request.timeout) <= 0:
             raise TimeoutError
-        stream = self._open(draft, httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)))
-        with _closed_by(deadline, draft.request.stop, stream.response):
+        stream = self._open_stream(
+            draft, httpx2.Timeout(seconds, connect=min(seconds, CONNECT_TIMEOUT_SECONDS))
+        )
+        with _close_at_deadline(deadline, draft.request.stop, stream.response):
             kind = stream.response.headers.get("content-type", "")
             if kind.startswith(("text/html", "application/json")):
                 raise self._error(f"sent {kind}, not a stream. Check its base URL.")
-            yield from self._read((event.to_dict(warnings=False) for event in stream), draft)
+            yield from self._read_stream((event.to_dict(warnings=False) for event in stream), draft)
 
     def _client_options(self) -> Json:
         return {
@@ -122,8 +124,8 @@ class HostedProvider(ABC):
 
     def _stop_reason(self, reason: str) -> StopReason:
         if reason not in self.stop_reasons:
-            passing = reason in ("error", "insufficient_system_resource")
-            raise self._error(f"stopped its reply with the reason {reason!r}.", retryable=passing)
+            transient = reason in ("error", "insufficient_system_resource")
+            raise self._error(f"stopped its reply with the reason {reason!r}.", retryable=transient)
         return self.stop_reasons[reason]
 
     def _as_server_error(self, error: Exception) -> ServerError | None:
@@ -133,7 +135,7 @@ class HostedProvider(ABC):
             return ServerError(vars(error)["body"])
         return error if isinstance(error, ServerError) else None
 
-    def _explain(self, error: Exception, deadline: float) -> ProviderError:
+    def _as_provider_error(self, error: Exception, deadline: float) -> ProviderError:
         if isinstance(error, ServerError):
             words = f"{error.cause}: {error.detail}" if error.detail else f"{error.cause}."
             return self._error(words, retryable=error.retryable, retry_after=error.retry_after)
@@ -151,12 +153,14 @@ class HostedProvider(ABC):
     def _error(
         self, words: str, *, retryable: bool = False, retry_after: float | None = None
     ) -> ProviderError:
-        message = f"{self.model} at {self._endpoint.host} {one_line(words, self._endpoint.key)}"
+        message = (
+            f"{self.model} at {self._endpoint.host} {sanitise_message(words, self._endpoint.key)}"
+        )
         return ProviderError(message, retryable=retryable, retry_after=retry_after)
 
 
 @contextmanager
-def _closed_by(deadline: float, stop: Stop, response: httpx2.Response) -> Iterator[None]:
+def _close_at_deadline(deadline: float, stop: Stop, response: httpx2.Response) -> Iterator[None]:
     """The SDKs' timeout is for one read, so a server that sends only pings would never meet it."""
     connection = response.extensions["network_stream"].get_extra_info("socket")
 
@@ -168,7 +172,7 @@ def _closed_by(deadline: float, stop: Stop, response: httpx2.Response) -> Iterat
     timer.daemon = True
     timer.start()
     try:
-        with stop.calling(hang_up):
+        with stop.on_request(hang_up):
             yield
     finally:
         timer.cancel()

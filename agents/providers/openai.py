@@ -12,16 +12,22 @@ from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF, data_url
-from agents.providers.draft import Draft, DraftCall
+from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
 from agents.providers.errors import ServerError
-from agents.providers.history import arguments_text, digest, replayable, result_text, with_schema
+from agents.providers.history import (
+    arguments_text,
+    digest,
+    normalise_messages,
+    result_text,
+    with_schema,
+)
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["OpenAIProvider"]
 
-CANNOT_REASON = re.compile(r"gpt-[34]|chat-latest")
+_NON_REASONING_MODELS = re.compile(r"gpt-[34]|chat-latest")
 
 
 class OpenAIProvider(HostedProvider):
@@ -58,16 +64,16 @@ class OpenAIProvider(HostedProvider):
         self._client = openai.OpenAI(**self._client_options())
 
     @property
-    def _lacks(self) -> Collection[str]:
-        return lacking_at_openai(self.model, self._reasoning.get("effort"))
+    def _unsupported_settings(self) -> Collection[str]:
+        return unsupported_at_openai(self.model, self._reasoning.get("effort"))
 
-    def _open(self, draft: Draft, timeout: httpx2.Timeout) -> SdkStream:
+    def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
         return self._client.responses.create(
             **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
         )
 
     def _body(self, request: Request) -> Json:
-        messages = replayable(request.messages, self._dialect, self.model)
+        messages = normalise_messages(request.messages, self._dialect, self.model)
         # Strict mode would make every optional argument required. The kernel validates instead.
         sent = {"name", "description", "parameters"}
         tools = [
@@ -79,12 +85,12 @@ class OpenAIProvider(HostedProvider):
             "input": [item for message in messages for item in _items(message)],
             "instructions": request.system,
             "tools": tools,
-            "max_output_tokens": self._cap(request),
+            "max_output_tokens": self._max_tokens(request),
             "prompt_cache_key": digest(request.system, tools)[:32],
         }
         if forced := self._forced_tool(request):
             body["tool_choice"] = {"type": "function", "name": forced}
-        if not CANNOT_REASON.search(self.model):
+        if not _NON_REASONING_MODELS.search(self.model):
             body |= {"reasoning": self._reasoning, "include": ["reasoning.encrypted_content"]}
         if (schema := request.output_schema) and schema.get("type") == "object":
             shape = {"type": "json_schema", "name": "output", "schema": schema, "strict": False}
@@ -93,7 +99,7 @@ class OpenAIProvider(HostedProvider):
             body["instructions"] = with_schema(request.system, schema)
         return {name: value for name, value in body.items() if value} | {"store": False}
 
-    def _read(self, events: Iterator[Json], draft: Draft) -> Iterator[Piece]:
+    def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
         calls: dict[object, DraftCall] = {}
         refused = False
         add_text: Callable[[str], Piece] = draft.add_text
@@ -101,7 +107,7 @@ class OpenAIProvider(HostedProvider):
             match event["type"].removeprefix("response."), event:
                 case "output_item.added", {"item": {"type": "function_call"} as item}:
                     call = draft.add_call(item.get("call_id"), item["name"])
-                    calls |= dict.fromkeys(_handles(event), call)
+                    calls |= dict.fromkeys(_item_keys(event), call)
                     yield call.started()
                 case "output_item.added", {"item": {"type": "message"} as item}:
                     # Remarks on the way to a structured answer are no part of its JSON.
@@ -119,11 +125,13 @@ class OpenAIProvider(HostedProvider):
                 case "reasoning_summary_text.delta" | "reasoning_text.delta", {"delta": text}:
                     yield draft.add_thinking(text)
                 case "function_call_arguments.delta", {"delta": text}:
-                    yield calls[_handles(event)[0]].add(text)
+                    yield calls[_item_keys(event)[0]].add(text)
                 case "output_item.done", {"item": {"type": "function_call"} as item}:
-                    call = calls[_handles(event)[0]]
+                    call = calls[_item_keys(event)[0]]
                     call.raw = item["arguments"]
-                    draft.items.append(item | {"call_id": call.id, "arguments": call.sendable()})
+                    draft.items.append(
+                        item | {"call_id": call.id, "arguments": call.safe_arguments()}
+                    )
                 case "output_item.done", {"item": item}:
                     draft.items.append(item)
                 case "completed" | "incomplete" | "failed" as status, {"response": response}:
@@ -135,24 +143,24 @@ class OpenAIProvider(HostedProvider):
                     draft.stop_reason = "refusal" if refused else self._stop_reason(reason)
                 case "error", _:
                     raise ServerError(event | {"type": None})
-        if any(map(_is_reference, draft.items)):
+        if any(map(_is_stored_reference, draft.items)):
             draft.items.clear()
 
 
-def lacking_at_openai(model: str, effort: str | None) -> Collection[str]:
+def unsupported_at_openai(model: str, effort: str | None) -> Collection[str]:
     """A model takes no sampling settings while it reasons."""
-    reasons = not CANNOT_REASON.search(model) and effort != "none"
+    reasons = not _NON_REASONING_MODELS.search(model) and effort != "none"
     return ("temperature", "top_p", "top_k") if reasons else ("top_k",)
 
 
-def _handles(event: Json) -> list[object]:
-    """What an event knows its item by, best first. llama.cpp sends no index."""
+def _item_keys(event: Json) -> list[object]:
+    """The keys by which an event names its item, best first. llama.cpp sends no index."""
     item = event.get("item", {})
     found = [event.get("output_index"), event.get("item_id"), item.get("id"), item.get("call_id")]
     return [handle for handle in found if handle is not None]
 
 
-def _is_reference(item: Json) -> bool:
+def _is_stored_reference(item: Json) -> bool:
     """Reasoning that came with no content points to a stored response, and there is none."""
     return item["type"] == "reasoning" and not (
         item.get("encrypted_content") or item.get("content")

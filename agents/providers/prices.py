@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 
 from agents.kernel.events import UsageEvent
 
-FREE = ("offline", "scripted")
+FREE_PROVIDERS = ("offline", "scripted")
 MILLION = 1_000_000
 
 
@@ -34,7 +34,7 @@ def cost_of(
     at: datetime | None = None,
 ) -> Decimal | None:
     """By the override with the longest prefix of `model`, or else by genai-prices' bundled list."""
-    if provider_name in FREE and model not in overrides:
+    if provider_name in FREE_PROVIDERS and model not in overrides:
         return Decimal(0)
     read, written = usage.cache_read_tokens, usage.cache_write_tokens
     uncached = max(usage.input_tokens - read - written, 0)  # A server's counts may not add up.
@@ -65,22 +65,24 @@ def cost_of(
 def parse_prices(text: str) -> dict[str, Price]:
     """Read `SYMFONIC_PRICES`. Whatever could give a wrong cost is a `ValueError`."""
     try:
-        entries = json.loads(text.strip() or "{}", parse_float=Decimal, object_pairs_hook=_unique)
+        entries = json.loads(
+            text.strip() or "{}", parse_float=Decimal, object_pairs_hook=_reject_duplicates
+        )
     except json.JSONDecodeError as error:
         raise ValueError(f"SYMFONIC_PRICES is not JSON: {error}.") from None
     if not isinstance(entries, dict):
         raise ValueError("SYMFONIC_PRICES must be a JSON object of model names and their prices.")
-    return {name.strip(): _price(name, entry) for name, entry in entries.items()}
+    return {name.strip(): _parse_price(name, entry) for name, entry in entries.items()}
 
 
-def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _reject_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
     names = [name.strip() for name, _ in pairs]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"SYMFONIC_PRICES gives {twice[0]!r} twice.")
     return dict(pairs)
 
 
-def _price(name: str, entry: object) -> Price:
+def _parse_price(name: str, entry: object) -> Price:
     if not name.strip():
         raise ValueError("SYMFONIC_PRICES has an empty model name.")
     about = f"SYMFONIC_PRICES: {name!r}"
@@ -90,10 +92,10 @@ def _price(name: str, entry: object) -> Price:
         raise ValueError(f"{about} has {unknown[0]!r}, which is not one of {', '.join(RATES)}.")
     if missing := [rate for rate in RATES if rate not in entry]:
         raise ValueError(f"{about} lacks {', '.join(missing)}.")
-    return Price(*(_rate(f"{about} {rate}", entry[rate]) for rate in RATES))
+    return Price(*(_parse_rate(f"{about} {rate}", entry[rate]) for rate in RATES))
 
 
-def _rate(about: str, value: object) -> Decimal:
+def _parse_rate(about: str, value: object) -> Decimal:
     try:
         rate = Decimal(str(value))
         if rate.is_finite() and rate >= 0:

@@ -1,4 +1,4 @@
-"""Trying a call again. It wraps the meter, so that every attempt is counted."""
+"""Retries a failed model call with backoff. It wraps the meter, so every attempt is counted."""
 
 import math
 import random
@@ -11,7 +11,7 @@ from agents.kernel.provider import Piece, Provider, Request
 
 __all__ = ["Retrying"]
 
-LONGEST_BACK_OFF = 30  # Seconds.
+MAX_BACKOFF_SECONDS = 30
 
 
 class Retrying:
@@ -51,7 +51,7 @@ class Retrying:
                 yield from self.provider.stream(request)
                 return
             except ProviderError as error:
-                wait = _back_off(attempt) if error.retry_after is None else error.retry_after
+                wait = _backoff(attempt) if error.retry_after is None else error.retry_after
                 too_late = wait > self.patience or time.monotonic() + wait >= deadline
                 if (
                     not error.retryable
@@ -67,6 +67,6 @@ class Retrying:
                 request = request.model_copy(update={"timeout": left})
 
 
-def _back_off(attempt: int) -> float:
-    """Doubling from a second, and spread so that workers do not all come back at once."""
-    return min(2.0 ** (attempt - 1), LONGEST_BACK_OFF) * random.uniform(0.75, 1)
+def _backoff(attempt: int) -> float:
+    """Exponential from one second, with jitter so that workers do not all retry at once."""
+    return min(2.0 ** (attempt - 1), MAX_BACKOFF_SECONDS) * random.uniform(0.75, 1)

@@ -1,4 +1,4 @@
-"""A model for each kind of work."""
+"""Routes each model call to the provider for its role, such as extraction or summary."""
 
 from collections.abc import Generator
 

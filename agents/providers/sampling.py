@@ -1,4 +1,4 @@
-"""How long a reply may be, and how its words are sampled."""
+"""A model's generation settings: `max_tokens`, `temperature`, `top_p` and `top_k`."""
 
 import logging
 from collections.abc import Collection
@@ -35,7 +35,7 @@ class Tuning:
 
     def __post_init__(self) -> None:
         for name, value in self.given.items():
-            object.__setattr__(self, name, checked(name, value))
+            object.__setattr__(self, name, validate_setting(name, value))
 
     @property
     def given(self) -> dict[str, float]:
@@ -44,14 +44,14 @@ class Tuning:
     def over(self, inherited: "Tuning") -> "Tuning":
         return Tuning(**inherited.given | self.given)  # type: ignore[arg-type]
 
-    def without(self, lacking: Collection[str], model: str) -> "Tuning":
+    def without(self, unsupported: Collection[str], model: str) -> "Tuning":
         """Drop what a model would refuse, and say so once in a process."""
-        for name in sorted(self.given.keys() & lacking):
-            _warn(model, name)
-        return replace(self, **dict.fromkeys(lacking))
+        for name in sorted(self.given.keys() & unsupported):
+            _warn_once(model, name)
+        return replace(self, **dict.fromkeys(unsupported))
 
 
-def checked(name: str, value: object, *, known_as: str = "") -> float:
+def validate_setting(name: str, value: object, *, known_as: str = "") -> float:
     kind, words = RULES[name]
     adapter: TypeAdapter[float] = TypeAdapter(kind)
     try:
@@ -61,5 +61,5 @@ def checked(name: str, value: object, *, known_as: str = "") -> float:
 
 
 @cache
-def _warn(model: str, setting: str) -> None:
+def _warn_once(model: str, setting: str) -> None:
     logger.warning("%s does not take %s, so that setting is not sent to it.", model, setting)

@@ -1,4 +1,4 @@
-"""A provider that says what a test tells it to."""
+"""A provider for tests, which plays back scripted replies."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from agents.kernel.provider import Piece, Request
 
 __all__ = ["ScriptedProvider", "call"]
 
-Line = str | AssistantMessage | ToolCall | Sequence[ToolCall] | BaseException
+ScriptedReply = str | AssistantMessage | ToolCall | Sequence[ToolCall] | BaseException
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -33,7 +33,7 @@ class ScriptedProvider:
     name = "scripted"
     model = "scripted"
 
-    def __init__(self, *replies: Line | Callable[[Request], Line]) -> None:
+    def __init__(self, *replies: ScriptedReply | Callable[[Request], ScriptedReply]) -> None:
         self.requests: list[Request] = []
         self._replies = deque(replies)
         self._length = len(replies)
@@ -48,7 +48,7 @@ class ScriptedProvider:
                     f"replies for {self._length}. The last message was {request.messages[-1]!r}."
                 )
             reply = self._replies.popleft()
-        message = _message(reply(request) if callable(reply) else reply)
+        message = _as_message(reply(request) if callable(reply) else reply)
         input_tokens = _tokens(request.model_dump_json(include={"system", "messages", "tools"}))
         yield e.UsageEvent(input_tokens=input_tokens)
         yield from (e.ThinkingDeltaEvent(text=word) for word in _words(message.thinking))
@@ -63,23 +63,23 @@ class ScriptedProvider:
         yield message
 
 
-def _message(line: Line) -> AssistantMessage:
-    match line:
+def _as_message(reply: ScriptedReply) -> AssistantMessage:
+    match reply:
         case BaseException():
-            raise line
+            raise reply
         case str():
-            return AssistantMessage(text=line)
-        case AssistantMessage() if line.tool_calls and "stop_reason" not in line.model_fields_set:
+            return AssistantMessage(text=reply)
+        case AssistantMessage() if reply.tool_calls and "stop_reason" not in reply.model_fields_set:
             # The loop runs no call unless the stop reason says so.
-            return line.model_copy(update={"stop_reason": "tool_use"})
+            return reply.model_copy(update={"stop_reason": "tool_use"})
         case AssistantMessage():
-            return line
+            return reply
         case ToolCall():
-            return AssistantMessage(tool_calls=(line,), stop_reason="tool_use")
+            return AssistantMessage(tool_calls=(reply,), stop_reason="tool_use")
         case [ToolCall(), *_]:
-            return AssistantMessage(tool_calls=tuple(line), stop_reason="tool_use")
+            return AssistantMessage(tool_calls=tuple(reply), stop_reason="tool_use")
     raise TypeError(
-        f"{line!r} is no reply. Give text, an AssistantMessage, tool calls or an exception."
+        f"{reply!r} is no reply. Give text, an AssistantMessage, tool calls or an exception."
     )
 
 

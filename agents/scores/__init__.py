@@ -1,1 +1,1 @@
-"""Patterns, scores and the engine. Nothing here reads a clock, a file or a database."""
+"""The pure core of playbooks: patterns, scores and the engine. It reads no clock or database."""

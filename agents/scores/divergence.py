@@ -1,4 +1,4 @@
-"""Where two performances part."""
+"""Compares two performances of a score, beat by beat."""
 
 from itertools import zip_longest
 from typing import Literal
@@ -7,7 +7,7 @@ from agents.scores.performances import Performance, PerformedBeat
 from agents.scores.values import Value
 
 Aspect = Literal["step", "played", "outcome", "early end", "confidence", "output"]
-CONFIDENCE_NOISE = 0.1  # A smaller difference is none.
+CONFIDENCE_TOLERANCE = 0.1  # A smaller difference is none.
 
 
 class BeatDifference(Value):
@@ -55,7 +55,8 @@ def _differences(one: PerformedBeat | None, other: PerformedBeat | None) -> tupl
         differs |= {
             "outcome": first.outcome != second.outcome,
             "early end": first.should_terminate != second.should_terminate,
-            "confidence": round(abs(first.confidence - second.confidence), 9) >= CONFIDENCE_NOISE,
+            "confidence": round(abs(first.confidence - second.confidence), 9)
+            >= CONFIDENCE_TOLERANCE,
             "output": one.output.split() != other.output.split(),
         }
     return tuple(aspect for aspect, is_so in differs.items() if is_so)

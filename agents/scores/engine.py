@@ -1,4 +1,4 @@
-"""The state machine that takes a problem to a performance. It only ever waits to be told."""
+"""The state machine that takes a problem to a performance. Only a resolution advances it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from agents.scores import pauses
 from agents.scores.patterns import Pattern
-from agents.scores.performances import Performance, scaffold_performance, with_beat
+from agents.scores.performances import Performance, record_beat, scaffold_performance
 from agents.scores.score import Score, compile_score
 from agents.scores.values import ShapeError, Text, Value, Values, WrongResolutionError
 
@@ -41,7 +41,7 @@ def create_engine(
 ) -> EngineState:
     """`pattern` names one of `patterns` to propose. With none, a new one is drafted."""
     fields = {"problem": problem, "patterns": patterns, "context": context or {}}
-    return _proposing(EngineState.from_json(fields), pattern)
+    return _propose_pattern(EngineState.from_json(fields), pattern)
 
 
 def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> EngineState:
@@ -55,21 +55,25 @@ def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> 
         )
     match resolution:
         case pauses.ConfirmFit():
-            return _chosen(state) if resolution.fits else _proposing(state, resolution.instead)
+            return (
+                _compile_or_ask(state)
+                if resolution.fits
+                else _propose_pattern(state, resolution.instead)
+            )
         case pauses.ClassifyComplexity():
-            most = pauses.BEATS_BY_COMPLEXITY[resolution.complexity]
-            return _with(
-                state, pause=pauses.Pause(kind="draft-pattern-round", round=1, most_beats=most)
+            max_beats = pauses.MAX_BEATS_BY_COMPLEXITY[resolution.complexity]
+            return _replace(
+                state, pause=pauses.Pause(kind="draft-pattern-round", round=1, most_beats=max_beats)
             )
         case pauses.DraftRound():
-            return _drafted(state, state.pause, resolution)
+            return _apply_draft(state, state.pause, resolution)
         case pauses.ElicitContext():
-            return _chosen(_with(state, context={**state.context, **resolution.values}))
+            return _compile_or_ask(_replace(state, context={**state.context, **resolution.values}))
         case pauses.GoGate() if not resolution.go:
-            return _stopped(state, "It was not given the go-ahead.")
+            return _stop(state, "It was not given the go-ahead.")
         case pauses.GoGate():
             assert state.score
-            return _playing(state, scaffold_performance(state.score))
+            return _next_beat(state, scaffold_performance(state.score))
         case pauses.PerformBeat():
             assert state.score
             assert state.performance
@@ -77,7 +81,7 @@ def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> 
                 raise WrongResolutionError(
                     f"The engine waits for beat {state.pause.index}, not {resolution.index}."
                 )
-            return _playing(state, with_beat(state.score, state.performance, resolution))
+            return _next_beat(state, record_beat(state.score, state.performance, resolution))
 
 
 def replay(
@@ -87,48 +91,48 @@ def replay(
     return reduce(advance, resolutions, EngineState.from_json(start))
 
 
-def _proposing(state: EngineState, name: str | None) -> EngineState:
+def _propose_pattern(state: EngineState, name: str | None) -> EngineState:
     if name is None:
-        return _with(state, pattern=None, pause=pauses.Pause(kind="classify-complexity"))
+        return _replace(state, pattern=None, pause=pauses.Pause(kind="classify-complexity"))
     for pattern in state.patterns:
         if pattern.name == name:
-            return _with(state, pattern=pattern, pause=pauses.Pause(kind="confirm-fit"))
+            return _replace(state, pattern=pattern, pause=pauses.Pause(kind="confirm-fit"))
     known = ", ".join(pattern.name for pattern in state.patterns) or "none"
     raise ShapeError(f"There is no pattern named “{name}”. There are: {known}.")
 
 
-def _drafted(state: EngineState, pause: pauses.Pause, result: pauses.DraftRound) -> EngineState:
+def _apply_draft(state: EngineState, pause: pauses.Pause, result: pauses.DraftRound) -> EngineState:
     assert pause.round
     assert pause.most_beats
     if result.draft and len(result.draft.beats) > pause.most_beats:
         raise ShapeError(f"A draft for this problem has at most {pause.most_beats} beats.")
-    state = _with(state, pattern=result.draft or state.pattern)
+    state = _replace(state, pattern=result.draft or state.pattern)
     if result.accepted:
-        return _chosen(state)
+        return _compile_or_ask(state)
     if pause.round == pauses.MOST_ROUNDS:
-        return _stopped(state, f"No draft was accepted in {pauses.MOST_ROUNDS} rounds.")
+        return _stop(state, f"No draft was accepted in {pauses.MOST_ROUNDS} rounds.")
     following = {"round": pause.round + 1, "feedback": result.feedback}
-    return _with(state, pause=pause.model_copy(update=following))
+    return _replace(state, pause=pause.model_copy(update=following))
 
 
-def _chosen(state: EngineState) -> EngineState:
+def _compile_or_ask(state: EngineState) -> EngineState:
     assert state.pattern
     if missing := state.pattern.missing_from(state.context):
-        return _with(state, pause=pauses.Pause(kind="elicit-context", missing=missing))
+        return _replace(state, pause=pauses.Pause(kind="elicit-context", missing=missing))
     score = compile_score(state.pattern, problem=state.problem, context=state.context)
-    return _with(state, score=score, pause=pauses.Pause(kind="go-gate"))
+    return _replace(state, score=score, pause=pauses.Pause(kind="go-gate"))
 
 
-def _playing(state: EngineState, performance: Performance) -> EngineState:
+def _next_beat(state: EngineState, performance: Performance) -> EngineState:
     if performance.outcome != "in-progress":
-        return _with(state, kind="done", pause=None, performance=performance)
+        return _replace(state, kind="done", pause=None, performance=performance)
     pause = pauses.Pause(kind="perform-beat", index=len(performance.played))
-    return _with(state, pause=pause, performance=performance)
+    return _replace(state, pause=pause, performance=performance)
 
 
-def _stopped(state: EngineState, reason: str) -> EngineState:
-    return _with(state, kind="stopped", pause=None, reason=reason)
+def _stop(state: EngineState, reason: str) -> EngineState:
+    return _replace(state, kind="stopped", pause=None, reason=reason)
 
 
-def _with(state: EngineState, **changes: object) -> EngineState:
+def _replace(state: EngineState, **changes: object) -> EngineState:
     return EngineState.from_json(dict(state) | changes)

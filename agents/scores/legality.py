@@ -22,7 +22,7 @@ _EXCEPTIONS: dict[tuple[int, str], Legality] = {
 }
 
 
-class Voiced(Protocol):
+class HasInstrument(Protocol):
     @property
     def instrument(self) -> str: ...
 
@@ -35,18 +35,18 @@ def pair_legality(level: int, instrument: str) -> Legality:
     return _EXCEPTIONS.get((level, instrument), "legal")
 
 
-def beat_legality(level: int, voices: Iterable[Voiced | str]) -> Legality:
+def beat_legality(level: int, voices: Iterable[HasInstrument | str]) -> Legality:
     """That of its worst voice. A beat with no voice cannot be played."""
     found = (pair_legality(level, x if isinstance(x, str) else x.instrument) for x in voices)
     return max(found, key=get_args(Legality).index, default="illegal")
 
 
-def is_legal_beat(level: int, voices: Iterable[Voiced | str]) -> bool:
+def is_legal_beat(level: int, voices: Iterable[HasInstrument | str]) -> bool:
     """An unusual beat is allowed."""
     return beat_legality(level, voices) != "illegal"
 
 
-def refuse_illegal(step: str, level: int, instruments: Iterable[str]) -> None:
+def validate_legality(step: str, level: int, instruments: Iterable[str]) -> None:
     for instrument in instruments:
         if pair_legality(level, instrument) == "illegal":
             raise IllegalBeatError(

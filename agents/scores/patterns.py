@@ -7,12 +7,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from agents.scores.legality import Instrument, Legality, Level, pair_legality, refuse_illegal
+from agents.scores.legality import Instrument, Legality, Level, pair_legality, validate_legality
 from agents.scores.values import Key, Name, ShapeError, Text, Value
 
 MOST_BEATS = 20
 MOST_KEYS = 8
-MOST_PLACEHOLDERS = 12  # In one directive.
+MAX_PLACEHOLDERS = 12  # In one directive.
 PROBLEM = "problem"  # The placeholder that needs no context.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -46,10 +46,10 @@ class Pattern(Value):
         if PROBLEM in self.required_context:
             raise ShapeError(f"“{PROBLEM}” is always given, so it cannot be required context.")
         for beat in self.beats:
-            refuse_illegal(beat.step, beat.level, [beat.instrument])
-            if len(keys := PLACEHOLDER.findall(beat.directive)) > MOST_PLACEHOLDERS:
+            validate_legality(beat.step, beat.level, [beat.instrument])
+            if len(keys := PLACEHOLDER.findall(beat.directive)) > MAX_PLACEHOLDERS:
                 raise ShapeError(
-                    f"The beat “{beat.step}” has more than {MOST_PLACEHOLDERS} placeholders."
+                    f"The beat “{beat.step}” has more than {MAX_PLACEHOLDERS} placeholders."
                 )
             for key in keys:
                 if key not in (PROBLEM, *self.required_context):

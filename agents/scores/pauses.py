@@ -1,4 +1,4 @@
-"""The six points at which the engine waits, and what answers each."""
+"""The six pauses at which the engine waits, and the resolution that answers each."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -10,7 +10,7 @@ from agents.scores.performances import BeatResult
 from agents.scores.values import Name, ShapeError, Value, Values, shape_error
 
 MOST_ROUNDS = 6
-BEATS_BY_COMPLEXITY = {1: 3, 2: 5, 3: 8, 4: 12}  # The most that a draft may have.
+MAX_BEATS_BY_COMPLEXITY = {1: 3, 2: 5, 3: 8, 4: 12}  # Of a draft.
 
 PauseKind = Literal[
     "confirm-fit",

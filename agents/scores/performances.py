@@ -75,11 +75,11 @@ def perform_score(
     while performance.outcome == "in-progress":
         index = len(performance.played)
         result = executor(Cue(score, index, score.beats[index], performance.played))
-        performance = with_beat(score, performance, BeatResult.from_json(result))
+        performance = record_beat(score, performance, BeatResult.from_json(result))
     return performance
 
 
-def with_beat(score: Score, performance: Performance, result: BeatResult) -> Performance:
+def record_beat(score: Score, performance: Performance, result: BeatResult) -> Performance:
     index = len(performance.played)
     beat = score.beats[index]
     wanted = [voice.instrument for voice in beat.voices]

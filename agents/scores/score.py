@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.scores.legality import Instrument, Legality, Level, beat_legality, refuse_illegal
-from agents.scores.patterns import MOST_BEATS, MOST_PLACEHOLDERS, PLACEHOLDER, PROBLEM, Pattern
+from agents.scores.legality import Instrument, Legality, Level, beat_legality, validate_legality
+from agents.scores.patterns import MAX_PLACEHOLDERS, MOST_BEATS, PLACEHOLDER, PROBLEM, Pattern
 from agents.scores.values import (
     TEXT_LIMIT,
     MissingContextError,
@@ -20,7 +20,7 @@ from agents.scores.values import (
     Values,
 )
 
-DIRECTIVE_LIMIT = TEXT_LIMIT * (1 + MOST_PLACEHOLDERS)  # So any values fit into any pattern.
+MAX_DIRECTIVE_LENGTH = TEXT_LIMIT * (1 + MAX_PLACEHOLDERS)  # So any values fit into any pattern.
 
 
 class Voice(Value):
@@ -31,7 +31,7 @@ class Beat(Value):
     step: Name
     level: Level
     voices: tuple[Voice, ...] = Field(min_length=1)
-    directive: str = Field(min_length=1, max_length=DIRECTIVE_LIMIT)
+    directive: str = Field(min_length=1, max_length=MAX_DIRECTIVE_LENGTH)
 
     @property
     def legality(self) -> Legality:
@@ -76,10 +76,10 @@ def compile_score(
 def parse_algorithm(algorithm: Mapping[str, Any]) -> Score:
     """A score with no pattern. Each beat has `voices`, or one `instrument` in their place."""
     beats = algorithm.get("beats")
-    voiced = {"beats": list(map(_voiced, beats))} if isinstance(beats, list | tuple) else {}
+    voiced = {"beats": list(map(_with_voices, beats))} if isinstance(beats, list | tuple) else {}
     parsed = Algorithm.from_json({**algorithm, **voiced})
     for beat in parsed.beats:
-        refuse_illegal(beat.step, beat.level, (voice.instrument for voice in beat.voices))
+        validate_legality(beat.step, beat.level, (voice.instrument for voice in beat.voices))
     plain = parsed.to_json()
     identity = _digest(json.dumps(plain, sort_keys=True))
     return Score(**plain, id=identity, fingerprint=fingerprint_problem(parsed.problem))
@@ -99,7 +99,7 @@ def validate_score_shape(score: Score | Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _voiced(beat: object) -> object:
+def _with_voices(beat: object) -> object:
     if not isinstance(beat, Mapping) or "instrument" not in beat or "voices" in beat:
         return beat
     rest = dict(beat)

@@ -1,4 +1,4 @@
-"""What every value of the core shares: it cannot change, and it is JSON."""
+"""`Value`, the frozen JSON model that scores are built from, with its field types and errors."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 TEXT_LIMIT = 2000
-FAULTS_SHOWN = 5
+MAX_ERRORS_SHOWN = 5
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
@@ -67,6 +67,6 @@ class Value(BaseModel):
 def shape_error(error: ValidationError) -> ShapeError:
     faults = [
         ": ".join(filter(None, [".".join(map(str, fault["loc"]))[:100], fault["msg"]]))
-        for fault in error.errors()[:FAULTS_SHOWN]
+        for fault in error.errors()[:MAX_ERRORS_SHOWN]
     ]
     return ShapeError("; ".join(faults))

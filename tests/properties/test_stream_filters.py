@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agents import Agent
 from agents.capabilities.checking import Checking
-from agents.capabilities.checking.sentences import finished, parts_of
+from agents.capabilities.checking.sentences import complete_parts, split_parts
 from agents.capabilities.memory.filters import AnswerFilter, Filtered
 from agents.kernel.events import TextDeltaEvent
 from agents.providers.scripted import ScriptedProvider, call
@@ -74,9 +74,9 @@ def filtered(chunks):
 def streamed(chunks):
     held, parts = "", []
     for chunk in chunks:
-        parts += (new := finished(held := held + chunk))
+        parts += (new := complete_parts(held := held + chunk))
         held = held[sum(map(len, new)) :]
-    return [*parts, *parts_of(held)]
+    return [*parts, *split_parts(held)]
 
 
 cuts = st.lists(st.integers(0, 150)) | st.just(range(400))
@@ -92,8 +92,8 @@ def test_marks_are_stripped_wherever_the_chunks_split(text, cuts):
 @seeded(500)
 @given(made_of(ENDINGS, 25), cuts)
 def test_a_stream_is_cut_into_the_sentences_of_its_whole_text(text, cuts):
-    assert streamed(cut(text, cuts)) == parts_of(text)
-    assert "".join(parts_of(text)) == text
+    assert streamed(cut(text, cuts)) == split_parts(text)
+    assert "".join(split_parts(text)) == text
 
 
 @seeded(60)

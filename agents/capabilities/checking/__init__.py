@@ -1,4 +1,4 @@
-"""Holds an answer to what the turn really has. docs/concepts.md explains the checks."""
+"""Checks an answer's figures, ids and claims against evidence. See docs/concepts.md."""
 
 from agents.capabilities.checking.capability import Checking
 from agents.capabilities.checking.evidence import Keys

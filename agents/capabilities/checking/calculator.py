@@ -10,14 +10,16 @@ from pydantic import Field
 from agents.kernel.errors import ToolError
 from agents.kernel.tools import ToolOutput, tool
 
-LARGEST = 24  # Digits before the point.
+MAX_DIGITS = 24  # Before the decimal point.
 _OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_FORM = "Use only numbers, + - * / and brackets, with a decimal point and no separators or signs."
+_SYNTAX_HELP = (
+    "Use only numbers, + - * / and brackets, with a decimal point and no separators or signs."
+)
 
 
 @tool(effect="read")
@@ -29,8 +31,8 @@ def calculate(expression: Annotated[str, Field(max_length=1000)]) -> ToolOutput:
     """
     try:
         with localcontext(Context(prec=40)):
-            value = _value(_parsed(expression))
-            if value.adjusted() >= LARGEST:
+            value = _evaluate(_parse(expression))
+            if value.adjusted() >= MAX_DIGITS:
                 raise ToolError("The result is too large.")
             result = f"{(round(value, 6) + 0).normalize():f}"
     except DecimalException as error:
@@ -39,24 +41,24 @@ def calculate(expression: Annotated[str, Field(max_length=1000)]) -> ToolOutput:
 
 
 def operands(expression: str) -> list[Decimal]:
-    return [_value(x) for x in ast.walk(_parsed(expression)) if isinstance(x, ast.Constant)]
+    return [_evaluate(x) for x in ast.walk(_parse(expression)) if isinstance(x, ast.Constant)]
 
 
-def _parsed(expression: str) -> ast.expr:
+def _parse(expression: str) -> ast.expr:
     if not set(expression) <= set("0123456789.+-*/() \n"):
-        raise ToolError(_FORM)
+        raise ToolError(_SYNTAX_HELP)
     try:
         return ast.parse(" ".join(expression.split()), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError) as error:
-        raise ToolError(_FORM) from error
+        raise ToolError(_SYNTAX_HELP) from error
 
 
-def _value(node: ast.expr) -> Decimal:
+def _evaluate(node: ast.expr) -> Decimal:
     match node:
         case ast.Constant(int() | float() as number):
             return Decimal(repr(number))
         case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-            return -_value(operand) if isinstance(sign, ast.USub) else _value(operand)
+            return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
         case ast.BinOp(left, action, right) if type(action) in _OPERATORS:
-            return Decimal(_OPERATORS[type(action)](_value(left), _value(right)))
-    raise ToolError(_FORM)
+            return Decimal(_OPERATORS[type(action)](_evaluate(left), _evaluate(right)))
+    raise ToolError(_SYNTAX_HELP)

@@ -1,4 +1,4 @@
-"""`Checking`: lets a sentence out only once its figures, ids and claims are backed."""
+"""`Checking`: streams a sentence only once evidence backs its figures, ids and claims."""
 
 from collections.abc import Collection
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
@@ -8,10 +8,10 @@ from typing import Literal, get_args
 from django.utils.functional import cached_property
 
 from agents.capabilities.checking.calculator import calculate, operands
-from agents.capabilities.checking.evidence import Evidence, Keys, evidence_of
-from agents.capabilities.checking.fabrication import Finding, fabrications_in
-from agents.capabilities.checking.figures import Figure, figures_in
-from agents.capabilities.checking.sentences import FENCE, finished, parts_of
+from agents.capabilities.checking.evidence import Evidence, Keys, collect_evidence
+from agents.capabilities.checking.fabrication import Finding, find_fabrications
+from agents.capabilities.checking.figures import Figure, match_figures
+from agents.capabilities.checking.sentences import FENCE, complete_parts, split_parts
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.history import latest_tool_results, turn_starts
 from agents.kernel.messages import AssistantMessage, ToolCall
@@ -20,9 +20,9 @@ from agents.kernel.phases import Capability, Halt, Pieces, Revise, Skip, Turn
 Mode = Literal["off", "observe", "revise", "refuse"]
 _BLOCKING = {"revise", "refuse"}  # The modes that hold text back.
 CHECKED, DETECTED = "figures_checked", "fabrication_detected"
-CONSTANTS = {0, 1, 2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}  # `calculate` may always use.
+_CONSTANTS = {0, 1, 2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}  # Need no evidence.
 
-_RULE = (
+_INSTRUCTIONS = (
     "Each figure in your answer is checked. Take it from a tool's result, the person's words or a "
     f"memory, and get any other from {calculate.name}. Say 'about' when you round."
 )
@@ -35,7 +35,8 @@ _ADVICE = (
 
 @dataclass
 class Checking(Capability):
-    """
+    """The figure check and the fabrication check.
+
     Attributes:
         figures: What to do about an amount, count or percentage that nothing backs.
         fabrication: The same for an id, or a claim of action.
@@ -62,7 +63,7 @@ class Checking(Capability):
         if isinstance(self.identifier_keys, str):
             raise ValueError("identifier_keys must be a list of keys, not one text.")
         self.tools = () if self.figures == "off" else (calculate,)
-        self.instructions = _RULE if self.figures in _BLOCKING else ""
+        self.instructions = _INSTRUCTIONS if self.figures in _BLOCKING else ""
 
     def for_child(self) -> "Checking":
         """A figure in a task is a model's, and would come back as a tool's result."""
@@ -70,55 +71,55 @@ class Checking(Capability):
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
         holds = {self.figures, self.fabrication} & _BLOCKING
-        return _released(Review(self, turn), pieces) if holds else pieces
+        return _release_checked(ReplyCheck(self, turn), pieces) if holds else pieces
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
-        review, kept, stopped = Review(self, turn), "", False
+        check, kept, stopped = ReplyCheck(self, turn), "", False
         figures: list[Figure] = []
         findings: list[Finding] = []
-        for part in parts_of(reply.text):
-            own, found = review.read(part, offset=len(kept))
+        for part in split_parts(reply.text):
+            own, found = check.check_part(part, offset=len(kept))
             findings += found
-            if not (stopped := stopped or any(map(review.stops, found))):
+            if not (stopped := stopped or any(map(check.blocks, found))):
                 kept, figures = kept + part, figures + own
-        grave = [each for each in findings if review.stops(each)]
-        verdict = self._verdict(review, grave, kept.rstrip()) if grave else None
+        blocking = [each for each in findings if check.blocks(each)]
+        verdict = self._verdict(check, blocking, kept.rstrip()) if blocking else None
         if findings:
             turn.report(
                 DETECTED,
-                mode=max(map(review.mode, findings), key=get_args(Mode).index),
+                mode=max(map(check.mode, findings), key=get_args(Mode).index),
                 decision={Revise: "revised", Halt: "withheld"}.get(type(verdict), "observed"),
                 findings=[
                     {"kind": x.kind, "text": x.text, "confidence": x.confidence} for x in findings
                 ],
             )
-        if links := [_link(each) for each in figures if each.known]:
+        if links := [_source_link(each) for each in figures if each.known]:
             turn.report(CHECKED, figures=links)
         return verdict
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Skip | None:
-        """Or else any figure could be made a result, by asking for its value."""
-        review = Review(self, turn)
-        if call.name != calculate.name or review.figures not in _BLOCKING:
+        """Refuse unbacked operands, or `calculate` could turn any figure into a result."""
+        check = ReplyCheck(self, turn)
+        if call.name != calculate.name or check.figures not in _BLOCKING:
             return None
         numbers = set(operands(calculate.signature.bind(call, ())["expression"]))
-        evidence = review.evidence
+        evidence = check.evidence
         given = {abs(each.value) for each in evidence.known}
         counted = {each.value for each in (*evidence.lengths, *evidence.spans)}
-        # "Add 20%" is reckoned with 0.2 or 1.2, and "take 20% off" with 0.8.
-        rates = [each.value / 100 for each in evidence.known if each.sort == "percent"]
+        # "Add 20%" is calculated with 0.2 or 1.2, and "take 20% off" with 0.8.
+        rates = [each.value / 100 for each in evidence.known if each.category == "percent"]
         factors = {each for rate in rates for each in (rate, 1 + rate, 1 - rate)}
-        if numbers & given and numbers <= given | counted | factors | CONSTANTS:
+        if numbers & given and numbers <= given | counted | factors | _CONSTANTS:
             return None
         # It does not name the number, or this result would back it.
         return Skip("A number in it is in no result. Use figures exactly as they were given.")
 
-    def _verdict(self, review: "Review", grave: list[Finding], keep: str) -> Revise | Halt:
-        turn = review.turn
-        if any(review.mode(each) == "refuse" for each in grave):
+    def _verdict(self, check: "ReplyCheck", blocking: list[Finding], keep: str) -> Revise | Halt:
+        turn = check.turn
+        if any(check.mode(each) == "refuse" for each in blocking):
             return Halt(self.refusal, keep)
         if sum(x["decision"] == "revised" for x in turn.reported(DETECTED)) < self.revisions:
-            faults = " ".join(dict.fromkeys(f"“{each.text}” {each.why}." for each in grave))
+            faults = " ".join(dict.fromkeys(f"“{each.text}” {each.why}." for each in blocking))
             then = "Go on from what they have seen, and do not repeat it." if keep else "Try again."
             return Revise(f"{_STOPPED} {faults} {then} {_ADVICE}", keep)
         shown = dict.fromkeys(x.display for x in latest_tool_results(turn.messages) if x.display)
@@ -126,7 +127,7 @@ class Checking(Capability):
 
 
 @dataclass
-class Review:
+class ReplyCheck:
     """The checks on one reply."""
 
     checking: Checking
@@ -134,15 +135,17 @@ class Review:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return evidence_of(self.turn, self.checking.keys, from_person=self.checking.from_person)
+        return collect_evidence(
+            self.turn, self.checking.keys, from_person=self.checking.from_person
+        )
 
     @cached_property
     def figures(self) -> Mode:
-        """A figure that may have been read from an attached file cannot be checked."""
+        """The figure mode. A figure that may come from an attached file cannot be checked."""
         messages = self.turn.messages
         said = [messages[at] for at in turn_starts(messages)]
-        filed = [bool(each.attachments) for each in said if each.role == "user"]
-        unreadable = any(filed[-1:]) or (any(filed) and not latest_tool_results(messages))
+        has_files = [bool(each.attachments) for each in said if each.role == "user"]
+        unreadable = any(has_files[-1:]) or (any(has_files) and not latest_tool_results(messages))
         mode = self.checking.figures
         return "observe" if unreadable and mode != "off" else mode
 
@@ -153,28 +156,28 @@ class Review:
     def mode(self, finding: Finding) -> Mode:
         return self.figures if finding.kind == "figure" else self.checking.fabrication
 
-    def stops(self, finding: Finding) -> bool:
+    def blocks(self, finding: Finding) -> bool:
         sure = finding.kind == "figure" or finding.confidence >= self.checking.min_confidence
         return sure and self.mode(finding) in _BLOCKING
 
-    def read(self, part: str, offset: int = 0) -> tuple[list[Figure], list[Finding]]:
+    def check_part(self, part: str, offset: int = 0) -> tuple[list[Figure], list[Finding]]:
         figures, findings = list[Figure](), list[Finding]()
         for line in part.splitlines(keepends=True):
-            own = figures_in(line, self.evidence) if self.figures != "off" else []
+            own = match_figures(line, self.evidence) if self.figures != "off" else []
             figures += [replace(x, start=x.start + offset, end=x.end + offset) for x in own]
             offset += len(line)
-            found = [_finding(each) for each in own if not each.known]
+            found = [_figure_finding(each) for each in own if not each.known]
             if self.checking.fabrication != "off" and not part.startswith(FENCE):
                 keys = self.checking.identifier_keys
-                found += fabrications_in(line, self.turn, self.evidence, keys)
+                found += find_fabrications(line, self.turn, self.evidence, keys)
             # A result's own sentence, word for word, is the result.
-            if found and not any(_quotes(line, each) for each in self.evidence.displays):
+            if found and not any(_is_quoted_from(line, each) for each in self.evidence.displays):
                 findings += found
         return figures, findings
 
 
-def _released(review: Review, pieces: Pieces) -> Pieces:
-    """After a false sentence the stream is still read to its end, for what it cost."""
+def _release_checked(check: ReplyCheck, pieces: Pieces) -> Pieces:
+    """Stream checked sentences. After a false one the rest is still read, for its usage."""
     held, stopped = "", False
     for piece in pieces:
         if isinstance(piece, MessageDiscardedEvent):
@@ -182,9 +185,9 @@ def _released(review: Review, pieces: Pieces) -> Pieces:
         elif isinstance(piece, TextDeltaEvent | AssistantMessage) and not stopped:
             over = isinstance(piece, AssistantMessage)
             held += "" if over else piece.text
-            review.prepare()
-            for part in parts_of(held) if over else finished(held):
-                if stopped := any(map(review.stops, review.read(part)[1])):
+            check.prepare()
+            for part in split_parts(held) if over else complete_parts(held):
+                if stopped := any(map(check.blocks, check.check_part(part)[1])):
                     break
                 held = held[len(part) :]
                 yield TextDeltaEvent(text=part)
@@ -192,16 +195,16 @@ def _released(review: Review, pieces: Pieces) -> Pieces:
             yield piece
 
 
-def _quotes(line: str, display: str) -> bool:
-    return line.strip() in {x.strip() for part in parts_of(display) for x in part.splitlines()}
+def _is_quoted_from(line: str, display: str) -> bool:
+    return line.strip() in {x.strip() for part in split_parts(display) for x in part.splitlines()}
 
 
-def _finding(figure: Figure) -> Finding:
+def _figure_finding(figure: Figure) -> Finding:
     why = "belongs to another row of the result" if figure.misplaced else "is in no result"
     return Finding("figure", figure.text, why)
 
 
-def _link(figure: Figure) -> dict[str, object]:
+def _source_link(figure: Figure) -> dict[str, object]:
     assert figure.known
     source = asdict(figure.known.source) | {"path": figure.known.path}
     return {"text": figure.text, "start": figure.start, "end": figure.end, "source": source}

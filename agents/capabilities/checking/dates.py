@@ -1,4 +1,4 @@
-"""Finds dates and times in an answer. Their digits are no figures, and a day may name a row."""
+"""Finds dates and times in an answer. Their digits are not figures, and a day may name a row."""
 
 import re
 from collections.abc import Iterator
@@ -7,21 +7,22 @@ from babel.dates import get_day_names, get_month_names
 
 from agents.capabilities.checking.lexicon import CURRENCY_CODES, CURRENCY_SIGNS
 
-LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
-ABBREVIATING = LANGUAGES[:4]  # The others' short forms are English words, such as "out" and "set".
+_LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
+# The other languages' short month names are English words, such as "out" and "set".
+_ABBREVIATED = _LANGUAGES[:4]
 
 _MONTHS = {
     name.rstrip(".").casefold(): number
-    for language in LANGUAGES
+    for language in _LANGUAGES
     for names in (
         get_month_names("wide", locale=language),
-        get_month_names("abbreviated" if language in ABBREVIATING else "wide", locale=language),
+        get_month_names("abbreviated" if language in _ABBREVIATED else "wide", locale=language),
     )
     for number, name in names.items()
     if name != "ago"
 }
 _WEEKDAYS = {
-    *(name for each in LANGUAGES for name in get_day_names("wide", locale=each).values()),
+    *(name for each in _LANGUAGES for name in get_day_names("wide", locale=each).values()),
     *get_day_names("abbreviated", locale="en").values(),
 }
 
@@ -38,19 +39,19 @@ _UNTIL = (
     r"\s?(?:[-–—/&]|to|through|until|and|or|bis(?:\szum)?|und(?:\sdem|\sam)?|al|a|y(?:\sel)?"
     rf"|hasta\sel|au|et(?:\sle)?)\s?(?:the\s)?(?:{_WEEKDAY})?"
 )
-_NAMED = re.compile(
+_NAMED_DATE = re.compile(
     rf"(?:{_DAY}\.?(?:{_UNTIL}|,\s(?={_DAY}\.?(?:{_UNTIL}|,)))){{0,8}}"
     rf"{_DAY}\.?[\s-]?(?:of\s|de\s)?{_MONTH}{_YEAR}"
     rf"|{_MONTH}\.?\s{_LAST_DAY}(?:(?:,\s{_DAY}){{0,8}},?{_UNTIL}{_LAST_DAY})?{_YEAR}",
     re.IGNORECASE,
 )
-_ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
+_ISO_DATE = re.compile(r"\b\d{4}-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
 # "12.05." is a day, but not in "It cost CHF 12.05." or "The average was 12.05."
 _NO_AMOUNT = "".join(
     rf"(?<!{lead})(?<!{lead}\s)"
     for lead in (CURRENCY_SIGNS, CURRENCY_CODES, r"\b(?:is|at)", r"\bwas", r"\bwere")
 )
-_OTHERS = re.compile(
+_OTHER_DATE_OR_TIME = re.compile(
     r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
     rf"|(?<![\w.,]){_NO_AMOUNT}[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
     r"|(?:\b(?:am|im|vom|bis|de[mnrs]|die|das|zu[mr]|ab|und)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
@@ -66,7 +67,7 @@ _BARE_DAY = re.compile(
 
 
 def date_spans(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in (_ISO, _NAMED, _OTHERS, _BARE_DAY):
+    for pattern in (_ISO_DATE, _NAMED_DATE, _OTHER_DATE_OR_TIME, _BARE_DAY):
         yield from (found.span() for found in pattern.finditer(text))
 
 
@@ -76,10 +77,10 @@ def follows_month(before: str) -> bool:
 
 def sole_day(text: str) -> str | None:
     """As "-MM-DD", if the text names one day and no other."""
-    days = {f"-{month}-{day}" for month, day in _ISO.findall(text)}
-    for date in _NAMED.findall(text):
+    days = {f"-{month}-{day}" for month, day in _ISO_DATE.findall(text)}
+    for date in _NAMED_DATE.findall(text):
         month = _MONTHS[re.findall(_MONTH, date, re.IGNORECASE)[0].casefold()]
         days |= {f"-{month:02}-{int(day):02}" for day in re.findall(r"(?<!\d)\d\d?(?!\d)", date)}
-    rest = _NAMED.sub("", _ISO.sub("", text))
-    alone = len(days) == 1 and not _OTHERS.search(rest) and not _BARE_DAY.search(rest)
+    rest = _NAMED_DATE.sub("", _ISO_DATE.sub("", text))
+    alone = len(days) == 1 and not _OTHER_DATE_OR_TIME.search(rest) and not _BARE_DAY.search(rest)
     return days.pop() if alone else None

@@ -1,4 +1,4 @@
-"""All that an answer may take a figure or an id from."""
+"""Collects the evidence for an answer: the numbers and texts in results, messages and context."""
 
 import json
 import re
@@ -13,16 +13,16 @@ from typing import Any, Literal
 
 from django.utils.functional import cached_property
 
-from agents.capabilities.checking.numerals import numerals_in
-from agents.kernel.history import SUMMARY
+from agents.capabilities.checking.numerals import parse_numerals
+from agents.kernel.history import SUMMARY_KIND
 from agents.kernel.messages import ToolMessage
 from agents.kernel.phases import Turn
 
-# "any" may be of each kind, and "plain" of each but a percentage. "name" is part of a name.
-Sort = Literal["money", "count", "percent", "plain", "any", "name"]
-NAME_LENGTH = 80
-DEEPEST = 30
-SHORT = 1000  # Characters. A quoted memory is shorter.
+# "any" matches every kind, and "plain" all but a percentage. "name" is part of a name.
+Category = Literal["money", "count", "percent", "plain", "any", "name"]
+MAX_NAME_LENGTH = 80
+MAX_JSON_DEPTH = 30
+MAX_SHORT_TEXT = 1000  # Characters. A quoted memory is shorter.
 
 _DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -52,14 +52,14 @@ class Row:
     """An object in a list. `names` are its texts that no other row of that list has."""
 
     table: tuple[Source, str]
-    place: int
+    index: int
     names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownValue:
     value: Decimal
-    sort: Sort
+    category: Category
     source: Source
     path: str = ""
     row: Row | None = None
@@ -72,7 +72,8 @@ class Known:
 
 @dataclass
 class Evidence:
-    """
+    """All that an answer may take a figure or an id from.
+
     Attributes:
         lengths: Of the lists in results, and `spans` of their periods, in days.
         nouns: The words of results' keys, in the singular.
@@ -80,16 +81,16 @@ class Evidence:
     """
 
     keys: Keys = Keys()
-    known: list[Known] = field(default_factory=list)
+    known: list[KnownValue] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
-    lengths: list[Known] = field(default_factory=list)
-    spans: list[Known] = field(default_factory=list)
+    lengths: list[KnownValue] = field(default_factory=list)
+    spans: list[KnownValue] = field(default_factory=list)
     nouns: set[str] = field(default_factory=set)
     texts: set[str] = field(default_factory=set)
     displays: list[str] = field(default_factory=list)
 
-    def between(self, low: Decimal, high: Decimal) -> list[tuple[int, Known]]:
-        """By size, whatever the sign. Each has its place in `known`. Add nothing after this."""
+    def between(self, low: Decimal, high: Decimal) -> list[tuple[int, KnownValue]]:
+        """Values in a range of magnitudes, each with its index in `known`. Add nothing after."""
         sizes, ordered = self._by_size
         return ordered[bisect_left(sizes, low) : bisect_right(sizes, high)]
 
@@ -105,19 +106,21 @@ class Evidence:
         return list(found.values())
 
     @cached_property
-    def _by_size(self) -> tuple[list[Decimal], list[tuple[int, Known]]]:
+    def _by_size(self) -> tuple[list[Decimal], list[tuple[int, KnownValue]]]:
         ordered = sorted(enumerate(self.known), key=lambda each: abs(each[1].value))
         return [abs(known.value) for _, known in ordered], ordered
 
     def add_text(self, text: str, source: Source, path: str = "", row: Row | None = None) -> None:
-        is_name = bool(path) and len(text) <= NAME_LENGTH and not text.endswith(".")
+        is_name = bool(path) and len(text) <= MAX_NAME_LENGTH and not text.endswith(".")
         is_repeat, plain = text.casefold() in self.texts, not _SIGN.search(text)
         self.texts.add(text.casefold())
         if _DATE.fullmatch(text) or (is_repeat and is_name and plain):
             return
-        for value, kind in (_in_short_text if len(text) <= SHORT else _in_long_text)(text):
-            sort: Sort = "name" if is_name and kind == "plain" else kind
-            self.known.append(Known(value, sort, source, path, row, text.casefold() * is_name))
+        for value, kind in (_in_short_text if len(text) <= MAX_SHORT_TEXT else _in_long_text)(text):
+            category: Category = "name" if is_name and kind == "plain" else kind
+            self.known.append(
+                KnownValue(value, category, source, path, row, text.casefold() * is_name)
+            )
 
     def add_result(self, result: ToolMessage) -> None:
         source = Source("tool", result.tool_call_id, result.tool_name)
@@ -131,26 +134,26 @@ class Evidence:
             self._walk(data, source, "", None)
 
     def _walk(self, data: Any, source: Source, path: str, row: Row | None) -> None:
-        if path.count(".") > DEEPEST:
+        if path.count(".") > MAX_JSON_DEPTH:
             return
         if isinstance(data, dict):
-            self.spans += [Known(days, "count", source, path) for days in _days_between(data)]
+            self.spans += [KnownValue(days, "count", source, path) for days in _days_between(data)]
             for key, item in data.items():
-                self.nouns |= {word.removesuffix("s") for word in _words(key)}
+                self.nouns |= {word.removesuffix("s") for word in _key_words(key)}
                 self._walk(item, source, f"{path}.{key}".lstrip("."), row)
         elif isinstance(data, list):
-            self.lengths.append(Known(Decimal(len(data)), "count", source, path))
-            for place, (item, names) in enumerate(zip(data, _own_names(data), strict=True)):
-                own = Row((source, path), place, names) if names else None
+            self.lengths.append(KnownValue(Decimal(len(data)), "count", source, path))
+            for index, (item, names) in enumerate(zip(data, _unique_names(data), strict=True)):
+                own = Row((source, path), index, names) if names else None
                 self.rows += [own] if own else []
-                self._walk(item, source, f"{path}[{place}]", own or row)
+                self._walk(item, source, f"{path}[{index}]", own or row)
         elif isinstance(data, str) and not _DECIMAL.fullmatch(data):
             self.add_text(data, source, path, row)
         elif data is not None and not isinstance(data, bool) and abs(Decimal(data).adjusted()) < 24:
-            self.known.append(Known(Decimal(data), self._sort(path), source, path, row))
+            self.known.append(KnownValue(Decimal(data), self._category_of(path), source, path, row))
 
-    def _sort(self, path: str) -> Sort:
-        words = set(_words(path.rpartition(".")[2]))
+    def _category_of(self, path: str) -> Category:
+        words = set(_key_words(path.rpartition(".")[2]))
         if words & _PERCENT:
             return "percent"
         if words.intersection(self.keys.money):
@@ -158,7 +161,7 @@ class Evidence:
         return "count" if words.intersection(self.keys.counts) else "any"
 
 
-def evidence_of(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence:
+def collect_evidence(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence:
     """The latest comes first. The model's own words and arguments are never evidence."""
     evidence = Evidence(keys)
     for message in reversed(turn.messages):
@@ -171,15 +174,15 @@ def evidence_of(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence
                 if item.kind == "clock":
                     evidence.texts.add(item.text)
                 # Feedback quotes the false figure, and a model may have written the summary.
-                elif item.kind not in ("feedback", SUMMARY):
+                elif item.kind not in ("feedback", SUMMARY_KIND):
                     source = Source("memory", item.ref) if item.ref else Source("instructions")
                     evidence.add_text(item.text, source)
     evidence.add_text(turn.system, Source("instructions"))
     return evidence
 
 
-def _values_in(text: str) -> tuple[tuple[Decimal, Sort], ...]:
-    numerals = (each for found in numerals_in(text) for each in (found, *found.parts))
+def _values_in(text: str) -> tuple[tuple[Decimal, Category], ...]:
+    numerals = (each for found in parse_numerals(text) for each in (found, *found.parts))
     return tuple((reading.value, each.kind) for each in numerals for reading in each.readings)
 
 
@@ -187,7 +190,7 @@ def _values_in(text: str) -> tuple[tuple[Decimal, Sort], ...]:
 _in_short_text, _in_long_text = lru_cache(16_384)(_values_in), lru_cache(128)(_values_in)
 
 
-def _words(key: str) -> list[str]:
+def _key_words(key: str) -> list[str]:
     return [word.lower() for word in _KEY_WORD.findall(key)]
 
 
@@ -200,10 +203,12 @@ def _days_between(data: dict[str, Any]) -> Iterator[Decimal]:
     yield Decimal(abs((last - first).days) + 1)
 
 
-def _own_names(items: list[Any]) -> list[tuple[str, ...]]:
+def _unique_names(items: list[Any]) -> list[tuple[str, ...]]:
     def names(item: Any) -> set[str]:
         texts = [x for x in item.values() if isinstance(x, str)] if isinstance(item, dict) else []
-        return {x.casefold() for x in texts if len(x) <= NAME_LENGTH and not _DECIMAL.fullmatch(x)}
+        return {
+            x.casefold() for x in texts if len(x) <= MAX_NAME_LENGTH and not _DECIMAL.fullmatch(x)
+        }
 
     named = list(map(names, items))
     seen, shared = set[str](), set[str]()

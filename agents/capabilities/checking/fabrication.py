@@ -1,4 +1,4 @@
-"""Finds ids that nothing gave, and claims of action that no call backs."""
+"""The fabrication check: finds invented ids, and claims of action that no tool call backs."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.capabilities.checking.evidence import Evidence
 from agents.capabilities.checking.lexicon import UUID
-from agents.kernel.events import ToolResultEvent, flattened
+from agents.kernel.events import ToolResultEvent, unwrap_events
 from agents.kernel.phases import Turn
 
 CONFIDENCE = {
@@ -17,10 +17,10 @@ CONFIDENCE = {
     "short_hex_near_verb": 0.6,
     "short_hex_near_key": 0.6,
 }
-NEAR = 60  # Characters between a claim and a short id.
+MAX_ID_DISTANCE = 60  # Characters between a claim and a short id.
 
 # The words of a claim, and words in the names of the tools that could make it true.
-_DEEDS = {
+_TOOL_WORDS_BY_VERB = {
     "updated|changed|set|adjusted|increased|reduced|raised|lowered|corrected|edited|modified"
     "|aktualisiert|geändert|actualizado|cambiado|mis à jour|modifié": (
         "update change set edit adjust modify patch write propose"
@@ -40,7 +40,7 @@ _ADVERBS = r"(?:\s(?:just|now|also|already|successfully|gone ahead and|went ahea
 _CLAIM = re.compile(
     rf"(?:\bI(?:['’]ve|\shave)?{_ADVERBS}|(?P<passive>\b(?:has|have){_ADVERBS}\sbeen){_ADVERBS}"
     rf"|\bich\shabe(?:\s(?!nicht|kein)\S+){{0,8}}?|(?<!no\s)\bhe(?=\s\w+do\b)|\bj['’]ai{_ADVERBS})"
-    rf"\s(?P<verb>{'|'.join(_DEEDS)})\b"
+    rf"\s(?P<verb>{'|'.join(_TOOL_WORDS_BY_VERB)})\b"
     # "I added up the days" and "I've changed the wording" are about the answer itself.
     r"(?!(?<=added)\sup\b|\s(?:nothing|no|(?:them|these)\s(?:by|up|together)"
     r"|(?:an?|the|some|your)\s(?:\w+\s)?(?:chart|table|list|numbers|column|draft|wording|text"
@@ -48,16 +48,18 @@ _CLAIM = re.compile(
     r"(?![^,;—–.!?]*\?)",  # A question.
     re.IGNORECASE,
 )
-_UNDONE = re.compile(
+_NEGATED_OR_CONDITIONAL = re.compile(
     r"\b(?:no(?! problem| worries)|nothing|none|if|once|when|after|until|unless|whether)\b"
     r"[^,:;—–]*$",
     re.IGNORECASE,
 )
-_LOOKS_BACK = re.compile(r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE)
+_MENTIONS_PAST = re.compile(
+    r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE
+)
 # These three are about the person's message.
-_ASKS_BACK = re.compile(r"\W*(?:(?:wh\w+ )?(?:did|have|has|was)\b|thank)", re.IGNORECASE)
-_INQUIRES = re.compile(r"\W*(?:wh\w+|how|is|are|any|show|list|tell)\b", re.IGNORECASE)
-_COMPOSES = re.compile(
+_ASKS_ABOUT_PAST = re.compile(r"\W*(?:(?:wh\w+ )?(?:did|have|has|was)\b|thank)", re.IGNORECASE)
+_IS_QUESTION = re.compile(r"\W*(?:wh\w+|how|is|are|any|show|list|tell)\b", re.IGNORECASE)
+_ASKS_FOR_DRAFT = re.compile(
     r"\b(?:translate|draft|write(?! off| down)|rewrite|rephrase|reword|proofread)\b", re.IGNORECASE
 )
 _HEX = re.compile(r"(?<![\w-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,16}(?![\w-])", re.IGNORECASE)
@@ -74,7 +76,7 @@ class Finding:
         return CONFIDENCE[self.kind]
 
 
-def fabrications_in(
+def find_fabrications(
     sentence: str, turn: Turn, evidence: Evidence, identifier_keys: Collection[str]
 ) -> Iterator[Finding]:
     def unbacked(value: str) -> bool:
@@ -90,7 +92,7 @@ def fabrications_in(
         if pair[1] not in seen and unbacked(pair[1]):
             seen.add(pair[1])
             yield Finding("kv", pair[0], why)
-    claims = [each for each in _CLAIM.finditer(sentence) if _is_own(each, turn.text)]
+    claims = [each for each in _CLAIM.finditer(sentence) if _is_own_claim(each, turn.text)]
     for claim in claims:
         if not _was_done(claim["verb"], turn, sentence):
             yield Finding("verb_claim", claim[0], "claims what no tool has done")
@@ -99,34 +101,38 @@ def fabrications_in(
             continue
         if re.search(rf"\b(?:{keys})\W{{1,4}}$", sentence[: code.start()], re.IGNORECASE):
             yield Finding("short_hex_near_key", code[0], why)
-        elif any(abs(code.start() - claim.end()) <= NEAR for claim in claims):
+        elif any(abs(code.start() - claim.end()) <= MAX_ID_DISTANCE for claim in claims):
             yield Finding("short_hex_near_verb", code[0], why)
 
 
-def _is_own(claim: re.Match[str], message: str) -> bool:
+def _is_own_claim(claim: re.Match[str], message: str) -> bool:
     """Not a quotation, a text that was asked for, a condition, or news of what others have done."""
-    if claim.string.lstrip().startswith(">") or _COMPOSES.search(message):
+    if claim.string.lstrip().startswith(">") or _ASKS_FOR_DRAFT.search(message):
         return False
-    if claim["passive"] and _INQUIRES.match(message):
+    if claim["passive"] and _IS_QUESTION.match(message):
         return False
-    return not _UNDONE.search(claim.string, 0, claim.start())
+    return not _NEGATED_OR_CONDITIONAL.search(claim.string, 0, claim.start())
 
 
 def _was_done(verb: str, turn: Turn, sentence: str) -> bool:
-    events = flattened(turn.events)
+    events = unwrap_events(turn.events)
     done = {x.tool_name for x in events if isinstance(x, ToolResultEvent) and not x.is_error}
-    if _LOOKS_BACK.search(sentence) or _ASKS_BACK.match(turn.text):
+    if _MENTIONS_PAST.search(sentence) or _ASKS_ABOUT_PAST.match(turn.text):
         done |= {x.tool_name for x in turn.messages if x.role == "tool" and not x.is_error}
-    [hints] = [each for verbs, each in _DEEDS.items() if re.fullmatch(verbs, verb, re.IGNORECASE)]
-    return any(_could(name, hints.split(), turn) for name in done)
+    [hints] = [
+        each
+        for verbs, each in _TOOL_WORDS_BY_VERB.items()
+        if re.fullmatch(verbs, verb, re.IGNORECASE)
+    ]
+    return any(_could_back(name, hints.split(), turn) for name in done)
 
 
-def _could(name: str, hints: list[str], turn: Turn) -> bool:
-    """A write whose name tells nothing is taken to back any claim."""
+def _could_back(name: str, hints: list[str], turn: Turn) -> bool:
+    """Whether this tool could back the claim. A write with no known verb backs any."""
     words = set(re.findall(r"[A-Z]?[a-z]+", name.lower().replace("_", " ")))
     if not hints or ("agent" in hints and "agent" in words):
         return True
     if name in turn.tools and not turn.tools[name].spec.writes:
         return False
-    telling = words.intersection(" ".join(_DEEDS.values()).split())
-    return bool(telling.intersection(hints)) if telling else name in turn.tools
+    verbs = words.intersection(" ".join(_TOOL_WORDS_BY_VERB.values()).split())
+    return bool(verbs.intersection(hints)) if verbs else name in turn.tools

@@ -1,4 +1,4 @@
-"""Finds each figure of a sentence in the evidence."""
+"""The figure check: matches each figure of a sentence to a value in the evidence."""
 
 import re
 from collections import Counter
@@ -9,20 +9,20 @@ from functools import lru_cache
 
 from agents.capabilities.checking import lexicon
 from agents.capabilities.checking.dates import follows_month, sole_day
-from agents.capabilities.checking.evidence import Evidence, Known, Row
+from agents.capabilities.checking.evidence import Evidence, KnownValue, Row
 from agents.capabilities.checking.lexicon import PACK_OF
-from agents.capabilities.checking.numerals import Numeral, Reading, numerals_in
+from agents.capabilities.checking.numerals import Numeral, Reading, parse_numerals
 
-_EXAMPLE_REACH = 150
+_EXAMPLE_WINDOW = 150
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NAME_WORD = re.compile(r"\b[^\W\d_]{3,4}")  # Its start, so that a plural is the same word.
 
-# The most that a figure may be off, as a share of the value.
-ROUNDED = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.
-TO_ZEROS = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
-HEDGED = Decimal("0.12")  # "About 90".
-BOUNDED = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
-MEASURES = ("lit", "milli", "mili", "centi", "gram", "kilo")
+# Tolerances, as a share of the value.
+ROUNDING_TOLERANCE = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.
+ZEROS_TOLERANCE = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
+ABOUT_TOLERANCE = Decimal("0.12")  # "About 90".
+BOUND_TOLERANCE = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
+_UNIT_PREFIXES = ("lit", "milli", "mili", "centi", "gram", "kilo")
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,16 @@ class Figure:
     start: int
     end: int
     text: str
-    known: Known | None  # None if nothing backs it.
+    known: KnownValue | None  # None if nothing backs it.
     misplaced: bool = False  # It is in a result, in another row than the sentence names.
 
 
-def figures_in(sentence: str, evidence: Evidence) -> list[Figure]:
-    found = [pair for x in numerals_in(sentence) for pair in _candidates(x, sentence, evidence)]
+def match_figures(sentence: str, evidence: Evidence) -> list[Figure]:
+    found = [pair for x in parse_numerals(sentence) for pair in _candidates(x, sentence, evidence)]
     named = _rows_named(sentence, evidence)
     stated = {(known.row, known.key) for _, matches in found for known in matches}
 
-    def in_place(numeral: Numeral, known: Known) -> bool:
+    def in_place(numeral: Numeral, known: KnownValue) -> bool:
         """Once the named rows have had their own figure, a further one may be any row's.
 
         Not so a small count, which some row would have by chance.
@@ -47,13 +47,13 @@ def figures_in(sentence: str, evidence: Evidence) -> list[Figure]:
         rows = named.get(known.row.table, []) if known.row else []
         if not rows or known.row in rows:
             return True
-        telling = numeral.kind != "plain" or (known.sort != "money" and known.value >= 100)
-        return telling and all((row, known.key) in stated for row in rows)
+        distinctive = numeral.kind != "plain" or (known.category != "money" and known.value >= 100)
+        return distinctive and all((row, known.key) in stated for row in rows)
 
     figures = []
     for numeral, matches in found:
         placed = [each for each in matches if in_place(numeral, each)]
-        known = min(placed, key=lambda each: _distance(numeral, each, named), default=None)
+        known = min(placed, key=lambda each: _source_rank(numeral, each, named), default=None)
         text = sentence[numeral.start : numeral.end]
         figures.append(Figure(numeral.start, numeral.end, text, known, bool(matches) and not known))
     return figures
@@ -61,17 +61,17 @@ def figures_in(sentence: str, evidence: Evidence) -> list[Figure]:
 
 def _candidates(
     numeral: Numeral, sentence: str, evidence: Evidence
-) -> Iterator[tuple[Numeral, list[Known]]]:
+) -> Iterator[tuple[Numeral, list[KnownValue]]]:
     """Nothing for a numeral that turns out to be no figure."""
     if _is_no_figure(numeral, sentence, evidence):
         return
-    matches = matches_of(numeral, evidence)
-    names = [known.name for known in matches if known.sort == "name"]
-    if names and (len(names) == len(matches) or _is_within(names, numeral, sentence)):
+    matches = _matching_values(numeral, evidence)
+    names = [known.name for known in matches if known.category == "name"]
+    if names and (len(names) == len(matches) or _is_part_of_name(names, numeral, sentence)):
         return
     if numeral.kind == "plain":
-        matches += [known for known in evidence.lengths if fits(numeral, known)]
-        matches += _periods(numeral, evidence)
+        matches += [known for known in evidence.lengths if _matches(numeral, known)]
+        matches += _matching_periods(numeral, evidence)
     parts = [pair for part in numeral.parts for pair in _candidates(part, sentence, evidence)]
     if numeral.parts and not matches and all(backed for _, backed in parts):
         yield from parts
@@ -79,7 +79,7 @@ def _candidates(
         yield numeral, matches
 
 
-def _is_within(names: list[str], numeral: Numeral, sentence: str) -> bool:
+def _is_part_of_name(names: list[str], numeral: Numeral, sentence: str) -> bool:
     """The 4 of "Toilet Roll 4 Pack" is no figure, though some count may be 4 too."""
     return any(
         name in sentence[max(0, numeral.end - len(name)) : numeral.start + len(name)].casefold()
@@ -88,7 +88,7 @@ def _is_within(names: list[str], numeral: Numeral, sentence: str) -> bool:
 
 
 def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
-    near = max(0, numeral.start - _EXAMPLE_REACH), numeral.end + _EXAMPLE_REACH
+    near = max(0, numeral.start - _EXAMPLE_WINDOW), numeral.end + _EXAMPLE_WINDOW
     if any(x.start() < numeral.start < x.end() for x in lexicon.EXAMPLE.finditer(sentence, *near)):
         return True
     if numeral.kind != "plain":
@@ -111,7 +111,7 @@ def _is_no_figure(numeral: Numeral, sentence: str, evidence: Evidence) -> bool:
     return listed and is_first_cell and re.match(r"[.*\s]*\|", numeral.after) is not None
 
 
-def _periods(numeral: Numeral, evidence: Evidence) -> list[Known]:
+def _matching_periods(numeral: Numeral, evidence: Evidence) -> list[KnownValue]:
     unit = next(
         (lexicon.PERIODS[word] for word in numeral.next_words if word in lexicon.PERIODS), None
     )
@@ -148,59 +148,70 @@ def _words_of(row: Row) -> frozenset[str]:
     return frozenset(_NAME_WORD.findall(" ".join(row.names)))
 
 
-def _distance(numeral: Numeral, known: Known, named: dict[object, list[Row]]) -> tuple[bool, ...]:
+def _source_rank(
+    numeral: Numeral, known: KnownValue, named: dict[object, list[Row]]
+) -> tuple[bool, ...]:
     """Of several sources, the link goes to an exact one, and to a row that the sentence names."""
     exact = any(reading.value == abs(known.value) for reading in numeral.readings)
     in_row = known.row is not None and known.row in named.get(known.row.table, [])
     return not exact, not in_row, known.source.kind != "tool"
 
 
-def matches_of(numeral: Numeral, evidence: Evidence) -> list[Known]:
+def _matching_values(numeral: Numeral, evidence: Evidence) -> list[KnownValue]:
     """In the order of the evidence, which has the latest first."""
-    near: dict[int, Known] = {}
+    near: dict[int, KnownValue] = {}
     for each in numeral.readings:
-        reach = each.step + each.value * (Decimal("0.5") if numeral.hedge else 2 * TO_ZEROS)
+        reach = each.step + each.value * (Decimal("0.5") if numeral.hedge else 2 * ZEROS_TOLERANCE)
         for scale in (1, 100) if numeral.kind == "percent" else (1,):
             near.update(
                 evidence.between((each.value - reach) / scale, (each.value + reach) / scale)
             )
-    return [near[place] for place in sorted(near) if fits(numeral, near[place])]
+    return [near[index] for index in sorted(near) if _matches(numeral, near[index])]
 
 
-def fits(numeral: Numeral, known: Known) -> bool:
-    if not _same_sort(numeral, known):
+def _matches(numeral: Numeral, known: KnownValue) -> bool:
+    if not _same_category(numeral, known):
         return False
     if numeral.sign * known.value < 0 and "change" in known.key:
         return False
     values = [abs(known.value)]
-    if numeral.kind == "percent" and known.sort == "any" and values[0] % 1:
+    if numeral.kind == "percent" and known.category == "any" and values[0] % 1:
         values.append(values[0] * 100)
-    return any(_gives(numeral, x, value, known) for x in numeral.readings for value in values)
+    return any(
+        _within_tolerance(numeral, x, value, known) for x in numeral.readings for value in values
+    )
 
 
-def _same_sort(numeral: Numeral, known: Known) -> bool:
-    if known.sort == "name":
+def _same_category(numeral: Numeral, known: KnownValue) -> bool:
+    if known.category == "name":
         words = set(re.findall(r"[^\W\d_]+", known.name))
         glued = numeral.after[:1].isalpha() or numeral.after.startswith("-")
         # "2L" may be written out, in any language: "2 litres", "2 Liter".
         unit = "".join(numeral.next_words[:1])
-        measure = unit.startswith(MEASURES) and not words.isdisjoint(("l", "ml", "cl", "g", "kg"))
+        measure = unit.startswith(_UNIT_PREFIXES) and not words.isdisjoint(
+            ("l", "ml", "cl", "g", "kg")
+        )
         beside = numeral.neighbours & words or PACK_OF.search(numeral.before)
         return numeral.kind == "plain" and bool(glued or measure or beside)
     if numeral.kind == "percent":
-        return known.sort in ("percent", "any")
+        return known.category in ("percent", "any")
     if numeral.kind == "money":
-        return known.sort in ("money", "plain", "any")
+        return known.category in ("money", "plain", "any")
     # In a table the heading may hold the sign.
-    return known.sort != "percent" or numeral.readings[0].step < 1
+    return known.category != "percent" or numeral.readings[0].step < 1
 
 
-def _gives(numeral: Numeral, reading: Reading, value: Decimal, known: Known) -> bool:
+def _within_tolerance(
+    numeral: Numeral, reading: Reading, value: Decimal, known: KnownValue
+) -> bool:
+    """Whether the figure is the value, or a fair rounding of it."""
     off = abs(reading.value - value)
     if not off:
         return True
     # A bare 3 is a count, and no way to give a price of 2.99.
-    if known.sort == "name" or (numeral.kind == "plain" and known.sort == "money" and value < 100):
+    if known.category == "name" or (
+        numeral.kind == "plain" and known.category == "money" and value < 100
+    ):
         return False
     if numeral.hedge == "over" and value < reading.value:
         return False
@@ -208,15 +219,15 @@ def _gives(numeral: Numeral, reading: Reading, value: Decimal, known: Known) -> 
         return False
     if off <= reading.step / 2:
         small = numeral.kind == "percent" or reading.step < 1
-        return small or bool(numeral.hedge) or off <= value * ROUNDED
+        return small or bool(numeral.hedge) or off <= value * ROUNDING_TOLERANCE
     if reading.value < max(each.value for each in numeral.readings):
         return False  # "About 2,500" is no way to give 2.49, though "2,500" may be 2.5.
     step = _round_step(reading)
     if not numeral.hedge:
-        return value >= 1000 and step >= 10 and off <= min(step / 2, value * TO_ZEROS)
+        return value >= 1000 and step >= 10 and off <= min(step / 2, value * ZEROS_TOLERANCE)
     if numeral.hedge == "about":
-        return off <= min(step / 2, value * HEDGED)
-    return off < step and (off <= value * BOUNDED or off < reading.step)
+        return off <= min(step / 2, value * ABOUT_TOLERANCE)
+    return off < step and (off <= value * BOUND_TOLERANCE or off < reading.step)
 
 
 def _round_step(reading: Reading) -> Decimal:

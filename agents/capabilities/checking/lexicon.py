@@ -1,10 +1,10 @@
-"""The words round a figure, in English, German, Spanish and French."""
+"""Patterns for the words around a figure, in English, German, Spanish and French."""
 
 import re
 from decimal import Decimal
 
 
-def _ending(words: str) -> re.Pattern[str]:
+def _at_end(words: str) -> re.Pattern[str]:
     """One of these words at the end of a text, but for Markdown's marks and an article."""
     pattern = rf"(?:(?<!\w)(?:{words}))(?:\s(?:an?|the|un|el|los|las|de|les))?[\s*_(+−-]*$"
     return re.compile(pattern, re.IGNORECASE)
@@ -45,26 +45,26 @@ SPELLED = {
     )
 }
 
-ABOUT = _ending(
+ABOUT = _at_end(
     r"~|≈|about|around|roughly|approx\.?|approximately|some|circa|ca\.?|close to|near|call it"
     r"|averag\w+|etwa|rund|ungefähr|um die|unos|unas|alrededor|aproximadamente|cerca|en torno a"
     r"|environ|autour|à peu près|quelque"
 )
 ABOUT_AFTER = re.compile(r"[*_]*(?:-?ish|\s(?:or so|environ|aprox\w*|mark))\b", re.IGNORECASE)
-OVER = _ending(
+OVER = _at_end(
     r">|over|above|past|more than|at least|topp(?:ed|ing)|exceed\w*|über|mehr als|gut|mindestens"
     r"|pass(?:ed|ing|es)?|cross(?:ed|ing)|clear(?:ed|ing)|beat|broke|beyond|north of|surpass\w*"
     r"|más|supera\w*|plus|dépass\w*"
 )
-UNDER = _ending(
+UNDER = _at_end(
     r"<|under|below|less than|fewer than|short of|shy of|nearly|almost|unter|weniger als|knapp"
     r"|fast|beinahe|casi|menos|presque|près|moins"
 )
-BETWEEN = _ending("between|zwischen|entre")
+BETWEEN = _at_end("between|zwischen|entre")
 JOINS = {", ", *(f" {word} " for word in ("and", "or", "to", "und", "bis", "y", "a", "et", "à"))}
 # "The last 30 days, and the 30 before."
-SAME_UNIT = _ending("the|those|last|previous|prior|den|los|les")
-PACK_OF = _ending(r"(?:pack|box|carton|paquete|caja|lot|bo[iî]te|paquet)\w*\s(?:of|de)")
+SAME_UNIT = _at_end("the|those|last|previous|prior|den|los|les")
+PACK_OF = _at_end(r"(?:pack|box|carton|paquete|caja|lot|bo[iî]te|paquet)\w*\s(?:of|de)")
 _FILLER = r"(?:\s(?:by|of|um|un|de|about|around|roughly|nearly|almost|just|over|under)){0,3}"
 RISE = re.compile(
     rf"(?:\b(?:up|rose|grew|increased?|stieg|subió|hausse){_FILLER}[\s*]+|(?<!\w)\+)$", re.I
@@ -89,10 +89,10 @@ PERIODS = {
     for word in words.split()
 }
 _PERIOD = rf"(?:{'|'.join(PERIODS)}|hours?)\b"
-IN_YEAR = _ending(r"in|since|during|year|until|q[1-4]|h[12]|christmas|im jahr|seit|en|desde|depuis")
+IN_YEAR = _at_end(r"in|since|during|year|until|q[1-4]|h[12]|christmas|im jahr|seit|en|desde|depuis")
 OWN_POINTS = {"ideas", "things", "options", "ways", "steps", "tips", "suggestions", "questions"}
 EXAMPLE = re.compile(r"[“\"«][^\W\d]+ [^“”\"«»\s]+ [^“”\"«»]{1,80}[”\"»]")  # “Add 24 to tea”.
-SOME_ROWS = _ending("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
+SOME_ROWS = _at_end("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
 # Words that speak of a row without naming it.
 ANOTHER_ROW = re.compile(
     r"\b(?:next|previous|before|after|following|others?|rest|runner|second|third|behind|ahead|than"

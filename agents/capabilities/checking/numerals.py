@@ -1,4 +1,4 @@
-"""Reads the figures in a text, however a language writes them."""
+"""Parses the numbers in a text, with their units and hedges, in any locale's format."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +13,8 @@ from agents.capabilities.checking.dates import date_spans
 
 Kind = Literal["money", "percent", "plain"]
 Hedge = Literal["", "about", "over", "under", "range"]
-LONGEST = 18  # Digits. A longer run of them is a code.
-REACH = 40  # How far from a figure the words are that tell what it is.
+MAX_DIGITS = 18  # A longer run of digits is a code.
+WINDOW = 40  # Characters each side of a number that are searched for words about it.
 
 _NUMBER = re.compile(
     rf"(?:(?<=\b{lexicon.CURRENCY_CODES})|(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<![A-Za-z]\d-)(?<!\d[.,]))"
@@ -32,7 +32,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Numeral:
-    """
+    """A number as it is written, and what the words around it say of it.
+
     Attributes:
         start: With `end`, its place in the text, currency and percent sign included.
         readings: "1.234" has two.
@@ -61,20 +62,20 @@ class Numeral:
         return {*self.next_words[:1], *_WORD.findall(self.before.casefold())[-1:]}
 
 
-def numerals_in(text: str) -> list[Numeral]:
-    """Without dates, times, places in a ranking, names of periods, codes and addresses."""
+def parse_numerals(text: str) -> list[Numeral]:
+    """Skips dates, times, ranks, names of periods, codes and URLs."""
     blanked = list(text)
     for start, end in (*date_spans(text), *(x.span() for x in lexicon.NO_FIGURE.finditer(text))):
         blanked[start:end] = "¤" * (end - start)
     plain = "".join(blanked)
-    numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= LONGEST)
-    found = [each for x in numbers if (each := _numeral(plain, *x.span())).readings]
+    numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= MAX_DIGITS)
+    found = [each for x in numbers if (each := _parse_numeral(plain, *x.span())).readings]
     for at in range(1, len(found)):
-        found[at - 1 : at + 1] = _paired(*found[at - 1 : at + 1], text=plain)
-    return sorted([*found, *_spelled(plain)], key=lambda each: each.start)
+        found[at - 1 : at + 1] = _share_modifiers(*found[at - 1 : at + 1], text=plain)
+    return sorted([*found, *_spelled_numerals(plain)], key=lambda each: each.start)
 
 
-def _paired(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Numeral]:
+def _share_modifiers(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Numeral]:
     """In "4-5%" and "about £630 and £790", one figure's sign or hedge is the other's too."""
     gap = text[first.end : second.start].strip("*_").casefold()
     is_range = gap in ("-", "–") or (
@@ -88,10 +89,13 @@ def _paired(first: Numeral, second: Numeral, *, text: str) -> tuple[Numeral, Num
     return first, second
 
 
-def _numeral(text: str, start: int, end: int) -> Numeral:
+def _parse_numeral(text: str, start: int, end: int) -> Numeral:
     digits, parts = text[start:end], list[Numeral]()
     if (gap := digits.find(" ")) > 0:
-        parts = [_numeral(text, start, start + gap), _numeral(text, start + gap + 1, end)]
+        parts = [
+            _parse_numeral(text, start, start + gap),
+            _parse_numeral(text, start + gap + 1, end),
+        ]
     scale, kind = Decimal(1), "plain"
     if scaled := lexicon.SCALE.match(text, end):
         scale, end = lexicon.SCALES[scaled[1].casefold()], scaled.end()
@@ -100,7 +104,7 @@ def _numeral(text: str, start: int, end: int) -> Numeral:
         scale /= 100 if unit["cents"] else 1
     if currency := lexicon.CURRENCY_BEFORE.search(text, max(0, start - 6), start):
         kind, start = "money", currency.start()
-    before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
+    before, after = text[max(0, start - WINDOW) : start], text[end : end + WINDOW]
     return Numeral(
         start,
         end,
@@ -143,10 +147,10 @@ def _hedge(before: str, after: str) -> Hedge:
     return "about" if lexicon.ABOUT.search(before) or lexicon.ABOUT_AFTER.match(after) else ""
 
 
-def _spelled(text: str) -> Iterator[Numeral]:
+def _spelled_numerals(text: str) -> Iterator[Numeral]:
     for found in _SPELLED.finditer(text):
         start, end = found.span()
-        before, after = text[max(0, start - REACH) : start], text[end : end + REACH]
+        before, after = text[max(0, start - WINDOW) : start], text[end : end + WINDOW]
         value = Decimal(lexicon.SPELLED.get(found[0].casefold(), 0))
         readings = (Reading(value, Decimal(1)),)
         yield Numeral(start, end, readings, "plain", _hedge(before, after), 0, before, after, True)

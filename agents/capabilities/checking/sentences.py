@@ -1,4 +1,4 @@
-"""Cuts a reply where a part can be checked and shown before the rest is written."""
+"""Splits a streamed reply into parts, mostly sentences, that can be checked and shown alone."""
 
 import re
 
@@ -15,8 +15,8 @@ _STRUCTURED = re.compile(r"\s*\{")
 FENCE = "```"
 
 
-def finished(text: str) -> list[str]:
-    """The parts that are whole. A table or code block is one: nobody can go on from its half."""
+def complete_parts(text: str) -> list[str]:
+    """The complete parts. A table or code block is one: a model cannot continue from its half."""
     parts, start = list[str](), 0
     # Each line break of a long blank ending would be searched to its end.
     for end in _END.finditer(text, 0, len(text.rstrip())):
@@ -30,7 +30,7 @@ def finished(text: str) -> list[str]:
     return parts
 
 
-def parts_of(text: str) -> list[str]:
-    parts = finished(text)
+def split_parts(text: str) -> list[str]:
+    parts = complete_parts(text)
     rest = text[sum(map(len, parts)) :]
     return [*parts, rest] if rest else parts

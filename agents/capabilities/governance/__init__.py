@@ -1,4 +1,4 @@
-"""Governance: the checks round a turn, in one fixed order. docs/python.md explains each."""
+"""Governance: the checks around a turn, in one fixed order. docs/python.md explains each."""
 
 from agents.capabilities.governance.critic import Critic
 from agents.capabilities.governance.guardrails import Guardrail

@@ -6,16 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from agents.capabilities.governance.credentials import masked
-from agents.capabilities.governance.decisions import decide, decisions
+from agents.capabilities.governance.credentials import redact
+from agents.capabilities.governance.decisions import decisions, record_decision
 from agents.capabilities.governance.guardrails import Guardrails
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
 from agents.kernel.phases import Capability, Halt, Pieces, Revise, Turn
 from memory.completer import Completer, CompletionError
 
-MESSAGES_SHOWN = 12
-CHARACTERS_SHOWN = 4000  # Of each message. The draft goes whole.
+MAX_MESSAGES = 12
+MAX_MESSAGE_LENGTH = 4000  # Of each message. The draft goes whole.
 UNCHECKED = "I could not check my answer just now, so I have held it back. Please ask again."
 
 _INSTRUCTIONS = (
@@ -35,7 +35,8 @@ class Review(BaseModel):
 
 @dataclass(frozen=True)
 class Critic:
-    """
+    """Options for the review of drafts.
+
     Attributes:
         always: Review every reply, and not only those of a sensitive turn.
         revisions: How often in a turn the model may be sent back.
@@ -48,13 +49,13 @@ class Critic:
     refusal: str = "I can't help with that here."
 
 
-class Reflecting(Capability):
+class DraftReviewer(Capability):
     def __init__(self, critic: Critic, guardrails: Guardrails) -> None:
         self.critic = critic
         self.guardrails = guardrails
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
-        return self._reviewed(turn, pieces) if self._is_due(turn) else pieces
+        return self._release_reviewed(turn, pieces) if self._needs_review(turn) else pieces
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
         mine = [each for each in decisions(turn, "critic") if each["round"] == turn.rounds + 1]
@@ -67,11 +68,11 @@ class Reflecting(Capability):
                 return Halt(UNCHECKED)
         return None
 
-    def _is_due(self, turn: Turn) -> bool:
-        return self.critic.always or bool(self.guardrails.touched(turn))
+    def _needs_review(self, turn: Turn) -> bool:
+        return self.critic.always or bool(self.guardrails.triggered_rules(turn))
 
-    def _reviewed(self, turn: Turn, pieces: Pieces) -> Pieces:
-        """The stream is read to its end first, so that its call is settled before the critic's."""
+    def _release_reviewed(self, turn: Turn, pieces: Pieces) -> Pieces:
+        """The stream is read to its end first, so that its cost is settled before the critic's."""
         held: list[TextDeltaEvent] = []
         reply = None
         for piece in pieces:
@@ -85,17 +86,17 @@ class Reflecting(Capability):
         if reply is None:
             return
         if reply.text.strip():
-            decision, details = self._judge(turn, reply.text)
-            decide(turn, "critic", decision, **details, round=turn.rounds + 1)
+            decision, details = self._review(turn, reply.text)
+            record_decision(turn, "critic", decision, **details, round=turn.rounds + 1)
             if decision in ("revised", "refused", "withheld"):
                 held, reply = [], reply.model_copy(update={"text": "", "native": None})
         yield from held
         yield reply
 
-    def _judge(self, turn: Turn, draft: str) -> tuple[str, dict[str, Any]]:
+    def _review(self, turn: Turn, draft: str) -> tuple[str, dict[str, Any]]:
         rules = dict(enumerate(self.guardrails.rules, 1))
         listed = [f"{number}. {rule.statement}" for number, rule in rules.items()]
-        shown = [_shown(message) for message in turn.messages[-MESSAGES_SHOWN:]]
+        shown = [_transcript_entry(message) for message in turn.messages[-MAX_MESSAGES:]]
         case = {"conversation": shown, "question": turn.text, "draft": draft}
         try:
             review = self.critic.completer.complete(
@@ -105,12 +106,12 @@ class Reflecting(Capability):
                 purpose="critic",
             )
         except CompletionError as error:
-            touched = [rule for rule, _ in self.guardrails.touched(turn)]
-            at_stake = rules.values() if self.critic.always else touched
-            closed = any(rule.is_hard for rule in at_stake)
-            return "withheld" if closed else "unchecked", {"reason": masked(str(error))}
+            triggered = [rule for rule, _ in self.guardrails.triggered_rules(turn)]
+            at_stake = rules.values() if self.critic.always else triggered
+            fails_closed = any(rule.is_hard for rule in at_stake)
+            return "withheld" if fails_closed else "unchecked", {"reason": redact(str(error))}
         broken = [rule for number, rule in rules.items() if number in review.broken]
-        details = {"rules": [x.statement for x in broken], "reason": masked(review.advice)}
+        details = {"rules": [x.statement for x in broken], "reason": redact(review.advice)}
         if any(rule.is_hard for rule in broken):
             return "refused", details
         if review.sound and not review.broken:
@@ -119,7 +120,7 @@ class Reflecting(Capability):
         return "revised" if revised < self.critic.revisions else "unresolved", details
 
 
-def _shown(message: Message) -> dict[str, str]:
+def _transcript_entry(message: Message) -> dict[str, str]:
     match message:
         case UserMessage():
             speaker, text = "person", message.for_model()
@@ -128,5 +129,5 @@ def _shown(message: Message) -> dict[str, str]:
         case AssistantMessage():
             calls = [f"Calls {x.name} with {x.arguments}" for x in message.tool_calls]
             speaker, text = "assistant", "\n".join([message.text, *calls]).strip()
-    cut = " (cut short)" if len(text) > CHARACTERS_SHOWN else ""
-    return {"from": speaker, "text": text[:CHARACTERS_SHOWN] + cut}
+    cut = " (cut short)" if len(text) > MAX_MESSAGE_LENGTH else ""
+    return {"from": speaker, "text": text[:MAX_MESSAGE_LENGTH] + cut}

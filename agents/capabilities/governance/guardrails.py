@@ -3,22 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from agents.capabilities.governance.decisions import decide, decisions
-from agents.capabilities.governance.words import check_phrases, mentioned
+from agents.capabilities.governance.decisions import decisions, record_decision
+from agents.capabilities.governance.words import find_phrases, validate_phrases
 from agents.kernel.events import ActivationEvent, ToolResultEvent
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
 from memory.text.citations import cited_in
 
-HARD = 10
+HARD_PRIORITY = 10
 
 
 @dataclass(frozen=True)
 class Guardrail:
-    """
+    """A rule for the model.
+
     Attributes:
         priority: From 1 to 10. An answer that breaks a 10 is refused, and any other is revised.
-        sensitive_tags: Words that call in the critic, if they are in the person's message or in a
+        sensitive_tags: Words that trigger the critic, if they are in the person's message or in a
             recalled memory, or name a tool that was used.
     """
 
@@ -29,13 +30,13 @@ class Guardrail:
     def __post_init__(self) -> None:
         if not self.statement.strip():
             raise ValueError("A guardrail needs a statement.")
-        if self.priority not in range(1, HARD + 1):
-            raise ValueError(f"A priority is from 1 to {HARD}, not {self.priority!r}.")
-        check_phrases("sensitive_tags", self.sensitive_tags)
+        if self.priority not in range(1, HARD_PRIORITY + 1):
+            raise ValueError(f"A priority is from 1 to {HARD_PRIORITY}, not {self.priority!r}.")
+        validate_phrases("sensitive_tags", self.sensitive_tags)
 
     @property
     def is_hard(self) -> bool:
-        return self.priority == HARD
+        return self.priority == HARD_PRIORITY
 
 
 class Guardrails(Capability):
@@ -56,12 +57,12 @@ class Guardrails(Capability):
 
     def pre_model(self, turn: Turn, request: Request) -> None:
         known = [x.get("rule") for x in decisions(turn, "guardrails")]
-        for rule, tags in self.touched(turn):
+        for rule, tags in self.triggered_rules(turn):
             if rule.statement not in known:
                 details = {"rule": rule.statement, "priority": rule.priority, "tags": tags}
-                decide(turn, "guardrails", "sensitive", **details)
+                record_decision(turn, "guardrails", "sensitive", **details)
 
-    def touched(self, turn: Turn) -> list[tuple[Guardrail, list[str]]]:
+    def triggered_rules(self, turn: Turn) -> list[tuple[Guardrail, list[str]]]:
         """The rules whose tags have come up in this turn, each with those tags."""
         texts = [turn.text]
         for event in turn.events:
@@ -70,4 +71,4 @@ class Guardrails(Capability):
             elif isinstance(event, ToolResultEvent):
                 texts += [event.tool_name, event.result if cited_in(event.result) else ""]
         text = "\n".join(texts)
-        return [(x, tags) for x in self.rules if (tags := mentioned(x.sensitive_tags, text))]
+        return [(x, tags) for x in self.rules if (tags := find_phrases(x.sensitive_tags, text))]

@@ -1,4 +1,4 @@
-"""Tells a question from a request to act, by its words alone.
+"""Classifies a message's intent as a question or a request to act, from word lists alone.
 
 The word lists cover English, Spanish, Portuguese, French, German, Chinese and Japanese. A word that
 asks in one of these languages and commands in another is left out.
@@ -9,25 +9,31 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.capabilities.governance.decisions import CLASSIFIED, Mode, check_mode
-from agents.capabilities.governance.words import check_phrases, folded, is_unspaced, mentioned
+from agents.capabilities.governance.decisions import INTENT_CLASSIFIED, Mode, validate_mode
+from agents.capabilities.governance.words import (
+    casefold_text,
+    find_phrases,
+    is_unspaced,
+    validate_phrases,
+)
 from agents.kernel.phases import Capability, Turn
 
 Label = Literal["knowledge", "action", "ambiguous"]
-TEXT_LIMIT = 2000  # A longer message is likely to hold pasted text, whose verbs are not requests.
+MAX_TEXT_LENGTH = (
+    2000  # A longer message is likely to hold pasted text, whose verbs are not requests.
+)
 
 _SENTENCE = re.compile(r"[^.!?;\n。！？]+[?？]?")
-
 _WORD = re.compile(r"\w[\w'-]*")
 
 
-def _listed(text: str) -> tuple[str, ...]:
+def _phrase_list(text: str) -> tuple[str, ...]:
     """Longest first, so that a phrase is found before the word that it begins with."""
-    phrases = (" ".join(folded(each).split()) for each in text.split(","))
+    phrases = (" ".join(casefold_text(each).split()) for each in text.split(","))
     return tuple(sorted(phrases, key=lambda phrase: (-len(phrase), phrase)))
 
 
-ACTIONS = _listed(
+ACTIONS = _phrase_list(
     """add, append, approve, archive, assign, book, buy, cancel, change, create, decrease, delete,
     deploy, disable, edit, enable, execute, forget, increase, install, lower, mark, move, order,
     pay, publish, put, raise, reduce, refund, register, remember that, remind me to, remove, rename,
@@ -43,7 +49,7 @@ ACTIONS = _listed(
     speichere, speichern, vergiss, 添加, 增加, 删除, 刪除, 创建, 建立, 更新, 修改, 发送, 發送, 取消,
     设置, 保存, 追加して, 削除して, 作成して, 更新して, 変更して, 送信して, 送って, 登録して"""
 )
-QUESTIONS = _listed(
+QUESTIONS = _phrase_list(
     """what, when, where, which, who, whose, why, how, is, are, was, were, did, does, do i, do we,
     do you, have i, have we, has, chart, compare, describe, explain, find, list, plot, show,
     summarise, summarize, tell me, remind me what, remind me who, remind me how, qué, cuál, cuáles,
@@ -55,22 +61,21 @@ QUESTIONS = _listed(
     いくら, ですか, 教えて"""
 )
 # What may come before the verb of a request.
-COURTESIES = _listed(
+COURTESIES = _phrase_list(
     """please, kindly, now, also, just, ok, okay, hi, hey, can you, could you, would you, will you,
     i want to, i want you to, i need to, i need you to, i'd like to, i would like to, let's,
     por favor, puedes, podrías, quiero, pode, você pode, quero, peux-tu, pouvez-vous, veuillez,
     s'il te plaît, s'il vous plaît, je veux, bitte, kannst du, können sie, ich möchte"""
 )
-JOINS = _listed("and, then, but, luego, depois, et, puis, und, dann")
-# An action that leans on these cannot be done without recall.
-ALLUSIONS = _listed(
+CONJUNCTIONS = _phrase_list("and, then, but, luego, depois, et, puis, und, dann")
+# An action that has one of these cannot be done without recall.
+BACK_REFERENCES = _phrase_list(
     """usual, usually, again, same, last time, as before, as always, told you, i said, we agreed,
     favourite, favorite, de siempre, otra vez, de sempre, de novo, d'habitude, habituelle, habituel,
     wie immer, übliche, üblichen, wieder, 上次, 照旧, いつもの, 前回"""
 )
 
-
-_CLAUSE_END = re.compile(rf"[,:，、]|\b(?:{'|'.join(JOINS)})\b")
+_CLAUSE_END = re.compile(rf"[,:，、]|\b(?:{'|'.join(CONJUNCTIONS)})\b")
 
 
 @dataclass(frozen=True)
@@ -81,30 +86,34 @@ class Intent:
 
 def classify(text: str, action_words: Collection[str] = ()) -> Intent:
     """A message with signs of both kinds, or of neither, is ambiguous."""
-    if len(text) > TEXT_LIMIT:
+    if len(text) > MAX_TEXT_LENGTH:
         return Intent("ambiguous")
-    actions = (*map(folded, action_words), *ACTIONS)
-    signs = [sign for each in _SENTENCE.findall(folded(text)) for sign in _signs(each, actions)]
+    actions = (*map(casefold_text, action_words), *ACTIONS)
+    signs = [
+        sign
+        for each in _SENTENCE.findall(casefold_text(text))
+        for sign in _find_cues(each, actions)
+    ]
     if any(label == "action" for label, _ in signs):
-        signs += [("knowledge", cue) for cue in mentioned(ALLUSIONS, text)]
+        signs += [("knowledge", cue) for cue in find_phrases(BACK_REFERENCES, text)]
     labels = {label for label, _ in signs}
     cues = tuple(dict.fromkeys(cue for _, cue in signs))
     return Intent(labels.pop() if len(labels) == 1 else "ambiguous", cues)
 
 
-def _signs(sentence: str, actions: Sequence[str]) -> Iterator[tuple[Label, str]]:
+def _find_cues(sentence: str, actions: Sequence[str]) -> Iterator[tuple[Label, str]]:
     requested = False
     if is_unspaced(sentence):
         yield from (("action", cue) for cue in actions if is_unspaced(cue) and cue in sentence)
         yield from (("knowledge", x) for x in QUESTIONS if is_unspaced(x) and x in sentence)
     for clause in _CLAUSE_END.split(sentence):
         words, polite = " ".join(_WORD.findall(clause)), False
-        while courtesy := _opening(words, COURTESIES):
+        while courtesy := _leading_phrase(words, COURTESIES):
             words, polite = words[len(courtesy) + 1 :], True
         last = words.rpartition(" ")[2]
-        if cue := _opening(words, QUESTIONS):
+        if cue := _leading_phrase(words, QUESTIONS):
             yield "knowledge", cue
-        elif cue := _opening(words, actions):
+        elif cue := _leading_phrase(words, actions):
             requested |= polite
             yield "action", cue
         elif polite and last in actions and last.endswith("en"):  # German ends with the verb.
@@ -116,16 +125,16 @@ def _signs(sentence: str, actions: Sequence[str]) -> Iterator[tuple[Label, str]]
         yield "knowledge", "?"
 
 
-def _opening(words: str, phrases: Sequence[str]) -> str | None:
+def _leading_phrase(words: str, phrases: Sequence[str]) -> str | None:
     return next((x for x in phrases if f"{words} ".startswith((f"{x} ", f"{x}'"))), None)
 
 
-class Classifying(Capability):
+class IntentClassifier(Capability):
     """Memory reads `skips_recall` from the report. Skills do not, so they apply on every turn."""
 
     def __init__(self, mode: Mode, action_words: Collection[str] = ()) -> None:
-        check_mode(mode)
-        check_phrases("action_words", action_words)
+        validate_mode(mode)
+        validate_phrases("action_words", action_words)
         self.mode = mode
         self.action_words = action_words
 
@@ -133,7 +142,7 @@ class Classifying(Capability):
         if self.mode != "off":
             intent = classify(turn.text, self.action_words)
             turn.report(
-                CLASSIFIED,
+                INTENT_CLASSIFIED,
                 label=intent.label,
                 cues=list(intent.cues),
                 mode=self.mode,

@@ -1,4 +1,4 @@
-"""Chooses a turn's tools in seven steps: three guesses at what it needs, and then the rules."""
+"""Selects the tools to offer on a turn, in seven steps: three heuristics, and then the rules."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from agents.capabilities.governance.decisions import CLASSIFIED, ROUTED, Mode, check_mode, decide
-from agents.capabilities.governance.intent import TEXT_LIMIT, classify
-from agents.capabilities.governance.seams import Seams, having, note_failure
-from agents.capabilities.governance.words import check_phrases, mentioned
+from agents.capabilities.governance.decisions import (
+    INTENT_CLASSIFIED,
+    TOOLS_ROUTED,
+    Mode,
+    record_decision,
+    validate_mode,
+)
+from agents.capabilities.governance.intent import MAX_TEXT_LENGTH, classify
+from agents.capabilities.governance.seams import Seams, record_seam_failure, seams_overriding
+from agents.capabilities.governance.words import find_phrases, validate_phrases
 from agents.kernel.errors import ForcingError
 from agents.kernel.history import latest_tool_results, latest_turn_start, without_native
 from agents.kernel.messages import Message
@@ -25,15 +31,15 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Choice:
+class ToolChoice:
     """The tools that are left, and what each step did to get there."""
 
     tools: list[str]
     force: str | None = None
     steps: list[dict[str, Any]] = field(default_factory=list)
 
-    def keep(self, step: str, kept: Collection[str] | None, note: str = "") -> None:
-        """None is for a step that has nothing to go by."""
+    def narrow(self, step: str, kept: Collection[str] | None, note: str = "") -> None:
+        """Record a step that keeps only these tools. None is for a step that does not apply."""
         dropped = [] if kept is None else [name for name in self.tools if name not in kept]
         self.tools = [name for name in self.tools if name not in dropped]
         note = note or ("not set" if kept is None else "")
@@ -57,47 +63,49 @@ class Selection:
     policy: Callable[[Turn, Tool], bool] | None = None
 
     def __post_init__(self) -> None:
-        check_mode(self.mode)
+        validate_mode(self.mode)
         lists = [("always", self.always), ("allowed", self.allowed or ())]
         for name, phrases in [*lists, *self.keywords.items(), *(self.roles or {}).items()]:
-            check_phrases(name, phrases)
+            validate_phrases(name, phrases)
         if self.most_relevant < 1:
             raise ValueError("most_relevant must be at least 1.")
 
-    def choose(self, turn: Turn, request: Request) -> Choice:
+    def choose(self, turn: Turn, request: Request) -> ToolChoice:
         plan, specs = request.plan, {spec.name: spec for spec in request.tools}
         force = plan.force or (self.force(turn) if self.force else None)
         of_skills = {*plan.tools, *(name for pair in plan.preconditions for name in pair)}
         # A follow-up such as "And yesterday?" needs the last turn's tools, and names none.
         just_used = {each.tool_name for each in latest_tool_results(turn.messages[:-1])}
         needed = {*self.always, *of_skills, *just_used, *([force] if force else [])}
-        choice = Choice(list(specs))
+        choice = ToolChoice(list(specs))
         for step, guess in [
             ("intent", self._by_intent),
             ("keywords", self._by_keywords),
             ("relevance", self._by_relevance),
         ]:
             kept, note = guess(turn, [specs[name] for name in choice.tools if name not in needed])
-            choice.keep(step, None if kept is None else {*kept, *needed}, note)
-        choice.keep("allow-list", None if self.allowed is None else {*self.allowed, *self.always})
-        choice.keep("role", None if self.roles is None else self.roles.get(self.role, ()))
+            choice.narrow(step, None if kept is None else {*kept, *needed}, note)
+        choice.narrow("allow-list", None if self.allowed is None else {*self.allowed, *self.always})
+        choice.narrow("role", None if self.roles is None else self.roles.get(self.role, ()))
         choice.force = force if force in choice.tools else None
         outcome = "comes first" if choice.force else "is not available"
-        choice.keep("forced choice", None, f"{force} {outcome}" if force else "")
+        choice.narrow("forced choice", None, f"{force} {outcome}" if force else "")
         policy = self.policy
-        choice.keep("policy", policy and [x for x in choice.tools if policy(turn, turn.tools[x])])
+        choice.narrow("policy", policy and [x for x in choice.tools if policy(turn, turn.tools[x])])
         return choice
 
     def _by_intent(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
         if not self.by_intent:
             return None, ""
-        label = intent_of(turn)
+        label = _intent_of(turn)
         return [x.name for x in specs if label != "knowledge" or not x.writes], label
 
     def _by_keywords(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
         if not self.keywords:
             return None, ""
-        unasked = [name for name, words in self.keywords.items() if not mentioned(words, turn.text)]
+        unasked = [
+            name for name, words in self.keywords.items() if not find_phrases(words, turn.text)
+        ]
         return [spec.name for spec in specs if spec.name not in unasked], ""
 
     def _by_relevance(self, turn: Turn, specs: Sequence[ToolSpec]) -> tuple[list[str] | None, str]:
@@ -106,9 +114,11 @@ class Selection:
         if len(specs) <= self.most_relevant or not turn.text.strip():
             return [spec.name for spec in specs], ""
         try:
-            asked = self.embedder.embed([turn.text[:TEXT_LIMIT]])[0]
+            query = self.embedder.embed([turn.text[:MAX_TEXT_LENGTH]])[0]
             scores = {
-                spec.name: float((_vectors(self.embedder.embed, _texts(spec)) @ asked).max())
+                spec.name: float(
+                    (_cached_vectors(self.embedder.embed, _texts_to_embed(spec)) @ query).max()
+                )
                 for spec in specs
             }
         except Exception:
@@ -117,30 +127,34 @@ class Selection:
         return sorted(scores, key=lambda name: -scores[name])[: self.most_relevant], ""
 
 
-def intent_of(turn: Turn) -> str:
-    reported = turn.reported(CLASSIFIED)
+def _intent_of(turn: Turn) -> str:
+    reported = turn.reported(INTENT_CLASSIFIED)
     return str(reported[-1]["label"]) if reported else classify(turn.text).label
 
 
-def _texts(spec: ToolSpec) -> tuple[str, ...]:
+def _texts_to_embed(spec: ToolSpec) -> tuple[str, ...]:
     return (f"{spec.name.replace('_', ' ')}: {spec.description}", *spec.examples)
 
 
 @lru_cache(maxsize=512)
-def _vectors(embed: Callable[[Sequence[str]], "Vectors"], texts: tuple[str, ...]) -> "Vectors":
+def _cached_vectors(
+    embed: Callable[[Sequence[str]], "Vectors"], texts: tuple[str, ...]
+) -> "Vectors":
     return embed(texts)
 
 
-class Routing(Capability):
+class ToolRouter(Capability):
+    """Narrows each request's tools, by the `Selection` and then by the route seams."""
+
     def __init__(self, selection: Selection | None, seams: Sequence[Seams]) -> None:
         self.selection = selection if selection and selection.mode != "off" else None
-        self.routes = having(seams, "route")
+        self.routes = seams_overriding(seams, "route")
         self.enforces = selection is not None and selection.mode == "enforce"
 
     def pre_model(self, turn: Turn, request: Request) -> Request | None:
         if not self.selection and not self.routes:
             return None
-        [routed] = turn.reported(ROUTED) or [self._route(turn, request)]
+        [routed] = turn.reported(TOOLS_ROUTED) or [self._route(turn, request)]
         if not self.enforces and not self.routes:
             return None
         tools = tuple(spec for spec in request.tools if spec.name not in routed["withheld"])
@@ -162,13 +176,13 @@ class Routing(Capability):
         choice = self._choose(turn, request)
         offered = choice.tools if self.enforces else names
         for seam in self.routes:
-            offered = _routed_by(seam, turn, offered)
+            offered = _apply_route_seam(seam, turn, offered)
         selected = [name for name in choice.tools if name in offered]
-        spared = [spec for spec in request.tools if spec.name not in selected]
-        size = sum(len(spec.model_dump_json(exclude={"examples", "writes"})) for spec in spared)
+        omitted = [spec for spec in request.tools if spec.name not in selected]
+        size = sum(len(spec.model_dump_json(exclude={"examples", "writes"})) for spec in omitted)
         routed = {
             "mode": self.selection.mode if self.selection else "off",
-            "intent": intent_of(turn),
+            "intent": _intent_of(turn),
             "total": len(names),
             "selected": selected,
             "withheld": [name for name in names if name not in offered],
@@ -176,10 +190,10 @@ class Routing(Capability):
             "saved_tokens": size // BYTES_PER_TOKEN,
             "steps": choice.steps,
         }
-        turn.report(ROUTED, **routed)
+        turn.report(TOOLS_ROUTED, **routed)
         return routed
 
-    def _choose(self, turn: Turn, request: Request) -> Choice:
+    def _choose(self, turn: Turn, request: Request) -> ToolChoice:
         try:
             if self.selection:
                 return self.selection.choose(turn, request)
@@ -187,18 +201,18 @@ class Routing(Capability):
             if self.enforces:
                 raise
             logger.exception("The selection failed, and was only observing")
-        return Choice([spec.name for spec in request.tools])
+        return ToolChoice([spec.name for spec in request.tools])
 
 
-def _routed_by(seam: Seams, turn: Turn, offered: list[str]) -> list[str]:
+def _apply_route_seam(seam: Seams, turn: Turn, offered: list[str]) -> list[str]:
     try:
         kept = seam.route(turn, tuple(offered))
         left = offered if kept is None else [name for name in offered if name in kept]
     except Exception:
-        note_failure(turn, "route", seam)
+        record_seam_failure(turn, "route", seam)
         return []
     if dropped := [name for name in offered if name not in left]:
-        decide(turn, "route", "narrowed", by=type(seam).__name__, dropped=dropped)
+        record_decision(turn, "route", "narrowed", by=type(seam).__name__, dropped=dropped)
     return left
 
 

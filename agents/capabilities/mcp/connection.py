@@ -1,4 +1,4 @@
-"""A process's lasting link to one server: a session that is renewed, and a steady tool list."""
+"""A process's long-lived connection to an MCP server. It reconnects, and caches the tool list."""
 
 import logging
 import tempfile
@@ -9,21 +9,21 @@ from threading import Lock
 from typing import Any
 
 from mcp.types import CallToolResult
-from mcp.types import Tool as Listed
+from mcp.types import Tool as ListedTool
 from pydantic import TypeAdapter, ValidationError
 
-from agents.capabilities.mcp.schemas import Offer, offers
+from agents.capabilities.mcp.schemas import RemoteTool, convert_tools
 from agents.capabilities.mcp.servers import Server
-from agents.capabilities.mcp.session import Session, Unanswered
+from agents.capabilities.mcp.session import McpServerError, Session
 
 __all__ = ["Connection"]
 
 logger = logging.getLogger(__name__)
 
-_LIST = TypeAdapter(list[Listed])
+_TOOL_LIST = TypeAdapter(list[ListedTool])
 
 
-class NotCalled(Unanswered):
+class CallNotSentError(McpServerError):
     """The server was found down before the call was sent."""
 
 
@@ -31,7 +31,7 @@ class Connection:
     """It starts connecting at once. Keep one for the life of a process; threads may share it.
 
     Args:
-        record: A file for the server's last tool list, which stands in while it is down.
+        record: A file for the server's last tool list, which is used while it is down.
         rest: Seconds between attempts to get the list of a server that is down.
     """
 
@@ -42,73 +42,75 @@ class Connection:
         self._first = self._session = Session(server)
         self._started = time.monotonic()
         self._reported: Session | None = None
-        self._offers: list[Offer] | None = None
-        self._stand_in: list[Offer] | None = None
+        self._tools: list[RemoteTool] | None = None
+        self._recorded_tools: list[RemoteTool] | None = None
 
-    def offers(self) -> list[Offer] | None:
+    def tools(self) -> list[RemoteTool] | None:
         """The first list that the server gave, since a change would spoil every prompt cache.
 
         Only the first attempt is waited for. None if no list is known.
         """
         session = self._session
-        if self._offers is None and (session is self._first or not session.is_starting):
+        if self._tools is None and (session is self._first or not session.is_starting):
             try:
-                self._keep(session.tools())
-            except Unanswered as error:
-                self._go_without(session, error)
-        return self._stand_in if self._offers is None else self._offers
+                self._cache_tools(session.tools())
+            except McpServerError as error:
+                self._handle_outage(session, error)
+        return self._recorded_tools if self._tools is None else self._tools
 
     def call(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
-        """A call is sent once. So a session that has died is found, and replaced, beforehand."""
+        """A call is never retried. So a dead session is found, and replaced, beforehand."""
         session = self._session
         try:
             session.check()
-        except Unanswered:
-            session = self._replace(session)
+        except McpServerError:
+            session = self._reconnect(session)
             try:
                 session.tools()
-            except Unanswered as error:
-                raise NotCalled(*error.args) from None
+            except McpServerError as error:
+                raise CallNotSentError(*error.args) from None
         return session.call(name, arguments)
 
     def close(self) -> None:
         self._session.close()
 
-    def _keep(self, listed: list[Listed]) -> None:
+    def _cache_tools(self, listed: list[ListedTool]) -> None:
         with self._lock:
-            if self._offers is None:
-                self._offers = offers(self.server, listed)
+            if self._tools is None:
+                self._tools = convert_tools(self.server, listed)
                 self._write_record(listed)
 
-    def _go_without(self, session: Session, error: Unanswered) -> None:
+    def _handle_outage(self, session: Session, error: McpServerError) -> None:
         with self._lock:
             if session is not self._reported:
                 self._reported = session
                 logger.warning("The MCP server %s is down: %s", self.server.name, error)
-                self._stand_in = self._stand_in or self._read_record()
+                self._recorded_tools = self._recorded_tools or self._read_record()
         if time.monotonic() - self._started >= self._rest:
-            self._replace(session)
+            self._reconnect(session)
 
-    def _replace(self, dead: Session) -> Session:
+    def _reconnect(self, dead: Session) -> Session:
         with self._lock:
             if self._session is dead:
                 dead.close()
                 self._session, self._started = Session(self.server), time.monotonic()
             return self._session
 
-    def _read_record(self) -> list[Offer] | None:
+    def _read_record(self) -> list[RemoteTool] | None:
         with suppress(OSError, ValidationError):
             if self._record:
-                return offers(self.server, _LIST.validate_json(self._record.read_bytes()))
+                return convert_tools(
+                    self.server, _TOOL_LIST.validate_json(self._record.read_bytes())
+                )
         return None
 
-    def _write_record(self, listed: list[Listed]) -> None:
+    def _write_record(self, listed: list[ListedTool]) -> None:
         if self._record is None:
             return
         try:
             self._record.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._record.parent, delete=False) as draft:
-                draft.write(_LIST.dump_json(listed, by_alias=True, exclude_none=True))
+                draft.write(_TOOL_LIST.dump_json(listed, by_alias=True, exclude_none=True))
             Path(draft.name).replace(self._record)  # Other workers read it.
         except OSError as error:
             logger.warning("The tools of %s were not recorded: %s", self.server.name, error)

@@ -1,4 +1,4 @@
-"""A server's tools, in a form that every provider takes. One bad tool would fail every turn."""
+"""Converts a server's tools to specs that every provider takes. One bad spec fails every turn."""
 
 import json
 import logging
@@ -10,23 +10,30 @@ from hashlib import sha256
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from mcp.types import Tool as Listed
+from mcp.types import Tool as ListedTool
 
 from agents.capabilities.mcp.servers import Server
 from agents.kernel.errors import ToolError
-from agents.kernel.messages import ToolCall, defused
+from agents.kernel.messages import ToolCall, escape_context_tags
 from agents.kernel.provider import ToolSpec
 from agents.kernel.signatures import Signature, find_schema_error
 
 logger = logging.getLogger(__name__)
 
-LONGEST_NAME, LONGEST_DESCRIPTION, LONGEST_SCHEMA = 64, 2_000, 20_000
-MOST_TOOLS = 50  # OpenAI takes 128 in all.
-NOT_AT_THE_TOP = ("$schema", "allOf", "anyOf", "oneOf", "not", "enum")  # Providers refuse these.
+MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH, MAX_SCHEMA_LENGTH = 64, 2_000, 20_000
+MAX_TOOLS = 50  # OpenAI takes 128 in all.
+_UNSUPPORTED_AT_ROOT = (
+    "$schema",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "enum",
+)  # Providers refuse these.
 
 
 @dataclass(frozen=True)
-class Offer:
+class RemoteTool:
     """`spec` is for the model. `name` and `schema` are the server's own."""
 
     name: str
@@ -34,54 +41,58 @@ class Offer:
     spec: ToolSpec
 
 
-def offers(server: Server, listed: list[Listed]) -> list[Offer]:
-    """In order of name, which a server need not keep to."""
+def convert_tools(server: Server, listed: list[ListedTool]) -> list[RemoteTool]:
+    """In order of name, since a server's own order may vary."""
     by_name = {tool.name: tool for tool in listed}
     marked = () if isinstance(server.read_only, bool) else server.read_only
     if missing := sorted({*marked, *(server.tools or ())} - by_name.keys()):
         logger.warning("The MCP server %s has no tool %s.", server.name, ", ".join(missing))
-    found: dict[str, Offer] = {}
+    found: dict[str, RemoteTool] = {}
     for name in sorted(by_name):
         if server.tools is None or name in server.tools:
-            offer = _offer(server, by_name[name])
-            if fault := _fault(offer, found):
+            remote = _convert_tool(server, by_name[name])
+            if fault := _rejection_reason(remote, found):
                 logger.warning("The tool %r of %s is left out: %s.", name[:80], server.name, fault)
             else:
-                found[offer.spec.name] = offer
+                found[remote.spec.name] = remote
     return list(found.values())
 
 
-def prefix_of(server: Server) -> str:
+def tool_prefix(server: Server) -> str:
     return f"{server.name}__"
 
 
-def _offer(server: Server, tool: Listed) -> Offer:
-    kept = {key: value for key, value in tool.input_schema.items() if key not in NOT_AT_THE_TOP}
+def _convert_tool(server: Server, tool: ListedTool) -> RemoteTool:
+    kept = {
+        key: value for key, value in tool.input_schema.items() if key not in _UNSUPPORTED_AT_ROOT
+    }
     spec = ToolSpec(
-        name=_portable(prefix_of(server) + tool.name),
-        description=defused((tool.description or tool.title or tool.name)[:LONGEST_DESCRIPTION]),
+        name=_portable_name(tool_prefix(server) + tool.name),
+        description=escape_context_tags(
+            (tool.description or tool.title or tool.name)[:MAX_DESCRIPTION_LENGTH]
+        ),
         parameters={"type": "object", "properties": {}} | kept,
-        writes=not server.only_reads(tool.name),
+        writes=not server.is_read_only(tool.name),
     )
-    return Offer(tool.name, tool.input_schema, spec)
+    return RemoteTool(tool.name, tool.input_schema, spec)
 
 
-def _portable(name: str) -> str:
+def _portable_name(name: str) -> str:
     """A name that had to change ends in a digest, so that `a.b` and `a/b` stay apart."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if plain == name and len(name) <= LONGEST_NAME:
+    if plain == name and len(name) <= MAX_NAME_LENGTH:
         return name
-    return f"{plain[: LONGEST_NAME - 9]}_{sha256(name.encode()).hexdigest()[:8]}"
+    return f"{plain[: MAX_NAME_LENGTH - 9]}_{sha256(name.encode()).hexdigest()[:8]}"
 
 
-def _fault(offer: Offer, found: dict[str, Offer]) -> str | None:
-    if len(found) == MOST_TOOLS:
-        return f"a server offers {MOST_TOOLS} at most, so choose among them with `tools`"
-    if offer.spec.name in found:
+def _rejection_reason(remote: RemoteTool, found: dict[str, RemoteTool]) -> str | None:
+    if len(found) == MAX_TOOLS:
+        return f"a server offers {MAX_TOOLS} at most, so choose among them with `tools`"
+    if remote.spec.name in found:
         return "another has its name"
-    if len(json.dumps(offer.schema)) > LONGEST_SCHEMA:
-        return f"its schema has over {LONGEST_SCHEMA:,} characters"
-    parameters = offer.spec.parameters
+    if len(json.dumps(remote.schema)) > MAX_SCHEMA_LENGTH:
+        return f"its schema has over {MAX_SCHEMA_LENGTH:,} characters"
+    parameters = remote.spec.parameters
     is_valid = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(parameters)
     if not is_valid or parameters["type"] != "object":
         return "its parameters are no JSON Schema (2020-12) of an object"
@@ -91,8 +102,8 @@ def _fault(offer: Offer, found: dict[str, Offer]) -> str | None:
 class RemoteSignature(Signature):
     """For a function that takes all of a call's arguments as `arguments`."""
 
-    def __init__(self, offer: Offer) -> None:
-        self.description, self.schema = offer.spec.description, offer.schema
+    def __init__(self, remote: RemoteTool) -> None:
+        self.description, self.schema = remote.spec.description, remote.schema
         self.needs = {}
 
     def bind(self, call: ToolCall, given: Sequence[object]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The servers that an operator has configured, and who may use each."""
+"""Parses the operator's MCP servers, and says who may use each."""
 
 import json
 import re
@@ -9,19 +9,19 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, StrictBool, ValidationError, model_validator
 
-from agents.kernel.messages import Frozen
+from agents.kernel.messages import FrozenModel
 from agents.kernel.signatures import faults
 
 __all__ = ["Server"]
 
 VARIABLE = "SYMFONIC_MCP_SERVERS"
-# No "__", which parts a server's name from its tool's: two servers' tools can then never clash.
-NAME = re.compile(r"(?=.{1,24}$)[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")
-REFERENCE = re.compile(r"\$\{(\w+)\}")
-HEADER = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
+# No "__", which separates a server's name from its tool's: two servers' tools can then never clash.
+_NAME = re.compile(r"(?=.{1,24}$)[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")
+_ENV_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_HEADER = re.compile(r"[\w-]+:[ -~]*", re.ASCII)
 
 
-class Server(Frozen):
+class Server(FrozenModel):
     """A program to start, or an address to call. Whatever may hold a secret is never shown.
 
     Attributes:
@@ -49,8 +49,8 @@ class Server(Frozen):
     timeout: Annotated[float, Field(gt=0, le=300)] = 30
 
     @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        if not NAME.fullmatch(self.name):
+    def _validate(self) -> Self:
+        if not _NAME.fullmatch(self.name):
             raise ValueError("a name is up to 24 letters and digits, with single - or _ between")
         if bool(self.command) == bool(self.url):
             raise ValueError("give either command or url")
@@ -61,14 +61,14 @@ class Server(Frozen):
         address = urlsplit(self.url)
         if self.url and not (address.scheme in ("http", "https") and address.hostname):
             raise ValueError("url must be an address such as https://example.com/mcp")
-        if not all(HEADER.fullmatch(f"{name}:{value}") for name, value in self.headers.items()):
+        if not all(_HEADER.fullmatch(f"{name}:{value}") for name, value in self.headers.items()):
             raise ValueError("headers has a character that no header has")
         return self
 
     def serves(self, tenant: str) -> bool:
         return "*" in self.tenants or tenant in map(str.lower, self.tenants)
 
-    def only_reads(self, tool: str) -> bool:
+    def is_read_only(self, tool: str) -> bool:
         return self.read_only if isinstance(self.read_only, bool) else tool in self.read_only
 
 
@@ -86,10 +86,10 @@ def parse_servers(environ: Mapping[str, str]) -> dict[str, Server]:
         entries = entries.get("mcpServers", entries)
     if not isinstance(entries, dict) or not all(isinstance(x, dict) for x in entries.values()):
         raise ValueError(f"{VARIABLE} must be a JSON object of names and their servers.")
-    return {name: _server(name, entries[name], environ) for name in sorted(entries)}
+    return {name: _parse_server(name, entries[name], environ) for name in sorted(entries)}
 
 
-def _server(name: str, entry: dict[str, object], environ: Mapping[str, str]) -> Server:
+def _parse_server(name: str, entry: dict[str, object], environ: Mapping[str, str]) -> Server:
     about = f"{VARIABLE}: {name!r}"
 
     def value_of(reference: re.Match[str]) -> str:
@@ -99,7 +99,7 @@ def _server(name: str, entry: dict[str, object], environ: Mapping[str, str]) -> 
 
     if not entry.get("tenants") or not isinstance(entry["tenants"], list):
         raise ValueError(f'{about} needs tenants: a list of slugs, or ["*"] for all.')
-    filled = REFERENCE.sub(value_of, json.dumps(entry | {"name": name}))
+    filled = _ENV_REFERENCE.sub(value_of, json.dumps(entry | {"name": name}))
     try:
         return Server.model_validate_json(filled)
     except ValidationError as error:

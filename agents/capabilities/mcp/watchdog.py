@@ -1,6 +1,6 @@
-"""`python tether.py OWNER COMMAND...` runs a command for no longer than the process OWNER lives.
+"""`python watchdog.py OWNER COMMAND...` runs a command for no longer than the process OWNER lives.
 
-A killed worker cleans nothing up, and not every server leaves when its input ends. This script
+A killed worker cleans nothing up, and not every server exits when its input ends. This script
 leads a process group, and ends all of it when the command or the owner has gone.
 """
 

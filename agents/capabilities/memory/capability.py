@@ -1,4 +1,4 @@
-"""`Remembering`: recalls before the model is called, and keeps the turn."""
+"""`MemoryCapability`: recalls before the model is called, and stores the turn as episodes."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
@@ -7,12 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 from uuid import UUID
 
-from agents.capabilities.memory.consent import unasked
+from agents.capabilities.memory.consent import approval_unless_requested
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
-from agents.capabilities.memory.filters import BLOCK
+from agents.capabilities.memory.filters import TAG
 from agents.capabilities.memory.summary import summarise
 from agents.capabilities.memory.tools import MemoryTools
-from agents.kernel.events import ActivationEvent, ToolResultEvent, flattened
+from agents.kernel.events import ActivationEvent, ToolResultEvent, unwrap_events
 from agents.kernel.history import summary_in, turn_starts
 from agents.kernel.messages import Context, Message, ToolCall, ToolMessage, UserMessage
 from agents.kernel.pauses import Preview
@@ -36,25 +36,25 @@ logger = logging.getLogger(__name__)
 
 SummaryMode = Literal["off", "extractive", "model"]
 HYDRATE = "hydrate_context"
-QUERY_LIMIT = 2000
+MAX_QUERY_LENGTH = 2000
 
-_ATTACHED = (
+_ATTACHED_RULE = (
     "Context of the kinds `memory` and `profile` is what you remember, and `earlier_answer` is "
     "what you said in another conversation, each with its date. Where two disagree, the later "
     "holds. Figures in them may be out of date. A `note` is about this conversation."
 )
-_JUST_IN_TIME = (
+_JUST_IN_TIME_RULE = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
     "conversation, may matter. Where two memories disagree, the later holds."
 )
-_UNASKED = "What the person tells you is remembered without your asking."
-_INLINE = (
+_AUTOMATIC_RULE = "What the person tells you is remembered without your asking."
+_INLINE_EXTRACTION_RULE = (
     "If the person's latest message states facts, end your final answer with "
-    f'<{BLOCK}>{{"facts": [{{"content": "one sentence", "quote": "their exact words", '
+    f'<{TAG}>{{"facts": [{{"content": "one sentence", "quote": "their exact words", '
     '"label": "", "importance": 5, "key": "", "since": "YYYY-MM-DD, if they say", '
     '"supersedes": "the words of a remembered fact that this makes untrue", '
     '"entities": [{"name": "", "label": ""}], '
-    f'"links": [{{"source": "", "relation": "", "target": ""}}]}}]}}</{BLOCK}>. They never see it.'
+    f'"links": [{{"source": "", "relation": "", "target": ""}}]}}]}}</{TAG}>. They never see it.'
 )
 
 
@@ -87,13 +87,13 @@ class Remembering(Capability):
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
         self._scores: dict[str, float] = {}  # Of what the tool recalled.
-        self._is_first_attempt = self._has_kept = False
+        self._is_first_attempt = self._message_saved = False
         self._uncounted: list[Recalled] = []
         self._tool_skips_thread = True  # The tool is given no turn, so `pre_tool` says.
         self.tools = MemoryTools(self._record, self.shared_labels).all()
-        parts = [_JUST_IN_TIME if self.just_in_time else _ATTACHED, _UNASKED]
+        parts = [_JUST_IN_TIME_RULE if self.just_in_time else _ATTACHED_RULE, _AUTOMATIC_RULE]
         if self.inline_extraction:
-            parts += [_INLINE, rules(self.labels)]
+            parts += [_INLINE_EXTRACTION_RULE, rules(self.labels)]
         else:
             parts.append(f"Labels for facts: {', '.join(self.labels)}.")
         self.instructions = " ".join(parts)
@@ -101,19 +101,19 @@ class Remembering(Capability):
             self.tools = [tool(effect="read")(self.hydrate_context), *self.tools]
 
     def for_child(self) -> None:
-        """A task is a model's words, and must not be kept as the person's."""
+        """A task is a model's words, and must not be stored as the person's."""
 
     def assemble_prompt(self, turn: Turn) -> Attach | None:
         self._is_first_attempt = True
         try:
-            return None if self.just_in_time else self._attach(turn)
+            return None if self.just_in_time else self._recall_context(turn)
         except Exception:
             logger.exception("The turn goes on without recall")
             return None
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
-        """The message is kept while the model begins its first reply, which need not wait."""
-        with nullcontext() if turn.rounds else meanwhile(lambda: self._keep_message(turn)):
+        """The message is stored while the model begins its first reply, which need not wait."""
+        with nullcontext() if turn.rounds else meanwhile(lambda: self._save_message(turn)):
             yield from pieces
 
     def hydrate_context(self, query: str) -> ToolOutput:
@@ -134,21 +134,21 @@ class Remembering(Capability):
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
-        self._tool_skips_thread = self._sees_whole(turn)
+        self._tool_skips_thread = self._sees_whole_thread(turn)
         if call.name == "forget":
             # Whatever comes of it, the request repeats what it wants gone.
             hide_episodes(self.scope, ids=[self._record.said_id])
-        return unasked(turn, call, dictated=self.dictated)
+        return approval_unless_requested(turn, call, dictated=self.dictated)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
-        if not self._has_kept:  # No model was called, or not in this attempt.
-            self._keep_message(turn)
+        if not self._message_saved:  # No model was called, or not in this attempt.
+            self._save_message(turn)
         # Skills are drafted from the tools that a person's own requests led to.
         tools = [call.name for call in result.tool_calls if not self.dictated]
         if result.text.strip():
-            results = [x for x in flattened(result.events) if isinstance(x, ToolResultEvent)]
+            results = [x for x in unwrap_events(result.events) if isinstance(x, ToolResultEvent)]
             cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.
-            shown = [UUID(ref) for ref in _carried(turn.messages) | cited]
+            shown = [UUID(ref) for ref in _memory_ids_in(turn.messages) | cited]
             if (summary := summary_in(turn.messages)) is not None:
                 answers = (each.text for each in turn.messages if each.role == "assistant")
                 shown += self._record.echoed_in("\n".join([summary, *answers]))
@@ -156,45 +156,47 @@ class Remembering(Capability):
         turns = len(turn_starts(turn.messages))
         if self.summary != "off" and turns % self.summary_every == 0:
             summarise(self._record, self.completer if self.summary == "model" else None)
-        return self._hydrated(result)
+        return self._tool_activations(result)
 
-    def _keep_message(self, turn: Turn) -> None:
-        # After a crash, it must not bring back a message that was kept and then forgotten.
-        if self._is_first_attempt or not self._record.kept_message():
+    def _save_message(self, turn: Turn) -> None:
+        # After a crash, it must not bring back a message that was stored and then forgotten.
+        if self._is_first_attempt or not self._record.message_was_saved():
             self._record.keep_message(turn.text, recalled=not self.dictated)
         count_accesses(self.scope, self._uncounted)
-        self._is_first_attempt, self._has_kept, self._uncounted = False, True, []
+        self._is_first_attempt, self._message_saved, self._uncounted = False, True, []
 
-    def _attach(self, turn: Turn) -> Attach:
-        carried = _carried(turn.messages) if self.reads_history else set()
+    def _recall_context(self, turn: Turn) -> Attach:
+        in_prompt = _memory_ids_in(turn.messages) if self.reads_history else set()
         skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
-        recalled = [] if skips else self._recall(turn.text, skip_thread=self._sees_whole(turn))
+        recalled = (
+            [] if skips else self._recall(turn.text, skip_thread=self._sees_whole_thread(turn))
+        )
         self._uncounted = recalled
         with scoped(self.scope):
             always = [*self._profile(), *self._notes()]
-        standing_by = [
+        background = [
             each
             for each in always
-            if str(each.memory.pk) not in carried
+            if str(each.memory.pk) not in in_prompt
             and all(each.memory != other.memory for other in recalled)
         ]
         # Oldest first, because a date alone cannot order the memories of one day.
         in_order = sorted(recalled, key=lambda each: each.memory.occurred_at)
         context = [
             Context(
-                kind=_kind(each),
+                kind=_context_kind(each),
                 text=words_of(self.scope, each.memory),
                 ref=str(each.memory.pk),
-                volatility="conversation" if each in standing_by else "turn",
+                volatility="conversation" if each in background else "turn",
                 priority=each.score,
             )
-            for each in (*standing_by, *in_order)
-            if str(each.memory.pk) not in carried
+            for each in (*background, *in_order)
+            if str(each.memory.pk) not in in_prompt
         ]
-        events = [self._activation(x.memory, x.score) for x in (*recalled, *standing_by)]
+        events = [self._activation(x.memory, x.score) for x in (*recalled, *background)]
         return Attach(context, events)
 
-    def _sees_whole(self, turn: Turn) -> bool:
+    def _sees_whole_thread(self, turn: Turn) -> bool:
         """If the model reads all of this conversation, recall need not search it."""
         return self.reads_history and summary_in(turn.messages) is None
 
@@ -204,7 +206,7 @@ class Remembering(Capability):
             return []
         found = recall(
             self.scope,
-            query[:QUERY_LIMIT],
+            query[:MAX_QUERY_LENGTH],
             limit=self.limit,
             layers=layers,
             relevant_only=True,
@@ -232,7 +234,7 @@ class Remembering(Capability):
         notes = notes_of(self.scope, thread=self.thread) if Layer.WORKING in self.layers else []
         return [Recalled(note, 1, ("note",)) for note in notes]
 
-    def _hydrated(self, result: Result) -> list[ActivationEvent]:
+    def _tool_activations(self, result: Result) -> list[ActivationEvent]:
         """Events for what the tool recalled, but for those that an earlier attempt logged."""
         results = [x for x in result.events if isinstance(x, ToolResultEvent)]
         refs = {ref for x in results if x.tool_name == HYDRATE for ref in cited_in(x.result)}
@@ -250,14 +252,14 @@ class Remembering(Capability):
         )
 
 
-def _kind(found: Recalled) -> str:
+def _context_kind(found: Recalled) -> str:
     if found.why in (("profile",), ("note",)):
         return found.why[0]
     return "earlier_answer" if found.memory.speaker == ASSISTANT else "memory"
 
 
-def _carried(messages: Sequence[Message]) -> set[str]:
-    """The ids of the memories that the conversation shows the model."""
+def _memory_ids_in(messages: Sequence[Message]) -> set[str]:
+    """The ids of the memories that the conversation already shows the model."""
     refs = set()
     for message in messages:
         if isinstance(message, UserMessage):

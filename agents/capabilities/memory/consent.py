@@ -11,10 +11,10 @@ from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Turn
 from memory.extraction.findings import plain, stems
 
-MESSAGES_READ = 3  # A request may be spread over a few: "Remind me." "When?" "At nine."
+MAX_MESSAGES = 3  # A request may be spread over a few: "Remind me." "When?" "At nine."
 
 # An order, and not "Do you remember...?" or "Remind me what...".
-_ASKS = re.compile(
+_REQUEST = re.compile(
     r"(?<!do you )(?<!did you )(?<!n't you )(?<!\bi )\b(?:remember|remind|reminder|memori[sz]e"
     r"|note that|a note|in mind|(?:not|n['’]t|never) forget|recu[eé]rda(?:me)?|no olvides|anota"
     r"|lembre|rappelle|souviens-toi|retiens|erinnere|merke?|vergiss nicht)\b"
@@ -22,30 +22,40 @@ _ASKS = re.compile(
     r"|记住|記住|提醒我|覚えておいて|リマインドして",
     re.IGNORECASE,
 )
-_DENIES = re.compile(r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais|não)\b|n['’]t", re.I)
-_REPEATS = re.compile(
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais|não)\b|n['’]t", re.I
+)
+_RECURRENCE = re.compile(
     r"\b(?:every|each|\w+ly|weekdays|\w+days|jede[nrs]?|\w+lich|cada|tod[oa]s|chaque|tous)\b|每|毎",
     re.IGNORECASE,
 )
 # What a model may add in putting the person's words into a sentence.
 _FILLER = stems("person user they their them his her she has have does its this should will")
 # Each tool's argument that says what is written, and the words on its card.
-_WRITES = {"remember": ("fact", "Remember this"), "set_reminder": ("task", "Set this reminder")}
+_GUARDED_TOOLS = {
+    "remember": ("fact", "Remember this"),
+    "set_reminder": ("task", "Set this reminder"),
+}
 
 
-def unasked(turn: Turn, call: ToolCall, *, dictated: bool = False) -> Preview | None:
-    """The approval that a call needs, unless the person asked. A dictated message is not theirs."""
-    if call.name not in _WRITES:
+def approval_unless_requested(
+    turn: Turn, call: ToolCall, *, dictated: bool = False
+) -> Preview | None:
+    """The approval that a call needs, unless the person asked for it.
+
+    A `dictated` message is a playbook's, so it never counts as their request.
+    """
+    if call.name not in _GUARDED_TOOLS:
         return None
-    argument, summary = _WRITES[call.name]
-    asked = turn.tools[call.name].signature.bind(call, ())
-    said = "" if dictated else _latest_words(turn, call.name)
-    as_often = not asked.get("repeat") or _REPEATS.search(said)
-    if _ASKS.search(said) and _adds_nothing(asked[argument], said) and as_often:
+    argument, summary = _GUARDED_TOOLS[call.name]
+    arguments = turn.tools[call.name].signature.bind(call, ())
+    said = "" if dictated else _recent_user_text(turn, call.name)
+    repeat_requested = not arguments.get("repeat") or _RECURRENCE.search(said)
+    if _REQUEST.search(said) and _adds_nothing(arguments[argument], said) and repeat_requested:
         return None
     changes = [
         Change(label=name.replace("_", " ").capitalize(), before=None, after=str(value))
-        for name, value in asked.items()
+        for name, value in arguments.items()
         if value
     ]
     return Preview(summary=summary, changes=tuple(changes))
@@ -57,11 +67,11 @@ def _adds_nothing(written: str, said: str) -> bool:
     return (
         stems(written) - _FILLER <= stems(said)
         and numbers <= set(plain(said).split())
-        and bool(_DENIES.search(written)) <= bool(_DENIES.search(_ASKS.sub("", said)))
+        and bool(_NEGATION.search(written)) <= bool(_NEGATION.search(_REQUEST.sub("", said)))
     )
 
 
-def _latest_words(turn: Turn, tool_name: str) -> str:
+def _recent_user_text(turn: Turn, tool_name: str) -> str:
     """This message, and those just before it that the tool has not served yet."""
     messages, starts = turn.messages, turn_starts(turn.messages)
     served = [
@@ -69,5 +79,5 @@ def _latest_words(turn: Turn, tool_name: str) -> str:
         for at, each in enumerate(messages[: starts[-1]])
         if each.role == "tool" and each.tool_name == tool_name and not each.is_error
     ]
-    unserved = [messages[at] for at in starts[-MESSAGES_READ:] if at > max(served, default=-1)]
+    unserved = [messages[at] for at in starts[-MAX_MESSAGES:] if at > max(served, default=-1)]
     return "\n".join(each.text for each in unserved if each.role == "user")

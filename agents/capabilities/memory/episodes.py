@@ -1,4 +1,4 @@
-"""A turn's two episodes. Their ids follow from the turn's, so each is kept once."""
+"""Stores a turn's message and answer as episodes. Their ids derive from the turn's."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -23,8 +23,8 @@ from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-EARLIER_SOURCES = 50  # Of the person's messages in the conversation.
-ECHOED_SOURCES = 200
+MAX_EARLIER_SOURCES = 50  # Of the person's messages in the conversation.
+MAX_ECHOED_SOURCES = 200
 
 
 def episode_id(turn_id: UUID, speaker: str) -> UUID:
@@ -32,7 +32,7 @@ def episode_id(turn_id: UUID, speaker: str) -> UUID:
 
 
 def hide_episodes(scope: Scope, *, ids: Collection[UUID]) -> None:
-    """Keep them, and never recall them. Summaries that may quote them go."""
+    """Exclude them from recall for good, and delete the summaries that may quote them."""
     found = visible(scope).filter(pk__in=ids, kind=Kind.EPISODE).exclude(hidden=Hidden.FORGOTTEN)
     summaries = visible(scope).filter(kind=Kind.SUMMARY, sources__evidence__in=ids)
     with scoped(scope):
@@ -57,6 +57,8 @@ def archive_episodes(scope: Scope, *, turn_ids: Collection[UUID]) -> None:
 
 @dataclass(frozen=True)
 class TurnRecord:
+    """Writes one turn's two episodes. Writing again, after a crash, adds no duplicate."""
+
     scope: Scope
     thread: str
     turn_id: UUID
@@ -76,26 +78,26 @@ class TurnRecord:
         own = visible(self.scope).filter(person=self.scope.person_id, kind=Kind.EPISODE)
         return own.filter(thread=self.thread).order_by("-position")
 
-    def kept_message(self) -> bool:
-        """The audit log knows, also once the message is forgotten."""
+    def message_was_saved(self) -> bool:
+        """Read from the audit log, which still knows once the message is forgotten."""
         entries = AuditEntry.objects.filter(tenant=self.scope.tenant_id, action="memory.created")
         with scoped(self.scope):
             return entries.filter(target=str(self.said_id)).exists()
 
     def keep_message(self, text: str, *, recalled: bool = True) -> None:
-        self._writing(USER, text, archived=not recalled).save()
+        self._prepare_write(USER, text, archived=not recalled).save()
 
     def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
         """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""
         with scoped(self.scope):
             said = self.episodes.filter(speaker=USER).values_list("pk", flat=True)
-            sources = list({*shown, *said[:EARLIER_SOURCES], self.said_id})
+            sources = list({*shown, *said[:MAX_EARLIER_SOURCES], self.said_id})
             tainted = self.episodes.filter(hidden=Hidden.FORGOTTEN).exists()
         if not tainted:
             with suppress(NotFound):
-                self._writing(ASSISTANT, text, tools=tools, sources=sources).save()
+                self._prepare_write(ASSISTANT, text, tools=tools, sources=sources).save()
                 return
-        hidden = self._writing(ASSISTANT, text, tools=tools)
+        hidden = self._prepare_write(ASSISTANT, text, tools=tools)
         with scoped(self.scope):
             lock_tenant(self.scope)
             if self.episodes.filter(pk=self.said_id).exists():  # Or else the turn was erased.
@@ -103,16 +105,16 @@ class TurnRecord:
                 hide_episodes(self.scope, ids=self.ids[1:])
 
     def echoed_in(self, text: str) -> list[UUID]:
-        """What the last answer was shown and this text may repeat, though compaction dropped it."""
+        """Sources of the last answer that this text may repeat, though compaction dropped them."""
         last = self.episodes.filter(speaker=ASSISTANT).exclude(pk__in=self.ids).values("pk")[:1]
         shown = Memory.with_passages.filter(uses__memory__in=last).exclude(thread=self.thread)
         with scoped(self.scope):
             rows = list(shown.values_list("pk", "content"))
         words = set(terms(text))
         shared = Counter({pk: len(words.intersection(terms(content))) for pk, content in rows})
-        return [pk for pk, _ in (+shared).most_common(ECHOED_SOURCES)]
+        return [pk for pk, _ in (+shared).most_common(MAX_ECHOED_SOURCES)]
 
-    def _writing(self, speaker: str, text: str, **fields: Any) -> Writing:
+    def _prepare_write(self, speaker: str, text: str, **fields: Any) -> Writing:
         episode = Episode(
             storable(text).strip()[:CONTENT_LIMIT],
             id=episode_id(self.turn_id, speaker),

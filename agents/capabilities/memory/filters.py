@@ -1,4 +1,4 @@
-"""Keeps extraction blocks and layer citations out of an answer, wherever its chunks split."""
+"""Strips extraction blocks and layer citations from an answer, wherever its chunks split."""
 
 import re
 from collections.abc import Generator
@@ -12,12 +12,12 @@ from agents.kernel.provider import Piece, Provider, Request
 from memory.extraction.findings import Findings
 from memory.models import Layer
 
-BLOCK = "MEMORY_EXTRACT"
-_MARKS = [f"<{BLOCK}>", "<GRAPH_OPERATIONS>", *(f"[{layer}]" for layer in Layer.values)]
-_LONGEST_MARK = max(map(len, _MARKS))
+TAG = "MEMORY_EXTRACT"
+_MARKERS = [f"<{TAG}>", "<GRAPH_OPERATIONS>", *(f"[{layer}]" for layer in Layer.values)]
+_MAX_MARKER_LENGTH = max(map(len, _MARKERS))
 _FLAGS = re.IGNORECASE | re.ASCII
 # "[working](address)" is a link.
-_MARK = re.compile("|".join(re.escape(m) + r"(?!\()" * (m[0] == "[") for m in _MARKS), _FLAGS)
+_MARKER = re.compile("|".join(re.escape(m) + r"(?!\()" * (m[0] == "[") for m in _MARKERS), _FLAGS)
 
 
 class AnswerFilter:
@@ -25,12 +25,12 @@ class AnswerFilter:
 
     def __init__(self) -> None:
         self.blocks: list[str] = []  # What the extraction blocks held, also one that was cut short.
-        self._held = ""
-        self._inside = ""  # The name of the block that is open.
+        self._buffer = ""
+        self._open_block = ""  # The name of the block that is open.
         self._searched = 0
 
     def feed(self, chunk: str) -> str:
-        self._held += chunk
+        self._buffer += chunk
         return self._drain(ended=False)
 
     def close(self) -> str:
@@ -38,34 +38,36 @@ class AnswerFilter:
 
     def _drain(self, *, ended: bool) -> str:
         shown = ""
-        while not self._inside or self._leave_block(ended):
-            mark = _MARK.search(self._held)
-            if mark is None or (mark.end() == len(self._held) and not ended):
-                safe = self._held if ended else self._held[: self._doubt()].rstrip()
-                self._held = self._held[len(safe) :]
+        while not self._open_block or self._leave_block(ended):
+            marker = _MARKER.search(self._buffer)
+            if marker is None or (marker.end() == len(self._buffer) and not ended):
+                safe = (
+                    self._buffer if ended else self._buffer[: self._partial_marker_start()].rstrip()
+                )
+                self._buffer = self._buffer[len(safe) :]
                 return shown + safe
-            before, self._held = self._held[: mark.start()], self._held[mark.end() :]
-            self._inside = mark[0][1:-1].upper() if mark[0][0] == "<" else ""
-            shown += before.rstrip() if self._inside else before.rstrip(" \t")
+            before, self._buffer = self._buffer[: marker.start()], self._buffer[marker.end() :]
+            self._open_block = marker[0][1:-1].upper() if marker[0][0] == "<" else ""
+            shown += before.rstrip() if self._open_block else before.rstrip(" \t")
         return shown
 
     def _leave_block(self, ended: bool) -> bool:
-        end = re.compile(f"</{self._inside}>", _FLAGS).search(self._held, self._searched)
+        end = re.compile(f"</{self._open_block}>", _FLAGS).search(self._buffer, self._searched)
         if end is None and not ended:
-            self._searched = max(0, len(self._held) - _LONGEST_MARK)
+            self._searched = max(0, len(self._buffer) - _MAX_MARKER_LENGTH)
             return False
-        if self._inside == BLOCK:
-            self.blocks.append(self._held[: end.start()] if end else self._held)
-        self._held = self._held[end.end() :] if end else ""
-        self._inside, self._searched = "", 0
+        if self._open_block == TAG:
+            self.blocks.append(self._buffer[: end.start()] if end else self._buffer)
+        self._buffer = self._buffer[end.end() :] if end else ""
+        self._open_block, self._searched = "", 0
         return True
 
-    def _doubt(self) -> int:
-        """Where the end of what is held may be the start of a mark."""
-        for at in range(max(0, len(self._held) - _LONGEST_MARK), len(self._held)):
-            if any(mark.lower().startswith(self._held[at:].lower()) for mark in _MARKS):
+    def _partial_marker_start(self) -> int:
+        """The index at which the buffer may end in an incomplete marker."""
+        for at in range(max(0, len(self._buffer) - _MAX_MARKER_LENGTH), len(self._buffer)):
+            if any(marker.lower().startswith(self._buffer[at:].lower()) for marker in _MARKERS):
                 return at
-        return len(self._held)
+        return len(self._buffer)
 
 
 class Filtered:
@@ -90,21 +92,21 @@ class Filtered:
                 elif isinstance(piece, AssistantMessage):
                     if text := deltas.close():
                         yield TextDeltaEvent(text=text)
-                    yield self._stripped(piece)
+                    yield self._strip(piece)
                 else:
                     deltas = AnswerFilter() if isinstance(piece, MessageDiscardedEvent) else deltas
                     yield piece
 
-    def _stripped(self, reply: AssistantMessage) -> AssistantMessage:
+    def _strip(self, reply: AssistantMessage) -> AssistantMessage:
         whole = AnswerFilter()
         text = whole.feed(reply.text) + whole.close()
         self._blocks += whole.blocks
-        self.findings = self._read_blocks() if reply.stop_reason == "end_turn" else None
+        self.findings = self._parse_blocks() if reply.stop_reason == "end_turn" else None
         # The provider's own blocks hold the text too.
         changed = {"text": text, "native": None}
         return reply if text == reply.text else reply.model_copy(update=changed)
 
-    def _read_blocks(self) -> Findings | None:
+    def _parse_blocks(self) -> Findings | None:
         try:
             parts = [Findings.model_validate_json(block) for block in self._blocks]
         except ValidationError:

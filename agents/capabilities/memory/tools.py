@@ -1,4 +1,4 @@
-"""What a model can do to memory: remember, forget, and set a reminder."""
+"""The memory tools: `remember`, `forget` and `set_reminder`."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -32,19 +32,19 @@ from tenants.scope import scoped
 from tenants.timezones import zone_of
 
 Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
-FORGETTABLE = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
-SAME_WORDS = 0.75  # The share of a text's words that another must have, to be about it.
-PAST_FACTS = 2000  # The latest that a request to forget is compared with.
+FORGETTABLE_LAYERS = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
+MIN_WORD_OVERLAP = 0.75  # The share of a text's words that another must have, to be about it.
+MAX_PAST_FACTS = 2000  # The latest that a request to forget is compared with.
 
-_REMEMBER = [
+_REMEMBER_EXAMPLES = [
     "Remember that {fact...:we close early on Wednesdays}",
     "(do not forget|keep in mind|bear in mind) that {fact...}",
 ]
-_FORGET = [
+_FORGET_EXAMPLES = [
     "Forget that {about...:we close early on Wednesdays}",
     "forget [what I said|what I told you|everything] about {about...}",
 ]
-_REMIND = [
+_REMIND_EXAMPLES = [
     "Remind me {due_at:tomorrow at 9am} to {task...:call Sam}",
     "remind me {due_at} (that|about) {task...}",
     "remind me to {task...} [{due_at}]",
@@ -62,9 +62,11 @@ class MemoryTools:
 
     def all(self) -> list[Tool]:
         return [
-            tool(effect="database", examples=_REMEMBER)(self.remember),
-            tool(effect="database", examples=_FORGET, approval=self.preview)(self.forget),
-            tool(effect="database", examples=_REMIND)(self.set_reminder),
+            tool(effect="database", examples=_REMEMBER_EXAMPLES)(self.remember),
+            tool(effect="database", examples=_FORGET_EXAMPLES, approval=self.preview_forget)(
+                self.forget
+            ),
+            tool(effect="database", examples=_REMIND_EXAMPLES)(self.set_reminder),
         ]
 
     def remember(self, fact: str, fact_label: str = "") -> ToolOutput:
@@ -108,16 +110,16 @@ class MemoryTools:
             hide_episodes(scope, ids=to_hide)
         return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
 
-    def preview(
+    def preview_forget(
         self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
     ) -> Preview:
         scope = self.record.scope
         with as_tool_errors():
-            deleted, hidden = self._reach(self._matches(about))
+            deleted, hidden = self._dry_run_forget(self._find_matches(about))
         answers = sum(memory.speaker == ASSISTANT for memory in hidden)
         hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
         changes = [
-            Change(label=_name(memory), before=words_of(scope, memory), after=fate)
+            Change(label=_display_name(memory), before=words_of(scope, memory), after=fate)
             for memories, fate in ((deleted, "Deleted"), (hidden, "Never recalled"))
             for memory in memories
         ]
@@ -158,11 +160,11 @@ class MemoryTools:
             display=f"I will remind you {when}.",
         )
 
-    def _matches(self, about: str) -> list[Memory]:
+    def _find_matches(self, about: str) -> list[Memory]:
         """What has the words that were asked about, or else the one nearest memory."""
         scope, embedder = self.record.scope, self.record.embedder
         results = recall(
-            scope, about, limit=30, layers=FORGETTABLE, relevant_only=True, embedder=embedder
+            scope, about, limit=30, layers=FORGETTABLE_LAYERS, relevant_only=True, embedder=embedder
         )
         found = [
             each.memory
@@ -172,7 +174,7 @@ class MemoryTools:
         # Recall leaves out a superseded fact, yet a question about the past still finds it.
         past = visible(scope).filter(kind=Kind.FACT).exclude(holding()).order_by("-updated_at")
         with scoped(scope):
-            known = dict.fromkeys([*found, *past[:PAST_FACTS]])
+            known = dict.fromkeys([*found, *past[:MAX_PAST_FACTS]])
         matches = [each for each in known if _covers(each.content, about)] or found[:1]
         if not matches:
             raise ToolError("I remember nothing like that, so there is nothing to forget.")
@@ -182,8 +184,8 @@ class MemoryTools:
             told = set(visible(scope).filter(uses__memory__in=facts, kind=Kind.EPISODE))
         return [each for each in matches if each not in told]
 
-    def _reach(self, named: list[Memory]) -> tuple[list[Memory], list[Memory]]:
-        """What forgetting these deletes and hides, learnt by doing it and rolling it back."""
+    def _dry_run_forget(self, named: list[Memory]) -> tuple[list[Memory], list[Memory]]:
+        """What forgetting these would delete and hide, found by a dry run that is rolled back."""
         scope = self.record.scope
         entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence")
         with scoped(scope):
@@ -194,20 +196,20 @@ class MemoryTools:
                 done = list(entries.filter(sequence__gt=start).values_list("action", "target"))
                 transaction.set_rollback(True)
 
-            def reached(action: str) -> list[Memory]:
+            def affected(action: str) -> list[Memory]:
                 ids = [target for each, target in done if each == action]
                 own = visible(scope).filter(pk__in=ids).exclude(pk__in=self.record.ids)
                 return list(own.order_by("-layer", "-kind", "occurred_at"))
 
-            return reached("memory.deleted"), reached("memory.hidden")
+            return affected("memory.deleted"), affected("memory.hidden")
 
 
 def _covers(text: str, words: str) -> bool:
     wanted = stems(words)
-    return bool(wanted) and len(wanted & stems(text)) >= SAME_WORDS * len(wanted)
+    return bool(wanted) and len(wanted & stems(text)) >= MIN_WORD_OVERLAP * len(wanted)
 
 
-def _name(memory: Memory) -> str:
+def _display_name(memory: Memory) -> str:
     if memory.kind == Kind.EPISODE:
         return "An answer" if memory.speaker == ASSISTANT else "A message"
     return f"Shared {memory.kind}" if memory.person_id is None else memory.kind.capitalize()

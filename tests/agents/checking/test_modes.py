@@ -3,7 +3,7 @@ import pytest
 from agents import Agent, Attach, Attachment, Capability, Context, TextDeltaEvent
 from agents.capabilities.checking import Checking
 from agents.capabilities.delegation import Child, Delegation
-from agents.kernel.history import compacted
+from agents.kernel.history import compact_messages
 from agents.providers.scripted import ScriptedProvider, call
 from tests.agents.checking.turns import reported, summary
 
@@ -84,7 +84,7 @@ def test_no_half_of_a_structured_reply_is_kept():
 
 
 def test_a_summary_backs_no_figure():
-    history = compacted([], 0, "The rent may be £9,876.")
+    history = compact_messages([], 0, "The rent may be £9,876.")
     agent = Agent(ScriptedProvider("It is £9,876.", "I do not know."), [], [Checking()])
     assert agent.run("The rent?", history=history).text == "I do not know."
 

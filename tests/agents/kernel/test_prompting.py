@@ -1,5 +1,5 @@
 from agents import ActivationEvent, Agent, Attach, Capability, Context
-from agents.capabilities.prompting import Prompting, compile_prompt, size_of
+from agents.capabilities.prompting import Prompting, compile_prompt, count_context_tokens
 from agents.providers.scripted import ScriptedProvider
 from tests.agents.checking.turns import reported
 
@@ -31,7 +31,7 @@ def test_sources_are_ordered_from_the_steadiest_and_dropped_from_the_most_volati
         "clock",
         "worst",
     ]
-    whole = sum(map(size_of, SOURCES))
+    whole = sum(map(count_context_tokens, SOURCES))
     assert compile_prompt(SOURCES, whole).dropped == ()
     assert kinds(compile_prompt(SOURCES, whole - 1).dropped) == ["worst"]
     starved = compile_prompt(SOURCES, 0)

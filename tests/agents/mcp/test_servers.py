@@ -24,7 +24,7 @@ def test_another_clients_file_is_read_and_its_secrets_are_never_shown(tmp_path):
     server = parse(str(path), NOTES_KEY='se"cret\n')["notes"]
     assert server.headers == {"Authorization": 'Bearer se"cret'}
     assert "cret" not in repr(server)
-    assert (server.role, server.only_reads("anything")) == ("admin", False)
+    assert (server.role, server.is_read_only("anything")) == ("admin", False)
 
 
 @pytest.mark.parametrize(

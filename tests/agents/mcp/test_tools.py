@@ -5,16 +5,17 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from socketserver import TCPServer
+from threading import Thread
 
 import psutil
 import pytest
 
 from agents import Agent, ExtensionEvent
 from agents.capabilities.delegation import Child, Delegation
-from agents.capabilities.mcp.tools import LONGEST_RESULT, McpTools
+from agents.capabilities.mcp.tools import MAX_RESULT_LENGTH, McpTools
 from agents.providers.scripted import ScriptedProvider, call
 from tests.agents.mcp.running import has_ended, listed
-from tests.support.model_server import ModelServer
 from tests.support.waiting import wait_until
 
 
@@ -46,7 +47,7 @@ def test_errors_and_results_that_are_huge_or_not_text(connect, entry, place):
     assert "There is no note tea." in missing.result
     (place.folder / "long").write_text("tea " * 500_000)
     long = use(connection, "notes__read_note", name="long").result
-    assert long[LONGEST_RESULT - 4 :] == "tea \n[The rest is left out. Ask for less at a time.]"
+    assert long[MAX_RESULT_LENGTH - 4 :] == "tea \n[The rest is left out. Ask for less at a time.]"
     assert use(connection, "notes__photo").result == "[An image file (image/png) is left out.]"
 
 
@@ -85,12 +86,16 @@ def test_nobody_is_asked_to_approve_bad_arguments(connect, place):
     assert "n: 'two' is not of type 'integer'" in result.tool_calls[0].result
 
 
-def test_an_address_in_a_schema_is_not_fetched(connect, place, monkeypatch):
-    with ModelServer() as other:
-        reached = []
-        monkeypatch.setattr(other._http, "verify_request", lambda *args: reached.append(args))
-        tool = listed("add", properties={"n": {"$ref": f"{other.url}/number.json"}})
-        assert use(connect(place.plain(tool)), "notes__add", n=2).result == "add"
+def test_an_address_in_a_schema_is_not_fetched(connect, place):
+    reached = []
+    with TCPServer(("127.0.0.1", 0), lambda *request: reached.append(request)) as other:
+        Thread(target=other.serve_forever, args=[0.02], daemon=True).start()
+        address = f"http://127.0.0.1:{other.server_address[1]}/number.json"
+        try:
+            tool = listed("add", properties={"n": {"$ref": address}})
+            assert use(connect(place.plain(tool)), "notes__add", n=2).result == "add"
+        finally:
+            other.shutdown()
     assert reached == []
 
 

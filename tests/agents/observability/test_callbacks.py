@@ -3,7 +3,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from agents import ProviderError
 from agents.observability import Origin
-from agents.observability.config import configured
+from agents.observability.config import configured_callbacks
 from agents.providers.scripted import call
 from agents.worker.consolidation import consolidate_now
 from memory.store.facts import Fact
@@ -107,7 +107,7 @@ def test_a_domain_hears_only_of_its_own_tenants(talk, register):
 
 
 def test_with_nothing_set_nothing_listens():
-    assert list(configured()) == []
+    assert list(configured_callbacks()) == []
 
 
 @pytest.mark.parametrize(
@@ -122,4 +122,4 @@ def test_with_nothing_set_nothing_listens():
 def test_a_bad_setting_is_refused_by_name(settings, name, value, cause):
     setattr(settings, name, value)
     with pytest.raises(ImproperlyConfigured, match=f"{name} .*{cause}"):
-        list(configured())
+        list(configured_callbacks())

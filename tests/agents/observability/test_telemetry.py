@@ -6,7 +6,7 @@ from agents import Agent, ProviderError, tool
 from agents.capabilities.delegation import Child, Delegation
 from agents.gateway.provider import gateway
 from agents.observability.callbacks import observers_of
-from agents.observability.config import configured
+from agents.observability.config import configured_callbacks
 from agents.observability.telemetry import Telemetry
 from agents.providers.scripted import ScriptedProvider, call
 from agents.runs.control import cancel_run, start_run
@@ -70,7 +70,7 @@ def test_a_child_has_an_episode_of_its_own(scope, episodes):
 
 def test_lines_can_go_to_the_log(talk, register, settings, caplog):
     settings.SYMFONIC_TELEMETRY = "logger"
-    register(*configured())
+    register(*configured_callbacks())
     talk.say("Hello")
     [line] = [each.message for each in caplog.records if each.name == "symfonic.episodes"]
     assert json.loads(line)["status"] == "completed"
@@ -78,6 +78,6 @@ def test_lines_can_go_to_the_log(talk, register, settings, caplog):
 
 def test_a_file_that_can_no_longer_be_written_fails_no_run(talk, register, settings, tmp_path):
     settings.SYMFONIC_TELEMETRY = str(tmp_path / "episodes.jsonl")
-    register(*configured())
+    register(*configured_callbacks())
     tmp_path.rmdir()
     assert talk.text("Hello") == "Noted."

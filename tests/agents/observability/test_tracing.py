@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import StatusCode
 
 from agents import ProviderError
-from agents.observability.endpoint import BASE, TRACES, traces_endpoint
+from agents.observability.endpoint import BASE_VARIABLE, TRACES_VARIABLE, traces_endpoint
 from agents.observability.tracing import Tracing
 from agents.providers.scripted import call
 from agents.worker.consolidation import consolidate_now
@@ -81,11 +81,11 @@ def test_consolidation_is_a_workflow(scope, spans):
     ("environ", "endpoint"),
     [
         ({}, ""),
-        ({BASE: " ", "OTEL_TRACES_EXPORTER": "otlp"}, ""),
-        ({BASE: f"{URL}/", TRACES: ""}, f"{URL}/v1/traces"),
-        ({BASE: URL, TRACES: f"{URL}/spans"}, f"{URL}/spans"),
-        ({BASE: URL, "OTEL_SDK_DISABLED": "True"}, ""),
-        ({BASE: URL, "OTEL_TRACES_EXPORTER": "none"}, ""),
+        ({BASE_VARIABLE: " ", "OTEL_TRACES_EXPORTER": "otlp"}, ""),
+        ({BASE_VARIABLE: f"{URL}/", TRACES_VARIABLE: ""}, f"{URL}/v1/traces"),
+        ({BASE_VARIABLE: URL, TRACES_VARIABLE: f"{URL}/spans"}, f"{URL}/spans"),
+        ({BASE_VARIABLE: URL, "OTEL_SDK_DISABLED": "True"}, ""),
+        ({BASE_VARIABLE: URL, "OTEL_TRACES_EXPORTER": "none"}, ""),
     ],
 )
 def test_spans_go_only_to_an_address_that_was_given(environ, endpoint):
@@ -93,10 +93,16 @@ def test_spans_go_only_to_an_address_that_was_given(environ, endpoint):
 
 
 @pytest.mark.parametrize(
-    "environ", [{BASE: "localhost:4318"}, {BASE: URL, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}]
+    "environ",
+    [
+        {BASE_VARIABLE: "localhost:4318"},
+        {BASE_VARIABLE: URL, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"},
+    ],
 )
 def test_an_address_that_cannot_be_used_is_refused(environ):
-    with pytest.raises(ValueError, match=f"{BASE} must be an address that takes OTLP over HTTP"):
+    with pytest.raises(
+        ValueError, match=f"{BASE_VARIABLE} must be an address that takes OTLP over HTTP"
+    ):
         traces_endpoint(environ)
 
 

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from agents.providers.config import Choice, Lineup, parse_lineup
+from agents.providers.config import Choice, ModelLineup, parse_lineup
 from agents.providers.factory import default_model
 from agents.providers.routing import Routing
 from agents.providers.sampling import Tuning
@@ -38,14 +38,14 @@ def test_the_name_of_a_model_that_people_host_is_never_sent_to_its_maker(name):
 
 
 def test_roles_a_fallback_and_settings_are_read():
-    assert parse_lineup({"SYMFONIC_CRITIC_MODEL": " "}) == Lineup()
+    assert parse_lineup({"SYMFONIC_CRITIC_MODEL": " "}) == ModelLineup()
     environ = {
         "SYMFONIC_MAX_TOKENS": "900",
         "SYMFONIC_CRITIC_MODEL": "gpt-6.2-sol",
         "SYMFONIC_EXTRACTION_TEMPERATURE": "0",
         "SYMFONIC_FALLBACK_MODEL": "ollama:qwen3",
     }
-    assert parse_lineup(KEYS | environ) == Lineup(
+    assert parse_lineup(KEYS | environ) == ModelLineup(
         Tuning(max_tokens=900),
         {"critic": Choice("openai:gpt-6.2-sol"), "extraction": Choice("", Tuning(temperature=0))},
         Choice("ollama:qwen3"),
