@@ -13,7 +13,7 @@ from agents.kernel.tools import Tool, as_tool, tool
 __all__ = ["Child", "Delegation"]
 
 _RUN_AGENT = "run_agent"
-_CHILD_INSTRUCTIONS = (
+_BRIEFING = (
     "Here you work as `{name}`. Your message is a task from another agent, and your answer goes "
     "back to it. Give what you found or did, with its sources, and say what you could not do."
 )
@@ -97,17 +97,15 @@ class Delegation(Capability):
     def delegate(self, turn: Turn, call: ToolCall, parent: Agent) -> Delegate | None:
         if call.name != _RUN_AGENT or not self.tools:
             return None
-        arguments = self.tools[0].signature.bind(call, ())
-        if arguments["name"] not in self.children:
+        args = self.tools[0].signature.bind(call, ())
+        if args["name"] not in self.children:
             known = ", ".join(self.children)
-            raise ToolError(f"There is no agent named {arguments['name'][:80]}. Agents: {known}.")
-        if not arguments["task"].strip():
+            raise ToolError(f"There is no agent named {args['name'][:80]}. Agents: {known}.")
+        if not args["task"].strip():
             raise ToolError("The task is empty. Say what the agent should do.")
-        return Delegate(
-            self._build_agent(self.children[arguments["name"]], parent), arguments["task"]
-        )
+        return Delegate(self._agent_for(self.children[args["name"]], parent), args["task"])
 
-    def _build_agent(self, child: Child, parent: Agent) -> Agent:
+    def _agent_for(self, child: Child, parent: Agent) -> Agent:
         inherited = _for_child(parent.capabilities)
         own = {type(each): each for each in _for_child(child.capabilities)}
         capabilities = [own.pop(type(each), each) for each in inherited]
@@ -115,11 +113,7 @@ class Delegation(Capability):
         # What a capability withholds from children cannot be given to one as a plain tool either.
         barred = _tool_names([*parent.capabilities, *child.capabilities, *capabilities])
         below = Delegation(child.children, max_depth=self.max_depth - 1, metered=self.metered)
-        parts = [
-            parent.instructions,
-            _CHILD_INSTRUCTIONS.format(name=child.name),
-            child.instructions,
-        ]
+        parts = [parent.instructions, _BRIEFING.format(name=child.name), child.instructions]
         return Agent(
             self.metered(child.provider) if child.provider else parent.provider,
             [each for each in child.tools if each.name not in barred],

@@ -10,8 +10,8 @@ from agents.kernel.phases import Arrange, Capability, Turn
 from agents.kernel.provider import Request
 from agents.kernel.tokens import count_text_tokens
 
-_BY_VOLATILITY: tuple[Volatility, ...] = get_args(Volatility)
-_IN_SYSTEM_PROMPT: tuple[Volatility, ...] = ("fixed", "rare")
+_ORDER: tuple[Volatility, ...] = get_args(Volatility)
+_STABLE: tuple[Volatility, ...] = ("fixed", "rare")  # These go in the system prompt.
 
 Source = Context | str | Callable[[Turn], Context | str | None]
 PROMPT_COMPILED = "prompt_compiled"
@@ -46,14 +46,12 @@ def count_context_tokens(context: Context) -> int:
 def compile_prompt(sources: Iterable[Context | str], budget: int | None = None) -> CompiledPrompt:
     """Over the budget, the most volatile text goes first, and of that the lowest priority."""
     texts = [each for each in map(as_context, sources) if each.text.strip()]
-    texts.sort(key=lambda each: _BY_VOLATILITY.index(each.volatility))
+    texts.sort(key=lambda each: _ORDER.index(each.volatility))
     over = 0 if budget is None else sum(map(count_context_tokens, texts)) - budget
-    unpinned = [at for at, each in enumerate(texts) if not each.pinned]
-    unpinned.sort(
-        key=lambda at: (-_BY_VOLATILITY.index(texts[at].volatility), texts[at].priority, -at)
-    )
+    spare = [at for at, each in enumerate(texts) if not each.pinned]
+    spare.sort(key=lambda at: (-_ORDER.index(texts[at].volatility), texts[at].priority, -at))
     dropped = []
-    for at in unpinned:
+    for at in spare:
         if over <= 0:
             break
         dropped.append(at)
@@ -76,7 +74,7 @@ class Prompting(Capability):
         self.budget = budget
         # Compiled once and alone, so that no turn's context can change the system prompt.
         self._system = compile_prompt(filter(None, map(_system_context, self.sources)), budget)
-        self.instructions = "\n\n".join(filter(None, map(self._system.region, _IN_SYSTEM_PROMPT)))
+        self.instructions = "\n\n".join(filter(None, map(self._system.region, _STABLE)))
 
     def for_child(self) -> "Prompting":
         """Only the system prompt: the other sources are about a conversation that it is not in."""
@@ -119,6 +117,4 @@ class Prompting(Capability):
 
 
 def _system_context(source: Source) -> Context | None:
-    return (
-        source if isinstance(source, Context) and source.volatility in _IN_SYSTEM_PROMPT else None
-    )
+    return source if isinstance(source, Context) and source.volatility in _STABLE else None

@@ -68,7 +68,7 @@ class FollowingSkills(Capability):
             tools=skills[0].tools,
             preconditions=tuple(pair for skill in skills for pair in skill.preconditions),
             force=force,
-            insist=self.forcing == "hard",
+            strict=self.forcing == "hard",
         )
         return request.model_copy(update={"plan": plan})
 

@@ -87,7 +87,7 @@ class Agent:
                 self.tools[tool.name] = tool
 
     def run(self, text: str, **options: Unpack[Options]) -> Result:
-        return _final_result(self.stream_typed(text, **options))
+        return _result(self.stream_typed(text, **options))
 
     def resume(
         self,
@@ -102,9 +102,7 @@ class Agent:
             raise ValueError("This turn is not paused.")
         resolution = Resolution.of(paused.pause, approved, answer)
         event = e.ResumeEvent(tool_call_id=paused.pause.tool_call_id, resolution=resolution)
-        return _final_result(
-            self.proceed([*paused.events, event], history=paused.history, **options)
-        )
+        return _result(self.proceed([*paused.events, event], history=paused.history, **options))
 
     def stream_typed(self, text: str, **options: Unpack[Options]) -> Stream[StreamEvent]:
         message = e.UserMessageEvent(text=text, attachments=tuple(options.get("attachments") or ()))
@@ -150,7 +148,7 @@ class Agent:
                 yield event
 
     async def arun(self, text: str, **options: Unpack[Options]) -> Result:
-        return _final_result([event async for event in self.astream_typed(text, **options)])
+        return _result([event async for event in self.astream_typed(text, **options)])
 
     async def aresume(self, paused: Result, **reply: Any) -> Result:
         return await sync_to_async(self.resume, thread_sensitive=False)(paused, **reply)
@@ -178,7 +176,7 @@ def _stream_events(loop: Loop) -> Stream[StreamEvent]:
             yield from recorded
 
 
-def _final_result(events: Stream[StreamEvent] | list[StreamEvent]) -> Result:
+def _result(events: Stream[StreamEvent] | list[StreamEvent]) -> Result:
     *_, last = events
     assert isinstance(last, ResponseCompleteEvent)
     return last.result

@@ -27,10 +27,8 @@ def compact_messages(
 ) -> tuple[Message, ...]:
     starts = turn_starts(messages)[-kept_turns:] if kept_turns > 0 else []
     kept = messages[starts[0] :] if starts else ()
-    marker = UserMessage(
-        text="", context=(Context(kind=SUMMARY_KIND, text=summary or _NO_SUMMARY),)
-    )
-    return (marker, *map(without_native, kept))
+    note = Context(kind=SUMMARY_KIND, text=summary or _NO_SUMMARY)
+    return (UserMessage(text="", context=(note,)), *map(without_native, kept))
 
 
 def summary_in(messages: Sequence[Message]) -> str | None:

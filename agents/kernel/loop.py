@@ -51,21 +51,17 @@ class Loop:
         return state.result() if state.pause else (yield from self.finalize())
 
     def assemble_prompt(self) -> Recorded:
-        attached, recorded = Attach(), list[e.Event]()
+        total, recorded = Attach(), list[e.Event]()
         with self.phase("assemble_prompt"):
             for capability in self.agent.capabilities:
-                match capability.assemble_prompt(replace(self.turn, attached=attached)):
+                match capability.assemble_prompt(replace(self.turn, attached=total)):
                     case Compact(kept, summary):
                         recorded += self.record(e.CompactionEvent(kept_turns=kept, summary=summary))
                     case Arrange() as arranged:
-                        attached = arranged
+                        total = arranged
                     case Attach(context, events):
-                        attached = Attach(
-                            [*attached.context, *context], [*attached.events, *events]
-                        )
-        return recorded + self.record(
-            *attached.events, e.ContextEvent(context=tuple(attached.context))
-        )
+                        total = Attach([*total.context, *context], [*total.events, *events])
+        return recorded + self.record(*total.events, e.ContextEvent(context=tuple(total.context)))
 
     def call_model(self) -> Steps[None]:
         if self.state.rounds >= self.agent.max_rounds:
@@ -143,9 +139,7 @@ class Loop:
             for capability in self.agent.capabilities:
                 match capability.pre_tool(self.turn, call):
                     case Skip(reason, is_error):
-                        return ToolMessage.error(call, reason).model_copy(
-                            update={"is_error": is_error}
-                        )
+                        return ToolMessage.for_call(call, reason, is_error=is_error, display=reason)
                     # What a person approved runs exactly as they saw it.
                     case Rewrite(arguments) if not approved:
                         call = call.model_copy(update={"arguments": arguments})
@@ -253,4 +247,4 @@ def _child_answer(call: ToolCall, result: Result) -> ToolMessage:
     if not result.text.strip():
         return ToolMessage.error(call, "The agent finished without an answer.")
     cut = "\n\n(Cut off at the length limit.)" if result.stop_reason == "max_tokens" else ""
-    return ToolMessage(tool_call_id=call.id, tool_name=call.name, content=result.text + cut)
+    return ToolMessage.for_call(call, result.text + cut)

@@ -132,14 +132,12 @@ class ToolMessage(FrozenModel):
     chart: Chart | None = None
 
     @classmethod
+    def for_call(cls, call: ToolCall, content: str, **fields: Any) -> "ToolMessage":
+        return cls(tool_call_id=call.id, tool_name=call.name, content=content, **fields)
+
+    @classmethod
     def error(cls, call: ToolCall, content: str, display: str | None = None) -> "ToolMessage":
-        return cls(
-            tool_call_id=call.id,
-            tool_name=call.name,
-            content=content,
-            is_error=True,
-            display=display or content,
-        )
+        return cls.for_call(call, content, is_error=True, display=display or content)
 
 
 Message = UserMessage | AssistantMessage | ToolMessage

@@ -32,7 +32,7 @@ class Plan(FrozenModel):
     tools: tuple[str, ...] = ()
     preconditions: tuple[tuple[str, str], ...] = ()
     force: str | None = None  # The tool that this reply must call, if the provider can force it.
-    insist: bool = False  # If it cannot, raise `ForcingError`.
+    strict: bool = False  # If it cannot, raise `ForcingError`.
 
 
 class Request(FrozenModel):

@@ -20,9 +20,7 @@ REFUSALS: dict[Outcome, str] = {
     "expired": "The request expired before anyone replied. Nothing was changed.",
     "cancelled": "Cancelled. Nothing was changed.",
 }
-_OUTCOME_UNKNOWN = (
-    "Interrupted, so the outcome is unknown. Check whether it happened before trying again."
-)
+_UNKNOWN = "Interrupted, so the outcome is unknown. Check whether it happened before trying again."
 _NO_RESULT = "The turn ended before this call gave a result. Nothing was changed."
 _CHILD_STOPPED = "The turn ended before this agent gave its answer."
 
@@ -38,11 +36,11 @@ class State:
         self.streaming = False  # A message has started, and has not ended.
         self.rounds = 0
         self.usage = e.UsageEvent()
-        self.tool_uses: list[ToolUse] = []
+        self.uses: list[ToolUse] = []
         self.open_calls: list[ToolCall] = []  # Run in order. The next fields are about the first.
         self.pause: Pause | None = None
         self.resolution: Resolution | None = None
-        self.external_call_started = False
+        self.tool_started = False
         self.child: State | None = None  # The turn of the agent that answers the first open call.
         self.child_name = ""
         self.children: list[ChildRun] = []  # Those that have ended.
@@ -95,15 +93,13 @@ class State:
             case e.ResumeEvent():
                 self.pause, self.resolution = None, event.resolution
             case e.ToolRunEvent():
-                self.external_call_started = True
+                self.tool_started = True
             case e.ToolResultEvent():
                 self.children += self._child_runs(ended=True)
                 call, self.child = self.open_calls.pop(0), None
-                self.tool_uses.append(
-                    ToolUse(call.name, call.arguments, event.result, event.is_error)
-                )
+                self.uses.append(ToolUse(call.name, call.arguments, event.result, event.is_error))
                 self.added.append(event.message())
-                self.pause, self.resolution, self.external_call_started = None, None, False
+                self.pause, self.resolution, self.tool_started = None, None, False
 
     def _add_feedback(self, feedback: str) -> None:
         note = Context(kind="feedback", text=feedback, trusted=True)
@@ -124,22 +120,20 @@ class State:
     def decided_result(self) -> ToolMessage | None:
         """The result of the first open call, where the log already rules out running it."""
         call = self.open_calls[0]
-        if self.external_call_started:
-            return ToolMessage.error(call, _OUTCOME_UNKNOWN)
+        if self.tool_started:
+            return ToolMessage.error(call, _UNKNOWN)
         if self.resolution is None or self.resolution.outcome == "approved":
             return None
         if self.resolution.outcome == "answered":
-            answer = self.resolution.answer or ""
-            return ToolMessage(tool_call_id=call.id, tool_name=call.name, content=answer)
+            return ToolMessage.for_call(call, self.resolution.answer or "")
         return ToolMessage.error(call, REFUSALS[self.resolution.outcome])
 
     def closing_results(self) -> list[ToolMessage]:
         """Results for the open calls of an abandoned turn. Every provider requires them."""
         results = [ToolMessage.error(call, _NO_RESULT) for call in self.open_calls]
         if self.child:
-            results[0] = ToolMessage.error(
-                self.open_calls[0], _CHILD_STOPPED + self.child.describe_effects()
-            )
+            content = _CHILD_STOPPED + self.child.describe_effects()
+            results[0] = ToolMessage.error(self.open_calls[0], content)
         elif results:
             results[0] = self.decided_result() or results[0]
         return results
@@ -159,7 +153,7 @@ class State:
         done = [
             f"{each.tool_name} (outcome unknown)" if each.is_error else each.tool_name
             for each in results
-            if not each.is_error or each.result == _OUTCOME_UNKNOWN
+            if not each.is_error or each.result == _UNKNOWN
         ]
         return f" These calls of its own stand: {', '.join(done)}." if done else ""
 
@@ -187,7 +181,7 @@ class State:
             status="paused" if self.pause else "completed",
             text="\n\n".join(reply.text for reply in replies if reply.text),
             stop_reason=replies[-1].stop_reason if replies else None,
-            tool_calls=(*self.tool_uses, *waiting),
+            tool_calls=(*self.uses, *waiting),
             pause=self.pause,
             usage=self.usage,
             output=output,

@@ -13,14 +13,12 @@ from agents.observability.events import Origin
 if TYPE_CHECKING:
     from tenants.scope import Scope
 
-RegisteredCallback = Callable[[Any, Origin], object]
+Callback = Callable[[Any, Origin], object]
 
-_registered: list[tuple[RegisteredCallback, str | None]] = []
+_registered: list[tuple[Callback, str | None]] = []
 
 
-def register_callback(
-    callback: RegisteredCallback, *, domain: str | None = None
-) -> Callable[[], None]:
+def register_callback(callback: Callback, *, domain: str | None = None) -> Callable[[], None]:
     """Call `callback(news, origin)` for all work, or one domain's. Returns an undo function."""
     if not callable(callback):
         raise TypeError(f"{callback!r} is not a function, so it cannot be a callback.")
@@ -43,7 +41,7 @@ def observers_of(
 
 @dataclass(frozen=True)
 class _BoundCallback:
-    callback: RegisteredCallback
+    callback: Callback
     origin: Origin
 
     def __call__(self, news: object) -> None:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
-from agents.observability.callbacks import RegisteredCallback, register_callback
+from agents.observability.callbacks import Callback, register_callback
 from agents.observability.telemetry import Telemetry, append_line, log_writer
 
 logger = logging.getLogger(__name__)
@@ -21,12 +21,10 @@ def register_configured() -> None:
         register_callback(callback)
 
 
-def configured_callbacks() -> Iterator[RegisteredCallback]:
+def configured_callbacks() -> Iterator[Callback]:
     yield from map(_import_callback, settings.SYMFONIC_CALLBACKS)
     if sink := settings.SYMFONIC_TELEMETRY:
-        yield Telemetry(
-            log_writer() if sink == "logger" else partial(append_line, _writable_path(sink))
-        )
+        yield Telemetry(log_writer() if sink == "logger" else partial(append_line, _writable(sink)))
     if settings.SYMFONIC_TRACING:
         try:
             from agents.observability.tracing import Tracing, create_tracer_provider
@@ -37,9 +35,9 @@ def configured_callbacks() -> Iterator[RegisteredCallback]:
             yield Tracing(create_tracer_provider(settings.SYMFONIC_TRACING))
 
 
-def _import_callback(name: str) -> RegisteredCallback:
+def _import_callback(name: str) -> Callback:
     try:
-        callback: RegisteredCallback = import_string(name)
+        callback: Callback = import_string(name)
     except ImportError as error:
         raise ImproperlyConfigured(f"SYMFONIC_CALLBACKS names {name}: {error}") from error
     if isinstance(callback, type) or not callable(callback):
@@ -47,7 +45,7 @@ def _import_callback(name: str) -> RegisteredCallback:
     return callback
 
 
-def _writable_path(name: str) -> Path:
+def _writable(name: str) -> Path:
     path = Path(name).expanduser().absolute()
     place = path if path.exists() else path.parent
     if path.is_dir() or not path.parent.is_dir() or not os.access(place, os.W_OK):

@@ -51,25 +51,21 @@ class Tracing:
             case Started(kind="model") | Ended(kind="model"):
                 pass  # Each of its attempts is a span.
             case Started(kind="agent"):
-                self._start_operation(
-                    "invoke_agent", news.name, origin, {"gen_ai.agent.name": news.name}
-                )
+                self._start("invoke_agent", news.name, origin, {"gen_ai.agent.name": news.name})
             case Started(kind="tool"):
                 tool = {"gen_ai.tool.name": news.name, "gen_ai.tool.type": "function"}
-                self._start_operation("execute_tool", news.name, origin, tool)
+                self._start("execute_tool", news.name, origin, tool)
             case Started():
                 self._start_span(f"phase {news.name}", origin, {})
             case CallStarted():
-                self._start_operation(
-                    "chat", news.model, origin, _request_attributes(news), SpanKind.CLIENT
-                )
+                self._start("chat", news.model, origin, _call_attributes(news), SpanKind.CLIENT)
             case ConsolidationStarted():
                 name = {"gen_ai.workflow.name": "consolidation"}
-                self._start_operation("invoke_workflow", "consolidation", origin, name)
+                self._start("invoke_workflow", "consolidation", origin, name)
             case Ended():
                 self._end_span(news.error, {})
             case CallEnded():
-                self._end_span(news.error, _response_attributes(news))
+                self._end_span(news.error, _result_attributes(news))
             case ConsolidationEnded():
                 counts = {"symfonic.status": news.status, "symfonic.changes": news.changes}
                 self._end_span(news.error, counts)
@@ -84,7 +80,7 @@ class Tracing:
                     "recalled", {"symfonic.layer": news.layer, "symfonic.score": news.score}
                 )
 
-    def _start_operation(
+    def _start(
         self,
         operation: str,
         subject: str,
@@ -122,7 +118,7 @@ class Tracing:
             spans[-1].add_event(name, attributes)
 
 
-def _request_attributes(call: CallStarted) -> Attributes:
+def _call_attributes(call: CallStarted) -> Attributes:
     return {
         "gen_ai.provider.name": _PROVIDER_NAMES.get(call.provider, call.provider),
         "gen_ai.request.model": call.model,
@@ -133,7 +129,7 @@ def _request_attributes(call: CallStarted) -> Attributes:
     }
 
 
-def _response_attributes(call: CallEnded) -> Attributes:
+def _result_attributes(call: CallEnded) -> Attributes:
     attributes: Attributes = {
         "gen_ai.usage.input_tokens": call.usage.input_tokens,
         "gen_ai.usage.output_tokens": call.usage.output_tokens,

@@ -111,11 +111,8 @@ class AnthropicProvider(HostedProvider):
         ]
         # Cache breakpoints end what conversations share. Tools come before the system prompt.
         if regions:
-            stable, rest = (
-                regions[: MAX_SYSTEM_BREAKPOINTS - 1],
-                "".join(regions[MAX_SYSTEM_BREAKPOINTS - 1 :]),
-            )
-            texts = filter(None, [*stable, rest])
+            split = MAX_SYSTEM_BREAKPOINTS - 1
+            texts = filter(None, [*regions[:split], "".join(regions[split:])])
             body["system"] = [{"type": "text", "text": text, **_CACHE_CONTROL} for text in texts]
         elif tools:
             tools[-1].update(_CACHE_CONTROL)

@@ -54,7 +54,7 @@ def _drop_unanswered_files(messages: Sequence[Message]) -> tuple[Message, ...]:
     return tuple(kept)
 
 
-def filter_attachments(
+def filter_files(
     message: UserMessage, provider: str, model: str, *, is_latest: bool
 ) -> UserMessage:
     """The message with a note that names each file, and without those that cannot be sent."""

@@ -106,9 +106,8 @@ class CompatibleProvider(HostedProvider):
                     {"type": "json_object"} if self.name == "deepseek" else exact
                 )
         messages: list[Json] = [{"role": "system", "content": system}] if system else []
-        for message in map(
-            _to_wire, normalise_messages(request.messages, self._dialect, self.model)
-        ):
+        history = normalise_messages(request.messages, self._dialect, self.model)
+        for message in map(_to_wire, history):
             # Many chat templates require the roles to alternate.
             if messages and message["role"] == messages[-1]["role"] == "user":
                 messages[-1]["content"] = _join_content(messages[-1]["content"], message["content"])

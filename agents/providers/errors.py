@@ -101,7 +101,7 @@ class ServerError(Exception):
         return None
 
 
-def sanitise_message(text: str, key: str) -> str:
+def sanitise(text: str, key: str) -> str:
     """A server's message, safe to show and to log. Servers quote keys, whole or half masked."""
     if key:
         # A key such as "x" is a placeholder, and a part of many words.

@@ -18,9 +18,7 @@ __all__ = ["Fallback", "Interruptible"]
 logger = logging.getLogger(__name__)
 
 FIRST_TIME_SHARE = 2 / 3  # Of the time. A model that hangs must leave some for the other.
-MAX_SILENCE_SHARE = (
-    1 / 6
-)  # After that, a model that has been silent for this long is taken to hang.
+MAX_SILENCE_SHARE = 1 / 6  # After that, a model that is silent for this long has hung.
 
 
 class Fallback:

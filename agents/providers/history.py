@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
-from agents.providers.attachments import filter_attachments
+from agents.providers.attachments import filter_files
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _EMPTY_TEXT = "(empty)"  # Some providers refuse an empty text.
@@ -24,7 +24,7 @@ def normalise_messages(messages: Sequence[Message], provider: str, model: str) -
     for message in messages:
         match message:
             case UserMessage() if message.attachments:
-                yield filter_attachments(message, provider, model, is_latest=message is latest)
+                yield filter_files(message, provider, model, is_latest=message is latest)
             case UserMessage():
                 yield message if message.for_model().strip() else UserMessage(text=_EMPTY_TEXT)
             case ToolMessage():

@@ -17,7 +17,7 @@ from agents.kernel.messages import AssistantMessage, StopReason
 from agents.kernel.provider import Piece, Request
 from agents.providers.draft import ReplyDraft
 from agents.providers.endpoints import Endpoint
-from agents.providers.errors import ServerError, sanitise_message
+from agents.providers.errors import ServerError, sanitise
 from agents.providers.sampling import Tuning
 
 logger = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class HostedProvider(ABC):
         return {name: value for name, value in self.tuning.given.items() if name != "max_tokens"}
 
     def _forced_tool(self, request: Request) -> str | None:
-        if request.plan.force and request.plan.insist and not self._can_force:
+        if request.plan.force and request.plan.strict and not self._can_force:
             raise ForcingError(f"{self.model} cannot be made to call {request.plan.force}.")
         return request.plan.force if self._can_force else None
 
@@ -100,9 +100,8 @@ class HostedProvider(ABC):
     def _call(self, draft: ReplyDraft, deadline: float) -> Iterator[Piece]:
         if (seconds := draft.request.timeout) <= 0:
             raise TimeoutError
-        stream = self._open_stream(
-            draft, httpx2.Timeout(seconds, connect=min(seconds, CONNECT_TIMEOUT_SECONDS))
-        )
+        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_TIMEOUT_SECONDS))
+        stream = self._open_stream(draft, timeout)
         with _close_at_deadline(deadline, draft.request.stop, stream.response):
             kind = stream.response.headers.get("content-type", "")
             if kind.startswith(("text/html", "application/json")):
@@ -153,9 +152,7 @@ class HostedProvider(ABC):
     def _error(
         self, words: str, *, retryable: bool = False, retry_after: float | None = None
     ) -> ProviderError:
-        message = (
-            f"{self.model} at {self._endpoint.host} {sanitise_message(words, self._endpoint.key)}"
-        )
+        message = f"{self.model} at {self._endpoint.host} {sanitise(words, self._endpoint.key)}"
         return ProviderError(message, retryable=retryable, retry_after=retry_after)
 
 

@@ -66,7 +66,7 @@ def parse_prices(text: str) -> dict[str, Price]:
     """Read `SYMFONIC_PRICES`. Whatever could give a wrong cost is a `ValueError`."""
     try:
         entries = json.loads(
-            text.strip() or "{}", parse_float=Decimal, object_pairs_hook=_reject_duplicates
+            text.strip() or "{}", parse_float=Decimal, object_pairs_hook=_unique_keys
         )
     except json.JSONDecodeError as error:
         raise ValueError(f"SYMFONIC_PRICES is not JSON: {error}.") from None
@@ -75,7 +75,7 @@ def parse_prices(text: str) -> dict[str, Price]:
     return {name.strip(): _parse_price(name, entry) for name, entry in entries.items()}
 
 
-def _reject_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     names = [name.strip() for name, _ in pairs]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"SYMFONIC_PRICES gives {twice[0]!r} twice.")

@@ -41,7 +41,7 @@ def create_engine(
 ) -> EngineState:
     """`pattern` names one of `patterns` to propose. With none, a new one is drafted."""
     fields = {"problem": problem, "patterns": patterns, "context": context or {}}
-    return _propose_pattern(EngineState.from_json(fields), pattern)
+    return _propose(EngineState.from_json(fields), pattern)
 
 
 def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> EngineState:
@@ -55,11 +55,7 @@ def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> 
         )
     match resolution:
         case pauses.ConfirmFit():
-            return (
-                _compile_or_ask(state)
-                if resolution.fits
-                else _propose_pattern(state, resolution.instead)
-            )
+            return _compile(state) if resolution.fits else _propose(state, resolution.instead)
         case pauses.ClassifyComplexity():
             max_beats = pauses.MAX_BEATS_BY_COMPLEXITY[resolution.complexity]
             return _replace(
@@ -68,7 +64,7 @@ def advance(state: EngineState | Json, resolution: pauses.Resolution | Json) -> 
         case pauses.DraftRound():
             return _apply_draft(state, state.pause, resolution)
         case pauses.ElicitContext():
-            return _compile_or_ask(_replace(state, context={**state.context, **resolution.values}))
+            return _compile(_replace(state, context={**state.context, **resolution.values}))
         case pauses.GoGate() if not resolution.go:
             return _stop(state, "It was not given the go-ahead.")
         case pauses.GoGate():
@@ -91,7 +87,7 @@ def replay(
     return reduce(advance, resolutions, EngineState.from_json(start))
 
 
-def _propose_pattern(state: EngineState, name: str | None) -> EngineState:
+def _propose(state: EngineState, name: str | None) -> EngineState:
     if name is None:
         return _replace(state, pattern=None, pause=pauses.Pause(kind="classify-complexity"))
     for pattern in state.patterns:
@@ -108,14 +104,15 @@ def _apply_draft(state: EngineState, pause: pauses.Pause, result: pauses.DraftRo
         raise ShapeError(f"A draft for this problem has at most {pause.most_beats} beats.")
     state = _replace(state, pattern=result.draft or state.pattern)
     if result.accepted:
-        return _compile_or_ask(state)
+        return _compile(state)
     if pause.round == pauses.MOST_ROUNDS:
         return _stop(state, f"No draft was accepted in {pauses.MOST_ROUNDS} rounds.")
     following = {"round": pause.round + 1, "feedback": result.feedback}
     return _replace(state, pause=pause.model_copy(update=following))
 
 
-def _compile_or_ask(state: EngineState) -> EngineState:
+def _compile(state: EngineState) -> EngineState:
+    """Pause for missing context, or else compile the score and pause at the go-gate."""
     assert state.pattern
     if missing := state.pattern.missing_from(state.context):
         return _replace(state, pause=pauses.Pause(kind="elicit-context", missing=missing))

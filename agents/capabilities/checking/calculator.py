@@ -17,9 +17,7 @@ _OPERATORS = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_SYNTAX_HELP = (
-    "Use only numbers, + - * / and brackets, with a decimal point and no separators or signs."
-)
+_HELP = "Use only numbers, + - * / and brackets, with a decimal point and no separators or signs."
 
 
 @tool(effect="read")
@@ -46,11 +44,11 @@ def operands(expression: str) -> list[Decimal]:
 
 def _parse(expression: str) -> ast.expr:
     if not set(expression) <= set("0123456789.+-*/() \n"):
-        raise ToolError(_SYNTAX_HELP)
+        raise ToolError(_HELP)
     try:
         return ast.parse(" ".join(expression.split()), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError) as error:
-        raise ToolError(_SYNTAX_HELP) from error
+        raise ToolError(_HELP) from error
 
 
 def _evaluate(node: ast.expr) -> Decimal:
@@ -61,4 +59,4 @@ def _evaluate(node: ast.expr) -> Decimal:
             return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
         case ast.BinOp(left, action, right) if type(action) in _OPERATORS:
             return Decimal(_OPERATORS[type(action)](_evaluate(left), _evaluate(right)))
-    raise ToolError(_SYNTAX_HELP)
+    raise ToolError(_HELP)

@@ -135,9 +135,8 @@ class ReplyCheck:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return collect_evidence(
-            self.turn, self.checking.keys, from_person=self.checking.from_person
-        )
+        checking = self.checking
+        return collect_evidence(self.turn, checking.keys, from_person=checking.from_person)
 
     @cached_property
     def figures(self) -> Mode:

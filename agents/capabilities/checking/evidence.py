@@ -20,7 +20,7 @@ from agents.kernel.phases import Turn
 
 # "any" matches every kind, and "plain" all but a percentage. "name" is part of a name.
 Category = Literal["money", "count", "percent", "plain", "any", "name"]
-MAX_NAME_LENGTH = 80
+MAX_NAME = 80  # Characters.
 MAX_JSON_DEPTH = 30
 MAX_SHORT_TEXT = 1000  # Characters. A quoted memory is shorter.
 
@@ -111,16 +111,15 @@ class Evidence:
         return [abs(known.value) for _, known in ordered], ordered
 
     def add_text(self, text: str, source: Source, path: str = "", row: Row | None = None) -> None:
-        is_name = bool(path) and len(text) <= MAX_NAME_LENGTH and not text.endswith(".")
+        is_name = bool(path) and len(text) <= MAX_NAME and not text.endswith(".")
         is_repeat, plain = text.casefold() in self.texts, not _SIGN.search(text)
         self.texts.add(text.casefold())
         if _DATE.fullmatch(text) or (is_repeat and is_name and plain):
             return
         for value, kind in (_in_short_text if len(text) <= MAX_SHORT_TEXT else _in_long_text)(text):
             category: Category = "name" if is_name and kind == "plain" else kind
-            self.known.append(
-                KnownValue(value, category, source, path, row, text.casefold() * is_name)
-            )
+            name = text.casefold() if is_name else ""
+            self.known.append(KnownValue(value, category, source, path, row, name))
 
     def add_result(self, result: ToolMessage) -> None:
         source = Source("tool", result.tool_call_id, result.tool_name)
@@ -206,9 +205,7 @@ def _days_between(data: dict[str, Any]) -> Iterator[Decimal]:
 def _unique_names(items: list[Any]) -> list[tuple[str, ...]]:
     def names(item: Any) -> set[str]:
         texts = [x for x in item.values() if isinstance(x, str)] if isinstance(item, dict) else []
-        return {
-            x.casefold() for x in texts if len(x) <= MAX_NAME_LENGTH and not _DECIMAL.fullmatch(x)
-        }
+        return {x.casefold() for x in texts if len(x) <= MAX_NAME and not _DECIMAL.fullmatch(x)}
 
     named = list(map(names, items))
     seen, shared = set[str](), set[str]()

@@ -20,7 +20,7 @@ CONFIDENCE = {
 MAX_ID_DISTANCE = 60  # Characters between a claim and a short id.
 
 # The words of a claim, and words in the names of the tools that could make it true.
-_TOOL_WORDS_BY_VERB = {
+_ACTIONS = {
     "updated|changed|set|adjusted|increased|reduced|raised|lowered|corrected|edited|modified"
     "|aktualisiert|geändert|actualizado|cambiado|mis à jour|modifié": (
         "update change set edit adjust modify patch write propose"
@@ -40,7 +40,7 @@ _ADVERBS = r"(?:\s(?:just|now|also|already|successfully|gone ahead and|went ahea
 _CLAIM = re.compile(
     rf"(?:\bI(?:['’]ve|\shave)?{_ADVERBS}|(?P<passive>\b(?:has|have){_ADVERBS}\sbeen){_ADVERBS}"
     rf"|\bich\shabe(?:\s(?!nicht|kein)\S+){{0,8}}?|(?<!no\s)\bhe(?=\s\w+do\b)|\bj['’]ai{_ADVERBS})"
-    rf"\s(?P<verb>{'|'.join(_TOOL_WORDS_BY_VERB)})\b"
+    rf"\s(?P<verb>{'|'.join(_ACTIONS)})\b"
     # "I added up the days" and "I've changed the wording" are about the answer itself.
     r"(?!(?<=added)\sup\b|\s(?:nothing|no|(?:them|these)\s(?:by|up|together)"
     r"|(?:an?|the|some|your)\s(?:\w+\s)?(?:chart|table|list|numbers|column|draft|wording|text"
@@ -53,9 +53,7 @@ _NEGATED_OR_CONDITIONAL = re.compile(
     r"[^,:;—–]*$",
     re.IGNORECASE,
 )
-_MENTIONS_PAST = re.compile(
-    r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE
-)
+_PAST_TIME = re.compile(r"\b(?:earlier|already|before|previously|yesterday|ago)\b", re.IGNORECASE)
 # These three are about the person's message.
 _ASKS_ABOUT_PAST = re.compile(r"\W*(?:(?:wh\w+ )?(?:did|have|has|was)\b|thank)", re.IGNORECASE)
 _IS_QUESTION = re.compile(r"\W*(?:wh\w+|how|is|are|any|show|list|tell)\b", re.IGNORECASE)
@@ -117,13 +115,9 @@ def _is_own_claim(claim: re.Match[str], message: str) -> bool:
 def _was_done(verb: str, turn: Turn, sentence: str) -> bool:
     events = unwrap_events(turn.events)
     done = {x.tool_name for x in events if isinstance(x, ToolResultEvent) and not x.is_error}
-    if _MENTIONS_PAST.search(sentence) or _ASKS_ABOUT_PAST.match(turn.text):
+    if _PAST_TIME.search(sentence) or _ASKS_ABOUT_PAST.match(turn.text):
         done |= {x.tool_name for x in turn.messages if x.role == "tool" and not x.is_error}
-    [hints] = [
-        each
-        for verbs, each in _TOOL_WORDS_BY_VERB.items()
-        if re.fullmatch(verbs, verb, re.IGNORECASE)
-    ]
+    [hints] = [each for verbs, each in _ACTIONS.items() if re.fullmatch(verbs, verb, re.IGNORECASE)]
     return any(_could_back(name, hints.split(), turn) for name in done)
 
 
@@ -134,5 +128,5 @@ def _could_back(name: str, hints: list[str], turn: Turn) -> bool:
         return True
     if name in turn.tools and not turn.tools[name].spec.writes:
         return False
-    verbs = words.intersection(" ".join(_TOOL_WORDS_BY_VERB.values()).split())
+    verbs = words.intersection(" ".join(_ACTIONS.values()).split())
     return bool(verbs.intersection(hints)) if verbs else name in turn.tools

@@ -22,7 +22,7 @@ ROUNDING_TOLERANCE = Decimal("0.05")  # To its last digit: £12 for £12.40, but
 ZEROS_TOLERANCE = Decimal("0.005")  # With no word that says so: £12,400 for £12,437.
 ABOUT_TOLERANCE = Decimal("0.12")  # "About 90".
 BOUND_TOLERANCE = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
-_UNIT_PREFIXES = ("lit", "milli", "mili", "centi", "gram", "kilo")
+_UNITS = ("lit", "milli", "mili", "centi", "gram", "kilo")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def match_figures(sentence: str, evidence: Evidence) -> list[Figure]:
     figures = []
     for numeral, matches in found:
         placed = [each for each in matches if in_place(numeral, each)]
-        known = min(placed, key=lambda each: _source_rank(numeral, each, named), default=None)
+        known = min(placed, key=lambda each: _rank(numeral, each, named), default=None)
         text = sentence[numeral.start : numeral.end]
         figures.append(Figure(numeral.start, numeral.end, text, known, bool(matches) and not known))
     return figures
@@ -148,9 +148,7 @@ def _words_of(row: Row) -> frozenset[str]:
     return frozenset(_NAME_WORD.findall(" ".join(row.names)))
 
 
-def _source_rank(
-    numeral: Numeral, known: KnownValue, named: dict[object, list[Row]]
-) -> tuple[bool, ...]:
+def _rank(numeral: Numeral, known: KnownValue, named: dict[object, list[Row]]) -> tuple[bool, ...]:
     """Of several sources, the link goes to an exact one, and to a row that the sentence names."""
     exact = any(reading.value == abs(known.value) for reading in numeral.readings)
     in_row = known.row is not None and known.row in named.get(known.row.table, [])
@@ -177,9 +175,7 @@ def _matches(numeral: Numeral, known: KnownValue) -> bool:
     values = [abs(known.value)]
     if numeral.kind == "percent" and known.category == "any" and values[0] % 1:
         values.append(values[0] * 100)
-    return any(
-        _within_tolerance(numeral, x, value, known) for x in numeral.readings for value in values
-    )
+    return any(_is_close(numeral, x, value, known) for x in numeral.readings for value in values)
 
 
 def _same_category(numeral: Numeral, known: KnownValue) -> bool:
@@ -188,9 +184,7 @@ def _same_category(numeral: Numeral, known: KnownValue) -> bool:
         glued = numeral.after[:1].isalpha() or numeral.after.startswith("-")
         # "2L" may be written out, in any language: "2 litres", "2 Liter".
         unit = "".join(numeral.next_words[:1])
-        measure = unit.startswith(_UNIT_PREFIXES) and not words.isdisjoint(
-            ("l", "ml", "cl", "g", "kg")
-        )
+        measure = unit.startswith(_UNITS) and not words.isdisjoint(("l", "ml", "cl", "g", "kg"))
         beside = numeral.neighbours & words or PACK_OF.search(numeral.before)
         return numeral.kind == "plain" and bool(glued or measure or beside)
     if numeral.kind == "percent":
@@ -201,17 +195,14 @@ def _same_category(numeral: Numeral, known: KnownValue) -> bool:
     return known.category != "percent" or numeral.readings[0].step < 1
 
 
-def _within_tolerance(
-    numeral: Numeral, reading: Reading, value: Decimal, known: KnownValue
-) -> bool:
+def _is_close(numeral: Numeral, reading: Reading, value: Decimal, known: KnownValue) -> bool:
     """Whether the figure is the value, or a fair rounding of it."""
     off = abs(reading.value - value)
     if not off:
         return True
     # A bare 3 is a count, and no way to give a price of 2.99.
-    if known.category == "name" or (
-        numeral.kind == "plain" and known.category == "money" and value < 100
-    ):
+    is_price = known.category == "money" and value < 100
+    if known.category == "name" or (numeral.kind == "plain" and is_price):
         return False
     if numeral.hedge == "over" and value < reading.value:
         return False

@@ -69,7 +69,7 @@ def parse_numerals(text: str) -> list[Numeral]:
         blanked[start:end] = "¤" * (end - start)
     plain = "".join(blanked)
     numbers = (x for x in _NUMBER.finditer(plain) if sum(map(str.isdigit, x[0])) <= MAX_DIGITS)
-    found = [each for x in numbers if (each := _parse_numeral(plain, *x.span())).readings]
+    found = [each for x in numbers if (each := _parse_at(plain, *x.span())).readings]
     for at in range(1, len(found)):
         found[at - 1 : at + 1] = _share_modifiers(*found[at - 1 : at + 1], text=plain)
     return sorted([*found, *_spelled_numerals(plain)], key=lambda each: each.start)
@@ -89,13 +89,10 @@ def _share_modifiers(first: Numeral, second: Numeral, *, text: str) -> tuple[Num
     return first, second
 
 
-def _parse_numeral(text: str, start: int, end: int) -> Numeral:
+def _parse_at(text: str, start: int, end: int) -> Numeral:
     digits, parts = text[start:end], list[Numeral]()
     if (gap := digits.find(" ")) > 0:
-        parts = [
-            _parse_numeral(text, start, start + gap),
-            _parse_numeral(text, start + gap + 1, end),
-        ]
+        parts = [_parse_at(text, start, start + gap), _parse_at(text, start + gap + 1, end)]
     scale, kind = Decimal(1), "plain"
     if scaled := lexicon.SCALE.match(text, end):
         scale, end = lexicon.SCALES[scaled[1].casefold()], scaled.end()

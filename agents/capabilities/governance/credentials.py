@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from agents.capabilities.governance.decisions import decisions, record_decision
+from agents.capabilities.governance.decisions import decisions, log_decision
 from agents.kernel.events import ToolCallDeltaEvent
 from agents.kernel.messages import AssistantMessage, Chart, ToolCall, ToolMessage
 from agents.kernel.phases import Capability, Pieces, Skip, Turn
@@ -16,9 +16,7 @@ _CALL_REFUSED = (
 )
 
 # Named like a credential, but pagination needs it.
-_PAGE_TOKEN = re.compile(
-    r"(?:(?:next|prev|previous)_?(?:page_?)?|page_?|continuation_?)token", re.I
-)
+_CURSOR = re.compile(r"(?:(?:next|prev|previous)_?(?:page_?)?|page_?|continuation_?)token", re.I)
 # A secret runs to the next space, and would take the end of a memory's citation with it.
 _CLOSING_TAG = re.compile(r"(</[a-z]+>)")
 _WORD = re.compile(r"[^\W_]+")
@@ -72,7 +70,7 @@ def redact_result(turn: Turn, result: ToolMessage) -> ToolMessage:
         display = None
     if chart and gone & _words(chart.model_dump_json()):
         chart = None
-    record_decision(
+    log_decision(
         turn, "hygiene", "scrubbed", tool=result.tool_name, reason="Its result held a secret."
     )
     return result.model_copy(update={"content": content, "display": display, "chart": chart})
@@ -83,7 +81,7 @@ def _redact_call(turn: Turn, call: ToolCall) -> ToolCall:
         update={"arguments": redact(call.arguments), "malformed": redact(call.malformed)}
     )
     if clean != call:
-        record_decision(
+        log_decision(
             turn,
             "hygiene",
             "refused",
@@ -96,7 +94,7 @@ def _redact_call(turn: Turn, call: ToolCall) -> ToolCall:
 
 
 def _redact_field(key: str, value: Any) -> Any:
-    if _PAGE_TOKEN.fullmatch(key) or value == "":
+    if _CURSOR.fullmatch(key) or value == "":
         return value
     is_flag = value is None or isinstance(value, bool)
     return redact(value) if is_flag or scrub_data({key: 0}) else PLACEHOLDER

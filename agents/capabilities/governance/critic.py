@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.capabilities.governance.credentials import redact
-from agents.capabilities.governance.decisions import decisions, record_decision
+from agents.capabilities.governance.decisions import decisions, log_decision
 from agents.capabilities.governance.guardrails import Guardrails
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserMessage
@@ -87,7 +87,7 @@ class DraftReviewer(Capability):
             return
         if reply.text.strip():
             decision, details = self._review(turn, reply.text)
-            record_decision(turn, "critic", decision, **details, round=turn.rounds + 1)
+            log_decision(turn, "critic", decision, **details, round=turn.rounds + 1)
             if decision in ("revised", "refused", "withheld"):
                 held, reply = [], reply.model_copy(update={"text": "", "native": None})
         yield from held

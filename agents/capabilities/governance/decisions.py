@@ -12,7 +12,7 @@ INTENT_CLASSIFIED = "intent_classified"
 TOOLS_ROUTED = "tools_routed"
 
 
-def record_decision(turn: Turn, stage: Stage, decision: str, **details: Any) -> None:
+def log_decision(turn: Turn, stage: Stage, decision: str, **details: Any) -> None:
     turn.report(GOVERNANCE_DECIDED, stage=stage, decision=decision, **details)
 
 
@@ -20,6 +20,6 @@ def decisions(turn: Turn, stage: Stage) -> list[dict[str, Any]]:
     return [each for each in turn.reported(GOVERNANCE_DECIDED) if each["stage"] == stage]
 
 
-def validate_mode(mode: Mode) -> None:
+def check_mode(mode: Mode) -> None:
     if mode not in get_args(Mode):
         raise ValueError(f"The mode must be one of {get_args(Mode)}, not {mode!r}.")

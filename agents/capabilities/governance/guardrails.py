@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from agents.capabilities.governance.decisions import decisions, record_decision
-from agents.capabilities.governance.words import find_phrases, validate_phrases
+from agents.capabilities.governance.decisions import decisions, log_decision
+from agents.capabilities.governance.words import check_phrases, find_phrases
 from agents.kernel.events import ActivationEvent, ToolResultEvent
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request
@@ -32,7 +32,7 @@ class Guardrail:
             raise ValueError("A guardrail needs a statement.")
         if self.priority not in range(1, HARD_PRIORITY + 1):
             raise ValueError(f"A priority is from 1 to {HARD_PRIORITY}, not {self.priority!r}.")
-        validate_phrases("sensitive_tags", self.sensitive_tags)
+        check_phrases("sensitive_tags", self.sensitive_tags)
 
     @property
     def is_hard(self) -> bool:
@@ -60,7 +60,7 @@ class Guardrails(Capability):
         for rule, tags in self.triggered_rules(turn):
             if rule.statement not in known:
                 details = {"rule": rule.statement, "priority": rule.priority, "tags": tags}
-                record_decision(turn, "guardrails", "sensitive", **details)
+                log_decision(turn, "guardrails", "sensitive", **details)
 
     def triggered_rules(self, turn: Turn) -> list[tuple[Guardrail, list[str]]]:
         """The rules whose tags have come up in this turn, each with those tags."""

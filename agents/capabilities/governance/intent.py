@@ -9,19 +9,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.capabilities.governance.decisions import INTENT_CLASSIFIED, Mode, validate_mode
-from agents.capabilities.governance.words import (
-    casefold_text,
-    find_phrases,
-    is_unspaced,
-    validate_phrases,
-)
+from agents.capabilities.governance.decisions import INTENT_CLASSIFIED, Mode, check_mode
+from agents.capabilities.governance.words import check_phrases, find_phrases, fold_case, is_unspaced
 from agents.kernel.phases import Capability, Turn
 
 Label = Literal["knowledge", "action", "ambiguous"]
-MAX_TEXT_LENGTH = (
-    2000  # A longer message is likely to hold pasted text, whose verbs are not requests.
-)
+# A longer message is likely to hold pasted text, whose verbs are not requests.
+MAX_TEXT_LENGTH = 2000
 
 _SENTENCE = re.compile(r"[^.!?;\n。！？]+[?？]?")
 _WORD = re.compile(r"\w[\w'-]*")
@@ -29,7 +23,7 @@ _WORD = re.compile(r"\w[\w'-]*")
 
 def _phrase_list(text: str) -> tuple[str, ...]:
     """Longest first, so that a phrase is found before the word that it begins with."""
-    phrases = (" ".join(casefold_text(each).split()) for each in text.split(","))
+    phrases = (" ".join(fold_case(each).split()) for each in text.split(","))
     return tuple(sorted(phrases, key=lambda phrase: (-len(phrase), phrase)))
 
 
@@ -88,12 +82,8 @@ def classify(text: str, action_words: Collection[str] = ()) -> Intent:
     """A message with signs of both kinds, or of neither, is ambiguous."""
     if len(text) > MAX_TEXT_LENGTH:
         return Intent("ambiguous")
-    actions = (*map(casefold_text, action_words), *ACTIONS)
-    signs = [
-        sign
-        for each in _SENTENCE.findall(casefold_text(text))
-        for sign in _find_cues(each, actions)
-    ]
+    actions = (*map(fold_case, action_words), *ACTIONS)
+    signs = [sign for each in _SENTENCE.findall(fold_case(text)) for sign in _cues(each, actions)]
     if any(label == "action" for label, _ in signs):
         signs += [("knowledge", cue) for cue in find_phrases(BACK_REFERENCES, text)]
     labels = {label for label, _ in signs}
@@ -101,7 +91,7 @@ def classify(text: str, action_words: Collection[str] = ()) -> Intent:
     return Intent(labels.pop() if len(labels) == 1 else "ambiguous", cues)
 
 
-def _find_cues(sentence: str, actions: Sequence[str]) -> Iterator[tuple[Label, str]]:
+def _cues(sentence: str, actions: Sequence[str]) -> Iterator[tuple[Label, str]]:
     requested = False
     if is_unspaced(sentence):
         yield from (("action", cue) for cue in actions if is_unspaced(cue) and cue in sentence)
@@ -133,8 +123,8 @@ class IntentClassifier(Capability):
     """Memory reads `skips_recall` from the report. Skills do not, so they apply on every turn."""
 
     def __init__(self, mode: Mode, action_words: Collection[str] = ()) -> None:
-        validate_mode(mode)
-        validate_phrases("action_words", action_words)
+        check_mode(mode)
+        check_phrases("action_words", action_words)
         self.mode = mode
         self.action_words = action_words
 

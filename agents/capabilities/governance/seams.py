@@ -5,17 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from agents.capabilities.governance.credentials import redact, redact_result
-from agents.capabilities.governance.decisions import TOOLS_ROUTED, Stage, record_decision
+from agents.capabilities.governance.decisions import TOOLS_ROUTED, Stage, log_decision
 from agents.kernel.events import ResumeEvent, ToolResultEvent
 from agents.kernel.messages import ToolCall, ToolMessage
 from agents.kernel.phases import Capability, Rewrite, Skip, Turn
 
 logger = logging.getLogger(__name__)
 
-_CALL_NOT_CHECKED = "The call was not made, because a check on it failed."
-_RESULT_WITHHELD = (
-    "The result is withheld, because a check on it failed. The call may have had its effect."
-)
+NOT_CHECKED = "The call was not made, because a check on it failed."
+WITHHELD = "The result is withheld, because a check on it failed. The call may have had its effect."
 
 
 class Seams:
@@ -42,10 +40,10 @@ def seams_overriding(seams: Sequence[Seams], stage: Stage) -> list[Seams]:
     return [each for each in seams if getattr(type(each), stage) is not getattr(Seams, stage)]
 
 
-def record_seam_failure(turn: Turn, stage: Stage, seam: Seams, **details: str) -> None:
+def log_seam_failure(turn: Turn, stage: Stage, seam: Seams, **details: str) -> None:
     logger.exception("%s.%s failed", type(seam).__name__, stage)
     reason = "It raised an error. The server's log has the details."
-    record_decision(turn, stage, "failed", by=type(seam).__name__, reason=reason, **details)
+    log_decision(turn, stage, "failed", by=type(seam).__name__, reason=reason, **details)
 
 
 class SeamRunner(Capability):
@@ -59,7 +57,7 @@ class SeamRunner(Capability):
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Rewrite | Skip | None:
         if any(call.name in routed["withheld"] for routed in turn.reported(TOOLS_ROUTED)):
-            record_decision(turn, "route", "refused", tool=call.name, reason="It was not offered.")
+            log_decision(turn, "route", "refused", tool=call.name, reason="It was not offered.")
             return Skip(f"{call.name} is not offered on this turn, so it was not called.")
         # What a person approved runs exactly as they saw it.
         rewritten = call if _is_resumed(turn) else self._rewrite(turn, call)
@@ -76,12 +74,10 @@ class SeamRunner(Capability):
                     # The display and chart would still show what was taken out.
                     fields = result.model_dump(exclude={"content", "display", "chart"})
                     result = redact_result(turn, ToolMessage(content=content, **fields))
-                    record_decision(
-                        turn, "result", "changed", tool=call.name, by=type(seam).__name__
-                    )
+                    log_decision(turn, "result", "changed", tool=call.name, by=type(seam).__name__)
             except Exception:
-                record_seam_failure(turn, "result", seam, tool=call.name)
-                return ToolMessage.error(call, _RESULT_WITHHELD)
+                log_seam_failure(turn, "result", seam, tool=call.name)
+                return ToolMessage.error(call, WITHHELD)
         return result
 
     def _rewrite(self, turn: Turn, call: ToolCall) -> ToolCall | Skip:
@@ -95,10 +91,10 @@ class SeamRunner(Capability):
                     raise ValueError("A rewrite added a credential. Pass it as Given[...].")
                 call = ToolCall(id=call.id, name=call.name, arguments=arguments)
             except Exception:
-                record_seam_failure(turn, "rewrite", seam, tool=call.name)
-                return Skip(_CALL_NOT_CHECKED)
+                log_seam_failure(turn, "rewrite", seam, tool=call.name)
+                return Skip(NOT_CHECKED)
             by = type(seam).__name__
-            record_decision(turn, "rewrite", "changed", tool=call.name, by=by, arguments=arguments)
+            log_decision(turn, "rewrite", "changed", tool=call.name, by=by, arguments=arguments)
         return call
 
     def _steer(self, turn: Turn, call: ToolCall) -> Skip | None:
@@ -109,14 +105,14 @@ class SeamRunner(Capability):
                     continue
                 reason = redact(skip.reason)
             except Exception:
-                record_seam_failure(turn, "steer", seam, tool=call.name)
-                return Skip(_CALL_NOT_CHECKED)
-            record_decision(
+                log_seam_failure(turn, "steer", seam, tool=call.name)
+                return Skip(NOT_CHECKED)
+            log_decision(
                 turn, "steer", "skipped", tool=call.name, by=type(seam).__name__, reason=reason
             )
             return skip
         if guards:
-            record_decision(turn, "steer", "allowed", tool=call.name)
+            log_decision(turn, "steer", "allowed", tool=call.name)
         return None
 
 

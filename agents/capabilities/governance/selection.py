@@ -10,12 +10,12 @@ from agents.capabilities.governance.decisions import (
     INTENT_CLASSIFIED,
     TOOLS_ROUTED,
     Mode,
-    record_decision,
-    validate_mode,
+    check_mode,
+    log_decision,
 )
 from agents.capabilities.governance.intent import MAX_TEXT_LENGTH, classify
-from agents.capabilities.governance.seams import Seams, record_seam_failure, seams_overriding
-from agents.capabilities.governance.words import find_phrases, validate_phrases
+from agents.capabilities.governance.seams import Seams, log_seam_failure, seams_overriding
+from agents.capabilities.governance.words import check_phrases, find_phrases
 from agents.kernel.errors import ForcingError
 from agents.kernel.history import latest_tool_results, latest_turn_start, without_native
 from agents.kernel.messages import Message
@@ -63,10 +63,10 @@ class Selection:
     policy: Callable[[Turn, Tool], bool] | None = None
 
     def __post_init__(self) -> None:
-        validate_mode(self.mode)
+        check_mode(self.mode)
         lists = [("always", self.always), ("allowed", self.allowed or ())]
         for name, phrases in [*lists, *self.keywords.items(), *(self.roles or {}).items()]:
-            validate_phrases(name, phrases)
+            check_phrases(name, phrases)
         if self.most_relevant < 1:
             raise ValueError("most_relevant must be at least 1.")
 
@@ -116,9 +116,7 @@ class Selection:
         try:
             query = self.embedder.embed([turn.text[:MAX_TEXT_LENGTH]])[0]
             scores = {
-                spec.name: float(
-                    (_cached_vectors(self.embedder.embed, _texts_to_embed(spec)) @ query).max()
-                )
+                spec.name: float((_embed(self.embedder.embed, _tool_texts(spec)) @ query).max())
                 for spec in specs
             }
         except Exception:
@@ -132,14 +130,12 @@ def _intent_of(turn: Turn) -> str:
     return str(reported[-1]["label"]) if reported else classify(turn.text).label
 
 
-def _texts_to_embed(spec: ToolSpec) -> tuple[str, ...]:
+def _tool_texts(spec: ToolSpec) -> tuple[str, ...]:
     return (f"{spec.name.replace('_', ' ')}: {spec.description}", *spec.examples)
 
 
 @lru_cache(maxsize=512)
-def _cached_vectors(
-    embed: Callable[[Sequence[str]], "Vectors"], texts: tuple[str, ...]
-) -> "Vectors":
+def _embed(embed: Callable[[Sequence[str]], "Vectors"], texts: tuple[str, ...]) -> "Vectors":
     return embed(texts)
 
 
@@ -160,7 +156,7 @@ class ToolRouter(Capability):
         tools = tuple(spec for spec in request.tools if spec.name not in routed["withheld"])
         force = request.plan.force or (None if turn.rounds else routed["force"])
         if force in routed["withheld"]:
-            if request.plan.insist:
+            if request.plan.strict:
                 raise ForcingError(f"A skill begins with {force}, which is not offered.")
             force = None
         return request.model_copy(
@@ -209,10 +205,10 @@ def _apply_route_seam(seam: Seams, turn: Turn, offered: list[str]) -> list[str]:
         kept = seam.route(turn, tuple(offered))
         left = offered if kept is None else [name for name in offered if name in kept]
     except Exception:
-        record_seam_failure(turn, "route", seam)
+        log_seam_failure(turn, "route", seam)
         return []
     if dropped := [name for name in offered if name not in left]:
-        record_decision(turn, "route", "narrowed", by=type(seam).__name__, dropped=dropped)
+        log_decision(turn, "route", "narrowed", by=type(seam).__name__, dropped=dropped)
     return left
 
 

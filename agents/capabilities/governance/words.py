@@ -9,7 +9,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W{_UNSPACED}]"
 
 
-def casefold_text(text: str) -> str:
+def fold_case(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
 
 
@@ -19,16 +19,16 @@ def is_unspaced(text: str) -> bool:
 
 def find_phrases(phrases: Collection[str], text: str) -> list[str]:
     """The phrases that the text has as whole words."""
-    text = casefold_text(text)
+    text = fold_case(text)
     return [phrase for phrase in phrases if re.search(_whole_word_pattern(phrase), text)]
 
 
-def validate_phrases(name: str, phrases: Collection[str]) -> None:
+def check_phrases(name: str, phrases: Collection[str]) -> None:
     """One string would be read letter by letter, and a blank one is found everywhere."""
     if isinstance(phrases, str) or not all(phrase.strip() for phrase in phrases):
         raise ValueError(f"{name} must be a list of words, not {phrases!r}.")
 
 
 def _whole_word_pattern(phrase: str) -> str:
-    pattern = r"\s+".join(map(re.escape, casefold_text(phrase).split()))
+    pattern = r"\s+".join(map(re.escape, fold_case(phrase).split()))
     return pattern if is_unspaced(phrase) else rf"(?<!{_LETTER}){pattern}(?!{_LETTER})"

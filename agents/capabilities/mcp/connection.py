@@ -20,7 +20,7 @@ __all__ = ["Connection"]
 
 logger = logging.getLogger(__name__)
 
-_TOOL_LIST = TypeAdapter(list[ListedTool])
+_TOOLS = TypeAdapter(list[ListedTool])
 
 
 class CallNotSentError(McpServerError):
@@ -99,9 +99,7 @@ class Connection:
     def _read_record(self) -> list[RemoteTool] | None:
         with suppress(OSError, ValidationError):
             if self._record:
-                return convert_tools(
-                    self.server, _TOOL_LIST.validate_json(self._record.read_bytes())
-                )
+                return convert_tools(self.server, _TOOLS.validate_json(self._record.read_bytes()))
         return None
 
     def _write_record(self, listed: list[ListedTool]) -> None:
@@ -110,7 +108,7 @@ class Connection:
         try:
             self._record.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._record.parent, delete=False) as draft:
-                draft.write(_TOOL_LIST.dump_json(listed, by_alias=True, exclude_none=True))
+                draft.write(_TOOLS.dump_json(listed, by_alias=True, exclude_none=True))
             Path(draft.name).replace(self._record)  # Other workers read it.
         except OSError as error:
             logger.warning("The tools of %s were not recorded: %s", self.server.name, error)

@@ -20,16 +20,9 @@ from agents.kernel.signatures import Signature, find_schema_error
 
 logger = logging.getLogger(__name__)
 
-MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH, MAX_SCHEMA_LENGTH = 64, 2_000, 20_000
+MAX_NAME, MAX_DESCRIPTION, MAX_SCHEMA = 64, 2_000, 20_000  # Characters.
 MAX_TOOLS = 50  # OpenAI takes 128 in all.
-_UNSUPPORTED_AT_ROOT = (
-    "$schema",
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "not",
-    "enum",
-)  # Providers refuse these.
+_NOT_AT_ROOT = ("$schema", "allOf", "anyOf", "oneOf", "not", "enum")  # Providers refuse these.
 
 
 @dataclass(frozen=True)
@@ -63,14 +56,11 @@ def tool_prefix(server: Server) -> str:
 
 
 def _convert_tool(server: Server, tool: ListedTool) -> RemoteTool:
-    kept = {
-        key: value for key, value in tool.input_schema.items() if key not in _UNSUPPORTED_AT_ROOT
-    }
+    kept = {key: value for key, value in tool.input_schema.items() if key not in _NOT_AT_ROOT}
+    description = (tool.description or tool.title or tool.name)[:MAX_DESCRIPTION]
     spec = ToolSpec(
         name=_portable_name(tool_prefix(server) + tool.name),
-        description=escape_context_tags(
-            (tool.description or tool.title or tool.name)[:MAX_DESCRIPTION_LENGTH]
-        ),
+        description=escape_context_tags(description),
         parameters={"type": "object", "properties": {}} | kept,
         writes=not server.is_read_only(tool.name),
     )
@@ -80,9 +70,9 @@ def _convert_tool(server: Server, tool: ListedTool) -> RemoteTool:
 def _portable_name(name: str) -> str:
     """A name that had to change ends in a digest, so that `a.b` and `a/b` stay apart."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if plain == name and len(name) <= MAX_NAME_LENGTH:
+    if plain == name and len(name) <= MAX_NAME:
         return name
-    return f"{plain[: MAX_NAME_LENGTH - 9]}_{sha256(name.encode()).hexdigest()[:8]}"
+    return f"{plain[: MAX_NAME - 9]}_{sha256(name.encode()).hexdigest()[:8]}"
 
 
 def _rejection_reason(remote: RemoteTool, found: dict[str, RemoteTool]) -> str | None:
@@ -90,8 +80,8 @@ def _rejection_reason(remote: RemoteTool, found: dict[str, RemoteTool]) -> str |
         return f"a server offers {MAX_TOOLS} at most, so choose among them with `tools`"
     if remote.spec.name in found:
         return "another has its name"
-    if len(json.dumps(remote.schema)) > MAX_SCHEMA_LENGTH:
-        return f"its schema has over {MAX_SCHEMA_LENGTH:,} characters"
+    if len(json.dumps(remote.schema)) > MAX_SCHEMA:
+        return f"its schema has over {MAX_SCHEMA:,} characters"
     parameters = remote.spec.parameters
     is_valid = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(parameters)
     if not is_valid or parameters["type"] != "object":

@@ -31,7 +31,7 @@ T = TypeVar("T")
 MAX_PAGES = 20  # Of a server's tool list.
 MAX_EVENT_BYTES = 16 * 2**20
 _NOT_RUN_CODES = (INVALID_PARAMS, METHOD_NOT_FOUND)  # After any other error, the tool may have run.
-_THREAD_PREFIX = "mcp-"
+_THREAD = "mcp-"
 
 
 def _redact_urls(words: str) -> str:
@@ -40,7 +40,7 @@ def _redact_urls(words: str) -> str:
 
 
 def _redact_log_record(record: logging.LogRecord) -> bool:
-    if (record.threadName or "").startswith(_THREAD_PREFIX):
+    if (record.threadName or "").startswith(_THREAD):
         record.msg, record.args = _redact_urls(record.getMessage()), ()
     return True
 
@@ -60,9 +60,7 @@ class Session:
         self._server = server
         self._statuses = deque([200], maxlen=1)
         self._opened: Future[tuple[BlockingPortal, Client, list[ListedTool]]] = Future()
-        Thread(
-            target=anyio.run, args=[self._run], name=_THREAD_PREFIX + server.name, daemon=True
-        ).start()
+        Thread(target=anyio.run, args=[self._run], name=_THREAD + server.name, daemon=True).start()
 
     @property
     def is_starting(self) -> bool:

@@ -44,11 +44,9 @@ class McpTools(Capability):
 
     def pre_model(self, turn: Turn, request: Request) -> Request:
         """Marked only on the way out, so that other capabilities and the log get plain results."""
-        return request.model_copy(
-            update={"messages": tuple(map(self._mark_untrusted, request.messages))}
-        )
+        return request.model_copy(update={"messages": tuple(map(self._wrap, request.messages))})
 
-    def _mark_untrusted(self, message: Message) -> Message:
+    def _wrap(self, message: Message) -> Message:
         prefix = tool_prefix(self.server)
         if not isinstance(message, ToolMessage) or not message.tool_name.startswith(prefix):
             return message

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 from uuid import UUID
 
-from agents.capabilities.memory.consent import approval_unless_requested
+from agents.capabilities.memory.consent import require_consent
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
 from agents.capabilities.memory.filters import TAG
 from agents.capabilities.memory.summary import summarise
@@ -134,11 +134,11 @@ class Remembering(Capability):
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
-        self._tool_skips_thread = self._sees_whole_thread(turn)
+        self._tool_skips_thread = self._sees_thread(turn)
         if call.name == "forget":
             # Whatever comes of it, the request repeats what it wants gone.
             hide_episodes(self.scope, ids=[self._record.said_id])
-        return approval_unless_requested(turn, call, dictated=self.dictated)
+        return require_consent(turn, call, dictated=self.dictated)
 
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
         if not self._message_saved:  # No model was called, or not in this attempt.
@@ -168,9 +168,7 @@ class Remembering(Capability):
     def _recall_context(self, turn: Turn) -> Attach:
         in_prompt = _memory_ids_in(turn.messages) if self.reads_history else set()
         skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
-        recalled = (
-            [] if skips else self._recall(turn.text, skip_thread=self._sees_whole_thread(turn))
-        )
+        recalled = [] if skips else self._recall(turn.text, skip_thread=self._sees_thread(turn))
         self._uncounted = recalled
         with scoped(self.scope):
             always = [*self._profile(), *self._notes()]
@@ -196,7 +194,7 @@ class Remembering(Capability):
         events = [self._activation(x.memory, x.score) for x in (*recalled, *background)]
         return Attach(context, events)
 
-    def _sees_whole_thread(self, turn: Turn) -> bool:
+    def _sees_thread(self, turn: Turn) -> bool:
         """If the model reads all of this conversation, recall need not search it."""
         return self.reads_history and summary_in(turn.messages) is None
 

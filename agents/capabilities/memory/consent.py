@@ -22,9 +22,7 @@ _REQUEST = re.compile(
     r"|记住|記住|提醒我|覚えておいて|リマインドして",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(
-    r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais|não)\b|n['’]t", re.I
-)
+_NEGATE = re.compile(r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais|não)\b|n['’]t", re.I)
 _RECURRENCE = re.compile(
     r"\b(?:every|each|\w+ly|weekdays|\w+days|jede[nrs]?|\w+lich|cada|tod[oa]s|chaque|tous)\b|每|毎",
     re.IGNORECASE,
@@ -32,22 +30,17 @@ _RECURRENCE = re.compile(
 # What a model may add in putting the person's words into a sentence.
 _FILLER = stems("person user they their them his her she has have does its this should will")
 # Each tool's argument that says what is written, and the words on its card.
-_GUARDED_TOOLS = {
-    "remember": ("fact", "Remember this"),
-    "set_reminder": ("task", "Set this reminder"),
-}
+_WRITES = {"remember": ("fact", "Remember this"), "set_reminder": ("task", "Set this reminder")}
 
 
-def approval_unless_requested(
-    turn: Turn, call: ToolCall, *, dictated: bool = False
-) -> Preview | None:
+def require_consent(turn: Turn, call: ToolCall, *, dictated: bool = False) -> Preview | None:
     """The approval that a call needs, unless the person asked for it.
 
     A `dictated` message is a playbook's, so it never counts as their request.
     """
-    if call.name not in _GUARDED_TOOLS:
+    if call.name not in _WRITES:
         return None
-    argument, summary = _GUARDED_TOOLS[call.name]
+    argument, summary = _WRITES[call.name]
     arguments = turn.tools[call.name].signature.bind(call, ())
     said = "" if dictated else _recent_user_text(turn, call.name)
     repeat_requested = not arguments.get("repeat") or _RECURRENCE.search(said)
@@ -67,7 +60,7 @@ def _adds_nothing(written: str, said: str) -> bool:
     return (
         stems(written) - _FILLER <= stems(said)
         and numbers <= set(plain(said).split())
-        and bool(_NEGATION.search(written)) <= bool(_NEGATION.search(_REQUEST.sub("", said)))
+        and bool(_NEGATE.search(written)) <= bool(_NEGATE.search(_REQUEST.sub("", said)))
     )
 
 

@@ -41,9 +41,7 @@ class AnswerFilter:
         while not self._open_block or self._leave_block(ended):
             marker = _MARKER.search(self._buffer)
             if marker is None or (marker.end() == len(self._buffer) and not ended):
-                safe = (
-                    self._buffer if ended else self._buffer[: self._partial_marker_start()].rstrip()
-                )
+                safe = self._buffer if ended else self._buffer[: self._partial_at()].rstrip()
                 self._buffer = self._buffer[len(safe) :]
                 return shown + safe
             before, self._buffer = self._buffer[: marker.start()], self._buffer[marker.end() :]
@@ -62,7 +60,7 @@ class AnswerFilter:
         self._open_block, self._searched = "", 0
         return True
 
-    def _partial_marker_start(self) -> int:
+    def _partial_at(self) -> int:
         """The index at which the buffer may end in an incomplete marker."""
         for at in range(max(0, len(self._buffer) - _MAX_MARKER_LENGTH), len(self._buffer)):
             if any(marker.lower().startswith(self._buffer[at:].lower()) for marker in _MARKERS):

@@ -25,7 +25,7 @@ from tenants.text import storable
 
 logger = logging.getLogger(__name__)
 
-MAX_SUMMARY_LENGTH = 800
+MAX_LENGTH = 800
 MAX_EPISODES = 40
 INSTRUCTIONS = (
     "Summarise this conversation in at most 100 words: what the person wants, what they said, and "
@@ -56,10 +56,8 @@ def summarise(record: TurnRecord, completer: Completer | None) -> None:
         if Memory.objects.filter(pk=note_id).exists():
             return
         episodes = list(record.episodes.filter(holding())[:MAX_EPISODES])[::-1]
-    text = (
-        _model_summary(episodes, completer) if completer and episodes else ""
-    ) or _extractive_summary(episodes)
-    if not text:
+    text = _model_summary(episodes, completer) if completer and episodes else ""
+    if not (text := text or _extractive_summary(episodes)):
         return
     note = _SummaryNote(
         text,
@@ -88,9 +86,7 @@ def _model_summary(episodes: list[Memory], completer: Completer) -> str:
     except (CompletionError, Refusal) as error:
         logger.warning("The summary is extractive this time: %s", error)
         return ""
-    return (
-        str(storable(reply.summary)).strip() if len(reply.summary) <= 2 * MAX_SUMMARY_LENGTH else ""
-    )
+    return str(storable(reply.summary)).strip() if len(reply.summary) <= 2 * MAX_LENGTH else ""
 
 
 def _extractive_summary(episodes: list[Memory]) -> str:
@@ -98,7 +94,7 @@ def _extractive_summary(episodes: list[Memory]) -> str:
     said = (each.content for each in episodes if each.speaker == USER)
     cut = (part.strip()[:200] for text in said for part in re.split(r"(?<=[.!?])\s+|\n", text))
     sentences = list(dict.fromkeys(filter(None, cut)))
-    chosen, room = set(), MAX_SUMMARY_LENGTH
+    chosen, room = set(), MAX_LENGTH
     for sentence in sorted(sentences, key=states_nothing, reverse=True)[::-1]:
         if len(sentence) + 3 <= room:
             chosen.add(sentence)

@@ -63,9 +63,7 @@ class MemoryTools:
     def all(self) -> list[Tool]:
         return [
             tool(effect="database", examples=_REMEMBER_EXAMPLES)(self.remember),
-            tool(effect="database", examples=_FORGET_EXAMPLES, approval=self.preview_forget)(
-                self.forget
-            ),
+            tool(effect="database", examples=_FORGET_EXAMPLES, approval=self.preview)(self.forget),
             tool(effect="database", examples=_REMIND_EXAMPLES)(self.set_reminder),
         ]
 
@@ -110,7 +108,7 @@ class MemoryTools:
             hide_episodes(scope, ids=to_hide)
         return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
 
-    def preview_forget(
+    def preview(
         self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
     ) -> Preview:
         scope = self.record.scope
