@@ -14,11 +14,11 @@ from agents.kernel.journal import Journal
 from agents.kernel.langchain import LangChainTool
 from agents.kernel.loop import Loop
 from agents.kernel.messages import Attachment, Message
+from agents.kernel.observers import Observers, Signal
 from agents.kernel.pauses import Resolution
 from agents.kernel.phases import Capability
 from agents.kernel.provider import Provider
 from agents.kernel.results import ResponseCompleteEvent, Result, StreamChunk
-from agents.kernel.signals import Observers, Signal
 from agents.kernel.state import State
 from agents.kernel.tools import Tool, ToolScope, as_tool
 

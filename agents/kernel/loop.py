@@ -12,11 +12,11 @@ from agents.kernel import errors, reply_events
 from agents.kernel import events as e
 from agents.kernel.journal import ChildJournal, Journal
 from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
+from agents.kernel.observers import Observers
 from agents.kernel.pauses import Pause, Preview
 from agents.kernel.phases import Arrange, Ask, Attach, Compact, Delegate, Halt, Rewrite, Skip, Turn
 from agents.kernel.provider import Request
 from agents.kernel.results import Result
-from agents.kernel.signals import Observers
 from agents.kernel.signatures import faults
 from agents.kernel.state import State
 from agents.kernel.tools import Tool

@@ -1,6 +1,6 @@
 """Callbacks that watch every tenant's agent, or one domain's."""
 
-from agents.kernel.signals import Ended, Started
+from agents.kernel.observers import Ended, Started
 from agents.observability.callbacks import register_callback
 from agents.observability.events import (
     CallEnded,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from agents.kernel.signals import Observers
+from agents.kernel.observers import Observers
 from agents.observability.events import Origin
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from typing import Any
 
 from agents.kernel import events as e
 from agents.kernel.errors import ProviderError, RunLost
+from agents.kernel.observers import Ended, Started
 from agents.kernel.results import ResponseCompleteEvent
-from agents.kernel.signals import Ended, Started
 from agents.observability.events import CallEnded, Origin, error_name
 
 LOGGER = "symfonic.episodes"

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import Span, SpanKind, StatusCode, set_span_in_context
 
 from agents.kernel.events import ActivationEvent, ChildEvent, CompactionEvent, ExtensionEvent
-from agents.kernel.signals import Ended, Started
+from agents.kernel.observers import Ended, Started
 from agents.observability.events import (
     CallEnded,
     CallStarted,

@@ -16,8 +16,8 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF
 from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
-from agents.providers.history import arguments_text, digest, normalise_messages, with_schema
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
+from agents.providers.messages import arguments_text, digest, normalise_messages, with_schema
 from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["AnthropicProvider"]

@@ -15,8 +15,8 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF, data_url
 from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
-from agents.providers.history import arguments_text, normalise_messages, result_text, with_schema
 from agents.providers.hosted import HostedProvider, Json, SdkStream
+from agents.providers.messages import arguments_text, normalise_messages, result_text, with_schema
 from agents.providers.openai import unsupported_at_openai
 from agents.providers.sampling import Sampling, Tuning
 

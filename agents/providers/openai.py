@@ -15,14 +15,14 @@ from agents.providers.attachments import PDF, data_url
 from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
 from agents.providers.errors import ServerError
-from agents.providers.history import (
+from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
+from agents.providers.messages import (
     arguments_text,
     digest,
     normalise_messages,
     result_text,
     with_schema,
 )
-from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.sampling import Sampling, Tuning
 
 __all__ = ["OpenAIProvider"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from agents.capabilities.governance.decisions import decisions, log_decision
-from agents.capabilities.governance.words import check_phrases, find_phrases
+from agents.capabilities.governance.phrases import check_phrases, find_phrases
 from agents.kernel.events import ActivationEvent, ToolResultEvent
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Request

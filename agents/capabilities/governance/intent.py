@@ -10,7 +10,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.capabilities.governance.decisions import INTENT_CLASSIFIED, Mode, check_mode
-from agents.capabilities.governance.words import check_phrases, find_phrases, fold_case, is_unspaced
+from agents.capabilities.governance.phrases import (
+    check_phrases,
+    find_phrases,
+    fold_case,
+    is_unspaced,
+)
 from agents.kernel.phases import Capability, Turn
 
 Label = Literal["knowledge", "action", "ambiguous"]

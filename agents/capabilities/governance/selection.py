@@ -14,8 +14,8 @@ from agents.capabilities.governance.decisions import (
     log_decision,
 )
 from agents.capabilities.governance.intent import MAX_TEXT_LENGTH, classify
+from agents.capabilities.governance.phrases import check_phrases, find_phrases
 from agents.capabilities.governance.seams import Seams, log_seam_failure, seams_overriding
-from agents.capabilities.governance.words import check_phrases, find_phrases
 from agents.kernel.errors import ForcingError
 from agents.kernel.history import latest_tool_results, latest_turn_start, without_native
 from agents.kernel.messages import Message
