@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from agents.admin.home import spend_of
 from agents.admin.trace import timeline
 from agents.models import Conversation, ModelCall, Run, Status
-from agents.runs.summary import summarise_runs
+from agents.runs import summary
 from tenants.admin.base import TenantAdmin, field_filter
 from tenants.admin.display import badge, duration, named, when, who
 from tenants.admin.site import site
@@ -43,7 +43,7 @@ class Conversations(TenantAdmin):
     def show(self, request: HttpRequest, row: Conversation) -> HttpResponse:
         runs = row.runs.order_by("created_at")
         page = Paginator(runs, TURNS_A_PAGE).get_page(request.GET.get("page"))
-        turns = list(zip(page, summarise_runs(list(page)), strict=True))
+        turns = list(zip(page, summary.Run.of_many(list(page)), strict=True))
         context = {"title": row.title, "conversation": row, "page": page, "turns": turns}
         return site.page(request, "conversation", context)
 

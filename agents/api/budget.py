@@ -4,11 +4,12 @@ import time
 
 from rest_framework.response import Response
 
+from agents.api.schemas.runs import BudgetSpent
 from agents.models import WORKING, ModelCall, Run
+from agents.runs import summary
 from agents.runs.conversations import find_run
-from agents.runs.summary import summarise_run
-from tenants.api.errors import error_body
 from tenants.budgets import CODES, OverBudget, budget_of
+from tenants.schemas import Fault
 from tenants.scope import Scope, scoped
 
 PATIENCE_SECONDS, POLL_SECONDS = 30, 0.05
@@ -18,8 +19,8 @@ def refusal_of(run: Run) -> Response | None:
     """With the run, whose tools may have done something before the money ran out."""
     if run.error_code not in CODES:
         return None
-    body = {**error_body(run.error_code, run.error_message), "run": summarise_run(run)}
-    return Response(body, OverBudget.status)
+    error = Fault(code=run.error_code, message=run.error_message)
+    return Response(BudgetSpent(error=error, run=summary.Run.of(run)), OverBudget.status)
 
 
 def once_funded(scope: Scope, run: Run) -> Run:

@@ -1,13 +1,10 @@
 """The inbox of a person who has no browser."""
 
-from datetime import datetime
-from uuid import UUID
-
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.inbox.deliveries import delivery_json, inbox_of, mark_read, unread_count
+from agents.inbox.deliveries import Delivery, inbox_of, mark_read, unread_count
 from tenants.api.authentication import looking_at
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
@@ -24,18 +21,6 @@ class ReadBody(StrictSerializer):
     ids = serializers.ListField(child=serializers.UUIDField(), required=False, max_length=1000)
 
 
-class Delivery(Reply):
-    id: UUID
-    reminder_id: UUID
-    content: str
-    report: str | None
-    due_at: datetime | None
-    event: str | None
-    late: bool
-    read: bool
-    delivered_at: datetime
-
-
 class Marked(Reply):
     marked: int
     unread: int
@@ -48,7 +33,7 @@ class Inbox(KeyView):
         rows = inbox_of(looking_at(self.scope, query.get("user_id")))
         if query["unread"]:
             rows = rows.filter(read_at=None)
-        return self.page(rows, order="-created_at", limit=query["limit"], show=delivery_json)
+        return self.page(rows, order="-created_at", limit=query["limit"], show=Delivery.of)
 
 
 class Read(KeyView):
@@ -57,4 +42,4 @@ class Read(KeyView):
         body = self.body()
         scope = looking_at(self.scope, body.get("user_id"))
         marked = mark_read(scope, ids=body.get("ids"))
-        return Response({"marked": marked, "unread": unread_count(scope)})
+        return Response(Marked(marked=marked, unread=unread_count(scope)))

@@ -1,6 +1,5 @@
 """Routes for playbooks and their performances."""
 
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -9,10 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.schemas import playbooks
-from agents.models import Playbook
 from agents.playbooks import library
 from agents.playbooks.control import cancel_performance, start_performance
-from agents.playbooks.progress import Shown, summary_json, with_standing
+from agents.playbooks.progress import Shown, with_standing
 from agents.playbooks.recordings import active_run, find_performance, performances_of, recording_of
 from agents.runs.feed import wait_for_run
 from agents.scores.legality import INSTRUMENTS
@@ -81,13 +79,14 @@ class Playbooks(KeyView):
             rows = library.versions_of(self.scope).filter(status=query["status"])
         if not self.scope.is_admin:
             rows = rows.filter(status=ReviewStatus.APPROVED)
-        return self.page(rows, order="created_at", limit=query["limit"], show=_json)
+        return self.page(rows, order="created_at", limit=query["limit"], show=playbooks.Playbook.of)
 
     @route(
         "Draft a playbook", {201: playbooks.Playbook}, body=PatternBody, example=EXAMPLE, admin=True
     )
     def post(self, request: Request) -> Response:
-        return Response(_json(library.save_playbook(self.scope, definition=self.body())), 201)
+        draft = library.save_playbook(self.scope, definition=self.body())
+        return Response(playbooks.Playbook.of(draft), 201)
 
 
 class Versions(KeyView):
@@ -95,14 +94,16 @@ class Versions(KeyView):
     def get(self, request: Request, playbook_name: str) -> Response:
         slug = library.find_version(self.scope, playbook_name).slug
         rows = library.versions_of(self.scope).filter(slug=slug)
-        return self.page(rows, order="-version", limit=self.query()["limit"], show=_json)
+        limit = self.query()["limit"]
+        return self.page(rows, order="-version", limit=limit, show=playbooks.Playbook.of)
 
 
 class Approve(KeyView):
     @route("Approve a playbook", playbooks.Playbook, body=ApprovalBody, admin=True)
     def post(self, request: Request, playbook_name: str) -> Response:
         found = library.find_version(self.scope, playbook_name, self.body().get("version"))
-        return Response(_json(library.approve_playbook(self.scope, playbook_id=found.pk)))
+        approved = library.approve_playbook(self.scope, playbook_id=found.pk)
+        return Response(playbooks.Playbook.of(approved))
 
 
 class Reject(KeyView):
@@ -110,7 +111,8 @@ class Reject(KeyView):
     def post(self, request: Request, playbook_name: str) -> Response:
         body = self.body()
         found = library.find_version(self.scope, playbook_name, body.pop("version", None))
-        return Response(_json(library.reject_playbook(self.scope, playbook_id=found.pk, **body)))
+        rejected = library.reject_playbook(self.scope, playbook_id=found.pk, **body)
+        return Response(playbooks.Playbook.of(rejected))
 
 
 class Perform(KeyView):
@@ -122,7 +124,7 @@ class Perform(KeyView):
         # Its first pause needs no model, and the caller needs that pause's token.
         if (run := active_run(performance)) and run.beat is None:
             wait_for_run(scope, run, timeout=4 * settings.SYMFONIC_LEASE_SECONDS)
-        return Response(Shown.find(scope, performance.pk).as_json(), 201)
+        return Response(playbooks.Performance.of(Shown.find(scope, performance.pk)), 201)
 
 
 class Performances(KeyView):
@@ -134,35 +136,25 @@ class Performances(KeyView):
             rows,
             order="-created_at",
             limit=query["limit"],
-            show=lambda row: summary_json(row, row.standing),
+            show=lambda row: playbooks.PerformanceSummary.of_row(row, row.standing, row.name),
         )
 
 
 class PerformanceDetail(KeyView):
     @route("Get a performance", playbooks.Performance)
     def get(self, request: Request, performance_id: UUID) -> Response:
-        return Response(Shown.find(self.scope, performance_id).as_json())
+        return Response(playbooks.Performance.of(Shown.find(self.scope, performance_id)))
 
 
 class Cancel(KeyView):
     @route("Stop a performance", playbooks.Performance)
     def post(self, request: Request, performance_id: UUID) -> Response:
         cancel_performance(self.scope, performance_id=performance_id)
-        return Response(Shown.find(self.scope, performance_id).as_json())
+        return Response(playbooks.Performance.of(Shown.find(self.scope, performance_id)))
 
 
 class Recording(KeyView):
     @route("Get a performance's recording", playbooks.Recording)
     def get(self, request: Request, performance_id: UUID) -> Response:
-        return Response(recording_of(find_performance(self.scope, performance_id)))
-
-
-def _json(playbook: Playbook) -> dict[str, Any]:
-    fields = ("id", "slug", "version", "status", "created_at")
-    unusual = any(beat.legality == "unusual" for beat in playbook.pattern.beats)
-    return {
-        **{name: getattr(playbook, name) for name in fields},
-        **playbook.pattern.to_json(),
-        "legality": "unusual" if unusual else "legal",
-        "reason": playbook.reason or None,
-    }
+        performance = find_performance(self.scope, performance_id)
+        return Response(playbooks.Recording(**recording_of(performance)))

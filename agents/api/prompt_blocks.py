@@ -1,13 +1,11 @@
 """Routes for a tenant's prompt blocks."""
 
 from datetime import datetime
-from typing import Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.models import PromptBlock
 from agents.prompts.blocks import latest_versions, save_block, versions_of
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
@@ -31,15 +29,15 @@ class BlockVersion(Reply):
 class Blocks(KeyView):
     @route("List prompt blocks", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
-        rows = latest_versions(self.scope).exclude(text="")
-        return self.page(rows, order="name", limit=self.query()["limit"], show=_json)
+        rows, limit = latest_versions(self.scope).exclude(text=""), self.query()["limit"]
+        return self.page(rows, order="name", limit=limit, show=BlockVersion.from_object)
 
 
 class Block(KeyView):
     @route("List a prompt block's versions", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request, block_name: str) -> Response:
         rows, limit = versions_of(self.scope, block_name.lower()), self.query()["limit"]
-        response = self.page(rows, order="-version", limit=limit, show=_json)
+        response = self.page(rows, order="-version", limit=limit, show=BlockVersion.from_object)
         if not response.data["results"]:
             raise NotFound("There is no such block.")
         return response
@@ -52,14 +50,10 @@ class Block(KeyView):
         admin=True,
     )
     def put(self, request: Request, block_name: str) -> Response:
-        return Response(_json(save_block(self.scope, name=block_name, **self.body())))
+        block = save_block(self.scope, name=block_name, **self.body())
+        return Response(BlockVersion.from_object(block))
 
     @route("Remove a prompt block", None, admin=True)
     def delete(self, request: Request, block_name: str) -> Response:
         save_block(self.scope, name=block_name, text="")
         return Response(status=204)
-
-
-def _json(block: PromptBlock) -> dict[str, Any]:
-    fields = ("name", "version", "text", "proposed", "created_at")
-    return {name: getattr(block, name) for name in fields}

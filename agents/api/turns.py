@@ -14,11 +14,11 @@ from agents.api.budget import once_funded, refusal_of
 from agents.api.schemas import runs
 from agents.api.sse import event_stream
 from agents.models import Run
+from agents.runs import summary
 from agents.runs.attachments import BODY_LIMIT
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.conversations import find_conversation, find_run
 from agents.runs.feed import Cursor, RunReader, patience, wait_for_run
-from agents.runs.summary import summarise_run
 from memory.api.fields import Flag
 from memory.files.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
@@ -51,14 +51,14 @@ class ResumeBody(StrictSerializer):
 TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
 RESEND = {"Idempotency-Key": "A resend with the same key gives the first run."}
 CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
-AWAITED = {200: runs.Run, 402: runs.BudgetSpent}
+AWAITED = {200: summary.Run, 402: runs.BudgetSpent}
 STREAMED = {200: runs.EVENTS, 402: runs.BudgetSpent}
 
 
 class TurnView(KeyView):
     def awaited(self, run: Run) -> Response:
         run = wait_for_run(self.scope, run, timeout=patience())
-        return refusal_of(run) or Response(summarise_run(run))
+        return refusal_of(run) or Response(summary.Run.of(run))
 
     def cursor(self) -> Cursor:
         return Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
@@ -130,9 +130,9 @@ class Resume(TurnView):
 
 
 class RunDetail(TurnView):
-    @route("Get a run", runs.Run)
+    @route("Get a run", summary.Run)
     def get(self, request: Request, run_id: UUID) -> Response:
-        return Response(summarise_run(find_run(self.scope, run_id)))
+        return Response(summary.Run.of(find_run(self.scope, run_id)))
 
 
 class RunEvents(TurnView):
@@ -143,6 +143,6 @@ class RunEvents(TurnView):
 
 
 class Cancel(TurnView):
-    @route("Cancel a run", runs.Run)
+    @route("Cancel a run", summary.Run)
     def post(self, request: Request, run_id: UUID) -> Response:
-        return Response(summarise_run(cancel_run(self.scope, run_id=run_id)))
+        return Response(summary.Run.of(cancel_run(self.scope, run_id=run_id)))

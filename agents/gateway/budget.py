@@ -19,7 +19,7 @@ WARN_AT = Decimal("0.8")
 
 
 @dataclass(frozen=True)
-class Standing:
+class Balance:
     period: Period
     spent: Decimal
     reserved: Decimal
@@ -42,7 +42,7 @@ class Standing:
         return f"{share}% of the {self.period.name} budget of ${usd(limit)} is spent."
 
 
-def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -> list[Standing]:
+def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -> list[Balance]:
     """The month's and the day's. A call belongs to the period in which it began."""
     periods = periods_at(at or timezone.now(), scope.tenant, budget)
     sums = {}
@@ -54,7 +54,7 @@ def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -
     with scoped(scope, savepoint=False):
         # One statement, so that a call which settles meanwhile is counted exactly once.
         found = {name: total or Decimal(0) for name, total in calls.aggregate(**sums).items()}
-    return [Standing(p, found[f"{p.name}_spent"], found[f"{p.name}_reserved"]) for p in periods]
+    return [Balance(p, found[f"{p.name}_spent"], found[f"{p.name}_reserved"]) for p in periods]
 
 
 def warnings_of(scope: Scope) -> list[str]:

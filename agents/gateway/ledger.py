@@ -15,7 +15,7 @@ from django.db.models import F
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agents.gateway.budget import Standing, log_warnings, standings
+from agents.gateway.budget import Balance, log_warnings, standings
 from agents.gateway.estimates import quote
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
@@ -124,7 +124,7 @@ def sweep_calls() -> None:
             logger.exception("Tenant %s's model calls could not be swept", tenant_id)
 
 
-def refuse_unless_left(scope: Scope, needed: Decimal, found: list[Standing]) -> None:
+def refuse_unless_left(scope: Scope, needed: Decimal, found: list[Balance]) -> None:
     """It names the month before the day, as that is the longer wait."""
     for standing in found:
         period = standing.period
@@ -136,7 +136,7 @@ def refuse_unless_left(scope: Scope, needed: Decimal, found: list[Standing]) -> 
             raise OverBudget(f"{budget} {state}. It renews on {again}, or an admin can raise it.")
 
 
-def _hold(scope: Scope, call: ModelCall, order: Order, found: list[Standing]) -> None:
+def _hold(scope: Scope, call: ModelCall, order: Order, found: list[Balance]) -> None:
     price = quote(
         order.provider,
         order.model,

@@ -1,7 +1,8 @@
 """Puts a reminder in people's inboxes, and keeps track of what they have read."""
 
 from collections.abc import Collection
-from typing import Any
+from datetime import datetime
+from typing import Self
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -10,14 +11,38 @@ from django.utils import timezone
 from agents.inbox.emails import queue_email
 from agents.inbox.reports import report_for
 from agents.playbooks.schedule import start_from_reminder
-from memory.models import Delivery
+from memory import models
 from memory.reminders import Occurrence
 from memory.text.hygiene import scrub_text
 from tenants.audit import lock_tenant
 from tenants.broadcast import publish_on_commit
 from tenants.models import Membership
 from tenants.people import KEY_PREFIX, person_of_member
+from tenants.schemas import Json, Reply
 from tenants.scope import Scope, scoped
+
+
+class Delivery(Reply):
+    id: UUID
+    reminder_id: UUID
+    content: str
+    report: str | None
+    due_at: datetime | None
+    event: str | None
+    late: bool
+    read: bool
+    delivered_at: datetime
+
+    @classmethod
+    def of(cls, delivery: models.Delivery) -> Self:
+        return cls.from_object(
+            delivery,
+            content=scrub_text(delivery.reminder.content),
+            report=delivery.report or None,
+            event=delivery.event or None,
+            read=delivery.read_at is not None,
+            delivered_at=delivery.created_at,
+        )
 
 
 def deliver(scope: Scope, occurrence: Occurrence) -> None:
@@ -30,7 +55,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
         scope, occurrence.reminder
     )
     for person_id in people:
-        delivery = Delivery.objects.create(
+        delivery = models.Delivery.objects.create(
             tenant_id=scope.tenant_id,
             reminder=occurrence.reminder,
             person_id=person_id,
@@ -43,12 +68,12 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
         _wake_pages(person_id)
 
 
-def inbox_of(scope: Scope) -> QuerySet[Delivery]:
+def inbox_of(scope: Scope) -> QuerySet[models.Delivery]:
     """Newest first. With no person: the tenant's, and that of the person who stands for the key."""
     whose = Q(person=scope.person_id)
     if scope.person_id is None and scope.key_id:
         whose |= Q(person__external_id=f"{KEY_PREFIX}{scope.key_id}")
-    deliveries = Delivery.objects.filter(whose, tenant=scope.tenant_id)
+    deliveries = models.Delivery.objects.filter(whose, tenant=scope.tenant_id)
     return deliveries.select_related("reminder").order_by("-created_at", "pk")
 
 
@@ -68,18 +93,8 @@ def mark_read(scope: Scope, *, ids: Collection[UUID] | None = None, read: bool =
         return deliveries.update(read_at=timezone.now() if read else None)
 
 
-def delivery_json(delivery: Delivery) -> dict[str, Any]:
-    return {
-        "id": delivery.pk,
-        "reminder_id": delivery.reminder_id,
-        "content": scrub_text(delivery.reminder.content),
-        "report": delivery.report or None,
-        "due_at": delivery.due_at,
-        "event": delivery.event or None,
-        "late": delivery.late,
-        "read": delivery.read_at is not None,
-        "delivered_at": delivery.created_at,
-    }
+def delivery_json(delivery: models.Delivery) -> Json:
+    return Delivery.of(delivery).model_dump()
 
 
 def inbox_group(person_id: UUID | None) -> str:

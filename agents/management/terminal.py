@@ -7,11 +7,11 @@ from django.conf import settings
 
 from agents.kernel import events as e
 from agents.kernel.messages import Chart
-from agents.models import Run, Status
+from agents.models import WORKING, Run, Status
+from agents.runs import summary
 from agents.runs.control import cancel_run, resume_run
 from agents.runs.conversations import find_run
 from agents.runs.feed import wait_for_run
-from agents.runs.summary import summarise_run
 from agents.worker.runner import perform_run
 from tenants.management.base import ProductCommand
 from tenants.models import Role
@@ -36,9 +36,10 @@ class TerminalCommand(ProductCommand):
         try:
             run = self.perform(run)
             while run.status == Status.PAUSED and not self.quiet:
-                pause = summarise_run(run)["pause"]
+                pause = summary.Run.of(run).pause
+                assert pause
                 reply = self.reply_to(pause)
-                run = resume_run(self.scope, token=pause["token"], wake_worker=False, **reply)
+                run = resume_run(self.scope, token=pause.token, wake_worker=False, **reply)
                 run = self.perform(run)
         except KeyboardInterrupt:
             cancel_run(self.scope, run_id=run.pk)
@@ -49,18 +50,18 @@ class TerminalCommand(ProductCommand):
         perform_run(run.tenant_id, run.pk, [] if self.quiet else [self.show])
         self.end_line()
         run = find_run(self.scope, run.pk)
-        if run.status in (Status.QUEUED, Status.RUNNING):  # A server's worker took it over.
+        if run.status in WORKING:  # A server's worker took it over.
             run = wait_for_run(self.scope, run, timeout=settings.SYMFONIC_TURN_SECONDS)
         return run
 
-    def reply_to(self, pause: dict[str, Any]) -> dict[str, Any]:
-        self.write(f"{pause['summary']}\n")
-        for change in pause["changes"]:
-            before = "" if change["before"] is None else f"{change['before']} -> "
-            self.write(f"  {change['label']}: {before}{change['after']}\n")
-        if pause["options"]:
-            self.write(f"  ({' / '.join(pause['options'])})\n")
-        if pause["kind"] == "approval":
+    def reply_to(self, pause: summary.Pause) -> dict[str, Any]:
+        self.write(f"{pause.summary}\n")
+        for change in pause.changes:
+            before = "" if change.before is None else f"{change.before} -> "
+            self.write(f"  {change.label}: {before}{change.after}\n")
+        if pause.options:
+            self.write(f"  ({' / '.join(pause.options)})\n")
+        if pause.kind == "approval":
             return {"approved": (ask("Approve? [y/N] ") or "").strip().lower() in ("y", "yes")}
         answer = (ask("> ") or "").strip()
         return {"answer": answer} if answer else {"approved": False}

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from agents.gateway.usage import usage_of
+from agents.gateway.usage import Usage
 from agents.kernel.messages import Chart, Series
 from tenants.budgets import limit_field, set_budget
 from tenants.pages.access import MemberRequest, member_required
@@ -43,24 +43,22 @@ def show_usage(
         set_budget(scope, **form.cleaned_data)
         messages.success(request, "The limits are saved.")
         return redirect(request.path)
-    usage = usage_of(scope)
-    days = usage["by_day"]
+    usage = Usage.of(scope)
     context = {
         **context,
         "usage": usage,
         "zone": scope.tenant.timezone,
-        "form": form or LimitsForm(initial=usage),
-        "periods": [
-            ("Today", usage["budget"]["daily"]),
-            ("This month", usage["budget"]["monthly"]),
-        ],
+        "form": form or LimitsForm(initial=dict(usage)),
+        "periods": [("Today", usage.budget.daily), ("This month", usage.budget.monthly)],
         "chart": Chart(
             kind="bar",
             title="Spend by day",
-            labels=tuple(f"{row['day'].day} {row['day']:%b}" for row in days),
-            series=(Series(name="Spend", values=tuple(float(row["cost_usd"]) for row in days)),),
+            labels=tuple(f"{row.day.day} {row.day:%b}" for row in usage.by_day),
+            series=(
+                Series(name="Spend", values=tuple(float(row.cost_usd) for row in usage.by_day)),
+            ),
             currency="USD",
         ),
-        "shares": [("model", usage["by_model"]), ("purpose", usage["by_purpose"])],
+        "shares": [("model", usage.by_model), ("purpose", usage.by_purpose)],
     }
     return render(request, template, context, status=400 if form else 200)

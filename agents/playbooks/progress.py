@@ -1,7 +1,6 @@
 """A performance as it stands, for its page, the admin, the API and the terminal."""
 
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
@@ -12,7 +11,6 @@ from agents.playbooks import Beat, EngineState, Pattern, PerformedBeat, compile_
 from agents.playbooks.preparation import Opening
 from agents.playbooks.recordings import find_performance, state_of
 from agents.runs.log import read_events
-from agents.runs.summary import summarise_run
 from tenants.scope import Scope, scoped
 
 
@@ -95,44 +93,6 @@ class Shown:
         played = dict(enumerate(state.performance.played if state.performance else ()))
         runs = {run.beat: run for run in self.runs}
         return [ShownBeat(x, played.get(at), runs.get(at)) for at, x in enumerate(score.beats)]
-
-    def as_json(self) -> dict[str, Any]:
-        state, performance = self.state, self.performance
-        return summary_json(performance, self.status) | {
-            "playbook": self.name or None,
-            "problem": state.problem,
-            "context": dict(state.context),
-            "score_id": state.score and state.score.id,
-            "outcome": self.outcome,
-            "reason": self.reason or None,
-            "waits_for": self.waits_for,
-            "pause": summarise_run(self.active)["pause"] if self.active else None,
-            "beats": list(map(_beat_json, self.beats)),
-        }
-
-
-def summary_json(performance: Performance, status: str) -> dict[str, Any]:
-    return {
-        "id": str(performance.pk),
-        "playbook": performance.name or None,
-        "version": performance.playbook and performance.playbook.version,
-        "status": status,
-        "user_id": performance.conversation.person.external_id,
-        "conversation_id": str(performance.conversation_id),
-        "created_at": performance.created_at,
-        "finished_at": performance.finished_at,
-    }
-
-
-def _beat_json(shown: ShownBeat) -> dict[str, Any]:
-    beat, verdict = shown.beat, shown.played and shown.played.verdict
-    return {
-        **beat.model_dump(include={"step", "level", "directive"}),
-        "instrument": shown.instrument,
-        "run_id": shown.run and str(shown.run.pk),
-        "output": shown.played and shown.played.output,
-        "verdict": verdict and verdict.to_json(),
-    }
 
 
 def with_standing(rows: QuerySet[Performance]) -> QuerySet[Performance]:

@@ -1,12 +1,12 @@
 """Deep Sleep's reports, as the routes and the `consolidate` command give them."""
 
 from datetime import datetime
-from decimal import Decimal
 from typing import Self
 from uuid import UUID
 
 from pydantic import Field
 
+from agents.gateway.usage import cost_text
 from memory import models
 from memory.consolidation.reports import ShownChange
 from memory.consolidation.undo import Undone
@@ -26,7 +26,7 @@ class Phase(Reply):
 
     @classmethod
     def of(cls, phase: models.PhaseResult) -> Self:
-        seconds, cost = round(phase.seconds, 3), _decimal_text(phase.cost_usd)
+        seconds, cost = round(phase.seconds, 3), cost_text(phase.cost_usd)
         return cls.from_object(phase, reason=phase.reason or None, seconds=seconds, cost_usd=cost)
 
 
@@ -52,7 +52,7 @@ class Report(Reply):
         phases = report.phases.all()
         return cls.from_object(
             report,
-            cost_usd=_decimal_text(report.cost_usd),
+            cost_usd=cost_text(report.cost_usd),
             phases_run=[phase.name for phase in phases if phase.status == PhaseStatus.RAN],
             phases=[Phase.of(phase) for phase in phases],
             **fields,
@@ -92,7 +92,3 @@ class Change(Reply):
             before={name: before for name, before, _ in change.fields},
             after={name: after for name, _, after in change.fields},
         )
-
-
-def _decimal_text(amount: Decimal | None) -> str | None:
-    return None if amount is None else f"{amount.normalize():f}"

@@ -1,15 +1,15 @@
-"""What the routes for turns and conversations give."""
+"""Replies of the turn and conversation routes. A run's own is in `agents.runs.summary`."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
 from pydantic import Field
 
-from agents.kernel.messages import StopReason
-from agents.models import Status
+from agents import models
+from agents.runs.summary import Run
 from tenants.api.routes import Media
-from tenants.schemas import DecimalText, Error, Fault, Json, Reply
+from tenants.schemas import Error, Reply
 
 
 class Frame(Reply):
@@ -23,77 +23,6 @@ EVENTS = Media(
 )
 
 
-class Tokens(Reply):
-    input_tokens: int
-    output_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    model_calls: int
-
-
-class RunUsage(Tokens):
-    cost_usd: DecimalText | None = Field(description="Null when the model's price is not known.")
-
-
-class ToolCall(Reply):
-    name: str
-    arguments: Json
-    result: str | None = Field(description="The text that the model read. Null while it waits.")
-    is_error: bool
-
-
-class ChildRun(Reply):
-    agent: str
-    tool_call_id: str
-    task: str
-    status: Literal["running", "paused", "completed", "stopped"]
-    text: str
-    tool_calls: list[ToolCall]
-    children: list["ChildRun"]
-
-
-class PendingChange(Reply):
-    label: str
-    before: str | None
-    after: str
-
-
-class Pause(Reply):
-    token: str
-    kind: Literal["approval", "question"]
-    summary: str
-    tool_call_id: str
-    tool_name: str
-    arguments: Json
-    changes: list[PendingChange]
-    options: list[str]
-    agent: str = Field(description="The child that asks, if one does.")
-    expires_at: datetime
-
-
-class Attachment(Reply):
-    id: UUID
-    name: str
-    media_type: str
-    pages: int
-
-
-class Run(Reply):
-    id: UUID
-    conversation_id: UUID
-    status: Status
-    message: str
-    attachments: list[Attachment]
-    text: str
-    stop_reason: StopReason | None
-    tool_calls: list[ToolCall]
-    children: list[ChildRun]
-    pause: Pause | None
-    usage: RunUsage
-    error: Fault | None
-    created_at: datetime
-
-
 class BudgetSpent(Error):
     run: Run | None = Field(None, description="Given if the money ran out after it began.")
 
@@ -105,6 +34,10 @@ class Conversation(Reply):
     created_at: datetime
     updated_at: datetime
 
+    @classmethod
+    def of(cls, conversation: models.Conversation, **fields: object) -> Self:
+        return cls.from_object(conversation, user_id=conversation.person.external_id, **fields)
+
 
 class Message(Reply):
     role: Literal["user", "assistant"]
@@ -115,3 +48,15 @@ class Message(Reply):
 class Transcript(Conversation):
     messages: list[Message]
     runs: list[Run]
+
+    @classmethod
+    def read(cls, conversation: models.Conversation) -> Self:
+        """Call it inside a scope."""
+        runs = Run.of_many(list(conversation.runs.order_by("created_at")))
+        messages = [
+            {"role": role, "text": text, "run_id": run.id}
+            for run in runs
+            for role, text in (("user", run.message), ("assistant", run.text))
+            if text
+        ]
+        return cls.of(conversation, messages=messages, runs=runs)

@@ -1,66 +1,17 @@
-"""What the routes for budgets and usage give."""
+"""Replies of the metrics routes. Those that the Usage page shares are in `agents.gateway.usage`."""
 
-from datetime import date, datetime
+from datetime import datetime
+from typing import Self
 from uuid import UUID
 
-from pydantic import Field
+from django.db.models import Count, OuterRef
 
-from agents.api.schemas.runs import Tokens
-from tenants.schemas import DecimalText, Reply
-
-
-class Spend(Tokens):
-    cost_usd: DecimalText
-    unpriced_calls: int = Field(description="Calls that `cost_usd` leaves out.")
-
-
-class DaySpend(Spend):
-    day: date
-
-
-class ModelSpend(Spend):
-    model: str
-
-
-class PurposeSpend(Spend):
-    purpose: str
+from agents.gateway.usage import ModelSpend, PeriodSpend, PurposeSpend, Spend, totals, totals_by
+from agents.models import Conversation, ModelCall, Run
 
 
 class RunSpend(Spend):
     run_id: UUID
-
-
-class Standing(Reply):
-    limit_usd: DecimalText | None
-    spent_usd: DecimalText
-    reserved_usd: DecimalText
-    left_usd: DecimalText | None
-    renews_at: datetime
-    warning: bool
-
-
-class Standings(Reply):
-    daily: Standing
-    monthly: Standing
-
-
-class Budget(Reply):
-    tenant: str
-    daily_usd: DecimalText | None
-    monthly_usd: DecimalText | None
-    warning: str | None
-    budget: Standings
-
-
-class PeriodSpend(Budget, Spend):
-    start: date
-    end: date
-
-
-class Usage(PeriodSpend):
-    by_day: list[DaySpend]
-    by_model: list[ModelSpend]
-    by_purpose: list[PurposeSpend]
 
 
 class UsageSummary(PeriodSpend):
@@ -74,8 +25,38 @@ class ConversationSpend(Spend):
     updated_at: datetime
     runs: int
 
+    @classmethod
+    def of_many(cls, conversations: list[Conversation]) -> list[Self]:
+        """Call it inside a scope. The number of queries does not grow with the list."""
+        runs = Run.objects.filter(conversation__in=conversations)
+        counts = dict(runs.values_list("conversation").annotate(Count("pk")))
+        calls = ModelCall.objects.filter(run_id__in=runs.values("pk")).annotate(
+            conversation=Run.objects.filter(pk=OuterRef("run_id")).values("conversation")
+        )
+        spent = {row.pop("conversation"): row for row in totals_by(calls, "conversation")}
+        return [
+            cls.from_object(
+                conversation,
+                user_id=conversation.person.external_id,
+                runs=counts.get(conversation.pk, 0),
+                **(spent.get(conversation.pk) or totals(calls.none())),
+            )
+            for conversation in conversations
+        ]
+
 
 class ConversationMetrics(ConversationSpend):
     by_run: list[RunSpend]
     by_model: list[ModelSpend]
     by_purpose: list[PurposeSpend]
+
+    @classmethod
+    def of(cls, conversation: Conversation) -> Self:
+        runs = conversation.runs.values("pk")
+        calls = ModelCall.objects.filter(tenant=conversation.tenant_id, run_id__in=runs)
+        return cls.from_object(
+            ConversationSpend.of_many([conversation])[0],
+            by_run=totals_by(calls, "run_id"),
+            by_model=totals_by(calls, "model"),
+            by_purpose=totals_by(calls, "purpose"),
+        )

@@ -3,12 +3,14 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from agents.api.schemas import playbooks as schemas
 from agents.management.terminal import CONTROLS, TerminalCommand
 from agents.models import Performance, Status
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import find_playbook
 from agents.playbooks.progress import Shown
 from agents.playbooks.recordings import active_run
+from agents.runs.summary import Pause
 
 
 class Command(TerminalCommand):
@@ -42,7 +44,7 @@ class Command(TerminalCommand):
             cancel_performance(self.scope, performance_id=performance.pk)
             raise
         if self.quiet:
-            self.write_json(shown.as_json())
+            self.write_json(schemas.Performance.of(shown).model_dump())
         elif shown.status != Status.FAILED:
             self.write(f"\n{shown.status.capitalize()}. {shown.reason}".rstrip() + "\n")
         if shown.status == Status.FAILED:
@@ -66,7 +68,7 @@ class Command(TerminalCommand):
     def show(self, event: object) -> None:
         """Nothing is streamed: `follow` prints each beat whole."""
 
-    def reply_to(self, pause: dict[str, Any]) -> dict[str, Any]:
+    def reply_to(self, pause: Pause) -> dict[str, Any]:
         draft = Shown.find(self.scope, self.performance.pk).draft
         for number, beat in enumerate(draft.beats if draft else (), 1):
             self.write(f"  {number}. {beat.step}: {beat.directive}\n")

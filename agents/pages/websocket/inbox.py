@@ -10,7 +10,7 @@ from uuid import UUID
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.serializers.json import DjangoJSONEncoder
 
-from agents.inbox.deliveries import delivery_json, inbox_group, inbox_of
+from agents.inbox.deliveries import Delivery, inbox_group, inbox_of
 from agents.pages.websocket.access import Access, signed_in
 from agents.pages.websocket.chat import CLOSE_BASE
 from agents.runs.async_db import read_off_loop
@@ -80,6 +80,6 @@ class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             raise NotFound("This person's data was erased.")
         unread = inbox_of(scope).filter(read_at=None)
         with scoped(scope):
-            latest = [delivery_json(delivery) for delivery in unread[:LATEST]]
+            latest = [Delivery.of(delivery).model_dump() for delivery in unread[:LATEST]]
             frame = {"type": "inbox", "unread": unread.count(), "latest": latest}
         return json.dumps(frame, cls=DjangoJSONEncoder)

@@ -1,5 +1,6 @@
 """Real performances, with their runs performed in this process."""
 
+from agents.api.schemas.playbooks import Performance
 from agents.playbooks.control import start_performance
 from agents.playbooks.library import approve_playbook, find_playbook, save_playbook
 from agents.playbooks.progress import Shown
@@ -46,7 +47,7 @@ class Stage:
             if not (run := active_run(performance)) or run.status != "queued":
                 break
             perform_run(run.tenant_id, run.pk)
-        return Shown.find(self.scope, performance_id).as_json()
+        return Performance.of(Shown.find(self.scope, performance_id)).model_dump(mode="json")
 
     def reply(self, shown, answer=None, *, approved=None):
         resume_run(self.scope, token=shown["pause"]["token"], answer=answer, approved=approved)
