@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import admin, messages
 from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
@@ -13,16 +14,61 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from agents.models import Playbook
-from agents.pages.playbook_forms import BeatForms, PatternForm
 from agents.playbooks import Pattern
+from agents.playbooks.beats import LEVELS
 from agents.playbooks.drafts import draft_from_skill
 from agents.playbooks.library import approve_playbook, reject_playbook, save_playbook, versions_of
+from agents.scores.legality import INSTRUMENTS
+from agents.scores.patterns import MOST_BEATS
 from memory.models import ReviewStatus
 from memory.skills import find_skill
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, difference, when
 from tenants.admin.site import site
+
+
+class PatternForm(forms.Form):
+    """`save_playbook` validates the rest."""
+
+    name = forms.CharField()
+    description = forms.CharField(
+        label="What it is for", required=False, widget=forms.Textarea({"rows": 2})
+    )
+    required_context = forms.CharField(
+        label="What it must be told, with commas between, such as: period, supplier", required=False
+    )
+
+    def clean_required_context(self) -> list[str]:
+        keys = self.cleaned_data["required_context"].split(",")
+        return ["_".join(key.strip("{} ").split()) for key in keys if key.strip()]
+
+    def clean_description(self) -> str:
+        return "\n".join(self.cleaned_data["description"].splitlines())
+
+
+class BeatForm(forms.Form):
+    step = forms.CharField(required=False)
+    level = forms.TypedChoiceField(
+        choices=[(level, f"{level}: {name}") for level, name in LEVELS.items()],
+        coerce=int,
+        initial=3,
+    )
+    instrument = forms.ChoiceField(choices=[(x, x) for x in INSTRUMENTS], initial="analyze")
+    directive = forms.CharField(required=False, widget=forms.Textarea({"rows": 2}))
+
+    def clean_directive(self) -> str:
+        return "\n".join(self.cleaned_data["directive"].splitlines())
+
+    def clean(self) -> None:
+        for given, other in (("step", "directive"), ("directive", "step")):
+            if self.cleaned_data.get(given) and self.cleaned_data.get(other) == "":
+                self.add_error(other, "Fill this in, or empty both to remove the beat.")
+
+
+BeatForms = forms.formset_factory(
+    BeatForm, extra=3, max_num=MOST_BEATS, absolute_max=MOST_BEATS, validate_max=True
+)
 
 
 @admin.register(Playbook, site=site)

@@ -9,13 +9,15 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
 from agents.models import AttachedFile
-from agents.runs.attachments import PDF
+from agents.runs.attachments import FILE_LIMIT, FILES_IN_A_MESSAGE, PDF
 from agents.runs.conversations import conversations_of
+from memory.files.uploads import MEGABYTE
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
+BODY_LIMIT = FILES_IN_A_MESSAGE * FILE_LIMIT + MEGABYTE  # Of a request with files.
 _ENDINGS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), PDF: (".pdf",)}
 
 

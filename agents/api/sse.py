@@ -1,31 +1,44 @@
 """A run's events as server-sent events."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from rest_framework.request import Request
 
 from agents.kernel import events as e
 from agents.runs.async_db import read_off_loop
 from agents.runs.feed import Cursor, RunReader
 from agents.runs.summary import summarise_run
 from tenants.api.errors import error_body
-from tenants.errors import NotFound
+from tenants.errors import Invalid, NotFound
 
 PLAIN = (e.TextDeltaEvent, e.MessageDiscardedEvent)
 
 
-def event_stream(reader: RunReader, *, typed: bool) -> StreamingHttpResponse:
-    headers = {
-        "Cache-Control": "no-store",
-        "X-Accel-Buffering": "no",
-        "X-Run-Id": str(reader.run.pk),
-    }
+def sse_response(frames: AsyncIterator[str]) -> StreamingHttpResponse:
+    """With the headers that keep proxies from caching or buffering it."""
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(
-        _frames(reader, typed), content_type="text/event-stream; charset=utf-8", headers=headers
+        frames, content_type="text/event-stream; charset=utf-8", headers=headers
     )
+
+
+def event_stream(reader: RunReader, *, typed: bool) -> StreamingHttpResponse:
+    response = sse_response(_frames(reader, typed))
+    response["X-Run-Id"] = str(reader.run.pk)
+    return response
+
+
+def resume_cursor(request: Request) -> Cursor:
+    """Where a client that reconnects left off."""
+    given = request.headers.get("Last-Event-ID", "").strip() or "0"
+    if not (found := re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", given)):
+        raise Invalid("Last-Event-ID must be the id of an earlier frame.")
+    return Cursor(int(found[1]), int(found[2] or 0))
 
 
 async def _frames(reader: RunReader, typed: bool) -> AsyncIterator[str]:

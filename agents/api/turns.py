@@ -10,15 +10,15 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.attachments import BODY_LIMIT
 from agents.api.budget import once_funded, refusal_of
 from agents.api.schemas import runs
-from agents.api.sse import event_stream
+from agents.api.sse import event_stream, resume_cursor
 from agents.models import Run
 from agents.runs import summary
-from agents.runs.attachments import BODY_LIMIT
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.conversations import find_conversation, find_run
-from agents.runs.feed import Cursor, RunReader, patience, wait_for_run
+from agents.runs.feed import RunReader, patience, wait_for_run
 from memory.api.fields import Flag
 from memory.files.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
@@ -59,9 +59,6 @@ class TurnView(KeyView):
     def awaited(self, run: Run) -> Response:
         run = wait_for_run(self.scope, run, timeout=patience())
         return refusal_of(run) or Response(summary.Run.of(run))
-
-    def cursor(self) -> Cursor:
-        return Cursor.parse(self.request.headers.get("Last-Event-ID", ""))
 
 
 class StartView(TurnView):
@@ -108,7 +105,7 @@ class Stream(StartView):
 
     @route("Stream the text of a turn", STREAMED, headers=RESEND | CURSOR, **TURN)
     def post(self, request: Request) -> Response | StreamingHttpResponse:
-        cursor = self.cursor()  # Read first, so that a request which is refused starts nothing.
+        cursor = resume_cursor(request)  # First, so that a refused request starts nothing.
         run = self.start()
         return refusal_of(once_funded(self.scope, run)) or event_stream(
             RunReader(self.scope, run, cursor), typed=self.typed
@@ -138,7 +135,7 @@ class RunDetail(TurnView):
 class RunEvents(TurnView):
     @route("Follow a run", runs.EVENTS, headers=CURSOR)
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
-        reader = RunReader(self.scope, find_run(self.scope, run_id), self.cursor())
+        reader = RunReader(self.scope, find_run(self.scope, run_id), resume_cursor(request))
         return event_stream(reader, typed=True)
 
 

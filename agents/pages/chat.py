@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from agents.api.attachments import file_response
+from agents.api.attachments import BODY_LIMIT, file_response
 from agents.domains import domain_named
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import count_turn
@@ -85,7 +85,7 @@ def send(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
     return JsonResponse({"url": reverse("conversation", args=[run.conversation_id])})
 
 
-send.max_upload = attachments.BODY_LIMIT  # type: ignore[attr-defined]
+send.max_upload = BODY_LIMIT  # type: ignore[attr-defined]
 
 
 @require_safe

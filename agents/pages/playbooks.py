@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -14,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from agents.pages.blocks import Request
-from agents.pages.playbook_forms import ScheduleForm, StartForm
+from agents.pages.inbox import ReminderForm
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import count_turn
 from agents.playbooks import Pattern
@@ -24,12 +25,35 @@ from agents.playbooks.progress import Shown, with_standing
 from agents.playbooks.recordings import performances_of
 from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
+from agents.scores.values import TEXT_LIMIT
 from tenants.errors import Conflict, Refusal
 from tenants.pages.access import MemberRequest, member_required, require_same_workspace
 from tenants.scope import scoped
 from tenants.timezones import zone_of
 
 PAGE_SIZE = 20
+
+
+class StartForm(forms.Form):
+    """It asks for what the pattern needs. With no pattern, that is the problem."""
+
+    def __init__(self, data: Any = None, *, pattern: Pattern | None, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.keys = pattern.required_context if pattern else ()
+        if pattern is None or pattern.uses_problem:
+            self.fields["problem"] = forms.CharField(label="The question", max_length=TEXT_LIMIT)
+        for key in self.keys:
+            label = key.replace("_", " ").capitalize()
+            self.fields[f"context-{key}"] = forms.CharField(label=label, max_length=TEXT_LIMIT)
+
+    def arguments(self) -> dict[str, Any]:
+        context = {key: self.cleaned_data[f"context-{key}"] for key in self.keys}
+        return {"problem": self.cleaned_data.get("problem", ""), "context": context}
+
+
+class ScheduleForm(ReminderForm):
+    content = shared = None  # type: ignore[assignment]
+    go = forms.BooleanField(label="Go ahead without asking me each time", required=False)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

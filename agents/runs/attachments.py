@@ -16,7 +16,6 @@ PDF = "application/pdf"
 ACCEPTED = ("image/png", "image/jpeg", "image/gif", "image/webp", PDF)
 FILE_LIMIT = 10 * MEGABYTE
 FILES_IN_A_MESSAGE = 5
-BODY_LIMIT = FILES_IN_A_MESSAGE * FILE_LIMIT + MEGABYTE
 # Every file goes to the model again with each later message.
 MOST_FILES, MOST_BYTES, MOST_PAGES = 20, 20 * MEGABYTE, 50
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import re
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -22,7 +21,6 @@ from agents.runs.async_db import read_off_loop
 from agents.runs.broadcast import conversation_group
 from agents.runs.conversations import find_run
 from agents.runs.log import Entry, read_log
-from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -38,13 +36,6 @@ class Cursor(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.sequence}.{self.offset}" if self.offset else str(self.sequence)
-
-    @classmethod
-    def parse(cls, text: str) -> "Cursor":
-        found = re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", text.strip() or "0")
-        if not found:
-            raise Invalid("Last-Event-ID must be the id of an earlier frame.")
-        return cls(int(found[1]), int(found[2] or 0))
 
 
 START = Cursor()

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from asgiref.sync import async_to_sync
-from django.http import HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,6 +16,7 @@ from agents.api.openai.exchanges import start_exchange
 from agents.api.openai.naming import user_id_in
 from agents.api.openai.request import Body, Chat, read_body
 from agents.api.openai.response import Reply, may_withdraw
+from agents.api.sse import sse_response
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
@@ -63,11 +64,7 @@ class Completions(CompatibleView):
         if (run := once_funded(scope, exchange.run)).status == Status.FAILED:
             raise TurnFailed(run)
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return StreamingHttpResponse(
-            response.chunks(reply, include_usage=include_usage),
-            content_type="text/event-stream; charset=utf-8",
-            headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
-        )
+        return sse_response(response.chunks(reply, include_usage=include_usage))
 
     def _site(self) -> str:
         """For links. A client's server often knows this one by a name that browsers do not."""

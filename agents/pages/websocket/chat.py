@@ -4,18 +4,16 @@ Each frame from the client gets one reply, in order: `accepted` or `error`. If t
 so cannot say which is true, the socket closes.
 """
 
-import asyncio
 import json
 import logging
-from typing import Any
 from uuid import UUID
 
 from channels.consumer import get_handler_name
-from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 
 from agents.pages.websocket.access import admit
 from agents.pages.websocket.commands import obey
+from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
 from agents.pages.websocket.formats import FORMATS, Message
 from agents.pages.websocket.watcher import Watcher
 from agents.runs.async_db import read_off_loop, write_off_loop
@@ -26,21 +24,9 @@ from tenants.members import user_group
 
 logger = logging.getLogger(__name__)
 
-CLOSE_BASE = 4000  # A close code is this plus the HTTP status that says why.
 
-
-class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
-    async def __call__(self, *asgi: Any) -> None:
-        self.groups: list[str] = []
-        self.relay: asyncio.Task[None] | None = None
-        self.open = False
-        try:
-            await super().__call__(*asgi)
-        finally:
-            if self.relay:
-                self.relay.cancel()
-            for group in self.groups:
-                await self.channel_layer.group_discard(group, self.channel_name)
+class ChatConsumer(RelayConsumer):
+    open = False
 
     async def dispatch(self, message: Message) -> None:
         # Channels would first queue, for every delta, on the one thread that all sockets share.
@@ -48,9 +34,8 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         self.conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
-        headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
         try:
-            self.access = await read_off_loop(lambda: admit(headers, self.conversation_id))
+            self.access = await read_off_loop(lambda: admit(self.headers, self.conversation_id))
         except Refusal:
             await self.close()
             return
@@ -61,11 +46,9 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.accept()
             await self._end(refusal)
             return
-        self.groups = [conversation_group(self.conversation_id), user_group(self.access.user_id)]
-        for group in self.groups:
-            await self.channel_layer.group_add(group, self.channel_name)
-        await self.accept()
-        self.relay = asyncio.create_task(self._relay())
+        await self.accept_and_relay(
+            conversation_group(self.conversation_id), user_group(self.access.user_id)
+        )
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if not self.open:
@@ -105,7 +88,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             raise Invalid("`after` must be the id of a run.") from None
         return Watcher(self.access, self.conversation_id, FORMATS[name], after)
 
-    async def _relay(self) -> None:
+    async def relay(self) -> None:
         try:
             async for message in self.watcher.messages():
                 await self._send(message)

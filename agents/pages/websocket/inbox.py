@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.serializers.json import DjangoJSONEncoder
 
 from agents.inbox.deliveries import Delivery, inbox_group, inbox_of
 from agents.pages.websocket.access import Access, signed_in
-from agents.pages.websocket.chat import CLOSE_BASE
+from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
 from agents.runs.async_db import read_off_loop
 from tenants.errors import NotFound, Refusal
 from tenants.members import user_group
@@ -24,41 +23,25 @@ POLL_SECONDS = 30  # For a lost message, and for a session that ran out.
 LATEST = 3
 
 
-class InboxConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
-    async def __call__(self, *asgi: Any) -> None:
-        self.groups: list[str] = []
-        self.relay: asyncio.Task[None] | None = None
-        self.changed = asyncio.Event()
-        try:
-            await super().__call__(*asgi)
-        finally:
-            if self.relay:
-                self.relay.cancel()
-            for group in self.groups:
-                await self.channel_layer.group_discard(group, self.channel_name)
-
+class InboxConsumer(RelayConsumer):
     async def connect(self) -> None:
         tenant_id: UUID = self.scope["url_route"]["kwargs"]["tenant_id"]
-        headers = {name.decode("latin1"): v.decode("latin1") for name, v in self.scope["headers"]}
+        self.changed = asyncio.Event()
         try:
-            self.access = await read_off_loop(lambda: Access(*signed_in(headers), tenant_id))
+            self.access = await read_off_loop(lambda: Access(*signed_in(self.headers), tenant_id))
             scope = await read_off_loop(self.access.scope)
         except Refusal:
             await self.close()
             return
         self.person_id = scope.person_id
-        self.groups = [inbox_group(scope.person_id), user_group(self.access.user_id)]
-        for group in self.groups:
-            await self.channel_layer.group_add(group, self.channel_name)
-        await self.accept()
-        self.relay = asyncio.create_task(self._relay())
+        await self.accept_and_relay(inbox_group(scope.person_id), user_group(self.access.user_id))
 
     async def inbox_changed(self, message: dict[str, Any]) -> None:
         self.changed.set()
 
     access_changed = inbox_changed
 
-    async def _relay(self) -> None:
+    async def relay(self) -> None:
         sent = None
         try:
             while True:

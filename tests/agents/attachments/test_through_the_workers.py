@@ -3,7 +3,7 @@ from base64 import b64encode
 
 import pytest
 
-from agents.runs.attachments import BODY_LIMIT
+from agents.api.attachments import BODY_LIMIT
 from tests.support.files import image, pdf
 from tests.support.model_server import Reply
 from tests.support.turns import chat, frames
