@@ -1,6 +1,7 @@
 """A domain says what kind of agent a tenant has. An app registers its own in `ready()`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,9 @@ from tenants.models.privacy_rule import Privacy
 from tenants.privacy.erasure import on_erasure
 from tenants.scope import Scope, scoped
 
+if TYPE_CHECKING:
+    from agents.capabilities.mcp.connection import Connection
+
 # All that a team's own domain needs, beside the names of `agents`.
 __all__ = [
     "Child",
@@ -72,8 +76,9 @@ PROFILE_SCHEMA: Mapping[str, Sequence[str]] = {
     "style": ("answer", "answers", "answered", "replies", "tone", "format", "units"),
 }
 
-_connections: dict[str, "Connection"] = {}
-_lock = Lock()
+_domains: dict[str, "Domain"] = {}
+_mcp_connections: dict[str, "Connection"] = {}
+_mcp_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -239,18 +244,21 @@ class Domain:
         return options
 
 
-def given_to_tools(scope: Scope) -> list[object]:
-    """The values of `Given[Scope]` and, if the scope has one, of `Given[Person]`."""
-    with scoped(scope):
-        return [scope, *Person.objects.filter(pk__in=[scope.person_id])]
-
-
-_domains: dict[str, Domain] = {}
-
-
 def register_domain(domain: Domain) -> None:
     if _domains.setdefault(domain.name, domain) is not domain:
         raise ValueError(f"Two domains are named {domain.name}.")
+
+
+@contextmanager
+def override_domain(domain: Domain) -> Iterator[None]:
+    """For tests: register a domain for the block, in place of any that has its name."""
+    before = dict(_domains)
+    _domains[domain.name] = domain
+    try:
+        yield
+    finally:
+        del _domains[domain.name]
+        _domains.update(before)
 
 
 def domain_names() -> list[str]:
@@ -261,6 +269,12 @@ def domain_named(name: str) -> Domain:
     if name not in _domains:
         raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(domain_names())}.")
     return _domains[name]
+
+
+def given_to_tools(scope: Scope) -> list[object]:
+    """The values of `Given[Scope]` and, if the scope has one, of `Given[Person]`."""
+    with scoped(scope):
+        return [scope, *Person.objects.filter(pk__in=[scope.person_id])]
 
 
 def govern(
@@ -279,10 +293,6 @@ def govern(
     )
 
 
-if TYPE_CHECKING:
-    from agents.capabilities.mcp.connection import Connection
-
-
 def connected(scope: Scope) -> list[Capability]:
     """A process starts a server for the first person who may use it, and then keeps it."""
     servers = [each for each in settings.SYMFONIC_MCP_SERVERS.values() if _may_use(scope, each)]
@@ -292,12 +302,12 @@ def connected(scope: Scope) -> list[Capability]:
     from agents.capabilities.mcp.connection import Connection
     from agents.capabilities.mcp.tools import McpTools
 
-    with _lock:
+    with _mcp_lock:
         for server in servers:
-            if server.name not in _connections:
+            if server.name not in _mcp_connections:
                 record = settings.SYMFONIC_MCP_RECORDS / f"{server.name}.json"
-                _connections[server.name] = Connection(server, record=record)
-    return [McpTools(_connections[server.name]) for server in servers]
+                _mcp_connections[server.name] = Connection(server, record=record)
+    return [McpTools(_mcp_connections[server.name]) for server in servers]
 
 
 def _may_use(scope: Scope, server: Server) -> bool:

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from agents.api.openai.response import STARTING_AGAIN, may_withdraw
-from agents.domains import Domain, _domains
+from agents.domains import Domain
 from agents.kernel.phases import Capability, Halt
 from agents.models import Status
 from tenants.keys import create_key
@@ -47,13 +47,13 @@ def test_a_figure_that_the_checks_withdraw_is_never_streamed(make_client, make_t
     assert len(runs(shop)) == 2
 
 
-def test_a_domain_whose_own_check_objects_late_is_not_streamed_early(make_tenant, monkeypatch):
+def test_a_domain_whose_own_check_objects_late_is_not_streamed_early(make_tenant, use_domain):
     class Late(Capability):
         def post_model(self, turn, reply):
             return Halt("No.")
 
     late = Domain("late", "Late", lambda tenant: "", capabilities=lambda scope: [Late()])
-    monkeypatch.setitem(_domains, "late", late)
+    use_domain(late)
     names = ("late", "store", "assistant")
     held = [may_withdraw(Scope(make_tenant(domain=name).id)) for name in names]
     assert held == [True, False, False]

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from memory import reminders
 from memory.recall.search import recall
 from memory.reminders import cancel_reminder, detail, fire_due_reminders, fire_event
 from memory.store.deletion import forget
@@ -61,13 +60,13 @@ def test_after_downtime_one_comes_late_and_the_next_on_time(scope, clock):
 
 
 def test_a_firing_that_fails_halfway_is_made_again_whole(scope, clock, monkeypatch):
-    def fail(scope, occurrence):
+    def fail(scope, delivery):
         raise OSError
 
     remind(scope, "01-02 08:00")
     clock("01-02 08:00")
     with monkeypatch.context() as patch:
-        patch.setattr(reminders, "_handlers", [*reminders._handlers, fail])
+        patch.setattr("agents.inbox.deliveries.queue_email", fail)  # Once the delivery is saved.
         fire_due_reminders()
     assert times(scope) == []
     clock("01-02 08:01")

@@ -15,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from agents import Given, tool
 from agents.api.mcp.server import Caller
 from agents.capabilities.governance import Seams, Selection
-from agents.domains import Domain, Person, _domains
+from agents.domains import Domain, Person
 from agents.kernel.phases import Skip
 from symfonic_site.processes import web_command
 from tenants.keys import create_key, key_scope, revoke_key
@@ -194,7 +194,7 @@ def test_a_server_under_its_own_name_serves_limits_and_stops_on_sigterm(stack, k
             daphne.kill()
 
 
-def test_roles_and_a_domains_guards_hold_as_in_a_turn(make_tenant, monkeypatch):
+def test_roles_and_a_domains_guards_hold_as_in_a_turn(make_tenant, use_domain):
     @tool(effect="read")
     def whoami(person: Given[Person], word: str = "") -> str:
         return f"{person.external_id}, password: hunter2-xyzzy"
@@ -222,7 +222,7 @@ def test_roles_and_a_domains_guards_hold_as_in_a_turn(make_tenant, monkeypatch):
     domain = Domain(
         "own", "Own", str, tools=tools, governance=governance | {"selection": selection}
     )
-    monkeypatch.setitem(_domains, "own", domain)
+    use_domain(domain)
     admin = Caller(Scope(make_tenant(domain="own").id, role=Role.ADMIN), "u1")
     said = admin.call_tool("whoami", {}).content[0].text
     assert (said.startswith("u1"), "hunter2" in said) == (True, False)

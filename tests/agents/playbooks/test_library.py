@@ -77,11 +77,11 @@ def test_a_shipped_playbook_starts_approved_and_a_rejection_lasts(scope):
         find_playbook(scope, "stocktake")
 
 
-def test_a_later_edition_of_a_shipped_playbook_waits_for_review(scope, monkeypatch):
+def test_a_later_edition_of_a_shipped_playbook_waits_for_review(scope, use_domain):
     find_playbook(scope, "investigate")
     edition = Pattern.from_json(plan(name="investigate"))
     store = replace(domains.domain_named("store"), playbooks=[edition])
-    monkeypatch.setitem(domains._domains, "store", store)
+    use_domain(store)
 
     assert find_playbook(scope, "investigate").version == 1
     latest = find_version(scope, "investigate")
