@@ -11,7 +11,7 @@ from agents.kernel.tools import ToolOutput, tool
 from agents.models import Playbook
 from agents.playbooks.control import engine_for, gate_of, start_performance
 from agents.playbooks.library import find_playbook
-from agents.playbooks.preparation import preview_of
+from agents.playbooks.opening import preview_of
 from agents.providers.offline.replies import escape
 from agents.tool_errors import as_tool_errors
 from tenants.errors import Conflict

@@ -8,7 +8,7 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
 from agents.kernel.state import State
 from agents.models import ACTIVE, Performance, Run, Status
 from agents.playbooks import Beat, EngineState, Pattern, PerformedBeat, compile_score
-from agents.playbooks.preparation import Opening
+from agents.playbooks.opening import Opening
 from agents.playbooks.recordings import find_performance, state_of
 from agents.runs.log import read_events
 from tenants.scope import Scope, scoped

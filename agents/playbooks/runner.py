@@ -18,7 +18,7 @@ from agents.kernel.state import State
 from agents.models import Performance, Run, Status
 from agents.playbooks import EngineState
 from agents.playbooks.beats import Performing, resolution_of
-from agents.playbooks.preparation import Conductor, Opening
+from agents.playbooks.opening import Conductor, Opening
 from agents.playbooks.recordings import end_of, record, state_of
 from agents.runs import transitions
 from agents.runs.log import read_events, scope_of

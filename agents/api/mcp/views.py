@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from agents.api.openai.naming import user_id_in
+from agents.api.user_ids import user_id_in
 from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named

@@ -13,10 +13,10 @@ from agents.api.budget import once_funded
 from agents.api.openai import response
 from agents.api.openai.errors import BadParameter, TurnFailed, error_body
 from agents.api.openai.exchanges import start_exchange
-from agents.api.openai.naming import user_id_in
 from agents.api.openai.request import Body, Chat, read_body
 from agents.api.openai.response import Reply, may_withdraw
 from agents.api.sse import sse_response
+from agents.api.user_ids import user_id_in
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
