@@ -10,7 +10,7 @@ class AgentsConfig(AppConfig):
         from agents.gateway.embeddings import embedding_meter
         from agents.inbox.deliveries import deliver
         from agents.observability.config import register_configured
-        from agents.playbooks.runner import go_on
+        from agents.playbooks.runner import continue_performance
         from agents.runs.transitions import on_end
         from agents.worker.erasure import erase_from_conversations
         from memory.index.embedding import meter_embeddings
@@ -19,7 +19,7 @@ class AgentsConfig(AppConfig):
 
         register_domain(ASSISTANT)
         on_firing(deliver)
-        on_end(go_on)
+        on_end(continue_performance)
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
         register_configured()

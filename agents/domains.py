@@ -1,4 +1,7 @@
-"""A domain says what kind of agent a tenant has. An app registers its own in `ready()`."""
+"""Domains: what kind of agent a tenant has, their registry, and how a run's agent is assembled.
+
+An app registers its own in `ready()`.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -91,7 +94,8 @@ class Page:
 
 @dataclass(frozen=True)
 class Domain:
-    """
+    """The persona, tools, pages and options of one kind of agent.
+
     Attributes:
         labels: The domain's own labels for facts, each with its meaning.
         shared_labels: A learned fact with one of these is the whole tenant's. Others are private.
@@ -190,7 +194,7 @@ class Domain:
             FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
             *self.capabilities(scope),
             *([beat] if beat else []),
-            *connected(scope),
+            *_mcp_capabilities(scope),
             Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
             Checking(**self._checking_options()),
             Prompting(self._sources(scope, dictated=beat is not None), budget=self.prompt_budget),
@@ -200,10 +204,10 @@ class Domain:
         return Agent(
             Filtered(provider) if remembering.inline_extraction else provider,
             self.tools,
-            govern(scope, capabilities, run_id=run_id, **governance),
+            _add_governance(scope, capabilities, run_id=run_id, **governance),
             name=self.name,
             instructions=self.persona(scope.tenant),
-            given=given_to_tools(scope),
+            given=tool_dependencies(scope),
             tool_scope=TOOL_SCOPES[scope.role],
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
@@ -238,7 +242,7 @@ class Domain:
         if dictated:
             options |= {"dictated": True, "inline_extraction": False}
         if settings.SYMFONIC_MODEL == "offline":
-            # It quotes only what rides with the last message, and follows no profile.
+            # It quotes only what is attached to the last message, and follows no profile.
             options |= {"just_in_time": False, "inline_extraction": False}
             options |= {"reads_history": False, "profile_facts": 0}
         return options
@@ -271,13 +275,13 @@ def domain_named(name: str) -> Domain:
     return _domains[name]
 
 
-def given_to_tools(scope: Scope) -> list[object]:
+def tool_dependencies(scope: Scope) -> list[object]:
     """The values of `Given[Scope]` and, if the scope has one, of `Given[Person]`."""
     with scoped(scope):
         return [scope, *Person.objects.filter(pk__in=[scope.person_id])]
 
 
-def govern(
+def _add_governance(
     scope: Scope, capabilities: Sequence[Capability], *, run_id: UUID, **options: Any
 ) -> list[Capability]:
     """`options` are those of `governed`, but `critic` holds the options of a metered `Critic`."""
@@ -293,8 +297,8 @@ def govern(
     )
 
 
-def connected(scope: Scope) -> list[Capability]:
-    """A process starts a server for the first person who may use it, and then keeps it."""
+def _mcp_capabilities(scope: Scope) -> list[Capability]:
+    """The MCP servers that the scope may use. A process connects to each once, on first use."""
     servers = [each for each in settings.SYMFONIC_MCP_SERVERS.values() if _may_use(scope, each)]
     if not servers:
         return []

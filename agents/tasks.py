@@ -1,3 +1,5 @@
+"""Celery tasks. Their names are stored in queues and schedules, and so must not change."""
+
 from contextlib import nullcontext
 from uuid import UUID
 
@@ -9,18 +11,18 @@ from agents.runs import retention
 from agents.worker import extraction, runner, sweeper
 from agents.worker.consolidation import perform_consolidation
 from agents.worker.consolidation_schedule import nap_if_due, start_nightly_runs, sweep_reports
-from agents.worker.pacing import Company, in_line
+from agents.worker.pacing import RecentTenants, paced_start
 from memory.reminders import fire_due_reminders
 from tenants.scope import Scope
 
-_company = Company()
+_recent_tenants = RecentTenants()
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def perform_run(tenant_id: str, run_id: str, backlogged: bool = False) -> None:
     tenant = UUID(tenant_id)
-    has_company = _company.note(tenant)
-    with in_line(tenant) if backlogged and has_company else nullcontext() as callback:
+    is_shared = _recent_tenants.record(tenant)
+    with paced_start(tenant) if backlogged and is_shared else nullcontext() as callback:
         runner.perform_run(tenant, UUID(run_id), [callback] if callback else [])
     nap_if_due(Scope(tenant))
 

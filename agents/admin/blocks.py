@@ -8,7 +8,7 @@ from django.urls import URLPattern, path
 from django.utils.text import Truncator
 
 from agents.models import PromptBlock
-from agents.prompts.blocks import TEXT_LIMIT, latest_versions, save_block, versions_of
+from agents.prompts.blocks import TEXT_LIMIT, block_versions, latest_versions, save_block
 from tenants.admin.access import operator_of
 from tenants.admin.base import TenantAdmin, refusals_shown
 from tenants.admin.display import badge, named, when
@@ -28,7 +28,7 @@ class BlockForm(forms.Form):
 
 
 @admin.register(PromptBlock, site=site)
-class Blocks(TenantAdmin):
+class PromptBlockAdmin(TenantAdmin):
     title = "Prompt blocks"
     empty = "A block is a standing instruction for this tenant's agent, such as its tone."
     verbs = ("edit",)
@@ -65,7 +65,7 @@ class Blocks(TenantAdmin):
     def edit(self, request: HttpRequest, row: PromptBlock | None = None) -> HttpResponse:
         """An earlier version's page starts from its text, so saving that restores it."""
         scope = operator_of(request)
-        found = versions_of(scope, row.name if row else "").prefetch_related(named("author"))
+        found = block_versions(scope, row.name if row else "").prefetch_related(named("author"))
         versions = list(found[:VERSIONS_SHOWN])
         initial = {"replaces": versions[0].version if versions else 0}
         form = BlockForm(request.POST or None, initial=initial | (vars(row) if row else {}))

@@ -5,19 +5,19 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from agents.admin.home import spend_of
-from agents.admin.trace import timeline
+from agents.admin.home import total_spend
+from agents.admin.trace import build_timeline
 from agents.models import Conversation, ModelCall, Run, Status
 from agents.runs import summary
 from tenants.admin.base import TenantAdmin, field_filter
 from tenants.admin.display import badge, duration, named, when, who
 from tenants.admin.site import site
 
-TURNS_A_PAGE = 25
+TURNS_PER_PAGE = 25
 
 
 @admin.register(Conversation, site=site)
-class Conversations(TenantAdmin):
+class ConversationAdmin(TenantAdmin):
     title = "Conversations"
     empty = "Everyone's conversations with the agent appear here."
     list_display = ("conversation", "owner", "started", "last_active")
@@ -42,14 +42,14 @@ class Conversations(TenantAdmin):
 
     def show(self, request: HttpRequest, row: Conversation) -> HttpResponse:
         runs = row.runs.order_by("created_at")
-        page = Paginator(runs, TURNS_A_PAGE).get_page(request.GET.get("page"))
+        page = Paginator(runs, TURNS_PER_PAGE).get_page(request.GET.get("page"))
         turns = list(zip(page, summary.Run.of_many(list(page)), strict=True))
         context = {"title": row.title, "conversation": row, "page": page, "turns": turns}
         return site.page(request, "conversation", context)
 
 
 @admin.register(Run, site=site)
-class Runs(TenantAdmin):
+class RunAdmin(TenantAdmin):
     title = "Runs"
     empty = "A run is one turn of a conversation. Each leaves a trace here."
     list_display = ("run_of", "state", "owner", "took", "time")
@@ -85,10 +85,10 @@ class Runs(TenantAdmin):
             "title": "Trace",
             "run": row,
             "took": self.took(row),
-            "spend": spend_of(ModelCall.objects.filter(tenant=row.tenant_id, run_id=row.pk)),
+            "spend": total_spend(ModelCall.objects.filter(tenant=row.tenant_id, run_id=row.pk)),
             "moments": [
                 (at, max((at - row.created_at).total_seconds(), 0), moment)
-                for at, moment in timeline(row)
+                for at, moment in build_timeline(row)
             ],
         }
         return site.page(request, "run", context)

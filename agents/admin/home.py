@@ -1,4 +1,4 @@
-"""What an operator wants to know first thing in the morning."""
+"""The admin's home page: drafts to review, failed runs, recent reports and spend."""
 
 from datetime import timedelta
 from typing import Any
@@ -12,10 +12,15 @@ from memory.consolidation.reports import reports_of
 from memory.models import ReviewStatus, SkillVersion, Trigger
 from tenants.admin.access import operator_of
 
-LISTED = 5
+MAX_LISTED = 5
+_SPEND = {
+    "calls": Count("pk"),
+    "unpriced": Count("pk", filter=Q(cost_usd=None)),
+    "known": Sum("cost_usd", default=0),
+}
 
 
-def morning(request: HttpRequest) -> dict[str, Any]:
+def home_context(request: HttpRequest) -> dict[str, Any]:
     scope, now = operator_of(request), timezone.localtime()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=ReviewStatus.DRAFT)
@@ -30,27 +35,20 @@ def morning(request: HttpRequest) -> dict[str, Any]:
     nightly = list(reports.filter(trigger=Trigger.NIGHTLY)[:1])
     others = reports.exclude(pk__in=[report.pk for report in nightly])
     return {
-        "drafts": drafts.select_related("memory").order_by("memory__sequence")[:LISTED],
-        "playbooks": playbooks.order_by("created_at")[:LISTED],
+        "drafts": drafts.select_related("memory").order_by("memory__sequence")[:MAX_LISTED],
+        "playbooks": playbooks.order_by("created_at")[:MAX_LISTED],
         "draft_count": drafts.count() + playbooks.count(),
-        "reports": [*nightly, *others[: LISTED - len(nightly)]],
-        "failed": failed.select_related("conversation").order_by("-created_at")[:LISTED],
+        "reports": [*nightly, *others[: MAX_LISTED - len(nightly)]],
+        "failed": failed.select_related("conversation").order_by("-created_at")[:MAX_LISTED],
         "failed_count": failed.count(),
         "spends": [
-            ("Spent today", spend_of(calls.filter(started_at__gte=midnight))),
-            ("Spent this month", spend_of(month)),
+            ("Spent today", total_spend(calls.filter(started_at__gte=midnight))),
+            ("Spent this month", total_spend(month)),
         ],
         "models": month.values("model", "purpose").annotate(**_SPEND).order_by("model", "purpose"),
     }
 
 
-_SPEND = {
-    "calls": Count("pk"),
-    "unpriced": Count("pk", filter=Q(cost_usd=None)),
-    "known": Sum("cost_usd", default=0),
-}
-
-
-def spend_of(calls: QuerySet[ModelCall]) -> dict[str, Any]:
+def total_spend(calls: QuerySet[ModelCall]) -> dict[str, Any]:
     """`known` leaves out the calls that are `unpriced`, so it is no total while there are any."""
     return calls.aggregate(**_SPEND)

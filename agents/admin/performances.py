@@ -15,18 +15,18 @@ from django.views.decorators.http import require_POST, require_safe
 from agents.models import Performance, Status
 from agents.playbooks import detect_divergence
 from agents.playbooks.drafts import draft_from_performance
-from agents.playbooks.progress import Shown, with_standing
+from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of, replay_performance
 from tenants.admin.access import operator_of, reach_of
 from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
 from tenants.admin.display import badge, counted, named, selection_box, when, who
 from tenants.admin.site import site
 
-OTHERS_OFFERED = 10
+MAX_COMPARISONS_OFFERED = 10
 
 
 @admin.register(Performance, site=site)
-class Performances(TenantAdmin):
+class PerformanceAdmin(TenantAdmin):
     title = "Performances"
     empty = "Each time that someone starts a playbook, its recording appears here."
     verbs = ("replay", "compare", "keep")
@@ -38,7 +38,7 @@ class Performances(TenantAdmin):
     ordering = ("-created_at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Performance]:
-        rows = with_standing(performances_of(reach_of(request))).order_by(*self.ordering)
+        rows = with_display_status(performances_of(reach_of(request))).order_by(*self.ordering)
         return rows.select_related(None).prefetch_related(named("conversation__person"))
 
     def action_checkbox(self, obj: Performance) -> Any:
@@ -49,7 +49,7 @@ class Performances(TenantAdmin):
 
     @admin.display(description="Status")
     def state(self, row: Any) -> str:
-        return badge(row.standing)
+        return badge(row.display_status)
 
     @admin.display(description="Person")
     def owner(self, row: Performance) -> str:
@@ -62,8 +62,8 @@ class Performances(TenantAdmin):
         others = self.get_queryset(request).filter(name=row.name).exclude(pk=row.pk)
         context = {
             "title": self.performance(row),
-            "shown": Shown.find(reach_of(request), row.pk),
-            "others": others.exclude(status=Status.RUNNING)[:OTHERS_OFFERED],
+            "shown": Progress.find(reach_of(request), row.pk),
+            "others": others.exclude(status=Status.RUNNING)[:MAX_COMPARISONS_OFFERED],
         }
         return site.page(request, "performance", context)
 
@@ -104,7 +104,7 @@ class Performances(TenantAdmin):
         other = get_object_or_404(self.get_queryset(request), pk=request.GET.get("with", row.pk))
         # Each is locked as it is read, so two comparisons must take them in the same order.
         in_order = sorted([row, other], key=lambda each: (each.created_at, each.pk))
-        first, second = (Shown.find(reach_of(request), each.pk) for each in in_order)
+        first, second = (Progress.find(reach_of(request), each.pk) for each in in_order)
         if not (first.state.performance and second.state.performance):
             messages.error(request, "Both must have passed the go-gate to be compared.")
             return self.back_to(row)

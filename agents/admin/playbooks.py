@@ -1,4 +1,4 @@
-"""Playbook review."""
+"""Writing, comparing and reviewing the versions of playbooks."""
 
 from typing import Any
 from uuid import UUID
@@ -17,7 +17,12 @@ from agents.models import Playbook
 from agents.playbooks import Pattern
 from agents.playbooks.beats import LEVELS
 from agents.playbooks.drafts import draft_from_skill
-from agents.playbooks.library import approve_playbook, reject_playbook, save_playbook, versions_of
+from agents.playbooks.library import (
+    approve_playbook,
+    playbook_versions,
+    reject_playbook,
+    save_playbook,
+)
 from agents.scores.legality import INSTRUMENTS
 from agents.scores.patterns import MOST_BEATS
 from memory.models import ReviewStatus
@@ -66,13 +71,13 @@ class BeatForm(forms.Form):
                 self.add_error(other, "Fill this in, or empty both to remove the beat.")
 
 
-BeatForms = forms.formset_factory(
+BeatFormSet = forms.formset_factory(
     BeatForm, extra=3, max_num=MOST_BEATS, absolute_max=MOST_BEATS, validate_max=True
 )
 
 
 @admin.register(Playbook, site=site)
-class Playbooks(TenantAdmin):
+class PlaybookAdmin(TenantAdmin):
     title = "Playbooks"
     empty = "A playbook is a plan that is followed step by step. Write one, or start from a skill."
     verbs = ("approve", "reject", "edit")
@@ -84,7 +89,7 @@ class Playbooks(TenantAdmin):
     ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Playbook]:
-        return versions_of(operator_of(request)).order_by(*self.ordering)
+        return playbook_versions(operator_of(request)).order_by(*self.ordering)
 
     def get_urls(self) -> list[URLPattern]:
         from_skill = site.admin_view(self.from_skill)
@@ -114,7 +119,7 @@ class Playbooks(TenantAdmin):
     def show(self, request: HttpRequest, row: Playbook) -> HttpResponse:
         versions = list(self.get_queryset(request).filter(slug=row.slug).order_by("-version"))
         approved = next((each for each in versions if each.status == ReviewStatus.APPROVED), row)
-        lines = (_lines(each.pattern) for each in (approved, row))
+        lines = (_diff_lines(each.pattern) for each in (approved, row))
         context = {
             "title": self.playbook(row),
             "playbook": row,
@@ -147,7 +152,7 @@ class Playbooks(TenantAdmin):
         keys = ", ".join(old.get("required_context", ()))
         form = PatternForm(data, initial=old | {"required_context": keys})
         form.fields["name"].disabled = row is not None  # Under another name it is another playbook.
-        beats = BeatForms(data, initial=old.get("beats"))
+        beats = BeatFormSet(data, initial=old.get("beats"))
         if form.is_valid() and beats.is_valid():
             filled = [each for each in beats.cleaned_data if each.get("step")]
             with refusals_shown(request):
@@ -172,7 +177,7 @@ class Playbooks(TenantAdmin):
         return redirect("admin:memory_skillversion_change", memory_id)
 
 
-def _lines(pattern: Pattern) -> list[str]:
+def _diff_lines(pattern: Pattern) -> list[str]:
     return [
         f"Purpose: {pattern.description}",
         f"Needs: {', '.join(pattern.required_context) or 'nothing'}",

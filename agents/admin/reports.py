@@ -22,7 +22,7 @@ from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusal
 from tenants.admin.display import badge, counted, plain_value, usd, when
 from tenants.admin.site import site
 
-PAGE = 50
+PAGE_SIZE = 50
 KINDS = {
     "full": Q(quick=False, dry_run=False),
     "nap": Q(quick=True, dry_run=False),
@@ -31,7 +31,7 @@ KINDS = {
 
 
 @admin.register(Report, site=site)
-class Reports(TenantAdmin):
+class ReportAdmin(TenantAdmin):
     title = "Reports"
     empty = "Each run of Deep Sleep leaves a report. A preview shows what one would change."
     verbs = ("undo",)
@@ -78,7 +78,7 @@ class Reports(TenantAdmin):
         phases = list(row.phases.all())
         phase = request.GET.get("phase", "")
         journal = row.journal.filter(**{"phase": phase} if phase else {})
-        page = Paginator(journal.order_by("pk"), PAGE).get_page(request.GET.get("page"))
+        page = Paginator(journal.order_by("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
         changes = shown(operator_of(request), list(page))
         ids = [change.entry.memory_id for change in changes]
         there = set(Memory.objects.filter(pk__in=ids).values_list("pk", flat=True))
@@ -95,8 +95,8 @@ class Reports(TenantAdmin):
             "seconds": sum(each.seconds for each in phases),
             "phase": phase,
             "page": page,
-            "changes": [(each, _fields(each), each.entry.memory_id in there) for each in changes],
-            "refused": Paginator(refused, PAGE).get_page(1),
+            "changes": [(each, _diff(each), each.entry.memory_id in there) for each in changes],
+            "refused": Paginator(refused, PAGE_SIZE).get_page(1),
         }
         return site.page(request, "report", context)
 
@@ -112,12 +112,12 @@ class Reports(TenantAdmin):
         return self.back_to(report)
 
 
-def _fields(change: ShownChange) -> list[tuple[str, str, str]]:
-    fields = [(name, _worded(name, old), _worded(name, new)) for name, old, new in change.fields]
+def _diff(change: ShownChange) -> list[tuple[str, str, str]]:
+    fields = [(name, _display(name, old), _display(name, new)) for name, old, new in change.fields]
     return [(name, old, new) for name, old, new in fields if old != new]
 
 
-def _worded(name: str, value: Any) -> str:
+def _display(name: str, value: Any) -> str:
     if value in (None, "", {}, []):
         return ""
     if name == "sources":

@@ -12,12 +12,13 @@ from tenants.admin.display import counted, duration, plain_value, spaced, usd
 
 
 @dataclass
-class Moment:
-    """
+class Entry:
+    """One row of the timeline.
+
     Attributes:
         pairs: Short facts, each with its name.
         blocks: Long texts, each with its name.
-        memories: The id and the words of each memory that it is about, and a note.
+        memories: The id and the text of each memory that it is about, and a note.
     """
 
     title: str
@@ -26,10 +27,10 @@ class Moment:
     pairs: list[tuple[str, str]] = field(default_factory=list)
     blocks: list[tuple[str, str]] = field(default_factory=list)
     memories: list[tuple[str, str, str]] = field(default_factory=list)
-    depth: int = 0  # Of the child that it comes from.
+    depth: int = 0  # How deeply nested the child agent is that it comes from.
 
 
-def timeline(run: Run) -> list[tuple[datetime, Moment]]:
+def build_timeline(run: Run) -> list[tuple[datetime, Entry]]:
     times = dict(run.events.values_list("sequence", "created_at"))
     log = read_log(run)
     scores = {x.event.node_id: x.event.score for x in log if isinstance(x.event, e.ActivationEvent)}
@@ -38,43 +39,45 @@ def timeline(run: Run) -> list[tuple[datetime, Moment]]:
     for entry in log:
         if isinstance(reply := e.innermost(entry.event), e.MessageEndEvent):
             calls |= {call.id: call for call in reply.message.tool_calls}
-        if moment := _moment(entry.event, calls, scores):
+        if moment := _event_entry(entry.event, calls, scores):
             if entry.altered:
                 moment.pairs.append(("Not shown", "Memories that are forgotten or out of use"))
             moments.append((times[entry.sequence], moment))
     for call in ModelCall.objects.filter(tenant=run.tenant_id, run_id=run.pk).order_by("pk"):
-        moments.append((call.started_at, _model_call(call)))
+        moments.append((call.started_at, _model_call_entry(call)))
     if run.finished_at:
-        ending = Moment(run.get_status_display(), run.error_message)
+        ending = Entry(run.get_status_display(), run.error_message)
         if run.status == Status.FAILED:
             ending.tone, ending.pairs = "error", [("Code", run.error_code)]
         moments.append((run.finished_at, ending))
     return sorted(moments, key=lambda each: each[0])
 
 
-def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]) -> Moment | None:
-    """None for the pieces of a stream, which the message's end holds whole."""
+def _event_entry(
+    event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]
+) -> Entry | None:
+    """None for a delta, since the message's end event holds the whole text."""
     match event:
         case e.ChildEvent():
-            if moment := _moment(event.event, calls, scores):
+            if moment := _event_entry(event.event, calls, scores):
                 moment.title, moment.depth = f"{event.agent}: {moment.title}", moment.depth + 1
             return moment
         case e.CompactionEvent():
-            return Moment("Compacted", event.summary, pairs=[("Turns kept", str(event.kept_turns))])
+            return Entry("Compacted", event.summary, pairs=[("Turns kept", str(event.kept_turns))])
         case e.FeedbackEvent():
-            return Moment("Sent back", event.text, "warning")
+            return Entry("Sent back", event.text, "warning")
         case e.UserMessageEvent():
             files = [("File", each.name) for each in event.attachments]
-            return Moment("Message", event.text, "success", files)
+            return Entry("Message", event.text, "success", files)
         case e.ContextEvent(context=context):
             notes = {ref: f"score {score:.2f}" for ref, score in scores.items()}
-            return Moment(
+            return Entry(
                 "Prompt assembled",
                 pairs=[(spaced(item.kind), item.text) for item in context if not item.ref],
                 memories=[(c.ref, c.text, notes.get(c.ref, c.kind)) for c in context if c.ref],
             )
         case e.MessageEndEvent(message=message):
-            reply = Moment("Reply", message.text)
+            reply = Entry("Reply", message.text)
             reply.pairs = [("Calls", call.name) for call in message.tool_calls]
             if event.stop_reason not in ("end_turn", "tool_use"):
                 reply.tone = "warning"
@@ -82,15 +85,15 @@ def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]
             reply.blocks = [("Thinking", message.thinking)] if message.thinking else []
             return reply
         case e.MessageDiscardedEvent():
-            return Moment(
+            return Entry(
                 "Reply discarded", event.feedback or "", "warning", [("Why", event.reason)]
             )
         case e.ToolRunEvent():
             call = calls[event.tool_call_id]
-            return Moment(f"Outside write begun: {call.name}", pairs=_arguments(call.arguments))
+            return Entry(f"Outside write begun: {call.name}", pairs=_arguments(call.arguments))
         case e.ToolResultEvent():
             asked = calls.get(event.tool_call_id)
-            return Moment(
+            return Entry(
                 f"Tool{' failed' if event.is_error else ''}: {event.tool_name}",
                 tone="error" if event.is_error else "",
                 pairs=_arguments(asked.arguments) if asked else [],
@@ -99,38 +102,38 @@ def _moment(event: e.Event, calls: dict[str, ToolCall], scores: dict[str, float]
         case e.PauseEvent(pause=pause):
             changes = [(c.label, f"{c.before or 'nothing'} → {c.after}") for c in pause.changes]
             title = f"Paused for {'approval' if pause.kind == 'approval' else 'an answer'}"
-            return Moment(title, pause.summary, "warning", changes or _arguments(pause.arguments))
+            return Entry(title, pause.summary, "warning", changes or _arguments(pause.arguments))
         case e.ResumeEvent(resolution=resolution):
-            return Moment(spaced(resolution.outcome), resolution.answer or "")
+            return Entry(spaced(resolution.outcome), resolution.answer or "")
         case e.MemoryExtractedEvent() | e.GraphNodeCreatedEvent():
-            return Moment("Learned", memories=[(event.node_id, event.node_label, "")])
+            return Entry("Learned", memories=[(event.node_id, event.node_label, "")])
         case e.GraphEdgeCreatedEvent():
-            return Moment("Linked", pairs=[("Relation", event.relation)])
+            return Entry("Linked", pairs=[("Relation", event.relation)])
         case e.ExtensionEvent():
             told = {name: value for name, value in event.payload.items() if value}
             tone = "warning" if event.name == "fabrication_detected" else ""
-            return Moment(spaced(event.name), tone=tone, pairs=[_detail(*x) for x in told.items()])
+            return Entry(spaced(event.name), tone=tone, pairs=[_detail(*x) for x in told.items()])
     return None
 
 
 def _detail(name: str, value: Any) -> tuple[str, str]:
     """A list of objects gets a line for each."""
     if isinstance(value, list) and all(isinstance(each, dict) for each in value):
-        return spaced(name), "\n".join(map(_in_a_line, value))
-    return spaced(name), _in_a_line(value)
+        return spaced(name), "\n".join(map(_format_inline, value))
+    return spaced(name), _format_inline(value)
 
 
-def _in_a_line(value: Any) -> str:
+def _format_inline(value: Any) -> str:
     if isinstance(value, dict):
-        return " · ".join(f"{name}: {_in_a_line(each)}" for name, each in value.items() if each)
-    return ", ".join(map(_in_a_line, value)) if isinstance(value, list) else plain_value(value)
+        return " · ".join(f"{name}: {_format_inline(each)}" for name, each in value.items() if each)
+    return ", ".join(map(_format_inline, value)) if isinstance(value, list) else plain_value(value)
 
 
 def _arguments(arguments: dict[str, Any]) -> list[tuple[str, str]]:
     return [(name, plain_value(value)) for name, value in arguments.items()]
 
 
-def _model_call(call: ModelCall) -> Moment:
+def _model_call_entry(call: ModelCall) -> Entry:
     tokens = f"{call.input_tokens:,} in, {call.output_tokens:,} out"
     pairs = [("Model", call.model), ("Tokens", tokens + (" (estimated)" if call.estimated else ""))]
     if call.cache_read_tokens or call.cache_write_tokens:
@@ -142,4 +145,4 @@ def _model_call(call: ModelCall) -> Moment:
     if call.outcome != ModelCall.Outcome.COMPLETED:
         pairs.append(("Outcome", call.get_outcome_display()))
     tone = "error" if call.outcome == ModelCall.Outcome.FAILED else ""
-    return Moment(f"Model call: {call.purpose}", tone=tone, pairs=pairs)
+    return Entry(f"Model call: {call.purpose}", tone=tone, pairs=pairs)

@@ -1,4 +1,4 @@
-"""Gives a file back to whoever may read its conversation."""
+"""Downloads of attachments, for whoever may read their conversation."""
 
 from base64 import b64decode
 from pathlib import PurePosixPath
@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
 from agents.models import AttachedFile
-from agents.runs.attachments import FILE_LIMIT, FILES_IN_A_MESSAGE, PDF
+from agents.runs.attachments import FILE_LIMIT, MAX_MESSAGE_FILES, PDF
 from agents.runs.conversations import conversations_of
 from memory.files.uploads import MEGABYTE
 from tenants.api.routes import Media, route
@@ -17,21 +17,21 @@ from tenants.api.views import KeyView
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
 
-BODY_LIMIT = FILES_IN_A_MESSAGE * FILE_LIMIT + MEGABYTE  # Of a request with files.
-_ENDINGS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), PDF: (".pdf",)}
+BODY_LIMIT = MAX_MESSAGE_FILES * FILE_LIMIT + MEGABYTE  # Of a request with files.
+_EXTENSIONS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), PDF: (".pdf",)}
 
 
 def file_response(scope: Scope, file_id: UUID) -> HttpResponse:
-    """A PDF can hold scripts, so it is saved, and never shown as a page of this site."""
-    theirs = AttachedFile.objects.filter(run__conversation__in=conversations_of(scope))
+    """A PDF can hold scripts, so it is downloaded, and never shown as a page of this site."""
+    visible = AttachedFile.objects.filter(run__conversation__in=conversations_of(scope))
     with scoped(scope):
-        file = theirs.filter(pk=file_id).first()
+        file = visible.filter(pk=file_id).first()
     if file is None:
         raise NotFound("There is no such file.")
-    # Once saved, a file is opened by its name, which must not promise another kind.
-    endings = _ENDINGS[file.media_type]
-    fits = PurePosixPath(file.name).suffix.lower() in endings
-    name = file.name if fits else file.name + endings[0]
+    # A saved file is opened by its extension, which must match its real type.
+    extensions = _EXTENSIONS[file.media_type]
+    fits = PurePosixPath(file.name).suffix.lower() in extensions
+    name = file.name if fits else file.name + extensions[0]
     headers = {
         "Content-Disposition": content_disposition_header(file.media_type == PDF, name),
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",

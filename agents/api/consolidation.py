@@ -53,10 +53,10 @@ class Consolidate(KeyView):
     )
     def post(self, request: Request) -> Response:
         body = self.body()
-        give_up = monotonic() + WAIT_SECONDS * body.pop("wait")
+        deadline = monotonic() + WAIT_SECONDS * body.pop("wait")
         report_id = request_consolidation(self.scope, **body).pk
         while (report := find_report(self.scope, report_id)).status in UNDER_WAY:
-            if monotonic() >= give_up:
+            if monotonic() >= deadline:
                 return Response(schemas.Report.of(report), 202)
             sleep(POLL_SECONDS)
         return Response(schemas.Report.of(report))

@@ -1,4 +1,4 @@
-"""The inbox of a person who has no browser."""
+"""Routes for a person's inbox of delivered reminders."""
 
 from rest_framework import serializers
 from rest_framework.request import Request

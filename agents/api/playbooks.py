@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from agents.api.schemas import playbooks
 from agents.playbooks import library
 from agents.playbooks.control import cancel_performance, start_performance
-from agents.playbooks.progress import Shown, with_standing
+from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import active_run, find_performance, performances_of, recording_of
 from agents.runs.feed import wait_for_run
 from agents.scores.legality import INSTRUMENTS
@@ -74,9 +74,9 @@ class Playbooks(KeyView):
     @route("List playbooks", Page[playbooks.Playbook], query=PlaybookQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = library.versions_of(self.scope).exclude(status=ReviewStatus.RETIRED)
+        rows = library.playbook_versions(self.scope).exclude(status=ReviewStatus.RETIRED)
         if "status" in query:
-            rows = library.versions_of(self.scope).filter(status=query["status"])
+            rows = library.playbook_versions(self.scope).filter(status=query["status"])
         if not self.scope.is_admin:
             rows = rows.filter(status=ReviewStatus.APPROVED)
         return self.page(rows, order="created_at", limit=query["limit"], show=playbooks.Playbook.of)
@@ -93,7 +93,7 @@ class Versions(KeyView):
     @route("List a playbook's versions", Page[playbooks.Playbook], query=PageQuery, admin=True)
     def get(self, request: Request, playbook_name: str) -> Response:
         slug = library.find_version(self.scope, playbook_name).slug
-        rows = library.versions_of(self.scope).filter(slug=slug)
+        rows = library.playbook_versions(self.scope).filter(slug=slug)
         limit = self.query()["limit"]
         return self.page(rows, order="-version", limit=limit, show=playbooks.Playbook.of)
 
@@ -124,33 +124,33 @@ class Perform(KeyView):
         # Its first pause needs no model, and the caller needs that pause's token.
         if (run := active_run(performance)) and run.beat is None:
             wait_for_run(scope, run, timeout=4 * settings.SYMFONIC_LEASE_SECONDS)
-        return Response(playbooks.Performance.of(Shown.find(scope, performance.pk)), 201)
+        return Response(playbooks.Performance.of(Progress.find(scope, performance.pk)), 201)
 
 
 class Performances(KeyView):
     @route("List performances", Page[playbooks.PerformanceSummary], query=PerformanceQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = with_standing(performances_of(looking_at(self.scope, query.get("user_id"))))
+        rows = with_display_status(performances_of(looking_at(self.scope, query.get("user_id"))))
         return self.page(
             rows,
             order="-created_at",
             limit=query["limit"],
-            show=lambda row: playbooks.PerformanceSummary.of_row(row, row.standing, row.name),
+            show=lambda row: playbooks.PerformanceSummary.of_row(row, row.display_status, row.name),
         )
 
 
 class PerformanceDetail(KeyView):
     @route("Get a performance", playbooks.Performance)
     def get(self, request: Request, performance_id: UUID) -> Response:
-        return Response(playbooks.Performance.of(Shown.find(self.scope, performance_id)))
+        return Response(playbooks.Performance.of(Progress.find(self.scope, performance_id)))
 
 
 class Cancel(KeyView):
     @route("Stop a performance", playbooks.Performance)
     def post(self, request: Request, performance_id: UUID) -> Response:
         cancel_performance(self.scope, performance_id=performance_id)
-        return Response(playbooks.Performance.of(Shown.find(self.scope, performance_id)))
+        return Response(playbooks.Performance.of(Progress.find(self.scope, performance_id)))
 
 
 class Recording(KeyView):

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.prompts.blocks import latest_versions, save_block, versions_of
+from agents.prompts.blocks import block_versions, latest_versions, save_block
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import NotFound
@@ -36,7 +36,7 @@ class Blocks(KeyView):
 class Block(KeyView):
     @route("List a prompt block's versions", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request, block_name: str) -> Response:
-        rows, limit = versions_of(self.scope, block_name.lower()), self.query()["limit"]
+        rows, limit = block_versions(self.scope, block_name.lower()), self.query()["limit"]
         response = self.page(rows, order="-version", limit=limit, show=BlockVersion.from_object)
         if not response.data["results"]:
             raise NotFound("There is no such block.")

@@ -16,7 +16,7 @@ from agents.runs.summary import summarise_run
 from tenants.api.errors import error_body
 from tenants.errors import Invalid, NotFound
 
-PLAIN = (e.TextDeltaEvent, e.MessageDiscardedEvent)
+TEXT_EVENTS = (e.TextDeltaEvent, e.MessageDiscardedEvent)
 
 
 def sse_response(frames: AsyncIterator[str]) -> StreamingHttpResponse:
@@ -49,7 +49,7 @@ async def _frames(reader: RunReader, typed: bool) -> AsyncIterator[str]:
                 if not batch:
                     yield ": waiting\n\n"
                 for frame in batch:
-                    if typed or isinstance(frame.event, PLAIN):
+                    if typed or isinstance(frame.event, TEXT_EVENTS):
                         fields = e.public_fields(frame.event)
                         fields |= ids if isinstance(frame.event, e.UserMessageEvent) else {}
                         yield _frame(frame.cursor, frame.event.type, fields)

@@ -11,14 +11,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.attachments import BODY_LIMIT
-from agents.api.budget import once_funded, refusal_of
+from agents.api.budget import over_budget_response, wait_until_funded
 from agents.api.schemas import runs
 from agents.api.sse import event_stream, resume_cursor
 from agents.models import Run
 from agents.runs import summary
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.conversations import find_conversation, find_run
-from agents.runs.feed import RunReader, patience, wait_for_run
+from agents.runs.feed import RunReader, max_run_seconds, wait_for_run
 from memory.api.fields import Flag
 from memory.files.uploads import uploads_of
 from tenants.api.authentication import acting_as, with_person
@@ -49,16 +49,16 @@ class ResumeBody(StrictSerializer):
 
 
 TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
-RESEND = {"Idempotency-Key": "A resend with the same key gives the first run."}
+IDEMPOTENCY = {"Idempotency-Key": "A resend with the same key gives the first run."}
 CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
-AWAITED = {200: summary.Run, 402: runs.BudgetSpent}
-STREAMED = {200: runs.EVENTS, 402: runs.BudgetSpent}
+RUN_REPLIES = {200: summary.Run, 402: runs.BudgetSpent}
+STREAM_REPLIES = {200: runs.EVENTS, 402: runs.BudgetSpent}
 
 
 class TurnView(KeyView):
-    def awaited(self, run: Run) -> Response:
-        run = wait_for_run(self.scope, run, timeout=patience())
-        return refusal_of(run) or Response(summary.Run.of(run))
+    def run_response(self, run: Run) -> Response:
+        run = wait_for_run(self.scope, run, timeout=max_run_seconds())
+        return over_budget_response(run) or Response(summary.Run.of(run))
 
 
 class StartView(TurnView):
@@ -95,19 +95,19 @@ class StartView(TurnView):
 
 
 class Chat(StartView):
-    @route("Send a message", AWAITED, headers=RESEND, **TURN)
+    @route("Send a message", RUN_REPLIES, headers=IDEMPOTENCY, **TURN)
     def post(self, request: Request) -> Response:
-        return self.awaited(self.start())
+        return self.run_response(self.start())
 
 
 class Stream(StartView):
     typed = False
 
-    @route("Stream the text of a turn", STREAMED, headers=RESEND | CURSOR, **TURN)
+    @route("Stream the text of a turn", STREAM_REPLIES, headers=IDEMPOTENCY | CURSOR, **TURN)
     def post(self, request: Request) -> Response | StreamingHttpResponse:
         cursor = resume_cursor(request)  # First, so that a refused request starts nothing.
         run = self.start()
-        return refusal_of(once_funded(self.scope, run)) or event_stream(
+        return over_budget_response(wait_until_funded(self.scope, run)) or event_stream(
             RunReader(self.scope, run, cursor), typed=self.typed
         )
 
@@ -115,15 +115,15 @@ class Stream(StartView):
 class TypedStream(Stream):
     typed = True
 
-    @route("Stream the events of a turn", STREAMED, headers=RESEND | CURSOR, **TURN)
+    @route("Stream the events of a turn", STREAM_REPLIES, headers=IDEMPOTENCY | CURSOR, **TURN)
     def post(self, request: Request) -> Response | StreamingHttpResponse:
         return super().post(request)
 
 
 class Resume(TurnView):
-    @route("Answer a pause", AWAITED, body=ResumeBody, example={"approved": True})
+    @route("Answer a pause", RUN_REPLIES, body=ResumeBody, example={"approved": True})
     def post(self, request: Request, token: str) -> Response:
-        return self.awaited(resume_run(self.scope, token=token, **self.body()))
+        return self.run_response(resume_run(self.scope, token=token, **self.body()))
 
 
 class RunDetail(TurnView):

@@ -91,6 +91,5 @@ class ConversationDetail(KeyView):
     def get(self, request: Request, conversation_id: UUID) -> Response:
         scope = looking_at(self.scope, self.query().get("user_id"))
         with scoped(scope):
-            return Response(
-                schemas.ConversationMetrics.of(find_conversation(scope, conversation_id))
-            )
+            conversation = find_conversation(scope, conversation_id)
+            return Response(schemas.ConversationMetrics.of(conversation))

@@ -1,4 +1,4 @@
-"""Whom a standard client's request is for."""
+"""Which person a request from an OpenAI-compatible or MCP client is for."""
 
 from django.http.request import HttpHeaders
 
@@ -7,7 +7,7 @@ from tenants.errors import Invalid
 USER_HEADERS = ("X-User-Id", "X-OpenWebUI-User-Id")
 
 
-def user_id_in(headers: HttpHeaders, stated: str | None) -> str | None:
+def resolve_user_id(headers: HttpHeaders, stated: str | None) -> str | None:
     """A gateway sets the header itself, but may pass on a body that its user wrote."""
     header = next((name for name in USER_HEADERS if name in headers), None)
     if header is None:

@@ -1,1 +1,1 @@
-"""The way to a model: choosing it, reserving and settling each call, and reporting usage."""
+"""The gateway to models: routing, reserving and settling each call, and reporting usage."""

@@ -1,4 +1,4 @@
-"""Where a tenant stands against its limits. The calls' own rows are the only record."""
+"""A tenant's spend against its limits, summed from `ModelCall` rows, which are the only record."""
 
 import logging
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ WARN_AT = Decimal("0.8")
 
 @dataclass(frozen=True)
 class Balance:
+    """What is spent and reserved in one day or month."""
+
     period: Period
     spent: Decimal
     reserved: Decimal
@@ -42,7 +44,7 @@ class Balance:
         return f"{share}% of the {self.period.name} budget of ${usd(limit)} is spent."
 
 
-def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -> list[Balance]:
+def balances_of(scope: Scope, budget: Budget | None, at: datetime | None = None) -> list[Balance]:
     """The month's and the day's. A call belongs to the period in which it began."""
     periods = periods_at(at or timezone.now(), scope.tenant, budget)
     sums = {}
@@ -57,10 +59,12 @@ def standings(scope: Scope, budget: Budget | None, at: datetime | None = None) -
     return [Balance(p, found[f"{p.name}_spent"], found[f"{p.name}_reserved"]) for p in periods]
 
 
-def warnings_of(scope: Scope) -> list[str]:
+def budget_warnings(scope: Scope) -> list[str]:
     with scoped(scope):
         budget = budget_of(scope)
-        return [each.warning for each in standings(scope, budget) if each.warning] if budget else []
+        return (
+            [each.warning for each in balances_of(scope, budget) if each.warning] if budget else []
+        )
 
 
 def log_warnings(scope: Scope) -> None:
@@ -68,7 +72,7 @@ def log_warnings(scope: Scope) -> None:
     with scoped(scope, savepoint=False):
         if (budget := budget_of(scope)) is None:
             return
-        for standing in (each for each in standings(scope, budget) if each.warning):
-            mark = {f"{standing.period.name}_warned": standing.period.first_day}
+        for balance in (each for each in balances_of(scope, budget) if each.warning):
+            mark = {f"{balance.period.name}_warned": balance.period.first_day}
             if Budget.objects.filter(pk=budget.pk).exclude(**mark).update(**mark):
-                logger.warning("Tenant %s: %s", scope.tenant.slug, standing.warning)
+                logger.warning("Tenant %s: %s", scope.tenant.slug, balance.warning)

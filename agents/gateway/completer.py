@@ -1,4 +1,4 @@
-"""Structured replies for memory's own work, through the gateway."""
+"""Structured output for memory's background work, through the gateway."""
 
 from uuid import UUID
 

@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from agents.gateway.estimates import likely_tokens, size_of
-from agents.gateway.ledger import Order, reserve, settle, write_off
+from agents.gateway.estimates import byte_size, estimate_tokens
+from agents.gateway.ledger import PlannedCall, reserve, settle, write_off
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
 from memory.index.embedding import OPENAI, TIMEOUT_SECONDS, Metering
 from tenants.scope import Scope
 
-PER_TEXT = 4  # The tokens that mark a text's start and end.
+TOKENS_PER_TEXT = 4  # The tokens that mark a text's start and end.
 
 
 def embedding_meter(scope: Scope, model: str) -> Metering:
@@ -30,26 +30,26 @@ def embedding_provider() -> str:
 
 @contextmanager
 def _metered(scope: Scope, model: str, texts: Sequence[str]) -> Iterator[Callable[[int], None]]:
-    size = sum(map(size_of, texts))
-    order = Order(
+    size = sum(map(byte_size, texts))
+    planned = PlannedCall(
         provider=embedding_provider(),
         model=model,
         purpose="embedding",
-        likely_input=likely_tokens(size),
-        most_input=size + PER_TEXT * len(texts),
+        estimated_input=estimate_tokens(size),
+        max_input=size + TOKENS_PER_TEXT * len(texts),
         max_tokens=0,
         timeout=TIMEOUT_SECONDS + len(texts),
     )
-    call, began = reserve(scope, order), time.monotonic()
+    call, began = reserve(scope, planned), time.monotonic()
     counts: list[int] = []
     try:
         yield counts.append
     except Exception:
-        if time.monotonic() - began >= order.timeout:
+        if time.monotonic() - began >= planned.timeout:
             write_off(scope, call)
         else:
             settle(scope, call, UsageEvent(), outcome=ModelCall.Outcome.FAILED, estimated=False)
         raise
-    guess = order.likely_input if call.reserved_usd is None else order.most_input
+    guess = planned.estimated_input if call.reserved_usd is None else planned.max_input
     usage = UsageEvent(input_tokens=sum(counts) or guess)
     settle(scope, call, usage, outcome=ModelCall.Outcome.COMPLETED, estimated=not sum(counts))

@@ -1,4 +1,4 @@
-"""How many tokens a request holds, before any provider has counted them."""
+"""Estimates of a request's tokens and cost, made before a provider has counted them."""
 
 import json
 from dataclasses import dataclass
@@ -15,75 +15,77 @@ from agents.providers.prices import cost_of
 from tenants.budgets import UNPRICED, OverBudget
 
 BYTES_PER_TOKEN = 4
-# What a provider adds to the text that it is sent. Anthropic's words on tools are the longest.
-PER_REQUEST, PER_MESSAGE, FOR_TOOLS = 100, 30, 800
+# What a provider adds to the text that it is sent. Anthropic's tool preamble is the longest.
+REQUEST_TOKENS, MESSAGE_TOKENS, TOOLS_TOKENS = 100, 30, 800
 # The likely tokens of an image, and of a PDF's page, which is sent as a picture and as text.
-PER_IMAGE, PER_PAGE = 1600, 2500
+IMAGE_TOKENS, PAGE_TOKENS = 1600, 2500
 
-USEFUL_TOKENS = 500  # An answer that must be shorter than this is not worth starting.
-SMALLEST = Decimal("1e-10")  # As a call's row keeps it.
+MIN_USEFUL_TOKENS = 500  # An answer that must be shorter than this is not worth starting.
+USD_PRECISION = Decimal("1e-10")  # That of `ModelCall.cost_usd`.
 
 
-def likely_tokens(size: int) -> int:
+def estimate_tokens(size: int) -> int:
     return ceil(size / BYTES_PER_TOKEN)
 
 
-def size_of(text: str) -> int:
+def byte_size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def sent_bytes(request: Request) -> int:
+def request_bytes(request: Request) -> int:
     """A file counts as a text of as many tokens would."""
     shown = {"name", "description", "parameters"}
     tools = [tool.model_dump(include=shown) for tool in request.tools]
-    fixed = size_of(request.system) + _json_size(tools) + _json_size(request.output_schema)
+    fixed = byte_size(request.system) + _json_size(tools) + _json_size(request.output_schema)
     return fixed + sum(map(_message_size, request.messages))
 
 
-def most_input_tokens(request: Request) -> int:
+def max_input_tokens(request: Request) -> int:
     """An upper bound for text, since no tokenizer makes more than one token of a byte.
 
     For a file it is four times the likely count.
     """
-    framing = PER_REQUEST + PER_MESSAGE * len(request.messages)
+    framing = REQUEST_TOKENS + MESSAGE_TOKENS * len(request.messages)
     if request.tools or request.output_schema:
         # A schema may be both enforced and quoted in the system prompt.
-        framing += FOR_TOOLS + _json_size(request.output_schema)
-    return sent_bytes(request) + framing
+        framing += TOOLS_TOKENS + _json_size(request.output_schema)
+    return request_bytes(request) + framing
 
 
 def _message_size(message: Message) -> int:
     if isinstance(message, UserMessage):
-        return size_of(message.for_model()) + sum(map(_file_size, message.attachments))
+        return byte_size(message.for_model()) + sum(map(_file_size, message.attachments))
     if isinstance(message, AssistantMessage):
         calls = json.dumps([call.model_dump() for call in message.tool_calls], default=str)
-        plain = size_of(message.text + message.thinking + calls)
+        plain = byte_size(message.text + message.thinking + calls)
         # One of the two forms is sent.
         return max(plain, _json_size(message.native and message.native.items))
-    return size_of(message.content + message.tool_call_id + message.tool_name)
+    return byte_size(message.content + message.tool_call_id + message.tool_name)
 
 
 def _file_size(file: Attachment) -> int:
-    tokens = PER_IMAGE if file.media_type.startswith("image/") else PER_PAGE * file.pages
-    return PER_MESSAGE + size_of(file.name) + (tokens * BYTES_PER_TOKEN if file.data else 0)
+    tokens = IMAGE_TOKENS if file.media_type.startswith("image/") else PAGE_TOKENS * file.pages
+    return MESSAGE_TOKENS + byte_size(file.name) + (tokens * BYTES_PER_TOKEN if file.data else 0)
 
 
 def _json_size(value: object) -> int:
-    return size_of(json.dumps(value, ensure_ascii=False, default=str)) if value else 0
+    return byte_size(json.dumps(value, ensure_ascii=False, default=str)) if value else 0
 
 
 @dataclass(frozen=True)
 class Quote:
+    """The worst-case price of a call, by the length of its answer."""
+
     input_usd: Decimal
     usd_per_token: Decimal
     max_tokens: int
 
     @property
-    def least(self) -> Decimal:
-        return self.worst_case(min(USEFUL_TOKENS, self.max_tokens))
+    def min_cost(self) -> Decimal:
+        return self.worst_case(min(MIN_USEFUL_TOKENS, self.max_tokens))
 
     def worst_case(self, tokens: int) -> Decimal:
-        return (self.input_usd + self.usd_per_token * tokens).quantize(SMALLEST, ROUND_UP)
+        return (self.input_usd + self.usd_per_token * tokens).quantize(USD_PRECISION, ROUND_UP)
 
     def tokens_for(self, money: Decimal) -> int:
         if self.worst_case(self.max_tokens) <= money:
@@ -92,7 +94,7 @@ class Quote:
 
 
 def quote(provider: str, model: str, *, input_tokens: int, max_tokens: int, at: datetime) -> Quote:
-    """At the dearest of the input rates: nobody knows beforehand what a cache will do."""
+    """At the highest of the input rates: nobody knows beforehand what a cache will do."""
 
     def cost(**counts: int) -> Decimal:
         usage = UsageEvent.model_validate({"input_tokens": input_tokens, **counts})
@@ -107,8 +109,8 @@ def quote(provider: str, model: str, *, input_tokens: int, max_tokens: int, at: 
         return found
 
     plain = cost()
-    dearest = max(
+    highest = max(
         plain, cost(cache_read_tokens=input_tokens), cost(cache_write_tokens=input_tokens)
     )
     rate = (cost(output_tokens=max_tokens) - plain) / max_tokens if max_tokens else Decimal(0)
-    return Quote(dearest, rate, max_tokens)
+    return Quote(highest, rate, max_tokens)

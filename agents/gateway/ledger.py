@@ -1,4 +1,8 @@
-"""A call's row is its reservation, and then its bill. What is spent or reserved fits the limits."""
+"""Reserves budget before each model call, and settles it afterwards.
+
+A `ModelCall` row is first the reservation, and then the bill. Spent plus reserved never exceeds
+the limits.
+"""
 
 import logging
 from collections.abc import Callable
@@ -15,7 +19,7 @@ from django.db.models import F
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agents.gateway.budget import Balance, log_warnings, standings
+from agents.gateway.budget import Balance, balances_of, log_warnings
 from agents.gateway.estimates import quote
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
@@ -31,12 +35,12 @@ T = TypeVar("T")
 GRACE = timedelta(seconds=30)  # After a call's own timeout, for it to settle by itself.
 
 
-class Reserved(OverBudget):
+class BudgetReserved(OverBudget):
     """There may be enough once the calls that are under way have settled."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PlannedCall:
     """A call that is about to be made.
 
     Attributes:
@@ -46,38 +50,38 @@ class Order:
     provider: str
     model: str
     purpose: str
-    likely_input: int
-    most_input: int
+    estimated_input: int
+    max_input: int
     max_tokens: int
     timeout: float
     run_id: UUID | None = None
     share: Decimal = Decimal(1)
 
 
-def reserve(scope: Scope, order: Order) -> ModelCall:
+def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
     """Record a call before it is made. If the row has `max_tokens`, the provider must get it."""
-    likely = UsageEvent(input_tokens=order.likely_input)
+    likely = UsageEvent(input_tokens=planned.estimated_input)
     call = ModelCall(
         tenant_id=scope.tenant_id,
-        run_id=order.run_id,
-        purpose=order.purpose,
-        provider=order.provider,
-        model=order.model,
-        input_tokens=order.likely_input,
+        run_id=planned.run_id,
+        purpose=planned.purpose,
+        provider=planned.provider,
+        model=planned.model,
+        input_tokens=planned.estimated_input,
         estimated=True,
-        cost_usd=cost_of(order.provider, order.model, likely, settings.SYMFONIC_PRICES),
+        cost_usd=cost_of(planned.provider, planned.model, likely, settings.SYMFONIC_PRICES),
     )
 
     def write() -> None:
         with scoped(scope):
-            budget = None if order.provider == "offline" else budget_of(scope, lock=True)
+            budget = None if planned.provider == "offline" else budget_of(scope, lock=True)
             call.started_at = now = timezone.now()
-            call.deadline = now + timedelta(seconds=order.timeout)
+            call.deadline = now + timedelta(seconds=planned.timeout)
             if budget:
-                _hold(scope, call, order, standings(scope, budget, now))
+                _reserve_cost(scope, call, planned, balances_of(scope, budget, now))
             call.save()
 
-    _committed(write)
+    _commit_independently(write)
     return call
 
 
@@ -100,13 +104,13 @@ def settle(
         if cost and call.reserved_usd:  # With no budget, nothing was reserved.
             log_warnings(scope)
 
-    _committed(write)
+    _commit_independently(write)
     return cost
 
 
 def write_off(scope: Scope, call: ModelCall) -> None:
     """For a call that ran out its time: its model may have thought, unseen, up to the cap."""
-    _committed(lambda: _charge_in_full(scope, ModelCall.Outcome.FAILED, pk=call.pk))
+    _commit_independently(lambda: _charge_in_full(scope, ModelCall.Outcome.FAILED, pk=call.pk))
 
 
 def write_off_run(scope: Scope, run_id: UUID) -> None:
@@ -124,32 +128,34 @@ def sweep_calls() -> None:
             logger.exception("Tenant %s's model calls could not be swept", tenant_id)
 
 
-def refuse_unless_left(scope: Scope, needed: Decimal, found: list[Balance]) -> None:
-    """It names the month before the day, as that is the longer wait."""
-    for standing in found:
-        period = standing.period
-        if period.limit is not None and standing.unspent < needed:
+def require_funds(scope: Scope, needed: Decimal, balances: list[Balance]) -> None:
+    """Raise `OverBudget` if a period has too little. The month goes first, as the longer wait."""
+    for balance in balances:
+        period = balance.period
+        if period.limit is not None and balance.unspent < needed:
             budget = f"This workspace's {period.name} budget of ${usd(period.limit)}"
-            left = standing.unspent.quantize(Decimal("0.0001"), ROUND_DOWN)
+            left = balance.unspent.quantize(Decimal("0.0001"), ROUND_DOWN)
             state = f"has ${usd(left)} left, which is too little for this" if left else "is spent"
-            again = _day(period.end.astimezone(scope.tenant.zone))
+            again = _format_day(period.end.astimezone(scope.tenant.zone))
             raise OverBudget(f"{budget} {state}. It renews on {again}, or an admin can raise it.")
 
 
-def _hold(scope: Scope, call: ModelCall, order: Order, found: list[Balance]) -> None:
+def _reserve_cost(
+    scope: Scope, call: ModelCall, planned: PlannedCall, balances: list[Balance]
+) -> None:
     price = quote(
-        order.provider,
-        order.model,
-        input_tokens=order.most_input,
-        max_tokens=order.max_tokens,
+        planned.provider,
+        planned.model,
+        input_tokens=planned.max_input,
+        max_tokens=planned.max_tokens,
         at=call.started_at,
     )
-    if not price.least:
+    if not price.min_cost:
         return
-    refuse_unless_left(scope, price.least / order.share, found)
-    money = min(standing.left for standing in found) * order.share
-    if money < price.least:
-        raise Reserved(
+    require_funds(scope, price.min_cost / planned.share, balances)
+    money = min(balance.left for balance in balances) * planned.share
+    if money < price.min_cost:
+        raise BudgetReserved(
             "What is left of this workspace's budget is reserved for other answers that are under "
             "way. Try again in a moment."
         )
@@ -158,7 +164,7 @@ def _hold(scope: Scope, call: ModelCall, order: Order, found: list[Balance]) -> 
 
 
 def _charge_in_full(scope: Scope, outcome: str, **which: object) -> None:
-    """At its reservation. With no budget there is none, and its likely input stands."""
+    """Charge open calls their whole reservation or, with no budget, their estimated input."""
     calls = ModelCall.objects.filter(tenant=scope.tenant_id, outcome=ModelCall.Outcome.STARTED)
     with scoped(scope):
         charged = calls.filter(**which).update(
@@ -171,13 +177,13 @@ def _charge_in_full(scope: Scope, outcome: str, **which: object) -> None:
         log_warnings(scope)
 
 
-def _committed(write: Callable[[], T]) -> T:
-    """Outside any transaction of the caller's, whose rollback would not bring the money back."""
+def _commit_independently(write: Callable[[], T]) -> T:
+    """Write outside the caller's transaction, whose rollback would not bring the money back."""
     if not connection.in_atomic_block:
         return write()
     with ThreadPoolExecutor(1) as thread:  # A thread has a connection of its own.
         return thread.submit(beyond_share()(write)).result()
 
 
-def _day(moment: datetime) -> str:
+def _format_day(moment: datetime) -> str:
     return f"{moment.day} {moment:%B}"

@@ -1,4 +1,4 @@
-"""One attempt at a model. It reserves its worst case, and settles whatever its end."""
+"""Meters each attempt at a model: reserves its worst-case cost, and settles however it ends."""
 
 import time
 from collections.abc import Generator
@@ -23,9 +23,9 @@ from tenants.scope import Scope
 
 Outcome = ModelCall.Outcome
 
-DEFAULT_CAP = 4096  # For a provider with no cap of its own. Small servers refuse much more.
-BACKGROUND = ("extraction", "consolidation")  # It can wait, so it leaves room for turns.
-PATIENCE_SECONDS, POLL_SECONDS = 10.0, 0.25  # For other calls to release what they reserved.
+DEFAULT_MAX_TOKENS = 4096  # If the provider sets none. Small servers refuse much more.
+BACKGROUND = ("extraction", "consolidation")  # They can wait, so leave room for turns.
+MAX_WAIT_SECONDS, POLL_SECONDS = 10.0, 0.25  # For other calls to release reservations.
 
 
 @dataclass
@@ -43,13 +43,15 @@ class _Attempt:
         if isinstance(piece, UsageEvent):
             self.usage = piece
         elif isinstance(piece, Delta):
-            self.written += estimates.size_of(text_of(piece))
+            self.written += estimates.byte_size(text_of(piece))
         elif isinstance(piece, AssistantMessage):
             self.reply = piece
         return piece
 
 
-class Metered:
+class MeteredProvider:
+    """Wraps a provider, and records each of its calls in the ledger."""
+
     def __init__(self, provider: Provider, scope: Scope, run_id: UUID | None) -> None:
         self.provider = provider
         self.name = provider.name
@@ -61,13 +63,13 @@ class Metered:
     def stream(self, request: Request) -> Generator[Piece, None, None]:
         deadline = time.monotonic() + request.timeout
         observers = observers_of(self.scope, run_id=self.run_id)
-        order = self._order(request)
-        call = self._reserve(order, request)
+        planned = self._plan(request)
+        call = self._reserve(planned, request)
         if call.max_tokens:
             left = deadline - time.monotonic()
             request = request.model_copy(update={"max_tokens": call.max_tokens, "timeout": left})
         who = self.name, self.model, role_of(request)
-        tuning = replace(self.tuning, max_tokens=self._cap(request))
+        tuning = replace(self.tuning, max_tokens=self._max_tokens(request))
         observers.tell(CallStarted(*who, tuning, request))
         attempt, began = _Attempt(), time.monotonic()
         try:
@@ -78,55 +80,55 @@ class Metered:
             attempt.outcome = Outcome.STOPPED
             raise
         except Exception as error:
-            stopped = request.stop.asked and not _hung(request)
+            stopped = request.stop.asked and not _timed_out(request)
             attempt.outcome = Outcome.STOPPED if stopped else Outcome.FAILED
             attempt.error = error
             raise
         finally:
             seconds = time.monotonic() - began
-            overdue = time.monotonic() >= deadline or _hung(request)
+            overdue = time.monotonic() >= deadline or _timed_out(request)
             try:
-                self._charge(call, order, attempt, overdue=overdue)
+                self._charge(call, planned, attempt, overdue=overdue)
             finally:
                 bill = attempt.usage or UsageEvent(), attempt.cost
                 end = attempt.reply, attempt.error
                 observers.tell(CallEnded(*who, str(attempt.outcome), seconds, *bill, *end))
         cut_short = attempt.reply and attempt.reply.stop_reason == "max_tokens"
-        if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < order.max_tokens:
+        if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < planned.max_tokens:
             # Half a structure is no answer, and the fault is not the model's.
             raise CutShort("What is left of this workspace's budget cut the reply short.")
 
-    def _cap(self, request: Request) -> int | None:
+    def _max_tokens(self, request: Request) -> int | None:
         return min(filter(None, [request.max_tokens, self.tuning.max_tokens]), default=None)
 
-    def _order(self, request: Request) -> ledger.Order:
-        return ledger.Order(
+    def _plan(self, request: Request) -> ledger.PlannedCall:
+        return ledger.PlannedCall(
             provider=self.name,
             model=self.model,
             purpose=request.purpose,
-            likely_input=estimates.likely_tokens(estimates.sent_bytes(request)),
-            most_input=estimates.most_input_tokens(request),
-            max_tokens=self._cap(request) or DEFAULT_CAP,
+            estimated_input=estimates.estimate_tokens(estimates.request_bytes(request)),
+            max_input=estimates.max_input_tokens(request),
+            max_tokens=self._max_tokens(request) or DEFAULT_MAX_TOKENS,
             timeout=request.timeout,
             run_id=self.run_id,
             share=Decimal("0.5" if request.purpose in BACKGROUND else 1),
         )
 
-    def _reserve(self, order: ledger.Order, request: Request) -> ModelCall:
-        patience = 0 if order.purpose in BACKGROUND else min(PATIENCE_SECONDS, order.timeout / 2)
-        give_up = time.monotonic() + patience
+    def _reserve(self, planned: ledger.PlannedCall, request: Request) -> ModelCall:
+        wait = 0 if planned.purpose in BACKGROUND else min(MAX_WAIT_SECONDS, planned.timeout / 2)
+        deadline = time.monotonic() + wait
         while True:
             try:
-                return ledger.reserve(self.scope, order)
-            except ledger.Reserved:
-                if time.monotonic() >= give_up:
+                return ledger.reserve(self.scope, planned)
+            except ledger.BudgetReserved:
+                if time.monotonic() >= deadline:
                     raise
                 request.stop.wait(POLL_SECONDS)
                 if request.stop.asked:
                     raise
 
     def _charge(
-        self, call: ModelCall, order: ledger.Order, attempt: _Attempt, *, overdue: bool
+        self, call: ModelCall, planned: ledger.PlannedCall, attempt: _Attempt, *, overdue: bool
     ) -> None:
         usage, written, outcome = attempt.usage, attempt.written, attempt.outcome
         if call.reserved_usd and outcome != Outcome.COMPLETED and overdue:
@@ -141,14 +143,14 @@ class Metered:
         usage = usage or UsageEvent()
         if estimated := not counted and not refused:
             # Providers count at the end, and still charge for a call that does not get there.
-            sent, output = order.likely_input, estimates.likely_tokens(written)
+            sent, output = planned.estimated_input, estimates.estimate_tokens(written)
             if call.max_tokens:  # Under a budget, a guess must not be too low.
-                sent, output = order.most_input, min(written, call.max_tokens)
+                sent, output = planned.max_input, min(written, call.max_tokens)
             sent, output = usage.input_tokens or sent, max(usage.output_tokens, output)
             usage = usage.model_copy(update={"input_tokens": sent, "output_tokens": output})
         attempt.usage = usage
         attempt.cost = ledger.settle(self.scope, call, usage, outcome=outcome, estimated=estimated)
 
 
-def _hung(request: Request) -> bool:
+def _timed_out(request: Request) -> bool:
     return isinstance(request.stop, Watch) and request.stop.ran_out

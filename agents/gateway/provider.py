@@ -1,4 +1,4 @@
-"""The way to a model: chosen by role, tried again or replaced in an outage, and metered."""
+"""Builds the provider for every model call: routing by role, retries, fallback and metering."""
 
 from functools import cache
 from uuid import UUID
@@ -7,9 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.gateway import estimates, ledger
-from agents.gateway.budget import standings
-from agents.gateway.estimates import USEFUL_TOKENS, quote
-from agents.gateway.meter import Metered
+from agents.gateway.budget import balances_of
+from agents.gateway.estimates import MIN_USEFUL_TOKENS, quote
+from agents.gateway.meter import MeteredProvider
 from agents.kernel.provider import Provider
 from agents.providers.attachments import WithoutRefusedFiles
 from agents.providers.config import Choice
@@ -21,7 +21,7 @@ from memory.index.embedding import default_embedder
 from tenants.budgets import budget_of
 from tenants.scope import Scope
 
-PATIENCE_SECONDS = 5  # The longest wait for a model, when there is another to ask.
+MAX_RETRY_WAIT_SECONDS = 5  # The longest wait for a model, when there is another to ask.
 
 
 def gateway(
@@ -29,38 +29,38 @@ def gateway(
 ) -> Provider:
     """The configured models, or else this provider alone, retried and metered for this tenant."""
     if provider or settings.SYMFONIC_MODEL == OFFLINE:
-        alone = Metered(provider or _shared(Choice(OFFLINE)), scope, run_id)
+        alone = MeteredProvider(provider or _shared(Choice(OFFLINE)), scope, run_id)
         return WithoutRefusedFiles(Retrying(alone))
-    lineup, default = settings.SYMFONIC_LINEUP, _default()
+    lineup, default = settings.SYMFONIC_LINEUP, _default_choice()
 
-    def dependable(choice: Choice) -> Provider:
+    def with_retries(choice: Choice) -> Provider:
         if lineup.fallback is None or lineup.fallback.model == choice.model:
-            return Retrying(Metered(_shared(choice), scope, run_id))
-        first = Metered(Interruptible(_shared(choice)), scope, run_id)
-        spare = Metered(_shared(lineup.fallback.over(choice)), scope, run_id)
-        return Fallback(Retrying(first, patience=PATIENCE_SECONDS), Retrying(spare))
+            return Retrying(MeteredProvider(_shared(choice), scope, run_id))
+        first = MeteredProvider(Interruptible(_shared(choice)), scope, run_id)
+        spare = MeteredProvider(_shared(lineup.fallback.over(choice)), scope, run_id)
+        return Fallback(Retrying(first, patience=MAX_RETRY_WAIT_SECONDS), Retrying(spare))
 
-    roles = {role: dependable(choice.over(default)) for role, choice in lineup.roles.items()}
-    return WithoutRefusedFiles(Routing(dependable(default), **roles))
+    roles = {role: with_retries(choice.over(default)) for role, choice in lineup.roles.items()}
+    return WithoutRefusedFiles(Routing(with_retries(default), **roles))
 
 
 def check_budget(scope: Scope) -> None:
     """Refuse a turn that could not pay for the shortest call, before anything is written."""
     if settings.SYMFONIC_MODEL == OFFLINE or (budget := budget_of(scope)) is None:
         return
-    default, now = _default(), timezone.now()
+    default, now = _default_choice(), timezone.now()
     provider = _shared(default)
     price = quote(
         provider.name,
         provider.model,
-        input_tokens=estimates.PER_REQUEST,
-        max_tokens=min(USEFUL_TOKENS, default.tuning.max_tokens or USEFUL_TOKENS),
+        input_tokens=estimates.REQUEST_TOKENS,
+        max_tokens=min(MIN_USEFUL_TOKENS, default.tuning.max_tokens or MIN_USEFUL_TOKENS),
         at=now,
     )
-    ledger.refuse_unless_left(scope, price.least, standings(scope, budget, now))
+    ledger.require_funds(scope, price.min_cost, balances_of(scope, budget, now))
 
 
-def _default() -> Choice:
+def _default_choice() -> Choice:
     return Choice(settings.SYMFONIC_MODEL, settings.SYMFONIC_LINEUP.tuning)
 
 

@@ -1,4 +1,7 @@
-"""What a tenant has used, by day, model and purpose. A reservation is not yet spend."""
+"""A tenant's usage and budget, as the API and the Usage page give them.
+
+A reservation is not yet spend.
+"""
 
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -8,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from pydantic import Field
 
-from agents.gateway.budget import Balance, standings
+from agents.gateway.budget import Balance, balances_of
 from agents.models import ModelCall
 from agents.models.calls import TOKENS
 from tenants.budgets import budget_of, usd
@@ -16,7 +19,7 @@ from tenants.errors import Invalid
 from tenants.schemas import DecimalText, Json, Reply
 from tenants.scope import Scope, scoped
 
-DEFAULT_DAYS, MOST_DAYS = 30, 366
+DEFAULT_DAYS, MAX_DAYS = 30, 366
 _SUMS = {
     "model_calls": Count("pk"),
     "unpriced_calls": Count("pk", filter=Q(cost_usd=None)),
@@ -86,7 +89,7 @@ class Budget(Reply):
     @classmethod
     def of_tenant(cls, scope: Scope, **fields: Any) -> Self:
         """The limits, and today's and this month's spend against them."""
-        month, day = standings(scope, budget_of(scope))
+        month, day = balances_of(scope, budget_of(scope))
         periods = Standings(daily=Standing.of(day), monthly=Standing.of(month))
         return cls(
             tenant=scope.tenant.slug,
@@ -116,8 +119,8 @@ class Usage(PeriodSpend):
         if not 2000 <= end.year < 9999:
             raise Invalid("The last day must be in the years 2000 to 9998.")
         start = start or end - timedelta(DEFAULT_DAYS - 1)
-        if not 0 <= (end - start).days < MOST_DAYS:
-            raise Invalid(f"A period runs forwards, for at most {MOST_DAYS} days.")
+        if not 0 <= (end - start).days < MAX_DAYS:
+            raise Invalid(f"A period runs forwards, for at most {MAX_DAYS} days.")
         calls = ModelCall.objects.filter(
             tenant=tenant.pk,
             reserved_usd=None,
@@ -140,16 +143,16 @@ class Usage(PeriodSpend):
 
 def totals(calls: QuerySet[Any]) -> Json:
     """The fields of a `Spend`, summed over the calls that have settled."""
-    return _shown(calls.filter(reserved_usd=None).aggregate(**_SUMS))
+    return _spend_fields(calls.filter(reserved_usd=None).aggregate(**_SUMS))
 
 
 def totals_by(calls: QuerySet[Any], field: str) -> list[Json]:
     """As `totals`, for each value of `field`. The most expensive comes first."""
     rows = calls.filter(reserved_usd=None).values(field).annotate(**_SUMS)
-    return [_shown(row) for row in rows.order_by("-all_cost_usd", "-model_calls", field)]
+    return [_spend_fields(row) for row in rows.order_by("-all_cost_usd", "-model_calls", field)]
 
 
-def _shown(row: Json) -> Json:
+def _spend_fields(row: Json) -> Json:
     named = {name.removeprefix("all_"): value for name, value in row.items()}
     return named | {"cost_usd": usd(named["cost_usd"])}
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.inbox.emails import queue_email
-from agents.inbox.reports import report_for
+from agents.inbox.reports import compose_report
 from agents.playbooks.schedule import start_from_reminder
 from memory import models
 from memory.reminders import Occurrence
@@ -51,7 +51,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
     if occurrence.reminder.person_id is None:
         members = Membership.objects.filter(tenant=scope.tenant_id, user__is_active=True)
         people += [person_of_member(member).pk for member in members]
-    report = start_from_reminder(scope, occurrence.reminder) or report_for(
+    report = start_from_reminder(scope, occurrence.reminder) or compose_report(
         scope, occurrence.reminder
     )
     for person_id in people:
@@ -65,7 +65,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
             late=occurrence.late,
         )
         queue_email(scope, delivery)
-        _wake_pages(person_id)
+        _notify_sockets(person_id)
 
 
 def inbox_of(scope: Scope) -> QuerySet[models.Delivery]:
@@ -89,7 +89,7 @@ def mark_read(scope: Scope, *, ids: Collection[UUID] | None = None, read: bool =
         deliveries = deliveries.filter(pk__in=ids)
     with scoped(scope):
         lock_tenant(scope)
-        _wake_pages(scope.person_id)
+        _notify_sockets(scope.person_id)
         return deliveries.update(read_at=timezone.now() if read else None)
 
 
@@ -101,6 +101,6 @@ def inbox_group(person_id: UUID | None) -> str:
     return f"inbox.{person_id}"
 
 
-def _wake_pages(person_id: UUID | None) -> None:
+def _notify_sockets(person_id: UUID | None) -> None:
     if person_id:
         publish_on_commit(inbox_group(person_id), {"type": "inbox.changed"})

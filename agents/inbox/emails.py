@@ -1,4 +1,4 @@
-"""Emails deliveries to members. It is apart from firing, so a mail server can lose no reminder."""
+"""Emails deliveries to members. Separate from firing, so a mail failure loses no reminder."""
 
 import logging
 from datetime import timedelta
@@ -93,6 +93,6 @@ def _message(scope: Scope, delivery: Delivery, address: str) -> EmailMessage:
         f"Reminder: {Truncator(' '.join(line.split())).chars(70)}",
         body,
         to=[address],
-        # A worker may die after sending. By this id, the repeat can be known for one.
+        # A worker may die after sending. This id identifies the repeat as a duplicate.
         headers={"Message-ID": f"<{delivery.pk}@symfonic>", "Auto-Submitted": "auto-generated"},
     )

@@ -16,7 +16,7 @@ def register_report(name: str, compose: Callable[[Scope], str]) -> None:
     _reports[name] = compose
 
 
-def report_for(scope: Scope, reminder: Memory) -> str:
+def compose_report(scope: Scope, reminder: Memory) -> str:
     """A report that fails must not hold back its reminder, or the write that fired it."""
     if (compose := _reports.get(str(reminder.metadata.get("report")))) is None:
         return ""

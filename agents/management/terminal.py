@@ -19,9 +19,9 @@ from tenants.people import person_named
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
-BLOCKS = "▁▂▃▄▅▆▇█"
-# A product's name or a model's reply must not drive the terminal.
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+BARS = "▁▂▃▄▅▆▇█"
+# A product's name or a model's reply must not send escape codes to the terminal.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class TerminalCommand(ProductCommand):
@@ -29,10 +29,10 @@ class TerminalCommand(ProductCommand):
         tenant = Scope(tenant_by_slug(options["tenant"]).id)
         self.scope = Scope(tenant.tenant_id, person_named(tenant, options["user"]).pk, Role.ADMIN)
         self.quiet: bool = options["json"]
-        self.in_line = False
+        self.mid_line = False
 
-    def see_through(self, run: Run) -> Run:
-        """To its end, or when quiet to its first pause."""
+    def run_to_end(self, run: Run) -> Run:
+        """Perform it, asking at each pause. When quiet, stop at the first pause."""
         try:
             run = self.perform(run)
             while run.status == Status.PAUSED and not self.quiet:
@@ -70,7 +70,7 @@ class TerminalCommand(ProductCommand):
         if isinstance(event, e.TextDeltaEvent):
             self.write(event.text)
         elif isinstance(event, e.ToolResultEvent) and event.chart:
-            self.write(_outline(event.chart))
+            self.write(_sparklines(event.chart))
         elif isinstance(event, e.MessageEndEvent):
             self.end_line()
         elif isinstance(event, e.MessageDiscardedEvent):
@@ -78,21 +78,21 @@ class TerminalCommand(ProductCommand):
             self.stderr.write(event.reason)
 
     def write(self, text: str) -> None:
-        self.stdout.write(CONTROLS.sub("", text), ending="")
+        self.stdout.write(CONTROL_CHARACTERS.sub("", text), ending="")
         self.stdout.flush()
-        self.in_line = not text.endswith("\n")
+        self.mid_line = not text.endswith("\n")
 
     def end_line(self) -> None:
-        if self.in_line:
+        if self.mid_line:
             self.write("\n")
 
 
-def _outline(chart: Chart) -> str:
+def _sparklines(chart: Chart) -> str:
     top = max((value for series in chart.series for value in series.values), default=0)
     lines = [chart.title]
     for series in chart.series if top > 0 else ():
-        heights = (round(max(value, 0) / top * (len(BLOCKS) - 1)) for value in series.values)
-        lines.append(f"{chart.labels[0]} {''.join(BLOCKS[n] for n in heights)} {chart.labels[-1]}")
+        heights = (round(max(value, 0) / top * (len(BARS) - 1)) for value in series.values)
+        lines.append(f"{chart.labels[0]} {''.join(BARS[n] for n in heights)} {chart.labels[-1]}")
     return "\n".join(lines) + "\n"
 
 

@@ -1,3 +1,5 @@
+"""The files attached to messages."""
+
 from uuid import uuid4
 
 from django.db import models

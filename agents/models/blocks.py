@@ -1,3 +1,5 @@
+"""The versions of a tenant's prompt blocks."""
+
 from uuid import uuid4
 
 from django.db import models

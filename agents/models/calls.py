@@ -1,4 +1,4 @@
-"""The meter's rows."""
+"""The ledger of model calls, with their tokens, reservations and costs."""
 
 from django.db import models
 from django.utils import timezone

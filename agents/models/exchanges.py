@@ -1,3 +1,5 @@
+"""What links an OpenAI-compatible client's history to runs."""
+
 from uuid import uuid4
 
 from django.db import models

@@ -1,4 +1,4 @@
-"""Where an approval's link leads. Only a POST decides, since clients open links to preview them."""
+"""The page behind an approval link. Only a POST decides, as clients open links to preview them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,26 +26,26 @@ WAIT_SECONDS = 10  # After that, the page reloads itself until the run is over.
 @never_cache
 def approval_page(request: HttpRequest, approval_token: str) -> HttpResponse:
     try:
-        return _answer(request, approval_token)
+        return _handle(request, approval_token)
     except NotFound as gone:
-        return _page(request, {"problem": str(gone)}, gone.status)
+        return _render(request, {"problem": str(gone)}, gone.status)
 
 
-def _answer(request: HttpRequest, approval_token: str) -> HttpResponse:
+def _handle(request: HttpRequest, approval_token: str) -> HttpResponse:
     approval = find_approval(approval_token)
     if approval.user_id is not None:
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
         if str(request.user.pk) != str(approval.user_id):
             problem = "This request is another member's. They must sign in to decide it."
-            return _page(request, {"problem": problem}, 403)
+            return _render(request, {"problem": problem}, 403)
     if request.method != "POST":
-        return _page(request, _card(approval))
+        return _render(request, _card_context(approval))
     try:
         _decide(request, approval)
     except Refusal as refusal:
-        context = _card(find_approval(approval_token)) | {"problem": str(refusal)}
-        return _page(request, context, refusal.status)
+        context = _card_context(find_approval(approval_token)) | {"problem": str(refusal)}
+        return _render(request, context, refusal.status)
     return redirect(request.path)
 
 
@@ -63,11 +63,11 @@ def _decide(request: HttpRequest, approval: Approval) -> None:
     wait_for_run(approval.scope, run, timeout=WAIT_SECONDS)
 
 
-def _card(approval: Approval) -> dict[str, Any]:
+def _card_context(approval: Approval) -> dict[str, Any]:
     """The run's requests, and what was said after the first. A link shows no more of a chat."""
     run = approval.pause.run
     with scoped(approval.scope):
-        parts = _flat(Turn(run, read_events(run)).blocks())
+        parts = _flatten(Turn(run, read_events(run)).blocks())
     asked = [at for at, part in enumerate(parts) if isinstance(part, blocks.Request)]
     kinds = blocks.Request | blocks.Answer | blocks.Ending
     return {
@@ -78,16 +78,16 @@ def _card(approval: Approval) -> dict[str, Any]:
     }
 
 
-def _flat(parts: Sequence[blocks.Block]) -> list[blocks.Block]:
+def _flatten(parts: Sequence[blocks.Block]) -> list[blocks.Block]:
     """A child's request is the person's to decide. Its answer is for its parent."""
     flat: list[blocks.Block] = []
     for part in parts:
         if isinstance(part, blocks.Delegated):
-            flat += [each for each in _flat(part.parts) if isinstance(each, blocks.Request)]
+            flat += [each for each in _flatten(part.parts) if isinstance(each, blocks.Request)]
         else:
             flat.append(part)
     return flat
 
 
-def _page(request: HttpRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
+def _render(request: HttpRequest, context: dict[str, Any], status: int = 200) -> HttpResponse:
     return render(request, "chat/approval.html", context, status=status)

@@ -11,7 +11,7 @@ from django.utils.functional import cached_property
 from agents.kernel.events import ToolResultEvent
 from agents.kernel.messages import Attachment, Chart, ToolCall
 from agents.kernel.pauses import Pause, Resolution
-from agents.pages.figures import Figure, anchor_of, linked
+from agents.pages.figures import Figure, link_figures, tool_call_anchor
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Block:
 
 @dataclass(frozen=True)
 class Said(Block):
+    """The person's message."""
+
     text: str
     attachments: tuple[Attachment, ...] = ()
 
@@ -64,7 +66,7 @@ class Answer(Block):
 
     @property
     def prose(self) -> str:
-        return linked(self.text, self.figures)
+        return link_figures(self.text, self.figures)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Tool(Block):
 
     @property
     def anchor(self) -> str:
-        return anchor_of(self.call.id)
+        return tool_call_anchor(self.call.id)
 
     @property
     def label(self) -> str:
@@ -110,6 +112,8 @@ class Drawing(Block):
 
 @dataclass(frozen=True)
 class Request(Block):
+    """A pause: an approval or a question."""
+
     pause: Pause
     token: str = ""  # Only while it can be answered.
     resolution: Resolution | None = None
@@ -122,10 +126,12 @@ class Request(Block):
 
 @dataclass(frozen=True)
 class Ending(Block):
+    """Why a turn ended without a complete answer."""
+
     kind: Literal["failed", "budget", "stopped", "max_tokens", "refusal", "silent"]
     detail: str = ""
 
 
 @dataclass(frozen=True)
 class Working(Block):
-    pass
+    """Shown while the run is queued or running."""

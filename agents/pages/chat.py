@@ -17,8 +17,8 @@ from django_htmx.http import HttpResponseClientRedirect
 from agents.api.attachments import BODY_LIMIT, file_response
 from agents.domains import domain_named
 from agents.pages.turns import Turn
-from agents.pages.websocket.commands import count_turn
-from agents.pages.websocket.watcher import STILL_LEARNING
+from agents.pages.websocket.commands import rate_limit_turn
+from agents.pages.websocket.watcher import MAX_WATCHED
 from agents.runs import attachments
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
@@ -29,9 +29,9 @@ from tenants.errors import Conflict, Refusal, TooMany
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
-LISTED = 30
-# More than a socket watches for late news, which it would put at the end of the page.
-TURNS_SHOWN = STILL_LEARNING + 10
+MAX_LISTED = 30
+# More than a socket watches for late events, which it would put at the end of the page.
+TURNS_SHOWN = MAX_WATCHED + 10
 
 
 @require_safe
@@ -40,13 +40,13 @@ TURNS_SHOWN = STILL_LEARNING + 10
 def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
     scope = request.tenant_scope
     context = {
-        **_listing(scope),
+        **_conversations_context(scope),
         "current": conversation_id,
         "ask": request.GET.get("ask", ""),
         "message_limit": MESSAGE_LIMIT,
         "files": {
-            "accept": ",".join(attachments.ACCEPTED),
-            "most": attachments.FILES_IN_A_MESSAGE,
+            "accept": ",".join(attachments.ACCEPTED_TYPES),
+            "most": attachments.MAX_MESSAGE_FILES,
             "megabytes": attachments.FILE_LIMIT // MEGABYTE,
         },
         "offline": settings.SYMFONIC_MODEL == "offline",
@@ -55,20 +55,20 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
         domain = domain_named(scope.tenant.domain)
         context |= {"suggestions": domain.suggestions(scope), "next_step": domain.next_step(scope)}
     else:
-        context |= _transcript(scope, conversation_id)
+        context |= _transcript_context(scope, conversation_id)
     return render(request, "chat/page.html", context)
 
 
 @require_POST
 @member_required
 def send(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
-    """Take a message that no socket can: a conversation's first, or one with files."""
+    """Accept a message that the socket cannot carry: a conversation's first, or one with files."""
     if conversation_id:
         find_conversation(request.tenant_scope, conversation_id)
     try:
         if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
             raise Conflict("You changed workspace in another tab. Reload this page.")
-        count_turn(request.tenant_scope)
+        rate_limit_turn(request.tenant_scope)
         run = start_run(
             request.tenant_scope,
             message=request.POST.get("message", "").replace("\r\n", "\n"),
@@ -98,7 +98,7 @@ def attached_file(request: MemberRequest, file_id: UUID) -> HttpResponse:
 @never_cache
 @member_required
 def older_conversations(request: MemberRequest) -> HttpResponse:
-    listing = _listing(request.tenant_scope, _before(request))
+    listing = _conversations_context(request.tenant_scope, _parse_before(request))
     context = {**listing, "current": request.GET.get("current")}
     return render(request, "chat/conversations.html", context)
 
@@ -107,7 +107,7 @@ def older_conversations(request: MemberRequest) -> HttpResponse:
 @never_cache
 @member_required
 def earlier_turns(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
-    context = _transcript(request.tenant_scope, conversation_id, _before(request))
+    context = _transcript_context(request.tenant_scope, conversation_id, _parse_before(request))
     return render(request, "chat/earlier_turns.html", context)
 
 
@@ -120,14 +120,14 @@ def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
     return HttpResponse()
 
 
-def _before(request: MemberRequest) -> datetime:
+def _parse_before(request: MemberRequest) -> datetime:
     try:
         return cast(datetime, forms.DateTimeField().clean(request.GET.get("before")))
     except ValidationError as error:
         raise BadRequest("`before` must be a time.") from error
 
 
-def _transcript(
+def _transcript_context(
     scope: Scope, conversation_id: UUID, before: datetime | None = None
 ) -> dict[str, Any]:
     with scoped(scope):
@@ -141,9 +141,9 @@ def _transcript(
     return {"conversation": conversation, "turns": turns, "earlier": earlier}
 
 
-def _listing(scope: Scope, before: datetime | None = None) -> dict[str, Any]:
+def _conversations_context(scope: Scope, before: datetime | None = None) -> dict[str, Any]:
     rows = conversations_of(scope).order_by("-updated_at")
     with scoped(scope):
-        found = list((rows.filter(updated_at__lt=before) if before else rows)[: LISTED + 1])
-    more = found[LISTED - 1].updated_at.isoformat() if len(found) > LISTED else None
-    return {"conversations": found[:LISTED], "before": more}
+        found = list((rows.filter(updated_at__lt=before) if before else rows)[: MAX_LISTED + 1])
+    more = found[MAX_LISTED - 1].updated_at.isoformat() if len(found) > MAX_LISTED else None
+    return {"conversations": found[:MAX_LISTED], "before": more}

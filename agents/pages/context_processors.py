@@ -7,13 +7,13 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
 from agents.domains import domain_named
-from agents.gateway.budget import warnings_of
+from agents.gateway.budget import budget_warnings
 from agents.inbox.deliveries import unread_count
 from tenants.models import Tenant
 from tenants.scope import Scope
 
 # Each tab's label, its URL's name, and whether it is for admins alone.
-SETTINGS = [
+SETTINGS_TABS = [
     ("Members", "members", False),
     ("API keys", "keys", False),
     ("Account", "account", False),
@@ -43,7 +43,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "tenant": scope.tenant,
         "domain": domain,
         "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
-        "budget_warnings": lambda: warnings_of(scope) if scope.is_admin else [],
+        "budget_warnings": lambda: budget_warnings(scope) if scope.is_admin else [],
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
         .exclude(pk=scope.tenant_id)
         .order_by("name"),
@@ -57,7 +57,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 
 def _settings_tabs(request: HttpRequest, scope: Scope) -> list[dict[str, Any]]:
     tabs = []
-    for label, name, for_admins in SETTINGS:
+    for label, name, for_admins in SETTINGS_TABS:
         if scope.is_admin or not for_admins:
             with suppress(NoReverseMatch):
                 url = reverse(name)

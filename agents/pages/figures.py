@@ -13,11 +13,11 @@ from django.utils.safestring import SafeString, mark_safe
 
 from agents.pages.markdown import markdown
 
-# Private characters mark a figure on its way through Markdown and the sanitiser.
+# Private-use characters mark a figure on its way through Markdown and the sanitiser.
 _MARK = re.compile("\ue000[0-9]*\ue001|[\ue000-\ue002]")
 _MARKED = re.compile("\ue000([0-9]+)\ue001([^\ue000-\ue002]*)\ue002")
 _LINK_OR_TAG = re.compile(r"(<a\b.*?</a>|<[^>]*>)", re.DOTALL)
-_TOLD = {"person": "From your own words", "instructions": "From the agent’s instructions"}
+_SOURCE_TITLES = {"person": "From your own words", "instructions": "From the agent’s instructions"}
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,21 @@ class Figure:
     @classmethod
     def of(cls, reported: dict[str, Any]) -> "Figure":
         source = reported["source"]
-        href, title = "", _TOLD.get(source["kind"], "")
+        href, title = "", _SOURCE_TITLES.get(source["kind"], "")
         if source["kind"] == "memory":
             href, title = reverse("memory-detail", args=[source["ref"]]), "From a memory"
         elif source["kind"] == "tool":
             field = source["path"].rpartition(".")[2]
-            href = f"#{anchor_of(source['ref'])}"
+            href = f"#{tool_call_anchor(source['ref'])}"
             title = f"From {': '.join(filter(None, [source['tool'], field]))}".replace("_", " ")
         return cls(reported["start"], reported["end"], href, title)
 
 
-def anchor_of(call_id: str) -> str:
+def tool_call_anchor(call_id: str) -> str:
     return f"call-{blake2s(call_id.encode(), digest_size=6).hexdigest()}"
 
 
-def linked(text: str, figures: Sequence[Figure]) -> SafeString:
+def link_figures(text: str, figures: Sequence[Figure]) -> SafeString:
     text = re.sub("[\ue000-\ue002]", "\ufffd", text)
     key = str(secrets.randbelow(10**12))  # Markdown makes such characters of `&#xe000;` too.
     for place, each in reversed(list(enumerate(figures))):

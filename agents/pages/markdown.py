@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 register = Library()
 
-_SPARE_CELLS = 20_000
+_MAX_PADDING_CELLS = 20_000
 _CLEANER = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "em", "strong", "s", "a", "code", "pre", "blockquote", "ul", "ol", "li"),
@@ -24,7 +24,7 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def _fit_to_policy(state: StateCore) -> None:
+def _apply_csp(state: StateCore) -> None:
     """The content security policy allows neither a style attribute nor a remote image."""
     for token in state.tokens:
         if token.attrs.pop("style", None) == "text-align:right":
@@ -54,7 +54,7 @@ def _parser(*disabled: str) -> MarkdownIt:
     # Autolinks would drop the angle brackets that someone typed, and references a whole line.
     parser = MarkdownIt("js-default", {"breaks": True})
     parser.disable(["autolink", "reference", *disabled])
-    parser.core.ruler.push("fit_to_policy", _fit_to_policy)
+    parser.core.ruler.push("fit_to_policy", _apply_csp)
     parser.core.ruler.push("keep_codes_whole", _keep_codes_whole)
     parser.add_render_rule("table_open", lambda *_: '<div class="table-scroll"><table>')
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
@@ -64,13 +64,13 @@ def _parser(*disabled: str) -> MarkdownIt:
 _MARKDOWN, _WITHOUT_TABLES = _parser(), _parser("table")
 
 
-def _may_swell(text: str) -> bool:
+def _has_oversized_table(text: str) -> bool:
     """Each short row of a table is filled up, so one message could ask for a million cells."""
     lines = text.splitlines() or [""]
-    return max(line.count("|") for line in lines) * len(lines) > len(text) + _SPARE_CELLS
+    return max(line.count("|") for line in lines) * len(lines) > len(text) + _MAX_PADDING_CELLS
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    parser = _WITHOUT_TABLES if _may_swell(text) else _MARKDOWN
+    parser = _WITHOUT_TABLES if _has_oversized_table(text) else _MARKDOWN
     return mark_safe(_CLEANER.clean(parser.render(text)))

@@ -17,11 +17,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from agents.pages.blocks import Request
 from agents.pages.inbox import ReminderForm
 from agents.pages.turns import Turn
-from agents.pages.websocket.commands import count_turn
+from agents.pages.websocket.commands import rate_limit_turn
 from agents.playbooks import Pattern
 from agents.playbooks.control import cancel_performance, start_performance
-from agents.playbooks.library import find_playbook, playbooks_in_use
-from agents.playbooks.progress import Shown, with_standing
+from agents.playbooks.library import approved_playbooks, find_playbook
+from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of
 from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
@@ -69,8 +69,8 @@ def playbooks(request: MemberRequest) -> HttpResponse:
         except Refusal as error:
             refusal = error
     with scoped(scope):
-        in_use = list(playbooks_in_use(scope).order_by("created_at"))
-        history = with_standing(performances_of(scope)).order_by("-created_at")
+        in_use = list(approved_playbooks(scope).order_by("created_at"))
+        history = with_display_status(performances_of(scope)).order_by("-created_at")
         page = Paginator(history, PAGE_SIZE).get_page(request.GET.get("page"))
         context: dict[str, Any] = {"page": page, "performances": list(page)}
 
@@ -97,7 +97,7 @@ def _start(request: MemberRequest, name: str) -> HttpResponse | None:
     form = StartForm(request.POST, pattern=playbook.pattern if playbook else None)
     if not form.is_valid():
         return None
-    count_turn(scope)
+    rate_limit_turn(scope)
     return redirect(
         "performance", start_performance(scope, playbook=playbook, **form.arguments()).pk
     )
@@ -138,7 +138,7 @@ def schedule(request: MemberRequest, playbook_name: str) -> HttpResponse:
 def performance(request: MemberRequest, performance_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
-        shown = Shown.find(scope, performance_id)
+        shown = Progress.find(scope, performance_id)
         logs = read_logs(shown.runs)
         blocks = {x: Turn(x, (entry.event for entry in logs[x.pk])).blocks() for x in shown.runs}
     opening = shown.active if shown.active and shown.active.beat is None else None

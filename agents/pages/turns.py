@@ -9,7 +9,7 @@ from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.models import WORKING, Run, Status
 from agents.pages import blocks as b
 from agents.pages.figures import Figure
-from agents.runs.log import scope_of
+from agents.runs.log import run_scope
 from tenants import budgets
 from tenants.scope import scoped
 
@@ -40,9 +40,9 @@ class Turn:
                 self._figures = tuple(map(Figure.of, event.payload["figures"]))
             case e.ChildEvent():
                 self._child = self._child or (event.agent, Turn(self.run))
-                self._pass_down(event.event)
+                self._apply_to_child(event.event)
             case e.PauseEvent() | e.ResumeEvent() if self._child:
-                self._pass_down(event)
+                self._apply_to_child(event)
                 waits = isinstance(event, e.PauseEvent)
                 self._put(replace(self._open[0], state="waiting" if waits else "running"))
                 self._ended_by_pause = self._child[1]._ended_by_pause
@@ -60,12 +60,12 @@ class Turn:
                 self._draft, self._ended_by_pause = AssistantMessage(), False
                 self._figures = ()
             case e.TextDeltaEvent():
-                self._extend(text=self._draft.text + event.text)
+                self._update_draft(text=self._draft.text + event.text)
             case e.ThinkingDeltaEvent():
-                self._extend(thinking=self._draft.thinking + event.text)
+                self._update_draft(thinking=self._draft.thinking + event.text)
             case e.ToolCallStartEvent():
                 call = ToolCall(id=event.tool_call_id, name=event.tool_name)
-                self._extend(tool_calls=(*self._draft.tool_calls, call))
+                self._update_draft(tool_calls=(*self._draft.tool_calls, call))
             case e.MessageEndEvent():
                 self._end_message(event.message)
             case e.PauseEvent():
@@ -85,9 +85,9 @@ class Turn:
         """The turn as it stands. For a paused run, this reads the database."""
         blocks = dict(self._blocks)
         if self.run.status == Status.PAUSED and self._open:
-            with scoped(scope_of(self.run)):
+            with scoped(run_scope(self.run)):
                 token = self.run.pauses.get(sequence=self.run.last_sequence).token
-            blocks = {key: _answerable(block, token) for key, block in blocks.items()}
+            blocks = {key: _with_pause_token(block, token) for key, block in blocks.items()}
         draft = self._parts(self._draft)
         if self.run.status in WORKING:
             return [*blocks.values(), *draft, b.Working("working")]
@@ -98,14 +98,14 @@ class Turn:
     def _put(self, *blocks: b.Block) -> None:
         self._blocks |= {block.key: block for block in blocks}
 
-    def _pass_down(self, event: e.Event) -> None:
+    def _apply_to_child(self, event: e.Event) -> None:
         assert self._child
         agent, child = self._child
         child.apply(event)
         parts = [x for x in child._blocks.values() if not isinstance(x, b.Said | b.Thinking)]
         self._put(b.Delegated(f"{self._open[0].key}.child", agent, tuple(parts)))
 
-    def _extend(self, **fields: object) -> None:
+    def _update_draft(self, **fields: object) -> None:
         self._draft = self._draft.model_copy(update=fields)
 
     def _parts(self, message: AssistantMessage) -> list[b.Block]:
@@ -158,9 +158,9 @@ class Turn:
         return []
 
 
-def _answerable(block: b.Block, token: str) -> b.Block:
+def _with_pause_token(block: b.Block, token: str) -> b.Block:
     """The open request gets the token, however deep the child is that made it."""
     if isinstance(block, b.Delegated):
-        return replace(block, parts=tuple(_answerable(part, token) for part in block.parts))
+        return replace(block, parts=tuple(_with_pause_token(part, token) for part in block.parts))
     is_open = isinstance(block, b.Request) and block.resolution is None
     return replace(block, token=token) if is_open else block  # type: ignore[call-arg]

@@ -1,4 +1,4 @@
-"""A beat as a run: what the model is told, and the verdict that the run comes to."""
+"""A beat as a run: the prompt that the model gets, and the verdict on the ended run."""
 
 from typing import Annotated
 
@@ -17,7 +17,7 @@ from agents.scores.pauses import PerformBeat
 from agents.scores.performances import BeatOutcome
 from agents.scores.values import Confidence
 
-INSTRUMENTS: dict[Instrument, str] = {
+INSTRUMENT_PROMPTS: dict[Instrument, str] = {
     "analyze": "find how things stand and relate, and decide nothing",
     "decide": "make one clear choice, and give its reason",
     "question": "open up doubts and other explanations, and settle nothing",
@@ -34,7 +34,7 @@ LEVELS = {
     7: "strategy",
     8: "first principles",
 }
-UNSURE = 0.5  # The confidence of a step that no tool backs, or that was done only in part.
+LOW_CONFIDENCE = 0.5  # The confidence of a step that no tool backs, or that was done only in part.
 
 
 @tool(effect="read")
@@ -55,7 +55,7 @@ def give_verdict(
     return "The verdict is kept. Now give the step's answer, unless you have given it."
 
 
-class Performing(Capability):
+class BeatCapability(Capability):
     """For the run of one beat, whose message is the directive."""
 
     instructions = (
@@ -73,7 +73,7 @@ class Performing(Capability):
 
     def assemble_prompt(self, turn: Turn) -> Attach:
         beat, later = self.score.beats[self.index], self.score.beats[self.index + 1 :]
-        manner = "; ".join(INSTRUMENTS[voice.instrument] for voice in beat.voices)
+        manner = "; ".join(INSTRUMENT_PROMPTS[voice.instrument] for voice in beat.voices)
         step = (
             f"The step “{beat.step}” of “{self.score.pattern}”. Work at the level of "
             f"{LEVELS[beat.level]}: {manner}. "
@@ -89,8 +89,8 @@ class Performing(Capability):
         )
 
 
-def resolution_of(run: Run, result: Result, score: Score, *, offline: bool) -> PerformBeat:
-    """What an ended run tells the engine."""
+def beat_resolution(run: Run, result: Result, score: Score, *, offline: bool) -> PerformBeat:
+    """The engine's resolution for a beat's ended run."""
     assert run.beat is not None
     verdict = _verdict(run, result, offline)
     voices = tuple(
@@ -118,10 +118,10 @@ def _verdict(run: Run, result: Result, offline: bool) -> Verdict:
     if result.stop_reason != "end_turn" or not result.text.strip():
         return _failed("The model gave no whole answer.")
     if "declined" in replies:
-        return _in_part(calls, "The person declined part of what it asked.", ends)
+        return _partial(calls, "The person declined part of what it asked.", ends)
     if _was_withheld(result):
-        return _in_part(calls, "Part of its answer could not be confirmed, and was left out.", ends)
-    return Verdict(**own, should_terminate=ends) if own else _by_rule(calls, offline)
+        return _partial(calls, "Part of its answer could not be confirmed, and was left out.", ends)
+    return Verdict(**own, should_terminate=ends) if own else _verdict_from_calls(calls, offline)
 
 
 def _was_withheld(result: Result) -> bool:
@@ -129,18 +129,20 @@ def _was_withheld(result: Result) -> bool:
     return any(x.name == DETECTED and x.payload["decision"] == "withheld" for x in reports)
 
 
-def _in_part(calls: list[ToolUse], reason: str, ends: bool) -> Verdict:
+def _partial(calls: list[ToolUse], reason: str, ends: bool) -> Verdict:
     if all(each.is_error for each in calls):
         return Verdict(outcome="failed", confidence=0, reason=reason, should_terminate=ends)
-    return Verdict(outcome="applied", confidence=UNSURE, reason=reason, should_terminate=ends)
+    return Verdict(
+        outcome="applied", confidence=LOW_CONFIDENCE, reason=reason, should_terminate=ends
+    )
 
 
-def _by_rule(calls: list[ToolUse], offline: bool) -> Verdict:
+def _verdict_from_calls(calls: list[ToolUse], offline: bool) -> Verdict:
     worked = sum(not each.is_error for each in calls)
     if not calls and offline:
         return _failed("No language model is answering, and the step matched no tool.")
     if not calls:
-        return Verdict(outcome="applied", confidence=UNSURE, reason="It used no tool.")
+        return Verdict(outcome="applied", confidence=LOW_CONFIDENCE, reason="It used no tool.")
     if not worked:
         return _failed("No tool gave a result.")
     reason = "Each tool gave its result." if worked == len(calls) else "Some tools gave no result."

@@ -9,9 +9,9 @@ from agents.kernel.pauses import Preview
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
 from agents.models import Playbook
-from agents.playbooks.control import engine_for, gate_of, start_performance
+from agents.playbooks.control import advance_to_gate, initial_state, start_performance
 from agents.playbooks.library import find_playbook
-from agents.playbooks.opening import preview_of
+from agents.playbooks.opening import go_gate_preview
 from agents.providers.offline.replies import escape
 from agents.tool_errors import as_tool_errors
 from tenants.errors import Conflict
@@ -56,7 +56,7 @@ class StartingPlaybooks(Capability):
             found = find_playbook(self.scope, playbook)
             if found.version != version:
                 raise Conflict("The playbook has changed since it was shown. Ask for it again.")
-            problem, values = _split(found, about, context)
+            problem, values = _parse_about(found, about, context)
             started = start_performance(
                 self.scope, playbook=found, problem=problem, context=values, go=True
             )
@@ -70,13 +70,13 @@ class StartingPlaybooks(Capability):
     ) -> Preview:
         with as_tool_errors(escape):
             found = find_playbook(self.scope, playbook)
-            gate = gate_of(engine_for(found, *_split(found, about, context)))
+            gate = advance_to_gate(initial_state(found, *_parse_about(found, about, context)))
         pinned = {"playbook": found.pattern.name, "about": about, "version": found.version}
         arguments = pinned | {"context": [each.model_dump() for each in context]}
-        return preview_of(gate).model_copy(update={"arguments": arguments})
+        return go_gate_preview(gate).model_copy(update={"arguments": arguments})
 
 
-def _split(
+def _parse_about(
     playbook: Playbook, about: str, context: Sequence[Setting]
 ) -> tuple[str, dict[str, str]]:
     """`about` is the one value that is missing, where one is."""

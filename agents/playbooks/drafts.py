@@ -14,7 +14,7 @@ from agents.domains import domain_named
 from agents.models import Performance, Playbook
 from agents.playbooks import EngineState
 from agents.playbooks.library import save_playbook
-from agents.playbooks.recordings import state_of
+from agents.playbooks.recordings import current_state
 from agents.scores.legality import Instrument
 from agents.scores.patterns import PLACEHOLDER
 from memory.completer import Completer
@@ -67,7 +67,7 @@ def draft_by_model(
 
 def draft_from_performance(scope: Scope, *, performance: Performance) -> Playbook:
     """Keep a plan that was drafted for one occasion."""
-    state = state_of(performance)
+    state = current_state(performance)
     if state.pattern is None or state.score is None:
         raise Conflict("No plan was accepted in this performance.")
     return save_playbook(scope, definition=state.pattern.to_json())

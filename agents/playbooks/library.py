@@ -1,4 +1,4 @@
-"""A tenant's playbooks. Only an approved version can be performed."""
+"""A tenant's playbooks: finding, saving and reviewing versions. Only approved ones can run."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,13 +19,13 @@ from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
-MOST_IN_USE = 100
+MAX_APPROVED = 100
 _CURRENT = (ReviewStatus.DRAFT, ReviewStatus.APPROVED)
 
 
 @contextmanager
-def refusals() -> Iterator[None]:
-    """What the core refuses, as routes, pages and commands show it."""
+def as_invalid() -> Iterator[None]:
+    """Turn the core's errors into `Invalid`, which routes, pages and commands can show."""
     try:
         yield
     except PlaybookError as error:
@@ -33,30 +33,30 @@ def refusals() -> Iterator[None]:
         raise Invalid(storable(str(error)), code=code) from error
 
 
-def slug_of(name: str) -> str:
-    """So "Why did sales change?" can be typed loosely, and can stand in an address."""
+def _slug(name: str) -> str:
+    """So "Why did sales change?" can be typed loosely, and can be part of a URL."""
     return slugify(name[:200], allow_unicode=True)[:200]
 
 
-def versions_of(scope: Scope) -> QuerySet[Playbook]:
-    """Every version of every playbook, once the domain's own are among them."""
+def playbook_versions(scope: Scope) -> QuerySet[Playbook]:
+    """Every version of every playbook. It first installs any of the domain's that are missing."""
     rows = Playbook.objects.filter(tenant=scope.tenant_id)
     with scoped(scope):
-        held = list(rows.filter(shipped=True).values_list("definition", flat=True))
+        installed = list(rows.filter(shipped=True).values_list("definition", flat=True))
         for pattern in domain_named(scope.tenant.domain).playbooks:
-            if pattern.to_json() not in held:
+            if pattern.to_json() not in installed:
                 _install(scope, pattern)
     return rows
 
 
-def playbooks_in_use(scope: Scope) -> QuerySet[Playbook]:
-    return versions_of(scope).filter(status=ReviewStatus.APPROVED)
+def approved_playbooks(scope: Scope) -> QuerySet[Playbook]:
+    return playbook_versions(scope).filter(status=ReviewStatus.APPROVED)
 
 
 def find_playbook(scope: Scope, name: str) -> Playbook:
     with scoped(scope):
-        in_use = playbooks_in_use(scope).order_by("slug")
-        for slug in (slug_of(name), slug_of(name).removeprefix("the-")):
+        in_use = approved_playbooks(scope).order_by("slug")
+        for slug in (_slug(name), _slug(name).removeprefix("the-")):
             if found := in_use.filter(slug=slug).first():
                 return found
             if Playbook.objects.filter(tenant=scope.tenant_id, slug=slug).exists():
@@ -66,7 +66,7 @@ def find_playbook(scope: Scope, name: str) -> Playbook:
 
 
 def require_approved(playbook: Playbook) -> None:
-    """As it stands now: it may have been withdrawn since it was found."""
+    """Reads it again: it may have been withdrawn since it was found."""
     if not Playbook.objects.filter(pk=playbook.pk, status=ReviewStatus.APPROVED).exists():
         raise _not_approved()
 
@@ -74,7 +74,7 @@ def require_approved(playbook: Playbook) -> None:
 def find_version(scope: Scope, name: str, version: int | None = None) -> Playbook:
     """By default the latest, whatever its status."""
     with scoped(scope):
-        rows = versions_of(scope).filter(slug=slug_of(name)).order_by("version")
+        rows = playbook_versions(scope).filter(slug=_slug(name)).order_by("version")
         found = (rows if version is None else rows.filter(version=version)).last()
     if found is None:
         raise NotFound("There is no such playbook, or no such version of it.")
@@ -84,16 +84,16 @@ def find_version(scope: Scope, name: str, version: int | None = None) -> Playboo
 def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
     """A draft: the first version of its name, or the next. An approved one stays in use."""
     _require_admin(scope)
-    with refusals():
-        pattern = Pattern.from_json(_taken_in(Pattern.from_json(definition).to_json()))
-    if not slug_of(pattern.name):
+    with as_invalid():
+        pattern = Pattern.from_json(_validate_and_redact(Pattern.from_json(definition).to_json()))
+    if not _slug(pattern.name):
         raise Invalid("A playbook's name needs a letter or a digit.")
     with scoped(scope):
         lock_tenant(scope)
-        last = versions_of(scope).filter(slug=slug_of(pattern.name)).order_by("version").last()
+        last = playbook_versions(scope).filter(slug=_slug(pattern.name)).order_by("version").last()
         if last and last.pattern == pattern and last.status in _CURRENT:
             return last
-        playbook = _following(scope, last, pattern)
+        playbook = _next_version(scope, last, pattern)
         playbook.author_id = scope.person_id
         playbook.save()
         audit(scope, "playbook.drafted", playbook.pk, version=playbook.version)
@@ -103,15 +103,15 @@ def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
 def approve_playbook(scope: Scope, *, playbook_id: UUID) -> Playbook:
     """Put this version in use, and retire the one that was. An old one can be put back."""
     with scoped(scope):
-        playbook = _for_review(scope, playbook_id)
+        playbook = _lock_for_review(scope, playbook_id)
         if playbook.status != ReviewStatus.APPROVED:
-            in_use = playbooks_in_use(scope)
+            in_use = approved_playbooks(scope)
             for old in in_use.filter(slug=playbook.slug):
                 old.status = ReviewStatus.RETIRED
                 old.save()
                 audit(scope, "playbook.retired", old.pk)
-            if in_use.count() >= MOST_IN_USE:
-                raise Conflict(f"At most {MOST_IN_USE} playbooks can be in use. Reject one first.")
+            if in_use.count() >= MAX_APPROVED:
+                raise Conflict(f"At most {MAX_APPROVED} playbooks can be in use. Reject one first.")
             _review(scope, playbook, ReviewStatus.APPROVED)
     return playbook
 
@@ -120,7 +120,7 @@ def reject_playbook(scope: Scope, *, playbook_id: UUID, reason: str = "") -> Pla
     """Refuse a draft, or withdraw an approval. No further beat of it is started."""
     reason = checked_name(reason, name="reason", limit=1000)
     with scoped(scope):
-        playbook = _for_review(scope, playbook_id)
+        playbook = _lock_for_review(scope, playbook_id)
         if playbook.status != ReviewStatus.REJECTED:
             _review(scope, playbook, ReviewStatus.REJECTED, reason)
     return playbook
@@ -129,28 +129,28 @@ def reject_playbook(scope: Scope, *, playbook_id: UUID, reason: str = "") -> Pla
 def _install(scope: Scope, pattern: Pattern) -> None:
     """A shipped playbook starts approved. A later edition of it waits for review."""
     lock_tenant(scope)
-    rows = Playbook.objects.filter(tenant=scope.tenant_id, slug=slug_of(pattern.name))
+    rows = Playbook.objects.filter(tenant=scope.tenant_id, slug=_slug(pattern.name))
     if not rows.filter(shipped=True, definition=pattern.to_json()).exists():
-        playbook = _following(scope, rows.order_by("version").last(), pattern)
+        playbook = _next_version(scope, rows.order_by("version").last(), pattern)
         playbook.shipped = True
         playbook.status = ReviewStatus.APPROVED if playbook.version == 1 else ReviewStatus.DRAFT
         playbook.save()
 
 
-def _following(scope: Scope, last: Playbook | None, pattern: Pattern) -> Playbook:
+def _next_version(scope: Scope, last: Playbook | None, pattern: Pattern) -> Playbook:
     return Playbook(
         tenant_id=scope.tenant_id,
-        slug=slug_of(pattern.name),
+        slug=_slug(pattern.name),
         version=last.version + 1 if last else 1,
         definition=pattern.to_json(),
     )
 
 
-def _taken_in(value: Any) -> Any:
+def _validate_and_redact(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _taken_in(item) for key, item in value.items()}
+        return {key: _validate_and_redact(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_taken_in, value))
+        return list(map(_validate_and_redact, value))
     if isinstance(value, str) and value:
         return scrub_text(checked_text(value, name="playbook", limit=len(value)))
     return value
@@ -165,7 +165,7 @@ def _require_admin(scope: Scope) -> None:
         raise Forbidden("Only an admin can write or review a playbook.")
 
 
-def _for_review(scope: Scope, playbook_id: UUID) -> Playbook:
+def _lock_for_review(scope: Scope, playbook_id: UUID) -> Playbook:
     _require_admin(scope)
     lock_tenant(scope)
     playbook = Playbook.objects.filter(tenant=scope.tenant_id, pk=playbook_id).first()

@@ -1,4 +1,4 @@
-"""The run that takes a performance up to its first beat. Its pauses are a run's ordinary ones.
+"""The opening run, which takes a performance up to its first beat, using ordinary run pauses.
 
 It writes nothing but its log. The engine's resolutions are read from that, however often the run
 was paused or its worker died.
@@ -27,10 +27,10 @@ from agents.scores.values import TEXT_LIMIT
 from memory.completer import Completer, CompletionError
 
 PROPOSE, GO = "propose_plan", "go_ahead"
-MOST_QUESTIONS = 40
+MAX_QUESTIONS = 40
 YES, NO, ACCEPT = "Yes", "No", "Use this plan"
 COMPLEXITIES = ("1: simple", "2: moderate", "3: involved", "4: hard")
-_AGREES = {"yes", "y", "ok", "okay", ACCEPT.casefold()}
+_YES_WORDS = {"yes", "y", "ok", "okay", ACCEPT.casefold()}
 NEEDS_MODEL = "Drafting a new plan needs a language model. An admin can write one by hand."
 
 
@@ -39,7 +39,7 @@ class Opening:
     """The engine, as far as the person's replies have taken it.
 
     Attributes:
-        draft: One that waits for the person's word.
+        draft: One that waits for the person to accept it.
         hint: Why their last answer could not be used.
         declined: They turned a question down, which ends the performance.
     """
@@ -57,18 +57,18 @@ class Opening:
             if message.role == "assistant":
                 calls |= {call.id: call for call in message.tool_calls}
             elif message.role == "tool" and not message.is_error:
-                opening._take(calls[message.tool_call_id], message.content)
+                opening._apply_result(calls[message.tool_call_id], message.content)
             elif message.role == "tool" and message.content == REFUSALS["declined"]:
                 opening._decline(message.tool_name)
         return opening
 
-    def _take(self, call: ToolCall, answer: str) -> None:
+    def _apply_result(self, call: ToolCall, answer: str) -> None:
         self.hint = ""
         if call.name == PROPOSE:
-            self._consider(call.arguments["pattern"])
+            self._check_draft(call.arguments["pattern"])
             return
         try:
-            self._resolve(pauses.GoGate(go=True) if call.name == GO else self._understood(answer))
+            self._resolve(pauses.GoGate(go=True) if call.name == GO else self._parse_answer(answer))
         except PlaybookError as error:
             self.hint = str(error)
 
@@ -78,7 +78,7 @@ class Opening:
         else:
             self.declined = True
 
-    def _consider(self, definition: object) -> None:
+    def _check_draft(self, definition: object) -> None:
         try:
             draft = Pattern.from_json(definition)
             advance(self.state, pauses.DraftRound(draft=draft, accepted=True))
@@ -90,22 +90,22 @@ class Opening:
         else:
             self.draft = draft
 
-    def _understood(self, answer: str) -> pauses.Resolution:
+    def _parse_answer(self, answer: str) -> pauses.Resolution:
         pause, word = self.state.pause, answer.strip().rstrip(".!").casefold()
         assert pause
         if len(answer) > TEXT_LIMIT:
             raise PlaybookError(f"Keep it to {TEXT_LIMIT:,} characters.")
         if pause.kind == "confirm-fit":
-            if word not in (*_AGREES, "no", "n"):
+            if word not in (*_YES_WORDS, "no", "n"):
                 raise PlaybookError("Answer yes or no.")
-            return pauses.ConfirmFit(fits=word in _AGREES)
+            return pauses.ConfirmFit(fits=word in _YES_WORDS)
         if pause.kind == "classify-complexity":
             for number, option in enumerate(COMPLEXITIES, 1):
                 if word in (option, *option.split(": ")):
                     return pauses.ClassifyComplexity(complexity=number)
             raise PlaybookError("Answer with a number from 1 to 4.")
         if pause.kind == "draft-pattern-round":
-            accepted = word in _AGREES
+            accepted = word in _YES_WORDS
             return pauses.DraftRound(
                 draft=self.draft, accepted=accepted, feedback=answer * (not accepted)
             )
@@ -117,8 +117,8 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Conductor:
-    """Stands where a model would, and makes the call that the engine's pause asks for."""
+class OpeningProvider:
+    """A provider with no model, which makes the tool call that the engine's pause asks for."""
 
     start: EngineState
     completer: Completer | None
@@ -133,11 +133,11 @@ class Conductor:
             yield TextDeltaEvent(text=text)
             yield AssistantMessage(text=text)
             return
-        name, arguments = self._call(opening, pause)
+        name, arguments = self._next_call(opening, pause)
         call = ToolCall(id=f"call_{uuid4().hex}", name=name, arguments=arguments)
         yield AssistantMessage(tool_calls=(call,), stop_reason="tool_use")
 
-    def _call(self, opening: Opening, pause: pauses.Pause) -> tuple[str, dict[str, Any]]:
+    def _next_call(self, opening: Opening, pause: pauses.Pause) -> tuple[str, dict[str, Any]]:
         def ask(question: str, *options: str) -> tuple[str, dict[str, Any]]:
             asked = f"{opening.hint[:200]} {question}".strip()
             return ask_user.name, {"question": asked, "options": list(options)}
@@ -170,20 +170,22 @@ class Conductor:
         def go() -> str:
             return "The go-ahead was given."
 
-        return Agent(self, [propose, go], [AskUser(), _Gate(self.start)], max_rounds=MOST_QUESTIONS)
+        return Agent(
+            self, [propose, go], [AskUser(), _GoGate(self.start)], max_rounds=MAX_QUESTIONS
+        )
 
 
 @dataclass
-class _Gate(Capability):
+class _GoGate(Capability):
     start: EngineState
 
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
         if call.name != GO:
             return None
-        return preview_of(Opening.read(self.start, turn.messages).state)
+        return go_gate_preview(Opening.read(self.start, turn.messages).state)
 
 
-def preview_of(state: EngineState) -> Preview:
+def go_gate_preview(state: EngineState) -> Preview:
     """The go-gate as an approval: the beats, then what else they are told."""
     score, pattern = state.score, state.pattern
     assert score

@@ -1,4 +1,4 @@
-"""A performance as it stands, for its page, the admin, the API and the terminal."""
+"""A performance's current state, for its page, the admin, the API and the terminal."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -9,13 +9,13 @@ from agents.kernel.state import State
 from agents.models import ACTIVE, Performance, Run, Status
 from agents.playbooks import Beat, EngineState, Pattern, PerformedBeat, compile_score
 from agents.playbooks.opening import Opening
-from agents.playbooks.recordings import find_performance, state_of
+from agents.playbooks.recordings import current_state, find_performance
 from agents.runs.log import read_events
 from tenants.scope import Scope, scoped
 
 
 @dataclass(frozen=True)
-class ShownBeat:
+class BeatProgress:
     beat: Beat
     played: PerformedBeat | None = None
     run: Run | None = None
@@ -26,8 +26,8 @@ class ShownBeat:
 
 
 @dataclass(frozen=True)
-class Shown:
-    """`state` takes in what an opening run has been told so far, which is not yet recorded."""
+class Progress:
+    """`state` includes the answers given to an opening run so far, which are not yet recorded."""
 
     performance: Performance
     state: EngineState
@@ -35,12 +35,12 @@ class Shown:
     draft: Pattern | None = None
 
     @classmethod
-    def find(cls, scope: Scope, performance_id: UUID) -> "Shown":
+    def find(cls, scope: Scope, performance_id: UUID) -> "Progress":
         with scoped(scope):
             # A run's end saves the row, so this lock keeps it, its steps and its runs in agreement.
             performance = find_performance(scope, performance_id, lock=True)
             runs = list(performance.runs.select_related("conversation").order_by("created_at"))
-            state = state_of(performance)
+            state = current_state(performance)
             if runs[-1].beat is not None or runs[-1].status not in ACTIVE:
                 return cls(performance, state, runs)
             opening = Opening.read(state, State(read_events(runs[-1])).messages)
@@ -83,7 +83,7 @@ class Shown:
         return self.state.pause.kind if self.active and self.state.pause else None
 
     @property
-    def beats(self) -> list[ShownBeat]:
+    def beats(self) -> list[BeatProgress]:
         """Before there is a score, those of the pattern in question, with blanks for context."""
         state, pattern = self.state, self.draft or self.state.pattern
         if pattern is None:
@@ -92,10 +92,10 @@ class Shown:
         score = state.score or compile_score(pattern, problem=state.problem, context=blanks)
         played = dict(enumerate(state.performance.played if state.performance else ()))
         runs = {run.beat: run for run in self.runs}
-        return [ShownBeat(x, played.get(at), runs.get(at)) for at, x in enumerate(score.beats)]
+        return [BeatProgress(x, played.get(at), runs.get(at)) for at, x in enumerate(score.beats)]
 
 
-def with_standing(rows: QuerySet[Performance]) -> QuerySet[Performance]:
-    """`standing` is the status, or "paused" while a run waits for its person."""
+def with_display_status(rows: QuerySet[Performance]) -> QuerySet[Performance]:
+    """Annotates `display_status`: the status, or "paused" while a run waits for its person."""
     waits = Exists(Run.objects.filter(performance=OuterRef("pk"), status=Status.PAUSED))
-    return rows.annotate(standing=Case(When(waits, then=Value("paused")), default="status"))
+    return rows.annotate(display_status=Case(When(waits, then=Value("paused")), default="status"))

@@ -41,11 +41,11 @@ def recording_of(performance: Performance) -> dict[str, Any]:
         return {"start": performance.start, "resolutions": list(steps)}
 
 
-def state_of(performance: Performance) -> EngineState:
+def current_state(performance: Performance) -> EngineState:
     return replay(**recording_of(performance))
 
 
-def record(
+def record_step(
     performance: Performance, state: EngineState, resolution: Resolution, run: Run | None = None
 ) -> EngineState:
     following = advance(state, resolution)
@@ -59,8 +59,8 @@ def record(
     return following
 
 
-def end_of(state: EngineState) -> dict[str, Any]:
-    """Where the engine stands, without any words: an erasure may take those."""
+def end_summary(state: EngineState) -> dict[str, Any]:
+    """What a replay must reproduce. It holds no text, since an erasure may remove that."""
     played = state.performance.played if state.performance else ()
     return {
         "kind": state.kind,
@@ -76,7 +76,7 @@ def replay_performance(performance: Performance) -> dict[str, Any]:
         raise Conflict("This performance has not ended yet.", code="performance_active")
     if performance.end is None:
         raise Conflict("The server failed in this performance, so it has no end to compare with.")
-    end = end_of(state_of(performance))
+    end = end_summary(current_state(performance))
     return {"same_end": end == performance.end, **end}
 
 

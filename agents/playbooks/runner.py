@@ -17,11 +17,11 @@ from agents.kernel.events import UserMessageEvent
 from agents.kernel.state import State
 from agents.models import Performance, Run, Status
 from agents.playbooks import EngineState
-from agents.playbooks.beats import Performing, resolution_of
-from agents.playbooks.opening import Conductor, Opening
-from agents.playbooks.recordings import end_of, record, state_of
+from agents.playbooks.beats import BeatCapability, beat_resolution
+from agents.playbooks.opening import Opening, OpeningProvider
+from agents.playbooks.recordings import current_state, end_summary, record_step
 from agents.runs import transitions
-from agents.runs.log import read_events, scope_of
+from agents.runs.log import read_events, run_scope
 from memory.models import ReviewStatus
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
@@ -29,22 +29,22 @@ from tenants.scope import Scope, scoped
 logger = logging.getLogger(__name__)
 
 
-def agent_for(run: Run, domain: Domain) -> Agent:
+def performance_agent(run: Run, domain: Domain) -> Agent:
     """For a run that belongs to a performance."""
-    scope = scope_of(run)
+    scope = run_scope(run)
     with scoped(scope):
         assert run.performance
-        state = state_of(run.performance)
+        state = current_state(run.performance)
     if run.beat is None:
         usable = (tool for tool in domain.tools if tool.is_within(TOOL_SCOPES[scope.role]))
         tools = {tool.name: tool.spec.description.partition("\n")[0] for tool in usable}
-        return Conductor(state, completer_for(scope, run_id=run.pk), tools).agent()
+        return OpeningProvider(state, completer_for(scope, run_id=run.pk), tools).agent()
     assert state.score
-    beat = Performing(state.score, run.beat)
+    beat = BeatCapability(state.score, run.beat)
     return domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk, beat=beat)
 
 
-def queue_next(scope: Scope, performance: Performance, state: EngineState) -> None:
+def queue_next_run(scope: Scope, performance: Performance, state: EngineState) -> None:
     """The opening run, or that of the beat at which the engine waits."""
     assert state.pause
     index = state.pause.index
@@ -65,7 +65,7 @@ def queue_next(scope: Scope, performance: Performance, state: EngineState) -> No
     transitions.queue(run, [UserMessageEvent(text=text)])
 
 
-def go_on(run: Run) -> None:
+def continue_performance(run: Run) -> None:
     """Called as any run ends, with its lock held."""
     if run.performance_id is None:
         return
@@ -73,7 +73,7 @@ def go_on(run: Run) -> None:
     performance = found.get(pk=run.performance_id)
     try:
         with transaction.atomic():
-            _go_on(performance, run)
+            _advance(performance, run)
     except DatabaseError:
         raise
     except Exception:
@@ -82,18 +82,18 @@ def go_on(run: Run) -> None:
         _finish(performance, None, Status.FAILED, "The server failed. Its log says why.")
 
 
-def _go_on(performance: Performance, run: Run) -> None:
-    state, result, declined = state_of(performance), State(read_events(run)).result(), False
+def _advance(performance: Performance, run: Run) -> None:
+    state, result, declined = current_state(performance), State(read_events(run)).result(), False
     if run.beat is None:
         opening = Opening.read(state, result.messages)
         resolutions, declined = opening.resolutions, opening.declined
     else:
         assert state.score
         offline = settings.SYMFONIC_MODEL == "offline"
-        resolutions = [resolution_of(run, result, state.score, offline=offline)]
+        resolutions = [beat_resolution(run, result, state.score, offline=offline)]
     for resolution in resolutions:
-        state = record(performance, state, resolution, run)
-    _name(performance, state)
+        state = record_step(performance, state, resolution, run)
+    _sync_playbook(performance, state)
     if state.performance and state.kind == "done":
         failed = Status.FAILED if state.performance.outcome == "failed" else Status.COMPLETED
         _finish(performance, state, Status.CANCELLED if run.status == Status.CANCELLED else failed)
@@ -106,10 +106,10 @@ def _go_on(performance: Performance, run: Run) -> None:
     elif performance.playbook and performance.playbook.status == ReviewStatus.REJECTED:
         _finish(performance, state, Status.CANCELLED, "An admin has withdrawn this playbook.")
     else:
-        queue_next(scope_of(run), performance, state)
+        queue_next_run(run_scope(run), performance, state)
 
 
-def _name(performance: Performance, state: EngineState) -> None:
+def _sync_playbook(performance: Performance, state: EngineState) -> None:
     """The opening may have set the proposed playbook aside, and drafted another plan."""
     if state.pattern not in state.patterns:
         performance.playbook = None
@@ -121,7 +121,7 @@ def _finish(
     performance: Performance, state: EngineState | None, status: Status, reason: str = ""
 ) -> None:
     performance.status, performance.reason = status, reason
-    performance.end, performance.finished_at = state and end_of(state), timezone.now()
+    performance.end, performance.finished_at = state and end_summary(state), timezone.now()
     performance.save()
     beats = len(state.performance.played) if state and state.performance else 0
     audit(Scope(performance.tenant_id), f"performance.{status}", performance.pk, beats=beats)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, StrictBool, ValidationError
 
 from agents.kernel.signatures import faults
 from agents.models import Playbook, Status
-from agents.playbooks.control import engine_for, gate_of, start_performance
+from agents.playbooks.control import advance_to_gate, initial_state, start_performance
 from agents.playbooks.library import find_playbook
 from agents.playbooks.recordings import performances_of
 from memory.models import Memory
@@ -19,7 +19,9 @@ from tenants.people import is_former_member, membership_of
 from tenants.scope import Scope, scoped
 
 
-class Order(BaseModel):
+class ScheduledStart(BaseModel):
+    """The metadata of a reminder that starts a playbook."""
+
     playbook: str
     problem: str = ""
     context: dict[str, str] = {}
@@ -37,12 +39,16 @@ def schedule_playbook(
     repeat: str,
 ) -> Memory:
     """A reminder of the scope's person. It starts the version that is in use when it fires."""
-    start = engine_for(playbook, problem, context)
+    start = initial_state(playbook, problem, context)
     if go:
-        gate_of(start)
+        advance_to_gate(start)
     name = playbook.pattern.name
-    order = Order(playbook=name, problem=start.problem, context=dict(start.context), go=go)
-    draft = Reminder(f"Playbook: {name}", due_at=due_at, repeat=repeat, metadata=order.model_dump())
+    stored = ScheduledStart(
+        playbook=name, problem=start.problem, context=dict(start.context), go=go
+    )
+    draft = Reminder(
+        f"Playbook: {name}", due_at=due_at, repeat=repeat, metadata=stored.model_dump()
+    )
     return write_memory(scope, draft).memory
 
 
@@ -51,22 +57,22 @@ def start_from_reminder(scope: Scope, reminder: Memory) -> str:
     if "playbook" not in reminder.metadata:
         return ""
     try:
-        order = Order.model_validate(reminder.metadata)
+        stored = ScheduledStart.model_validate(reminder.metadata)
         with scoped(scope):
-            theirs = _scope_of(scope, reminder)
-            playbook = find_playbook(theirs, order.playbook)
-            earlier = performances_of(theirs).filter(playbook__slug=playbook.slug)
+            owner = _owner_scope(scope, reminder)
+            playbook = find_playbook(owner, stored.playbook)
+            earlier = performances_of(owner).filter(playbook__slug=playbook.slug)
             if earlier.filter(status=Status.RUNNING).exists():
                 raise Conflict("Your last performance of it has not ended.")
-            start_performance(theirs, playbook=playbook, **order.model_dump(exclude={"playbook"}))
+            start_performance(owner, playbook=playbook, **stored.model_dump(exclude={"playbook"}))
     except ValidationError as error:
         return f"The playbook was not started. The reminder's metadata is wrong: {faults(error)}"
     except Refusal as refusal:
         return f"The playbook was not started. {refusal}"
-    return "The playbook has started." if order.go else "The playbook waits for your go-ahead."
+    return "The playbook has started." if stored.go else "The playbook waits for your go-ahead."
 
 
-def _scope_of(scope: Scope, reminder: Memory) -> Scope:
+def _owner_scope(scope: Scope, reminder: Memory) -> Scope:
     """With the role that they have now. Someone who is known only to the API acts as a member."""
     if reminder.person is None:
         raise Invalid("A performance needs a person, and this reminder is everyone's.")

@@ -1,1 +1,1 @@
-"""A tenant's own part of the prompt: its named blocks, and what its agent has yet to learn."""
+"""A tenant's own part of the prompt: prompt blocks, onboarding and a client's instructions."""

@@ -16,7 +16,7 @@ TOTAL_LIMIT = 12_000  # Of all blocks in use, since each model call pays for the
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
-def versions_of(scope: Scope, name: str) -> QuerySet[PromptBlock]:
+def block_versions(scope: Scope, name: str) -> QuerySet[PromptBlock]:
     return PromptBlock.objects.filter(tenant=scope.tenant_id, name=name).order_by("-version")
 
 

@@ -1,4 +1,4 @@
-"""What a domain's prompt says of the tenant and the person."""
+"""Prompt sources about the tenant and the person: profile fields, blocks and onboarding."""
 
 from collections.abc import Collection, Mapping
 

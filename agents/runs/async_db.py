@@ -1,4 +1,4 @@
-"""Database work for sockets and streams. Each function must end with a `scoped` block's end."""
+"""Database calls from async code. Each function passed in must end by leaving a `scoped` block."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

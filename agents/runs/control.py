@@ -1,4 +1,4 @@
-"""What a person does to runs: start one, answer its pause, stop it."""
+"""Starting a run, resuming it from a pause, and cancelling it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text
 
 MESSAGE_LIMIT = 32_000
-FILES_ALONE = ("See the attached file.", "See the attached files.")  # A turn needs words.
+FILES_ONLY_TEXTS = ("See the attached file.", "See the attached files.")  # A turn needs words.
 
 
 def start_run(
@@ -42,7 +42,11 @@ def start_run(
     A pause that is waiting there is declined. With `wake_worker=False` the caller performs it.
     """
     files_alone = bool(uploads) and not message.strip()
-    text = FILES_ALONE[len(uploads) > 1] if files_alone else _taken_in(message, name="message")
+    text = (
+        FILES_ONLY_TEXTS[len(uploads) > 1]
+        if files_alone
+        else _validate_and_redact(message, name="message")
+    )
     if scope.person_id is None:
         raise Invalid("A turn needs a person.")
     files = checked_files(uploads)
@@ -51,12 +55,12 @@ def start_run(
         and hashlib.sha256(f"{scope.person_id}{idempotency_key}".encode()).hexdigest()
     )
     with scoped(scope):
-        if key and (first := _first_run(scope, key, text, files, conversation_id)):
+        if key and (first := _find_idempotent_run(scope, key, text, files, conversation_id)):
             return first
         check_budget(scope)
         if conversation_id:
             conversation = find_conversation(scope, conversation_id, lock=True)
-            _make_way(scope, conversation)
+            _cancel_paused_run(scope, conversation)
             conversation.updated_at = timezone.now()
         else:
             subject = files[0].name if files_alone else text
@@ -86,9 +90,9 @@ def resume_run(
 ) -> Run:
     """Answer a pause, once. Only its own person, or the tenant itself, may."""
     if answer is not None:
-        answer = _taken_in(answer, name="answer")
+        answer = _validate_and_redact(answer, name="answer")
     with scoped(scope):
-        run, pause = _locked_pause(scope, token)
+        run, pause = _lock_pause(scope, token)
         if not pause.outcome and pause.expires_at <= timezone.now():
             # The sweeper has not come by yet. The refusal below must not roll this back.
             transitions.cancel(run, "expired")
@@ -118,14 +122,14 @@ def cancel_run(scope: Scope, *, run_id: UUID) -> Run:
     return run
 
 
-def _taken_in(text: str, *, name: str) -> str:
-    """A person's words without their secrets. Nothing is logged, titled or sent before this."""
+def _validate_and_redact(text: str, *, name: str) -> str:
+    """A person's text without its secrets. Nothing is logged, titled or sent before this."""
     scrubbed = scrub_text(checked_text(text, name=name, limit=MESSAGE_LIMIT))
     # A placeholder can be longer than its secret, and the episode that keeps this has a limit too.
     return checked_text(scrubbed, name=f"{name}, with its secrets replaced,", limit=MESSAGE_LIMIT)
 
 
-def _first_run(
+def _find_idempotent_run(
     scope: Scope, key: str, text: str, files: Sequence[AttachedFile], conversation_id: UUID | None
 ) -> Run | None:
     # A resend may arrive while the first is still being written.
@@ -142,7 +146,8 @@ def _first_run(
     return run
 
 
-def _make_way(scope: Scope, conversation: Conversation) -> None:
+def _cancel_paused_run(scope: Scope, conversation: Conversation) -> None:
+    """Before a new message. Any other active run is a `Conflict`."""
     runs = conversation.runs.filter(status__in=ACTIVE)
     # Asked without a lock, which would wait for a beat to end and then miss the one that follows.
     if (seen := runs.first()) and seen.performance_id:
@@ -158,7 +163,7 @@ def _make_way(scope: Scope, conversation: Conversation) -> None:
     audit(scope, "pause.declined", active.pk)
 
 
-def _locked_pause(scope: Scope, token: str) -> tuple[Run, RunPause]:
+def _lock_pause(scope: Scope, token: str) -> tuple[Run, RunPause]:
     token = checked_text(token, name="token", limit=200)
     try:
         pause = RunPause.objects.get(tenant=scope.tenant_id, token=token)

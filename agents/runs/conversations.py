@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.models import Conversation, Run
-from agents.runs.broadcast import announce
+from agents.runs.broadcast import broadcast_run
 from memory.store.deletion import forget_thread
 from tenants.audit import audit
 from tenants.errors import NotFound
@@ -49,7 +49,7 @@ def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
         while runs := list(conversation.runs.exclude(pk__in=held).select_for_update()):
             held += [run.pk for run in runs]
             for run in runs:
-                announce(run)
+                broadcast_run(run)
         conversation.delete()
         forget_thread(replace(scope, person_id=conversation.person_id), thread=str(conversation_id))
         audit(scope, "conversation.deleted", conversation_id)

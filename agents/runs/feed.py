@@ -20,7 +20,7 @@ from agents.models import WORKING, Run, Status
 from agents.runs.async_db import read_off_loop
 from agents.runs.broadcast import conversation_group
 from agents.runs.conversations import find_run
-from agents.runs.log import Entry, read_log
+from agents.runs.log import LogEntry, read_log
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -67,11 +67,11 @@ class RunReader:
                 return self._frames((entry.sequence, entry.event) for entry in entries)
 
     async def take(self, message: dict[str, Any]) -> list[Frame]:
-        """What a message of the conversation's group adds."""
+        """The new frames that a message of the conversation's group brings."""
         if message["run"] != str(self.run.pk):
             return []
         if message["type"] == "run.saved":
-            return await self._saved(message)
+            return await self._on_saved(message)
         if Cursor(message["after"], message["offset"]) != self.cursor:
             return []  # Seen already, or after a gap that the next saved piece will fill.
         delta = parse_event(message["event"])
@@ -80,14 +80,14 @@ class RunReader:
         return [Frame(self.cursor, delta)]
 
     async def follow(self) -> AsyncGenerator[list[Frame], None]:
-        """Frames until the run ends or pauses. An empty list is a sign of life."""
+        """Frames until the run ends or pauses. An empty list is a keep-alive."""
         inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         listener = asyncio.create_task(self._listen(inbox))
         try:
             yield await self.catch_up()
             while self.run.status in WORKING:
                 try:
-                    # `wait_for` would swallow a hang-up that comes with a message, on Python 3.11.
+                    # On Python 3.11, `wait_for` loses a cancellation that comes with a message.
                     async with asyncio.timeout(POLL_SECONDS):
                         message = await inbox.get()
                 except TimeoutError:
@@ -98,18 +98,18 @@ class RunReader:
         finally:
             listener.cancel()
 
-    async def _saved(self, message: dict[str, Any]) -> list[Frame]:
+    async def _on_saved(self, message: dict[str, Any]) -> list[Frame]:
         """The log is read at a pause, at the end, and for whatever the message does not carry."""
         if self.run.status not in WORKING or message.get("status") not in WORKING:
             return await self.catch_up()
-        last, carried = message["last"], message["events"]
+        last, inline = message["last"], message["events"]
         unseen = last - self.cursor.sequence
-        if unseen > len(carried):
+        if unseen > len(inline):
             return await self.catch_up()
         if message["status"] == Status.RUNNING:
             self.run.status = Status.RUNNING
         self.run.last_sequence = max(last, self.run.last_sequence)
-        events = (parse_event(json.loads(data)) for data in carried[len(carried) - unseen :])
+        events = (parse_event(json.loads(data)) for data in inline[len(inline) - unseen :])
         return self._frames(enumerate(events, self.cursor.sequence + 1))
 
     def _frames(self, saved: Iterable[tuple[int, Event]]) -> list[Frame]:
@@ -137,13 +137,13 @@ class RunReader:
         except (RedisError, OSError) as error:
             logger.warning("Without the channel layer, a reader polls: %s", error)
 
-    def _read(self) -> tuple[Run, list[Entry]]:
+    def _read(self) -> tuple[Run, list[LogEntry]]:
         with scoped(self.scope):
             run = find_run(self.scope, self.run.pk)
             return run, read_log(run, after=self.cursor.sequence)
 
 
-def patience() -> float:
+def max_run_seconds() -> float:
     """Seconds within which a run ends, even if its worker is lost."""
     return float(settings.SYMFONIC_TURN_SECONDS + 4 * settings.SYMFONIC_LEASE_SECONDS)
 

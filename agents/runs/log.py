@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 
 from agents.kernel import events as e
 from agents.models import AttachedFile, Run, RunEvent
-from agents.runs.broadcast import announce_events
-from agents.runs.references import by_id, memories_in, restored, with_files
+from agents.runs.broadcast import broadcast_events
+from agents.runs.references import memory_ids_in, restore_content, strip_content, with_files
 from memory.models import Link
 from memory.prompt_text import words_by_id
 from tenants.models import Role
@@ -18,18 +18,18 @@ from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 # No model is shown these again, and they are most of a log.
-_FOR_PEOPLE = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
+_DISPLAY_ONLY_TYPES = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     run_id: UUID
     sequence: int
     event: e.Event
     altered: bool = False  # A memory that the model was shown here is gone.
 
 
-def scope_of(run: Run) -> Scope:
+def run_scope(run: Run) -> Scope:
     """The scope in which a run acts, whoever is looking at it."""
     return Scope(run.tenant_id, run.conversation.person_id, Role(run.role) if run.role else None)
 
@@ -48,66 +48,70 @@ def insert_events(run: Run, events: Sequence[e.Event]) -> None:
             run=run,
             sequence=run.last_sequence + place,
             type=event.type,
-            data=json.dumps(storable(by_id(event).model_dump(mode="json")), ensure_ascii=False),
+            data=json.dumps(
+                storable(strip_content(event).model_dump(mode="json")), ensure_ascii=False
+            ),
         )
         for place, event in enumerate(events, 1)
     )
     run.last_sequence += len(events)
     # Only the log can say whether a memory may still be shown.
-    announce_events(run, [] if any(map(memories_in, events)) else [row.data for row in rows])
+    broadcast_events(run, [] if any(map(memory_ids_in, events)) else [row.data for row in rows])
 
 
-def read_log(run: Run, *, after: int = 0) -> list[Entry]:
+def read_log(run: Run, *, after: int = 0) -> list[LogEntry]:
     """The log as far as this copy of the run knows it, so the two always agree."""
     rows = RunEvent.objects.filter(run=run, sequence__gt=after, sequence__lte=run.last_sequence)
-    return _entries(scope_of(run), rows) if after < run.last_sequence else []
+    return _load_entries(run_scope(run), rows) if after < run.last_sequence else []
 
 
 def read_events(run: Run) -> list[e.Event]:
     return [entry.event for entry in read_log(run)]
 
 
-def read_logs(runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
+def read_logs(runs: Sequence[Run]) -> dict[UUID, list[LogEntry]]:
     """The logs of runs of one conversation."""
     rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
-    return _by_run(runs, _entries(scope_of(runs[0]), rows)) if runs else {}
+    return _by_run(runs, _load_entries(run_scope(runs[0]), rows)) if runs else {}
 
 
-def read_for_model(scope: Scope, runs: Sequence[Run]) -> dict[UUID, list[Entry]]:
+def read_for_model(scope: Scope, runs: Sequence[Run]) -> dict[UUID, list[LogEntry]]:
     """The last run's log, and what makes up the others' messages. Attachments have their data."""
     rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
-    rows = rows.filter(Q(run=runs[-1]) | ~Q(type__in=_FOR_PEOPLE))
-    return _by_run(runs, _entries(scope, rows, with_data=True))
+    rows = rows.filter(Q(run=runs[-1]) | ~Q(type__in=_DISPLAY_ONLY_TYPES))
+    return _by_run(runs, _load_entries(scope, rows, with_data=True))
 
 
-def _by_run(runs: Sequence[Run], entries: Iterable[Entry]) -> dict[UUID, list[Entry]]:
-    logs: dict[UUID, list[Entry]] = {run.pk: [] for run in runs}
+def _by_run(runs: Sequence[Run], entries: Iterable[LogEntry]) -> dict[UUID, list[LogEntry]]:
+    logs: dict[UUID, list[LogEntry]] = {run.pk: [] for run in runs}
     for entry in entries:
         logs[entry.run_id].append(entry)
     known = {run.pk: run.last_sequence for run in runs}
     return {pk: [each for each in log if each.sequence <= known[pk]] for pk, log in logs.items()}
 
 
-def _files_in(events: Iterable[e.Event]) -> dict[str, str]:
+def _load_file_data(events: Iterable[e.Event]) -> dict[str, str]:
     said = (event for event in events if isinstance(event, e.UserMessageEvent))
     refs = [file.ref for event in said for file in event.attachments if file.ref]
     rows = AttachedFile.objects.filter(pk__in=refs).values_list("pk", "data") if refs else ()
     return {str(pk): data for pk, data in rows}
 
 
-def _entries(scope: Scope, rows: QuerySet[RunEvent], *, with_data: bool = False) -> list[Entry]:
+def _load_entries(
+    scope: Scope, rows: QuerySet[RunEvent], *, with_data: bool = False
+) -> list[LogEntry]:
     with scoped(scope, savepoint=False):
         found = rows.order_by("sequence").values_list("run_id", "sequence", "data", named=True)
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
-        files = _files_in(event for _, event in parsed) if with_data else {}
-        refs = {ref for _, event in parsed for ref in memories_in(event)}
+        files = _load_file_data(event for _, event in parsed) if with_data else {}
+        refs = {ref for _, event in parsed for ref in memory_ids_in(event)}
         words = words_by_id(scope, refs) if refs else {}
         if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:
             words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
     for row, stored in parsed:
         shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
-        altered = shown and any(ref not in words for ref in memories_in(stored))
-        if event := restored(stored, words):
-            entries.append(Entry(row.run_id, row.sequence, with_files(event, files), altered))
+        altered = shown and any(ref not in words for ref in memory_ids_in(stored))
+        if event := restore_content(stored, words):
+            entries.append(LogEntry(row.run_id, row.sequence, with_files(event, files), altered))
     return entries

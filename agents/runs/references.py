@@ -1,4 +1,4 @@
-"""Takes memories' words and files' data out of an event, and puts back what is still held."""
+"""Replaces memory text and file data in an event with ids, and restores what still exists."""
 
 from collections.abc import Mapping
 
@@ -11,16 +11,16 @@ _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
 _DELETED = "(A passage of a document that has been deleted.)"
 
 
-def memories_in(event: e.Event) -> list[str]:
+def memory_ids_in(event: e.Event) -> list[str]:
     match event:
         case e.ChildEvent():
-            return memories_in(event.event)
+            return memory_ids_in(event.event)
         case e.ContextEvent():
             return [item.ref for item in event.context if item.ref]
         case e.ToolResultEvent():
             return cited_in(event.result)
         case e.PauseEvent():
-            return _to_be_forgotten(event.pause)
+            return _ids_to_forget(event.pause)
     return [event.node_id] if isinstance(event, _NODES) else []
 
 
@@ -35,19 +35,19 @@ def with_files(event: e.Event, data: Mapping[str, str]) -> e.Event:
     return event.model_copy(update={"attachments": files})
 
 
-def by_id(event: e.Event) -> e.Event:
+def strip_content(event: e.Event) -> e.Event:
     if isinstance(event, e.UserMessageEvent):
         return with_files(event, {})
     if isinstance(event, e.GraphEdgeCreatedEvent):
         return event.model_copy(update={"relation": ""})
-    return restored(event, dict.fromkeys(memories_in(event), "")) or event
+    return restore_content(event, dict.fromkeys(memory_ids_in(event), "")) or event
 
 
-def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
+def restore_content(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
     """None if the event told only of something that is gone."""
     match event:
         case e.ChildEvent():
-            inner = restored(event.event, words)
+            inner = restore_content(event.event, words)
             return inner and event.model_copy(update={"event": inner})
         case e.ContextEvent():
             context = [
@@ -62,7 +62,7 @@ def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
                 # Its display quotes the passages too.
                 fields["display"] = as_quotes(words.get(pk, _DELETED) for pk in ids)
             return event.model_copy(update=fields)
-        case e.PauseEvent() if ids := _to_be_forgotten(event.pause):
+        case e.PauseEvent() if ids := _ids_to_forget(event.pause):
             changes = tuple(
                 change.model_copy(update={"before": words.get(pk, GONE)})
                 for pk, change in zip(ids, event.pause.changes, strict=False)
@@ -78,7 +78,7 @@ def restored(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
     return event
 
 
-def _to_be_forgotten(pause: Pause) -> list[str]:
+def _ids_to_forget(pause: Pause) -> list[str]:
     """The `forget` tool's preview begins with a change for each id that it pins, in order."""
     if (pause.tool_name, pause.kind) != ("forget", "approval"):
         return []

@@ -17,7 +17,7 @@ from tenants.scope import Scope, scoped
 logger = logging.getLogger(__name__)
 
 BATCH = 50  # Conversations in a transaction, during which the tenant's other writers wait.
-MOST_BATCHES = 40  # For one tenant in one sweep. The rest wait for the next.
+MAX_BATCHES = 40  # For one tenant in one sweep. The rest wait for the next.
 
 
 def apply_retention() -> None:
@@ -25,7 +25,7 @@ def apply_retention() -> None:
         scope = Scope(tenant_id)
         try:
             drop_old_requests(scope)
-            for _ in range(MOST_BATCHES):
+            for _ in range(MAX_BATCHES):
                 if expire_conversations(scope) < BATCH:
                     break
         except Exception:

@@ -1,4 +1,4 @@
-"""Stores turns that were taken elsewhere."""
+"""Imports turns that no worker here performed: a demo's, or a chat client's history."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

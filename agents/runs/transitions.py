@@ -39,7 +39,7 @@ def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True)
     if wake_worker:
         priority = _priority(run)
         # If the broker is down or loses this, the sweeper sends it again.
-        transaction.on_commit(lambda: _wake_worker(run, priority), robust=True)
+        transaction.on_commit(lambda: send_to_worker(run, priority), robust=True)
 
 
 def claim(run: Run) -> None:
@@ -66,7 +66,7 @@ def pause(run: Run) -> None:
 
 
 def resume(run: Run, resolution: Resolution, *, wake_worker: bool = True) -> None:
-    queue(run, _use_pause(run, State(read_events(run)), resolution), wake_worker=wake_worker)
+    queue(run, _resolve_pause(run, State(read_events(run)), resolution), wake_worker=wake_worker)
 
 
 def complete(run: Run) -> None:
@@ -81,11 +81,11 @@ def fail(run: Run, code: str, message: str) -> None:
 def cancel(run: Run, outcome: Outcome = "cancelled") -> None:
     """End a run that may be paused. `outcome` is what becomes of the pause."""
     state = State(read_events(run))
-    ended = _use_pause(run, state, Resolution(outcome=outcome))
+    ended = _resolve_pause(run, state, Resolution(outcome=outcome))
     _finish(run, Status.CANCELLED, [*ended, *state.closing_events()])
 
 
-def _use_pause(run: Run, state: State, resolution: Resolution) -> list[e.Event]:
+def _resolve_pause(run: Run, state: State, resolution: Resolution) -> list[e.Event]:
     if state.pause is None:
         return []
     run.pauses.filter(outcome="").update(outcome=resolution.outcome)
@@ -109,7 +109,7 @@ def _priority(run: Run) -> int:
     return (waiting[: BACKLOG << (last - 1)].count() // BACKLOG).bit_length()
 
 
-def _wake_worker(run: Run, priority: int) -> None:
+def send_to_worker(run: Run, priority: int) -> None:
     arguments = [str(run.tenant_id), str(run.pk), priority > 0]
     current_app.send_task(
         "agents.tasks.perform_run", arguments, queue="turns", priority=priority, retry=False

@@ -22,7 +22,7 @@ from tenants.errors import NotFound
 from tenants.jobs import send_on_commit
 from tenants.scope import Scope, scoped
 
-SetUp = Callable[[UUID], Setup]
+SetupFactory = Callable[[UUID], Setup]
 
 
 def request_consolidation(
@@ -43,17 +43,17 @@ def consolidate_now(
     scope: Scope, *, quick: bool = False, dry_run: bool = False, with_model: bool = True
 ) -> Report:
     """Run in this thread, and give the finished report."""
-    with observed(scope, partial(_setup, scope.tenant_id, with_model=with_model)) as setup:
+    with _observed(scope, partial(_setup, scope.tenant_id, with_model=with_model)) as setup:
         return run_now(scope, quick=quick, dry_run=dry_run, setup=setup)
 
 
 def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
     scope = Scope(tenant_id)
-    with observed(scope, partial(_setup, tenant_id)) as setup:
+    with _observed(scope, partial(_setup, tenant_id)) as setup:
         run_queued(scope, report_id=report_id, setup=setup)
 
 
-def perform_waiting(scope: Scope) -> None:
+def perform_queued_consolidation(scope: Scope) -> None:
     """Perform a queued run in this thread. With the server stopped, nothing else would."""
     report = report_under_way(scope)
     if report and report.status == ReportStatus.QUEUED:
@@ -106,24 +106,24 @@ def prune_memory(scope: Scope, *, dry_run: bool = False, **thresholds: float) ->
     def setup(report_id: UUID) -> Setup:
         return Setup(phases=[prune_orphans], options={name: options})
 
-    with observed(scope, setup) as watched:
+    with _observed(scope, setup) as watched:
         return run_now(scope, quick=False, dry_run=dry_run, setup=watched)
 
 
 @contextmanager
-def observed(scope: Scope, setup: SetUp) -> Iterator[SetUp]:
-    """Only the worker that wins a report sets it up, so only that one tells of it."""
+def _observed(scope: Scope, setup: SetupFactory) -> Iterator[SetupFactory]:
+    """Only the worker that wins a report sets it up, so only that one notifies observers."""
     with ExitStack() as stack:
 
         def starting(report_id: UUID) -> Setup:
-            stack.enter_context(_telling(scope, report_id))
+            stack.enter_context(_notify_observers(scope, report_id))
             return setup(report_id)
 
         yield starting
 
 
 @contextmanager
-def _telling(scope: Scope, report_id: UUID) -> Iterator[None]:
+def _notify_observers(scope: Scope, report_id: UUID) -> Iterator[None]:
     observers, began = observers_of(scope, run_id=report_id), time.monotonic()
     observers.tell(ConsolidationStarted())
     end, failure = None, None

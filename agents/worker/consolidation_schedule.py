@@ -20,7 +20,7 @@ from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.models import DueWork, Tenant
 from tenants.scope import Scope, scoped
 
-NIGHT = "night"
+NIGHT = "night"  # A kind of `DueWork`.
 
 
 def nap_if_due(scope: Scope) -> None:
@@ -30,13 +30,13 @@ def nap_if_due(scope: Scope) -> None:
     under_way = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY)
     with suppress(Conflict), scoped(scope):
         # First without the lock, for which all of the tenant's writes would wait.
-        if _awake_for(scope, turns) and not under_way.exists():
+        if _has_turns_since_nap(scope, turns) and not under_way.exists():
             lock_tenant(scope)
-            if _awake_for(scope, turns):
+            if _has_turns_since_nap(scope, turns):
                 request_consolidation(scope, quick=True, trigger=Trigger.TURNS)
 
 
-def _awake_for(scope: Scope, turns: int) -> bool:
+def _has_turns_since_nap(scope: Scope, turns: int) -> bool:
     said = Memory.objects.filter(
         tenant=scope.tenant_id, layer=Layer.EPISODIC, speaker=USER, run_id__isnull=False
     )

@@ -20,7 +20,7 @@ WITHDRAWN = "(This answer was removed, because it drew on data that has since be
 
 
 def erase_from_conversations(erasure: Erasure) -> None:
-    """A worker needs no word of it: its next write finds its run gone, and it stops."""
+    """A worker need not be told: its next write finds its run gone, and it stops."""
     repeating = Run.objects.filter(pk__in=erase_derived(erasure)).exclude(status__in=ACTIVE)
     for run in repeating.select_for_update(no_key=True).order_by("pk"):
         _withdraw_answer(erasure, run)

@@ -1,4 +1,4 @@
-"""Extraction after a run. Its due time is set before the turn, so a fault can only delay it."""
+"""Fact extraction after a run. Its due time is set before the turn, so a crash only delays it."""
 
 import logging
 from datetime import timedelta
@@ -13,7 +13,7 @@ from agents.gateway.completer import completer_for
 from agents.kernel import events as e
 from agents.models import ACTIVE, Run
 from agents.runs.conversations import find_run
-from agents.runs.log import append_events, scope_of
+from agents.runs.log import append_events, run_scope
 from memory.completer import CompletionError
 from memory.extraction.extractor import read_episode
 from memory.extraction.findings import Findings
@@ -31,15 +31,15 @@ logger = logging.getLogger(__name__)
 
 DUE_KIND = "extraction"
 MAX_ATTEMPTS = 3
-ATTEMPTS = "extraction_attempts"  # In the episode's metadata, until an attempt succeeds.
-WAIT = timedelta(seconds=30)  # For a run to end, or before another attempt.
-FOR_MONEY = timedelta(minutes=5)  # Before it looks again whether the budget allows it.
+ATTEMPTS_KEY = "extraction_attempts"  # In the episode's metadata, until an attempt succeeds.
+RETRY_DELAY = timedelta(seconds=30)  # For a run to end, or before another attempt.
+BUDGET_RETRY_DELAY = timedelta(minutes=5)  # Before the budget is checked again.
 LEASE = timedelta(minutes=5)
 
 
-def expect_extraction(run: Run) -> None:
+def schedule_extraction(run: Run) -> None:
     """Call it with the run locked, before its turn. It also covers a run that is cancelled."""
-    _due_in(Scope(run.tenant_id), run.pk, WAIT)
+    _due_in(Scope(run.tenant_id), run.pk, RETRY_DELAY)
 
 
 def start_extraction(run: Run, findings: Findings | None = None) -> None:
@@ -64,7 +64,7 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
     if claimed is None:
         return
     run, episode = claimed
-    scope = scope_of(run)
+    scope = run_scope(run)
     domain = domain_named(scope.tenant.domain)
     # With no run id: a run's usage does not change once it has ended.
     reader = findings or completer_for(scope)
@@ -89,23 +89,25 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
         with scoped(scope):
             _pending(scope).filter(target=run_id).update(due_at=today.end)
     except OverBudget:
-        _put_off(scope, run_id, episode)
+        _postpone_for_budget(scope, run_id, episode)
     except (CompletionError, Refusal) as error:
         logger.warning(
             "Nothing was learned from run %s this time: %s", run_id, type(error).__name__
         )
         with scoped(scope):
-            _pending(scope).filter(target=run_id).update(due_at=timezone.now() + WAIT)
+            _pending(scope).filter(target=run_id).update(due_at=timezone.now() + RETRY_DELAY)
 
 
-def _put_off(scope: Scope, run_id: UUID, episode: Memory) -> None:
+def _postpone_for_budget(scope: Scope, run_id: UUID, episode: Memory) -> None:
     """Waiting for money uses up no attempt."""
     with scoped(scope):
         lock_tenant(scope)
         said = Memory.objects.filter(pk=episode.pk)
-        if (now := said.first()) and now.metadata.get(ATTEMPTS):
-            said.update(metadata=now.metadata | {ATTEMPTS: episode.metadata.get(ATTEMPTS, 0)})
-        _pending(scope).filter(target=run_id).update(due_at=timezone.now() + FOR_MONEY)
+        if (now := said.first()) and now.metadata.get(ATTEMPTS_KEY):
+            said.update(
+                metadata=now.metadata | {ATTEMPTS_KEY: episode.metadata.get(ATTEMPTS_KEY, 0)}
+            )
+        _pending(scope).filter(target=run_id).update(due_at=timezone.now() + BUDGET_RETRY_DELAY)
 
 
 def _claim(scope: Scope, run_id: UUID, *, in_order: bool) -> tuple[Run, Memory] | None:
@@ -118,21 +120,21 @@ def _claim(scope: Scope, run_id: UUID, *, in_order: bool) -> tuple[Run, Memory] 
         if not is_due(kind=DUE_KIND, target=run_id):
             return None
         if run.status in ACTIVE:
-            _due_in(scope, run_id, WAIT)
+            _due_in(scope, run_id, RETRY_DELAY)
             return None
         # A later statement can supersede an earlier one only if that is a fact by then.
-        if in_order and _waiting(scope, run).filter(created_at__lt=run.created_at).exists():
+        if in_order and _pending_runs(scope, run).filter(created_at__lt=run.created_at).exists():
             return None
         lock_tenant(scope)
         said = Memory.objects.filter(pk=episode_id(run_id, USER)).exclude(hidden=Hidden.FORGOTTEN)
         episode = said.first()
-        attempts = episode.metadata.get(ATTEMPTS, 0) if episode else 0
+        attempts = episode.metadata.get(ATTEMPTS_KEY, 0) if episode else 0
         if episode is None or attempts not in range(MAX_ATTEMPTS):
             if episode:
                 audit(scope, "memory.extraction_failed", episode.pk)
             _finish(scope, run)
             return None
-        said.update(metadata=episode.metadata | {ATTEMPTS: attempts + 1})
+        said.update(metadata=episode.metadata | {ATTEMPTS_KEY: attempts + 1})
         _due_in(scope, run_id, LEASE)
     return run, episode
 
@@ -140,9 +142,9 @@ def _claim(scope: Scope, run_id: UUID, *, in_order: bool) -> tuple[Run, Memory] 
 def _finish(scope: Scope, run: Run, read: Memory | None = None) -> None:
     clear_due(kind=DUE_KIND, target=run.pk)
     if read and (episode := Memory.objects.filter(pk=read.pk).first()):
-        episode.metadata.pop(ATTEMPTS, None)
+        episode.metadata.pop(ATTEMPTS_KEY, None)
         episode.save(update_fields=["metadata"])
-    if following := _waiting(scope, run).order_by("created_at").first():
+    if following := _pending_runs(scope, run).order_by("created_at").first():
         _wake_worker(scope, following.pk)
 
 
@@ -167,8 +169,8 @@ def _pending(scope: Scope) -> QuerySet[DueWork]:
     return DueWork.objects.filter(tenant=scope.tenant_id, kind=DUE_KIND)
 
 
-def _waiting(scope: Scope, run: Run) -> QuerySet[Run]:
-    """The same person's ended runs that are still to be read."""
+def _pending_runs(scope: Scope, run: Run) -> QuerySet[Run]:
+    """The same person's ended runs that still wait for extraction."""
     runs = Run.objects.filter(pk__in=_pending(scope).values("target")).exclude(status__in=ACTIVE)
     return runs.filter(conversation__person=run.conversation.person_id)
 

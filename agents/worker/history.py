@@ -18,19 +18,19 @@ from tenants.scope import Scope, scoped
 ERASED = "erased"  # The prefix of a run whose log an erasure has rewritten.
 
 
-def prefix_of(agent: Agent) -> str:
+def prefix_digest(agent: Agent) -> str:
     specs = [tool.spec.model_dump_json(exclude={"examples"}) for tool in agent.tools.values()]
     return hashlib.sha256("\n".join([agent.system, *specs]).encode()).hexdigest()
 
 
-def replay(scope: Scope, run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
+def rebuild_history(scope: Scope, run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     """The messages of the earlier runs, and this run's events.
 
     A provider's thinking blocks are bound to all that came before them. So they are dropped up to
     the last run whose system prompt or tools differ, and from where something was forgotten.
     """
     with scoped(scope):
-        runs = [*_still_shown(run), run]
+        runs = [*_runs_after_compaction(run), run]
         logs = read_for_model(scope, runs)
     changed = max((at for at, x in enumerate(runs) if x.prefix not in ("", prefix)), default=-1)
     history: list[Message] = []
@@ -46,9 +46,9 @@ def replay(scope: Scope, run: Run, prefix: str) -> tuple[list[Message], list[Eve
     return history, events
 
 
-def _still_shown(run: Run) -> list[Run]:
+def _runs_after_compaction(run: Run) -> list[Run]:
     """The earlier runs, but for those that the latest compaction among them left out."""
-    earlier = _leading_to(run)
+    earlier = _ancestor_runs(run)
     cuts = RunEvent.objects.filter(run=OuterRef("pk"), type="compaction").order_by("-sequence")
     cut = earlier.annotate(cut=Subquery(cuts.values("data")[:1])).filter(cut__isnull=False).first()
     if cut is None:
@@ -57,7 +57,7 @@ def _still_shown(run: Run) -> list[Run]:
     return [*earlier.filter(created_at__gte=cut.created_at), *kept][::-1]
 
 
-def _leading_to(run: Run) -> QuerySet[Run]:
+def _ancestor_runs(run: Run) -> QuerySet[Run]:
     """The earlier runs, newest first, without the branches that a chat client has left."""
     earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
     wanted, left = run.follows, list[UUID]()

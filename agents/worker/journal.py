@@ -1,4 +1,4 @@
-"""A worker's hold on a run: every write checks that the run is still this attempt's."""
+"""A worker's writes to its run's log. Each checks that the run still belongs to this attempt."""
 
 import logging
 import threading
@@ -29,13 +29,15 @@ _CONNECTION_LOST = ("08", "57P")  # Classes of SQLSTATE. A connection that just 
 
 
 class RunJournal(Journal):
-    """Deltas go to readers at once, and to the log in coarse pieces."""
+    """Deltas go to readers at once, and to the log in batches."""
 
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run = run
-        self._mine = Run.objects.filter(pk=run.pk, attempt=run.attempt, status=Status.RUNNING)
-        self._piece: e.Delta | None = None  # Sent, and not yet saved.
+        self._this_attempt = Run.objects.filter(
+            pk=run.pk, attempt=run.attempt, status=Status.RUNNING
+        )
+        self._buffered: e.Delta | None = None  # Sent, and not yet saved.
         self._lock = threading.RLock()
 
     def record(self, *events: e.Event) -> None:
@@ -45,7 +47,7 @@ class RunJournal(Journal):
             if len(events) == 1 and isinstance(events[0], e.Delta):
                 self._send(events[0])
                 return
-            with self.held(*events) as run:
+            with self.transaction(*events) as run:
                 if isinstance(events[-1], e.PauseEvent):
                     transitions.pause(run)
 
@@ -61,75 +63,79 @@ class RunJournal(Journal):
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        with self.held() as run:
+        with self.transaction() as run:
             yield
             # The lease was not renewed while this block had the lock.
             transitions.renew_lease(run)
 
     @contextmanager
-    def held(self, *events: e.Event) -> Iterator[Run]:
-        """A transaction with the run locked, and all that was sent so far saved, and these."""
+    def transaction(self, *events: e.Event) -> Iterator[Run]:
+        """Lock the run, and save the buffered delta and these events."""
         with self._lock:
-            before = self._piece, self.run.last_sequence
+            before = self._buffered, self.run.last_sequence
             try:
                 # The lease must be renewed however many of the tenant's writes are waiting.
                 with beyond_share(), scoped(Scope(self.run.tenant_id)):
-                    self._save([self._piece, *events] if self._piece else events)
-                    self._piece = None
+                    self._save([self._buffered, *events] if self._buffered else events)
+                    self._buffered = None
                     yield self.run
             except BaseException:
-                self._piece, self.run.last_sequence = before
+                self._buffered, self.run.last_sequence = before
                 raise
 
     @contextmanager
-    def kept(self) -> Iterator[None]:
-        """Save pieces and renew the lease, also while the model or a tool is silent."""
+    def heartbeat(self) -> Iterator[None]:
+        """Flush deltas and renew the lease, also while the model or a tool is silent."""
         done = threading.Event()
-        keeper = threading.Thread(target=self._keep, args=[done], name="run-keeper", daemon=True)
-        keeper.start()
+        thread = threading.Thread(
+            target=self._heartbeat_loop, args=[done], name="run-heartbeat", daemon=True
+        )
+        thread.start()
         try:
             yield
         finally:
             done.set()
-            keeper.join()
+            thread.join()
 
     def _save(self, events: Sequence[e.Event]) -> None:
-        """While the attempt stands nobody else writes, so this copy of the run is fresh."""
+        """While the attempt is current nobody else writes, so this copy of the run is fresh."""
         run = self.run
         # One statement checks the attempt, takes the lock and saves the run.
-        if not self._mine.update(last_sequence=run.last_sequence + len(events), prefix=run.prefix):
+        if not self._this_attempt.update(
+            last_sequence=run.last_sequence + len(events), prefix=run.prefix
+        ):
             self.stop.ask()
             raise RunLost
         if events:
             insert_events(run, events)
 
-    def _keep(self, done: threading.Event) -> None:
+    def _heartbeat_loop(self, done: threading.Event) -> None:
         renewed = time.monotonic()
         while not done.wait(SAVE_SECONDS):
             try:
                 if time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4:
                     with self.atomic():
                         renewed = time.monotonic()
-                elif self._piece:
-                    self._save_piece()
+                elif self._buffered:
+                    self._flush()
             except RunLost:
                 return
             except DatabaseError as error:
                 logger.warning("The lease of run %s was not renewed: %s", self.run.pk, error)
 
-    def _save_piece(self) -> None:
-        with self.held():
+    def _flush(self) -> None:
+        with self.transaction():
             pass
 
     def _send(self, delta: e.Delta) -> None:
-        if self._piece and not joined(self._piece, delta):
-            self._save_piece()
+        if self._buffered and not joined(self._buffered, delta):
+            self._flush()
         message = {
             "type": "run.delta",
             "run": str(self.run.pk),
             "after": self.run.last_sequence,
-            "offset": len(text_of(self._piece)) if self._piece else 0,
+            "offset": len(text_of(self._buffered)) if self._buffered else 0,
             "event": storable(delta.model_dump()),
         }
-        self._piece = joined(self._piece, delta) if self._piece else delta
+        self._buffered = joined(self._buffered, delta) if self._buffered else delta
         publish(conversation_group(self.run.conversation_id), message)

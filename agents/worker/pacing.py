@@ -1,4 +1,4 @@
-"""Has a tenant with a backlog begin its turns one by one, in a worker that others use too.
+"""Starts a backlogged tenant's turns one by one, in a worker that other tenants use too.
 
 A turn needs the processor until it calls its model. Thirty that begin at once end no sooner than
 thirty in a row, and leave another tenant's turn a thirtieth of the process.
@@ -15,25 +15,25 @@ from weakref import WeakValueDictionary
 from agents.kernel.agent import Callback
 from agents.kernel.events import MessageStartEvent
 
-PATIENCE_SECONDS = 0.5  # A turn that takes longer is waiting for something, such as a tool.
-COMPANY_SECONDS = 60  # For so long after another tenant's turn, more of them are expected.
+MAX_WAIT_SECONDS = 0.5  # A turn that takes longer is waiting for something, such as a tool.
+SHARED_SECONDS = 60  # For this long after another tenant's turn, more of them are expected.
 
 
-class Company:
+class RecentTenants:
     """Tells whether this worker has served more than one tenant of late."""
 
     def __init__(self) -> None:
         self._last: UUID | None = None
         self._changed_at = -inf
 
-    def note(self, tenant_id: UUID) -> bool:
+    def record(self, tenant_id: UUID) -> bool:
         if self._last not in (None, tenant_id):
             self._changed_at = time.monotonic()
         self._last = tenant_id
-        return time.monotonic() - self._changed_at < COMPANY_SECONDS
+        return time.monotonic() - self._changed_at < SHARED_SECONDS
 
 
-class _Line:
+class _StartQueue:
     def __init__(self) -> None:
         self._front = Lock()
         self._ahead: Event | None = None
@@ -42,19 +42,19 @@ class _Line:
         """Set what this gives to let the next one go."""
         with self._front:
             if self._ahead:
-                self._ahead.wait(PATIENCE_SECONDS)
+                self._ahead.wait(MAX_WAIT_SECONDS)
             self._ahead = Event()
             return self._ahead
 
 
-_lines, _lines_lock = WeakValueDictionary[UUID, _Line](), Lock()
+_queues, _queues_lock = WeakValueDictionary[UUID, _StartQueue](), Lock()
 
 
 @contextmanager
-def in_line(tenant_id: UUID) -> Iterator[Callback]:
-    """Wait for the tenant's turn before this one. Give this turn the callback."""
-    with _lines_lock:
-        line = _lines.setdefault(tenant_id, _Line())
+def paced_start(tenant_id: UUID) -> Iterator[Callback]:
+    """Wait until the tenant's previous turn reaches its model. Pass this turn the callback."""
+    with _queues_lock:
+        line = _queues.setdefault(tenant_id, _StartQueue())
     begun = line.wait()
 
     def note(news: object) -> None:

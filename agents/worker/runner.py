@@ -15,12 +15,12 @@ from agents.kernel.agent import Callback
 from agents.kernel.errors import RunLost, TurnError
 from agents.models import Conversation, Run, Status
 from agents.observability.callbacks import observers_of
-from agents.playbooks.runner import agent_for
+from agents.playbooks.runner import performance_agent
 from agents.runs import transitions
 from agents.runs.conversations import find_run
-from agents.runs.log import read_log, scope_of
-from agents.worker.extraction import expect_extraction, start_extraction
-from agents.worker.history import prefix_of, replay
+from agents.runs.log import read_log, run_scope
+from agents.worker.extraction import schedule_extraction, start_extraction
+from agents.worker.history import prefix_digest, rebuild_history
 from agents.worker.journal import RunJournal
 from memory.extraction.findings import Findings
 from memory.store.deletion import forget_thread
@@ -38,18 +38,18 @@ def perform_run(tenant_id: UUID, run_id: UUID, callbacks: Sequence[Callback] = (
     if run is None:
         return
     journal, findings = RunJournal(run), None
-    with suppress(RunLost), journal.kept():
+    with suppress(RunLost), journal.heartbeat():
         try:
-            findings = _proceed(run, journal, callbacks)
+            findings = _run_agent(run, journal, callbacks)
         except (RunLost, OperationalError, InterfaceError):
             # When the database is back, the lease has run out and the sweeper queues the run again.
             raise
         except (TurnError, Refusal) as error:
-            with journal.held():
+            with journal.transaction():
                 transitions.fail(run, error.code, str(error))
         except Exception:
             logger.exception("Run %s failed", run_id)
-            with journal.held():
+            with journal.transaction():
                 transitions.fail(run, "server_error", "The server failed. Its log says why.")
     if journal.stop.asked:
         _forget_if_deleted(run)
@@ -68,29 +68,29 @@ def _claim(scope: Scope, run_id: UUID) -> Run | None:
                 settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off"
             )
             if extracts and not run.performance_id:  # A directive is not what a person said.
-                expect_extraction(run)
+                schedule_extraction(run)
             return run
     return None
 
 
 def _forget_if_deleted(run: Run) -> None:
     """Episodes are written outside the run's lock, so one may land after its conversation went."""
-    scope = scope_of(run)
+    scope = run_scope(run)
     with scoped(scope):
         if not Conversation.objects.filter(pk=run.conversation_id).exists():
             forget_thread(scope, thread=str(run.conversation_id))
 
 
-def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Findings | None:
+def _run_agent(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Findings | None:
     """Gives what inline extraction found, if that is on and gave a valid result."""
-    scope = scope_of(run)
+    scope = run_scope(run)
     domain = domain_named(scope.tenant.domain)
     if run.performance_id:
-        agent = agent_for(run, domain)
+        agent = performance_agent(run, domain)
     else:
         agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
-    prefix = prefix_of(agent)
-    history, events = replay(scope, run, prefix)
+    prefix = prefix_digest(agent)
+    history, events = rebuild_history(scope, run, prefix)
     if not events:  # It was deleted just after the claim.
         raise RunLost
     run.prefix = run.prefix or prefix
@@ -99,7 +99,7 @@ def _proceed(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Fi
     for _ in agent.proceed(events, journal, history=history, callbacks=callbacks):
         pass
     if run.status == Status.RUNNING:
-        with journal.held():
+        with journal.transaction():
             # An earlier attempt's prompt may have held a memory that this one was never shown.
             if run.attempt > 1 and any(entry.altered for entry in read_log(run)):
                 hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])

@@ -1,4 +1,4 @@
-"""Looks at runs that are overdue: a dead worker's, one that no worker heard of, an old pause."""
+"""Recovers overdue runs: a dead worker's, one whose task was lost, and an expired pause."""
 
 import logging
 from datetime import timedelta
@@ -17,7 +17,7 @@ from tenants.scope import Scope, scoped
 logger = logging.getLogger(__name__)
 
 MAX_RECOVERIES = 3
-LONGEST_WAIT = 3  # In leases, before a queued run is sent once more.
+MAX_RESEND_LEASES = 3  # The longest wait before a queued run is sent again.
 
 
 def sweep_runs() -> None:
@@ -45,7 +45,7 @@ def _sweep(scope: Scope, run_id: UUID) -> None:
             transitions.queue(run)
             # Most likely it waits its turn, and a long queue must not be sent again and again.
             now, lease = timezone.now(), timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
-            wait = min(max(now - run.created_at, lease), LONGEST_WAIT * lease)
+            wait = min(max(now - run.created_at, lease), MAX_RESEND_LEASES * lease)
             set_due(scope, kind=transitions.DUE_KIND, target=run_id, at=now + wait)
         else:
             _recover(scope, run)

@@ -1,4 +1,4 @@
-"""The protocol's two methods, for one key and one person."""
+"""The MCP server: `tools/list` and `tools/call`, for one API key and one person."""
 
 from collections.abc import MutableMapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.shared.exceptions import MCPError
 
-from agents.api.mcp.tools import Memories, call_read_tool, read_tools
+from agents.api.mcp.tools import MemoryTools, call_read_only_tool, read_only_tools
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall, ToolMessage
 from agents.kernel.tools import Tool
@@ -33,8 +33,8 @@ class Caller:
 
     def list_tools(self) -> types.ListToolsResult:
         own = self._memory_tools()
-        reads = [tool for tool in read_tools(self._person()) if tool.name not in own]
-        return types.ListToolsResult(tools=[_described(tool) for tool in (*own.values(), *reads)])
+        reads = [tool for tool in read_only_tools(self._person()) if tool.name not in own]
+        return types.ListToolsResult(tools=[_mcp_tool(tool) for tool in (*own.values(), *reads)])
 
     def call_tool(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         call = ToolCall(id="mcp", name=name, arguments=arguments)
@@ -49,19 +49,19 @@ class Caller:
         if own := self._memory_tools().get(call.name):
             return own.run(call, ())
         scope = self._person()
-        if any(tool.name == call.name for tool in read_tools(scope)):
-            return call_read_tool(scope, call)
+        if any(tool.name == call.name for tool in read_only_tools(scope)):
+            return call_read_only_tool(scope, call)
         raise MCPError(types.INVALID_PARAMS, f"There is no tool named {call.name[:80]!r}.")
 
     def _memory_tools(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in Memories(self.scope, self.user_id).tools()}
+        return {tool.name: tool for tool in MemoryTools(self.scope, self.user_id).tools()}
 
     def _person(self) -> Scope:
         """A domain's tools always have a person, as in a chat."""
         return with_person(acting_as(self.scope, self.user_id))
 
 
-def server_for(caller: Caller) -> Server[Any]:
+def _build_server(caller: Caller) -> Server[Any]:
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         return await sync_to_async(caller.list_tools)()
 
@@ -83,7 +83,7 @@ def server_for(caller: Caller) -> Server[Any]:
     return server
 
 
-def _described(tool: Tool) -> types.Tool:
+def _mcp_tool(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.spec.description,
@@ -94,7 +94,7 @@ def _described(tool: Tool) -> types.Tool:
     )
 
 
-def answer(request: HttpRequest, caller: Caller) -> HttpResponse:
+def handle_request(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Streamable HTTP, with no sessions.
 
     The SDK's server lives for the one request, and leaves no task to keep Daphne from stopping.
@@ -104,12 +104,12 @@ def answer(request: HttpRequest, caller: Caller) -> HttpResponse:
         allowed_origins=[f"{request.scheme}://{request.get_host()}"],
     )
     manager = StreamableHTTPSessionManager(
-        server_for(caller), json_response=True, stateless=True, security_settings=security
+        _build_server(caller), json_response=True, stateless=True, security_settings=security
     )
-    return async_to_sync(_served)(manager, request, request.body)
+    return async_to_sync(_call_asgi)(manager, request, request.body)
 
 
-async def _served(
+async def _call_asgi(
     manager: StreamableHTTPSessionManager, request: HttpRequest, body: bytes
 ) -> HttpResponse:
     """The SDK speaks ASGI. In JSON mode its reply is one body."""

@@ -1,4 +1,7 @@
-"""The memory tools. The connection names the person, so a model cannot choose whose they are."""
+"""The tools served over MCP: three for memory, and the domain's read-only ones.
+
+The connection names the person, so a model cannot choose whose memories it reaches.
+"""
 
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -10,7 +13,7 @@ from pydantic import Field
 
 from agents.capabilities.asking import ask_user
 from agents.capabilities.governance.pipeline import governed
-from agents.domains import TOOL_SCOPES, domain_named, given_to_tools
+from agents.domains import TOOL_SCOPES, domain_named, tool_dependencies
 from agents.kernel.agent import Agent
 from agents.kernel.errors import ToolError
 from agents.kernel.events import PauseEvent, ToolResultEvent
@@ -34,7 +37,7 @@ FIELDS = ("id", "layer", "content", "label", "speaker", "occurred_at", "valid_fr
 
 
 @dataclass(frozen=True)
-class Memories:
+class MemoryTools:
     scope: Scope  # The key's own.
     user_id: str | None
 
@@ -62,7 +65,7 @@ class Memories:
             # The embedder may be another party's.
             found = recall(scope, scrub_text(query), limit=limit, layers=layers, as_of=moment)
             count_accesses(scope, found)
-        shown = _shown(scope, [each.memory for each in found])
+        shown = _for_model(scope, [each.memory for each in found])
         return {"results": [x | {"score": y.score} for x, y in zip(shown, found, strict=True)]}
 
     def remember(
@@ -84,7 +87,7 @@ class Memories:
         with as_tool_errors():
             scope = acting_as(self.scope, self.user_id)
             written = write_memory(scope, draft)
-        return _shown(scope, [written.memory])[0] | {"created": written.created}
+        return _for_model(scope, [written.memory])[0] | {"created": written.created}
 
     def forget(
         self, ids: Annotated[list[UUID], Field(min_length=1, max_length=BATCH_LIMIT)]
@@ -99,15 +102,15 @@ class Memories:
             return {"deleted": deletion.forget(scope, memory_ids=ids)}
 
 
-def _shown(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:
+def _for_model(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:
     return [
         {name: each[name] for name in FIELDS if each.get(name)} | {"shared": not each["user_id"]}
         for each in memories_json(scope, memories)
     ]
 
 
-def read_tools(scope: Scope) -> list[Tool]:
-    """Those that the scope's role is offered, and that wait for nobody."""
+def read_only_tools(scope: Scope) -> list[Tool]:
+    """The domain's read-only tools that the scope's role may use, and that never pause."""
     domain = domain_named(scope.tenant.domain)
     own = [as_tool(tool) for each in domain.capabilities(scope) for tool in each.tools]
     return [
@@ -118,11 +121,11 @@ def read_tools(scope: Scope) -> list[Tool]:
     ]
 
 
-def call_read_tool(scope: Scope, call: ToolCall) -> ToolMessage:
-    """The loop takes the call as if a model had made it, and is left at its result."""
+def call_read_only_tool(scope: Scope, call: ToolCall) -> ToolMessage:
+    """Pass the call through the agent loop, as if a model had made it, up to its result."""
     domain = domain_named(scope.tenant.domain)
     if selection := domain.governance.get("selection"):
-        # Its rules hold. Its guesses at what a message needs have no message to go by.
+        # Its access rules still apply. Its heuristics need a message, and there is none.
         guesses = {"by_intent": False, "keywords": {}, "embedder": None, "force": None}
         selection = replace(selection, role=str(scope.role), **guesses)
     agent = Agent(
@@ -133,7 +136,7 @@ def call_read_tool(scope: Scope, call: ToolCall) -> ToolMessage:
             seams=domain.governance.get("seams", ()),
             selection=selection,
         ),
-        given=given_to_tools(scope),
+        given=tool_dependencies(scope),
         tool_scope=TOOL_SCOPES[scope.role],
     )
     with closing(agent.stream_typed(call.name)) as events:

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from agents.api.user_ids import user_id_in
+from agents.api.user_ids import resolve_user_id
 from tenants.api.authentication import looking_at
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
@@ -20,13 +20,13 @@ class Mcp(KeyView):
 
     def post(self, request: Request) -> HttpResponse:
         # The SDK is slow to load, and every process loads the routes.
-        from agents.api.mcp.server import Caller, answer
+        from agents.api.mcp.server import Caller, handle_request
 
-        return answer(request, Caller(self.scope, self._user_id()))
+        return handle_request(request, Caller(self.scope, self._user_id()))
 
     def _user_id(self) -> str | None:
         """A name that the key may not use is refused here, as the client connects."""
-        given = user_id_in(self.request.headers, self.query(McpQuery).get("user_id"))
+        given = resolve_user_id(self.request.headers, self.query(McpQuery).get("user_id"))
         user_id = None if given is None else checked_text(given, name="user_id", limit=200)
         looking_at(self.scope, user_id)
         if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):

@@ -1,4 +1,4 @@
-"""The link to an approval's card, and whom it lets decide."""
+"""Links to the approval page, for chat clients that have no buttons, and who may use one."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,15 +14,16 @@ from tenants.people import MEMBER_PREFIX, account_of
 from tenants.scope import Scope, scoped
 from tenants.users import UserId
 
-GONE = "This link is not valid, or its request is no longer there."
+INVALID_LINK = "This link is not valid, or its request is no longer there."
 _TOKEN = r"([0-9a-f]{32})\.([\w-]{32})"
 
 
 @dataclass(frozen=True)
 class Approval:
-    """
+    """A pause that a link leads to.
+
     Attributes:
-        scope: In which the run's person decides.
+        scope: That of the run's person, in which the decision is made.
         user_id: The account that must be signed in. A person with none has only the link.
     """
 
@@ -31,31 +32,31 @@ class Approval:
     user_id: UserId | None
 
 
-def path_to(pause: RunPause) -> str:
+def approval_path(pause: RunPause) -> str:
     return reverse("approval", args=[f"{pause.tenant_id.hex}.{pause.token}"])
 
 
-def without_links(text: str) -> str:
+def redact_approval_links(text: str) -> str:
     """A model must never be shown what would approve its own request."""
     return re.sub(f"(?<=/approvals/){_TOKEN}", "removed", text)
 
 
 def find_approval(link_token: str) -> Approval:
-    """A link is worth no more than the key that it was sent to is now."""
+    """A link grants no more access than the API key that it was sent to has now."""
     if not (parts := re.fullmatch(_TOKEN, link_token, re.ASCII)):
-        raise NotFound(GONE)
+        raise NotFound(INVALID_LINK)
     tenant_id = UUID(parts[1])
     pauses = RunPause.objects.select_related("run__conversation__person")
     with scoped(Scope(tenant_id)):
         pause = pauses.filter(tenant=tenant_id, token=parts[2]).first()
         exchange = pause.run.exchanges.order_by("after").last() if pause else None
         if pause is None or exchange is None or exchange.key_id is None:
-            raise NotFound(GONE)
+            raise NotFound(INVALID_LINK)
         person, user_id = pause.run.conversation.person, None
         scope = scope_of_key(exchange.key_id)
         if scope and person.external_id.startswith(MEMBER_PREFIX):
             user_id = account_of(person.external_id)
             scope = member_scope(user_id, tenant_id)
     if scope is None or scope.person_id not in (None, person.pk):
-        raise NotFound(GONE)
+        raise NotFound(INVALID_LINK)
     return Approval(pause, replace(scope, person_id=person.pk), user_id)

@@ -1,20 +1,20 @@
-"""Turns a chat client's request into a run, once, at the right place in the right conversation."""
+"""Turns a chat client's request into a run, once, at the right position in its conversation."""
 
 from dataclasses import replace
 from datetime import timedelta
 
 from django.utils import timezone
 
-from agents.api.openai.approval_links import without_links
-from agents.api.openai.matching import Place, before_its_run, find_place
-from agents.api.openai.request import FILES_ALONE, Chat, Pair, digest
+from agents.api.openai.approval_links import redact_approval_links
+from agents.api.openai.matching import Position, find_position, rewind_to_run_boundary
+from agents.api.openai.request import FILE_PLACEHOLDER, ChatRequest, Pair, digest
 from agents.capabilities.memory.episodes import archive_episodes
 from agents.kernel.events import PauseEvent
 from agents.models import WORKING, Conversation, Exchange, Run, Status
-from agents.prompts.client import client_prompt
+from agents.prompts.client import client_prompt_event
 from agents.runs.control import MESSAGE_LIMIT, resume_run, start_run
 from agents.runs.conversations import find_conversation
-from agents.runs.feed import patience, wait_for_run
+from agents.runs.feed import max_run_seconds, wait_for_run
 from agents.runs.log import append_events, read_log
 from agents.runs.transcripts import copy_turn
 from memory.text.hygiene import scrub_text
@@ -25,19 +25,20 @@ from tenants.scope import Scope, scoped
 from tenants.text import checked_text, storable
 
 RETRY_WINDOW = timedelta(minutes=15)  # The SDKs give up on an attempt after ten.
-MOST_BRANCHES = 100  # From one reply. Each request reads all of its conversation's exchanges.
+MAX_BRANCHES = 100  # From one reply. Each request reads all of its conversation's exchanges.
 
 
 def start_exchange(
-    scope: Scope, chat: Chat, *, is_retry: bool = False, idempotency_key: str = ""
+    scope: Scope, chat: ChatRequest, *, is_retry: bool = False, idempotency_key: str = ""
 ) -> Exchange:
     """The exchange whose reply answers this request. A resend gets the first one's."""
     if chat.instructions:
         checked_text(chat.instructions, name="system message", limit=MESSAGE_LIMIT)
-    request = digest(scope, idempotency_key or chat.whole)
+    request = digest(scope, idempotency_key or chat.fingerprint)
     for _ in range(2):
         with scoped(scope):
-            _take_turns(scope)
+            # Two of a person's chats with the same history must not continue one exchange.
+            lock_name(f"exchange:{scope.person_id}")
             first = Exchange.objects.filter(tenant=scope.tenant_id, request=request)
             if found := first.select_related("run").order_by("created_at").last():
                 if idempotency_key and found.said != digest(scope, chat.message):
@@ -45,23 +46,18 @@ def start_exchange(
                     raise Conflict(cause, code="key_reused")
                 if idempotency_key or _is_resent(found, is_retry=is_retry):
                     return found
-            place = _locked(scope, find_place(scope, chat))
-            if place.last is None or place.last.run.status not in WORKING:
-                return _go_on(scope, chat, place, request)
+            position = _lock_position(scope, find_position(scope, chat))
+            if position.last is None or position.last.run.status not in WORKING:
+                return _create_exchange(scope, chat, position, request)
         # As when a person approves on the card, and comes straight back to the chat.
-        wait_for_run(scope, place.last.run, timeout=patience())
+        wait_for_run(scope, position.last.run, timeout=max_run_seconds())
     raise Conflict("An answer is still on its way. Wait for it.", code="run_active")
 
 
-def note_reply(scope: Scope, exchange: Exchange, *, text: str) -> None:
-    """Call it before the client can know that the reply is whole."""
+def record_reply(scope: Scope, exchange: Exchange, *, text: str) -> None:
+    """Store the reply's digest. Call it before the client can know that the reply is complete."""
     with scoped(scope):
         Exchange.objects.filter(pk=exchange.pk).update(replied=digest(scope, text))
-
-
-def _take_turns(scope: Scope) -> None:
-    """Two of a person's chats that are alike so far must not go on from the same exchange."""
-    lock_name(f"exchange:{scope.person_id}")
 
 
 def _is_resent(first: Exchange, *, is_retry: bool) -> bool:
@@ -72,36 +68,36 @@ def _is_resent(first: Exchange, *, is_retry: bool) -> bool:
     return first.parent_id is not None and not first.replied and first.run.status in WORKING
 
 
-def _locked(scope: Scope, place: Place) -> Place:
-    """With its run as it is now, which nobody can resume until this transaction ends."""
-    if place.conversation_id:
-        find_conversation(scope, place.conversation_id, lock=True)
-    place = before_its_run(place)
-    if place.last:
-        place.last.run = Run.objects.select_for_update(no_key=True).get(pk=place.last.run_id)
-    return place
+def _lock_position(scope: Scope, position: Position) -> Position:
+    """Reload and lock the position's run, so that nobody resumes it during this transaction."""
+    if position.conversation_id:
+        find_conversation(scope, position.conversation_id, lock=True)
+    position = rewind_to_run_boundary(position)
+    if position.last:
+        position.last.run = Run.objects.select_for_update(no_key=True).get(pk=position.last.run_id)
+    return position
 
 
-def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
-    if _is_crowded(place):
-        place = Place()
+def _create_exchange(scope: Scope, chat: ChatRequest, position: Position, request: str) -> Exchange:
+    if _needs_new_conversation(position):
+        position = Position()
     exchange = Exchange(
         tenant_id=scope.tenant_id,
         said=digest(scope, chat.message),
         request=request,
         key_id=scope.key_id,
     )
-    unknown, last = chat.history[place.known :], place.last
-    if last and not unknown and not chat.uploads and (token := _open_question(last)):
+    unknown, last = chat.history[position.known :], position.last
+    if last and not unknown and not chat.uploads and (token := _open_question_token(last)):
         exchange.after = last.run.last_sequence
-        exchange.run = resume_run(scope, token=token, answer=without_links(chat.message))
+        exchange.run = resume_run(scope, token=token, answer=redact_approval_links(chat.message))
     else:
         opening = chat.opening if last is None else ""
         if unknown:
-            place = _copied(scope, unknown, place)
-        exchange.run, last = _started(scope, chat, place, opening), place.last
+            position = _copy_turns(scope, unknown, position)
+        exchange.run, last = _start_run(scope, chat, position, opening), position.last
         if unknown:
-            audit(scope, "conversation.imported", place.conversation_id, turns=len(unknown))
+            audit(scope, "conversation.imported", position.conversation_id, turns=len(unknown))
         elif last:
             _archive_replaced(scope, last, exchange.said)
     exchange.parent_id, exchange.created_at = last.pk if last else None, timezone.now()
@@ -109,17 +105,17 @@ def _go_on(scope: Scope, chat: Chat, place: Place, request: str) -> Exchange:
     return exchange
 
 
-def _is_crowded(place: Place) -> bool:
-    """As when a program asks several things at once, or always after the same examples."""
-    runs = Run.objects.filter(conversation=place.conversation_id)
+def _needs_new_conversation(position: Position) -> bool:
+    """True if it is busy or has too many branches, as with parallel or few-shot requests."""
+    runs = Run.objects.filter(conversation=position.conversation_id)
     if runs.filter(status__in=WORKING).exists():
         return True
-    if place.last is None:
+    if position.last is None:
         return False
-    return runs.filter(exchanges__parent_id=place.last.pk).count() >= MOST_BRANCHES
+    return runs.filter(exchanges__parent_id=position.last.pk).count() >= MAX_BRANCHES
 
 
-def _open_question(last: Exchange) -> str | None:
+def _open_question_token(last: Exchange) -> str | None:
     """The token of the question that this exchange's reply ended with, if that still waits."""
     pause = last.run.pauses.filter(sequence__gt=last.after).order_by("sequence").first()
     if pause is None or pause.outcome or pause.expires_at <= timezone.now():
@@ -128,22 +124,22 @@ def _open_question(last: Exchange) -> str | None:
     return pause.token if isinstance(event, PauseEvent) and event.pause.kind == "question" else None
 
 
-def _copied(scope: Scope, pairs: tuple[Pair, ...], place: Place) -> Place:
-    """Give the conversation the turns that were taken elsewhere, or edited."""
-    if place.conversation_id:
-        conversation = find_conversation(scope, place.conversation_id)
+def _copy_turns(scope: Scope, pairs: tuple[Pair, ...], position: Position) -> Position:
+    """Add the turns of the history that the conversation lacks: made elsewhere, or edited."""
+    if position.conversation_id:
+        conversation = find_conversation(scope, position.conversation_id)
     else:
         assert scope.person_id
-        title = " ".join(_kept(pairs[0].message or FILES_ALONE).split())[:60]
+        title = " ".join(_sanitise(pairs[0].message or FILE_PLACEHOLDER).split())[:60]
         conversation = Conversation.objects.create(
             tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
         )
-    last = place.last
+    last = position.last
     for pair in pairs:
         run = copy_turn(
             conversation,
-            message=_kept(pair.message) or FILES_ALONE,
-            reply=_kept(pair.reply),
+            message=_sanitise(pair.message) or FILE_PLACEHOLDER,
+            reply=_sanitise(pair.reply),
             follows=last.run_id if last else None,
         )
         last = Exchange.objects.create(
@@ -153,17 +149,20 @@ def _copied(scope: Scope, pairs: tuple[Pair, ...], place: Place) -> Place:
             said=digest(scope, pair.message),
             replied=digest(scope, pair.reply),
         )
-    return replace(place, conversation_id=conversation.pk, last=last)
+    return replace(position, conversation_id=conversation.pk, last=last)
 
 
-def _started(scope: Scope, chat: Chat, place: Place, opening: str) -> Run:
-    """Its worker wakes on commit, and so sees what is added here."""
-    message = without_links(chat.message)  # A client quotes a whole chat to ask for its title.
+def _start_run(scope: Scope, chat: ChatRequest, position: Position, opening: str) -> Run:
+    """Its worker is woken on commit, and so sees the event that is added here."""
+    # A client quotes a whole chat, links included, to ask for its title.
+    message = redact_approval_links(chat.message)
     run = start_run(
-        scope, message=message, uploads=chat.uploads, conversation_id=place.conversation_id
+        scope, message=message, uploads=chat.uploads, conversation_id=position.conversation_id
     )
-    run.follows = place.last.run_id if place.last else run.pk
-    prompt = client_prompt(instructions=_kept(chat.instructions), opening=_kept(opening))
+    run.follows = position.last.run_id if position.last else run.pk
+    prompt = client_prompt_event(
+        instructions=_sanitise(chat.instructions), opening=_sanitise(opening)
+    )
     append_events(run, [prompt])
     return run
 
@@ -174,6 +173,6 @@ def _archive_replaced(scope: Scope, last: Exchange, said: str) -> None:
     archive_episodes(scope, turn_ids=list(siblings.values_list("run", flat=True)))
 
 
-def _kept(text: str) -> str:
-    """A client sends its history for ever, so a fault in that is mended and never refused."""
-    return scrub_text(without_links(storable(text[:MESSAGE_LIMIT])))[:MESSAGE_LIMIT].strip()
+def _sanitise(text: str) -> str:
+    """A client resends its history every time, so bad text in it is repaired, never refused."""
+    return scrub_text(redact_approval_links(storable(text[:MESSAGE_LIMIT])))[:MESSAGE_LIMIT].strip()

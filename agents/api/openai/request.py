@@ -14,26 +14,25 @@ from agents.api.openai.errors import BadParameter
 from memory.files.uploads import Upload
 from tenants.scope import Scope
 
-MOST_MESSAGES = 10_000
+MAX_MESSAGES = 10_000
+MAX_PAIRS = 200  # The latest. What is before them counts as trimmed.
+FILE_PLACEHOLDER = "(A file, which is not kept here.)"
 
-PAIRS_READ = 200  # The latest. What is before them counts as trimmed.
-FILES_ALONE = "(A file, which is not kept here.)"
 
-
-class _Shape(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(strict=True)
 
 
-class ImageUrl(_Shape):
+class ImageUrl(_StrictModel):
     url: str
 
 
-class File(_Shape):
+class File(_StrictModel):
     filename: str | None = None
     file_data: str | None = None
 
 
-class Part(_Shape):
+class Part(_StrictModel):
     type: str
     text: str | None = None
     image_url: Annotated[
@@ -43,9 +42,9 @@ class Part(_Shape):
 
     def upload(self) -> Upload:
         if self.type == "image_url" and self.image_url:
-            return Upload("image", _decoded(self.image_url.url))
+            return Upload("image", _decode_data_url(self.image_url.url))
         if self.type == "file" and self.file:
-            return Upload(self.file.filename or "file", _decoded(self.file.file_data or ""))
+            return Upload(self.file.filename or "file", _decode_data_url(self.file.file_data or ""))
         raise BadParameter(
             "messages",
             f"A part of type {self.type[:40]!r} cannot be read. Send `text`, `image_url` or "
@@ -59,7 +58,7 @@ def _as_parts(content: Any) -> Any:
     return [] if content is None else content
 
 
-class Message(_Shape):
+class Message(_StrictModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Annotated[list[Part], Field(fail_fast=True), BeforeValidator(_as_parts)] = []
 
@@ -72,12 +71,12 @@ class Message(_Shape):
         return [part for part in self.content if part.type != "text"]
 
 
-class StreamOptions(_Shape):
+class StreamOptions(_StrictModel):
     include_usage: bool | None = None
 
 
-class Body(_Shape):
-    messages: list[Message] = Field(min_length=1, max_length=MOST_MESSAGES, fail_fast=True)
+class Body(_StrictModel):
+    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES, fail_fast=True)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     user: str | None = None
@@ -92,7 +91,7 @@ class Body(_Shape):
     logprobs: bool | None = None
 
 
-def read_body(data: Any) -> Body:
+def parse_body(data: Any) -> Body:
     if not isinstance(data, dict):
         raise BadParameter(None, "The request's body must be a JSON object.")
     try:
@@ -121,7 +120,7 @@ def _refuse_unsupported(body: Body) -> None:
             raise BadParameter(name, why, code="unsupported_parameter")
 
 
-def _decoded(url: str) -> bytes:
+def _decode_data_url(url: str) -> bytes:
     head, _, data = url.partition(",")
     if not (head.startswith("data:") and head.endswith(";base64")):
         raise BadParameter(
@@ -140,8 +139,9 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Chat:
-    """
+class ChatRequest:
+    """A request's messages, split into instructions, history and the new message.
+
     Attributes:
         opening: What the assistant said before the first message: a client's own greeting, or the
             reply to a message that was trimmed away.
@@ -154,7 +154,7 @@ class Chat:
     uploads: tuple[Upload, ...]
 
     @classmethod
-    def of(cls, messages: list[Message]) -> "Chat":
+    def of(cls, messages: list[Message]) -> "ChatRequest":
         system = [x.text for x in messages if x.role in ("system", "developer")]
         spoken = [x for x in messages if x.role not in ("system", "developer")]
         if spoken and spoken[-1].role == "assistant" and not spoken[-1].text:
@@ -172,13 +172,13 @@ class Chat:
         return cls(
             instructions="\n\n".join(filter(None, system)),
             opening=pairs[0].reply,
-            history=tuple(pairs[1:][-PAIRS_READ:]),
+            history=tuple(pairs[1:][-MAX_PAIRS:]),
             message=last.text,
             uploads=tuple(part.upload() for part in last.files),
         )
 
     @property
-    def whole(self) -> str:
+    def fingerprint(self) -> str:
         """Equal for two requests only if one repeats the other."""
         pairs = [(each.message, each.reply) for each in self.history]
         files = [hashlib.sha256(each.data).hexdigest() for each in self.uploads]
@@ -186,6 +186,6 @@ class Chat:
 
 
 def digest(scope: Scope, text: str) -> str:
-    """Of one person's text, whatever a client did to its spaces. Keyed: it may hold a secret."""
+    """A hash of one person's text, ignoring whitespace. Keyed, as the text may hold a secret."""
     words = f"{scope.person_id} {''.join(text.split())}".encode(errors="surrogatepass")
     return salted_hmac("exchange", words, algorithm="sha256").hexdigest()

@@ -8,9 +8,9 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any
 
-from agents.api.openai.approval_links import path_to
+from agents.api.openai.approval_links import approval_path
 from agents.api.openai.errors import TurnFailed, error_body
-from agents.api.openai.exchanges import note_reply
+from agents.api.openai.exchanges import record_reply
 from agents.domains import domain_named
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
@@ -18,24 +18,25 @@ from agents.kernel.phases import Capability
 from agents.models import Exchange, Status
 from agents.runs.async_db import read_off_loop, write_off_loop
 from agents.runs.control import cancel_run
-from agents.runs.feed import Cursor, Frame, RunReader, patience
+from agents.runs.feed import Cursor, Frame, RunReader, max_run_seconds
 from tenants.errors import NotFound, Refusal
 from tenants.scope import Scope, scoped
 
-STARTING_AGAIN = "(That was interrupted. The answer starts again.)"
+RESTART_NOTICE = "(That was interrupted. The answer starts again.)"
 FINISH_REASONS = {"max_tokens": "length", "refusal": "content_filter"}
 
 MODEL = "symfonic"
 
 
-def may_withdraw(scope: Scope) -> bool:
+def may_retract_text(scope: Scope) -> bool:
     """The built-in checks hold text back until it has passed. A domain's own may object later."""
     own = domain_named(scope.tenant.domain).capabilities(scope)
     return any(type(each).post_model is not Capability.post_model for each in own)
 
 
-class Reply:
-    """
+class ReplyStream:
+    """Turns a run's events into the text of one reply.
+
     Args:
         live: Pass text on as it comes. Otherwise each message waits until it has ended.
         site: The scheme and host that links begin with.
@@ -51,75 +52,75 @@ class Reply:
         self._paused = False
 
     async def pieces(self) -> AsyncGenerator[str, None]:
-        """Up to the run's end or its next pause. An empty piece is a sign of life."""
-        give_up = asyncio.get_running_loop().time() + patience()
+        """Up to the run's end or its next pause. An empty piece is a keep-alive."""
+        deadline = asyncio.get_running_loop().time() + max_run_seconds()
         async with aclosing(self._reader.follow()) as batches:
             async for batch in batches:
-                piece = "".join([await self._take(frame) for frame in batch])
+                piece = "".join([await self._text_for(frame) for frame in batch])
                 if piece or not batch:
                     yield piece
-                if self._paused or asyncio.get_running_loop().time() > give_up:
+                if self._paused or asyncio.get_running_loop().time() > deadline:
                     break
-        await write_off_loop(partial(note_reply, self.scope, self.exchange, text=self.text))
+        await write_off_loop(partial(record_reply, self.scope, self.exchange, text=self.text))
         if not self._paused and self._reader.run.status != Status.COMPLETED:
             raise TurnFailed(self._reader.run)
 
-    async def _take(self, frame: Frame) -> str:
+    async def _text_for(self, frame: Frame) -> str:
         if self._paused:  # A retry's reply ends where the first one's did.
             return ""
         if isinstance(usage := e.innermost(frame.event), e.UsageEvent):
             self.usage += usage
         match frame.event:
             case e.TextDeltaEvent(text=text) if self.live:
-                return self._say(text)
+                return self._append(text)
             case e.MessageDiscardedEvent() if self._sent:
                 self._sent = ""
-                return self._finish(STARTING_AGAIN)
+                return self._end_message(RESTART_NOTICE)
             case e.MessageEndEvent(message=message):
                 self.finish_reason = FINISH_REASONS.get(message.stop_reason, "stop")
-                return self._finish(message.text[len(self._sent) :])
+                return self._end_message(message.text[len(self._sent) :])
             case e.PauseEvent(pause=pause):
                 self._paused = True
                 if pause.kind == "question":
-                    return self._finish(_question(pause))
+                    return self._end_message(_question_text(pause))
                 link = await read_off_loop(partial(self._link, frame.cursor.sequence))
-                return self._finish(_approval(pause, link))
+                return self._end_message(_approval_text(pause, link))
         return ""
 
-    def _say(self, text: str) -> str:
+    def _append(self, text: str) -> str:
         piece = f"\n\n{text}" if text and self.text and not self._sent else text
         self.text += piece
         self._sent += text
         return piece
 
-    def _finish(self, text: str) -> str:
-        piece, self._sent = self._say(text), ""
+    def _end_message(self, text: str) -> str:
+        piece, self._sent = self._append(text), ""
         return piece
 
     def _link(self, sequence: int) -> str:
         with scoped(self.scope):
-            return self.site + path_to(self.exchange.run.pauses.get(sequence=sequence))
+            return self.site + approval_path(self.exchange.run.pauses.get(sequence=sequence))
 
 
-def _question(pause: Pause) -> str:
-    options = "\n".join(f"- {_plain(each)}" for each in pause.options)
-    return f"{_plain(pause.summary)}\n\n{options}".strip()
+def _question_text(pause: Pause) -> str:
+    options = "\n".join(f"- {_escape_markdown(each)}" for each in pause.options)
+    return f"{_escape_markdown(pause.summary)}\n\n{options}".strip()
 
 
-def _approval(pause: Pause, link: str) -> str:
+def _approval_text(pause: Pause, link: str) -> str:
     return (
-        f"This needs your approval: {_plain(pause.summary)}\n\n"
+        f"This needs your approval: {_escape_markdown(pause.summary)}\n\n"
         f"[Review it, and approve or decline]({link})\n\n"
         "Nothing changes until you approve it there. Writing here first declines it."
     )
 
 
-def _plain(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     """Clients render Markdown, and a product's name must not become a link or an image."""
     return re.sub(r"([\\`*\[\]<])", r"\\\1", " ".join(text.split()))
 
 
-async def completion(reply: Reply) -> dict[str, Any]:
+async def completion(reply: ReplyStream) -> dict[str, Any]:
     async for _ in reply.pieces():
         pass
     message = {"role": "assistant", "content": reply.text, "refusal": None}
@@ -127,24 +128,24 @@ async def completion(reply: Reply) -> dict[str, Any]:
     return _envelope(reply, "chat.completion", choices=[choice], usage=_usage(reply))
 
 
-async def chunks(reply: Reply, *, include_usage: bool) -> AsyncIterator[str]:
+async def completion_chunks(reply: ReplyStream, *, include_usage: bool) -> AsyncIterator[str]:
     def chunk(*choices: dict[str, Any], usage: dict[str, Any] | None = None) -> str:
         counted = {"usage": usage} if include_usage else {}
         return _frame(_envelope(reply, "chat.completion.chunk", choices=choices, **counted))
 
-    hung_up = True
+    disconnected = True
     try:
         yield chunk(_choice(delta={"role": "assistant", "content": ""}))
         async with aclosing(reply.pieces()) as pieces:
             async for piece in pieces:
                 yield chunk(_choice(delta={"content": piece})) if piece else ": waiting\n\n"
-        hung_up = False
+        disconnected = False
     except Refusal as error:
-        hung_up = False
+        disconnected = False
         yield _frame(error_body(error.code, str(error), error.status))
         return
     finally:
-        if hung_up:  # That is all that a client's Stop button does.
+        if disconnected:  # That is all that a client's Stop button does.
             with suppress(NotFound):
                 await write_off_loop(lambda: cancel_run(reply.scope, run_id=reply.exchange.run_id))
     yield chunk(_choice(reply.finish_reason, delta={}))
@@ -153,7 +154,7 @@ async def chunks(reply: Reply, *, include_usage: bool) -> AsyncIterator[str]:
     yield "data: [DONE]\n\n"
 
 
-def _envelope(reply: Reply, kind: str, **fields: Any) -> dict[str, Any]:
+def _envelope(reply: ReplyStream, kind: str, **fields: Any) -> dict[str, Any]:
     return {
         "id": f"chatcmpl-{reply.exchange.pk.hex}",
         "object": kind,
@@ -167,7 +168,7 @@ def _choice(finish_reason: str | None = None, **content: Any) -> dict[str, Any]:
     return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
 
 
-def _usage(reply: Reply) -> dict[str, Any]:
+def _usage(reply: ReplyStream) -> dict[str, Any]:
     used = reply.usage
     return {
         "prompt_tokens": used.input_tokens,

@@ -9,14 +9,14 @@ from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.budget import once_funded
+from agents.api.budget import wait_until_funded
 from agents.api.openai import response
 from agents.api.openai.errors import BadParameter, TurnFailed, error_body
 from agents.api.openai.exchanges import start_exchange
-from agents.api.openai.request import Body, Chat, read_body
-from agents.api.openai.response import Reply, may_withdraw
+from agents.api.openai.request import Body, ChatRequest, parse_body
+from agents.api.openai.response import ReplyStream, may_retract_text
 from agents.api.sse import sse_response
-from agents.api.user_ids import user_id_in
+from agents.api.user_ids import resolve_user_id
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
 from tenants.api.authentication import acting_as, with_person
@@ -46,10 +46,10 @@ class Completions(CompatibleView):
 
     def post(self, request: Request) -> HttpResponseBase:
         # `request.data` would be held to Django's limit, which stays small for other routes.
-        body = read_body(ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
-        chat = Chat.of(body.messages)
+        body = parse_body(ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
+        chat = ChatRequest.of(body.messages)
         site, scope = self._site(), self._person(body)
-        live = bool(body.stream) and not may_withdraw(scope)
+        live = bool(body.stream) and not may_retract_text(scope)
         exchange = start_exchange(
             scope,
             chat,
@@ -58,13 +58,13 @@ class Completions(CompatibleView):
         )
         self.headers["X-Run-Id"] = str(exchange.run_id)
         self.headers["X-Conversation-Id"] = str(exchange.run.conversation_id)
-        reply = Reply(scope, exchange, live=live, site=site)
+        reply = ReplyStream(scope, exchange, live=live, site=site)
         if not body.stream:
             return Response(async_to_sync(response.completion)(reply))
-        if (run := once_funded(scope, exchange.run)).status == Status.FAILED:
+        if (run := wait_until_funded(scope, exchange.run)).status == Status.FAILED:
             raise TurnFailed(run)
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return sse_response(response.chunks(reply, include_usage=include_usage))
+        return sse_response(response.completion_chunks(reply, include_usage=include_usage))
 
     def _site(self) -> str:
         """For links. A client's server often knows this one by a name that browsers do not."""
@@ -79,7 +79,7 @@ class Completions(CompatibleView):
         """A blank name is refused: it would put someone in the key's own chat."""
         stated = body.safety_identifier if body.user is None else body.user
         try:
-            return with_person(acting_as(self.scope, user_id_in(self.request.headers, stated)))
+            return with_person(acting_as(self.scope, resolve_user_id(self.request.headers, stated)))
         except Forbidden:
             cause = "A member's key acts as its member only. Send no `user`, or use an admin key."
             raise Forbidden(cause) from None

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents import models
 from agents.models import Status
-from agents.playbooks.progress import Shown, ShownBeat
+from agents.playbooks.progress import BeatProgress, Progress
 from agents.runs.summary import Pause, Run
 from agents.scores.legality import Instrument, Legality
 from agents.scores.pauses import PauseKind
@@ -62,7 +62,7 @@ class PerformedBeat(Beat):
     verdict: Verdict | None
 
     @classmethod
-    def of(cls, shown: ShownBeat) -> Self:
+    def of(cls, shown: BeatProgress) -> Self:
         verdict = shown.played and shown.played.verdict
         return cls.from_object(
             shown.beat,
@@ -106,7 +106,7 @@ class Performance(PerformanceSummary):
     beats: list[PerformedBeat]
 
     @classmethod
-    def of(cls, shown: Shown) -> Self:
+    def of(cls, shown: Progress) -> Self:
         return cls.of_row(
             shown.performance,
             shown.status,

@@ -52,4 +52,4 @@ class Command(TerminalCommand):
             self.scope, message=message, conversation_id=self.conversation_id, wake_worker=False
         )
         self.conversation_id = run.conversation_id
-        return self.see_through(run)
+        return self.run_to_end(run)

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.core.management import CommandError
 
 from agents.api.schemas import consolidation as schemas
-from agents.worker.consolidation import consolidate_now, perform_waiting
+from agents.worker.consolidation import consolidate_now, perform_queued_consolidation
 from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report
 from tenants.errors import Conflict
@@ -36,7 +36,7 @@ class Command(ProductCommand):
         busy, reports = [], []
         for tenant in self.chosen_tenants(options):
             if not options["dry_run"]:
-                perform_waiting(Scope(tenant.pk))
+                perform_queued_consolidation(Scope(tenant.pk))
             try:
                 report = consolidate_now(
                     Scope(tenant.pk), quick=options["quick"], dry_run=options["dry_run"]

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management import CommandError
 
 from agents.api.schemas import playbooks as schemas
-from agents.management.terminal import CONTROLS, TerminalCommand
+from agents.management.terminal import CONTROL_CHARACTERS, TerminalCommand
 from agents.models import Performance, Status
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import find_playbook
-from agents.playbooks.progress import Shown
+from agents.playbooks.progress import Progress
 from agents.playbooks.recordings import active_run
 from agents.runs.summary import Pause
 
@@ -48,15 +48,15 @@ class Command(TerminalCommand):
         elif shown.status != Status.FAILED:
             self.write(f"\n{shown.status.capitalize()}. {shown.reason}".rstrip() + "\n")
         if shown.status == Status.FAILED:
-            raise CommandError(CONTROLS.sub("", shown.reason) or "Its last beat failed.")
+            raise CommandError(CONTROL_CHARACTERS.sub("", shown.reason) or "Its last beat failed.")
 
-    def follow(self, performance: Performance) -> Shown:
+    def follow(self, performance: Performance) -> Progress:
         """A server's worker may take any of its runs, so beats are printed from the recording."""
         self.performance, printed = performance, 0
         while True:
             run = active_run(performance)
-            waits = run is None or self.see_through(run).status == Status.PAUSED
-            shown = Shown.find(self.scope, performance.pk)
+            waits = run is None or self.run_to_end(run).status == Status.PAUSED
+            shown = Progress.find(self.scope, performance.pk)
             played = [each.played for each in shown.beats if each.played]
             for beat in () if self.quiet else played[printed:]:
                 assert beat.verdict
@@ -69,7 +69,7 @@ class Command(TerminalCommand):
         """Nothing is streamed: `follow` prints each beat whole."""
 
     def reply_to(self, pause: Pause) -> dict[str, Any]:
-        draft = Shown.find(self.scope, self.performance.pk).draft
+        draft = Progress.find(self.scope, self.performance.pk).draft
         for number, beat in enumerate(draft.beats if draft else (), 1):
             self.write(f"  {number}. {beat.step}: {beat.directive}\n")
         return super().reply_to(pause)

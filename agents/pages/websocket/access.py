@@ -1,4 +1,4 @@
-"""Who may hold a conversation's socket. It is asked again for as long as the socket is open."""
+"""Authentication and authorisation of sockets, which are checked again while one is open."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -34,7 +34,7 @@ class Access:
         return scope
 
 
-def signed_in(headers: dict[str, str]) -> tuple[str, UserId]:
+def authenticate(headers: dict[str, str]) -> tuple[str, UserId]:
     """The session's key and its user's id, for a socket that a page of this site opened."""
     if not _is_same_origin(headers):
         raise Forbidden("The socket was opened by another site.")
@@ -45,9 +45,9 @@ def signed_in(headers: dict[str, str]) -> tuple[str, UserId]:
     return session_key, user_id
 
 
-def admit(headers: dict[str, str], conversation_id: UUID) -> Access:
+def authorise(headers: dict[str, str], conversation_id: UUID) -> Access:
     """Access for the conversation's own person, from a page of this site."""
-    session_key, user_id = signed_in(headers)
+    session_key, user_id = authenticate(headers)
     try:
         # Not only the session's tenant: another tab may have switched that since the page loaded.
         tenants = list(Membership.objects.filter(user=user_id).values_list("tenant", flat=True))

@@ -11,13 +11,13 @@ from uuid import UUID
 from channels.consumer import get_handler_name
 from django.http import QueryDict
 
-from agents.pages.websocket.access import admit
+from agents.pages.websocket.access import authorise
 from agents.pages.websocket.commands import obey
 from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
 from agents.pages.websocket.formats import FORMATS, Message
-from agents.pages.websocket.watcher import Watcher
+from agents.pages.websocket.watcher import ConversationWatcher
 from agents.runs.async_db import read_off_loop, write_off_loop
-from agents.runs.broadcast import conversation_group, progress_of
+from agents.runs.broadcast import conversation_group, progress_message
 from tenants.api.errors import error_body
 from tenants.errors import Invalid, Refusal, TooMany
 from tenants.members import user_group
@@ -35,7 +35,7 @@ class ChatConsumer(RelayConsumer):
     async def connect(self) -> None:
         self.conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
         try:
-            self.access = await read_off_loop(lambda: admit(self.headers, self.conversation_id))
+            self.access = await read_off_loop(lambda: authorise(self.headers, self.conversation_id))
         except Refusal:
             await self.close()
             return
@@ -44,7 +44,7 @@ class ChatConsumer(RelayConsumer):
             self.watcher = self._watcher(QueryDict(self.scope["query_string"]))
         except Refusal as refusal:
             await self.accept()
-            await self._end(refusal)
+            await self._close_with(refusal)
             return
         await self.accept_and_relay(
             conversation_group(self.conversation_id), user_group(self.access.user_id)
@@ -56,7 +56,7 @@ class ChatConsumer(RelayConsumer):
         try:
             scope = await read_off_loop(self.access.scope)
         except Refusal as refusal:
-            await self._end(refusal)
+            await self._close_with(refusal)
             return
         try:
             run = await write_off_loop(lambda: obey(scope, self.conversation_id, text_data))
@@ -65,10 +65,10 @@ class ChatConsumer(RelayConsumer):
             await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})
         else:
             await self._send({"type": "accepted", "run_id": str(run.pk)})
-            self.watcher.tell(progress_of(run))
+            self.watcher.notify(progress_message(run))
 
     async def run_delta(self, message: Message) -> None:
-        self.watcher.tell(message)
+        self.watcher.notify(message)
 
     run_saved = run_delta
 
@@ -76,9 +76,9 @@ class ChatConsumer(RelayConsumer):
         try:
             await read_off_loop(self.access.scope)
         except Refusal as refusal:
-            await self._end(refusal)
+            await self._close_with(refusal)
 
-    def _watcher(self, query: QueryDict) -> Watcher:
+    def _watcher(self, query: QueryDict) -> ConversationWatcher:
         name = query.get("format", "html")
         if name not in FORMATS:
             raise Invalid(f"`format` must be {' or '.join(FORMATS)}.")
@@ -86,14 +86,14 @@ class ChatConsumer(RelayConsumer):
             after = UUID(text) if (text := query.get("after")) else None
         except ValueError:
             raise Invalid("`after` must be the id of a run.") from None
-        return Watcher(self.access, self.conversation_id, FORMATS[name], after)
+        return ConversationWatcher(self.access, self.conversation_id, FORMATS[name], after)
 
     async def relay(self) -> None:
         try:
             async for message in self.watcher.messages():
                 await self._send(message)
         except Refusal as refusal:
-            await self._end(refusal)
+            await self._close_with(refusal)
         except Exception:
             logger.exception("The socket of conversation %s failed", self.conversation_id)
             self.open = False
@@ -103,7 +103,7 @@ class ChatConsumer(RelayConsumer):
         if self.open:
             await self.send(json.dumps(message))
 
-    async def _end(self, refusal: Refusal) -> None:
+    async def _close_with(self, refusal: Refusal) -> None:
         if self.open:
             self.open = False
             # Daphne sends no reason with a close code.

@@ -45,15 +45,15 @@ Command = Send | Decide | Answer | Stop
 _ADAPTER: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
 
 
-def count_turn(scope: Scope) -> None:
-    """One allowance for all of a person's pages and sockets."""
+def rate_limit_turn(scope: Scope) -> None:
+    """One rate limit for all of a person's pages and sockets."""
     Rate("turn", "messages", scope.person_id).spend()
 
 
 def obey(scope: Scope, conversation_id: UUID, frame: str | None) -> Run:
     command = _parse(frame)
     if not isinstance(command, Stop):
-        count_turn(scope)
+        rate_limit_turn(scope)
     match command:
         case Send():
             return start_run(

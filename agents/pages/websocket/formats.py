@@ -17,18 +17,18 @@ class Format(Protocol):
     It is made with `seen` for an ended run that has gained events after that sequence number.
     """
 
-    pause_seconds: float  # How long to gather frames before the next `render`.
+    delay_seconds: float  # How long to gather frames before the next `render`.
 
     def render(self, run: Run, frames: list[Frame]) -> list[Message]: ...
 
 
 class HtmlFormat:
-    SHORTEST_PAUSE = 0.06
+    MIN_DELAY_SECONDS = 0.06
     # A growing answer is rendered and sent whole, so the longer it is, the less often.
-    CHARACTERS_A_SECOND = 40_000
+    CHARACTERS_PER_SECOND = 40_000
 
     def __init__(self, run: Run, seen: int = 0) -> None:
-        self.pause_seconds = self.SHORTEST_PAUSE
+        self.delay_seconds = self.MIN_DELAY_SECONDS
         self._turn = Turn(run)
         self._sent: dict[str, str] = {}
 
@@ -47,13 +47,13 @@ class HtmlFormat:
         }
         self._sent = versions
         size = sum(len(block["html"]) for block in changed.values())
-        self.pause_seconds = self.SHORTEST_PAUSE + min(size / self.CHARACTERS_A_SECOND, 2)
+        self.delay_seconds = self.MIN_DELAY_SECONDS + min(size / self.CHARACTERS_PER_SECOND, 2)
         about = {"run_id": str(run.pk), "status": run.status}
         return [{"type": "turn", **about, "order": list(versions), "changed": changed}]
 
 
 class JsonFormat:
-    pause_seconds = 0.0
+    delay_seconds = 0.0
 
     def __init__(self, run: Run, seen: int = 0) -> None:
         self._seen = seen

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.core.serializers.json import DjangoJSONEncoder
 
 from agents.inbox.deliveries import Delivery, inbox_group, inbox_of
-from agents.pages.websocket.access import Access, signed_in
+from agents.pages.websocket.access import Access, authenticate
 from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
 from agents.runs.async_db import read_off_loop
 from tenants.errors import NotFound, Refusal
@@ -20,7 +20,7 @@ from tenants.scope import scoped
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 30  # For a lost message, and for a session that ran out.
-LATEST = 3
+MAX_SENT = 3
 
 
 class InboxConsumer(RelayConsumer):
@@ -28,7 +28,9 @@ class InboxConsumer(RelayConsumer):
         tenant_id: UUID = self.scope["url_route"]["kwargs"]["tenant_id"]
         self.changed = asyncio.Event()
         try:
-            self.access = await read_off_loop(lambda: Access(*signed_in(self.headers), tenant_id))
+            self.access = await read_off_loop(
+                lambda: Access(*authenticate(self.headers), tenant_id)
+            )
             scope = await read_off_loop(self.access.scope)
         except Refusal:
             await self.close()
@@ -63,6 +65,6 @@ class InboxConsumer(RelayConsumer):
             raise NotFound("This person's data was erased.")
         unread = inbox_of(scope).filter(read_at=None)
         with scoped(scope):
-            latest = [Delivery.of(delivery).model_dump() for delivery in unread[:LATEST]]
+            latest = [Delivery.of(delivery).model_dump() for delivery in unread[:MAX_SENT]]
             frame = {"type": "inbox", "unread": unread.count(), "latest": latest}
         return json.dumps(frame, cls=DjangoJSONEncoder)

@@ -21,19 +21,19 @@ from tenants.scope import Scope, scoped
 
 IDLE_POLL_SECONDS = 30  # For a lost message, and for a session that ends with none.
 # Runs queue up when the machine is busiest, and must not add to its work.
-POLLS: dict[str, float] = {Status.RUNNING: POLL_SECONDS, Status.QUEUED: 4 * POLL_SECONDS}
-STILL_LEARNING = 20  # How many of the latest runs are watched for what extraction adds to them.
+INTERVALS: dict[str, float] = {Status.RUNNING: POLL_SECONDS, Status.QUEUED: 4 * POLL_SECONDS}
+MAX_WATCHED = 20  # Extraction adds events to a run after it has ended.
 
 
 @dataclass
-class _Followed:
+class _FollowedRun:
     reader: RunReader
     format: Format
     unsent: list[Frame] = field(default_factory=list)
     shown: str = ""  # The run's status when it was last rendered.
 
 
-class Watcher:
+class ConversationWatcher:
     """Starts with the run that follows `after`, or with the conversation's first."""
 
     def __init__(
@@ -48,24 +48,24 @@ class Watcher:
         self._make_format = make_format
         self._after = after
         self._newest: datetime | None = None
-        self._followed: list[_Followed] = []
+        self._followed: list[_FollowedRun] = []
         self._seen: dict[UUID, int] = {}  # How far each run has been sent.
-        self._inbox: list[Message] = []
-        self._news = asyncio.Event()
+        self._notifications: list[Message] = []
+        self._notified = asyncio.Event()
 
-    def tell(self, message: Message) -> None:
+    def notify(self, message: Message) -> None:
         """Hand over a message of the conversation's group."""
-        self._inbox.append(message)
-        self._news.set()
+        self._notifications.append(message)
+        self._notified.set()
 
     async def messages(self) -> AsyncIterator[Message]:
         """Ends only with `Forbidden` or `NotFound`: access or the conversation is gone."""
-        next_look = 0.0
+        next_poll = 0.0
         while True:
-            self._news.clear()
-            if await self._take_news() or time.monotonic() >= next_look:
-                await self._look()
-                next_look = time.monotonic() + IDLE_POLL_SECONDS
+            self._notified.clear()
+            if await self._apply_notifications() or time.monotonic() >= next_poll:
+                await self._poll()
+                next_poll = time.monotonic() + IDLE_POLL_SECONDS
             due = any(
                 each.unsent or each.shown != each.reader.run.status for each in self._followed
             )
@@ -74,22 +74,22 @@ class Watcher:
                 yield message
             self._followed = [each for each in self._followed if each.reader.run.status in ACTIVE]
             if rendered:
-                pauses = (each.format.pause_seconds for each in self._followed)
-                await asyncio.sleep(max(pauses, default=0))
-            polls = (POLLS.get(each.reader.run.status, inf) for each in self._followed)
+                delays = (each.format.delay_seconds for each in self._followed)
+                await asyncio.sleep(max(delays, default=0))
+            polls = (INTERVALS.get(each.reader.run.status, inf) for each in self._followed)
             with suppress(TimeoutError):
-                async with asyncio.timeout(min([*polls, next_look - time.monotonic()])):
-                    await self._news.wait()
+                async with asyncio.timeout(min([*polls, next_poll - time.monotonic()])):
+                    await self._notified.wait()
 
-    async def _take_news(self) -> bool:
-        """Bring the followed runs up to date. True if there may be news of another."""
-        inbox, self._inbox = self._inbox, []
-        if not inbox:
-            # All was silent. If a run has moved on even so, messages are being lost.
+    async def _apply_notifications(self) -> bool:
+        """Bring the followed runs up to date. True if another run may have changed."""
+        notifications, self._notifications = self._notifications, []
+        if not notifications:
+            # No message came. If a run has moved on even so, messages are being lost.
             return any([await self._catch_up(each) for each in self._followed])
         followed = {str(each.reader.run.pk): each for each in self._followed}
         others = False
-        for message in inbox:
+        for message in notifications:
             each, saved = followed.get(message["run"]), message["type"] == "run.saved"
             # A stopped run's worker may still send a piece, which no log will ever hold.
             if each and (saved or each.reader.run.status in WORKING):
@@ -97,17 +97,17 @@ class Watcher:
             others = others or (saved and not each)
         return others
 
-    async def _look(self) -> None:
-        """Check access, and find the runs that are new or have grown."""
+    async def _poll(self) -> None:
+        """Check access, and find the runs that are new or have new events."""
         scope, runs = await read_off_loop(self._new_runs)
         for run in runs:
             seen = self._seen.get(run.pk, 0)
-            self._followed.append(_Followed(RunReader(scope, run), self._make_format(run, seen)))
+            self._followed.append(_FollowedRun(RunReader(scope, run), self._make_format(run, seen)))
             self._newest = max(run.created_at, self._newest or run.created_at)
         for each in self._followed:
             await self._catch_up(each)
 
-    async def _catch_up(self, followed: _Followed) -> bool:
+    async def _catch_up(self, followed: _FollowedRun) -> bool:
         """True if there was something new."""
         status = followed.reader.run.status
         frames = await followed.reader.catch_up()
@@ -126,13 +126,13 @@ class Watcher:
                     self._seen[known.pk] = first.sequence - 1
             if self._newest is None:
                 return scope, list(runs)
-            grown = self._grown(runs.filter(created_at__lte=self._newest))
+            grown = self._runs_with_new_events(runs.filter(created_at__lte=self._newest))
             return scope, [*grown, *runs.filter(created_at__gt=self._newest)]
 
-    def _grown(self, runs: QuerySet[Run]) -> list[Run]:
+    def _runs_with_new_events(self, runs: QuerySet[Run]) -> list[Run]:
         """Ended runs that have gained events since they were sent."""
         followed = [each.reader.run.pk for each in self._followed]
-        ended = runs.exclude(pk__in=followed).exclude(status__in=ACTIVE).reverse()[:STILL_LEARNING]
+        ended = runs.exclude(pk__in=followed).exclude(status__in=ACTIVE).reverse()[:MAX_WATCHED]
         return [r for r in ended if r.last_sequence > self._seen.setdefault(r.pk, r.last_sequence)]
 
     def _render(self) -> list[Message]:

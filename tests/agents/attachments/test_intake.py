@@ -110,7 +110,10 @@ def test_a_message_and_a_conversation_hold_only_so_much(scope, monkeypatch):
     same = {"conversation_id": sent(scope, Upload("a.pdf", pdf(*"a" * 49))).conversation_id}
     with pytest.raises(TooLarge, match=r"50 pages.*new conversation"):
         sent(scope, PHOTO, PHOTO, **same)
-    for name, limit in [("MOST_BYTES", "MB of files"), ("MOST_FILES", "1 files")]:
+    for name, limit in [
+        ("MAX_BYTES", "MB of files"),
+        ("MAX_FILES", "1 files"),
+    ]:
         monkeypatch.setattr(attachments, name, 1)
         with pytest.raises(TooLarge, match=limit):
             sent(scope, PHOTO, **same)
@@ -161,13 +164,15 @@ def test_files_are_exported_and_go_with_their_conversation_or_their_person(scope
 def test_an_estimate_counts_pages_and_not_bytes():
     def most(**fields):
         files = (Attachment(name="a", **fields),) if fields else ()
-        return estimates.most_input_tokens(
+        return estimates.max_input_tokens(
             Request(messages=[UserMessage(text="a", attachments=files)])
         )
 
     small, large = (most(media_type="image/png", data="A" * n) for n in (4, 4_000_000))
-    assert small == large > most() + estimates.PER_IMAGE
-    assert most(media_type="application/pdf", data="A", pages=9) > most() + 9 * estimates.PER_PAGE
+    assert small == large > most() + estimates.IMAGE_TOKENS
+    assert (
+        most(media_type="application/pdf", data="A", pages=9) > most() + 9 * estimates.PAGE_TOKENS
+    )
 
 
 def test_with_no_model_the_answer_says_that_the_file_was_not_read(scope, monkeypatch):

@@ -5,7 +5,7 @@ from agents.kernel.events import CompactionEvent, ContextEvent, UserMessageEvent
 from agents.kernel.history import summary_in, turn_starts
 from agents.models import Conversation, Run, Status
 from agents.runs.log import append_events
-from agents.worker.history import replay
+from agents.worker.history import rebuild_history
 from tenants.scope import scoped
 
 
@@ -23,7 +23,7 @@ def test_a_compaction_counts_on_its_own_branch_and_on_no_other(scope):
         return run
 
     def shown(follows):
-        history, _ = replay(scope, turn("next", follows), "")
+        history, _ = rebuild_history(scope, turn("next", follows), "")
         return summary_in(history), [history[at].text for at in turn_starts(history)]
 
     with scoped(scope):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agents.api.openai import exchanges
-from agents.api.openai.request import Chat, Pair
+from agents.api.openai.request import ChatRequest, Pair
 from agents.runs.control import cancel_run
 from tests.agents.completions.chats import assistant, remembered, runs, user
 from tests.support.model_server import Reply
@@ -146,11 +146,13 @@ def test_two_questions_on_one_history_at_once_are_both_answered(new_chat, stack)
 def test_a_program_that_always_sends_the_same_examples_fills_no_conversation_without_end(
     scope, monkeypatch
 ):
-    monkeypatch.setattr(exchanges, "MOST_BRANCHES", 2)
-    monkeypatch.setattr("agents.runs.transitions._wake_worker", lambda run, priority: None)
+    monkeypatch.setattr(exchanges, "MAX_BRANCHES", 2)
+    monkeypatch.setattr("agents.runs.transitions.send_to_worker", lambda run, priority: None)
     conversations = []
     for word in ("up", "left", "in", "wet", "old"):
-        run = exchanges.start_exchange(scope, Chat("", "", (Pair("hot", "cold"),), word, ())).run
+        run = exchanges.start_exchange(
+            scope, ChatRequest("", "", (Pair("hot", "cold"),), word, ())
+        ).run
         cancel_run(scope, run_id=run.pk)
         conversations.append(run.conversation_id)
     assert [conversations.index(each) for each in conversations] == [0, 0, 2, 2, 4]

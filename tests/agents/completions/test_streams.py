@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from agents.api.openai.response import STARTING_AGAIN, may_withdraw
+from agents.api.openai.response import RESTART_NOTICE, may_retract_text
 from agents.domains import Domain
 from agents.kernel.phases import Capability, Halt
 from agents.models import Status
@@ -55,7 +55,7 @@ def test_a_domain_whose_own_check_objects_late_is_not_streamed_early(make_tenant
     late = Domain("late", "Late", lambda tenant: "", capabilities=lambda scope: [Late()])
     use_domain(late)
     names = ("late", "store", "assistant")
-    held = [may_withdraw(Scope(make_tenant(domain=name).id)) for name in names]
+    held = [may_retract_text(Scope(make_tenant(domain=name).id)) for name in names]
     assert held == [True, False, False]
 
 
@@ -63,6 +63,6 @@ def test_a_domain_whose_own_check_objects_late_is_not_streamed_early(make_tenant
 def test_a_reply_that_the_provider_broke_off_starts_again(new_chat, tenant, stream):
     chat = new_chat(stream=stream)
     text = chat.say("Hi", Reply("Half of it", cut="overloaded"), Reply("All of it."))
-    assert text == (f"Half of it\n\n{STARTING_AGAIN}\n\nAll of it." if stream else "All of it.")
+    assert text == (f"Half of it\n\n{RESTART_NOTICE}\n\nAll of it." if stream else "All of it.")
     chat.say("More")
     assert len(runs(tenant)) == 2

@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from agents.prompts.blocks import save_block, versions_of
+from agents.prompts.blocks import block_versions, save_block
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
 from memory.skills import Skill, approve_skill
@@ -22,7 +22,7 @@ def put(client, name, **body):
 
 def history_of(scope, name="tone"):
     with scoped(scope):
-        return list(versions_of(scope, name).values_list("version", "text", "proposed"))
+        return list(block_versions(scope, name).values_list("version", "text", "proposed"))
 
 
 def test_a_block_is_in_its_own_tenants_prompt_until_it_is_removed(
@@ -97,7 +97,7 @@ def test_an_operator_adds_edits_and_restores_a_block_in_the_admin(owner, scope):
         "agents_promptblock_new", name="tone", text=HOSTILE, replaces=0
     )
     with scoped(scope):
-        first = versions_of(scope, "tone").get().pk
+        first = block_versions(scope, "tone").get().pk
     operator.post("agents_promptblock_edit", first, text="Be warm.", replaces=1)
     stale = operator.post("agents_promptblock_edit", first, text="My long text", replaces=1)
     assert ("at version 2" in stale, "My long text" in stale) == (True, True)

@@ -6,7 +6,7 @@ from django.test import Client
 
 from agents.kernel import events as e
 from agents.kernel.pauses import Change, Resolution
-from agents.pages.chat import LISTED, TURNS_SHOWN
+from agents.pages.chat import MAX_LISTED, TURNS_SHOWN
 from agents.runs import transitions
 from agents.runs.conversations import conversations_of
 from tenants.scope import scoped
@@ -71,7 +71,7 @@ def test_a_first_message_never_lands_in_a_tenant_that_another_tab_chose(member, 
 
 
 def test_every_older_conversation_is_reachable_once(member):
-    titles = [f"Topic {number}" for number in range(LISTED + 2)]
+    titles = [f"Topic {number}" for number in range(MAX_LISTED + 2)]
     for title in titles:
         member.past_run(title)
     first = member.client.get("/").text

@@ -1,11 +1,11 @@
 import pytest
 
-from agents.pages.figures import Figure, linked
+from agents.pages.figures import Figure, link_figures
 
 
 def link(text, figure="£5"):
     start = text.index(figure)
-    return linked(text, [Figure(start, start + len(figure), "#call", 'From "a" <tool>')])
+    return link_figures(text, [Figure(start, start + len(figure), "#call", 'From "a" <tool>')])
 
 
 @pytest.mark.parametrize(

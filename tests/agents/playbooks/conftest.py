@@ -11,7 +11,7 @@ __all__ = ["model", "talk", "unswept"]
 def unheard(request, monkeypatch):
     """A worker that an earlier test left running must not take a beat that is performed here."""
     if "stack" not in request.fixturenames:
-        monkeypatch.setattr(transitions, "_wake_worker", lambda run, priority: None)
+        monkeypatch.setattr(transitions, "send_to_worker", lambda run, priority: None)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from agents.api.schemas.playbooks import Performance
 from agents.playbooks.control import start_performance
 from agents.playbooks.library import approve_playbook, find_playbook, save_playbook
-from agents.playbooks.progress import Shown
+from agents.playbooks.progress import Progress
 from agents.playbooks.recordings import active_run
 from agents.providers.scripted import call
 from agents.runs.control import resume_run
@@ -42,12 +42,12 @@ class Stage:
 
     def play(self, performance_id, runs=100):
         """Until it ends or pauses. Gives its JSON."""
-        performance = Shown.find(self.scope, performance_id).performance
+        performance = Progress.find(self.scope, performance_id).performance
         for _ in range(runs):
             if not (run := active_run(performance)) or run.status != "queued":
                 break
             perform_run(run.tenant_id, run.pk)
-        return Performance.of(Shown.find(self.scope, performance_id)).model_dump(mode="json")
+        return Performance.of(Progress.find(self.scope, performance_id)).model_dump(mode="json")
 
     def reply(self, shown, answer=None, *, approved=None):
         resume_run(self.scope, token=shown["pause"]["token"], answer=answer, approved=approved)

@@ -11,7 +11,7 @@ from django.db import connection
 
 from agents import Agent
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
-from agents.gateway.meter import Metered
+from agents.gateway.meter import MeteredProvider
 from agents.kernel import events as e
 from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider
@@ -54,7 +54,7 @@ def test_writes_that_wait_take_no_readers_thread():
 
 
 def test_a_call_inside_a_transaction_is_metered_without_a_second_share(scope):
-    agent = Agent(Metered(ScriptedProvider("Hi."), scope, None))
+    agent = Agent(MeteredProvider(ScriptedProvider("Hi."), scope, None))
     with share_taken(scope, but=1), scoped(scope):
         assert agent.run("Hello").text == "Hi."
         assert ModelCall.objects.get().outcome == "completed"

@@ -47,7 +47,7 @@ def test_each_doubling_of_a_backlog_costs_a_step_so_a_busy_tenant_still_overtake
     sent = []
     monkeypatch.setattr(transitions, "DUE_KIND", "unswept")
     monkeypatch.setattr(transitions, "BACKLOG", 2)
-    monkeypatch.setattr(transitions, "_wake_worker", lambda run, priority: sent.append(priority))
+    monkeypatch.setattr(transitions, "send_to_worker", lambda run, priority: sent.append(priority))
     for _ in range(9):
         start_run(scope, message="Flood")
     assert sent == [0, 1, 1, 2, 2, 2, 2, 3, 3]
@@ -68,7 +68,7 @@ def test_the_longer_a_run_has_waited_the_less_often_it_is_sent_again(
     scope, settings, monkeypatch, waited, leases
 ):
     monkeypatch.setattr(transitions, "DUE_KIND", kind := f"run {waited}")
-    monkeypatch.setattr(transitions, "_wake_worker", lambda run, priority: None)
+    monkeypatch.setattr(transitions, "send_to_worker", lambda run, priority: None)
     settings.SYMFONIC_LEASE_SECONDS, now, lease = 3600, timezone.now(), timedelta(hours=1)
     run = start_run(scope, message="Hello")
     with scoped(scope):

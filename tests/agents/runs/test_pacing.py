@@ -9,17 +9,17 @@ from agents.kernel.reply_events import starting
 from agents.runs import transitions
 from agents.runs.control import start_run
 from agents.worker import pacing
-from agents.worker.pacing import Company, in_line
+from agents.worker.pacing import RecentTenants, paced_start
 from tests.support.holding import HANG
 
 
 @pytest.fixture
 def begin(monkeypatch):
     """Begins a tenant's turn in another thread."""
-    monkeypatch.setattr(pacing, "PATIENCE_SECONDS", 2 * HANG)
+    monkeypatch.setattr(pacing, "MAX_WAIT_SECONDS", 2 * HANG)
 
     def turn(tenant_id):
-        with in_line(tenant_id):
+        with paced_start(tenant_id):
             return "begun"
 
     with ThreadPoolExecutor(2) as threads:
@@ -27,7 +27,7 @@ def begin(monkeypatch):
 
 
 def test_a_turn_waits_until_the_one_before_it_reaches_its_model(begin):
-    with in_line(tenant := uuid4()) as tell:
+    with paced_start(tenant := uuid4()) as tell:
         following = begin(tenant)
         tell(TextDeltaEvent(text="Not yet"))
         assert begin(uuid4()).result(HANG) == "begun"
@@ -37,24 +37,24 @@ def test_a_turn_waits_until_the_one_before_it_reaches_its_model(begin):
 
 
 def test_a_turn_that_fails_before_its_model_lets_the_next_one_go(begin):
-    with suppress(ZeroDivisionError), in_line(tenant := uuid4()):
+    with suppress(ZeroDivisionError), paced_start(tenant := uuid4()):
         following = begin(tenant)
         _ = 1 / 0
     assert following.result(HANG) == "begun"
 
 
 def test_a_turn_that_is_stuck_before_its_model_is_not_waited_for(begin, monkeypatch):
-    monkeypatch.setattr(pacing, "PATIENCE_SECONDS", 0.01)
-    with in_line(tenant := uuid4()):
+    monkeypatch.setattr(pacing, "MAX_WAIT_SECONDS", 0.01)
+    with paced_start(tenant := uuid4()):
         assert begin(tenant).result(HANG) == "begun"
 
 
 def test_a_tenant_has_company_only_for_a_while_after_anothers_turn(monkeypatch):
-    company, ours, theirs = Company(), uuid4(), uuid4()
-    seen = [company.note(each) for each in (ours, ours, theirs, ours, ours)]
+    company, ours, theirs = RecentTenants(), uuid4(), uuid4()
+    seen = [company.record(each) for each in (ours, ours, theirs, ours, ours)]
     assert seen == [False, False, True, True, True]
-    monkeypatch.setattr(pacing, "COMPANY_SECONDS", 0)
-    assert not company.note(ours)
+    monkeypatch.setattr(pacing, "SHARED_SECONDS", 0)
+    assert not company.record(ours)
 
 
 def test_only_turns_behind_a_backlog_are_paced(scope, monkeypatch):

@@ -53,7 +53,7 @@ def test_a_memory_that_is_forgotten_on_the_way_reaches_no_reader(scope, working)
 def test_a_late_message_does_not_bring_an_ended_run_back(scope, working):
     journal, reader, sent = working
     journal.record(e.FeedbackEvent(text="Again."))
-    with journal.held() as run:
+    with journal.transaction() as run:
         transitions.complete(run)
     taken(reader, sent[::-1])
     assert reader.run.status == "completed"

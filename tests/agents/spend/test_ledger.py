@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from agents.gateway import ledger, meter
-from agents.gateway.budget import standings, warnings_of
+from agents.gateway.budget import balances_of, budget_warnings
 from agents.gateway.provider import gateway
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, UserMessage
@@ -31,7 +31,7 @@ def ask(scope, provider=None, text="Hello", **fields):
 
 
 def today(scope):
-    return standings(scope, budget_of(scope))[1]
+    return balances_of(scope, budget_of(scope))[1]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_turn_waits_for_a_reservation_to_be_released(scope, monkeypatch):
     with pytest.raises(OverBudget):
         list(ask(scope, purpose="extraction"))
     monkeypatch.setattr("agents.kernel.cancellation.Stop.wait", lambda stop, seconds: list(first))
-    monkeypatch.setattr(meter, "PATIENCE_SECONDS", 100)
+    monkeypatch.setattr(meter, "MAX_WAIT_SECONDS", 100)
     assert list(ask(scope))[-1].text == "Hi there"
 
 
@@ -134,7 +134,7 @@ def test_the_warning_is_logged_once(scope, caplog):
     list(ask(scope, text="word " * 20_000))
     set_budget(scope, daily_usd=Decimal("0.06"))
     list(ask(scope)), list(ask(scope))
-    assert warnings_of(scope) == ["83% of the daily budget of $0.06 is spent."]
+    assert budget_warnings(scope) == ["83% of the daily budget of $0.06 is spent."]
     assert caplog.text.count("of the daily budget") == 1
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from agents.gateway.budget import standings
+from agents.gateway.budget import balances_of
 from agents.models import Run
 from tenants.budgets import budget_of, set_budget
 from tenants.scope import scoped
@@ -75,7 +75,7 @@ def test_twenty_calls_at_once_spend_no_more_than_the_dollar_left(api, stack, sco
         statuses = [post.result().status_code for post in posts]
     assert caps == [1410, 4096, 4096, 4096]  # $0.99995 in all.
     billed = sum(body["max_tokens"] * 9 // 10 for body in stack.model.requests) * Decimal("73e-6")
-    day = standings(scope, budget_of(scope))[1]
+    day = balances_of(scope, budget_of(scope))[1]
     assert (day.spent, day.reserved) == (billed, 0)
     assert Decimal("0.89") < billed <= 1
     assert statuses.count(200) == len(model_calls(scope.tenant)) == 20 - statuses.count(402)
