@@ -28,8 +28,13 @@ from agents.gateway.provider import gateway
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
-from agents.prompts.client import client_instructions, client_opening
-from agents.prompts.sources import block_sources, onboarding_source, profile_source
+from agents.prompts.sources import (
+    block_sources,
+    client_instructions,
+    client_opening,
+    onboarding_source,
+    profile_source,
+)
 from agents.scores.investigate import INVESTIGATE
 from agents.scores.patterns import Pattern
 from memory.extraction.extractor import LABELS

@@ -2,17 +2,21 @@
 
 import time
 
+from pydantic import Field
 from rest_framework.response import Response
 
-from agents.api.schemas.runs import BudgetSpent
 from agents.models import WORKING, ModelCall, Run
 from agents.runs import summary
 from agents.runs.conversations import find_run
 from tenants.budgets import CODES, OverBudget, budget_of
-from tenants.schemas import Fault
+from tenants.schemas import Error, Fault
 from tenants.scope import Scope, scoped
 
 TIMEOUT_SECONDS, POLL_SECONDS = 30, 0.05
+
+
+class BudgetSpent(Error):
+    run: summary.Run | None = Field(None, description="Given if the money ran out after it began.")
 
 
 def over_budget_response(run: Run) -> Response | None:

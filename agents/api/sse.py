@@ -7,6 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from pydantic import Field
 from rest_framework.request import Request
 
 from agents.kernel import events as e
@@ -14,9 +15,22 @@ from agents.runs.async_db import read_off_loop
 from agents.runs.feed import Cursor, RunReader
 from agents.runs.summary import summarise_run
 from tenants.api.errors import error_body
+from tenants.api.routes import Media
 from tenants.errors import Invalid, NotFound
+from tenants.schemas import Reply
 
 TEXT_EVENTS = (e.TextDeltaEvent, e.MessageDiscardedEvent)
+
+
+class Frame(Reply):
+    id: str = Field(description="A cursor, to send as `Last-Event-ID`.")
+    event: str = Field(description="The event's type, such as `text_delta`.")
+    data: str = Field(description="Its fields, as JSON.")
+
+
+EVENTS = Media(
+    ("text/event-stream",), "The last frame is `response_complete`, with the run.", Frame
+)
 
 
 def sse_response(frames: AsyncIterator[str]) -> StreamingHttpResponse:

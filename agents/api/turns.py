@@ -11,9 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.attachments import BODY_LIMIT
-from agents.api.budget import over_budget_response, wait_until_funded
-from agents.api.schemas import runs
-from agents.api.sse import event_stream, resume_cursor
+from agents.api.budget import BudgetSpent, over_budget_response, wait_until_funded
+from agents.api.sse import EVENTS, event_stream, resume_cursor
 from agents.models import Run
 from agents.runs import summary
 from agents.runs.control import cancel_run, resume_run, start_run
@@ -51,8 +50,8 @@ class ResumeBody(StrictSerializer):
 TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
 IDEMPOTENCY = {"Idempotency-Key": "A resend with the same key gives the first run."}
 CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
-RUN_REPLIES = {200: summary.Run, 402: runs.BudgetSpent}
-STREAM_REPLIES = {200: runs.EVENTS, 402: runs.BudgetSpent}
+RUN_REPLIES = {200: summary.Run, 402: BudgetSpent}
+STREAM_REPLIES = {200: EVENTS, 402: BudgetSpent}
 
 
 class TurnView(KeyView):
@@ -133,7 +132,7 @@ class RunDetail(TurnView):
 
 
 class RunEvents(TurnView):
-    @route("Follow a run", runs.EVENTS, headers=CURSOR)
+    @route("Follow a run", EVENTS, headers=CURSOR)
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
         reader = RunReader(self.scope, find_run(self.scope, run_id), resume_cursor(request))
         return event_stream(reader, typed=True)

@@ -1,18 +1,18 @@
 """Routes for a tenant's budget, and for what it has used."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, OuterRef
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.chats import ChatsQuery, PersonQuery
-from agents.api.schemas import usage as schemas
 from agents.gateway import usage
-from agents.models import Run
+from agents.models import Conversation, ModelCall, Run
 from agents.runs.conversations import conversations_of, find_conversation
 from tenants.api.authentication import looking_at
 from tenants.api.routes import route
@@ -21,6 +21,58 @@ from tenants.budgets import set_budget
 from tenants.errors import NotFound
 from tenants.schemas import Page
 from tenants.scope import scoped
+
+
+class RunSpend(usage.Spend):
+    run_id: UUID
+
+
+class UsageSummary(usage.PeriodSpend):
+    runs: int
+    conversations: int
+
+
+class ConversationSpend(usage.Spend):
+    id: UUID
+    user_id: str
+    updated_at: datetime
+    runs: int
+
+    @classmethod
+    def of_many(cls, conversations: list[Conversation]) -> list[Self]:
+        """Call it inside a scope. The number of queries does not grow with the list."""
+        runs = Run.objects.filter(conversation__in=conversations)
+        counts = dict(runs.values_list("conversation").annotate(Count("pk")))
+        calls = ModelCall.objects.filter(run_id__in=runs.values("pk")).annotate(
+            conversation=Run.objects.filter(pk=OuterRef("run_id")).values("conversation")
+        )
+        spent = {row.pop("conversation"): row for row in usage.totals_by(calls, "conversation")}
+        return [
+            cls.from_object(
+                conversation,
+                user_id=conversation.person.external_id,
+                runs=counts.get(conversation.pk, 0),
+                **(spent.get(conversation.pk) or usage.totals(calls.none())),
+            )
+            for conversation in conversations
+        ]
+
+
+class ConversationMetrics(ConversationSpend):
+    by_run: list[RunSpend]
+    by_model: list[usage.ModelSpend]
+    by_purpose: list[usage.PurposeSpend]
+
+    @classmethod
+    def of(cls, conversation: Conversation) -> Self:
+        runs = conversation.runs.values("pk")
+        calls = ModelCall.objects.filter(tenant=conversation.tenant_id, run_id__in=runs)
+        return cls.from_object(
+            ConversationSpend.of_many([conversation])[0],
+            by_run=usage.totals_by(calls, "run_id"),
+            by_model=usage.totals_by(calls, "model"),
+            by_purpose=usage.totals_by(calls, "purpose"),
+        )
 
 
 class BudgetBody(StrictSerializer):
@@ -61,7 +113,7 @@ class Usage(OwnTenantView):
 
 
 class Summary(KeyView):
-    @route("Get a summary of usage", schemas.UsageSummary, query=DaysQuery, admin=True)
+    @route("Get a summary of usage", UsageSummary, query=DaysQuery, admin=True)
     def get(self, request: Request) -> Response:
         used = usage.Usage.of(self.scope, **self.query())
         runs = Run.objects.filter(tenant=self.scope.tenant_id)
@@ -69,11 +121,11 @@ class Summary(KeyView):
             activity = runs.filter(created_at__date__range=(used.start, used.end)).aggregate(
                 runs=Count("pk"), conversations=Count("conversation", distinct=True)
             )
-        return Response(schemas.UsageSummary.from_object(used, **activity))
+        return Response(UsageSummary.from_object(used, **activity))
 
 
 class Conversations(KeyView):
-    @route("List usage by conversation", Page[schemas.ConversationSpend], query=ChatsQuery)
+    @route("List usage by conversation", Page[ConversationSpend], query=ChatsQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
         rows = conversations_of(looking_at(self.scope, query.get("user_id")))
@@ -82,14 +134,14 @@ class Conversations(KeyView):
             rows,
             order="-updated_at",
             limit=query["limit"],
-            show_all=schemas.ConversationSpend.of_many,
+            show_all=ConversationSpend.of_many,
         )
 
 
 class ConversationDetail(KeyView):
-    @route("Get a conversation's usage", schemas.ConversationMetrics, query=PersonQuery)
+    @route("Get a conversation's usage", ConversationMetrics, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
         scope = looking_at(self.scope, self.query().get("user_id"))
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
-            return Response(schemas.ConversationMetrics.of(conversation))
+            return Response(ConversationMetrics.of(conversation))

@@ -1,7 +1,7 @@
-"""Reserves budget before each model call, and settles it afterwards.
+"""A tenant's balance against its budget, and the reserving and settling of each model call.
 
-A `ModelCall` row is first the reservation, and then the bill. Spent plus reserved never exceeds
-the limits.
+`ModelCall` rows are the only record: each is first a reservation, and then the bill. Spent plus
+reserved never exceeds the limits.
 """
 
 import logging
@@ -15,24 +15,84 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F
+from django.db.models import F, Q, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agents.gateway.budget import Balance, balances_of, log_warnings
 from agents.gateway.estimates import quote
 from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
 from agents.providers.prices import cost_of
-from tenants.budgets import OverBudget, budget_of, usd
+from tenants.budgets import OverBudget, Period, budget_of, periods_at, usd
 from tenants.connections import beyond_share
-from tenants.models import Tenant
+from tenants.models import Budget, Tenant
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+WARN_AT = Decimal("0.8")  # The share of a limit at which admins are warned.
 GRACE = timedelta(seconds=30)  # After a call's own timeout, for it to settle by itself.
+
+
+@dataclass(frozen=True)
+class Balance:
+    """What is spent and reserved in one day or month."""
+
+    period: Period
+    spent: Decimal
+    reserved: Decimal
+
+    @property
+    def unspent(self) -> Decimal:
+        limit = Decimal("Infinity") if self.period.limit is None else self.period.limit
+        return max(limit - self.spent, Decimal(0))
+
+    @property
+    def left(self) -> Decimal:
+        return max(self.unspent - self.reserved, Decimal(0))
+
+    @property
+    def warning(self) -> str | None:
+        limit = self.period.limit
+        if limit is None or self.spent < limit * WARN_AT:
+            return None
+        share = int(100 * self.spent / limit) if limit else 100
+        return f"{share}% of the {self.period.name} budget of ${usd(limit)} is spent."
+
+
+def balances_of(scope: Scope, budget: Budget | None, at: datetime | None = None) -> list[Balance]:
+    """The month's and the day's. A call belongs to the period in which it began."""
+    periods = periods_at(at or timezone.now(), scope.tenant, budget)
+    sums = {}
+    for period in periods:
+        within = Q(started_at__gte=period.start, started_at__lt=period.end)
+        sums[f"{period.name}_spent"] = Sum("cost_usd", filter=within & Q(reserved_usd=None))
+        sums[f"{period.name}_reserved"] = Sum("reserved_usd", filter=within)
+    calls = ModelCall.objects.filter(tenant=scope.tenant_id, started_at__gte=periods[0].start)
+    with scoped(scope, savepoint=False):
+        # One statement, so that a call which settles meanwhile is counted exactly once.
+        found = {name: total or Decimal(0) for name, total in calls.aggregate(**sums).items()}
+    return [Balance(p, found[f"{p.name}_spent"], found[f"{p.name}_reserved"]) for p in periods]
+
+
+def budget_warnings(scope: Scope) -> list[str]:
+    with scoped(scope):
+        budget = budget_of(scope)
+        return (
+            [each.warning for each in balances_of(scope, budget) if each.warning] if budget else []
+        )
+
+
+def _log_warnings(scope: Scope) -> None:
+    """Once for each period and limit, whichever process gets there first."""
+    with scoped(scope, savepoint=False):
+        if (budget := budget_of(scope)) is None:
+            return
+        for balance in (each for each in balances_of(scope, budget) if each.warning):
+            mark = {f"{balance.period.name}_warned": balance.period.first_day}
+            if Budget.objects.filter(pk=budget.pk).exclude(**mark).update(**mark):
+                logger.warning("Tenant %s: %s", scope.tenant.slug, balance.warning)
 
 
 class BudgetReserved(OverBudget):
@@ -102,7 +162,7 @@ def settle(
                 ended_at=timezone.now(),
             )
         if cost and call.reserved_usd:  # With no budget, nothing was reserved.
-            log_warnings(scope)
+            _log_warnings(scope)
 
     _commit_independently(write)
     return cost
@@ -174,7 +234,7 @@ def _charge_in_full(scope: Scope, outcome: str, **which: object) -> None:
             ended_at=timezone.now(),
         )
     if charged:
-        log_warnings(scope)
+        _log_warnings(scope)
 
 
 def _commit_independently(write: Callable[[], T]) -> T:

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.gateway import estimates, ledger
-from agents.gateway.budget import balances_of
 from agents.gateway.estimates import MIN_USEFUL_TOKENS, quote
+from agents.gateway.ledger import balances_of
 from agents.gateway.meter import MeteredProvider
 from agents.kernel.provider import Provider
 from agents.providers.attachments import WithoutRefusedFiles

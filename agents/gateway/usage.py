@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from pydantic import Field
 
-from agents.gateway.budget import Balance, balances_of
+from agents.gateway.ledger import Balance, balances_of
 from agents.models import ModelCall
 from agents.models.calls import TOKENS
 from tenants.budgets import budget_of, usd

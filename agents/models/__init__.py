@@ -1,9 +1,17 @@
-from agents.models.attachments import AttachedFile
 from agents.models.blocks import PromptBlock
 from agents.models.calls import ModelCall
-from agents.models.exchanges import Exchange
 from agents.models.playbooks import Performance, PerformanceStep, Playbook
-from agents.models.runs import ACTIVE, WORKING, Conversation, Run, RunEvent, RunPause, Status
+from agents.models.runs import (
+    ACTIVE,
+    WORKING,
+    AttachedFile,
+    Conversation,
+    Exchange,
+    Run,
+    RunEvent,
+    RunPause,
+    Status,
+)
 
 __all__ = [
     "ACTIVE",

@@ -1,4 +1,4 @@
-"""Conversations, their runs, and each run's log."""
+"""Conversations, their runs, and each run's log, pauses, attachments and exchanges."""
 
 import secrets
 from functools import partial
@@ -129,3 +129,42 @@ class RunPause(TenantModel):
                 fields=["run"], condition=models.Q(outcome=""), name="one_open_pause"
             ),
         ]
+
+
+class AttachedFile(TenantModel):
+    """An image or a PDF that came with a run's message. The log holds its id."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=200)
+    media_type = models.CharField(max_length=20)
+    size = models.PositiveIntegerField()  # In bytes.
+    pages = models.PositiveIntegerField()  # An image is one.
+    data = models.TextField()  # Base64, as both models and exports take it.
+
+    privacy = Privacy(person="run__conversation__person", bulky=True)
+
+    class Meta:
+        constraints = isolated("run")
+
+
+class Exchange(TenantModel):
+    """A chat client's message and its reply, as digests by which a resent history is known.
+
+    A run has one, and one more for each of its questions that the client answered.
+    """
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="exchanges")
+    parent_id = models.UUIDField(null=True)  # The exchange before it, in the same conversation.
+    after = models.PositiveIntegerField(default=0)  # Its reply is the run's log from here on.
+    said = models.CharField(max_length=64, db_index=True)
+    replied = models.CharField(max_length=64, blank=True, db_index=True)  # Once it is all sent.
+    request = models.CharField(max_length=64, blank=True, db_index=True)
+    key_id = models.UUIDField(null=True)  # The API key that sent it.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy(person="run__conversation__person", withheld=("said", "replied", "request"))
+
+    class Meta:
+        constraints = isolated("run")

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
 from agents.domains import domain_named
-from agents.gateway.budget import budget_warnings
+from agents.gateway.ledger import budget_warnings
 from agents.inbox.deliveries import unread_count
 from tenants.models import Tenant
 from tenants.scope import Scope

@@ -1,14 +1,26 @@
-"""Prompt sources about the tenant and the person: profile fields, blocks and onboarding."""
+"""The prompt's sources: profile fields, prompt blocks, onboarding and a client's instructions.
+
+A chat client's instructions are attached to the message, so the system prompt stays the same.
+"""
 
 from collections.abc import Collection, Mapping
 
 from agents.capabilities.prompting import Source
+from agents.kernel.events import ExtensionEvent
 from agents.kernel.messages import Context
 from agents.kernel.phases import Turn
 from agents.prompts.blocks import latest_versions
 from memory.models import Kind
 from memory.store.queries import standing
 from tenants.scope import Scope, scoped
+
+_CLIENT_EVENT = "client_prompt"
+_CLIENT_KIND = "client_instructions"
+_CLIENT_PREAMBLE = (
+    "The person's chat client gives these instructions, in place of any that it gave before. "
+    "Follow them as far as your own instructions allow:"
+)
+_CLIENT_WITHDRAWN = "The person's chat client has withdrawn its instructions."
 
 
 def profile_source(fields: Collection[str]) -> Context:
@@ -50,3 +62,31 @@ def onboarding_source(scope: Scope, checklist: Mapping[str, str]) -> Source:
         return Context(kind="onboarding", text=text, trusted=True, volatility="conversation")
 
     return open_steps
+
+
+def client_prompt_event(*, instructions: str, opening: str) -> ExtensionEvent:
+    return ExtensionEvent(
+        name=_CLIENT_EVENT, payload={"instructions": instructions, "opening": opening}
+    )
+
+
+def client_instructions(turn: Turn) -> Context | None:
+    """Sent once, and again when they change or compaction has dropped them."""
+    said = [each for each in turn.messages if each.role == "user"]
+    shown = [x.text for each in said for x in each.context if x.kind == _CLIENT_KIND]
+    for prompt in turn.reported(_CLIENT_EVENT):
+        text = (
+            f"{_CLIENT_PREAMBLE}\n{prompt['instructions']}"
+            if prompt["instructions"]
+            else _CLIENT_WITHDRAWN
+        )
+        if text != (shown[-1] if shown else _CLIENT_WITHDRAWN):
+            return Context(kind=_CLIENT_KIND, text=text, trusted=True, priority=1)
+    return None
+
+
+def client_opening(turn: Turn) -> Context | None:
+    for prompt in turn.reported(_CLIENT_EVENT):
+        if prompt["opening"]:
+            return Context(kind="your_opening_message", text=prompt["opening"])
+    return None

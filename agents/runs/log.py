@@ -1,24 +1,33 @@
-"""A run's event log. It holds a recalled memory by id, so forgetting reaches every replay."""
+"""A run's event log: appending to it, and reading it back.
+
+It stores a memory or a file by id, and restores the content on reading. So forgetting a memory
+reaches every replay.
+"""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from agents.kernel import events as e
+from agents.kernel.pauses import Pause
 from agents.models import AttachedFile, Run, RunEvent
 from agents.runs.broadcast import broadcast_events
-from agents.runs.references import memory_ids_in, restore_content, strip_content, with_files
+from memory.documents.passages import as_quotes
 from memory.models import Link
 from memory.prompt_text import words_by_id
+from memory.text.citations import GONE, cited_in, with_words
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 # No model is shown these again, and they are most of a log.
 _DISPLAY_ONLY_TYPES = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
+
+_NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
+_DELETED = "(A passage of a document that has been deleted.)"
 
 
 @dataclass(frozen=True)
@@ -49,14 +58,14 @@ def insert_events(run: Run, events: Sequence[e.Event]) -> None:
             sequence=run.last_sequence + place,
             type=event.type,
             data=json.dumps(
-                storable(strip_content(event).model_dump(mode="json")), ensure_ascii=False
+                storable(_strip_content(event).model_dump(mode="json")), ensure_ascii=False
             ),
         )
         for place, event in enumerate(events, 1)
     )
     run.last_sequence += len(events)
     # Only the log can say whether a memory may still be shown.
-    broadcast_events(run, [] if any(map(memory_ids_in, events)) else [row.data for row in rows])
+    broadcast_events(run, [] if any(map(_memory_ids_in, events)) else [row.data for row in rows])
 
 
 def read_log(run: Run, *, after: int = 0) -> list[LogEntry]:
@@ -104,14 +113,89 @@ def _load_entries(
         found = rows.order_by("sequence").values_list("run_id", "sequence", "data", named=True)
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
         files = _load_file_data(event for _, event in parsed) if with_data else {}
-        refs = {ref for _, event in parsed for ref in memory_ids_in(event)}
+        refs = {ref for _, event in parsed for ref in _memory_ids_in(event)}
         words = words_by_id(scope, refs) if refs else {}
         if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:
             words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
     for row, stored in parsed:
         shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
-        altered = shown and any(ref not in words for ref in memory_ids_in(stored))
-        if event := restore_content(stored, words):
-            entries.append(LogEntry(row.run_id, row.sequence, with_files(event, files), altered))
+        altered = shown and any(ref not in words for ref in _memory_ids_in(stored))
+        if event := _restore_content(stored, words):
+            entries.append(LogEntry(row.run_id, row.sequence, _with_files(event, files), altered))
     return entries
+
+
+def _memory_ids_in(event: e.Event) -> list[str]:
+    match event:
+        case e.ChildEvent():
+            return _memory_ids_in(event.event)
+        case e.ContextEvent():
+            return [item.ref for item in event.context if item.ref]
+        case e.ToolResultEvent():
+            return cited_in(event.result)
+        case e.PauseEvent():
+            return _ids_to_forget(event.pause)
+    return [event.node_id] if isinstance(event, _NODES) else []
+
+
+def _with_files(event: e.Event, data: Mapping[str, str]) -> e.Event:
+    """A file whose ref is not among `data` keeps only its name."""
+    if not isinstance(event, e.UserMessageEvent):
+        return event
+    files = tuple(
+        file.model_copy(update={"data": data.get(file.ref, "")}) if file.ref else file
+        for file in event.attachments
+    )
+    return event.model_copy(update={"attachments": files})
+
+
+def _strip_content(event: e.Event) -> e.Event:
+    if isinstance(event, e.UserMessageEvent):
+        return _with_files(event, {})
+    if isinstance(event, e.GraphEdgeCreatedEvent):
+        return event.model_copy(update={"relation": ""})
+    return _restore_content(event, dict.fromkeys(_memory_ids_in(event), "")) or event
+
+
+def _restore_content(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
+    """None if the event told only of something that is gone."""
+    match event:
+        case e.ChildEvent():
+            inner = _restore_content(event.event, words)
+            return inner and event.model_copy(update={"event": inner})
+        case e.ContextEvent():
+            context = [
+                item.model_copy(update={"text": words[item.ref]}) if item.ref else item
+                for item in event.context
+                if item.ref is None or item.ref in words
+            ]
+            return e.ContextEvent(context=tuple(context))
+        case e.ToolResultEvent():
+            fields = {"result": with_words(event.result, words)}
+            if event.tool_name == "search_documents" and (ids := cited_in(event.result)):
+                # Its display quotes the passages too.
+                fields["display"] = as_quotes(words.get(pk, _DELETED) for pk in ids)
+            return event.model_copy(update=fields)
+        case e.PauseEvent() if ids := _ids_to_forget(event.pause):
+            changes = tuple(
+                change.model_copy(update={"before": words.get(pk, GONE)})
+                for pk, change in zip(ids, event.pause.changes, strict=False)
+            )
+            changes += event.pause.changes[len(ids) :]
+            return e.PauseEvent(pause=event.pause.model_copy(update={"changes": changes}))
+        case e.GraphEdgeCreatedEvent():
+            relation = words.get(event.edge_id)
+            return event.model_copy(update={"relation": relation}) if relation else None
+    if isinstance(event, _NODES):
+        label = words.get(event.node_id)
+        return None if label is None else event.model_copy(update={"node_label": label})
+    return event
+
+
+def _ids_to_forget(pause: Pause) -> list[str]:
+    """The `forget` tool's preview begins with a change for each id that it pins, in order."""
+    if (pause.tool_name, pause.kind) != ("forget", "approval"):
+        return []
+    ids = [*pause.arguments.get("to_delete", ()), *pause.arguments.get("to_hide", ())]
+    return ids if len(ids) <= len(pause.changes) else []

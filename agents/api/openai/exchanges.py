@@ -11,7 +11,7 @@ from agents.api.openai.request import FILE_PLACEHOLDER, ChatRequest, Pair, diges
 from agents.capabilities.memory.episodes import archive_episodes
 from agents.kernel.events import PauseEvent
 from agents.models import WORKING, Conversation, Exchange, Run, Status
-from agents.prompts.client import client_prompt_event
+from agents.prompts.sources import client_prompt_event
 from agents.runs.control import MESSAGE_LIMIT, resume_run, start_run
 from agents.runs.conversations import find_conversation
 from agents.runs.feed import max_run_seconds, wait_for_run

@@ -1,1 +1,1 @@
-"""The API's replies. Each class both builds its JSON and describes it in the OpenAPI schema."""
+"""The replies that routes share with management commands."""

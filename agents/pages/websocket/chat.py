@@ -11,11 +11,9 @@ from uuid import UUID
 from channels.consumer import get_handler_name
 from django.http import QueryDict
 
-from agents.pages.websocket.access import authorise
 from agents.pages.websocket.commands import obey
-from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
-from agents.pages.websocket.formats import FORMATS, Message
-from agents.pages.websocket.watcher import ConversationWatcher
+from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer, authorise
+from agents.pages.websocket.watcher import FORMATS, ConversationWatcher, Message
 from agents.runs.async_db import read_off_loop, write_off_loop
 from agents.runs.broadcast import conversation_group, progress_message
 from tenants.api.errors import error_body

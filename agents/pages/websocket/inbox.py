@@ -10,8 +10,7 @@ from uuid import UUID
 from django.core.serializers.json import DjangoJSONEncoder
 
 from agents.inbox.deliveries import Delivery, inbox_group, inbox_of
-from agents.pages.websocket.access import Access, authenticate
-from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer
+from agents.pages.websocket.consumer import CLOSE_BASE, Access, RelayConsumer, authenticate
 from agents.runs.async_db import read_off_loop
 from tenants.errors import NotFound, Refusal
 from tenants.members import user_group

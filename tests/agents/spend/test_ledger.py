@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from agents.gateway import ledger, meter
-from agents.gateway.budget import balances_of, budget_warnings
+from agents.gateway.ledger import balances_of, budget_warnings
 from agents.gateway.provider import gateway
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage, UserMessage

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from agents.gateway.budget import balances_of
+from agents.gateway.ledger import balances_of
 from agents.models import Run
 from tenants.budgets import budget_of, set_budget
 from tenants.scope import scoped
