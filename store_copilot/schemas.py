@@ -1,143 +1,224 @@
-"""Results as JSON, the same for a model and for the API. Money is a decimal string."""
+"""The shop's figures as JSON, for tools and the API alike. An unknown figure is null.
+
+A model reads the fields in the order in which they are declared here.
+"""
 
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Literal, Self
 
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from store_copilot.analytics import changes, cover, hours, margins, sales, sellers, shares
 from store_copilot.analytics.caveats import age_in_days
-from store_copilot.analytics.changes import Changes
-from store_copilot.analytics.hours import WEEKDAYS, Rhythm
-from store_copilot.analytics.margins import Margin
 from store_copilot.analytics.numbers import json_quantity, percent
-from store_copilot.analytics.sales import Point, Totals
-from store_copilot.analytics.sellers import Seller
-from store_copilot.analytics.shares import Share
-from store_copilot.analytics.stock import StockItem
+from store_copilot.analytics.stock import StockItem as Item
 from store_copilot.analytics.windows import Window
+from tenants.schemas import DecimalText, Reply
 
-Json = dict[str, Any]
-
-
-def text_or_none(number: object) -> str | None:
-    return None if number is None else str(number)
-
-
-def percent_of(part: Decimal | None, whole: Decimal | None) -> str | None:
-    return text_or_none(percent(part, whole))
-
-
-def window_json(window: Window) -> Json:
-    return {"start": window.start.isoformat(), "end": window.end.isoformat()}
+# Both take a `Decimal`. Money and percentages become strings, and a whole quantity an integer.
+Amount = Annotated[DecimalText, BeforeValidator(lambda x: str(x) if isinstance(x, Decimal) else x)]
+Quantity = Annotated[
+    int | float,
+    BeforeValidator(lambda x: json_quantity(x) if isinstance(x, Decimal) else x),
+    WithJsonSchema({"type": "number"}),
+]
+_OMIT_NONE = Field(exclude_if=lambda value: value is None)
 
 
-def totals_json(totals: Totals) -> Json:
-    return {
-        **window_json(totals.window),
-        "revenue": text_or_none(totals.revenue),
-        "refunds": text_or_none(totals.refunds),
-        "discounts": text_or_none(totals.discounts),
-        "tax": text_or_none(totals.tax),
-        "units": json_quantity(totals.units),
-        "orders": totals.orders,
-        "average_order": text_or_none(totals.average_order),
-        "lines": totals.lines,
-        "unpriced_lines": totals.unpriced,
-    }
+class Period(Reply):
+    start: date
+    end: date
+
+    @classmethod
+    def of_window(cls, window: Window | None) -> Self | None:
+        return None if window is None else cls.from_object(window)
 
 
-def changes_json(now: Totals, before: Totals | None, changes: Changes) -> Json:
-    """A difference is given only beside its percentage, which says that the two compare."""
-    data: Json = dict.fromkeys(("revenue_change", "units_change", "orders_change"))
-    if before and changes.revenue is not None:
-        data["revenue_change"] = str((now.revenue or 0) - (before.revenue or 0))
-    if before and changes.units is not None:
-        data["units_change"] = json_quantity(now.units - before.units)
-    if before and changes.orders is not None:
-        data["orders_change"] = (now.orders or 0) - (before.orders or 0)
-    return data | {f"{name}_change_percent": text_or_none(x) for name, x in vars(changes).items()}
+class Freshness(Reply):
+    data_period: Period | None
+    data_age_days: int | None
+
+    @classmethod
+    def of_period(cls, period: Window | None, today: date) -> Self:
+        age = period and age_in_days(period, today)
+        return cls(data_period=Period.of_window(period), data_age_days=age)
 
 
-def freshness_json(period: Window | None, today: date) -> Json:
-    return {
-        "data_period": period and window_json(period),
-        "data_age_days": period and age_in_days(period, today),
-    }
+class Point(Period):
+    revenue: Amount | None
+    units: Quantity
 
 
-def point_json(point: Point) -> Json:
-    return {
-        **window_json(Window(point.start, point.end)),
-        "revenue": text_or_none(point.revenue),
-        "units": json_quantity(point.units),
-    }
+class Totals(Period):
+    revenue: Amount | None
+    refunds: Amount | None
+    discounts: Amount | None
+    tax: Amount | None
+    units: Quantity
+    orders: int | None
+    average_order: Amount | None
+    lines: int
+    unpriced_lines: int
+
+    @classmethod
+    def of(cls, totals: sales.Totals) -> Self:
+        return cls.from_object(totals, **vars(totals.window), unpriced_lines=totals.unpriced)
 
 
-def seller_json(seller: Seller) -> Json:
-    return {
-        "sku": seller.sku,
-        "name": seller.name,
-        "units": json_quantity(seller.units),
-        "revenue": text_or_none(seller.revenue),
-    }
+class Changes(Reply):
+    revenue_change: Amount | None
+    units_change: Quantity | None
+    orders_change: int | None
+    revenue_change_percent: Amount | None
+    units_change_percent: Amount | None
+    orders_change_percent: Amount | None
+    average_order_change_percent: Amount | None
+
+    @classmethod
+    def between(
+        cls, now: sales.Totals, before: sales.Totals | None, percents: changes.Changes
+    ) -> Self:
+        """A difference is given only beside its percentage, which says that the two compare."""
+        fields = {f"{name}_change_percent": value for name, value in vars(percents).items()}
+        for name in ("revenue", "units", "orders"):
+            compares = before and getattr(percents, name) is not None
+            difference = getattr(now, name) - getattr(before, name) if compares else None
+            fields[f"{name}_change"] = difference
+        return cls(**fields)
 
 
-def top_seller_json(seller: Seller, totals: Totals) -> Json:
-    """Its share is of the revenue, or of the units where no revenue is known."""
-    if totals.revenue is None:
-        return seller_json(seller) | {"share_percent": percent_of(seller.units, totals.units)}
-    return seller_json(seller) | {"share_percent": percent_of(seller.revenue, totals.revenue)}
+class Share(Reply):
+    name: str
+    units: Quantity
+    revenue: Amount | None
+    share_percent: Amount | None
+
+    @classmethod
+    def of(cls, share: shares.Share) -> Self:
+        return cls.from_object(share, share_percent=share.percent)
 
 
-def slow_seller_json(seller: Seller) -> Json:
-    return seller_json(seller) | {"stock": json_quantity(seller.stock)}
+class _Named(Reply):
+    sku: str | None
+    name: str
 
 
-def share_json(share: Share) -> Json:
-    return {
-        "name": share.name,
-        "units": json_quantity(share.units),
-        "revenue": text_or_none(share.revenue),
-        "share_percent": text_or_none(share.percent),
-    }
+class _Seller(_Named):
+    units: Quantity
+    revenue: Amount | None
 
 
-def margin_json(margin: Margin) -> Json:
-    return {
-        "revenue_with_known_cost": str(margin.revenue),
-        "cost": str(margin.cost),
-        "profit": str(margin.profit),
-        "margin_percent": text_or_none(margin.percent),
-        "known_cost_percent": text_or_none(margin.known_percent),
-    }
+class TopSeller(_Seller):
+    share_percent: Amount | None
+
+    @classmethod
+    def of(cls, seller: sellers.Seller, totals: sales.Totals) -> Self:
+        """Its share is of the revenue, or of the units where no revenue is known."""
+        if totals.revenue is None:
+            return cls.from_object(seller, share_percent=percent(seller.units, totals.units))
+        return cls.from_object(seller, share_percent=percent(seller.revenue, totals.revenue))
 
 
-def rhythm_json(rhythm: Rhythm, most_slots: int | None = None) -> Json:
-    key = f"average_{rhythm.counts}"
-    return {
-        "counts": rhythm.counts,
-        "busiest": [
-            {"weekday": x.day_name, "hour": f"{x.hour:02}:00", key: json_quantity(x.average)}
-            for x in rhythm.slots[:most_slots]
-        ],
-        "by_hour": [
-            {"hour": f"{hour:02}:00", key: json_quantity(average)}
-            for hour, average in rhythm.by_hour.items()
-        ],
-        "by_weekday": [
-            {"weekday": WEEKDAYS[weekday], key: json_quantity(average)}
-            for weekday, average in rhythm.by_weekday.items()
-        ],
-        "untimed_lines": rhythm.untimed,
-    }
+class SlowSeller(_Seller):
+    stock: Quantity | None
 
 
-def item_json(item: StockItem) -> Json:
-    return {
-        "sku": item.sku,
-        "name": item.name,
-        "price": text_or_none(item.price),
-        "stock": json_quantity(item.stock),
-        "category": item.category or None,
-        "reorder_level": item.reorder_level,
-        "low_stock": item.is_low,
-    }
+class Margin(Reply):
+    revenue_with_known_cost: Amount
+    cost: Amount
+    profit: Amount
+    margin_percent: Amount | None
+    known_cost_percent: Amount | None
+
+    @classmethod
+    def of(cls, margin: margins.Margin) -> Self:
+        return cls.from_object(
+            margin,
+            revenue_with_known_cost=margin.revenue,
+            margin_percent=margin.percent,
+            known_cost_percent=margin.known_percent,
+        )
+
+
+class Slot(Reply):
+    """An hour, a weekday or both, with the average of what `counts` names."""
+
+    weekday: Annotated[str | None, _OMIT_NONE] = None
+    hour: Annotated[str | None, _OMIT_NONE] = None
+    average_orders: Annotated[Quantity | None, _OMIT_NONE] = None
+    average_lines: Annotated[Quantity | None, _OMIT_NONE] = None
+
+
+class Hours(Reply):
+    counts: Literal["orders", "lines"]
+    busiest: list[Slot]
+    by_hour: list[Slot]
+    by_weekday: list[Slot]
+    untimed_lines: int
+
+    @classmethod
+    def of(cls, rhythm: hours.Rhythm, max_slots: int | None = None) -> Self:
+        def slot(weekday: int | None, hour: int | None, average: Decimal) -> Slot:
+            return Slot(
+                weekday=None if weekday is None else hours.WEEKDAYS[weekday],
+                hour=None if hour is None else f"{hour:02}:00",
+                **{f"average_{rhythm.counts}": average},
+            )
+
+        return cls(
+            counts=rhythm.counts,
+            busiest=[slot(x.weekday, x.hour, x.average) for x in rhythm.slots[:max_slots]],
+            by_hour=[slot(None, hour, average) for hour, average in rhythm.by_hour.items()],
+            by_weekday=[slot(day, None, average) for day, average in rhythm.by_weekday.items()],
+            untimed_lines=rhythm.untimed,
+        )
+
+
+class StockItem(_Named):
+    price: Amount | None
+    stock: Quantity | None
+    category: str | None
+    reorder_level: int | None
+    low_stock: bool
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        # `supplier` is a field of `Product` only.
+        named = {"category": item.category or None, "supplier": item.supplier or None}
+        return cls.from_object(item, **named, low_stock=item.is_low)
+
+
+class Product(StockItem):
+    cost: Amount | None
+    supplier: str | None
+    lead_days: int | None
+
+
+class Cover(_Named):
+    stock: Quantity | None
+    units_per_day: Quantity
+    days_of_cover: int | None
+
+    @classmethod
+    def of(cls, source: cover.Cover, **fields: object) -> Self:
+        rate = round(source.per_day, 2)
+        return cls.from_object(source.item, units_per_day=rate, days_of_cover=source.days, **fields)
+
+
+class OrderLine(Cover):
+    stock: Quantity
+    quantity: int
+    cost: Amount | None
+    supplier: str | None
+    lead_days: int | None
+
+    @classmethod
+    def of_line(cls, line: cover.OrderLine) -> Self:
+        return cls.of(
+            line.cover,
+            quantity=line.quantity,
+            cost=line.cost,
+            supplier=line.supplier,
+            lead_days=line.cover.lead_days,
+        )

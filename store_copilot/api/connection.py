@@ -7,7 +7,6 @@ from rest_framework.response import Response
 from store_copilot.api import schemas
 from store_copilot.models import Connection
 from store_copilot.sync import connections
-from store_copilot.sync.connections import next_sync_at
 from store_copilot.sync.mapping import Mapping, propose_mapping
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
@@ -35,17 +34,12 @@ class SyncBody(StrictSerializer):
 
 class ConnectionView(KeyView):
     def show(self, connection: Connection, status: int = 200) -> Response:
-        shown = {
-            "state": connection.state,
-            "mapping": connection.mapping,
-            "confirmed": connection.confirmed,
-            "outcome": connection.outcome,
-            "error": connections.obstacle_to(self.scope, connection) or connection.error or None,
-            "tried_at": connection.tried_at,
-            "synced_at": connection.synced_at,
-            "next_sync_at": next_sync_at(connection),
-        }
-        return Response(shown, status)
+        reply = schemas.Connection.from_object(
+            connection,
+            error=connections.obstacle_to(self.scope, connection) or connection.error or None,
+            next_sync_at=connections.next_sync_at(connection),
+        )
+        return Response(reply.model_dump(mode="json"), status)  # Or decimals would be floats.
 
 
 class ShopConnection(ConnectionView):
@@ -67,20 +61,19 @@ class Tables(ConnectionView):
     @route("List the database's tables", schemas.Tables, admin=True)
     def get(self, request: Request) -> Response:
         tables = connections.list_tables(self.scope)
-        proposal = propose_mapping(tables)
         results = [
-            {"table": label, "columns": [column._asdict() for column in table.columns]}
+            schemas.Table(table=label, columns=map(schemas.Column.from_object, table.columns))
             for label, table in tables.items()
         ]
         return Response(
-            {"results": results, "next": None, "proposal": proposal and proposal.as_json()}
+            schemas.Tables(results=results, next=None, proposal=propose_mapping(tables))
         )
 
 
 class ConnectionMapping(ConnectionView):
     @route("Map the tables", {202: schemas.Connection}, body=MappingBody, admin=True)
     def put(self, request: Request) -> Response:
-        mapping = Mapping.from_json(self.body())
+        mapping = Mapping.model_validate({"products": None, "since": None} | self.body())
         return self.show(connections.map_tables(self.scope, mapping=mapping), 202)
 
 

@@ -1,7 +1,6 @@
 """Routes that import a file, and read and undo an import."""
 
 import time
-from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
@@ -22,11 +21,9 @@ from store_copilot.importing.jobs import (
 )
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import ImportJob
-from tenants.api.errors import error_body
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
-from tenants.errors import Invalid
-from tenants.schemas import Page
+from tenants.schemas import Json, Page
 
 POLL_SECONDS = 0.2
 
@@ -49,8 +46,8 @@ class Imports(KeyView):
 
     @route("List imports", Page[schemas.Import], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query()["limit"]
-        return self.page(jobs_of(self.scope), order="-created_at", limit=limit, show=_heading)
+        jobs, limit = jobs_of(self.scope), self.query()["limit"]
+        return self.page(jobs, order="-created_at", limit=limit, show=schemas.Import.dump)
 
     @route(
         "Import a file",
@@ -69,7 +66,8 @@ class Imports(KeyView):
             time.sleep(POLL_SECONDS)
             job = find_job(self.scope, job.pk)
         if job.status == Status.FAILED:
-            return Response({"error": _error(job)}, status=400)
+            refused = schemas.ImportRefused(error=schemas.ImportFault.of(job))
+            return Response(refused.model_dump(exclude_unset=True), status=400)
         status = 202 if job.is_busy else 200 if body["dry_run"] else 201
         return Response(_details(job), status=status)
 
@@ -91,19 +89,7 @@ class ImportUndo(KeyView):
         return Response(_details(undo_import(self.scope, job_id=import_id)))
 
 
-def _heading(job: ImportJob) -> dict[str, Any]:
-    fields = {name: getattr(job, name) for name in ("id", "name", "status", "created_at")}
-    result = {name: each for name, each in (job.result or {}).items() if name != "skipped_rows"}
-    return {**fields, "progress": round(job.progress, 2), **result, "undone": job.undoing}
-
-
-def _details(job: ImportJob) -> dict[str, Any]:
-    return {**_heading(job), **(job.result or {}), "error": _error(job) if job.problem else None}
-
-
-def _error(job: ImportJob) -> dict[str, Any]:
-    error = error_body("undecided" if job.question else Invalid.code, job.problem)["error"]
-    if not job.question:
-        return error
-    answers = [{"value": value, "label": label} for value, label in job.question["answers"]]
-    return {**error, "option": job.question["option"], "answers": answers}
+def _details(job: ImportJob) -> Json:
+    return schemas.ImportDetails.dump(
+        job, error=schemas.ImportFault.of(job) if job.problem else None
+    )

@@ -4,12 +4,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from store_copilot import schemas
 from store_copilot.analytics.stock import StockItem, products_of
-from store_copilot.api import schemas
+from store_copilot.api.schemas import ReorderList
 from store_copilot.models import Product
-from store_copilot.schemas import Json, item_json, text_or_none, window_json
 from store_copilot.stock.catalogue import add_product, edit_product, product_by_sku
-from store_copilot.stock.reorder import USUAL_DAYS, line_json, reorder_list
+from store_copilot.stock.reorder import USUAL_DAYS, reorder_list
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -40,10 +40,8 @@ class OrderQuery(StrictSerializer):
 
 
 class ProductView(KeyView):
-    def show(self, product: Product) -> Json:
-        item = StockItem.of(product, self.scope.tenant.currency)
-        buying = {"cost": text_or_none(item.cost), "supplier": item.supplier or None}
-        return item_json(item) | buying | {"lead_days": item.lead_days}
+    def show(self, product: Product) -> schemas.Product:
+        return schemas.Product.of(StockItem.of(product, self.scope.tenant.currency))
 
 
 class Products(ProductView):
@@ -73,8 +71,11 @@ class ProductDetail(ProductView):
 
 
 class Reorder(KeyView):
-    @route("List what to reorder", schemas.ReorderList, query=OrderQuery)
+    @route("List what to reorder", ReorderList, query=OrderQuery)
     def get(self, request: Request) -> Response:
         found = reorder_list(self.scope, **self.query())
-        basis = {"latest_sales": found.window and window_json(found.window)}
-        return Response({"results": list(map(line_json, found.lines)), "next": None, **basis})
+        lines, period = (
+            map(schemas.OrderLine.of_line, found.lines),
+            schemas.Period.of_window(found.window),
+        )
+        return Response(ReorderList(results=lines, next=None, latest_sales=period))

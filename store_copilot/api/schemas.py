@@ -1,136 +1,58 @@
-"""What the store's routes give. A figure that is not known is null."""
+"""Replies that only the API gives. Those that tools share are in `store_copilot.schemas`."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
 from pydantic import Field
 
+from store_copilot import schemas
+from store_copilot.analytics import overview
+from store_copilot.models import ImportJob
+from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import Outcome
-from tenants.schemas import DecimalText, Fault, Page, Reply
-
-Figure = DecimalText | None
-
-
-class StockItem(Reply):
-    sku: str | None
-    name: str
-    price: Figure
-    stock: float | None
-    category: str | None
-    reorder_level: int | None
-    low_stock: bool
+from tenants.errors import Invalid
+from tenants.schemas import DecimalText, Fault, Json, Page, Reply
 
 
-class Product(StockItem):
-    cost: Figure
-    supplier: str | None
-    lead_days: int | None
+class ReorderList(Page[schemas.OrderLine]):
+    latest_sales: schemas.Period | None
 
 
-class Period(Reply):
-    start: date
-    end: date
-
-
-class OrderLine(Reply):
-    sku: str | None
-    name: str
-    stock: float
-    units_per_day: float
-    days_of_cover: int | None
-    quantity: int
-    cost: Figure
-    supplier: str | None
-    lead_days: int | None
-
-
-class ReorderList(Page[OrderLine]):
-    latest_sales: Period | None
-
-
-class Sold(Reply):
-    revenue: Figure
-    units: float
-
-
-class Point(Sold, Period): ...
-
-
-class Totals(Point):
-    refunds: Figure
-    discounts: Figure
-    tax: Figure
-    orders: int | None
-    average_order: Figure
-    lines: int
-    unpriced_lines: int
-
-
-class Share(Sold):
-    name: str
-    share_percent: Figure
-
-
-class TopSeller(Share):
-    sku: str | None
-
-
-class SlowSeller(Sold):
-    sku: str | None
-    name: str
-    stock: float | None
-
-
-class Margin(Reply):
-    revenue_with_known_cost: DecimalText
-    cost: DecimalText
-    profit: DecimalText
-    margin_percent: Figure
-    known_cost_percent: Figure
-
-
-class Slot(Reply):
-    """An hour, a weekday or both, with the average of what `counts` names."""
-
-    weekday: str | None = None
-    hour: str | None = None
-    average_orders: float | None = None
-    average_lines: float | None = None
-
-
-class Hours(Reply):
-    counts: Literal["orders", "lines"]
-    busiest: list[Slot]
-    by_hour: list[Slot]
-    by_weekday: list[Slot]
-    untimed_lines: int
-
-
-class Insights(Totals):
+class Insights(schemas.Freshness, schemas.Changes, schemas.Totals):
     currency: str
     location: str | None
     locations: list[str]
-    previous: Totals | None
-    revenue_change: Figure
-    units_change: float | None
-    orders_change: int | None
-    revenue_change_percent: Figure
-    units_change_percent: Figure
-    orders_change_percent: Figure
-    average_order_change_percent: Figure
-    margin: Margin | None
+    previous: schemas.Totals | None
+    margin: schemas.Margin | None
     grain: str
-    trend: list[Point]
-    categories: list[Share]
+    trend: list[schemas.Point]
+    categories: list[schemas.Share]
     by: Literal["revenue", "units"]
-    top_sellers: list[TopSeller]
-    slow_sellers: list[SlowSeller]
-    hours: Hours
-    low_stock: list[StockItem]
+    top_sellers: list[schemas.TopSeller]
+    slow_sellers: list[schemas.SlowSeller]
+    hours: schemas.Hours
+    low_stock: list[schemas.StockItem]
     products_with_unknown_stock: int
-    data_period: Period | None
-    data_age_days: int | None
+
+    @classmethod
+    def of_report(cls, report: overview.Insights, today: date) -> Self:
+        return cls.from_object(
+            report,
+            **dict(schemas.Totals.of(report)),
+            **dict(schemas.Changes.between(report, report.previous, report.changes)),
+            **dict(schemas.Freshness.of_period(report.data_period, today)),
+            previous=report.previous and schemas.Totals.of(report.previous),
+            margin=report.margin and schemas.Margin.of(report.margin),
+            grain=(report.covered or report.window).grain,
+            trend=map(schemas.Point.from_object, report.trend),
+            categories=map(schemas.Share.of, report.categories),
+            top_sellers=[schemas.TopSeller.of(each, report) for each in report.top_sellers],
+            slow_sellers=map(schemas.SlowSeller.from_object, report.slow_sellers),
+            hours=schemas.Hours.of(report.rhythm),
+            low_stock=map(schemas.StockItem.of, report.low_stock),
+            products_with_unknown_stock=report.unknown_stock,
+        )
 
 
 class Import(Reply):
@@ -147,13 +69,28 @@ class Import(Reply):
     imported: int | None = None
     duplicates: int | None = None
     skipped: int | None = None
-    net_total: Figure = None
+    net_total: DecimalText | None = None
     start: date | None = None
     end: date | None = None
     new_products: int | None = None
     new_charges: list[str] = []
     stock_counts: int | None = None
     notes: list[str] = []
+
+    @classmethod
+    def dump(cls, job: ImportJob, **fields: object) -> Json:
+        """`job.result` is a stored `ImportResult`. Until there is one, its fields are absent."""
+        reply = cls(
+            id=job.id,
+            name=job.name,
+            status=job.status,
+            progress=round(job.progress, 2),
+            created_at=job.created_at,
+            undone=job.undoing,
+            **(job.result or {}),
+            **fields,
+        )
+        return reply.model_dump(exclude_unset=True)
 
 
 class SkippedLine(Reply):
@@ -170,6 +107,14 @@ class ImportFault(Fault):
     option: str | None = Field(None, description="With `undecided`: the field to send.")
     answers: list[Answer] = []
 
+    @classmethod
+    def of(cls, job: ImportJob) -> Self:
+        if not job.question:
+            return cls(code=Invalid.code, message=job.problem)
+        answers = [Answer(value=value, label=label) for value, label in job.question["answers"]]
+        option = job.question["option"]
+        return cls(code="undecided", message=job.problem, option=option, answers=answers)
+
 
 class ImportRefused(Reply):
     error: ImportFault
@@ -178,18 +123,6 @@ class ImportRefused(Reply):
 class ImportDetails(Import):
     skipped_rows: list[SkippedLine] = []
     error: ImportFault | None
-
-
-class MappedTable(Reply):
-    table: str
-    columns: dict[str, str]
-
-
-class Mapping(Reply):
-    sales: MappedTable
-    products: MappedTable | None
-    since: date | None
-    minor_units: bool
 
 
 class Connection(Reply):

@@ -96,7 +96,7 @@ def _standing(scope: Scope, connection: Connection) -> dict[str, Any]:
         "obstacle": connections.obstacle_to(scope, connection),
         "has_demo": has_demo(scope),
         "is_busy": connection.state != Connection.State.IDLE,
-        "mapping": connection.mapping and Mapping.from_json(connection.mapping),
+        "mapping": connection.mapping and Mapping.model_validate(connection.mapping),
         "outcome": connection.outcome and Outcome.model_validate(connection.outcome),
         "next_sync_at": next_sync_at(connection),
     }

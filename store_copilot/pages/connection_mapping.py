@@ -1,6 +1,5 @@
 """The page on which an admin says which of their database's tables and columns hold what."""
 
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -23,7 +22,8 @@ from store_copilot.sync.source import Table
 from tenants.errors import Invalid, Refusal
 from tenants.pages.access import MemberRequest, require_same_workspace
 
-_NOTHING = TableMapping("", {})
+_NO_TABLE = TableMapping(table="", columns={})
+_NO_MAPPING = Mapping(sales=_NO_TABLE, products=None, since=None, minor_units=False)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -37,7 +37,7 @@ def mapping_page(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             require_same_workspace(request)
-            connections.map_tables(scope, mapping=replace(_chosen(form), since=_first_day(form)))
+            connections.map_tables(scope, mapping=_chosen(form, since=_first_day(form)))
         except Refusal as error:
             refusal = str(error)
         else:
@@ -49,28 +49,32 @@ def mapping_page(request: MemberRequest) -> HttpResponse:
     if "sales" in form:
         mapping = _with_proposals(form, tables)
     elif connection.mapping:
-        mapping = Mapping.from_json(connection.mapping)
+        mapping = Mapping.model_validate(connection.mapping)
     else:
-        mapping = propose_mapping(tables) or Mapping(_NOTHING)
+        mapping = propose_mapping(tables) or _NO_MAPPING
     context = {
         "refusal": refusal,
         "connection": connection,
         "tables": list(tables),
         "sales": _choices("sales", mapping.sales, tables),
-        "products": _choices("products", mapping.products or _NOTHING, tables),
+        "products": _choices("products", mapping.products or _NO_TABLE, tables),
         "since": form.get("since", mapping.since and mapping.since.isoformat()),
         "minor_units": mapping.minor_units,
     }
     return render(request, "connection/mapping.html", context, status=400 if refusal else 200)
 
 
-def _chosen(form: QueryDict) -> Mapping:
+def _chosen(form: QueryDict, since: date | None = None) -> Mapping:
     def of(role: str) -> TableMapping:
         columns = {name: form.get(f"{role}-{name}", "") for name in FIELDS[role]}
-        return TableMapping(form.get(role, ""), {k: v for k, v in columns.items() if v})
+        return TableMapping(
+            table=form.get(role, ""), columns={k: v for k, v in columns.items() if v}
+        )
 
     products = of("products") if form.get("products") else None
-    return Mapping(of("sales"), products, minor_units="minor_units" in form)
+    return Mapping(
+        sales=of("sales"), products=products, since=since, minor_units="minor_units" in form
+    )
 
 
 def _first_day(form: QueryDict) -> date | None:
@@ -87,9 +91,10 @@ def _with_proposals(form: QueryDict, tables: dict[str, Table]) -> Mapping:
     table = tables.get(form.get(picked, ""))
     if table and picked == "sales":
         sales = propose_columns("sales", table)
-        return replace(mapping, sales=sales, minor_units=is_in_minor_units(sales))
+        return mapping.model_copy(update={"sales": sales, "minor_units": is_in_minor_units(sales)})
     if table and picked == "products":
-        return replace(mapping, products=propose_columns("products", table, mapping.sales))
+        products = propose_columns("products", table, mapping.sales)
+        return mapping.model_copy(update={"products": products})
     return mapping
 
 

@@ -4,18 +4,16 @@ import csv
 import io
 from dataclasses import dataclass
 
+from store_copilot import schemas
 from store_copilot.analytics.cover import (
     RATE_DAYS,
-    Cover,
     OrderLine,
     covers,
     latest_days,
     order_lines,
 )
-from store_copilot.analytics.numbers import json_quantity
 from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
-from store_copilot.schemas import Json, text_or_none
 from tenants.audit import inert
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope
@@ -58,26 +56,11 @@ def reorder_list(scope: Scope, *, days: int = USUAL_DAYS, supplier: str = "") ->
     return ReorderList(window, order_lines(scope, found, days), uncounted)
 
 
-def cover_json(cover: Cover) -> Json:
-    return {
-        "sku": cover.item.sku,
-        "name": cover.item.name,
-        "stock": json_quantity(cover.item.stock),
-        "units_per_day": json_quantity(round(cover.per_day, 2)),
-        "days_of_cover": cover.days,
-    }
-
-
-def line_json(line: OrderLine) -> Json:
-    order = {"quantity": line.quantity, "cost": text_or_none(line.cost)}
-    about = {"supplier": line.supplier, "lead_days": line.cover.lead_days}
-    return cover_json(line.cover) | order | about
-
-
 def as_csv(reorder: ReorderList) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_HEADINGS.values())
-    for line in map(line_json, reorder.lines):
-        writer.writerow("" if line[key] is None else inert(str(line[key])) for key in _HEADINGS)
+    for line in map(schemas.OrderLine.of_line, reorder.lines):
+        cells = (getattr(line, name) for name in _HEADINGS)
+        writer.writerow("" if cell is None else inert(str(cell)) for cell in cells)
     return f"\ufeff{text.getvalue()}"  # Or Excel would not read it as UTF-8.

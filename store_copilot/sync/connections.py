@@ -111,7 +111,7 @@ def map_tables(scope: Scope, *, mapping: Mapping) -> Connection:
         raise Invalid(f"The first day must be between {YEARS[0]} and today.")
     with scoped(scope):
         connection = connection_of(scope, lock=True)
-        connection.mapping = mapping.as_json()
+        connection.mapping = mapping.model_dump(mode="json")
         _queue_preview(scope, connection)
         audit(scope, "connection.mapped", connection.pk, products=bool(mapping.products))
     return connection

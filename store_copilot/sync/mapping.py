@@ -1,12 +1,12 @@
 """Which table and columns of a shop's database hold what. No other column is ever read."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from store_copilot.sync.source import Table
 from tenants.errors import Invalid
+from tenants.schemas import Reply
 from tenants.text import storable
 
 _TEXT, _CODE, _NUMBER = ("text",), ("text", "number"), ("number",)
@@ -89,35 +89,17 @@ PRODUCT_FIELDS = {
 FIELDS = {"sales": SALES_FIELDS, "products": PRODUCT_FIELDS}
 
 
-@dataclass(frozen=True)
-class TableMapping:
+class TableMapping(Reply):
     table: str  # A `Table.label`.
     columns: dict[str, str]  # Our field to their column.
 
 
-@dataclass(frozen=True)
-class Mapping:
+class Mapping(Reply):
+    # Stored as JSON in `Connection.mapping`, and given by the API.
     sales: TableMapping
-    products: TableMapping | None = None
-    since: date | None = None  # Earlier sales are not read.
-    minor_units: bool = False  # Money is held in cents or pence.
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Mapping":
-        return cls(
-            sales=TableMapping(**data["sales"]),
-            products=TableMapping(**data["products"]) if data.get("products") else None,
-            since=date.fromisoformat(str(data["since"])) if data.get("since") else None,
-            minor_units=data.get("minor_units", False),
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "sales": vars(self.sales),
-            "products": self.products and vars(self.products),
-            "since": self.since and self.since.isoformat(),
-            "minor_units": self.minor_units,
-        }
+    products: TableMapping | None
+    since: date | None  # Earlier sales are not read.
+    minor_units: bool  # Money is held in cents or pence.
 
 
 def check_mapping(mapping: Mapping, tables: dict[str, Table]) -> None:
@@ -165,7 +147,7 @@ def propose_mapping(tables: dict[str, Table]) -> Mapping | None:
         return None
     others = [table for table in tables.values() if table.label != sales.table]
     products = _likeliest("products", others, {"stock"}, sales)
-    return Mapping(sales, products, minor_units=is_in_minor_units(sales))
+    return Mapping(sales=sales, products=products, since=None, minor_units=is_in_minor_units(sales))
 
 
 def propose_columns(role: str, table: Table, sales: TableMapping | None = None) -> TableMapping:
@@ -183,7 +165,7 @@ def propose_columns(role: str, table: Table, sales: TableMapping | None = None) 
     dates = [each.name for each in table.columns if each.kind == "date"]
     if role == "sales" and len(dates) == 1:
         columns["date"] = dates[0]
-    return TableMapping(table.label, columns)
+    return TableMapping(table=table.label, columns=columns)
 
 
 def is_in_minor_units(sales: TableMapping) -> bool:

@@ -28,7 +28,7 @@ def perform_sync(scope: Scope, connection_id: UUID) -> None:
         return
     try:
         assert claimed.mapping
-        mapping, tenant = Mapping.from_json(claimed.mapping), scope.tenant
+        mapping, tenant = Mapping.model_validate(claimed.mapping), scope.tenant
         last = (claimed.synced_at or timezone.now()).astimezone(tenant.zone).date()
         recent = max(last - timedelta(days=RECENT_DAYS), mapping.since or date.min)
         snapshot = take_snapshot(

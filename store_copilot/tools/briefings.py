@@ -1,10 +1,9 @@
 """The morning briefing, on request."""
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.briefing import NAMED, SOON_DAYS, briefing_of, sentences_of
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import text_or_none, totals_json, window_json
-from store_copilot.stock.reorder import cover_json
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.scope import Scope
 
@@ -15,12 +14,12 @@ def daily_briefing(scope: Given[Scope]) -> ToolOutput:
     found, currency = briefing_of(scope), scope.tenant.currency
     data = {
         "currency": currency,
-        "data_period": found.period and window_json(found.period),
-        "yesterday": totals_json(found.yesterday) if found.yesterday.lines else None,
-        "usual_revenue" if found.in_money else "usual_units": text_or_none(found.usual),
-        "change_percent": text_or_none(found.change_percent),
+        "data_period": schemas.Period.of_window(found.period),
+        "yesterday": schemas.Totals.of(found.yesterday) if found.yesterday.lines else None,
+        "usual_revenue" if found.in_money else "usual_units": found.usual,
+        "change_percent": found.change_percent,
         "within_days": SOON_DAYS,
         "products_running_out": len(found.running_out),
-        "running_out": list(map(cover_json, found.running_out[: 2 * NAMED])),
+        "running_out": list(map(schemas.Cover.of, found.running_out[: 2 * NAMED])),
     }
     return ToolOutput(data, paragraphs(*map(escape, sentences_of(found, currency))))

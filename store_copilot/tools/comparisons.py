@@ -5,16 +5,17 @@ from decimal import Decimal
 from typing import Literal
 
 from agents import Given, ToolError, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.windows import Window, window_of
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, changes_json, totals_json, window_json
 from store_copilot.tools.arguments import explained
 from store_copilot.tools.markdown import counted, moved, table
 from store_copilot.tools.reports import Report
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 
@@ -54,7 +55,10 @@ def compare_periods(
     now = report.totals
     if not other.within(report.period):
         unknown = f"I cannot compare that with {other.label}: no sales are on record for then."
-        data = totals_json(now) | {"other": window_json(other) | {"unknown": True}, "note": unknown}
+        data = dict(schemas.Totals.of(now)) | {
+            "other": dict(schemas.Period.from_object(other)) | {"unknown": True},
+            "note": unknown,
+        }
         return report.answer(data, f"{report.headline}. {unknown}")
     before = totals(scope, other, report.of)
     if not now.lines and not before.lines:
@@ -62,7 +66,7 @@ def compare_periods(
     alike, fair = _like_for_like(report, other)
     lacking = missing_money(before)
     return report.answer(
-        totals_json(now) | _compared(now, before) | alike,
+        dict(schemas.Totals.of(now)) | _compared(now, before) | alike,
         f"{report.headline}{_verdict(report, now, before)}.",
         _table(report, now, before),
         fair,
@@ -72,7 +76,8 @@ def compare_periods(
 
 
 def _compared(now: Totals, before: Totals) -> Json:
-    return {"other": totals_json(before), **changes_json(now, before, changes(now, before))}
+    differences = schemas.Changes.between(now, before, changes(now, before))
+    return {"other": schemas.Totals.of(before), **dict(differences)}
 
 
 def _verdict(report: Report, now: Totals, before: Totals) -> str:
@@ -113,7 +118,7 @@ def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
     now, before = (totals(report.scope, window, report.of) for window in (part, same))
     size = counted(now.units, "unit") if now.revenue is None else report.money(now.revenue)
     return (
-        {"like_for_like": totals_json(now) | _compared(now, before)},
+        {"like_for_like": dict(schemas.Totals.of(now)) | _compared(now, before)},
         f"Like for like, {part.label} came to {size}{_verdict(report, now, before)}.",
     )
 

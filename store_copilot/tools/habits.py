@@ -4,13 +4,14 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm, rhythm
 from store_copilot.analytics.numbers import format_quantity, percent
 from store_copilot.analytics.pairs import Pair, pairings
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, rhythm_json, text_or_none
 from store_copilot.tools.markdown import counted, escape, percentage, table
 from store_copilot.tools.reports import Report, check_limit
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 BUSIEST_SHOWN = 5
@@ -38,7 +39,7 @@ def busiest_hours(
     found = rhythm(scope, report.window, report.of.location)
     if not found.by_weekday:
         return report.cannot(f"No order was paid for{report.where} {report.when}.")
-    data = rhythm_json(found, BUSIEST_SHOWN)
+    data = dict(schemas.Hours.of(found, BUSIEST_SHOWN))
     if not found.slots:
         unknown = f"The busiest hours{report.where} {report.when} are unknown: no sale has a time."
         return report.answer(data | {"note": unknown}, unknown, _weekdays(found), priced=False)
@@ -145,5 +146,5 @@ def _pair_json(pair: Pair) -> Json:
         "with_name": pair.second.name,
         "orders_together": pair.orders,
         "orders": pair.orders_of_first,
-        "together_percent": text_or_none(_share(pair)),
+        "together_percent": _share(pair),
     }

@@ -5,10 +5,10 @@ from decimal import Decimal
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.margins import Margin, margin_of, product_margins
 from store_copilot.analytics.sellers import ProductSales, sales_by_product
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import margin_json, text_or_none
 from store_copilot.tools.markdown import percentage, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
@@ -56,11 +56,13 @@ def margins(
         if report.totals.revenue is None:
             why = "those sales came without prices"
         return report.cannot(f"The margin{report.source} {report.when} is unknown: {why}.")
-    data = {"revenue": text_or_none(report.totals.revenue), **margin_json(margin)}
+    data = {"revenue": report.totals.revenue, **dict(schemas.Margin.of(margin))}
     listed = [] if report.of.product else _ranked(product_margins(sales, report.currency), rank)
     if not (listed := listed[:limit]):
         return report.answer(data, margin_sentence(report, margin))
-    products = [{"sku": each.sku, "name": each.name, **margin_json(own)} for each, own in listed]
+    products = [
+        {"sku": each.sku, "name": each.name, **dict(schemas.Margin.of(own))} for each, own in listed
+    ]
     rows = [
         (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), percentage(x.percent))
         for each, x in listed

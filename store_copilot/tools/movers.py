@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
@@ -12,9 +13,9 @@ from store_copilot.analytics.numbers import format_quantity, json_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, changes_json, totals_json
 from store_copilot.tools.markdown import counted, escape, moved, table
 from store_copilot.tools.reports import Report
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 EACH_WAY = 5
@@ -52,8 +53,9 @@ def sales_movers(
     falls = [each for each in found if each.change < 0][:EACH_WAY]
     rises = [each for each in reversed(found) if each.change > 0][:EACH_WAY]
     shown = sorted([*falls, *rises], key=lambda each: -abs(each.change))
-    data = totals_json(now) | changes_json(now, before, changes(now, before))
-    data |= {"other": totals_json(before), "by": by, "movers": [_json(x, by) for x in shown]}
+    data = dict(schemas.Totals.of(now))
+    data.update(schemas.Changes.between(now, before, changes(now, before)))
+    data |= {"other": schemas.Totals.of(before), "by": by, "movers": [_json(x, by) for x in shown]}
     if note := _note(asked, before):
         data["note"] = note
     if not shown:

@@ -7,16 +7,16 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics import cover as c
 from store_copilot.analytics.numbers import format_money, format_quantity, json_quantity
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, text_or_none, window_json
 from store_copilot.stock import reorder
-from store_copilot.stock.reorder import cover_json, line_json
 from store_copilot.tools.arguments import explained, selection
 from store_copilot.tools.markdown import counted, escape, paragraphs, table
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 MOST_LISTED = 50
@@ -40,7 +40,8 @@ def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
     found = c.covers(scope, window, products)
     shown = found if of.product else c.soonest_first(found)[:SOONEST]
     uncounted = sum(each.item.stock is None for each in found)
-    data = _about(window) | {"cover": list(map(cover_json, shown)), "products_uncounted": uncounted}
+    listed = [schemas.Cover.of(each) for each in shown]
+    data = _about(window) | {"cover": listed, "products_uncounted": uncounted}
     if not shown:
         lead = "I cannot tell: nothing that sells has a stock count."
         return ToolOutput(data, paragraphs(lead, _basis(scope, window)))
@@ -76,10 +77,10 @@ def reorder_list(
     data = _about(found.window) | {
         "currency": currency,
         "days_to_last": to_last,
-        "lines": list(map(line_json, shown)),
+        "lines": list(map(schemas.OrderLine.of_line, shown)),
         "products_to_order": len(found.lines),
         "products_uncounted": found.uncounted,
-        "total_cost": text_or_none(total),
+        "total_cost": total,
         "csv": address,
     }
     notes = _uncounted(found.uncounted), _basis(scope, found.window)
@@ -111,7 +112,7 @@ def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
     found, currency = c.unsold(scope, window), scope.tenant.currency
     shown = found[:MOST_LISTED]
     listed = [
-        {"sku": x.sku, "name": x.name, "stock": json_quantity(x.stock), "cost": text_or_none(value)}
+        {"sku": x.sku, "name": x.name, "stock": json_quantity(x.stock), "cost": value}
         for x, value in shown
     ]
     data = _about(window) | {"currency": currency, "dead_stock": listed, "products": len(found)}
@@ -125,7 +126,7 @@ def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
 
 
 def _about(window: Window | None) -> Json:
-    return {"latest_sales": window and window_json(window)}
+    return {"latest_sales": schemas.Period.of_window(window)}
 
 
 def _basis(scope: Scope, window: Window | None) -> str:

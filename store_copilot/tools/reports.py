@@ -5,14 +5,15 @@ from datetime import date
 from decimal import Decimal
 
 from agents import Chart, ToolError, ToolOutput
+from store_copilot import schemas
 from store_copilot.analytics.caveats import freshness, missing_money
 from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.windows import Window, window_of
-from store_copilot.schemas import Json, freshness_json, window_json
 from store_copilot.tools.arguments import explained, selection
 from store_copilot.tools.markdown import counted, escape, paragraphs
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 NO_SALES_YET = "No sales have been imported yet."
@@ -92,14 +93,15 @@ class Report:
         return format_quantity(units), self.money(revenue)
 
     def data(self, **fields: object) -> Json:
-        data: Json = {**window_json(self.window), "currency": self.currency}
+        data: Json = {**dict(schemas.Period.from_object(self.window)), "currency": self.currency}
         if self.of.product:
             data["product"] = {"sku": self.of.product.sku, "name": self.of.product.name}
         if self.of.category:
             data["category"] = self.of.category
         if self.of.location:
             data["location"] = self.of.location
-        return data | freshness_json(self.period, self.scope.tenant.today()) | fields
+        data.update(schemas.Freshness.of_period(self.period, self.scope.tenant.today()))
+        return data | fields
 
     def answer(
         self, data: Json, *parts: str | None, chart: Chart | None = None, priced: bool = True

@@ -4,16 +4,17 @@ from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.changes import Changes, fair_changes
 from store_copilot.analytics.margins import margin_of
 from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, changes_json, margin_json, share_json, totals_json
 from store_copilot.tools.margins import margin_sentence
 from store_copilot.tools.markdown import counted, escape, moved, percentage, table
 from store_copilot.tools.reports import MOST_ROWS, Report
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 
@@ -43,9 +44,9 @@ def revenue_summary(
     if not now.lines:
         return report.no_sales()
     comparison, sentence = _against_previous(report)
-    data, profit = totals_json(now) | comparison, None
+    data, profit = dict(schemas.Totals.of(now)) | comparison, None
     if margin := margin_of(sales_by_product(scope, report.window, report.of), report.currency):
-        data, profit = data | {"margin": margin_json(margin)}, margin_sentence(report, margin)
+        data, profit = data | {"margin": schemas.Margin.of(margin)}, margin_sentence(report, margin)
     return report.answer(data, _summary(report), sentence, profit)
 
 
@@ -78,9 +79,9 @@ def sales_breakdown(
             return report.cannot(f"No sale {report.when} names its location.")
     shown = shares[:MOST_ROWS]
     rows = [(x.name, *report.figures(x.units, x.revenue), percentage(x.percent)) for x in shown]
-    listed = {"split": split, "parts": [share_json(each) for each in shown]}
+    listed = {"split": split, "parts": [schemas.Share.of(each) for each in shown]}
     return report.answer(
-        totals_json(report.totals) | listed,
+        dict(schemas.Totals.of(report.totals)) | listed,
         f"{report.headline}. The largest part was {escape(shown[0].name)}.",
         table((split.title(), "Units", "Revenue", "Share"), rows, align="<>>>"),
         f"These are the largest {MOST_ROWS} of {len(shares):,}." if shares[MOST_ROWS:] else None,
@@ -113,4 +114,5 @@ def _against_previous(report: Report) -> tuple[Json, str | None]:
         sentence = f"Revenue is {moved(change.revenue)} {label} ({report.money(before.revenue)})."
     elif change.units is not None:
         sentence = f"Units are {moved(change.units)} {label} ({counted(before.units, 'unit')})."
-    return {"previous": totals_json(before), **changes_json(now, before, change)}, sentence
+    differences = schemas.Changes.between(now, before, change)
+    return {"previous": schemas.Totals.of(before), **dict(differences)}, sentence

@@ -4,10 +4,10 @@ from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import slow_seller_json, text_or_none, top_seller_json
 from store_copilot.tools.markdown import counted, escape, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
@@ -42,8 +42,8 @@ def top_sellers(
     sellers = ranked(sales, by, limit, report.currency)
     data = {
         "by": by,
-        "top_sellers": [top_seller_json(each, report.totals) for each in sellers],
-        "shop_revenue": text_or_none(report.totals.revenue),
+        "top_sellers": [schemas.TopSeller.of(each, report.totals) for each in sellers],
+        "shop_revenue": report.totals.revenue,
     }
     if not sellers:
         none = f"No product had any {by}{report.where} {report.when}, net of refunds."
@@ -84,7 +84,7 @@ def slow_sellers(
     if not report.totals.lines:
         return report.no_sales()
     sellers = slowest(sales_by_product(scope, report.window, report.of), limit, report.currency)
-    data = {"slow_sellers": [slow_seller_json(each) for each in sellers]}
+    data = {"slow_sellers": [schemas.SlowSeller.from_object(each) for each in sellers]}
     if not sellers:
         none = f"No product sold more than came back{report.where} {report.when}."
         return report.answer(data, none)

@@ -1,10 +1,10 @@
 """Tools that read the catalogue and the shelves."""
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import item_json, text_or_none, totals_json
 from store_copilot.tools.arguments import explained, one_category, one_product
 from store_copilot.tools.markdown import counted, escape, paragraphs, price_of, table
 from store_copilot.tools.reports import Report
@@ -32,12 +32,8 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
         sales = f"It sold {sold} for {revenue} {recent.when}."
     else:
         sales = recent.no_sales().display or ""
-    buying = {"cost": text_or_none(item.cost), "supplier": item.supplier or None}
-    data = (
-        item_json(item)
-        | buying
-        | {"currency": currency, "recent_sales": totals_json(recent.totals)}
-    )
+    data = schemas.Product.of(item).model_dump(exclude={"lead_days"})
+    data |= {"currency": currency, "recent_sales": schemas.Totals.of(recent.totals)}
     return ToolOutput(data, paragraphs(lead, sales))
 
 
@@ -66,7 +62,7 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
     )
     data = {
         "category": category,
-        "low_stock": [item_json(item) for item in shown],
+        "low_stock": [schemas.StockItem.of(item) for item in shown],
         "products_low": len(report.low),
         "products_sold_out": sum(not item.stock for item in report.low),
         "products_with_known_stock": report.counted,

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 
 from agents import Given, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.numbers import rounded
 from store_copilot.analytics.sales import Point, trend
 from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import Json, point_json, totals_json
 from store_copilot.tools.markdown import counted, table
 from store_copilot.tools.reports import Report
+from tenants.schemas import Json
 from tenants.scope import Scope
 
 
@@ -74,10 +75,11 @@ def sales_chart(
 
 
 def _data(report: Report, points: Sequence[Point]) -> Json:
-    data = totals_json(report.totals)
+    data = dict(schemas.Totals.of(report.totals))
     if (revenue := report.totals.whole_revenue) is not None:
         data["revenue_per_day"] = str(rounded(revenue / report.covered.days, report.currency))
-    return data | {"grain": report.covered.grain, "trend": [point_json(x) for x in points]}
+    listed = [schemas.Point.from_object(point) for point in points]
+    return data | {"grain": report.covered.grain, "trend": listed}
 
 
 def _name(point: Point) -> str:

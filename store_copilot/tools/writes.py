@@ -4,10 +4,10 @@ from decimal import Decimal
 from typing import Any
 
 from agents import Change, Given, Preview, ToolOutput, tool
+from store_copilot import schemas
 from store_copilot.analytics.numbers import format_quantity, json_quantity
 from store_copilot.analytics.stock import StockItem
 from store_copilot.examples import EXAMPLES
-from store_copilot.schemas import item_json
 from store_copilot.stock.catalogue import add_product, draft_product
 from store_copilot.stock.movements import Reason, after_change, change_stock
 from store_copilot.tools.arguments import explained, one_product
@@ -27,7 +27,7 @@ def _preview_product(scope: Scope, **fields: Any) -> Preview:
         "Category": item.category,
         "Reorder level": "" if item.reorder_level is None else f"{item.reorder_level:,}",
     }
-    pinned = {name: value for name, value in item_json(item).items() if name in fields}
+    pinned = {name: value for name, value in schemas.StockItem.of(item) if name in fields}
     return Preview(
         summary=f"Add {item.name} ({item.sku}) to the catalogue at {shown['Price']}, "
         f"with {shown['Stock']} in stock",
@@ -75,7 +75,7 @@ def register_product(
         )
     item = StockItem.of(product, scope.tenant.currency)
     return ToolOutput(
-        {"registered": item_json(item)},
+        {"registered": schemas.StockItem.of(item)},
         f"Added **{escape(item.name)}** ({escape(item.sku)}) at "
         f"{price_of(item, scope.tenant.currency)}, with {format_quantity(item.stock)} in stock.",
     )
@@ -154,4 +154,4 @@ def update_stock(
         None if movement.before is None else movement.after - movement.before
     )
     data = {"stock_before": json_quantity(movement.before), "stock_change": json_quantity(moved)}
-    return ToolOutput(item_json(item) | data, display)
+    return ToolOutput(dict(schemas.StockItem.of(item)) | data, display)

@@ -16,7 +16,7 @@ def till_server():
 def woken(monkeypatch):
     """The syncs that were sent to the broker. A test does their work itself."""
     sent = []
-    monkeypatch.setattr(connections, "_wake_worker", lambda scope, pk: sent.append(pk))
+    monkeypatch.setattr(connections, "send_on_commit", lambda task, scope, pk: sent.append(pk))
     return sent
 
 
@@ -32,7 +32,7 @@ def live_till(till_server, tenant, settings):
 @pytest.fixture
 def till(live_till, woken, monkeypatch):
     """Its syncs fall due under another name, or a beat that is running would take them."""
-    for module in (connections, connections, worker):
+    for module in (connections, worker):
         monkeypatch.setattr(module, "DUE_KIND", "store_sync_by_hand")
     return live_till
 

@@ -7,7 +7,7 @@ import pytest
 from store_copilot.models import Product, SaleLine
 from store_copilot.sync import connections, snapshot, source
 from store_copilot.sync.addresses import allowed_address
-from store_copilot.sync.mapping import Mapping, TableMapping, propose_mapping
+from store_copilot.sync.mapping import propose_mapping
 from store_copilot.sync.source import SourceError, reading
 from tenants.errors import Invalid
 from tests.store_copilot.connecting.till import (
@@ -15,6 +15,7 @@ from tests.store_copilot.connecting.till import (
     PASSWORD,
     SALES,
     WITH_STOCK,
+    mapping_of,
     preview,
     revenue,
     start,
@@ -24,7 +25,7 @@ from tests.store_copilot.shop import rows
 
 def of_view(till, query):
     till.run(f"CREATE VIEW lines AS {query}")
-    return Mapping(TableMapping("public.lines", {"date": "sold_at", "sku": "sku"}))
+    return mapping_of("public.lines", {"date": "sold_at", "sku": "sku"})
 
 
 def test_the_mapping_is_proposed_from_names(scope, till):
@@ -59,7 +60,7 @@ def test_sales_that_name_products_by_id_and_count_in_pence_are_proposed_and_read
 def test_days_are_the_shops_and_unmapped_money_is_unknown(scope, till, value, day, sold_at):
     till.run(f"ALTER DATABASE {till.name} SET DateStyle = 'SQL, DMY'")
     mapping = of_view(till, f"SELECT {value} sold_at, 'TEA' sku UNION SELECT '2025-06-30', 'OLD'")
-    connection = start(scope, till, replace(mapping, since=date(2025, 7, 1)))
+    connection = start(scope, till, mapping.model_copy(update={"since": date(2025, 7, 1)}))
     [line] = rows(scope, SaleLine)
     assert (line.day, line.sold_at, line.amount) == (date(2025, 7, day), sold_at, None)
     assert connection.outcome["net_total"] is None
@@ -95,8 +96,8 @@ def test_awkward_names_stay_names(scope, till):
             SELECT current_date "100%s {}", 'TEA' " select ", 2.5::money "€ ""net"" total"
     """)
     columns = {"date": "100%s {}", "sku": " select ", "total": '€ "net" total'}
-    table = TableMapping('"my.till"."a""; DROP TABLE sales; --"', columns)
-    start(scope, till, Mapping(table, since=date(2020, 1, 1)))
+    table = '"my.till"."a""; DROP TABLE sales; --"'
+    start(scope, till, mapping_of(table, columns, since=date(2020, 1, 1)))
     assert revenue(scope) == Decimal("2.5")
     assert till.run("SELECT count(*) FROM sales").fetchone() == (0,)
 
@@ -109,8 +110,8 @@ def test_only_mapped_columns_are_read(scope, till):
     """)
     mapping = of_view(till, "SELECT sold_at, sku, trap() customer FROM sales")
     assert start(scope, till, mapping).outcome["added"] == 1
-    wider = TableMapping("public.lines", {**mapping.sales.columns, "name": "customer"})
-    error = preview(scope, till, Mapping(wider)).error
+    wider = mapping_of("public.lines", {**mapping.sales.columns, "name": "customer"})
+    error = preview(scope, till, wider).error
     assert error == "The database reported an error: RaiseException (P0001)."
 
 
@@ -143,7 +144,7 @@ def test_too_many_rows_are_refused_and_a_first_day_helps(scope, till, monkeypatc
     for days_ago in (0, 0, 400):
         till.sell("1", days_ago=days_ago)
     assert "more than 2 rows" in preview(scope, till).error
-    since = replace(MAPPING, since=scope.tenant.today().replace(day=1))
+    since = MAPPING.model_copy(update={"since": scope.tenant.today().replace(day=1)})
     assert preview(scope, till, since).outcome["rows"] == 2
 
 
@@ -201,5 +202,5 @@ def test_a_failure_to_connect_names_its_cause_and_saves_nothing(scope, till, old
 def test_a_mapping_must_fit_the_real_tables(scope, till, table, columns, cause):
     connections.connect_database(scope, dsn=till.dsn)
     with pytest.raises(Invalid, match=cause):
-        connections.map_tables(scope, mapping=Mapping(TableMapping(table, columns)))
+        connections.map_tables(scope, mapping=mapping_of(table, columns))
     assert connections.connection_of(scope).mapping is None

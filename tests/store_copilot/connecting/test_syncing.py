@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
@@ -136,7 +135,7 @@ def test_a_long_outage_leaves_no_gap(scope, till):
 def test_a_new_mapping_is_previewed_and_then_replaces_what_the_old_one_brought(scope, till):
     till.sell("1", price=200, days_ago=90)
     start(scope, till)
-    connections.map_tables(scope, mapping=replace(MAPPING, minor_units=True))
+    connections.map_tables(scope, mapping=MAPPING.model_copy(update={"minor_units": True}))
     assert (changes(work(scope)), revenue(scope)) == ((1, 1), 200)
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 2)
 

@@ -9,7 +9,7 @@ from django.db.models import Sum
 
 from store_copilot.models import Connection, ProductDay, SaleLine
 from store_copilot.sync import connections
-from store_copilot.sync.mapping import Mapping, TableMapping
+from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.worker import perform_sync
 from symfonic_site.services import postgres
 from tenants.scope import Scope, scoped
@@ -40,8 +40,17 @@ SALES = {
     "status": "status",
 }
 PRODUCTS = {"sku": "sku", "name": "name", "stock": "on_hand", "reorder_level": "reorder_level"}
-MAPPING = Mapping(TableMapping("public.sales", SALES))
-WITH_STOCK = Mapping(MAPPING.sales, TableMapping("public.products", PRODUCTS))
+
+
+def mapping_of(table, columns, *, products=None, since=None, minor_units=False):
+    sales = {"table": table, "columns": columns}
+    return Mapping(sales=sales, products=products, since=since, minor_units=minor_units)
+
+
+MAPPING = mapping_of("public.sales", SALES)
+WITH_STOCK = mapping_of(
+    "public.sales", SALES, products={"table": "public.products", "columns": PRODUCTS}
+)
 
 
 class TillServer(postgres.Postgres):
