@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 
+from store_copilot.analytics.caveats import NO_SALES_YET
 from store_copilot.analytics.cover import RATE_DAYS, Cover, covers, latest_days, soonest_first
 from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
@@ -52,7 +53,7 @@ def briefing_of(scope: Scope) -> Briefing:
 def sentences_of(briefing: Briefing, currency: str) -> list[str]:
     """In plain text."""
     if briefing.period is None:
-        return ["No sales have been imported yet."]
+        return [NO_SALES_YET]
     return [_yesterday(briefing, briefing.period, currency), _running_out(briefing.running_out)]
 
 

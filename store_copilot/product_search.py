@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
+from store_copilot.analytics.stock import products_of
 from store_copilot.models import Product
 from store_copilot.names import folded
 from tenants.scope import Scope, scoped
@@ -35,7 +36,7 @@ def find_products(scope: Scope, text: str, *, charges: bool = False) -> list[Pro
 
 
 def categories_of(scope: Scope) -> list[str]:
-    products = Product.objects.filter(tenant=scope.tenant_id, is_charge=False).exclude(category="")
+    products = products_of(scope).exclude(category="")
     with scoped(scope):
         return sorted(products.values_list("category", flat=True).distinct())
 

@@ -11,24 +11,24 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.db.models import Model
 
-from store_copilot.models import Import, Product, ProductDay, SaleLine, ShopHour
+from store_copilot.models import Import, ProductDay, SaleLine, ShopHour
 from store_copilot.names import folded
 from store_copilot.stock.levels import announce_low, restate_stock
-from tenants.db import lock_name
+from tenants.db import insert_rows, lock_name
 from tenants.scope import Scope
 
 BATCH = 10_000
-# COPY is not allowed into a table under row-level security.
-_INSERT = f"""
-    INSERT INTO {SaleLine._meta.db_table} (
-        tenant_id, batch_id, fingerprint, product_id, "order", day, sold_at,
-        quantity, amount, discount, tax, cost, location
-    )
-    SELECT %s, %s, * FROM unnest(
-        %s::uuid[], %s::bigint[], %s::text[], %s::date[], %s::timestamptz[],
-        %s::numeric[], %s::numeric[], %s::numeric[], %s::numeric[], %s::numeric[], %s::text[]
-    )
-"""
+# From `order` on, these are in the order of `Sale`'s fields.
+_LINE_COLUMNS = {
+    "batch_id": "bigint",
+    "fingerprint": "uuid",
+    "product_id": "bigint",
+    '"order"': "text",
+    "day": "date",
+    "sold_at": "timestamptz",
+    **dict.fromkeys(("quantity", "amount", "discount", "tax", "cost"), "numeric"),
+    "location": "text",
+}
 _location_key = lru_cache(1024)(folded)
 
 _HOURS, _PRODUCTS = ShopHour._meta.db_table, ProductDay._meta.db_table
@@ -99,11 +99,6 @@ def hold_sales(scope: Scope) -> None:
     lock_name(f"sales:{scope.tenant_id}")
 
 
-def unrecorded(scope: Scope, sales: Sequence[Sale]) -> dict[str, Sale]:
-    """The sales that the shop does not have yet, by fingerprint. Call it inside a scope."""
-    return sift(scope, sales).fresh
-
-
 def sift(scope: Scope, sales: Sequence[Sale]) -> Sifted:
     """Tell new sales from those on record. Call it inside a scope, with whole days.
 
@@ -136,22 +131,23 @@ def sift(scope: Scope, sales: Sequence[Sale]) -> Sifted:
     return Sifted(fresh, repeated)
 
 
-def record_sales(batch: Import, sales: Mapping[str, Sale], products: Mapping[str, int]) -> None:
-    """Call it inside a scope. `products` gives the id for each SKU key."""
-    insert_sales(batch, sales, products)
-    refresh_statistics(SaleLine, Product)
-
-
-def insert_sales(batch: Import, sales: Mapping[str, Sale], products: Mapping[str, int]) -> None:
-    """A part of `record_sales`. After the last part, refresh the statistics."""
-    rows = list(sales.items())
-    with connection.cursor() as cursor:
-        for at in range(0, len(rows), BATCH):
-            part = [
-                (key, products[sale.sku_key], *sale[1:-1]) for key, sale in rows[at : at + BATCH]
-            ]
-            columns = [list(column) for column in zip(*part, strict=True)]
-            cursor.execute(_INSERT, [batch.tenant_id, batch.pk, *columns])
+def insert_sales(
+    scope: Scope, batch: Import, sales: Mapping[str, Sale], product_ids: Mapping[str, int]
+) -> None:
+    """`sales` is by fingerprint, and `product_ids` by SKU key. Refresh the statistics after."""
+    items = list(sales.items())
+    for at in range(0, len(items), BATCH):
+        rows = [
+            # Each column is sent as an array literal, in which None is written NULL.
+            (
+                batch.pk,
+                key,
+                product_ids[sale.sku_key],
+                *("NULL" if x is None else x for x in sale[1:-1]),
+            )
+            for key, sale in items[at : at + BATCH]
+        ]
+        insert_rows(scope, SaleLine, _LINE_COLUMNS, rows)
 
 
 def refresh_statistics(*models: type[Model]) -> None:
@@ -188,7 +184,7 @@ def sum_days(scope: Scope, days: Collection[date]) -> None:
             cursor.execute(f"DELETE FROM {table} {_THOSE_DAYS}", values)
             cursor.execute(statement, values)
         if cursor.rowcount >= _MANY_ROWS:  # Or the first report is planned for empty tables.
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {_HOURS}, {_PRODUCTS}")
+            refresh_statistics(ShopHour, ProductDay)
 
 
 def settle_sales(scope: Scope, *, days: Collection[date], product_ids: Collection[int]) -> None:

@@ -5,6 +5,8 @@ from datetime import date
 from store_copilot.analytics.sales import Totals
 from store_copilot.analytics.windows import Window
 
+NO_SALES_YET = "No sales have been imported yet."
+
 
 def age_in_days(period: Window, today: date) -> int:
     return max((today - period.end).days, 0)

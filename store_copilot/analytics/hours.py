@@ -29,7 +29,7 @@ class Slot:
 
     @property
     def hours(self) -> str:
-        return hour_label(self.hour)
+        return f"{self.hour:02}:00 to {self.hour + 1:02}:00"
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,6 @@ class Rhythm:
     @property
     def noun(self) -> str:
         return "order" if self.counts == "orders" else "sale line"
-
-
-def hour_label(hour: int) -> str:
-    return f"{hour:02}:00 to {hour + 1:02}:00"
 
 
 def rhythm(scope: Scope, window: Window, location: str | None = None) -> Rhythm:

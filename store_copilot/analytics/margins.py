@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from store_copilot.analytics.numbers import percent, rounded
-from store_copilot.analytics.selection import known_sum
+from store_copilot.analytics.numbers import known_sum, percent, rounded
 from store_copilot.analytics.sellers import ProductSales
 
 

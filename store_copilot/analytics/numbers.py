@@ -22,6 +22,12 @@ def percent(part: Decimal | int | None, whole: Decimal | int | None) -> Decimal 
     return round(Decimal(part) / whole * 100, 1) + 0
 
 
+def known_sum(*amounts: Decimal | int | None) -> Decimal | None:
+    """Like SQL's SUM: None is left out, and the sum is None if all are."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known, Decimal(0)) if known else None
+
+
 def trimmed(number: Decimal) -> Decimal:
     """Without the zeros that a database column pads it with."""
     return Decimal(f"{number.normalize() + 0:f}")
@@ -43,6 +49,11 @@ def format_money(amount: Decimal | None, currency: str, *, exact: bool = False) 
 
 def format_quantity(quantity: Decimal | int | None) -> str:
     return "unknown" if quantity is None else f"{trimmed(Decimal(quantity)):,f}"
+
+
+def format_count(number: Decimal | int, noun: str) -> str:
+    """Such as "1 day" or "1,200 units"."""
+    return f"{format_quantity(number)} {noun}{'' if number == 1 else 's'}"
 
 
 def json_quantity(quantity: Decimal | None) -> int | float | None:

@@ -9,11 +9,10 @@ from typing import Any
 from django.db.models import Count, Max, Min, Q, Sum
 from django.db.models.functions import Coalesce
 
-from store_copilot.analytics.numbers import rounded, rounded_or_none, trimmed
+from store_copilot.analytics.numbers import known_sum, rounded, rounded_or_none, trimmed
 from store_copilot.analytics.selection import (
     EVERYTHING,
     Selection,
-    known_sum,
     product_days,
     sale_lines,
     sums_of,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -73,12 +72,6 @@ def sums_of(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]
 def sale_lines(scope: Scope, window: Window, of: Selection) -> QuerySet[SaleLine]:
     """Only for what sums cannot tell: which products were in which order."""
     return _narrowed(SaleLine.objects.all(), scope, window, of)
-
-
-def known_sum(*amounts: Decimal | None) -> Decimal | None:
-    """As SQL adds: the unknown are left out, and the sum is unknown if all are."""
-    known = [amount for amount in amounts if amount is not None]
-    return sum(known, Decimal(0)) if known else None
 
 
 def _narrowed(

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from django.db.models import Q, Sum
 
-from store_copilot.analytics.numbers import percent, rounded_or_none, trimmed
-from store_copilot.analytics.selection import Selection, known_sum, product_days
+from store_copilot.analytics.numbers import known_sum, percent, rounded_or_none, trimmed
+from store_copilot.analytics.selection import Selection, product_days
 from store_copilot.analytics.sellers import ProductSales
 from store_copilot.analytics.windows import Window
 from tenants.scope import Scope, scoped

@@ -37,11 +37,11 @@ class Window:
     @property
     def label(self) -> str:
         """Such as "1 to 31 December 2010"."""
-        start, last = self.start, f"{self.end.day} {self.end:%B %Y}"
+        start, last = self.start, format_day(self.end)
         if start == self.end:
             return last
         if start.year != self.end.year:
-            return f"{start.day} {start:%B %Y} to {last}"
+            return f"{format_day(start)} to {last}"
         if start.month != self.end.month:
             return f"{start.day} {start:%B} to {last}"
         return f"{start.day} to {last}"
@@ -83,6 +83,11 @@ class Window:
             following = start + step
             yield Window(start, min(following - _DAY, self.end))
             start = following
+
+
+def format_day(day: date) -> str:
+    """Such as "1 December 2010"."""
+    return f"{day.day} {day:%B %Y}"
 
 
 def window_of(

@@ -10,7 +10,6 @@ from rest_framework.response import Response
 
 from memory.files.uploads import MEGABYTE, one_upload
 from store_copilot.api import schemas
-from store_copilot.importing.columns import checked_choices
 from store_copilot.importing.jobs import (
     UPLOAD_LIMIT,
     Status,
@@ -19,6 +18,7 @@ from store_copilot.importing.jobs import (
     jobs_of,
     upload_file,
 )
+from store_copilot.importing.options import checked_choices
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import ImportJob
 from tenants.api.routes import route

@@ -4,10 +4,12 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from django.db.models import QuerySet
+
 from store_copilot.demo.data import catalogue, sales_on
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
-from store_copilot.sales import hold_sales, record_sales, settle_sales, unrecorded
+from store_copilot.sales import hold_sales, insert_sales, refresh_statistics, settle_sales, sift
 from store_copilot.stock.catalogue import add_product
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden
@@ -26,8 +28,7 @@ def seed_demo_shop(scope: Scope) -> None:
     items, today = catalogue(), scope.tenant.today()
     with scoped(scope):
         hold_sales(scope)
-        batches = Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO)
-        last = batches.order_by("end").last()
+        last = _demo_batches(scope).order_by("end").last()
         start = last.end + timedelta(days=1) if last else today - timedelta(days=DAYS - 1)
         if start > today:
             return
@@ -47,7 +48,7 @@ def seed_demo_shop(scope: Scope) -> None:
                 Product.objects.filter(pk=ids[folded(item.sku)]).update(**buying)
         days = [start + timedelta(days=offset) for offset in range((today - start).days + 1)]
         sales = [sale for day in days for sale in sales_on(day, items, scope.tenant.zone)]
-        fresh = unrecorded(scope, sales)
+        fresh = sift(scope, sales).fresh
         batch = Import.objects.create(
             tenant_id=scope.tenant_id,
             kind=Import.Kind.DEMO,
@@ -58,14 +59,15 @@ def seed_demo_shop(scope: Scope) -> None:
             start=start,
             end=today,
         )
-        record_sales(batch, fresh, ids)
+        insert_sales(scope, batch, fresh, ids)
+        refresh_statistics(SaleLine, Product)
         settle_sales(scope, days=days, product_ids=())
         audit(scope, "demo.seeded", batch.pk, imported=len(fresh))
 
 
 def has_demo(scope: Scope) -> bool:
     with scoped(scope):
-        return Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO).exists()
+        return _demo_batches(scope).exists()
 
 
 def try_demo(scope: Scope) -> None:
@@ -80,7 +82,7 @@ def try_demo(scope: Scope) -> None:
 def remove_demo(scope: Scope) -> None:
     """Its sales go, and so do its products, but for any that was renamed or is in real data."""
     _require_admin(scope)
-    batches = Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO)
+    batches = _demo_batches(scope)
     lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch__in=batches)
     with scoped(scope):
         hold_sales(scope)
@@ -114,6 +116,10 @@ def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
             product.stock = product.counted_at = None
             product.sold_since_count = product.oversold = Decimal(0)
         product.save()
+
+
+def _demo_batches(scope: Scope) -> QuerySet[Import]:
+    return Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO)
 
 
 def _require_admin(scope: Scope) -> None:

@@ -12,14 +12,8 @@ from django.db import IntegrityError, connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from store_copilot.importing.records import (
-    ImportResult,
-    Item,
-    Skipped,
-    counted,
-    is_charge,
-    nothing_read,
-)
+from store_copilot.analytics.numbers import format_count
+from store_copilot.importing.records import ImportResult, Item, Skipped, is_charge, nothing_read
 from store_copilot.models import (
     FormerLabel,
     Import,
@@ -279,9 +273,9 @@ def _notes(items: Sequence[Item], products: int, *, is_repeat: bool) -> tuple[st
     if is_repeat and figures:
         notes.append("These stock figures were imported before, so stock stays as it is now.")
     elif negative := sum(figure < 0 for figure in figures):
-        notes.append(f"Stock below zero is counted as 0, in {counted(negative, 'row')}.")
+        notes.append(f"Stock below zero is counted as 0, in {format_count(negative, 'row')}.")
     if repeats := len(items) - products:
         notes.append(
-            f"A product is listed again in {counted(repeats, 'row')}. The later figures are used."
+            f"A product is listed again in {format_count(repeats, 'row')}. The later figures are used."
         )
     return tuple(notes)

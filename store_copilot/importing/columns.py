@@ -1,15 +1,14 @@
 """What a file's columns can hold, and the headings that they usually have."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 from unicodedata import combining, normalize
 
-from store_copilot.importing.options import Kind
 from store_copilot.names import folded
-from tenants.errors import Invalid
-from tenants.text import storable
+
+Kind = Literal["sales", "catalogue"]
 
 FIELDS: dict[Kind, dict[str, str]] = {
     "sales": {
@@ -133,14 +132,6 @@ _LOYVERSE_BY_LOCATION = {
 }
 
 _SHOPIFY_VARIANTS = {"handle": "handle", "variant_2": "option2value", "variant_3": "option3value"}
-
-ALLOWED = {
-    "date_order": ("dmy", "mdy", "ymd"),
-    "decimal": ("point", "comma"),
-    "kind": tuple(FIELDS),
-}
-OPTIONS = ("encoding", "sheet", *ALLOWED)
-LONGEST = 500
 
 
 def plain(heading: str, currency: str = "") -> str:
@@ -333,26 +324,3 @@ def positions(patterns: str, headings: Sequence[str]) -> list[int]:
         if found := [at for at, heading in enumerate(headings) if pattern.fullmatch(heading)]:
             return found
     return []
-
-
-def checked_choices(given: Mapping[str, Any], pairs: Iterable[str] = ()) -> dict[str, Any]:
-    """The options that have a value. Each of `pairs` is FIELD=HEADING."""
-    choices: dict[str, Any] = {name: given[name] for name in OPTIONS if given.get(name)}
-    for name, value in choices.items():
-        if name in ALLOWED and value not in ALLOWED[name]:
-            raise Invalid(f"{name}: Choose one of {', '.join(ALLOWED[name])}.")
-        _check_text(name, value)
-    known = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
-    for pair in pairs:
-        _check_text("map", pair)
-        field, _, heading = pair.partition("=")
-        if field not in known or not heading:
-            raise Invalid(f"map: Write FIELD=HEADING, not {pair!r}. Fields: {', '.join(known)}.")
-        if choices.setdefault("mapping", {}).setdefault(field, heading) != heading:
-            raise Invalid(f"map: The field {field} is given twice.")
-    return choices
-
-
-def _check_text(name: str, text: str) -> None:
-    if len(text) > LONGEST or text != storable(text):
-        raise Invalid(f"{name}: It must be plain text of {LONGEST} characters at most.")

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser, tz
 
-from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
+from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY, format_day
 from store_copilot.importing.columns import plain
 from store_copilot.importing.options import Inconsistent, Order, Undecided
 from store_copilot.importing.tables import Typed, Unreadable
@@ -200,17 +200,13 @@ def order_of(cells: Mapping[str, int]) -> Order:
             )
     for text, (line, valid) in readings.items():
         if len(days := sorted({valid[order] for order in orders if valid})) > 1:
-            options = " or ".join(map(_spelled, days))
+            options = " or ".join(map(format_day, days))
             raise Undecided(
                 f"The date {text} on line {line} can be {options}. Choose the order.",
                 "date_order",
-                [(x, f"{ORDERS[x].capitalize()}: {_spelled(valid[x])}") for x in orders],
+                [(x, f"{ORDERS[x].capitalize()}: {format_day(valid[x])}") for x in orders],
             )
     return orders[0]
-
-
-def _spelled(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
 
 
 @lru_cache(maxsize=256)

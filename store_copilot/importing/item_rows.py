@@ -1,14 +1,14 @@
 """A file's rows as the items of a catalogue, each once, with its stock over all locations."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from math import ceil
 
+from store_copilot.analytics.numbers import known_sum
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.records import Item
 from store_copilot.importing.rows import SURVEYED, Cells, Rows
 from store_copilot.importing.tables import Unreadable, full_name, keyword, sku_of, text_of
-from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH
+from store_copilot.models import CATEGORY_LENGTH, MAX_LEAD_DAYS, MAX_STOCK, NAME_LENGTH
 from store_copilot.names import folded
 from tenants.errors import Invalid
 
@@ -16,8 +16,6 @@ _GROUPED = 0.4  # The share of the work that is done once variants have found th
 _INHERITED = ("name", "category", "supplier", "tracked")
 _UNKNOWN = {"", "-", "–", "—", "?", "n/a", "na", "none", "null", "variable", "not stocked"}
 _UNTRACKED = {"", "n", "no", "false"}
-_MOST_LEAD_DAYS = 365
-_MOST_IN_ALL = 10**9
 
 
 def read_items(rows: Rows, numbers: Numbers) -> list[Item]:
@@ -90,12 +88,12 @@ def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
         return found
 
     lead = next(iter(figures("lead_days", "lead time")), None)
-    if lead and lead > _MOST_LEAD_DAYS:
-        raise Unreadable("lead time", row["lead_days"], f"is over {_MOST_LEAD_DAYS} days.")
-    stock = _sum(figures("stock", "stock"))
+    if lead and lead > MAX_LEAD_DAYS:
+        raise Unreadable("lead time", row["lead_days"], f"is over {MAX_LEAD_DAYS} days.")
+    stock = known_sum(*figures("stock", "stock"))
     if not stock and keyword(row.get("tracked", "yes")) in _UNTRACKED:
         stock = None  # A till writes 0 for what it does not count.
-    level = _sum(figures("reorder_level", "reorder level"))
+    level = known_sum(*figures("reorder_level", "reorder level"))
     return Item(
         sku,
         name,
@@ -109,23 +107,19 @@ def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
     )
 
 
-def _sum(figures: Iterable[Decimal | int | None]) -> Decimal | None:
-    known = [Decimal(figure) for figure in figures if figure is not None]
-    return sum(known, Decimal(0)) if known else None
-
-
 def _merged(item: Item, other: Item) -> Item:
     """The same product at another location."""
     filled = Item._make(b if a in (None, "") else a for a, b in zip(item, other, strict=True))
-    level = _sum((item.reorder_level, other.reorder_level))
+    level = known_sum(item.reorder_level, other.reorder_level)
     return filled._replace(
-        stock=_sum((item.stock, other.stock)), reorder_level=None if level is None else int(level)
+        stock=known_sum(item.stock, other.stock),
+        reorder_level=None if level is None else int(level),
     )
 
 
 def _counted(item: Item, rows: Rows, *, is_partial: bool) -> Item:
-    if max(item.stock or 0, item.reorder_level or 0) > _MOST_IN_ALL:
-        raise Invalid(f"{item.sku or item.name} has a count over the limit of {_MOST_IN_ALL:,}.")
+    if max(item.stock or 0, item.reorder_level or 0) > MAX_STOCK:
+        raise Invalid(f"{item.sku or item.name} has a count over the limit of {MAX_STOCK:,}.")
     if item.stock is None:
         return item
     if is_partial:

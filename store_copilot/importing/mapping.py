@@ -11,12 +11,13 @@ from store_copilot.importing.columns import (
     HINTS,
     SPELLINGS,
     Format,
+    Kind,
     format_of,
     is_personal,
     plain,
     positions,
 )
-from store_copilot.importing.options import Choices, Kind, Layout, Undecided
+from store_copilot.importing.options import Choices, Layout, Undecided
 from store_copilot.importing.tables import MOST_COLUMNS, Row, Table
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge
@@ -254,7 +255,7 @@ def plan_columns(
     """Raises `Undecided`, with the best proposal, unless the file can be read without a guess."""
     known = format_of(header.plain)
     if known and choices.kind in (None, known.kind):
-        proposal = Proposal(known.kind, _first(known.columns, header))
+        proposal = Proposal(known.kind, _spelled(known.columns, header.plain))
     else:
         proposal = propose(table, header, choices.kind, file_name)
     if choices.mapping:
@@ -268,14 +269,12 @@ def plan_columns(
         message = f"{' '.join(doubts)} Say which column holds what."
         raise Undecided(message, "mapping", answers, layout)
     if known:
-        columns = columns | _first(known.own, header) | _other_locations(known, columns, header)
+        columns = (
+            columns | _spelled(known.own, header.plain) | _other_locations(known, columns, header)
+        )
     elif not choices.mapping:
         proposal.notes += _unread(columns, header)
     return Plan(layout, known, columns, bool(choices.mapping), proposal.notes)
-
-
-def _first(patterns: Mapping[str, str], header: Header) -> dict[str, int]:
-    return {name: at[0] for name, each in patterns.items() if (at := positions(each, header.plain))}
 
 
 def _given(mapping: Mapping[str, str], kind: Kind | None, likely: Kind, header: Header) -> Proposal:

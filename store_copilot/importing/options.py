@@ -1,14 +1,19 @@
 """How a file is to be read: what was found in it, what is in doubt, and what the owner said."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
+from store_copilot.importing.columns import FIELDS, Kind
 from tenants.errors import Invalid
+from tenants.text import storable
 
-Kind = Literal["sales", "catalogue"]
 Order = Literal["dmy", "mdy", "ymd"]
 Mark = Literal["point", "comma"]
+
+ALLOWED = {"date_order": get_args(Order), "decimal": get_args(Mark), "kind": get_args(Kind)}
+_OPTIONS = ("encoding", "sheet", *ALLOWED)
+_MAX_CHOICE_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -64,3 +69,26 @@ def check_choices(choices: Choices) -> None:
     mapping = choices.mapping or {}
     if not isinstance(mapping, Mapping) or not all(isinstance(x, str) for x in mapping.values()):
         raise Invalid("The mapping must give one heading for each field.")
+
+
+def checked_choices(given: Mapping[str, Any], pairs: Iterable[str] = ()) -> dict[str, Any]:
+    """The options that have a value. Each of `pairs` is FIELD=HEADING."""
+    choices: dict[str, Any] = {name: given[name] for name in _OPTIONS if given.get(name)}
+    for name, value in choices.items():
+        if name in ALLOWED and value not in ALLOWED[name]:
+            raise Invalid(f"{name}: Choose one of {', '.join(ALLOWED[name])}.")
+        _check_text(name, value)
+    known = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
+    for pair in pairs:
+        _check_text("map", pair)
+        field, _, heading = pair.partition("=")
+        if field not in known or not heading:
+            raise Invalid(f"map: Write FIELD=HEADING, not {pair!r}. Fields: {', '.join(known)}.")
+        if choices.setdefault("mapping", {}).setdefault(field, heading) != heading:
+            raise Invalid(f"map: The field {field} is given twice.")
+    return choices
+
+
+def _check_text(name: str, text: str) -> None:
+    if len(text) > _MAX_CHOICE_LENGTH or text != storable(text):
+        raise Invalid(f"{name}: It must be plain text of {_MAX_CHOICE_LENGTH} characters at most.")

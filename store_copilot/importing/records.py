@@ -106,10 +106,6 @@ def nothing_read(what: str, skipped: Sequence[Skipped]) -> Invalid:
     return Invalid(f"The file has no {what} that can be read.{why}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def is_charge(name: str) -> bool:
     head = _head(name)
     return bool(_ENDINGS.search(head) or _PHRASES.fullmatch(head))

@@ -10,15 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from django.db import connection
 
-from store_copilot.analytics.numbers import rounded
-from store_copilot.importing.records import (
-    ImportResult,
-    Line,
-    Skipped,
-    counted,
-    is_charge,
-    nothing_read,
-)
+from store_copilot.analytics.numbers import format_count, rounded
+from store_copilot.importing.records import ImportResult, Line, Skipped, is_charge, nothing_read
 from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
@@ -186,7 +179,7 @@ def import_lines(
             progress((batch.imported + batch.duplicates) / len(lines))
         if writer:
             writer.finish()
-    note = f"The net total leaves out {counted(unpriced, 'row')} with no price."
+    note = f"The net total leaves out {format_count(unpriced, 'row')} with no price."
     return ImportResult(
         kind=batch.kind,
         rows=batch.rows,
@@ -204,23 +197,31 @@ def import_lines(
     )
 
 
-def _by_whole_days(lines: Sequence[Line], matched: Matched) -> Iterator[list[Sale]]:
-    """No line repeats one of another day, so a large file is sifted a few days at a time."""
+def sales_by_day(lines: Sequence[Line], matched: Matched) -> Iterator[tuple[date, list[Sale]]]:
+    """The lines as sales of their matched products, one day at a time and in order."""
     by_day = defaultdict(list)
     for at, line in enumerate(lines):
         by_day[line.day].append(at)
-    sales = []
     for day in sorted(by_day):
+        sales = []
         for at in by_day[day]:
             x, key = lines[at], matched.keys[at]
             figures = x.quantity, x.amount, x.discount, x.tax, x.cost
             first_key = matched.first_keys.get(key, "")
             sales.append(Sale(key, x.order, day, x.sold_at, *figures, x.location, first_key))
-        if len(sales) >= BATCH:
-            yield sales
-            sales = []
-    if sales:
-        yield sales
+        yield day, sales
+
+
+def _by_whole_days(lines: Sequence[Line], matched: Matched) -> Iterator[list[Sale]]:
+    """No line repeats one of another day, so a large file is checked a few days at a time."""
+    chunk: list[Sale] = []
+    for _, sales in sales_by_day(lines, matched):
+        chunk += sales
+        if len(chunk) >= BATCH:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
 
 
 class _Writer:
@@ -241,7 +242,7 @@ class _Writer:
             return
         if self._batch.pk is None:
             self._begin()
-        insert_sales(self._batch, fresh, self._ids)
+        insert_sales(self._scope, self._batch, fresh, self._ids)
         # Left until the commit, these checks would run while the audit log is locked.
         connection.check_constraints()
         self._days.update(sale.day for sale in fresh.values())

@@ -139,9 +139,8 @@ def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
             raise Conflict("This import has been undone already.")
         if job.batch is None:
             raise Conflict("This file added nothing, so there is nothing to undo.")
-        # All of them now, in one order: announcing low stock takes the tenant's lock early.
-        products = Product.objects.filter(tenant=scope.tenant_id).order_by("pk")
-        list(products.select_for_update(no_key=True).values_list("pk"))
+        # All of them now: announcing low stock takes the tenant's lock early.
+        levels.lock_products(Product.objects.filter(tenant=scope.tenant_id))
         batch = job.batch
         counts = {**_withdraw_sales(scope, batch), **restore_products(scope, batch)}
         audit(scope, "import.undone", batch.pk, **counts)

@@ -5,6 +5,8 @@ from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
     IS_LOW,
+    MAX_LEAD_DAYS,
+    MAX_STOCK,
     NAME_LENGTH,
     SKU_LENGTH,
     Product,
@@ -17,6 +19,8 @@ __all__ = [
     "CATEGORY_LENGTH",
     "IS_LOW",
     "LOCATION_LENGTH",
+    "MAX_LEAD_DAYS",
+    "MAX_STOCK",
     "NAME_LENGTH",
     "ORDER_LENGTH",
     "SKU_LENGTH",

@@ -11,6 +11,8 @@ from tenants.models.privacy_rule import Privacy
 SKU_LENGTH = 64
 NAME_LENGTH = 200
 CATEGORY_LENGTH = 100
+MAX_STOCK = 1_000_000_000
+MAX_LEAD_DAYS = 365
 
 
 class Product(TenantModel):

@@ -4,11 +4,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from store_copilot.analytics.numbers import format_money, format_quantity
-from store_copilot.analytics.windows import Window
+from store_copilot.analytics.numbers import format_count, format_money, format_quantity
+from store_copilot.analytics.windows import Window, format_day
 from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.jobs import Status, preview_key
-from store_copilot.importing.records import counted
 from store_copilot.models import ImportJob
 from tenants.models import Tenant
 
@@ -71,14 +70,14 @@ class Shown:
 
     @property
     def added(self) -> str:
-        return counted(self.result["imported"], "sale line" if self.is_sales else "product")
+        return format_count(self.result["imported"], "sale line" if self.is_sales else "product")
 
     @property
     def summary(self) -> list[str]:
         if not self.result:
             return []
         if self.window is None:
-            return ["Products", counted(self.result["rows"], "row")]
+            return ["Products", format_count(self.result["rows"], "row")]
         total = [] if self.result["net_total"] is None else [self.net_total]
         return ["Sales", self.window.label, *total]
 
@@ -101,7 +100,7 @@ class Shown:
     def question_to_ask(self) -> str:
         if (window := self.window) is None:
             return "What is running low?"
-        start, end = (f"{day.day} {day:%B %Y}" for day in (window.start, window.end))
+        start, end = format_day(window.start), format_day(window.end)
         period = f"on {end}" if start == end else f"from {start} to {end}"
         return f"What sold best {period}?"
 
@@ -109,7 +108,7 @@ class Shown:
     def undone(self) -> list[str]:
         counts = self.job.undoing or {}
         return [
-            f"{counted(counts[name], noun)} {fate}"
+            f"{format_count(counts[name], noun)} {fate}"
             for name, (noun, fate) in _UNDOINGS.items()
             if counts.get(name)
         ]

@@ -17,7 +17,7 @@ from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.overview import LISTED, Insights, insights
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
-from store_copilot.analytics.windows import DEFAULT_DAYS, Window, window_of
+from store_copilot.analytics.windows import DEFAULT_DAYS, Window, format_day, window_of
 from store_copilot.charts import trend_chart
 from store_copilot.pages.access import store_page
 from tenants.errors import Invalid
@@ -95,7 +95,7 @@ def heat_map(rhythm: Rhythm) -> HeatMap | None:
 def questions(report: Insights) -> dict[str, str]:
     """Each is answered with the figures of its section, by the offline provider too."""
     start, end = report.window.start, report.window.end
-    about = f"from {start.day} {start:%B %Y} to {end.day} {end:%B %Y}"
+    about = f"from {format_day(start)} to {format_day(end)}"
     if start == end:
         about = f"on {report.window.label}"
     if report.location:

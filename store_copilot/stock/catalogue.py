@@ -7,10 +7,18 @@ from typing import Any
 from django.db import IntegrityError
 
 from store_copilot.analytics.stock import products_of
-from store_copilot.models import CATEGORY_LENGTH, NAME_LENGTH, SKU_LENGTH, Product, StockMovement
+from store_copilot.models import (
+    CATEGORY_LENGTH,
+    MAX_LEAD_DAYS,
+    MAX_STOCK,
+    NAME_LENGTH,
+    SKU_LENGTH,
+    Product,
+    StockMovement,
+)
 from store_copilot.names import folded, new_sku, one_line
 from store_copilot.product_search import category_named
-from store_copilot.stock.levels import MOST_STOCK, announce_low, set_count
+from store_copilot.stock.levels import announce_low, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.scope import Scope, scoped
@@ -38,7 +46,7 @@ def draft_product(
     category: str | None = None,
     reorder_level: int | None = None,
 ) -> Product:
-    """The product that `add_product` would save."""
+    """A validated product, not yet saved. With no SKU, one is made from the name."""
     name = one_line(name, name="name", limit=NAME_LENGTH)
     product = Product(
         tenant_id=scope.tenant_id,
@@ -54,27 +62,10 @@ def draft_product(
     return product
 
 
-def add_product(
-    scope: Scope,
-    *,
-    name: str,
-    price: Decimal,
-    sku: str | None = None,
-    stock: int | None = 0,
-    category: str | None = None,
-    reorder_level: int | None = None,
-) -> Product:
-    """With no SKU, one is made from the name."""
+def add_product(scope: Scope, **fields: Any) -> Product:
+    """Save the product that `draft_product` makes of these fields."""
     with scoped(scope):
-        product = draft_product(
-            scope,
-            name=name,
-            price=price,
-            sku=sku,
-            stock=stock,
-            category=category,
-            reorder_level=reorder_level,
-        )
+        product = draft_product(scope, **fields)
         try:
             product.save()
         except IntegrityError as error:  # Someone else took the SKU since the draft.
@@ -114,7 +105,7 @@ def _money(value: Decimal | None, name: str) -> Decimal | None:
     return round(value, 4) + 0
 
 
-def _count(value: int | None, name: str, most: int = MOST_STOCK) -> int | None:
+def _count(value: int | None, name: str, most: int = MAX_STOCK) -> int | None:
     if value is not None and not 0 <= value <= most:
         raise Invalid(f"The {name} must be from 0 to {most:,}.")
     return value
@@ -135,7 +126,7 @@ EDITABLE: dict[str, Callable[[Scope, Any], Any]] = {
     "price": lambda scope, value: _money(value, "price"),
     "cost": lambda scope, value: _money(value, "cost"),
     "supplier": lambda scope, text: _optional(text, "supplier", NAME_LENGTH),
-    "lead_days": lambda scope, value: _count(value, "lead time", 365),
+    "lead_days": lambda scope, value: _count(value, "lead time", MAX_LEAD_DAYS),
     "reorder_level": lambda scope, value: _count(value, "reorder level"),
 }
 

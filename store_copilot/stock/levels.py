@@ -8,16 +8,15 @@ from collections.abc import Collection
 from datetime import datetime
 from decimal import Decimal
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from memory.reminders import fire_event
-from store_copilot.models import Import, Product, SaleLine
+from store_copilot.models import MAX_STOCK, Import, Product, SaleLine
 from tenants.scope import Scope
 
 LOW_STOCK = "stock_low"
-MOST_STOCK = 1_000_000_000
 FIELDS = ("stock", "counted_at", "sold_since_count", "oversold")
 
 
@@ -30,8 +29,13 @@ def set_count(product: Product, count: Decimal, at: datetime | None = None) -> N
 def move(product: Product, change: Decimal) -> None:
     assert product.stock is not None
     balance = product.stock - product.oversold + change
-    product.stock = min(max(balance, Decimal(0)), Decimal(MOST_STOCK))
+    product.stock = min(max(balance, Decimal(0)), Decimal(MAX_STOCK))
     product.oversold = max(-balance, Decimal(0))
+
+
+def lock_products(products: QuerySet[Product]) -> None:
+    """In one order, and before the tenant's lock is taken, so that writers cannot deadlock."""
+    list(products.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 def restate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:

@@ -7,10 +7,10 @@ from typing import Literal
 
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import products_of
-from store_copilot.models import Product, StockMovement
+from store_copilot.models import MAX_STOCK, Product, StockMovement
 from store_copilot.names import folded
 from store_copilot.stock.catalogue import product_by_sku
-from store_copilot.stock.levels import FIELDS, MOST_STOCK, announce_low, move, set_count
+from store_copilot.stock.levels import FIELDS, announce_low, lock_products, move, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped
@@ -30,10 +30,8 @@ def after_change(
     if (change is None) == (set_to is None):
         raise Invalid("Give exactly one of change, to add or remove, and set_to, for a count.")
     amount = Decimal(set_to or change or 0)
-    if not amount.is_finite() or abs(amount) > MOST_STOCK or amount != round(amount, 3):
-        raise Invalid(
-            f"Stock cannot go above {MOST_STOCK:,}, and has three decimal places at most."
-        )
+    if not amount.is_finite() or abs(amount) > MAX_STOCK or amount != round(amount, 3):
+        raise Invalid(f"Stock cannot go above {MAX_STOCK:,}, and has three decimal places at most.")
     if change == 0:
         raise Invalid("A change of 0 would change nothing.")
     if reason and (change is None or (change > 0) != (reason == "delivery")):
@@ -47,8 +45,8 @@ def after_change(
     if expected < 0:
         now = format_quantity(product.stock)
         raise Invalid(f"Stock cannot go below zero. The stock of {product} is {now}.")
-    if expected > MOST_STOCK:
-        raise Invalid(f"Stock cannot go above {MOST_STOCK:,}.")
+    if expected > MAX_STOCK:
+        raise Invalid(f"Stock cannot go above {MAX_STOCK:,}.")
     after = copy(product)
     (set_count if change is None else move)(after, amount)
     return after
@@ -96,8 +94,7 @@ def book_delivery(scope: Scope, *, quantities: Mapping[str, Quantity]) -> list[S
     """By SKU, all or none."""
     named = products_of(scope).filter(sku_key__in=[folded(sku) for sku in quantities])
     with scoped(scope):
-        # Products are locked before the tenant, and in one order.
-        list(named.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        lock_products(named)
         return [
             change_stock(scope, sku=sku, change=quantity, reason="delivery")
             for sku, quantity in quantities.items()

@@ -1,7 +1,7 @@
 """How the shop's sale lines differ from what its database now says. Nothing is written here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from hashlib import blake2b
@@ -10,9 +10,10 @@ from typing import Any
 from django.db.models import BigIntegerField, Count, Func, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
+from store_copilot.analytics.numbers import known_sum
 from store_copilot.importing.catalogue import import_items
 from store_copilot.importing.records import Item, Line
-from store_copilot.importing.sales import import_lines, match_products
+from store_copilot.importing.sales import import_lines, match_products, sales_by_day
 from store_copilot.models import (
     Connection,
     Import,
@@ -24,6 +25,7 @@ from store_copilot.models import (
 )
 from store_copilot.names import folded
 from store_copilot.sales import BATCH, Sale, settle_sales, sift
+from store_copilot.stock.levels import lock_products
 from tenants.scope import Scope
 
 # Lines of a day that agree in the first are one sale to an import, whatever the second say.
@@ -57,7 +59,7 @@ def compare_sales(
     shared = set(shared_lines(scope, batch_id).filter(day__gte=since).values_list("pk", flat=True))
     unmatched = shared | set(own.values_list("pk", flat=True))
     difference = Difference()
-    for day, sales in _by_day(scope, lines):
+    for day, sales in sales_by_day(lines, match_products(scope, lines)):
         fresh, repeated = sift(scope, sales)
         edited = _edited(own.filter(day=day), set(repeated), sales)
         if fresh or edited:
@@ -67,19 +69,6 @@ def compare_sales(
         unmatched -= set(repeated) - edited
     difference.stale = sorted(unmatched)
     return difference
-
-
-def _by_day(scope: Scope, lines: Sequence[Line]) -> Iterator[tuple[date, list[Sale]]]:
-    matched, places = match_products(scope, lines), defaultdict(list)
-    for at, line in enumerate(lines):
-        places[line.day].append(at)
-
-    def sale(line: Line, key: str) -> Sale:
-        fields = {name: getattr(line, name) for name in ("day", *_SAME, *_DETAILS)}
-        return Sale(sku_key=key, first_key=matched.first_keys.get(key, ""), **fields)
-
-    for day, found in places.items():
-        yield day, [sale(lines[at], matched.keys[at]) for at in found]
 
 
 def _edited(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> set[int]:
@@ -115,8 +104,7 @@ def correct_sales(
             product_ids.add(product_id)
         stale.delete()
     # Products are locked before the tenant, which the import's audit entry locks.
-    touched = Product.objects.filter(tenant=scope.tenant_id, pk__in=product_ids)
-    list(touched.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    lock_products(Product.objects.filter(tenant=scope.tenant_id, pk__in=product_ids))
     if difference.days:
         lacking = [line for line in lines if line.day in difference.days]
         result = import_lines(scope, lacking, kind=Import.Kind.DATABASE, name=name)
@@ -165,9 +153,9 @@ def _total(scope: Scope, batch: Import) -> None:
         for rows in (batch.lines.all(), shared_lines(scope, batch.pk))
     )
     parts = [part for part in (own, shared) if part["count"]]
-    totals = [part["total"] for part in parts if part["total"] is not None]
     batch.imported, batch.duplicates = own["count"], shared["count"]
-    batch.rows, batch.net_total = batch.imported + batch.duplicates, sum(totals) if totals else None
+    batch.rows = batch.imported + batch.duplicates
+    batch.net_total = known_sum(own["total"], shared["total"])
     batch.start = min((part["start"] for part in parts), default=batch.start)
     batch.end = max((part["end"] for part in parts), default=batch.end)
 

@@ -11,6 +11,7 @@ from sys import intern
 from babel.numbers import get_currency_precision
 from psycopg import sql
 
+from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
 from store_copilot.importing.numbers import Numbers
 from store_copilot.importing.records import Item, Line
 from store_copilot.importing.sale_rows import VOID, Figures, as_named, figures_of
@@ -18,6 +19,7 @@ from store_copilot.importing.tables import Typed, keyword
 from store_copilot.models import (
     CATEGORY_LENGTH,
     LOCATION_LENGTH,
+    MAX_LEAD_DAYS,
     NAME_LENGTH,
     ORDER_LENGTH,
     SKU_LENGTH,
@@ -35,9 +37,8 @@ MOST_PRODUCTS = 100_000
 _LONGEST_CELL = 300  # More than any field may hold, so a cell that is cut short is still refused.
 _BATCH = 5000
 
-YEARS = range(1900, 2200)
+YEARS = range(FIRST_DAY.year, LAST_DAY.year + 1)
 _LARGEST = 10**9
-_LONGEST_LEAD = 365
 _FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
 _NUMBERS = Numbers("point", "XXX")  # A database's numbers name no currency.
 
@@ -139,8 +140,8 @@ def item_of(row: Row, coin: Decimal) -> Item:
     stock, level, lead = (_number(row, x) for x in ("stock", "reorder_level", "lead_days"))
     if any(figure and figure < 0 for figure in (price, cost, level, lead)):
         raise Invalid("Its price, cost, reorder level or lead time is negative.")
-    if lead and lead > _LONGEST_LEAD:
-        raise Invalid(f"Its lead time is over {_LONGEST_LEAD:,} days.")
+    if lead and lead > MAX_LEAD_DAYS:
+        raise Invalid(f"Its lead time is over {MAX_LEAD_DAYS:,} days.")
     return Item(
         sku=sku,
         name=name,

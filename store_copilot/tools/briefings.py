@@ -3,7 +3,7 @@
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.briefing import NAMED, SOON_DAYS, briefing_of, sentences_of
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.stock import EXAMPLES
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.scope import Scope
 

@@ -8,12 +8,12 @@ from agents import Given, ToolError, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
-from store_copilot.analytics.numbers import format_quantity
+from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.windows import Window, window_of
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.sales import EXAMPLES
 from store_copilot.tools.arguments import explained
-from store_copilot.tools.markdown import counted, moved, table
+from store_copilot.tools.markdown import moved, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -85,8 +85,8 @@ def _verdict(report: Report, now: Totals, before: Totals) -> str:
     if change.revenue is not None:
         return f", {moved(change.revenue)} {label} ({report.money(before.revenue)})"
     if change.units is not None:
-        return f", with units {moved(change.units)} {label} ({counted(before.units, 'unit')})"
-    return f", against {counted(before.units, 'unit')} for {label}"
+        return f", with units {moved(change.units)} {label} ({format_count(before.units, 'unit')})"
+    return f", against {format_count(before.units, 'unit')} for {label}"
 
 
 def _table(report: Report, now: Totals, before: Totals) -> str:
@@ -116,7 +116,7 @@ def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
     if same.within(report.period) != same or part.within(report.period) != part:
         return {}, None
     now, before = (totals(report.scope, window, report.of) for window in (part, same))
-    size = counted(now.units, "unit") if now.revenue is None else report.money(now.revenue)
+    size = format_count(now.units, "unit") if now.revenue is None else report.money(now.revenue)
     return (
         {"like_for_like": dict(schemas.Totals.of(now)) | _compared(now, before)},
         f"Like for like, {part.label} came to {size}{_verdict(report, now, before)}.",

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from agents import Change, Given, Preview, ToolOutput, tool
-from store_copilot.analytics.numbers import format_quantity, json_quantity
+from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.models import Product
 from store_copilot.stock.movements import after_change, book_delivery
 from store_copilot.tools.arguments import explained, one_product
-from store_copilot.tools.markdown import counted, paragraphs, table
+from store_copilot.tools.markdown import paragraphs, table
 from tenants.scope import Scope
 
 
@@ -42,7 +42,7 @@ def _preview(scope: Scope, lines: list[Delivered]) -> Preview:
             for product, quantity in summed.items()
         ]
     pinned = [{"product": each.sku, "quantity": str(number)} for each, number in summed.items()]
-    summary = f"Book in a delivery of {counted(len(summed), 'product')}"
+    summary = f"Book in a delivery of {format_count(len(summed), 'product')}"
     return Preview(summary=summary, changes=tuple(changes), arguments={"lines": pinned})
 
 

@@ -6,10 +6,10 @@ from decimal import Decimal
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.hours import WEEKDAYS, Rhythm, rhythm
-from store_copilot.analytics.numbers import format_quantity, percent
+from store_copilot.analytics.numbers import format_count, format_quantity, percent
 from store_copilot.analytics.pairs import Pair, pairings
-from store_copilot.examples import EXAMPLES
-from store_copilot.tools.markdown import counted, escape, percentage, table
+from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.markdown import escape, percentage, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -45,11 +45,11 @@ def busiest_hours(
         return report.answer(data | {"note": unknown}, unknown, _weekdays(found), priced=False)
     top, shown = found.slots[0], found.slots[:BUSIEST_SHOWN]
     rows = [(slot.day_name, slot.hours, format_quantity(slot.average)) for slot in shown]
-    untimed = f"The hours leave out {counted(found.untimed, 'sale line')} with no time."
+    untimed = f"The hours leave out {format_count(found.untimed, 'sale line')} with no time."
     return report.answer(
         data,
         f"The busiest time{report.where} {report.when} was **{top.day_name}, {top.hours}**, "
-        f"with {counted(top.average, found.noun)} on average.",
+        f"with {format_count(top.average, found.noun)} on average.",
         table(("Day", "Hour", f"Average {found.noun}s"), rows, align="<<>"),
         " ".join(filter(None, [_hours(found), _weekdays(found)])),
         untimed if found.untimed else None,
@@ -117,7 +117,7 @@ def _hours(found: Rhythm) -> str | None:
         return None
     return (
         f"Over all days, the hour from {most:02}:00 is busiest, with "
-        f"{counted(averages[most], found.noun)}, and that from {least:02}:00 quietest, with "
+        f"{format_count(averages[most], found.noun)}, and that from {least:02}:00 quietest, with "
         f"{format_quantity(averages[least])}."
     )
 
@@ -129,7 +129,7 @@ def _weekdays(found: Rhythm) -> str | None:
         return None
     return (
         f"The busiest day of the week is {WEEKDAYS[most]}, with "
-        f"{counted(averages[most], found.noun)} on average, and the quietest is "
+        f"{format_count(averages[most], found.noun)} on average, and the quietest is "
         f"{WEEKDAYS[least]}, with {format_quantity(averages[least])}."
     )
 

@@ -8,7 +8,7 @@ from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.margins import Margin, margin_of, product_margins
 from store_copilot.analytics.sellers import ProductSales, sales_by_product
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.sales import EXAMPLES
 from store_copilot.tools.markdown import percentage, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope

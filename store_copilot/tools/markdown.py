@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from store_copilot.analytics.numbers import format_money, format_quantity
+from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.stock import StockItem
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w+;)")
@@ -32,10 +32,6 @@ def paragraphs(*parts: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def counted(number: Decimal | int, noun: str) -> str:
-    return f"{format_quantity(number)} {noun}{'' if number == 1 else 's'}"
-
-
 def percentage(percent: Decimal | None) -> str:
     return "unknown" if percent is None else f"{percent:,}%"
 
@@ -46,4 +42,4 @@ def moved(change: Decimal) -> str:
 
 
 def price_of(item: StockItem, currency: str) -> str:
-    return "unknown" if item.price is None else format_money(item.price, currency, exact=True)
+    return format_money(item.price, currency, exact=True)

@@ -9,11 +9,11 @@ from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_money
 from store_copilot.analytics.changes import changes
 from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
-from store_copilot.analytics.numbers import format_quantity, json_quantity
+from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
-from store_copilot.examples import EXAMPLES
-from store_copilot.tools.markdown import counted, escape, moved, table
+from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.markdown import escape, moved, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -69,7 +69,7 @@ def sales_movers(
     if rest := [each for each in found if each not in shown]:
         was = sum((each.before for each in rest), Decimal(0))
         is_now = sum((each.now for each in rest), Decimal(0))
-        sizes.append((counted(len(rest), "other product"), was, is_now))
+        sizes.append((format_count(len(rest), "other product"), was, is_now))
         data["unlisted"] = {"products": len(rest), f"{by}_change": _figure(is_now - was, by)}
     rows = [(name, size(a), size(b), "+" * (b > a) + size(b - a)) for name, a, b in sizes]
     sold_out = ", ".join(escape(each.name) for each in falls if each.stock == 0)

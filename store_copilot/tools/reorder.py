@@ -9,13 +9,18 @@ from django.urls import reverse
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics import cover as c
-from store_copilot.analytics.numbers import format_money, format_quantity, json_quantity
+from store_copilot.analytics.numbers import (
+    format_count,
+    format_money,
+    format_quantity,
+    json_quantity,
+)
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.stock import EXAMPLES
 from store_copilot.stock import reorder
 from store_copilot.tools.arguments import explained, selection
-from store_copilot.tools.markdown import counted, escape, paragraphs, table
+from store_copilot.tools.markdown import escape, paragraphs, table
 from tenants.schemas import Json
 from tenants.scope import Scope
 
@@ -88,7 +93,7 @@ def reorder_list(
         return ToolOutput(
             data, paragraphs("Nothing that has a stock count needs ordering.", *notes)
         )
-    lead = f"Order **{counted(len(found.lines), 'product')}**, to last {counted(to_last, 'day')}"
+    lead = f"Order **{format_count(len(found.lines), 'product')}**, to last {format_count(to_last, 'day')}"
     lead += f", for {format_money(total, currency)}." if total is not None else "."
     tables = [_order_table(name, lines, currency) for name, lines in groups.items()]
     more = f" It has all of them: these are the first {MOST_LISTED}." * (shown != found.lines)
@@ -119,8 +124,8 @@ def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
     note = f"That goes by the sales of {window.label}, and leaves out what has no stock count."
     if not found:
         return ToolOutput(data, paragraphs("I found nothing in stock that has not sold.", note))
-    rows = [(x.name, format_quantity(x.stock), _money(value, currency)) for x, value in shown]
-    lead = f"**{counted(len(found), 'product')}** in stock did not sell at all."
+    rows = [(x.name, format_quantity(x.stock), format_money(value, currency)) for x, value in shown]
+    lead = f"**{format_count(len(found), 'product')}** in stock did not sell at all."
     listing = table(("Product", "In stock", "Value at cost"), rows, align="<>>")
     return ToolOutput(data, paragraphs(lead, listing, note))
 
@@ -138,7 +143,7 @@ def _basis(scope: Scope, window: Window | None) -> str:
 
 
 def _uncounted(number: int) -> str:
-    return f"I left out {counted(number, 'product')} with no stock count." * bool(number)
+    return f"I left out {format_count(number, 'product')} with no stock count." * bool(number)
 
 
 def _lasts(cover: c.Cover) -> str:
@@ -149,13 +154,13 @@ def _lasts(cover: c.Cover) -> str:
         return f"{name} has not been selling. It has {stock} in stock."
     if not cover.item.stock:
         return f"{name} is sold out. It sells {_rate(cover)} a day."
-    time = f"about **{counted(cover.days, 'day')}**" if cover.days else "**less than a day**"
+    time = f"about **{format_count(cover.days, 'day')}**" if cover.days else "**less than a day**"
     return f"{name} will last {time}: {stock} in stock, and it sells {_rate(cover)} a day."
 
 
 def _order_table(supplier: str, lines: list[c.OrderLine], currency: str) -> str:
     rows = [
-        (x.cover.item.name, f"{x.quantity:,}", _days(x.cover), _money(x.cost, currency))
+        (x.cover.item.name, f"{x.quantity:,}", _days(x.cover), format_money(x.cost, currency))
         for x in lines
     ]
     listing = table(("Product", "Order", "Days left", "Cost"), rows, align="<>>>")
@@ -168,7 +173,3 @@ def _rate(cover: c.Cover) -> str:
 
 def _days(cover: c.Cover) -> str:
     return "no sales" if cover.days is None else f"{cover.days:,}"
-
-
-def _money(amount: Decimal | None, currency: str) -> str:
-    return "unknown" if amount is None else format_money(amount, currency)

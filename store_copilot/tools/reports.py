@@ -6,17 +6,16 @@ from decimal import Decimal
 
 from agents import Chart, ToolError, ToolOutput
 from store_copilot import schemas
-from store_copilot.analytics.caveats import freshness, missing_money
-from store_copilot.analytics.numbers import format_money, format_quantity
+from store_copilot.analytics.caveats import NO_SALES_YET, freshness, missing_money
+from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.selection import Selection
 from store_copilot.analytics.windows import Window, window_of
 from store_copilot.tools.arguments import explained, selection
-from store_copilot.tools.markdown import counted, escape, paragraphs
+from store_copilot.tools.markdown import escape, paragraphs
 from tenants.schemas import Json
 from tenants.scope import Scope
 
-NO_SALES_YET = "No sales have been imported yet."
 MOST_ROWS = 100
 
 
@@ -81,7 +80,7 @@ class Report:
     def headline(self) -> str:
         """The revenue, or the units where that is unknown. It has no full stop."""
         if self.totals.revenue is None:
-            sold = counted(self.totals.units, "unit")
+            sold = format_count(self.totals.units, "unit")
             return f"Sales{self.source} {self.when} came to **{sold}**"
         return f"Revenue{self.source} {self.when} was **{self.money(self.totals.revenue)}**"
 

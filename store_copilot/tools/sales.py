@@ -7,12 +7,13 @@ from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.changes import Changes, fair_changes
 from store_copilot.analytics.margins import margin_of
+from store_copilot.analytics.numbers import format_count
 from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.sales import EXAMPLES
 from store_copilot.tools.margins import margin_sentence
-from store_copilot.tools.markdown import counted, escape, moved, percentage, table
+from store_copilot.tools.markdown import escape, moved, percentage, table
 from store_copilot.tools.reports import MOST_ROWS, Report
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -92,9 +93,9 @@ def _summary(report: Report) -> str:
     now, text = report.totals, report.headline
     if now.revenue is not None:
         text += f", after {report.money(now.refunds)} of refunds and credits" if now.refunds else ""
-        text += f". That is {counted(now.units, 'unit')}"
+        text += f". That is {format_count(now.units, 'unit')}"
     if now.orders:
-        text += f" in {counted(now.orders, 'order')}"
+        text += f" in {format_count(now.orders, 'order')}"
     if now.average_order and not report.subject:
         text += f", at {report.money(now.average_order)} an order"
     if now.discounts:
@@ -113,6 +114,8 @@ def _against_previous(report: Report) -> tuple[Json, str | None]:
     if change.revenue is not None:
         sentence = f"Revenue is {moved(change.revenue)} {label} ({report.money(before.revenue)})."
     elif change.units is not None:
-        sentence = f"Units are {moved(change.units)} {label} ({counted(before.units, 'unit')})."
+        sentence = (
+            f"Units are {moved(change.units)} {label} ({format_count(before.units, 'unit')})."
+        )
     differences = schemas.Changes.between(now, before, change)
     return {"previous": schemas.Totals.of(before), **dict(differences)}, sentence

@@ -5,10 +5,10 @@ from typing import Literal
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.numbers import format_quantity
+from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
-from store_copilot.examples import EXAMPLES
-from store_copilot.tools.markdown import counted, escape, table
+from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.markdown import escape, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
 
@@ -97,6 +97,6 @@ def slow_sellers(
     return report.answer(
         data,
         f"**{escape(first.name)}** {verb}{report.where} {report.when}, "
-        f"with {counted(first.units, 'unit')}.",
+        f"with {format_count(first.units, 'unit')}.",
         table(("Product", "SKU", "Units", "Revenue", "In stock"), rows, align="<<>>>"),
     )

@@ -2,11 +2,11 @@
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.numbers import format_quantity
+from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.stock import EXAMPLES
 from store_copilot.tools.arguments import explained, one_category, one_product
-from store_copilot.tools.markdown import counted, escape, paragraphs, price_of, table
+from store_copilot.tools.markdown import escape, paragraphs, price_of, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
 
@@ -28,7 +28,10 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
     price = "has no known price" if item.price is None else f"sells at {price_of(item, currency)}"
     lead = f"**{escape(item.name)}** ({escape(about)}) {price}. {_stock_sentence(item)}"
     if recent.totals.lines:
-        sold, revenue = counted(recent.totals.units, "unit"), recent.money(recent.totals.revenue)
+        sold, revenue = (
+            format_count(recent.totals.units, "unit"),
+            recent.money(recent.totals.revenue),
+        )
         sales = f"It sold {sold} for {revenue} {recent.when}."
     else:
         sales = recent.no_sales().display or ""
@@ -56,7 +59,7 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
         _low_stock_lead(report, f" in {escape(category)}" if category else ""),
         table(("Product", "SKU", "In stock", "Reorder at"), rows, align="<<>>") if rows else None,
         f"These are the {MOST_LISTED} emptiest." if len(report.low) > len(shown) else None,
-        f"Stock is unknown for {counted(report.unknown, 'product')}, until a count is entered."
+        f"Stock is unknown for {format_count(report.unknown, 'product')}, until a count is entered."
         if report.unknown
         else None,
     )
@@ -86,7 +89,7 @@ def _stock_sentence(item: StockItem) -> str:
 def _low_stock_lead(report: StockReport, where: str) -> str:
     if report.low:
         verb = "is" if len(report.low) == 1 else "are"
-        return f"**{counted(len(report.low), 'product')}**{where} {verb} low on stock."
+        return f"**{format_count(len(report.low), 'product')}**{where} {verb} low on stock."
     if report.counted:
         return f"Nothing{where}{' that was counted' if report.unknown else ''} is low on stock."
     return f"I cannot tell what is low{where}." if report.unknown else "There are no products yet."

@@ -5,12 +5,12 @@ from datetime import date
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.numbers import rounded
+from store_copilot.analytics.numbers import format_count, rounded
 from store_copilot.analytics.sales import Point, trend
 from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
-from store_copilot.examples import EXAMPLES
-from store_copilot.tools.markdown import counted, table
+from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.markdown import table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -93,7 +93,7 @@ def _summary(report: Report, points: Sequence[Point]) -> str:
         return f"{report.headline}."
     if any(point.revenue is None for point in points):
         best = max(points, key=lambda point: point.units)
-        size = counted(best.units, "unit")
+        size = format_count(best.units, "unit")
     else:
         best = max(points, key=lambda point: point.revenue or 0)
         size = report.money(best.revenue)

@@ -7,7 +7,7 @@ from agents import Change, Given, Preview, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_quantity, json_quantity
 from store_copilot.analytics.stock import StockItem
-from store_copilot.examples import EXAMPLES
+from store_copilot.examples.writes import EXAMPLES
 from store_copilot.stock.catalogue import add_product, draft_product
 from store_copilot.stock.movements import Reason, after_change, change_stock
 from store_copilot.tools.arguments import explained, one_product

@@ -5,9 +5,8 @@ from uuid import UUID
 
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
-from store_copilot.importing.columns import ALLOWED, checked_choices
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.options import ALLOWED, Undecided, checked_choices
 from store_copilot.importing.records import ImportResult
 from store_copilot.importing.tables import MOST_BYTES
 from store_copilot.importing.undo import undo_import
@@ -89,9 +88,8 @@ class Command(ProductCommand):
     def _describe(self, result: ImportResult, currency: str, *, dry_run: bool) -> None:
         facts = {}
         if result.start and result.end:
-            total = result.net_total
             facts["Period"] = Window(result.start, result.end).label
-            facts["Net total"] = "unknown" if total is None else format_money(total, currency)
+            facts["Net total"] = format_money(result.net_total, currency)
         facts |= {
             "Rows": f"{result.rows:,}",
             "To import" if dry_run else "Imported": f"{result.imported:,}",
