@@ -1,6 +1,6 @@
 from store_copilot.models.connections import Connection
 from store_copilot.models.import_jobs import ImportFile, ImportJob, ImportMapping
-from store_copilot.models.import_traces import FormerLabel, Overlap, ProductChange
+from store_copilot.models.import_undo import FormerLabel, Overlap, ProductChange
 from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
