@@ -18,7 +18,7 @@ from store_copilot.importing.jobs import (
     jobs_of,
     upload_file,
 )
-from store_copilot.importing.options import checked_choices
+from store_copilot.importing.records import checked_choices
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import ImportJob
 from tenants.api.routes import route

@@ -4,7 +4,7 @@ from decimal import Decimal
 from math import ceil
 
 from store_copilot.analytics.numbers import known_sum
-from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.notation import NumberParser
 from store_copilot.importing.records import Item
 from store_copilot.importing.rows import SURVEYED, Cells, Rows
 from store_copilot.importing.tables import Unreadable, full_name, keyword, sku_of, text_of
@@ -18,7 +18,7 @@ _UNKNOWN = {"", "-", "–", "—", "?", "n/a", "na", "none", "null", "variable",
 _UNTRACKED = {"", "n", "no", "false"}
 
 
-def read_items(rows: Rows, numbers: Numbers) -> list[Item]:
+def read_items(rows: Rows, numbers: NumberParser) -> list[Item]:
     parents = _parents(rows)
     items: dict[tuple[str, str], Item] = {}
     places: dict[tuple[tuple[str, str], str], int] = {}
@@ -78,7 +78,7 @@ def _name(row: Cells) -> str:
     return full_name(row.get("name", ""), *variants)
 
 
-def _item(sku: str, name: str, row: Cells, numbers: Numbers) -> Item:
+def _item(sku: str, name: str, row: Cells, numbers: NumberParser) -> Item:
     def figures(field: str, label: str) -> list[Decimal]:
         """One for each location that has it."""
         cells = [cell for key, cell in row.items() if key.partition(" ")[0] == field]

@@ -17,7 +17,7 @@ from store_copilot.importing.columns import (
     plain,
     positions,
 )
-from store_copilot.importing.options import Choices, Layout, Undecided
+from store_copilot.importing.records import Choices, Layout, Undecided
 from store_copilot.importing.tables import MOST_COLUMNS, Row, Table
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge

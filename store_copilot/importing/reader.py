@@ -7,8 +7,7 @@ from datetime import tzinfo
 from store_copilot.importing.columns import SHOPIFY_ORDERS, is_personal
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import Header, find_header, plan_columns
-from store_copilot.importing.options import Choices, Undecided, check_choices
-from store_copilot.importing.records import Reading
+from store_copilot.importing.records import Choices, Reading, Undecided, check_choices
 from store_copilot.importing.rows import Rows, notation_of
 from store_copilot.importing.sale_rows import LineReader, read_lines, read_orders
 from store_copilot.importing.tables import MOST_BYTES, Table, csv_tables

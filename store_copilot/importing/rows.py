@@ -5,11 +5,16 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import tzinfo
 from unicodedata import normalize
 
-from store_copilot.importing.dates import ORDERS, Dates, is_serial, order_of
 from store_copilot.importing.mapping import Header, Plan
-from store_copilot.importing.numbers import Numbers, mark_of
-from store_copilot.importing.options import Choices, Inconsistent, Mark, Order, Undecided
-from store_copilot.importing.records import Skipped
+from store_copilot.importing.notation import (
+    DATE_ORDER_LABELS,
+    DateParser,
+    NumberParser,
+    detect_date_order,
+    detect_decimal_mark,
+    is_serial,
+)
+from store_copilot.importing.records import Choices, Inconsistent, Mark, Order, Skipped, Undecided
 from store_copilot.importing.tables import Table, Typed, Unreadable
 
 Cells = dict[str, str]  # By field. One that the file lacks is absent.
@@ -97,7 +102,7 @@ def _is_totals(row: Cells, cells: list[str]) -> bool:
 
 def notation_of(
     rows: Rows, choices: Choices, earlier: Choices, *, zone: tzinfo, currency: str
-) -> tuple[Dates, Numbers]:
+) -> tuple[DateParser, NumberParser]:
     """The owner's choice comes first, then what the file proves, then an earlier choice."""
     dates: dict[str, int] = {}
     figures: dict[str, int] = {}
@@ -125,7 +130,7 @@ def notation_of(
         mark = _mark(rows, quantities, None) if any(quantities) else mark
     if in_fractions := _are_fractions(percents):
         rows.note("No discount in percent is above 1, so 0.1 was read as 10%.")
-    return Dates(dates, order, zone), Numbers(mark, currency, in_fractions=in_fractions)
+    return DateParser(dates, order, zone), NumberParser(mark, currency, in_fractions=in_fractions)
 
 
 def _are_fractions(percents: Collection[str]) -> bool:
@@ -135,12 +140,14 @@ def _are_fractions(percents: Collection[str]) -> bool:
 
 def _order(rows: Rows, cells: Mapping[str, int], earlier: Order | None) -> Order:
     try:
-        return order_of(cells)
+        return detect_date_order(cells)
     except Inconsistent:
         raise
     except Undecided as doubt:
         if earlier and earlier in dict(doubt.answers):
-            rows.note(f"Dates were read {ORDERS[earlier]}, as chosen before for these headings.")
+            rows.note(
+                f"Dates were read {DATE_ORDER_LABELS[earlier]}, as chosen before for these headings."
+            )
             return earlier
         till = rows.plan.format
         dated = [cell for cell in cells if cell[:1].isdigit()]
@@ -152,7 +159,7 @@ def _order(rows: Rows, cells: Mapping[str, int], earlier: Order | None) -> Order
 
 def _mark(rows: Rows, cells: Mapping[str, int], earlier: Mark | None) -> Mark:
     try:
-        return mark_of(cells)
+        return detect_decimal_mark(cells)
     except Undecided as doubt:
         if not earlier or isinstance(doubt, Inconsistent):
             raise

@@ -11,11 +11,9 @@ from typing import NamedTuple
 from babel.numbers import get_currency_precision
 
 from store_copilot.importing.columns import LOYVERSE_SALES, SQUARE_SALES
-from store_copilot.importing.dates import Dates, zone_named
 from store_copilot.importing.mapping import MONEY
-from store_copilot.importing.numbers import Numbers
-from store_copilot.importing.options import Undecided
-from store_copilot.importing.records import Line, is_discount
+from store_copilot.importing.notation import DateParser, NumberParser, find_zone
+from store_copilot.importing.records import Line, Undecided, is_discount
 from store_copilot.importing.rows import SURVEYED, Cells, Rows
 from store_copilot.importing.tables import Unreadable, code_of, full_name, keyword, sku_of, text_of
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
@@ -51,7 +49,7 @@ class Figures(NamedTuple):
     cost: Decimal | None
 
 
-def figures_of(row: Cells, numbers: Numbers) -> Figures:
+def figures_of(row: Cells, numbers: NumberParser) -> Figures:
     """Any sign of a refund negates every figure, and leaves the price unknown."""
     quantity = numbers.read(row["quantity"], "quantity") if "quantity" in row else Decimal(1)
     units = abs(quantity)
@@ -100,12 +98,14 @@ def as_named(name: str, quantity: str, figures: Figures) -> Figures:
     return figures
 
 
-def size_of(cell: str, name: str, numbers: Numbers) -> Decimal | None:
+def size_of(cell: str, name: str, numbers: NumberParser) -> Decimal | None:
     """A figure that may be left out, without the sign that tills disagree on."""
     return None if cell.lower() in _NOTHING else abs(numbers.read(cell, name))
 
 
-def _discount(row: Cells, amount: Decimal, numbers: Numbers, *, is_net: bool) -> Decimal | None:
+def _discount(
+    row: Cells, amount: Decimal, numbers: NumberParser, *, is_net: bool
+) -> Decimal | None:
     if not {"discount", "percent_off"} & row.keys():
         return None
     cell = row.get("discount", "")
@@ -125,7 +125,7 @@ def _discount(row: Cells, amount: Decimal, numbers: Numbers, *, is_net: bool) ->
 
 
 class LineReader:
-    def __init__(self, rows: Rows, dates: Dates, numbers: Numbers, zone: tzinfo) -> None:
+    def __init__(self, rows: Rows, dates: DateParser, numbers: NumberParser, zone: tzinfo) -> None:
         self._rows, self._dates, self._numbers, self._zone = rows, dates, numbers, zone
         self._fields = [name for name in FIGURE_FIELDS if name in rows.plan.columns]
         # A file repeats most of its figures, and one copy of them is enough.
@@ -150,7 +150,7 @@ class LineReader:
         cell = row.get
         if keyword(cell("status", "")) in VOID or keyword(cell("type", "")) in VOID:
             raise ValueError("It is marked as cancelled.")
-        zone = zone_named(row["zone"]) if cell("zone") else None
+        zone = find_zone(row["zone"]) if cell("zone") else None
         day, sold_at = self._dates.read(self._dates.text_of(row["date"], cell("time", "")), zone)
         if zone and sold_at and _differ(sold_at.astimezone(zone), self._zone):
             self._rows.note(f"Times are in {zone}. Days are counted in the shop's {self._zone}.")
@@ -253,7 +253,7 @@ def _note_assumptions(rows: Rows) -> None:
         rows.note(f"The column {mapping[source]!r} was taken to {how}.")
 
 
-def read_orders(rows: Rows, reader: LineReader, numbers: Numbers, currency: str) -> list[Line]:
+def read_orders(rows: Rows, reader: LineReader, numbers: NumberParser, currency: str) -> list[Line]:
     """Shopify's orders, whose shipping, discount, tax and refund belong to no one item.
 
     They become charge lines, so that an order's lines add up to its total, less tax and refunds.
@@ -291,7 +291,7 @@ def _goods(order: Order, reader: LineReader) -> list[Line]:
     return [found for found in goods.values() if found]
 
 
-def _stated(order: Order, numbers: Numbers) -> dict[str, Decimal | None]:
+def _stated(order: Order, numbers: NumberParser) -> dict[str, Decimal | None]:
     return {
         name: size_of(_first(order, f"order_{name}"), f"order's {name}", numbers)
         for name in _FIGURES

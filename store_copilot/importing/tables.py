@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from unicodedata import normalize
 
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.records import Undecided
 from store_copilot.models import SKU_LENGTH
 from store_copilot.names import folded, one_line
 from tenants.errors import Invalid, TooLarge

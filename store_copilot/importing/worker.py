@@ -14,8 +14,7 @@ from django.utils import timezone
 
 from store_copilot.importing import jobs
 from store_copilot.importing.jobs import DUE_KIND, Status, import_reading, jobs_of, read_for
-from store_copilot.importing.options import Layout, Undecided
-from store_copilot.importing.records import Reading
+from store_copilot.importing.records import Layout, Reading, Undecided
 from store_copilot.models import ImportFile, ImportJob
 from tenants.errors import NotFound, Refusal
 from tenants.jobs import clear_due, is_due, overdue, set_due

@@ -12,8 +12,7 @@ from store_copilot.models.products import (
     Product,
     StockMovement,
 )
-from store_copilot.models.sales import LOCATION_LENGTH, ORDER_LENGTH, SaleLine
-from store_copilot.models.sums import ProductDay, ShopHour
+from store_copilot.models.sales import LOCATION_LENGTH, ORDER_LENGTH, ProductDay, SaleLine, ShopHour
 
 __all__ = [
     "CATEGORY_LENGTH",

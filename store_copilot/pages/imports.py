@@ -13,7 +13,7 @@ from memory.files.uploads import MEGABYTE, uploads_of
 from store_copilot.demo.shop import has_demo
 from store_copilot.importing import jobs
 from store_copilot.importing.columns import FIELDS
-from store_copilot.importing.options import checked_choices
+from store_copilot.importing.records import checked_choices
 from store_copilot.importing.undo import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import Shown

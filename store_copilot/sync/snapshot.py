@@ -12,7 +12,7 @@ from babel.numbers import get_currency_precision
 from psycopg import sql
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
-from store_copilot.importing.numbers import Numbers
+from store_copilot.importing.notation import NumberParser
 from store_copilot.importing.records import Item, Line
 from store_copilot.importing.sale_rows import VOID, Figures, as_named, figures_of
 from store_copilot.importing.tables import Typed, keyword
@@ -40,7 +40,7 @@ _BATCH = 5000
 YEARS = range(FIRST_DAY.year, LAST_DAY.year + 1)
 _LARGEST = 10**9
 _FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
-_NUMBERS = Numbers("point", "XXX")  # A database's numbers name no currency.
+_NUMBERS = NumberParser("point", "XXX")  # A database's numbers name no currency.
 
 
 def sales_rows(

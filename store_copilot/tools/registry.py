@@ -2,7 +2,6 @@
 
 from store_copilot.tools.briefings import daily_briefing
 from store_copilot.tools.comparisons import compare_periods
-from store_copilot.tools.deliveries import receive_delivery
 from store_copilot.tools.habits import busiest_hours, sold_together
 from store_copilot.tools.margins import margins
 from store_copilot.tools.movers import sales_movers
@@ -11,7 +10,7 @@ from store_copilot.tools.sales import revenue_summary, sales_breakdown
 from store_copilot.tools.sellers import slow_sellers, top_sellers
 from store_copilot.tools.stock import list_low_stock, product_lookup
 from store_copilot.tools.trends import sales_chart, sales_trend
-from store_copilot.tools.writes import register_product, update_stock
+from store_copilot.tools.writes import receive_delivery, register_product, update_stock
 
 TOOLS = (
     top_sellers,

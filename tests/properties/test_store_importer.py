@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.records import Undecided
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import SaleLine
 from tenants.errors import Invalid, TooLarge

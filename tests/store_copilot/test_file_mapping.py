@@ -3,8 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from store_copilot.importing.options import Choices, Undecided
-from store_copilot.importing.records import Item
+from store_copilot.importing.records import Choices, Item, Undecided
 from tests.store_copilot.tills import read
 
 FOREIGN = "Myynti\nPäivä;Tuote;Kpl;Hinta\n14.6.2025;Tee;2;3,50\n15.6.2025;Hillo;1;4,00\n"

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from openpyxl import Workbook
 
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.records import Undecided
 from store_copilot.importing.tables import MOST_BYTES
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import Import, ImportJob, Product, SaleLine

@@ -3,8 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from store_copilot.importing.options import Choices, Undecided
-from store_copilot.importing.records import is_charge
+from store_copilot.importing.records import Choices, Undecided, is_charge
 from tenants.errors import Invalid, Refusal
 from tests.store_copilot.shop import HEADER, csv_bytes
 from tests.store_copilot.tills import read

@@ -10,7 +10,7 @@ from store_copilot.briefing import morning_text
 from store_copilot.demo.data import catalogue
 from store_copilot.demo.shop import remove_demo, try_demo
 from store_copilot.importing import xlsx
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.records import Undecided
 from store_copilot.models import Product
 from store_copilot.sync.snapshot import item_of, line_of
 from tests.store_copilot.lines import line, record

@@ -7,8 +7,7 @@ from decimal import Decimal as D
 import pytest
 
 from store_copilot.importing.columns import FIELDS
-from store_copilot.importing.options import Undecided
-from store_copilot.importing.records import Item, is_charge
+from store_copilot.importing.records import Item, Undecided, is_charge
 from tests.store_copilot import tills
 from tests.store_copilot.tills import export, saved, workbook
 

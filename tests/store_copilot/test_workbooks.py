@@ -7,7 +7,7 @@ import pytest
 from openpyxl.styles import Font
 
 from store_copilot.importing import xlsx
-from store_copilot.importing.options import Undecided
+from store_copilot.importing.records import Undecided
 from tenants.errors import Invalid, TooLarge
 from tests.store_copilot.tills import read, saved, workbook
 

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from openpyxl import Workbook
 
-from store_copilot.importing.options import Choices
 from store_copilot.importing.reader import read_file
+from store_copilot.importing.records import Choices
 
 TILL_FILES = Path(__file__).with_name("till_files")
 

@@ -6,8 +6,7 @@ from uuid import UUID
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.options import ALLOWED, Undecided, checked_choices
-from store_copilot.importing.records import ImportResult
+from store_copilot.importing.records import ALLOWED, ImportResult, Undecided, checked_choices
 from store_copilot.importing.tables import MOST_BYTES
 from store_copilot.importing.undo import undo_import
 from tenants.errors import Invalid

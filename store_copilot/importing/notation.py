@@ -4,29 +4,37 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from babel import UnknownLocaleError
+from babel.numbers import get_currency_symbol, is_currency
 from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY, format_day
 from store_copilot.importing.columns import plain
-from store_copilot.importing.options import Inconsistent, Order, Undecided
+from store_copilot.importing.records import Inconsistent, Mark, Order, Undecided
 from store_copilot.importing.tables import Typed, Unreadable
+from tenants.errors import Invalid
 
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
-ORDERS: dict[Order, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-_NUMERIC = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+DATE_ORDER_LABELS: dict[Order, str] = {
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+}
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _CLOCK = re.compile(r"(?<![\d:])\d\d?:\d\d.*")
 _DAY_AND_CLOCK = re.compile(r"([^:]+?),? (\d\d?:\d\d)(?::(\d\d))?( ?[ap]m|)", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")  # The years 1982 to 2091.
 _SERIAL_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
-_DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)  # noqa: DTZ001
+_DEFAULT_MOMENTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1)  # noqa: DTZ001
 
 # Most of Rails' names are the last part of an IANA name, as "London" is. These are the rest.
-_RAILS = {
+_RAILS_ZONES = {
     "Africa/Algiers": "West Central Africa",
     "Africa/Johannesburg": "Pretoria",
     "America/Chicago": "Central Time (US & Canada)",
@@ -75,8 +83,21 @@ _RAILS = {
     "Pacific/Tongatapu": "Nuku'alofa",
 }
 
+_NUMBER_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")
+_GROUPED_DIGITS = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d+)?"
+_DIGITS_BY_MARK: dict[Mark, re.Pattern[str]] = {
+    "point": re.compile(_GROUPED_DIGITS.format(r"[,'’\s]", r"\.")),
+    "comma": re.compile(_GROUPED_DIGITS.format(r"[.'’\s]", ",")),
+}
+_MARK_LABELS = {"point": "A point, as in 1,234.50", "comma": "A comma, as in 1.234,50"}
+_CURRENCY_SYMBOL = re.compile("[A-Z]{0,3}[$£€¥₹]")
+# Not grams or ounces, which are seldom the unit that the price is for.
+_MEASURES = {"kg", "lb", "lbs", "pc", "pcs", "x"}
+_UNITS = {"quantity": _MEASURES, "stock": _MEASURES, "lead time": {"d", "day", "days"}}
+_MAX_NUMBER = 10**9
 
-class Dates:
+
+class DateParser:
     def __init__(self, cells: Mapping[str, int], order: Order, zone: tzinfo) -> None:
         self._order, self._zone = order, zone
         # Some programs write every plain day with a time of 00:00.
@@ -93,7 +114,7 @@ class Dates:
         try:
             # dateutil is slow, and a file has far fewer days and minutes than moments.
             if parts := _DAY_AND_CLOCK.fullmatch(text):
-                clock = _clock(parts[2] + parts[4]).replace(second=int(parts[3] or 0))
+                clock = _parse_clock(parts[2] + parts[4]).replace(second=int(parts[3] or 0))
                 moment, has_time = datetime.combine(self._day(parts[1])[0], clock), True
             else:
                 moment, has_time = self._moment(text)
@@ -111,7 +132,7 @@ class Dates:
     def text_of(self, day: str, clock: str) -> str:
         """A row's date and time cells as one text."""
         if is_serial(day):
-            day = str(_after_zero(day)).removesuffix(" 00:00:00")
+            day = str(_from_serial(day)).removesuffix(" 00:00:00")
         if clock or not self._is_timed:
             day = _MIDNIGHT.sub("", day) if ":" in day else day
         if not day or not clock or ":" in day:
@@ -119,8 +140,8 @@ class Dates:
         return f"{day} {_clock_text(clock)}"
 
     def _moment(self, text: str) -> tuple[datetime, bool]:
-        if found := _NUMERIC.search(text):
-            day = _reading(found, self._order)
+        if found := _NUMERIC_DATE.search(text):
+            day = _date_in_order(found, self._order)
             if day is None:
                 raise ValueError
             text = text.replace(found[0], day.isoformat(), 1)
@@ -133,7 +154,9 @@ class Dates:
             return datetime.fromisoformat(iso), len(text) > len("2025-12-31")
         # dateutil takes "GMT+1" for an hour behind, and fills in whatever the text lacks.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
-        one, other = (parser.parse(text, default=each, tzinfos=self._named) for each in _DEFAULTS)
+        one, other = (
+            parser.parse(text, default=each, tzinfos=self._named) for each in _DEFAULT_MOMENTS
+        )
         if one.date() != other.date():
             raise ValueError
         one.utcoffset()  # Raises for an offset of a day or more.
@@ -153,14 +176,14 @@ def is_serial(cell: str) -> bool:
     return bool(_SERIAL.fullmatch(cell))
 
 
-def _after_zero(days: str) -> datetime:
+def _from_serial(days: str) -> datetime:
     return _SERIAL_ZERO + timedelta(seconds=round(float(days.replace(",", ".")) * 86400))
 
 
 def _clock_text(cell: str) -> str:
     """A spreadsheet writes a part of a day, or puts a day of its own first. People write 9h15."""
     if re.fullmatch(r"0[.,]\d+", cell) and (isinstance(cell, Typed) or len(cell) != len("0.15")):
-        return str(_after_zero(cell).time())
+        return str(_from_serial(cell).time())
     text = re.sub(r"^(\d\d?)[.h]?(\d\d)(?=$| ?[aApP])", r"\1:\2", cell)
     if found := _CLOCK.search(re.sub(r"^(\d\d?)(?= ?[aApP])", r"\1:00", text)):
         return found[0]
@@ -168,11 +191,11 @@ def _clock_text(cell: str) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def _clock(text: str) -> time:
+def _parse_clock(text: str) -> time:
     return parser.parse(text).time()
 
 
-def _reading(found: re.Match[str], order: Order) -> date | None:
+def _date_in_order(found: re.Match[str], order: Order) -> date | None:
     parts = dict(zip(order, found.group(1, 3, 4), strict=True))
     pattern = "%Y %m %d" if len(parts["y"]) == 4 else "%y %m %d"
     try:
@@ -181,22 +204,22 @@ def _reading(found: re.Match[str], order: Order) -> date | None:
         return None
 
 
-def order_of(cells: Mapping[str, int]) -> Order:
+def detect_date_order(cells: Mapping[str, int]) -> Order:
     """The order that these cells, each with its line, leave possible. Raises `Undecided`."""
-    orders = every = list(ORDERS)
+    orders = every = list(DATE_ORDER_LABELS)
     readings: dict[str, tuple[int, dict[Order, date]]] = {}
     for text, line in cells.items():
-        if (found := _NUMERIC.search(text)) and found[0] not in readings:
+        if (found := _NUMERIC_DATE.search(text)) and found[0] not in readings:
             # A short year comes first only with hyphens, as in ISO dates.
             tried = every if found[2] == "-" else every[:2]
-            valid = {order: day for order in tried if (day := _reading(found, order))}
+            valid = {order: day for order in tried if (day := _date_in_order(found, order))}
             readings[found[0]] = line, valid
     for text, (line, valid) in readings.items():
         if valid and not (orders := [order for order in orders if order in valid]):
             raise Inconsistent(
                 f"{text} on line {line} is in another order than earlier dates. Choose the order.",
                 "date_order",
-                [(order, label.capitalize()) for order, label in ORDERS.items()],
+                [(order, label.capitalize()) for order, label in DATE_ORDER_LABELS.items()],
             )
     for text, (line, valid) in readings.items():
         if len(days := sorted({valid[order] for order in orders if valid})) > 1:
@@ -204,22 +227,100 @@ def order_of(cells: Mapping[str, int]) -> Order:
             raise Undecided(
                 f"The date {text} on line {line} can be {options}. Choose the order.",
                 "date_order",
-                [(x, f"{ORDERS[x].capitalize()}: {format_day(valid[x])}") for x in orders],
+                [
+                    (x, f"{DATE_ORDER_LABELS[x].capitalize()}: {format_day(valid[x])}")
+                    for x in orders
+                ],
             )
     return orders[0]
 
 
 @lru_cache(maxsize=256)
-def zone_named(name: str) -> ZoneInfo:
-    if key := _keys().get(plain(name)):
+def find_zone(name: str) -> ZoneInfo:
+    if key := _zone_keys().get(plain(name)):
         return ZoneInfo(key)
     raise Unreadable("time zone", name, "is not known.")
 
 
 @cache
-def _keys() -> dict[str, str]:
+def _zone_keys() -> dict[str, str]:
     # With its sign dropped, "GMT+1" could not be told from "GMT-1".
     keys = sorted(key for key in available_timezones() if not any(map(str.isdigit, key)))
     cities = {plain(key.rpartition("/")[2]): key for key in keys if key.count("/")}
-    rails = {plain(name): key for key, names in _RAILS.items() for name in names.split(", ")}
+    rails = {plain(name): key for key, names in _RAILS_ZONES.items() for name in names.split(", ")}
     return cities | {plain(key): key for key in keys if "/" in key} | rails
+
+
+class NumberParser:
+    def __init__(self, mark: Mark, currency: str, *, in_fractions: bool = False) -> None:
+        self.in_fractions = in_fractions  # The column of percentages has 0.1 for 10%.
+        self._mark = mark
+        self._currency = currency
+        self._symbols = _currency_symbols(currency)
+        self.read = lru_cache(maxsize=2**14, typed=True)(self._read)
+
+    def check_currency(self, symbol: str) -> None:
+        """Raises `Invalid` for foreign money, and `ValueError` for what is no currency at all."""
+        if symbol.casefold() in self._symbols:
+            return
+        if not (_CURRENCY_SYMBOL.fullmatch(symbol) or is_currency(symbol.upper())):
+            raise Unreadable("currency", symbol, "is not known.")
+        raise Invalid(f"The money is in {symbol!r}, but the shop's is {self._currency}.")
+
+    def _read(self, text: str, name: str) -> Decimal:
+        """Raises `ValueError` for a cell that is no number, and `Invalid` for foreign money."""
+        if not text:
+            raise ValueError(f"The {name} is empty.")
+        parts = _NUMBER_PARTS.fullmatch(text) if len(text) < 50 else None
+        if parts is None or not (values := _values_by_mark(parts[2])):
+            raise Unreadable(name, text, "is not a number.")
+        mark = "point" if isinstance(text, Typed) else self._mark
+        number = values[mark] if mark in values else next(iter(values.values()))
+        number = number.scaleb(int(parts[3][1:])) if parts[3] else number
+        around = parts[1] + parts[4]
+        symbol = re.sub(r"[-−–+()\s']", "", around)
+        if _CURRENCY_SYMBOL.fullmatch(symbol):
+            self.check_currency(symbol)
+        elif symbol.casefold() not in self._symbols | _UNITS.get(name, set()):
+            raise Unreadable(name, text, "is not a number.")
+        if number > _MAX_NUMBER:
+            raise Unreadable(name, text, f"is over the limit of {_MAX_NUMBER:,}.")
+        return -number if re.search(r"[-−–]|\(.*\)", around) else number
+
+
+def _values_by_mark(digits: str) -> dict[Mark, Decimal]:
+    """What the digits come to under each mark that they can have."""
+    values = {}
+    for mark, form in _DIGITS_BY_MARK.items():
+        if form.fullmatch(digits):
+            whole, _, fraction = digits.partition("." if mark == "point" else ",")
+            values[mark] = Decimal(re.sub(r"\D", "", whole) + f".{fraction}")
+    return values
+
+
+def detect_decimal_mark(cells: Mapping[str, int]) -> Mark:
+    """The mark that these cells, each with its line, leave possible. Raises `Undecided`."""
+    proof: dict[Mark, str] = {}
+    doubt = None
+    for text, line in cells.items():
+        if len(text) < 50 and (parts := _NUMBER_PARTS.fullmatch(text)):
+            values, where = _values_by_mark(parts[2]), f"{parts[2]!r} on line {line}"
+            if len(values) == 1:
+                proof.setdefault(next(iter(values)), where)
+            elif len(set(values.values())) == 2:
+                doubt = doubt or f"{where} can be {values['point']} or {values['comma']}"
+    advice, answers = "Choose the decimal mark.", list(_MARK_LABELS.items())
+    if doubt and len(proof) > 1:
+        message = f"The file has both {proof['point']} and {proof['comma']}, so {doubt}. {advice}"
+        raise Inconsistent(message, "decimal", answers)
+    if doubt and not proof:
+        raise Undecided(f"{doubt}. {advice}", "decimal", answers)
+    return next(iter(proof), "point")
+
+
+def _currency_symbols(currency: str) -> set[str]:
+    """How the currency is written abroad and at home, such as "CA$" and "$"."""
+    symbols = {"", currency, get_currency_symbol(currency, "en")}
+    with suppress(UnknownLocaleError):  # A code begins with its country's, where it has one.
+        symbols.add(get_currency_symbol(currency, f"und_{currency[:2]}"))
+    return {each.casefold() for symbol in symbols for each in (symbol, re.sub("[A-Z]", "", symbol))}
