@@ -11,5 +11,5 @@ class StoreCopilotConfig(AppConfig):
         from store_copilot.domain import STORE
 
         register_domain(STORE)
-        register_report(alerts.BRIEFING, briefing.morning_text)
-        register_report(alerts.LOW, briefing.low_stock_text)
+        register_report(alerts.BRIEFING_REPORT, briefing.morning_text)
+        register_report(alerts.LOW_STOCK_REPORT, briefing.low_stock_text)

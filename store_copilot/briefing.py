@@ -1,11 +1,17 @@
-"""What the copilot says unasked. It is worked out by rule, and calls no model."""
+"""The texts of the morning briefing and the low-stock alert. No model is called."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 
 from store_copilot.analytics.caveats import NO_SALES_YET
-from store_copilot.analytics.cover import RATE_DAYS, Cover, covers, latest_days, soonest_first
+from store_copilot.analytics.cover import (
+    RATE_DAYS,
+    Cover,
+    latest_sales_window,
+    soonest_first,
+    stock_covers,
+)
 from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.stock import stock_report
@@ -14,7 +20,7 @@ from tenants.scope import Scope
 
 USUAL_WEEKS = 4
 SOON_DAYS = 3
-NAMED = 5
+MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Briefing:
         return round((self.taken - self.usual) / self.usual * 100) + Decimal(0)
 
 
-def briefing_of(scope: Scope) -> Briefing:
+def build_briefing(scope: Scope) -> Briefing:
     day = scope.tenant.today() - timedelta(days=1)
     days = [day - timedelta(weeks=weeks) for weeks in range(USUAL_WEEKS + 1)]
     yesterday, *before = (totals(scope, Window(each, each)) for each in days)
@@ -45,28 +51,31 @@ def briefing_of(scope: Scope) -> Briefing:
         Decimal((x.revenue if in_money else x.units) or 0) for x in (yesterday, *before)
     )
     usual = round(sum(earlier, Decimal(0)) / len(earlier), 2) if earlier else None
-    found = soonest_first(covers(scope, latest_days(scope, RATE_DAYS)))
+    found = soonest_first(stock_covers(scope, latest_sales_window(scope, RATE_DAYS)))
     soon = [each for each in found if (each.days or 0) <= SOON_DAYS]
     return Briefing(data_period(scope), yesterday, in_money, taken, usual, soon)
 
 
-def sentences_of(briefing: Briefing, currency: str) -> list[str]:
-    """In plain text."""
+def briefing_sentences(briefing: Briefing, currency: str) -> list[str]:
+    """The briefing in plain text."""
     if briefing.period is None:
         return [NO_SALES_YET]
-    return [_yesterday(briefing, briefing.period, currency), _running_out(briefing.running_out)]
+    return [
+        _yesterday_sentence(briefing, briefing.period, currency),
+        _running_out_sentence(briefing.running_out),
+    ]
 
 
 def morning_text(scope: Scope) -> str:
-    return "\n".join(sentences_of(briefing_of(scope), scope.tenant.currency))
+    return "\n".join(briefing_sentences(build_briefing(scope), scope.tenant.currency))
 
 
 def low_stock_text(scope: Scope) -> str:
     low = [f"{x.name} ({format_quantity(x.stock)} left)" for x in stock_report(scope).low]
-    return f"Low now: {_listed(low, most=2 * NAMED)}." if low else ""
+    return f"Low now: {_join_names(low, limit=2 * MAX_NAMED)}." if low else ""
 
 
-def _yesterday(briefing: Briefing, period: Window, currency: str) -> str:
+def _yesterday_sentence(briefing: Briefing, period: Window, currency: str) -> str:
     def shown(amount: Decimal) -> str:
         if briefing.in_money:
             return format_money(amount, currency)
@@ -82,12 +91,12 @@ def _yesterday(briefing: Briefing, period: Window, currency: str) -> str:
     return f"{lead}, {moved} a usual {day:%A} ({shown(briefing.usual)})."
 
 
-def _running_out(soon: list[Cover]) -> str:
+def _running_out_sentence(soon: list[Cover]) -> str:
     if not soon:
         return f"Nothing that has a stock count will run out within {SOON_DAYS} days."
     named = [f"{x.item.name} ({format_quantity(x.item.stock)} left)" for x in soon]
-    return f"Likely to run out within {SOON_DAYS} days: {_listed(named, most=NAMED)}."
+    return f"Likely to run out within {SOON_DAYS} days: {_join_names(named, limit=MAX_NAMED)}."
 
 
-def _listed(names: list[str], *, most: int) -> str:
-    return ", ".join(names[:most]) + f", and {len(names) - most:,} more" * (len(names) > most)
+def _join_names(names: list[str], *, limit: int) -> str:
+    return ", ".join(names[:limit]) + f", and {len(names) - limit:,} more" * (len(names) > limit)

@@ -6,7 +6,7 @@ from agents import Chart, Series
 from store_copilot.analytics.sales import Point
 from store_copilot.analytics.windows import Grain
 
-MOST_BARS = 14
+MAX_BARS = 14
 
 
 def trend_chart(points: Sequence[Point], grain: Grain, currency: str) -> Chart:
@@ -15,7 +15,7 @@ def trend_chart(points: Sequence[Point], grain: Grain, currency: str) -> Chart:
     priced = len(revenue) == len(points)
     name, values = ("Revenue", revenue) if priced else ("Units", [x.units for x in points])
     return Chart(
-        kind="bar" if len(points) <= MOST_BARS else "line",
+        kind="bar" if len(points) <= MAX_BARS else "line",
         title=f"{name} by {grain}",
         labels=tuple(point.label for point in points),
         series=(Series(name=name, values=tuple(map(float, values))),),

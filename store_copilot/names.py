@@ -1,4 +1,4 @@
-"""How SKUs, names and categories are kept and compared."""
+"""Normalises and validates SKUs, names and categories."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What an owner says of the shop. It sets up the tenant, and becomes shared memory."""
+"""Saves the shop's details: to the tenant, and as facts in shared memory."""
 
 from memory.store.deletion import forget
 from memory.store.facts import Fact
@@ -6,7 +6,7 @@ from memory.store.queries import standing
 from memory.store.writes import write_memory
 from store_copilot.models import SaleLine
 from store_copilot.names import one_line
-from store_copilot.sales import hold_sales
+from store_copilot.sales import lock_sales
 from tenants.errors import Conflict, Forbidden
 from tenants.provisioning import edit_tenant
 from tenants.scope import Scope, scoped
@@ -32,7 +32,7 @@ def describe_shop(scope: Scope, *, name: str, sells: str, timezone: str, currenc
     sells = sells.strip() and one_line(sells, name="description", limit=SELLS_LIMIT)
     before = scope.tenant.timezone, scope.tenant.currency
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         shop = edit_tenant(scope, name=name, timezone=timezone, currency=currency)
         if (shop.timezone, shop.currency) != before and has_sales(scope):
             raise Conflict(

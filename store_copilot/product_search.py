@@ -1,4 +1,4 @@
-"""Finds the products that a person's words stand for."""
+"""Finds products and categories by SKU, name or approximate words."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from tenants.scope import Scope, scoped
 Words = Sequence[str]
 
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
-_FILLERS = {"a", "an", "and", "the", "of", "our", "my"}
+_STOP_WORDS = {"a", "an", "and", "the", "of", "our", "my"}
 _PACKAGING = re.compile(
     r"^(?:bag|bar|bottle|box|can|carton|case|jar|loaf|loaves|pack|packet|tin|tub|unit)e?s? of "
 )
@@ -32,7 +32,7 @@ def find_products(scope: Scope, text: str, *, charges: bool = False) -> list[Pro
         if by_sku := list(products.filter(sku_key=folded(text))):
             return by_sku
         rows = list(products.values_list("pk", "sku", "name"))
-        return list(products.filter(pk__in=_fitting(text, rows)).order_by("name", "sku"))
+        return list(products.filter(pk__in=_match(text, rows)).order_by("name", "sku"))
 
 
 def categories_of(scope: Scope) -> list[str]:
@@ -43,15 +43,15 @@ def categories_of(scope: Scope) -> list[str]:
 
 def find_categories(scope: Scope, text: str) -> list[str]:
     names = categories_of(scope)
-    return [names[at] for at in _fitting(text, [(at, "", name) for at, name in enumerate(names)])]
+    return [names[at] for at in _match(text, [(at, "", name) for at, name in enumerate(names)])]
 
 
-def category_named(scope: Scope, text: str) -> str | None:
+def exact_category(scope: Scope, text: str) -> str | None:
     """The shop's own spelling of a category that is named in full."""
     return next((name for name in categories_of(scope) if folded(name) == folded(text)), None)
 
 
-def _fitting(text: str, rows: Sequence[tuple[int, str, str]]) -> list[int]:
+def _match(text: str, rows: Sequence[tuple[int, str, str]]) -> list[int]:
     text = folded(text)
     if exact := [
         key for key, sku, name in rows if text in (folded(name), folded(f"{name} ({sku})"))
@@ -74,7 +74,7 @@ def _words(text: str) -> Words:
     plain = "".join(
         each for each in letters if not unicodedata.combining(each) and each not in "'’"
     )
-    return [_stem(word) for word in _WORD.findall(plain) if word not in _FILLERS]
+    return [_stem(word) for word in _WORD.findall(plain) if word not in _STOP_WORDS]
 
 
 def _stem(word: str) -> str:
@@ -105,14 +105,16 @@ def _word_starts(asked: Words, name: Words) -> bool:
 
 
 def _typos(asked: Words, name: Words) -> bool:
-    return all(any(_starts(word, other) or _slip(word, other) for other in name) for word in asked)
+    return all(
+        any(_starts(word, other) or _is_typo(word, other) for other in name) for word in asked
+    )
 
 
 def _starts(word: str, other: str) -> bool:
     return word == other or (len(word) >= 3 and word.isalpha() and other.startswith(word))
 
 
-def _slip(word: str, other: str) -> bool:
+def _is_typo(word: str, other: str) -> bool:
     # Another number is another size, and another first letter is usually another word.
     if min(len(word), len(other)) < 4 or not word.isalpha() or word[0] != other[0]:
         return False

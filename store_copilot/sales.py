@@ -1,4 +1,4 @@
-"""Writes sale lines in bulk, each of them once."""
+"""Writes sale lines: deduplicates by fingerprint, inserts in bulk, and rebuilds the daily sums."""
 
 import hashlib
 from collections import Counter
@@ -13,11 +13,11 @@ from django.db.models import Model
 
 from store_copilot.models import Import, ProductDay, SaleLine, ShopHour
 from store_copilot.names import folded
-from store_copilot.stock.levels import announce_low, restate_stock
+from store_copilot.stock.levels import notify_low_stock, recalculate_stock
 from tenants.db import insert_rows, lock_name
 from tenants.scope import Scope
 
-BATCH = 10_000
+CHUNK_LINES = 10_000
 # From `order` on, these are in the order of `Sale`'s fields.
 _LINE_COLUMNS = {
     "batch_id": "bigint",
@@ -31,9 +31,9 @@ _LINE_COLUMNS = {
 }
 _location_key = lru_cache(1024)(folded)
 
-_HOURS, _PRODUCTS = ShopHour._meta.db_table, ProductDay._meta.db_table
-_THOSE_DAYS = "WHERE tenant_id = %(tenant)s AND day = ANY(%(days)s::date[])"
-_COLUMNS = "lines, unpriced, quantity, amount, refunded, discount, tax"
+_HOURS_TABLE, _PRODUCTS_TABLE = ShopHour._meta.db_table, ProductDay._meta.db_table
+_WHERE_DAYS = "WHERE tenant_id = %(tenant)s AND day = ANY(%(days)s::date[])"
+_SUM_COLUMNS = "lines, unpriced, quantity, amount, refunded, discount, tax"
 # No figure of a refund is positive. That tells it from an order's discount or adjustment.
 _SUMS = """
     count(*) AS lines, count(*) - count(amount) AS unpriced, sum(quantity) AS quantity,
@@ -43,13 +43,14 @@ _SUMS = """
     sum(discount) AS discount, sum(tax) AS tax
 """
 _SUM_PRODUCTS = f"""
-    INSERT INTO {_PRODUCTS}
-        (tenant_id, day, location, product_id, {_COLUMNS}, cost, costed_amount, uncosted_quantity)
+    INSERT INTO {_PRODUCTS_TABLE}
+        (tenant_id, day, location, product_id, {_SUM_COLUMNS},
+        cost, costed_amount, uncosted_quantity)
     SELECT %(tenant)s, day, location, product_id, {_SUMS},
         sum(cost) FILTER (WHERE amount IS NOT NULL),
         sum(amount) FILTER (WHERE cost IS NOT NULL),
         sum(quantity) FILTER (WHERE amount IS NOT NULL AND cost IS NULL)
-    FROM {SaleLine._meta.db_table} {_THOSE_DAYS}
+    FROM {SaleLine._meta.db_table} {_WHERE_DAYS}
     GROUP BY day, location, product_id
     ORDER BY day
 """
@@ -58,13 +59,13 @@ _SUM_HOURS = f"""
     WITH parts AS (
         SELECT day, location, "order", extract(hour FROM sold_at AT TIME ZONE %(zone)s) AS hour,
             {_SUMS}, count(*) FILTER (WHERE coalesce(amount, quantity) > 0) AS paid
-        FROM {SaleLine._meta.db_table} {_THOSE_DAYS}
+        FROM {SaleLine._meta.db_table} {_WHERE_DAYS}
         GROUP BY 1, 2, 3, 4
     ), placed AS (
         SELECT *, row_number() OVER (PARTITION BY day, location, "order" ORDER BY paid = 0, hour)
         FROM parts
     )
-    INSERT INTO {_HOURS} (tenant_id, day, location, hour, {_COLUMNS}, orders, unnumbered)
+    INSERT INTO {_HOURS_TABLE} (tenant_id, day, location, hour, {_SUM_COLUMNS}, orders, unnumbered)
     SELECT %(tenant)s, day, location, hour, sum(lines), sum(unpriced), sum(quantity),
         sum(amount), sum(refunded), sum(discount), sum(tax),
         count(*) FILTER (WHERE row_number = 1 AND paid > 0 AND "order" <> ''),
@@ -72,10 +73,12 @@ _SUM_HOURS = f"""
     FROM placed
     GROUP BY day, location, hour
 """
-_MANY_ROWS = 5_000
+_ANALYZE_AFTER_ROWS = 5_000
 
 
 class Sale(NamedTuple):
+    """A sale line that is matched to a product, and ready to insert."""
+
     sku_key: str
     order: str
     day: date
@@ -89,18 +92,18 @@ class Sale(NamedTuple):
     first_key: str = ""  # The SKU key that the product was first sold under, if it has changed.
 
 
-class Sifted(NamedTuple):
+class Deduplicated(NamedTuple):
     fresh: dict[str, Sale]  # By fingerprint.
     repeated: list[int]  # The ids of the lines on record that the others are.
 
 
-def hold_sales(scope: Scope) -> None:
-    """Until the transaction ends, nobody else records sales for this shop."""
+def lock_sales(scope: Scope) -> None:
+    """Serialise writers of this shop's sales, until the transaction ends."""
     lock_name(f"sales:{scope.tenant_id}")
 
 
-def sift(scope: Scope, sales: Sequence[Sale]) -> Sifted:
-    """Tell new sales from those on record. Call it inside a scope, with whole days.
+def deduplicate(scope: Scope, sales: Sequence[Sale]) -> Deduplicated:
+    """Separate new sales from recorded ones. Call it inside a scope, with whole days.
 
     Identical lines are numbered, so three in a file against two on record leave one.
     """
@@ -128,7 +131,7 @@ def sift(scope: Scope, sales: Sequence[Sale]) -> Sifted:
                 repeated.append(line_id)
                 del fresh[key]
                 break
-    return Sifted(fresh, repeated)
+    return Deduplicated(fresh, repeated)
 
 
 def insert_sales(
@@ -136,7 +139,7 @@ def insert_sales(
 ) -> None:
     """`sales` is by fingerprint, and `product_ids` by SKU key. Refresh the statistics after."""
     items = list(sales.items())
-    for at in range(0, len(items), BATCH):
+    for at in range(0, len(items), CHUNK_LINES):
         rows = [
             # Each column is sent as an array literal, in which None is written NULL.
             (
@@ -145,7 +148,7 @@ def insert_sales(
                 product_ids[sale.sku_key],
                 *("NULL" if x is None else x for x in sale[1:-1]),
             )
-            for key, sale in items[at : at + BATCH]
+            for key, sale in items[at : at + CHUNK_LINES]
         ]
         insert_rows(scope, SaleLine, _LINE_COLUMNS, rows)
 
@@ -158,6 +161,7 @@ def refresh_statistics(*models: type[Model]) -> None:
 
 
 def _identity(sale: Sale, location: str) -> str:
+    """The text that is hashed. Stored fingerprints depend on it, so it must not change."""
     # An order number places a line within its day. Without one the time does, to the minute,
     # because a spreadsheet drops the seconds when it saves.
     place = sale.order.casefold()
@@ -174,23 +178,26 @@ def _fingerprint(identity: str, number: int) -> str:
 
 
 def sum_days(scope: Scope, days: Collection[date]) -> None:
-    """Add these days up again from their lines. Call it inside a scope, under `hold_sales`."""
+    """Rebuild these days' sums from their lines. Call it inside a scope, under `lock_sales`."""
     if not days:
         return
     zone = scope.tenant.timezone
     values: dict[str, Any] = {"tenant": scope.tenant_id, "days": sorted(set(days)), "zone": zone}
     with connection.cursor() as cursor:
-        for table, statement in (_HOURS, _SUM_HOURS), (_PRODUCTS, _SUM_PRODUCTS):
-            cursor.execute(f"DELETE FROM {table} {_THOSE_DAYS}", values)
+        for table, statement in (_HOURS_TABLE, _SUM_HOURS), (_PRODUCTS_TABLE, _SUM_PRODUCTS):
+            cursor.execute(f"DELETE FROM {table} {_WHERE_DAYS}", values)
             cursor.execute(statement, values)
-        if cursor.rowcount >= _MANY_ROWS:  # Or the first report is planned for empty tables.
+        if (
+            cursor.rowcount >= _ANALYZE_AFTER_ROWS
+        ):  # Or the first report is planned for empty tables.
             refresh_statistics(ShopHour, ProductDay)
 
 
 def settle_sales(scope: Scope, *, days: Collection[date], product_ids: Collection[int]) -> None:
-    """Call it under `hold_sales`, after lines were added or deleted and before the audit entry.
+    """Update the sums and the stock after lines were added or deleted.
 
-    `days` must hold every day on which a line changed: reports read only the sums made here.
+    Call it under `lock_sales`, before the audit entry. `days` must hold every day on which a line
+    changed: reports read only the sums.
     """
     sum_days(scope, days)
-    announce_low(scope, restate_stock(scope, product_ids))
+    notify_low_stock(scope, recalculate_stock(scope, product_ids))

@@ -158,7 +158,7 @@ class Hours(Reply):
     untimed_lines: int
 
     @classmethod
-    def of(cls, rhythm: hours.Rhythm, max_slots: int | None = None) -> Self:
+    def of(cls, rhythm: hours.BusyHours, max_slots: int | None = None) -> Self:
         def slot(weekday: int | None, hour: int | None, average: Decimal) -> Slot:
             return Slot(
                 weekday=None if weekday is None else hours.WEEKDAYS[weekday],

@@ -3,7 +3,7 @@ from uuid import UUID
 from celery import shared_task
 
 from store_copilot.importing import worker
-from store_copilot.sync.connections import wake_due_syncs
+from store_copilot.sync.connections import dispatch_due_syncs
 from store_copilot.sync.worker import perform_sync
 from tenants.scope import Scope
 
@@ -25,4 +25,4 @@ def sync(tenant_id: str, connection_id: str) -> None:
 
 @shared_task  # type: ignore[untyped-decorator]
 def sweep_syncs() -> None:
-    wake_due_syncs()
+    dispatch_due_syncs()

@@ -1,4 +1,4 @@
-"""What a reader must know about a figure, in the same words on the page and in chat."""
+"""Caveats on a figure (stale data, missing prices), worded alike on pages and in chat."""
 
 from datetime import date
 
@@ -12,7 +12,7 @@ def age_in_days(period: Window, today: date) -> int:
     return max((today - period.end).days, 0)
 
 
-def freshness(period: Window, today: date, location: str | None = None) -> str:
+def freshness_note(period: Window, today: date, location: str | None = None) -> str:
     age = age_in_days(period, today)
     ago = {0: "today", 1: "yesterday"}.get(age, f"{age:,} days ago")
     covers = f"The sales data of {location}" if location else "The shop's sales data"
@@ -20,7 +20,7 @@ def freshness(period: Window, today: date, location: str | None = None) -> str:
     return f"{covers} covers {period.label}. {latest}"
 
 
-def missing_money(totals: Totals) -> str | None:
+def missing_prices_note(totals: Totals) -> str | None:
     if totals.revenue is None:
         return "Revenue is unknown, because these sales came without prices."
     if totals.unpriced:

@@ -1,4 +1,4 @@
-"""One period's figures against another's."""
+"""Percentage changes between the totals of two periods."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -19,20 +19,24 @@ class Changes:
     average_order: Decimal | None = None
 
 
-def changes(now: Totals, before: Totals) -> Changes:
+def percent_changes(now: Totals, before: Totals) -> Changes:
     return Changes(
-        revenue=change(now.whole_revenue, before.whole_revenue),
-        units=change(now.units, before.units),
-        orders=change(now.orders, before.orders),
-        average_order=change(now.average_order, before.average_order),
+        revenue=_percent_change(now.whole_revenue, before.whole_revenue),
+        units=_percent_change(now.units, before.units),
+        orders=_percent_change(now.orders, before.orders),
+        average_order=_percent_change(now.average_order, before.average_order),
     )
 
 
-def change(now: Decimal | int | None, before: Decimal | int | None) -> Decimal | None:
+def _percent_change(now: Decimal | int | None, before: Decimal | int | None) -> Decimal | None:
     return None if now is None or before is None else percent(now - before, before)
 
 
-def fair_changes(now: Totals, before: Totals, period: Window | None, today: date) -> Changes:
-    """None at all unless sales reach back over the earlier window, and no day is still to come."""
+def comparable_changes(now: Totals, before: Totals, period: Window | None, today: date) -> Changes:
+    """Empty unless the data covers the earlier window, and no day is still to come."""
     covered = period is not None and period.start <= before.window.start
-    return changes(now, before) if covered and now.lines and now.window.end <= today else Changes()
+    return (
+        percent_changes(now, before)
+        if covered and now.lines and now.window.end <= today
+        else Changes()
+    )

@@ -1,4 +1,4 @@
-"""How long the stock will last at the rate that it sells, and what to order."""
+"""Stock cover: how long stock lasts at its sales rate, what to order, and dead stock."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,13 +15,15 @@ from store_copilot.models import Product
 from tenants.scope import Scope, scoped
 
 RATE_DAYS = 28  # Whole weeks, so that each weekday counts alike.
-USUAL_LEAD_DAYS = 7  # For a product with no lead time of its own.
-SPARE_DAYS = 2  # An order is due this long before it would arrive too late.
+DEFAULT_LEAD_DAYS = 7  # For a product with no lead time of its own.
+SAFETY_DAYS = 2  # An order is due this long before it would arrive too late.
 NO_SUPPLIER = "No supplier named"
 
 
 @dataclass(frozen=True)
 class Cover:
+    """A product's stock, and the units that it sells a day."""
+
     item: StockItem
     per_day: Decimal
 
@@ -34,12 +36,12 @@ class Cover:
 
     @property
     def lead_days(self) -> int:
-        return USUAL_LEAD_DAYS if self.item.lead_days is None else self.item.lead_days
+        return DEFAULT_LEAD_DAYS if self.item.lead_days is None else self.item.lead_days
 
     def to_order(self, days: int) -> int:
         """Enough for `days` after it arrives, and to stay over the reorder level. 0 if not due."""
         item, left = self.item, self.days
-        runs_out = left is not None and left <= self.lead_days + SPARE_DAYS
+        runs_out = left is not None and left <= self.lead_days + SAFETY_DAYS
         if item.stock is None or not (runs_out or (item.is_low and item.reorder_level)):
             return 0
         # What the shelf lacks before the delivery is sales lost, and need not be bought.
@@ -56,18 +58,18 @@ class OrderLine:
     cost: Decimal | None
 
 
-def latest_days(scope: Scope, days: int) -> Window | None:
-    """They end with the last sale on record, so that stale data is not read as no sales."""
+def latest_sales_window(scope: Scope, days: int) -> Window | None:
+    """The last `days` up to the latest sale, so that stale data is not read as no sales."""
     if (period := data_period(scope)) is None:
         return None
     end = max(min(period.end, scope.tenant.today()), period.start)
     return Window(max(period.start, end - timedelta(days=days - 1)), end)
 
 
-def covers(
+def stock_covers(
     scope: Scope, window: Window | None, products: QuerySet[Product] | None = None
 ) -> list[Cover]:
-    """In the order of `products`, by default all goods by name."""
+    """Each product's cover, in the order of `products`: by default all goods, by name."""
     products = products_of(scope).order_by("name", "sku") if products is None else products
     sold, days = (units_by_product(scope, window), window.days) if window else ({}, 1)
     zero = Decimal(0)
@@ -79,13 +81,13 @@ def covers(
 
 
 def soonest_first(all_covers: list[Cover]) -> list[Cover]:
-    """Those that will run out."""
+    """Only the products that will run out."""
     known = [each for each in all_covers if each.days is not None]
     return sorted(known, key=lambda each: (each.days, -each.per_day))
 
 
 def order_lines(scope: Scope, all_covers: list[Cover], days: int) -> list[OrderLine]:
-    """By supplier, and then the most urgent first."""
+    """What to order, by supplier and then the most urgent first."""
     lines = []
     for cover in all_covers:
         if quantity := cover.to_order(days):
@@ -100,9 +102,11 @@ def order_lines(scope: Scope, all_covers: list[Cover], days: int) -> list[OrderL
     return sorted(lines, key=place)
 
 
-def unsold(scope: Scope, window: Window) -> list[tuple[StockItem, Decimal | None]]:
+def find_dead_stock(scope: Scope, window: Window) -> list[tuple[StockItem, Decimal | None]]:
     """What is in stock and did not sell, each with its value at cost, the largest first."""
-    held = covers(scope, window, products_of(scope).filter(stock__gt=0).order_by("name", "sku"))
+    held = stock_covers(
+        scope, window, products_of(scope).filter(stock__gt=0).order_by("name", "sku")
+    )
     items = [each.item for each in held if not each.per_day]
     currency = scope.tenant.currency
     valued = [(x, x.cost and x.stock and rounded(x.cost * x.stock, currency)) for x in items]

@@ -19,6 +19,8 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 
 @dataclass(frozen=True)
 class Slot:
+    """One hour of one weekday, with its average count."""
+
     weekday: int  # Monday is 0.
     hour: int
     average: Decimal
@@ -33,8 +35,8 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Rhythm:
-    """Averages over the days that had sales, since a window seldom has as many of each weekday."""
+class BusyHours:
+    """Averages over the days with sales, since a window seldom has as many of each weekday."""
 
     counts: Literal["orders", "lines"]  # Sale lines, where some have no order number.
     slots: tuple[Slot, ...]  # The busiest first. Empty if no sale has a time.
@@ -47,7 +49,7 @@ class Rhythm:
         return "order" if self.counts == "orders" else "sale line"
 
 
-def rhythm(scope: Scope, window: Window, location: str | None = None) -> Rhythm:
+def busy_hours(scope: Scope, window: Window, location: str | None = None) -> BusyHours:
     with scoped(scope):
         hours = shop_hours(scope, window, location).values_list("day", "hour")
         rows = list(hours.annotate(Sum("orders"), Sum("lines"), Sum("unnumbered")))
@@ -67,7 +69,7 @@ def rhythm(scope: Scope, window: Window, location: str | None = None) -> Rhythm:
                 timed[day.weekday()].add(day)
     slots = [Slot(at, hour, _average(n, len(timed[at]))) for (at, hour), n in in_slot.items()]
     timed_days = sum(map(len, timed.values()))
-    return Rhythm(
+    return BusyHours(
         counts="orders" if numbered else "lines",
         slots=tuple(sorted(slots, key=lambda slot: (-slot.average, slot.weekday, slot.hour))),
         by_hour={hour: _average(n, timed_days) for hour, n in sorted(in_hour.items())},

@@ -19,7 +19,7 @@ class Margin:
 
 def margin_of(sales: Sequence[ProductSales], currency: str) -> Margin | None:
     """None if no cost is known."""
-    costed = [_costed(each) for each in sales]
+    costed = [_revenue_and_cost(each) for each in sales]
     revenue, cost = known_sum(*(x[0] for x in costed)), known_sum(*(x[1] for x in costed))
     if revenue is None or cost is None:
         return None
@@ -33,12 +33,13 @@ def margin_of(sales: Sequence[ProductSales], currency: str) -> Margin | None:
 def product_margins(
     sales: Sequence[ProductSales], currency: str
 ) -> list[tuple[ProductSales, Margin]]:
-    """The goods that have one, by SKU."""
+    """The goods with a known cost, by SKU."""
     goods = sorted((each for each in sales if not each.is_charge), key=lambda each: each.sku)
     return [(each, margin) for each in goods if (margin := margin_of([each], currency))]
 
 
-def _costed(each: ProductSales) -> tuple[Decimal | None, Decimal | None]:
+def _revenue_and_cost(each: ProductSales) -> tuple[Decimal | None, Decimal | None]:
+    """The revenue whose cost is known, and that cost."""
     if each.unit_cost is None or each.uncosted_units is None:
         return each.costed_revenue, each.cost
     return each.revenue, known_sum(each.cost, each.uncosted_units * each.unit_cost)

@@ -26,8 +26,8 @@ class Mover:
         return self.now - self.before
 
 
-def whole_of(window: Window, today: date) -> Window:
-    """The calendar month, week, quarter or year that the window is so far, or else the window."""
+def calendar_period(window: Window, today: date) -> Window:
+    """The calendar month, week, quarter or year that a to-date window begins, or the window."""
     start = window.start
     begun = {
         relativedelta(months=1): start.day == 1,
@@ -41,16 +41,18 @@ def whole_of(window: Window, today: date) -> Window:
     return window
 
 
-def counterpart(window: Window, covered: Window) -> Window:
-    """The window before. If this one is cut short so is that, so that weekdays meet their like."""
+def comparable_window(window: Window, covered: Window) -> Window:
+    """The previous window, cut as short as `covered`, so that the same weekdays compare."""
     other = window.previous
     if covered.end == window.end:
         return other
     return Window(other.start, min(other.end, other.start + timedelta(covered.days - 1)))
 
 
-def movers(scope: Scope, window: Window, other: Window, of: Selection, by: Measure) -> list[Mover]:
-    """All that changed, charges too, from the largest fall to the largest rise."""
+def find_movers(
+    scope: Scope, window: Window, other: Window, of: Selection, by: Measure
+) -> list[Mover]:
+    """Every product that changed, charges too, from the largest fall to the largest rise."""
     currency = scope.tenant.currency
 
     def size(sales: ProductSales | None) -> Decimal:

@@ -1,4 +1,4 @@
-"""Money and quantities, as people read them and as JSON holds them."""
+"""Rounding, arithmetic and formatting for money and quantities. None is unknown."""
 
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -29,7 +29,7 @@ def known_sum(*amounts: Decimal | int | None) -> Decimal | None:
 
 
 def trimmed(number: Decimal) -> Decimal:
-    """Without the zeros that a database column pads it with."""
+    """Without the trailing zeros that a database column pads it with."""
     return Decimal(f"{number.normalize() + 0:f}")
 
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 
 from store_copilot.analytics import sales, sellers
-from store_copilot.analytics.changes import Changes, fair_changes
-from store_copilot.analytics.hours import Rhythm, rhythm
+from store_copilot.analytics.changes import Changes, comparable_changes
+from store_copilot.analytics.hours import BusyHours, busy_hours
 from store_copilot.analytics.margins import Margin, margin_of
-from store_copilot.analytics.selection import Selection, location_named, locations_of
+from store_copilot.analytics.selection import Selection, locations_of, resolve_location
 from store_copilot.analytics.sellers import Measure, Seller
 from store_copilot.analytics.shares import Share, by_category
 from store_copilot.analytics.stock import StockItem, stock_report
-from store_copilot.analytics.windows import Window, window_of
+from store_copilot.analytics.windows import Window, resolve_window
 from tenants.scope import Scope, scoped
 
-LISTED = 10
+MAX_SELLERS = 10
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Insights(sales.Totals):
     by: Measure  # What was asked for, unless no revenue is known.
     rankings: Mapping[Measure, tuple[Seller, ...]]
     slow_sellers: tuple[Seller, ...]
-    rhythm: Rhythm
+    rhythm: BusyHours
     low_stock: tuple[StockItem, ...]
     unknown_stock: int  # How many products have no count.
     data_period: Window | None  # None: the shop has no sales at all.
@@ -53,12 +53,12 @@ def insights(
     location: str | None = None,
     by: Measure = "revenue",
 ) -> Insights:
-    """By default for the last 30 days. A window or a location that cannot be raises `Invalid`."""
+    """By default for the last 30 days. A bad window or location raises `Invalid`."""
     today, currency = scope.tenant.today(), scope.tenant.currency
-    window = window_of(today, start, end)
+    window = resolve_window(today, start, end)
     with scoped(scope):
         locations = locations_of(scope)
-        of = Selection(location=location_named(locations, location) if location else None)
+        of = Selection(location=resolve_location(locations, location) if location else None)
         now, before = sales.totals(scope, window, of), sales.totals(scope, window.previous, of)
         period, stock = sales.data_period(scope, of), stock_report(scope)
         covered, products = window.within(period), sellers.sales_by_product(scope, window, of)
@@ -69,15 +69,15 @@ def insights(
             location=of.location,
             locations=tuple(locations),
             previous=before if before.window.within(period) else None,
-            changes=fair_changes(now, before, period, today),
+            changes=comparable_changes(now, before, period, today),
             margin=margin_of(products, currency),
             covered=covered,
             trend=sales.trend(scope, covered, of) if covered else (),
             categories=by_category(products, currency),
-            by=sellers.measure_for(products, by),
-            rankings={x: sellers.ranked(products, x, LISTED, currency) for x in measures},
-            slow_sellers=sellers.slowest(products, LISTED, currency) if now.lines else (),
-            rhythm=rhythm(scope, window, of.location),
+            by=sellers.choose_measure(products, by),
+            rankings={x: sellers.rank_best(products, x, MAX_SELLERS, currency) for x in measures},
+            slow_sellers=sellers.rank_slowest(products, MAX_SELLERS, currency) if now.lines else (),
+            rhythm=busy_hours(scope, window, of.location),
             low_stock=stock.low,
             unknown_stock=stock.unknown,
             data_period=period,

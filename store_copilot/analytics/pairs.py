@@ -15,8 +15,8 @@ from store_copilot.models import Product
 from tenants.scope import Scope, scoped
 
 # A wholesaler's order has hundreds of lines, and pairs grow with the square of that.
-MOST_PAIRED = 500
-LEAST_ORDERS = 2
+MAX_PAIRED_PRODUCTS = 500
+MIN_ORDERS = 2
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Pairings:
+class PairReport:
     pairs: tuple[Pair, ...]  # The commonest first.
     orders: int  # Those with a number, and with something of the selection in them.
 
 
-def pairings(scope: Scope, window: Window, of: Selection, limit: int) -> Pairings:
-    """With a product or a category, only the pairs that have it on one side."""
+def find_pairs(scope: Scope, window: Window, of: Selection, limit: int) -> PairReport:
+    """The commonest pairs. With a product or a category, only those that include it."""
     lines = sale_lines(scope, window, Selection(location=of.location)).exclude(order="")
     paid = lines.alias(worth=Coalesce("amount", "quantity")).filter(worth__gt=0)
     orders = paid.values("day", "location", "order").annotate(bought=ArrayAgg("product"))
@@ -54,22 +54,22 @@ def pairings(scope: Scope, window: Window, of: Selection, limit: int) -> Pairing
     if of.product:
         together = {(of.product.pk, pk): n for pk, n in alone.items() if pk != of.product.pk}
     else:
-        together = _among_the_commonest(baskets, alone)
+        together = _count_pairs(baskets, alone)
     pairs = []
     for both, count in together.items():
-        if count >= LEAST_ORDERS and not wanted.isdisjoint(both):
+        if count >= MIN_ORDERS and not wanted.isdisjoint(both):
             first, second = sorted(both, key=lambda pk: (pk not in wanted, alone[pk], pk))
             pairs.append(Pair(products[first], products[second], count, alone[first]))
     commonest = heapq.nsmallest(
         limit, pairs, key=lambda x: (-x.orders, x.orders_of_first, x.first.sku, x.second.sku)
     )
-    return Pairings(tuple(commonest), len(baskets))
+    return PairReport(tuple(commonest), len(baskets))
 
 
-def _among_the_commonest(
+def _count_pairs(
     baskets: Sequence[Sequence[int]], alone: Counter[int]
 ) -> dict[tuple[int, int], int]:
-    common = set(heapq.nsmallest(MOST_PAIRED, alone, key=lambda pk: (-alone[pk], pk)))
+    common = set(heapq.nsmallest(MAX_PAIRED_PRODUCTS, alone, key=lambda pk: (-alone[pk], pk)))
     return Counter(
         chain.from_iterable(combinations(sorted(common.intersection(x)), 2) for x in baskets)
     )

@@ -1,4 +1,4 @@
-"""What was sold. Revenue is net, and includes charges such as postage. Units leave those out."""
+"""Sales totals and trends. Revenue is net, and includes charges such as postage. Units do not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ from store_copilot.analytics.selection import (
     Selection,
     product_days,
     sale_lines,
-    sums_of,
+    summary_rows,
 )
 from store_copilot.analytics.windows import Grain, Window
 from store_copilot.models import Product
 from tenants.scope import Scope, scoped
 
 _ZERO = Decimal(0)
-_SUMMED = ("lines", "unpriced", "quantity", "amount", "refunded", "discount", "tax")
+_SUMMED_FIELDS = ("lines", "unpriced", "quantity", "amount", "refunded", "discount", "tax")
 
 _Day = dict[str, Any]
 
@@ -50,6 +50,8 @@ class Totals:
 
 @dataclass(frozen=True)
 class Point:
+    """One day, week, month or year of a trend."""
+
     start: date
     end: date
     label: str
@@ -60,13 +62,13 @@ class Point:
 def data_period(scope: Scope, of: Selection = EVERYTHING) -> Window | None:
     """From the first sale to the last."""
     with scoped(scope):
-        found = sums_of(scope, None, of).aggregate(start=Min("day"), end=Max("day"))
+        found = summary_rows(scope, None, of).aggregate(start=Min("day"), end=Max("day"))
     return Window(**found) if found["start"] else None
 
 
 def totals(scope: Scope, window: Window, of: Selection = EVERYTHING) -> Totals:
     with scoped(scope):
-        days, orders = _days(scope, window, of), _orders(scope, window, of)
+        days, orders = _daily_sums(scope, window, of), _count_orders(scope, window, of)
     currency, revenue = scope.tenant.currency, _sum(days, "amount") if days else _ZERO
     unpriced, average = sum(day["unpriced"] for day in days), None
     if orders and revenue is not None and not unpriced:
@@ -88,7 +90,7 @@ def totals(scope: Scope, window: Window, of: Selection = EVERYTHING) -> Totals:
 def trend(scope: Scope, window: Window, of: Selection = EVERYTHING) -> tuple[Point, ...]:
     """A point for each step of `window.grain`, with zero where nothing was sold."""
     with scoped(scope):
-        days = _days(scope, window, of)
+        days = _daily_sums(scope, window, of)
     idle = None if days and _sum(days, "amount") is None else _ZERO
     points = []
     for part in window.parts():
@@ -102,16 +104,20 @@ def trend(scope: Scope, window: Window, of: Selection = EVERYTHING) -> tuple[Poi
 def units_by_product(scope: Scope, window: Window) -> dict[int, Decimal]:
     """Net units by product id, for the goods that have a line in the window."""
     with scoped(scope):
-        rows = product_days(scope, window, EVERYTHING).exclude(product__in=_charges(scope))
+        rows = product_days(scope, window, EVERYTHING).exclude(product__in=_charge_ids(scope))
         sold = rows.values_list("product").annotate(Sum("quantity"))
         return {product: trimmed(units) for product, units in sold}
 
 
-def _days(scope: Scope, window: Window, of: Selection) -> list[_Day]:
-    rows = sums_of(scope, window, of).values_list("day").annotate(*(Sum(x) for x in _SUMMED))
-    days = {row[0]: dict(zip(("day", *_SUMMED), row, strict=True)) for row in rows}
+def _daily_sums(scope: Scope, window: Window, of: Selection) -> list[_Day]:
+    rows = (
+        summary_rows(scope, window, of)
+        .values_list("day")
+        .annotate(*(Sum(x) for x in _SUMMED_FIELDS))
+    )
+    days = {row[0]: dict(zip(("day", *_SUMMED_FIELDS), row, strict=True)) for row in rows}
     # Taken off here and not when summing, so that a product can become a charge at any time.
-    if not of.is_of_products and (charges := _charges(scope)):
+    if not of.is_of_products and (charges := _charge_ids(scope)):
         charged = product_days(scope, window, of).filter(product__in=charges)
         for day, quantity in charged.values_list("day").annotate(Sum("quantity")):
             if day in days:  # Not so if an import has just ended.
@@ -119,7 +125,7 @@ def _days(scope: Scope, window: Window, of: Selection) -> list[_Day]:
     return list(days.values())
 
 
-def _orders(scope: Scope, window: Window, of: Selection) -> int | None:
+def _count_orders(scope: Scope, window: Window, of: Selection) -> int | None:
     if of.is_of_products:
         paid = sale_lines(scope, window, of).alias(worth=Coalesce("amount", "quantity"))
         by_day = paid.filter(worth__gt=0).values("day", "location")
@@ -127,12 +133,12 @@ def _orders(scope: Scope, window: Window, of: Selection) -> int | None:
             orders=Count("order", distinct=True), unnumbered=Count("pk", filter=Q(order=""))
         )
     else:
-        rows = sums_of(scope, window, of)
+        rows = summary_rows(scope, window, of)
     found = rows.aggregate(numbered=Sum("orders"), others=Sum("unnumbered"))
     return None if found["others"] else int(found["numbered"] or 0)
 
 
-def _charges(scope: Scope) -> list[int]:
+def _charge_ids(scope: Scope) -> list[int]:
     charges = Product.objects.filter(tenant=scope.tenant_id, is_charge=True)
     return list(charges.values_list("pk", flat=True))
 

@@ -1,4 +1,4 @@
-"""Which sales a figure is about, and where they are read from."""
+"""Filters sales by product, category and location, and picks the table to read them from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _Row = TypeVar("_Row", bound=Model)
 
 @dataclass(frozen=True)
 class Selection:
-    """The sales of one product or one category, at one location. None leaves that open."""
+    """The sales of one product or one category, at one location. None does not filter."""
 
     product: Product | None = None
     category: str | None = None
@@ -37,7 +37,7 @@ def locations_of(scope: Scope) -> list[str]:
         return sorted(hours.values_list("location", flat=True).distinct(), key=str.casefold)
 
 
-def location_named(locations: Sequence[str], text: str) -> str:
+def resolve_location(locations: Sequence[str], text: str) -> str:
     """The shop's own spelling of the one location that has this name, or these words in it."""
     text = one_line(text, name="location", limit=LOCATION_LENGTH)
     words = set(folded(text).split())
@@ -55,26 +55,26 @@ def location_named(locations: Sequence[str], text: str) -> str:
 
 
 def shop_hours(scope: Scope, window: Window | None, location: str | None = None) -> QuerySet[Any]:
-    return _narrowed(ShopHour.objects.all(), scope, window, Selection(location=location))
+    return _filter_rows(ShopHour.objects.all(), scope, window, Selection(location=location))
 
 
 def product_days(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
-    return _narrowed(ProductDay.objects.all(), scope, window, of)
+    return _filter_rows(ProductDay.objects.all(), scope, window, of)
 
 
-def sums_of(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
-    """The smallest table that can tell."""
+def summary_rows(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
+    """The rows of the smallest summary table that can answer for this selection."""
     if of.is_of_products:
         return product_days(scope, window, of)
     return shop_hours(scope, window, of.location)
 
 
 def sale_lines(scope: Scope, window: Window, of: Selection) -> QuerySet[SaleLine]:
-    """Only for what sums cannot tell: which products were in which order."""
-    return _narrowed(SaleLine.objects.all(), scope, window, of)
+    """Only for what the summary tables lack: which products were in which order."""
+    return _filter_rows(SaleLine.objects.all(), scope, window, of)
 
 
-def _narrowed(
+def _filter_rows(
     rows: QuerySet[_Row], scope: Scope, window: Window | None, of: Selection
 ) -> QuerySet[_Row]:
     rows = rows.filter(tenant=scope.tenant_id)

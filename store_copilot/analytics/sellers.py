@@ -60,17 +60,17 @@ def sales_by_product(
         return [ProductSales(*row[1:], *sold.get(row[0], ())) for row in listed]
 
 
-def measure_for(sales: Sequence[ProductSales], wanted: Measure) -> Measure:
-    """Units, where goods were sold and the revenue of none is known."""
+def choose_measure(sales: Sequence[ProductSales], wanted: Measure) -> Measure:
+    """`wanted`, or units if goods were sold and the revenue of none is known."""
     sold = [each for each in sales if each.lines and not each.is_charge]
     return "units" if sold and all(each.revenue is None for each in sold) else wanted
 
 
-def ranked(
+def rank_best(
     sales: Sequence[ProductSales], by: Measure, limit: int, currency: str
 ) -> tuple[Seller, ...]:
-    """The best goods, of those that sold more than came back."""
-    by = measure_for(sales, by)
+    """The best-selling goods, of those that sold more than was returned."""
+    by = choose_measure(sales, by)
 
     def place(each: ProductSales) -> tuple[Decimal, Decimal, str]:
         revenue, units = -(each.revenue or Decimal(0)), -each.units
@@ -80,13 +80,13 @@ def ranked(
     return tuple(_seller(each, currency) for each in heapq.nsmallest(limit, goods, key=place))
 
 
-def slowest(sales: Sequence[ProductSales], limit: int, currency: str) -> tuple[Seller, ...]:
+def rank_slowest(sales: Sequence[ProductSales], limit: int, currency: str) -> tuple[Seller, ...]:
     """The goods that sold the fewest units, of those that are in stock or that someone paid for.
 
     That leaves out what the shop no longer sells, and the free lines that tills use to mend stock.
     """
     goods = [each for each in sales if not each.is_charge]
-    idle = Decimal(0) if measure_for(goods, "revenue") == "revenue" else None
+    idle = Decimal(0) if choose_measure(goods, "revenue") == "revenue" else None
     offered = (
         each if each.lines else each._replace(revenue=idle)
         for each in goods

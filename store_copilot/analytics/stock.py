@@ -1,4 +1,4 @@
-"""What is on the shelves."""
+"""Stock levels as reports show them, and the list of what is low."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +12,7 @@ from tenants.scope import Scope, scoped
 
 @dataclass(frozen=True)
 class StockItem:
-    """A price or a stock of None is unknown."""
+    """A product with its figures rounded for display. None is unknown."""
 
     sku: str
     name: str

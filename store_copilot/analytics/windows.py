@@ -13,7 +13,7 @@ Grain = Literal["day", "week", "month", "year"]
 
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2199, 12, 31)
 DEFAULT_DAYS = 30
-MOST_DAYS = 36_600
+MAX_DAYS = 36_600
 _DAY = timedelta(days=1)
 _STEPS: dict[Grain, relativedelta] = {
     "day": relativedelta(days=1),
@@ -25,7 +25,7 @@ _STEPS: dict[Grain, relativedelta] = {
 
 @dataclass(frozen=True)
 class Window:
-    """Both days are included."""
+    """A range of dates. Both ends are included."""
 
     start: date
     end: date
@@ -62,7 +62,7 @@ class Window:
         return Window(self.start - year, after - year - _DAY if whole else self.end - year)
 
     def within(self, other: "Window | None") -> "Window | None":
-        """The days that both have, if any."""
+        """The intersection of the two, if any."""
         if other is None or other.end < self.start or self.end < other.start:
             return None
         return Window(max(self.start, other.start), min(self.end, other.end))
@@ -90,7 +90,7 @@ def format_day(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def window_of(
+def resolve_window(
     today: date, start: date | None = None, end: date | None = None, days: int | None = None
 ) -> Window:
     """The window that was asked for, by default the last 30 days, or `Invalid`."""
@@ -100,8 +100,8 @@ def window_of(
                 f"{day} is out of range. Use a date from {FIRST_DAY.year} to {LAST_DAY.year}."
             )
     if days is not None:
-        if not 1 <= days <= MOST_DAYS:
-            raise Invalid(f"The number of days must be from 1 to {MOST_DAYS:,}.")
+        if not 1 <= days <= MAX_DAYS:
+            raise Invalid(f"The number of days must be from 1 to {MAX_DAYS:,}.")
         window = Window(today - (days - 1) * _DAY, today)
         if start not in (None, window.start) or end not in (None, window.end):
             raise Invalid("Give either days, which ends with today, or start and end, not both.")

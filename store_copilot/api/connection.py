@@ -36,7 +36,7 @@ class ConnectionView(KeyView):
     def show(self, connection: Connection, status: int = 200) -> Response:
         reply = schemas.Connection.from_object(
             connection,
-            error=connections.obstacle_to(self.scope, connection) or connection.error or None,
+            error=connections.address_error(self.scope, connection) or connection.error or None,
             next_sync_at=connections.next_sync_at(connection),
         )
         return Response(reply.model_dump(mode="json"), status)  # Or decimals would be floats.
@@ -45,7 +45,7 @@ class ConnectionView(KeyView):
 class ShopConnection(ConnectionView):
     @route("Get the database connection", schemas.Connection, admin=True)
     def get(self, request: Request) -> Response:
-        return self.show(connections.connection_of(self.scope))
+        return self.show(connections.get_connection(self.scope))
 
     @route("Connect a database", schemas.Connection, body=AddressBody, admin=True)
     def put(self, request: Request) -> Response:

@@ -18,7 +18,7 @@ from store_copilot.importing.jobs import (
     jobs_of,
     upload_file,
 )
-from store_copilot.importing.records import checked_choices
+from store_copilot.importing.records import parse_choices
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import ImportJob
 from tenants.api.routes import route
@@ -59,7 +59,7 @@ class Imports(KeyView):
         """It gives 201 once imported, 200 for a dry run, and 202 if `wait` runs out first."""
         body = self.body()
         upload = one_upload(request.FILES.getlist("file"))
-        choices = checked_choices(body, body.get("map", ()))
+        choices = parse_choices(body, body.get("map", ()))
         job = upload_file(self.scope, upload=upload, choices=choices, dry_run=body["dry_run"])
         give_up = time.monotonic() + body["wait"]
         while job.is_busy and time.monotonic() < give_up:

@@ -9,7 +9,7 @@ from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.api.schemas import ReorderList
 from store_copilot.models import Product
 from store_copilot.stock.catalogue import add_product, edit_product, product_by_sku
-from store_copilot.stock.reorder import USUAL_DAYS, reorder_list
+from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, reorder_list
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -35,7 +35,7 @@ class ProductEdit(StrictSerializer):
 
 
 class OrderQuery(StrictSerializer):
-    days = serializers.IntegerField(default=USUAL_DAYS)
+    days = serializers.IntegerField(default=DEFAULT_ORDER_DAYS)
     supplier = serializers.CharField(default="")
 
 

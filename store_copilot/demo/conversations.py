@@ -36,7 +36,7 @@ FACTS = [
 ]
 
 
-class _StoppedClock(Capability):
+class _FixedClock(Capability):
     def __init__(self, at: datetime) -> None:
         self.at = at
 
@@ -45,7 +45,7 @@ class _StoppedClock(Capability):
 
 
 def seed_demo_conversations(scope: Scope) -> None:
-    """Once for a shop, as the scope's person. What its owner then deletes stays deleted."""
+    """Once for a shop, as the scope's person. What the owner deletes is not seeded again."""
     with scoped(scope):
         seeded = AuditEntry.objects.filter(tenant=scope.tenant_id, action="conversation.imported")
         if seeded.exists() or conversations_of(scope).exists():
@@ -56,7 +56,7 @@ def seed_demo_conversations(scope: Scope) -> None:
         at = datetime.combine(
             scope.tenant.today() - timedelta(days), time(8, 30), scope.tenant.zone
         )
-        agent = Agent(provider, TOOLS, [_StoppedClock(at)], given=[scope])
+        agent = Agent(provider, TOOLS, [_FixedClock(at)], given=[scope])
         history: tuple[Message, ...] = ()
         turns: list[Result] = []
         for message in messages:

@@ -1,4 +1,4 @@
-"""A made-up corner shop's catalogue, and its sales on any day."""
+"""The demo's catalogue, and its generated sales for any day."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -61,7 +61,7 @@ def catalogue() -> list[Item]:
 
 
 def sales_on(day: date, items: Sequence[Item], zone: tzinfo) -> Iterator[Sale]:
-    """They depend on the day alone, so it does not matter when a day is added."""
+    """Seeded by the day alone, so it does not matter when a day is added."""
     random, week = Random(f"day {day}"), Random(f"week {day:%G %V}")
     demand = [item.daily_units * week.uniform(0.8, 1.2) for item in items]
     weights = [

@@ -1,4 +1,4 @@
-"""Lets an owner try the demo in their own workspace, and take it out again."""
+"""Adds the demo's products and sales to a shop, and removes them again."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -9,7 +9,13 @@ from django.db.models import QuerySet
 from store_copilot.demo.data import catalogue, sales_on
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
-from store_copilot.sales import hold_sales, insert_sales, refresh_statistics, settle_sales, sift
+from store_copilot.sales import (
+    deduplicate,
+    insert_sales,
+    lock_sales,
+    refresh_statistics,
+    settle_sales,
+)
 from store_copilot.stock.catalogue import add_product
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden
@@ -17,17 +23,17 @@ from tenants.scope import Scope, scoped
 
 DAYS = 90
 
-_MADE_UP = ("price", "cost", "supplier", "lead_days", "reorder_level")
+_MADE_UP_FIELDS = ("price", "cost", "supplier", "lead_days", "reorder_level")
 
 
 def seed_demo_shop(scope: Scope) -> None:
     """Add what is missing: 90 days of sales at first, and later the days since, through today.
 
-    A product that exists is never touched, so the stock that its owner set stands.
+    A product that exists is never touched, so the stock that its owner set is kept.
     """
     items, today = catalogue(), scope.tenant.today()
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         last = _demo_batches(scope).order_by("end").last()
         start = last.end + timedelta(days=1) if last else today - timedelta(days=DAYS - 1)
         if start > today:
@@ -48,7 +54,7 @@ def seed_demo_shop(scope: Scope) -> None:
                 Product.objects.filter(pk=ids[folded(item.sku)]).update(**buying)
         days = [start + timedelta(days=offset) for offset in range((today - start).days + 1)]
         sales = [sale for day in days for sale in sales_on(day, items, scope.tenant.zone)]
-        fresh = sift(scope, sales).fresh
+        fresh = deduplicate(scope, sales).fresh
         batch = Import.objects.create(
             tenant_id=scope.tenant_id,
             kind=Import.Kind.DEMO,
@@ -71,21 +77,22 @@ def has_demo(scope: Scope) -> bool:
 
 
 def try_demo(scope: Scope) -> None:
+    """Seed the demo for an admin, unless the shop has products of its own."""
     _require_admin(scope)
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         if not has_demo(scope) and Product.objects.filter(tenant=scope.tenant_id).exists():
             raise Conflict("This shop has products of its own, and the demo's would mix with them.")
         seed_demo_shop(scope)
 
 
 def remove_demo(scope: Scope) -> None:
-    """Its sales go, and so do its products, but for any that was renamed or is in real data."""
+    """Delete its sales, and its products except any that was renamed or is in real data."""
     _require_admin(scope)
     batches = _demo_batches(scope)
     lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch__in=batches)
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         if (first := batches.order_by("pk").first()) is None:
             return
         days = set(lines.values_list("day", flat=True).distinct())
@@ -109,7 +116,7 @@ def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
         if product.name == item.name and product.pk not in stated and not product.sales.exists():
             product.delete()
             continue
-        for name in _MADE_UP:
+        for name in _MADE_UP_FIELDS:
             if name not in stated[product.pk] and getattr(product, name) == getattr(item, name):
                 setattr(product, name, "" if name == "supplier" else None)
         if product.counted_at and product.counted_at <= seeded_at:

@@ -13,7 +13,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from store_copilot.analytics.numbers import format_count
-from store_copilot.importing.records import ImportResult, Item, Skipped, is_charge, nothing_read
+from store_copilot.importing.records import (
+    ImportResult,
+    Item,
+    SkippedRow,
+    is_charge,
+    nothing_readable_error,
+)
 from store_copilot.models import (
     FormerLabel,
     Import,
@@ -24,19 +30,28 @@ from store_copilot.models import (
 )
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
-from store_copilot.sales import hold_sales, refresh_statistics
+from store_copilot.sales import lock_sales, refresh_statistics
 from store_copilot.stock import levels
-from store_copilot.stock.levels import announce_low, restate_stock, set_count
+from store_copilot.stock.levels import notify_low_stock, recalculate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-DETAILS = ("sku", "name", "category", "price", "cost", "supplier", "lead_days", "reorder_level")
+_DETAIL_FIELDS = (
+    "sku",
+    "name",
+    "category",
+    "price",
+    "cost",
+    "supplier",
+    "lead_days",
+    "reorder_level",
+)
 Label = tuple[str, str]  # A SKU and a name.
 
 
-def match_items(
+def _match_items(
     scope: Scope, items: Sequence[Item], products: Sequence[Product]
 ) -> list[tuple[Product, Item]]:
     """Each product once, unsaved if it is new, with all that its rows say. Call it inside a scope.
@@ -61,11 +76,11 @@ def match_items(
         key, name = folded(item.sku), folded(item.name)
         product = (by_key.get(key) or adoptable.pop(name, None)) if key else by_name.get(name)
         if product is None:
-            product = _new(scope, item, item.sku or new_sku(item.name, by_key))
+            product = _new_product(scope, item, item.sku or new_sku(item.name, by_key))
         by_key[key or product.sku_key] = product
         by_name.setdefault(name, product)
         earlier = found.get(product.sku_key)
-        found[product.sku_key] = product, _merged(earlier[1], item) if earlier else item
+        found[product.sku_key] = product, _merge_items(earlier[1], item) if earlier else item
     return list(found.values())
 
 
@@ -73,7 +88,7 @@ def _has_made_up_sku(product: Product) -> bool:
     return bool(re.fullmatch(rf"{re.escape(new_sku(product.name, ()))}(-\d+)?", product.sku))
 
 
-def _new(scope: Scope, item: Item, sku: str) -> Product:
+def _new_product(scope: Scope, item: Item, sku: str) -> Product:
     name = item.name or sku
     return Product(
         tenant_id=scope.tenant_id,
@@ -84,16 +99,16 @@ def _new(scope: Scope, item: Item, sku: str) -> Product:
     )
 
 
-def _merged(earlier: Item, later: Item) -> Item:
+def _merge_items(earlier: Item, later: Item) -> Item:
     known = {name: value for name, value in later._asdict().items() if value not in (None, "")}
     return earlier._replace(**known)
 
 
 def save_products(products: Sequence[Product]) -> None:
-    """Products that exist and are locked. One statement: `bulk_update` takes seconds a thousand."""
+    """Update locked products in one statement: `bulk_update` takes seconds a thousand."""
     for product in products:
         product.sku_key = folded(product.sku)
-    names = ("id", "sku_key", *DETAILS, *levels.FIELDS)
+    names = ("id", "sku_key", *_DETAIL_FIELDS, *levels.STOCK_FIELDS)
     types = {field.name: field.db_type(connection) for field in Product._meta.fields}
     arrays = ", ".join(f"%s::{types[name]}[]" for name in names)
     with connection.cursor() as cursor:
@@ -105,8 +120,10 @@ def save_products(products: Sequence[Product]) -> None:
         )
 
 
-def keep_labels(scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleLine]) -> None:
-    """Keep the label that each product is losing, if one of these sales may have come under it."""
+def save_former_labels(
+    scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleLine]
+) -> None:
+    """Record each product's old SKU and name, if one of these sales may have used them."""
     products = Product.objects.filter(tenant=scope.tenant_id, pk__in=labels)
     sold = products.filter(Exists(sales.filter(product=OuterRef("pk"))))
     FormerLabel.objects.bulk_create(
@@ -117,7 +134,7 @@ def keep_labels(scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleL
 
 @dataclass
 class _Plan:
-    """What a catalogue does to products, which are changed in memory only."""
+    """The changes that a catalogue makes to products, in memory only."""
 
     batch: Import
     person_id: Any
@@ -125,21 +142,21 @@ class _Plan:
     recounts: bool
     new: list[Product] = field(default_factory=list)
     updated: list[Product] = field(default_factory=list)
-    fallen: list[Product] = field(default_factory=list)
+    newly_low: list[Product] = field(default_factory=list)
     changes: list[ProductChange] = field(default_factory=list)
     counts: list[StockMovement] = field(default_factory=list)
     lost_labels: dict[int, Label] = field(default_factory=dict)
 
-    def take(self, product: Product, item: Item) -> None:
+    def apply(self, product: Product, item: Item) -> None:
         label, is_new = (product.sku, product.name), product.pk is None
-        after = self._stated(product, item)
+        after = self._given_fields(product, item)
         before = {name: getattr(product, name) for name in after}
         is_changed = before != after
         for name, value in after.items():
             setattr(product, name, value)
         is_counted = not product.is_charge and (self.recounts or product.stock is None)
         if item.stock is not None and is_counted:
-            before["count"] = _shelf(product, self.batch.created_at)
+            before["count"] = _stock_snapshot(product, self.batch.created_at)
             self._count(product, max(round(item.stock, 3), Decimal(0)))
             is_changed = True
         if is_new or is_changed:
@@ -149,21 +166,25 @@ class _Plan:
         keys = {"tenant_id": product.tenant_id, "batch": self.batch, "product": product}
         self.changes.append(ProductChange(**keys, created=is_new, before=before, after=after))
 
-    def _stated(self, product: Product, item: Item) -> dict[str, Any]:
-        """A blank says nothing, so it never wipes what is known."""
+    def _given_fields(self, product: Product, item: Item) -> dict[str, Any]:
+        """The fields that the item gives. A blank never wipes what is known."""
         item = item._replace(
             sku=product.sku if folded(item.sku) == product.sku_key else item.sku,
             category=self.categories.setdefault(folded(item.category), item.category),
             price=item.price and round(item.price, 4),
             cost=item.cost and round(item.cost, 4),
         )
-        return {name: value for name in DETAILS if (value := getattr(item, name)) not in (None, "")}
+        return {
+            name: value
+            for name in _DETAIL_FIELDS
+            if (value := getattr(item, name)) not in (None, "")
+        }
 
     def _count(self, product: Product, count: Decimal) -> None:
         before, was_low = product.stock, product.is_low
         set_count(product, count, self.batch.created_at)
         if product.is_low and not was_low:
-            self.fallen.append(product)
+            self.newly_low.append(product)
         movement = StockMovement(
             tenant_id=product.tenant_id,
             product=product,
@@ -182,18 +203,18 @@ def import_items(
     items: Sequence[Item],
     *,
     name: str,
-    skipped: Sequence[Skipped] = (),
+    skipped: Sequence[SkippedRow] = (),
     dry_run: bool = False,
 ) -> ImportResult:
-    """All of them or none. Stock figures that were all imported before are not counted again."""
+    """Import all of them or none. Stock figures imported before are not counted again."""
     if not items:
-        raise nothing_read("product", skipped)
+        raise nothing_readable_error("product", skipped)
     with scoped(scope):
         rows = Product.objects.filter(tenant=scope.tenant_id).order_by("pk")
         if not dry_run:
-            hold_sales(scope)
+            lock_sales(scope)
             rows = rows.select_for_update(no_key=True)
-        matches = match_items(scope, items, list(rows))
+        matches = _match_items(scope, items, list(rows))
         batch = Import(
             tenant_id=scope.tenant_id,
             kind=Import.Kind.CATALOGUE,
@@ -209,7 +230,7 @@ def import_items(
         categories = {folded(each): each for each in categories_of(scope)}
         plan = _Plan(batch, scope.person_id, categories, recounts=not is_repeat)
         for product, item in matches:
-            plan.take(product, item)
+            plan.apply(product, item)
         batch.imported = len(plan.new) + len(plan.updated)
         batch.duplicates = len(items) - batch.imported
         if not dry_run and (batch.imported or not is_repeat):
@@ -237,18 +258,18 @@ def _save(scope: Scope, plan: _Plan) -> None:
     except IntegrityError as error:
         raise Conflict("One of these SKUs was registered just now. Import it again.") from error
     refresh_statistics(Product)
-    keep_labels(scope, plan.lost_labels, SaleLine.objects.filter(tenant=scope.tenant_id))
+    save_former_labels(scope, plan.lost_labels, SaleLine.objects.filter(tenant=scope.tenant_id))
     ProductChange.objects.bulk_create(plan.changes, batch_size=2000)
     StockMovement.objects.bulk_create(plan.counts, batch_size=2000)
     # A till whose clock runs ahead has sales on record that come after this count.
-    emptied = restate_stock(scope, [count.product_id for count in plan.counts])
-    announce_low(scope, [*plan.fallen, *emptied])
+    emptied = recalculate_stock(scope, [count.product_id for count in plan.counts])
+    notify_low_stock(scope, [*plan.newly_low, *emptied])
     counts = {"created": len(plan.new), "updated": len(plan.updated), "counted": len(plan.counts)}
     audit(scope, "catalogue.imported", plan.batch.pk, **counts)
 
 
-def _shelf(product: Product, now: datetime) -> dict[str, Any]:
-    """The stock as it stood, for an undo. JSON's own form of a time would drop its microseconds."""
+def _stock_snapshot(product: Product, now: datetime) -> dict[str, Any]:
+    """The stock fields, saved for an undo. The JSON encoder would drop a time's microseconds."""
     return {
         "stock": product.stock,
         "counted_at": product.counted_at and product.counted_at.isoformat(),
@@ -276,6 +297,7 @@ def _notes(items: Sequence[Item], products: int, *, is_repeat: bool) -> tuple[st
         notes.append(f"Stock below zero is counted as 0, in {format_count(negative, 'row')}.")
     if repeats := len(items) - products:
         notes.append(
-            f"A product is listed again in {format_count(repeats, 'row')}. The later figures are used."
+            f"A product is listed again in {format_count(repeats, 'row')}. "
+            "The later figures are used."
         )
     return tuple(notes)

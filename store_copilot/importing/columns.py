@@ -1,4 +1,4 @@
-"""What a file's columns can hold, and the headings that they usually have."""
+"""The fields that a file can have, their usual headings, and the formats of known tills."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -50,8 +50,8 @@ FIELDS: dict[Kind, dict[str, str]] = {
     },
 }
 
-# Headings as `plain` writes them. Where a file has several, the earlier spelling wins.
-_PRODUCT = {
+# Headings as `normalize_heading` writes them. Where a file has several, the earlier spelling wins.
+_PRODUCT_SPELLINGS = {
     "sku": "sku productsku itemsku stockcode productcode itemcode productid itemid itemno "
     "itemnumber code plu barcode ean upc artikelnummer codigo",
     "name": "productname itemname product item productdescription itemdescription article "
@@ -61,11 +61,13 @@ _PRODUCT = {
     "categoria categorie",
     "location": "location locationname store storename shop branch outlet warehouse",
 }
-_PRICE = (
+_PRICE_SPELLINGS = (
     "unitprice priceeach priceperunit priceperkg priceperlb pricekg price saleprice salesprice "
     "sellingprice sellprice retailprice itemprice einzelpreis preis precio prix"
 )
-_UNIT_COST = "unitcost costprice costeach costperunit costperitem purchaseprice buyprice cost"
+_UNIT_COST_SPELLINGS = (
+    "unitcost costprice costeach costperunit costperitem purchaseprice buyprice cost"
+)
 SPELLINGS: dict[Kind, dict[str, str]] = {
     "sales": {
         "date": "date saledate salesdate dateofsale transactiondate invoicedate orderdate "
@@ -76,10 +78,10 @@ SPELLINGS: dict[Kind, dict[str, str]] = {
         "order": "order orderid orderno ordernumber orderref invoice invoiceno invoiceid "
         "invoicenumber receipt receiptno receiptid receiptnumber transaction transactionid "
         "transactionno transactionnumber saleid ticket",
-        **_PRODUCT,
+        **_PRODUCT_SPELLINGS,
         "quantity": "quantity qty quantitysold qtysold units unitssold itemssold count quantitykg "
         "qtykg menge anzahl cantidad quantite",
-        "price": _PRICE,
+        "price": _PRICE_SPELLINGS,
         "total": "netsales nettotal netamount net totalexcltax totalexclvat totalexvat linetotal "
         "lineamount total totalprice totalamount totalsales revenue sales amount",
         "with_tax": "totalincltax totalinctax totalinclvat totalincvat totalwithtax",
@@ -87,16 +89,16 @@ SPELLINGS: dict[Kind, dict[str, str]] = {
         "discount": "discount discounts discountamount rabatt descuento remise",
         "percent_off": "discountpercent discountpct percentdiscount",
         "tax": "tax taxes taxamount salestax vat vatamount gst",
-        "unit_cost": _UNIT_COST,
+        "unit_cost": _UNIT_COST_SPELLINGS,
         "cost": "costofgoods costofgoodssold cogs totalcost linecost",
         "type": "eventtype receipttype transactiontype type",
         "status": "status orderstatus",
         "currency": "currency",
     },
     "catalogue": {
-        **_PRODUCT,
-        "price": f"{_PRICE} rrp",
-        "cost": f"{_UNIT_COST} wholesaleprice coste",
+        **_PRODUCT_SPELLINGS,
+        "price": f"{_PRICE_SPELLINGS} rrp",
+        "cost": f"{_UNIT_COST_SPELLINGS} wholesaleprice coste",
         "supplier": "supplier suppliername vendor vendorname lieferant proveedor fournisseur",
         "lead_days": "leaddays leadtime leadtimedays leadtimeindays",
         "stock": "stock instock onhand stockonhand stocklevel stockquantity stockqty stockcount "
@@ -134,7 +136,7 @@ _LOYVERSE_BY_LOCATION = {
 _SHOPIFY_VARIANTS = {"handle": "handle", "variant_2": "option2value", "variant_3": "option3value"}
 
 
-def plain(heading: str, currency: str = "") -> str:
+def normalize_heading(heading: str, currency: str = "") -> str:
     """Without case, accents, spaces, punctuation or the currency's code."""
     text = normalize("NFD", folded(heading).replace("%", " percent "))
     words = re.findall(r"[^\W_]+", "".join(x for x in text if x > "\u036f" or not combining(x)))
@@ -142,12 +144,16 @@ def plain(heading: str, currency: str = "") -> str:
 
 
 def is_personal(heading: str) -> bool:
-    return bool(_PERSONAL.search(plain(heading)))
+    """Whether the heading suggests personal data. Such a column is never read."""
+    return bool(_PERSONAL.search(normalize_heading(heading)))
 
 
 @dataclass(frozen=True)
-class Format:
-    """Each heading is a pattern for a plain heading. With spaces between, the earlier one wins."""
+class TillFormat:
+    """A known till's export.
+
+    Each heading is a regex for a normalised heading. With spaces between, the first wins.
+    """
 
     name: str
     kind: Kind
@@ -158,7 +164,7 @@ class Format:
     day_first: str = ""  # A date that is written just so has its day first.
 
 
-SQUARE_SALES = Format(
+SQUARE_SALES = TillFormat(
     "Square item sales",
     "sales",
     "date item qty netsales pricepointname|eventtype",
@@ -180,7 +186,7 @@ SQUARE_SALES = Format(
         "type": "eventtype",
     },
 )
-SQUARE_ITEMS = Format(
+SQUARE_ITEMS = TillFormat(
     "Square item library",
     "catalogue",
     "itemname variationname token|referencehandle|currentquantity.+",
@@ -201,7 +207,7 @@ SQUARE_ITEMS = Format(
         "reorder_level": "stockalertcount.*",
     },
 )
-LOYVERSE_SALES = Format(
+LOYVERSE_SALES = TillFormat(
     "Loyverse receipts by item",
     "sales",
     "date receiptnumber receipttype item quantity netsales",
@@ -224,7 +230,7 @@ LOYVERSE_SALES = Format(
     },
     day_first=r"\d\d/\d\d/\d{4} \d\d:\d\d",
 )
-LOYVERSE_ITEMS = Format(
+LOYVERSE_ITEMS = TillFormat(
     "Loyverse items",
     "catalogue",
     "sku|ref name|nombre soldbyweight|trackstock|vendidoporpeso|(instock|eninventario).+ "
@@ -246,7 +252,7 @@ LOYVERSE_ITEMS = Format(
     },
     by_location=_LOYVERSE_BY_LOCATION,
 )
-SHOPIFY_ORDERS = Format(
+SHOPIFY_ORDERS = TillFormat(
     "Shopify orders",
     "sales",
     "name lineitemquantity lineitemname lineitemprice",
@@ -271,7 +277,7 @@ SHOPIFY_ORDERS = Format(
         "cancelled_at": "cancelledat",
     },
 )
-SHOPIFY_PRODUCTS = Format(
+SHOPIFY_PRODUCTS = TillFormat(
     "Shopify products",
     "catalogue",
     "handle title variantsku|variantprice",
@@ -287,7 +293,7 @@ SHOPIFY_PRODUCTS = Format(
     },
     own={**_SHOPIFY_VARIANTS, "tracked": "variantinventorytracker"},
 )
-SHOPIFY_INVENTORY = Format(
+SHOPIFY_INVENTORY = TillFormat(
     "Shopify inventory",
     "catalogue",
     "handle title sku location onhand(current)?",
@@ -311,15 +317,15 @@ _FORMATS = (
 )
 
 
-def format_of(headings: Sequence[str]) -> Format | None:
+def detect_format(headings: Sequence[str]) -> TillFormat | None:
     for each in _FORMATS:
-        if all(positions(pattern, headings) for pattern in each.signature.split()):
+        if all(find_columns(pattern, headings) for pattern in each.signature.split()):
             return each
     return None
 
 
-def positions(patterns: str, headings: Sequence[str]) -> list[int]:
-    """Of the headings that fit the first pattern that any fits."""
+def find_columns(patterns: str, headings: Sequence[str]) -> list[int]:
+    """The indexes of the headings that match the first pattern that any matches."""
     for pattern in map(re.compile, patterns.split()):
         if found := [at for at, heading in enumerate(headings) if pattern.fullmatch(heading)]:
             return found

@@ -1,4 +1,4 @@
-"""A file's rows as the items of a catalogue, each once, with its stock over all locations."""
+"""Parses a file's rows into catalogue items, each once, with its stock over all locations."""
 
 from decimal import Decimal
 from math import ceil
@@ -6,14 +6,14 @@ from math import ceil
 from store_copilot.analytics.numbers import known_sum
 from store_copilot.importing.notation import NumberParser
 from store_copilot.importing.records import Item
-from store_copilot.importing.rows import SURVEYED, Cells, Rows
-from store_copilot.importing.tables import Unreadable, full_name, keyword, sku_of, text_of
+from store_copilot.importing.rows import NOTATION_PROGRESS, Cells, Rows
+from store_copilot.importing.tables import UnreadableCell, clean_sku, clean_text, full_name, keyword
 from store_copilot.models import CATEGORY_LENGTH, MAX_LEAD_DAYS, MAX_STOCK, NAME_LENGTH
 from store_copilot.names import folded
 from tenants.errors import Invalid
 
-_GROUPED = 0.4  # The share of the work that is done once variants have found their products.
-_INHERITED = ("name", "category", "supplier", "tracked")
+_GROUPED_PROGRESS = 0.4  # The progress once variants are grouped by product.
+_INHERITED_FIELDS = ("name", "category", "supplier", "tracked")
 _UNKNOWN = {"", "-", "–", "—", "?", "n/a", "na", "none", "null", "variable", "not stocked"}
 _UNTRACKED = {"", "n", "no", "false"}
 
@@ -23,7 +23,7 @@ def read_items(rows: Rows, numbers: NumberParser) -> list[Item]:
     items: dict[tuple[str, str], Item] = {}
     places: dict[tuple[tuple[str, str], str], int] = {}
     partial = set()
-    for line, row in rows.walk(_GROUPED, 1):
+    for line, row in rows.walk(_GROUPED_PROGRESS, 1):
         if row.get("handle") and not any(row[name] for name in row if name != "handle"):
             continue  # It holds only a further picture of the product.
         key = None
@@ -31,11 +31,11 @@ def read_items(rows: Rows, numbers: NumberParser) -> list[Item]:
             _check_filled(row)
             parent = parents.get(keyword(row.get("handle", "")), {})
             row |= {name: cell for name, cell in parent.items() if not row[name]}
-            sku, name = sku_of(row.get("sku", "")), _name(row)
+            sku, name = clean_sku(row.get("sku", "")), _name(row)
             if not (sku or name):
                 raise ValueError("It names no product.")
             key = ("sku", folded(sku)) if sku else ("name", folded(name))
-            item = _item(sku, text_of(name, "name", NAME_LENGTH), row, numbers)
+            item = _parse_item(sku, clean_text(name, "name", NAME_LENGTH), row, numbers)
         except ValueError as error:
             rows.skip(line, error)
             if key and "location" in row:
@@ -48,22 +48,24 @@ def read_items(rows: Rows, numbers: NumberParser) -> list[Item]:
             rows.skip(line, ValueError(f"Line {first} has the same {'SKU' if sku else 'name'}."))
         elif key in items:
             rows.note("Stock was added up over the locations.")
-            items[key] = _merged(items[key], item)
+            items[key] = _merge_locations(items[key], item)
         else:
             items[key] = item
     if "stock 2" in rows.plan.columns:
         rows.note("Stock was added up over the locations.")
-    return [_counted(item, rows, is_partial=key in partial) for key, item in items.items()]
+    return [_finalize_stock(item, rows, is_partial=key in partial) for key, item in items.items()]
 
 
 def _parents(rows: Rows) -> dict[str, Cells]:
-    """What the first variant of each product says for all of them."""
+    """By handle, the cells that a product's variants inherit from the first of them."""
     if "handle" not in rows.plan.columns:
         return {}
     parents: dict[str, Cells] = {}
-    for _, row in rows.walk(SURVEYED, _GROUPED):
+    for _, row in rows.walk(NOTATION_PROGRESS, _GROUPED_PROGRESS):
         if row["handle"] and row.get("name"):
-            parents.setdefault(keyword(row["handle"]), {x: row[x] for x in _INHERITED if x in row})
+            parents.setdefault(
+                keyword(row["handle"]), {x: row[x] for x in _INHERITED_FIELDS if x in row}
+            )
     return parents
 
 
@@ -78,7 +80,7 @@ def _name(row: Cells) -> str:
     return full_name(row.get("name", ""), *variants)
 
 
-def _item(sku: str, name: str, row: Cells, numbers: NumberParser) -> Item:
+def _parse_item(sku: str, name: str, row: Cells, numbers: NumberParser) -> Item:
     def figures(field: str, label: str) -> list[Decimal]:
         """One for each location that has it."""
         cells = [cell for key, cell in row.items() if key.partition(" ")[0] == field]
@@ -89,7 +91,7 @@ def _item(sku: str, name: str, row: Cells, numbers: NumberParser) -> Item:
 
     lead = next(iter(figures("lead_days", "lead time")), None)
     if lead and lead > MAX_LEAD_DAYS:
-        raise Unreadable("lead time", row["lead_days"], f"is over {MAX_LEAD_DAYS} days.")
+        raise UnreadableCell("lead time", row["lead_days"], f"is over {MAX_LEAD_DAYS} days.")
     stock = known_sum(*figures("stock", "stock"))
     if not stock and keyword(row.get("tracked", "yes")) in _UNTRACKED:
         stock = None  # A till writes 0 for what it does not count.
@@ -97,18 +99,18 @@ def _item(sku: str, name: str, row: Cells, numbers: NumberParser) -> Item:
     return Item(
         sku,
         name,
-        text_of(row.get("category", ""), "category", CATEGORY_LENGTH),
+        clean_text(row.get("category", ""), "category", CATEGORY_LENGTH),
         next(iter(figures("price", "price")), None),
         next(iter(figures("cost", "cost")), None) or None,
-        text_of(row.get("supplier", ""), "supplier", NAME_LENGTH),
+        clean_text(row.get("supplier", ""), "supplier", NAME_LENGTH),
         None if lead is None else ceil(lead),
         stock,
         None if level is None else ceil(level),
     )
 
 
-def _merged(item: Item, other: Item) -> Item:
-    """The same product at another location."""
+def _merge_locations(item: Item, other: Item) -> Item:
+    """Combine the rows of one product at two locations."""
     filled = Item._make(b if a in (None, "") else a for a, b in zip(item, other, strict=True))
     level = known_sum(item.reorder_level, other.reorder_level)
     return filled._replace(
@@ -117,7 +119,7 @@ def _merged(item: Item, other: Item) -> Item:
     )
 
 
-def _counted(item: Item, rows: Rows, *, is_partial: bool) -> Item:
+def _finalize_stock(item: Item, rows: Rows, *, is_partial: bool) -> Item:
     if max(item.stock or 0, item.reorder_level or 0) > MAX_STOCK:
         raise Invalid(f"{item.sku or item.name} has a count over the limit of {MAX_STOCK:,}.")
     if item.stock is None:

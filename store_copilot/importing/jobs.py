@@ -1,4 +1,4 @@
-"""What an owner does with a file: upload it, answer for it, confirm it or discard it."""
+"""An import job's steps: upload, answer questions, confirm or discard. Also direct imports."""
 
 import json
 import zlib
@@ -16,7 +16,7 @@ from django.utils import timezone
 from memory.files.uploads import MEGABYTE, Upload
 from store_copilot.importing.catalogue import import_items
 from store_copilot.importing.reader import read_file
-from store_copilot.importing.records import Choices, ImportResult, Layout, Reading
+from store_copilot.importing.records import Choices, ImportResult, Layout, ParsedFile
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Import, ImportFile, ImportJob, ImportMapping
 from tenants.audit import audit, lock_tenant
@@ -26,26 +26,29 @@ from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 Progress = Callable[[float], None]
-_REMEMBERED = ("kind", "mapping", "date_order", "decimal")
+_REMEMBERED_CHOICES = ("kind", "mapping", "date_order", "decimal")
 
 Status = ImportJob.Status
 
 DUE_KIND = "import"
 UPLOAD_LIMIT = 60 * MEGABYTE
-KEPT_FOR = timedelta(hours=24)
-MOST_OPEN = 10
-MOST_SKIPPED_KEPT = 1000
+RETENTION = timedelta(hours=24)
+MAX_OPEN_FILES = 10
+MAX_SKIPPED_STORED = 1000
 
 
-def read_for(
+def parse_for_shop(
     scope: Scope,
     content: bytes,
     *,
     name: str,
     choices: Mapping[str, Any],
     progress: Progress = lambda share: None,
-) -> Reading:
-    """`choices` holds the fields of `Choices` that the owner gave."""
+) -> ParsedFile:
+    """Parse a file with the shop's zone, currency and remembered choices.
+
+    `choices` holds the fields of `Choices` that the owner gave.
+    """
 
     def remembered(header_key: str) -> Choices | None:
         with scoped(scope):
@@ -63,15 +66,16 @@ def read_for(
     )
 
 
-def import_reading(
+def import_parsed(
     scope: Scope,
-    reading: Reading,
+    reading: ParsedFile,
     *,
     name: str,
     choices: Mapping[str, Any],
     dry_run: bool,
     progress: Progress = lambda share: None,
 ) -> ImportResult:
+    """Save a parsed file, and remember the owner's choices for files with its header."""
     given: dict[str, Any] = {"name": name, "skipped": reading.skipped, "dry_run": dry_run}
     with scoped(scope):
         if reading.layout.kind == "catalogue":
@@ -80,12 +84,12 @@ def import_reading(
             kind = Import.Kind.SALES
             result = import_lines(scope, reading.lines, kind=kind, progress=progress, **given)
         if not dry_run:
-            _remember(scope, reading.layout, choices)
+            _remember_choices(scope, reading.layout, choices)
     return replace(result, notes=(*reading.notes, *result.notes))
 
 
-def _remember(scope: Scope, layout: Layout, choices: Mapping[str, Any]) -> None:
-    if not (given := {name: choices[name] for name in _REMEMBERED if choices.get(name)}):
+def _remember_choices(scope: Scope, layout: Layout, choices: Mapping[str, Any]) -> None:
+    if not (given := {name: choices[name] for name in _REMEMBERED_CHOICES if choices.get(name)}):
         return
     row, _ = ImportMapping.objects.get_or_create(
         tenant_id=scope.tenant_id, header_key=layout.header_key, defaults={"choices": {}}
@@ -115,6 +119,7 @@ def find_job(scope: Scope, job_id: UUID, *, lock: bool = False) -> ImportJob:
 
 
 def preview_key(job: ImportJob) -> str:
+    """Identifies the choices that a preview was made with."""
     return sha256(json.dumps(job.choices, sort_keys=True).encode()).hexdigest()
 
 
@@ -126,12 +131,12 @@ def require_importer(scope: Scope) -> None:
 def import_file(
     scope: Scope, *, content: bytes, name: str = "", dry_run: bool = False, **choices: Any
 ) -> tuple[ImportResult, ImportJob | None]:
-    """In this process, without keeping the file. A dry run leaves no line in the history."""
+    """Import in this process, without storing the file. A dry run leaves no job."""
     require_importer(scope)
     name = Upload(name, content).name
-    reading = read_for(scope, content, name=name, choices=choices)
+    reading = parse_for_shop(scope, content, name=name, choices=choices)
     with scoped(scope):
-        result = import_reading(scope, reading, name=name, choices=choices, dry_run=dry_run)
+        result = import_parsed(scope, reading, name=name, choices=choices, dry_run=dry_run)
         if dry_run:
             return result, None
         return result, ImportJob.objects.create(
@@ -140,7 +145,7 @@ def import_file(
             name=name,
             status=Status.COMPLETED,
             progress=1,
-            result=result.as_json(MOST_SKIPPED_KEPT),
+            result=result.as_json(MAX_SKIPPED_STORED),
             batch_id=result.batch_id,
         )
 
@@ -159,8 +164,10 @@ def upload_file(
     content = zlib.compress(upload.data, 1)
     with scoped(scope):
         lock_tenant(scope)
-        if ImportFile.objects.filter(tenant=scope.tenant_id).count() >= MOST_OPEN:
-            raise Conflict(f"{MOST_OPEN} files are waiting already. Import or discard one first.")
+        if ImportFile.objects.filter(tenant=scope.tenant_id).count() >= MAX_OPEN_FILES:
+            raise Conflict(
+                f"{MAX_OPEN_FILES} files are waiting already. Import or discard one first."
+            )
         job = ImportJob(
             tenant_id=scope.tenant_id,
             name=upload.name,
@@ -200,7 +207,7 @@ def confirm_import(scope: Scope, *, job_id: UUID, seen: str) -> ImportJob:
 
 
 def discard_import(scope: Scope, *, job_id: UUID) -> None:
-    """Forget a file that has not been imported."""
+    """Delete a job whose file has not been imported."""
     require_importer(scope)
     with scoped(scope):
         job = find_job(scope, job_id, lock=True)

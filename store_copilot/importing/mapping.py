@@ -1,4 +1,4 @@
-"""Settles which columns are read: those that the owner named, a known till's, or a proposal."""
+"""Finds a file's header, and maps its columns: as the owner chose, by till, or by proposal."""
 
 import re
 from collections import Counter
@@ -10,29 +10,31 @@ from store_copilot.importing.columns import (
     FIELDS,
     HINTS,
     SPELLINGS,
-    Format,
     Kind,
-    format_of,
+    TillFormat,
+    detect_format,
+    find_columns,
     is_personal,
-    plain,
-    positions,
+    normalize_heading,
 )
 from store_copilot.importing.records import Choices, Layout, Undecided
-from store_copilot.importing.tables import MOST_COLUMNS, Row, Table
+from store_copilot.importing.tables import MAX_COLUMNS, Row, Table
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge
 
-_KNOWN = {x for fields in SPELLINGS.values() for each in fields.values() for x in each.split()}
+_KNOWN_HEADINGS = {
+    x for fields in SPELLINGS.values() for each in fields.values() for x in each.split()
+}
 # A figure, a date or an email address.
-_DATA = re.compile(r"[\W\d_]*\d[\W\d_]*$|\d+\W\w+\W\d\d|\w+ \d\d?,? \d{4}|\S+@\S")
+_DATA_CELL = re.compile(r"[\W\d_]*\d[\W\d_]*$|\d+\W\w+\W\d\d|\w+ \d\d?,? \d{4}|\S+@\S")
 
-MONEY = frozenset({"price", "total", "with_tax", "gross"})
+MONEY_FIELDS = frozenset({"price", "total", "with_tax", "gross"})
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{1,4}(?![\d.])|\w{3,9} \d\d?, \d{4}")
 _BARE_QUANTITY = {"quantity", "qty", "count", "units"}  # Sold, or in stock.
 _TAXED_TOTALS = {"total", "totalprice", "totalamount", "gross"}
 _STOCK_FILE = re.compile("stock|inventory|catalog", re.IGNORECASE)
 
-_NEEDED: dict[Kind, dict[str, set[str]]] = {
+_REQUIRED_FIELDS: dict[Kind, dict[str, set[str]]] = {
     "sales": {"a date": {"date"}, "a product's name or SKU": {"sku", "name"}},
     "catalogue": {
         "a product's name or SKU": {"sku", "name"},
@@ -51,25 +53,28 @@ class Header:
 
     @property
     def key(self) -> str:
+        """Remembered choices are stored under this, so it must not change."""
         return sha256("\n".join(sorted(map(folded, self.headings))).encode()).hexdigest()
 
 
 def find_header(tables: Sequence[Table], currency: str) -> tuple[Table, Header] | None:
-    """The one of these readings of a file that has the best header. None if the file is empty."""
+    """The candidate table with the best header, and that header. None if the file is empty."""
     if not (tables := [table for table in tables if table.top]):
         return None
     score, table, row = max(
-        ((_score(row[1], currency), table, row) for table in tables for row in table.top),
+        ((_header_score(row[1], currency), table, row) for table in tables for row in table.top),
         key=lambda found: (found[0], -found[2][0]),
     )
     if score >= 2:
-        return table, _header(row, currency, is_familiar=True)
+        return table, _make_header(row, currency, is_familiar=True)
     table = max(tables, key=_regularity)
-    widest = max(_filled(row) for row in table.top)
-    wide = [row for row in table.top if 2 * _filled(row) > widest]
+    widest = max(_count_filled(row) for row in table.top)
+    wide = [row for row in table.top if 2 * _count_filled(row) > widest]
     first_data = next((at for at, row in enumerate(wide) if _has_data(row[1])), 1)
     if first_data:
-        return table, _header(max(wide[:first_data], key=_filled), currency, is_familiar=False)
+        return table, _make_header(
+            max(wide[:first_data], key=_count_filled), currency, is_familiar=False
+        )
     # A row of sales is never shown as the header: it may name a customer.
     width = max(len(cells) for _, cells in wide)
     _check_width(width)
@@ -77,19 +82,19 @@ def find_header(tables: Sequence[Table], currency: str) -> tuple[Table, Header] 
     return table, Header(wide[0][0] - 1, [], headings, ("",) * width, is_familiar=False)
 
 
-def _score(cells: list[str], currency: str) -> int:
-    headings = [plain(cell, currency) for cell in cells if 0 < len(cell) < 100]
-    if format_of(headings):
+def _header_score(cells: list[str], currency: str) -> int:
+    headings = [normalize_heading(cell, currency) for cell in cells if 0 < len(cell) < 100]
+    if detect_format(headings):
         return len(headings)
-    known = len(_KNOWN.intersection(headings))
+    known = len(_KNOWN_HEADINGS.intersection(headings))
     return known if known > 2 or not _has_data(cells) else 0
 
 
 def _has_data(cells: list[str]) -> bool:
-    return any(_DATA.match(cell[:100]) for cell in cells)
+    return any(_DATA_CELL.match(cell[:100]) for cell in cells)
 
 
-def _filled(row: Row) -> int:
+def _count_filled(row: Row) -> int:
     return sum(map(bool, row[1]))
 
 
@@ -100,11 +105,11 @@ def _regularity(table: Table) -> tuple[int, int]:
 
 
 def _check_width(width: int) -> None:
-    if width > MOST_COLUMNS:
-        raise TooLarge(f"The file is over the limit of {MOST_COLUMNS:,} columns.")
+    if width > MAX_COLUMNS:
+        raise TooLarge(f"The file is over the limit of {MAX_COLUMNS:,} columns.")
 
 
-def _header(row: Row, currency: str, *, is_familiar: bool) -> Header:
+def _make_header(row: Row, currency: str, *, is_familiar: bool) -> Header:
     line, cells = row
     width = max(at for at, cell in enumerate(cells, 1) if cell)
     _check_width(width)
@@ -115,23 +120,27 @@ def _header(row: Row, currency: str, *, is_familiar: bool) -> Header:
         while folded(heading) in headings:
             heading += f" (column {at})"
         headings[folded(heading)] = heading
-    plains = tuple(plain(cell, currency) for cell in cells[:width])
+    plains = tuple(normalize_heading(cell, currency) for cell in cells[:width])
     return Header(line, cells, tuple(headings.values()), plains, is_familiar)
 
 
 @dataclass
-class Proposal:
+class _Proposal:
+    """A guess at the kind of file, and at the column of each field."""
+
     kind: Kind
     columns: dict[str, int]
     doubts: list[str] = field(default_factory=list)  # The owner must confirm a proposal with any.
     notes: list[str] = field(default_factory=list)
 
 
-def propose(table: Table, header: Header, kind: Kind | None, file_name: str) -> Proposal:
-    sales, items = (_spelled(SPELLINGS[each], header.plain) for each in ("sales", "catalogue"))
-    dated = _dated_column(table, header)
-    kind = kind or _kind_of(sales, items, header, dated)
-    proposal = Proposal(kind or "catalogue", sales if kind == "sales" else items)
+def _propose(table: Table, header: Header, kind: Kind | None, file_name: str) -> _Proposal:
+    sales, items = (
+        _match_columns(SPELLINGS[each], header.plain) for each in ("sales", "catalogue")
+    )
+    dated = _find_date_column(table, header)
+    kind = kind or _detect_kind(sales, items, header, dated)
+    proposal = _Proposal(kind or "catalogue", sales if kind == "sales" else items)
     if kind is None and not _STOCK_FILE.search(file_name):
         heading = header.headings[items["stock"]]
         proposal.doubts.append(
@@ -141,18 +150,20 @@ def propose(table: Table, header: Header, kind: Kind | None, file_name: str) -> 
         _refine_sales(proposal, header, dated)
     else:
         _guess(proposal, header, ("name", "sku"))
-    _doubt_name(proposal, header)
+    _check_name_column(proposal, header)
     for at in proposal.columns.values():
         if header.plain[at] and header.plain.count(header.plain[at]) > 1:
             proposal.doubts.append(f"Two columns are named {header.headings[at]!r}.")
     return proposal
 
 
-def _spelled(spellings: Mapping[str, str], headings: Sequence[str]) -> dict[str, int]:
-    return {name: at[0] for name, each in spellings.items() if (at := positions(each, headings))}
+def _match_columns(spellings: Mapping[str, str], headings: Sequence[str]) -> dict[str, int]:
+    """For each field, the first column whose heading matches its patterns."""
+    return {name: at[0] for name, each in spellings.items() if (at := find_columns(each, headings))}
 
 
-def _dated_column(table: Table, header: Header) -> int | None:
+def _find_date_column(table: Table, header: Header) -> int | None:
+    """The first column that mostly holds dates."""
     rows = [cells for line, cells in table.top if line > header.line]
     for at, heading in enumerate(header.headings):
         dates = sum(bool(_DATE.match(cells[at])) for cells in rows if at < len(cells))
@@ -161,7 +172,7 @@ def _dated_column(table: Table, header: Header) -> int | None:
     return None
 
 
-def _kind_of(
+def _detect_kind(
     sales: Mapping[str, int], items: Mapping[str, int], header: Header, dated: int | None
 ) -> Kind | None:
     """None for products with a quantity and nothing else to go by."""
@@ -179,14 +190,14 @@ def _kind_of(
     return "sales" if {"quantity", "total", "gross"} & sales.keys() else "catalogue"
 
 
-def _refine_sales(proposal: Proposal, header: Header, dated: int | None) -> None:
+def _refine_sales(proposal: _Proposal, header: Header, dated: int | None) -> None:
     columns, plain = proposal.columns, header.plain
     if "date" not in columns and dated is not None:
         if columns.get("time") == dated:
             del columns["time"]
         _suggest(proposal, header, "date", dated)
     if "unit_cost" in columns and plain[columns["unit_cost"]] == "cost":
-        if not MONEY & columns.keys():
+        if not MONEY_FIELDS & columns.keys():
             _suggest(proposal, header, "price", columns.pop("unit_cost"))
         elif "cost" not in columns:
             whose = "one unit" if "price" in columns else "the whole line"
@@ -202,11 +213,11 @@ def _refine_sales(proposal: Proposal, header: Header, dated: int | None) -> None
             columns["with_tax"] = columns.pop(stated)
     for group in (("date",), ("name", "sku"), ("quantity",)):
         _guess(proposal, header, group)
-    if not MONEY & columns.keys():
+    if not MONEY_FIELDS & columns.keys():
         _guess(proposal, header, ("total", "price"))
 
 
-def _guess(proposal: Proposal, header: Header, fields: Sequence[str]) -> None:
+def _guess(proposal: _Proposal, header: Header, fields: Sequence[str]) -> None:
     """If the file has none of these fields, suggest a column whose heading hints at one."""
     if proposal.columns.keys() & fields:
         return
@@ -218,7 +229,7 @@ def _guess(proposal: Proposal, header: Header, fields: Sequence[str]) -> None:
                 return
 
 
-def _suggest(proposal: Proposal, header: Header, name: str, at: int) -> None:
+def _suggest(proposal: _Proposal, header: Header, name: str, at: int) -> None:
     proposal.columns[name] = at
     label = FIELDS[proposal.kind][name].lower()
     proposal.doubts.append(
@@ -226,7 +237,7 @@ def _suggest(proposal: Proposal, header: Header, name: str, at: int) -> None:
     )
 
 
-def _doubt_name(proposal: Proposal, header: Header) -> None:
+def _check_name_column(proposal: _Proposal, header: Header) -> None:
     """Beside an email address or a phone number, a bare "Name" is as likely a customer's."""
     at = proposal.columns.get("name")
     if at is None or header.plain[at] not in ("name", "nombre", "title"):
@@ -240,9 +251,11 @@ def _doubt_name(proposal: Proposal, header: Header) -> None:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
+    """The columns that will be read."""
+
     layout: Layout
-    format: Format | None
+    format: TillFormat | None
     # A field with a column for each location also has "stock 2", "stock 3" and so on.
     columns: dict[str, int]
     is_confirmed: bool  # The mapping is the owner's.
@@ -251,37 +264,41 @@ class Plan:
 
 def plan_columns(
     table: Table, header: Header, choices: Choices, *, file_name: str, sheets: tuple[str, ...]
-) -> Plan:
+) -> ColumnPlan:
     """Raises `Undecided`, with the best proposal, unless the file can be read without a guess."""
-    known = format_of(header.plain)
+    known = detect_format(header.plain)
     if known and choices.kind in (None, known.kind):
-        proposal = Proposal(known.kind, _spelled(known.columns, header.plain))
+        proposal = _Proposal(known.kind, _match_columns(known.columns, header.plain))
     else:
-        proposal = propose(table, header, choices.kind, file_name)
+        proposal = _propose(table, header, choices.kind, file_name)
     if choices.mapping:
-        proposal = _given(choices.mapping, choices.kind, proposal.kind, header)
+        proposal = _from_owner_mapping(choices.mapping, choices.kind, proposal.kind, header)
     kind, columns = proposal.kind, proposal.columns
     known = known if known and known.kind == kind else None
     mapping = {name: header.headings[columns[name]] for name in FIELDS[kind] if name in columns}
     layout = Layout(kind, known.name if known else "", header.headings, header.key, mapping, sheets)
-    if doubts := proposal.doubts + _lacks(proposal, header):
+    if doubts := proposal.doubts + _missing_fields(proposal, header):
         answers = [(heading, heading) for heading in header.headings if not is_personal(heading)]
         message = f"{' '.join(doubts)} Say which column holds what."
         raise Undecided(message, "mapping", answers, layout)
     if known:
         columns = (
-            columns | _spelled(known.own, header.plain) | _other_locations(known, columns, header)
+            columns
+            | _match_columns(known.own, header.plain)
+            | _other_locations(known, columns, header)
         )
     elif not choices.mapping:
-        proposal.notes += _unread(columns, header)
-    return Plan(layout, known, columns, bool(choices.mapping), proposal.notes)
+        proposal.notes += _unread_columns_note(columns, header)
+    return ColumnPlan(layout, known, columns, bool(choices.mapping), proposal.notes)
 
 
-def _given(mapping: Mapping[str, str], kind: Kind | None, likely: Kind, header: Header) -> Proposal:
+def _from_owner_mapping(
+    mapping: Mapping[str, str], kind: Kind | None, likely: Kind, header: Header
+) -> _Proposal:
     mapping = {name: heading for name, heading in mapping.items() if heading}
     fitting = [each for each in (likely, *FIELDS) if mapping.keys() <= FIELDS[each].keys()]
     kind = kind or next(iter(fitting), likely)
-    proposal = Proposal(kind, {})
+    proposal = _Proposal(kind, {})
     places = {folded(heading): at for at, heading in enumerate(header.headings)}
     for name, heading in mapping.items():
         if name not in FIELDS[kind]:
@@ -295,9 +312,12 @@ def _given(mapping: Mapping[str, str], kind: Kind | None, likely: Kind, header: 
     return proposal
 
 
-def _lacks(proposal: Proposal, header: Header) -> list[str]:
+def _missing_fields(proposal: _Proposal, header: Header) -> list[str]:
+    """Messages for the required fields that have no column."""
     fields = proposal.columns.keys()
-    needs = [need for need, any_of in _NEEDED[proposal.kind].items() if not any_of & fields]
+    needs = [
+        need for need, any_of in _REQUIRED_FIELDS[proposal.kind].items() if not any_of & fields
+    ]
     if proposal.kind == "catalogue" and {"sku", "name"} <= fields:
         return []
     if needs and not header.cells:
@@ -308,16 +328,18 @@ def _lacks(proposal: Proposal, header: Header) -> list[str]:
     return []
 
 
-def _other_locations(known: Format, columns: Mapping[str, int], header: Header) -> dict[str, int]:
+def _other_locations(
+    known: TillFormat, columns: Mapping[str, int], header: Header
+) -> dict[str, int]:
     more: dict[str, int] = {}
     for name, pattern in known.by_location.items():
-        if columns.get(name) in (found := positions(pattern, header.plain)):
+        if columns.get(name) in (found := find_columns(pattern, header.plain)):
             found.remove(columns[name])
             more |= {f"{name} {number}": at for number, at in enumerate(found, 2)}
     return more
 
 
-def _unread(columns: Mapping[str, int], header: Header) -> list[str]:
+def _unread_columns_note(columns: Mapping[str, int], header: Header) -> list[str]:
     unread = [
         repr(heading)
         for at, heading in enumerate(header.headings)

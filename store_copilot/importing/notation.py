@@ -1,4 +1,8 @@
-"""Dates as tills and spreadsheets write them. One file has one order of day and month."""
+"""Parses dates, times and numbers as tills and spreadsheets write them.
+
+One file has one order of day and month, and one decimal mark. The mark matters only for
+ambiguous numbers, such as 1,250.
+"""
 
 import re
 from collections.abc import Mapping
@@ -13,14 +17,14 @@ from babel.numbers import get_currency_symbol, is_currency
 from dateutil import parser, tz
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY, format_day
-from store_copilot.importing.columns import plain
-from store_copilot.importing.records import Inconsistent, Mark, Order, Undecided
-from store_copilot.importing.tables import Typed, Unreadable
+from store_copilot.importing.columns import normalize_heading
+from store_copilot.importing.records import DateOrder, DecimalMark, Inconsistent, Undecided
+from store_copilot.importing.tables import NumericCell, UnreadableCell
 from tenants.errors import Invalid
 
 Moment = tuple[date, datetime | None]  # The shop's day, and the time if the file gives one.
 
-DATE_ORDER_LABELS: dict[Order, str] = {
+DATE_ORDER_LABELS: dict[DateOrder, str] = {
     "dmy": "day first",
     "mdy": "month first",
     "ymd": "year first",
@@ -85,7 +89,7 @@ _RAILS_ZONES = {
 
 _NUMBER_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,'’\s]*\d)?)([eE][-+]?\d\d?)?(\D*)")
 _GROUPED_DIGITS = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d+)?"
-_DIGITS_BY_MARK: dict[Mark, re.Pattern[str]] = {
+_DIGITS_BY_MARK: dict[DecimalMark, re.Pattern[str]] = {
     "point": re.compile(_GROUPED_DIGITS.format(r"[,'’\s]", r"\.")),
     "comma": re.compile(_GROUPED_DIGITS.format(r"[.'’\s]", ",")),
 }
@@ -98,13 +102,13 @@ _MAX_NUMBER = 10**9
 
 
 class DateParser:
-    def __init__(self, cells: Mapping[str, int], order: Order, zone: tzinfo) -> None:
+    def __init__(self, cells: Mapping[str, int], order: DateOrder, zone: tzinfo) -> None:
         self._order, self._zone = order, zone
         # Some programs write every plain day with a time of 00:00.
         self._is_timed = any(":" in cell and not _MIDNIGHT.search(cell) for cell in cells)
         self._is_timed |= any(is_serial(cell) and not cell.isdigit() for cell in cells)
         self._days: dict[date, date] = {}  # One copy of each is enough.
-        self._day = lru_cache(maxsize=2**12)(self._moment)
+        self._day = lru_cache(maxsize=2**12)(self._parse)
         self.read = lru_cache(maxsize=2**12)(self._read)
 
     def _read(self, text: str, zone: tzinfo | None = None) -> Moment:
@@ -117,19 +121,19 @@ class DateParser:
                 clock = _parse_clock(parts[2] + parts[4]).replace(second=int(parts[3] or 0))
                 moment, has_time = datetime.combine(self._day(parts[1])[0], clock), True
             else:
-                moment, has_time = self._moment(text)
+                moment, has_time = self._parse(text)
         except (ValueError, ArithmeticError):
             fault = "cannot be read. Write it as 2025-12-31 or 31 Dec 2025."
-            raise Unreadable("date", text, fault) from None
+            raise UnreadableCell("date", text, fault) from None
         if not FIRST_DAY <= moment.date() <= LAST_DAY:
-            raise Unreadable("date", text, "is out of range.")
+            raise UnreadableCell("date", text, "is out of range.")
         if not has_time:
             return self._days.setdefault(moment.date(), moment.date()), None
         moment = moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)
         day = moment.astimezone(self._zone).date()
         return self._days.setdefault(day, day), moment.astimezone(UTC)
 
-    def text_of(self, day: str, clock: str) -> str:
+    def join(self, day: str, clock: str) -> str:
         """A row's date and time cells as one text."""
         if is_serial(day):
             day = str(_from_serial(day)).removesuffix(" 00:00:00")
@@ -139,7 +143,7 @@ class DateParser:
             return day
         return f"{day} {_clock_text(clock)}"
 
-    def _moment(self, text: str) -> tuple[datetime, bool]:
+    def _parse(self, text: str) -> tuple[datetime, bool]:
         if found := _NUMERIC_DATE.search(text):
             day = _date_in_order(found, self._order)
             if day is None:
@@ -155,14 +159,14 @@ class DateParser:
         # dateutil takes "GMT+1" for an hour behind, and fills in whatever the text lacks.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
         one, other = (
-            parser.parse(text, default=each, tzinfos=self._named) for each in _DEFAULT_MOMENTS
+            parser.parse(text, default=each, tzinfos=self._tzinfo_for) for each in _DEFAULT_MOMENTS
         )
         if one.date() != other.date():
             raise ValueError
         one.utcoffset()  # Raises for an offset of a day or more.
         return one, one == other
 
-    def _named(self, name: str | None, offset: int | None) -> tzinfo | None:
+    def _tzinfo_for(self, name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return tz.tzoffset(name, offset)
         year = datetime.now(UTC).year
@@ -173,6 +177,7 @@ class DateParser:
 
 
 def is_serial(cell: str) -> bool:
+    """Whether it is a spreadsheet's serial date, such as 45658."""
     return bool(_SERIAL.fullmatch(cell))
 
 
@@ -182,12 +187,14 @@ def _from_serial(days: str) -> datetime:
 
 def _clock_text(cell: str) -> str:
     """A spreadsheet writes a part of a day, or puts a day of its own first. People write 9h15."""
-    if re.fullmatch(r"0[.,]\d+", cell) and (isinstance(cell, Typed) or len(cell) != len("0.15")):
+    if re.fullmatch(r"0[.,]\d+", cell) and (
+        isinstance(cell, NumericCell) or len(cell) != len("0.15")
+    ):
         return str(_from_serial(cell).time())
     text = re.sub(r"^(\d\d?)[.h]?(\d\d)(?=$| ?[aApP])", r"\1:\2", cell)
     if found := _CLOCK.search(re.sub(r"^(\d\d?)(?= ?[aApP])", r"\1:00", text)):
         return found[0]
-    raise Unreadable("time", cell, "cannot be read. Write it as 17:30.")
+    raise UnreadableCell("time", cell, "cannot be read. Write it as 17:30.")
 
 
 @lru_cache(maxsize=2**12)
@@ -195,7 +202,7 @@ def _parse_clock(text: str) -> time:
     return parser.parse(text).time()
 
 
-def _date_in_order(found: re.Match[str], order: Order) -> date | None:
+def _date_in_order(found: re.Match[str], order: DateOrder) -> date | None:
     parts = dict(zip(order, found.group(1, 3, 4), strict=True))
     pattern = "%Y %m %d" if len(parts["y"]) == 4 else "%y %m %d"
     try:
@@ -204,10 +211,10 @@ def _date_in_order(found: re.Match[str], order: Order) -> date | None:
         return None
 
 
-def detect_date_order(cells: Mapping[str, int]) -> Order:
+def detect_date_order(cells: Mapping[str, int]) -> DateOrder:
     """The order that these cells, each with its line, leave possible. Raises `Undecided`."""
     orders = every = list(DATE_ORDER_LABELS)
-    readings: dict[str, tuple[int, dict[Order, date]]] = {}
+    readings: dict[str, tuple[int, dict[DateOrder, date]]] = {}
     for text, line in cells.items():
         if (found := _NUMERIC_DATE.search(text)) and found[0] not in readings:
             # A short year comes first only with hyphens, as in ISO dates.
@@ -237,22 +244,27 @@ def detect_date_order(cells: Mapping[str, int]) -> Order:
 
 @lru_cache(maxsize=256)
 def find_zone(name: str) -> ZoneInfo:
-    if key := _zone_keys().get(plain(name)):
+    """By its IANA name, its city, or its name in Rails."""
+    if key := _zone_keys().get(normalize_heading(name)):
         return ZoneInfo(key)
-    raise Unreadable("time zone", name, "is not known.")
+    raise UnreadableCell("time zone", name, "is not known.")
 
 
 @cache
 def _zone_keys() -> dict[str, str]:
     # With its sign dropped, "GMT+1" could not be told from "GMT-1".
     keys = sorted(key for key in available_timezones() if not any(map(str.isdigit, key)))
-    cities = {plain(key.rpartition("/")[2]): key for key in keys if key.count("/")}
-    rails = {plain(name): key for key, names in _RAILS_ZONES.items() for name in names.split(", ")}
-    return cities | {plain(key): key for key in keys if "/" in key} | rails
+    cities = {normalize_heading(key.rpartition("/")[2]): key for key in keys if key.count("/")}
+    rails = {
+        normalize_heading(name): key
+        for key, names in _RAILS_ZONES.items()
+        for name in names.split(", ")
+    }
+    return cities | {normalize_heading(key): key for key in keys if "/" in key} | rails
 
 
 class NumberParser:
-    def __init__(self, mark: Mark, currency: str, *, in_fractions: bool = False) -> None:
+    def __init__(self, mark: DecimalMark, currency: str, *, in_fractions: bool = False) -> None:
         self.in_fractions = in_fractions  # The column of percentages has 0.1 for 10%.
         self._mark = mark
         self._currency = currency
@@ -264,7 +276,7 @@ class NumberParser:
         if symbol.casefold() in self._symbols:
             return
         if not (_CURRENCY_SYMBOL.fullmatch(symbol) or is_currency(symbol.upper())):
-            raise Unreadable("currency", symbol, "is not known.")
+            raise UnreadableCell("currency", symbol, "is not known.")
         raise Invalid(f"The money is in {symbol!r}, but the shop's is {self._currency}.")
 
     def _read(self, text: str, name: str) -> Decimal:
@@ -273,8 +285,8 @@ class NumberParser:
             raise ValueError(f"The {name} is empty.")
         parts = _NUMBER_PARTS.fullmatch(text) if len(text) < 50 else None
         if parts is None or not (values := _values_by_mark(parts[2])):
-            raise Unreadable(name, text, "is not a number.")
-        mark = "point" if isinstance(text, Typed) else self._mark
+            raise UnreadableCell(name, text, "is not a number.")
+        mark = "point" if isinstance(text, NumericCell) else self._mark
         number = values[mark] if mark in values else next(iter(values.values()))
         number = number.scaleb(int(parts[3][1:])) if parts[3] else number
         around = parts[1] + parts[4]
@@ -282,13 +294,13 @@ class NumberParser:
         if _CURRENCY_SYMBOL.fullmatch(symbol):
             self.check_currency(symbol)
         elif symbol.casefold() not in self._symbols | _UNITS.get(name, set()):
-            raise Unreadable(name, text, "is not a number.")
+            raise UnreadableCell(name, text, "is not a number.")
         if number > _MAX_NUMBER:
-            raise Unreadable(name, text, f"is over the limit of {_MAX_NUMBER:,}.")
+            raise UnreadableCell(name, text, f"is over the limit of {_MAX_NUMBER:,}.")
         return -number if re.search(r"[-−–]|\(.*\)", around) else number
 
 
-def _values_by_mark(digits: str) -> dict[Mark, Decimal]:
+def _values_by_mark(digits: str) -> dict[DecimalMark, Decimal]:
     """What the digits come to under each mark that they can have."""
     values = {}
     for mark, form in _DIGITS_BY_MARK.items():
@@ -298,9 +310,9 @@ def _values_by_mark(digits: str) -> dict[Mark, Decimal]:
     return values
 
 
-def detect_decimal_mark(cells: Mapping[str, int]) -> Mark:
+def detect_decimal_mark(cells: Mapping[str, int]) -> DecimalMark:
     """The mark that these cells, each with its line, leave possible. Raises `Undecided`."""
-    proof: dict[Mark, str] = {}
+    proof: dict[DecimalMark, str] = {}
     doubt = None
     for text, line in cells.items():
         if len(text) < 50 and (parts := _NUMBER_PARTS.fullmatch(text)):

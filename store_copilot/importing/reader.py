@@ -1,4 +1,4 @@
-"""Reads a shop's file of sales or products. It knows no database."""
+"""Parses a shop's file of sales or products. It does not use the database."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,10 @@ from datetime import tzinfo
 from store_copilot.importing.columns import SHOPIFY_ORDERS, is_personal
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import Header, find_header, plan_columns
-from store_copilot.importing.records import Choices, Reading, Undecided, check_choices
-from store_copilot.importing.rows import Rows, notation_of
-from store_copilot.importing.sale_rows import LineReader, read_lines, read_orders
-from store_copilot.importing.tables import MOST_BYTES, Table, csv_tables
+from store_copilot.importing.records import Choices, ParsedFile, Undecided, check_choices
+from store_copilot.importing.rows import Rows, detect_notation
+from store_copilot.importing.sale_rows import LineReader, read_lines, read_shopify_orders
+from store_copilot.importing.tables import MAX_BYTES, Table, csv_tables
 from store_copilot.importing.xlsx import Workbook, is_workbook
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge
@@ -19,25 +19,25 @@ _NO_CHOICES = Choices()
 
 
 @dataclass(frozen=True)
-class Opened:
+class _OpenTable:
     table: Table
     header: Header
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
 
 
-def open_table(content: bytes, choices: Choices, currency: str) -> Opened:
-    """What the file is follows from its bytes, since its name is often wrong."""
-    if len(content) > MOST_BYTES:
-        raise TooLarge(f"The file is over the limit of {MOST_BYTES // 2**20} MB. Split it by date.")
+def _open_table(content: bytes, choices: Choices, currency: str) -> _OpenTable:
+    """Detects the format from the bytes, since a file's name is often wrong."""
+    if len(content) > MAX_BYTES:
+        raise TooLarge(f"The file is over the limit of {MAX_BYTES // 2**20} MB. Split it by date.")
     if is_workbook(content):
-        return _sheet(Workbook(content), choices.sheet, currency)
+        return _open_sheet(Workbook(content), choices.sheet, currency)
     if found := find_header(csv_tables(content, choices.encoding), currency):
-        return Opened(*found)
+        return _OpenTable(*found)
     raise Invalid("The file is empty.")
 
 
-def _sheet(book: Workbook, chosen: str | None, currency: str) -> Opened:
+def _open_sheet(book: Workbook, chosen: str | None, currency: str) -> _OpenTable:
     names = [name for name in book.sheets if not chosen or folded(name) == folded(chosen)]
     if chosen and not names:
         answers = [(name, name) for name in book.sheets]
@@ -54,7 +54,7 @@ def _sheet(book: Workbook, chosen: str | None, currency: str) -> Opened:
             [(name, name) for name in filled],
         )
     notes = [f"Only the sheet {likely[0]!r} was read."] if len(filled) > 1 else []
-    return Opened(*filled[likely[0]], book.sheets, notes)
+    return _OpenTable(*filled[likely[0]], book.sheets, notes)
 
 
 def read_file(
@@ -66,14 +66,14 @@ def read_file(
     choices: Choices = _NO_CHOICES,
     remembered: Callable[[str], Choices | None] = lambda header_key: None,
     progress: Callable[[float], None] = lambda share: None,
-) -> Reading:
+) -> ParsedFile:
     """A row that cannot be read is skipped. A file that could be misread raises `Undecided`.
 
     `remembered` gives the owner's choices for an earlier file with the same headings. `progress`
     is told the share that is done, from 0 to 1.
     """
     check_choices(choices)
-    opened = open_table(content, choices, currency)
+    opened = _open_table(content, choices, currency)
     earlier = remembered(opened.header.key) or _NO_CHOICES
     notes = list(opened.notes)
     if not choices.mapping and choices.kind in (None, earlier.kind):
@@ -83,11 +83,13 @@ def read_file(
     rows = Rows(opened.table, opened.header, plan, progress)
     lines, items = [], []
     try:
-        dates, numbers = notation_of(rows, choices, earlier, zone=zone, currency=currency)
+        dates, numbers = detect_notation(rows, choices, earlier, zone=zone, currency=currency)
         if plan.layout.kind == "catalogue":
             items = read_items(rows, numbers)
         elif plan.format is SHOPIFY_ORDERS:
-            lines = read_orders(rows, LineReader(rows, dates, numbers, zone), numbers, currency)
+            lines = read_shopify_orders(
+                rows, LineReader(rows, dates, numbers, zone), numbers, currency
+            )
         else:
             lines = read_lines(rows, LineReader(rows, dates, numbers, zone))
     except Undecided as doubt:
@@ -95,4 +97,4 @@ def read_file(
         doubt.answers = doubt.answers or [(x, x) for x in plan.layout.header if not is_personal(x)]
         raise
     progress(1.0)
-    return Reading(plan.layout, lines, items, rows.skipped, notes + rows.notes)
+    return ParsedFile(plan.layout, lines, items, rows.skipped, notes + rows.notes)

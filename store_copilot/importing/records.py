@@ -1,4 +1,4 @@
-"""What a shop's file says, as plain data."""
+"""The plain data of an import: the owner's choices, a file's parsed rows, and the result."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,20 +12,24 @@ from store_copilot.names import folded
 from tenants.errors import Invalid
 from tenants.text import storable
 
-Order = Literal["dmy", "mdy", "ymd"]
-Mark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal["point", "comma"]
 
-ALLOWED = {"date_order": get_args(Order), "decimal": get_args(Mark), "kind": get_args(Kind)}
-_OPTIONS = ("encoding", "sheet", *ALLOWED)
+ALLOWED_CHOICES = {
+    "date_order": get_args(DateOrder),
+    "decimal": get_args(DecimalMark),
+    "kind": get_args(Kind),
+}
+_OPTIONS = ("encoding", "sheet", *ALLOWED_CHOICES)
 _MAX_CHOICE_LENGTH = 500
 
 # A name that ends in one of these is a charge: "Card fee", but not "Postage Stamp Album".
-_ENDINGS = re.compile(
+_CHARGE_ENDINGS = re.compile(
     r"\b(?:postage|shipping|freight|fees?|surcharges?|charges|commission|discounts?|gratuity"
     r"|adjustments?|p ?& ?p)$"
 )
 # These also end the names of goods ("Baby Carriage", "PG Tips"), so few words may go with them.
-_PHRASES = re.compile(
+_CHARGE_PHRASES = re.compile(
     r"(?:(?:standard|express|next|same|day|local|home|international|free|extra|bank|card|service"
     r"|bag|minimum|order|late|cash|postage|shipping|delivery|carriage|and|&) )*"
     r"(?:carriage|delivery|handling|packing|packaging|charge|costs?|tips?|rounding|vat|tax)"
@@ -35,11 +39,11 @@ _PHRASES = re.compile(
 
 @dataclass(frozen=True)
 class Choices:
-    """The owner's answers. None leaves a matter to the file."""
+    """The owner's answers. What is None is detected from the file."""
 
     encoding: str = "utf-8"
-    date_order: Order | None = None
-    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
     sheet: str | None = None
     kind: Kind | None = None
     mapping: Mapping[str, str] | None = None  # Field to heading. A field left out is not read.
@@ -47,6 +51,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class Layout:
+    """What was detected of a file's columns."""
+
     kind: Kind
     format: str  # Such as "Square item sales". Empty for any other file.
     header: tuple[str, ...]
@@ -56,7 +62,7 @@ class Layout:
 
 
 class Undecided(Invalid):
-    """The file can be read in several ways. `option` is the field of `Choices` that settles it."""
+    """The file is ambiguous. `option` is the field of `Choices` that resolves it."""
 
     def __init__(
         self,
@@ -77,8 +83,8 @@ class Inconsistent(Undecided):
 
 def check_choices(choices: Choices) -> None:
     for name, given, allowed in (
-        ("date order", choices.date_order, get_args(Order)),
-        ("decimal mark", choices.decimal, get_args(Mark)),
+        ("date order", choices.date_order, get_args(DateOrder)),
+        ("decimal mark", choices.decimal, get_args(DecimalMark)),
         ("kind", choices.kind, get_args(Kind)),
     ):
         if given and given not in allowed:
@@ -88,12 +94,12 @@ def check_choices(choices: Choices) -> None:
         raise Invalid("The mapping must give one heading for each field.")
 
 
-def checked_choices(given: Mapping[str, Any], pairs: Iterable[str] = ()) -> dict[str, Any]:
-    """The options that have a value. Each of `pairs` is FIELD=HEADING."""
+def parse_choices(given: Mapping[str, Any], pairs: Iterable[str] = ()) -> dict[str, Any]:
+    """Validated choices from a form or a command. Each of `pairs` is FIELD=HEADING."""
     choices: dict[str, Any] = {name: given[name] for name in _OPTIONS if given.get(name)}
     for name, value in choices.items():
-        if name in ALLOWED and value not in ALLOWED[name]:
-            raise Invalid(f"{name}: Choose one of {', '.join(ALLOWED[name])}.")
+        if name in ALLOWED_CHOICES and value not in ALLOWED_CHOICES[name]:
+            raise Invalid(f"{name}: Choose one of {', '.join(ALLOWED_CHOICES[name])}.")
         _check_text(name, value)
     known = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
     for pair in pairs:
@@ -131,7 +137,10 @@ class Line(NamedTuple):
 
 
 class Item(NamedTuple):
-    """None or "" is unknown."""
+    """A catalogue row. None or "" is unknown.
+
+    A sync stores a hash of its `repr`, so the name of the class and its fields must not change.
+    """
 
     sku: str
     name: str
@@ -145,17 +154,19 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True, order=True, slots=True)
-class Skipped:
+class SkippedRow:
     line: int
     reason: str
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
+    """A parsed file. It has either `lines` or `items`."""
+
     layout: Layout
     lines: list[Line]
     items: list[Item]
-    skipped: list[Skipped]
+    skipped: list[SkippedRow]
     notes: list[str]
 
 
@@ -178,28 +189,30 @@ class ImportResult:
     new_charges: tuple[str, ...] = ()
     stock_counts: int = 0
     notes: tuple[str, ...] = ()
-    skipped_rows: tuple[Skipped, ...] = ()
+    skipped_rows: tuple[SkippedRow, ...] = ()
     batch_id: int | None = None  # None if nothing was recorded.
 
-    def as_json(self, most_skipped: int | None = None) -> dict[str, Any]:
-        fields = asdict(replace(self, skipped_rows=self.skipped_rows[:most_skipped]))
+    def as_json(self, max_skipped: int | None = None) -> dict[str, Any]:
+        """As `ImportJob.result` stores it, and the API and `--json` give it."""
+        fields = asdict(replace(self, skipped_rows=self.skipped_rows[:max_skipped]))
         del fields["batch_id"]
         return fields
 
 
-def nothing_read(what: str, skipped: Sequence[Skipped]) -> Invalid:
+def nothing_readable_error(what: str, skipped: Sequence[SkippedRow]) -> Invalid:
     why = f" Line {skipped[0].line}: {skipped[0].reason}" if skipped else ""
     return Invalid(f"The file has no {what} that can be read.{why}")
 
 
 def is_charge(name: str) -> bool:
-    head = _head(name)
-    return bool(_ENDINGS.search(head) or _PHRASES.fullmatch(head))
+    """Whether the name is that of postage, a fee or the like, and not of goods."""
+    head = _name_head(name)
+    return bool(_CHARGE_ENDINGS.search(head) or _CHARGE_PHRASES.fullmatch(head))
 
 
 def is_discount(name: str) -> bool:
-    return bool(re.search(r"\bdiscounts?$", _head(name)))
+    return bool(re.search(r"\bdiscounts?$", _name_head(name)))
 
 
-def _head(name: str) -> str:
+def _name_head(name: str) -> str:
     return re.split(r"[(:]| [-–] ", folded(name))[0].strip().replace("-", " ")

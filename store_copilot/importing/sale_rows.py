@@ -1,4 +1,4 @@
-"""A file's rows as lines of sale."""
+"""Parses a file's rows into sale lines, and Shopify's orders into lines and charges."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,33 +11,42 @@ from typing import NamedTuple
 from babel.numbers import get_currency_precision
 
 from store_copilot.importing.columns import LOYVERSE_SALES, SQUARE_SALES
-from store_copilot.importing.mapping import MONEY
+from store_copilot.importing.mapping import MONEY_FIELDS
 from store_copilot.importing.notation import DateParser, NumberParser, find_zone
 from store_copilot.importing.records import Line, Undecided, is_discount
-from store_copilot.importing.rows import SURVEYED, Cells, Rows
-from store_copilot.importing.tables import Unreadable, code_of, full_name, keyword, sku_of, text_of
+from store_copilot.importing.rows import NOTATION_PROGRESS, Cells, Rows
+from store_copilot.importing.tables import (
+    UnreadableCell,
+    clean_code,
+    clean_sku,
+    clean_text,
+    full_name,
+    keyword,
+)
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
 
-FIGURE_FIELDS = (
-    *sorted(MONEY),
+_FIGURE_FIELDS = (
+    *sorted(MONEY_FIELDS),
     *("quantity", "discount", "percent_off", "tax", "unit_cost", "cost", "type", "status"),
 )
-VOID = {"cancelled", "canceled", "void", "voided"}
+VOID_STATUSES = {"cancelled", "canceled", "void", "voided"}
 _REFUNDS = {"refund", "refunds", "partial refund", "return", "returns", "credit note"}
 _REFUND_TYPES = {*_REFUNDS, "refunded", "returned"}  # As a status, these may mark the sale itself.
-_NOTHING = {"", "-", "–", "—", "n/a", "na", "none", "null"}
-_LARGEST_AMOUNT = 10**12
+_BLANKS = {"", "-", "–", "—", "n/a", "na", "none", "null"}
+_MAX_AMOUNT = 10**12
 _ZERO = Decimal(0)
 
-_LEAST_RATE = 2
-_MOST_RATES = 5
+# A tax column may hold rates if it has so few values of at least this size.
+_MIN_TAX_RATE = 2
+_MAX_TAX_RATES = 5
 
-_COUNTED = 0.4  # The share of the work that is done once each order's rows are counted.
-_SHARED = ("date", "status", "cancelled_at", "currency", "location")
-_FIGURES = ("shipping", "tax", "total", "discount", "refund")
+# For Shopify's orders.
+_COUNTED_PROGRESS = 0.4  # The progress once each order's rows are counted.
+_ORDER_FIELDS = ("date", "status", "cancelled_at", "currency", "location")
+_ORDER_FIGURES = ("shipping", "tax", "total", "discount", "refund")
 
-Order = Sequence[tuple[int, Cells]]
+_OrderRows = Sequence[tuple[int, Cells]]
 
 
 class Figures(NamedTuple):
@@ -49,34 +58,36 @@ class Figures(NamedTuple):
     cost: Decimal | None
 
 
-def figures_of(row: Cells, numbers: NumberParser) -> Figures:
+def parse_figures(row: Cells, numbers: NumberParser) -> Figures:
     """Any sign of a refund negates every figure, and leaves the price unknown."""
     quantity = numbers.read(row["quantity"], "quantity") if "quantity" in row else Decimal(1)
     units = abs(quantity)
     is_refund = quantity < 0 or keyword(row.get("type", "")) in _REFUND_TYPES
     is_refund = is_refund or keyword(row.get("status", "")) in _REFUNDS
     amount = price = discount = tax = None
-    if MONEY & row.keys():
+    if MONEY_FIELDS & row.keys():
         source = next((x for x in ("total", "with_tax", "gross") if row.get(x)), "price")
         money = numbers.read(row.get(source, ""), "price" if source == "price" else "total")
         if source == "price" and quantity < 0 and money < 0:
             raise ValueError("Quantity and price are both negative. For a refund, negate only one.")
         is_refund = is_refund or money < 0
         amount = abs(money) * units if source == "price" else abs(money)
-        tax = size_of(row.get("tax", ""), "tax", numbers)
+        tax = _parse_magnitude(row.get("tax", ""), "tax", numbers)
         if source == "with_tax" and tax and (amount := amount - tax) < 0:
             raise ValueError("The tax is more than the line comes to.")
         is_net = source in ("total", "with_tax")
-        discount = _discount(row, amount, numbers, is_net=is_net)
+        discount = _parse_discount(row, amount, numbers, is_net=is_net)
         before = amount + (discount or 0) if is_net else amount
         amount = before - (discount or 0)
-        price = size_of(row.get("price", ""), "price", numbers)
+        price = _parse_magnitude(row.get("price", ""), "price", numbers)
         if price is None and units and before / units < 10**9:
             price = round(before / units, 6)
-    cost = size_of(row.get("cost", ""), "cost", numbers)
-    cost = cost or (size_of(row.get("unit_cost", ""), "cost", numbers) or 0) * units or None
-    if max(amount or 0, discount or 0, cost or 0) > _LARGEST_AMOUNT:
-        raise ValueError(f"The line comes to more than the limit of {_LARGEST_AMOUNT:,}.")
+    cost = _parse_magnitude(row.get("cost", ""), "cost", numbers)
+    cost = (
+        cost or (_parse_magnitude(row.get("unit_cost", ""), "cost", numbers) or 0) * units or None
+    )
+    if max(amount or 0, discount or 0, cost or 0) > _MAX_AMOUNT:
+        raise ValueError(f"The line comes to more than the limit of {_MAX_AMOUNT:,}.")
     sign = -1 if is_refund else 1
     amount, discount, tax, cost = (
         None if each is None else round(sign * each, 6) + 0
@@ -87,8 +98,8 @@ def figures_of(row: Cells, numbers: NumberParser) -> Figures:
     )
 
 
-def as_named(name: str, quantity: str, figures: Figures) -> Figures:
-    """A line of its own that takes a discount off is negative too, but is no refund.
+def classify_discount(name: str, quantity: str, figures: Figures) -> Figures:
+    """Reclassify a negative line that is named as a discount: it is no refund.
 
     With a negative `quantity` as written, it is a credit, whatever it is called.
     """
@@ -98,12 +109,12 @@ def as_named(name: str, quantity: str, figures: Figures) -> Figures:
     return figures
 
 
-def size_of(cell: str, name: str, numbers: NumberParser) -> Decimal | None:
-    """A figure that may be left out, without the sign that tills disagree on."""
-    return None if cell.lower() in _NOTHING else abs(numbers.read(cell, name))
+def _parse_magnitude(cell: str, name: str, numbers: NumberParser) -> Decimal | None:
+    """An optional figure's absolute value, since tills disagree on its sign."""
+    return None if cell.lower() in _BLANKS else abs(numbers.read(cell, name))
 
 
-def _discount(
+def _parse_discount(
     row: Cells, amount: Decimal, numbers: NumberParser, *, is_net: bool
 ) -> Decimal | None:
     if not {"discount", "percent_off"} & row.keys():
@@ -113,26 +124,26 @@ def _discount(
         cell = row["percent_off"]
     has_sign = cell.endswith("%")
     digits = type(cell)(cell[:-1].rstrip()) if has_sign else cell
-    figure = size_of(digits, "discount", numbers) or _ZERO
+    figure = _parse_magnitude(digits, "discount", numbers) or _ZERO
     if has_sign or is_percent:
         share = figure if numbers.in_fractions and not has_sign else figure / 100
         if is_net:
             return round(amount * share / (1 - share), 2) if share < 1 else None
         figure = amount * share
     if figure > amount and not is_net:
-        raise Unreadable("discount", cell, "is more than the line comes to.")
+        raise UnreadableCell("discount", cell, "is more than the line comes to.")
     return figure
 
 
 class LineReader:
     def __init__(self, rows: Rows, dates: DateParser, numbers: NumberParser, zone: tzinfo) -> None:
         self._rows, self._dates, self._numbers, self._zone = rows, dates, numbers, zone
-        self._fields = [name for name in FIGURE_FIELDS if name in rows.plan.columns]
+        self._fields = [name for name in _FIGURE_FIELDS if name in rows.plan.columns]
         # A file repeats most of its figures, and one copy of them is enough.
-        self._figures = lru_cache(maxsize=2**15, typed=True)(self._work_out)
+        self._figures = lru_cache(maxsize=2**15, typed=True)(self._parse_figures)
 
     def read(self, line: int, row: Cells) -> Line | None:
-        """A row that cannot be read is skipped. One that puts the file in doubt raises."""
+        """Skips an unreadable row. A row that makes the file ambiguous raises `Undecided`."""
         try:
             return self._line(line, row)
         except ValueError as error:
@@ -143,18 +154,21 @@ class LineReader:
         except Invalid as error:
             raise Invalid(f"Line {line}: {error}") from None
 
-    def _work_out(self, *cells: str) -> Figures:
-        return figures_of(dict(zip(self._fields, cells, strict=True)), self._numbers)
+    def _parse_figures(self, *cells: str) -> Figures:
+        return parse_figures(dict(zip(self._fields, cells, strict=True)), self._numbers)
 
     def _line(self, line: int, row: Cells) -> Line:
         cell = row.get
-        if keyword(cell("status", "")) in VOID or keyword(cell("type", "")) in VOID:
+        if (
+            keyword(cell("status", "")) in VOID_STATUSES
+            or keyword(cell("type", "")) in VOID_STATUSES
+        ):
             raise ValueError("It is marked as cancelled.")
         zone = find_zone(row["zone"]) if cell("zone") else None
-        day, sold_at = self._dates.read(self._dates.text_of(row["date"], cell("time", "")), zone)
-        if zone and sold_at and _differ(sold_at.astimezone(zone), self._zone):
+        day, sold_at = self._dates.read(self._dates.join(row["date"], cell("time", "")), zone)
+        if zone and sold_at and _offsets_differ(sold_at.astimezone(zone), self._zone):
             self._rows.note(f"Times are in {zone}. Days are counted in the shop's {self._zone}.")
-        sku, name, category = sku_of(cell("sku", "")), cell("name", ""), cell("category", "")
+        sku, name, category = clean_sku(cell("sku", "")), cell("name", ""), cell("category", "")
         if self._rows.plan.format is SQUARE_SALES:
             name = name or ("" if sku else "Custom Amount")
             category = "" if keyword(category) == "none" else category
@@ -164,20 +178,20 @@ class LineReader:
             name = full_name(name, variant)
         self._numbers.check_currency(keyword(cell("currency", "")).upper())
         figures = self._figures(*[row[field] for field in self._fields])
-        figures = as_named(name, cell("quantity", ""), figures)
+        figures = classify_discount(name, cell("quantity", ""), figures)
         if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
             _check_total(line, figures)
         if cell("total") and cell("price") and not self._rows.plan.is_confirmed:
             _check_discount(line, figures)
         return Line(
             sku,
-            text_of(name, "name", NAME_LENGTH),
-            text_of(category, "category", CATEGORY_LENGTH),
-            code_of(cell("order", ""), "order number", ORDER_LENGTH),
+            clean_text(name, "name", NAME_LENGTH),
+            clean_text(category, "category", CATEGORY_LENGTH),
+            clean_code(cell("order", ""), "order number", ORDER_LENGTH),
             day,
             sold_at,
             *figures,
-            text_of(cell("location", ""), "location", LOCATION_LENGTH),
+            clean_text(cell("location", ""), "location", LOCATION_LENGTH),
         )
 
 
@@ -186,7 +200,9 @@ def read_lines(rows: Rows, reader: LineReader) -> list[Line]:
     in_doubt = not (rows.plan.is_confirmed or rows.plan.format)
     if in_doubt:
         _check_name(rows.plan.layout.mapping)
-    lines = [found for line, row in rows.walk(SURVEYED, 1) if (found := reader.read(line, row))]
+    lines = [
+        found for line, row in rows.walk(NOTATION_PROGRESS, 1) if (found := reader.read(line, row))
+    ]
     if in_doubt:
         _check_tax(lines)
     return lines
@@ -202,13 +218,13 @@ def _check_name(mapping: Mapping[str, str]) -> None:
 
 
 def _check_tax(lines: list[Line]) -> None:
-    """A rate stays the same while amounts double, and may be more than the amount."""
+    """Detect a rate in place of money: it stays the same as amounts double, or exceeds them."""
     amounts = defaultdict[Decimal, set[Decimal]](set)
     for line in lines:
-        if line.tax and line.amount and abs(line.tax) >= _LEAST_RATE:
+        if line.tax and line.amount and abs(line.tax) >= _MIN_TAX_RATE:
             amounts[abs(line.tax)].add(abs(line.amount))
     taxes = [tax for tax, own in amounts.items() if tax > max(own) or max(own) >= 2 * min(own)]
-    if taxes and len(amounts) <= _MOST_RATES:
+    if taxes and len(amounts) <= _MAX_TAX_RATES:
         raise Undecided(
             f"The tax {taxes[0].normalize():f} looks like a rate, and not like money. If it is a "
             "rate, leave that column out. Say which column holds what.",
@@ -216,7 +232,7 @@ def _check_tax(lines: list[Line]) -> None:
         )
 
 
-def _differ(moment: datetime, zone: tzinfo) -> bool:
+def _offsets_differ(moment: datetime, zone: tzinfo) -> bool:
     return moment.utcoffset() != moment.astimezone(zone).utcoffset()
 
 
@@ -243,7 +259,7 @@ def _note_assumptions(rows: Rows) -> None:
     mapping = rows.plan.layout.mapping
     if "quantity" not in mapping:
         rows.note("The file has no quantity, so each row counts as one unit.")
-    if not MONEY & mapping.keys():
+    if not MONEY_FIELDS & mapping.keys():
         rows.note("The file has no price or total, so its revenue is unknown.")
     elif "tax" in mapping and rows.plan.format is LOYVERSE_SALES:
         rows.note("Revenue is the till's net sales, with any tax that is part of the prices.")
@@ -253,35 +269,37 @@ def _note_assumptions(rows: Rows) -> None:
         rows.note(f"The column {mapping[source]!r} was taken to {how}.")
 
 
-def read_orders(rows: Rows, reader: LineReader, numbers: NumberParser, currency: str) -> list[Line]:
+def read_shopify_orders(
+    rows: Rows, reader: LineReader, numbers: NumberParser, currency: str
+) -> list[Line]:
     """Shopify's orders, whose shipping, discount, tax and refund belong to no one item.
 
     They become charge lines, so that an order's lines add up to its total, less tax and refunds.
     """
     # A file that was sorted has an order's rows apart. Counting them tells when one is whole.
-    sizes = Counter(row.get("order") for _, row in rows.walk(SURVEYED, _COUNTED))
+    sizes = Counter(row.get("order") for _, row in rows.walk(NOTATION_PROGRESS, _COUNTED_PROGRESS))
     waiting: dict[str | None, list[tuple[int, Cells]]] = defaultdict(list)
     digits = get_currency_precision(currency)
     lines = []
-    for line, row in rows.walk(_COUNTED, 1):
+    for line, row in rows.walk(_COUNTED_PROGRESS, 1):
         waiting[number := row.get("order")].append((line, row))
         if not number or len(waiting[number]) == sizes[number]:
             order = waiting.pop(number)
             try:
-                goods = _goods(order, reader)
-                lines += _with_charges(goods, _stated(order, numbers), digits, rows)
+                goods = _read_goods(order, reader)
+                lines += _with_charges(goods, _order_figures(order, numbers), digits, rows)
             except ValueError as error:
                 for each, _ in order:
                     rows.skip(each, error)
     return lines
 
 
-def _first(order: Order, name: str) -> str:
+def _first_filled(order: _OrderRows, name: str) -> str:
     return next((row[name] for _, row in order if row.get(name)), "")
 
 
-def _goods(order: Order, reader: LineReader) -> list[Line]:
-    shared = {name: _first(order, name) for name in _SHARED}
+def _read_goods(order: _OrderRows, reader: LineReader) -> list[Line]:
+    shared = {name: _first_filled(order, name) for name in _ORDER_FIELDS}
     if shared["cancelled_at"]:
         raise ValueError("It is marked as cancelled.")
     goods = {line: reader.read(line, row | shared) for line, row in order}
@@ -291,10 +309,10 @@ def _goods(order: Order, reader: LineReader) -> list[Line]:
     return [found for found in goods.values() if found]
 
 
-def _stated(order: Order, numbers: NumberParser) -> dict[str, Decimal | None]:
+def _order_figures(order: _OrderRows, numbers: NumberParser) -> dict[str, Decimal | None]:
     return {
-        name: size_of(_first(order, f"order_{name}"), f"order's {name}", numbers)
-        for name in _FIGURES
+        name: _parse_magnitude(_first_filled(order, f"order_{name}"), f"order's {name}", numbers)
+        for name in _ORDER_FIGURES
     }
 
 
@@ -327,7 +345,7 @@ def _with_charges(
         rows.note("Where an order's total is not the sum of its parts, an adjustment evens it.")
         lines.append(charge._replace(name="Order adjustment", amount=rest))
     if stated["tax"] is not None:
-        lines = _taxed(lines, tax, digits, is_included=not added)
+        lines = _allocate_tax(lines, tax, digits, is_included=not added)
     if tax and not added:
         rows.note("Prices include tax. It was taken off an order's lines in proportion.")
     if refund:
@@ -338,7 +356,7 @@ def _with_charges(
     return lines
 
 
-def _taxed(lines: list[Line], tax: Decimal, digits: int, *, is_included: bool) -> list[Line]:
+def _allocate_tax(lines: list[Line], tax: Decimal, digits: int, *, is_included: bool) -> list[Line]:
     """Shares the tax out by amount. The largest line takes what rounding leaves."""
     amounts = [line.amount or _ZERO for line in lines]
     whole = sum(amounts, _ZERO)

@@ -1,4 +1,4 @@
-"""Adds the sales that a shop lacks, all of them or none."""
+"""Imports sale lines: matches them to products, and adds the new ones, all or none."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,18 +11,24 @@ from typing import NamedTuple, TypeVar
 from django.db import connection
 
 from store_copilot.analytics.numbers import format_count, rounded
-from store_copilot.importing.records import ImportResult, Line, Skipped, is_charge, nothing_read
+from store_copilot.importing.records import (
+    ImportResult,
+    Line,
+    SkippedRow,
+    is_charge,
+    nothing_readable_error,
+)
 from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
 from store_copilot.sales import (
-    BATCH,
+    CHUNK_LINES,
     Sale,
-    hold_sales,
+    deduplicate,
     insert_sales,
+    lock_sales,
     refresh_statistics,
     settle_sales,
-    sift,
 )
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
@@ -34,13 +40,13 @@ Refund = tuple[Decimal, Decimal]  # Its amount and its tax, both negative.
 _ZERO = Decimal(0)
 
 
-class Matched(NamedTuple):
+class ProductMatches(NamedTuple):
     keys: list[str]  # Each line's SKU key.
     new: list[Product]  # Unsaved.
     first_keys: dict[str, str]  # For a product whose SKU has changed, the key that it first had.
 
 
-def match_products(scope: Scope, lines: Sequence[Line]) -> Matched:
+def match_products(scope: Scope, lines: Sequence[Line]) -> ProductMatches:
     """Call it inside a scope.
 
     A line with no SKU goes by its name. A product that the shop has is left as it is.
@@ -70,20 +76,21 @@ def match_products(scope: Scope, lines: Sequence[Line]) -> Matched:
             unheld[key].append(line)
     categories = {fold(name): name for name in categories_of(scope)}
     new = [
-        _described(scope, found[0].sku or by_name[fold(found[0].name)], found, categories)
+        _new_product(scope, found[0].sku or by_name[fold(found[0].name)], found, categories)
         for found in unheld.values()
     ]
-    return Matched(keys, new, first_keys)
+    return ProductMatches(keys, new, first_keys)
 
 
-def _described(
+def _new_product(
     scope: Scope, sku: str, lines: Sequence[Line], categories: dict[str, str]
 ) -> Product:
-    """By what most of its lines say, since a stray one may hold a note in place of the name."""
-    sku = _usual(line.sku for line in lines) or sku
-    name = _usual(line.name for line in lines if line.amount) or _usual(line.name for line in lines)
-    category = _usual(line.category for line in lines) or ""
-    price = _usual(line.price for line in lines)
+    """A new product, as most of its lines describe it: a stray one may hold a note for a name."""
+    sku = _most_common(line.sku for line in lines) or sku
+    name = _most_common(line.name for line in lines if line.amount)
+    name = name or _most_common(line.name for line in lines)
+    category = _most_common(line.category for line in lines) or ""
+    price = _most_common(line.price for line in lines)
     return Product(
         tenant_id=scope.tenant_id,
         sku=sku,
@@ -95,15 +102,15 @@ def _described(
     )
 
 
-def _usual(values: Iterable[T]) -> T | None:
+def _most_common(values: Iterable[T]) -> T | None:
     counts = Counter(filter(None, values))
     return counts.most_common(1)[0][0] if counts else None
 
 
-def with_refunds_apart(scope: Scope, lines: Sequence[Line]) -> Sequence[Line]:
-    """Each cumulative refund as those on record, and then what is new. Call it inside a scope.
+def _split_cumulative_refunds(scope: Scope, lines: Sequence[Line]) -> Sequence[Line]:
+    """Split each cumulative refund into its recorded parts and the rest. Call it inside a scope.
 
-    The parts on record are found as any repeated line is, so undoing an import keeps them too.
+    The recorded parts are then duplicates like any other, so undoing an import keeps them too.
     """
     if not (sums := [line for line in lines if line.is_cumulative]):
         return lines
@@ -118,11 +125,13 @@ def with_refunds_apart(scope: Scope, lines: Sequence[Line]) -> Sequence[Line]:
         recorded[day, order.casefold()].append((amount or _ZERO, tax or _ZERO))
     apart = [line for line in lines if not line.is_cumulative]
     for line in sums:
-        apart += _parts(line, recorded[line.day, line.order.casefold()] if line.order else [])
+        apart += _refund_parts(
+            line, recorded[line.day, line.order.casefold()] if line.order else []
+        )
     return apart
 
 
-def _parts(line: Line, recorded: list[Refund]) -> Iterator[Line]:
+def _refund_parts(line: Line, recorded: list[Refund]) -> Iterator[Line]:
     """An older export has less than is on record, and so adds nothing."""
     amount_left, tax_left = line.amount or _ZERO, line.tax or _ZERO
     for amount, tax in recorded:
@@ -139,7 +148,7 @@ def import_lines(
     *,
     kind: str,
     name: str,
-    skipped: Sequence[Skipped] = (),
+    skipped: Sequence[SkippedRow] = (),
     dry_run: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> ImportResult:
@@ -149,7 +158,7 @@ def import_lines(
     and without order numbers every line of a day.
     """
     if not lines:
-        raise nothing_read("sale", skipped)
+        raise nothing_readable_error("sale", skipped)
     amounts = [line.amount for line in lines if line.amount is not None]
     total = sum(amounts, Decimal(0)) if amounts else None
     unpriced = len(lines) - len(amounts)
@@ -165,13 +174,13 @@ def import_lines(
     )
     with scoped(scope):
         if not dry_run:
-            hold_sales(scope)
-        lines = with_refunds_apart(scope, lines)
+            lock_sales(scope)
+        lines = _split_cumulative_refunds(scope, lines)
         batch.rows = len(lines) + len(skipped)
         matched = match_products(scope, lines)
-        writer = None if dry_run else _Writer(scope, batch, matched.new)
-        for sales in _by_whole_days(lines, matched):
-            fresh, repeated = sift(scope, sales)
+        writer = None if dry_run else _BatchWriter(scope, batch, matched.new)
+        for sales in _chunk_by_days(lines, matched):
+            fresh, repeated = deduplicate(scope, sales)
             batch.imported += len(fresh)
             batch.duplicates += len(repeated)
             if writer:
@@ -197,7 +206,9 @@ def import_lines(
     )
 
 
-def sales_by_day(lines: Sequence[Line], matched: Matched) -> Iterator[tuple[date, list[Sale]]]:
+def sales_by_day(
+    lines: Sequence[Line], matched: ProductMatches
+) -> Iterator[tuple[date, list[Sale]]]:
     """The lines as sales of their matched products, one day at a time and in order."""
     by_day = defaultdict(list)
     for at, line in enumerate(lines):
@@ -212,19 +223,19 @@ def sales_by_day(lines: Sequence[Line], matched: Matched) -> Iterator[tuple[date
         yield day, sales
 
 
-def _by_whole_days(lines: Sequence[Line], matched: Matched) -> Iterator[list[Sale]]:
+def _chunk_by_days(lines: Sequence[Line], matched: ProductMatches) -> Iterator[list[Sale]]:
     """No line repeats one of another day, so a large file is checked a few days at a time."""
     chunk: list[Sale] = []
     for _, sales in sales_by_day(lines, matched):
         chunk += sales
-        if len(chunk) >= BATCH:
+        if len(chunk) >= CHUNK_LINES:
             yield chunk
             chunk = []
     if chunk:
         yield chunk
 
 
-class _Writer:
+class _BatchWriter:
     """Writes one batch in parts, in the caller's transaction."""
 
     def __init__(self, scope: Scope, batch: Import, new_products: list[Product]) -> None:
@@ -262,7 +273,7 @@ class _Writer:
     def _begin(self) -> None:
         tenant_id = self._scope.tenant_id
         self._batch.save()
-        # A product that someone has registered meanwhile under one of these SKUs stands.
+        # A product that someone has registered meanwhile under one of these SKUs is kept.
         Product.objects.bulk_create(self._new_products, batch_size=2000, ignore_conflicts=True)
         rows = Product.objects.filter(tenant=tenant_id).values_list("sku_key", "pk", "created_at")
         made_at = {product.sku_key: product.created_at for product in self._new_products}

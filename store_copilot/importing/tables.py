@@ -1,4 +1,4 @@
-"""A CSV file as numbered rows of text, which can be gone through more than once."""
+"""A file as numbered rows of text: the CSV reader, and the cleaning of text cells."""
 
 import csv
 import io
@@ -19,11 +19,11 @@ _GUARDED_CODE = re.compile(r"""="(.*)"|'(\d.*)""")
 _WHOLE_CODE = re.compile(r"(\d+)[.,]0")  # As a program that took it for a number writes it.
 _NO_VARIANT = {"", "regular", "default title"}
 
-MOST_BYTES = 100 * 1024 * 1024
-MOST_LINES = 1_100_000  # Over what a spreadsheet holds.
-MOST_COLUMNS = 2000
+MAX_BYTES = 100 * 1024 * 1024
+MAX_LINES = 1_100_000  # Over what a spreadsheet holds.
+MAX_COLUMNS = 2000
 TOP_LINES = 50
-_MOST_IN_ROW = 1_000_000
+_MAX_ROW_LENGTH = 1_000_000
 _ENCODINGS = (
     ("utf-8", "UTF-8"),
     ("cp1252", "Western European (Excel on Windows)"),
@@ -38,14 +38,14 @@ _ENCODINGS = (
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
 
-class Typed(str):
-    """A number that a workbook holds as one. Its mark is a point, whatever the text cells use."""
+class NumericCell(str):
+    """A workbook's numeric cell. Its decimal mark is a point, whatever the text cells use."""
 
     __slots__ = ()
 
 
-class Unreadable(ValueError):
-    """The message leaves the cell out: in a row that has slipped, it may be a customer's."""
+class UnreadableCell(ValueError):
+    """The message leaves the cell out: in a misaligned row, it may be a customer's data."""
 
     def __init__(self, name: str, cell: str, fault: str) -> None:
         super().__init__(f"The {name} {fault}")
@@ -53,24 +53,24 @@ class Unreadable(ValueError):
 
 
 @lru_cache(maxsize=2**15)  # Also so that the lines of a file share one copy of each text.
-def text_of(cell: str, name: str, limit: int) -> str:
+def clean_text(cell: str, name: str, limit: int) -> str:
     try:
         return one_line(normalize("NFC", cell), name=name, limit=limit) if cell else ""
     except Invalid as error:
         raise ValueError(str(error)) from None
 
 
-def sku_of(cell: str) -> str:
+def clean_sku(cell: str) -> str:
     if _ROUNDED_CODE.fullmatch(cell):
         raise ValueError("A spreadsheet has rounded the SKU. Export it as text.")
     if guarded := _GUARDED_CODE.fullmatch(cell):
         cell = (guarded[1] or guarded[2] or "").strip()
-    return code_of(cell, "SKU", SKU_LENGTH)
+    return clean_code(cell, "SKU", SKU_LENGTH)
 
 
-def code_of(cell: str, name: str, limit: int) -> str:
+def clean_code(cell: str, name: str, limit: int) -> str:
     whole = _WHOLE_CODE.fullmatch(cell)
-    return text_of(whole[1] if whole else cell, name, limit)
+    return clean_text(whole[1] if whole else cell, name, limit)
 
 
 @lru_cache(maxsize=2**10)
@@ -87,36 +87,38 @@ def full_name(name: str, *variants: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows that can be iterated more than once."""
+
     rows: Callable[[], Iterator[Row]]  # Those that are not empty, with no spaces around a cell.
     top: list[Row]  # The first of them, among which the header is.
     lines: int
-    is_split: bool = True  # At separators, so a stray one makes a row's later cells slip.
+    is_split: bool = True  # At separators, so a stray one makes a row's later cells shift.
 
 
 def csv_tables(content: bytes, encoding: str) -> list[Table]:
     """The file as each separator would split it. Its header tells which is right."""
     lines = max(content.count(b"\n"), content.count(b"\r")) + 1
-    if lines > MOST_LINES:
-        raise TooLarge(f"The file is over the limit of {MOST_LINES:,} lines. Split it by date.")
+    if lines > MAX_LINES:
+        raise TooLarge(f"The file is over the limit of {MAX_LINES:,} lines. Split it by date.")
     _check_text(content, encoding)
     return [
         Table(
             partial(_rows, content, encoding, separator),
-            list(_rows(content, encoding, separator, trial=True)),
+            list(_rows(content, encoding, separator, top_only=True)),
             lines,
         )
         for separator in ",;\t|"
     ]
 
 
-def _opened(content: bytes, encoding: str) -> io.TextIOWrapper:
+def _open_text(content: bytes, encoding: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, newline="")
 
 
 def _check_text(content: bytes, encoding: str) -> None:
     others = [answer for answer in _ENCODINGS if answer[0] != encoding]
     try:
-        text = _opened(content, encoding)
+        text = _open_text(content, encoding)
     except (LookupError, ValueError):
         raise Undecided(f"{encoding!r} is not an encoding.", "encoding", others) from None
     try:
@@ -128,29 +130,31 @@ def _check_text(content: bytes, encoding: str) -> None:
         raise Undecided(f"The file is not {encoding} text. {advice}", "encoding", others)
 
 
-def _rows(content: bytes, encoding: str, separator: str, *, trial: bool = False) -> Iterator[Row]:
-    """A trial reads only the top, and forgives the quotes that a wrong separator breaks."""
-    text, line, size = _opened(content, encoding), 1, 0
+def _rows(
+    content: bytes, encoding: str, separator: str, *, top_only: bool = False
+) -> Iterator[Row]:
+    """With `top_only`, quotes that a wrong separator breaks are forgiven."""
+    text, line, size = _open_text(content, encoding), 1, 0
 
     def physical_lines() -> Iterator[str]:
         nonlocal size
-        for each in iter(partial(text.readline, _MOST_IN_ROW + 1), ""):
-            if (size := size + len(each)) > _MOST_IN_ROW:
-                raise TooLarge(f"Line {line} is over the limit of {_MOST_IN_ROW:,} characters.")
+        for each in iter(partial(text.readline, _MAX_ROW_LENGTH + 1), ""):
+            if (size := size + len(each)) > _MAX_ROW_LENGTH:
+                raise TooLarge(f"Line {line} is over the limit of {_MAX_ROW_LENGTH:,} characters.")
             yield each.removeprefix("\ufeff")
 
     reader = csv.reader(
-        physical_lines(), delimiter=separator, skipinitialspace=True, strict=not trial
+        physical_lines(), delimiter=separator, skipinitialspace=True, strict=not top_only
     )
     found = 0
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield line, stripped[: MOST_COLUMNS + 1]
+                yield line, stripped[: MAX_COLUMNS + 1]
                 found += 1
-            if trial and found == TOP_LINES:
+            if top_only and found == TOP_LINES:
                 return
             line, size = reader.line_num + 1, 0
     except csv.Error as error:
-        if not trial:
+        if not top_only:
             raise Invalid(f"Line {line} is not valid CSV ({error}). Check its quotes.") from None

@@ -1,4 +1,4 @@
-"""Puts products back as they were before an import. What was said or counted since stands."""
+"""Undoes an import: removes its sales and restores its products. Later edits and counts stay."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import BigIntegerField, F, Func, Min, Sum
 
-from store_copilot.importing.catalogue import Label, keep_labels, save_products
+from store_copilot.importing.catalogue import Label, save_former_labels, save_products
 from store_copilot.importing.jobs import Status, find_job, require_importer
 from store_copilot.models import (
     Import,
@@ -19,7 +19,7 @@ from store_copilot.models import (
     StockMovement,
 )
 from store_copilot.names import folded
-from store_copilot.sales import hold_sales, settle_sales
+from store_copilot.sales import lock_sales, settle_sales
 from store_copilot.stock import levels
 from tenants.audit import audit
 from tenants.db import Deletion
@@ -27,8 +27,8 @@ from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
 
 
-def restore_products(scope: Scope, batch: Import) -> dict[str, int]:
-    """Call it under `hold_sales` and the products' locks, once the batch's lines are gone."""
+def _restore_products(scope: Scope, batch: Import) -> dict[str, int]:
+    """Call it under `lock_sales` and the products' locks, once the batch's lines are gone."""
     changes = ProductChange.objects.filter(tenant=scope.tenant_id).order_by("batch")
     own = list(changes.filter(batch=batch).select_related("product"))
     touched = changes.filter(batch=batch).values("product")
@@ -38,7 +38,7 @@ def restore_products(scope: Scope, batch: Import) -> dict[str, int]:
     restorer = _Restorer(scope, batch)
     for change in own:
         restorer.restore(change, [x for x in others[change.product_id] if x.batch_id > batch.pk])
-    unused = _hand_on_or_give_up(scope, batch, own, others)
+    unused = _reassign_new_products(scope, batch, own, others)
     Deletion().delete(Product.objects.filter(pk__in=unused))
     restored = [product for pk, product in restorer.restored.items() if pk not in unused]
     save_products(restored)
@@ -50,8 +50,8 @@ def restore_products(scope: Scope, batch: Import) -> dict[str, int]:
         unique_fields=["id"],
         update_fields=["created", "before"],
     )
-    keep_labels(scope, restorer.lost_labels, SaleLine.objects.filter(batch__gt=batch.pk))
-    levels.restate_stock(scope, [product.pk for product in restored])
+    save_former_labels(scope, restorer.lost_labels, SaleLine.objects.filter(batch__gt=batch.pk))
+    levels.recalculate_stock(scope, [product.pk for product in restored])
     return {"products_removed": len(unused), "products_restored": len(restored)}
 
 
@@ -69,9 +69,9 @@ class _Restorer:
         product = change.product
         label = product.sku, product.name
         for name in change.after:
-            before, after = (_value(name, each[name]) for each in (change.before, change.after))
+            before, after = (_from_json(name, each[name]) for each in (change.before, change.after))
             if heir := next((each for each in later if name in each.after), None):
-                if _value(name, heir.before[name]) == after:
+                if _from_json(name, heir.before[name]) == after:
                     heir.before[name] = change.before[name]
             elif getattr(product, name) == after != before and self._is_free(name, before):
                 setattr(product, name, before)
@@ -90,23 +90,23 @@ class _Restorer:
         """The earlier count comes back, with every movement since. Sales are restated later."""
         for heir in later:
             replaced = heir.before.get("count", {}).get("counted_at")
-            if _value("counted_at", replaced) == self._counted_at:
+            if _from_json("counted_at", replaced) == self._counted_at:
                 heir.before["count"] = shelf
         if product.counted_at != self._counted_at:
             return
-        for name in levels.FIELDS:
-            setattr(product, name, _value(name, shelf[name]))
+        for name in levels.STOCK_FIELDS:
+            setattr(product, name, _from_json(name, shelf[name]))
         if product.stock is not None and product.pk in self._moved:
             as_of = datetime.fromisoformat(shelf["as_of"])
             since = self._moves.filter(product=product, created_at__gt=as_of)
-            levels.move(product, since.aggregate(sum=Sum("change", default=0))["sum"])
+            levels.move_stock(product, since.aggregate(sum=Sum("change", default=0))["sum"])
         self.restored[product.pk] = product
 
 
-def _hand_on_or_give_up(
+def _reassign_new_products(
     scope: Scope, batch: Import, own: list[ProductChange], others: dict[int, list[ProductChange]]
 ) -> set[int]:
-    """The batch's own products that nothing else needs. The rest pass to the import that does."""
+    """The batch's new products that nothing else needs. The rest pass to an import that does."""
     made = [change.product_id for change in own if change.created]
     sales = SaleLine.objects.filter(tenant=scope.tenant_id, product__in=made)
     sold_in = dict(sales.values_list("product").annotate(Min("batch")))
@@ -125,7 +125,7 @@ def _hand_on_or_give_up(
     return unused
 
 
-def _value(name: str, stored: Any) -> Any:
+def _from_json(name: str, stored: Any) -> Any:
     field: Any = Product._meta.get_field(name)
     return field.to_python(stored)
 
@@ -133,7 +133,7 @@ def _value(name: str, stored: Any) -> Any:
 def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
     require_importer(scope)
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         job = find_job(scope, job_id)
         if job.status == Status.UNDONE:
             raise Conflict("This import has been undone already.")
@@ -142,7 +142,7 @@ def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
         # All of them now: announcing low stock takes the tenant's lock early.
         levels.lock_products(Product.objects.filter(tenant=scope.tenant_id))
         batch = job.batch
-        counts = {**_withdraw_sales(scope, batch), **restore_products(scope, batch)}
+        counts = {**_remove_sales(scope, batch), **_restore_products(scope, batch)}
         audit(scope, "import.undone", batch.pk, **counts)
         job.status, job.batch, job.undoing = Status.UNDONE, None, counts
         job.save(update_fields=["status", "batch", "undoing"])
@@ -150,7 +150,7 @@ def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
     return job
 
 
-def _withdraw_sales(scope: Scope, batch: Import) -> dict[str, int]:
+def _remove_sales(scope: Scope, batch: Import) -> dict[str, int]:
     """A line that another import held too passes to the earliest such import."""
     lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch=batch)
     overlaps = Overlap.objects.filter(

@@ -1,4 +1,4 @@
-"""A worker's side of an import. If it dies, its transaction is lost and another starts over."""
+"""Runs import jobs. If a worker dies, its transaction rolls back and another starts over."""
 
 import logging
 import threading
@@ -13,8 +13,8 @@ from django.db import Error, InterfaceError, OperationalError
 from django.utils import timezone
 
 from store_copilot.importing import jobs
-from store_copilot.importing.jobs import DUE_KIND, Status, import_reading, jobs_of, read_for
-from store_copilot.importing.records import Layout, Reading, Undecided
+from store_copilot.importing.jobs import DUE_KIND, Status, import_parsed, jobs_of, parse_for_shop
+from store_copilot.importing.records import Layout, ParsedFile, Undecided
 from store_copilot.models import ImportFile, ImportJob
 from tenants.errors import NotFound, Refusal
 from tenants.jobs import clear_due, is_due, overdue, set_due
@@ -23,17 +23,17 @@ from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
-MOST_LOSSES = 3
+MAX_CRASHES = 3
 SAMPLE_ROWS = 5
-PULSE_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 
 
-class _Lost(Exception):
+class _ClaimLost(Exception):
     """The job was discarded, erased or given to another worker."""
 
 
-class _Meter:
-    """How far the work is. Reading takes the first part of the bar, and the database the rest."""
+class _Progress:
+    """The job's progress. Parsing takes the first part of the bar, and the database the rest."""
 
     def __init__(self, reading_part: float) -> None:
         self.share, self.is_lost, self._part = 0.0, False, reading_part
@@ -46,7 +46,7 @@ class _Meter:
 
     def _reach(self, share: float) -> None:
         if self.is_lost:
-            raise _Lost
+            raise _ClaimLost
         self.share = share
 
 
@@ -59,10 +59,10 @@ def perform_import(tenant: Scope, job_id: UUID) -> None:
             return
         jobs.extend_lease(tenant, job_id)
         job = jobs.find_job(tenant, job_id)
-    meter = _Meter(0.4 if job.status == Status.IMPORTING else 0.7)
-    with suppress(_Lost), _pulsing(tenant, job, meter):
+    meter = _Progress(0.4 if job.status == Status.IMPORTING else 0.7)
+    with suppress(_ClaimLost), _heartbeat(tenant, job, meter):
         try:
-            _work(tenant, job, meter)
+            _run_step(tenant, job, meter)
         except Undecided as doubt:
             question = {"option": doubt.option, "answers": doubt.answers}
             status = Status.UNDECIDED if job.attended else Status.FAILED
@@ -71,7 +71,7 @@ def perform_import(tenant: Scope, job_id: UUID) -> None:
             # While its header is known, the owner can still put the mapping right.
             status = Status.UNDECIDED if job.attended and job.layout else Status.FAILED
             _end_step(tenant, job, status, problem=str(refusal))
-        except (_Lost, OperationalError, InterfaceError):
+        except (_ClaimLost, OperationalError, InterfaceError):
             raise  # After a database's restart or a deadlock, the sweeper has it tried again.
         except Exception:
             logger.exception("The import %s failed", job_id)
@@ -80,7 +80,7 @@ def perform_import(tenant: Scope, job_id: UUID) -> None:
 
 
 def sweep_imports() -> None:
-    """Restart what a worker or the broker lost, and forget what was left for a day."""
+    """Requeue jobs that a worker or the broker lost, and delete those abandoned for a day."""
     for scope, job_id in overdue(DUE_KIND):
         with scoped(scope):
             rows = jobs_of(scope).select_for_update(skip_locked=True)
@@ -92,27 +92,27 @@ def sweep_imports() -> None:
                 continue
             job.losses += job.claim is not None
             job.claim, job.progress = None, 0
-            if job.losses < MOST_LOSSES:
+            if job.losses < MAX_CRASHES:
                 job.save()
                 jobs.wake_worker(scope, job_id)
             else:
                 job.problem = (
-                    f"The worker stopped {MOST_LOSSES} times on this file, and nothing was "
+                    f"The worker stopped {MAX_CRASHES} times on this file, and nothing was "
                     "imported. It may be short of memory: split the file by date."
                 )
-                _settle(scope, job, Status.FAILED)
+                _save_status(scope, job, Status.FAILED)
 
 
-def _work(tenant: Scope, job: ImportJob, meter: _Meter) -> None:
-    reading = read_for(
-        tenant, _content(tenant, job), name=job.name, choices=job.choices, progress=meter.reading
+def _run_step(tenant: Scope, job: ImportJob, meter: _Progress) -> None:
+    reading = parse_for_shop(
+        tenant, _load_file(tenant, job), name=job.name, choices=job.choices, progress=meter.reading
     )
     job.layout = asdict(reading.layout)
     dry_run = job.status == Status.READING
     with scoped(tenant):
         is_known = Person.objects.filter(pk=job.person_id).exists() if job.person_id else False
         actor = Scope(tenant.tenant_id, job.person_id if is_known else None, key_id=job.key_id)
-        result = import_reading(
+        result = import_parsed(
             actor,
             reading,
             name=job.name,
@@ -125,22 +125,22 @@ def _work(tenant: Scope, job: ImportJob, meter: _Meter) -> None:
             tenant,
             job,
             previewed if dry_run else Status.COMPLETED,
-            result=result.as_json(jobs.MOST_SKIPPED_KEPT),
+            result=result.as_json(jobs.MAX_SKIPPED_STORED),
             sample=_sample(tenant, reading),
             batch_id=result.batch_id,
             progress=1,
         )
 
 
-def _content(scope: Scope, job: ImportJob) -> bytes:
+def _load_file(scope: Scope, job: ImportJob) -> bytes:
     with scoped(scope):
         file = ImportFile.objects.filter(tenant=scope.tenant_id, job=job).first()
     if file is None:
-        raise _Lost
+        raise _ClaimLost
     return zlib.decompress(file.content)
 
 
-def _sample(scope: Scope, reading: Reading) -> list[dict[str, Any]]:
+def _sample(scope: Scope, reading: ParsedFile) -> list[dict[str, Any]]:
     """The first rows as they were understood, with times as the shop's own clock shows them."""
     rows = [item._asdict() for item in reading.items[:SAMPLE_ROWS]]
     for line in reading.lines[:SAMPLE_ROWS]:
@@ -157,16 +157,16 @@ def _end_step(
         try:
             job = jobs.find_job(scope, claimed.pk, lock=True)
         except NotFound:
-            raise _Lost from None
+            raise _ClaimLost from None
         if job.claim != claimed.claim:
-            raise _Lost
+            raise _ClaimLost
         job.claim, job.layout = None, asdict(layout) if layout else claimed.layout
         for name, value in fields.items():
             setattr(job, name, value)
-        _settle(scope, job, status)
+        _save_status(scope, job, status)
 
 
-def _settle(scope: Scope, job: ImportJob, status: str) -> None:
+def _save_status(scope: Scope, job: ImportJob, status: str) -> None:
     job.status = status
     if not job.is_waiting:
         ImportFile.objects.filter(job=job).delete()
@@ -175,17 +175,17 @@ def _settle(scope: Scope, job: ImportJob, status: str) -> None:
         job.layout, job.choices = None, {}
         clear_due(kind=DUE_KIND, target=job.pk)
     else:
-        set_due(scope, kind=DUE_KIND, target=job.pk, at=timezone.now() + jobs.KEPT_FOR)
+        set_due(scope, kind=DUE_KIND, target=job.pk, at=timezone.now() + jobs.RETENTION)
     job.save()
 
 
 @contextmanager
-def _pulsing(scope: Scope, job: ImportJob, meter: _Meter) -> Iterator[None]:
+def _heartbeat(scope: Scope, job: ImportJob, meter: _Progress) -> Iterator[None]:
     """Saves progress and renews the lease on a connection of its own, where others can see both."""
     done = threading.Event()
 
-    def pulse() -> None:
-        while not done.wait(PULSE_SECONDS):
+    def beat() -> None:
+        while not done.wait(HEARTBEAT_SECONDS):
             try:
                 with scoped(scope):
                     mine = jobs_of(scope).filter(pk=job.pk, claim=job.claim)
@@ -196,7 +196,7 @@ def _pulsing(scope: Scope, job: ImportJob, meter: _Meter) -> Iterator[None]:
             except Error as error:
                 logger.warning("The lease of the import %s was not renewed: %s", job.pk, error)
 
-    thread = threading.Thread(target=pulse, name=f"import-{job.pk}", daemon=True)
+    thread = threading.Thread(target=beat, name=f"import-{job.pk}", daemon=True)
     thread.start()
     try:
         yield

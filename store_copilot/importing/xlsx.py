@@ -1,4 +1,4 @@
-"""Measures an XLSX file before it is opened.
+"""Reads an XLSX workbook in bounded memory: it is measured first, then opened in pieces.
 
 Calamine holds a sheet as one full grid, with a copy of the text in each cell. So a file of a few
 kilobytes can ask for more memory than the machine has, which ends the process.
@@ -24,39 +24,39 @@ from python_calamine import (
 )
 
 from memory.files.archives import DAMAGE, open_archive
-from store_copilot.importing.tables import TOP_LINES, Row, Table, Typed
+from store_copilot.importing.tables import TOP_LINES, NumericCell, Row, Table
 from tenants.errors import Invalid, TooLarge
 
-_BUILT_IN = ("9", "10")  # The ids of the formats 0% and 0.00%.
+_PERCENT_FORMAT_IDS = ("9", "10")  # The ids of the formats 0% and 0.00%.
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # In 0"%" the sign is only text, and scales nothing.
 
 Marks = dict[int, bytearray]  # By column, a 1 at each such row. Both count from 1.
 
-MOST_UNPACKED = 200 * 1024 * 1024
-MOST_CELLS = 4_000_000
-MOST_TEXT = 100_000_000
+MAX_UNPACKED_BYTES = 200 * 1024 * 1024
+MAX_CELLS = 4_000_000
+MAX_CHARACTERS = 100_000_000
 PIECE_CELLS = 100_000
-_MOST_PARTS = 2000
-_DEEPEST = 64
-_FIRST = ("xl/sharedstrings.xml", "xl/styles.xml")  # Cells refer to these.
+_MAX_PARTS = 2000
+_MAX_DEPTH = 64
+_PARSED_FIRST = ("xl/sharedstrings.xml", "xl/styles.xml")  # Cells refer to these.
 _ADVICE = "Split it, or save it as CSV."
-DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
+_DAMAGED = "The file is not a readable XLSX workbook. Save it again as XLSX, or as CSV."
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-class Percentages:
-    """Is told of the workbook's tags and cells as they are parsed, with the styles first."""
+class _PercentCells:
+    """Finds the cells that are formatted as percentages. The styles must be parsed first."""
 
     def __init__(self) -> None:
         self.styles: set[str] = set()
-        self._formats = set(_BUILT_IN)
+        self._formats = set(_PERCENT_FORMAT_IDS)
         self._section, self._count = "", 0
         self._links: dict[str, str] = {}
         self._targets: dict[str, str] = {}
         self._marks: dict[str, Marks] = defaultdict(lambda: defaultdict(bytearray))
 
-    def see(self, part: str, tag: str, attributes: dict[str, str]) -> None:
+    def handle_tag(self, part: str, tag: str, attributes: dict[str, str]) -> None:
         given = attributes.get
         if tag in ("numFmts", "cellXfs", "cellStyleXfs", "dxfs"):
             self._section = tag
@@ -85,7 +85,7 @@ class Percentages:
 
 
 @dataclass
-class SheetPart:
+class _SheetPart:
     """A sheet's XML, and where it can be cut into pieces that each fit in little memory."""
 
     name: str
@@ -94,54 +94,54 @@ class SheetPart:
     cuts: list[int] = field(default_factory=list)  # In bytes, at a row. The first row is one.
 
 
-def measure_workbook(content: bytes) -> tuple[list[SheetPart], Percentages]:
+def _measure_workbook(content: bytes) -> tuple[list[_SheetPart], _PercentCells]:
     # Counted by their mark, since listing a million parts would itself take much memory.
-    if content.count(b"PK\x01\x02") > _MOST_PARTS:
-        raise TooLarge(f"The workbook is over the limit of {_MOST_PARTS:,} parts. {_ADVICE}")
+    if content.count(b"PK\x01\x02") > _MAX_PARTS:
+        raise TooLarge(f"The workbook is over the limit of {_MAX_PARTS:,} parts. {_ADVICE}")
     try:
         with open_archive(io.BytesIO(content)) as archive:
             return _measure(archive)
     except (OSError, ValueError, LookupError, *DAMAGE):
-        raise Invalid(DAMAGED) from None
+        raise Invalid(_DAMAGED) from None
 
 
-def is_xml(name: str) -> bool:
+def _is_xml(name: str) -> bool:
     return name.lower().endswith((".xml", ".rels"))
 
 
-def _measure(archive: ZipFile) -> tuple[list[SheetPart], Percentages]:
-    parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() not in _FIRST)
+def _measure(archive: ZipFile) -> tuple[list[_SheetPart], _PercentCells]:
+    parts = sorted(archive.infolist(), key=lambda part: part.filename.lower() not in _PARSED_FIRST)
     if "xl/workbook.xml" not in (part.filename.lower() for part in parts):
-        raise Invalid(DAMAGED)
-    if sum(part.file_size for part in parts) > MOST_UNPACKED:
-        limit = MOST_UNPACKED // 2**20
+        raise Invalid(_DAMAGED)
+    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        limit = MAX_UNPACKED_BYTES // 2**20
         raise TooLarge(f"Unpacked, the workbook is over the limit of {limit} MB. {_ADVICE}")
-    gauge = _Gauge()
+    gauge = _SizeCounter()
     for part in parts:
         with archive.open(part) as stream:
             try:
                 gauge.parser(part.filename).ParseFile(stream)
             except expat.ExpatError:
-                if gauge.parts[-1].cuts or is_xml(part.filename):
-                    raise Invalid(DAMAGED) from None  # Any other part may be a picture.
+                if gauge.parts[-1].cuts or _is_xml(part.filename):
+                    raise Invalid(_DAMAGED) from None  # Any other part may be a picture.
     return [part for part in gauge.parts if part.cuts], gauge.percentages
 
 
-class _Gauge:
+class _SizeCounter:
     """Adds up the grids and the text of all sheets. A cell with only a style takes no room."""
 
     def __init__(self) -> None:
         self._lengths: list[int] = []  # Of the shared strings.
-        self.parts: list[SheetPart] = []
-        self.percentages = Percentages()
+        self.parts: list[_SheetPart] = []
+        self.percentages = _PercentCells()
         self._cells = self._text = self._rows = self._columns = 0
-        self._column_of = cache(_column_of)
+        self._column_of = cache(_column_number)
 
     def parser(self, name: str) -> expat.XMLParserType:
         """For the next part."""
         self._cells += self._rows * self._columns
         self._rows = self._columns = self._row = self._column = self._cut_row = 0
-        self.parts.append(SheetPart(name))
+        self.parts.append(_SheetPart(name))
         self._is_shared = self._is_index = self._is_percent = self._in_strings = False
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -154,8 +154,8 @@ class _Gauge:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._open.append(tag)
-        if len(self._open) > _DEEPEST:
-            raise TooLarge(f"The workbook is nested more than {_DEEPEST} levels deep. {_ADVICE}")
+        if len(self._open) > _MAX_DEPTH:
+            raise TooLarge(f"The workbook is nested more than {_MAX_DEPTH} levels deep. {_ADVICE}")
         prefix, colon, tag = tag.rpartition(":")
         if tag == "c":
             if place := attributes.get("r"):
@@ -181,17 +181,17 @@ class _Gauge:
         elif tag == "si":
             self._in_strings = True
             self._lengths.append(0)
-            if len(self._lengths) > MOST_CELLS:
-                raise TooLarge(f"The workbook is over the limit of {MOST_CELLS:,} cells.")
+            if len(self._lengths) > MAX_CELLS:
+                raise TooLarge(f"The workbook is over the limit of {MAX_CELLS:,} cells.")
         else:
-            self.percentages.see(self.parts[-1].name, tag, attributes)
+            self.percentages.handle_tag(self.parts[-1].name, tag, attributes)
 
     def _grow(self) -> None:
         self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)
         self.parts[-1].rows = self._rows
-        if self._cells + self._rows * self._columns > MOST_CELLS:
+        if self._cells + self._rows * self._columns > MAX_CELLS:
             raise TooLarge(
-                f"The workbook is over the limit of {MOST_CELLS:,} cells, counting the empty ones "
+                f"The workbook is over the limit of {MAX_CELLS:,} cells, counting the empty ones "
                 f"before its last row and column. {_ADVICE}"
             )
 
@@ -200,14 +200,14 @@ class _Gauge:
             self._lengths[-1] += len(text)
         elif self._is_index and text.strip():
             self._text += self._lengths[int(text)]
-            if self._text > MOST_TEXT:
-                raise TooLarge(f"The workbook is over the limit of {MOST_TEXT:,} characters.")
+            if self._text > MAX_CHARACTERS:
+                raise TooLarge(f"The workbook is over the limit of {MAX_CHARACTERS:,} characters.")
 
     def _doctype(self, *declaration: object) -> None:
         raise expat.ExpatError  # No sheet has one, and it could define entities.
 
 
-def _column_of(letters: str) -> int:
+def _column_number(letters: str) -> int:
     if len(letters) > 3:
         raise ValueError(letters)
     return sum((int(x, 36) - 9) * 26**power for power, x in enumerate(reversed(letters)))
@@ -225,7 +225,7 @@ class Workbook:
                 "password, or as CSV."
             )
         self._content = content
-        self._parts, self._percentages = measure_workbook(content)
+        self._parts, self._percentages = _measure_workbook(content)
         self._first = next(self._pieces())
         self.sheets = tuple(
             sheet.name
@@ -246,27 +246,27 @@ class Workbook:
         """
         count = max((len(part.cuts) for part in self._parts), default=1)
         with ZipFile(io.BytesIO(self._content)) as whole:
-            runs = {part.name: _runs(whole, part) for part in self._parts}
+            runs = {part.name: _split_sheet(whole, part) for part in self._parts}
             for _ in range(count):
                 with ZipFile(piece := io.BytesIO(), "w") as copy:
                     for name in dict.fromkeys(whole.namelist()):
                         if name in runs:
                             copy.writestr(name, next(runs[name]))
-                        elif is_xml(name):
+                        elif _is_xml(name):
                             with whole.open(name) as stream, copy.open(name, "w") as copied:
                                 copyfileobj(stream, copied)
-                yield _opened(piece)
+                yield _open_workbook(piece)
 
 
-def _opened(stream: io.BytesIO) -> CalamineWorkbook:
+def _open_workbook(stream: io.BytesIO) -> CalamineWorkbook:
     stream.seek(0)
     try:
         return CalamineWorkbook.from_filelike(stream)
     except CalamineError:
-        raise Invalid(DAMAGED) from None
+        raise Invalid(_DAMAGED) from None
 
 
-def _runs(archive: ZipFile, part: SheetPart) -> Iterator[bytes]:
+def _split_sheet(archive: ZipFile, part: _SheetPart) -> Iterator[bytes]:
     """Each run of a sheet's rows as a sheet of its own, and then empty sheets without end."""
     end = f"</{part.prefix}sheetData></{part.prefix}worksheet>".encode()
     with archive.open(part.name) as stream:
@@ -282,15 +282,15 @@ def _rows(pieces: Iterable[CalamineWorkbook], name: str, percentages: Marks) -> 
         try:
             sheet = piece.get_sheet_by_name(name)
         except CalamineError:
-            raise Invalid(DAMAGED) from None
+            raise Invalid(_DAMAGED) from None
         above, left = sheet.start or (0, 0)
         for line, values in enumerate(sheet.to_python(), above + 1):
             if any(cells := [_cell(value) for value in values]):
                 cells = [""] * left + cells
                 for column, marks in percentages.items():
                     is_marked = line < len(marks) and marks[line] and column <= len(cells)
-                    if is_marked and isinstance(cell := cells[column - 1], Typed):
-                        cells[column - 1] = Typed(f"{float(cell) * 100:.15g}%")
+                    if is_marked and isinstance(cell := cells[column - 1], NumericCell):
+                        cells[column - 1] = NumericCell(f"{float(cell) * 100:.15g}%")
                 yield line, cells
 
 
@@ -300,7 +300,7 @@ def _cell(value: float | str | date | time | timedelta) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, (int, float)):
-        return Typed(f"{value:.15g}")  # The digits that a spreadsheet shows.
+        return NumericCell(f"{value:.15g}")  # The digits that a spreadsheet shows.
     if isinstance(value, datetime) and value.microsecond and value.year < MAXYEAR:
         # A time is a fraction of a day, so 09:15 may come back as 09:14:59.999.
         value = (value + timedelta(seconds=0.5)).replace(microsecond=0)

@@ -1,4 +1,4 @@
-"""A file on its way into the shop, and afterwards its line in the history."""
+"""Import jobs, their uploaded files, and remembered column mappings."""
 
 from uuid import uuid4
 

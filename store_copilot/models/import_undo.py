@@ -1,4 +1,4 @@
-"""What an import leaves behind so that it can be repeated and undone."""
+"""What an import records so that it can be repeated and undone."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.core.serializers.json import DjangoJSONEncoder
@@ -12,7 +12,7 @@ from tenants.models.privacy_rule import Privacy
 
 
 class Overlap(TenantModel):
-    """Sale lines that a batch held too, and that pass to it if their own batch is undone."""
+    """Sale lines that this batch had too. They pass to it if their own batch is undone."""
 
     batch = models.ForeignKey(Import, models.CASCADE, related_name="+")
     line_ids = ArrayField(models.BigIntegerField())
@@ -24,7 +24,7 @@ class Overlap(TenantModel):
 
 
 class ProductChange(TenantModel):
-    """What a batch said of a product, whether or not that was news, and what stood before."""
+    """The fields that a batch gave for a product, changed or not, and their earlier values."""
 
     batch = models.ForeignKey(Import, models.CASCADE, related_name="+")
     product = models.ForeignKey(Product, models.CASCADE, related_name="+")

@@ -27,7 +27,7 @@ class Product(TenantModel):
     cost = models.DecimalField(max_digits=14, decimal_places=4, null=True)  # Of one, to the shop.
     supplier = models.CharField(max_length=NAME_LENGTH, blank=True)
     lead_days = models.PositiveSmallIntegerField(null=True)  # From an order to its delivery.
-    # The last count, with the movements and sales since. `stock.stocking` keeps these four.
+    # The last count, with the movements and sales since. `stock.levels` maintains these four.
     stock = models.DecimalField(max_digits=14, decimal_places=3, null=True)
     counted_at = models.DateTimeField(null=True)
     sold_since_count = models.DecimalField(max_digits=20, decimal_places=3, default=0)

@@ -1,3 +1,5 @@
+"""Sale lines, and the summary tables that reports read. `sales.sum_days` writes those."""
+
 from django.db import models
 
 from store_copilot.models.imports import Import

@@ -22,7 +22,7 @@ from tenants.pages.access import MemberRequest, require_same_workspace, showing_
 from tenants.scope import Scope
 
 
-def shop_admin(request: MemberRequest) -> Scope:
+def require_admin(request: MemberRequest) -> Scope:
     scope = request.tenant_scope
     if not scope.is_admin:
         raise PermissionDenied("Only an admin can see or change the database connection.")
@@ -33,7 +33,7 @@ def shop_admin(request: MemberRequest) -> Scope:
 @require_http_methods(["GET", "HEAD", "POST"])
 @store_page
 def connection_page(request: MemberRequest) -> HttpResponse:
-    scope, refusal = shop_admin(request), ""
+    scope, refusal = require_admin(request), ""
     if request.method == "POST":
         try:
             require_same_workspace(request)
@@ -44,19 +44,19 @@ def connection_page(request: MemberRequest) -> HttpResponse:
             return redirect("connection" if made.mapping else "connection-mapping")
     context = {
         "refusal": refusal,
-        "switched_on": addresses.is_switched_on(),
+        "switched_on": addresses.is_enabled(),
         "example": addresses.EXAMPLE,
         "recent_days": RECENT_DAYS,
     }
     if connection := connections.find_connection(scope):
-        context |= _standing(scope, connection)
+        context |= _status_context(scope, connection)
     return render(request, "connection/page.html", context, status=400 if refusal else 200)
 
 
 @require_safe
 @store_page
 def progress(request: MemberRequest) -> HttpResponse:
-    connection = connections.find_connection(shop_admin(request))
+    connection = connections.find_connection(require_admin(request))
     if connection and connection.state != Connection.State.IDLE:
         return HttpResponse(status=204)
     return HttpResponseClientRefresh()
@@ -67,7 +67,7 @@ def progress(request: MemberRequest) -> HttpResponse:
 def preview(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        connections.request_preview(shop_admin(request))
+        connections.request_preview(require_admin(request))
     return redirect("connection")
 
 
@@ -76,7 +76,7 @@ def preview(request: MemberRequest) -> HttpResponse:
 def sync(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        connections.request_sync(shop_admin(request), everything="everything" in request.POST)
+        connections.request_sync(require_admin(request), everything="everything" in request.POST)
     return redirect("connection")
 
 
@@ -85,15 +85,15 @@ def sync(request: MemberRequest) -> HttpResponse:
 def disconnect(request: MemberRequest) -> HttpResponse:
     with showing_refusals(request):
         require_same_workspace(request)
-        connections.disconnect_database(shop_admin(request))
+        connections.disconnect_database(require_admin(request))
         messages.success(request, "Disconnected. The address is deleted, and your sales are kept.")
     return redirect("connection")
 
 
-def _standing(scope: Scope, connection: Connection) -> dict[str, Any]:
+def _status_context(scope: Scope, connection: Connection) -> dict[str, Any]:
     return {
         "connection": connection,
-        "obstacle": connections.obstacle_to(scope, connection),
+        "obstacle": connections.address_error(scope, connection),
         "has_demo": has_demo(scope),
         "is_busy": connection.state != Connection.State.IDLE,
         "mapping": connection.mapping and Mapping.model_validate(connection.mapping),

@@ -8,12 +8,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from store_copilot.pages.access import store_page
-from store_copilot.pages.connection import shop_admin
+from store_copilot.pages.connection import require_admin
 from store_copilot.sync import connections
 from store_copilot.sync.mapping import (
     FIELDS,
+    MappedTable,
     Mapping,
-    TableMapping,
     is_in_minor_units,
     propose_columns,
     propose_mapping,
@@ -22,14 +22,14 @@ from store_copilot.sync.source import Table
 from tenants.errors import Invalid, Refusal
 from tenants.pages.access import MemberRequest, require_same_workspace
 
-_NO_TABLE = TableMapping(table="", columns={})
+_NO_TABLE = MappedTable(table="", columns={})
 _NO_MAPPING = Mapping(sales=_NO_TABLE, products=None, since=None, minor_units=False)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @store_page
 def mapping_page(request: MemberRequest) -> HttpResponse:
-    scope, refusal = shop_admin(request), ""
+    scope, refusal = require_admin(request), ""
     connection = connections.find_connection(scope)
     if connection is None:
         return redirect("connection")
@@ -37,7 +37,7 @@ def mapping_page(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             require_same_workspace(request)
-            connections.map_tables(scope, mapping=_chosen(form, since=_first_day(form)))
+            connections.map_tables(scope, mapping=_mapping_from_form(form, since=_first_day(form)))
         except Refusal as error:
             refusal = str(error)
         else:
@@ -56,18 +56,18 @@ def mapping_page(request: MemberRequest) -> HttpResponse:
         "refusal": refusal,
         "connection": connection,
         "tables": list(tables),
-        "sales": _choices("sales", mapping.sales, tables),
-        "products": _choices("products", mapping.products or _NO_TABLE, tables),
+        "sales": _table_context("sales", mapping.sales, tables),
+        "products": _table_context("products", mapping.products or _NO_TABLE, tables),
         "since": form.get("since", mapping.since and mapping.since.isoformat()),
         "minor_units": mapping.minor_units,
     }
     return render(request, "connection/mapping.html", context, status=400 if refusal else 200)
 
 
-def _chosen(form: QueryDict, since: date | None = None) -> Mapping:
-    def of(role: str) -> TableMapping:
+def _mapping_from_form(form: QueryDict, since: date | None = None) -> Mapping:
+    def of(role: str) -> MappedTable:
         columns = {name: form.get(f"{role}-{name}", "") for name in FIELDS[role]}
-        return TableMapping(
+        return MappedTable(
             table=form.get(role, ""), columns={k: v for k, v in columns.items() if v}
         )
 
@@ -86,8 +86,8 @@ def _first_day(form: QueryDict) -> date | None:
 
 
 def _with_proposals(form: QueryDict, tables: dict[str, Table]) -> Mapping:
-    """What the form says, but with a fresh guess for a table that has just been picked."""
-    mapping, picked = _chosen(form), form.get("picked", "")
+    """The form's mapping, with proposed columns for a table that has just been picked."""
+    mapping, picked = _mapping_from_form(form), form.get("picked", "")
     table = tables.get(form.get(picked, ""))
     if table and picked == "sales":
         sales = propose_columns("sales", table)
@@ -98,7 +98,7 @@ def _with_proposals(form: QueryDict, tables: dict[str, Table]) -> Mapping:
     return mapping
 
 
-def _choices(role: str, mapped: TableMapping, tables: dict[str, Table]) -> dict[str, Any]:
+def _table_context(role: str, mapped: MappedTable, tables: dict[str, Table]) -> dict[str, Any]:
     table = tables.get(mapped.table)
     fields = [
         {

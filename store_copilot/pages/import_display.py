@@ -1,4 +1,4 @@
-"""An import, in the words and figures that its pages show."""
+"""Formats an import job for its templates."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -19,7 +19,7 @@ _TONES: dict[str, str] = {
     Status.COMPLETED: "success",
     Status.FAILED: "error",
 }
-_TEXTS = {
+_TEXT_COLUMNS = {
     "day": "Date",
     "sold_at": "Time",
     "order": "Order",
@@ -29,10 +29,10 @@ _TEXTS = {
     "location": "Location",
     "supplier": "Supplier",
 }
-_NUMBERS = {"quantity": "Quantity", "stock": "Stock", "reorder_level": "Reorder level"}
+_NUMBER_COLUMNS = {"quantity": "Quantity", "stock": "Stock", "reorder_level": "Reorder level"}
 _SALES_MONEY = {"discount": "Discount", "tax": "Tax", "amount": "Net"}
 _ITEM_MONEY = {"cost": "Cost", "price": "Price"}
-_UNDOINGS = {
+_UNDO_LABELS = {
     "sales_removed": ("sale line", "removed"),
     "sales_kept": ("sale line", "kept, which another import also brought"),
     "products_removed": ("product", "removed"),
@@ -44,7 +44,7 @@ _NOTATIONS = {
 }
 
 
-class Shown:
+class ImportDisplay:
     def __init__(self, job: ImportJob, tenant: Tenant) -> None:
         self.job, self._tenant = job, tenant
         self.result: dict[str, Any] = job.result or {}
@@ -109,7 +109,7 @@ class Shown:
         counts = self.job.undoing or {}
         return [
             f"{format_count(counts[name], noun)} {fate}"
-            for name, (noun, fate) in _UNDOINGS.items()
+            for name, (noun, fate) in _UNDO_LABELS.items()
             if counts.get(name)
         ]
 
@@ -119,7 +119,7 @@ class Shown:
         money, rows = _SALES_MONEY if self.is_sales else _ITEM_MONEY, self.job.sample
         labels = {
             name: label
-            for name, label in {**_TEXTS, **_NUMBERS, **money}.items()
+            for name, label in {**_TEXT_COLUMNS, **_NUMBER_COLUMNS, **money}.items()
             if name == "amount" or any(row.get(name) not in (None, "") for row in rows)
         }
 
@@ -127,15 +127,18 @@ class Shown:
             if name == "day":
                 day = date.fromisoformat(value)
                 return f"{day.day} {day:%b %Y}"
-            if name in _TEXTS or value is None:
+            if name in _TEXT_COLUMNS or value is None:
                 return "unknown" if value is None else str(value)
             if name in money:
                 return format_money(Decimal(value), self._tenant.currency, exact=True)
             return format_quantity(Decimal(value))
 
         return [
-            [(label, name not in _TEXTS) for name, label in labels.items()],
-            *([(text(name, row[name]), name not in _TEXTS) for name in labels] for row in rows),
+            [(label, name not in _TEXT_COLUMNS) for name, label in labels.items()],
+            *(
+                [(text(name, row[name]), name not in _TEXT_COLUMNS) for name in labels]
+                for row in rows
+            ),
         ]
 
     @property

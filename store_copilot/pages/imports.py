@@ -13,15 +13,15 @@ from memory.files.uploads import MEGABYTE, uploads_of
 from store_copilot.demo.shop import has_demo
 from store_copilot.importing import jobs
 from store_copilot.importing.columns import FIELDS
-from store_copilot.importing.records import checked_choices
+from store_copilot.importing.records import parse_choices
 from store_copilot.importing.undo import undo_import
 from store_copilot.pages.access import store_page
-from store_copilot.pages.import_display import Shown
+from store_copilot.pages.import_display import ImportDisplay
 from tenants.errors import Invalid, NotFound, TooLarge
 from tenants.pages.access import MemberRequest, require_same_workspace, showing_refusals
 from tenants.scope import scoped
 
-LISTED = 25
+PAGE_SIZE = 25
 
 
 @require_safe
@@ -30,8 +30,8 @@ def list_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
         rows = jobs.jobs_of(scope).order_by("-created_at", "pk")
-        page = Paginator(rows, LISTED).get_page(request.GET.get("page"))
-        shown = [Shown(job, scope.tenant) for job in page]
+        page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+        shown = [ImportDisplay(job, scope.tenant) for job in page]
     limit = {"limit": jobs.UPLOAD_LIMIT, "limit_mb": jobs.UPLOAD_LIMIT // MEGABYTE}
     context = {"is_admin": scope.is_admin, "page": page, "imports": shown, **limit}
     return render(request, "imports/list.html", context | {"has_demo": has_demo(scope)})
@@ -61,7 +61,7 @@ upload.max_body = jobs.UPLOAD_LIMIT + MEGABYTE  # type: ignore[attr-defined]
 def detail_page(request: MemberRequest, import_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     job = jobs.find_job(scope, import_id)
-    context = {"is_admin": scope.is_admin, "job": job, "shown": Shown(job, scope.tenant)}
+    context = {"is_admin": scope.is_admin, "job": job, "shown": ImportDisplay(job, scope.tenant)}
     return render(request, "imports/detail.html", context)
 
 
@@ -84,7 +84,7 @@ def progress(request: MemberRequest, import_id: UUID) -> HttpResponse:
 def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
     jobs.find_job(request.tenant_scope, import_id)
     with showing_refusals(request):
-        choices = checked_choices(request.POST)
+        choices = parse_choices(request.POST)
         if choices.keys() & {"kind", "sheet", "encoding"}:  # Other columns apply now.
             choices = {"kind": None, "mapping": None, **choices}
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
@@ -106,7 +106,7 @@ def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
         ]
         if not pairs:
             raise Invalid("Choose the columns to read.")
-        choices = {"date_order": None, "decimal": None, **checked_choices(request.POST, pairs)}
+        choices = {"date_order": None, "decimal": None, **parse_choices(request.POST, pairs)}
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
     return redirect("import", import_id)
 

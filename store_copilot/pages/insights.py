@@ -11,13 +11,13 @@ from django.shortcuts import render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from store_copilot.analytics.caveats import age_in_days, freshness, missing_money
-from store_copilot.analytics.hours import WEEKDAYS, Rhythm
+from store_copilot.analytics.caveats import age_in_days, freshness_note, missing_prices_note
+from store_copilot.analytics.hours import WEEKDAYS, BusyHours
 from store_copilot.analytics.numbers import format_money, format_quantity
-from store_copilot.analytics.overview import LISTED, Insights, insights
+from store_copilot.analytics.overview import MAX_SELLERS, Insights, insights
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
-from store_copilot.analytics.windows import DEFAULT_DAYS, Window, format_day, window_of
+from store_copilot.analytics.windows import DEFAULT_DAYS, Window, format_day, resolve_window
 from store_copilot.charts import trend_chart
 from store_copilot.pages.access import store_page
 from tenants.errors import Invalid
@@ -78,7 +78,7 @@ def headlines(report: Insights) -> list[Headline]:
     return shown
 
 
-def heat_map(rhythm: Rhythm) -> HeatMap | None:
+def heat_map(rhythm: BusyHours) -> HeatMap | None:
     if not rhythm.slots:
         return None
     averages = {(slot.weekday, slot.hour): slot.average for slot in rhythm.slots}
@@ -93,7 +93,7 @@ def heat_map(rhythm: Rhythm) -> HeatMap | None:
 
 
 def questions(report: Insights) -> dict[str, str]:
-    """Each is answered with the figures of its section, by the offline provider too."""
+    """Chat questions that give each section's figures, with the offline provider too."""
     start, end = report.window.start, report.window.end
     about = f"from {format_day(start)} to {format_day(end)}"
     if start == end:
@@ -106,8 +106,8 @@ def questions(report: Insights) -> dict[str, str]:
         "revenue": f"What was my revenue {about}?",
         "trend": f"How did sales trend {about}?",
         "categories": f"What were my sales by category {about}?",
-        "sellers": f"What were my top {LISTED} sellers by {report.by} {about}?",
-        "slow": f"What were my {LISTED} slowest sellers {about}?",
+        "sellers": f"What were my top {MAX_SELLERS} sellers by {report.by} {about}?",
+        "slow": f"What were my {MAX_SELLERS} slowest sellers {about}?",
         "hours": f"What were my busiest hours {about}?",
         "stock": "What is running low?",
     }
@@ -172,7 +172,7 @@ def _presets(today: date, report: Insights | None) -> list[tuple[str, str, bool]
     month = today.replace(day=1)
     eve = month - timedelta(days=1)
     windows = [
-        *((f"{days} days", window_of(today, days=days)) for days in (7, 30, 90)),
+        *((f"{days} days", resolve_window(today, days=days)) for days in (7, 30, 90)),
         ("This month", Window(month, today)),
         ("Last month", Window(eve.replace(day=1), eve)),
     ]
@@ -193,13 +193,13 @@ def _context(report: Insights, today: date) -> dict[str, Any]:
     }
     if period:
         context |= {
-            "freshness": freshness(period, today, report.location),
+            "freshness": freshness_note(period, today, report.location),
             "is_stale": age_in_days(period, today) > STALE_AFTER_DAYS,
             "all_sales": _link(period, report),
         }
     if report.has_sales and report.covered:
         context |= {
-            "missing_money": missing_money(report),
+            "missing_money": missing_prices_note(report),
             "headlines": headlines(report),
             "trend_chart": trend_chart(report.trend, report.covered.grain, report.currency),
             "categories": report.categories[:CATEGORIES_SHOWN],

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from agents.kernel.messages import Chart, Series
-from store_copilot.analytics.cover import RATE_DAYS, covers, latest_days
+from store_copilot.analytics.cover import RATE_DAYS, latest_sales_window, stock_covers
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.sales import totals, trend
 from store_copilot.analytics.selection import Selection
@@ -22,7 +22,7 @@ from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page
 from store_copilot.stock.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
-from store_copilot.stock.reorder import USUAL_DAYS, as_csv, reorder_list
+from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
 from tenants.pages.access import MemberRequest, require_same_workspace
 from tenants.scope import Scope, scoped
@@ -64,7 +64,7 @@ def products_page(request: MemberRequest) -> HttpResponse:
         rows = rows.filter(IS_LOW)
     with scoped(scope):
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-        listed = covers(scope, latest_days(scope, RATE_DAYS), page.object_list)  # type: ignore[arg-type]
+        listed = stock_covers(scope, latest_sales_window(scope, RATE_DAYS), page.object_list)  # type: ignore[arg-type]
     context = {"page": page, "covers": listed, "words": words, "only_low": only_low}
     return render(request, "store/products.html", context)
 
@@ -108,11 +108,11 @@ def _save(scope: Scope, product: Product, form: forms.Form) -> str:
 
 def _history(scope: Scope, product: Product) -> dict[str, Any]:
     own = products_of(scope).filter(pk=product.pk)
-    [cover] = covers(scope, latest_days(scope, RATE_DAYS), own)
+    [cover] = stock_covers(scope, latest_sales_window(scope, RATE_DAYS), own)
     with scoped(scope):
         movements = list(product.movements.order_by("-pk")[:MOVEMENTS_SHOWN])
     context: dict[str, Any] = {"cover": cover, "item": cover.item, "movements": movements}
-    if window := latest_days(scope, HISTORY_DAYS):
+    if window := latest_sales_window(scope, HISTORY_DAYS):
         points = trend(scope, window, Selection(product))
         chart = Chart(
             kind="bar",
@@ -137,7 +137,10 @@ def reorder_file(request: MemberRequest) -> HttpResponse:
     scope, query = request.tenant_scope, OrderQuery(request.GET)
     if not query.is_valid():
         raise BadRequest("`days` is a whole number, and `supplier` a name.")
-    days, supplier = query.cleaned_data["days"] or USUAL_DAYS, query.cleaned_data["supplier"]
+    days, supplier = (
+        query.cleaned_data["days"] or DEFAULT_ORDER_DAYS,
+        query.cleaned_data["supplier"],
+    )
     try:
         text = as_csv(reorder_list(scope, days=days, supplier=supplier))
     except Invalid as error:

@@ -1,4 +1,4 @@
-"""Onboarding, and later the shop's details: who it is, where its data comes from, and alerts."""
+"""Onboarding, and later the shop's settings: its details, data sources and alerts."""
 
 from datetime import time
 
@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from store_copilot.alerts import LOW, alerts_of, briefing_time, set_alerts
+from store_copilot.alerts import LOW_STOCK_REPORT, briefing_time, get_alerts, set_alerts
 from store_copilot.analytics.sales import data_period
 from store_copilot.demo.shop import has_demo, remove_demo, try_demo
 from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
@@ -53,7 +53,7 @@ class ShopForm(forms.Form):
             "sells": what_it_sells(scope),
             "briefing": bool(at),
             "briefing_at": at or time(7, 30),
-            "low_stock": LOW in alerts_of(scope),
+            "low_stock": LOW_STOCK_REPORT in get_alerts(scope),
         }
         if is_new and not initial["sells"]:
             initial |= {"briefing": True, "low_stock": True}

@@ -1,1 +1,1 @@
-"""What is on the shelves: counts, movements and what to reorder."""
+"""Products and their stock: edits, counts, movements and the reorder list."""

@@ -1,4 +1,4 @@
-"""Writes to the catalogue."""
+"""Adds and edits products, with the validation of their fields."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -17,14 +17,14 @@ from store_copilot.models import (
     StockMovement,
 )
 from store_copilot.names import folded, new_sku, one_line
-from store_copilot.product_search import category_named
-from store_copilot.stock.levels import announce_low, set_count
+from store_copilot.product_search import exact_category
+from store_copilot.stock.levels import notify_low_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-MOST_PRICE = 1_000_000_000
+MAX_PRICE = 1_000_000_000
 
 
 def product_by_sku(scope: Scope, sku: str, *, lock: bool = False) -> Product:
@@ -51,12 +51,12 @@ def draft_product(
     product = Product(
         tenant_id=scope.tenant_id,
         name=name,
-        price=_money(price, "price"),
-        reorder_level=_count(reorder_level, "reorder level"),
-        category=_category(scope, category),
+        price=_clean_money(price, "price"),
+        reorder_level=_clean_count(reorder_level, "reorder level"),
+        category=_clean_category(scope, category),
     )
     if stock is not None:
-        set_count(product, Decimal(_count(stock, "stock") or 0))
+        set_count(product, Decimal(_clean_count(stock, "stock") or 0))
     product.sku = _free_sku(scope, sku, name)
     product.sku_key = folded(product.sku)
     return product
@@ -91,43 +91,43 @@ def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
             setattr(product, name, EDITABLE[name](scope, value))
         product.save(update_fields=list(fields))
         audit(scope, "product.updated", product.pk)
-        announce_low(scope, [product] if product.is_low and not was_low else [])
+        notify_low_stock(scope, [product] if product.is_low and not was_low else [])
     return product
 
 
-def _money(value: Decimal | None, name: str) -> Decimal | None:
+def _clean_money(value: Decimal | None, name: str) -> Decimal | None:
     if value is None:
         return None
-    if not (value.is_finite() and 0 <= value <= MOST_PRICE):
-        raise Invalid(f"The {name} must be from 0 to {MOST_PRICE:,}.")
+    if not (value.is_finite() and 0 <= value <= MAX_PRICE):
+        raise Invalid(f"The {name} must be from 0 to {MAX_PRICE:,}.")
     if value != round(value, 4):
         raise Invalid(f"The {name} can have four decimal places at most.")
     return round(value, 4) + 0
 
 
-def _count(value: int | None, name: str, most: int = MAX_STOCK) -> int | None:
-    if value is not None and not 0 <= value <= most:
-        raise Invalid(f"The {name} must be from 0 to {most:,}.")
+def _clean_count(value: int | None, name: str, limit: int = MAX_STOCK) -> int | None:
+    if value is not None and not 0 <= value <= limit:
+        raise Invalid(f"The {name} must be from 0 to {limit:,}.")
     return value
 
 
-def _category(scope: Scope, text: str | None) -> str:
-    text = _optional(text, "category", CATEGORY_LENGTH)
-    return text and (category_named(scope, text) or text)
+def _clean_category(scope: Scope, text: str | None) -> str:
+    text = _clean_optional_text(text, "category", CATEGORY_LENGTH)
+    return text and (exact_category(scope, text) or text)
 
 
-def _optional(text: str | None, name: str, limit: int) -> str:
+def _clean_optional_text(text: str | None, name: str, limit: int) -> str:
     return one_line(text, name=name, limit=limit) if text and text.strip() else ""
 
 
 EDITABLE: dict[str, Callable[[Scope, Any], Any]] = {
     "name": lambda scope, text: one_line(text, name="name", limit=NAME_LENGTH),
-    "category": _category,
-    "price": lambda scope, value: _money(value, "price"),
-    "cost": lambda scope, value: _money(value, "cost"),
-    "supplier": lambda scope, text: _optional(text, "supplier", NAME_LENGTH),
-    "lead_days": lambda scope, value: _count(value, "lead time", MAX_LEAD_DAYS),
-    "reorder_level": lambda scope, value: _count(value, "reorder level"),
+    "category": _clean_category,
+    "price": lambda scope, value: _clean_money(value, "price"),
+    "cost": lambda scope, value: _clean_money(value, "cost"),
+    "supplier": lambda scope, text: _clean_optional_text(text, "supplier", NAME_LENGTH),
+    "lead_days": lambda scope, value: _clean_count(value, "lead time", MAX_LEAD_DAYS),
+    "reorder_level": lambda scope, value: _clean_count(value, "reorder level"),
 }
 
 

@@ -16,17 +16,18 @@ from memory.reminders import fire_event
 from store_copilot.models import MAX_STOCK, Import, Product, SaleLine
 from tenants.scope import Scope
 
-LOW_STOCK = "stock_low"
-FIELDS = ("stock", "counted_at", "sold_since_count", "oversold")
+LOW_STOCK_EVENT = "stock_low"
+STOCK_FIELDS = ("stock", "counted_at", "sold_since_count", "oversold")
 
 
 def set_count(product: Product, count: Decimal, at: datetime | None = None) -> None:
-    """Sales from before it no longer matter. For an earlier `at`, restate the stock afterwards."""
+    """Earlier sales no longer matter. For an `at` in the past, recalculate the stock afterwards."""
     product.stock, product.counted_at = count, at or timezone.now()
     product.sold_since_count = product.oversold = Decimal(0)
 
 
-def move(product: Product, change: Decimal) -> None:
+def move_stock(product: Product, change: Decimal) -> None:
+    """Add to the stock or take from it. What would go below zero is kept in `oversold`."""
     assert product.stock is not None
     balance = product.stock - product.oversold + change
     product.stock = min(max(balance, Decimal(0)), Decimal(MAX_STOCK))
@@ -38,8 +39,8 @@ def lock_products(products: QuerySet[Product]) -> None:
     list(products.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
-def restate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:
-    """After these products' sales have changed, in the same transaction. Gives those now low.
+def recalculate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:
+    """Call it in the transaction that changed these products' sales. Returns those newly low.
 
     It locks them, so call it before anything is audited.
     """
@@ -48,22 +49,22 @@ def restate_stock(scope: Scope, product_ids: Collection[int]) -> list[Product]:
     products = list(counted.select_for_update(no_key=True).order_by("pk"))
     if not products:
         return []
-    sold, fallen, changed = _sold_since_counts(scope, products), [], []
+    sold, newly_low, changed = _sold_since_counts(scope, products), [], []
     for product in products:
         if more := sold.get(product.pk, 0) - product.sold_since_count:
             was_low = product.is_low
-            move(product, -more)
+            move_stock(product, -more)
             product.sold_since_count += more
             changed.append(product)
-            fallen += [product] if product.is_low and not was_low else []
-    Product.objects.bulk_update(changed, FIELDS, batch_size=1000)
-    return fallen
+            newly_low += [product] if product.is_low and not was_low else []
+    Product.objects.bulk_update(changed, STOCK_FIELDS, batch_size=1000)
+    return newly_low
 
 
-def announce_low(scope: Scope, fallen: Collection[Product]) -> None:
-    """One event for all, and one for each, to everyone who waits. It takes the tenant's lock."""
-    names = [LOW_STOCK, *(f"{LOW_STOCK}:{product.sku_key}" for product in fallen)]
-    for name in names if fallen else ():
+def notify_low_stock(scope: Scope, newly_low: Collection[Product]) -> None:
+    """Fire one reminder event for all, and one for each. It takes the tenant's lock."""
+    names = [LOW_STOCK_EVENT, *(f"{LOW_STOCK_EVENT}:{product.sku_key}" for product in newly_low)]
+    for name in names if newly_low else ():
         fire_event(Scope(scope.tenant_id), name=name[:100])
 
 

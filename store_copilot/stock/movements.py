@@ -10,7 +10,13 @@ from store_copilot.analytics.stock import products_of
 from store_copilot.models import MAX_STOCK, Product, StockMovement
 from store_copilot.names import folded
 from store_copilot.stock.catalogue import product_by_sku
-from store_copilot.stock.levels import FIELDS, announce_low, lock_products, move, set_count
+from store_copilot.stock.levels import (
+    STOCK_FIELDS,
+    lock_products,
+    move_stock,
+    notify_low_stock,
+    set_count,
+)
 from tenants.audit import audit
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped
@@ -19,14 +25,14 @@ Reason = Literal["delivery", "waste"]
 Quantity = Decimal | int
 
 
-def after_change(
+def preview_change(
     product: Product,
     *,
     change: Quantity | None,
     set_to: Quantity | None = None,
     reason: Reason | None = None,
 ) -> Product:
-    """A copy of the product, as `change_stock` would leave it."""
+    """Validate a change, and return a copy of the product as `change_stock` would leave it."""
     if (change is None) == (set_to is None):
         raise Invalid("Give exactly one of change, to add or remove, and set_to, for a count.")
     amount = Decimal(set_to or change or 0)
@@ -48,7 +54,7 @@ def after_change(
     if expected > MAX_STOCK:
         raise Invalid(f"Stock cannot go above {MAX_STOCK:,}.")
     after = copy(product)
-    (set_count if change is None else move)(after, amount)
+    (set_count if change is None else move_stock)(after, amount)
     return after
 
 
@@ -72,8 +78,8 @@ def change_stock(
                 f"The stock of {product} went from {replaces} to {now} while this waited, so "
                 "nothing was changed. Ask again if the count still holds."
             )
-        after = after_change(product, change=change, set_to=set_to, reason=reason)
-        after.save(update_fields=FIELDS)
+        after = preview_change(product, change=change, set_to=set_to, reason=reason)
+        after.save(update_fields=STOCK_FIELDS)
         usual = StockMovement.Reason.ADJUSTMENT if change else StockMovement.Reason.COUNT
         assert after.stock is not None
         movement = StockMovement.objects.create(
@@ -86,7 +92,7 @@ def change_stock(
             change=change,
         )
         audit(scope, "stock.updated", product.pk, movement=movement.pk)
-        announce_low(scope, [after] if after.is_low and not product.is_low else [])
+        notify_low_stock(scope, [after] if after.is_low and not product.is_low else [])
     return movement
 
 

@@ -8,9 +8,9 @@ from store_copilot import schemas
 from store_copilot.analytics.cover import (
     RATE_DAYS,
     OrderLine,
-    covers,
-    latest_days,
+    latest_sales_window,
     order_lines,
+    stock_covers,
 )
 from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
@@ -18,8 +18,8 @@ from tenants.audit import inert
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope
 
-USUAL_DAYS = 14
-MOST_DAYS = 365
+DEFAULT_ORDER_DAYS = 14
+MAX_ORDER_DAYS = 365
 _HEADINGS = {
     "supplier": "Supplier",
     "sku": "SKU",
@@ -40,11 +40,13 @@ class ReorderList:
     uncounted: int
 
 
-def reorder_list(scope: Scope, *, days: int = USUAL_DAYS, supplier: str = "") -> ReorderList:
-    if not 1 <= days <= MOST_DAYS:
-        raise Invalid(f"An order can last from 1 to {MOST_DAYS} days.")
-    window = latest_days(scope, RATE_DAYS)
-    found = covers(scope, window)
+def reorder_list(
+    scope: Scope, *, days: int = DEFAULT_ORDER_DAYS, supplier: str = ""
+) -> ReorderList:
+    if not 1 <= days <= MAX_ORDER_DAYS:
+        raise Invalid(f"An order can last from 1 to {MAX_ORDER_DAYS} days.")
+    window = latest_sales_window(scope, RATE_DAYS)
+    found = stock_covers(scope, window)
     if wanted := folded(supplier.strip()):
         names = sorted({each.item.supplier for each in found} - {""})
         exact = [name for name in names if folded(name) == wanted]

@@ -1,4 +1,4 @@
-"""A DSN as the six things that it may say, and whether the operator allows its host.
+"""Parses a DSN, and checks its host against the operator's allowlist.
 
 No message here repeats any part of a DSN: in a mistyped one, any part may be the password.
 """
@@ -12,10 +12,10 @@ from django.conf import settings
 from tenants.errors import Invalid
 
 EXAMPLE = "postgresql://user:password@host:5432/database"
-LONGEST = 2000
-PORT = 5432
+MAX_DSN_LENGTH = 2000
+DEFAULT_PORT = 5432
 SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
-SWITCHED_OFF = (
+_DISABLED = (
     "Database connections are switched off. To allow one, the operator of this server adds its "
     "host to SYMFONIC_STORE_HOSTS, such as SYMFONIC_STORE_HOSTS=db.example.com:5432, and restarts."
 )
@@ -34,17 +34,17 @@ class Address:
     sslmode: str
 
 
-def is_switched_on() -> bool:
+def is_enabled() -> bool:
     return bool(settings.SYMFONIC_STORE_HOSTS)
 
 
 def allowed_address(dsn: str) -> Address:
     """The only way to an `Address`, so each connection is checked against today's list."""
-    if not is_switched_on():
-        raise Invalid(SWITCHED_OFF, code="connections_off")
+    if not is_enabled():
+        raise Invalid(_DISABLED, code="connections_off")
     address = _parse(dsn.strip())
     host = f"[{address.host}]" if ":" in address.host else address.host
-    spellings = {f"{host}:{address.port}", *([host] if address.port == PORT else [])}
+    spellings = {f"{host}:{address.port}", *([host] if address.port == DEFAULT_PORT else [])}
     if spellings.isdisjoint(settings.SYMFONIC_STORE_HOSTS):
         raise Invalid(
             "This database's host and port are not allowed. The operator of this server can add "
@@ -57,13 +57,13 @@ def allowed_address(dsn: str) -> Address:
 def _parse(dsn: str) -> Address:
     if not dsn.lower().startswith(("postgres://", "postgresql://")):
         raise Invalid(f"Only PostgreSQL can be connected, by an address such as {EXAMPLE}.")
-    if len(dsn) > LONGEST:
-        raise Invalid(f"The address is longer than the limit of {LONGEST:,} characters.")
+    if len(dsn) > MAX_DSN_LENGTH:
+        raise Invalid(f"The address is longer than the limit of {MAX_DSN_LENGTH:,} characters.")
     if _UNPRINTABLE.search(unquote(dsn)):
         raise Invalid("The address holds a line break or another control character.")
     try:
         parts = urlsplit(dsn)
-        host, port = parts.hostname or "", PORT if parts.port is None else parts.port
+        host, port = parts.hostname or "", DEFAULT_PORT if parts.port is None else parts.port
     except ValueError:
         host, port = "", 0
     if not (_HOST.fullmatch(host) and port) or "#" in dsn or "@" in parts.path + parts.query:

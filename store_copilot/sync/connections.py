@@ -1,4 +1,7 @@
-"""What an admin does with the shop's connection. None of it holds our database while it waits."""
+"""Connects, maps, syncs and disconnects a shop's database.
+
+No transaction of ours is open while the shop's database is read.
+"""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -11,7 +14,7 @@ from store_copilot.sync.addresses import Address, allowed_address
 from store_copilot.sync.encryption import seal, unseal
 from store_copilot.sync.mapping import Mapping, check_mapping
 from store_copilot.sync.snapshot import YEARS
-from store_copilot.sync.source import SourceError, Table, reading, tables_of
+from store_copilot.sync.source import SourceError, Table, open_source, read_tables
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from tenants.jobs import clear_due, overdue, send_on_commit, set_due
@@ -27,7 +30,7 @@ _LISTING_SECONDS = 20  # Someone is waiting for the page.
 
 
 def queue_sync(scope: Scope, connection: Connection) -> None:
-    """Under the connection's lock. It saves the connection, and any sync under way is void."""
+    """Call it under the connection's lock. It saves it, and supersedes any running sync."""
     connection.state, connection.error = Connection.State.QUEUED, ""
     connection.attempt += 1
     connection.save()
@@ -35,7 +38,7 @@ def queue_sync(scope: Scope, connection: Connection) -> None:
     _wake_worker(scope, connection.pk)
 
 
-def wake_due_syncs() -> None:
+def dispatch_due_syncs() -> None:
     for scope, connection_id in overdue(DUE_KIND):
         _wake_worker(scope, connection_id)
 
@@ -59,28 +62,28 @@ def find_connection(scope: Scope, *, lock: bool = False) -> Connection | None:
         return (rows.select_for_update(no_key=True) if lock else rows).first()
 
 
-def connection_of(scope: Scope, *, lock: bool = False) -> Connection:
+def get_connection(scope: Scope, *, lock: bool = False) -> Connection:
     if connection := find_connection(scope, lock=lock):
         return connection
     raise NotFound("No database is connected.")
 
 
 @sensitive_variables()
-def address_of(scope: Scope, connection: Connection) -> Address:
+def decrypt_address(scope: Scope, connection: Connection) -> Address:
     return allowed_address(unseal(scope, connection.sealed_dsn))
 
 
-def obstacle_to(scope: Scope, connection: Connection) -> str:
-    """Why its address cannot be used today, if it cannot. Nothing is connected to."""
+def address_error(scope: Scope, connection: Connection) -> str:
+    """Why its address cannot be used now, or "". It opens no connection."""
     try:
-        address_of(scope, connection)
+        decrypt_address(scope, connection)
     except Refusal as refusal:
         return str(refusal)
     return ""
 
 
 def list_tables(scope: Scope) -> dict[str, Table]:
-    return _tables_at(address_of(scope, connection_of(scope)))
+    return _tables_at(decrypt_address(scope, get_connection(scope)))
 
 
 @sensitive_variables()
@@ -110,7 +113,7 @@ def map_tables(scope: Scope, *, mapping: Mapping) -> Connection:
     ):
         raise Invalid(f"The first day must be between {YEARS[0]} and today.")
     with scoped(scope):
-        connection = connection_of(scope, lock=True)
+        connection = get_connection(scope, lock=True)
         connection.mapping = mapping.model_dump(mode="json")
         _queue_preview(scope, connection)
         audit(scope, "connection.mapped", connection.pk, products=bool(mapping.products))
@@ -119,7 +122,7 @@ def map_tables(scope: Scope, *, mapping: Mapping) -> Connection:
 
 def request_preview(scope: Scope) -> Connection:
     with scoped(scope):
-        connection = _ready(scope)
+        connection = _lock_idle_connection(scope)
         if connection.confirmed:
             raise Conflict("The mapping is already in use. Save it again to preview it.")
         _queue_preview(scope, connection)
@@ -130,7 +133,7 @@ def request_preview(scope: Scope) -> Connection:
 def request_sync(scope: Scope, *, everything: bool = False) -> Connection:
     """Sync now, and from now on. `everything` reads and corrects older days too."""
     with scoped(scope):
-        connection = _ready(scope)
+        connection = _lock_idle_connection(scope)
         if not connection.confirmed:
             connection.confirmed, connection.outcome = True, None
         connection.reads_all |= everything
@@ -142,14 +145,14 @@ def request_sync(scope: Scope, *, everything: bool = False) -> Connection:
 def disconnect_database(scope: Scope) -> None:
     """Delete the address and the mapping. The sales, products and stock stay."""
     with scoped(scope):
-        connection = connection_of(scope, lock=True)
+        connection = get_connection(scope, lock=True)
         clear_due(kind=DUE_KIND, target=connection.pk)
         audit(scope, "connection.removed", connection.pk)
         connection.delete()
 
 
-def _ready(scope: Scope) -> Connection:
-    connection = connection_of(scope, lock=True)
+def _lock_idle_connection(scope: Scope) -> Connection:
+    connection = get_connection(scope, lock=True)
     if not connection.mapping:
         raise Conflict("Choose the sales table and its columns first.", code="not_mapped")
     if connection.state != Connection.State.IDLE:
@@ -163,8 +166,8 @@ def _queue_preview(scope: Scope, connection: Connection) -> None:
 
 
 def _tables_at(address: Address) -> dict[str, Table]:
-    with reading(address, seconds=_LISTING_SECONDS) as source:
-        tables = tables_of(source)
+    with open_source(address, seconds=_LISTING_SECONDS) as source:
+        tables = read_tables(source)
     if not tables:
         raise SourceError("This database user may read no table. Grant it SELECT on the sales.")
     return tables

@@ -12,7 +12,7 @@ from tenants.text import storable
 _TEXT, _CODE, _NUMBER = ("text",), ("text", "number"), ("number",)
 
 # Without case or punctuation. Where a table has several, the earlier spelling wins.
-_SHARED = {
+_SHARED_SPELLINGS = {
     "sku": "sku productsku itemsku stockcode productcode itemcode plu barcode code "
     "productid itemid",
     "name": "productname itemname product item name description title article",
@@ -22,7 +22,7 @@ _SHARED = {
 }
 _SPELLINGS = {
     "sales": {
-        **_SHARED,
+        **_SHARED_SPELLINGS,
         "date": "soldat soldon saledate datesold transactiondate invoicedate orderdate orderedat "
         "date datetime timestamp day createdat created",
         "time": "time saletime timesold transactiontime",
@@ -37,8 +37,8 @@ _SPELLINGS = {
         "voided": "voided isvoided void isvoid cancelled iscancelled canceled deleted isdeleted",
     },
     "products": {
-        **_SHARED,
-        "sku": f"{_SHARED['sku']} id",
+        **_SHARED_SPELLINGS,
+        "sku": f"{_SHARED_SPELLINGS['sku']} id",
         "stock": "stock instock onhand stockonhand qtyonhand quantityonhand stocklevel stockqty "
         "stockquantity unitsinstock inventory quantity qty",
         "reorder_level": "reorderlevel reorderpoint reorderat minstock minimumstock",
@@ -89,15 +89,15 @@ PRODUCT_FIELDS = {
 FIELDS = {"sales": SALES_FIELDS, "products": PRODUCT_FIELDS}
 
 
-class TableMapping(Reply):
+class MappedTable(Reply):
     table: str  # A `Table.label`.
     columns: dict[str, str]  # Our field to their column.
 
 
 class Mapping(Reply):
     # Stored as JSON in `Connection.mapping`, and given by the API.
-    sales: TableMapping
-    products: TableMapping | None
+    sales: MappedTable
+    products: MappedTable | None
     since: date | None  # Earlier sales are not read.
     minor_units: bool  # Money is held in cents or pence.
 
@@ -111,7 +111,7 @@ def check_mapping(mapping: Mapping, tables: dict[str, Table]) -> None:
         _check_table("products", mapping.products, tables)
 
 
-def _check_table(role: str, mapped: TableMapping, tables: dict[str, Table]) -> None:
+def _check_table(role: str, mapped: MappedTable, tables: dict[str, Table]) -> None:
     if mapped.table not in tables:
         raise Invalid(
             f"The database has no table {_quoted(mapped.table)} that this user may read. "
@@ -142,41 +142,41 @@ def _quoted(name: str) -> str:
 
 def propose_mapping(tables: dict[str, Table]) -> Mapping | None:
     """None if no table looks like one of sales."""
-    sales = _likeliest("sales", list(tables.values()), {"date"})
+    sales = _likeliest_table("sales", list(tables.values()), {"date"})
     if sales is None:
         return None
     others = [table for table in tables.values() if table.label != sales.table]
-    products = _likeliest("products", others, {"stock"}, sales)
+    products = _likeliest_table("products", others, {"stock"}, sales)
     return Mapping(sales=sales, products=products, since=None, minor_units=is_in_minor_units(sales))
 
 
-def propose_columns(role: str, table: Table, sales: TableMapping | None = None) -> TableMapping:
+def propose_columns(role: str, table: Table, sales: MappedTable | None = None) -> MappedTable:
     """Given `sales`, products are keyed by whatever those sales name them by."""
     spellings = dict(_SPELLINGS[role])
-    if sales and (key := _plain(sales.columns.get("sku", ""))):
+    if sales and (key := _normalize(sales.columns.get("sku", ""))):
         spellings["sku"] = f"{key} {'id' if key.endswith('id') else ''} {spellings['sku']}"
     columns = {}
     for name, field in FIELDS[role].items():
         fitting = {
-            _plain(each.name): each.name for each in table.columns if each.kind in field.kinds
+            _normalize(each.name): each.name for each in table.columns if each.kind in field.kinds
         }
         if found := [fitting[each] for each in spellings[name].split() if each in fitting]:
             columns[name] = found[0]
     dates = [each.name for each in table.columns if each.kind == "date"]
     if role == "sales" and len(dates) == 1:
         columns["date"] = dates[0]
-    return TableMapping(table=table.label, columns=columns)
+    return MappedTable(table=table.label, columns=columns)
 
 
-def is_in_minor_units(sales: TableMapping) -> bool:
+def is_in_minor_units(sales: MappedTable) -> bool:
     money = sales.columns.get("total") or sales.columns.get("price", "")
     return bool(_MINOR_UNITS.search(money.casefold()))
 
 
-def _likeliest(
-    role: str, tables: list[Table], needed: set[str], sales: TableMapping | None = None
-) -> TableMapping | None:
-    def score(mapped: TableMapping) -> int:
+def _likeliest_table(
+    role: str, tables: list[Table], needed: set[str], sales: MappedTable | None = None
+) -> MappedTable | None:
+    def score(mapped: MappedTable) -> int:
         return len(mapped.columns) + 3 * bool(_TABLE_NAMES[role].search(mapped.table.casefold()))
 
     proposed = (propose_columns(role, table, sales) for table in tables)
@@ -186,5 +186,5 @@ def _likeliest(
     return max(usable, key=score, default=None)
 
 
-def _plain(name: str) -> str:
+def _normalize(name: str) -> str:
     return _MINOR_UNITS.sub("", re.sub(r"[\W_]", "", name.casefold()))

@@ -1,4 +1,4 @@
-"""What a sync did, or what a preview found that it would do."""
+"""The report of a sync or a preview."""
 
 from datetime import date
 from decimal import Decimal
@@ -10,8 +10,8 @@ from store_copilot.analytics.numbers import rounded, trimmed
 from store_copilot.sync.reconcile import Difference
 from store_copilot.sync.snapshot import Snapshot
 
-_SAMPLE = 5
-_REASONS = 10
+_SAMPLE_LINES = 5
+_MAX_REASONS = 10
 
 
 class SkippedRows(BaseModel):
@@ -45,11 +45,15 @@ class Outcome(BaseModel):
     sample: list[SampleLine]
 
 
-def outcome_of(snapshot: Snapshot, difference: Difference, counted: int, currency: str) -> Outcome:
+def build_outcome(
+    snapshot: Snapshot, difference: Difference, counted: int, currency: str
+) -> Outcome:
     lines, skipped = snapshot.lines, snapshot.skipped_sales.total()
     amounts = [line.amount for line in lines if line.amount is not None]
     names = {item.sku: item.name for item in snapshot.items if item.sku}
-    latest = nlargest(_SAMPLE, lines, lambda x: (x.day, x.sold_at.timestamp() if x.sold_at else 0))
+    latest = nlargest(
+        _SAMPLE_LINES, lines, lambda x: (x.day, x.sold_at.timestamp() if x.sold_at else 0)
+    )
     reasons = {"sales": snapshot.skipped_sales, "products": snapshot.skipped_products}
     return Outcome(
         since=snapshot.since,
@@ -66,7 +70,7 @@ def outcome_of(snapshot: Snapshot, difference: Difference, counted: int, currenc
         skipped_rows=[
             SkippedRows(table=table, reason=reason, rows=rows)
             for table, counts in reasons.items()
-            for reason, rows in counts.most_common(_REASONS)
+            for reason, rows in counts.most_common(_MAX_REASONS)
         ],
         sample=[
             SampleLine(

@@ -1,4 +1,4 @@
-"""How the shop's sale lines differ from what its database now says. Nothing is written here."""
+"""Compares the shop's sales and products with a snapshot of its database, and corrects them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,13 +24,13 @@ from store_copilot.models import (
     StockMovement,
 )
 from store_copilot.names import folded
-from store_copilot.sales import BATCH, Sale, settle_sales, sift
+from store_copilot.sales import CHUNK_LINES, Sale, deduplicate, settle_sales
 from store_copilot.stock.levels import lock_products
 from tenants.scope import Scope
 
-# Lines of a day that agree in the first are one sale to an import, whatever the second say.
-_SAME = ("order", "quantity", "amount")
-_DETAILS = ("sold_at", "discount", "tax", "cost", "location")
+# An import takes a day's lines with the same key fields for one sale, whatever their details.
+_KEY_FIELDS = ("order", "quantity", "amount")
+_DETAIL_FIELDS = ("sold_at", "discount", "tax", "cost", "location")
 
 
 @dataclass
@@ -41,8 +41,8 @@ class Difference:
     shared: list[int] = field(default_factory=list)  # Newly found among other imports' lines.
 
 
-def shared_lines(scope: Scope, batch_id: int | None) -> QuerySet[SaleLine]:
-    """Those that the database has too, but that another import brought first."""
+def _shared_lines(scope: Scope, batch_id: int | None) -> QuerySet[SaleLine]:
+    """The lines that the database has too, but that another import brought first."""
     overlaps = Overlap.objects.filter(tenant=scope.tenant_id, batch=batch_id)
     ids = overlaps.values_list(Func("line_ids", function="unnest", output_field=BigIntegerField()))
     return SaleLine.objects.filter(tenant=scope.tenant_id, pk__in=ids).exclude(batch=batch_id)
@@ -56,12 +56,12 @@ def compare_sales(
     A line that the database never had, such as another till's, is never stale.
     """
     own = SaleLine.objects.filter(tenant=scope.tenant_id, batch=batch_id, day__gte=since)
-    shared = set(shared_lines(scope, batch_id).filter(day__gte=since).values_list("pk", flat=True))
+    shared = set(_shared_lines(scope, batch_id).filter(day__gte=since).values_list("pk", flat=True))
     unmatched = shared | set(own.values_list("pk", flat=True))
     difference = Difference()
     for day, sales in sales_by_day(lines, match_products(scope, lines)):
-        fresh, repeated = sift(scope, sales)
-        edited = _edited(own.filter(day=day), set(repeated), sales)
+        fresh, repeated = deduplicate(scope, sales)
+        edited = _edited_lines(own.filter(day=day), set(repeated), sales)
         if fresh or edited:
             difference.missing += len(fresh) + len(edited)
             difference.days.add(day)
@@ -71,13 +71,13 @@ def compare_sales(
     return difference
 
 
-def _edited(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> set[int]:
+def _edited_lines(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> set[int]:
     """Lines whose details have changed, with those that cannot be told apart from them."""
-    stated = Counter(_facts(sale.sku_key, sale) for sale in sales)
+    stated = Counter(_key_and_details(sale.sku_key, sale) for sale in sales)
     alike, changed = defaultdict(list), set()
-    for row in own.values_list("pk", "product__sku_key", *_SAME, *_DETAILS, named=True):
+    for row in own.values_list("pk", "product__sku_key", *_KEY_FIELDS, *_DETAIL_FIELDS, named=True):
         if row.pk in matched:
-            facts = _facts(row.product__sku_key, row)
+            facts = _key_and_details(row.product__sku_key, row)
             alike[facts[0]].append(row.pk)
             stated[facts] -= 1
             if stated[facts] < 0:
@@ -85,19 +85,19 @@ def _edited(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> se
     return {pk for same in changed for pk in alike[same]}
 
 
-def _facts(sku_key: str, line: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    same = (sku_key, *(getattr(line, name) for name in _SAME))
-    return same, tuple(getattr(line, name) for name in _DETAILS)
+def _key_and_details(sku_key: str, line: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    same = (sku_key, *(getattr(line, name) for name in _KEY_FIELDS))
+    return same, tuple(getattr(line, name) for name in _DETAIL_FIELDS)
 
 
 def correct_sales(
     scope: Scope, connection: Connection, lines: Sequence[Line], difference: Difference, name: str
 ) -> None:
-    """Call it under `hold_sales`, and save the connection afterwards."""
+    """Apply the difference. Call it under `lock_sales`, and save the connection afterwards."""
     days, product_ids = set(), set()
-    for at in range(0, len(difference.stale), BATCH):
+    for at in range(0, len(difference.stale), CHUNK_LINES):
         stale = SaleLine.objects.filter(
-            tenant=scope.tenant_id, pk__in=difference.stale[at : at + BATCH]
+            tenant=scope.tenant_id, pk__in=difference.stale[at : at + CHUNK_LINES]
         )
         for day, product_id in stale.values_list("day", "product"):
             days.add(day)
@@ -109,21 +109,24 @@ def correct_sales(
         lacking = [line for line in lines if line.day in difference.days]
         result = import_lines(scope, lacking, kind=Import.Kind.DATABASE, name=name)
         assert result.batch_id
-        _fold(scope, connection, result.batch_id)
+        _merge_batch(scope, connection, result.batch_id)
     # Only now, or an edited sale would refill its shelf and be announced as emptying it again.
     settle_sales(scope, days=days, product_ids=product_ids)
     if difference.shared:
-        _note_shared(scope, connection, difference.shared)
+        _record_overlaps(scope, connection, difference.shared)
     if batch := connection.sales_batch:
         if difference.days or difference.stale or difference.shared:
-            _total(scope, batch)
+            _update_totals(scope, batch)
         batch.name, batch.created_at = name, timezone.now()
         batch.save()
 
 
-def _fold(scope: Scope, connection: Connection, batch_id: int) -> None:
+def _merge_batch(scope: Scope, connection: Connection, batch_id: int) -> None:
+    """Merge a new batch into the connection's one batch."""
     added = {"tenant": scope.tenant_id, "batch": batch_id}
-    Overlap.objects.filter(**added).delete()  # Mostly our own lines. `_note_shared` has the rest.
+    Overlap.objects.filter(
+        **added
+    ).delete()  # Mostly our own lines. `_record_overlaps` has the rest.
     if connection.sales_batch_id is None:
         connection.sales_batch_id = batch_id
         return
@@ -132,7 +135,7 @@ def _fold(scope: Scope, connection: Connection, batch_id: int) -> None:
     Import.objects.filter(tenant=scope.tenant_id, pk=batch_id).delete()
 
 
-def _note_shared(scope: Scope, connection: Connection, line_ids: list[int]) -> None:
+def _record_overlaps(scope: Scope, connection: Connection, line_ids: list[int]) -> None:
     today = scope.tenant.today()
     connection.sales_batch = batch = connection.sales_batch or Import.objects.create(
         tenant_id=scope.tenant_id,
@@ -142,15 +145,15 @@ def _note_shared(scope: Scope, connection: Connection, line_ids: list[int]) -> N
         start=today,
         end=today,
     )
-    for at in range(0, len(line_ids), BATCH):
-        part = line_ids[at : at + BATCH]
+    for at in range(0, len(line_ids), CHUNK_LINES):
+        part = line_ids[at : at + CHUNK_LINES]
         Overlap.objects.create(tenant_id=scope.tenant_id, batch=batch, line_ids=part)
 
 
-def _total(scope: Scope, batch: Import) -> None:
+def _update_totals(scope: Scope, batch: Import) -> None:
     own, shared = (
         rows.aggregate(count=Count("pk"), total=Sum("amount"), start=Min("day"), end=Max("day"))
-        for rows in (batch.lines.all(), shared_lines(scope, batch.pk))
+        for rows in (batch.lines.all(), _shared_lines(scope, batch.pk))
     )
     parts = [part for part in (own, shared) if part["count"]]
     batch.imported, batch.duplicates = own["count"], shared["count"]
@@ -160,20 +163,20 @@ def _total(scope: Scope, batch: Import) -> None:
     batch.end = max((part["end"] for part in parts), default=batch.end)
 
 
-def take_products(
+def sync_products(
     scope: Scope, connection: Connection, items: Sequence[Item], *, dry_run: bool
 ) -> int:
-    """Gives how many were counted. Call it under `hold_sales`, and save the connection afterwards.
+    """Import the products that changed, and return how many were counted.
 
-    A stock figure that stands still says nothing new: counting it again would put back what has
-    been sold, delivered or wasted since.
+    Call it under `lock_sales`, and save the connection afterwards. An unchanged stock figure is
+    ignored: counting it again would put back what has been sold, delivered or wasted since.
     """
     labels = Product.objects.filter(tenant=scope.tenant_id).values_list("sku", "name")
     held = {folded(text) for label in labels for text in label}
     seen, news = {}, []
     for key, item in {folded(item.sku or item.name): item for item in items}.items():
         before = connection.products_seen.get(key, {}) if key in held else {}
-        seen[key] = now = _summary(item)
+        seen[key] = now = _item_digest(item)
         if now != before:
             stands_still = now["stock"] == before.get("stock")
             news.append(item._replace(stock=None) if stands_still else item)
@@ -190,7 +193,7 @@ def take_products(
     return result.stock_counts
 
 
-def _summary(item: Item) -> dict[str, str]:
+def _item_digest(item: Item) -> dict[str, str]:
     details = repr(item._replace(stock=None)).encode()
     return {
         "stock": "" if item.stock is None else f"{item.stock.normalize():f}",

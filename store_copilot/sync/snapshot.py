@@ -1,4 +1,4 @@
-"""A row of a shop's database as a line of sale or a product, or `Invalid` with the reason."""
+"""Reads the mapped tables into sale lines and items. A bad row is skipped, with its reason."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,8 +14,13 @@ from psycopg import sql
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
 from store_copilot.importing.notation import NumberParser
 from store_copilot.importing.records import Item, Line
-from store_copilot.importing.sale_rows import VOID, Figures, as_named, figures_of
-from store_copilot.importing.tables import Typed, keyword
+from store_copilot.importing.sale_rows import (
+    VOID_STATUSES,
+    Figures,
+    classify_discount,
+    parse_figures,
+)
+from store_copilot.importing.tables import NumericCell, keyword
 from store_copilot.models import (
     CATEGORY_LENGTH,
     LOCATION_LENGTH,
@@ -26,41 +31,43 @@ from store_copilot.models import (
 )
 from store_copilot.names import one_line
 from store_copilot.sync.addresses import Address
-from store_copilot.sync.mapping import Mapping, TableMapping, check_mapping
-from store_copilot.sync.source import Source, SourceError, Table, reading, tables_of
+from store_copilot.sync.mapping import MappedTable, Mapping, check_mapping
+from store_copilot.sync.source import Source, SourceError, Table, open_source, read_tables
 from tenants.errors import Invalid
 
 Row = dict[str, str | None]  # By our field. Only mapped fields are in it.
 
-MOST_SALES = 500_000
-MOST_PRODUCTS = 100_000
-_LONGEST_CELL = 300  # More than any field may hold, so a cell that is cut short is still refused.
-_BATCH = 5000
+MAX_SALES = 500_000
+MAX_PRODUCTS = 100_000
+_MAX_CELL_LENGTH = (
+    300  # More than any field may hold, so a cell that is cut short is still refused.
+)
+_FETCH_ROWS = 5000
 
 YEARS = range(FIRST_DAY.year, LAST_DAY.year + 1)
-_LARGEST = 10**9
-_FIGURES = ("quantity", "price", "total", "discount", "tax", "cost")
+_MAX_NUMBER = 10**9
+_FIGURE_FIELDS = ("quantity", "price", "total", "discount", "tax", "cost")
 _NUMBERS = NumberParser("point", "XXX")  # A database's numbers name no currency.
 
 
-def sales_rows(
-    source: Source, table: Table, mapped: TableMapping, since: date | None
+def _sales_rows(
+    source: Source, table: Table, mapped: MappedTable, since: date | None
 ) -> Iterator[Row]:
-    """With the days just before `since`, because a day begins at another time in each zone."""
+    """From the day before `since`, because a day begins at another time in each zone."""
     recent = sql.SQL("WHERE {} >= {}").format(
         sql.Identifier(mapped.columns["date"]),
         sql.Literal(since and since - timedelta(days=1)),
     )
     advice = "Set a later first day in the mapping, and upload older sales as files."
-    return _rows(source, table, mapped, recent if since else sql.SQL(""), MOST_SALES, advice)
+    return _rows(source, table, mapped, recent if since else sql.SQL(""), MAX_SALES, advice)
 
 
-def product_rows(source: Source, table: Table, mapped: TableMapping) -> Iterator[Row]:
+def _product_rows(source: Source, table: Table, mapped: MappedTable) -> Iterator[Row]:
     advice = "Map a view of the products that are on sale."
-    return _rows(source, table, mapped, sql.SQL(""), MOST_PRODUCTS, advice)
+    return _rows(source, table, mapped, sql.SQL(""), MAX_PRODUCTS, advice)
 
 
-def is_empty(source: Source, table: Table) -> bool:
+def _is_empty(source: Source, table: Table) -> bool:
     query = sql.SQL("SELECT 1 FROM {} LIMIT 1").format(sql.Identifier(table.schema, table.name))
     return source.execute(query).fetchone() is None
 
@@ -68,7 +75,7 @@ def is_empty(source: Source, table: Table) -> bool:
 def _rows(
     source: Source,
     table: Table,
-    mapped: TableMapping,
+    mapped: MappedTable,
     where: sql.Composable,
     limit: int,
     advice: str,
@@ -79,7 +86,7 @@ def _rows(
         sql.SQL("pg_catalog.left({}{}::text, {})").format(
             sql.Identifier(column),
             sql.SQL("::numeric" if kinds[column] == "number" else ""),
-            _LONGEST_CELL,
+            _MAX_CELL_LENGTH,
         )
         for column in mapped.columns.values()
     ]
@@ -88,7 +95,7 @@ def _rows(
         sql.SQL(", ").join(cells), sql.Identifier(table.schema, table.name), where, limit + 1
     )
     with source.cursor("mapped_rows") as cursor:
-        cursor.itersize = _BATCH
+        cursor.itersize = _FETCH_ROWS
         for count, row in enumerate(cursor.execute(query), start=1):
             if count > limit:
                 raise SourceError(
@@ -98,7 +105,7 @@ def _rows(
             yield dict(zip(mapped.columns, row, strict=True))
 
 
-def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
+def _parse_moment(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
     """A time with no offset is the shop's own."""
     if not (text := row["date"]):
         raise Invalid("It has no date.")
@@ -115,13 +122,13 @@ def moment_of(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
     return moment.date(), moment.astimezone(UTC) if ":" in text or clock else None
 
 
-def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Line:
+def parse_line(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Line:
     """`coin` is what 1 in a column of money is worth."""
     status = keyword((row.get("status") or "").strip())
-    if status in VOID or row.get("voided") == "true":
+    if status in VOID_STATUSES or row.get("voided") == "true":
         raise Invalid("It is marked as cancelled.")
     sku, name = _product(row)
-    cells = tuple((field, row[field]) for field in _FIGURES if field in row)
+    cells = tuple((field, row[field]) for field in _FIGURE_FIELDS if field in row)
     return Line(
         sku,
         name,
@@ -129,12 +136,12 @@ def line_of(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Lin
         _text(row, "order", ORDER_LENGTH),
         day,
         sold_at,
-        *as_named(name, str(row.get("quantity")), _figures(cells, coin, status)),
+        *classify_discount(name, str(row.get("quantity")), _figures(cells, coin, status)),
         _text(row, "location", LOCATION_LENGTH),
     )
 
 
-def item_of(row: Row, coin: Decimal) -> Item:
+def parse_item(row: Row, coin: Decimal) -> Item:
     sku, name = _product(row)
     price, cost = _number(row, "price", coin), _number(row, "cost", coin)
     stock, level, lead = (_number(row, x) for x in ("stock", "reorder_level", "lead_days"))
@@ -166,10 +173,10 @@ def _figures(cells: tuple[tuple[str, str | None], ...], coin: Decimal, status: s
     texts = {"status": status}
     for name in row:
         number = _number(row, name, Decimal(1) if name == "quantity" else coin)
-        text = "" if number is None else Typed(f"{round(number, 12):f}")
+        text = "" if number is None else NumericCell(f"{round(number, 12):f}")
         texts["unit_cost" if name == "cost" else name] = text
     try:
-        return figures_of(texts, _NUMBERS)
+        return parse_figures(texts, _NUMBERS)
     except ValueError as error:
         raise Invalid(str(error)) from None
 
@@ -192,8 +199,8 @@ def _number(row: Row, field: str, unit: Decimal = Decimal(1)) -> Decimal | None:
     if (text := row.get(field)) is None:
         return None
     number = Decimal(text) * unit
-    if not number.is_finite() or abs(number) >= _LARGEST:
-        raise Invalid(f"Its {field.replace('_', ' ')} is not a number under {_LARGEST:,}.")
+    if not number.is_finite() or abs(number) >= _MAX_NUMBER:
+        raise Invalid(f"Its {field.replace('_', ' ')} is not a number under {_MAX_NUMBER:,}.")
     return number
 
 
@@ -211,23 +218,23 @@ def take_snapshot(
 ) -> Snapshot:
     snapshot = Snapshot(since)
     coin = Decimal(1).scaleb(-get_currency_precision(currency) if mapping.minor_units else 0)
-    with reading(address) as source:
-        tables = tables_of(source)
+    with open_source(address) as source:
+        tables = read_tables(source)
         check_mapping(mapping, tables)
         sales = tables[mapping.sales.table]
-        if is_empty(source, sales):  # Most likely it is being reloaded. Believing it would delete.
+        if _is_empty(source, sales):  # Most likely it is being reloaded. Believing it would delete.
             raise SourceError(f"“{sales.label}” is empty, or this user may see none of its rows.")
-        for row in sales_rows(source, sales, mapping.sales, since):
+        for row in _sales_rows(source, sales, mapping.sales, since):
             try:
-                day, sold_at = moment_of(row, zone)
+                day, sold_at = _parse_moment(row, zone)
                 if since is None or day >= since:
-                    snapshot.lines.append(line_of(row, day, sold_at, coin))
+                    snapshot.lines.append(parse_line(row, day, sold_at, coin))
             except Invalid as reason:
                 snapshot.skipped_sales[str(reason)] += 1
         if products := mapping.products:
-            for row in product_rows(source, tables[products.table], products):
+            for row in _product_rows(source, tables[products.table], products):
                 try:
-                    snapshot.items.append(item_of(row, coin))
+                    snapshot.items.append(parse_item(row, coin))
                 except Invalid as reason:
                     snapshot.skipped_products[str(reason)] += 1
     return snapshot

@@ -1,4 +1,7 @@
-"""One read-only transaction on a shop's database, with nothing of this server's in it."""
+"""Opens a read-only transaction on a shop's database, and lists its tables.
+
+None of this server's own Postgres settings or credentials is used.
+"""
 
 import os
 import socket
@@ -23,13 +26,13 @@ CONNECT_SECONDS = 10
 STATEMENT_SECONDS = 60
 TOTAL_SECONDS = 300
 _NO_FILE = f"{os.devnull}/none"  # Given no path, libpq would look in our home folder.
-_SET_UP = """
+_SET_UP_SQL = """
     SELECT pg_catalog.set_config('statement_timeout', %s, true),
         pg_catalog.set_config('DateStyle', 'ISO', true),
         pg_catalog.set_config('TimeZone', 'UTC', true)
 """
 # libpq gives no code for a failure to connect, and its own words name the host and the user.
-_CAUSES = {
+_CONNECT_ERRORS = {
     "password authentication failed": "The database refused the user or the password.",
     "authentication method requirement": "The database must ask this user for a password.",
     "pg_hba.conf": "The database does not let this user in from this server (see its pg_hba.conf).",
@@ -44,8 +47,8 @@ _CAUSES = {
     "connection refused": "Nothing answers at the database's host and port. Is it running?",
 }
 
-MOST_COLUMNS = 50_000
-_COLUMNS = """
+MAX_COLUMNS = 50_000
+_COLUMNS_SQL = """
     SELECT n.nspname::text, c.relname::text, a.attname::text, coalesce(b.typname, t.typname)::text,
         t.typcategory::text
     FROM pg_catalog.pg_class c
@@ -75,17 +78,17 @@ class SourceError(Refusal):
 
 
 @contextmanager
-def reading(address: Address, *, seconds: float = TOTAL_SECONDS) -> Iterator[Source]:
-    """All that is read in the block is of one moment. The transaction is never committed."""
+def open_source(address: Address, *, seconds: float = TOTAL_SECONDS) -> Iterator[Source]:
+    """All reads in the block see one snapshot. The transaction is never committed."""
     source = _connect(address)
     try:
-        with _cut_off_after(seconds, source):
+        with _socket_deadline(seconds, source):
             source.read_only = True
             source.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-            source.execute(_SET_UP, [f"{round(STATEMENT_SECONDS * 1000)}ms"])
+            source.execute(_SET_UP_SQL, [f"{round(STATEMENT_SECONDS * 1000)}ms"])
             yield source
     except psycopg.Error as error:
-        raise SourceError(_why_reading_failed(error)) from None
+        raise SourceError(_describe_error(error)) from None
     finally:
         source.close()
 
@@ -125,13 +128,13 @@ def _connect(address: Address) -> Source:
         return psycopg.connect(psycopg.conninfo.make_conninfo("", **parameters))
     except psycopg.Error as error:
         said = str(error).lower()
-        causes = (cause for words, cause in _CAUSES.items() if words in said)
+        causes = (cause for words, cause in _CONNECT_ERRORS.items() if words in said)
         raise SourceError(next(causes, "The database could not be reached.")) from None
 
 
 @contextmanager
-def _cut_off_after(seconds: float, source: Source) -> Iterator[None]:
-    """The statement timeout is the other server's to keep. This one holds if that server hangs."""
+def _socket_deadline(seconds: float, source: Source) -> Iterator[None]:
+    """The other server enforces the statement timeout. This one works even if that server hangs."""
     with socket.socket(fileno=os.dup(source.fileno())) as line:
 
         def cut() -> None:
@@ -147,7 +150,7 @@ def _cut_off_after(seconds: float, source: Source) -> Iterator[None]:
             timer.cancel()
 
 
-def _why_reading_failed(error: psycopg.Error) -> str:
+def _describe_error(error: psycopg.Error) -> str:
     """In our words, since the server's may quote a column that is not mapped."""
     match error:
         case errors.QueryCanceled():
@@ -184,12 +187,12 @@ class Table:
         )
 
 
-def tables_of(source: Source) -> dict[str, Table]:
+def read_tables(source: Source) -> dict[str, Table]:
     """By label. Columns that nothing could be mapped to, such as JSON and arrays, are left out."""
-    rows = source.execute(_COLUMNS, [MOST_COLUMNS + 1]).fetchall()
-    if len(rows) > MOST_COLUMNS:
+    rows = source.execute(_COLUMNS_SQL, [MAX_COLUMNS + 1]).fetchall()
+    if len(rows) > MAX_COLUMNS:
         raise SourceError(
-            f"This database user can read more than {MOST_COLUMNS:,} columns. "
+            f"This database user can read more than {MAX_COLUMNS:,} columns. "
             "Connect as one who can read only the sales and the products."
         )
     found = defaultdict(list)

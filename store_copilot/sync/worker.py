@@ -7,11 +7,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from store_copilot.models import Connection
-from store_copilot.sales import hold_sales
-from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, address_of
+from store_copilot.sales import lock_sales
+from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, decrypt_address
 from store_copilot.sync.mapping import Mapping
-from store_copilot.sync.outcome import outcome_of
-from store_copilot.sync.reconcile import compare_sales, correct_sales, take_products
+from store_copilot.sync.outcome import build_outcome
+from store_copilot.sync.reconcile import compare_sales, correct_sales, sync_products
 from store_copilot.sync.snapshot import Snapshot, take_snapshot
 from tenants.audit import audit
 from tenants.errors import Refusal
@@ -32,7 +32,7 @@ def perform_sync(scope: Scope, connection_id: UUID) -> None:
         last = (claimed.synced_at or timezone.now()).astimezone(tenant.zone).date()
         recent = max(last - timedelta(days=RECENT_DAYS), mapping.since or date.min)
         snapshot = take_snapshot(
-            address_of(scope, claimed),
+            decrypt_address(scope, claimed),
             mapping,
             since=mapping.since if claimed.reads_all else recent,
             zone=tenant.zone,
@@ -48,7 +48,7 @@ def perform_sync(scope: Scope, connection_id: UUID) -> None:
 
 def _claim(scope: Scope, connection_id: UUID) -> Connection | None:
     with scoped(scope):
-        connection = _locked(scope, pk=connection_id)
+        connection = _lock_connection(scope, pk=connection_id)
         if connection is None or not is_due(kind=DUE_KIND, target=connection_id):
             return None
         connection.state, connection.tried_at = Connection.State.RUNNING, timezone.now()
@@ -64,14 +64,14 @@ def _write(
     # Days before the database's first are left alone: many tills clear out their old sales.
     since = min(recent, min((line.day for line in snapshot.lines), default=recent))
     with scoped(scope):
-        hold_sales(scope)
-        connection = _locked(scope, pk=claimed.pk, attempt=claimed.attempt)
+        lock_sales(scope)
+        connection = _lock_connection(scope, pk=claimed.pk, attempt=claimed.attempt)
         if connection is None:  # It was disconnected, mapped anew or taken over meanwhile.
             return
         is_preview = not connection.confirmed
-        counted = take_products(scope, connection, snapshot.items, dry_run=is_preview)
+        counted = sync_products(scope, connection, snapshot.items, dry_run=is_preview)
         difference = compare_sales(scope, connection.sales_batch_id, snapshot.lines, since=since)
-        outcome = outcome_of(snapshot, difference, counted, scope.tenant.currency)
+        outcome = build_outcome(snapshot, difference, counted, scope.tenant.currency)
         if not is_preview:
             name = f"Database: {mapping.sales.table}"[:255]
             correct_sales(scope, connection, snapshot.lines, difference, name)
@@ -80,20 +80,20 @@ def _write(
             if any(counts.values()):
                 audit(scope, "connection.synced", connection.pk, **counts)
         connection.outcome = outcome.model_dump(mode="json")
-        _rest(scope, connection, error="")
+        _set_idle(scope, connection, error="")
 
 
 def _fail(scope: Scope, claimed: Connection, message: str, code: str) -> None:
     with scoped(scope):
-        if connection := _locked(scope, pk=claimed.pk, attempt=claimed.attempt):
+        if connection := _lock_connection(scope, pk=claimed.pk, attempt=claimed.attempt):
             if connection.error != message:  # Once, and not every hour that it lasts.
                 audit(scope, "connection.failed", connection.pk, code=code)
             # Reading everything again may never succeed, and must not hold up the hourly sync.
             connection.reads_all &= connection.outcome is None
-            _rest(scope, connection, error=message)
+            _set_idle(scope, connection, error=message)
 
 
-def _rest(scope: Scope, connection: Connection, *, error: str) -> None:
+def _set_idle(scope: Scope, connection: Connection, *, error: str) -> None:
     connection.state, connection.error = Connection.State.IDLE, error
     connection.save()
     if connection.confirmed:
@@ -102,6 +102,6 @@ def _rest(scope: Scope, connection: Connection, *, error: str) -> None:
         clear_due(kind=DUE_KIND, target=connection.pk)
 
 
-def _locked(scope: Scope, **which: object) -> Connection | None:
+def _lock_connection(scope: Scope, **which: object) -> Connection | None:
     rows = Connection.objects.filter(tenant=scope.tenant_id, **which)
     return rows.select_for_update(no_key=True).first()

@@ -1,4 +1,4 @@
-"""Turns a model's arguments into the shop's own things, or into an error that it can act on."""
+"""Resolves a tool's arguments to products, categories and locations, or to a helpful error."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,39 +8,40 @@ from functools import partial
 from agents import ToolError
 from agents.tool_errors import as_tool_errors
 from store_copilot.analytics.numbers import format_quantity
-from store_copilot.analytics.selection import Selection, location_named, locations_of
+from store_copilot.analytics.selection import Selection, locations_of, resolve_location
 from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.models import NAME_LENGTH, SKU_LENGTH, Product
 from store_copilot.names import folded, one_line
 from store_copilot.product_search import (
     categories_of,
-    category_named,
+    exact_category,
     find_categories,
     find_products,
 )
-from store_copilot.tools.markdown import escape, paragraphs, price_of, table
+from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
-MOST_CANDIDATES = 10
+MAX_CANDIDATES = 10
 
-explained = partial(as_tool_errors, escape)
+# A refusal raised in the block becomes an error that the model and the person can read.
+tool_errors = partial(as_tool_errors, escape)
 
 
-def one_product(scope: Scope, text: str) -> Product:
+def resolve_product(scope: Scope, text: str) -> Product:
     chosen = _select(scope, text, charges=False)
     if chosen.product:
         return chosen.product
     with scoped(scope):
         members = list(products_of(scope).filter(category=chosen.category).order_by("name"))
-    raise _several(scope, f"“{chosen.category}” is a category.", members)
+    raise _ambiguity_error(scope, f"“{chosen.category}” is a category.", members)
 
 
-def selection(scope: Scope, text: str | None, location: str | None = None) -> Selection:
+def resolve_selection(scope: Scope, text: str | None, location: str | None = None) -> Selection:
     """`text` is a product or a category, or else a location, as in "sales for Camden"."""
     text, location = (text or "").strip(), (location or "").strip()
     if location:
-        where = location_named(locations_of(scope), location)
+        where = resolve_location(locations_of(scope), location)
         return replace(_select(scope, text, charges=True) if text else Selection(), location=where)
     if not text:
         return Selection()
@@ -48,11 +49,11 @@ def selection(scope: Scope, text: str | None, location: str | None = None) -> Se
         return _select(scope, text, charges=True, locations=locations_of(scope))
     except NotFound:
         with suppress(Invalid):
-            return Selection(location=location_named(locations_of(scope), text))
+            return Selection(location=resolve_location(locations_of(scope), text))
         raise
 
 
-def one_category(scope: Scope, text: str) -> str:
+def resolve_category(scope: Scope, text: str) -> str:
     text = one_line(text, name="category", limit=NAME_LENGTH)
     found = find_categories(scope, text)
     if len(found) == 1:
@@ -69,21 +70,21 @@ def _select(scope: Scope, text: str, *, charges: bool, locations: Sequence[str] 
     found = find_products(scope, text, charges=charges)
     is_exact = any(folded(text) in (each.sku_key, folded(each.name)) for each in found)
     # "Drinks" means the category, though it is also the plural of a word in "Energy Drink".
-    if not is_exact and (category := category_named(scope, text)):
+    if not is_exact and (category := exact_category(scope, text)):
         return Selection(category=category)
     if not is_exact and folded(text) in map(folded, locations):
-        return Selection(location=location_named(locations, text))
+        return Selection(location=resolve_location(locations, text))
     if len(found) > 1:
-        raise _several(scope, f"“{text}” matches {len(found):,} products.", found)
+        raise _ambiguity_error(scope, f"“{text}” matches {len(found):,} products.", found)
     if not found:
         raise NotFound(f"No product matches “{text}”. Try its SKU, or another word of its name.")
     return Selection(product=found[0])
 
 
-def _several(scope: Scope, lead: str, products: Sequence[Product]) -> ToolError:
-    currency, shown = scope.tenant.currency, products[:MOST_CANDIDATES]
+def _ambiguity_error(scope: Scope, lead: str, products: Sequence[Product]) -> ToolError:
+    currency, shown = scope.tenant.currency, products[:MAX_CANDIDATES]
     items = [StockItem.of(product, currency) for product in shown]
-    rows = [(i.name, i.sku, price_of(i, currency), format_quantity(i.stock)) for i in items]
+    rows = [(i.name, i.sku, format_price(i, currency), format_quantity(i.stock)) for i in items]
     more = f"There are {len(products) - len(shown):,} more." if products[len(shown) :] else ""
     listed = "; ".join(
         f"{n} (SKU {s}, price {price}, stock {stock})" for n, s, price, stock in rows

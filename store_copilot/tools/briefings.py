@@ -2,7 +2,7 @@
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.briefing import NAMED, SOON_DAYS, briefing_of, sentences_of
+from store_copilot.briefing import MAX_NAMED, SOON_DAYS, briefing_sentences, build_briefing
 from store_copilot.examples.stock import EXAMPLES
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.scope import Scope
@@ -11,7 +11,7 @@ from tenants.scope import Scope
 @tool(effect="read", examples=EXAMPLES["daily_briefing"])
 def daily_briefing(scope: Given[Scope]) -> ToolOutput:
     """Set yesterday against a usual such weekday, and list what is about to run out."""
-    found, currency = briefing_of(scope), scope.tenant.currency
+    found, currency = build_briefing(scope), scope.tenant.currency
     data = {
         "currency": currency,
         "data_period": schemas.Period.of_window(found.period),
@@ -20,6 +20,6 @@ def daily_briefing(scope: Given[Scope]) -> ToolOutput:
         "change_percent": found.change_percent,
         "within_days": SOON_DAYS,
         "products_running_out": len(found.running_out),
-        "running_out": list(map(schemas.Cover.of, found.running_out[: 2 * NAMED])),
+        "running_out": list(map(schemas.Cover.of, found.running_out[: 2 * MAX_NAMED])),
     }
-    return ToolOutput(data, paragraphs(*map(escape, sentences_of(found, currency))))
+    return ToolOutput(data, paragraphs(*map(escape, briefing_sentences(found, currency))))

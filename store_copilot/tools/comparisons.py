@@ -1,4 +1,4 @@
-"""The tool that sets one period against another."""
+"""The tool that compares two periods."""
 
 from datetime import date, timedelta
 from decimal import Decimal
@@ -6,14 +6,14 @@ from typing import Literal
 
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.caveats import missing_money
-from store_copilot.analytics.changes import changes
+from store_copilot.analytics.caveats import missing_prices_note
+from store_copilot.analytics.changes import percent_changes
 from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sales import Totals, totals
-from store_copilot.analytics.windows import Window, window_of
+from store_copilot.analytics.windows import Window, resolve_window
 from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import explained
-from store_copilot.tools.markdown import moved, table
+from store_copilot.tools.arguments import tool_errors
+from store_copilot.tools.markdown import format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -43,13 +43,13 @@ def compare_periods(
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     other = report.window.previous if against == "previous" else report.window.last_year
     if other_start or other_end:
         if not (other_start and other_end):
             raise ToolError("Give both other_start and other_end, or neither.")
-        with explained():
-            other = window_of(scope.tenant.today(), other_start, other_end)
+        with tool_errors():
+            other = resolve_window(scope.tenant.today(), other_start, other_end)
     if not report.window.within(report.period):
         return report.no_sales()
     now = report.totals
@@ -64,36 +64,37 @@ def compare_periods(
     if not now.lines and not before.lines:
         return report.no_sales()
     alike, fair = _like_for_like(report, other)
-    lacking = missing_money(before)
+    lacking = missing_prices_note(before)
     return report.answer(
-        dict(schemas.Totals.of(now)) | _compared(now, before) | alike,
-        f"{report.headline}{_verdict(report, now, before)}.",
+        dict(schemas.Totals.of(now)) | _comparison_data(now, before) | alike,
+        f"{report.headline}{_change_clause(report, now, before)}.",
         _table(report, now, before),
         fair,
-        *(_gap(window, report.period) for window in (report.window, other)),
+        *(_coverage_note(window, report.period) for window in (report.window, other)),
         f"For {other.label}: {lacking}" if lacking and now.revenue is not None else None,
     )
 
 
-def _compared(now: Totals, before: Totals) -> Json:
-    differences = schemas.Changes.between(now, before, changes(now, before))
+def _comparison_data(now: Totals, before: Totals) -> Json:
+    differences = schemas.Changes.between(now, before, percent_changes(now, before))
     return {"other": schemas.Totals.of(before), **dict(differences)}
 
 
-def _verdict(report: Report, now: Totals, before: Totals) -> str:
-    change, label = changes(now, before), before.window.label
+def _change_clause(report: Report, now: Totals, before: Totals) -> str:
+    change, label = percent_changes(now, before), before.window.label
     if change.revenue is not None:
-        return f", {moved(change.revenue)} {label} ({report.money(before.revenue)})"
+        return f", {format_change(change.revenue)} {label} ({report.money(before.revenue)})"
+    units = format_count(before.units, "unit")
     if change.units is not None:
-        return f", with units {moved(change.units)} {label} ({format_count(before.units, 'unit')})"
-    return f", against {format_count(before.units, 'unit')} for {label}"
+        return f", with units {format_change(change.units)} {label} ({units})"
+    return f", against {units} for {label}"
 
 
 def _table(report: Report, now: Totals, before: Totals) -> str:
     def signed(change: Decimal | None) -> str:
         return "" if change is None else f"{change:+,}%"
 
-    change, both = changes(now, before), (now, before)
+    change, both = percent_changes(now, before), (now, before)
     rows = [
         ("Revenue", *(report.money(x.revenue) for x in both), signed(change.revenue)),
         ("Units", *(format_quantity(x.units) for x in both), signed(change.units)),
@@ -118,12 +119,12 @@ def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
     now, before = (totals(report.scope, window, report.of) for window in (part, same))
     size = format_count(now.units, "unit") if now.revenue is None else report.money(now.revenue)
     return (
-        {"like_for_like": dict(schemas.Totals.of(now)) | _compared(now, before)},
-        f"Like for like, {part.label} came to {size}{_verdict(report, now, before)}.",
+        {"like_for_like": dict(schemas.Totals.of(now)) | _comparison_data(now, before)},
+        f"Like for like, {part.label} came to {size}{_change_clause(report, now, before)}.",
     )
 
 
-def _gap(window: Window, period: Window | None) -> str | None:
+def _coverage_note(window: Window, period: Window | None) -> str | None:
     if (known := window.within(period)) is None or known == window:
         return None
     return f"Of {window.label}, only {known.label} is on record."

@@ -5,11 +5,11 @@ from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.hours import WEEKDAYS, Rhythm, rhythm
+from store_copilot.analytics.hours import WEEKDAYS, BusyHours, busy_hours
 from store_copilot.analytics.numbers import format_count, format_quantity, percent
-from store_copilot.analytics.pairs import Pair, pairings
+from store_copilot.analytics.pairs import Pair, find_pairs
 from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.markdown import escape, percentage, table
+from store_copilot.tools.markdown import escape, format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -33,16 +33,18 @@ def busiest_hours(
         days: This many days ending with today, in place of start and end.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, location=location)
+    report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:
         return report.no_sales()
-    found = rhythm(scope, report.window, report.of.location)
+    found = busy_hours(scope, report.window, report.of.location)
     if not found.by_weekday:
-        return report.cannot(f"No order was paid for{report.where} {report.when}.")
+        return report.unanswerable(f"No order was paid for{report.where} {report.when}.")
     data = dict(schemas.Hours.of(found, BUSIEST_SHOWN))
     if not found.slots:
         unknown = f"The busiest hours{report.where} {report.when} are unknown: no sale has a time."
-        return report.answer(data | {"note": unknown}, unknown, _weekdays(found), priced=False)
+        return report.answer(
+            data | {"note": unknown}, unknown, _weekdays_sentence(found), priced=False
+        )
     top, shown = found.slots[0], found.slots[:BUSIEST_SHOWN]
     rows = [(slot.day_name, slot.hours, format_quantity(slot.average)) for slot in shown]
     untimed = f"The hours leave out {format_count(found.untimed, 'sale line')} with no time."
@@ -51,7 +53,7 @@ def busiest_hours(
         f"The busiest time{report.where} {report.when} was **{top.day_name}, {top.hours}**, "
         f"with {format_count(top.average, found.noun)} on average.",
         table(("Day", "Hour", f"Average {found.noun}s"), rows, align="<<>"),
-        " ".join(filter(None, [_hours(found), _weekdays(found)])),
+        " ".join(filter(None, [_hours_sentence(found), _weekdays_sentence(found)])),
         untimed if found.untimed else None,
         priced=False,
     )
@@ -78,15 +80,15 @@ def sold_together(
         location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     found, during = (
-        pairings(scope, report.window, report.of, limit),
+        find_pairs(scope, report.window, report.of, limit),
         f"{report.where} {report.when}",
     )
     if not found.orders and report.totals.orders is None:
-        return report.cannot(
+        return report.unanswerable(
             f"I cannot tell what sold together{during}: no sale has an order number."
         )
     data = {"orders": found.orders, "pairs": [_pair_json(pair) for pair in found.pairs]}
@@ -97,7 +99,8 @@ def sold_together(
         return report.answer(data, f"{lead} more than once{during}.", partly, priced=False)
     top = found.pairs[0]
     rows = [
-        (x.first.name, x.second.name, f"{x.orders:,}", percentage(_share(x))) for x in found.pairs
+        (x.first.name, x.second.name, f"{x.orders:,}", format_percent(_share(x)))
+        for x in found.pairs
     ]
     return report.answer(
         data,
@@ -110,7 +113,7 @@ def sold_together(
     )
 
 
-def _hours(found: Rhythm) -> str | None:
+def _hours_sentence(found: BusyHours) -> str | None:
     averages = found.by_hour
     most, least = max(averages, key=averages.__getitem__), min(averages, key=averages.__getitem__)
     if len(found.by_weekday) == 1 or averages[most] == averages[least]:
@@ -122,7 +125,7 @@ def _hours(found: Rhythm) -> str | None:
     )
 
 
-def _weekdays(found: Rhythm) -> str | None:
+def _weekdays_sentence(found: BusyHours) -> str | None:
     averages = found.by_weekday
     most, least = max(averages, key=averages.__getitem__), min(averages, key=averages.__getitem__)
     if averages[most] == averages[least]:

@@ -1,4 +1,4 @@
-"""The tool that says what the shop keeps of its revenue."""
+"""The tool for gross profit and margins."""
 
 from datetime import date
 from decimal import Decimal
@@ -9,7 +9,7 @@ from store_copilot import schemas
 from store_copilot.analytics.margins import Margin, margin_of, product_margins
 from store_copilot.analytics.sellers import ProductSales, sales_by_product
 from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.markdown import percentage, table
+from store_copilot.tools.markdown import format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
 
@@ -47,7 +47,7 @@ def margins(
         location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     sales = sales_by_product(scope, report.window, report.of)
@@ -55,7 +55,7 @@ def margins(
         why = "none of those sales has a cost. Import a catalogue or a sales file that gives costs"
         if report.totals.revenue is None:
             why = "those sales came without prices"
-        return report.cannot(f"The margin{report.source} {report.when} is unknown: {why}.")
+        return report.unanswerable(f"The margin{report.source} {report.when} is unknown: {why}.")
     data = {"revenue": report.totals.revenue, **dict(schemas.Margin.of(margin))}
     listed = [] if report.of.product else _ranked(product_margins(sales, report.currency), rank)
     if not (listed := listed[:limit]):
@@ -64,7 +64,7 @@ def margins(
         {"sku": each.sku, "name": each.name, **dict(schemas.Margin.of(own))} for each, own in listed
     ]
     rows = [
-        (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), percentage(x.percent))
+        (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), format_percent(x.percent))
         for each, x in listed
     ]
     return report.answer(
@@ -88,12 +88,12 @@ def _ranked(
 def margin_sentence(report: Report, margin: Margin) -> str:
     text = f"Gross profit{report.source} {report.when} was **{report.money(margin.profit)}**"
     if margin.percent is not None:
-        text += f", a margin of **{percentage(margin.percent)}**"
+        text += f", a margin of **{format_percent(margin.percent)}**"
     text += (
         f": {report.money(margin.revenue)} of revenue, less {report.money(margin.cost)} of cost."
     )
     if margin.revenue == report.totals.revenue:
         return f"{text} The cost is known for all of the revenue."
-    share = "part" if margin.known_percent is None else percentage(margin.known_percent)
+    share = "part" if margin.known_percent is None else format_percent(margin.known_percent)
     whole = report.money(report.totals.revenue)
     return f"{text} The cost is known for {share} of the revenue of {whole}; the rest is left out."

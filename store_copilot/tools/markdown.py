@@ -32,14 +32,14 @@ def paragraphs(*parts: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def percentage(percent: Decimal | None) -> str:
+def format_percent(percent: Decimal | None) -> str:
     return "unknown" if percent is None else f"{percent:,}%"
 
 
-def moved(change: Decimal) -> str:
+def format_change(change: Decimal) -> str:
     """Such as "up 4.5% on", to stand before what it is compared with."""
     return f"{'up' if change > 0 else 'down'} {abs(change):,}% on" if change else "level with"
 
 
-def price_of(item: StockItem, currency: str) -> str:
+def format_price(item: StockItem, currency: str) -> str:
     return format_money(item.price, currency, exact=True)

@@ -6,19 +6,19 @@ from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.caveats import missing_money
-from store_copilot.analytics.changes import changes
-from store_copilot.analytics.movers import Mover, counterpart, movers, whole_of
+from store_copilot.analytics.caveats import missing_prices_note
+from store_copilot.analytics.changes import percent_changes
+from store_copilot.analytics.movers import Mover, calendar_period, comparable_window, find_movers
 from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.markdown import escape, moved, table
+from store_copilot.tools.markdown import escape, format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
 
-EACH_WAY = 5
+MAX_EACH_WAY = 5
 
 
 @tool(effect="read", examples=EXAMPLES["sales_movers"])
@@ -37,25 +37,31 @@ def sales_movers(
         days: This many days ending with today, in place of start and end.
         location: One of the shop's locations. Leave it out for all.
     """
-    asked = Report.asked(scope, start, end, days, location=location)
+    asked = Report.from_arguments(scope, start, end, days, location=location)
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()
-    whole = asked.window if days else whole_of(asked.window, scope.tenant.today())
-    other = counterpart(whole, covered)
+    whole = asked.window if days else calendar_period(asked.window, scope.tenant.today())
+    other = comparable_window(whole, covered)
     if other.within(asked.period) != other:
-        return asked.cannot(f"I cannot tell: the sales of {other.label} are not all on record.")
+        return asked.unanswerable(
+            f"I cannot tell: the sales of {other.label} are not all on record."
+        )
     now, before = (totals(scope, each, asked.of) for each in (covered, other))
     if not now.lines and not before.lines:
         return asked.no_sales()
     report = replace(asked, window=covered, totals=now)
     by: Measure = "units" if None in (now.whole_revenue, before.whole_revenue) else "revenue"
-    found = movers(scope, covered, other, report.of, by)
-    falls = [each for each in found if each.change < 0][:EACH_WAY]
-    rises = [each for each in reversed(found) if each.change > 0][:EACH_WAY]
+    found = find_movers(scope, covered, other, report.of, by)
+    falls = [each for each in found if each.change < 0][:MAX_EACH_WAY]
+    rises = [each for each in reversed(found) if each.change > 0][:MAX_EACH_WAY]
     shown = sorted([*falls, *rises], key=lambda each: -abs(each.change))
     data = dict(schemas.Totals.of(now))
-    data.update(schemas.Changes.between(now, before, changes(now, before)))
-    data |= {"other": schemas.Totals.of(before), "by": by, "movers": [_json(x, by) for x in shown]}
+    data.update(schemas.Changes.between(now, before, percent_changes(now, before)))
+    data |= {
+        "other": schemas.Totals.of(before),
+        "by": by,
+        "movers": [_mover_json(x, by) for x in shown],
+    }
     if note := _note(asked, before):
         data["note"] = note
     if not shown:
@@ -88,22 +94,26 @@ def _note(asked: Report, before: Totals) -> str:
     notes = []
     if asked.covered != asked.window:
         notes.append(f"Of {asked.window.label}, only {asked.covered.label} is on record.")
-    if (lacking := missing_money(before)) and asked.totals.revenue is not None:
+    if (lacking := missing_prices_note(before)) and asked.totals.revenue is not None:
         notes.append(f"For {before.window.label}: {lacking}")
     return " ".join(notes)
 
 
 def _overall(report: Report, before: Totals, by: Measure) -> str:
-    change = changes(report.totals, before)
+    change = percent_changes(report.totals, before)
     whole = change.revenue if by == "revenue" else change.units
     label, measure = before.window.label, "with units " * (by == "units")
-    against = f", {measure}{moved(whole)} {label}" if whole is not None else f", against {label}"
+    against = (
+        f", {measure}{format_change(whole)} {label}" if whole is not None else f", against {label}"
+    )
     parts = {"The number of orders": change.orders, "The average order": change.average_order}
-    said = [f"{name} was {moved(x)} that period." for name, x in parts.items() if x is not None]
+    said = [
+        f"{name} was {format_change(x)} that period." for name, x in parts.items() if x is not None
+    ]
     return " ".join([f"{report.headline}{against}.", *said])
 
 
-def _json(mover: Mover, by: Measure) -> Json:
+def _mover_json(mover: Mover, by: Measure) -> Json:
     sizes = {by: mover.now, f"{by}_before": mover.before, f"{by}_change": mover.change}
     about = {"sku": mover.sku, "name": mover.name, "stock": json_quantity(mover.stock)}
     return about | {key: _figure(amount, by) for key, amount in sizes.items()}

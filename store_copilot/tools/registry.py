@@ -1,4 +1,4 @@
-"""The store copilot's tools. Each gives data for a model, and Markdown for the shop's owner."""
+"""The store's tools, in the order in which a model is offered them."""
 
 from store_copilot.tools.briefings import daily_briefing
 from store_copilot.tools.comparisons import compare_periods

@@ -1,4 +1,4 @@
-"""Tools that set stock against the rate at which it sells."""
+"""Tools for stock cover, the reorder list and dead stock."""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -8,7 +8,16 @@ from django.urls import reverse
 
 from agents import Given, ToolError, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics import cover as c
+from store_copilot.analytics.cover import (
+    DEFAULT_LEAD_DAYS,
+    RATE_DAYS,
+    Cover,
+    OrderLine,
+    find_dead_stock,
+    latest_sales_window,
+    soonest_first,
+    stock_covers,
+)
 from store_copilot.analytics.numbers import (
     format_count,
     format_money,
@@ -19,13 +28,13 @@ from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
 from store_copilot.examples.stock import EXAMPLES
 from store_copilot.stock import reorder
-from store_copilot.tools.arguments import explained, selection
+from store_copilot.tools.arguments import resolve_selection, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs, table
 from tenants.schemas import Json
 from tenants.scope import Scope
 
-MOST_LISTED = 50
-SOONEST = 10
+MAX_LISTED = 50
+MAX_COVERS = 10
 NO_SALES = "No sales have been imported yet, so I cannot tell how fast anything sells."
 
 
@@ -36,29 +45,31 @@ def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
     Args:
         product: A product's name or SKU, or a category. Leave it out for what runs out first.
     """
-    with explained():
-        of = selection(scope, product)
-    if (window := c.latest_days(scope, c.RATE_DAYS)) is None:
+    with tool_errors():
+        of = resolve_selection(scope, product)
+    if (window := latest_sales_window(scope, RATE_DAYS)) is None:
         return ToolOutput({"note": NO_SALES}, NO_SALES)
     products = products_of(scope).filter(category=of.category) if of.category else None
     products = products_of(scope).filter(pk=of.product.pk) if of.product else products
-    found = c.covers(scope, window, products)
-    shown = found if of.product else c.soonest_first(found)[:SOONEST]
+    found = stock_covers(scope, window, products)
+    shown = found if of.product else soonest_first(found)[:MAX_COVERS]
     uncounted = sum(each.item.stock is None for each in found)
     listed = [schemas.Cover.of(each) for each in shown]
-    data = _about(window) | {"cover": listed, "products_uncounted": uncounted}
+    data = _window_data(window) | {"cover": listed, "products_uncounted": uncounted}
     if not shown:
         lead = "I cannot tell: nothing that sells has a stock count."
-        return ToolOutput(data, paragraphs(lead, _basis(scope, window)))
+        return ToolOutput(data, paragraphs(lead, _rates_note(scope, window)))
     rows = [(x.item.name, format_quantity(x.item.stock), _rate(x), _days(x)) for x in shown]
     listing = table(("Product", "In stock", "Sold a day", "Days left"), rows, align="<>>>")
-    rest = [] if of.product else [listing, _uncounted(uncounted)]
-    return ToolOutput(data, paragraphs(_lasts(shown[0]), *rest, _basis(scope, window)))
+    rest = [] if of.product else [listing, _uncounted_note(uncounted)]
+    return ToolOutput(
+        data, paragraphs(_cover_sentence(shown[0]), *rest, _rates_note(scope, window))
+    )
 
 
 @tool(effect="read", examples=EXAMPLES["reorder_list"])
 def reorder_list(
-    scope: Given[Scope], supplier: str | None = None, to_last: int = reorder.USUAL_DAYS
+    scope: Given[Scope], supplier: str | None = None, to_last: int = reorder.DEFAULT_ORDER_DAYS
 ) -> ToolOutput:
     """Work out how much to order from each supplier, from sales rate, lead time and stock.
 
@@ -68,18 +79,18 @@ def reorder_list(
         supplier: Only this one's.
         to_last: How many days the order should last once it arrives.
     """
-    with explained():
+    with tool_errors():
         found = reorder.reorder_list(scope, days=to_last, supplier=supplier or "")
     address = (
         f"{reverse('reorder-list')}?{urlencode({'days': to_last, 'supplier': supplier or ''})}"
     )
-    currency, shown = scope.tenant.currency, found.lines[:MOST_LISTED]
-    groups = defaultdict[str, list[c.OrderLine]](list)
+    currency, shown = scope.tenant.currency, found.lines[:MAX_LISTED]
+    groups = defaultdict[str, list[OrderLine]](list)
     for line in shown:
         groups[line.supplier].append(line)
     costs = [line.cost for line in found.lines if line.cost is not None]
     total = sum(costs, Decimal(0)) if costs and len(costs) == len(found.lines) else None
-    data = _about(found.window) | {
+    data = _window_data(found.window) | {
         "currency": currency,
         "days_to_last": to_last,
         "lines": list(map(schemas.OrderLine.of_line, shown)),
@@ -88,17 +99,18 @@ def reorder_list(
         "total_cost": total,
         "csv": address,
     }
-    notes = _uncounted(found.uncounted), _basis(scope, found.window)
+    notes = _uncounted_note(found.uncounted), _rates_note(scope, found.window)
     if not shown:
         return ToolOutput(
             data, paragraphs("Nothing that has a stock count needs ordering.", *notes)
         )
-    lead = f"Order **{format_count(len(found.lines), 'product')}**, to last {format_count(to_last, 'day')}"
+    products = format_count(len(found.lines), "product")
+    lead = f"Order **{products}**, to last {format_count(to_last, 'day')}"
     lead += f", for {format_money(total, currency)}." if total is not None else "."
     tables = [_order_table(name, lines, currency) for name, lines in groups.items()]
-    more = f" It has all of them: these are the first {MOST_LISTED}." * (shown != found.lines)
+    more = f" It has all of them: these are the first {MAX_LISTED}." * (shown != found.lines)
     guess = any(line.cover.item.lead_days is None for line in shown)
-    assumed = f"Where no lead time is set, I took {c.USUAL_LEAD_DAYS} days." * guess
+    assumed = f"Where no lead time is set, I took {DEFAULT_LEAD_DAYS} days." * guess
     link = f"[Download the list as CSV]({address}).{more}"
     return ToolOutput(data, paragraphs(lead, *tables, link, assumed, *notes))
 
@@ -112,15 +124,19 @@ def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
     """
     if not 1 <= days <= 3660:
         raise ToolError("Look at from 1 to 3,660 days.")
-    if (window := c.latest_days(scope, days)) is None:
+    if (window := latest_sales_window(scope, days)) is None:
         return ToolOutput({"note": NO_SALES}, NO_SALES)
-    found, currency = c.unsold(scope, window), scope.tenant.currency
-    shown = found[:MOST_LISTED]
+    found, currency = find_dead_stock(scope, window), scope.tenant.currency
+    shown = found[:MAX_LISTED]
     listed = [
         {"sku": x.sku, "name": x.name, "stock": json_quantity(x.stock), "cost": value}
         for x, value in shown
     ]
-    data = _about(window) | {"currency": currency, "dead_stock": listed, "products": len(found)}
+    data = _window_data(window) | {
+        "currency": currency,
+        "dead_stock": listed,
+        "products": len(found),
+    }
     note = f"That goes by the sales of {window.label}, and leaves out what has no stock count."
     if not found:
         return ToolOutput(data, paragraphs("I found nothing in stock that has not sold.", note))
@@ -130,11 +146,11 @@ def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
     return ToolOutput(data, paragraphs(lead, listing, note))
 
 
-def _about(window: Window | None) -> Json:
+def _window_data(window: Window | None) -> Json:
     return {"latest_sales": schemas.Period.of_window(window)}
 
 
-def _basis(scope: Scope, window: Window | None) -> str:
+def _rates_note(scope: Scope, window: Window | None) -> str:
     if window is None:
         return NO_SALES
     stale = (scope.tenant.today() - window.end).days > 1
@@ -142,11 +158,11 @@ def _basis(scope: Scope, window: Window | None) -> str:
     return f"The rates are from the sales of {window.label}.{later}"
 
 
-def _uncounted(number: int) -> str:
+def _uncounted_note(number: int) -> str:
     return f"I left out {format_count(number, 'product')} with no stock count." * bool(number)
 
 
-def _lasts(cover: c.Cover) -> str:
+def _cover_sentence(cover: Cover) -> str:
     name, stock = f"**{escape(cover.item.name)}**", format_quantity(cover.item.stock)
     if cover.item.stock is None:
         return f"The stock of {name} is unknown. It sells {_rate(cover)} a day."
@@ -158,7 +174,7 @@ def _lasts(cover: c.Cover) -> str:
     return f"{name} will last {time}: {stock} in stock, and it sells {_rate(cover)} a day."
 
 
-def _order_table(supplier: str, lines: list[c.OrderLine], currency: str) -> str:
+def _order_table(supplier: str, lines: list[OrderLine], currency: str) -> str:
     rows = [
         (x.cover.item.name, f"{x.quantity:,}", _days(x.cover), format_money(x.cost, currency))
         for x in lines
@@ -167,9 +183,9 @@ def _order_table(supplier: str, lines: list[c.OrderLine], currency: str) -> str:
     return paragraphs(f"**{escape(supplier)}**", listing)
 
 
-def _rate(cover: c.Cover) -> str:
+def _rate(cover: Cover) -> str:
     return format_quantity(round(cover.per_day, 1 if cover.per_day >= 1 else 2))
 
 
-def _days(cover: c.Cover) -> str:
+def _days(cover: Cover) -> str:
     return "no sales" if cover.days is None else f"{cover.days:,}"

@@ -1,4 +1,4 @@
-"""What every answer about sales shares: its window, its subject, and how good its data is."""
+"""What the sales tools share: the period and selection asked for, and caveats on the data."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,21 +6,23 @@ from decimal import Decimal
 
 from agents import Chart, ToolError, ToolOutput
 from store_copilot import schemas
-from store_copilot.analytics.caveats import NO_SALES_YET, freshness, missing_money
+from store_copilot.analytics.caveats import NO_SALES_YET, freshness_note, missing_prices_note
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.selection import Selection
-from store_copilot.analytics.windows import Window, window_of
-from store_copilot.tools.arguments import explained, selection
+from store_copilot.analytics.windows import Window, resolve_window
+from store_copilot.tools.arguments import resolve_selection, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.schemas import Json
 from tenants.scope import Scope
 
-MOST_ROWS = 100
+MAX_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Report:
+    """One question about sales, with its totals and the wording that answers share."""
+
     scope: Scope
     window: Window
     of: Selection
@@ -28,7 +30,7 @@ class Report:
     period: Window | None  # When the shop, or the location, has sales of anything.
 
     @classmethod
-    def asked(
+    def from_arguments(
         cls,
         scope: Scope,
         start: date | None,
@@ -37,9 +39,9 @@ class Report:
         product: str | None = None,
         location: str | None = None,
     ) -> "Report":
-        with explained():
-            window = window_of(scope.tenant.today(), start, end, days)
-            of = selection(scope, product, location)
+        with tool_errors():
+            window = resolve_window(scope.tenant.today(), start, end, days)
+            of = resolve_selection(scope, product, location)
         period = data_period(scope, Selection(location=of.location))
         return cls(scope, window, of, totals(scope, window, of), period)
 
@@ -74,7 +76,7 @@ class Report:
     def freshness(self) -> str:
         if self.period is None:
             return NO_SALES_YET
-        return freshness(self.period, self.scope.tenant.today(), self.of.location)
+        return freshness_note(self.period, self.scope.tenant.today(), self.of.location)
 
     @property
     def headline(self) -> str:
@@ -105,14 +107,14 @@ class Report:
     def answer(
         self, data: Json, *parts: str | None, chart: Chart | None = None, priced: bool = True
     ) -> ToolOutput:
-        """It ends with how fresh the data is. If it gives money, it says what that lacks."""
-        caveat = missing_money(self.totals) if priced else None
+        """Appends the data's freshness and, if `priced`, a caveat on missing prices."""
+        caveat = missing_prices_note(self.totals) if priced else None
         display = paragraphs(*parts, caveat, escape(self.freshness))
         return ToolOutput(
             self.data(**data, **({"caveat": caveat} if caveat else {})), display, chart
         )
 
-    def cannot(self, reason: str) -> ToolOutput:
+    def unanswerable(self, reason: str) -> ToolOutput:
         """For a question that the shop's data cannot answer. `reason` is Markdown."""
         return self.answer({"unknown": True, "note": reason}, reason, priced=False)
 
@@ -126,5 +128,5 @@ class Report:
 
 
 def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MOST_ROWS:
-        raise ToolError(f"The limit must be from 1 to {MOST_ROWS}.")
+    if not 1 <= limit <= MAX_ROWS:
+        raise ToolError(f"The limit must be from 1 to {MAX_ROWS}.")

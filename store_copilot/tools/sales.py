@@ -5,7 +5,7 @@ from typing import Literal
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
-from store_copilot.analytics.changes import Changes, fair_changes
+from store_copilot.analytics.changes import Changes, comparable_changes
 from store_copilot.analytics.margins import margin_of
 from store_copilot.analytics.numbers import format_count
 from store_copilot.analytics.sales import totals
@@ -13,8 +13,8 @@ from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples.sales import EXAMPLES
 from store_copilot.tools.margins import margin_sentence
-from store_copilot.tools.markdown import escape, moved, percentage, table
-from store_copilot.tools.reports import MOST_ROWS, Report
+from store_copilot.tools.markdown import escape, format_change, format_percent, table
+from store_copilot.tools.reports import MAX_ROWS, Report
 from tenants.schemas import Json
 from tenants.scope import Scope
 
@@ -40,7 +40,7 @@ def revenue_summary(
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     now = report.totals
     if not now.lines:
         return report.no_sales()
@@ -69,7 +69,7 @@ def sales_breakdown(
         split: What each row is.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, location=location)
+    report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:
         return report.no_sales()
     if split == "category":
@@ -77,15 +77,15 @@ def sales_breakdown(
     else:
         shares = by_location(scope, report.window, report.of)
         if [each.name for each in shares] == [NO_LOCATION]:
-            return report.cannot(f"No sale {report.when} names its location.")
-    shown = shares[:MOST_ROWS]
-    rows = [(x.name, *report.figures(x.units, x.revenue), percentage(x.percent)) for x in shown]
+            return report.unanswerable(f"No sale {report.when} names its location.")
+    shown = shares[:MAX_ROWS]
+    rows = [(x.name, *report.figures(x.units, x.revenue), format_percent(x.percent)) for x in shown]
     listed = {"split": split, "parts": [schemas.Share.of(each) for each in shown]}
     return report.answer(
         dict(schemas.Totals.of(report.totals)) | listed,
         f"{report.headline}. The largest part was {escape(shown[0].name)}.",
         table((split.title(), "Units", "Revenue", "Share"), rows, align="<>>>"),
-        f"These are the largest {MOST_ROWS} of {len(shares):,}." if shares[MOST_ROWS:] else None,
+        f"These are the largest {MAX_ROWS} of {len(shares):,}." if shares[MAX_ROWS:] else None,
     )
 
 
@@ -107,15 +107,16 @@ def _summary(report: Report) -> str:
 
 def _against_previous(report: Report) -> tuple[Json, str | None]:
     now, before = report.totals, totals(report.scope, report.window.previous, report.of)
-    change = fair_changes(now, before, report.period, report.scope.tenant.today())
+    change = comparable_changes(now, before, report.period, report.scope.tenant.today())
     if change == Changes():
         return {}, None
     label, sentence = before.window.label, None
     if change.revenue is not None:
-        sentence = f"Revenue is {moved(change.revenue)} {label} ({report.money(before.revenue)})."
-    elif change.units is not None:
         sentence = (
-            f"Units are {moved(change.units)} {label} ({format_count(before.units, 'unit')})."
+            f"Revenue is {format_change(change.revenue)} {label} ({report.money(before.revenue)})."
         )
+    elif change.units is not None:
+        units = format_count(before.units, "unit")
+        sentence = f"Units are {format_change(change.units)} {label} ({units})."
     differences = schemas.Changes.between(now, before, change)
     return {"previous": schemas.Totals.of(before), **dict(differences)}, sentence

@@ -6,7 +6,12 @@ from typing import Literal
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_quantity
-from store_copilot.analytics.sellers import measure_for, ranked, sales_by_product, slowest
+from store_copilot.analytics.sellers import (
+    choose_measure,
+    rank_best,
+    rank_slowest,
+    sales_by_product,
+)
 from store_copilot.examples.sales import EXAMPLES
 from store_copilot.tools.markdown import escape, table
 from store_copilot.tools.reports import Report, check_limit
@@ -34,12 +39,12 @@ def top_sellers(
         location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
-    report = Report.asked(scope, start, end, days, location=location)
+    report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:
         return report.no_sales()
     sales = sales_by_product(scope, report.window, report.of)
-    by = measure_for(sales, by)
-    sellers = ranked(sales, by, limit, report.currency)
+    by = choose_measure(sales, by)
+    sellers = rank_best(sales, by, limit, report.currency)
     data = {
         "by": by,
         "top_sellers": [schemas.TopSeller.of(each, report.totals) for each in sellers],
@@ -80,10 +85,12 @@ def slow_sellers(
         location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
-    report = Report.asked(scope, start, end, days, location=location)
+    report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:
         return report.no_sales()
-    sellers = slowest(sales_by_product(scope, report.window, report.of), limit, report.currency)
+    sellers = rank_slowest(
+        sales_by_product(scope, report.window, report.of), limit, report.currency
+    )
     data = {"slow_sellers": [schemas.SlowSeller.from_object(each) for each in sellers]}
     if not sellers:
         none = f"No product sold more than came back{report.where} {report.when}."

@@ -1,16 +1,16 @@
-"""Tools that read the catalogue and the shelves."""
+"""Tools that look up a product, and list low stock."""
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
 from store_copilot.examples.stock import EXAMPLES
-from store_copilot.tools.arguments import explained, one_category, one_product
-from store_copilot.tools.markdown import escape, paragraphs, price_of, table
+from store_copilot.tools.arguments import resolve_category, resolve_product, tool_errors
+from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
 @tool(effect="read", examples=EXAMPLES["product_lookup"])
@@ -21,11 +21,13 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
         product: Its SKU, its name, or words from its name.
     """
     currency = scope.tenant.currency
-    with explained():
-        item = StockItem.of(one_product(scope, product), currency)
-    recent = Report.asked(scope, None, None, None, item.sku)
+    with tool_errors():
+        item = StockItem.of(resolve_product(scope, product), currency)
+    recent = Report.from_arguments(scope, None, None, None, item.sku)
     about = ", ".join(filter(None, [item.sku, item.category]))
-    price = "has no known price" if item.price is None else f"sells at {price_of(item, currency)}"
+    price = (
+        "has no known price" if item.price is None else f"sells at {format_price(item, currency)}"
+    )
     lead = f"**{escape(item.name)}** ({escape(about)}) {price}. {_stock_sentence(item)}"
     if recent.totals.lines:
         sold, revenue = (
@@ -47,10 +49,10 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
     Args:
         category: Only this category. Leave it out for the whole shop.
     """
-    with explained():
-        category = one_category(scope, category) if category and category.strip() else None
+    with tool_errors():
+        category = resolve_category(scope, category) if category and category.strip() else None
     report = stock_report(scope, category)
-    shown = report.low[:MOST_LISTED]
+    shown = report.low[:MAX_LISTED]
     rows = [
         (i.name, i.sku, format_quantity(i.stock), format_quantity(i.reorder_level or 0))
         for i in shown
@@ -58,7 +60,7 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
     display = paragraphs(
         _low_stock_lead(report, f" in {escape(category)}" if category else ""),
         table(("Product", "SKU", "In stock", "Reorder at"), rows, align="<<>>") if rows else None,
-        f"These are the {MOST_LISTED} emptiest." if len(report.low) > len(shown) else None,
+        f"These are the {MAX_LISTED} emptiest." if len(report.low) > len(shown) else None,
         f"Stock is unknown for {format_count(report.unknown, 'product')}, until a count is entered."
         if report.unknown
         else None,

@@ -36,7 +36,7 @@ def sales_trend(
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     points, grain = trend(scope, report.covered, report.of), report.covered.grain
@@ -63,7 +63,7 @@ def sales_chart(
         product: A product's name or SKU, or a category. Leave it out for the whole shop.
         location: One of the shop's locations. Leave it out for all.
     """
-    report = Report.asked(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
     points = trend(scope, report.covered, report.of)

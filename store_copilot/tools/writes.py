@@ -1,4 +1,4 @@
-"""Tools that change the shop. Each waits for approval of a preview that pins its SKU."""
+"""Tools that add products and change stock. Each needs approval of a preview that pins its SKUs."""
 
 from decimal import Decimal
 from typing import Annotated, Any
@@ -12,20 +12,20 @@ from store_copilot.analytics.stock import StockItem
 from store_copilot.examples.writes import EXAMPLES
 from store_copilot.models import Product
 from store_copilot.stock.catalogue import add_product, draft_product
-from store_copilot.stock.movements import Reason, after_change, book_delivery, change_stock
-from store_copilot.tools.arguments import explained, one_product
-from store_copilot.tools.markdown import escape, paragraphs, price_of, table
+from store_copilot.stock.movements import Reason, book_delivery, change_stock, preview_change
+from store_copilot.tools.arguments import resolve_product, tool_errors
+from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from tenants.scope import Scope
 
 
 def _preview_product(scope: Scope, **fields: Any) -> Preview:
     currency = scope.tenant.currency
-    with explained():
+    with tool_errors():
         item = StockItem.of(draft_product(scope, **fields), currency)
     shown = {
         "Name": item.name,
         "SKU": item.sku,
-        "Price": price_of(item, currency),
+        "Price": format_price(item, currency),
         "Stock": format_quantity(item.stock),
         "Category": item.category,
         "Reorder level": "" if item.reorder_level is None else f"{item.reorder_level:,}",
@@ -66,7 +66,7 @@ def register_product(
         category: The group that it belongs to.
         reorder_level: The stock at which it counts as low.
     """
-    with explained():
+    with tool_errors():
         product = add_product(
             scope,
             name=name,
@@ -76,11 +76,12 @@ def register_product(
             category=category,
             reorder_level=reorder_level,
         )
-    item = StockItem.of(product, scope.tenant.currency)
+    currency = scope.tenant.currency
+    item = StockItem.of(product, currency)
     return ToolOutput(
         {"registered": schemas.StockItem.of(item)},
         f"Added **{escape(item.name)}** ({escape(item.sku)}) at "
-        f"{price_of(item, scope.tenant.currency)}, with {format_quantity(item.stock)} in stock.",
+        f"{format_price(item, currency)}, with {format_quantity(item.stock)} in stock.",
     )
 
 
@@ -92,10 +93,10 @@ def _preview_stock(
     reason: Reason | None,
     replaces: str | None,
 ) -> Preview:
-    with explained():
-        found = one_product(scope, product)
+    with tool_errors():
+        found = resolve_product(scope, product)
         after = format_quantity(
-            after_change(found, change=change, set_to=set_to, reason=reason).stock
+            preview_change(found, change=change, set_to=set_to, reason=reason).stock
         )
     before = format_quantity(found.stock)
     amount: dict[str, object]
@@ -137,10 +138,10 @@ def update_stock(
         reason: For a change that is a delivery, or waste such as breakage or spoilage.
         replaces: Leave it out. The approval fills in the stock that the person saw.
     """
-    with explained():
+    with tool_errors():
         movement = change_stock(
             scope,
-            sku=one_product(scope, product).sku,
+            sku=resolve_product(scope, product).sku,
             change=change,
             set_to=set_to,
             reason=reason,
@@ -168,22 +169,22 @@ class Delivered(BaseModel):
 Lines = Annotated[list[Delivered], Field(min_length=1, max_length=100)]
 
 
-def _summed(scope: Scope, lines: list[Delivered]) -> dict[Product, Decimal]:
+def _quantities_by_product(scope: Scope, lines: list[Delivered]) -> dict[Product, Decimal]:
     summed: dict[Product, Decimal] = {}
     for line in lines:
-        product = one_product(scope, line.product)
+        product = resolve_product(scope, line.product)
         summed[product] = summed.get(product, Decimal(0)) + line.quantity
     return summed
 
 
-def _preview(scope: Scope, lines: list[Delivered]) -> Preview:
-    with explained():
-        summed = _summed(scope, lines)
+def _preview_delivery(scope: Scope, lines: list[Delivered]) -> Preview:
+    with tool_errors():
+        summed = _quantities_by_product(scope, lines)
         changes = [
             Change(
                 label=f"{product}: {format_quantity(quantity)} delivered",
                 before=format_quantity(product.stock),
-                after=format_quantity(after_change(product, change=quantity).stock),
+                after=format_quantity(preview_change(product, change=quantity).stock),
             )
             for product, quantity in summed.items()
         ]
@@ -192,15 +193,17 @@ def _preview(scope: Scope, lines: list[Delivered]) -> Preview:
     return Preview(summary=summary, changes=tuple(changes), arguments={"lines": pinned})
 
 
-@tool(effect="database", scope="internal", approval=_preview)
+@tool(effect="database", scope="internal", approval=_preview_delivery)
 def receive_delivery(scope: Given[Scope], lines: Lines) -> ToolOutput:
     """Book in a delivery of several products, all or none. The person is asked to approve it.
 
     Args:
         lines: What arrived.
     """
-    with explained():
-        quantities = {product.sku: number for product, number in _summed(scope, lines).items()}
+    with tool_errors():
+        quantities = {
+            product.sku: number for product, number in _quantities_by_product(scope, lines).items()
+        }
         movements = book_delivery(scope, quantities=quantities)
     data = [
         {

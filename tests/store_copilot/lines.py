@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from store_copilot.models import Import, Product, SaleLine
 from store_copilot.names import folded
-from store_copilot.sales import hold_sales, settle_sales
+from store_copilot.sales import lock_sales, settle_sales
 from tenants.scope import scoped
 
 SALES_TOOLS = [
@@ -30,7 +30,7 @@ def line(when, sku, quantity=1, amount=None, order="", **fields):
 def record(scope, *lines):
     """A product that the shop lacks is made, and named after its SKU."""
     with scoped(scope):
-        hold_sales(scope)
+        lock_sales(scope)
         rows = [_row(scope, **each) for each in lines]
         days = {row.day for row in rows}
         batch = Import.objects.create(

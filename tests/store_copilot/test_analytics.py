@@ -6,7 +6,7 @@ import time_machine
 
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.overview import insights
-from store_copilot.analytics.windows import Window, window_of
+from store_copilot.analytics.windows import Window, resolve_window
 from tenants.scope import Scope
 from tests.store_copilot.shop import sell
 
@@ -140,10 +140,10 @@ def test_last_year_is_the_same_dates_and_a_whole_month_stays_whole(now, before):
 
 def test_a_window_with_one_end_is_completed():
     today = date(2025, 3, 10)
-    assert window_of(today, days=7) == window("2025-03-04", "2025-03-10")
-    assert window_of(today, end=today, days=7) == window("2025-03-04", "2025-03-10")
-    assert window_of(today, start=date(2025, 1, 1)) == window("2025-01-01", "2025-03-10")
-    assert window_of(today, end=date(2025, 1, 30)) == window("2025-01-01", "2025-01-30")
+    assert resolve_window(today, days=7) == window("2025-03-04", "2025-03-10")
+    assert resolve_window(today, end=today, days=7) == window("2025-03-04", "2025-03-10")
+    assert resolve_window(today, start=date(2025, 1, 1)) == window("2025-01-01", "2025-03-10")
+    assert resolve_window(today, end=date(2025, 1, 30)) == window("2025-01-01", "2025-01-30")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from store_copilot.importing.jobs import import_file
 from store_copilot.importing.records import Undecided
-from store_copilot.importing.tables import MOST_BYTES
+from store_copilot.importing.tables import MAX_BYTES
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import Import, ImportJob, Product, SaleLine
 from tenants.errors import TooLarge
@@ -130,7 +130,7 @@ def test_a_failure_at_the_end_leaves_nothing_behind(scope, monkeypatch):
 
 def test_a_file_over_the_limit_is_refused(scope):
     with pytest.raises(TooLarge, match="100 MB"):
-        import_file(scope, content=bytes(MOST_BYTES + 1))
+        import_file(scope, content=bytes(MAX_BYTES + 1))
 
 
 def test_the_command_undoes_an_import(scope, tenant, command, capsys):
@@ -180,7 +180,7 @@ def test_sales_with_no_prices_have_an_unknown_total(scope):
 
 
 def test_a_file_that_is_written_in_parts_overlaps_and_undoes_alike(scope, monkeypatch):
-    monkeypatch.setattr("store_copilot.importing.sales.BATCH", 2)
+    monkeypatch.setattr("store_copilot.importing.sales.CHUNK_LINES", 2)
     days = [f"2025-03-{day:02},1,TEA,Tea,1,2.00" for day in (1, 2, 3, 1, 4, 5, 6, 1)]
     first = bring(scope, HEADER, *days[:5])
     assert sell(scope, *days[1:]).duplicates == 5

@@ -29,7 +29,7 @@ def test_a_worker_whose_job_went_to_another_commits_nothing(scope, job, monkeypa
         return reading
 
     read = worker.read_for
-    monkeypatch.setattr(worker, "read_for", read_and_be_replaced)
+    monkeypatch.setattr(worker, "parse_for_shop", read_and_be_replaced)
     worker.perform_import(scope, job.pk)
     assert rows(scope, SaleLine) == rows(scope, Product) == rows(scope, Import) == []
     assert jobs.find_job(scope, job.pk).status == "importing"
@@ -47,7 +47,7 @@ def test_a_failure_of_the_server_saves_nothing_and_drops_the_file(scope, job, mo
 
 def test_the_last_loss_fails_the_import_and_drops_the_file(scope, job):
     with scoped(scope):
-        ImportJob.objects.update(claim=uuid4(), losses=worker.MOST_LOSSES - 1)
+        ImportJob.objects.update(claim=uuid4(), losses=worker.MAX_CRASHES - 1)
         set_due(scope, kind=jobs.DUE_KIND, target=job.pk, at=timezone.now())
     worker.sweep_imports()
     wait_until(lambda: jobs.find_job(scope, job.pk).status == "failed")

@@ -11,7 +11,7 @@ from memory.files.uploads import Upload
 from store_copilot.importing import jobs
 from store_copilot.importing.worker import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine
-from store_copilot.sales import hold_sales
+from store_copilot.sales import lock_sales
 from tenants.jobs import set_due
 from tenants.keys import create_key
 from tenants.models import AuditEntry
@@ -95,7 +95,7 @@ def test_a_killed_worker_leaves_nothing_and_the_import_happens_once(api, stack, 
 
     tenant = Scope(scope.tenant_id)
     with scoped(tenant):
-        hold_sales(tenant)
+        lock_sales(tenant)
         reply = send(api, wait=0)
         wait_until(is_waiting_for_the_lock)
         stack.kill("background")

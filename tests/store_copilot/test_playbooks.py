@@ -8,7 +8,7 @@ import time_machine
 
 from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
-from store_copilot.analytics.windows import window_of
+from store_copilot.analytics.windows import resolve_window
 from tests.agents.playbooks.conftest import stage, unheard, unswept
 from tests.store_copilot.shop import MARCH, data, run, sell
 
@@ -42,7 +42,7 @@ def test_each_beat_of_the_sales_playbook_is_about_the_same_period(shop, stage, p
         [x.get(key) and date.fromisoformat(x[key]) for key in ("start", "end")] for x in arguments
     ]
     windows = {
-        window_of(today, *ends, x.get("days")) for ends, x in zip(days, arguments, strict=True)
+        resolve_window(today, *ends, x.get("days")) for ends, x in zip(days, arguments, strict=True)
     }
     assert len(windows) == 1
     assert all(arguments)

@@ -12,7 +12,7 @@ from store_copilot.demo.shop import remove_demo, try_demo
 from store_copilot.importing import xlsx
 from store_copilot.importing.records import Undecided
 from store_copilot.models import Product
-from store_copilot.sync.snapshot import item_of, line_of
+from store_copilot.sync.snapshot import parse_item, parse_line
 from tests.store_copilot.lines import line, record
 from tests.store_copilot.shop import bring, rows, sell
 from tests.store_copilot.tills import export, read, saved, workbook
@@ -112,8 +112,8 @@ def test_a_totals_row_with_a_date_is_no_sale(label):
 def test_a_row_has_the_same_figures_from_a_file_and_from_a_database(status, amount):
     [filed] = read(f"Date,SKU,Qty,Price,Discount,Cost,Status\n{DAY},T,2,5,1,0,{status}").lines
     row = {"sku": "T", "quantity": "2", "price": "500", "discount": "100", "cost": "0"}
-    assert line_of(row | {"status": status}, DAY, None, Decimal("0.01")) == filed
-    assert (filed.amount, filed.cost, item_of(row, Decimal(1)).cost) == (amount, None, None)
+    assert parse_line(row | {"status": status}, DAY, None, Decimal("0.01")) == filed
+    assert (filed.amount, filed.cost, parse_item(row, Decimal(1)).cost) == (amount, None, None)
 
 
 def test_the_briefing_does_not_compare_a_revenue_that_lacks_some_lines(scope):

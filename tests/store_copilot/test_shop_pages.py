@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from store_copilot.alerts import alerts_of
+from store_copilot.alerts import get_alerts
 from store_copilot.analytics.sales import data_period
 from store_copilot.models import Product
 from store_copilot.stock.catalogue import product_by_sku
@@ -43,7 +43,7 @@ def test_what_the_owner_says_sets_up_the_shop_and_is_remembered(visitor, scope):
     visitor.post("/shop", **DETAILS | {"sells": "cakes"})
     shop = Tenant.objects.get(pk=scope.tenant_id)
     assert (shop.name, shop.timezone, shop.currency) == ("Crumbs", "Europe/Paris", "EUR")
-    assert [x.schedule.timezone for x in alerts_of(scope).values()] == ["Europe/Paris"]
+    assert [x.schedule.timezone for x in get_alerts(scope).values()] == ["Europe/Paris"]
     answer = Talk(scope).text("What does the shop sell?")
     assert ("cakes" in answer, "bread" in answer) == (True, False)
 
@@ -52,14 +52,14 @@ def test_zone_and_currency_stand_once_there_are_sales(visitor, scope):
     sell(scope, "2025-03-03 09:00,1,TEA,Green Tea,6,2.00")
     page = visitor.post("/shop", **DETAILS)
     assert ("first undo the imports" in page, "bread and coffee" in page) == (True, True)
-    assert (Tenant.objects.get(pk=scope.tenant_id).currency, alerts_of(scope)) == ("GBP", {})
+    assert (Tenant.objects.get(pk=scope.tenant_id).currency, get_alerts(scope)) == ("GBP", {})
 
 
 def test_a_member_changes_only_their_own_alerts(tenant, make_member, scope):
     member = Visitor(make_member(tenant))
     assert "Saved." in member.post("/shop", **DETAILS)
     assert "Only an admin" in member.post("/shop/demo")
-    assert (Tenant.objects.get(pk=tenant.pk).name, alerts_of(scope)) == (tenant.name, {})
+    assert (Tenant.objects.get(pk=tenant.pk).name, get_alerts(scope)) == (tenant.name, {})
 
 
 def test_the_demo_can_be_tried_and_removed_and_real_data_stays(visitor, scope):

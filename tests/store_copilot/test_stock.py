@@ -14,7 +14,7 @@ from agents.inbox.deliveries import delivery_json, inbox_of
 from memory.models import Schedule
 from memory.reminders import DUE_KIND, Reminder, fire_due_reminders
 from memory.store.writes import write_memory
-from store_copilot.alerts import alerts_of, briefing_time, set_alerts
+from store_copilot.alerts import briefing_time, get_alerts, set_alerts
 from store_copilot.models import IS_LOW, Product, StockMovement
 from store_copilot.stock.catalogue import edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
@@ -189,7 +189,7 @@ def test_the_briefing_sets_yesterday_against_its_weekday_and_names_what_runs_out
     sell(scope, sale(scope, 1, 18), sale(scope, 2, 500), sale(scope, 8, 10), sale(scope, 22, 20))
     for at in (time(6), time(7, 30), time(7, 30)):
         set_alerts(scope, briefing_at=at, low_stock=False)
-    [reminder] = alerts_of(scope).values()
+    [reminder] = get_alerts(scope).values()
     assert (briefing_time(scope), inbox(scope)) == (time(7, 30), [])
     with scoped(scope):
         Schedule.objects.filter(pk=reminder.pk).update(next_due_at=timezone.now())

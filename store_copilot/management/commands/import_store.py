@@ -6,15 +6,15 @@ from uuid import UUID
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.records import ALLOWED, ImportResult, Undecided, checked_choices
-from store_copilot.importing.tables import MOST_BYTES
+from store_copilot.importing.records import ALLOWED_CHOICES, ImportResult, Undecided, parse_choices
+from store_copilot.importing.tables import MAX_BYTES
 from store_copilot.importing.undo import undo_import
 from tenants.errors import Invalid
 from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
-MOST_SHOWN = 20
+MAX_SKIPPED_SHOWN = 20
 
 
 class Command(ProductCommand):
@@ -26,7 +26,7 @@ class Command(ProductCommand):
         parser.add_argument("--dry-run", action="store_true", help="Report, and write nothing")
         parser.add_argument("--json", action="store_true", help="Print one JSON object")
         parser.add_argument("--undo", type=UUID, metavar="ID", help="Take this import back")
-        parser.add_argument("--kind", choices=ALLOWED["kind"], help="What the file lists")
+        parser.add_argument("--kind", choices=ALLOWED_CHOICES["kind"], help="What the file lists")
         parser.add_argument(
             "--map",
             action="append",
@@ -35,10 +35,12 @@ class Command(ProductCommand):
             help="Which column holds a field. Give one for each column to read.",
         )
         parser.add_argument(
-            "--date-order", choices=ALLOWED["date_order"], help="For dates such as 01/02/2025"
+            "--date-order",
+            choices=ALLOWED_CHOICES["date_order"],
+            help="For dates such as 01/02/2025",
         )
         parser.add_argument(
-            "--decimal", choices=ALLOWED["decimal"], help="For numbers such as 1,250"
+            "--decimal", choices=ALLOWED_CHOICES["decimal"], help="For numbers such as 1,250"
         )
         parser.add_argument("--encoding", help="Such as cp1252. Default: utf-8")
         parser.add_argument("--sheet", help="The sheet of a workbook")
@@ -55,10 +57,10 @@ class Command(ProductCommand):
             self._undo(scope, undo, as_json=options["json"])
 
     def _import(self, scope: Scope, file: Path, options: dict[str, Any]) -> None:
-        choices, dry_run = checked_choices(options, options["map"]), options["dry_run"]
+        choices, dry_run = parse_choices(options, options["map"]), options["dry_run"]
         try:
             with file.open("rb") as stream:
-                content = stream.read(MOST_BYTES + 1)
+                content = stream.read(MAX_BYTES + 1)
         except OSError as error:
             raise Invalid(f"{file} cannot be read: {error.strerror}.") from error
         try:
@@ -101,10 +103,12 @@ class Command(ProductCommand):
         for label, value in facts.items():
             if value:
                 self.stdout.write(f"{label}: {value}")
-        for row in result.skipped_rows[:MOST_SHOWN]:
+        for row in result.skipped_rows[:MAX_SKIPPED_SHOWN]:
             self.stdout.write(f"  Line {row.line}: {row.reason}")
-        if result.skipped > MOST_SHOWN:
-            self.stdout.write(f"  And {result.skipped - MOST_SHOWN:,} more, which --json lists.")
+        if result.skipped > MAX_SKIPPED_SHOWN:
+            self.stdout.write(
+                f"  And {result.skipped - MAX_SKIPPED_SHOWN:,} more, which --json lists."
+            )
         for note in result.notes:
             self.stdout.write(f"Note: {note}")
 

@@ -8,7 +8,7 @@ from store_copilot.models import Product, SaleLine
 from store_copilot.sync import connections, snapshot, source
 from store_copilot.sync.addresses import allowed_address
 from store_copilot.sync.mapping import propose_mapping
-from store_copilot.sync.source import SourceError, reading
+from store_copilot.sync.source import SourceError, open_source
 from tenants.errors import Invalid
 from tests.store_copilot.connecting.till import (
     MAPPING,
@@ -135,12 +135,15 @@ def test_a_slow_query_is_cancelled(scope, till, monkeypatch):
 def test_a_server_that_keeps_no_timeout_is_cut_off(till):
     endless = "SET statement_timeout = 0; SELECT pg_sleep(600)"
     address = allowed_address(till.dsn)
-    with pytest.raises(SourceError, match="took too long"), reading(address, seconds=0.5) as opened:
+    with (
+        pytest.raises(SourceError, match="took too long"),
+        open_source(address, seconds=0.5) as opened,
+    ):
         opened.execute(endless)
 
 
 def test_too_many_rows_are_refused_and_a_first_day_helps(scope, till, monkeypatch):
-    monkeypatch.setattr(snapshot, "MOST_SALES", 2)
+    monkeypatch.setattr(snapshot, "MAX_SALES", 2)
     for days_ago in (0, 0, 400):
         till.sell("1", days_ago=days_ago)
     assert "more than 2 rows" in preview(scope, till).error
@@ -163,12 +166,12 @@ def test_our_environment_plays_no_part(till, monkeypatch, tmp_path):
     for name, value in ours.items():
         monkeypatch.setenv(name, value)
     address = allowed_address(till.dsn)
-    with reading(address) as opened:
+    with open_source(address) as opened:
         assert opened.execute("SHOW work_mem").fetchone() == ("4MB",)
-    with pytest.raises(SourceError), reading(replace(address, password="")):
+    with pytest.raises(SourceError), open_source(replace(address, password="")):
         pass
     monkeypatch.setenv("PGSERVICE", "ours")
-    with pytest.raises(SourceError, match="unset PGSERVICE"), reading(address):
+    with pytest.raises(SourceError, match="unset PGSERVICE"), open_source(address):
         pass
 
 
@@ -203,4 +206,4 @@ def test_a_mapping_must_fit_the_real_tables(scope, till, table, columns, cause):
     connections.connect_database(scope, dsn=till.dsn)
     with pytest.raises(Invalid, match=cause):
         connections.map_tables(scope, mapping=mapping_of(table, columns))
-    assert connections.connection_of(scope).mapping is None
+    assert connections.get_connection(scope).mapping is None

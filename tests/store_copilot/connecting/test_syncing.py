@@ -213,7 +213,7 @@ def test_a_history_too_long_to_read_again_does_not_stop_later_syncs(scope, till,
     till.sell("1", days_ago=400)
     start(scope, till)
     till.sell("2")
-    monkeypatch.setattr(snapshot, "MOST_SALES", 1)
+    monkeypatch.setattr(snapshot, "MAX_SALES", 1)
     assert "the limit" in sync(scope, everything=True).error
     assert changes(sync(scope)) == (1, 0)
 
@@ -275,7 +275,7 @@ def test_the_sweep_wakes_a_connection_an_hour_after_its_sync(scope, till, woken)
     woken.clear()
     for minutes, expected in [(50, []), (61, [connection.pk])]:
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
-            connections.wake_due_syncs()
+            connections.dispatch_due_syncs()
         assert woken == expected
 
 

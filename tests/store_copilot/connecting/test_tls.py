@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from store_copilot.sync.addresses import allowed_address
-from store_copilot.sync.source import SourceError, reading
+from store_copilot.sync.source import SourceError, open_source
 from tests.support.waiting import wait_until
 
 
@@ -39,7 +39,7 @@ def certificate(till_server, till):
 
 
 def is_encrypted(dsn):
-    with reading(allowed_address(dsn)) as source:
+    with open_source(allowed_address(dsn)) as source:
         return source.pgconn.ssl_in_use
 
 
