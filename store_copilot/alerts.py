@@ -44,10 +44,14 @@ def set_alerts(scope: Scope, *, briefing_at: time | None, low_stock: bool) -> No
         if briefing_at and BRIEFING_REPORT not in have:
             # A repeat counts from its start, and never delivers the times before it was set.
             start = datetime.combine(scope.tenant.today() - timedelta(days=1), briefing_at)
-            when = {"due_at": start, "repeat": "daily", "timezone": zone}
-            write_memory(
-                scope, Reminder("Morning briefing", metadata={"report": BRIEFING_REPORT}, **when)
-            )  # type: ignore[arg-type]
+            briefing = Reminder(
+                "Morning briefing",
+                metadata={"report": BRIEFING_REPORT},
+                due_at=start,
+                repeat="daily",
+                timezone=zone,
+            )
+            write_memory(scope, briefing)
         if low_stock and LOW_STOCK_REPORT not in have:
             words = "Stock has fallen to its reorder level"
             alert = Reminder(

@@ -25,7 +25,7 @@ def percent(part: Decimal | int | None, whole: Decimal | int | None) -> Decimal 
 def known_sum(*amounts: Decimal | int | None) -> Decimal | None:
     """Like SQL's SUM: None is left out, and the sum is None if all are."""
     known = [amount for amount in amounts if amount is not None]
-    return sum(known, Decimal(0)) if known else None
+    return Decimal(sum(known)) if known else None
 
 
 def trimmed(number: Decimal) -> Decimal:
