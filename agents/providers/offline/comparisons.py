@@ -7,9 +7,9 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
-from agents.providers.offline.dates import DAY, Period, UnclearError, calendar
 from agents.providers.offline.periods import PERIOD, preceding, read_periods
 from agents.providers.offline.tokens import Token, Tokens, spoken
+from memory.text.dates.past import DAY, Period, UnclearError, calendar
 
 _AGAINST = {"than", "against", "vs", "versus"}
 _COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from agents.providers.offline.dates import (
+from agents.providers.offline.tokens import Token, Tokens, spoken
+from memory.text.dates.past import (
     DAY,
     MONTHS,
     ORDINALS,
@@ -17,7 +18,6 @@ from agents.providers.offline.dates import (
     calendar,
     number,
 )
-from agents.providers.offline.tokens import Token, Tokens, spoken
 
 PERIOD = "<period>"
 _UNITS = {"day", "week", "fortnight", "month", "quarter", "year", "hour", "minute", "weekend"}

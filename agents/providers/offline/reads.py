@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any
 
 from agents.providers.offline import english
-from agents.providers.offline.dates import DAY, Period, UnclearError
 from agents.providers.offline.examples import Ability
 from agents.providers.offline.names import NAME
 from agents.providers.offline.periods import PERIOD, preceding
@@ -13,6 +12,7 @@ from agents.providers.offline.questions import Question
 from agents.providers.offline.replies import Call, Reply, escape
 from agents.providers.offline.spelling import stem
 from agents.providers.offline.tokens import Tokens, spoken
+from memory.text.dates.past import DAY, Period, UnclearError
 
 _BEFORE = re.compile(r"(?:the )?(day|week|month|quarter|year|period) before(?: that)?$")
 _POINTING = re.compile(

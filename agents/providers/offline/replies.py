@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents.providers.offline.commands import Match
 from agents.providers.offline.examples import Ability
+from agents.providers.offline.matcher import Match
 
 
 @dataclass(frozen=True)

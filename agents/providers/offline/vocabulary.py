@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from agents.providers.offline import english
-from agents.providers.offline.dates import MONTHS
 from agents.providers.offline.examples import Ability, Example, literals, slots
 from agents.providers.offline.periods import PERIOD, TIME_WORDS
 from agents.providers.offline.spelling import Speller, stem
 from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize, typed
+from memory.text.dates.past import MONTHS
 
 _ORDINARY = (
     english.COMMON

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import pairwise
 
 from agents.providers.offline import moods
-from agents.providers.offline.commands import Match, Matcher
 from agents.providers.offline.examples import Ability, slots
+from agents.providers.offline.matcher import Match, Matcher
 from agents.providers.offline.replies import Call, Reply, described, escape, suggestion
 from agents.providers.offline.tokens import Tokens, spoken
 from agents.providers.offline.vocabulary import Vocabulary

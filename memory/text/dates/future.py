@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from agents.providers.offline.dates import MONTHS, WEEKDAYS
 from agents.providers.offline.english import SHORT_FORMS
 from agents.providers.offline.tokens import Tokens
+from memory.text.dates.past import MONTHS, WEEKDAYS
 
 _WEEKDAY, _MONTH = "|".join(WEEKDAYS), "|".join(MONTHS)
 _PART = "morning|afternoon|evening|night"

@@ -19,10 +19,10 @@ from agents.providers.offline.examples import (
     Slot,
     slots,
 )
-from agents.providers.offline.moments import leaves_time_out, read_moment
 from agents.providers.offline.periods import TIME_WORDS, read_day
 from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
 from agents.providers.offline.vocabulary import Vocabulary
+from memory.text.dates.future import leaves_time_out, read_moment
 
 _BETWEEN = {"and", "with", "so", "please", "then", "now", "just", "today", "can", "could", "you"}
 _IN_NAMES = {"and", "of", "the", "up"}  # Never at either end.
