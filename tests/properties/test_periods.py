@@ -6,9 +6,8 @@ from datetime import date, timedelta
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from agents.providers.offline.periods import read_periods
+from agents.providers.offline.periods import UnclearError, read_periods
 from agents.providers.offline.tokens import tokenize
-from memory.text.dates.past import UnclearError
 from tests.properties.seeded import seeded
 
 WITH_YEAR = [

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
-from dateutil.relativedelta import relativedelta
-
-from agents.providers.offline.periods import PERIOD, preceding, read_periods
+from agents.providers.offline.periods import PERIOD, UnclearError, preceding, read_periods
 from agents.providers.offline.tokens import Token, Tokens, spoken
-from memory.text.dates.past import DAY, Period, UnclearError, calendar
+from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period, rolling_period
+from memory.text.dates.words import DAY_OF_MONTH
 
 _AGAINST = {"than", "against", "vs", "versus"}
 _COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}
@@ -73,18 +72,18 @@ def _links(tokens: Tokens) -> list[int]:
 
 
 def _is_bare_day(tokens: Tokens, at: int) -> bool:
-    return bool(re.fullmatch(r"\d\d?(st|nd|rd|th)?", tokens[at].word))
+    return bool(re.fullmatch(DAY_OF_MONTH, tokens[at].word))
 
 
 def _relative(words: str, own: Period | None, today: date) -> list[Period] | None:
     """Both periods, where the words name the second by the first, as "the week before" does."""
-    if own and own == calendar("year", own.start) and words.endswith("last year"):
+    if own and own == calendar_period("year", own.start) and words.endswith("last year"):
         # "2020 against last year" names two years, unless both would be the same one.
-        return [own, calendar("year", today, 1 + (own.start.year == today.year - 1))]
+        return [own, calendar_period("year", today, -2 if own.start.year == today.year - 1 else -1)]
     if found := _YEAR_AGO.match(words):
         whole = not re.search("same|this|that", words)
         own = own or _to_date("year" if whole else found["unit"], today)
-        year, after = relativedelta(years=1), own.end + DAY
+        year, after = UNIT_LENGTHS["year"], own.end + DAY
         end = after - year - DAY if own.start.day == after.day == 1 else own.end - year
         return [own, Period(own.start - year, end)]
     if found := _JUST_BEFORE.match(words) or _PREVIOUS.match(words):
@@ -97,7 +96,7 @@ def _relative(words: str, own: Period | None, today: date) -> list[Period] | Non
 def _unit_begun(period: Period, today: date) -> str | None:
     """The calendar unit that the period is, whole or so far."""
     for unit in ("month", "week", "quarter", "year"):
-        whole = calendar(unit, period.start)
+        whole = calendar_period(unit, period.start)
         if period.days > 1 and (period.start, period.end) == (whole.start, min(whole.end, today)):
             return unit
     return None
@@ -106,12 +105,12 @@ def _unit_begun(period: Period, today: date) -> str | None:
 def _current(other: Period, today: date) -> Period:
     """What "compared with last month" is about: this month."""
     for unit in ("day", "week", "month", "quarter", "year"):
-        if calendar(unit, other.start) == other:
+        if calendar_period(unit, other.start) == other:
             return _to_date(unit, today)
     return Period(today - (other.days - 1) * DAY, today)
 
 
 def _to_date(unit: str | None, today: date) -> Period:
     if unit is None:
-        return Period(today - (_USUAL_DAYS - 1) * DAY, today, rolling=True)
-    return Period(calendar(unit, today).start, today)
+        return rolling_period("day", today, _USUAL_DAYS)
+    return Period(calendar_period(unit, today).start, today)

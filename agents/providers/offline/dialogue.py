@@ -11,13 +11,13 @@ from agents.providers.offline import moods, reads, recall, writes
 from agents.providers.offline.choosing import CLOSE, choose
 from agents.providers.offline.examples import Ability
 from agents.providers.offline.matcher import Matcher
+from agents.providers.offline.periods import UnclearError
 from agents.providers.offline.questions import Question, take_apart
 from agents.providers.offline.replies import Call, Reply, escape, suggestion, what_i_can_do
 from agents.providers.offline.router import Route, Router
 from agents.providers.offline.samples import Embed
 from agents.providers.offline.tokens import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
-from memory.text.dates.past import UnclearError
 
 MOST_CHARACTERS = 400
 _MOST_QUESTIONS = 4  # In a row, about one request.

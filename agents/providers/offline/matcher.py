@@ -22,7 +22,7 @@ from agents.providers.offline.examples import (
 from agents.providers.offline.periods import TIME_WORDS, read_day
 from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
 from agents.providers.offline.vocabulary import Vocabulary
-from memory.text.dates.future import leaves_time_out, read_moment
+from memory.text.dates.future import CLOCK_TIME, DAY_WORD, read_moment
 
 _BETWEEN = {"and", "with", "so", "please", "then", "now", "just", "today", "can", "could", "you"}
 _IN_NAMES = {"and", "of", "the", "up"}  # Never at either end.
@@ -166,9 +166,10 @@ class Matcher:
         if not self.now or (before in _OWNS_A_TIME and match.values):
             return
         for end in range(at + 1, min(at + _LONGEST_NAME, len(self.tokens)) + 1):
-            span = self.tokens[at:end]
-            moment = read_moment(span, self.now, day=match.day) or read_moment(span, self.now)
-            if moment is None or leaves_time_out(self.tokens, at, end):
+            text = _time_words(self.tokens[at:end])
+            with_day = f"{match.day} {text}".strip()
+            moment = read_moment(with_day, self.now) or read_moment(text, self.now)
+            if moment is None or _is_partial_time(self.tokens, at, end):
                 continue
             if moment.at is None:
                 yield end, replace(match, day=moment.day)
@@ -244,6 +245,26 @@ class Matcher:
         if word in english.NAME_OPENERS and following:
             return True
         return word not in english.COMMON and word not in self.vocabulary.frequent
+
+
+def _is_partial_time(tokens: Tokens, start: int, end: int) -> bool:
+    """Whether words outside these may change the time, as in "every other Monday"."""
+    before, after = _time_words(tokens[:start]), _time_words(tokens[end:])
+    is_clock_only = CLOCK_TIME.fullmatch(_time_words(tokens[start:end]))
+    if is_clock_only and DAY_WORD.search(f"{before} {after}"):
+        return True
+    last = before.removesuffix(" at").removesuffix(" on").rpartition(" ")[2]
+    return bool(DAY_WORD.fullmatch(last)) or last in ("other", "last", "and", "or", "past", "to")
+
+
+def _time_words(tokens: Tokens) -> str:
+    """As typed, because spelling correction could turn one word of time into another."""
+    words = []
+    for token in tokens:
+        text = token.text.lower()
+        word = english.SHORT_FORMS.get(text, text) if token.number is None else token.word
+        words.append((":" if token.gap == ":" else " ") + (text if text.isdigit() else word))
+    return "".join(words).strip()
 
 
 def _is_size(span: Tokens) -> bool:

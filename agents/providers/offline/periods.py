@@ -7,27 +7,20 @@ from datetime import date
 from itertools import pairwise
 
 from agents.providers.offline.tokens import Token, Tokens, spoken
-from memory.text.dates.past import (
-    DAY,
-    MONTHS,
-    ORDINALS,
-    PHRASES,
-    WEEKDAYS,
-    Period,
-    UnclearError,
-    calendar,
-    number,
-)
+from memory.text.dates.past import AmbiguousDateError, match_period
+from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period
+from memory.text.dates.words import MONTH_NUMBERS, ORDINALS, WEEKDAY_NUMBERS, YEAR, parse_number
 
 PERIOD = "<period>"
-_UNITS = {"day", "week", "fortnight", "month", "quarter", "year", "hour", "minute", "weekend"}
+_UNITS = {*UNIT_LENGTHS, "hour", "minute", "weekend"}
 _SEASONS = {"spring", "summer", "autumn", "fall", "winter", "christmas", "xmas", "easter"}
 _SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
 # Also words of other meanings: these are dates only where the sentence leads up to one.
 _DOUBLES = {"may", "mar", "jan", "sun", "sat", "wed", "mon"}
 TIME_WORDS = frozenset(
-    {*MONTHS, *WEEKDAYS, *_UNITS, "today", "yesterday", "tomorrow", "tonight", "ago"} - _DOUBLES
-    | {f"{word}s" for word in (*_UNITS, *WEEKDAYS) if word not in _DOUBLES}
+    {*MONTH_NUMBERS, *WEEKDAY_NUMBERS, *_UNITS, "today", "yesterday", "tomorrow", "tonight", "ago"}
+    - _DOUBLES
+    | {f"{word}s" for word in (*_UNITS, *WEEKDAY_NUMBERS) if word not in _DOUBLES}
 )
 _LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
 _UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
@@ -46,6 +39,10 @@ _UNREADABLE = re.compile(
 )
 
 
+class UnclearError(Exception):
+    """The message is the question to put to the person."""
+
+
 @dataclass(frozen=True)
 class _Found:
     first: int
@@ -62,6 +59,11 @@ def read_periods(
     try:
         found = _scan(tokens, today, is_name)
         found = [_widen(tokens, each, today) for each in _join(tokens, found)]
+    except AmbiguousDateError as error:
+        raise UnclearError(
+            f"{error} could have the day or the month first. "
+            "Which date do you mean? Write the month as a word."
+        ) from None
     except (ValueError, OverflowError):
         raise UnclearError("That is not a date that I can read. Which days do you mean?") from None
     # "Now" can only end a range, and the year of "March 1-15, 2024" is no period of its own.
@@ -96,7 +98,7 @@ def read_day(tokens: Tokens, today: date) -> date | None:
     """The one day that the tokens name, if it is the same whether one looks back or ahead."""
     try:
         found = _phrase_at(tokens, 0, today)
-    except (ValueError, OverflowError, UnclearError):
+    except (ValueError, OverflowError):
         return None
     if found and found.last == len(tokens) and found.period.days == 1:
         fixed = re.search(r"\d{4}|today|tomorrow|yesterday|ago|last", spoken(tokens))
@@ -108,16 +110,15 @@ def preceding(period: Period, unit: str) -> Period:
     """What "the week before" means, after a question about `period`."""
     if unit == "period" or (period.rolling and unit == "week" and period.days == 7):
         return Period(period.start - period.days * DAY, period.start - DAY)
-    return calendar(unit, period.start, 1)
+    return calendar_period(unit, period.start, -1)
 
 
 def _phrase_at(tokens: Tokens, at: int, today: date) -> _Found | None:
     text = " ".join("?" if t.quoted or t.money else t.word for t in tokens[at : at + 8])
-    matches = [(match, read) for pattern, read in PHRASES if (match := pattern.match(text))]
-    if not matches:
+    if not (match := match_period(text)):
         return None
-    match, read = max(matches, key=lambda pair: pair[0].end())
-    return _Found(at, at + len(match[0].split()), read(match, today), lambda day: read(match, day))
+    phrase, read = match
+    return _Found(at, at + len(phrase.split()), read(today), read)
 
 
 def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list[_Found]:
@@ -168,7 +169,7 @@ def _range(tokens: Tokens, start: _Found, end: _Found) -> Period:
     if re.search("last|this|ago|yesterday|today", opening):
         return Period(start.period.start, end.period.end)
     # "10 June to 30 June" has begun by the 17th, though the latest 30 June was last year's.
-    if {*closing.split()} & {*MONTHS} and not re.search(r"\d{4}|last", closing):
+    if {*closing.split()} & {*MONTH_NUMBERS} and not re.search(r"\d{4}|last", closing):
         same_year = end.reread(start.period.start.replace(month=12, day=31)).end
         if same_year >= start.period.start:
             return Period(start.period.start, same_year)
@@ -202,7 +203,7 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
     if match := re.match(r"(to date|onwards?)\b", after):
         return taking(match, start, today if "onward" in match[0] else end, ahead=True)
     if match := re.search(r"\b(first|last|final) (\d+ days|week|\d+ weeks) (of|in)$", before):
-        days = number(match[2].split()[0]) * (7 if "week" in match[2] else 1)
+        days = parse_number(match[2].split()[0]) * (7 if "week" in match[2] else 1)
         if match[1] == "first":
             return taking(match, start, start + (days - 1) * DAY)
         return taking(match, end - (days - 1) * DAY, end)
@@ -211,20 +212,20 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
     if match := re.search(r"\bweek (of|commencing|beginning|ending)( on)?( the)?$", before):
         if match[1] == "ending":
             return taking(match, end - 6 * DAY, end)
-        start = calendar("week", start).start if match[1] == "of" else start
+        start = calendar_period("week", start).start if match[1] == "of" else start
         return taking(match, start, start + 6 * DAY)
     # One end is a bare day of the month: "1 to 15 March", "March 1-15".
     for at in range(max(found.first - 3, 0), found.first):
         if _is_day(tokens[at]) and _links(tokens, at, at + 1, found.first):
             # "1 to 30 June" has begun by the 17th, though the latest 30 June was last year's.
             ahead = found.reread(today.replace(month=12, day=31)).end
-            if {*own.split()} & {*MONTHS} and _on(ahead, tokens[at]) <= today:
+            if {*own.split()} & {*MONTH_NUMBERS} and _on(ahead, tokens[at]) <= today:
                 start = end = ahead
             return replace(found, first=at, period=Period(_on(start, tokens[at]), end))
     for at in range(found.last, min(found.last + 3, len(tokens))):
         if _is_day(tokens[at]) and _links(tokens, found.first, found.last, at):
             last = at + 1
-            if last < len(tokens) and re.fullmatch(r"(19|20)\d\d", tokens[last].word):
+            if last < len(tokens) and re.fullmatch(YEAR, tokens[last].word):
                 start, last = start.replace(year=int(tokens[last].word)), last + 1
             return replace(found, last=last, period=Period(start, _on(start, tokens[at])))
     if re.search(r"\bfrom( the)?$", before) and re.search(r"\d", own) and "ago" not in own:
@@ -237,7 +238,7 @@ def _is_day(token: Token) -> bool:
 
 
 def _on(month: date, day: Token) -> date:
-    return month.replace(day=number(day.word))
+    return month.replace(day=parse_number(day.word))
 
 
 def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 from agents.providers.offline import english
 from agents.providers.offline.examples import Ability
 from agents.providers.offline.names import NAME
-from agents.providers.offline.periods import PERIOD, preceding
+from agents.providers.offline.periods import PERIOD, UnclearError, preceding
 from agents.providers.offline.questions import Question
 from agents.providers.offline.replies import Call, Reply, escape
 from agents.providers.offline.spelling import stem
 from agents.providers.offline.tokens import Tokens, spoken
-from memory.text.dates.past import DAY, Period, UnclearError
+from memory.text.dates.periods import Period, rolling_period
 
 _BEFORE = re.compile(r"(?:the )?(day|week|month|quarter|year|period) before(?: that)?$")
 _POINTING = re.compile(
@@ -101,7 +101,7 @@ def earlier_period(tokens: Tokens, last: Call, today: date | None) -> Question |
     if not found or not spans or not today or {*found.string[: found.start()].split()} - _GLUE:
         return None
     if days := last.arguments.get("days"):
-        period = Period(today - (days - 1) * DAY, today, rolling=True)
+        period = rolling_period("day", today, days)
     elif all(last.arguments.get(name) for name in spans[0]):
         ends = [date.fromisoformat(last.arguments[name]) for name in spans[0]]
         period = Period(ends[0], ends[-1])

@@ -16,13 +16,12 @@ from agents.providers.offline.comparisons import read_compared
 from agents.providers.offline.english import ARTICLES
 from agents.providers.offline.examples import Ability, Example, Slot
 from agents.providers.offline.names import NAME, masked, name_spans
-from agents.providers.offline.periods import PERIOD
+from agents.providers.offline.periods import PERIOD, UnclearError
 from agents.providers.offline.qualifiers import qualifiers_of
 from agents.providers.offline.samples import Embed, Samples, Vectors
 from agents.providers.offline.spelling import stem
 from agents.providers.offline.tokens import Token, Tokens, tokenize
 from agents.providers.offline.vocabulary import Vocabulary
-from memory.text.dates.past import UnclearError
 
 # Questions that no tool answers, in any domain. X stands for a name.
 _FOR_MEMORY = """

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from agents.providers.offline.english import AUXILIARIES, BULK, GRAMMAR, SHORT_FORMS
+from memory.text.dates.words import CARDINALS
 
 _TOKEN = re.compile(
     r"""
@@ -21,12 +22,6 @@ _TOKEN = re.compile(
 )
 _ENDINGS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
 _SYMBOLS = {"&": "and", "@": "at", "=": "to"}
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), start=2)
-}
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _POUNDS = {"pound", "pounds", "quid", "dollar", "dollars", "buck", "bucks", "euro", "euros"}
 _PENCE = {"p", "pence", "cent", "cents"}
@@ -143,9 +138,9 @@ def _number_in_words(tokens: Tokens) -> tuple[int, Token] | None:
 
 
 def _below_hundred(words: list[str], at: int) -> tuple[int, int]:
-    if words[at] not in NUMBERS:
+    if words[at] not in CARDINALS:
         return 0, at
-    value, units = NUMBERS[words[at]], NUMBERS.get(words[at + 1], 0)
+    value, units = CARDINALS[words[at]], CARDINALS.get(words[at + 1], 0)
     return (value + units, at + 2) if value >= 20 and 0 < units < 10 else (value, at + 1)
 
 

@@ -9,15 +9,15 @@ from agents.providers.offline import english
 from agents.providers.offline.examples import Ability, Example, literals, slots
 from agents.providers.offline.periods import PERIOD, TIME_WORDS
 from agents.providers.offline.spelling import Speller, stem
-from agents.providers.offline.tokens import NUMBERS, SCALES, Token, tokenize, typed
-from memory.text.dates.past import MONTHS
+from agents.providers.offline.tokens import SCALES, Token, tokenize, typed
+from memory.text.dates.words import CARDINALS, MONTH_NUMBERS
 
 _ORDINARY = (
     english.COMMON
     | english.MEASURES
     | english.BULK
     | TIME_WORDS
-    | {PERIOD, *MONTHS, *NUMBERS, *SCALES}
+    | {PERIOD, *MONTH_NUMBERS, *CARDINALS, *SCALES}
 )
 
 

@@ -5,6 +5,8 @@ week's in a memory (`mentions`), the latest in a question about figures (`past`)
 reminder (`future`).
 """
 
-from memory.text.dates.mentions import MONTHS, WEEKDAYS, Span, named_dates, told_dates
+from memory.text.dates.mentions import named_dates, told_dates
+from memory.text.dates.periods import Span
+from memory.text.dates.words import MONTHS, WEEKDAYS
 
 __all__ = ["MONTHS", "WEEKDAYS", "Span", "named_dates", "told_dates"]

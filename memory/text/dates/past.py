@@ -1,95 +1,85 @@
-"""The phrases that name one stretch of days. An open one is the latest that has begun."""
+"""Reads the period that a question about the past names, such as "last quarter" or "3rd June".
+
+An open phrase, such as "Friday" or "March", means the latest one that has begun.
+"""
 
 import re
 from calendar import isleap
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 
-from dateutil.relativedelta import relativedelta
+from memory.text.dates.periods import (
+    UNIT_LENGTHS,
+    Period,
+    adjacent_weekday,
+    calendar_period,
+    rolling_period,
+    written_period,
+)
+from memory.text.dates.words import (
+    DAY_OF_MONTH,
+    DAY_OFFSETS,
+    MONTH,
+    MONTH_NUMBERS,
+    ORDINAL_SUFFIX,
+    ORDINALS,
+    WEEKDAY,
+    WEEKDAY_NUMBERS,
+    YEAR,
+    parse_number,
+)
 
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-MONTHS = {name[:n]: i for i, name in enumerate(_MONTHS.split(), 1) for n in (3, 9)} | {"sept": 9}
-WEEKDAYS = {name[:n]: i for i, name in enumerate(_WEEKDAYS.split()) for n in (3, 9)}
-WEEKDAYS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
-ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
+_DAY_OFFSETS = {words: days for words, days in DAY_OFFSETS.items() if days <= 1}
+_DAY_OFFSETS |= {"now": 0, "todays": 0, "yesterdays": -1, "day before yesterdays": -2}
 _HOLIDAYS = {"christmas eve": (12, 24), "christmas day": (12, 25), "boxing day": (12, 26)}
 _HOLIDAYS |= {"new year eve": (12, 31), "new year day": (1, 1)}
-_LENGTHS = {
-    "day": relativedelta(days=1),
-    "week": relativedelta(days=7),
-    "fortnight": relativedelta(days=14),
-    "month": relativedelta(months=1),
-    "quarter": relativedelta(months=3),
-    "year": relativedelta(years=1),
-}
-DAY = timedelta(days=1)
 
-_PARTS = {
-    "MONTH": f"(?P<month>{'|'.join(MONTHS)})",
-    "WEEKDAY": f"(?P<weekday>{'|'.join(WEEKDAYS)})",
-    "NAMEDAY": f"(?:(?:{'|'.join(WEEKDAYS)}) )?(?:the )?",
-    "DATE": r"(?P<day>\d\d?(?:st|nd|rd|th)?|first|second|third|fourth)",
-    "YEAR": r"(?: (?:of |in )?(?P<year>(?:19|20)\d\d|last year|this year))?",
-    "UNIT": "(?P<unit>day|week|fortnight|month|quarter|year)s?",
+# What each word in capitals stands for in a phrase.
+_PLACEHOLDERS = {
+    "MONTH": f"(?P<month>{MONTH})",
+    "WEEKDAY": f"(?P<weekday>{WEEKDAY})",
+    "NAMEDAY": f"(?:{WEEKDAY} )?(?:the )?",
+    "DATE": f"(?P<day>{DAY_OF_MONTH}|{'|'.join(ORDINALS)})",
+    "YEAR": f"(?: (?:of |in )?(?P<year>{YEAR}|last year|this year))?",
+    "UNIT": f"(?P<unit>{'|'.join(UNIT_LENGTHS)})s?",
     "COUNT": r"(?P<count>\d+|a|(?:a )?couple(?: of)?)",
-    "ALONE": f"(?! (?:of|in) (?:{'|'.join(MONTHS)})\\b)",  # Not "the last week of May".
+    "ALONE": rf"(?! (?:of|in) {MONTH}\b)",  # Not "the last week of May".
     "LAST": "(?:last|previous|prior|prev)",
 }
 
-
-@dataclass(frozen=True)
-class Period:
-    """Both days are included. A `rolling` period was asked for as so many days up to today."""
-
-    start: date
-    end: date
-    rolling: bool = False
-
-    @property
-    def days(self) -> int:
-        return (self.end - self.start).days + 1
+_Reader = Callable[[re.Match[str], date], Period]
+_PHRASES: list[tuple[re.Pattern[str], _Reader]] = []
 
 
-class UnclearError(Exception):
-    """The message is the question to put to the person."""
+class AmbiguousDateError(ValueError):
+    """A date in figures could have its day or its month first. The message is that date."""
 
 
-Reader = Callable[[re.Match[str], date], Period]
-PHRASES: list[tuple[re.Pattern[str], Reader]] = []
+def match_period(text: str) -> tuple[str, Callable[[date], Period]] | None:
+    """The longest phrase that starts `text`, and a function from today's date to its period.
+
+    `text` is in lower case, with single spaces and with its cardinal numbers as digits.
+    """
+    matches = [(match, read) for pattern, read in _PHRASES if (match := pattern.match(text))]
+    if not matches:
+        return None
+    match, read = max(matches, key=lambda pair: pair[0].end())
+    return match[0], partial(read, match)
 
 
-def _phrase(*patterns: str) -> Callable[[Reader], Reader]:
-    def register(reader: Reader) -> Reader:
+def _phrase(*patterns: str) -> Callable[[_Reader], _Reader]:
+    def register(reader: _Reader) -> _Reader:
         for pattern in patterns:
-            expanded = re.sub("[A-Z]{4,}", lambda part: _PARTS[part[0]], pattern)
-            PHRASES.append((re.compile(f"(?:{expanded})(?= |$)"), reader))
+            expanded = re.sub("[A-Z]{4,}", lambda name: _PLACEHOLDERS[name[0]], pattern)
+            _PHRASES.append((re.compile(f"(?:{expanded})(?= |$)"), reader))
         return reader
 
     return register
 
 
-def calendar(unit: str, day: date, back: int = 0) -> Period:
-    """The calendar week, month, quarter or year that holds `day`, or one `back` before it."""
-    if unit == "fortnight":
-        raise ValueError("A fortnight has no place in the calendar.")
-    start = {
-        "week": day - timedelta(days=day.weekday()),
-        "month": day.replace(day=1),
-        "quarter": date(day.year, (day.month - 1) // 3 * 3 + 1, 1),
-        "year": date(day.year, 1, 1),
-    }.get(unit, day) - _LENGTHS[unit] * back
-    return Period(start, start + _LENGTHS[unit] - DAY)
-
-
-def number(text: str | None) -> int:
-    if text and text[0].isdigit():
-        return int(text.rstrip("stndrh"))
-    return 2 if text and "couple" in text else ORDINALS.get(text or "", 1)
-
-
 def _in_year(found: re.Match[str], today: date, month: int, day: int = 1) -> date:
+    """That day in the year which the phrase names, or else the latest such day."""
     if year := found["year"]:
         named = int(year) if year.isdigit() else today.year - (year == "last year")
         return date(named, month, day)
@@ -99,40 +89,30 @@ def _in_year(found: re.Match[str], today: date, month: int, day: int = 1) -> dat
     return date(latest, month, day)
 
 
-@_phrase("today|todays|tonight|now|this (morning|afternoon|evening)")
-def _today(found: re.Match[str], today: date) -> Period:
-    return calendar("day", today)
-
-
-@_phrase("(?P<before>day before )?yesterdays?|last night")
-def _yesterday(found: re.Match[str], today: date) -> Period:
-    return calendar("day", today, 2 if found["before"] else 1)
-
-
-@_phrase("tomorrow")
-def _tomorrow(found: re.Match[str], today: date) -> Period:
-    return calendar("day", today, -1)
+@_phrase("|".join(_DAY_OFFSETS))
+def _near_day(found: re.Match[str], today: date) -> Period:
+    return calendar_period("day", today, _DAY_OFFSETS[found[0]])
 
 
 @_phrase("(this|current|for the) UNIT( to date| so far)?(?! (of|before|after|ending))")
 @_phrase("UNIT (to date|so far)", "(start|beginning) of (the |this )?UNIT")
 def _this(found: re.Match[str], today: date) -> Period:
     if found["unit"] == "fortnight":
-        return Period(today - 13 * DAY, today, rolling=True)
-    period = calendar(found["unit"], today)
+        return rolling_period("fortnight", today)
+    period = calendar_period(found["unit"], today)
     return Period(period.start, period.start) if " of " in found[0] else period
 
 
 @_phrase("LAST (full |calendar )?(?:UNIT)ALONE", "UNIT (before last|just gone)")
 def _last(found: re.Match[str], today: date) -> Period:
     if found["unit"] == "fortnight" and "before" not in found[0]:
-        return Period(today - 13 * DAY, today, rolling=True)
-    return calendar(found["unit"], today, 2 if "before" in found[0] else 1)
+        return rolling_period("fortnight", today)
+    return calendar_period(found["unit"], today, -2 if "before" in found[0] else -1)
 
 
 @_phrase("COUNT UNIT (ago|back)")
 def _ago(found: re.Match[str], today: date) -> Period:
-    return calendar(found["unit"], today, number(found["count"]))
+    return calendar_period(found["unit"], today, -parse_number(found["count"]))
 
 
 @_phrase("(LAST|past|latest|recent|trailing) COUNT (?:UNIT)ALONE")
@@ -140,73 +120,71 @@ def _ago(found: re.Match[str], today: date) -> Period:
 @_phrase("(this past|past|(in|over|for|during|within) the last) (?P<count>)(?:UNIT)ALONE")
 @_phrase("(?P<count>)(?P<unit>fortnight)")
 def _rolling(found: re.Match[str], today: date) -> Period:
-    count, unit = number(found["count"]), found["unit"]
+    count, unit = parse_number(found["count"]), found["unit"]
     if not count:
         raise ValueError("A period has at least one day.")
     if (count, unit) == (1, "month"):
         count, unit = 30, "day"
-    return Period(today - _LENGTHS[unit] * count + DAY, today, rolling=True)
+    return rolling_period(unit, today, count)
 
 
 @_phrase("(?P<which>LAST |this past |this |past )?WEEKDAY( just gone)?")
 @_phrase("WEEKDAY (of )?(?P<which>last|this) week", "(?P<which>last|this) week (on )?WEEKDAY")
 def _weekday(found: re.Match[str], today: date) -> Period:
-    weekday = WEEKDAYS[found["weekday"]]
+    name, which = found["weekday"], found["which"]
     if "week" in found[0]:
-        day = calendar("week", today, found["which"] == "last").start + weekday * DAY
-    else:
-        back = (today.weekday() - weekday) % 7
-        day = today - (back or (0 if found["which"] in (None, "this ") else 7)) * DAY
-    return Period(day, day)
+        return calendar_period(name, today, -1 if which == "last" else 0)
+    if which in (None, "this ") and WEEKDAY_NUMBERS[name] == today.weekday():
+        return Period(today, today)
+    return adjacent_weekday(name, today, -1)
 
 
 @_phrase("(?P<which>LAST )?(this past |this |past )?weekend( just gone)?")
 def _weekend(found: re.Match[str], today: date) -> Period:
-    saturday = today - (today.weekday() - 5) % 7 * DAY
-    if found["which"] and today.weekday() >= 5:
-        saturday -= 7 * DAY
-    return Period(saturday, saturday + DAY)
+    is_current = today.weekday() >= 5 and not found["which"]
+    return calendar_period("weekend", today, 0 if is_current else -1)
 
 
 @_phrase("(?P<last>last )?(this |month of )?(?:MONTH)YEAR")
 def _month(found: re.Match[str], today: date) -> Period:
-    latest = calendar("month", today, 1).end if found["last"] else today
-    return calendar("month", _in_year(found, latest, MONTHS[found["month"]]))
+    latest = calendar_period("month", today, -1).end if found["last"] else today
+    return calendar_period("month", _in_year(found, latest, MONTH_NUMBERS[found["month"]]))
 
 
 @_phrase("q(?P<nth>[1-4])YEAR", "quarter (?P<nth>[1-4])YEAR", r"(?P<year>20\d\d) q(?P<nth>[1-4])")
 @_phrase("(?P<nth>first|second|third|fourth|1st|2nd|3rd|4th) quarter( of the year)?YEAR")
 def _quarter(found: re.Match[str], today: date) -> Period:
-    return calendar("quarter", _in_year(found, today, number(found["nth"]) * 3 - 2))
+    return calendar_period("quarter", _in_year(found, today, parse_number(found["nth"]) * 3 - 2))
 
 
-@_phrase(r"(year )?(?P<year>(19|20)\d\d)")
+@_phrase(f"(year )?(?P<year>{YEAR})")
 def _year(found: re.Match[str], today: date) -> Period:
-    return calendar("year", _in_year(found, today, 1))
+    return calendar_period("year", _in_year(found, today, 1))
 
 
 @_phrase("(?:NAMEDAY)DATE (of )?(?:MONTH)YEAR", "(?:NAMEDAY)MONTH (the )?(?:DATE)YEAR")
 def _written(found: re.Match[str], today: date) -> Period:
-    return calendar("day", _in_year(found, today, MONTHS[found["month"]], number(found["day"])))
+    month, day = MONTH_NUMBERS[found["month"]], parse_number(found["day"])
+    return calendar_period("day", _in_year(found, today, month, day))
 
 
 @_phrase(f"(?P<name>{'|'.join(_HOLIDAYS)})YEAR")
 def _holiday(found: re.Match[str], today: date) -> Period:
-    return calendar("day", _in_year(found, today, *_HOLIDAYS[found["name"]]))
+    return calendar_period("day", _in_year(found, today, *_HOLIDAYS[found["name"]]))
 
 
-@_phrase(r"NAMEDAY(?P<day>\d\d?(st|nd|rd|th))( (of )?(?P<which>this|last|the) month)?")
+@_phrase(rf"NAMEDAY(?P<day>\d\d?{ORDINAL_SUFFIX})( (of )?(?P<which>this|last|the) month)?")
 def _day_of_month(found: re.Match[str], today: date) -> Period:
-    day = number(found["day"])
-    back = found["which"] == "last" if found["which"] else day > today.day
-    return calendar("day", calendar("month", today, back).start.replace(day=day))
+    day = parse_number(found["day"])
+    is_last_month = found["which"] == "last" if found["which"] else day > today.day
+    month = calendar_period("month", today, -1 if is_last_month else 0)
+    return calendar_period("day", month.start.replace(day=day))
 
 
 @_phrase(r"(?P<year>\d{4})[-/](?P<month>\d\d?)([-/](?P<day>\d\d?))?")
 @_phrase(r"(?P<month>\d\d?)/(?P<year>\d{4})(?P<day>)")
 def _iso(found: re.Match[str], today: date) -> Period:
-    day = date(int(found["year"]), int(found["month"]), number(found["day"]))
-    return calendar("day" if found["day"] else "month", day)
+    return written_period(int(found["year"]), int(found["month"]), found["day"])
 
 
 @_phrase(r"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<year>\d\d|\d{4})")
@@ -214,10 +192,7 @@ def _iso(found: re.Match[str], today: date) -> Period:
 def _numeric(found: re.Match[str], today: date) -> Period:
     month, day = sorted([int(found["a"]), int(found["b"])])
     if month != day <= 12:
-        raise UnclearError(
-            f"{found[0]} could have the day or the month first. "
-            "Which date do you mean? Write the month as a word."
-        )
+        raise AmbiguousDateError(found[0])
     if len(found["year"]) == 2:
-        return calendar("day", date(2000 + int(found["year"]), month, day))
-    return calendar("day", _in_year(found, today, month, day))
+        return calendar_period("day", date(2000 + int(found["year"]), month, day))
+    return calendar_period("day", _in_year(found, today, month, day))

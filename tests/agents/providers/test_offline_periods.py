@@ -3,9 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from agents.providers.offline.periods import read_periods
+from agents.providers.offline.periods import UnclearError, read_periods
 from agents.providers.offline.tokens import tokenize
-from memory.text.dates.past import UnclearError
 
 WEDNESDAY = date(2026, 6, 17)
 
