@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.providers.offline.periods import UnclearError, read_periods
-from agents.providers.offline.tokens import tokenize
+from agents.providers.offline.sentences import tokenize
 from tests.properties.seeded import seeded
 
 WITH_YEAR = [

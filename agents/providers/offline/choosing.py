@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from agents.providers.offline import moods, reads
+from agents.providers.offline import reads, sentences
 from agents.providers.offline.questions import Question, take_apart
 from agents.providers.offline.router import Route, Router
-from agents.providers.offline.tokens import Tokens
+from agents.providers.offline.sentences import Tokens
 
 CLOSE = 0.75  # The likeness of a sentence that is worded much as an example is.
 _SURE = 0.72  # The least that a route's score and likeness may add up to.
@@ -13,7 +13,7 @@ _SURE = 0.72  # The least that a route's score and likeness may add up to.
 
 def choose(tokens: Tokens, today: date | None, router: Router) -> tuple[Route | None, Question]:
     """The route to a tool, if one is likely enough, and the question as it was read."""
-    heart, _ = moods.without_courtesies(tokens)
+    heart, _ = sentences.without_courtesies(tokens)
     question = take_apart(heart, today, router, eager=False)
     route = _fittest(question, router)
     if not question.names and (route.ability is None or reads.needs_a_name(route.ability)):

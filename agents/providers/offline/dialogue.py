@@ -7,16 +7,15 @@ from zoneinfo import ZoneInfo
 
 from agents.kernel.messages import AssistantMessage, Message, UserMessage
 from agents.kernel.provider import ToolSpec
-from agents.providers.offline import moods, reads, recall, writes
+from agents.providers.offline import reads, recall, sentences, writes
 from agents.providers.offline.choosing import CLOSE, choose
 from agents.providers.offline.examples import Ability
 from agents.providers.offline.matcher import Matcher
 from agents.providers.offline.periods import UnclearError
 from agents.providers.offline.questions import Question, take_apart
 from agents.providers.offline.replies import Call, Reply, escape, suggestion, what_i_can_do
-from agents.providers.offline.router import Route, Router
-from agents.providers.offline.samples import Embed
-from agents.providers.offline.tokens import Tokens
+from agents.providers.offline.router import Embed, Route, Router
+from agents.providers.offline.sentences import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
 
 MOST_CHARACTERS = 400
@@ -85,13 +84,13 @@ class Dialogue:
             return Reply(what_i_can_do(self.abilities))
         if asked.open_write and (reply := self.writes.answer(asked.open_write, text, tokens, now)):
             return reply
-        if kind := moods.small_talk(tokens):
+        if kind := sentences.small_talk(tokens):
             return Reply(self._small_talk(kind))
         if reply := self.writes.reply(text, tokens, now):
             return reply
-        if moods.is_telling(tokens) and "?" not in text:
+        if sentences.is_telling(tokens) and "?" not in text:
             return Reply(_NOTED)
-        heart, _ = moods.without_courtesies(tokens)
+        heart, _ = sentences.without_courtesies(tokens)
         match = Matcher(heart, self.vocabulary, now).best(self.searches)
         if match and match.commands and not match.missing:
             return Reply(calls=(Call(match.ability, match.arguments),))
@@ -106,7 +105,7 @@ class Dialogue:
 
     def _route(self, message: UserMessage, tokens: Tokens, last: Call | None) -> Reply:
         route, question = choose(tokens, _today(message), self.router)
-        if moods.is_statement(message.text, tokens):
+        if sentences.is_statement(message.text, tokens):
             writing = route and route.ability and route.ability.writes
             return Reply(f"{_NOTED} Nothing has been changed." if writing else _NOTED)
         if route is None or route.ability is None:
@@ -131,14 +130,14 @@ class Dialogue:
         """In "the man from the bank asks, do we have tea?", only the question names anything."""
         lead, _, last = message.text.rpartition(",")
         tokens = self.tokens(last)
-        if len(lead.split()) < _LEAD_IN or not tokens or not moods.is_question("", tokens):
+        if len(lead.split()) < _LEAD_IN or not tokens or not sentences.is_question("", tokens):
             return whole
         own, question = choose(tokens, _today(message), self.router)
         alone = own and own.ability == route.ability and question.periods == whole.periods
         return question if alone and question.names else whole
 
     def _without_a_tool(self, message: UserMessage, tokens: Tokens) -> Reply:
-        if not moods.is_question(message.text, tokens) and len(tokens) > 3:
+        if not sentences.is_question(message.text, tokens) and len(tokens) > 3:
             return Reply(f"{_NOTED} If that was a request, ask me what I can do.")
         if quoted := recall.quote(tokens, self._facts(message), self.embed, strictly=False):
             return Reply(quoted)
@@ -154,7 +153,7 @@ class Dialogue:
 
     def _exact(self, ability: Ability, tokens: Tokens, now: datetime | None) -> dict[str, object]:
         """The values of an example that the sentence follows word for word."""
-        heart, _ = moods.without_courtesies(tokens)
+        heart, _ = sentences.without_courtesies(tokens)
         match = Matcher(heart, self.vocabulary, now).best([ability])
         return match.arguments if match else {}
 
@@ -166,10 +165,10 @@ class Dialogue:
     def _is_fact(self, memory: str) -> bool:
         text = recall.body(memory)
         tokens = self.tokens(text)
-        match = self.writes.match(moods.without_courtesies(tokens)[0], None)
-        if match and match.commands and not moods.is_telling(tokens):
+        match = self.writes.match(sentences.without_courtesies(tokens)[0], None)
+        if match and match.commands and not sentences.is_telling(tokens):
             return False
-        if moods.is_telling(tokens) or moods.is_statement(text, tokens):
+        if sentences.is_telling(tokens) or sentences.is_statement(text, tokens):
             return True
         route, _ = choose(tokens, date.max, self.router)
         return route is None or route.likeness < 0.6

@@ -20,7 +20,7 @@ from agents.providers.offline.examples import (
     slots,
 )
 from agents.providers.offline.periods import TIME_WORDS, read_day
-from agents.providers.offline.tokens import Token, Tokens, spoken, tokenize, typed
+from agents.providers.offline.sentences import Token, Tokens, spoken, tokenize, typed
 from agents.providers.offline.vocabulary import Vocabulary
 from memory.text.dates.future import CLOCK_TIME, DAY_WORD, read_moment
 

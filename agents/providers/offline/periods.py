@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from agents.providers.offline.tokens import Token, Tokens, spoken
+from agents.providers.offline.sentences import Token, Tokens, spoken
 from memory.text.dates.past import AmbiguousDateError, match_period
-from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period
-from memory.text.dates.words import MONTH_NUMBERS, ORDINALS, WEEKDAY_NUMBERS, YEAR, parse_number
+from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period, rolling_period
+from memory.text.dates.words import (
+    DAY_OF_MONTH,
+    MONTH_NUMBERS,
+    ORDINALS,
+    WEEKDAY_NUMBERS,
+    YEAR,
+    parse_number,
+)
 
 PERIOD = "<period>"
 _UNITS = {*UNIT_LENGTHS, "hour", "minute", "weekend"}
 _SEASONS = {"spring", "summer", "autumn", "fall", "winter", "christmas", "xmas", "easter"}
-_SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
+
 # Also words of other meanings: these are dates only where the sentence leads up to one.
 _DOUBLES = {"may", "mar", "jan", "sun", "sat", "wed", "mon"}
 TIME_WORDS = frozenset(
@@ -37,6 +45,25 @@ _UNREADABLE = re.compile(
     r"|same|up to|till|(?:half|start|beginning|middle|end|rest) of) (?:the )?<period>"
     r"|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
 )
+
+_AGAINST = {"than", "against", "vs", "versus"}
+_COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}
+_UNIT = "(?P<unit>day|week|month|quarter|year)"
+_FILLER = "(?:(?:in|for|at|on|over|during|we|did|were|it|was|the) )*"
+_YEAR_AGO = re.compile(
+    rf"{_FILLER}(?:(?:same|this|that) (?:time|period|days|dates|{_UNIT}) (?:of |in )?)?"
+    r"(?:(?:last|previous|prior) year|(?:a|1) year (?:ago|earlier|before)|year before(?: that)?)$"
+)
+_JUST_BEFORE = re.compile(
+    rf"{_FILLER}(?:(?:{_UNIT}|period|1|\d+ days) before(?: that| it)?"
+    r"|(?:previous|prior|preceding|last) (?:period|1)|(?:previous|prior|preceding) \d+ days"
+    r"|previous|last|before)$"
+)
+_PREVIOUS = re.compile(rf"{_FILLER}(?:previous|prior|preceding) {_UNIT}$")
+_USUAL_DAYS = 30
+
+Reading = tuple[list[Period], list[Token]]
+_SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
 
 
 class UnclearError(Exception):
@@ -156,7 +183,7 @@ def _join(tokens: Tokens, found: list[_Found]) -> list[_Found]:
     joined: list[_Found] = []
     for each in found:
         start = joined[-1] if joined else None
-        if start and _links(tokens, start.first, start.last, each.first):
+        if start and _is_range_link(tokens, start.first, start.last, each.first):
             period = _range(tokens, start, each)
             joined[-1] = replace(start, last=each.last, period=period, is_range=True)
         else:
@@ -177,7 +204,7 @@ def _range(tokens: Tokens, start: _Found, end: _Found) -> Period:
     return Period(start.reread(end.period.end).start, end.period.end)
 
 
-def _links(tokens: Tokens, first: int, last: int, following: int) -> bool:
+def _is_range_link(tokens: Tokens, first: int, last: int, following: int) -> bool:
     between = spoken(tokens[last:following]).removesuffix("the").strip()
     if between == "and":
         return "between" in spoken(tokens[max(first - 2, 0) : first])
@@ -216,14 +243,14 @@ def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
         return taking(match, start, start + 6 * DAY)
     # One end is a bare day of the month: "1 to 15 March", "March 1-15".
     for at in range(max(found.first - 3, 0), found.first):
-        if _is_day(tokens[at]) and _links(tokens, at, at + 1, found.first):
+        if _is_day(tokens[at]) and _is_range_link(tokens, at, at + 1, found.first):
             # "1 to 30 June" has begun by the 17th, though the latest 30 June was last year's.
             ahead = found.reread(today.replace(month=12, day=31)).end
             if {*own.split()} & {*MONTH_NUMBERS} and _on(ahead, tokens[at]) <= today:
                 start = end = ahead
             return replace(found, first=at, period=Period(_on(start, tokens[at]), end))
     for at in range(found.last, min(found.last + 3, len(tokens))):
-        if _is_day(tokens[at]) and _links(tokens, found.first, found.last, at):
+        if _is_day(tokens[at]) and _is_range_link(tokens, found.first, found.last, at):
             last = at + 1
             if last < len(tokens) and re.fullmatch(YEAR, tokens[last].word):
                 start, last = start.replace(year=int(tokens[last].word)), last + 1
@@ -260,3 +287,90 @@ def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
             "I could not tell which days you mean. Which period is it? "
             "For example: yesterday, last month, the last 14 days, or 1 to 15 March."
         )
+
+
+def read_compared(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> Reading:
+    """As `read_periods`. A comparison gives both its periods, the one that it is about first."""
+    for at in _split_points(tokens):
+        with suppress(UnclearError):  # The whole sentence may be clear where its halves are not.
+            if reading := _read_sides(tokens, at, today, is_name):
+                return reading
+    return read_periods(tokens, today, is_name)
+
+
+def _read_sides(
+    tokens: Tokens, at: int, today: date, is_name: Callable[[Token], bool]
+) -> Reading | None:
+    own, left = read_periods(tokens[:at], today, is_name)
+    if len(own) > 1 or (not own and tokens[at].word == "and"):
+        return None
+    mine = own[0] if own else None
+    if periods := _relative_pair(spoken(tokens[at + 1 :]), mine, today):
+        return periods, [*left, tokens[at], Token(PERIOD, "")]
+    other, right = read_periods(tokens[at + 1 :], today, is_name)
+    # In "more than any other last week" it is not periods that are compared.
+    if len(other) == 1 and (mine or re.match(_FILLER + PERIOD, spoken(right))):
+        return [mine or _current(other[0], today), *other], [*left, tokens[at], *right]
+    return None
+
+
+def _split_points(tokens: Tokens) -> list[int]:
+    """Where the sentence may turn from one side to the other, the likeliest first."""
+    words = [token.word for token in tokens]
+    places = [at for at, word in enumerate(words) if word in _AGAINST]
+    if not (verbs := [at for at, word in enumerate(words) if word in _COMPARING]):
+        return places
+    later = range(verbs[0] + 1, len(words))
+    places += [at for at in later if words[at] in ("to", "with") and at - 1 in verbs]
+    places += [at for at in later if words[at] == "with"]
+    # In "from 1 May to 15 May" and "1 to 15 May", the word joins the ends of one period.
+    if not {"from", "between"} & {*words}:
+        places += [
+            at for at in later if words[at] in ("to", "and") and not _is_bare_day(tokens, at - 1)
+        ]
+    return places
+
+
+def _is_bare_day(tokens: Tokens, at: int) -> bool:
+    return bool(re.fullmatch(DAY_OF_MONTH, tokens[at].word))
+
+
+def _relative_pair(words: str, own: Period | None, today: date) -> list[Period] | None:
+    """Both periods, where the words name the second by the first, as "the week before" does."""
+    if own and own == calendar_period("year", own.start) and words.endswith("last year"):
+        # "2020 against last year" names two years, unless both would be the same one.
+        return [own, calendar_period("year", today, -2 if own.start.year == today.year - 1 else -1)]
+    if found := _YEAR_AGO.match(words):
+        whole = not re.search("same|this|that", words)
+        own = own or _to_date("year" if whole else found["unit"], today)
+        year, after = UNIT_LENGTHS["year"], own.end + DAY
+        end = after - year - DAY if own.start.day == after.day == 1 else own.end - year
+        return [own, Period(own.start - year, end)]
+    if found := _JUST_BEFORE.match(words) or _PREVIOUS.match(words):
+        own = own or _to_date(found["unit"], today)
+        unit = found["unit"] or _unit_begun(own, today)
+        return [own, preceding(own, "period" if own.rolling or not unit else unit)]
+    return None
+
+
+def _unit_begun(period: Period, today: date) -> str | None:
+    """The calendar unit that the period is, whole or so far."""
+    for unit in ("month", "week", "quarter", "year"):
+        whole = calendar_period(unit, period.start)
+        if period.days > 1 and (period.start, period.end) == (whole.start, min(whole.end, today)):
+            return unit
+    return None
+
+
+def _current(other: Period, today: date) -> Period:
+    """What "compared with last month" is about: this month."""
+    for unit in ("day", "week", "month", "quarter", "year"):
+        if calendar_period(unit, other.start) == other:
+            return _to_date(unit, today)
+    return Period(today - (other.days - 1) * DAY, today)
+
+
+def _to_date(unit: str | None, today: date) -> Period:
+    if unit is None:
+        return rolling_period("day", today, _USUAL_DAYS)
+    return Period(calendar_period(unit, today).start, today)

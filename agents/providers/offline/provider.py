@@ -1,12 +1,17 @@
 """`OfflineProvider`: rules and examples behind the interface of a model."""
 
+import hashlib
 import json
+import tempfile
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -15,10 +20,10 @@ from agents.kernel.errors import ProviderError
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage
 from agents.kernel.provider import Piece, Request, ToolSpec
 from agents.providers.offline.dialogue import Dialogue
-from agents.providers.offline.kept import kept_vectors
-from agents.providers.offline.plans import with_plan
 from agents.providers.offline.replies import Reply, escape
-from agents.providers.offline.samples import Embed, Vectors
+from agents.providers.offline.router import Embed, Vectors
+
+Step = tuple[str, dict[str, Any]]
 
 
 class OfflineProvider:
@@ -73,3 +78,68 @@ def _results(messages: Sequence[Message]) -> list[ToolMessage]:
     """The tool results since the person last typed. A request for a revision has no text."""
     turn = takewhile(lambda each: each.role != "user" or not each.text, reversed(messages))
     return [each for each in turn if isinstance(each, ToolMessage)][::-1]
+
+
+def with_plan(asked: Sequence[Step], request: Request) -> list[Step]:
+    """Add the calls that must come first and, to a skill's first tool, the rest of its tools.
+
+    Only reads that need no argument are added: nothing here may guess a value or a write.
+    """
+    plan, chosen = request.plan, dict(asked)
+    free = {t.name for t in request.tools if not t.writes and not t.parameters.get("required")}
+    steps = list(asked)
+    if steps and plan.tools and steps[0][0] == plan.tools[0]:
+        steps += [(name, {}) for name in plan.tools if name in free and name not in chosen]
+    ordered: list[Step] = []
+
+    def add(step: Step, waiting: frozenset[str]) -> None:
+        for before, after in plan.preconditions:
+            is_missing = before not in waiting and all(before != name for name, _ in ordered)
+            if after == step[0] and before in free and is_missing:
+                add((before, chosen.get(before, {})), waiting | {after})
+        if step not in ordered or step[0] not in free:
+            ordered.append(step)
+
+    for step in steps:
+        add(step, frozenset())
+    return ordered
+
+
+@contextmanager
+def kept_vectors(embed: Embed, folder: Path | None) -> Iterator[Embed]:
+    """An `embed` that keeps what it makes until the block ends. People's words come later."""
+    if folder is None:
+        yield embed
+        return
+    # Any other model gives another vector for the same words, and so has another file.
+    model = hashlib.sha256(embed(["Which model is this?"]).tobytes()).hexdigest()[:16]
+    file = folder / f"examples-{model}.npz"
+    known, keeping = _load_vectors(file), True
+
+    def look_up(texts: Sequence[str]) -> Vectors:
+        if not (keeping and texts):
+            return embed(texts)
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, embed(new), strict=True))
+        return np.array([known[text] for text in texts])
+
+    count = len(known)
+    yield look_up
+    keeping = False
+    if len(known) > count:
+        _save_vectors(file, known)
+
+
+def _load_vectors(file: Path) -> dict[str, Vectors]:
+    with suppress(OSError, ValueError, EOFError, BadZipFile), file.open("rb") as opened:
+        saved = np.load(opened)
+        return dict(zip(saved["texts"].tolist(), saved["vectors"], strict=True))
+    return {}
+
+
+def _save_vectors(file: Path, known: dict[str, Vectors]) -> None:
+    """Whole or not at all. A folder that cannot be written costs only time."""
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=file.parent) as drafts:
+        draft = Path(drafts, file.name)
+        np.savez_compressed(draft, texts=np.array([*known]), vectors=np.array([*known.values()]))
+        draft.replace(file)

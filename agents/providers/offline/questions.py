@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from agents.providers.offline.comparisons import read_compared
 from agents.providers.offline.english import ARTICLES, NAME_CLOSERS
-from agents.providers.offline.names import masked, name_spans
-from agents.providers.offline.periods import UnclearError, without_times
-from agents.providers.offline.qualifiers import take_qualified
+from agents.providers.offline.names import masked, name_spans, take_qualified
+from agents.providers.offline.periods import UnclearError, read_compared, without_times
 from agents.providers.offline.router import Router
-from agents.providers.offline.tokens import Token, Tokens, typed
+from agents.providers.offline.sentences import Token, Tokens, typed
 from memory.text.dates.periods import Period
 
 # How like the samples a name must be, by how many of its neighbours are a slot's in some example.

@@ -10,8 +10,8 @@ from agents.providers.offline.names import NAME
 from agents.providers.offline.periods import PERIOD, UnclearError, preceding
 from agents.providers.offline.questions import Question
 from agents.providers.offline.replies import Call, Reply, escape
-from agents.providers.offline.spelling import stem
-from agents.providers.offline.tokens import Tokens, spoken
+from agents.providers.offline.sentences import Tokens, spoken
+from agents.providers.offline.vocabulary import stem
 from memory.text.dates.periods import Period, rolling_period
 
 _BEFORE = re.compile(r"(?:the )?(day|week|month|quarter|year|period) before(?: that)?$")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from agents.providers.offline import english, moods
+from agents.providers.offline import english, sentences
 from agents.providers.offline.replies import escape
-from agents.providers.offline.samples import Embed
-from agents.providers.offline.spelling import stem
-from agents.providers.offline.tokens import Tokens, tokenize, typed
+from agents.providers.offline.router import Embed
+from agents.providers.offline.sentences import Tokens, tokenize, typed
+from agents.providers.offline.vocabulary import stem
 
 _STAMP = re.compile(r"\[[^]]*\]\s*")
 _ABOUT_ASKING = {"tell", "told", "say", "said", "remember", "remind", "know", "called", "name"}
@@ -27,9 +27,13 @@ def body(memory: str) -> str:
 def is_answer(memory: str) -> bool:
     text = body(memory)
     tokens = tokenize(text)
-    if moods.is_telling(tokens):
+    if sentences.is_telling(tokens):
         return True
-    return len(tokens) > 2 and not moods.is_question(text, tokens) and not moods.small_talk(tokens)
+    return (
+        len(tokens) > 2
+        and not sentences.is_question(text, tokens)
+        and not sentences.small_talk(tokens)
+    )
 
 
 def quote(question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: bool) -> str | None:

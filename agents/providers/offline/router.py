@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -12,16 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.providers.offline.comparisons import read_compared
 from agents.providers.offline.english import ARTICLES
 from agents.providers.offline.examples import Ability, Example, Slot
-from agents.providers.offline.names import NAME, masked, name_spans
-from agents.providers.offline.periods import PERIOD, UnclearError
-from agents.providers.offline.qualifiers import qualifiers_of
-from agents.providers.offline.samples import Embed, Samples, Vectors
-from agents.providers.offline.spelling import stem
-from agents.providers.offline.tokens import Token, Tokens, tokenize
-from agents.providers.offline.vocabulary import Vocabulary
+from agents.providers.offline.names import NAME, masked, name_spans, qualifiers_of
+from agents.providers.offline.periods import PERIOD, UnclearError, read_compared
+from agents.providers.offline.sentences import Token, Tokens, tokenize
+from agents.providers.offline.vocabulary import Vocabulary, stem
+
+Vectors = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vectors]
+
+_MIN_SAMPLES = 20  # With fewer samples than this, every unknown word is taken for a name.
+_COVARIANCE_SHRINKAGE = 0.04
 
 # Questions that no tool answers, in any domain. X stands for a name.
 _FOR_MEMORY = """
@@ -34,8 +36,40 @@ _FOR_MEMORY = """
     tell me a X; what is the X like; what day is X; how much is the X bill; what is our X policy
 """
 _LEAD = re.compile(rf"\b((back|in|for|on|over|during|from|between|the|so far) )+(?={PERIOD})")
-_SMOOTHING = 0.6
+_RIDGE_PENALTY = 0.6
 _ANY_DAY = date(2100, 12, 31)
+
+
+class Samples:
+    def __init__(self, vocabulary: Vocabulary, embed: Embed) -> None:
+        self.embed = embed
+        self.slots = list(vocabulary.samples.values())
+        self.vectors = embed(list(vocabulary.samples))
+        self.line: tuple[Vectors, Vectors] | None = None
+        if len(self.slots) >= _MIN_SAMPLES and vocabulary.asking:
+            # A linear discriminant, between the samples and the words around them.
+            groups = self.vectors, embed(vocabulary.asking)
+            middle = (groups[0].mean(axis=0) + groups[1].mean(axis=0)) / 2
+            spread = sum((each - middle).T @ (each - middle) / len(each) for each in groups)
+            spread = spread + _COVARIANCE_SHRINKAGE * np.eye(len(middle))
+            apart = groups[0].mean(axis=0) - groups[1].mean(axis=0)
+            self.line = middle, np.linalg.solve(spread, apart).astype(np.float32)
+
+    def likeness(self, text: str) -> float:
+        """About 1 for a text like the samples, and -1 for one like the examples' other words."""
+        if self.line is None:
+            return 1
+        middle, direction = self.line
+        return float((self.embed([text])[0] - middle) @ direction)
+
+    def surely_alike(self, text: str) -> bool:
+        return self.line is not None and self.likeness(text) > 0.2
+
+    def slot_of(self, text: str) -> str:
+        """The slot of the nearest sample."""
+        if not self.slots:
+            return ""
+        return self.slots[int((self.vectors @ self.embed([text])[0]).argmax())]
 
 
 @dataclass(frozen=True)
@@ -66,7 +100,9 @@ class Router:
         self.points = self._points([words for words, _, _ in rows])
         self.labels = [(ability, bool(each and each.counter)) for _, ability, each in rows]
         self.pins = [example.pins if example else {} for _, _, example in rows]
-        self.gram = self.points @ self.points.T + _SMOOTHING * np.eye(len(rows), dtype=np.float32)
+        self.gram = self.points @ self.points.T + _RIDGE_PENALTY * np.eye(
+            len(rows), dtype=np.float32
+        )
         self.classes = list(dict.fromkeys(self.labels))
         self.members = np.array([[each == kind for kind in self.classes] for each in self.labels])
         self.weights = np.linalg.solve(self.gram, self.members.astype(np.float32))

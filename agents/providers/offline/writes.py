@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from agents.providers.offline import moods
+from agents.providers.offline import sentences
 from agents.providers.offline.examples import Ability, slots
 from agents.providers.offline.matcher import Match, Matcher
 from agents.providers.offline.replies import Call, Reply, described, escape, suggestion
-from agents.providers.offline.tokens import Tokens, spoken
+from agents.providers.offline.sentences import Tokens, spoken
 from agents.providers.offline.vocabulary import Vocabulary
 
 _WONDERING = re.compile("(can|could|shall) (i|we)")
@@ -22,7 +22,7 @@ class Writes:
         self.vocabulary = vocabulary
 
     def reply(self, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
-        heart, request = moods.without_courtesies(tokens)
+        heart, request = sentences.without_courtesies(tokens)
         asking = "?" in text and not request and not re.search("(can|could) you", spoken(tokens))
         if len(heart) > 2 and _WONDERING.fullmatch(spoken(heart[:2])):
             heart, asking = heart[2:], True
@@ -45,10 +45,10 @@ class Writes:
     def answer(self, match: Match, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
         """Go on with a write that was asked about, if this message is the answer."""
         if not match.missing:
-            return _proceed(match) if moods.small_talk(tokens) == "yes" else None
-        if "?" in text or moods.small_talk(tokens):
+            return _proceed(match) if sentences.small_talk(tokens) == "yes" else None
+        if "?" in text or sentences.small_talk(tokens):
             return None
-        heart, _ = moods.without_courtesies(tokens)
+        heart, _ = sentences.without_courtesies(tokens)
         filled = Matcher(heart, self.vocabulary, now).answer(match)
         return _proceed(filled) if filled else None
 

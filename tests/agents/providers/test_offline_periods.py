@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from agents.providers.offline.periods import UnclearError, read_periods
-from agents.providers.offline.tokens import tokenize
+from agents.providers.offline.sentences import tokenize
 
 WEDNESDAY = date(2026, 6, 17)
 
