@@ -1,8 +1,10 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
 from memory.text.dates import named_dates, told_dates
+from memory.text.dates.future import read_moment
+from memory.text.dates.past import match_period
 
 WEDNESDAY = date(2023, 5, 24)
 
@@ -52,3 +54,15 @@ def test_a_date_with_no_year_may_be_in_any_recent_one():
     spans, rest = named_dates("Who came in April?", WEDNESDAY)
     assert written(spans[:2]) == "2023-04-01/2023-04-30 2022-04-01/2022-04-30"
     assert "April" not in rest
+
+
+@pytest.mark.parametrize(
+    ("text", "told", "past", "future"), [("this monday", 22, 22, 29), ("this friday", 26, 19, 26)]
+)
+def test_each_reader_settles_an_open_phrase_in_its_own_direction(text, told, past, future):
+    _, period_on = match_period(text)
+    moment = read_moment(f"{text} at noon", datetime(2023, 5, 24, 9, tzinfo=UTC))
+
+    assert written(told_dates(text, WEDNESDAY)) == f"2023-05-{told}"
+    assert written([period_on(WEDNESDAY).span]) == f"2023-05-{past}"
+    assert moment.at.isoformat() == f"2023-05-{future}T12:00:00"

@@ -1,4 +1,7 @@
-"""Answers with no language model, from the examples that tools declare. See docs/offline.md."""
+"""Answers with no language model, from the examples that tools declare. See docs/offline.md.
+
+Start at `dialogue`, which passes each message to `writes`, `reads` or `recall`.
+"""
 
 from agents.providers.offline.provider import OfflineProvider
 

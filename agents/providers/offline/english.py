@@ -1,32 +1,34 @@
 """Lists of English words. A word that neither these nor the examples know is taken for a name."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-ARTICLES = _words("a an the my our")
-ASKING = _words("what which who whom whose when where why how")
-AUXILIARIES = _words(
+ARTICLES = word_set("a an the my our")
+QUESTION_WORDS = word_set("what which who whom whose when where why how")
+AUXILIARIES = word_set(
     "am is are was were do does did have has had can could will would shall should may might must"
 )
-TELLING_VERBS = _words("""
+STATEMENT_VERBS = word_set("""
     arrives belongs brings buys calls charges closes comes delivers gets goes hates likes lives
     loves opens owns pays prefers runs says sells starts supplies takes uses wants works
     """)
-NEGATIONS = _words("not no never dont without except excluding nor neither cancel undo reverse")
-DOUBTS = _words("""
+NEGATIONS = word_set("not no never dont without except excluding nor neither cancel undo reverse")
+HEDGES = word_set("""
     if unless maybe perhaps suppose whether or once twice until when later someday sometime ish lol
     """)
-VAGUE = _words("some few several couple many much lots loads bunch about around roughly half")
-GRAMMAR = (
+VAGUE_AMOUNTS = word_set(
+    "some few several couple many much lots loads bunch about around roughly half"
+)
+STOP_WORDS = (
     ARTICLES
-    | ASKING
+    | QUESTION_WORDS
     | AUXILIARIES
     | NEGATIONS
-    | DOUBTS
-    | VAGUE
-    | _words("""
+    | HEDGES
+    | VAGUE_AMOUNTS
+    | word_set("""
     i me we us you your he she him his her it its they them their em this that these those there
     here be been being and but so than then as because since while at by for from in into of off
     on onto out over per to up down with under above below between through during before after any
@@ -36,28 +38,30 @@ GRAMMAR = (
 )
 
 # Words that count single things, and words for an unknown number of them.
-CONTAINERS = _words("""
+CONTAINERS = word_set("""
     cans bottle bottles packet packets bag bags bars tin tins jar jars tub tubs carton cartons
     loaf loaves tube tubes pot pots cup cups pint pints block blocks
     """)
-MEASURES = CONTAINERS | _words("x unit units piece pieces pcs item items can bar pack packs")
-BULK = _words("case cases box boxes crate crates tray trays pallet pallets kg kilos litres liters")
+MEASURES = CONTAINERS | word_set("x unit units piece pieces pcs item items can bar pack packs")
+BULK_UNITS = word_set(
+    "case cases box boxes crate crates tray trays pallet pallets kg kilos litres liters"
+)
 
 # Ordinary words that belong to a name when they stand before one ("low fat milk"), or after it.
-NAME_OPENERS = _words("""
+NAME_PREFIXES = word_set("""
     low hot cold free range whole still big small large little long short light dark bin table
     picture star shopping top extra full fresh mixed plain diet bar paper baked crushed frozen
     book log stick bottle tin cup hand ready cool hard super night fine old clear love
     """)
-NAME_CLOSERS = (
+NAME_SUFFIXES = (
     CONTAINERS
-    | BULK
-    | _words("""
+    | BULK_UNITS
+    | word_set("""
     bar pack basket baskets table light set book books stick sticks log logs drops
     """)
 )
 
-COMMON = GRAMMAR | _words("""
+COMMON = STOP_WORDS | word_set("""
     able absolutely according account accountant across actual actually afternoon ah ahead almost
     alone along alright altogether always amount amounts answer anybody anymore anyone anyway
     anywhere apiece appreciate approx approximately area asap ask atm attention available away

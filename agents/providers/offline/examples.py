@@ -42,34 +42,36 @@ Pattern = tuple[str | Slot | Choice, ...]
 @dataclass(frozen=True)
 class Example:
     pattern: Pattern
-    pins: dict[str, Any]
-    clause: bool  # It goes with a command, and is none by itself.
-    counter: bool  # It sounds like the tool's work, and is not.
+    pins: dict[str, Any]  # The values that follow "=>".
+    clause: bool  # It starts with "...": it goes with a command, and is none by itself.
+    negative: bool  # It starts with "!": it sounds like the tool's work, and is not.
 
     @property
-    def free(self) -> bool:
-        """It takes any words. So it is matched word for word, and teaches nothing of likeness."""
+    def has_free_text(self) -> bool:
+        """It takes any words. So it is matched word for word, and the router ignores it."""
         return any(slot.verbatim for slot in slots(self.pattern))
 
     def wordings(self) -> list[list[str | Slot]]:
         """A few sentences that between them use every alternative."""
-        return [list(_wording(self.pattern, n)) for n in range(_breadth(self.pattern))]
+        return [list(_nth_wording(self.pattern, n)) for n in range(_max_options(self.pattern))]
 
 
-class Ability:
-    """A tool, with its schema and its examples read."""
+class ParsedTool:
+    """A tool, with its schema and its examples parsed."""
 
     def __init__(self, spec: ToolSpec) -> None:
         self.name, self.writes = spec.name, spec.writes
         self.label = spec.name.replace("_", " ")
         self.summary = re.split(r"(?<=[.!?])\s", " ".join(spec.description.split()))[0]
         self.parameters = {
-            name: _parameter(name, schema, spec.parameters)
+            name: _parse_parameter(name, schema, spec.parameters)
             for name, schema in spec.parameters.get("properties", {}).items()
         }
-        examples = [self._example(text) for text in spec.examples]
+        examples = [self._parse_example(text) for text in spec.examples]
         bare = [
-            each for each in examples if each.free and len(each.pattern) == 1 and not self.writes
+            each
+            for each in examples
+            if each.has_free_text and len(each.pattern) == 1 and not self.writes
         ]
         self.examples = [each for each in examples if each not in bare]
         # The parameter that takes a whole question which nothing else answers.
@@ -79,37 +81,37 @@ class Ability:
         return [each for each in self.parameters.values() if each.kind in kinds]
 
     @property
-    def named(self) -> list[Parameter]:
+    def name_parameters(self) -> list[Parameter]:
         """The parameters that take a question's names in order: not those that a clause fills."""
         placed = {x.name for each in self.examples if each.clause for x in slots(each.pattern)}
         return [each for each in self.of_kind("text") if self.writes or each.name not in placed]
 
     @property
-    def shown(self) -> str:
+    def first_example(self) -> str:
         """The first example, as a person would type it."""
         parts = self.examples[0].wordings()[0] if self.examples else [self.label]
         words = (p if isinstance(p, str) else p.sample or f"<{p.name}>" for p in parts)
         return " ".join("".join(words).split())
 
-    def _example(self, text: str) -> Example:
+    def _parse_example(self, text: str) -> Example:
         sentence, _, pinned = text.partition("=>")
         try:
             pieces = re.findall(r"\{[^{}]*\}|[][()|{}]|[^][()|{}]+", sentence.lstrip(".! "))
             example = Example(
-                pattern=_choice(iter(pieces), "").options[0],
-                pins=dict(self._pin(pin) for pin in pinned.split()),
+                pattern=_parse_choice(iter(pieces), "").options[0],
+                pins=dict(self._parse_pin(pin) for pin in pinned.split()),
                 clause=text.startswith("..."),
-                counter=text.startswith("!"),
+                negative=text.startswith("!"),
             )
             known = {*self.parameters, IGNORED}
             for slot in slots(example.pattern):
-                if self.writes and not example.counter and slot.name not in known:
+                if self.writes and not example.negative and slot.name not in known:
                     raise ValueError(f"it has no parameter {slot.name}")
         except ValueError as error:
             raise ValueError(f"The example {text!r} of {self.name} is faulty: {error}.") from None
         return example
 
-    def _pin(self, pin: str) -> tuple[str, Any]:
+    def _parse_pin(self, pin: str) -> tuple[str, Any]:
         name, _, value = pin.partition("=")
         if name not in self.parameters:
             raise ValueError(f"it has no parameter {name}")
@@ -136,7 +138,7 @@ def literals(pattern: Pattern) -> Iterator[str]:
                 yield from literals(option)
 
 
-def _choice(pieces: Iterator[str], closer: str) -> Choice:
+def _parse_choice(pieces: Iterator[str], closer: str) -> Choice:
     options: list[list[str | Slot | Choice]] = [[]]
     for piece in pieces:
         if piece == closer:
@@ -144,7 +146,7 @@ def _choice(pieces: Iterator[str], closer: str) -> Choice:
         if piece == "|" and closer:
             options.append([])
         elif piece in ("(", "["):
-            options[-1].append(_choice(pieces, ")" if piece == "(" else "]"))
+            options[-1].append(_parse_choice(pieces, ")" if piece == "(" else "]"))
         elif piece in (")", "]", "|", "{", "}"):
             raise ValueError(f"{piece} is out of place")
         elif piece.startswith("{"):
@@ -157,19 +159,19 @@ def _choice(pieces: Iterator[str], closer: str) -> Choice:
     return Choice((tuple(options[0]),))
 
 
-def _breadth(pattern: Pattern) -> int:
+def _max_options(pattern: Pattern) -> int:
     return max((len(part.options) for part in pattern if isinstance(part, Choice)), default=1)
 
 
-def _wording(pattern: Pattern, n: int) -> Iterator[str | Slot]:
+def _nth_wording(pattern: Pattern, n: int) -> Iterator[str | Slot]:
     for part in pattern:
         if isinstance(part, Choice):
-            yield from _wording(part.options[n % len(part.options)], n)
+            yield from _nth_wording(part.options[n % len(part.options)], n)
         else:
             yield part
 
 
-def _parameter(name: str, schema: dict[str, Any], whole: dict[str, Any]) -> Parameter:
+def _parse_parameter(name: str, schema: dict[str, Any], whole: dict[str, Any]) -> Parameter:
     schema = next(each for each in schema.get("anyOf", [schema]) if each.get("type") != "null")
     if "$ref" in schema:
         schema = whole["$defs"][schema["$ref"].rpartition("/")[2]]

@@ -1,4 +1,8 @@
-"""Finds the periods in a sentence. A word about time that is left unread raises a question."""
+"""Finds the periods in a question: phrases, ranges of them, and the two sides of a comparison.
+
+`memory.text.dates.past` reads each phrase. This module decides when one is meant as a date, and
+asks the person about any word of time that is left unread.
+"""
 
 import re
 from collections.abc import Callable
@@ -7,7 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from agents.providers.offline.sentences import Token, Tokens, spoken
+from agents.providers.offline.sentences import Token, Tokens, as_words
 from memory.text.dates.past import AmbiguousDateError, match_period
 from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period, rolling_period
 from memory.text.dates.words import (
@@ -22,16 +26,18 @@ from memory.text.dates.words import (
 PERIOD = "<period>"
 _UNITS = {*UNIT_LENGTHS, "hour", "minute", "weekend"}
 _SEASONS = {"spring", "summer", "autumn", "fall", "winter", "christmas", "xmas", "easter"}
-
+_SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
 # Also words of other meanings: these are dates only where the sentence leads up to one.
-_DOUBLES = {"may", "mar", "jan", "sun", "sat", "wed", "mon"}
+_HOMONYMS = {"may", "mar", "jan", "sun", "sat", "wed", "mon"}
 TIME_WORDS = frozenset(
     {*MONTH_NUMBERS, *WEEKDAY_NUMBERS, *_UNITS, "today", "yesterday", "tomorrow", "tonight", "ago"}
-    - _DOUBLES
-    | {f"{word}s" for word in (*_UNITS, *WEEKDAY_NUMBERS) if word not in _DOUBLES}
+    - _HOMONYMS
+    | {f"{word}s" for word in (*_UNITS, *WEEKDAY_NUMBERS) if word not in _HOMONYMS}
 )
-_LEADS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
-_UNTIL = {"to", "until", "till", "through", "up to", "up until", "through to"}
+_PREPOSITIONS = {"in", "on", "for", "of", "during", "since", "from", "to", "and", "between", "over"}
+_BEFORE_A_SEASON = _PREPOSITIONS | {"at", "the", "last", "this", "around"}
+_RANGE_WORDS = {"to", "until", "till", "through", "up to", "up until", "through to"}
+# Words of time that say how to group the figures, and name no period.
 _GROUPING = re.compile(
     r"\b(?:(hour|day|week|month|year) (?:by|on|over|to) \1|these days"
     r"|(?:time|times|hour|hours|part) of (?:the )?day|days? of the week|when in the day"
@@ -60,10 +66,9 @@ _JUST_BEFORE = re.compile(
     r"|previous|last|before)$"
 )
 _PREVIOUS = re.compile(rf"{_FILLER}(?:previous|prior|preceding) {_UNIT}$")
-_USUAL_DAYS = 30
+_DEFAULT_DAYS = 30  # What is compared when the question names no period of its own.
 
-Reading = tuple[list[Period], list[Token]]
-_SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}
+_Reading = tuple[list[Period], list[Token]]
 
 
 class UnclearError(Exception):
@@ -71,7 +76,9 @@ class UnclearError(Exception):
 
 
 @dataclass(frozen=True)
-class _Found:
+class _PeriodMatch:
+    """A period, and the tokens that name it."""
+
     first: int
     last: int  # One past its last token.
     period: Period
@@ -79,13 +86,11 @@ class _Found:
     is_range: bool = False
 
 
-def read_periods(
-    tokens: Tokens, today: date, is_name: Callable[[Token], bool]
-) -> tuple[list[Period], list[Token]]:
+def read_periods(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> _Reading:
     """The periods, none past today, and the sentence with one `PERIOD` token in place of each."""
     try:
         found = _scan(tokens, today, is_name)
-        found = [_widen(tokens, each, today) for each in _join(tokens, found)]
+        found = [_apply_modifiers(tokens, each, today) for each in _join_ranges(tokens, found)]
     except AmbiguousDateError as error:
         raise UnclearError(
             f"{error} could have the day or the month first. "
@@ -94,12 +99,12 @@ def read_periods(
     except (ValueError, OverflowError):
         raise UnclearError("That is not a date that I can read. Which days do you mean?") from None
     # "Now" can only end a range, and the year of "March 1-15, 2024" is no period of its own.
-    found = [each for each in found if spoken(tokens[each.first : each.last]) != "now"]
+    found = [each for each in found if as_words(tokens[each.first : each.last]) != "now"]
     found = [a for a in found if not any(b.first < a.first < b.last for b in found)]
     rest = list(tokens)
     for each in reversed(found):
         rest[each.first : each.last] = [Token(PERIOD, "")]
-    _refuse_unread(rest, is_name)
+    _reject_unread_time_words(rest, is_name)
     for each in found:
         if each.period.start > today:
             raise UnclearError("That is in the future. Which days up to today do you mean?")
@@ -109,7 +114,7 @@ def read_periods(
     return list(dict.fromkeys(periods)), rest
 
 
-def without_times(tokens: Tokens) -> list[Token]:
+def mask_time_words(tokens: Tokens) -> list[Token]:
     """The sentence with `PERIOD` for whatever looks like one, where it could not be read."""
     rest: list[Token] = []
     for token in tokens:
@@ -128,34 +133,34 @@ def read_day(tokens: Tokens, today: date) -> date | None:
     except (ValueError, OverflowError):
         return None
     if found and found.last == len(tokens) and found.period.days == 1:
-        fixed = re.search(r"\d{4}|today|tomorrow|yesterday|ago|last", spoken(tokens))
+        fixed = re.search(r"\d{4}|today|tomorrow|yesterday|ago|last", as_words(tokens))
         return found.period.start if fixed else None
     return None
 
 
-def preceding(period: Period, unit: str) -> Period:
+def preceding_period(period: Period, unit: str) -> Period:
     """What "the week before" means, after a question about `period`."""
     if unit == "period" or (period.rolling and unit == "week" and period.days == 7):
         return Period(period.start - period.days * DAY, period.start - DAY)
     return calendar_period(unit, period.start, -1)
 
 
-def _phrase_at(tokens: Tokens, at: int, today: date) -> _Found | None:
+def _phrase_at(tokens: Tokens, at: int, today: date) -> _PeriodMatch | None:
     text = " ".join("?" if t.quoted or t.money else t.word for t in tokens[at : at + 8])
     if not (match := match_period(text)):
         return None
     phrase, read = match
-    return _Found(at, at + len(phrase.split()), read(today), read)
+    return _PeriodMatch(at, at + len(phrase.split()), read(today), read)
 
 
-def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list[_Found]:
-    found: list[_Found] = []
+def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list[_PeriodMatch]:
+    found: list[_PeriodMatch] = []
     at = 0
     while at < len(tokens):
         # In "top 5 March" the number is a count.
         counted = at > 0 and tokens[at - 1].word in ("top", "best") and tokens[at].whole
         each = None if counted else _phrase_at(tokens, at, today)
-        if each and (each.last - at > 1 or _stands_alone(tokens, at, is_name)):
+        if each and (each.last - at > 1 or _is_date_word(tokens, at, is_name)):
             found.append(each)
             at = each.last
         else:
@@ -163,36 +168,36 @@ def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list
     return found
 
 
-def _stands_alone(tokens: Tokens, at: int, is_name: Callable[[Token], bool]) -> bool:
+def _is_date_word(tokens: Tokens, at: int, is_name: Callable[[Token], bool]) -> bool:
     """Whether one word is a date, and no part of "sun cream", "may I" or "SKU 2019"."""
     word, before = tokens[at].word, tokens[at - 1].word if at else ""
     after = tokens[at + 1] if at + 1 < len(tokens) else None
     if word.isdigit():
         named = at > 0 and (is_name(tokens[at - 1]) or before in ("sku", "code", "item", "product"))
         return not named and (before in ("in", "during") or not (after and is_name(after)))
-    if word in _DOUBLES and after:
-        verb = word in ("may", "sat") and before not in _LEADS
+    if word in _HOMONYMS and after:
+        verb = word in ("may", "sat") and before not in _PREPOSITIONS
         return not is_name(after) and not (
-            verb and after.word in {"i", "we", "be", "have", *_LEADS}
+            verb and after.word in {"i", "we", "be", "have", *_PREPOSITIONS}
         )
     return True
 
 
-def _join(tokens: Tokens, found: list[_Found]) -> list[_Found]:
+def _join_ranges(tokens: Tokens, found: list[_PeriodMatch]) -> list[_PeriodMatch]:
     """Make one period of each "A to B" and "between A and B"."""
-    joined: list[_Found] = []
+    joined: list[_PeriodMatch] = []
     for each in found:
         start = joined[-1] if joined else None
         if start and _is_range_link(tokens, start.first, start.last, each.first):
-            period = _range(tokens, start, each)
+            period = _range_period(tokens, start, each)
             joined[-1] = replace(start, last=each.last, period=period, is_range=True)
         else:
             joined.append(each)
     return joined
 
 
-def _range(tokens: Tokens, start: _Found, end: _Found) -> Period:
-    opening, closing = (spoken(tokens[each.first : each.last]) for each in (start, end))
+def _range_period(tokens: Tokens, start: _PeriodMatch, end: _PeriodMatch) -> Period:
+    opening, closing = (as_words(tokens[each.first : each.last]) for each in (start, end))
     if re.search("last|this|ago|yesterday|today", opening):
         return Period(start.period.start, end.period.end)
     # "10 June to 30 June" has begun by the 17th, though the latest 30 June was last year's.
@@ -205,56 +210,56 @@ def _range(tokens: Tokens, start: _Found, end: _Found) -> Period:
 
 
 def _is_range_link(tokens: Tokens, first: int, last: int, following: int) -> bool:
-    between = spoken(tokens[last:following]).removesuffix("the").strip()
+    between = as_words(tokens[last:following]).removesuffix("the").strip()
     if between == "and":
-        return "between" in spoken(tokens[max(first - 2, 0) : first])
+        return "between" in as_words(tokens[max(first - 2, 0) : first])
     between = between.removesuffix("end of").strip().removesuffix(" the")
     dashed = tokens[following].gap.strip() in ("-", "–")
-    return between in _UNTIL or (not between and dashed)
+    return between in _RANGE_WORDS or (not between and dashed)
 
 
-def _widen(tokens: Tokens, found: _Found, today: date) -> _Found:
-    """Take in the words around a period that change it."""
-    before, after = spoken(tokens[: found.first]), spoken(tokens[found.last :])
-    own = spoken(tokens[found.first : found.last])
+def _apply_modifiers(tokens: Tokens, found: _PeriodMatch, today: date) -> _PeriodMatch:
+    """Extend the match over words that change the period, such as "since" or "week of"."""
+    before, after = as_words(tokens[: found.first]), as_words(tokens[found.last :])
+    own = as_words(tokens[found.first : found.last])
     start, end = found.period.start, found.period.end
 
-    def taking(match: re.Match[str], start: date, end: date, ahead: bool = False) -> _Found:
+    def extended(match: re.Match[str], start: date, end: date, ahead: bool = False) -> _PeriodMatch:
         words, period = len(match[0].split()), Period(start, end)
         if ahead:
             return replace(found, last=found.last + words, period=period)
         return replace(found, first=found.first - words, period=period)
 
     if match := re.search(r"\b(since|starting)( from)?( the)?( (start|beginning) of)?$", before):
-        return taking(match, start, today)
+        return extended(match, start, today)
     if match := re.match(r"(to date|onwards?)\b", after):
-        return taking(match, start, today if "onward" in match[0] else end, ahead=True)
+        return extended(match, start, today if "onward" in match[0] else end, ahead=True)
     if match := re.search(r"\b(first|last|final) (\d+ days|week|\d+ weeks) (of|in)$", before):
         days = parse_number(match[2].split()[0]) * (7 if "week" in match[2] else 1)
         if match[1] == "first":
-            return taking(match, start, start + (days - 1) * DAY)
-        return taking(match, end - (days - 1) * DAY, end)
+            return extended(match, start, start + (days - 1) * DAY)
+        return extended(match, end - (days - 1) * DAY, end)
     if start != end or found.is_range:
         return found
     if match := re.search(r"\bweek (of|commencing|beginning|ending)( on)?( the)?$", before):
         if match[1] == "ending":
-            return taking(match, end - 6 * DAY, end)
+            return extended(match, end - 6 * DAY, end)
         start = calendar_period("week", start).start if match[1] == "of" else start
-        return taking(match, start, start + 6 * DAY)
+        return extended(match, start, start + 6 * DAY)
     # One end is a bare day of the month: "1 to 15 March", "March 1-15".
     for at in range(max(found.first - 3, 0), found.first):
         if _is_day(tokens[at]) and _is_range_link(tokens, at, at + 1, found.first):
             # "1 to 30 June" has begun by the 17th, though the latest 30 June was last year's.
             ahead = found.reread(today.replace(month=12, day=31)).end
-            if {*own.split()} & {*MONTH_NUMBERS} and _on(ahead, tokens[at]) <= today:
+            if {*own.split()} & {*MONTH_NUMBERS} and _day_in_month(ahead, tokens[at]) <= today:
                 start = end = ahead
-            return replace(found, first=at, period=Period(_on(start, tokens[at]), end))
+            return replace(found, first=at, period=Period(_day_in_month(start, tokens[at]), end))
     for at in range(found.last, min(found.last + 3, len(tokens))):
         if _is_day(tokens[at]) and _is_range_link(tokens, found.first, found.last, at):
             last = at + 1
             if last < len(tokens) and re.fullmatch(YEAR, tokens[last].word):
                 start, last = start.replace(year=int(tokens[last].word)), last + 1
-            return replace(found, last=last, period=Period(start, _on(start, tokens[at])))
+            return replace(found, last=last, period=Period(start, _day_in_month(start, tokens[at])))
     if re.search(r"\bfrom( the)?$", before) and re.search(r"\d", own) and "ago" not in own:
         raise UnclearError("Is that the one day, or every day since? Say “on” or “since” that day.")
     return found
@@ -264,16 +269,16 @@ def _is_day(token: Token) -> bool:
     return token.word in ORDINALS or bool(re.fullmatch(r"\d\d?", token.word))
 
 
-def _on(month: date, day: Token) -> date:
+def _day_in_month(month: date, day: Token) -> date:
     return month.replace(day=parse_number(day.word))
 
 
-def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
+def _reject_unread_time_words(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
     words = []
     for at, token in enumerate(rest):
         in_name = token.quoted or (at + 1 < len(rest) and is_name(rest[at + 1]))
         if not in_name:
-            led = at > 0 and rest[at - 1].word in {*_LEADS, "at", "the", "last", "this", "around"}
+            led = at > 0 and rest[at - 1].word in _BEFORE_A_SEASON
             words.append("season" if token.word in _SEASONS and led else token.word)
         elif not token.quoted and token.word not in _SEASONS | _UNITS:
             words.append(token.word)
@@ -289,7 +294,7 @@ def _refuse_unread(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
         )
 
 
-def read_compared(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> Reading:
+def read_comparison(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> _Reading:
     """As `read_periods`. A comparison gives both its periods, the one that it is about first."""
     for at in _split_points(tokens):
         with suppress(UnclearError):  # The whole sentence may be clear where its halves are not.
@@ -300,17 +305,17 @@ def read_compared(tokens: Tokens, today: date, is_name: Callable[[Token], bool])
 
 def _read_sides(
     tokens: Tokens, at: int, today: date, is_name: Callable[[Token], bool]
-) -> Reading | None:
+) -> _Reading | None:
     own, left = read_periods(tokens[:at], today, is_name)
     if len(own) > 1 or (not own and tokens[at].word == "and"):
         return None
     mine = own[0] if own else None
-    if periods := _relative_pair(spoken(tokens[at + 1 :]), mine, today):
+    if periods := _relative_pair(as_words(tokens[at + 1 :]), mine, today):
         return periods, [*left, tokens[at], Token(PERIOD, "")]
     other, right = read_periods(tokens[at + 1 :], today, is_name)
     # In "more than any other last week" it is not periods that are compared.
-    if len(other) == 1 and (mine or re.match(_FILLER + PERIOD, spoken(right))):
-        return [mine or _current(other[0], today), *other], [*left, tokens[at], *right]
+    if len(other) == 1 and (mine or re.match(_FILLER + PERIOD, as_words(right))):
+        return [mine or _current_period(other[0], today), *other], [*left, tokens[at], *right]
     return None
 
 
@@ -342,18 +347,18 @@ def _relative_pair(words: str, own: Period | None, today: date) -> list[Period] 
         return [own, calendar_period("year", today, -2 if own.start.year == today.year - 1 else -1)]
     if found := _YEAR_AGO.match(words):
         whole = not re.search("same|this|that", words)
-        own = own or _to_date("year" if whole else found["unit"], today)
+        own = own or _period_to_date("year" if whole else found["unit"], today)
         year, after = UNIT_LENGTHS["year"], own.end + DAY
         end = after - year - DAY if own.start.day == after.day == 1 else own.end - year
         return [own, Period(own.start - year, end)]
     if found := _JUST_BEFORE.match(words) or _PREVIOUS.match(words):
-        own = own or _to_date(found["unit"], today)
-        unit = found["unit"] or _unit_begun(own, today)
-        return [own, preceding(own, "period" if own.rolling or not unit else unit)]
+        own = own or _period_to_date(found["unit"], today)
+        unit = found["unit"] or _calendar_unit(own, today)
+        return [own, preceding_period(own, "period" if own.rolling or not unit else unit)]
     return None
 
 
-def _unit_begun(period: Period, today: date) -> str | None:
+def _calendar_unit(period: Period, today: date) -> str | None:
     """The calendar unit that the period is, whole or so far."""
     for unit in ("month", "week", "quarter", "year"):
         whole = calendar_period(unit, period.start)
@@ -362,15 +367,15 @@ def _unit_begun(period: Period, today: date) -> str | None:
     return None
 
 
-def _current(other: Period, today: date) -> Period:
+def _current_period(other: Period, today: date) -> Period:
     """What "compared with last month" is about: this month."""
     for unit in ("day", "week", "month", "quarter", "year"):
         if calendar_period(unit, other.start) == other:
-            return _to_date(unit, today)
+            return _period_to_date(unit, today)
     return Period(today - (other.days - 1) * DAY, today)
 
 
-def _to_date(unit: str | None, today: date) -> Period:
+def _period_to_date(unit: str | None, today: date) -> Period:
     if unit is None:
-        return rolling_period("day", today, _USUAL_DAYS)
+        return rolling_period("day", today, _DEFAULT_DAYS)
     return Period(calendar_period(unit, today).start, today)

@@ -1,4 +1,7 @@
-"""`OfflineProvider`: rules and examples behind the interface of a model."""
+"""`OfflineProvider`: rules and examples behind the interface of a model.
+
+It also adds the calls that an approved skill asks for, and caches the examples' vectors on disk.
+"""
 
 import hashlib
 import json
@@ -23,7 +26,7 @@ from agents.providers.offline.dialogue import Dialogue
 from agents.providers.offline.replies import Reply, escape
 from agents.providers.offline.router import Embed, Vectors
 
-Step = tuple[str, dict[str, Any]]
+_Step = tuple[str, dict[str, Any]]
 
 
 class OfflineProvider:
@@ -31,7 +34,7 @@ class OfflineProvider:
 
     Args:
         embed: Gives one row of unit length for each text.
-        folder: Where the examples' vectors are kept for the next process.
+        folder: Where the examples' vectors are cached for the next process.
     """
 
     name = "offline"
@@ -40,7 +43,7 @@ class OfflineProvider:
     def __init__(self, *, embed: Embed, folder: Path | None = None) -> None:
         self._folder = folder
         self._vector = lru_cache(maxsize=8192)(lambda text: embed([text])[0])
-        self._dialogue = lru_cache(maxsize=16)(self._learn)
+        self._dialogue = lru_cache(maxsize=16)(self._build_dialogue)
         self._lock = threading.Lock()
 
     def stream(self, request: Request) -> Generator[Piece, None, None]:
@@ -49,7 +52,7 @@ class OfflineProvider:
         reply = self._reply(request)
         if reply.text:
             yield e.TextDeltaEvent(text=reply.text)
-        steps = with_plan([(call.ability.name, call.arguments) for call in reply.calls], request)
+        steps = _apply_plan([(call.tool.name, call.arguments) for call in reply.calls], request)
         calls = tuple(ToolCall(id=f"call_{uuid4().hex}", name=n, arguments=a) for n, a in steps)
         for call in calls:
             yield e.ToolCallStartEvent(tool_name=call.name, tool_call_id=call.id)
@@ -60,28 +63,28 @@ class OfflineProvider:
         )
 
     def _reply(self, request: Request) -> Reply:
-        if results := _results(request.messages):
+        if results := _tool_results(request.messages):
             return Reply("\n\n".join(each.display or escape(each.content) for each in results))
         with self._lock:
             dialogue = self._dialogue(tuple(tool.model_dump_json() for tool in request.tools))
         return dialogue.reply(request.messages)
 
-    def _learn(self, tools: tuple[str, ...]) -> Dialogue:
-        with kept_vectors(self._embed, self._folder) as embed:
+    def _build_dialogue(self, tools: tuple[str, ...]) -> Dialogue:
+        with _disk_cached(self._embed, self._folder) as embed:
             return Dialogue([ToolSpec.model_validate_json(tool) for tool in tools], embed)
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         return np.array([self._vector(text) for text in texts], dtype=np.float32)
 
 
-def _results(messages: Sequence[Message]) -> list[ToolMessage]:
+def _tool_results(messages: Sequence[Message]) -> list[ToolMessage]:
     """The tool results since the person last typed. A request for a revision has no text."""
     turn = takewhile(lambda each: each.role != "user" or not each.text, reversed(messages))
     return [each for each in turn if isinstance(each, ToolMessage)][::-1]
 
 
-def with_plan(asked: Sequence[Step], request: Request) -> list[Step]:
-    """Add the calls that must come first and, to a skill's first tool, the rest of its tools.
+def _apply_plan(asked: Sequence[_Step], request: Request) -> list[_Step]:
+    """Add a skill's preconditions and, if its first tool is called, the rest of its tools.
 
     Only reads that need no argument are added: nothing here may guess a value or a write.
     """
@@ -90,9 +93,9 @@ def with_plan(asked: Sequence[Step], request: Request) -> list[Step]:
     steps = list(asked)
     if steps and plan.tools and steps[0][0] == plan.tools[0]:
         steps += [(name, {}) for name in plan.tools if name in free and name not in chosen]
-    ordered: list[Step] = []
+    ordered: list[_Step] = []
 
-    def add(step: Step, waiting: frozenset[str]) -> None:
+    def add(step: _Step, waiting: frozenset[str]) -> None:
         for before, after in plan.preconditions:
             is_missing = before not in waiting and all(before != name for name, _ in ordered)
             if after == step[0] and before in free and is_missing:
@@ -106,18 +109,21 @@ def with_plan(asked: Sequence[Step], request: Request) -> list[Step]:
 
 
 @contextmanager
-def kept_vectors(embed: Embed, folder: Path | None) -> Iterator[Embed]:
-    """An `embed` that keeps what it makes until the block ends. People's words come later."""
+def _disk_cached(embed: Embed, folder: Path | None) -> Iterator[Embed]:
+    """An `embed` that caches on disk, since the examples take each new process seconds.
+
+    Caching stops when the block ends, so that what people type is never written there.
+    """
     if folder is None:
         yield embed
         return
     # Any other model gives another vector for the same words, and so has another file.
     model = hashlib.sha256(embed(["Which model is this?"]).tobytes()).hexdigest()[:16]
     file = folder / f"examples-{model}.npz"
-    known, keeping = _load_vectors(file), True
+    known, caching = _load_vectors(file), True
 
     def look_up(texts: Sequence[str]) -> Vectors:
-        if not (keeping and texts):
+        if not (caching and texts):
             return embed(texts)
         if new := [text for text in texts if text not in known]:
             known.update(zip(new, embed(new), strict=True))
@@ -125,7 +131,7 @@ def kept_vectors(embed: Embed, folder: Path | None) -> Iterator[Embed]:
 
     count = len(known)
     yield look_up
-    keeping = False
+    caching = False
     if len(known) > count:
         _save_vectors(file, known)
 
@@ -138,7 +144,7 @@ def _load_vectors(file: Path) -> dict[str, Vectors]:
 
 
 def _save_vectors(file: Path, known: dict[str, Vectors]) -> None:
-    """Whole or not at all. A folder that cannot be written costs only time."""
+    """Written atomically. A folder that cannot be written costs only time."""
     with suppress(OSError), tempfile.TemporaryDirectory(dir=file.parent) as drafts:
         draft = Path(drafts, file.name)
         np.savez_compressed(draft, texts=np.array([*known]), vectors=np.array([*known.values()]))

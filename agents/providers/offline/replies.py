@@ -1,28 +1,28 @@
-"""What the provider can do with a message, and the things that it says."""
+"""The provider's reply to a message, and the Markdown that its texts share."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents.providers.offline.examples import Ability
+from agents.providers.offline.examples import ParsedTool
 from agents.providers.offline.matcher import Match
 
 
 @dataclass(frozen=True)
 class Call:
-    ability: Ability
+    tool: ParsedTool
     arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """Markdown, calls or both. A question keeps what its answer will complete."""
+    """Markdown, calls or both. A question carries the call that its answer will complete."""
 
     text: str = ""
     calls: tuple[Call, ...] = ()
-    open_read: Call | None = None
-    open_write: Match | None = None
+    pending_read: Call | None = None
+    pending_write: Match | None = None
 
 
 def escape(text: str) -> str:
@@ -30,19 +30,18 @@ def escape(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])", r"\\\1", " ".join(text.split()))
 
 
-def described(match: Match) -> str:
+def describe_match(match: Match) -> str:
     values = ", ".join(
-        f"{match.ability.parameters[name].label}: {value}"
-        for name, value in match.arguments.items()
+        f"{match.tool.parameters[name].label}: {value}" for name, value in match.arguments.items()
     )
-    return escape(f"{match.ability.label} ({values})" if values else match.ability.label)
+    return escape(f"{match.tool.label} ({values})" if values else match.tool.label)
 
 
-def suggestion(ability: Ability) -> str:
-    return f"“{escape(ability.shown)}”"
+def suggestion(tool: ParsedTool) -> str:
+    return f"“{escape(tool.first_example)}”"
 
 
-def what_i_can_do(abilities: Sequence[Ability]) -> str:
-    lines = [f"- {escape(each.summary)} Try {suggestion(each)}" for each in abilities]
+def help_text(tools: Sequence[ParsedTool]) -> str:
+    lines = [f"- {escape(each.summary)} Try {suggestion(each)}" for each in tools]
     memory = "Tell me something, and I can quote it when you ask about it later."
     return "\n\n".join(["Here is what I can do:", "\n".join(lines), memory] if lines else [memory])

@@ -1,4 +1,4 @@
-"""The words that a set of tools is asked for in, and so the words that must be names."""
+"""The words that the tools' examples use. Any other word is a typo to correct, or a name."""
 
 import re
 from collections import Counter
@@ -10,68 +10,68 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from agents.providers.offline import english
-from agents.providers.offline.examples import Ability, Example, literals, slots
+from agents.providers.offline.examples import Example, ParsedTool, literals, slots
 from agents.providers.offline.periods import PERIOD, TIME_WORDS
-from agents.providers.offline.sentences import SCALES, Token, tokenize, typed
+from agents.providers.offline.sentences import SCALES, Token, as_typed, tokenize
 from memory.text.dates.words import CARDINALS, MONTH_NUMBERS
 
 _ORDINARY = (
     english.COMMON
     | english.MEASURES
-    | english.BULK
+    | english.BULK_UNITS
     | TIME_WORDS
     | {PERIOD, *MONTH_NUMBERS, *CARDINALS, *SCALES}
 )
-
-_KEYS = "qwertyuiop asdfghjkl zxcvbnm"
+_KEYBOARD_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
 
 
 class Vocabulary:
-    def __init__(self, abilities: Sequence[Ability]) -> None:
+    def __init__(self, tools: Sequence[ParsedTool]) -> None:
         reading: Counter[str] = Counter()
         writing: Counter[str] = Counter()
         self.samples: dict[str, str] = {}  # Each sample text, and the slot that it stands in.
-        for ability in abilities:
-            for example in (each for each in ability.examples if not each.free):
-                (writing if ability.writes else reading).update(sorted({*_words(example)}))
+        for tool in tools:
+            for example in (each for each in tool.examples if not each.has_free_text):
+                (writing if tool.writes else reading).update(sorted({*_example_words(example)}))
                 for slot in slots(example.pattern):
                     if slot.sample and not slot.sample[0].isdigit():
                         self.samples.setdefault(slot.sample, slot.name)
         uses = reading + writing
-        self.parameters = {word for each in abilities for word in each.parameters}
+        self.parameters = {word for each in tools for word in each.parameters}
         self.frequent = {word for word, count in uses.items() if count >= 3}
-        self.asking = sorted(set(reading) - english.GRAMMAR - TIME_WORDS)
+        self.query_words = sorted(set(reading) - english.STOP_WORDS - TIME_WORDS)
         self._words = _ORDINARY | {*uses}
         self._inflected = english.COMMON | {*reading}
-        self._stems = {stem(word) for word in self._inflected - english.GRAMMAR}
+        self._stems = {stem(word) for word in self._inflected - english.STOP_WORDS}
         times = sorted(word for word in TIME_WORDS if len(word) > 3)
         likely = [word for word, count in uses.most_common() if count >= 2 or len(word) >= 7]
-        free = {word for each in abilities for x in each.examples if x.free for word in _words(x)}
-        self.speller = Speller(
-            known={*_ORDINARY, *uses, *free, *english.NAME_OPENERS, *english.NAME_CLOSERS}
+        free_text = [x for tool in tools for x in tool.examples if x.has_free_text]
+        free = {word for example in free_text for word in _example_words(example)}
+        self._corrector = _SpellingCorrector(
+            known={*_ORDINARY, *uses, *free, *english.NAME_PREFIXES, *english.NAME_SUFFIXES}
             | {token.word for sample in self.samples for token in tokenize(sample)},
             targets=[*likely, *times, "last", "past", "since", "please", "never"],
         )
 
-    def read(self, text: str, is_word: Callable[[str], bool]) -> list[Token]:
-        """A sentence's tokens, with slips mended unless `is_word`, and each SHOUTED NAME as one."""
+    def tokenize(self, text: str, is_word: Callable[[str], bool]) -> list[Token]:
+        """The tokens, with typos corrected unless `is_word`, and each UPPER CASE NAME as one."""
         tokens = []
         for token in tokenize(text):
-            mended = token.word if token.quoted else self.speller.mended(token.word)
-            slip = mended != token.word and not is_word(token.word)
-            tokens.append(replace(token, word=mended) if slip else token)
-        return self._with_shouts_joined(tokens) if text != text.upper() else tokens
+            corrected = token.word if token.quoted else self._corrector.correct(token.word)
+            typo = corrected != token.word and not is_word(token.word)
+            tokens.append(replace(token, word=corrected) if typo else token)
+        return self._join_upper_case_names(tokens) if text != text.upper() else tokens
 
-    def _with_shouts_joined(self, tokens: list[Token]) -> list[Token]:
+    def _join_upper_case_names(self, tokens: list[Token]) -> list[Token]:
         marks = "".join(
             ("," if token.after_pause and token.gap != "," else " ")
-            + ("9" if token.text.isdigit() else "A" if _is_shouted(token) else "a")
+            + ("9" if token.text.isdigit() else "A" if _is_upper_case(token) else "a")
             for token in tokens
         )
         for found in reversed(list(re.finditer("A( [A9])* A", marks))):
             span = slice(found.start() // 2, found.end() // 2)
             if any(map(self.is_name, tokens[span])):
-                name = typed(tokens[span])
+                name = as_typed(tokens[span])
                 tokens[span] = [Token(name.lower(), name, tokens[span.start].gap, quoted=True)]
         return tokens
 
@@ -84,20 +84,18 @@ class Vocabulary:
         word = token.word
         if word.endswith(("ing", "ed")) and stem(word) in self._stems:
             return False
-        return word not in self._words and not self._inflected & {
-            word.removesuffix("s"),
-            f"{word}s",
-        }
+        forms = {word.removesuffix("s"), f"{word}s"}
+        return word not in self._words and not self._inflected & forms
 
     def is_ordinary(self, word: str) -> bool:
         return word in _ORDINARY or word in self.frequent
 
 
-def _is_shouted(token: Token) -> bool:
+def _is_upper_case(token: Token) -> bool:
     return token.text.isupper() and token.word != "sku" and not re.search(r"-\d", token.text)
 
 
-def _words(example: Example) -> Iterator[str]:
+def _example_words(example: Example) -> Iterator[str]:
     for n, text in enumerate(literals(example.pattern)):
         # In a plain example, a word with a capital is a sample value: "the weather in Paris".
         tokens = tokenize(text if n == 0 else f"and {text}")[n > 0 :]
@@ -110,26 +108,28 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=\w{3})e$", "", base)
 
 
-class Speller:
+class _SpellingCorrector:
+    """Corrects typos, and leaves alone what could be another word: rice is not price."""
+
     def __init__(self, known: Iterable[str], targets: Iterable[str]) -> None:
-        """A slip may become one of `targets`, earliest first. Only a plain one may be `known`."""
+        """A typo may become one of `targets`, earliest first; an obvious one, any known word."""
         self.targets = list(dict.fromkeys(targets))
         self.known = {*known, *self.targets}
         self._others = sorted(word for word in self.known if len(word) > 3)
 
-    def mended(self, word: str) -> str:
+    def correct(self, word: str) -> str:
         if word in self.known or not word.isalpha() or len(word) < 3:
             return word
         near = process.extract(word, self.targets, scorer=OSA.distance, score_cutoff=2, limit=None)
-        # A change of tense is no slip: "removed" must never become "remove".
+        # A change of tense is no typo: "removed" must never become "remove".
         if any(re.fullmatch(f"{target}(s|d|ed|ing)", word) for target, _, _ in near):
             return word
-        likely = (target for target, slips, _ in near if _is_slip(word, target, slips))
-        plain = (other for other in self._others if _is_plain_slip(word, other))
-        return next(chain(likely, plain), word)
+        likely = (target for target, edits, _ in near if _is_typo(word, target, edits))
+        obvious = (other for other in self._others if _is_obvious_typo(word, other))
+        return next(chain(likely, obvious), word)
 
 
-def _is_plain_slip(word: str, target: str) -> bool:
+def _is_obvious_typo(word: str, target: str) -> bool:
     """Two letters swapped, or one doubled."""
     if OSA.distance(word, target, score_cutoff=1) != 1:
         return False
@@ -137,16 +137,17 @@ def _is_plain_slip(word: str, target: str) -> bool:
     return sorted(word) == sorted(target) or (undoubled and len(word) > len(target))
 
 
-def _is_slip(word: str, target: str, slips: int) -> bool:
-    if _is_plain_slip(word, target):
+def _is_typo(word: str, target: str, edits: int) -> bool:
+    if _is_obvious_typo(word, target):
         return True
     if word[0] != target[0]:
         return False
-    if slips == 2:
+    if edits == 2:
         return len(target) >= 8 and len(word) >= 7 and word[:2] == target[:2]
     if len(word) < len(target):
         return len(word) > 3 or word[-1] == target[-1]
     if len(word) > len(target):
         return len(target) >= 5
     pair = next(a + b for a, b in zip(word, target, strict=True) if a != b)
-    return len(word) >= 7 or (len(word) >= 5 and (pair in _KEYS or pair[::-1] in _KEYS))
+    adjacent_keys = pair in _KEYBOARD_ROWS or pair[::-1] in _KEYBOARD_ROWS
+    return len(word) >= 7 or (len(word) >= 5 and adjacent_keys)

@@ -6,56 +6,57 @@ from datetime import datetime
 from itertools import pairwise
 
 from agents.providers.offline import sentences
-from agents.providers.offline.examples import Ability, slots
+from agents.providers.offline.examples import ParsedTool, slots
 from agents.providers.offline.matcher import Match, Matcher
-from agents.providers.offline.replies import Call, Reply, described, escape, suggestion
-from agents.providers.offline.sentences import Tokens, spoken
+from agents.providers.offline.replies import Call, Reply, describe_match, escape, suggestion
+from agents.providers.offline.sentences import Tokens, as_words
 from agents.providers.offline.vocabulary import Vocabulary
 
-_WONDERING = re.compile("(can|could|shall) (i|we)")
+_ASKS_PERMISSION = re.compile("(can|could|shall) (i|we)")
 _NO_DAY = re.compile("every (week|month|year)")
 
 
-class Writes:
-    def __init__(self, abilities: Sequence[Ability], vocabulary: Vocabulary) -> None:
-        self.abilities = [each for each in abilities if each.writes]
+class WriteHandler:
+    def __init__(self, tools: Sequence[ParsedTool], vocabulary: Vocabulary) -> None:
+        self.tools = [each for each in tools if each.writes]
         self.vocabulary = vocabulary
 
     def reply(self, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
-        heart, request = sentences.without_courtesies(tokens)
-        asking = "?" in text and not request and not re.search("(can|could) you", spoken(tokens))
-        if len(heart) > 2 and _WONDERING.fullmatch(spoken(heart[:2])):
-            heart, asking = heart[2:], True
-        match = self.match(heart, now)
+        """A call, a question about one, or None if the message is about no write."""
+        core, request = sentences.strip_courtesies(tokens)
+        asking = "?" in text and not request and not re.search("(can|could) you", as_words(tokens))
+        if len(core) > 2 and _ASKS_PERMISSION.fullmatch(as_words(core[:2])):
+            core, asking = core[2:], True
+        match = self.match(core, now)
         if match is None:
-            several = [] if asking else self._several(heart, now)
+            several = [] if asking else self._match_several(core, now)
             return Reply(calls=tuple(map(_call, several))) if several else None
-        if match.commands and not asking and _may_be_two(match, text):
+        if match.commands and not asking and _may_be_two_names(match, text):
             return Reply(
                 "Is that one name? If it is, put it in quotation marks. If not, give each its own "
                 "command. Nothing has been changed."
             )
         if match.commands and not asking:
-            return _proceed(match)
+            return _call_or_ask(match)
         if _is_complete(match) and (match.commands or not asking):
-            question = f"Nothing has been changed. Shall I {described(match)}?"
-            return Reply(question if asking else f"Noted. {question}", open_write=match)
+            question = f"Nothing has been changed. Shall I {describe_match(match)}?"
+            return Reply(question if asking else f"Noted. {question}", pending_write=match)
         return None
 
     def answer(self, match: Match, text: str, tokens: Tokens, now: datetime | None) -> Reply | None:
-        """Go on with a write that was asked about, if this message is the answer."""
+        """Continue a write that was asked about, if this message is the answer."""
         if not match.missing:
-            return _proceed(match) if sentences.small_talk(tokens) == "yes" else None
-        if "?" in text or sentences.small_talk(tokens):
+            return _call_or_ask(match) if sentences.small_talk_kind(tokens) == "yes" else None
+        if "?" in text or sentences.small_talk_kind(tokens):
             return None
-        heart, _ = sentences.without_courtesies(tokens)
-        filled = Matcher(heart, self.vocabulary, now).answer(match)
-        return _proceed(filled) if filled else None
+        core, _ = sentences.strip_courtesies(tokens)
+        filled = Matcher(core, self.vocabulary, now).answer(match)
+        return _call_or_ask(filled) if filled else None
 
     def match(self, tokens: Tokens, now: datetime | None) -> Match | None:
-        return Matcher(tokens, self.vocabulary, now).best(self.abilities)
+        return Matcher(tokens, self.vocabulary, now).best(self.tools)
 
-    def _several(self, tokens: Tokens, now: datetime | None) -> list[Match]:
+    def _match_several(self, tokens: Tokens, now: datetime | None) -> list[Match]:
         """Commands in a list, each whole or sharing the first one's verb: "add 2 X and 3 Y"."""
         verbs = {tokens[0].word} | self.vocabulary.frequent
         parts = [[tokens[0]]]
@@ -81,16 +82,16 @@ class Writes:
         return matches
 
 
-def unclear(ability: Ability) -> Reply:
+def ask_for_command(tool: ParsedTool) -> Reply:
     return Reply(
         "Nothing has been changed. What exactly should I do? I make a change only on a plain "
-        f"command with exact values, such as {suggestion(ability)}."
+        f"command with exact values, such as {suggestion(tool)}."
     )
 
 
-def _may_be_two(match: Match, text: str) -> bool:
+def _may_be_two_names(match: Match, text: str) -> bool:
     """Whether a name is like "cola and milk", and unlike "Salt and Vinegar Crisps"."""
-    free = {s.name for each in match.ability.examples for s in slots(each.pattern) if s.verbatim}
+    free = {s.name for each in match.tool.examples for s in slots(each.pattern) if s.verbatim}
     for name, value in match.values.items():
         words = str(value).split()
         titled = len(words) > 3 and not any(w.islower() and w.isalpha() for w in {*words} - {"and"})
@@ -102,24 +103,24 @@ def _may_be_two(match: Match, text: str) -> bool:
 
 def _is_complete(match: Match) -> bool:
     """It has what is required, and as many values as the tool's first example."""
-    usual = {slot.name for slot in slots(match.ability.examples[0].pattern)}
+    usual = {slot.name for slot in slots(match.tool.examples[0].pattern)}
     return not match.missing and len(match.values) >= len(usual)
 
 
-def _proceed(match: Match) -> Reply:
+def _call_or_ask(match: Match) -> Reply:
     if _is_complete(match):
         return Reply(calls=(_call(match),))
     if not match.missing:
-        return unclear(match.ability)
+        return ask_for_command(match.tool)
     wanted = match.missing[0]
     if wanted.kind == "moment" and match.day and not _NO_DAY.fullmatch(match.day):
-        return Reply("At what time? Say it as “9am” or “17:30”.", open_write=match)
+        return Reply("At what time? Say it as “9am” or “17:30”.", pending_write=match)
     if wanted.kind == "moment":
         question = "When exactly? Say it as “tomorrow at 9am” or “in 20 minutes”."
-        return Reply(question, open_write=match)
+        return Reply(question, pending_write=match)
     question = "How many?" if wanted.kind == "integer" else f"What is the {escape(wanted.label)}?"
-    return Reply(f"{question} Then I can {described(match)}.", open_write=match)
+    return Reply(f"{question} Then I can {describe_match(match)}.", pending_write=match)
 
 
 def _call(match: Match) -> Call:
-    return Call(match.ability, match.arguments)
+    return Call(match.tool, match.arguments)
