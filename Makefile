@@ -6,13 +6,14 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c '$(RECENT)' 2>/dev/null && echo $$python && exit; done; echo python3)
 BIN := .venv/bin
 
-.PHONY: help run test test-apart install lint bench constraints
+.PHONY: help run test test-system test-apart install lint bench constraints
 .NOTPARALLEL:
 
 help:
 	@echo "make run          Serve the demo shop (PORT=$(PORT))"
-	@echo "make test         Run the tests (ARGS go to pytest)"
-	@echo "make test-apart   The same, on a Postgres and a Valkey started apart"
+	@echo "make test         Test every area, in parallel (ARGS go to pytest)"
+	@echo "make test-system  Test faults, fuzzing, installation and long browser walks"
+	@echo "make test-apart   As make test, on a Postgres and a Valkey started apart"
 	@echo "make lint         Check style, types and imports"
 	@echo "make bench        Run the benchmarks (ARGS go to them)"
 	@echo "make install      Install everything into .venv"
@@ -23,7 +24,10 @@ run: .venv/app.installed
 	@unset PYTHONDONTWRITEBYTECODE; exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto $(ARGS)
+
+test-system: install
+	$(BIN)/python -m pytest -n auto -m system $(ARGS)
 
 test-apart: install
 	$(BIN)/python -m tests.support.apart $(ARGS)

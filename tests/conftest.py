@@ -9,19 +9,22 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
-from django.test.utils import setup_databases
 
 from agents.runs.control import cancel_run
 from agents.runs.transitions import DUE_KIND
-from symfonic_site.services.embedded import running_services
+from symfonic_site.services.embedded import database_is_embedded, running_services
+from symfonic_site.services.postgres import Postgres
 from tenants.errors import NotFound
 from tenants.keys import create_key
 from tenants.members import add_member, member_scope
 from tenants.models import DueWork
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
+from tests.support.database import close_connections, copy_migrated_cluster, migrate_test_database
 from tests.support.model_server import ModelServer
 from tests.support.stack import Stack
+
+pytest_plugins = ["tests.support.scheduling"]
 
 PASSWORD = "correct horse battery"
 
@@ -33,11 +36,13 @@ def pytest_unconfigure():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker):
-    with running_services(), django_db_blocker.unblock():
-        setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
-        yield
-        connection.close()
-        connection.close_pool()
+    with django_db_blocker.unblock():
+        if database_is_embedded() and not Postgres().folder.exists():
+            copy_migrated_cluster()
+        with running_services():
+            migrate_test_database()
+            yield
+            close_connections()
 
 
 @pytest.fixture

@@ -31,8 +31,12 @@ SET_UP = [
 
 
 def free_port():
+    """It is left in TIME_WAIT: a server can bind it, but for a minute nobody else is offered it."""
     with socket.create_server((HOST, 0)) as server:
-        return server.getsockname()[1]
+        address = server.getsockname()
+        with socket.create_connection(address):
+            server.accept()[0].close()
+    return address[1]
 
 
 @contextmanager
