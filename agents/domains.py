@@ -19,10 +19,10 @@ from agents.capabilities.governance import Critic, Guardrail, Selection
 from agents.capabilities.governance.pipeline import governed
 from agents.capabilities.history import History
 from agents.capabilities.mcp.servers import Server
-from agents.capabilities.memory.capability import Remembering
-from agents.capabilities.memory.filters import Filtered
+from agents.capabilities.memory.capability import MemoryCapability
+from agents.capabilities.memory.filters import FilteredProvider
 from agents.capabilities.prompting import Prompting, Source
-from agents.capabilities.skills import FollowingSkills
+from agents.capabilities.skills import SkillsCapability
 from agents.gateway.completer import completer_for
 from agents.gateway.provider import gateway
 from agents.kernel.agent import Agent
@@ -106,7 +106,7 @@ class Domain:
         shared_labels: A learned fact with one of these is the whole tenant's. Others are private.
         profile: The fields of a person's profile, each with words that point to it.
         phases: Keyword arguments for phases of consolidation, by their names.
-        memory: Arguments of `Remembering`, in place of the defaults and the operator's modes.
+        memory: Arguments of `MemoryCapability`, in place of the defaults and the operator's modes.
             Likewise `history` of `History`, `checking` of `Checking`, `governance` of `governed`.
         next_step: A page that a new chat invites the person to, such as one for setting up.
         onboarding: What the agent should come to know, by the label of the fact that tells it.
@@ -182,7 +182,7 @@ class Domain:
     ) -> Agent:
         """An agent for one run of one person. With `beat`, the message is a playbook's."""
         completer = completer_for(scope, run_id=run_id)
-        remembering = Remembering(
+        remembering = MemoryCapability(
             scope,
             thread=str(conversation_id),
             turn_id=run_id,
@@ -196,7 +196,7 @@ class Domain:
             History(**history),
             Clock(scope.tenant.zone),
             remembering,
-            FollowingSkills(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
+            SkillsCapability(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
             *self.capabilities(scope),
             *([beat] if beat else []),
             *_mcp_capabilities(scope),
@@ -207,7 +207,7 @@ class Domain:
         governance = {"guardrails": self.guardrails, **self.governance}
         provider = gateway(scope, run_id=run_id)
         return Agent(
-            Filtered(provider) if remembering.inline_extraction else provider,
+            FilteredProvider(provider) if remembering.inline_extraction else provider,
             self.tools,
             _add_governance(scope, capabilities, run_id=run_id, **governance),
             name=self.name,
@@ -274,7 +274,7 @@ def domain_names() -> list[str]:
     return sorted(_domains)
 
 
-def domain_named(name: str) -> Domain:
+def get_domain(name: str) -> Domain:
     if name not in _domains:
         raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(domain_names())}.")
     return _domains[name]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memory.documents.passages import cited
+from memory.documents.passages import format_passage
 from memory.models import PASSAGE, Hidden, Kind, Memory
 from memory.store.queries import dated_text, id_in, visible_q
 from memory.text.hygiene import scrub_text
@@ -11,18 +11,18 @@ from tenants.scope import Scope, scoped
 _TEXT_FIELDS = ("kind", "layer", "content", "occurred_at", "metadata", "document")
 
 
-def words_of(scope: Scope, memory: Memory) -> str:
+def prompt_text(scope: Scope, memory: Memory) -> str:
     """A skill, a summary or an entity is given whole, and has no date."""
     if memory.kind == PASSAGE:
-        return cited(memory)
+        return format_passage(memory)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
     return scrub_text(memory.content) if whole else dated_text(scope, memory)
 
 
-def words_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
+def prompt_texts(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
     """Leaves out what is forgotten, and skills that are no longer in use."""
     named = Memory.with_passages.filter(id_in(ids), visible_q(scope), tenant=scope.tenant_id)
     kept = named.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
     with scoped(scope, savepoint=False):
         memories = list(kept.only(*_TEXT_FIELDS))
-        return {str(memory.pk): words_of(scope, memory) for memory in memories}
+        return {str(memory.pk): prompt_text(scope, memory) for memory in memories}

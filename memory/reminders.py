@@ -14,12 +14,12 @@ from django.utils import timezone
 from memory.models import Hidden, Kind, Layer, Memory, ReminderStatus, Schedule
 from memory.recurrence import NAMED_RULES, Recurrence
 from memory.store.queries import accessible_memories, visible
-from memory.store.writes import Draft, WriteResult, checked_name, checked_time
+from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid, NotFound
 from tenants.jobs import clear_due, is_due, overdue, set_due
 from tenants.scope import Scope, scoped
-from tenants.timezones import checked_zone, zone_of
+from tenants.timezones import clean_zone, zone_of
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +48,8 @@ class Reminder(Draft):
     def build(self, scope: Scope) -> Memory:
         row = super().build(scope)
         author = row.person_id or scope.person_id
-        zone = checked_zone(self.timezone) if self.timezone else zone_of(scope, author)
-        repeat = checked_name(self.repeat, name="repeat", limit=300)
+        zone = clean_zone(self.timezone) if self.timezone else zone_of(scope, author)
+        repeat = clean_name(self.repeat, name="repeat", limit=300)
         schedule = row.schedule = Schedule(
             tenant_id=scope.tenant_id,
             timezone=zone.key,
@@ -63,7 +63,7 @@ class Reminder(Draft):
         now = timezone.now()
         start = now.astimezone(zone)
         if self.due_at:
-            checked_time(scope, self.due_at, name="due_at")
+            clean_time(scope, self.due_at, name="due_at")
             aware = self.due_at.tzinfo is not None
             start = self.due_at.astimezone(zone) if aware else self.due_at.replace(tzinfo=zone)
             schedule.due_at = schedule.next_due_at = start.astimezone(UTC)
@@ -88,7 +88,7 @@ class Reminder(Draft):
 
 
 def event_name(name: str) -> str:
-    return checked_name(name.casefold(), name="event's name", limit=100)
+    return clean_name(name.casefold(), name="event's name", limit=100)
 
 
 def recurrence_of(schedule: Schedule) -> Recurrence | None:

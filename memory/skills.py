@@ -14,14 +14,14 @@ from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
-from memory.index.similarity import best_likeness
+from memory.index.similarity import max_similarity
 from memory.models import Hidden, Kind, Layer, Memory, Origin, ReviewStatus, SkillVersion
 from memory.models.memory import GENERATED_ORIGINS
 from memory.recall.search import recall
 from memory.store.deletion import forget
 from memory.store.facts import fingerprint
 from memory.store.queries import accessible_memories, visible_q
-from memory.store.writes import Draft, WriteResult, checked_name, write_memory
+from memory.store.writes import Draft, WriteResult, clean_name, write_memory
 from memory.text.equivalence import sentence_keys
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
@@ -65,9 +65,9 @@ class Skill(Draft):
         skill = row.skill = SkillVersion(
             tenant_id=scope.tenant_id,
             family=row.pk,
-            name=checked_name(self.name, name="name"),
+            name=clean_name(self.name, name="name"),
             description=row.content,
-            steps=[checked_name(s, name="step", limit=1000) for s in self.steps if s.strip()],
+            steps=[clean_name(s, name="step", limit=1000) for s in self.steps if s.strip()],
             tools=[_validate_tool(name) for name in self.tools],
             first_tool=_validate_tool(self.first_tool) if self.first_tool else "",
             preconditions=_validate_preconditions(self.preconditions, self.first_tool),
@@ -133,7 +133,7 @@ def matching_skills(
         most_used = list(in_use.order_by("-skill__uses", "created_at")[:MAX_COMPARED])
     if not most_used:
         return []
-    similarities = best_likeness(query, [each.skill.description for each in most_used])
+    similarities = max_similarity(query, [each.skill.description for each in most_used])
     ranked = sorted(zip(similarities, most_used, strict=True), key=lambda pair: -pair[0])
     found = recall(
         scope, query, limit=limit, layers=[Layer.PROCEDURAL], relevant_only=True, embedder=embedder
@@ -199,7 +199,7 @@ def approve_skill(scope: Scope, *, memory_id: UUID) -> Memory:
 
 def reject_skill(scope: Scope, *, memory_id: UUID, reason: str = "") -> Memory:
     """Refuse a draft, or withdraw an approval."""
-    reason = checked_name(reason, name="reason", limit=1000)
+    reason = clean_name(reason, name="reason", limit=1000)
     with scoped(scope):
         skill = _lock_for_review(scope, memory_id)
         if skill.status == ReviewStatus.RETIRED:

@@ -7,7 +7,7 @@ from collections.abc import Container
 from django.utils.text import slugify
 
 from tenants.errors import Invalid
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
@@ -19,7 +19,7 @@ def folded(text: str) -> str:
 
 def one_line(text: str, *, name: str, limit: int) -> str:
     """With single spaces and nothing that a terminal would act on, or `Invalid`."""
-    text = checked_text(" ".join(text.split()), name=name, limit=limit)
+    text = clean_text(" ".join(text.split()), name=name, limit=limit)
     if found := _CONTROL.search(text):
         raise Invalid(f"The {name} holds the control character U+{ord(found[0]):04X}.")
     return text

@@ -14,7 +14,7 @@ from django.db.models import Model
 from store_copilot.models import Import, ProductDay, SaleLine, ShopHour
 from store_copilot.names import folded
 from store_copilot.stock.levels import notify_low_stock, recalculate_stock
-from tenants.db import insert_rows, lock_name
+from tenants.db import advisory_lock, insert_rows
 from tenants.scope import Scope
 
 CHUNK_LINES = 10_000
@@ -99,7 +99,7 @@ class Deduplicated(NamedTuple):
 
 def lock_sales(scope: Scope) -> None:
     """Serialise writers of this shop's sales, until the transaction ends."""
-    lock_name(f"sales:{scope.tenant_id}")
+    advisory_lock(f"sales:{scope.tenant_id}")
 
 
 def deduplicate(scope: Scope, sales: Sequence[Sale]) -> Deduplicated:

@@ -1,7 +1,6 @@
 """HTTP and websockets, as Daphne serves them."""
 
 import os
-from importlib import import_module
 
 from channels.routing import ProtocolTypeRouter
 from django.core.asgi import get_asgi_application
@@ -11,12 +10,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 django_application = get_asgi_application()
 
 # These modules can be imported only once the line above has set Django up.
-import_module("symfonic_site.production").refuse_unsafe_start()
-import_module("symfonic_site.body_limit").patch_daphne()
+from agents.pages.websocket import routing  # noqa: E402
+from symfonic_site.body_limit import limit_body_size, patch_daphne  # noqa: E402
+from symfonic_site.production import refuse_unsafe_start  # noqa: E402
+
+refuse_unsafe_start()
+patch_daphne()
 
 application = ProtocolTypeRouter(
-    {
-        "http": import_module("symfonic_site.body_limit").limit_body_size(django_application),
-        "websocket": import_module("agents.pages.websocket.routing").application,
-    }
+    {"http": limit_body_size(django_application), "websocket": routing.application}
 )

@@ -91,9 +91,9 @@ def symfonic_database() -> Iterator[None]:
 @pytest.fixture
 def new_chat(symfonic_database: None) -> Callable[..., Chat]:
     """`new_chat(domain, user_id=)` begins a conversation. A test has one tenant for each domain."""
-    from agents.domains import domain_named
+    from agents.domains import get_domain
     from tenants.models import Role, Tenant
-    from tenants.people import person_named
+    from tenants.people import get_or_create_person
     from tenants.provisioning import create_tenant
     from tenants.scope import Scope
 
@@ -101,9 +101,9 @@ def new_chat(symfonic_database: None) -> Callable[..., Chat]:
 
     def begin(domain: str, *, user_id: str = "tester") -> Chat:
         if domain not in tenants:
-            name = domain_named(domain).name
+            name = get_domain(domain).name
             tenants[domain] = create_tenant(slug=uuid4().hex, name="Test", domain=name)
         tenant = Scope(tenants[domain].pk)
-        return Chat(Scope(tenant.tenant_id, person_named(tenant, user_id).pk, Role.ADMIN))
+        return Chat(Scope(tenant.tenant_id, get_or_create_person(tenant, user_id).pk, Role.ADMIN))
 
     return begin

@@ -19,7 +19,7 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from tenants import schemas
-from tenants.db import lock_name
+from tenants.db import advisory_lock
 from tenants.errors import Invalid
 from tenants.models import AuditEntry, Person
 from tenants.scope import Scope, scoped
@@ -77,7 +77,7 @@ def lock_tenant(scope: Scope) -> None:
     Two writers must not extend the same link of the chain. To avoid deadlocks, lock a run or a
     product before this, and memories after it.
     """
-    lock_name(f"tenant:{scope.tenant_id}")
+    advisory_lock(f"tenant:{scope.tenant_id}")
 
 
 def _actor(scope: Scope) -> str:
@@ -139,11 +139,13 @@ async def _stream_csv(scope: Scope, entries: QuerySet[AuditEntry]) -> AsyncItera
 
 def _csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(inert, map(str, row)) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
+        map(escape_csv_cell, map(str, row)) for row in rows
+    )
     return text.getvalue()
 
 
-def inert(cell: str) -> str:
+def escape_csv_cell(cell: str) -> str:
     """Prevent CSV injection: quote a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_PREFIXES) or cell[:1].isspace() else cell
 

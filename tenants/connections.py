@@ -35,7 +35,7 @@ def connection_slot(tenant_id: UUID) -> Iterator[None]:
         if _thread.is_exempt
         else _acquire_slot(tenant_id, pool.max_size, pool.timeout)
     )
-    with slot, beyond_share():  # On-commit hooks must not wait for a second slot.
+    with slot, over_quota():  # On-commit hooks must not wait for a second slot.
         try:
             yield
         finally:
@@ -43,7 +43,7 @@ def connection_slot(tenant_id: UUID) -> Iterator[None]:
 
 
 @contextmanager
-def beyond_share() -> Iterator[None]:
+def over_quota() -> Iterator[None]:
     """For work that must not queue behind the tenant's writes, or that one of them waits for."""
     before, _thread.is_exempt = _thread.is_exempt, True
     try:

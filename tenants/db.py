@@ -16,7 +16,7 @@ from tenants.models import DueWork
 from tenants.scope import Scope
 
 
-def lock_name(name: str) -> None:
+def advisory_lock(name: str) -> None:
     """Take the advisory lock of this name, and hold it until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])

@@ -18,7 +18,7 @@ from tenants.members import add_member, require_can_manage_role, require_valid_e
 from tenants.models import Invitation, Membership, Role
 from tenants.rate_limits import Rate
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 from tenants.users import EMAIL_FIELD, User
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ _INVALID_LINK = "This invitation was used, was revoked or has expired. Ask for a
 def invite(scope: Scope, *, inviter: Membership, email: str, role: str) -> tuple[Invitation, str]:
     """Create an invitation, replacing any earlier one to that address, and return its token."""
     require_can_manage_role(scope, role)
-    email = checked_text(email, name="email address", limit=254)
+    email = clean_text(email, name="email address", limit=254)
     require_valid_email(email)
     Rate("invitation", "invitations", scope.tenant_id).spend()
     secret = secrets.token_urlsafe(32)

@@ -14,7 +14,7 @@ from tenants.models import ApiKey, Membership, Person, Role
 from tenants.people import account_of, person_of_member
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 MAX_NAME_LENGTH = 80
 
@@ -34,7 +34,7 @@ def create_key(
             raise Forbidden("A key's role cannot be higher than its maker's.")
         if membership is None or not is_own_membership(scope, membership):
             raise Forbidden("A member makes only their own keys.")
-    name = name and checked_text(name, name="key's name", limit=MAX_NAME_LENGTH)
+    name = name and clean_text(name, name="key's name", limit=MAX_NAME_LENGTH)
     secret = f"sym_{secrets.token_urlsafe(32)}"
     with scoped(scope):
         key = ApiKey.objects.create(

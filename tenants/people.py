@@ -5,16 +5,16 @@ from uuid import UUID
 from tenants.errors import Invalid
 from tenants.models import Membership, Person
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 from tenants.users import UserId
 
 MEMBER_PREFIX = "member:"
 KEY_PREFIX = "key:"
 
 
-def person_named(scope: Scope, user_id: str) -> Person:
+def get_or_create_person(scope: Scope, user_id: str) -> Person:
     """The person of a member or a key can be found this way, but not created."""
-    user_id = checked_text(user_id, name="user_id", limit=200)
+    user_id = clean_text(user_id, name="user_id", limit=200)
     if not user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
         return _get_or_create(scope, user_id)
     if person := find_person(scope, user_id):

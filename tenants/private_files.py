@@ -12,7 +12,7 @@ from tenants.errors import Invalid
 
 
 @contextmanager
-def opened(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str], object]]:
+def open_output(path: Path | None, stdout: OutputWrapper) -> Iterator[Callable[[str], object]]:
     """Yield a function that writes to a new private file, or with no path to standard output."""
     if path is None:
         yield lambda text: stdout.write(text, ending="")

@@ -8,8 +8,8 @@ from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
-from tenants.timezones import checked_zone
+from tenants.text import clean_text
+from tenants.timezones import clean_zone
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 RESERVED_SLUGS = {"me"}  # It stands for the caller's own tenant in routes.
@@ -49,10 +49,10 @@ def edit_tenant(scope: Scope, *, name: str, timezone: str, currency: str) -> Ten
 
 
 def _validate_details(name: str, timezone: str, currency: str) -> dict[str, str]:
-    zone = checked_zone(timezone)
+    zone = clean_zone(timezone)
     if not is_currency(currency.upper()):
         raise Invalid(f"{currency!r} is not a currency. Use a code such as GBP.")
-    name = checked_text(name, name="name", limit=200)
+    name = clean_text(name, name="name", limit=200)
     return {"name": name, "timezone": zone.key, "currency": currency.upper()}
 
 

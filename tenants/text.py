@@ -8,7 +8,7 @@ from tenants.errors import Invalid
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def checked_text(text: str, *, name: str, limit: int) -> str:
+def clean_text(text: str, *, name: str, limit: int) -> str:
     """Strip a person's input. Raise `Invalid` if it is empty, too long or cannot be stored."""
     text = text.strip()
     if not text:

@@ -16,7 +16,7 @@ def zone_names() -> dict[str, str]:
     return {name.lower(): name for name in sorted(available_timezones() - {"localtime"})}
 
 
-def checked_zone(name: str) -> ZoneInfo:
+def clean_zone(name: str) -> ZoneInfo:
     if known := zone_names().get(name.strip().lower().replace(" ", "_")):
         return ZoneInfo(known)
     raise Invalid(f"{name[:64]!r} is not a time zone. Give a name such as Europe/London.")
@@ -35,7 +35,7 @@ def set_zone(scope: Scope, *, name: str) -> None:
     """Set the time zone of the scope's person. An empty name means the tenant's."""
     if scope.person_id is None:
         raise Invalid("Name the person whose time zone this is.")
-    name = checked_zone(name).key if name.strip() else ""
+    name = clean_zone(name).key if name.strip() else ""
     with scoped(scope):
         lock_tenant(scope)
         if Person.objects.filter(pk=scope.person_id).exclude(timezone=name).update(timezone=name):

@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 from agents.pages.websocket import routing
 from tenants.keys import create_key
 from tenants.scope import Scope
-from tests.agents.pages.members import PATIENCE, Member
+from tests.agents.pages.members import TIMEOUT, Member
 from tests.support.routes import Route, Victim, routes_of
 
 BARE = ["HEAD", "OPTIONS", "TRACE"]
@@ -156,14 +156,14 @@ def test_no_socket_opens_on_what_is_not_the_callers(stack, intruder):
         for path in intruder.victim.paths(route):
             url = f"ws://127.0.0.1:{stack.port}{path}"
             try:
-                socket = connect(url, open_timeout=PATIENCE, **options)
+                socket = connect(url, open_timeout=TIMEOUT, **options)
             except InvalidStatus as refusal:
                 status = refusal.response.status_code
             else:
                 status = 403
                 assert intruder.may_use(route), path
                 with socket, suppress(ConnectionClosed):
-                    assert intruder.victim.private not in socket.recv(PATIENCE)
+                    assert intruder.victim.private not in socket.recv(TIMEOUT)
             assert status == 403, path
 
 

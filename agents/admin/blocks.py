@@ -9,8 +9,8 @@ from django.utils.text import Truncator
 
 from agents.models import PromptBlock
 from agents.prompts.blocks import TEXT_LIMIT, block_versions, latest_versions, save_block
-from tenants.admin.access import operator_of
-from tenants.admin.base import TenantAdmin, refusals_shown
+from tenants.admin.access import operator_scope
+from tenants.admin.base import TenantAdmin, show_refusals
 from tenants.admin.display import badge, named, when
 from tenants.admin.site import site
 
@@ -43,7 +43,7 @@ class PromptBlockAdmin(TenantAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[PromptBlock]:
         if request.resolver_match and "object_id" in request.resolver_match.kwargs:
             return super().get_queryset(request)
-        return latest_versions(operator_of(request))
+        return latest_versions(operator_scope(request))
 
     def block(self, block: PromptBlock) -> str:
         return block.name
@@ -64,14 +64,14 @@ class PromptBlockAdmin(TenantAdmin):
 
     def edit(self, request: HttpRequest, row: PromptBlock | None = None) -> HttpResponse:
         """An earlier version's page starts from its text, so saving that restores it."""
-        scope = operator_of(request)
+        scope = operator_scope(request)
         found = block_versions(scope, row.name if row else "").prefetch_related(named("author"))
         versions = list(found[:VERSIONS_SHOWN])
         initial = {"replaces": versions[0].version if versions else 0}
         form = BlockForm(request.POST or None, initial=initial | (vars(row) if row else {}))
         form.fields["name"].disabled = row is not None
         if form.is_valid():
-            with refusals_shown(request):
+            with show_refusals(request):
                 block = save_block(scope, **form.cleaned_data)
                 messages.success(request, "Saved." if block.text else "The block is removed.")
                 return self.back_to(block)

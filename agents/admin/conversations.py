@@ -20,9 +20,9 @@ from tenants.admin.display import (
     badge,
     counted,
     duration,
+    humanize,
     named,
     plain_value,
-    spaced,
     usd,
     when,
     who,
@@ -172,7 +172,7 @@ def _event_step(
             notes = {ref: f"score {score:.2f}" for ref, score in scores.items()}
             return _Step(
                 "Prompt assembled",
-                pairs=[(spaced(item.kind), item.text) for item in context if not item.ref],
+                pairs=[(humanize(item.kind), item.text) for item in context if not item.ref],
                 memories=[(c.ref, c.text, notes.get(c.ref, c.kind)) for c in context if c.ref],
             )
         case e.MessageEndEvent(message=message):
@@ -180,7 +180,7 @@ def _event_step(
             reply.pairs = [("Calls", call.name) for call in message.tool_calls]
             if event.stop_reason not in ("end_turn", "tool_use"):
                 reply.tone = "warning"
-                reply.pairs.append(("Stopped by", spaced(event.stop_reason)))
+                reply.pairs.append(("Stopped by", humanize(event.stop_reason)))
             reply.blocks = [("Thinking", message.thinking)] if message.thinking else []
             return reply
         case e.MessageDiscardedEvent():
@@ -203,7 +203,7 @@ def _event_step(
             title = f"Paused for {'approval' if pause.kind == 'approval' else 'an answer'}"
             return _Step(title, pause.summary, "warning", changes or _arguments(pause.arguments))
         case e.ResumeEvent(resolution=resolution):
-            return _Step(spaced(resolution.outcome), resolution.answer or "")
+            return _Step(humanize(resolution.outcome), resolution.answer or "")
         case e.MemoryExtractedEvent() | e.GraphNodeCreatedEvent():
             return _Step("Learned", memories=[(event.node_id, event.node_label, "")])
         case e.GraphEdgeCreatedEvent():
@@ -211,15 +211,15 @@ def _event_step(
         case e.ExtensionEvent():
             told = {name: value for name, value in event.payload.items() if value}
             tone = "warning" if event.name == "fabrication_detected" else ""
-            return _Step(spaced(event.name), tone=tone, pairs=[_detail(*x) for x in told.items()])
+            return _Step(humanize(event.name), tone=tone, pairs=[_detail(*x) for x in told.items()])
     return None
 
 
 def _detail(name: str, value: Any) -> tuple[str, str]:
     """A list of objects gets a line for each."""
     if isinstance(value, list) and all(isinstance(each, dict) for each in value):
-        return spaced(name), "\n".join(map(_format_inline, value))
-    return spaced(name), _format_inline(value)
+        return humanize(name), "\n".join(map(_format_inline, value))
+    return humanize(name), _format_inline(value)
 
 
 def _format_inline(value: Any) -> str:

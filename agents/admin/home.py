@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.models import ModelCall, Playbook, Run, Status
 from memory.consolidation.reports import reports_of
 from memory.models import ReviewStatus, SkillVersion, Trigger
-from tenants.admin.access import operator_of
+from tenants.admin.access import operator_scope
 
 MAX_LISTED = 5
 _SPEND = {
@@ -21,7 +21,7 @@ _SPEND = {
 
 
 def home_context(request: HttpRequest) -> dict[str, Any]:
-    scope, now = operator_of(request), timezone.localtime()
+    scope, now = operator_scope(request), timezone.localtime()
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     drafts = SkillVersion.objects.filter(tenant=scope.tenant_id, status=ReviewStatus.DRAFT)
     playbooks = Playbook.objects.filter(tenant=scope.tenant_id, status=ReviewStatus.DRAFT)

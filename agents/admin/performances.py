@@ -17,8 +17,8 @@ from agents.playbooks import detect_divergence
 from agents.playbooks.drafts import draft_from_performance
 from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of, replay_performance
-from tenants.admin.access import operator_of, reach_of
-from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
+from tenants.admin.access import operator_scope, tenant_wide_scope
+from tenants.admin.base import TenantAdmin, field_filter, show_refusals
 from tenants.admin.display import badge, counted, named, selection_box, when, who
 from tenants.admin.site import site
 
@@ -38,7 +38,9 @@ class PerformanceAdmin(TenantAdmin):
     ordering = ("-created_at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Performance]:
-        rows = with_display_status(performances_of(reach_of(request))).order_by(*self.ordering)
+        rows = with_display_status(performances_of(tenant_wide_scope(request))).order_by(
+            *self.ordering
+        )
         return rows.select_related(None).prefetch_related(named("conversation__person"))
 
     def action_checkbox(self, obj: Performance) -> Any:
@@ -62,14 +64,14 @@ class PerformanceAdmin(TenantAdmin):
         others = self.get_queryset(request).filter(name=row.name).exclude(pk=row.pk)
         context = {
             "title": self.performance(row),
-            "shown": Progress.find(reach_of(request), row.pk),
+            "shown": Progress.find(tenant_wide_scope(request), row.pk),
             "others": others.exclude(status=Status.RUNNING)[:MAX_COMPARISONS_OFFERED],
         }
         return site.page(request, "performance", context)
 
     @method_decorator(require_POST)
     def replay(self, request: HttpRequest, row: Performance) -> HttpResponse:
-        with refusals_shown(request):
+        with show_refusals(request):
             end = replay_performance(row)
             replayed = (
                 f"Replayed {counted(len(end['verdicts']), 'beat')}, with no model and no tool."
@@ -84,8 +86,8 @@ class PerformanceAdmin(TenantAdmin):
 
     @method_decorator(require_POST)
     def keep(self, request: HttpRequest, row: Performance) -> HttpResponse:
-        with refusals_shown(request):
-            draft = draft_from_performance(operator_of(request), performance=row)
+        with show_refusals(request):
+            draft = draft_from_performance(operator_scope(request), performance=row)
             return redirect("admin:agents_playbook_change", draft.pk)
         return self.back_to(row)
 
@@ -104,7 +106,7 @@ class PerformanceAdmin(TenantAdmin):
         other = get_object_or_404(self.get_queryset(request), pk=request.GET.get("with", row.pk))
         # Each is locked as it is read, so two comparisons must take them in the same order.
         in_order = sorted([row, other], key=lambda each: (each.created_at, each.pk))
-        first, second = (Progress.find(reach_of(request), each.pk) for each in in_order)
+        first, second = (Progress.find(tenant_wide_scope(request), each.pk) for each in in_order)
         if not (first.state.performance and second.state.performance):
             messages.error(request, "Both must have passed the go-gate to be compared.")
             return self.back_to(row)

@@ -24,11 +24,11 @@ from agents.playbooks.library import (
     save_playbook,
 )
 from agents.scores.legality import INSTRUMENTS
-from agents.scores.patterns import MOST_BEATS
+from agents.scores.patterns import MAX_BEATS
 from memory.models import ReviewStatus
 from memory.skills import find_skill
-from tenants.admin.access import operator_of, reach_of
-from tenants.admin.base import TenantAdmin, field_filter, refusals_shown
+from tenants.admin.access import operator_scope, tenant_wide_scope
+from tenants.admin.base import TenantAdmin, field_filter, show_refusals
 from tenants.admin.display import badge, counted, difference, when
 from tenants.admin.site import site
 
@@ -72,7 +72,7 @@ class BeatForm(forms.Form):
 
 
 BeatFormSet = forms.formset_factory(
-    BeatForm, extra=3, max_num=MOST_BEATS, absolute_max=MOST_BEATS, validate_max=True
+    BeatForm, extra=3, max_num=MAX_BEATS, absolute_max=MAX_BEATS, validate_max=True
 )
 
 
@@ -89,7 +89,7 @@ class PlaybookAdmin(TenantAdmin):
     ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Playbook]:
-        return playbook_versions(operator_of(request)).order_by(*self.ordering)
+        return playbook_versions(operator_scope(request)).order_by(*self.ordering)
 
     def get_urls(self) -> list[URLPattern]:
         from_skill = site.admin_view(self.from_skill)
@@ -131,8 +131,8 @@ class PlaybookAdmin(TenantAdmin):
 
     @method_decorator(require_POST)
     def approve(self, request: HttpRequest, row: Playbook) -> HttpResponse:
-        with refusals_shown(request):
-            approve_playbook(operator_of(request), playbook_id=row.pk)
+        with show_refusals(request):
+            approve_playbook(operator_scope(request), playbook_id=row.pk)
             messages.success(request, "Approved. Everyone here can start it.")
         return self.back_to(row)
 
@@ -141,13 +141,13 @@ class PlaybookAdmin(TenantAdmin):
         if not (reason := request.POST.get("reason", "").strip()):
             messages.error(request, "Give a reason for rejecting. Nothing was changed.")
             return self.back_to(row)
-        with refusals_shown(request):
-            reject_playbook(operator_of(request), playbook_id=row.pk, reason=reason)
+        with show_refusals(request):
+            reject_playbook(operator_scope(request), playbook_id=row.pk, reason=reason)
             messages.success(request, "Rejected. Nobody can start this version.")
         return self.back_to(row)
 
     def edit(self, request: HttpRequest, row: Playbook | None = None) -> HttpResponse:
-        scope, data = operator_of(request), request.POST or None
+        scope, data = operator_scope(request), request.POST or None
         old: dict[str, Any] = row.pattern.to_json() if row else {"domain": scope.tenant.domain}
         keys = ", ".join(old.get("required_context", ()))
         form = PatternForm(data, initial=old | {"required_context": keys})
@@ -155,7 +155,7 @@ class PlaybookAdmin(TenantAdmin):
         beats = BeatFormSet(data, initial=old.get("beats"))
         if form.is_valid() and beats.is_valid():
             filled = [each for each in beats.cleaned_data if each.get("step")]
-            with refusals_shown(request):
+            with show_refusals(request):
                 draft = save_playbook(scope, definition=old | form.cleaned_data | {"beats": filled})
                 unchanged = draft.status == ReviewStatus.APPROVED
                 saved = "Saved as a draft. It is not used until it is approved."
@@ -165,11 +165,11 @@ class PlaybookAdmin(TenantAdmin):
         return site.page(request, "playbook_edit", {"title": title, "form": form, "beats": beats})
 
     def from_skill(self, request: HttpRequest, memory_id: UUID) -> HttpResponse:
-        find_skill(reach_of(request), memory_id)
+        find_skill(tenant_wide_scope(request), memory_id)
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
-        with refusals_shown(request):
-            draft = draft_from_skill(operator_of(request), memory_id=memory_id)
+        with show_refusals(request):
+            draft = draft_from_skill(operator_scope(request), memory_id=memory_id)
             messages.success(
                 request, "Here is the skill as a playbook. Read it before you approve."
             )

@@ -16,9 +16,9 @@ from agents.worker.consolidation import request_consolidation
 from memory.consolidation.reports import ShownChange, shown
 from memory.consolidation.undo import undo_report
 from memory.models import Action, Memory, Report, ReportStatus, Trigger
-from memory.models.reports import UNDER_WAY
-from tenants.admin.access import operator_of
-from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
+from memory.models.reports import ACTIVE_STATUSES
+from tenants.admin.access import operator_scope
+from tenants.admin.base import TenantAdmin, choice_filter, field_filter, show_refusals
 from tenants.admin.display import badge, counted, plain_value, usd, when
 from tenants.admin.site import site
 
@@ -69,9 +69,9 @@ class ReportAdmin(TenantAdmin):
         return when(report.created_at)
 
     def start(self, request: HttpRequest) -> HttpResponse:
-        with refusals_shown(request):
+        with show_refusals(request):
             dry_run = request.POST.get("mode") != "run"
-            return self.back_to(request_consolidation(operator_of(request), dry_run=dry_run))
+            return self.back_to(request_consolidation(operator_scope(request), dry_run=dry_run))
         return redirect("admin:memory_report_changelist")
 
     def show(self, request: HttpRequest, row: Report) -> HttpResponse:
@@ -79,7 +79,7 @@ class ReportAdmin(TenantAdmin):
         phase = request.GET.get("phase", "")
         journal = row.journal.filter(**{"phase": phase} if phase else {})
         page = Paginator(journal.order_by("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-        changes = shown(operator_of(request), list(page))
+        changes = shown(operator_scope(request), list(page))
         ids = [change.entry.memory_id for change in changes]
         there = set(Memory.objects.filter(pk__in=ids).values_list("pk", flat=True))
         refused = Memory.objects.none()
@@ -89,8 +89,9 @@ class ReportAdmin(TenantAdmin):
         context = {
             "title": str(row),
             "report": row,
-            "under_way": row.status in UNDER_WAY,
-            "undoable": not row.dry_run and row.status not in (*UNDER_WAY, ReportStatus.UNDONE),
+            "under_way": row.status in ACTIVE_STATUSES,
+            "undoable": not row.dry_run
+            and row.status not in (*ACTIVE_STATUSES, ReportStatus.UNDONE),
             "phases": phases,
             "seconds": sum(each.seconds for each in phases),
             "phase": phase,
@@ -103,8 +104,8 @@ class ReportAdmin(TenantAdmin):
     def undo(self, request: HttpRequest, report: Report) -> HttpResponse:
         if request.method != "POST":
             return site.page(request, "report_undo", {"title": f"Undo {report}?", "report": report})
-        with refusals_shown(request):
-            if refused := undo_report(operator_of(request), report_id=report.pk).refused:
+        with show_refusals(request):
+            if refused := undo_report(operator_scope(request), report_id=report.pk).refused:
                 left = counted(len(refused), "memory")
                 messages.warning(request, f"Undid {report}, except for {left} edited since.")
             else:

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from agents.pages.usage import show_usage
-from tenants.admin.access import operator_of
+from tenants.admin.access import operator_scope
 from tenants.admin.base import TenantAdmin
 from tenants.admin.site import site
 from tenants.models import Budget
@@ -22,4 +22,4 @@ class UsageAdmin(TenantAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = site.each_context(request) | {"title": self.title}
-        return show_usage(request, operator_of(request), "admin/usage.html", context)
+        return show_usage(request, operator_scope(request), "admin/usage.html", context)

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agents import models
 from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
 from agents.runs.summary import Run
-from tenants.api.authentication import looking_at
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page, Reply
@@ -65,7 +65,7 @@ class Chats(KeyView):
     @route("List conversations", Page[Conversation], query=ChatsQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = conversations_of(looking_at(self.scope, query.get("user_id")))
+        rows = conversations_of(read_scope(self.scope, query.get("user_id")))
         rows = rows.select_related("person")
         return self.page(rows, order="-updated_at", limit=query["limit"], show=Conversation.of)
 
@@ -73,12 +73,12 @@ class Chats(KeyView):
 class ChatDetail(KeyView):
     @route("Get a conversation", Transcript, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query().get("user_id"))
+        scope = read_scope(self.scope, self.query().get("user_id"))
         with scoped(scope):
             return Response(Transcript.read(find_conversation(scope, conversation_id)))
 
     @route("Delete a conversation", None, query=PersonQuery)
     def delete(self, request: Request, conversation_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query().get("user_id"))
+        scope = read_scope(self.scope, self.query().get("user_id"))
         delete_conversation(scope, conversation_id=conversation_id)
         return Response(status=204)

@@ -13,7 +13,7 @@ from memory.api.fields import Flag, Number
 from memory.consolidation.reports import find_report, reports_of, shown
 from memory.consolidation.undo import undo_report
 from memory.models import Change
-from memory.models.reports import UNDER_WAY
+from memory.models.reports import ACTIVE_STATUSES
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -55,7 +55,7 @@ class Consolidate(KeyView):
         body = self.body()
         deadline = monotonic() + WAIT_SECONDS * body.pop("wait")
         report_id = request_consolidation(self.scope, **body).pk
-        while (report := find_report(self.scope, report_id)).status in UNDER_WAY:
+        while (report := find_report(self.scope, report_id)).status in ACTIVE_STATUSES:
             if monotonic() >= deadline:
                 return Response(schemas.Report.of(report), 202)
             sleep(POLL_SECONDS)

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.inbox.deliveries import Delivery, inbox_of, mark_read, unread_count
-from tenants.api.authentication import looking_at
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page, Reply
@@ -30,7 +30,7 @@ class Inbox(KeyView):
     @route("List the inbox", Page[Delivery], query=InboxQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = inbox_of(looking_at(self.scope, query.get("user_id")))
+        rows = inbox_of(read_scope(self.scope, query.get("user_id")))
         if query["unread"]:
             rows = rows.filter(read_at=None)
         return self.page(rows, order="-created_at", limit=query["limit"], show=Delivery.of)
@@ -40,6 +40,6 @@ class Read(KeyView):
     @route("Mark the inbox as read", Marked, body=ReadBody)
     def post(self, request: Request) -> Response:
         body = self.body()
-        scope = looking_at(self.scope, body.get("user_id"))
+        scope = read_scope(self.scope, body.get("user_id"))
         marked = mark_read(scope, ids=body.get("ids"))
         return Response(Marked(marked=marked, unread=unread_count(scope)))

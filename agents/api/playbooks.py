@@ -14,10 +14,10 @@ from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import active_run, find_performance, performances_of, recording_of
 from agents.runs.feed import wait_for_run
 from agents.scores.legality import INSTRUMENTS
-from agents.scores.patterns import MOST_BEATS, MOST_KEYS
+from agents.scores.patterns import MAX_BEATS, MAX_KEYS
 from memory.api.fields import Flag
 from memory.models import ReviewStatus
-from tenants.api.authentication import acting_as, looking_at, with_person
+from tenants.api.authentication import read_scope, with_person, write_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -42,9 +42,9 @@ class PatternBody(StrictSerializer):
     domain = serializers.CharField(required=False)
     description = serializers.CharField(required=False, allow_blank=True)
     required_context = serializers.ListField(
-        child=serializers.CharField(), required=False, max_length=MOST_KEYS
+        child=serializers.CharField(), required=False, max_length=MAX_KEYS
     )
-    beats = serializers.ListField(child=BeatBody(), min_length=1, max_length=MOST_BEATS)
+    beats = serializers.ListField(child=BeatBody(), min_length=1, max_length=MAX_BEATS)
 
 
 class ApprovalBody(StrictSerializer):
@@ -119,7 +119,7 @@ class Perform(KeyView):
     @route("Start a playbook", {201: playbooks.Performance}, body=PerformanceBody, example={})
     def post(self, request: Request, playbook_name: str) -> Response:
         body, playbook = self.body(), library.find_playbook(self.scope, playbook_name)
-        scope = with_person(acting_as(self.scope, body.pop("user_id", None)))
+        scope = with_person(write_scope(self.scope, body.pop("user_id", None)))
         performance = start_performance(scope, playbook=playbook, **body)
         # Its first pause needs no model, and the caller needs that pause's token.
         if (run := active_run(performance)) and run.beat is None:
@@ -131,7 +131,7 @@ class Performances(KeyView):
     @route("List performances", Page[playbooks.PerformanceSummary], query=PerformanceQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = with_display_status(performances_of(looking_at(self.scope, query.get("user_id"))))
+        rows = with_display_status(performances_of(read_scope(self.scope, query.get("user_id"))))
         return self.page(
             rows,
             order="-created_at",

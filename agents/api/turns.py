@@ -20,7 +20,7 @@ from agents.runs.conversations import find_conversation, find_run
 from agents.runs.feed import RunReader, max_run_seconds, wait_for_run
 from memory.api.fields import Flag
 from memory.files.uploads import uploads_of
-from tenants.api.authentication import acting_as, with_person
+from tenants.api.authentication import with_person, write_scope
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
@@ -72,7 +72,7 @@ class StartView(TurnView):
     def start(self) -> Run:
         body = self._form() if self.is_form else self.body()
         scope, conversation_id = (
-            acting_as(self.scope, body.get("user_id")),
+            write_scope(self.scope, body.get("user_id")),
             body.get("conversation_id"),
         )
         if conversation_id:

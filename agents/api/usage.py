@@ -14,7 +14,7 @@ from agents.api.chats import ChatsQuery, PersonQuery
 from agents.gateway import usage
 from agents.models import Conversation, ModelCall, Run
 from agents.runs.conversations import conversations_of, find_conversation
-from tenants.api.authentication import looking_at
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.budgets import set_budget
@@ -128,7 +128,7 @@ class Conversations(KeyView):
     @route("List usage by conversation", Page[ConversationSpend], query=ChatsQuery)
     def get(self, request: Request) -> Response:
         query = self.query()
-        rows = conversations_of(looking_at(self.scope, query.get("user_id")))
+        rows = conversations_of(read_scope(self.scope, query.get("user_id")))
         rows = rows.select_related("person")
         return self.page_at_once(
             rows,
@@ -141,7 +141,7 @@ class Conversations(KeyView):
 class ConversationDetail(KeyView):
     @route("Get a conversation's usage", ConversationMetrics, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query().get("user_id"))
+        scope = read_scope(self.scope, self.query().get("user_id"))
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
             return Response(ConversationMetrics.of(conversation))

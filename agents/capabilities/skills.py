@@ -11,7 +11,7 @@ from agents.kernel.messages import AssistantMessage, Context, ToolCall, UserMess
 from agents.kernel.phases import Attach, Capability, Skip, Turn
 from agents.kernel.provider import Plan, Request
 from memory.models import SkillVersion
-from memory.prompt_text import words_of
+from memory.prompt_text import prompt_text
 from memory.skills import count_uses, matching_skills
 from tenants.scope import Scope, scoped
 
@@ -19,7 +19,7 @@ Forcing = Literal["off", "soft", "hard"]
 MAX_QUERY_LENGTH = 2000
 
 
-class FollowingSkills(Capability):
+class SkillsCapability(Capability):
     """For one turn of one person.
 
     Args:
@@ -44,7 +44,7 @@ class FollowingSkills(Capability):
         skills = matching_skills(self.scope, turn.text[:MAX_QUERY_LENGTH], self.limit)
         if skills:
             count_uses(self.scope, memory_ids=[skill.pk for skill in skills])
-        words = {str(skill.pk): words_of(self.scope, skill) for skill in skills}
+        words = {str(skill.pk): prompt_text(self.scope, skill) for skill in skills}
         return Attach(
             [
                 Context(kind="skill", text=text, ref=ref, trusted=True, pinned=True)

@@ -24,7 +24,7 @@ from agents.kernel.events import UsageEvent
 from agents.models import ModelCall
 from agents.providers.prices import cost_of
 from tenants.budgets import OverBudget, Period, budget_of, periods_at, usd
-from tenants.connections import beyond_share
+from tenants.connections import over_quota
 from tenants.models import Budget, Tenant
 from tenants.scope import Scope, scoped
 
@@ -242,7 +242,7 @@ def _commit_independently(write: Callable[[], T]) -> T:
     if not connection.in_atomic_block:
         return write()
     with ThreadPoolExecutor(1) as thread:  # A thread has a connection of its own.
-        return thread.submit(beyond_share()(write)).result()
+        return thread.submit(over_quota()(write)).result()
 
 
 def _format_day(moment: datetime) -> str:

@@ -15,9 +15,9 @@ from agents.kernel.provider import Piece, Provider, Request
 from agents.models import ModelCall
 from agents.observability.callbacks import observers_of
 from agents.observability.events import CallEnded, CallStarted
-from agents.providers.fallback import Watch
+from agents.providers.fallback import Watchdog
 from agents.providers.routing import role_of
-from agents.providers.sampling import Tuning
+from agents.providers.sampling import SamplingParams
 from tenants.budgets import CutShort
 from tenants.scope import Scope
 
@@ -56,7 +56,7 @@ class MeteredProvider:
         self.provider = provider
         self.name = provider.name
         self.model = provider.model
-        self.tuning: Tuning = getattr(provider, "tuning", None) or Tuning()
+        self.tuning: SamplingParams = getattr(provider, "tuning", None) or SamplingParams()
         self.scope = scope
         self.run_id = run_id
 
@@ -153,4 +153,4 @@ class MeteredProvider:
 
 
 def _timed_out(request: Request) -> bool:
-    return isinstance(request.stop, Watch) and request.stop.ran_out
+    return isinstance(request.stop, Watchdog) and request.stop.ran_out

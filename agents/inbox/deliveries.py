@@ -18,7 +18,7 @@ from tenants.audit import lock_tenant
 from tenants.broadcast import publish_on_commit
 from tenants.models import Membership
 from tenants.people import KEY_PREFIX, person_of_member
-from tenants.schemas import Json, Reply
+from tenants.schemas import Reply
 from tenants.scope import Scope, scoped
 
 
@@ -91,10 +91,6 @@ def mark_read(scope: Scope, *, ids: Collection[UUID] | None = None, read: bool =
         lock_tenant(scope)
         _notify_sockets(scope.person_id)
         return deliveries.update(read_at=timezone.now() if read else None)
-
-
-def delivery_json(delivery: models.Delivery) -> Json:
-    return Delivery.of(delivery).model_dump()
 
 
 def inbox_group(person_id: UUID | None) -> str:

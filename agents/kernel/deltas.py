@@ -12,7 +12,7 @@ def with_text(delta: Delta, text: str) -> Delta:
     return delta.model_copy(update={field: text})
 
 
-def joined(first: Delta, second: Delta) -> Delta | None:
+def join_deltas(first: Delta, second: Delta) -> Delta | None:
     """The two deltas as one, or None if they are parts of different texts."""
     if with_text(first, "") != with_text(second, ""):
         return None

@@ -15,7 +15,7 @@ from agents.runs.feed import wait_for_run
 from agents.worker.runner import perform_run
 from tenants.management.base import ProductCommand
 from tenants.models import Role
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
@@ -27,7 +27,9 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 class TerminalCommand(ProductCommand):
     def sign_in(self, options: dict[str, Any]) -> None:
         tenant = Scope(tenant_by_slug(options["tenant"]).id)
-        self.scope = Scope(tenant.tenant_id, person_named(tenant, options["user"]).pk, Role.ADMIN)
+        self.scope = Scope(
+            tenant.tenant_id, get_or_create_person(tenant, options["user"]).pk, Role.ADMIN
+        )
         self.quiet: bool = options["json"]
         self.mid_line = False
 

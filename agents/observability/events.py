@@ -8,7 +8,7 @@ from uuid import UUID
 from agents.kernel.events import UsageEvent
 from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Request
-from agents.providers.sampling import Tuning
+from agents.providers.sampling import SamplingParams
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class CallStarted:
     provider: str
     model: str
     role: str
-    tuning: Tuning
+    tuning: SamplingParams
     request: Request = field(repr=False)
     type: Literal["call_started"] = "call_started"
 

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.api.attachments import BODY_LIMIT, file_response
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import rate_limit_turn
 from agents.pages.websocket.watcher import MAX_WATCHED
@@ -52,7 +52,7 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
         "offline": settings.SYMFONIC_MODEL == "offline",
     }
     if conversation_id is None:
-        domain = domain_named(scope.tenant.domain)
+        domain = get_domain(scope.tenant.domain)
         context |= {"suggestions": domain.suggestions(scope), "next_step": domain.next_step(scope)}
     else:
         context |= _transcript_context(scope, conversation_id)

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.gateway.ledger import budget_warnings
 from agents.inbox.deliveries import unread_count
 from tenants.models import Tenant
@@ -26,7 +26,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     scope = getattr(request, "tenant_scope", None)
     if scope is None:
         return {}
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     pages = [(page.label, reverse(page.url_name)) for page in domain.pages]
     pages.append(("Playbooks", reverse("playbooks")))
     pages.append(("Memory", reverse("memory")))

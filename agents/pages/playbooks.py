@@ -25,7 +25,7 @@ from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of
 from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
-from agents.scores.values import TEXT_LIMIT
+from agents.scores.values import MAX_TEXT
 from tenants.errors import Conflict, Refusal
 from tenants.pages.access import MemberRequest, member_required, require_same_workspace
 from tenants.scope import scoped
@@ -41,10 +41,10 @@ class StartForm(forms.Form):
         super().__init__(data, **options)
         self.keys = pattern.required_context if pattern else ()
         if pattern is None or pattern.uses_problem:
-            self.fields["problem"] = forms.CharField(label="The question", max_length=TEXT_LIMIT)
+            self.fields["problem"] = forms.CharField(label="The question", max_length=MAX_TEXT)
         for key in self.keys:
             label = key.replace("_", " ").capitalize()
-            self.fields[f"context-{key}"] = forms.CharField(label=label, max_length=TEXT_LIMIT)
+            self.fields[f"context-{key}"] = forms.CharField(label=label, max_length=MAX_TEXT)
 
     def arguments(self) -> dict[str, Any]:
         context = {key: self.cleaned_data[f"context-{key}"] for key in self.keys}

@@ -14,13 +14,13 @@ from agents.playbooks.recordings import active_run, find_performance, performanc
 from agents.playbooks.runner import queue_next_run
 from agents.runs.control import cancel_run
 from agents.scores.pauses import ConfirmFit, GoGate
-from agents.scores.values import TEXT_LIMIT
-from memory.index.similarity import best_likeness
+from agents.scores.values import MAX_TEXT
+from memory.index.similarity import max_similarity
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 
 MAX_RUNNING = 10  # For one person.
 MIN_SIMILARITY = 0.3  # To the problem, for a playbook to be proposed.
@@ -124,7 +124,7 @@ def _propose_playbook(scope: Scope, problem: str) -> tuple[Playbook | None, Engi
     with scoped(scope):
         playbooks = list(approved_playbooks(scope))
     about = [f"{each.pattern.name}\n{each.pattern.description}".strip() for each in playbooks]
-    likeness = dict(zip(playbooks, best_likeness(problem, about), strict=True))
+    likeness = dict(zip(playbooks, max_similarity(problem, about), strict=True))
     nearest = max(playbooks, key=likeness.__getitem__, default=None)
     with as_invalid():
         if nearest and likeness[nearest] >= MIN_SIMILARITY:
@@ -135,4 +135,4 @@ def _propose_playbook(scope: Scope, problem: str) -> tuple[Playbook | None, Engi
 
 
 def _validate_and_redact(text: str, name: str) -> str:
-    return scrub_text(checked_text(text, name=name, limit=TEXT_LIMIT))
+    return scrub_text(clean_text(text, name=name, limit=MAX_TEXT))

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.utils.text import Truncator
 from pydantic import BaseModel
 
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.models import Performance, Playbook
 from agents.playbooks import EngineState
 from agents.playbooks.library import save_playbook
@@ -78,7 +78,7 @@ def draft_from_skill(scope: Scope, *, memory_id: UUID) -> Playbook:
     skill = find_skill(replace(scope, person_id=None) if scope.is_admin else scope, memory_id)
     if skill.status != ReviewStatus.APPROVED:
         raise Conflict("Only an approved skill can become a playbook.")
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     writing = {tool.name for tool in domain.tools if tool.effect != "read"}
     steps = skill.steps or [f"Call {tool}." for tool in skill.tools] or [skill.description]
     beats: list[dict[str, Any]] = []

@@ -8,16 +8,16 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.text import slugify
 
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.models import Playbook
 from agents.playbooks import IllegalBeatError, Pattern, PlaybookError
 from memory.models import ReviewStatus
-from memory.store.writes import checked_name
+from memory.store.writes import clean_name
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 
 MAX_APPROVED = 100
 _CURRENT = (ReviewStatus.DRAFT, ReviewStatus.APPROVED)
@@ -43,7 +43,7 @@ def playbook_versions(scope: Scope) -> QuerySet[Playbook]:
     rows = Playbook.objects.filter(tenant=scope.tenant_id)
     with scoped(scope):
         installed = list(rows.filter(shipped=True).values_list("definition", flat=True))
-        for pattern in domain_named(scope.tenant.domain).playbooks:
+        for pattern in get_domain(scope.tenant.domain).playbooks:
             if pattern.to_json() not in installed:
                 _install(scope, pattern)
     return rows
@@ -118,7 +118,7 @@ def approve_playbook(scope: Scope, *, playbook_id: UUID) -> Playbook:
 
 def reject_playbook(scope: Scope, *, playbook_id: UUID, reason: str = "") -> Playbook:
     """Refuse a draft, or withdraw an approval. No further beat of it is started."""
-    reason = checked_name(reason, name="reason", limit=1000)
+    reason = clean_name(reason, name="reason", limit=1000)
     with scoped(scope):
         playbook = _lock_for_review(scope, playbook_id)
         if playbook.status != ReviewStatus.REJECTED:
@@ -152,7 +152,7 @@ def _validate_and_redact(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_validate_and_redact, value))
     if isinstance(value, str) and value:
-        return scrub_text(checked_text(value, name="playbook", limit=len(value)))
+        return scrub_text(clean_text(value, name="playbook", limit=len(value)))
     return value
 
 

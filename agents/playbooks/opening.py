@@ -23,7 +23,7 @@ from agents.playbooks import EngineState, Pattern, PlaybookError, advance
 from agents.playbooks.drafts import draft_by_model
 from agents.scores import pauses
 from agents.scores.patterns import PROBLEM
-from agents.scores.values import TEXT_LIMIT
+from agents.scores.values import MAX_TEXT
 from memory.completer import Completer, CompletionError
 
 PROPOSE, GO = "propose_plan", "go_ahead"
@@ -93,8 +93,8 @@ class Opening:
     def _parse_answer(self, answer: str) -> pauses.Resolution:
         pause, word = self.state.pause, answer.strip().rstrip(".!").casefold()
         assert pause
-        if len(answer) > TEXT_LIMIT:
-            raise PlaybookError(f"Keep it to {TEXT_LIMIT:,} characters.")
+        if len(answer) > MAX_TEXT:
+            raise PlaybookError(f"Keep it to {MAX_TEXT:,} characters.")
         if pause.kind == "confirm-fit":
             if word not in (*_YES_WORDS, "no", "n"):
                 raise PlaybookError("Answer yes or no.")
@@ -154,7 +154,7 @@ class OpeningProvider:
         if pause.kind == "classify-complexity":
             return ask("A new plan will be drafted. How complex is the problem?", *COMPLEXITIES)
         if opening.draft:
-            which = f"Draft {pause.round} of at most {pauses.MOST_ROUNDS}"
+            which = f"Draft {pause.round} of at most {pauses.MAX_ROUNDS}"
             return ask(f"{which}: use it, or say what to change.", ACCEPT)
         try:
             return PROPOSE, {"pattern": draft_by_model(self.completer, state, self.tools)}

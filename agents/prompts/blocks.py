@@ -9,7 +9,7 @@ from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 TEXT_LIMIT = 4000
 TOTAL_LIMIT = 12_000  # Of all blocks in use, since each model call pays for them.
@@ -35,7 +35,7 @@ def draft_block(scope: Scope, *, name: str, text: str) -> tuple[PromptBlock, Pro
     if not _NAME.fullmatch(name):
         raise Invalid("A block's name is up to 40 letters from a to z, digits, - and _.")
     text = text.replace("\r\n", "\n").strip()
-    text = text and scrub_text(checked_text(text, name="block", limit=TEXT_LIMIT))
+    text = text and scrub_text(clean_text(text, name="block", limit=TEXT_LIMIT))
     with scoped(scope):
         others = {block.name: block for block in latest_versions(scope)}
     last = others.pop(name, None)

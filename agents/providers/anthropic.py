@@ -18,7 +18,7 @@ from agents.providers.draft import DraftCall, ReplyDraft
 from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import MAX_TOKENS, HostedProvider, Json, SdkStream
 from agents.providers.messages import arguments_text, digest, normalise_messages, with_schema
-from agents.providers.sampling import Sampling, Tuning
+from agents.providers.sampling import Sampling, SamplingParams
 
 __all__ = ["AnthropicProvider"]
 
@@ -61,7 +61,7 @@ class AnthropicProvider(HostedProvider):
         **sampling: Unpack[Sampling],
     ) -> None:
         endpoint = SERVICES["anthropic"].endpoint(api_key, base_url)
-        super().__init__("anthropic", model, endpoint, Tuning(max_tokens, **sampling))
+        super().__init__("anthropic", model, endpoint, SamplingParams(max_tokens, **sampling))
         if thinking is None and _ADAPTIVE_THINKING_MODELS.match(model):
             thinking = {"type": "adaptive", "display": "summarized"}
         self._thinking = thinking

@@ -18,7 +18,7 @@ from agents.providers.endpoints import SERVICES
 from agents.providers.hosted import HostedProvider, Json, SdkStream
 from agents.providers.messages import arguments_text, normalise_messages, result_text, with_schema
 from agents.providers.openai import unsupported_at_openai
-from agents.providers.sampling import Sampling, Tuning
+from agents.providers.sampling import Sampling, SamplingParams
 
 __all__ = ["CompatibleProvider"]
 
@@ -65,7 +65,9 @@ class CompatibleProvider(HostedProvider):
         endpoint = service.endpoint(api_key or "" if base_url else api_key, base_url)
         name = _service_id_at(endpoint.url) if preset == "compatible" else None
         self._effort = effort
-        super().__init__(name or service.name, model, endpoint, Tuning(max_tokens, **sampling))
+        super().__init__(
+            name or service.name, model, endpoint, SamplingParams(max_tokens, **sampling)
+        )
         options = self._client_options()
         if endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
             options["default_headers"] = _without_openai_account(options["api_key"])

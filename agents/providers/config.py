@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agents.providers.factory import OFFLINE, default_model, full_name
 from agents.providers.routing import ROLES
-from agents.providers.sampling import RULES, Tuning, validate_setting
+from agents.providers.sampling import RULES, SamplingParams, validate_setting
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Choice:
     """A model, as `SYMFONIC_MODEL` would name it, and its settings. What is unset is inherited."""
 
     model: str = ""
-    tuning: Tuning = field(default_factory=Tuning)
+    tuning: SamplingParams = field(default_factory=SamplingParams)
 
     def over(self, inherited: "Choice") -> "Choice":
         return Choice(self.model or inherited.model, self.tuning.over(inherited.tuning))
@@ -23,7 +23,7 @@ class Choice:
 class ModelLineup:
     """The default model's settings, and the models for roles and for an outage."""
 
-    tuning: Tuning = field(default_factory=Tuning)
+    tuning: SamplingParams = field(default_factory=SamplingParams)
     roles: Mapping[str, Choice] = field(default_factory=dict)
     fallback: Choice | None = None
 
@@ -54,11 +54,11 @@ def _parse_choice(environ: Mapping[str, str], prefix: str) -> Choice:
     return Choice(model, _parse_tuning(environ, prefix))
 
 
-def _parse_tuning(environ: Mapping[str, str], prefix: str) -> Tuning:
+def _parse_tuning(environ: Mapping[str, str], prefix: str) -> SamplingParams:
     variables = {name: f"{prefix}_{name.upper()}" for name in RULES}
     given = {
         name: validate_setting(name, text, known_as=variable)
         for name, variable in variables.items()
         if (text := environ.get(variable, "").strip())
     }
-    return Tuning(**given)  # type: ignore[arg-type]
+    return SamplingParams(**given)  # type: ignore[arg-type]

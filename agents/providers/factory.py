@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents.kernel.provider import Provider
 from agents.providers.endpoints import SERVICES, Endpoint
-from agents.providers.sampling import Tuning
+from agents.providers.sampling import SamplingParams
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,7 +51,7 @@ def provider_for(
     embed: Callable[[Sequence[str]], NDArray[np.float32]],
     folder: Path | None = None,
     environ: Mapping[str, str] = os.environ,
-    tuning: Tuning | None = None,
+    tuning: SamplingParams | None = None,
 ) -> Provider:
     """A new provider, which threads may share. Only the offline one uses `embed` and `folder`."""
     if model == OFFLINE:

@@ -52,7 +52,7 @@ class Fallback:
         yield from self.spare.stream(request.model_copy(update={"timeout": left}))
 
     def _stream_first(self, request: Request) -> Iterator[Piece]:
-        watch = Watch(request.timeout)
+        watch = Watchdog(request.timeout)
         pieces = self.first.stream(request.model_copy(update={"stop": watch}))
         try:
             with request.stop.on_request(watch.ask), watch.running(), closing(pieces):
@@ -66,7 +66,7 @@ class Fallback:
             raise
 
 
-class Watch(Stop):
+class Watchdog(Stop):
     """A stop signal that fires by itself when a model hangs."""
 
     def __init__(self, seconds: float) -> None:

@@ -18,7 +18,7 @@ from agents.kernel.provider import Piece, Request
 from agents.providers.draft import ReplyDraft
 from agents.providers.endpoints import Endpoint
 from agents.providers.errors import ServerError, sanitise
-from agents.providers.sampling import Tuning
+from agents.providers.sampling import SamplingParams
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class HostedProvider(ABC):
     sdk: Any  # The SDK's module. Both name their errors alike.
     stop_reasons: ClassVar[Mapping[str, StopReason]]
 
-    def __init__(self, name: str, model: str, endpoint: Endpoint, tuning: Tuning) -> None:
+    def __init__(self, name: str, model: str, endpoint: Endpoint, tuning: SamplingParams) -> None:
         self.name = name
         self.model = model
         self.tuning = tuning.without(self._unsupported_settings, model)

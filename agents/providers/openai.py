@@ -23,7 +23,7 @@ from agents.providers.messages import (
     result_text,
     with_schema,
 )
-from agents.providers.sampling import Sampling, Tuning
+from agents.providers.sampling import Sampling, SamplingParams
 
 __all__ = ["OpenAIProvider"]
 
@@ -60,7 +60,7 @@ class OpenAIProvider(HostedProvider):
         endpoint = SERVICES["openai"].endpoint(api_key, base_url)
         reasoning = {"summary": "auto" if thinking else None, "effort": effort}
         self._reasoning = {name: value for name, value in reasoning.items() if value}
-        super().__init__("openai", model, endpoint, Tuning(max_tokens, **sampling))
+        super().__init__("openai", model, endpoint, SamplingParams(max_tokens, **sampling))
         self._client = openai.OpenAI(**self._client_options())
 
     @property

@@ -25,7 +25,7 @@ class Sampling(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Tuning:
+class SamplingParams:
     """None leaves a setting to the provider."""
 
     max_tokens: int | None = None
@@ -41,10 +41,10 @@ class Tuning:
     def given(self) -> dict[str, float]:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
-    def over(self, inherited: "Tuning") -> "Tuning":
-        return Tuning(**inherited.given | self.given)  # type: ignore[arg-type]
+    def over(self, inherited: "SamplingParams") -> "SamplingParams":
+        return SamplingParams(**inherited.given | self.given)  # type: ignore[arg-type]
 
-    def without(self, unsupported: Collection[str], model: str) -> "Tuning":
+    def without(self, unsupported: Collection[str], model: str) -> "SamplingParams":
         """Drop what a model would refuse, and say so once in a process."""
         for name in sorted(self.given.keys() & unsupported):
             _warn_once(model, name)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from asgiref.sync import sync_to_async
 
-from tenants.connections import beyond_share
+from tenants.connections import over_quota
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ _READERS = ThreadPoolExecutor(12, thread_name_prefix="reader")
 
 async def read_off_loop(function: Callable[[], T]) -> T:
     """All tenants share these threads, so the function must wait for no lock."""
-    reading = beyond_share()(function)
+    reading = over_quota()(function)
     return await sync_to_async(reading, thread_sensitive=False, executor=_READERS)()
 
 

@@ -18,11 +18,11 @@ from agents.runs.log import read_log
 from memory.files.uploads import Upload
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
-from tenants.db import lock_name
+from tenants.db import advisory_lock
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Role
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 MESSAGE_LIMIT = 32_000
 FILES_ONLY_TEXTS = ("See the attached file.", "See the attached files.")  # A turn needs words.
@@ -124,16 +124,16 @@ def cancel_run(scope: Scope, *, run_id: UUID) -> Run:
 
 def _validate_and_redact(text: str, *, name: str) -> str:
     """A person's text without its secrets. Nothing is logged, titled or sent before this."""
-    scrubbed = scrub_text(checked_text(text, name=name, limit=MESSAGE_LIMIT))
+    scrubbed = scrub_text(clean_text(text, name=name, limit=MESSAGE_LIMIT))
     # A placeholder can be longer than its secret, and the episode that keeps this has a limit too.
-    return checked_text(scrubbed, name=f"{name}, with its secrets replaced,", limit=MESSAGE_LIMIT)
+    return clean_text(scrubbed, name=f"{name}, with its secrets replaced,", limit=MESSAGE_LIMIT)
 
 
 def _find_idempotent_run(
     scope: Scope, key: str, text: str, files: Sequence[AttachedFile], conversation_id: UUID | None
 ) -> Run | None:
     # A resend may arrive while the first is still being written.
-    lock_name(key)
+    advisory_lock(key)
     runs = Run.objects.select_related("conversation")
     run = runs.filter(tenant=scope.tenant_id, idempotency_key=key).first()
     if run is None:
@@ -164,7 +164,7 @@ def _cancel_paused_run(scope: Scope, conversation: Conversation) -> None:
 
 
 def _lock_pause(scope: Scope, token: str) -> tuple[Run, RunPause]:
-    token = checked_text(token, name="token", limit=200)
+    token = clean_text(token, name="token", limit=200)
     try:
         pause = RunPause.objects.get(tenant=scope.tenant_id, token=token)
         run = find_run(scope, pause.run_id, lock=True)

@@ -17,8 +17,8 @@ from agents.models import AttachedFile, Run, RunEvent
 from agents.runs.broadcast import broadcast_events
 from memory.documents.passages import as_quotes
 from memory.models import Link
-from memory.prompt_text import words_by_id
-from memory.text.citations import GONE, cited_in, with_words
+from memory.prompt_text import prompt_texts
+from memory.text.citations import GONE, cited_in, fill_citations
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -114,7 +114,7 @@ def _load_entries(
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
         files = _load_file_data(event for _, event in parsed) if with_data else {}
         refs = {ref for _, event in parsed for ref in _memory_ids_in(event)}
-        words = words_by_id(scope, refs) if refs else {}
+        words = prompt_texts(scope, refs) if refs else {}
         if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:
             words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
@@ -172,7 +172,7 @@ def _restore_content(event: e.Event, words: Mapping[str, str]) -> e.Event | None
             ]
             return e.ContextEvent(context=tuple(context))
         case e.ToolResultEvent():
-            fields = {"result": with_words(event.result, words)}
+            fields = {"result": fill_citations(event.result, words)}
             if event.tool_name == "search_documents" and (ids := cited_in(event.result)):
                 # Its display quotes the passages too.
                 fields["display"] = as_quotes(words.get(pk, _DELETED) for pk in ids)

@@ -14,7 +14,7 @@ from agents.kernel.state import State
 from agents.models import Conversation, Run, Status
 from agents.runs.log import append_events
 from memory.store.episodes import ASSISTANT, USER, Episode
-from memory.store.writes import BATCH_LIMIT, write_memories
+from memory.store.writes import MAX_BATCH, write_memories
 from tenants.audit import audit
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
@@ -61,8 +61,8 @@ def import_conversation(
                 )
                 for speaker, content in ((USER, message), (ASSISTANT, turn.text))
             ]
-        for start in range(0, len(episodes), BATCH_LIMIT):
-            write_memories(scope, episodes[start : start + BATCH_LIMIT])
+        for start in range(0, len(episodes), MAX_BATCH):
+            write_memories(scope, episodes[start : start + MAX_BATCH])
         audit(scope, "conversation.imported", conversation.pk, turns=len(turns))
     return conversation
 

@@ -105,8 +105,8 @@ def _apply_draft(state: EngineState, pause: pauses.Pause, result: pauses.DraftRo
     state = _replace(state, pattern=result.draft or state.pattern)
     if result.accepted:
         return _compile(state)
-    if pause.round == pauses.MOST_ROUNDS:
-        return _stop(state, f"No draft was accepted in {pauses.MOST_ROUNDS} rounds.")
+    if pause.round == pauses.MAX_ROUNDS:
+        return _stop(state, f"No draft was accepted in {pauses.MAX_ROUNDS} rounds.")
     following = {"round": pause.round + 1, "feedback": result.feedback}
     return _replace(state, pause=pause.model_copy(update=following))
 

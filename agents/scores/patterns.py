@@ -10,8 +10,8 @@ from pydantic import Field, StringConstraints, model_validator
 from agents.scores.legality import Instrument, Legality, Level, pair_legality, validate_legality
 from agents.scores.values import Key, Name, ShapeError, Text, Value
 
-MOST_BEATS = 20
-MOST_KEYS = 8
+MAX_BEATS = 20
+MAX_KEYS = 8
 MAX_PLACEHOLDERS = 12  # In one directive.
 PROBLEM = "problem"  # The placeholder that needs no context.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -34,8 +34,8 @@ class Pattern(Value):
     name: Name
     domain: Name = "general"
     description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] = ""
-    required_context: tuple[Key, ...] = Field((), max_length=MOST_KEYS)
-    beats: tuple[PatternBeat, ...] = Field(min_length=1, max_length=MOST_BEATS)
+    required_context: tuple[Key, ...] = Field((), max_length=MAX_KEYS)
+    beats: tuple[PatternBeat, ...] = Field(min_length=1, max_length=MAX_BEATS)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -9,7 +9,7 @@ from agents.scores.patterns import Pattern
 from agents.scores.performances import BeatResult
 from agents.scores.values import Name, ShapeError, Value, Values, shape_error
 
-MOST_ROUNDS = 6
+MAX_ROUNDS = 6
 MAX_BEATS_BY_COMPLEXITY = {1: 3, 2: 5, 3: 8, 4: 12}  # Of a draft.
 
 PauseKind = Literal[

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import Field
 
 from agents.scores.legality import Instrument, Legality, Level, beat_legality, validate_legality
-from agents.scores.patterns import MAX_PLACEHOLDERS, MOST_BEATS, PLACEHOLDER, PROBLEM, Pattern
+from agents.scores.patterns import MAX_BEATS, MAX_PLACEHOLDERS, PLACEHOLDER, PROBLEM, Pattern
 from agents.scores.values import (
-    TEXT_LIMIT,
+    MAX_TEXT,
     MissingContextError,
     Name,
     PlaybookError,
@@ -20,7 +20,7 @@ from agents.scores.values import (
     Values,
 )
 
-MAX_DIRECTIVE_LENGTH = TEXT_LIMIT * (1 + MAX_PLACEHOLDERS)  # So any values fit into any pattern.
+MAX_DIRECTIVE_LENGTH = MAX_TEXT * (1 + MAX_PLACEHOLDERS)  # So any values fit into any pattern.
 
 
 class Voice(Value):
@@ -43,7 +43,7 @@ class Algorithm(Value):
     pattern: Name | None = None
     domain: Name = "general"
     context: Values
-    beats: tuple[Beat, ...] = Field(min_length=1, max_length=MOST_BEATS)
+    beats: tuple[Beat, ...] = Field(min_length=1, max_length=MAX_BEATS)
 
 
 class Score(Algorithm):

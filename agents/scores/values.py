@@ -14,11 +14,11 @@ from pydantic import (
     ValidationError,
 )
 
-TEXT_LIMIT = 2000
+MAX_TEXT = 2000
 MAX_ERRORS_SHOWN = 5
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
 Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w{1,40}$")]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 Values = Annotated[

@@ -8,14 +8,14 @@ from decimal import Decimal
 from functools import partial
 from uuid import UUID
 
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.gateway.completer import completer_for
 from agents.kernel.events import ToolResultEvent
 from agents.models import ModelCall, RunEvent, RunPause
 from agents.observability.callbacks import observers_of
 from agents.observability.events import ConsolidationEnded, ConsolidationStarted
 from memory.consolidation.phases.importance import prune_orphans
-from memory.consolidation.reports import find_report, queue_report, report_under_way
+from memory.consolidation.reports import active_report, find_report, queue_report
 from memory.consolidation.runner import Setup, run_now, run_queued
 from memory.models import PhaseStatus, Report, ReportStatus, Trigger
 from tenants.errors import NotFound
@@ -55,7 +55,7 @@ def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
 
 def perform_queued_consolidation(scope: Scope) -> None:
     """Perform a queued run in this thread. With the server stopped, nothing else would."""
-    report = report_under_way(scope)
+    report = active_report(scope)
     if report and report.status == ReportStatus.QUEUED:
         perform_consolidation(scope.tenant_id, report.pk)
 
@@ -66,7 +66,7 @@ def wake_worker(scope: Scope, report_id: UUID) -> None:
 
 def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setup:
     scope = Scope(tenant_id)
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
 
     def spent() -> Decimal | None:
         calls = ModelCall.objects.filter(run_id=report_id)
@@ -101,7 +101,7 @@ def failed_tools(scope: Scope, runs: Collection[UUID]) -> dict[UUID, list[str]]:
 def prune_memory(scope: Scope, *, dry_run: bool = False, **thresholds: float) -> Report:
     """In this thread, as it calls no model. `thresholds` override the domain's for the phase."""
     name = prune_orphans.__name__
-    options = {**domain_named(scope.tenant.domain).phase_options.get(name, {}), **thresholds}
+    options = {**get_domain(scope.tenant.domain).phase_options.get(name, {}), **thresholds}
 
     def setup(report_id: UUID) -> Setup:
         return Setup(phases=[prune_orphans], options={name: options})

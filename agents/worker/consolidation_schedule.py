@@ -9,10 +9,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.worker.consolidation import request_consolidation, wake_worker
-from memory.consolidation.reports import DUE_KIND, check_later, report_under_way
+from memory.consolidation.reports import DUE_KIND, active_report, schedule_check
 from memory.consolidation.roster import QUICK
 from memory.models import Layer, Memory, Report, ReportStatus, Trigger
-from memory.models.reports import UNDER_WAY
+from memory.models.reports import ACTIVE_STATUSES
 from memory.store.episodes import USER
 from tenants.audit import lock_tenant
 from tenants.errors import Conflict
@@ -27,7 +27,7 @@ def nap_if_due(scope: Scope) -> None:
     """Call it after a turn. While a run is under way, the nap waits for a later turn."""
     if not (turns := settings.SYMFONIC_NAP_TURNS):
         return
-    under_way = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY)
+    under_way = Report.objects.filter(tenant=scope.tenant_id, status__in=ACTIVE_STATUSES)
     with suppress(Conflict), scoped(scope):
         # First without the lock, for which all of the tenant's writes would wait.
         if _has_turns_since_nap(scope, turns) and not under_way.exists():
@@ -82,10 +82,10 @@ def sweep_reports() -> None:
     """Wake a worker for a run that has not begun, and mark one that has died."""
     for scope, report_id in overdue(DUE_KIND):
         with scoped(scope):
-            report = report_under_way(scope)
+            report = active_report(scope)
             if report is None or report.pk != report_id:
                 clear_due(kind=DUE_KIND, target=report_id)
                 continue
-            check_later(scope, report)
+            schedule_check(scope, report)
             if report.status == ReportStatus.QUEUED:
                 wake_worker(scope, report_id)

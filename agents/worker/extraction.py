@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.capabilities.memory.episodes import episode_id
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.gateway.completer import completer_for
 from agents.kernel import events as e
 from agents.models import ACTIVE, Run
 from agents.runs.conversations import find_run
 from agents.runs.log import append_events, run_scope
 from memory.completer import CompletionError
-from memory.extraction.extractor import read_episode
+from memory.extraction.extractor import extract_episode
 from memory.extraction.findings import Findings
 from memory.extraction.writer import Learned
 from memory.models import Hidden, Memory
@@ -65,11 +65,11 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
         return
     run, episode = claimed
     scope = run_scope(run)
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     # With no run id: a run's usage does not change once it has ended.
     reader = findings or completer_for(scope)
     try:
-        extraction = reader and read_episode(
+        extraction = reader and extract_episode(
             scope,
             episode,
             reader=reader,

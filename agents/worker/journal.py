@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, OperationalError, connections
 
 from agents.kernel import events as e
-from agents.kernel.deltas import joined, text_of
+from agents.kernel.deltas import join_deltas, text_of
 from agents.kernel.errors import RunLost
 from agents.kernel.journal import Journal
 from agents.models import Run, Status
@@ -18,7 +18,7 @@ from agents.runs import transitions
 from agents.runs.broadcast import conversation_group
 from agents.runs.log import insert_events
 from tenants.broadcast import publish
-from tenants.connections import beyond_share
+from tenants.connections import over_quota
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -75,7 +75,7 @@ class RunJournal(Journal):
             before = self._buffered, self.run.last_sequence
             try:
                 # The lease must be renewed however many of the tenant's writes are waiting.
-                with beyond_share(), scoped(Scope(self.run.tenant_id)):
+                with over_quota(), scoped(Scope(self.run.tenant_id)):
                     self._save([self._buffered, *events] if self._buffered else events)
                     self._buffered = None
                     yield self.run
@@ -128,7 +128,7 @@ class RunJournal(Journal):
             pass
 
     def _send(self, delta: e.Delta) -> None:
-        if self._buffered and not joined(self._buffered, delta):
+        if self._buffered and not join_deltas(self._buffered, delta):
             self._flush()
         message = {
             "type": "run.delta",
@@ -137,5 +137,5 @@ class RunJournal(Journal):
             "offset": len(text_of(self._buffered)) if self._buffered else 0,
             "event": storable(delta.model_dump()),
         }
-        self._buffered = joined(self._buffered, delta) if self._buffered else delta
+        self._buffered = join_deltas(self._buffered, delta) if self._buffered else delta
         publish(conversation_group(self.run.conversation_id), message)

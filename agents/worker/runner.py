@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from agents.capabilities.memory.episodes import episode_id, hide_episodes
-from agents.capabilities.memory.filters import Filtered
-from agents.domains import domain_named
+from agents.capabilities.memory.filters import FilteredProvider
+from agents.domains import get_domain
 from agents.kernel.agent import Callback
 from agents.kernel.errors import RunLost, TurnError
 from agents.models import Conversation, Run, Status
@@ -84,7 +84,7 @@ def _forget_if_deleted(run: Run) -> None:
 def _run_agent(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> Findings | None:
     """Gives what inline extraction found, if that is on and gave a valid result."""
     scope = run_scope(run)
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     if run.performance_id:
         agent = performance_agent(run, domain)
     else:
@@ -104,4 +104,4 @@ def _run_agent(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> 
             if run.attempt > 1 and any(entry.altered for entry in read_log(run)):
                 hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])
             transitions.complete(run)
-    return agent.provider.findings if isinstance(agent.provider, Filtered) else None
+    return agent.provider.findings if isinstance(agent.provider, FilteredProvider) else None

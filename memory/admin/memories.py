@@ -12,8 +12,8 @@ from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.pages.display import MemoryDisplay, for_display
 from memory.store.deletion import forget, preview_forget
 from memory.store.facts import versions_of
-from tenants.admin.access import operator_of, reach_of
-from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
+from tenants.admin.access import operator_scope, tenant_wide_scope
+from tenants.admin.base import TenantAdmin, choice_filter, field_filter, show_refusals
 from tenants.admin.display import badge, counted, named, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
@@ -72,7 +72,7 @@ class MemoryAdmin(TenantAdmin):
             "title": row.get_kind_display(),
             "it": MemoryDisplay(row),
             "conversation_id": conversation_of(row),
-            "versions": for_display(reversed(versions_of(reach_of(request), row))),
+            "versions": for_display(reversed(versions_of(tenant_wide_scope(request), row))),
             "related": [
                 ("Where it came from", for_display(sources[:MAX_LISTED]), sources.count()),
                 ("What came of it", for_display(uses[:MAX_LISTED]), uses.count()),
@@ -82,13 +82,13 @@ class MemoryAdmin(TenantAdmin):
 
     def forget(self, request: HttpRequest, memory: Memory) -> HttpResponse:
         if request.method == "POST":
-            with refusals_shown(request):
-                count = forget(reach_of(request), memory_ids=[memory.pk])
-                audit(operator_of(request), "admin.memory_forgotten", memory.pk, deleted=count)
+            with show_refusals(request):
+                count = forget(tenant_wide_scope(request), memory_ids=[memory.pk])
+                audit(operator_scope(request), "admin.memory_forgotten", memory.pk, deleted=count)
                 messages.success(request, f"Forgot {counted(count, 'memory')}.")
             return redirect("admin:memory_memory_changelist")
         touched, rows = (
-            preview_forget(reach_of(request), [memory.pk]),
+            preview_forget(tenant_wide_scope(request), [memory.pk]),
             self.get_queryset(request),
         )
         groups = {

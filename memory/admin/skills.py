@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST
 from memory.admin.review import evidence_of, lines_of
 from memory.models import ReviewStatus, SkillVersion
 from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
-from tenants.admin.access import operator_of, reach_of
-from tenants.admin.base import TenantAdmin, choice_filter, field_filter, refusals_shown
+from tenants.admin.access import operator_scope, tenant_wide_scope
+from tenants.admin.base import TenantAdmin, choice_filter, field_filter, show_refusals
 from tenants.admin.display import badge, counted, difference, named, selection_box, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
@@ -151,8 +151,8 @@ class SkillAdmin(TenantAdmin):
     def _approve(self, request: HttpRequest, skills: Iterable[SkillVersion]) -> None:
         done = 0
         for skill in skills:
-            with refusals_shown(request, name_of(skill)):
-                approve_skill(operator_of(request), memory_id=skill.pk)
+            with show_refusals(request, name_of(skill)):
+                approve_skill(operator_scope(request), memory_id=skill.pk)
                 done += 1
         if done:
             messages.success(request, f"Approved {counted(done, 'skill')}.")
@@ -163,8 +163,8 @@ class SkillAdmin(TenantAdmin):
             messages.error(request, "Give a reason for rejecting. Nothing was changed.")
             return
         for skill in skills:
-            with refusals_shown(request, name_of(skill)):
-                reject_skill(operator_of(request), memory_id=skill.pk, reason=reason)
+            with show_refusals(request, name_of(skill)):
+                reject_skill(operator_scope(request), memory_id=skill.pk, reason=reason)
                 done += 1
         if done:
             messages.success(request, f"Rejected {counted(done, 'skill')}.")
@@ -172,17 +172,19 @@ class SkillAdmin(TenantAdmin):
     @method_decorator(require_POST)
     def toggle(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
         enabled = request.POST.get("enabled") == "true"
-        with refusals_shown(request):
-            toggle_skill(operator_of(request), memory_id=skill.pk, enabled=enabled)
+        with show_refusals(request):
+            toggle_skill(operator_scope(request), memory_id=skill.pk, enabled=enabled)
             messages.success(request, f"The skill is {'enabled' if enabled else 'disabled'}.")
         return self.back_to(skill)
 
     def edit(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
         form = SkillForm(request.POST or None, initial=SkillForm.initial_for(skill))
         if form.is_valid():
-            with refusals_shown(request):
-                draft = edit_skill(reach_of(request), memory_id=skill.pk, **form.cleaned_data)
-                audit(operator_of(request), "admin.skill_edited", draft.pk)
+            with show_refusals(request):
+                draft = edit_skill(
+                    tenant_wide_scope(request), memory_id=skill.pk, **form.cleaned_data
+                )
+                audit(operator_scope(request), "admin.skill_edited", draft.pk)
                 messages.success(request, "Saved as a draft. It is not used until it is approved.")
                 return self.back_to(draft)
         context = {"title": f"Edit {name_of(skill)}", "skill": skill, "form": form}

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from memory.store.writes import checked_time
-from tenants.api.authentication import acting_as, looking_at
+from memory.store.writes import clean_time
+from tenants.api.authentication import read_scope, write_scope
 from tenants.api.views import KeyView
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
@@ -15,15 +15,15 @@ from tenants.scope import Scope, scoped
 class MemoryView(KeyView):
     def reader(self, user_id: str | None) -> Scope:
         """A scope to read with. Someone unknown sees what is shared, and is not created."""
-        return looking_at(self.scope, user_id)
+        return read_scope(self.scope, user_id)
 
     @contextmanager
     def writer(self, user_id: str | None) -> Iterator[Scope]:
         """A scope in one transaction, so that a refused write leaves no new person behind."""
         with scoped(self.scope):
             lock_tenant(self.scope)
-            yield acting_as(self.scope, user_id)
+            yield write_scope(self.scope, user_id)
 
     def as_of(self, given: dict[str, Any]) -> datetime | None:
         moment = given.get("as_of")
-        return checked_time(self.scope, moment, name="as_of") if moment else None
+        return clean_time(self.scope, moment, name="as_of") if moment else None

@@ -17,7 +17,7 @@ from memory.documents.library import (
 )
 from memory.documents.parsers import FILE_LIMIT
 from memory.documents.search import search_passages
-from memory.files.uploads import MEGABYTE, one_upload
+from memory.files.uploads import MEGABYTE, single_upload
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -51,7 +51,7 @@ class Documents(KeyView):
     )
     def post(self, request: Request) -> Response:
         title = self.body()["title"]
-        upload = one_upload(request.FILES.getlist("file"))
+        upload = single_upload(request.FILES.getlist("file"))
         document, created = add_document(self.scope, upload=upload, title=title)
         return Response(schemas.Document.from_object(document), status=201 if created else 200)
 

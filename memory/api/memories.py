@@ -18,7 +18,7 @@ from memory.store.deletion import forget
 from memory.store.edits import edit_memory
 from memory.store.links import standing_links
 from memory.store.queries import find_memory, in_period_q, visible
-from memory.store.writes import BATCH_LIMIT
+from memory.store.writes import MAX_BATCH
 from tenants.api.routes import route
 from tenants.api.views import PageQuery
 from tenants.errors import Invalid
@@ -49,7 +49,7 @@ class EditBody(ForPerson):
 
 
 class DeleteBody(ForPerson):
-    ids = serializers.ListField(child=Id(), allow_empty=False, max_length=BATCH_LIMIT)
+    ids = serializers.ListField(child=Id(), allow_empty=False, max_length=MAX_BATCH)
 
 
 class Memories(MemoryView):

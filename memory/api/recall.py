@@ -10,14 +10,14 @@ from memory.api.fields import AsOf, Flag, Integer, Number, OneOf, Text
 from memory.models import Layer
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
-from memory.store.writes import CONTENT_LIMIT
+from memory.store.writes import MAX_CONTENT
 from memory.text.hygiene import scrub_text
 from tenants.api.routes import route
 from tenants.schemas import Page
 
 
 class RecallBody(AsOf):
-    query = Text(max_length=CONTENT_LIMIT)
+    query = Text(max_length=MAX_CONTENT)
     limit = Integer(required=False, min_value=1, max_value=200)
     layers = serializers.ListField(child=OneOf(Layer.values), required=False, allow_empty=False)
     relevant_only = Flag(required=False)

@@ -21,7 +21,7 @@ from memory.skills import (
     skills_of,
     toggle_skill,
 )
-from tenants.api.authentication import looking_at
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
@@ -65,7 +65,7 @@ class DeduplicateBody(StrictSerializer):
 
 class SkillList(KeyView):
     def skills(self, query: dict[str, Any]) -> Response:
-        scope = looking_at(self.scope, query.get("user_id"))
+        scope = read_scope(self.scope, query.get("user_id"))
         skills = skills_of(scope)
         if "status" in query:
             skills = skills.filter(skill__status=query["status"])
@@ -92,7 +92,7 @@ class Drafts(SkillList):
 class SkillDetail(KeyView):
     @route("Get a skill", schemas.Skill, query=ForPerson)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        scope = looking_at(self.scope, self.query().get("user_id"))
+        scope = read_scope(self.scope, self.query().get("user_id"))
         return Response(memory_reply(scope, find_skill(scope, memory_id).memory))
 
     @route("Edit a skill", schemas.Skill, body=SkillEdit, example={"steps": ["Count the shelf"]})
@@ -106,7 +106,7 @@ class SkillDetail(KeyView):
     @route("Delete a skill", None, query=SkillDeletion)
     def delete(self, request: Request, memory_id: UUID) -> Response:
         query = self.query()
-        scope = looking_at(self.scope, query.get("user_id"))
+        scope = read_scope(self.scope, query.get("user_id"))
         find_skill(scope, memory_id)  # `user_id` narrows what is reached, and the key then acts.
         delete_skill(self.scope, memory_id=memory_id, all_versions=query["all_versions"])
         return Response(status=204)

@@ -20,14 +20,14 @@ from memory.store.entities import Entity
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.notes import Note
-from memory.store.writes import BATCH_LIMIT, Draft, WriteResult, write_memories
-from tenants.api.authentication import acting_as
+from memory.store.writes import MAX_BATCH, Draft, WriteResult, write_memories
+from tenants.api.authentication import write_scope
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import StrictSerializer
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Person
-from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, get_or_create_person
 from tenants.scope import scoped
 
 Fields = dict[str, Any]
@@ -100,9 +100,9 @@ class BulkBody(StrictSerializer):
     memories = serializers.ListField(allow_empty=False)
 
     def validate_memories(self, items: list[Any]) -> list[tuple[str, Fields]]:
-        if len(items) > BATCH_LIMIT:
+        if len(items) > MAX_BATCH:
             raise serializers.ValidationError(
-                f"There are {len(items):,}. The limit is {BATCH_LIMIT:,} at a time."
+                f"There are {len(items):,}. The limit is {MAX_BATCH:,} at a time."
             )
         # Making a serializer costs far more than using one, so each layer's is used again.
         bodies = {layer: body() for layer, (body, _) in LAYERS.items()}
@@ -144,9 +144,9 @@ class WriteView(MemoryView):
                 continue
             try:
                 if not self.scope.is_admin:
-                    owners[name] = acting_as(self.scope, name).person_id
+                    owners[name] = write_scope(self.scope, name).person_id
                 elif name in ids or name.startswith((MEMBER_PREFIX, KEY_PREFIX)):
-                    owners[name] = ids.get(name) or person_named(self.scope, name).pk
+                    owners[name] = ids.get(name) or get_or_create_person(self.scope, name).pk
                 else:
                     new.append(Person(tenant_id=self.scope.tenant_id, external_id=name))
                     owners[name] = new[-1].pk

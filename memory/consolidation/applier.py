@@ -30,7 +30,7 @@ from memory.store.journal import EDITABLE_FIELDS, edit_digest, serialize_fields
 from memory.store.links import links_touching, normalize_relation
 from memory.store.superseded import dependent_answers
 from memory.store.writes import (
-    checked_name,
+    clean_name,
     validate_content,
     validate_importance,
     validate_metadata,
@@ -41,8 +41,8 @@ VALIDATORS: dict[str, Callable[[Any], Any]] = {
     "content": validate_content,
     "importance": validate_importance,
     "metadata": validate_metadata,
-    "label": lambda label: checked_name(label, name="label", limit=100),
-    "key": lambda key: checked_name(key, name="key"),
+    "label": lambda label: clean_name(label, name="label", limit=100),
+    "key": lambda key: clean_name(key, name="key"),
 }
 JOURNALED_FIELDS = ("layer", "kind", "content", "label", "importance", "metadata")
 

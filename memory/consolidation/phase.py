@@ -41,7 +41,7 @@ from memory.completer import Completer
 from memory.consolidation.proposals import Proposal
 from memory.index.embedding import Embedder
 from memory.models import Memory, Watermark
-from memory.store.queries import holding
+from memory.store.queries import valid_at
 from memory.store.writes import METADATA_LIMIT
 from tenants.scope import Scope, scoped
 
@@ -83,7 +83,7 @@ class Context:
     @property
     def active(self) -> QuerySet[Memory]:
         """Everyone's that can be recalled now."""
-        return self.memories.filter(holding())
+        return self.memories.filter(valid_at())
 
     def unseen(
         self,

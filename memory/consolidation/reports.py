@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memory.consolidation.session import is_alive
 from memory.models import Action, Change, Memory, Report, ReportStatus, Trigger
-from memory.models.reports import UNDER_WAY
+from memory.models.reports import ACTIVE_STATUSES
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.jobs import clear_due, set_due
@@ -91,7 +91,7 @@ def queue_report(
             dry_run=dry_run,
             trigger=trigger,
         )
-        check_later(scope, report)
+        schedule_check(scope, report)
         audit(scope, "consolidation.requested", report.pk, quick=quick, dry_run=dry_run)
     return report
 
@@ -99,32 +99,32 @@ def queue_report(
 def require_idle(scope: Scope) -> None:
     """It takes the tenant's lock, so no run starts before this transaction ends."""
     _require_operator(scope)
-    if report := report_under_way(scope):
+    if report := active_report(scope):
         raise Conflict(
             f"{report} ({report.pk}) is {report.status}. Try again when it has ended.",
             code="consolidation_running",
         )
 
 
-def report_under_way(scope: Scope) -> Report | None:
+def active_report(scope: Scope) -> Report | None:
     """The queued or running report. One whose process died is marked as interrupted instead."""
     with scoped(scope):
         lock_tenant(scope)
-        report = Report.objects.filter(tenant=scope.tenant_id, status__in=UNDER_WAY).first()
+        report = Report.objects.filter(tenant=scope.tenant_id, status__in=ACTIVE_STATUSES).first()
         if report and report.status == ReportStatus.RUNNING and not is_alive(report):
             end_report(scope, report, ReportStatus.INTERRUPTED)
             return None
     return report
 
 
-def check_later(scope: Scope, report: Report) -> None:
+def schedule_check(scope: Scope, report: Report) -> None:
     set_due(scope, kind=DUE_KIND, target=report.pk, at=timezone.now() + CHECK_AFTER)
 
 
 def end_report(scope: Scope, report: Report, status: ReportStatus) -> None:
     with scoped(scope):
         lock_tenant(scope)
-        if Report.objects.filter(pk=report.pk, status__in=UNDER_WAY).update(
+        if Report.objects.filter(pk=report.pk, status__in=ACTIVE_STATUSES).update(
             status=status, ended_at=timezone.now()
         ):
             audit(scope, f"consolidation.{status}", report.pk, changes=report.changes)

@@ -35,7 +35,7 @@ from tenants.scope import Scope, scoped
 
 
 @dataclass(frozen=True)
-class Undone:
+class UndoResult:
     """The outcome of an undo.
 
     Attributes:
@@ -46,7 +46,7 @@ class Undone:
     refused: list[Memory]
 
 
-def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = None) -> Undone:
+def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = None) -> UndoResult:
     """Restore what the run found, in one transaction. Later reports must be undone first.
 
     What was forgotten or erased has no entries left, so it cannot come back.
@@ -81,7 +81,7 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
         report.status, report.undone_at = ReportStatus.UNDONE, timezone.now()
         report.save()
         audit(scope, "consolidation.undone", report.pk, refused=len(refused))
-        return Undone(report, list(Memory.objects.filter(pk__in=refused).order_by("sequence")))
+        return UndoResult(report, list(Memory.objects.filter(pk__in=refused).order_by("sequence")))
 
 
 def _require_undoable(scope: Scope, report_id: UUID) -> Report:

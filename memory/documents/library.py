@@ -16,7 +16,7 @@ from tenants.audit import audit, lock_tenant
 from tenants.db import Deletion
 from tenants.errors import Forbidden, NotFound, TooLarge
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 PASSAGE_LIMIT = 4000
 EMBEDDED_AT_ONCE = 64  # The rest are found by keyword until a worker has given them vectors.
@@ -48,7 +48,7 @@ def add_document(
 ) -> tuple[Document, bool]:
     """The document, and whether it is new. The same text again gives the first, unchanged."""
     _require_admin(scope)
-    title = checked_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
+    title = clean_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
     content = read_file(upload)
     document = build_document(scope, title, content)
     return save_document(scope, document, content, name=upload.name, embedder=embedder)

@@ -29,7 +29,7 @@ def passage_title(passage: Memory) -> str:
     return f"{title}, page {page}" if page else title
 
 
-def cited(passage: Memory) -> str:
+def format_passage(passage: Memory) -> str:
     """A Markdown link to it, and then its text."""
     title = _escape_markdown(passage_title(passage))
     return f"[{title}]({passage_url(passage)})\n{passage_text(passage)}"

@@ -14,7 +14,7 @@ from memory.recall.search import QUERY_LIMIT, check_range, embed_question
 from memory.text.words import terms
 from tenants.db import array_text, fetch
 from tenants.scope import Scope
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 MAX_RESULTS = 20
 CANDIDATES = 40  # By keyword, and as many by meaning.
@@ -37,7 +37,7 @@ def search_passages(
     scope: Scope, query: str, *, limit: int = 5, embedder: Embedder | None = None
 ) -> list[PassageMatch]:
     """The best first. None when nothing is near enough."""
-    query = checked_text(query, name="query", limit=QUERY_LIMIT)
+    query = clean_text(query, name="query", limit=QUERY_LIMIT)
     check_range("limit", limit, 1, MAX_RESULTS)
     filters = _PassageFilter(Scope(scope.tenant_id), [PASSAGE])
     question = parse_question(query, (), filters.today)

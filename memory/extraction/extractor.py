@@ -46,7 +46,7 @@ def rules(labels: Mapping[str, str]) -> str:
     )
 
 
-def read_episode(
+def extract_episode(
     scope: Scope,
     episode: Memory,
     *,

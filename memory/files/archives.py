@@ -5,7 +5,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 # RuntimeError is what `zipfile` raises for a feature that it lacks.
-DAMAGE = (BadZipFile, EOFError, RuntimeError, zlib.error)
+ARCHIVE_ERRORS = (BadZipFile, EOFError, RuntimeError, zlib.error)
 _ENCRYPTED = 1
 
 

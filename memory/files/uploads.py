@@ -36,7 +36,7 @@ def uploads_of(files: Iterable["UploadedFile[Any]"]) -> list[Upload]:
     return [Upload(file.name or "", file.read()) for file in files]
 
 
-def one_upload(files: Iterable["UploadedFile[Any]"]) -> Upload:
+def single_upload(files: Iterable["UploadedFile[Any]"]) -> Upload:
     """The only file of a route's `file` field. The form must have been validated."""
     upload, *more = uploads_of(files)
     if more:

@@ -22,7 +22,7 @@ from memory.text.hygiene import scrub_text
 from tenants.errors import Invalid
 from tenants.models import Person
 from tenants.people import MEMBER_PREFIX
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 Row = TypeVar("Row", bound=BaseModel)
 
@@ -160,11 +160,11 @@ class ExportReader:
             rule.check(memory.created_at)
 
     def _stage_document(self, row: export_schemas.DocumentRow) -> None:
-        checked_text(row.text, name="document", limit=2 * TEXT_LIMIT)  # Scrubbing may lengthen it.
+        clean_text(row.text, name="document", limit=2 * TEXT_LIMIT)  # Scrubbing may lengthen it.
         content = Content(row.format, tuple(map(scrub_text, row.text.split("\f"))))
         if len(split(content)) > PASSAGE_LIMIT:
             raise Invalid(f"The document has more than {PASSAGE_LIMIT:,} sections.")
-        title = checked_text(row.title, name="title", limit=NAME_LIMIT)
+        title = clean_text(row.title, name="title", limit=NAME_LIMIT)
         document = build_document(self.job.scope, title, content)
         document.id, document.created_at = self.job.new_id(None, row.id), row.created_at
         document.uploader_id = self._actor(row.uploader_id)

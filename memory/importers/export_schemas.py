@@ -9,12 +9,12 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 from memory.models import Document, Hidden, Kind, Origin, ReminderStatus, ReviewStatus
 from memory.reminders import event_name
 from memory.store.links import normalize_relation
-from memory.store.writes import checked_name, validate_importance, validate_metadata
-from tenants.timezones import checked_zone
+from memory.store.writes import clean_name, validate_importance, validate_metadata
+from tenants.timezones import clean_zone
 
 
 def _name(name: str, limit: int) -> AfterValidator:
-    return AfterValidator(lambda text: checked_name(text, name=name, limit=limit))
+    return AfterValidator(lambda text: clean_name(text, name=name, limit=limit))
 
 
 def _in_range(moment: AwareDatetime) -> AwareDatetime:
@@ -29,7 +29,7 @@ def _naive_time(text: str) -> str:
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
-Zone = Annotated[str, AfterValidator(lambda name: checked_zone(name).key)]
+Zone = Annotated[str, AfterValidator(lambda name: clean_zone(name).key)]
 
 
 class AccountRow(BaseModel):

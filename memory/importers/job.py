@@ -18,7 +18,7 @@ from tenants.models import AuditEntry, Membership, Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
 from tenants.privacy.export import in_batches
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 IMPORTED = "memory.imported"
 Progress = Callable[[str, int, int], None]  # The step's name, how much is done, and of how much.
@@ -103,7 +103,7 @@ class ImportJob:
 
     def person(self, name: str) -> Person | None:
         """Unsaved if new. A key's person, and a member who is none here, have no counterpart."""
-        name = checked_text(name, name="user_id", limit=200)
+        name = clean_text(name, name="user_id", limit=200)
         if name in self._members:
             name = f"{MEMBER_PREFIX}{self._members[name]}"
         elif name.startswith((MEMBER_PREFIX, KEY_PREFIX)):

@@ -10,7 +10,7 @@ from typing import IO, Any, NoReturn
 
 import ijson  # type: ignore[import-untyped, unused-ignore]
 
-from memory.files.archives import DAMAGE, open_archive
+from memory.files.archives import ARCHIVE_ERRORS, open_archive
 from memory.files.uploads import MEGABYTE
 from memory.importers.third_party_schemas import Conversation, detect_schema
 from tenants.errors import Invalid, TooLarge
@@ -50,7 +50,7 @@ def read_records(path: Path, progress: Callable[[int, int], None]) -> Iterator[R
             if size > FILE_LIMIT:
                 raise TooLarge(f"The file is over {FILE_LIMIT // MEGABYTE:,} MB. Split it.")
             yield from _Parser(file, lambda done: progress(min(done, size), size)).records()
-    except (OSError, UnicodeError, *DAMAGE) as error:
+    except (OSError, UnicodeError, *ARCHIVE_ERRORS) as error:
         cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
         raise Invalid(f"{path} cannot be read: {cause}.") from error
 

@@ -18,7 +18,7 @@ from memory.importers.third_party_schemas import (
     detect_schema,
 )
 from memory.store.episodes import ASSISTANT, USER
-from memory.store.writes import CONTENT_LIMIT, checked_time
+from memory.store.writes import MAX_CONTENT, clean_time
 from memory.text.hygiene import scrub_text
 from tenants.errors import Invalid
 
@@ -139,7 +139,7 @@ class _Reader:
             at = self._time(written)
             # Scrubbed whole, so that no secret is cut in two.
             text = scrub_text(message.text.strip())
-            pieces = (text[n : n + CONTENT_LIMIT] for n in range(0, len(text), CONTENT_LIMIT))
+            pieces = (text[n : n + MAX_CONTENT] for n in range(0, len(text), MAX_CONTENT))
             for piece in filter(str.strip, pieces):
                 alike = job.new_id(owner, thread, speaker, written, piece)
                 self.repeats[alike] += 1  # A person may well say "yes" twice.
@@ -172,7 +172,7 @@ class _Reader:
         self.job.stage.add(DRAFTS, draft, rank=at.timestamp() if at else 0)
 
     def _time(self, moment: datetime | None) -> datetime | None:
-        return checked_time(self.job.scope, moment, name="A date") if moment else None
+        return clean_time(self.job.scope, moment, name="A date") if moment else None
 
 
 def _speaker(message: Message) -> str | None:

@@ -9,7 +9,7 @@ MAX_SENTENCES = 8
 _BREAK = re.compile(r"(?<=[.?!:])\s+|\n")
 
 
-def best_likeness(question: str, texts: list[str]) -> list[float]:
+def max_similarity(question: str, texts: list[str]) -> list[float]:
     asked = default_embedder().embed([question])[0]
     return [float((_sentence_vectors(text) @ asked).max()) for text in texts]
 

@@ -20,7 +20,7 @@ class ReportStatus(models.TextChoices):
     UNDONE = "undone"
 
 
-UNDER_WAY = (ReportStatus.QUEUED, ReportStatus.RUNNING)
+ACTIVE_STATUSES = (ReportStatus.QUEUED, ReportStatus.RUNNING)
 
 
 class Trigger(models.TextChoices):
@@ -55,7 +55,7 @@ class Report(TenantModel):
             models.UniqueConstraint(fields=["tenant", "number"], name="one_report_per_number"),
             models.UniqueConstraint(
                 fields=["tenant"],
-                condition=models.Q(status__in=UNDER_WAY),
+                condition=models.Q(status__in=ACTIVE_STATUSES),
                 name="one_consolidation_at_a_time",
             ),
         ]

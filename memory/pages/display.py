@@ -11,7 +11,7 @@ from django.utils import timezone
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.store.episodes import ASSISTANT
 from memory.text.hygiene import scrub_text
-from tenants.admin.display import gist
+from tenants.admin.display import plain_text
 from tenants.pages.access import MemberRequest
 
 LAYERS = {
@@ -56,7 +56,7 @@ class MemoryDisplay:
     def headline(self) -> str:
         """A skill without its steps, and an answer without its tables."""
         if self.is_answer:
-            return gist(self.text)
+            return plain_text(self.text)
         return self.text.partition("\n")[0] if self.memory.kind == Kind.SKILL else self.text
 
     @property

@@ -27,7 +27,7 @@ from tenants.pages.access import (
     MemberRequest,
     member_required,
     require_same_workspace,
-    showing_refusals,
+    show_refusals,
 )
 from tenants.scope import scoped
 
@@ -51,7 +51,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
         context["page"] = page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         context["documents"] = list(page)
     if query:
-        with showing_refusals(request):
+        with show_refusals(request):
             context["found"] = [
                 (passage_title(each.passage), passage_url(each.passage), passage_text(each.passage))
                 for each in search_passages(scope, query, limit=10)
@@ -62,7 +62,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
 @require_POST
 @member_required
 def upload(request: MemberRequest) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         require_same_workspace(request)
         files = request.FILES.getlist("file")
         if not 0 < len(files) <= MAX_FILES:
@@ -91,7 +91,7 @@ def read_page(request: MemberRequest, document_id: UUID) -> HttpResponse:
 @require_POST
 @member_required
 def delete(request: MemberRequest, document_id: UUID) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         delete_document(request.tenant_scope, document_id=document_id)
         messages.success(request, "The document was deleted.")
     return redirect("documents")

@@ -14,7 +14,7 @@ from memory.models import Hidden, Kind, Layer, Memory
 from memory.pages.display import LAYERS, MemoryDisplay, for_display, render_page
 from memory.pages.forms import FactForm, FilterForm
 from memory.recall.search import recall
-from memory.store.queries import holding, visible
+from memory.store.queries import valid_at, visible
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
@@ -95,7 +95,7 @@ class Selection:
 
     def _rows(self) -> QuerySet[Memory]:
         # A draft skill or a spent reminder is never recalled, but its owner looks for it here.
-        listed = holding(self.as_of) if self.as_of else holding() | Q(hidden=Hidden.INACTIVE)
+        listed = valid_at(self.as_of) if self.as_of else valid_at() | Q(hidden=Hidden.INACTIVE)
         rows = visible(self.scope).filter(listed)
         return rows.filter(person__isnull=self.whose == "shared") if self.whose else rows
 

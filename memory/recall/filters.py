@@ -13,7 +13,7 @@ from django.utils.functional import cached_property
 
 from memory.index.keys import FILLER, META, OVERVIEW, Owner
 from memory.models import Kind, Layer
-from memory.store.queries import holding, visible
+from memory.store.queries import valid_at, visible
 from memory.text.dates import Span
 from tenants.db import fetch
 from tenants.scope import Scope, scoped
@@ -54,7 +54,9 @@ class Filter:
     def condition(self) -> str:
         """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
         memories = visible(self.scope).filter(
-            holding(self.as_of) | self._valid_during_spans() if self.spans else holding(self.as_of),
+            valid_at(self.as_of) | self._valid_during_spans()
+            if self.spans
+            else valid_at(self.as_of),
             ~Q(kind=Kind.ENTITY),
             layer__in=self.layers,
             importance__gte=self.min_importance,

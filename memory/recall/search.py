@@ -22,7 +22,7 @@ from memory.recall.scoring import Candidate, Gathered, Scored, score
 from memory.store.queries import QUOTE_LENGTH
 from tenants.errors import Invalid
 from tenants.scope import Scope
-from tenants.text import UNSTORABLE, checked_text
+from tenants.text import UNSTORABLE, clean_text
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def recall(
     embedder: Embedder | None = None,
 ) -> list[Recalled]:
     """The best first, from the scope's person's memories and the shared ones. It writes nothing."""
-    query = checked_text(query, name="query", limit=QUERY_LIMIT)
+    query = clean_text(query, name="query", limit=QUERY_LIMIT)
     check_range("limit", limit, 1, 200)
     check_range("min_importance", min_importance, 0, 10, whole=False)
     check_range("max_episodes", max_episodes or 0, 0, 1000)

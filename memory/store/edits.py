@@ -13,7 +13,7 @@ from memory.store.facts import Fact, fingerprint, is_valid_at
 from memory.store.links import MENTIONS, link_memories
 from memory.store.queries import find_memory
 from memory.store.writes import (
-    checked_name,
+    clean_name,
     validate_content,
     validate_importance,
     validate_metadata,
@@ -56,7 +56,7 @@ def edit_memory(
     require_changeable(scope, memory)
     fields: dict[str, Any] = {}
     if label is not None:
-        fields["label"] = checked_name(label, name="label", limit=100)
+        fields["label"] = clean_name(label, name="label", limit=100)
     if importance is not None:
         fields["importance"] = validate_importance(importance)
     if metadata is not None:

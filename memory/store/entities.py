@@ -6,7 +6,7 @@ from typing import Self
 
 from memory.models import Hidden, Kind, Layer, Memory
 from memory.store.facts import fingerprint
-from memory.store.writes import Draft, WriteResult, checked_name
+from memory.store.writes import Draft, WriteResult, clean_name
 from tenants.audit import audit_each
 from tenants.scope import Scope
 
@@ -19,7 +19,7 @@ class Entity(Draft):
 
     def build(self, scope: Scope) -> Memory:
         row = super().build(scope)
-        row.content = checked_name(row.content, name="name")
+        row.content = clean_name(row.content, name="name")
         row.fingerprint = fingerprint(row, row.content, of="entity")
         return row
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Max
 
 from memory.models import Hidden, Kind, Layer, Memory
-from memory.store.writes import Draft, WriteResult, checked_name, checked_time
+from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.scope import Scope
 
 USER, ASSISTANT = "user", "assistant"  # The speakers of a chat.
@@ -32,9 +32,9 @@ class Episode(Draft):
     def build(self, scope: Scope) -> Memory:
         row = super().build(scope)
         row.id = self.id or row.id
-        row.speaker = checked_name(self.speaker, name="speaker")
-        row.thread = checked_name(self.thread, name="thread")
-        row.occurred_at = checked_time(scope, self.occurred_at, name="occurred_at")
+        row.speaker = clean_name(self.speaker, name="speaker")
+        row.thread = clean_name(self.thread, name="thread")
+        row.occurred_at = clean_time(scope, self.occurred_at, name="occurred_at")
         row.run_id, row.tools = self.run_id, list(self.tools)
         row.hidden = Hidden.ARCHIVED if self.archived else ""
         return row

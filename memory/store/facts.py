@@ -16,7 +16,7 @@ from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.models.memory import GENERATED_ORIGINS
 from memory.store.queries import accessible_memories
 from memory.store.superseded import outdate_episodes
-from memory.store.writes import Draft, WriteResult, checked_name, checked_time
+from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.audit import audit_each
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
@@ -46,8 +46,8 @@ class Fact(Draft):
 
     def build(self, scope: Scope) -> Memory:
         row = super().build(scope)
-        row.key = checked_name(self.key, name="key")
-        row.occurred_at = checked_time(scope, self.valid_from, name="valid_from")
+        row.key = clean_name(self.key, name="key")
+        row.occurred_at = clean_time(scope, self.valid_from, name="valid_from")
         row.fingerprint = fingerprint(row, row.content, of="fact")
         row.lineage = fingerprint(row, row.key, of="key") if row.key else row.pk
         return row

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from memory.models import Kind, Link, Memory, Origin
-from memory.store.queries import find_memory, holding, visible_q
-from memory.store.writes import checked_name
+from memory.store.queries import find_memory, valid_at, visible_q
+from memory.store.writes import clean_name
 from tenants.audit import audit, audit_each, lock_tenant
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
@@ -20,7 +20,7 @@ MERGED_INTO = "MERGED_INTO"  # From an archived duplicate to the memory that too
 
 def normalize_relation(typed: str) -> str:
     """A relation is spelt as SUPPLIES_TO, however it was typed."""
-    name = re.sub(r"[\s-]+", "_", checked_name(typed, name="relation", limit=60).upper())[:60]
+    name = re.sub(r"[\s-]+", "_", clean_name(typed, name="relation", limit=60).upper())[:60]
     if not name.strip("_"):
         raise Invalid("The relation is empty.")
     return name
@@ -83,7 +83,7 @@ def standing_links(scope: Scope, at: datetime | None = None) -> QuerySet[Link]:
         visible_q(scope),
         _end_is_active(at, "source__"),
         _end_is_active(at, "target__"),
-        Q(fact=None) | holding(at, "fact__"),
+        Q(fact=None) | valid_at(at, "fact__"),
         tenant=scope.tenant_id,
     )
 
@@ -96,4 +96,4 @@ def links_touching(memories: Collection[UUID] | Collection[Memory]) -> QuerySet[
 
 def _end_is_active(at: datetime | None, end: str) -> Q:
     # An entity has no period: it is there for a fact that held before its name was first written.
-    return holding(at, end) | Q(**{f"{end}kind": Kind.ENTITY, f"{end}hidden": ""})
+    return valid_at(at, end) | Q(**{f"{end}kind": Kind.ENTITY, f"{end}hidden": ""})

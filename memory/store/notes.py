@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memory.models import Kind, Layer, Memory
 from memory.store.queries import standing
-from memory.store.writes import Draft, checked_name
+from memory.store.writes import Draft, clean_name
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 
@@ -23,7 +23,7 @@ class Note(Draft):
         if not 0 < self.ttl_seconds <= 365 * DAY:
             raise Invalid("ttl_seconds goes from 1 second to 365 days.")
         row = super().build(scope)
-        row.thread = checked_name(self.thread, name="thread")
+        row.thread = clean_name(self.thread, name="thread")
         row.valid_to = row.occurred_at + timedelta(seconds=self.ttl_seconds)
         return row
 

@@ -31,7 +31,7 @@ def visible(scope: Scope) -> QuerySet[Memory]:
     return Memory.objects.filter(visible_q(scope), tenant=scope.tenant_id)
 
 
-def holding(at: datetime | None = None, prefix: str = "") -> Q:
+def valid_at(at: datetime | None = None, prefix: str = "") -> Q:
     """Matches memories that can be recalled as of a time, by default now."""
     return Q(**{f"{prefix}hidden": ""}) & in_period_q(at, prefix)
 
@@ -49,7 +49,7 @@ def in_period_q(at: datetime | None = None, prefix: str = "") -> Q:
 
 def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
     """What the scope can recall as of a time, by default now."""
-    return visible(scope).filter(holding(at))
+    return visible(scope).filter(valid_at(at))
 
 
 def accessible_memories(scope: Scope) -> QuerySet[Memory]:

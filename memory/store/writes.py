@@ -19,10 +19,10 @@ from tenants.db import insert_rows
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Person
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 
-BATCH_LIMIT = 1000
-CONTENT_LIMIT = 32_000
+MAX_BATCH = 1000
+MAX_CONTENT = 32_000
 METADATA_LIMIT = 16_000
 METADATA_DEPTH = 32
 
@@ -66,7 +66,7 @@ class Draft:
             kind=self.kind,
             origin=self.origin,
             content=validate_content(self.content),
-            label=checked_name(self.label, name="label", limit=100),
+            label=clean_name(self.label, name="label", limit=100),
             importance=validate_importance(self.importance),
             metadata=validate_metadata(self.metadata),
         )
@@ -101,9 +101,9 @@ class Writing:
     """Validates and embeds when it is made, so that a caller can then take a lock and `save`."""
 
     def __init__(self, scope: Scope, drafts: Sequence[Draft], embedder: Embedder | None) -> None:
-        if len(drafts) > BATCH_LIMIT:
+        if len(drafts) > MAX_BATCH:
             raise Invalid(
-                f"There are {len(drafts):,} memories. The limit is {BATCH_LIMIT:,} at a time."
+                f"There are {len(drafts):,} memories. The limit is {MAX_BATCH:,} at a time."
             )
         self._scope, self._drafts = scope, drafts
         self._rows = [_build_row(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
@@ -134,11 +134,11 @@ def add_people(people: Sequence[Person]) -> None:
 
 
 def validate_content(content: str) -> str:
-    return scrub_text(checked_text(content, name="content", limit=CONTENT_LIMIT))
+    return scrub_text(clean_text(content, name="content", limit=MAX_CONTENT))
 
 
-def checked_name(text: str, *, name: str, limit: int = 200) -> str:
-    return scrub_text(checked_text(text, name=name, limit=limit))[:limit] if text.strip() else ""
+def clean_name(text: str, *, name: str, limit: int = 200) -> str:
+    return scrub_text(clean_text(text, name=name, limit=limit))[:limit] if text.strip() else ""
 
 
 def validate_importance(importance: float) -> float:
@@ -162,7 +162,7 @@ def validate_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     return dict(scrub_data(metadata))
 
 
-def checked_time(scope: Scope, moment: datetime | None, *, name: str) -> datetime:
+def clean_time(scope: Scope, moment: datetime | None, *, name: str) -> datetime:
     """Now if none is given. A time with no zone is in the tenant's."""
     if moment is None:
         return timezone.now()

@@ -19,6 +19,6 @@ def cited_in(text: str) -> list[str]:
     return _CITATION.findall(text)
 
 
-def with_words(text: str, words: Mapping[str, str]) -> str:
+def fill_citations(text: str, words: Mapping[str, str]) -> str:
     """Put each cited memory's current text back, or a placeholder if it has none."""
     return _CITATION.sub(lambda found: cite(found[1], words.get(found[1], GONE)), text)

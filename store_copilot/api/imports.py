@@ -8,7 +8,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.files.uploads import MEGABYTE, one_upload
+from memory.files.uploads import MEGABYTE, single_upload
 from store_copilot.api import schemas
 from store_copilot.importing.jobs import (
     UPLOAD_LIMIT,
@@ -58,7 +58,7 @@ class Imports(KeyView):
     def post(self, request: Request) -> Response:
         """It gives 201 once imported, 200 for a dry run, and 202 if `wait` runs out first."""
         body = self.body()
-        upload = one_upload(request.FILES.getlist("file"))
+        upload = single_upload(request.FILES.getlist("file"))
         choices = parse_choices(body, body.get("map", ()))
         job = upload_file(self.scope, upload=upload, choices=choices, dry_run=body["dry_run"])
         give_up = time.monotonic() + body["wait"]

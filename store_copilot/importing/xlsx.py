@@ -23,7 +23,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from memory.files.archives import DAMAGE, open_archive
+from memory.files.archives import ARCHIVE_ERRORS, open_archive
 from store_copilot.importing.tables import TOP_LINES, NumericCell, Row, Table
 from tenants.errors import Invalid, TooLarge
 
@@ -101,7 +101,7 @@ def _measure_workbook(content: bytes) -> tuple[list[_SheetPart], _PercentCells]:
     try:
         with open_archive(io.BytesIO(content)) as archive:
             return _measure(archive)
-    except (OSError, ValueError, LookupError, *DAMAGE):
+    except (OSError, ValueError, LookupError, *ARCHIVE_ERRORS):
         raise Invalid(_DAMAGED) from None
 
 

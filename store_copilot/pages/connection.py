@@ -18,7 +18,7 @@ from store_copilot.sync.connections import RECENT_DAYS, next_sync_at
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import Outcome
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest, require_same_workspace, showing_refusals
+from tenants.pages.access import MemberRequest, require_same_workspace, show_refusals
 from tenants.scope import Scope
 
 
@@ -65,7 +65,7 @@ def progress(request: MemberRequest) -> HttpResponse:
 @require_POST
 @store_page
 def preview(request: MemberRequest) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         require_same_workspace(request)
         connections.request_preview(require_admin(request))
     return redirect("connection")
@@ -74,7 +74,7 @@ def preview(request: MemberRequest) -> HttpResponse:
 @require_POST
 @store_page
 def sync(request: MemberRequest) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         require_same_workspace(request)
         connections.request_sync(require_admin(request), everything="everything" in request.POST)
     return redirect("connection")
@@ -83,7 +83,7 @@ def sync(request: MemberRequest) -> HttpResponse:
 @require_POST
 @store_page
 def disconnect(request: MemberRequest) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         require_same_workspace(request)
         connections.disconnect_database(require_admin(request))
         messages.success(request, "Disconnected. The address is deleted, and your sales are kept.")

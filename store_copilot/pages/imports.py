@@ -18,7 +18,7 @@ from store_copilot.importing.undo import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import ImportDisplay
 from tenants.errors import Invalid, NotFound, TooLarge
-from tenants.pages.access import MemberRequest, require_same_workspace, showing_refusals
+from tenants.pages.access import MemberRequest, require_same_workspace, show_refusals
 from tenants.scope import scoped
 
 PAGE_SIZE = 25
@@ -40,7 +40,7 @@ def list_page(request: MemberRequest) -> HttpResponse:
 @require_POST
 @store_page
 def upload(request: MemberRequest) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         require_same_workspace(request)
         files = uploads_of(request.FILES.getlist("file"))
         if len(files) != 1:
@@ -83,7 +83,7 @@ def progress(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @store_page
 def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
     jobs.find_job(request.tenant_scope, import_id)
-    with showing_refusals(request):
+    with show_refusals(request):
         choices = parse_choices(request.POST)
         if choices.keys() & {"kind", "sheet", "encoding"}:  # Other columns apply now.
             choices = {"kind": None, "mapping": None, **choices}
@@ -95,7 +95,7 @@ def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @store_page
 def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
     job = jobs.find_job(request.tenant_scope, import_id)
-    with showing_refusals(request):
+    with show_refusals(request):
         jobs.require_importer(request.tenant_scope)
         header = (job.layout or {}).get("header", ())
         headings = {str(at): heading for at, heading in enumerate(header)}
@@ -114,7 +114,7 @@ def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @require_POST
 @store_page
 def confirm(request: MemberRequest, import_id: UUID) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         seen = request.POST.get("seen", "")
         jobs.confirm_import(request.tenant_scope, job_id=import_id, seen=seen)
     return redirect("import", import_id)
@@ -123,7 +123,7 @@ def confirm(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @require_POST
 @store_page
 def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         jobs.discard_import(request.tenant_scope, job_id=import_id)
         messages.success(request, "The file was discarded.")
     return redirect("imports")
@@ -132,6 +132,6 @@ def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @require_POST
 @store_page
 def undo(request: MemberRequest, import_id: UUID) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         undo_import(request.tenant_scope, job_id=import_id)
     return redirect("import", import_id)

@@ -14,7 +14,7 @@ from store_copilot.analytics.cover import (
 )
 from store_copilot.analytics.windows import Window
 from store_copilot.names import folded
-from tenants.audit import inert
+from tenants.audit import escape_csv_cell
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope
 
@@ -64,5 +64,5 @@ def as_csv(reorder: ReorderList) -> str:
     writer.writerow(_HEADINGS.values())
     for line in map(schemas.OrderLine.of_line, reorder.lines):
         cells = (getattr(line, name) for name in _HEADINGS)
-        writer.writerow("" if cell is None else inert(str(cell)) for cell in cells)
+        writer.writerow("" if cell is None else escape_csv_cell(str(cell)) for cell in cells)
     return f"\ufeff{text.getvalue()}"  # Or Excel would not read it as UTF-8.

@@ -12,11 +12,11 @@ from tenants.errors import Conflict
 from tenants.scope import Scope
 
 
-def seal(scope: Scope, dsn: str) -> str:
+def encrypt(scope: Scope, dsn: str) -> str:
     return _cipher(scope).encrypt(dsn.encode()).decode()
 
 
-def unseal(scope: Scope, sealed: str) -> str:
+def decrypt(scope: Scope, sealed: str) -> str:
     try:
         return _cipher(scope).decrypt(sealed).decode()
     except InvalidToken:

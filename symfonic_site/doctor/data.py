@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memory.index.embedding import EmbedderDown, configured_embedder
 from memory.index.reembed import unembedded
 from store_copilot.models import Connection
-from store_copilot.sync.encryption import unseal
+from store_copilot.sync.encryption import decrypt
 from symfonic_site.doctor.findings import Result
 from tenants.errors import Conflict
 from tenants.models import Tenant
@@ -29,13 +29,13 @@ def vectors() -> Iterator[Result]:
         yield Result("ok", "Every memory has a vector from the configured model.")
 
 
-def seals() -> Iterator[Result]:
+def inspect_encryption() -> Iterator[Result]:
     unreadable = 0
     for scope in _scopes():
         with scoped(scope):
             for connection in Connection.objects.filter(tenant=scope.tenant_id):
                 try:
-                    unseal(scope, connection.sealed_dsn)
+                    decrypt(scope, connection.sealed_dsn)
                 except Conflict:
                     unreadable += 1
     if unreadable:

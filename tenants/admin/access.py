@@ -56,12 +56,12 @@ def selected_scope(request: HttpRequest, user: User) -> Scope | None:
     return None
 
 
-def operator_of(request: HttpRequest) -> Scope:
+def operator_scope(request: HttpRequest) -> Scope:
     """The scope with the signed-in operator as its person. Use it for writes."""
     scope: Scope = vars(request)["operator"]
     return scope
 
 
-def reach_of(request: HttpRequest) -> Scope:
+def tenant_wide_scope(request: HttpRequest) -> Scope:
     """The scope that sees everyone's memories. It has no person, so audit its writes too."""
-    return replace(operator_of(request), person_id=None)
+    return replace(operator_scope(request), person_id=None)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_safe
 
-from tenants.admin.access import operator_of
+from tenants.admin.access import operator_scope
 from tenants.admin.base import TenantAdmin
 from tenants.admin.site import site
 from tenants.audit import export_csv, filter_entries
@@ -47,7 +47,7 @@ class AuditAdmin(TenantAdmin):
         return self._read(request)
 
     def _read(self, request: HttpRequest, export: bool = False) -> HttpResponseBase:
-        scope, form, found = operator_of(request), AuditFilterForm(request.GET), []
+        scope, form, found = operator_scope(request), AuditFilterForm(request.GET), []
         if form.is_valid():
             before = form.cleaned_data.pop("before")
             try:

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_safe
 
-from tenants.admin.access import operator_of
+from tenants.admin.access import operator_scope
 from tenants.admin.site import site
 from tenants.errors import Refusal
 
@@ -63,7 +63,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return redirect(f"admin:{self._name('change')}", row.pk)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(tenant=operator_of(request).tenant_id)
+        return super().get_queryset(request).filter(tenant=operator_scope(request).tenant_id)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": self.title, **(extra_context or {})})
@@ -72,7 +72,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return lookup in [getattr(each, "parameter_name", None) for each in self.list_filter]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return operator_of(request).is_admin
+        return operator_scope(request).is_admin
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -81,7 +81,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 @contextmanager
-def refusals_shown(request: HttpRequest, about: str = "") -> Iterator[None]:
+def show_refusals(request: HttpRequest, about: str = "") -> Iterator[None]:
     """Roll back the block's writes on a `Refusal`, and show it as an error message."""
     try:
         with transaction.atomic():

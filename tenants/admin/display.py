@@ -76,13 +76,13 @@ def counted(count: int, noun: str) -> str:
 
 
 @register.filter
-def spaced(code: str) -> str:
+def humanize(code: str) -> str:
     """A code as a label: `tool_error` becomes Tool error."""
     return str(capfirst(code.replace("_", " ")))
 
 
 @register.filter
-def gist(answer: str) -> str:
+def plain_text(answer: str) -> str:
     """An agent's Markdown as plain text for a list row, without tables or bold markers."""
     lines = [line for line in answer.splitlines() if not line.startswith("|")]
     return _MARKDOWN_BOLD.sub(r"\1", "\n".join(lines)).strip() or answer

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from tenants.errors import Forbidden
 from tenants.keys import key_scope
-from tenants.people import find_person, person_for_key, person_named
+from tenants.people import find_person, get_or_create_person, person_for_key
 from tenants.rate_limits import Rate
 from tenants.scope import Scope
 
@@ -30,7 +30,7 @@ class KeyAuthentication(BaseAuthentication):
         return "Bearer"
 
 
-def acting_as(scope: Scope, user_id: str | None) -> Scope:
+def write_scope(scope: Scope, user_id: str | None) -> Scope:
     """The key's scope for the person whom `user_id` names, who is created on first use.
 
     With no `user_id`, an admin key has no person.
@@ -38,17 +38,17 @@ def acting_as(scope: Scope, user_id: str | None) -> Scope:
     if user_id is None:
         return scope
     if scope.is_admin:
-        return replace(scope, person_id=person_named(scope, user_id).pk)
+        return replace(scope, person_id=get_or_create_person(scope, user_id).pk)
     person = find_person(scope, user_id)
     if person is None or person.pk != scope.person_id:
         raise Forbidden("A member's key acts as its member only. Leave out user_id.")
     return scope
 
 
-def looking_at(scope: Scope, user_id: str | None) -> Scope:
-    """As `acting_as`, for a request that adds nothing: it creates no person."""
+def read_scope(scope: Scope, user_id: str | None) -> Scope:
+    """As `write_scope`, for a request that adds nothing: it creates no person."""
     if user_id is None or not scope.is_admin:
-        return acting_as(scope, user_id)
+        return write_scope(scope, user_id)
     person = find_person(scope, user_id)
     return replace(scope, person_id=person.pk if person else uuid4())
 

@@ -63,7 +63,7 @@ def require_same_workspace(request: MemberRequest) -> None:
 
 
 @contextmanager
-def showing_refusals(request: MemberRequest) -> Iterator[None]:
+def show_refusals(request: MemberRequest) -> Iterator[None]:
     """Turn `Forbidden` into a 403, and `Conflict` or `Invalid` into an error message."""
     try:
         yield

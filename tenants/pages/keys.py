@@ -15,9 +15,9 @@ from tenants.pages.access import (
     current_membership,
     member_required,
     require_same_workspace,
-    showing_refusals,
+    show_refusals,
 )
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -28,11 +28,11 @@ def keys(request: MemberRequest) -> HttpResponse:
     context: dict[str, Any] = {"is_admin": scope.is_admin, "name_limit": MAX_NAME_LENGTH}
     if request.method == "POST":
         context["typed"] = storable(request.POST.dict())
-        with showing_refusals(request):
+        with show_refusals(request):
             require_same_workspace(request)
             secret = create_key(
                 scope,
-                name=checked_text(request.POST.get("name", ""), name="name", limit=MAX_NAME_LENGTH),
+                name=clean_text(request.POST.get("name", ""), name="name", limit=MAX_NAME_LENGTH),
                 role=request.POST.get("role", ""),
                 membership=current_membership(request),
             )

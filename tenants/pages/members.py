@@ -21,7 +21,7 @@ from tenants.pages.access import (
     current_membership,
     member_required,
     require_same_workspace,
-    showing_refusals,
+    show_refusals,
 )
 from tenants.scope import scoped
 from tenants.text import storable
@@ -36,7 +36,7 @@ def members(request: MemberRequest) -> HttpResponse:
     context: dict[str, Any] = {"roles": assignable_roles(scope)}
     if request.method == "POST":
         context["typed"] = storable(request.POST.dict())
-        with showing_refusals(request):
+        with show_refusals(request):
             context |= {**_invite(request), "typed": {}}
     with scoped(scope):
         everyone = Membership.objects.filter(tenant=scope.tenant_id).select_related("user")
@@ -50,7 +50,7 @@ def members(request: MemberRequest) -> HttpResponse:
 @require_POST
 @member_required
 def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         member = change_role(
             membership=_get_member(request, membership_id),
             role=request.POST.get("role", ""),
@@ -64,7 +64,7 @@ def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
 @member_required
 def remove(request: MemberRequest, membership_id: int) -> HttpResponse:
     member = _get_member(request, membership_id)
-    with showing_refusals(request):
+    with show_refusals(request):
         remove_member(membership=member, by=request.tenant_scope)
         if member.user_id != request.user.pk:
             messages.success(request, f"{member.user} is no longer a member.")
@@ -79,7 +79,7 @@ def remove(request: MemberRequest, membership_id: int) -> HttpResponse:
 @require_POST
 @member_required
 def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
-    with showing_refusals(request):
+    with show_refusals(request):
         revoke_invitation(request.tenant_scope, invitation_id=invitation_id)
         messages.success(request, "That link no longer works.")
     return redirect("members")

@@ -8,13 +8,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.timesince import timeuntil
 
-from tenants.db import lock_name
+from tenants.db import advisory_lock
 from tenants.errors import Forbidden, NotFound, TooMany
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
 from tenants.roles import has_owner_rights, is_operator
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text
+from tenants.text import clean_text
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def authorize_request(scope: Scope, quota: Quota, user_id: str | None) -> Person
     An operator's command, whose scope has no role, has no limit.
     """
     if user_id is not None:
-        user_id = checked_text(user_id, name="user_id", limit=200)
+        user_id = clean_text(user_id, name="user_id", limit=200)
     if not is_operator(scope) and (user_id is None or user_id != own_user_id(scope)):
         raise Forbidden("A member can export and erase only their own data. Leave out user_id.")
     if user_id is None and not has_owner_rights(scope):
@@ -72,7 +72,7 @@ def _consume_quota(scope: Scope, quota: Quota, user_id: str | None) -> None:
     name = f"{scope.tenant_id} {quota.action} {user_id or ''}"
     subject = salted_hmac("privacy request", name, algorithm="sha256").hexdigest()
     # Two processes must not both use the last of the quota.
-    lock_name(subject)
+    advisory_lock(subject)
     now = timezone.now()
     made = PrivacyRequest.objects.filter(tenant=scope.tenant_id, subject=subject)
     recent = list(made.filter(at__gt=now - quota.period).order_by("-at"))

@@ -3,7 +3,7 @@
 import pytest
 
 from agents import Agent, TurnError, tool
-from agents.capabilities.skills import FollowingSkills
+from agents.capabilities.skills import SkillsCapability
 from agents.providers.anthropic import AnthropicProvider
 from agents.providers.compatible import CompatibleProvider
 from agents.providers.offline import OfflineProvider
@@ -45,7 +45,7 @@ def server():
 
 
 def agent(scope, provider, forcing="soft"):
-    return Agent(provider, [count_float, print_report], [FollowingSkills(scope, forcing=forcing)])
+    return Agent(provider, [count_float, print_report], [SkillsCapability(scope, forcing=forcing)])
 
 
 def test_it_is_shown_and_counted_only_where_it_matches(scope, skill):

@@ -14,14 +14,14 @@ from memory.index.embedding import default_embedder
 from memory.store.episodes import Episode
 from symfonic_site.processes import web_command
 from tenants.keys import create_key
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import new_scope, verdict, write_all
 from tests.support.stack import free_port, process_environment
 from tests.support.waiting import wait_until
 
-COUNT, MOST_MB = 100_000, 300
+COUNT, MAX_MB = 100_000, 300
 
 
 class Noise:
@@ -36,7 +36,7 @@ class Noise:
 
 def run():
     tenant = new_scope("export")
-    ana = Scope(tenant.tenant_id, person_named(tenant, "ana").pk)
+    ana = Scope(tenant.tenant_id, get_or_create_person(tenant, "ana").pk)
     print(f"Loading {COUNT:,} memories...", flush=True)
     texts = corpus.texts(corpus.STATEMENTS, COUNT, seed=1)
     write_all(ana, [Episode(text, thread=f"t{n // 20}") for n, text in enumerate(texts)], Noise())
@@ -45,13 +45,13 @@ def run():
             body = api.get("/export").raise_for_status().content
         exported = len(json.loads(body)["tables"]["memory_memory"])
         claim = f"export of {exported:,} memories, {len(body) / 1e6:.0f} MB: {exporting}"
-        met = verdict(claim, exported == COUNT and exporting.megabytes < MOST_MB)
+        met = verdict(claim, exported == COUNT and exporting.megabytes < MAX_MB)
         with peak_of(server) as erasing:
             query = {"user_id": "ana", "confirmation": "DELETE-export"}
             counts = api.delete("/data", params=query).raise_for_status().json()["counts"]
     erased = counts["memory_memory"]
     claim = f"erasure of {erased:,} memories, {sum(counts.values()):,} rows: {erasing}"
-    return verdict(claim, erased == COUNT and erasing.megabytes < MOST_MB) and met
+    return verdict(claim, erased == COUNT and erasing.megabytes < MAX_MB) and met
 
 
 @contextmanager
@@ -82,7 +82,7 @@ class Peak:
     megabytes = seconds = 0
 
     def __str__(self):
-        return f"{self.seconds:.0f} s, server's peak {self.megabytes:.0f} MB, under {MOST_MB}"
+        return f"{self.seconds:.0f} s, server's peak {self.megabytes:.0f} MB, under {MAX_MB}"
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from tests.benchmarks.export import peak_of
 from tests.benchmarks.measuring import new_scope, verdict
 from tests.support.stack import process_environment
 
-SMALL, LARGE, MOST_RATIO, MOST_MB = 42_500, 425_000, 12, 500
+SMALL, LARGE, MAX_RATIO, MAX_MB = 42_500, 425_000, 12, 500
 PRODUCTS, LINES_AN_ORDER, ORDERS_A_DAY = 3000, 20, 90
 
 
@@ -30,8 +30,8 @@ def run():
     ratio = large.seconds / small.seconds
     return all(
         [
-            verdict(f"{ratio:.1f} times as long, at most {MOST_RATIO}", ratio <= MOST_RATIO),
-            verdict(f"peak {large.megabytes:.0f} MB, under {MOST_MB}", large.megabytes < MOST_MB),
+            verdict(f"{ratio:.1f} times as long, at most {MAX_RATIO}", ratio <= MAX_RATIO),
+            verdict(f"peak {large.megabytes:.0f} MB, under {MAX_MB}", large.megabytes < MAX_MB),
         ]
     )
 

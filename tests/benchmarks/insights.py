@@ -16,7 +16,7 @@ from tenants.members import add_member
 from tenants.scope import scoped
 from tests.benchmarks.measuring import new_scope, verdict
 
-PRODUCTS, ROUNDS, MOST = 3_000, 15, 3
+PRODUCTS, ROUNDS, MAX_RATIO = 3_000, 15, 3
 SHOPS = {"base": (100_000, 30), "longer": (1_000_000, 300), "busier": (1_000_000, 30)}
 # Four lines an order, over twelve hours. A tenth of the products make up half of the lines.
 _FILL = f"""
@@ -93,6 +93,6 @@ def run():
         for name, taken in times.items():
             ratio = median(taken) / base
             speeds = f"{median(taken) * 1000:.0f} ms against {base * 1000:.0f}"
-            claim = f"{kind}, {name}: {speeds}; ratio {ratio:.2f}, at most {MOST}"
-            met.append(verdict(claim, ratio <= MOST))
+            claim = f"{kind}, {name}: {speeds}; ratio {ratio:.2f}, at most {MAX_RATIO}"
+            met.append(verdict(claim, ratio <= MAX_RATIO))
     return all(met)

@@ -8,7 +8,7 @@ import numpy as np
 from memory.index.embedding import default_embedder
 from memory.recall import search
 from memory.recall.scoring import score
-from memory.store.writes import BATCH_LIMIT, write_memories
+from memory.store.writes import MAX_BATCH, write_memories
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
 
@@ -32,7 +32,7 @@ def new_scope(slug):
 
 
 def write_all(scope, drafts, embedder=None):
-    batches = (drafts[at : at + BATCH_LIMIT] for at in range(0, len(drafts), BATCH_LIMIT))
+    batches = (drafts[at : at + MAX_BATCH] for at in range(0, len(drafts), MAX_BATCH))
     written = (write_memories(scope, batch, embedder=embedder) for batch in batches)
     return [each.memory.pk for batch in written for each in batch]
 

@@ -13,7 +13,7 @@ from agents.worker.extraction import DUE_KIND
 from symfonic_site.home import home
 from tenants.members import add_member
 from tenants.models import DueWork
-from tests.agents.pages.members import PATIENCE, Member, send
+from tests.agents.pages.members import TIMEOUT, Member, send
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import Remembered, new_scope, write_all
 from tests.benchmarks.paced_model import FIGURE, FIRST_SENTENCE, PacedModel
@@ -95,7 +95,7 @@ class Chat:
         began, first, run_id, statuses = perf_counter(), None, None, {}
         send(self.socket, "message", message=f"{next(self.questions)} We can spend {FIGURE}.")
         while statuses.get(run_id) in (None, "queued", "running"):
-            frame = json.loads(self.socket.recv(10 * PATIENCE))
+            frame = json.loads(self.socket.recv(10 * TIMEOUT))
             if frame["type"] == "accepted":
                 run_id = frame["run_id"]
             elif frame["type"] != "turn":

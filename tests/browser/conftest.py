@@ -6,10 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.agents.pages.members import PATIENCE, Member
+from tests.agents.pages.members import TIMEOUT, Member
 from tests.browser.chat import Chat
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT * 1000)
 
 
 @pytest.fixture(scope="package")
@@ -34,7 +34,7 @@ def faults():
 @pytest.fixture
 def page(browser, faults):
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        context.set_default_timeout(PATIENCE * 1000)
+        context.set_default_timeout(TIMEOUT * 1000)
         context.on("console", lambda message: faults.append(message.text))
         context.on("weberror", lambda error: faults.append(str(error.error)))
         yield context.new_page()

@@ -5,7 +5,7 @@ import threading
 import time
 from itertools import count
 
-from tests.faults.cluster import PATIENCE
+from tests.faults.cluster import TIMEOUT
 from tests.faults.lines import BREAKS, Refused, Socket, Streaming, Waiting
 from tests.faults.shops import SKUS
 from tests.faults.turns import Turn
@@ -74,7 +74,7 @@ class Crowd:
         return turn
 
     def _insist(self, line, turn, ask):
-        give_up = time.monotonic() + PATIENCE
+        give_up = time.monotonic() + TIMEOUT
         while True:
             turn.web = line.web
             try:

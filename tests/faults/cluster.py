@@ -9,7 +9,7 @@ from tests.support.waiting import wait_until
 
 WORKERS = ("turns-1", "turns-2")
 TURN_SECONDS = 20  # What a model that stalls costs a turn.
-PATIENCE = 400  # Seconds. It only ends a run that would hang.
+TIMEOUT = 400  # Seconds. It only ends a run that would hang.
 
 
 class Cluster(Stack):
@@ -25,7 +25,7 @@ class Cluster(Stack):
 
     def start(self):
         self.spawn()
-        wait_until(lambda: all(map(self._serves, self.ports)), PATIENCE)
+        wait_until(lambda: all(map(self._serves, self.ports)), TIMEOUT)
 
     def address(self, web):
         return f"{HOST}:{self.ports[web]}"

@@ -8,7 +8,7 @@ from websockets.sync.client import connect
 
 from agents.models import WORKING
 from tests.agents.pages.members import send
-from tests.faults.cluster import PATIENCE
+from tests.faults.cluster import TIMEOUT
 from tests.support.turns import frames
 
 
@@ -31,7 +31,7 @@ class Waiting:
         self.conversation_id = self.last_run_id = None
         self.http = httpx2.Client(
             headers={"Authorization": f"Bearer {account.key}"},
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             trust_env=False,
             verify=False,  # It speaks plain HTTP, and certificates are slow to load.
         )
@@ -126,7 +126,7 @@ class Socket(Waiting):
         run_id, runs = None, {}
         while run_id not in runs:  # The run may end before the reply that names it.
             try:
-                frame = json.loads(self._socket.recv(PATIENCE))
+                frame = json.loads(self._socket.recv(TIMEOUT))
             except TimeoutError:
                 raise AssertionError(f"The socket fell silent on {turn}.") from None
             if frame["type"] == "accepted":
@@ -148,7 +148,7 @@ class Socket(Waiting):
             origin=f"http://{address}",
             additional_headers={"Cookie": f"sessionid={self.account.session_key}"},
             proxy=None,
-            open_timeout=PATIENCE,
+            open_timeout=TIMEOUT,
             ping_interval=None,
             max_queue=None,
         )

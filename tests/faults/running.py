@@ -9,7 +9,7 @@ from django.db import connection
 from tenants.budgets import set_budget
 from tests.faults import checks
 from tests.faults.clients import Crowd
-from tests.faults.cluster import PATIENCE, WORKERS, Cluster
+from tests.faults.cluster import TIMEOUT, WORKERS, Cluster
 from tests.faults.model import FaultyModel
 from tests.faults.script import Script
 from tests.faults.shops import PLENTY, open_shops
@@ -65,7 +65,7 @@ def _storm(cluster, crowd, shops, threads, turns):
                     client.result()  # Raises what ended it.
             return condition()
 
-        return wait_until(met, PATIENCE)
+        return wait_until(met, TIMEOUT)
 
     script = Script(cluster, crowd, wait)
     script.play(turns)
@@ -82,7 +82,7 @@ def _storm(cluster, crowd, shops, threads, turns):
 
 def _spend_at_rest(cluster, crowd, shops):
     """Extraction goes on after the turns, and a call that was lost is settled by a sweep."""
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + TIMEOUT
     while True:
         bills = cluster.model.bills.copy()
         report = list(checks.check_spend(shops, crowd.turns, bills))

@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed
 
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
-from tests.agents.pages.members import PATIENCE, Member, read_until, send
+from tests.agents.pages.members import TIMEOUT, Member, read_until, send
 from tests.limits.capping import MB, capped
 from tests.support.files import image
 
@@ -132,7 +132,7 @@ def test_a_socket_refuses_a_long_frame_and_closes_on_an_endless_one(stack, owner
 
         def send_too_much():
             socket.send(" " * MB for _ in range(2 * ROOM // MB))
-            socket.recv(PATIENCE)
+            socket.recv(TIMEOUT)
 
         with pytest.raises(ConnectionClosed):
             send_too_much()

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from memory.text.dates import named_dates, told_dates
-from memory.text.dates.future import read_moment
+from memory.text.dates.future import parse_moment
 from memory.text.dates.past import match_period
 
 WEDNESDAY = date(2023, 5, 24)
@@ -61,7 +61,7 @@ def test_a_date_with_no_year_may_be_in_any_recent_one():
 )
 def test_each_reader_settles_an_open_phrase_in_its_own_direction(text, told, past, future):
     _, period_on = match_period(text)
-    moment = read_moment(f"{text} at noon", datetime(2023, 5, 24, 9, tzinfo=UTC))
+    moment = parse_moment(f"{text} at noon", datetime(2023, 5, 24, 9, tzinfo=UTC))
 
     assert written(told_dates(text, WEDNESDAY)) == f"2023-05-{told}"
     assert written([period_on(WEDNESDAY).span]) == f"2023-05-{past}"

@@ -16,7 +16,7 @@ from memory.store.notes import Note, notes_of
 from memory.store.queries import sources_of, standing
 from memory.store.writes import write_memories, write_memory
 from tenants.errors import Invalid
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
 
 MARCH, APRIL, JUNE = (datetime(2025, month, 1, tzinfo=UTC) for month in (3, 4, 6))
@@ -60,7 +60,7 @@ def test_the_same_fact_twice_is_one_with_both_sources(scope):
 def test_a_key_is_one_owners(scope):
     write(scope, Fact("Tea", key="drink"))
     write(scope, Fact("Coffee", key="drink", shared=True))
-    other = Scope(scope.tenant_id, person_named(scope, "ben").pk)
+    other = Scope(scope.tenant_id, get_or_create_person(scope, "ben").pk)
     assert (held(scope), held(other)) == (["Coffee", "Tea"], ["Coffee"])
 
 

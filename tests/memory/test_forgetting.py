@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 
 from memory.models import Kind, Memory, Origin
-from memory.prompt_text import words_by_id
+from memory.prompt_text import prompt_texts
 from memory.skills import Skill, approve_skill
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
@@ -14,7 +14,7 @@ from memory.store.facts import Fact
 from memory.store.links import MENTIONS, link_memories
 from memory.store.notes import Note
 from tenants.errors import NotFound
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
 from tests.memory.test_facts import JUNE, MARCH, held, write
 
@@ -43,7 +43,7 @@ def test_a_forgotten_fact_takes_its_episodes_echoes_and_entities_out_of_recall(s
     write(scope, Episode("The shop opens at nine"))
     forget(scope, memory_ids=[fact.pk])
     assert held(scope) == ["The shop opens at nine"]
-    assert words_by_id(scope, [said.pk, fact.pk]) == {}
+    assert prompt_texts(scope, [said.pk, fact.pk]) == {}
 
 
 def test_a_forgotten_episode_takes_only_what_came_from_it_alone(scope):
@@ -72,7 +72,7 @@ def test_forgetting_an_edited_fact_takes_its_earlier_wordings(scope):
 
 
 def test_another_persons_memory_stops_the_whole_request(scope):
-    theirs = write(Scope(scope.tenant_id, person_named(scope, "ben").pk), Fact("Theirs"))
+    theirs = write(Scope(scope.tenant_id, get_or_create_person(scope, "ben").pk), Fact("Theirs"))
     with pytest.raises(NotFound):
         forget(scope, memory_ids=[write(scope, Fact("Mine")).pk, theirs.pk])
     assert held(scope) == ["Mine"]

@@ -10,7 +10,7 @@ from memory.store.graph import clusters, neighborhood, overview, paths
 from memory.store.links import link_memories
 from memory.store.writes import write_memory
 from tenants.errors import Invalid, NotFound
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_clusters_and_the_overview_begin_with_the_best_connected(scope, draw):
 def test_no_read_shows_or_crosses_another_persons_memory(scope, draw):
     node = draw("Ap pB")
     assert names(paths(scope, node["A"], node["B"]).results[0]) == "ApB"
-    for person_id in (person_named(scope, "ben").pk, None):
+    for person_id in (get_or_create_person(scope, "ben").pk, None):
         other = replace(scope, person_id=person_id)
         assert names(neighborhood(other, node["A"], 3)) == "A"
         assert paths(other, node["A"], node["B"]).results == clusters(other).results == ()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.symfonic_site.conftest import installation  # noqa: F401
-from tests.symfonic_site.installation import OUTSIDE_SERVERS, PATIENCE_SECONDS
+from tests.symfonic_site.installation import OUTSIDE_SERVERS, TIMEOUT_SECONDS
 
 PIP = 'pip() { python -m pip "$@" --quiet --target "$PYTHONPATH"; }'
 
@@ -30,7 +30,7 @@ def terminal(installation):  # noqa: F811
             env=environment,
             capture_output=True,
             text=True,
-            timeout=3 * PATIENCE_SECONDS,
+            timeout=3 * TIMEOUT_SECONDS,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

@@ -12,7 +12,7 @@ from agents.runs import transitions
 from memory.store.facts import Fact
 from tenants.keys import create_key
 from tenants.models import ApiKey, AuditEntry, PrivacyRequest
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.privacy import export
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member, pausing
@@ -25,7 +25,7 @@ EXPORT, DATA = "/api/v1/tenants/me/export", "/api/v1/tenants/me/data"
 @pytest.fixture(autouse=True)
 def people(tenant):
     for name in ("ana", "ben"):
-        person = person_named(Scope(tenant.id), name)
+        person = get_or_create_person(Scope(tenant.id), name)
         write(Scope(tenant.id, person.pk), Fact(f'{name} says "quokka" \\ 日本語'))
 
 
@@ -47,7 +47,7 @@ def test_an_export_holds_its_subject_and_nobody_else(tenant, owner, local_api, m
     ana = downloaded(local_api.get(EXPORT, {"user_id": "ana"}))
     assert ana["tables"]["memory_memory"][0]["content"] == 'ana says "quokka" \\ 日本語'
     assert (said(ana), ana["accounts"]) == (["ana"], [])
-    assert str(person_named(Scope(tenant.id), "ben").pk) not in json.dumps(ana)
+    assert str(get_or_create_person(Scope(tenant.id), "ben").pk) not in json.dumps(ana)
     assert [row["action"] for row in ana["tables"]["tenants_auditentry"]] == ["memory.created"]
     whole = downloaded(local_api.get(EXPORT))
     assert said(whole) == ["ana", "ben"]
@@ -98,7 +98,7 @@ def test_a_subject_is_erased_once_an_hour_also_when_made_anew(tenant, local_api)
     assert erase(local_api, tenant, user_id="ana").status_code == 200
     assert erase(local_api, tenant, user_id="ben").status_code == 200
     assert erase(local_api, tenant).status_code == 200
-    person_named(Scope(tenant.id), "ana")
+    get_or_create_person(Scope(tenant.id), "ana")
     for query in ({}, {"user_id": "ana"}, {"user_id": "ben"}):
         refused = erase(local_api, tenant, **query)
         assert refused.status_code == 429

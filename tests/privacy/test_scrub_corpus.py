@@ -9,7 +9,7 @@ from memory.store.deletion import forget
 from memory.store.entities import Entity
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 from tests.memory.test_facts import write
 
@@ -59,7 +59,7 @@ def test_a_valid_card_number_is_counted_as_a_secret():
 def test_the_corpus_has_no_name_that_the_tenant_knows(tenant, owner, scope):
     owner.user.first_name, owner.user.last_name = "Olive", "Okafor"
     owner.user.save()
-    ben = Scope(tenant.id, person_named(scope, "ben77").pk)
+    ben = Scope(tenant.id, get_or_create_person(scope, "ben77").pk)
     write(ben, Entity("Mia", label="PERSON"))
     write(scope, Episode("Olive here. Ask ben77, account number 55779911.", speaker="user"))
     write(ben, Episode("Mia's friend Tariq met Okafor", speaker="Tariq", thread="with Mia"))

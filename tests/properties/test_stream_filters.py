@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agents import Agent
 from agents.capabilities.checking import Checking
 from agents.capabilities.checking.sentences import complete_parts, split_parts
-from agents.capabilities.memory.filters import AnswerFilter, Filtered
+from agents.capabilities.memory.filters import AnswerFilter, FilteredProvider
 from agents.kernel.events import TextDeltaEvent
 from agents.providers.scripted import ScriptedProvider, call
 from tests.agents.checking.turns import summary
@@ -106,7 +106,7 @@ def test_a_stream_is_cut_into_the_sentences_of_its_whole_text(text, cuts):
 )
 def test_all_before_an_invented_figure_is_shown_and_nothing_after(backed, false, gap, block, cuts):
     sentences = [*backed, *filter(None, [false]), "That is all."]
-    provider = Filtered(Chunked(cuts, call("summary"), gap.join(sentences) + block))
+    provider = FilteredProvider(Chunked(cuts, call("summary"), gap.join(sentences) + block))
     agent = Agent(provider, [summary], [Checking(figures="refuse", refusal="Left out.")])
     shown = "".join(agent.stream_text("How are sales?"))
     assert shown.split() == " ".join([*backed, "Left out." if false else "That is all."]).split()

@@ -1,13 +1,13 @@
-from agents.domains import domain_named
+from agents.domains import get_domain
 
 
 def test_the_persona_names_the_shop_its_zone_and_its_currency(make_tenant):
-    persona = domain_named("store").persona(make_tenant(name="Fig Tree"))
+    persona = get_domain("store").persona(make_tenant(name="Fig Tree"))
     assert all(word in persona for word in ("Fig Tree", "Europe/London", "GBP"))
 
 
 def test_suggestions_name_the_month_and_the_products_that_the_shop_has(shop):
-    assert domain_named("store").suggestions(shop) == [
+    assert get_domain("store").suggestions(shop) == [
         "What sold best in March 2025?",
         "Chart sales for March 2025",
         "What was my revenue in March 2025?",
@@ -17,7 +17,7 @@ def test_suggestions_name_the_month_and_the_products_that_the_shop_has(shop):
 
 
 def test_an_empty_shop_is_offered_no_question_about_sales(scope, outsider):
-    assert domain_named("store").suggestions(scope) == [
+    assert get_domain("store").suggestions(scope) == [
         "Add a new product called Mango Juice at 2.20",
         "What can you do?",
     ]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from uuid import uuid4
 
-from agents.capabilities.memory.capability import Remembering
+from agents.capabilities.memory.capability import MemoryCapability
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
@@ -19,7 +19,7 @@ from tenants.scope import Scope
 FROZEN = json.loads((Path(__file__).parent / "questions.json").read_text())
 TODAY = date.fromisoformat(FROZEN["today"])
 DEFAULTS = {"by": "revenue", "limit": 5, "stock": 0}
-TOOLS = [*STORE_TOOLS, *Remembering(Scope(uuid4()), thread="", turn_id=uuid4()).tools]
+TOOLS = [*STORE_TOOLS, *MemoryCapability(Scope(uuid4()), thread="", turn_id=uuid4()).tools]
 PROVIDER = OfflineProvider(embed=lambda texts: default_embedder().embed(texts))
 
 

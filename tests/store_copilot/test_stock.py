@@ -10,7 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from agents import ToolError
-from agents.inbox.deliveries import delivery_json, inbox_of
+from agents.inbox.deliveries import Delivery, inbox_of
 from memory.models import Schedule
 from memory.reminders import DUE_KIND, Reminder, fire_due_reminders
 from memory.store.writes import write_memory
@@ -45,7 +45,7 @@ def tea(scope):
 
 def inbox(scope):
     with scoped(scope):
-        return [(x["content"], x["report"]) for x in map(delivery_json, inbox_of(scope))]
+        return [(x.content, x.report) for x in map(Delivery.of, inbox_of(scope))]
 
 
 def test_only_sales_after_the_count_lower_the_stock_and_only_once(scope):

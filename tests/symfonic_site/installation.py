@@ -12,7 +12,7 @@ import psutil
 from symfonic_site.services.locks import is_locked
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
-PATIENCE_SECONDS = 240
+TIMEOUT_SECONDS = 240
 OUTSIDE_SERVERS = {"DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"}
 
 
@@ -48,7 +48,7 @@ class Command:
 
     def finish(self, status=0):
         self.process.stdin.close()
-        assert self.process.wait(PATIENCE_SECONDS) == status, self.stderr
+        assert self.process.wait(TIMEOUT_SECONDS) == status, self.stderr
         return self
 
     def descendants(self):
@@ -104,7 +104,7 @@ class Installation:
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, "The condition never held."
         time.sleep(0.05)

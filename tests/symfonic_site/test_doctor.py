@@ -7,7 +7,7 @@ from django.db import connection
 from agents.providers.config import parse_lineup
 from agents.providers.prices import parse_prices
 from store_copilot.models import Connection
-from store_copilot.sync.encryption import seal
+from store_copilot.sync.encryption import encrypt
 from symfonic_site.doctor import data, models, production, services, tables
 from symfonic_site.doctor.findings import CHECKS
 from tenants.scope import scoped
@@ -150,12 +150,14 @@ def test_a_changed_key_or_embedder_is_noticed_in_the_data(scope, local_api, sett
     fact = {"content": "Our milk supplier is Arla."}
     local_api.post("/api/v1/memories/semantic", fact, content_type="application/json")
     with scoped(scope):
-        Connection.objects.create(tenant_id=scope.tenant_id, sealed_dsn=seal(scope, "an address"))
-    assert faults([*data.seals(), *data.vectors(), *models.embedding()]) == []
+        Connection.objects.create(
+            tenant_id=scope.tenant_id, sealed_dsn=encrypt(scope, "an address")
+        )
+    assert faults([*data.inspect_encryption(), *data.vectors(), *models.embedding()]) == []
 
     settings.SECRET_KEY = "another"
     settings.SYMFONIC_EMBEDDER, settings.SYMFONIC_EMBEDDER_API_KEY = "openai:other", "key"
-    found = faults([*data.seals(), *data.vectors(), *models.embedding()])
+    found = faults([*data.inspect_encryption(), *data.vectors(), *models.embedding()])
     assert [each.status for each in found] == ["failed", "warning", "not_inspected"]
 
     settings.SYMFONIC_EMBEDDER = "unknown"

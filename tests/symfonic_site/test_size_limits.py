@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from symfonic_site.body_limit import DEFAULT_MAX_BODY_BYTES, MAX_BODY_BYTES
-from tests.agents.pages.members import PATIENCE, Member, read_until
+from tests.agents.pages.members import TIMEOUT, Member, read_until
 
 JSON = {"Content-Type": "application/json"}
 MEBIBYTE = b" " * 2**20
@@ -43,7 +43,7 @@ def test_a_browser_is_refused_with_a_page(stack):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_body_over_the_ceiling_is_refused_before_it_ends(stack, chunked):
-    with closing(HTTPConnection("127.0.0.1", stack.port, timeout=PATIENCE)) as connection:
+    with closing(HTTPConnection("127.0.0.1", stack.port, timeout=TIMEOUT)) as connection:
         connection.putrequest("POST", "/api/v1/memories/bulk")
         header = ("Transfer-Encoding", "chunked") if chunked else ("Content-Length", 10**12)
         connection.putheader(*header)
@@ -73,7 +73,7 @@ def test_a_socket_refuses_a_deep_or_long_frame_and_closes_on_a_huge_one(stack, o
 
         def send_too_much():
             socket.send(" " * (len(MEBIBYTE) + 1))
-            socket.recv(PATIENCE)
+            socket.recv(TIMEOUT)
 
         with pytest.raises(ConnectionClosed):
             send_too_much()

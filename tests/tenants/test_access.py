@@ -4,7 +4,7 @@ from tenants.errors import Conflict, Invalid
 from tenants.keys import create_key, key_scope, revoke_key
 from tenants.members import add_member, member_scope, remove_member
 from tenants.models import ApiKey, Role
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 
 
@@ -43,4 +43,4 @@ def test_a_tenant_keeps_its_last_owner(tenant, owner, make_member):
 
 def test_a_caller_cannot_take_the_name_of_a_future_member(tenant):
     with pytest.raises(Invalid):
-        person_named(Scope(tenant.id), "member:999999")
+        get_or_create_person(Scope(tenant.id), "member:999999")

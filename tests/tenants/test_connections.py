@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
 from tests.support.holding import share_taken
 from tests.support.waiting import wait_until
@@ -13,8 +13,8 @@ def test_a_tenant_past_its_share_waits_and_leaves_connections_to_others(scope, m
     theirs, size = Scope(make_tenant().id), connection.pool.max_size
     with ThreadPoolExecutor(size) as threads:
         with share_taken(scope):
-            late = [threads.submit(person_named, scope, f"late-{n}") for n in range(size)]
-            assert person_named(theirs, "ana").external_id == "ana"
+            late = [threads.submit(get_or_create_person, scope, f"late-{n}") for n in range(size)]
+            assert get_or_create_person(theirs, "ana").external_id == "ana"
             assert not any(each.done() for each in late)
         assert len({each.result().pk for each in late}) == size
 
@@ -24,14 +24,14 @@ def test_a_wait_for_a_share_holds_no_connection_and_ends_with_its_cause(scope, m
         connection.ensure_connection()
         monkeypatch.setattr(connection.pool, "timeout", 0.1)
         with pytest.raises(OperationalError, match="tenant's connections were all busy"):
-            person_named(scope, "ana")
+            get_or_create_person(scope, "ana")
         assert connection.connection is None
 
 
 def test_what_runs_on_commit_needs_no_second_share(scope):
     people = []
     with share_taken(scope, but=1), scoped(scope):
-        transaction.on_commit(lambda: people.append(person_named(scope, "ana")))
+        transaction.on_commit(lambda: people.append(get_or_create_person(scope, "ana")))
     assert [person.external_id for person in people] == ["ana"]
     assert connection.connection is None
 

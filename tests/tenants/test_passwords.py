@@ -6,7 +6,7 @@ from django.test import RequestFactory
 from websockets.exceptions import ConnectionClosed
 
 from tenants.throttling import client_address
-from tests.agents.pages.members import PATIENCE, Member, read_until
+from tests.agents.pages.members import TIMEOUT, Member, read_until
 from tests.conftest import PASSWORD
 from tests.tenants.browsers import actions, browser
 
@@ -37,7 +37,7 @@ def test_a_new_password_closes_an_open_socket(stack, owner):
         change(browser(owner))
         read_until(socket, "closed")
         with pytest.raises(ConnectionClosed) as closed:
-            socket.recv(PATIENCE)
+            socket.recv(TIMEOUT)
     assert closed.value.rcvd.code == 4403
 
 

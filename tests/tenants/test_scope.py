@@ -6,7 +6,7 @@ from django.db import IntegrityError, ProgrammingError, connection, transaction
 from agents.models import Conversation
 from tenants.jobs import overdue
 from tenants.models import Person
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, ScopeError, meanwhile, scoped
 
 
@@ -24,7 +24,7 @@ def test_interleaved_writes_stay_in_their_tenants(ours, theirs):
     scopes = {"ours": ours, "theirs": theirs}
     jobs = [(scope, f"{name}-{n}") for n in range(100) for name, scope in scopes.items()]
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda job: person_named(*job), jobs))
+        list(pool.map(lambda job: get_or_create_person(*job), jobs))
     for name, scope in scopes.items():
         with scoped(scope):
             names = set(Person.objects.values_list("external_id", flat=True))
@@ -38,13 +38,13 @@ def test_a_row_cannot_be_written_for_another_tenant(ours, theirs):
 
 
 def test_a_row_cannot_point_at_another_tenants(ours, theirs):
-    stranger = person_named(theirs, "ana")
+    stranger = get_or_create_person(theirs, "ana")
     with pytest.raises(IntegrityError, match="person_tenant"), scoped(ours):
         Conversation.objects.create(tenant_id=ours.tenant_id, person_id=stranger.pk)
 
 
 def test_scopes_nest_only_within_one_tenant(ours, theirs):
-    person_named(ours, "ana")
+    get_or_create_person(ours, "ana")
     with scoped(ours):
         with scoped(ours):
             pass
@@ -55,7 +55,7 @@ def test_scopes_nest_only_within_one_tenant(ours, theirs):
 
 def test_a_scope_ends_with_its_block_inside_a_longer_transaction(ours):
     with transaction.atomic():
-        person_named(ours, "ana")
+        get_or_create_person(ours, "ana")
         assert not Person.objects.exists()
         with pytest.raises(ZeroDivisionError), scoped(ours):
             _ = 1 / 0
@@ -63,7 +63,7 @@ def test_a_scope_ends_with_its_block_inside_a_longer_transaction(ours):
 
 
 def test_the_connection_goes_back_to_the_pool(ours):
-    person_named(ours, "ana")
+    get_or_create_person(ours, "ana")
     assert connection.connection is None
 
 

@@ -16,7 +16,7 @@ from agents.api.mcp.tools import MemoryTools, call_read_only_tool, read_only_too
 from agents.kernel.errors import ToolError
 from agents.kernel.messages import ToolCall, ToolMessage
 from agents.kernel.tools import Tool
-from tenants.api.authentication import acting_as, with_person
+from tenants.api.authentication import with_person, write_scope
 from tenants.scope import Scope
 from tenants.text import storable
 
@@ -58,7 +58,7 @@ class Caller:
 
     def _person(self) -> Scope:
         """A domain's tools always have a person, as in a chat."""
-        return with_person(acting_as(self.scope, self.user_id))
+        return with_person(write_scope(self.scope, self.user_id))
 
 
 def _build_server(caller: Caller) -> Server[Any]:

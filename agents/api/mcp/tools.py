@@ -13,7 +13,7 @@ from pydantic import Field
 
 from agents.capabilities.asking import ask_user
 from agents.capabilities.governance.pipeline import governed
-from agents.domains import TOOL_SCOPES, domain_named, tool_dependencies
+from agents.domains import TOOL_SCOPES, get_domain, tool_dependencies
 from agents.kernel.agent import Agent
 from agents.kernel.errors import ToolError
 from agents.kernel.events import PauseEvent, ToolResultEvent
@@ -21,15 +21,15 @@ from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
 from agents.kernel.tools import Tool, as_tool, tool
 from agents.providers.scripted import ScriptedProvider
 from agents.tool_errors import as_tool_errors
-from memory.api.shapes import memories_json
+from memory.api.schemas import memory_replies
 from memory.models import Layer, Memory
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
 from memory.store import deletion
 from memory.store.facts import Fact
-from memory.store.writes import BATCH_LIMIT, CONTENT_LIMIT, checked_time, write_memory
+from memory.store.writes import MAX_BATCH, MAX_CONTENT, clean_time, write_memory
 from memory.text.hygiene import scrub_text
-from tenants.api.authentication import acting_as, looking_at
+from tenants.api.authentication import read_scope, write_scope
 from tenants.scope import Scope
 
 # A model pays for each token, and the API's other fields tell it nothing.
@@ -47,7 +47,7 @@ class MemoryTools:
 
     def recall(
         self,
-        query: Annotated[str, Field(max_length=CONTENT_LIMIT)],
+        query: Annotated[str, Field(max_length=MAX_CONTENT)],
         limit: Annotated[int, Field(ge=1, le=200)] = 10,
         layers: Annotated[list[Layer], Field(min_length=1)] | None = None,
         as_of: datetime | None = None,
@@ -60,8 +60,8 @@ class MemoryTools:
             as_of: What held at this time, in place of what holds now.
         """
         with as_tool_errors():
-            scope = looking_at(self.scope, self.user_id)
-            moment = checked_time(scope, as_of, name="as_of") if as_of else None
+            scope = read_scope(self.scope, self.user_id)
+            moment = clean_time(scope, as_of, name="as_of") if as_of else None
             # The embedder may be another party's.
             found = recall(scope, scrub_text(query), limit=limit, layers=layers, as_of=moment)
             count_accesses(scope, found)
@@ -85,12 +85,12 @@ class MemoryTools:
         """
         draft = Fact(content, key=key, label=label, importance=importance, shared=shared)
         with as_tool_errors():
-            scope = acting_as(self.scope, self.user_id)
+            scope = write_scope(self.scope, self.user_id)
             written = write_memory(scope, draft)
         return _for_model(scope, [written.memory])[0] | {"created": written.created}
 
     def forget(
-        self, ids: Annotated[list[UUID], Field(min_length=1, max_length=BATCH_LIMIT)]
+        self, ids: Annotated[list[UUID], Field(min_length=1, max_length=MAX_BATCH)]
     ) -> dict[str, Any]:
         """Delete memories for good, all or none, with whatever was made only of them.
 
@@ -98,20 +98,20 @@ class MemoryTools:
             ids: As `recall` or `remember` gave them.
         """
         with as_tool_errors():
-            scope = acting_as(self.scope, self.user_id)
+            scope = write_scope(self.scope, self.user_id)
             return {"deleted": deletion.forget(scope, memory_ids=ids)}
 
 
 def _for_model(scope: Scope, memories: list[Memory]) -> list[dict[str, Any]]:
     return [
         {name: each[name] for name in FIELDS if each.get(name)} | {"shared": not each["user_id"]}
-        for each in memories_json(scope, memories)
+        for each in (reply.model_dump() for reply in memory_replies(scope, memories))
     ]
 
 
 def read_only_tools(scope: Scope) -> list[Tool]:
     """The domain's read-only tools that the scope's role may use, and that never pause."""
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     own = [as_tool(tool) for each in domain.capabilities(scope) for tool in each.tools]
     return [
         tool
@@ -123,7 +123,7 @@ def read_only_tools(scope: Scope) -> list[Tool]:
 
 def call_read_only_tool(scope: Scope, call: ToolCall) -> ToolMessage:
     """Pass the call through the agent loop, as if a model had made it, up to its result."""
-    domain = domain_named(scope.tenant.domain)
+    domain = get_domain(scope.tenant.domain)
     if selection := domain.governance.get("selection"):
         # Its access rules still apply. Its heuristics need a message, and there is none.
         guesses = {"by_intent": False, "keywords": {}, "embedder": None, "force": None}

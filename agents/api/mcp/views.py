@@ -5,10 +5,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from agents.api.user_ids import resolve_user_id
-from tenants.api.authentication import looking_at
+from tenants.api.authentication import read_scope
 from tenants.api.views import KeyView, StrictSerializer
-from tenants.people import KEY_PREFIX, MEMBER_PREFIX, person_named
-from tenants.text import checked_text
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, get_or_create_person
+from tenants.text import clean_text
 
 
 class McpQuery(StrictSerializer):
@@ -27,8 +27,8 @@ class Mcp(KeyView):
     def _user_id(self) -> str | None:
         """A name that the key may not use is refused here, as the client connects."""
         given = resolve_user_id(self.request.headers, self.query(McpQuery).get("user_id"))
-        user_id = None if given is None else checked_text(given, name="user_id", limit=200)
-        looking_at(self.scope, user_id)
+        user_id = None if given is None else clean_text(given, name="user_id", limit=200)
+        read_scope(self.scope, user_id)
         if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
-            person_named(self.scope, user_id)
+            get_or_create_person(self.scope, user_id)
         return user_id

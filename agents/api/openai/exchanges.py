@@ -19,10 +19,10 @@ from agents.runs.log import append_events, read_log
 from agents.runs.transcripts import copy_turn
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
-from tenants.db import lock_name
+from tenants.db import advisory_lock
 from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
-from tenants.text import checked_text, storable
+from tenants.text import clean_text, storable
 
 RETRY_WINDOW = timedelta(minutes=15)  # The SDKs give up on an attempt after ten.
 MAX_BRANCHES = 100  # From one reply. Each request reads all of its conversation's exchanges.
@@ -33,12 +33,12 @@ def start_exchange(
 ) -> Exchange:
     """The exchange whose reply answers this request. A resend gets the first one's."""
     if chat.instructions:
-        checked_text(chat.instructions, name="system message", limit=MESSAGE_LIMIT)
+        clean_text(chat.instructions, name="system message", limit=MESSAGE_LIMIT)
     request = digest(scope, idempotency_key or chat.fingerprint)
     for _ in range(2):
         with scoped(scope):
             # Two of a person's chats with the same history must not continue one exchange.
-            lock_name(f"exchange:{scope.person_id}")
+            advisory_lock(f"exchange:{scope.person_id}")
             first = Exchange.objects.filter(tenant=scope.tenant_id, request=request)
             if found := first.select_related("run").order_by("created_at").last():
                 if idempotency_key and found.said != digest(scope, chat.message):

@@ -11,7 +11,7 @@ from typing import Any
 from agents.api.openai.approval_links import approval_path
 from agents.api.openai.errors import TurnFailed, error_body
 from agents.api.openai.exchanges import record_reply
-from agents.domains import domain_named
+from agents.domains import get_domain
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
 from agents.kernel.phases import Capability
@@ -30,7 +30,7 @@ MODEL = "symfonic"
 
 def may_retract_text(scope: Scope) -> bool:
     """The built-in checks hold text back until it has passed. A domain's own may object later."""
-    own = domain_named(scope.tenant.domain).capabilities(scope)
+    own = get_domain(scope.tenant.domain).capabilities(scope)
     return any(type(each).post_model is not Capability.post_model for each in own)
 
 

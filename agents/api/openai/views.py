@@ -19,7 +19,7 @@ from agents.api.sse import sse_response
 from agents.api.user_ids import resolve_user_id
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
-from tenants.api.authentication import acting_as, with_person
+from tenants.api.authentication import with_person, write_scope
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.views import KeyView
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
@@ -79,7 +79,9 @@ class Completions(CompatibleView):
         """A blank name is refused: it would put someone in the key's own chat."""
         stated = body.safety_identifier if body.user is None else body.user
         try:
-            return with_person(acting_as(self.scope, resolve_user_id(self.request.headers, stated)))
+            return with_person(
+                write_scope(self.scope, resolve_user_id(self.request.headers, stated))
+            )
         except Forbidden:
             cause = "A member's key acts as its member only. Send no `user`, or use an admin key."
             raise Forbidden(cause) from None

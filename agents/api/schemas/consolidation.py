@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.gateway.usage import cost_text
 from memory import models
 from memory.consolidation.reports import ShownChange
-from memory.consolidation.undo import Undone
+from memory.consolidation.undo import UndoResult
 from memory.models import Action, PhaseStatus, ReportStatus, Trigger
 from tenants.schemas import DecimalText, Json, Reply
 
@@ -68,7 +68,7 @@ class UndoneReport(Report):
     refused: list[Quoted] = Field(description="Memories left alone, as they were edited since.")
 
     @classmethod
-    def of_undo(cls, undone: Undone) -> Self:
+    def of_undo(cls, undone: UndoResult) -> Self:
         return cls.of(undone.report, refused=[Quoted.from_object(x) for x in undone.refused])
 
 

@@ -23,7 +23,7 @@ from memory.completer import Completer
 from memory.extraction.extractor import LABELS, PROFILE, rules
 from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
-from memory.prompt_text import words_of
+from memory.prompt_text import prompt_text
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled, recall
 from memory.store.episodes import ASSISTANT
@@ -59,7 +59,7 @@ _INLINE_EXTRACTION_RULE = (
 
 
 @dataclass
-class Remembering(Capability):
+class MemoryCapability(Capability):
     """Memory for one turn of one person. docs/python.md lists the options."""
 
     scope: Scope
@@ -128,7 +128,9 @@ class Remembering(Capability):
         for each in (*self._profile(), *recalled, *self._notes()):
             self._scores[str(each.memory.pk)] = each.score
             lead = "You answered: " if each.memory.speaker == ASSISTANT else ""
-            lines[each.memory.pk] = lead + cite(each.memory.pk, words_of(self.scope, each.memory))
+            lines[each.memory.pk] = lead + cite(
+                each.memory.pk, prompt_text(self.scope, each.memory)
+            )
         if not lines:
             return ToolOutput("Nothing that you remember bears on that.")
         return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
@@ -183,7 +185,7 @@ class Remembering(Capability):
         context = [
             Context(
                 kind=_context_kind(each),
-                text=words_of(self.scope, each.memory),
+                text=prompt_text(self.scope, each.memory),
                 ref=str(each.memory.pk),
                 volatility="conversation" if each in background else "turn",
                 priority=each.score,
@@ -244,7 +246,7 @@ class Remembering(Capability):
         return [self._activation(each, self._scores.get(str(each.pk), 0)) for each in memories]
 
     def _activation(self, memory: Memory, score: float) -> ActivationEvent:
-        label = words_of(self.scope, memory)
+        label = prompt_text(self.scope, memory)
         return ActivationEvent(
             node_id=str(memory.pk), node_label=label, score=score, layer=memory.layer
         )

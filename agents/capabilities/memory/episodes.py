@@ -15,7 +15,7 @@ from memory.models import Hidden, Kind, Memory
 from memory.store.deletion import forget
 from memory.store.episodes import ASSISTANT, USER, Episode
 from memory.store.queries import visible
-from memory.store.writes import CONTENT_LIMIT, Writing
+from memory.store.writes import MAX_CONTENT, Writing
 from memory.text.words import terms
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
@@ -116,7 +116,7 @@ class TurnRecord:
 
     def _prepare_write(self, speaker: str, text: str, **fields: Any) -> Writing:
         episode = Episode(
-            storable(text).strip()[:CONTENT_LIMIT],
+            storable(text).strip()[:MAX_CONTENT],
             id=episode_id(self.turn_id, speaker),
             speaker=speaker,
             thread=self.thread,

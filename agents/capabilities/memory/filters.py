@@ -68,7 +68,7 @@ class AnswerFilter:
         return len(self._buffer)
 
 
-class Filtered:
+class FilteredProvider:
     """A provider for one turn, whose text is filtered before anything logs or shows it.
 
     Attributes:

@@ -15,7 +15,7 @@ from memory.extraction.findings import states_nothing
 from memory.models import Kind, Layer, Memory, Origin
 from memory.store.episodes import USER
 from memory.store.notes import Note
-from memory.store.queries import holding, standing
+from memory.store.queries import standing, valid_at
 from memory.store.writes import write_memory
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit_each
@@ -55,7 +55,7 @@ def summarise(record: TurnRecord, completer: Completer | None) -> None:
     with scoped(scope):
         if Memory.objects.filter(pk=note_id).exists():
             return
-        episodes = list(record.episodes.filter(holding())[:MAX_EPISODES])[::-1]
+        episodes = list(record.episodes.filter(valid_at())[:MAX_EPISODES])[::-1]
     text = _model_summary(episodes, completer) if completer and episodes else ""
     if not (text := text or _extractive_summary(episodes)):
         return

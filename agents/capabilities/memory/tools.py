@@ -17,13 +17,13 @@ from agents.tool_errors import as_tool_errors
 from memory.extraction.findings import stems
 from memory.extraction.writer import label_of, may_share
 from memory.models import Kind, Layer, Memory
-from memory.prompt_text import words_of
+from memory.prompt_text import prompt_text
 from memory.recall.search import recall
 from memory.reminders import Reminder
 from memory.store import deletion
 from memory.store.episodes import ASSISTANT
 from memory.store.facts import Fact
-from memory.store.queries import find_memory, holding, visible
+from memory.store.queries import find_memory, valid_at, visible
 from memory.store.writes import write_memory
 from memory.text.citations import cite
 from tenants.audit import lock_tenant
@@ -86,7 +86,7 @@ class MemoryTools:
             memory = write_memory(scope, draft, embedder=self.record.embedder).memory
         whom = " for everyone here" if shared else ""
         return ToolOutput(
-            f"Kept{whom}: {cite(memory.pk, words_of(scope, memory))}",
+            f"Kept{whom}: {cite(memory.pk, prompt_text(scope, memory))}",
             display=f"I will remember that{whom}.",
         )
 
@@ -117,7 +117,7 @@ class MemoryTools:
         answers = sum(memory.speaker == ASSISTANT for memory in hidden)
         hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
         changes = [
-            Change(label=_display_name(memory), before=words_of(scope, memory), after=fate)
+            Change(label=_display_name(memory), before=prompt_text(scope, memory), after=fate)
             for memories, fate in ((deleted, "Deleted"), (hidden, "Never recalled"))
             for memory in memories
         ]
@@ -154,7 +154,7 @@ class MemoryTools:
         when = f"on {first:%A} {first.day} {first:%B %Y at %H:%M} ({zone})"
         when += f", and then {'on ' * (repeat == 'weekdays')}{repeat}" if repeat else ""
         return ToolOutput(
-            f"It fires {when}: {cite(memory.pk, words_of(scope, memory))}",
+            f"It fires {when}: {cite(memory.pk, prompt_text(scope, memory))}",
             display=f"I will remind you {when}.",
         )
 
@@ -170,7 +170,7 @@ class MemoryTools:
             if each.memory.pk != self.record.said_id and each.memory.speaker != ASSISTANT
         ]
         # Recall leaves out a superseded fact, yet a question about the past still finds it.
-        past = visible(scope).filter(kind=Kind.FACT).exclude(holding()).order_by("-updated_at")
+        past = visible(scope).filter(kind=Kind.FACT).exclude(valid_at()).order_by("-updated_at")
         with scoped(scope):
             known = dict.fromkeys([*found, *past[:MAX_PAST_FACTS]])
         matches = [each for each in known if _covers(each.content, about)] or found[:1]

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from agents.domains import domain_named
+from agents.domains import get_domain
 from tenants.errors import Invalid
 from tenants.keys import create_key
 from tenants.management.base import ProductCommand
@@ -35,7 +35,7 @@ class Command(ProductCommand):
         parser.add_argument("--json", action="store_true", help="Print one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        domain_named(options["domain"])
+        get_domain(options["domain"])
         fields = {
             name: options[name] for name in ("slug", "name", "domain", "timezone", "currency")
         }

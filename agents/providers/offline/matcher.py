@@ -22,7 +22,7 @@ from agents.providers.offline.examples import (
 from agents.providers.offline.periods import TIME_WORDS, read_day
 from agents.providers.offline.sentences import Token, Tokens, as_typed, as_words, tokenize
 from agents.providers.offline.vocabulary import Vocabulary
-from memory.text.dates.future import CLOCK_TIME, DAY_WORD, read_moment
+from memory.text.dates.future import CLOCK_TIME, DAY_WORD, parse_moment
 
 _CONNECTIVES = english.word_set("and with so please then now just today can could you")
 _IN_NAMES = {"and", "of", "the", "up"}  # Never at either end.
@@ -175,7 +175,7 @@ class Matcher:
         for end in range(at + 1, min(at + _MAX_NAME_WORDS, len(self.tokens)) + 1):
             text = _time_words(self.tokens[at:end])
             with_day = f"{match.day} {text}".strip()
-            moment = read_moment(with_day, self.now) or read_moment(text, self.now)
+            moment = parse_moment(with_day, self.now) or parse_moment(text, self.now)
             if moment is None or _is_partial_time(self.tokens, at, end):
                 continue
             if moment.at is None:

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from memory.corpus import redactor_for, scrubbed_episodes
 from tenants.management.base import ProductCommand
-from tenants.private_files import opened
+from tenants.private_files import open_output
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
@@ -30,7 +30,7 @@ class Command(ProductCommand):
             raise CommandError("--json needs --output, as the episodes take standard output.")
         scope = Scope(tenant_by_slug(options["tenant"]).pk)
         redactor, episodes = redactor_for(scope), 0
-        with opened(options["output"], self.stdout) as write:
+        with open_output(options["output"], self.stdout) as write:
             for episode in scrubbed_episodes(scope, redactor):
                 write(f"{json.dumps(episode)}\n")
                 episodes += 1

@@ -64,7 +64,7 @@ class Moment:
     day: str = ""
 
 
-def read_moment(text: str, now: datetime) -> Moment | None:
+def parse_moment(text: str, now: datetime) -> Moment | None:
     """None unless the whole text, in lower case, is about a time. A clock time has no zone."""
     if cycle := _RECURRENCE.fullmatch(text):
         first = _read_first(cycle["rest"], now) if cycle["rest"] else Moment()

@@ -1,7 +1,6 @@
 import json
 from argparse import ArgumentParser
 from dataclasses import asdict
-from importlib import import_module
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -25,7 +24,9 @@ class Command(BaseCommand):
             findings = settings_error_findings(self.settings_error)
         else:
             # It imports models, which need the settings.
-            findings = import_module("symfonic_site.doctor.runner").examine()
+            from symfonic_site.doctor.runner import run_inspections
+
+            findings = run_inspections()
         failed = dict.fromkeys(check for check, result in findings if result.status == "failed")
         if options["json"]:
             listed = [{"check": check, **asdict(result)} for check, result in findings]

@@ -5,7 +5,7 @@ from typing import Any
 
 from tenants.management.base import ProductCommand
 from tenants.privacy.export import export_data
-from tenants.private_files import opened
+from tenants.private_files import open_output
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
 
@@ -21,7 +21,7 @@ class Command(ProductCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         scope, path = Scope(tenant_by_slug(options["tenant"]).pk), options["output"]
-        with opened(path, self.stdout) as write:
+        with open_output(path, self.stdout) as write:
             for chunk in export_data(scope, user_id=options["user_id"]):
                 write(chunk)
         if path and options["json"]:

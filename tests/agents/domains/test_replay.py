@@ -31,7 +31,7 @@ def test_an_edit_of_the_prompt_drops_only_the_thinking_from_before_it(talk, mode
 def test_erasure_reaches_a_summary_of_anothers_conversation(
     talk, teammate, model, owner, scope, use_domain
 ):
-    short = replace(domains.domain_named("store"), history={"max_turns": 2, "keep_turns": 0})
+    short = replace(domains.get_domain("store"), history={"max_turns": 2, "keep_turns": 0})
     use_domain(short)
     told = "Our milk supplier is Zanzibar Dairy"
     talk.say(told, finds=found(fact(told, label="SUPPLIER")))
@@ -48,7 +48,7 @@ def test_erasure_reaches_a_summary_of_anothers_conversation(
 def test_forgetting_reaches_an_answer_that_had_the_fact_from_a_summary(
     talk, model, scope, use_domain
 ):
-    short = replace(domains.domain_named("store"), history={"max_turns": 1, "keep_turns": 0})
+    short = replace(domains.get_domain("store"), history={"max_turns": 1, "keep_turns": 0})
     use_domain(short)
     landlord = write_memory(scope, Fact("Our landlord is Zanzibar Estates")).memory
     first = talk.say("Who is our landlord?", "Zanzibar Estates.")

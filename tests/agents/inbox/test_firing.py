@@ -8,7 +8,7 @@ from memory.store.deletion import forget
 from tenants.errors import Invalid, NotFound
 from tenants.members import member_scope
 from tenants.models import DueWork
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 from tenants.timezones import set_zone
 from tests.agents.inbox.reminding import by_three_workers, received, remind, times
@@ -158,7 +158,7 @@ def test_a_program_fires_an_event_and_reads_a_person_s_inbox(scope, local_api):
     def inbox(query):
         return local_api.get(f"/api/v1/inbox?{query}").json()["results"]
 
-    ana = replace(scope, person_id=person_named(scope, "ana").pk)
+    ana = replace(scope, person_id=get_or_create_person(scope, "ana").pk)
     remind(ana, on_event="van")
     assert post("events", name="van", user_id="ben").json()["fired"] == 0
     assert post("events", name="van", user_id="ana").json()["reminders"][0]["status"] == "done"

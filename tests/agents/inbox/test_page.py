@@ -11,7 +11,7 @@ from tenants.members import remove_member
 from tenants.privacy.erasure import erase_data
 from tenants.scope import scoped
 from tests.agents.inbox.reminding import received, remind
-from tests.agents.pages.members import PATIENCE, Member
+from tests.agents.pages.members import TIMEOUT, Member
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def socket(stack, member, tenant_id=None, **options):
         "origin": stack.url,
         "additional_headers": {"Cookie": f"sessionid={member.session_key}"},
         "proxy": None,
-        "open_timeout": PATIENCE,
+        "open_timeout": TIMEOUT,
     }
     url = f"ws://127.0.0.1:{stack.port}/ws/inbox/{tenant_id or member.scope.tenant_id}"
     return connect(url, **defaults | options)
@@ -95,22 +95,22 @@ def test_the_socket_is_for_members_on_this_site(stack, member, make_tenant):
 @pytest.mark.parametrize("ending", ["sign-out", "removal"])
 def test_the_socket_brings_reminders_until_access_ends(stack, member, ending):
     with socket(stack, member) as inbox:
-        assert json.loads(inbox.recv(PATIENCE))["unread"] == 0
+        assert json.loads(inbox.recv(TIMEOUT))["unread"] == 0
         remind(member.scope, on_event="van")
         fire_event(member.scope, name="van")
-        assert json.loads(inbox.recv(PATIENCE))["latest"][0]["content"] == "Order the milk"
+        assert json.loads(inbox.recv(TIMEOUT))["latest"][0]["content"] == "Order the milk"
         if ending == "removal":
             remove_member(membership=member.membership)
         else:
             member.client.post(reverse("sign-out"))
         with pytest.raises(ConnectionClosed, match="4403"):
-            inbox.recv(PATIENCE)
+            inbox.recv(TIMEOUT)
 
 
 def test_the_socket_closes_when_its_person_is_erased(stack, member):
     with socket(stack, member) as inbox:
-        inbox.recv(PATIENCE)
+        inbox.recv(TIMEOUT)
         scope, user_id = member.scope, f"member:{member.membership.user_id}"
         erase_data(scope, user_id=user_id, confirmation=f"DELETE-{scope.tenant.slug}")
         with pytest.raises(ConnectionClosed, match="4404"):
-            inbox.recv(PATIENCE)
+            inbox.recv(TIMEOUT)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents.runs.conversations import delete_conversation, find_run
 from agents.runs.summary import summarise_run
 from agents.worker import extraction
-from memory.extraction.extractor import read_episode
+from memory.extraction.extractor import extract_episode
 from memory.extraction.findings import Findings, states_nothing
 from memory.recall.search import recall
 from memory.store.deletion import forget
@@ -100,7 +100,7 @@ def test_yesterday_counts_from_the_episodes_own_day(talk, since):
     said = Episode("I went to Paris yesterday", occurred_at=datetime(2023, 5, 24, 9, tzinfo=UTC))
     episode = write_memory(talk.scope, said).memory
     findings = Findings(facts=[fact("The person went to Paris", said.content, since=since)])
-    [kept] = read_episode(talk.scope, episode, reader=findings).keep().facts
+    [kept] = extract_episode(talk.scope, episode, reader=findings).keep().facts
     assert kept.occurred_at.astimezone(talk.scope.tenant.zone).date() == date(2023, 5, 23)
 
 

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 
 from agents import Agent, domains
-from agents.capabilities.memory.capability import Remembering
+from agents.capabilities.memory.capability import MemoryCapability
 from agents.capabilities.memory.episodes import TurnRecord
 from agents.kernel import events as e
 from agents.kernel.phases import Capability, Halt
@@ -90,7 +90,7 @@ def test_a_memory_forgotten_in_mid_turn_fails_nothing_and_leaves_no_echo(talk, o
 
 
 def test_a_turn_that_is_run_twice_keeps_each_episode_once(talk):
-    capability = Remembering(
+    capability = MemoryCapability(
         talk.scope, thread="t", turn_id=uuid4(), summary="extractive", summary_every=1
     )
     for _ in range(2):
@@ -105,7 +105,7 @@ def test_after_a_crash_in_the_first_reply_the_message_is_kept_unless_forgotten(t
     if forgotten:
         record.keep_message(said)
         forget(talk.scope, memory_ids=[record.said_id])
-    capability = Remembering(talk.scope, thread="t", turn_id=record.turn_id)
+    capability = MemoryCapability(talk.scope, thread="t", turn_id=record.turn_id)
     agent = Agent(ScriptedProvider("Leeds, I see."), capabilities=[capability])
     list(agent.proceed([e.UserMessageEvent(text=said), e.ContextEvent()]))
     assert talk.contents("episode") == ([] if forgotten else [said, "Leeds, I see."])
@@ -116,7 +116,7 @@ def test_a_recovered_turn_that_calls_no_model_is_kept(talk):
         def pre_model(self, turn, request):
             return Halt("We are closed.")
 
-    capability = Remembering(talk.scope, thread="t", turn_id=uuid4())
+    capability = MemoryCapability(talk.scope, thread="t", turn_id=uuid4())
     agent = Agent(ScriptedProvider(), capabilities=[capability, Closed()])
     list(agent.proceed([e.UserMessageEvent(text="I live in Leeds"), e.ContextEvent()]))
     assert talk.contents("episode") == ["I live in Leeds", "We are closed."]
@@ -138,7 +138,7 @@ def test_the_just_in_time_prompt_is_at_most_230_tokens(scope, settings, model):
     settings.SYMFONIC_RECALL = "just-in-time"
     # The assistant with memory alone: its documents and its researcher bring their own lines.
     bare = {"capabilities": lambda scope: (), "children": lambda scope: ()}
-    assistant = replace(domains.domain_named("assistant"), **bare)
+    assistant = replace(domains.get_domain("assistant"), **bare)
     agent = assistant.agent(scope, conversation_id=uuid4(), run_id=uuid4())
     # Tokenizers differ. This counts each mark, and each seven letters of a word.
     assert len(re.findall(r"[^\W_]{1,7}|\S", agent.system)) <= 230

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from agents.capabilities.memory.capability import Remembering
+from agents.capabilities.memory.capability import MemoryCapability
 from agents.kernel.messages import Context, UserMessage
 from agents.kernel.provider import Request
 from agents.providers.offline import OfflineProvider
@@ -21,7 +21,9 @@ from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
 
 PROVIDER = OfflineProvider(embed=lambda texts: default_embedder().embed(texts))
-SPECS = [x.spec for x in (*TOOLS, *Remembering(Scope(uuid4()), thread="", turn_id=uuid4()).tools)]
+SPECS = [
+    x.spec for x in (*TOOLS, *MemoryCapability(Scope(uuid4()), thread="", turn_id=uuid4()).tools)
+]
 NOW = Context(kind="clock", text="2026-06-17 14:00, Wednesday, Europe/London")
 
 

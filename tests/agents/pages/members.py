@@ -16,7 +16,7 @@ from tenants.members import member_scope
 from tenants.scope import scoped
 from tests.support.waiting import wait_until
 
-PATIENCE = 120
+TIMEOUT = 120
 
 
 def reply(text="", **fields):
@@ -65,7 +65,7 @@ class Member:
             "origin": stack.url,
             "additional_headers": {"Cookie": f"sessionid={self.session_key}"},
             "proxy": None,
-            "open_timeout": PATIENCE,
+            "open_timeout": TIMEOUT,
             "ping_interval": None,
             "max_queue": None,
         }
@@ -81,7 +81,7 @@ def read_until(socket, kind, **fields):
     """Every frame up to and including the first that matches."""
     frames, wanted = [], {"type": kind, **fields}
     while not frames or not wanted.items() <= frames[-1].items():
-        frames.append(json.loads(socket.recv(PATIENCE)))
+        frames.append(json.loads(socket.recv(TIMEOUT)))
     return frames
 
 

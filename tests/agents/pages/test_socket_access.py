@@ -9,7 +9,7 @@ from agents.runs.control import start_run
 from agents.runs.conversations import delete_conversation
 from tenants.members import add_member, remove_member
 from tenants.scope import scoped
-from tests.agents.pages.members import PATIENCE, Member, read_until, send
+from tests.agents.pages.members import TIMEOUT, Member, read_until, send
 from tests.support.model_server import Reply
 
 
@@ -23,7 +23,7 @@ def assert_closes(socket, code):
     """With nothing more before it than the reason."""
     assert len(read_until(socket, "closed")) == 1
     with pytest.raises(ConnectionClosed) as closed:
-        socket.recv(PATIENCE)
+        socket.recv(TIMEOUT)
     assert closed.value.rcvd.code == code
 
 

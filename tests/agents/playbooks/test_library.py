@@ -80,7 +80,7 @@ def test_a_shipped_playbook_starts_approved_and_a_rejection_lasts(scope):
 def test_a_later_edition_of_a_shipped_playbook_waits_for_review(scope, use_domain):
     find_playbook(scope, "investigate")
     edition = Pattern.from_json(plan(name="investigate"))
-    store = replace(domains.domain_named("store"), playbooks=[edition])
+    store = replace(domains.get_domain("store"), playbooks=[edition])
     use_domain(store)
 
     assert find_playbook(scope, "investigate").version == 1

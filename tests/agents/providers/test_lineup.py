@@ -6,7 +6,7 @@ import pytest
 from agents.providers.config import Choice, ModelLineup, parse_lineup
 from agents.providers.factory import default_model
 from agents.providers.routing import Routing
-from agents.providers.sampling import Tuning
+from agents.providers.sampling import SamplingParams
 from agents.providers.scripted import ScriptedProvider
 from tests.agents.providers.wire import ask, connect
 from tests.support.model_server import Reply
@@ -46,8 +46,11 @@ def test_roles_a_fallback_and_settings_are_read():
         "SYMFONIC_FALLBACK_MODEL": "ollama:qwen3",
     }
     assert parse_lineup(KEYS | environ) == ModelLineup(
-        Tuning(max_tokens=900),
-        {"critic": Choice("openai:gpt-6.2-sol"), "extraction": Choice("", Tuning(temperature=0))},
+        SamplingParams(max_tokens=900),
+        {
+            "critic": Choice("openai:gpt-6.2-sol"),
+            "extraction": Choice("", SamplingParams(temperature=0)),
+        },
         Choice("ollama:qwen3"),
     )
 

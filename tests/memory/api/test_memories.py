@@ -13,14 +13,14 @@ from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.notes import Note
 from memory.store.writes import write_memories, write_memory
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
 
 
 @pytest.fixture
 def ana(tenant):
     scope = Scope(tenant.id)
-    return replace(scope, person_id=person_named(scope, "ana").pk)
+    return replace(scope, person_id=get_or_create_person(scope, "ana").pk)
 
 
 def test_a_person_sees_their_own_memories_and_the_shared_ones(admin, member, outsider, people):

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from memory.store import writes
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 
 
@@ -117,7 +117,7 @@ def test_a_member_cannot_slip_another_person_into_a_bulk_write(member):
 
 def test_a_person_made_by_another_request_meanwhile_gets_the_memory(admin, tenant, monkeypatch):
     def overtaken(*args, indexing=writes.IndexBatch):
-        person_named(Scope(tenant.id), "ana")
+        get_or_create_person(Scope(tenant.id), "ana")
         return indexing(*args)
 
     monkeypatch.setattr(writes, "IndexBatch", overtaken)

@@ -9,7 +9,7 @@ from django.db import connection
 from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
-from memory.consolidation.reports import find_report, queue_report, report_under_way
+from memory.consolidation.reports import active_report, find_report, queue_report
 from memory.consolidation.runner import Setup, consolidate, run_queued
 from memory.consolidation.undo import undo_report
 from memory.models import Change, Link, Memory, Report
@@ -207,7 +207,7 @@ def test_a_killed_run_keeps_whole_batches_and_the_next_goes_on(scope):
             assert process.stdout.readline() == b"written, not committed\n"
         finally:
             process.kill()
-    wait_until(lambda: report_under_way(scope) is None)
+    wait_until(lambda: active_report(scope) is None)
 
     [killed] = rows(scope, Report)
     assert (killed.status, killed.changes) == ("interrupted", 2)

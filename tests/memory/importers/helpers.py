@@ -1,6 +1,6 @@
 from memory.models import Memory
 from tenants.models import Role
-from tenants.people import person_named
+from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
 
 SECRET = "sk-ant-api03-" + "Ab3dEf6hIj9kLm2n" * 4
@@ -13,4 +13,4 @@ def stored(tenant, *fields, **filters):
 
 
 def acting(tenant, user_id):
-    return Scope(tenant.id, person_named(Scope(tenant.id), user_id).pk, Role.ADMIN)
+    return Scope(tenant.id, get_or_create_person(Scope(tenant.id), user_id).pk, Role.ADMIN)
