@@ -2,7 +2,7 @@
 
 from memory.store.deletion import forget
 from memory.store.facts import Fact
-from memory.store.queries import standing
+from memory.store.queries import active_memories
 from memory.store.writes import write_memory
 from store_copilot.models import SaleLine
 from store_copilot.names import one_line
@@ -17,7 +17,7 @@ _SELLS, _SELLS_KEY = "The shop sells: ", "shop sells"
 
 def what_it_sells(scope: Scope) -> str:
     with scoped(scope):
-        fact = standing(scope).filter(person=None, key=_SELLS_KEY).first()
+        fact = active_memories(scope).filter(person=None, key=_SELLS_KEY).first()
     return fact.content.removeprefix(_SELLS) if fact else ""
 
 
@@ -45,7 +45,7 @@ def describe_shop(scope: Scope, *, name: str, sells: str, timezone: str, currenc
         }
         if sells:
             facts[_SELLS_KEY] = _SELLS + sells
-        elif said := standing(scope).filter(person=None, key=_SELLS_KEY).first():
+        elif said := active_memories(scope).filter(person=None, key=_SELLS_KEY).first():
             forget(scope, memory_ids=[said.pk])
         for key, content in facts.items():
             write_memory(scope, Fact(content, key=key, label="STORE", importance=8, shared=True))

@@ -15,7 +15,7 @@ from tenants.errors import TooLarge
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
+Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 DEFAULT_MAX_BODY_BYTES = 1024 * 1024
 MAX_BODY_BYTES = 64 * 1024 * 1024

@@ -70,7 +70,7 @@ def scoped(scope: Scope, *, savepoint: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def meanwhile(work: Callable[[], object]) -> Iterator[None]:
+def in_background(work: Callable[[], object]) -> Iterator[None]:
     """Run scoped work in a thread while the block runs, and wait for it at the block's end."""
     if connection.in_atomic_block:  # Another connection would not see this transaction's rows.
         work()

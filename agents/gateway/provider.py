@@ -29,15 +29,15 @@ def gateway(
 ) -> Provider:
     """The configured models, or else this provider alone, retried and metered for this tenant."""
     if provider or settings.SYMFONIC_MODEL == OFFLINE:
-        alone = MeteredProvider(provider or _shared(Choice(OFFLINE)), scope, run_id)
+        alone = MeteredProvider(provider or shared_provider(Choice(OFFLINE)), scope, run_id)
         return WithoutRefusedFiles(Retrying(alone))
     lineup, default = settings.SYMFONIC_LINEUP, _default_choice()
 
     def with_retries(choice: Choice) -> Provider:
         if lineup.fallback is None or lineup.fallback.model == choice.model:
-            return Retrying(MeteredProvider(_shared(choice), scope, run_id))
-        first = MeteredProvider(Interruptible(_shared(choice)), scope, run_id)
-        spare = MeteredProvider(_shared(lineup.fallback.over(choice)), scope, run_id)
+            return Retrying(MeteredProvider(shared_provider(choice), scope, run_id))
+        first = MeteredProvider(Interruptible(shared_provider(choice)), scope, run_id)
+        spare = MeteredProvider(shared_provider(lineup.fallback.over(choice)), scope, run_id)
         return Fallback(Retrying(first, patience=MAX_RETRY_WAIT_SECONDS), Retrying(spare))
 
     roles = {role: with_retries(choice.over(default)) for role, choice in lineup.roles.items()}
@@ -49,7 +49,7 @@ def check_budget(scope: Scope) -> None:
     if settings.SYMFONIC_MODEL == OFFLINE or (budget := budget_of(scope)) is None:
         return
     default, now = _default_choice(), timezone.now()
-    provider = _shared(default)
+    provider = shared_provider(default)
     price = quote(
         provider.name,
         provider.model,
@@ -65,6 +65,6 @@ def _default_choice() -> Choice:
 
 
 @cache
-def _shared(choice: Choice) -> Provider:
+def shared_provider(choice: Choice) -> Provider:
     embed, folder = default_embedder().embed, settings.SYMFONIC_MODEL_CACHE
     return provider_for(choice.model, embed=embed, folder=folder, tuning=choice.tuning)

@@ -11,7 +11,7 @@ from agents.kernel.messages import Context
 from agents.kernel.phases import Turn
 from agents.prompts.blocks import latest_versions
 from memory.models import Kind
-from memory.store.queries import standing
+from memory.store.queries import active_memories
 from tenants.scope import Scope, scoped
 
 _CLIENT_EVENT = "client_prompt"
@@ -50,7 +50,7 @@ def onboarding_source(scope: Scope, checklist: Mapping[str, str]) -> Source:
     def open_steps(turn: Turn) -> Context | None:
         if not checklist or len(turn.messages) > 1:
             return None
-        facts = standing(scope).filter(kind=Kind.FACT, label__in=list(checklist))
+        facts = active_memories(scope).filter(kind=Kind.FACT, label__in=list(checklist))
         with scoped(scope):
             done = set(facts.order_by().values_list("label", flat=True).distinct())
         if not (steps := [step for label, step in checklist.items() if label not in done]):

@@ -25,7 +25,7 @@ MAX_SIDE_PIXELS = 2000
 PNG_LIMIT = 3 * MEGABYTE  # A larger one is a photograph, and is kept as JPEG.
 
 
-def checked_files(uploads: Sequence[Upload]) -> list[AttachedFile]:
+def clean_files(uploads: Sequence[Upload]) -> list[AttachedFile]:
     """Unsaved rows. It takes a while, so call it outside any transaction."""
     if len(uploads) > MAX_MESSAGE_FILES:
         raise Invalid(f"The message has {len(uploads)} files. The limit is {MAX_MESSAGE_FILES}.")

@@ -12,7 +12,7 @@ from agents.kernel.events import PauseEvent, UserMessageEvent
 from agents.kernel.pauses import Resolution
 from agents.models import ACTIVE, AttachedFile, Conversation, Run, RunPause, Status
 from agents.runs import transitions
-from agents.runs.attachments import attach_files, checked_files
+from agents.runs.attachments import attach_files, clean_files
 from agents.runs.conversations import find_conversation, find_run
 from agents.runs.log import read_log
 from memory.files.uploads import Upload
@@ -49,7 +49,7 @@ def start_run(
     )
     if scope.person_id is None:
         raise Invalid("A turn needs a person.")
-    files = checked_files(uploads)
+    files = clean_files(uploads)
     key = (
         idempotency_key
         and hashlib.sha256(f"{scope.person_id}{idempotency_key}".encode()).hexdigest()

@@ -12,7 +12,7 @@ from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
 from memory.recall.search import recall
 from memory.store.episodes import ASSISTANT
-from memory.store.queries import dated_text, standing
+from memory.store.queries import active_memories, dated_text
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 
@@ -108,7 +108,7 @@ def _question_before(scope: Scope, episode: Memory) -> str:
     """The question that ends the agent's last answer, if this is a short reply to it."""
     if len(episode.content) > SHORT_REPLY or not episode.position:
         return ""
-    answers = standing(scope).filter(thread=episode.thread, speaker=ASSISTANT)
+    answers = active_memories(scope).filter(thread=episode.thread, speaker=ASSISTANT)
     with scoped(scope):
         answer = answers.filter(person=episode.person_id, position=episode.position - 1).first()
     question = re.search(r"[^.!?。？\n]+[?？]$", answer.content[-300:]) if answer else None

@@ -19,7 +19,7 @@ from memory.store.deletion import forget
 from memory.store.entities import Entity
 from memory.store.facts import Fact
 from memory.store.links import MENTIONS, link_memories
-from memory.store.queries import standing, visible
+from memory.store.queries import active_memories, visible
 from memory.store.writes import write_memory
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
@@ -179,7 +179,11 @@ class Extraction:
         return written.memory
 
     def _existing(self, draft: Entity) -> Memory | None:
-        return standing(self.scope).filter(fingerprint=draft.build(self.scope).fingerprint).first()
+        return (
+            active_memories(self.scope)
+            .filter(fingerprint=draft.build(self.scope).fingerprint)
+            .first()
+        )
 
     def _merge(self, twin: Memory, *, into: Memory) -> None:
         """The links keep their owner, so what was private stays so."""

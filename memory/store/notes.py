@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from memory.models import Kind, Layer, Memory
-from memory.store.queries import standing
+from memory.store.queries import active_memories
 from memory.store.writes import Draft, clean_name
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
@@ -30,6 +30,6 @@ class Note(Draft):
 
 def notes_of(scope: Scope, *, thread: str, limit: int = 20) -> list[Memory]:
     """A conversation's latest notes that have not expired, oldest first."""
-    notes = standing(scope).filter(layer=Layer.WORKING, thread=thread)
+    notes = active_memories(scope).filter(layer=Layer.WORKING, thread=thread)
     with scoped(scope, savepoint=False):
         return list(notes.order_by("-occurred_at")[:limit])[::-1]

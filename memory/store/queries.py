@@ -47,7 +47,7 @@ def in_period_q(at: datetime | None = None, prefix: str = "") -> Q:
     return begun & not_over
 
 
-def standing(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
+def active_memories(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
     """What the scope can recall as of a time, by default now."""
     return visible(scope).filter(valid_at(at))
 

@@ -15,7 +15,7 @@ from tenants.scope import Scope, scoped
 def vectors() -> Iterator[Result]:
     missing = 0
     try:
-        for scope in _scopes():
+        for scope in tenant_scopes():
             with scoped(scope):
                 missing += unembedded(scope, configured_embedder(scope).name).count()
     except EmbedderDown:
@@ -31,7 +31,7 @@ def vectors() -> Iterator[Result]:
 
 def inspect_encryption() -> Iterator[Result]:
     unreadable = 0
-    for scope in _scopes():
+    for scope in tenant_scopes():
         with scoped(scope):
             for connection in Connection.objects.filter(tenant=scope.tenant_id):
                 try:
@@ -47,5 +47,5 @@ def inspect_encryption() -> Iterator[Result]:
         yield Result("ok", "SECRET_KEY opens all sealed data.")
 
 
-def _scopes() -> list[Scope]:
+def tenant_scopes() -> list[Scope]:
     return [Scope(tenant_id) for tenant_id in Tenant.objects.values_list("pk", flat=True)]

@@ -71,7 +71,7 @@ class Postgres(Server):
 
     def spawn(self, *, log: IO[str], lock: int) -> subprocess.Popen[bytes]:
         options = [f"--{name}={value}" for name, value in SETTINGS.items()]
-        return _popen(["postgres", *options], self.folder, stdout=log, pass_fds=[lock])
+        return start_program(["postgres", *options], self.folder, stdout=log, pass_fds=[lock])
 
     def _create(self) -> None:
         """Build the data folder under another name, so that a half-made one is never opened."""
@@ -91,7 +91,7 @@ class Postgres(Server):
 
 
 def _run(command: list[str], folder: Path, *, script: str = "") -> None:
-    with _popen(command, folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with start_program(command, folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             output, _ = process.communicate(script.encode())
         except BaseException:
@@ -103,7 +103,7 @@ def _run(command: list[str], folder: Path, *, script: str = "") -> None:
         raise ServiceError(f"Could not create the database: {cause}")
 
 
-def _popen(command: list[str], folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
+def start_program(command: list[str], folder: Path, **streams: Any) -> subprocess.Popen[bytes]:
     """Run one of Postgres's programs on a data folder: as `nobody` for root, whom it refuses."""
     program = find_program(command[0])
     data, account = str(folder), dict[str, Any]()

@@ -53,9 +53,9 @@ def configure(server, settings, monkeypatch):
         settings.SYMFONIC_LINEUP = parse_lineup(os.environ)
         settings.SYMFONIC_PRICES = parse_prices(json.dumps(PRICES))
 
-    provider._shared.cache_clear()
+    provider.shared_provider.cache_clear()
     yield with_variables
-    provider._shared.cache_clear()
+    provider.shared_provider.cache_clear()
 
 
 def ask(scope, **fields):

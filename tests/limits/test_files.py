@@ -10,7 +10,7 @@ from zipfile import ZIP_BZIP2, ZIP_STORED
 import django
 import pytest
 
-from agents.runs.attachments import checked_files
+from agents.runs.attachments import clean_files
 from memory.documents.parsers import read_file
 from memory.files import pdf_process
 from memory.files.uploads import Upload
@@ -35,7 +35,7 @@ def document(path, content):
 
 
 def attachment(path, content):
-    return checked_files([Upload(path.name, content)])
+    return clean_files([Upload(path.name, content)])
 
 
 def memories(path, content):

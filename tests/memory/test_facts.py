@@ -13,7 +13,7 @@ from memory.store.episodes import Episode
 from memory.store.facts import Fact, versions_of
 from memory.store.links import link_memories, standing_links
 from memory.store.notes import Note, notes_of
-from memory.store.queries import sources_of, standing
+from memory.store.queries import active_memories, sources_of
 from memory.store.writes import write_memories, write_memory
 from tenants.errors import Invalid
 from tenants.people import get_or_create_person
@@ -28,7 +28,7 @@ def write(scope, draft):
 
 def held(scope, at=None):
     with scoped(scope):
-        return sorted(standing(scope, at).values_list("content", flat=True))
+        return sorted(active_memories(scope, at).values_list("content", flat=True))
 
 
 @pytest.mark.parametrize("order", [1, -1])

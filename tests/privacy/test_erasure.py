@@ -69,7 +69,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
     fire_event(talk.scope, name="payday")
     for dry_run in (True, False):
         assert consolidate(Scope(tenant.id), dry_run=dry_run, phases=[summarising]).changes
-    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
     queued = talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
     assert DueWork.objects.filter(target=queued.pk).exists()
     assert tables_holding(tenant, STEM) >= {

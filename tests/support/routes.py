@@ -13,7 +13,7 @@ from agents.models import RunPause
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.runs import transitions
-from agents.runs.attachments import attach_files, checked_files
+from agents.runs.attachments import attach_files, clean_files
 from memory.consolidation.reports import queue_report
 from memory.documents.library import add_document
 from memory.files.uploads import Upload
@@ -85,7 +85,7 @@ class Victim(Member):
         with scoped(self.scope):
             performance = start_performance(self.scope, playbook=playbook, problem=words, go=True)
             cancel_performance(self.scope, performance_id=performance.pk)
-            [file] = attach_files(self.run, checked_files([Upload(self.private, image())]))
+            [file] = attach_files(self.run, clean_files([Upload(self.private, image())]))
             report = queue_report(self.scope)
             Report.objects.update(status="completed")
             token = RunPause.objects.get().token

@@ -146,7 +146,9 @@ def test_every_model_in_the_lineup_needs_a_price_and_a_safe_way_for_its_key(sett
 
 
 def test_a_changed_key_or_embedder_is_noticed_in_the_data(scope, local_api, settings, monkeypatch):
-    monkeypatch.setattr(data, "_scopes", lambda: [scope])  # Other tests' tenants are here too.
+    monkeypatch.setattr(
+        data, "tenant_scopes", lambda: [scope]
+    )  # Other tests' tenants are here too.
     fact = {"content": "Our milk supplier is Arla."}
     local_api.post("/api/v1/memories/semantic", fact, content_type="application/json")
     with scoped(scope):

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 from django.test import Client
 
-from agents.pages.websocket.commands import obey
+from agents.pages.websocket.commands import dispatch_command
 from tenants.errors import TooMany
 from tenants.keys import create_key
 from tenants.scope import Scope
@@ -66,6 +66,8 @@ def test_pages_and_sockets_share_a_rate_that_never_blocks_a_stop(owner, tenant, 
     refused = member.client.post("/chats/new", form)
     assert (refused.status_code, int(refused["Retry-After"]) > 0) == (429, True)
     with pytest.raises(TooMany):
-        obey(member.scope, run.conversation_id, json.dumps({"type": "message", "message": "Hi"}))
+        dispatch_command(
+            member.scope, run.conversation_id, json.dumps({"type": "message", "message": "Hi"})
+        )
     stop = json.dumps({"type": "stop", "run_id": str(run.pk)})
-    assert obey(member.scope, run.conversation_id, stop) == run
+    assert dispatch_command(member.scope, run.conversation_id, stop) == run

@@ -7,7 +7,7 @@ from agents.models import Conversation
 from tenants.jobs import overdue
 from tenants.models import Person
 from tenants.people import get_or_create_person
-from tenants.scope import Scope, ScopeError, meanwhile, scoped
+from tenants.scope import Scope, ScopeError, in_background, scoped
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_the_connection_goes_back_to_the_pool(ours):
 
 
 def test_a_failure_beside_a_block_that_fails_too_is_logged(caplog):
-    with pytest.raises(KeyError), meanwhile(lambda: 1 / 0):
+    with pytest.raises(KeyError), in_background(lambda: 1 / 0):
         raise KeyError
     assert "ZeroDivisionError" in caplog.text
 

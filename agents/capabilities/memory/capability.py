@@ -28,9 +28,9 @@ from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled, recall
 from memory.store.episodes import ASSISTANT
 from memory.store.notes import notes_of
-from memory.store.queries import standing
+from memory.store.queries import active_memories
 from memory.text.citations import cite, cited_in
-from tenants.scope import Scope, meanwhile, scoped
+from tenants.scope import Scope, in_background, scoped
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +113,7 @@ class MemoryCapability(Capability):
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
         """The message is stored while the model begins its first reply, which need not wait."""
-        with nullcontext() if turn.rounds else meanwhile(lambda: self._save_message(turn)):
+        with nullcontext() if turn.rounds else in_background(lambda: self._save_message(turn)):
             yield from pieces
 
     def hydrate_context(self, query: str) -> ToolOutput:
@@ -220,7 +220,7 @@ class MemoryCapability(Capability):
         return [each for each in found if each.memory.pk not in self._record.ids]
 
     def _profile(self) -> list[Recalled]:
-        facts = standing(self.scope).filter(
+        facts = active_memories(self.scope).filter(
             layer__in=self.layers,
             kind=Kind.FACT,
             label=PROFILE,
@@ -242,7 +242,7 @@ class MemoryCapability(Capability):
         if not refs:
             return []
         with scoped(self.scope):
-            memories = list(standing(self.scope).filter(pk__in=refs).order_by("occurred_at"))
+            memories = list(active_memories(self.scope).filter(pk__in=refs).order_by("occurred_at"))
         return [self._activation(each, self._scores.get(str(each.pk), 0)) for each in memories]
 
     def _activation(self, memory: Memory, score: float) -> ActivationEvent:

@@ -15,7 +15,7 @@ from memory.extraction.findings import states_nothing
 from memory.models import Kind, Layer, Memory, Origin
 from memory.store.episodes import USER
 from memory.store.notes import Note
-from memory.store.queries import standing, valid_at
+from memory.store.queries import active_memories, valid_at
 from memory.store.writes import write_memory
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit_each
@@ -69,7 +69,9 @@ def summarise(record: TurnRecord, completer: Completer | None) -> None:
     )
     with suppress(NotFound):
         write_memory(scope, note, embedder=record.embedder)
-    earlier = standing(scope).filter(layer=Layer.WORKING, kind=Kind.SUMMARY, thread=record.thread)
+    earlier = active_memories(scope).filter(
+        layer=Layer.WORKING, kind=Kind.SUMMARY, thread=record.thread
+    )
     with scoped(scope):
         # Expired and not deleted: an earlier turn's prompt must read the same on replay.
         earlier = earlier.exclude(pk=note_id)

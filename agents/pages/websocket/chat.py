@@ -11,7 +11,7 @@ from uuid import UUID
 from channels.consumer import get_handler_name
 from django.http import QueryDict
 
-from agents.pages.websocket.commands import obey
+from agents.pages.websocket.commands import dispatch_command
 from agents.pages.websocket.consumer import CLOSE_BASE, RelayConsumer, authorise
 from agents.pages.websocket.watcher import FORMATS, ConversationWatcher, Message
 from agents.runs.async_db import read_off_loop, write_off_loop
@@ -57,7 +57,9 @@ class ChatConsumer(RelayConsumer):
             await self._close_with(refusal)
             return
         try:
-            run = await write_off_loop(lambda: obey(scope, self.conversation_id, text_data))
+            run = await write_off_loop(
+                lambda: dispatch_command(scope, self.conversation_id, text_data)
+            )
         except Refusal as refusal:
             wait = {"retry_after": refusal.retry_after} if isinstance(refusal, TooMany) else {}
             await self._send({"type": "error", **error_body(refusal.code, str(refusal)), **wait})

@@ -50,7 +50,7 @@ def rate_limit_turn(scope: Scope) -> None:
     Rate("turn", "messages", scope.person_id).spend()
 
 
-def obey(scope: Scope, conversation_id: UUID, frame: str | None) -> Run:
+def dispatch_command(scope: Scope, conversation_id: UUID, frame: str | None) -> Run:
     command = _parse(frame)
     if not isinstance(command, Stop):
         rate_limit_turn(scope)

@@ -12,7 +12,7 @@ from agents.kernel.messages import Attachment, UserMessage
 from agents.kernel.provider import Request
 from agents.models import AttachedFile, Conversation, Run, RunEvent
 from agents.runs import attachments, transitions
-from agents.runs.attachments import checked_files
+from agents.runs.attachments import clean_files
 from agents.runs.control import start_run
 from agents.runs.conversations import delete_conversation, find_run
 from agents.runs.retention import expire_conversations
@@ -43,7 +43,7 @@ REFUSED = {
 
 
 def kept(data):
-    [file] = checked_files([Upload("a.png", data)])
+    [file] = clean_files([Upload("a.png", data)])
     return file.media_type, Image.open(BytesIO(b64decode(file.data)))
 
 
@@ -62,7 +62,7 @@ def count(scope, model=AttachedFile):
 @pytest.mark.parametrize(("make", "cause"), REFUSED.values(), ids=REFUSED)
 def test_a_file_is_judged_by_its_content(make, cause):
     with pytest.raises(Refusal, match=rf"“a\.png”.*{cause}"):
-        checked_files([Upload("a.png", make())])
+        clean_files([Upload("a.png", make())])
 
 
 @pytest.mark.parametrize(

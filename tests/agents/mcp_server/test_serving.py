@@ -18,6 +18,7 @@ from agents.capabilities.governance import Seams, Selection
 from agents.domains import Domain, Person
 from agents.kernel.phases import Skip
 from symfonic_site.processes import web_command
+from tenants.api.authentication import write_scope
 from tenants.keys import create_key, key_scope, revoke_key
 from tenants.models import ApiKey, AuditEntry, Role
 from tenants.scope import Scope, scoped
@@ -229,7 +230,7 @@ def test_roles_and_a_domains_guards_hold_as_in_a_turn(make_tenant, use_domain):
     assert admin.call_tool("whoami", {"word": "a"}).content[0].text == "Not that word."
     assert admin.call_tool("payroll", {}).content[0].text == "Wages."
     assert admin.call_tool("unlisted", {}).is_error
-    member = Caller(replace(admin._person(), role=Role.MEMBER), None)
+    member = Caller(replace(write_scope(admin.scope, "u1"), role=Role.MEMBER), None)
     assert not {"payroll", "costly"} & {each.name for each in member.list_tools().tools}
     for caller, name in ((member, "payroll"), (admin, "costly")):
         with pytest.raises(MCPError, match="There is no tool"):

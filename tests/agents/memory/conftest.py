@@ -19,13 +19,13 @@ def unswept(request, monkeypatch):
 def model(settings, monkeypatch):
     """Extraction runs at once in this process, out of sight of any running worker's sweep."""
 
-    def wake(scope, run_id):
+    def wake(task, scope, run_id):
         transaction.on_commit(lambda: extraction.extract(scope.tenant_id, run_id))
 
     model = Model()
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(provider, "_shared", lambda name: model)
-    monkeypatch.setattr(extraction, "_wake_worker", wake)
+    monkeypatch.setattr(provider, "shared_provider", lambda name: model)
+    monkeypatch.setattr(extraction, "send_on_commit", wake)
     monkeypatch.setattr(extraction, "DUE_KIND", f"extraction {id(model)}")
     return model
 

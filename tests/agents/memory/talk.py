@@ -10,7 +10,7 @@ from agents.runs.conversations import find_run
 from agents.runs.log import read_events
 from agents.runs.summary import summarise_run
 from agents.worker.runner import perform_run
-from memory.store.queries import standing
+from memory.store.queries import active_memories
 from tenants.scope import scoped
 
 
@@ -92,7 +92,7 @@ class Talk:
 
     def memories(self, kind="fact", at=None):
         with scoped(self.scope):
-            return list(standing(self.scope, at).filter(kind=kind).order_by("created_at"))
+            return list(active_memories(self.scope, at).filter(kind=kind).order_by("created_at"))
 
     def contents(self, kind="fact", at=None):
         return [memory.content for memory in self.memories(kind, at)]

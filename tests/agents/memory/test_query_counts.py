@@ -51,7 +51,7 @@ def test_a_recall_takes_the_same_statements_however_much_is_remembered(scope, co
 def test_a_turn_takes_the_same_statements_whatever_came_before(
     scope, talk, counted, monkeypatch, memories, earlier_turns
 ):
-    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
     monkeypatch.setattr("agents.worker.journal.SAVE_SECONDS", 3600)
     remember(scope, memories)
     run = None

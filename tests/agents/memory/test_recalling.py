@@ -25,10 +25,9 @@ def oat(scope):
     return write_memory(scope, Fact("Ana prefers oat milk", importance=4)).memory
 
 
-def use(monkeypatch, **options):
-    monkeypatch.setitem(
-        domains._domains, "store", replace(domains._domains["store"], memory=options)
-    )
+@pytest.fixture
+def use(use_domain):
+    return lambda **options: use_domain(replace(domains.get_domain("store"), memory=options))
 
 
 def test_a_memory_rides_once_by_id_and_is_a_source_of_the_answer(talk, model, oat):
@@ -51,8 +50,8 @@ def test_an_unrelated_question_gets_only_the_profile_and_that_once(talk, model, 
 
 
 @pytest.mark.parametrize("options", [{"min_importance": 5}, {"layers": ["episodic"]}])
-def test_a_domain_can_narrow_recall(talk, model, oat, monkeypatch, options):
-    use(monkeypatch, **options)
+def test_a_domain_can_narrow_recall(talk, model, oat, use, options):
+    use(**options)
     talk.say(QUESTION)
     assert model.attached == []
 
@@ -152,10 +151,8 @@ def test_the_just_in_time_prompt_is_at_most_230_tokens(scope, settings, model):
         ("model", "no JSON", "So far the person said: The party is for 40. / It is on a boat."),
     ],
 )
-def test_a_summary_is_a_note_that_goes_with_its_sources(
-    talk, model, monkeypatch, mode, reply, expected
-):
-    use(monkeypatch, summary=mode, summary_every=2)
+def test_a_summary_is_a_note_that_goes_with_its_sources(talk, model, use, mode, reply, expected):
+    use(summary=mode, summary_every=2)
     model.scripts["summary"].extend([reply] if reply else [])
     run = talk.say("It is on a boat.", after=talk.say("The party is for 40."))
     talk.say("thanks", after=run)

@@ -19,8 +19,8 @@ from tenants.scope import scoped
 def test_extraction_waits_for_money_and_uses_up_no_attempt(scope, priced, settings, monkeypatch):
     model = ScriptedProvider("Noted.", '{"facts": []}')
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(provider, "_shared", lambda name: model)
-    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(provider, "shared_provider", lambda name: model)
+    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
     monkeypatch.setattr(extraction, "DUE_KIND", "unpaid extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
     runner.perform_run(scope.tenant_id, run.pk)
@@ -45,8 +45,8 @@ def test_an_extraction_that_was_cut_short_is_paid_for_once_a_day_and_not_for_eve
     half = AssistantMessage(text='{"facts', stop_reason="max_tokens")
     model = ScriptedProvider("Noted.", *[half] * extraction.MAX_ATTEMPTS)
     settings.SYMFONIC_MODEL = "scripted"
-    monkeypatch.setattr(provider, "_shared", lambda name: model)
-    monkeypatch.setattr(extraction, "_wake_worker", lambda scope, run_id: None)
+    monkeypatch.setattr(provider, "shared_provider", lambda name: model)
+    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
     monkeypatch.setattr(extraction, "DUE_KIND", "cut extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
     runner.perform_run(scope.tenant_id, run.pk)

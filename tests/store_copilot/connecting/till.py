@@ -66,7 +66,7 @@ class TillServer(postgres.Postgres):
     def spawn(self, *, log, lock):
         options = [f"--port={self.port}", "--listen_addresses=127.0.0.1", "--fsync=off"]
         command = ["postgres", "--unix_socket_directories=.", *options]
-        return postgres._popen(command, self.folder, stdout=log, pass_fds=[lock])
+        return postgres.start_program(command, self.folder, stdout=log, pass_fds=[lock])
 
     def answers(self):
         try:
