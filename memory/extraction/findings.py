@@ -11,6 +11,7 @@ from memory.text.dates import told_dates
 MAX_FACTS = 20
 MAX_NAMES = 8  # Entities, or links, of one fact.
 MAX_FACT_LENGTH = 500
+MIN_WORD_OVERLAP = 0.75  # The share of a text's words that another must have, to be about it.
 
 _PLEASANTRY = re.compile(
     r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks?|you|cheers|ok|okay|great|bye"
@@ -79,6 +80,11 @@ def stems(text: str) -> set[str]:
         elif len(word) > 2 or word.isdigit():
             found.add(word[:4].removesuffix("s"))
     return found - {"the", "and", "our", "that", "are", "wa", "for", "with"}
+
+
+def covers(text: str, words: str) -> bool:
+    wanted = stems(words)
+    return bool(wanted) and len(wanted & stems(text)) >= MIN_WORD_OVERLAP * len(wanted)
 
 
 def states_nothing(message: str, *, asked: str = "") -> bool:
