@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from memory.documents.passages import format_passage
-from memory.models import PASSAGE, Hidden, Kind, Memory
-from memory.store.queries import dated_text, id_in, visible_q
+from memory.models import PASSAGE, Kind, Memory
+from memory.store.queries import id_in, replayable
+from memory.store.quotes import dated_text
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 
@@ -20,9 +21,6 @@ def prompt_text(scope: Scope, memory: Memory) -> str:
 
 
 def prompt_texts(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
-    """Leaves out what is forgotten, and skills that are no longer in use."""
-    named = Memory.with_passages.filter(id_in(ids), visible_q(scope), tenant=scope.tenant_id)
-    kept = named.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
     with scoped(scope, savepoint=False):
-        memories = list(kept.only(*_TEXT_FIELDS))
+        memories = list(replayable(scope).filter(id_in(ids)).only(*_TEXT_FIELDS))
         return {str(memory.pk): prompt_text(scope, memory) for memory in memories}

@@ -12,7 +12,8 @@ from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
 from memory.recall.search import recall
 from memory.store.episodes import ASSISTANT
-from memory.store.queries import active_memories, dated_text
+from memory.store.queries import active_memories
+from memory.store.quotes import dated_text
 from memory.text.hygiene import scrub_text
 from tenants.scope import Scope, scoped
 

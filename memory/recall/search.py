@@ -19,7 +19,7 @@ from memory.recall.filters import Filter, force_index_scans
 from memory.recall.question import ASKS_OVERVIEW, Question, parse_question
 from memory.recall.retrievers import QueryVector, by_name
 from memory.recall.scoring import Candidate, Gathered, Scored, score
-from memory.store.queries import QUOTE_LENGTH
+from memory.store.quotes import QUOTE_LENGTH
 from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, clean_text

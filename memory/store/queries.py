@@ -8,13 +8,10 @@ from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from memory.models import Layer, Memory
-from memory.text.hygiene import scrub_text
+from memory.models import Hidden, Kind, Layer, Memory
 from tenants.db import array_text
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
-
-QUOTE_LENGTH = 800
 
 
 def visible_q(scope: Scope, prefix: str = "") -> Q:
@@ -73,9 +70,7 @@ def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
         return list(accessible_memories(scope).filter(uses__memory=memory).order_by("occurred_at"))
 
 
-def dated_text(scope: Scope, memory: Memory) -> str:
-    """A memory's dated text for a prompt. It is the same each time, so replays match."""
-    if memory.layer == Layer.PROCEDURAL:
-        return scrub_text(memory.content)  # Whole, since half of its steps would mislead.
-    day = memory.occurred_at.astimezone(scope.tenant.zone).date()
-    return f"[{day}] {scrub_text(memory.content)[:QUOTE_LENGTH]}"
+def replayable(scope: Scope) -> QuerySet[Memory]:
+    """What a replay of a conversation may show again: nothing forgotten, and no retired skill."""
+    rows = Memory.with_passages.filter(visible_q(scope), tenant=scope.tenant_id)
+    return rows.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
