@@ -4,16 +4,14 @@ from datetime import datetime
 from typing import Literal, Self
 from uuid import UUID
 
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import models
+from agents.api.user_ids import PersonPageQuery, PersonQuery, PersonView
 from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
 from agents.runs.summary import Run
-from tenants.api.authentication import read_scope
 from tenants.api.routes import route
-from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page, Reply
 from tenants.scope import scoped
 
@@ -53,32 +51,21 @@ class Transcript(Conversation):
         return cls.of(conversation, messages=messages, runs=runs)
 
 
-class PersonQuery(StrictSerializer):
-    user_id = serializers.CharField(required=False)
-
-
-class ChatsQuery(PageQuery, PersonQuery):
-    pass
-
-
-class Chats(KeyView):
-    @route("List conversations", Page[Conversation], query=ChatsQuery)
+class Chats(PersonView):
+    @route("List conversations", Page[Conversation], query=PersonPageQuery)
     def get(self, request: Request) -> Response:
-        query = self.query()
-        rows = conversations_of(read_scope(self.scope, query.get("user_id")))
-        rows = rows.select_related("person")
-        return self.page(rows, order="-updated_at", limit=query["limit"], show=Conversation.of)
+        rows = conversations_of(self.person_scope).select_related("person")
+        return self.page(rows, order="-updated_at", show=Conversation.of)
 
 
-class ChatDetail(KeyView):
+class ChatDetail(PersonView):
     @route("Get a conversation", Transcript, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = read_scope(self.scope, self.query().get("user_id"))
+        scope = self.person_scope
         with scoped(scope):
             return Response(Transcript.read(find_conversation(scope, conversation_id)))
 
     @route("Delete a conversation", None, query=PersonQuery)
     def delete(self, request: Request, conversation_id: UUID) -> Response:
-        scope = read_scope(self.scope, self.query().get("user_id"))
-        delete_conversation(scope, conversation_id=conversation_id)
+        delete_conversation(self.person_scope, conversation_id=conversation_id)
         return Response(status=204)

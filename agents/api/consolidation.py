@@ -72,10 +72,7 @@ class Prune(KeyView):
 class Reports(KeyView):
     @route("List reports", Page[schemas.Report], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
-        limit = self.query()["limit"]
-        return self.page(
-            reports_of(self.scope), order="-number", limit=limit, show=schemas.Report.of
-        )
+        return self.page(reports_of(self.scope), order="-number", show=schemas.Report.of)
 
 
 class ReportDetail(KeyView):
@@ -94,7 +91,6 @@ class Changes(KeyView):
         return self.page_at_once(
             entries,
             order="id",
-            limit=query["limit"],
             show_all=lambda page: [schemas.Change.of(change) for change in shown(self.scope, page)],
         )
 

@@ -4,15 +4,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.user_ids import PersonPageQuery, PersonView
 from agents.inbox.deliveries import Delivery, inbox_of, mark_read, unread_count
 from tenants.api.authentication import read_scope
 from tenants.api.routes import route
-from tenants.api.views import KeyView, PageQuery, StrictSerializer
+from tenants.api.views import KeyView, StrictSerializer
 from tenants.schemas import Page, Reply
 
 
-class InboxQuery(PageQuery):
-    user_id = serializers.CharField(required=False)
+class InboxQuery(PersonPageQuery):
     unread = serializers.BooleanField(default=False)
 
 
@@ -26,14 +26,13 @@ class Marked(Reply):
     unread: int
 
 
-class Inbox(KeyView):
+class Inbox(PersonView):
     @route("List the inbox", Page[Delivery], query=InboxQuery)
     def get(self, request: Request) -> Response:
-        query = self.query()
-        rows = inbox_of(read_scope(self.scope, query.get("user_id")))
-        if query["unread"]:
+        rows = inbox_of(self.person_scope)
+        if self.query()["unread"]:
             rows = rows.filter(read_at=None)
-        return self.page(rows, order="-created_at", limit=query["limit"], show=Delivery.of)
+        return self.page(rows, order="-created_at", show=Delivery.of)
 
 
 class Read(KeyView):

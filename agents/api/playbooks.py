@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.schemas import playbooks
+from agents.api.user_ids import PersonPageQuery, PersonView
 from agents.playbooks import library
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.progress import Progress, with_display_status
@@ -17,7 +18,7 @@ from agents.scores.legality import INSTRUMENTS
 from agents.scores.patterns import MAX_BEATS, MAX_KEYS
 from memory.api.fields import Flag
 from memory.models import ReviewStatus
-from tenants.api.authentication import read_scope, with_person, write_scope
+from tenants.api.authentication import with_person, write_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.schemas import Page
@@ -66,10 +67,6 @@ class PlaybookQuery(PageQuery):
     status = serializers.ChoiceField(ReviewStatus.values, required=False)
 
 
-class PerformanceQuery(PageQuery):
-    user_id = serializers.CharField(required=False)
-
-
 class Playbooks(KeyView):
     @route("List playbooks", Page[playbooks.Playbook], query=PlaybookQuery)
     def get(self, request: Request) -> Response:
@@ -79,7 +76,7 @@ class Playbooks(KeyView):
             rows = library.playbook_versions(self.scope).filter(status=query["status"])
         if not self.scope.is_admin:
             rows = rows.filter(status=ReviewStatus.APPROVED)
-        return self.page(rows, order="created_at", limit=query["limit"], show=playbooks.Playbook.of)
+        return self.page(rows, order="created_at", show=playbooks.Playbook.of)
 
     @route(
         "Draft a playbook", {201: playbooks.Playbook}, body=PatternBody, example=EXAMPLE, admin=True
@@ -94,8 +91,7 @@ class Versions(KeyView):
     def get(self, request: Request, playbook_name: str) -> Response:
         slug = library.find_version(self.scope, playbook_name).slug
         rows = library.playbook_versions(self.scope).filter(slug=slug)
-        limit = self.query()["limit"]
-        return self.page(rows, order="-version", limit=limit, show=playbooks.Playbook.of)
+        return self.page(rows, order="-version", show=playbooks.Playbook.of)
 
 
 class Approve(KeyView):
@@ -127,15 +123,13 @@ class Perform(KeyView):
         return Response(playbooks.Performance.of(Progress.find(scope, performance.pk)), 201)
 
 
-class Performances(KeyView):
-    @route("List performances", Page[playbooks.PerformanceSummary], query=PerformanceQuery)
+class Performances(PersonView):
+    @route("List performances", Page[playbooks.PerformanceSummary], query=PersonPageQuery)
     def get(self, request: Request) -> Response:
-        query = self.query()
-        rows = with_display_status(performances_of(read_scope(self.scope, query.get("user_id"))))
+        rows = with_display_status(performances_of(self.person_scope))
         return self.page(
             rows,
             order="-created_at",
-            limit=query["limit"],
             show=lambda row: playbooks.PerformanceSummary.of_row(row, row.display_status, row.name),
         )
 

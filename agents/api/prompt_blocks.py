@@ -29,15 +29,15 @@ class BlockVersion(Reply):
 class Blocks(KeyView):
     @route("List prompt blocks", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request) -> Response:
-        rows, limit = latest_versions(self.scope).exclude(text=""), self.query()["limit"]
-        return self.page(rows, order="name", limit=limit, show=BlockVersion.from_object)
+        rows = latest_versions(self.scope).exclude(text="")
+        return self.page(rows, order="name", show=BlockVersion.from_object)
 
 
 class Block(KeyView):
     @route("List a prompt block's versions", Page[BlockVersion], query=PageQuery, admin=True)
     def get(self, request: Request, block_name: str) -> Response:
-        rows, limit = block_versions(self.scope, block_name.lower()), self.query()["limit"]
-        response = self.page(rows, order="-version", limit=limit, show=BlockVersion.from_object)
+        rows = block_versions(self.scope, block_name.lower())
+        response = self.page(rows, order="-version", show=BlockVersion.from_object)
         if not response.data["results"]:
             raise NotFound("There is no such block.")
         return response

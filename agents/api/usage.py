@@ -10,11 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.chats import ChatsQuery, PersonQuery
+from agents.api.user_ids import PersonPageQuery, PersonQuery, PersonView
 from agents.gateway import usage
 from agents.models import Conversation, ModelCall, Run
 from agents.runs.conversations import conversations_of, find_conversation
-from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.budgets import set_budget
@@ -124,24 +123,17 @@ class Summary(KeyView):
         return Response(UsageSummary.from_object(used, **activity))
 
 
-class Conversations(KeyView):
-    @route("List usage by conversation", Page[ConversationSpend], query=ChatsQuery)
+class Conversations(PersonView):
+    @route("List usage by conversation", Page[ConversationSpend], query=PersonPageQuery)
     def get(self, request: Request) -> Response:
-        query = self.query()
-        rows = conversations_of(read_scope(self.scope, query.get("user_id")))
-        rows = rows.select_related("person")
-        return self.page_at_once(
-            rows,
-            order="-updated_at",
-            limit=query["limit"],
-            show_all=ConversationSpend.of_many,
-        )
+        rows = conversations_of(self.person_scope).select_related("person")
+        return self.page_at_once(rows, order="-updated_at", show_all=ConversationSpend.of_many)
 
 
-class ConversationDetail(KeyView):
+class ConversationDetail(PersonView):
     @route("Get a conversation's usage", ConversationMetrics, query=PersonQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
-        scope = read_scope(self.scope, self.query().get("user_id"))
+        scope = self.person_scope
         with scoped(scope):
             conversation = find_conversation(scope, conversation_id)
             return Response(ConversationMetrics.of(conversation))

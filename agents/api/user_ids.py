@@ -1,8 +1,12 @@
-"""Which person a request from an OpenAI-compatible or MCP client is for."""
+"""Which person a request is for: by its `user_id`, or by a chat or MCP client's header."""
 
 from django.http.request import HttpHeaders
+from rest_framework import serializers
 
+from tenants.api.authentication import read_scope
+from tenants.api.views import KeyView, PageQuery, StrictSerializer
 from tenants.errors import Invalid
+from tenants.scope import Scope
 
 USER_HEADERS = ("X-User-Id", "X-OpenWebUI-User-Id")
 
@@ -15,3 +19,18 @@ def resolve_user_id(headers: HttpHeaders, stated: str | None) -> str | None:
     if stated not in (None, headers[header]):
         raise Invalid(f"{header} and the request itself name different people. Send one name.")
     return headers[header]
+
+
+class PersonQuery(StrictSerializer):
+    user_id = serializers.CharField(required=False)
+
+
+class PersonPageQuery(PageQuery, PersonQuery):
+    pass
+
+
+class PersonView(KeyView):
+    @property
+    def person_scope(self) -> Scope:
+        """Narrowed to the person whom the query's `user_id` names."""
+        return read_scope(self.scope, self.query().get("user_id"))

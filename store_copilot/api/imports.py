@@ -46,8 +46,8 @@ class Imports(KeyView):
 
     @route("List imports", Page[schemas.Import], query=PageQuery)
     def get(self, request: Request) -> Response:
-        jobs, limit = jobs_of(self.scope), self.query()["limit"]
-        return self.page(jobs, order="-created_at", limit=limit, show=schemas.Import.dump)
+        jobs = jobs_of(self.scope)
+        return self.page(jobs, order="-created_at", show=schemas.Import.dump)
 
     @route(
         "Import a file",

@@ -47,8 +47,7 @@ class ProductView(KeyView):
 class Products(ProductView):
     @route("List products", Page[schemas.Product], query=PageQuery)
     def get(self, request: Request) -> Response:
-        limit = self.query()["limit"]
-        return self.page(products_of(self.scope), order="sku_key", limit=limit, show=self.show)
+        return self.page(products_of(self.scope), order="sku_key", show=self.show)
 
     @route(
         "Add a product",

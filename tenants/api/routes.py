@@ -10,8 +10,7 @@
     class Notes(KeyView):
         @route("List notes", Page[Note], query=PageQuery)
         def get(self, request):
-            limit = self.query()["limit"]
-            return self.page(rows, order="-created_at", limit=limit, show=Note.from_object)
+            return self.page(rows, order="-created_at", show=Note.from_object)
 
         @route("Add a note", {201: Note}, body=NoteBody, admin=True, example={"text": "Hi"})
         def post(self, request):

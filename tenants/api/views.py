@@ -49,7 +49,7 @@ class KeyView(APIView):
 
     @property
     def scope(self) -> Scope:
-        """The key's own scope. `scope_for_user` narrows it to a person."""
+        """The key's own scope. `read_scope` and `write_scope` narrow it to a person."""
         return cast(Scope, self.request.auth)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -68,8 +68,8 @@ class KeyView(APIView):
         # A client that accepts only text/event-stream still gets its errors, as JSON.
         return super().perform_content_negotiation(request, force=True)
 
-    def body(self, shape: SerializerClass | None = None) -> dict[str, Any]:
-        """Only a view outside the schema passes a `shape`."""
+    def body(self) -> dict[str, Any]:
+        shape = None
         if route := self.route:
             shape = route.form if self.is_form else route.body
             if route.form and not shape:
@@ -77,6 +77,7 @@ class KeyView(APIView):
         return _validate((shape or StrictSerializer)(data=self.request.data))
 
     def query(self, shape: SerializerClass | None = None) -> dict[str, Any]:
+        """Only a view outside the schema passes a `shape`."""
         if route := self.route:
             shape = route.query
         # Given a QueryDict, DRF reads `user_id=` as absent, which would widen it to everyone.
@@ -91,18 +92,24 @@ class KeyView(APIView):
             raise Forbidden("This needs a key with the admin role.")
 
     def page(
-        self, rows: QuerySet[Any], *, order: str, limit: int, show: Callable[[Any], object]
+        self, rows: QuerySet[Any], *, order: str, show: Callable[[Any], object], limit: int = 0
     ) -> Response:
+        """By default the size of a page is the query's `limit`."""
         return self.page_at_once(
             rows, order=order, limit=limit, show_all=lambda page: [show(row) for row in page]
         )
 
     def page_at_once(
-        self, rows: QuerySet[Any], *, order: str, limit: int, show_all: Callable[[list[Any]], Any]
+        self,
+        rows: QuerySet[Any],
+        *,
+        order: str,
+        show_all: Callable[[list[Any]], Any],
+        limit: int = 0,
     ) -> Response:
         """For rows that need further queries, which `show_all` makes once for the whole page."""
         pages = CursorPagination()
-        pages.ordering, pages.page_size = (order, "pk"), limit
+        pages.ordering, pages.page_size = (order, "pk"), limit or self.query()["limit"]
         with scoped(self.scope):
             try:
                 found = pages.paginate_queryset(rows, self.request) or []
