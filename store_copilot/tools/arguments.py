@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import partial
+from typing import Annotated
+
+from pydantic import Field
 
 from agents import ToolError
 from agents.tool_errors import as_tool_errors
@@ -23,6 +27,20 @@ from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
 MAX_CANDIDATES = 10
+
+# The parameters that the sales tools share, as a model is told of them.
+Start = Annotated[date | None, Field(description="The first day.")]
+End = Annotated[date | None, Field(description="The last day, which is included.")]
+Days = Annotated[
+    int | None, Field(description="This many days ending with today, in place of start and end.")
+]
+Subject = Annotated[
+    str | None,
+    Field(description="A product's name or SKU, or a category. Leave it out for the whole shop."),
+]
+Location = Annotated[
+    str | None, Field(description="One of the shop's locations. Leave it out for all.")
+]
 
 # A refusal raised in the block becomes an error that the model and the person can read.
 tool_errors = partial(as_tool_errors, escape)

@@ -12,7 +12,7 @@ from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.windows import Window, resolve_window
 from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import tool_errors
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject, tool_errors
 from store_copilot.tools.markdown import format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
@@ -22,26 +22,21 @@ from tenants.scope import Scope
 @tool(effect="read", examples=EXAMPLES["compare_periods"])
 def compare_periods(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
     against: Literal["previous", "last_year"] = "previous",
     other_start: date | None = None,
     other_end: date | None = None,
-    product: str | None = None,
-    location: str | None = None,
+    product: Subject = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Compare a period's sales with the period before, with last year, or with any other.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
         against: As long a period just before, or the same dates a year earlier.
         other_start: The first day of a period to compare with, in place of against.
         other_end: Its last day.
-        product: A product's name or SKU, or a category. Leave it out for the whole shop.
-        location: One of the shop's locations. Leave it out for all.
     """
     report = Report.from_arguments(scope, start, end, days, product, location)
     other = report.window.previous if against == "previous" else report.window.last_year

@@ -1,6 +1,5 @@
 """Tools that say how customers shop: when they come, and what they buy together."""
 
-from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
@@ -9,6 +8,7 @@ from store_copilot.analytics.hours import WEEKDAYS, BusyHours, busy_hours
 from store_copilot.analytics.numbers import format_count, format_quantity, percent
 from store_copilot.analytics.pairs import Pair, find_pairs
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start
 from store_copilot.tools.markdown import escape, format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.schemas import Json
@@ -20,19 +20,12 @@ BUSIEST_SHOWN = 5
 @tool(effect="read", examples=EXAMPLES["busiest_hours"])
 def busiest_hours(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    location: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    location: Location = None,
 ) -> ToolOutput:
-    """Say which hours and weekdays are busiest and quietest, by default over the last 30 days.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        location: One of the shop's locations. Leave it out for all.
-    """
+    """Say which hours and weekdays are busiest and quietest, by default over the last 30 days."""
     report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:
         return report.no_sales()
@@ -62,22 +55,18 @@ def busiest_hours(
 @tool(effect="read", examples=EXAMPLES["sold_together"])
 def sold_together(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
     product: str | None = None,
     limit: int = 5,
-    location: str | None = None,
+    location: Location = None,
 ) -> ToolOutput:
     """List the pairs of products that are most often in one order, by default in the last 30 days.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
         product: Only pairs with this product, by name or SKU, or with this category.
         limit: How many pairs, up to 100.
-        location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
     report = Report.from_arguments(scope, start, end, days, product, location)

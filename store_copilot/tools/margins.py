@@ -1,6 +1,5 @@
 """The tool for gross profit and margins."""
 
-from datetime import date
 from decimal import Decimal
 from typing import Literal
 
@@ -9,6 +8,7 @@ from store_copilot import schemas
 from store_copilot.analytics.margins import Margin, margin_of, product_margins
 from store_copilot.analytics.sellers import ProductSales, sales_by_product
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject
 from store_copilot.tools.markdown import format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
@@ -25,26 +25,21 @@ _CAPTIONS = {
 @tool(effect="read", examples=EXAMPLES["margins"])
 def margins(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    product: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    product: Subject = None,
     rank: Rank = "most_profit",
     limit: int = 5,
-    location: str | None = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Give gross profit and margin where the cost is known, by default for the last 30 days.
 
     Say what share of revenue has a known cost. Rent, wages and other overheads are not known.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        product: A product's name or SKU, or a category. Leave it out for the whole shop.
         rank: Which products to list.
         limit: How many products, up to 100.
-        location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
     report = Report.from_arguments(scope, start, end, days, product, location)

@@ -1,7 +1,6 @@
 """The tool that says what made sales change."""
 
 from dataclasses import replace
-from datetime import date
 from decimal import Decimal
 
 from agents import Given, ToolOutput, tool
@@ -13,6 +12,7 @@ from store_copilot.analytics.numbers import format_count, format_quantity, json_
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start
 from store_copilot.tools.markdown import escape, format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
@@ -24,19 +24,12 @@ MAX_EACH_WAY = 5
 @tool(effect="read", examples=EXAMPLES["sales_movers"])
 def sales_movers(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    location: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    location: Location = None,
 ) -> ToolOutput:
-    """Show what made sales change from the period before: orders, their size, and products.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        location: One of the shop's locations. Leave it out for all.
-    """
+    """Show what made sales change from the period before: orders, their size, and products."""
     asked = Report.from_arguments(scope, start, end, days, location=location)
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()

@@ -1,6 +1,5 @@
 """Tools that say how much was sold, in all and in parts."""
 
-from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
@@ -12,6 +11,7 @@ from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject
 from store_copilot.tools.margins import margin_sentence
 from store_copilot.tools.markdown import escape, format_change, format_percent, table
 from store_copilot.tools.reports import MAX_ROWS, Report
@@ -22,23 +22,16 @@ from tenants.scope import Scope
 @tool(effect="read", examples=EXAMPLES["revenue_summary"])
 def revenue_summary(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    product: str | None = None,
-    location: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    product: Subject = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Total the revenue, units and orders of a period, by default the last 30 days.
 
     Revenue is net of refunds and discounts. The period before is given too, where it compares,
     and gross profit, where costs are known. A figure of null is unknown.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        product: A product's name or SKU, or a category. Leave it out for the whole shop.
-        location: One of the shop's locations. Leave it out for all.
     """
     report = Report.from_arguments(scope, start, end, days, product, location)
     now = report.totals
@@ -54,20 +47,16 @@ def revenue_summary(
 @tool(effect="read", examples=EXAMPLES["sales_breakdown"])
 def sales_breakdown(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
     split: Literal["category", "location"] = "category",
-    location: str | None = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Split a period's sales by category or by location, by default for the last 30 days.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
         split: What each row is.
-        location: One of the shop's locations. Leave it out for all.
     """
     report = Report.from_arguments(scope, start, end, days, location=location)
     if not report.totals.lines:

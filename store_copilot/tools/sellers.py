@@ -1,6 +1,5 @@
 """Tools that rank products."""
 
-from datetime import date
 from typing import Literal
 
 from agents import Given, ToolOutput, tool
@@ -13,6 +12,7 @@ from store_copilot.analytics.sellers import (
     sales_by_product,
 )
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start
 from store_copilot.tools.markdown import escape, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
@@ -21,22 +21,18 @@ from tenants.scope import Scope
 @tool(effect="read", examples=EXAMPLES["top_sellers"])
 def top_sellers(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
     by: Literal["revenue", "units"] = "revenue",
     limit: int = 5,
-    location: str | None = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Rank the products that sold best in a period, by default the last 30 days.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
         by: What to rank by. Both are net of refunds. With no prices on record it is units.
         limit: How many products, up to 100.
-        location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
     report = Report.from_arguments(scope, start, end, days, location=location)
@@ -67,22 +63,18 @@ def top_sellers(
 @tool(effect="read", examples=EXAMPLES["slow_sellers"])
 def slow_sellers(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
     limit: int = 5,
-    location: str | None = None,
+    location: Location = None,
 ) -> ToolOutput:
     """Rank the products that sold the fewest units in a period, by default the last 30 days.
 
     One that sold nothing is listed only if it is in stock now.
 
     Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
         limit: How many products, up to 100.
-        location: One of the shop's locations. Leave it out for all.
     """
     check_limit(limit)
     report = Report.from_arguments(scope, start, end, days, location=location)

@@ -1,7 +1,6 @@
 """Tools that show sales over time."""
 
 from collections.abc import Sequence
-from datetime import date
 
 from agents import Given, ToolOutput, tool
 from store_copilot import schemas
@@ -10,6 +9,7 @@ from store_copilot.analytics.sales import Point, trend
 from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
 from store_copilot.examples.sales import EXAMPLES
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject
 from store_copilot.tools.markdown import table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
@@ -19,22 +19,15 @@ from tenants.scope import Scope
 @tool(effect="read", examples=EXAMPLES["sales_trend"])
 def sales_trend(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    product: str | None = None,
-    location: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    product: Subject = None,
+    location: Location = None,
 ) -> ToolOutput:
     """List revenue and units by day, by default for the last 30 days.
 
     A period of over three months is listed by week, month or year.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        product: A product's name or SKU, or a category. Leave it out for the whole shop.
-        location: One of the shop's locations. Leave it out for all.
     """
     report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
@@ -48,21 +41,13 @@ def sales_trend(
 @tool(effect="read", examples=EXAMPLES["sales_chart"])
 def sales_chart(
     scope: Given[Scope],
-    start: date | None = None,
-    end: date | None = None,
-    days: int | None = None,
-    product: str | None = None,
-    location: str | None = None,
+    start: Start = None,
+    end: End = None,
+    days: Days = None,
+    product: Subject = None,
+    location: Location = None,
 ) -> ToolOutput:
-    """Show the person a chart of revenue over time, by default for the last 30 days.
-
-    Args:
-        start: The first day.
-        end: The last day, which is included.
-        days: This many days ending with today, in place of start and end.
-        product: A product's name or SKU, or a category. Leave it out for the whole shop.
-        location: One of the shop's locations. Leave it out for all.
-    """
+    """Show the person a chart of revenue over time, by default for the last 30 days."""
     report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
