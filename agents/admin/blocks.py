@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 from agents.models import PromptBlock
 from agents.prompts.blocks import TEXT_LIMIT, block_versions, latest_versions, save_block
 from tenants.admin.access import operator_scope
-from tenants.admin.base import TenantAdmin, show_refusals
+from tenants.admin.base import TenantAdmin, column, show_refusals
 from tenants.admin.display import badge, named, when
 from tenants.admin.site import site
 
@@ -36,6 +36,10 @@ class PromptBlockAdmin(TenantAdmin):
     list_display = ("block", "words", "edition", "saved")
     ordering = ("name",)
 
+    block = column("Block", "name")
+    edition = column("Version", "version", "v{}".format)
+    saved = column("Saved", "created_at", when)
+
     def get_urls(self) -> list[URLPattern]:
         new = path("new/", site.admin_view(self.edit), name="agents_promptblock_new")
         return [new, *super().get_urls()]
@@ -45,19 +49,9 @@ class PromptBlockAdmin(TenantAdmin):
             return super().get_queryset(request)
         return latest_versions(operator_scope(request))
 
-    def block(self, block: PromptBlock) -> str:
-        return block.name
-
     @admin.display(description="Text")
     def words(self, block: PromptBlock) -> str:
         return Truncator(block.text).chars(120) or badge("removed")
-
-    @admin.display(description="Version")
-    def edition(self, block: PromptBlock) -> str:
-        return f"v{block.version}"
-
-    def saved(self, block: PromptBlock) -> str:
-        return when(block.created_at)
 
     def show(self, request: HttpRequest, row: PromptBlock) -> HttpResponse:
         return self.edit(request, row)

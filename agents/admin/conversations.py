@@ -15,7 +15,7 @@ from agents.kernel.messages import ToolCall
 from agents.models import Conversation, ModelCall, Run, Status
 from agents.runs import summary
 from agents.runs.log import read_log
-from tenants.admin.base import TenantAdmin, field_filter
+from tenants.admin.base import TenantAdmin, column, field_filter
 from tenants.admin.display import (
     badge,
     counted,
@@ -40,21 +40,13 @@ class ConversationAdmin(TenantAdmin):
     search_fields = ("title", "person__external_id")
     ordering = ("-updated_at",)
 
+    conversation = column("Conversation", "title")
+    owner = column("Person", "person", who)
+    started = column("Started", "created_at", when)
+    last_active = column("Last active", "updated_at", when)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return super().get_queryset(request).prefetch_related(named("person"))
-
-    def conversation(self, conversation: Conversation) -> str:
-        return conversation.title
-
-    @admin.display(description="Person")
-    def owner(self, conversation: Conversation) -> str:
-        return who(conversation.person)
-
-    def started(self, conversation: Conversation) -> str:
-        return when(conversation.created_at)
-
-    def last_active(self, conversation: Conversation) -> str:
-        return when(conversation.updated_at)
 
     def show(self, request: HttpRequest, row: Conversation) -> HttpResponse:
         runs = row.runs.order_by("created_at")
@@ -73,28 +65,18 @@ class RunAdmin(TenantAdmin):
     search_fields = ("conversation__title", "error_code")
     ordering = ("-created_at",)
 
+    run_of = column("Conversation", "conversation.title")
+    state = column("Status", "status", badge)
+    owner = column("Person", "conversation.person", who)
+    time = column("Time", "created_at", when)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return super().get_queryset(request).prefetch_related(named("conversation__person"))
-
-    @admin.display(description="Conversation")
-    def run_of(self, run: Run) -> str:
-        return run.conversation.title
-
-    @admin.display(description="Status")
-    def state(self, run: Run) -> str:
-        return badge(run.status)
-
-    @admin.display(description="Person")
-    def owner(self, run: Run) -> str:
-        return who(run.conversation.person)
 
     def took(self, run: Run) -> str:
         if run.finished_at is None:
             return ""
         return duration((run.finished_at - run.created_at).total_seconds())
-
-    def time(self, run: Run) -> str:
-        return when(run.created_at)
 
     def show(self, request: HttpRequest, row: Run) -> HttpResponse:
         context = {

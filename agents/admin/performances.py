@@ -18,7 +18,7 @@ from agents.playbooks.drafts import draft_from_performance
 from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of, replay_performance
 from tenants.admin.access import operator_scope, tenant_wide_scope
-from tenants.admin.base import TenantAdmin, field_filter, show_refusals
+from tenants.admin.base import TenantAdmin, column, field_filter, show_refusals
 from tenants.admin.display import badge, counted, named, selection_box, when, who
 from tenants.admin.site import site
 
@@ -37,6 +37,10 @@ class PerformanceAdmin(TenantAdmin):
     search_fields = ("name", "conversation__title")
     ordering = ("-created_at",)
 
+    state = column("Status", "display_status", badge)
+    owner = column("Person", "conversation.person", who)
+    started = column("Started", "created_at", when)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Performance]:
         rows = with_display_status(performances_of(tenant_wide_scope(request))).order_by(
             *self.ordering
@@ -44,21 +48,10 @@ class PerformanceAdmin(TenantAdmin):
         return rows.select_related(None).prefetch_related(named("conversation__person"))
 
     def action_checkbox(self, obj: Performance) -> Any:
-        return selection_box(obj.pk, f"{self.performance(obj)}, {self.started(obj)}")
+        return selection_box(obj.pk, f"{self.performance(obj)}, {when(obj.created_at)}")
 
     def performance(self, row: Performance) -> str:
         return str(capfirst(row.name or row.conversation.title))
-
-    @admin.display(description="Status")
-    def state(self, row: Any) -> str:
-        return badge(row.display_status)
-
-    @admin.display(description="Person")
-    def owner(self, row: Performance) -> str:
-        return who(row.conversation.person)
-
-    def started(self, row: Performance) -> str:
-        return when(row.created_at)
 
     def show(self, request: HttpRequest, row: Performance) -> HttpResponse:
         others = self.get_queryset(request).filter(name=row.name).exclude(pk=row.pk)

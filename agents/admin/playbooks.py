@@ -28,7 +28,7 @@ from agents.scores.patterns import MAX_BEATS
 from memory.models import ReviewStatus
 from memory.skills import find_skill
 from tenants.admin.access import operator_scope, tenant_wide_scope
-from tenants.admin.base import TenantAdmin, field_filter, show_refusals
+from tenants.admin.base import TenantAdmin, column, field_filter, show_refusals
 from tenants.admin.display import badge, counted, difference, when
 from tenants.admin.site import site
 
@@ -88,6 +88,10 @@ class PlaybookAdmin(TenantAdmin):
     search_fields = ("definition__name", "definition__description")
     ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
 
+    state = column("Status", "status", badge)
+    edition = column("Version", "version", "v{}".format)
+    drafted = column("Drafted", "created_at", when)
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Playbook]:
         return playbook_versions(operator_scope(request)).order_by(*self.ordering)
 
@@ -102,19 +106,8 @@ class PlaybookAdmin(TenantAdmin):
     def playbook(self, row: Playbook) -> str:
         return str(capfirst(row.pattern.name))
 
-    @admin.display(description="Status")
-    def state(self, row: Playbook) -> str:
-        return badge(row.status)
-
-    @admin.display(description="Version")
-    def edition(self, row: Playbook) -> str:
-        return f"v{row.version}"
-
     def beats(self, row: Playbook) -> str:
         return counted(len(row.pattern.beats), "beat")
-
-    def drafted(self, row: Playbook) -> str:
-        return when(row.created_at)
 
     def show(self, request: HttpRequest, row: Playbook) -> HttpResponse:
         versions = list(self.get_queryset(request).filter(slug=row.slug).order_by("-version"))

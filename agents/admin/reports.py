@@ -18,7 +18,7 @@ from memory.consolidation.undo import undo_report
 from memory.models import Action, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import ACTIVE_STATUSES
 from tenants.admin.access import operator_scope
-from tenants.admin.base import TenantAdmin, choice_filter, field_filter, show_refusals
+from tenants.admin.base import TenantAdmin, choice_filter, column, field_filter, show_refusals
 from tenants.admin.display import badge, counted, plain_value, usd, when
 from tenants.admin.site import site
 
@@ -44,6 +44,10 @@ class ReportAdmin(TenantAdmin):
     )
     ordering = ("-number",)
 
+    state = column("Status", "status", badge)
+    cost = column("Cost", "cost_usd", usd)
+    time = column("Time", "created_at", when)
+
     def get_urls(self) -> list[URLPattern]:
         start = site.admin_view(require_POST(self.start))
         return [path("start/", start, name="memory_report_start"), *super().get_urls()]
@@ -51,22 +55,12 @@ class ReportAdmin(TenantAdmin):
     def report(self, report: Report) -> str:
         return str(report)
 
-    @admin.display(description="Status")
-    def state(self, report: Report) -> str:
-        return badge(report.status)
-
     @admin.display(description="Trigger")
     def started_by(self, report: Report) -> str:
         return report.get_trigger_display()
 
     def changed(self, report: Report) -> str:
         return counted(report.changes, "change")
-
-    def cost(self, report: Report) -> str:
-        return usd(report.cost_usd)
-
-    def time(self, report: Report) -> str:
-        return when(report.created_at)
 
     def start(self, request: HttpRequest) -> HttpResponse:
         with show_refusals(request):

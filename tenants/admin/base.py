@@ -1,7 +1,8 @@
 """The base admin for a tenant's table: Django's change list, and custom pages for one row."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, ClassVar
 from uuid import UUID
 
@@ -106,3 +107,8 @@ def choice_filter(name: str, conditions: Mapping[str, Q]) -> type[admin.SimpleLi
 
 def field_filter(field: str, values: list[str]) -> type[admin.SimpleListFilter]:
     return choice_filter(field, {value: Q(**{field: value}) for value in values})
+
+
+def column(label: str, path: str, show: Callable[[Any], str] = str) -> Callable[[Any, Any], str]:
+    """A method for `list_display` that shows a row's attribute, which may be a dotted path."""
+    return admin.display(description=label)(lambda _, row: show(attrgetter(path)(row)))
