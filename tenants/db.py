@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.apps import apps
@@ -12,14 +12,23 @@ from django.db.models import F, Func, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Cast
 
+from tenants.errors import NotFound
 from tenants.models import DueWork
 from tenants.scope import Scope
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 def advisory_lock(name: str) -> None:
     """Take the advisory lock of this name, and hold it until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
+def first_or_not_found(rows: QuerySet[Row], message: str) -> Row:
+    if (row := rows.first()) is None:
+        raise NotFound(message)
+    return row
 
 
 def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:

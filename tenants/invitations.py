@@ -12,6 +12,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from tenants.audit import audit, lock_tenant
+from tenants.db import first_or_not_found
 from tenants.errors import Conflict, NotFound
 from tenants.keys import hash_secret
 from tenants.members import add_member, require_can_manage_role, require_valid_email
@@ -82,9 +83,8 @@ def active_invitations(scope: Scope) -> QuerySet[Invitation]:
 def revoke_invitation(scope: Scope, *, invitation_id: UUID) -> None:
     with scoped(scope):
         lock_tenant(scope)
-        invitation = active_invitations(scope).filter(pk=invitation_id).first()
-        if invitation is None:
-            raise NotFound("There is no such invitation.")
+        found = active_invitations(scope).filter(pk=invitation_id)
+        invitation = first_or_not_found(found, "There is no such invitation.")
         require_can_manage_role(scope, invitation.role)
         invitation.delete()
         audit(scope, "invitation.revoked", invitation_id)
@@ -93,12 +93,8 @@ def revoke_invitation(scope: Scope, *, invitation_id: UUID) -> None:
 def find_invitation(token: str) -> Invitation:
     scope, secret = _parse_token(token)
     with scoped(scope):
-        found = (
-            active_invitations(scope).select_related("tenant").filter(digest=hash_secret(secret))
-        )
-        if invitation := found.first():
-            return invitation
-    raise NotFound(_INVALID_LINK)
+        found = active_invitations(scope).filter(digest=hash_secret(secret))
+        return first_or_not_found(found.select_related("tenant"), _INVALID_LINK)
 
 
 def accept_invitation(*, token: str, user: User) -> Membership:

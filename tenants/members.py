@@ -9,7 +9,8 @@ from django.db import IntegrityError, transaction
 
 from tenants.audit import audit, lock_tenant
 from tenants.broadcast import publish_on_commit
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.db import first_or_not_found
+from tenants.errors import Conflict, Forbidden, Invalid
 from tenants.models import Invitation, Membership, Role, Tenant
 from tenants.people import find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped
@@ -146,10 +147,8 @@ def require_valid_email(email: str) -> None:
 def _lock_and_reload(scope: Scope, membership: Membership) -> Membership:
     """The lock keeps two owners from both stepping down at once."""
     lock_tenant(scope)
-    found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk).first()
-    if found is None:
-        raise NotFound("There is no such member.")
-    return found
+    found = Membership.objects.filter(tenant=scope.tenant_id, pk=membership.pk)
+    return first_or_not_found(found, "There is no such member.")
 
 
 def _require_another_owner(membership: Membership) -> None:

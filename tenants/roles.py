@@ -1,5 +1,6 @@
 """Who may act for a whole tenant."""
 
+from tenants.errors import Forbidden
 from tenants.models import ApiKey, Role
 from tenants.scope import Scope
 
@@ -15,3 +16,8 @@ def has_owner_rights(scope: Scope) -> bool:
         return is_operator(scope)
     keys = ApiKey.objects.filter(pk=scope.key_id) if scope.key_id else ApiKey.objects.none()
     return list(keys.values_list("membership__role", flat=True)) in ([None], [Role.OWNER])
+
+
+def require_admin(scope: Scope, refusal: str) -> None:
+    if not scope.is_admin:
+        raise Forbidden(refusal)

@@ -14,7 +14,7 @@ from agents.runs.conversations import conversations_of
 from memory.files.uploads import MEGABYTE
 from tenants.api.routes import Media, route
 from tenants.api.views import KeyView
-from tenants.errors import NotFound
+from tenants.db import first_or_not_found
 from tenants.scope import Scope, scoped
 
 BODY_LIMIT = MAX_MESSAGE_FILES * FILE_LIMIT + MEGABYTE  # Of a request with files.
@@ -25,9 +25,7 @@ def file_response(scope: Scope, file_id: UUID) -> HttpResponse:
     """A PDF can hold scripts, so it is downloaded, and never shown as a page of this site."""
     visible = AttachedFile.objects.filter(run__conversation__in=conversations_of(scope))
     with scoped(scope):
-        file = visible.filter(pk=file_id).first()
-    if file is None:
-        raise NotFound("There is no such file.")
+        file = first_or_not_found(visible.filter(pk=file_id), "There is no such file.")
     # A saved file is opened by its extension, which must match its real type.
     extensions = _EXTENSIONS[file.media_type]
     fits = PurePosixPath(file.name).suffix.lower() in extensions

@@ -15,11 +15,14 @@ from memory.models import ReviewStatus
 from memory.store.writes import clean_name
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.db import first_or_not_found
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.roles import require_admin
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text, storable
 
 MAX_APPROVED = 100
+_ADMINS_ONLY = "Only an admin can write or review a playbook."
 _CURRENT = (ReviewStatus.DRAFT, ReviewStatus.APPROVED)
 
 
@@ -83,7 +86,7 @@ def find_version(scope: Scope, name: str, version: int | None = None) -> Playboo
 
 def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
     """A draft: the first version of its name, or the next. An approved one stays in use."""
-    _require_admin(scope)
+    require_admin(scope, _ADMINS_ONLY)
     with as_invalid():
         pattern = Pattern.from_json(_validate_and_redact(Pattern.from_json(definition).to_json()))
     if not _slug(pattern.name):
@@ -160,18 +163,11 @@ def _not_approved() -> Conflict:
     return Conflict("This playbook is not approved.", code="not_approved")
 
 
-def _require_admin(scope: Scope) -> None:
-    if not scope.is_admin:
-        raise Forbidden("Only an admin can write or review a playbook.")
-
-
 def _lock_for_review(scope: Scope, playbook_id: UUID) -> Playbook:
-    _require_admin(scope)
+    require_admin(scope, _ADMINS_ONLY)
     lock_tenant(scope)
-    playbook = Playbook.objects.filter(tenant=scope.tenant_id, pk=playbook_id).first()
-    if playbook is None:
-        raise NotFound("There is no such playbook.")
-    return playbook
+    found = Playbook.objects.filter(tenant=scope.tenant_id, pk=playbook_id)
+    return first_or_not_found(found, "There is no such playbook.")
 
 
 def _review(scope: Scope, playbook: Playbook, status: ReviewStatus, reason: str = "") -> None:

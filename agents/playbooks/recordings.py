@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from agents.models import ACTIVE, Performance, PerformanceStep, Run
 from agents.playbooks import EngineState, advance, replay
 from agents.scores.pauses import Resolution
-from tenants.errors import Conflict, NotFound
+from tenants.db import first_or_not_found
+from tenants.errors import Conflict
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -22,11 +23,9 @@ def performances_of(scope: Scope) -> QuerySet[Performance]:
 
 def find_performance(scope: Scope, performance_id: UUID, *, lock: bool = False) -> Performance:
     found = performances_of(scope).filter(pk=performance_id)
+    found = found.select_for_update(of=["self"], no_key=True) if lock else found
     with scoped(scope):
-        performance = (found.select_for_update(of=["self"], no_key=True) if lock else found).first()
-    if performance is None:
-        raise NotFound("There is no such performance.")
-    return performance
+        return first_or_not_found(found, "There is no such performance.")
 
 
 def active_run(performance: Performance) -> Run | None:

@@ -7,7 +7,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from agents.models import PromptBlock
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.roles import require_admin
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
 
@@ -29,8 +30,7 @@ def latest_versions(scope: Scope) -> QuerySet[PromptBlock]:
 
 def draft_block(scope: Scope, *, name: str, text: str) -> tuple[PromptBlock, PromptBlock | None]:
     """The version that saving would add, and the one that it would follow."""
-    if not scope.is_admin:
-        raise Forbidden("Only an admin may change the prompt.")
+    require_admin(scope, "Only an admin may change the prompt.")
     name = name.strip().lower()
     if not _NAME.fullmatch(name):
         raise Invalid("A block's name is up to 40 letters from a to z, digits, - and _.")

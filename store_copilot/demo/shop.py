@@ -18,10 +18,12 @@ from store_copilot.sales import (
 )
 from store_copilot.stock.catalogue import add_product
 from tenants.audit import audit
-from tenants.errors import Conflict, Forbidden
+from tenants.errors import Conflict
+from tenants.roles import require_admin
 from tenants.scope import Scope, scoped
 
 DAYS = 90
+_ADMINS_ONLY = "Only an admin may add or remove the demo."
 
 _MADE_UP_FIELDS = ("price", "cost", "supplier", "lead_days", "reorder_level")
 
@@ -78,7 +80,7 @@ def has_demo(scope: Scope) -> bool:
 
 def try_demo(scope: Scope) -> None:
     """Seed the demo for an admin, unless the shop has products of its own."""
-    _require_admin(scope)
+    require_admin(scope, _ADMINS_ONLY)
     with scoped(scope):
         lock_sales(scope)
         if not has_demo(scope) and Product.objects.filter(tenant=scope.tenant_id).exists():
@@ -88,7 +90,7 @@ def try_demo(scope: Scope) -> None:
 
 def remove_demo(scope: Scope) -> None:
     """Delete its sales, and its products except any that was renamed or is in real data."""
-    _require_admin(scope)
+    require_admin(scope, _ADMINS_ONLY)
     batches = _demo_batches(scope)
     lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch__in=batches)
     with scoped(scope):
@@ -127,8 +129,3 @@ def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
 
 def _demo_batches(scope: Scope) -> QuerySet[Import]:
     return Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DEMO)
-
-
-def _require_admin(scope: Scope) -> None:
-    if not scope.is_admin:
-        raise Forbidden("Only an admin may add or remove the demo.")

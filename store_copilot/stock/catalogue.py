@@ -20,7 +20,8 @@ from store_copilot.names import folded, new_sku, one_line
 from store_copilot.product_search import exact_category
 from store_copilot.stock.levels import notify_low_stock, set_count
 from tenants.audit import audit
-from tenants.errors import Conflict, Invalid, NotFound
+from tenants.db import first_or_not_found
+from tenants.errors import Conflict, Invalid
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -29,11 +30,9 @@ MAX_PRICE = 1_000_000_000
 
 def product_by_sku(scope: Scope, sku: str, *, lock: bool = False) -> Product:
     products = products_of(scope).filter(sku_key=folded(storable(sku)))
+    products = products.select_for_update(no_key=True) if lock else products
     with scoped(scope):
-        product = (products.select_for_update(no_key=True) if lock else products).first()
-    if product is None:
-        raise NotFound("There is no product with that SKU.")
-    return product
+        return first_or_not_found(products, "There is no product with that SKU.")
 
 
 def draft_product(

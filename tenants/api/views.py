@@ -13,7 +13,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from tenants.api.routes import Route, SerializerClass, route_of
-from tenants.errors import Forbidden, Invalid, TooLarge
+from tenants.errors import Invalid, TooLarge
+from tenants.roles import require_admin
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -58,7 +59,7 @@ class KeyView(APIView):
             raise TooLarge(f"The request's body is over the limit of {self.max_body:,} bytes.")
         if route := self.route:
             if route.admin:
-                self.require_admin()
+                require_admin(self.scope, "This needs a key with the admin role.")
             # A `?dry_run=true` or a `user_id` in the wrong place must not be ignored.
             self.query()
             if not (route.body or route.form) and request.method == "POST":
@@ -86,10 +87,6 @@ class KeyView(APIView):
             for name, values in self.request.query_params.lists()
         }
         return _validate((shape or StrictSerializer)(data=given))
-
-    def require_admin(self) -> None:
-        if not self.scope.is_admin:
-            raise Forbidden("This needs a key with the admin role.")
 
     def page(
         self, rows: QuerySet[Any], *, order: str, show: Callable[[Any], object], limit: int = 0

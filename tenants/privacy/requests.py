@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.timesince import timeuntil
 
-from tenants.db import advisory_lock
+from tenants.db import advisory_lock, first_or_not_found
 from tenants.errors import Forbidden, NotFound, TooMany
 from tenants.models import Person, PrivacyRequest
 from tenants.people import find_person
@@ -34,10 +34,8 @@ def own_user_id(scope: Scope) -> str | None:
     if scope.person_id is None:
         return None
     with scoped(scope):
-        person = Person.objects.filter(pk=scope.person_id).first()
-    if person is None:
-        raise NotFound("This person has just been erased.")
-    return person.external_id
+        found = Person.objects.filter(pk=scope.person_id)
+        return first_or_not_found(found, "This person has just been erased.").external_id
 
 
 def authorize_request(scope: Scope, quota: Quota, user_id: str | None) -> Person | None:
