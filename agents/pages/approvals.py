@@ -7,7 +7,6 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from agents.api.openai.approval_links import Approval, find_approval
 from agents.models import WORKING
@@ -17,12 +16,13 @@ from agents.runs.control import resume_run
 from agents.runs.feed import wait_for_run
 from agents.runs.log import read_events
 from tenants.errors import Invalid, NotFound, Refusal
+from tenants.pages.access import require_safe_or_post
 from tenants.scope import scoped
 
 WAIT_SECONDS = 10  # After that, the page reloads itself until the run is over.
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 def approval_page(request: HttpRequest, approval_token: str) -> HttpResponse:
     try:

@@ -1,10 +1,9 @@
 """What the base layout shows around every page of a member."""
 
-from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from agents.domains import get_domain
 from agents.gateway.ledger import budget_warnings
@@ -42,6 +41,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     return {
         "tenant": scope.tenant,
         "domain": domain,
+        "is_admin": scope.is_admin,
         "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
         "budget_warnings": lambda: budget_warnings(scope) if scope.is_admin else [],
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
@@ -59,9 +59,8 @@ def _settings_tabs(request: HttpRequest, scope: Scope) -> list[dict[str, Any]]:
     tabs = []
     for label, name, for_admins in SETTINGS_TABS:
         if scope.is_admin or not for_admins:
-            with suppress(NoReverseMatch):
-                url = reverse(name)
-                tabs.append({"label": label, "url": url, "current": _is_under(request, url)})
+            url = reverse(name)
+            tabs.append({"label": label, "url": url, "current": _is_under(request, url)})
     return tabs
 
 

@@ -14,13 +14,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from agents.inbox.deliveries import inbox_of, mark_read, unread_count
 from memory.reminders import ALWAYS, LATE_AFTER, Reminder, cancel_reminder, upcoming
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post, show_refusals
 from tenants.scope import scoped
 from tenants.timezones import set_zone, zone_names, zone_of
 
@@ -69,7 +69,7 @@ class MarkForm(forms.Form):
     unread = forms.BooleanField(required=False)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @member_required
 def inbox(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
@@ -130,10 +130,7 @@ def cancel(request: MemberRequest, memory_id: UUID) -> HttpResponse:
 @require_POST
 @member_required
 def choose_zone(request: MemberRequest) -> HttpResponse:
-    try:
+    with show_refusals(request):
         set_zone(request.tenant_scope, name=request.POST.get("zone", ""))
-    except Invalid as error:
-        messages.error(request, str(error))
-    else:
         messages.success(request, "Your time zone is saved.")
     return redirect("inbox")

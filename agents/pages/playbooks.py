@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from agents.pages.blocks import Request
 from agents.pages.inbox import ReminderForm
@@ -27,7 +27,12 @@ from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
 from agents.scores.values import MAX_TEXT
 from tenants.errors import Conflict, Refusal
-from tenants.pages.access import MemberRequest, member_required, require_same_workspace
+from tenants.pages.access import (
+    MemberRequest,
+    member_required,
+    require_safe_or_post,
+    require_same_workspace,
+)
 from tenants.scope import scoped
 from tenants.timezones import zone_of
 
@@ -56,7 +61,7 @@ class ScheduleForm(ReminderForm):
     go = forms.BooleanField(label="Go ahead without asking me each time", required=False)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 @member_required
 def playbooks(request: MemberRequest) -> HttpResponse:
@@ -83,7 +88,6 @@ def playbooks(request: MemberRequest) -> HttpResponse:
         "open_form": form_for("", None),
         "refusal": refusal,
         "offline": settings.SYMFONIC_MODEL == "offline",
-        "is_admin": scope.is_admin,
     }
     status = 200 if chosen is None else 400
     with timezone.override(zone_of(scope, scope.person_id)):
@@ -103,7 +107,7 @@ def _start(request: MemberRequest, name: str) -> HttpResponse | None:
     )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @member_required
 def schedule(request: MemberRequest, playbook_name: str) -> HttpResponse:
     scope = request.tenant_scope

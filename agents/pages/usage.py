@@ -8,12 +8,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from agents.gateway.usage import Usage
 from agents.kernel.messages import Chart, Series
 from tenants.budgets import limit_field, set_budget
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope
 
 
@@ -22,7 +21,7 @@ class LimitsForm(forms.Form):
     monthly_usd = limit_field("Monthly limit in US dollars")
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 @member_required
 def usage_page(request: MemberRequest) -> HttpResponse:

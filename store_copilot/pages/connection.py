@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from store_copilot.demo.shop import has_demo
@@ -18,7 +18,12 @@ from store_copilot.sync.connections import RECENT_DAYS, next_sync_at
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import Outcome
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest, require_same_workspace, show_refusals
+from tenants.pages.access import (
+    MemberRequest,
+    require_safe_or_post,
+    require_same_workspace,
+    show_refusals,
+)
 from tenants.scope import Scope
 
 
@@ -30,7 +35,7 @@ def require_admin(request: MemberRequest) -> Scope:
 
 
 @sensitive_post_parameters("dsn")
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @store_page
 def connection_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = require_admin(request), ""

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from store_copilot.pages.access import store_page
 from store_copilot.pages.connection import require_admin
@@ -20,13 +19,13 @@ from store_copilot.sync.mapping import (
 )
 from store_copilot.sync.source import Table
 from tenants.errors import Invalid, Refusal
-from tenants.pages.access import MemberRequest, require_same_workspace
+from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
 
 _NO_TABLE = MappedTable(table="", columns={})
 _NO_MAPPING = Mapping(sales=_NO_TABLE, products=None, since=None, minor_units=False)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @store_page
 def mapping_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = require_admin(request), ""

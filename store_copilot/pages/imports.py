@@ -33,8 +33,8 @@ def list_page(request: MemberRequest) -> HttpResponse:
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         shown = [ImportDisplay(job, scope.tenant) for job in page]
     limit = {"limit": jobs.UPLOAD_LIMIT, "limit_mb": jobs.UPLOAD_LIMIT // MEGABYTE}
-    context = {"is_admin": scope.is_admin, "page": page, "imports": shown, **limit}
-    return render(request, "imports/list.html", context | {"has_demo": has_demo(scope)})
+    context = {"page": page, "imports": shown, "has_demo": has_demo(scope), **limit}
+    return render(request, "imports/list.html", context)
 
 
 @require_POST
@@ -61,7 +61,7 @@ upload.max_body = jobs.UPLOAD_LIMIT + MEGABYTE  # type: ignore[attr-defined]
 def detail_page(request: MemberRequest, import_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     job = jobs.find_job(scope, import_id)
-    context = {"is_admin": scope.is_admin, "job": job, "shown": ImportDisplay(job, scope.tenant)}
+    context = {"job": job, "shown": ImportDisplay(job, scope.tenant)}
     return render(request, "imports/detail.html", context)
 
 

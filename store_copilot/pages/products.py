@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from agents.kernel.messages import Chart, Series
 from store_copilot.analytics.cover import RATE_DAYS, latest_sales_window, stock_covers
@@ -24,7 +24,7 @@ from store_copilot.stock.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
 from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, as_csv, reorder_list
 from tenants.errors import Invalid, Refusal
-from tenants.pages.access import MemberRequest, require_same_workspace
+from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -69,7 +69,7 @@ def products_page(request: MemberRequest) -> HttpResponse:
     return render(request, "store/products.html", context)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @store_page
 def product_page(request: MemberRequest, sku: str) -> HttpResponse:
     scope = request.tenant_scope

@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from store_copilot.alerts import LOW_STOCK_REPORT, briefing_time, get_alerts, set_alerts
 from store_copilot.analytics.sales import data_period
@@ -16,7 +16,7 @@ from store_copilot.demo.shop import has_demo, remove_demo, try_demo
 from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest, require_same_workspace
+from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.timezones import zone_names
 
@@ -65,7 +65,7 @@ class ShopForm(forms.Form):
             self.fields[name].disabled = not scope.is_admin
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @store_page
 def shop_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
@@ -82,7 +82,7 @@ def shop_page(request: MemberRequest) -> HttpResponse:
                 return redirect("shop-data")
             messages.success(request, "Saved.")
             return redirect("shop")
-    context = {"form": form, "is_new": is_new, "is_admin": scope.is_admin, "demo": has_demo(scope)}
+    context = {"form": form, "is_new": is_new, "demo": has_demo(scope)}
     return render(request, "store/shop.html", context, status=400 if form.errors else 200)
 
 
@@ -99,7 +99,7 @@ def _save(scope: Scope, form: ShopForm) -> None:
 @store_page
 def data_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
-    context = {"period": data_period(scope), "demo": has_demo(scope), "is_admin": scope.is_admin}
+    context = {"period": data_period(scope), "demo": has_demo(scope)}
     return render(request, "store/shop_data.html", context)
 
 

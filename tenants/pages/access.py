@@ -10,6 +10,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
@@ -19,6 +20,8 @@ from tenants.scope import Scope
 from tenants.users import User
 
 TENANT_SESSION_KEY = "tenant"
+
+require_safe_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class MemberRequest(HttpRequest):

@@ -13,11 +13,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
 
 from tenants.errors import Conflict
 from tenants.members import change_email, change_password
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.rate_limits import Rate
 from tenants.throttling import client_address
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User
@@ -74,7 +73,7 @@ class EmailForm(_CurrentPasswordForm):
 
 
 @sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 @member_required
 def account(request: MemberRequest) -> HttpResponse:

@@ -9,11 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
 
 from tenants.errors import Conflict, NotFound
 from tenants.invitations import accept_invitation, find_invitation
-from tenants.pages.access import TENANT_SESSION_KEY
+from tenants.pages.access import TENANT_SESSION_KEY, require_safe_or_post
 from tenants.users import EMAIL_FIELD, SIGNUP_FIELDS, USERNAME_FIELD, User
 
 
@@ -25,7 +24,7 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
 
 
 @sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 def join(request: HttpRequest, invitation_token: str) -> HttpResponse:
     form = JoinForm(request.POST if request.method == "POST" else None)

@@ -7,25 +7,26 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from tenants.keys import MAX_NAME_LENGTH, active_keys, create_key, revoke_key
 from tenants.pages.access import (
     MemberRequest,
     current_membership,
     member_required,
+    require_safe_or_post,
     require_same_workspace,
     show_refusals,
 )
 from tenants.text import clean_text, storable
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 @member_required
 def keys(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
-    context: dict[str, Any] = {"is_admin": scope.is_admin, "name_limit": MAX_NAME_LENGTH}
+    context: dict[str, Any] = {"name_limit": MAX_NAME_LENGTH}
     if request.method == "POST":
         context["typed"] = storable(request.POST.dict())
         with show_refusals(request):

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from tenants.invitations import active_invitations, email_invitation, invite, revoke_invitation
 from tenants.members import assignable_roles, change_role, remove_member
@@ -20,6 +20,7 @@ from tenants.pages.access import (
     MemberRequest,
     current_membership,
     member_required,
+    require_safe_or_post,
     require_same_workspace,
     show_refusals,
 )
@@ -28,7 +29,7 @@ from tenants.text import storable
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe_or_post
 @never_cache
 @member_required
 def members(request: MemberRequest) -> HttpResponse:

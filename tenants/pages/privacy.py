@@ -95,7 +95,6 @@ def _render_page(request: MemberRequest, refusal: Refusal | None = None) -> Http
         "confirmation": confirmation_for(scope),
         "days": retention_days(scope),
         "max_days": MAX_DAYS,
-        "is_admin": scope.is_admin,
         "is_owner": scope.role == Role.OWNER,
     }
     return render(request, "privacy/page.html", context, status=refusal.status if refusal else 200)
