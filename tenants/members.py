@@ -17,9 +17,9 @@ from tenants.scope import Scope, scoped
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User, UserId
 
 
-def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None) -> Membership:
+def add_member(*, tenant: Tenant, user: User, role: str) -> Membership:
     """Make the user a member with this role, whatever they were before."""
-    scope = by or Scope(tenant.id)
+    scope = Scope(tenant.id)
     require_can_manage_role(scope, role)
     with scoped(scope):
         lock_tenant(scope)
@@ -27,7 +27,7 @@ def add_member(*, tenant: Tenant, user: User, role: str, by: Scope | None = None
             tenant=tenant, user=user, defaults={"role": role}
         )
         if not created:
-            return change_role(membership=membership, role=role, by=scope)
+            return change_role(membership=membership, role=role)
         audit(scope, "member.added", membership.pk, role=role)
     return membership
 

@@ -1,8 +1,4 @@
-"""Rate limits, and the throttling of sign-in attempts.
-
-Counts are stored in Valkey, so that all processes share them. While Valkey cannot be reached,
-each process counts for itself.
-"""
+"""The throttling of sign-in attempts, and the page that any rate limit gives."""
 
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any

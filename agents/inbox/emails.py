@@ -15,8 +15,7 @@ from memory.models import Delivery
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
 from tenants.jobs import clear_due, is_due, overdue, set_due
-from tenants.models import Membership
-from tenants.people import MEMBER_PREFIX, account_of
+from tenants.people import membership_of
 from tenants.scope import Scope, scoped
 from tenants.timezones import zone_of
 from tenants.users import EMAIL_FIELD
@@ -73,13 +72,8 @@ def _claim(scope: Scope, delivery_id: UUID) -> EmailMessage | None:
 def _address(delivery: Delivery) -> str | None:
     if not settings.EMAIL_URL or delivery.person is None:
         return None
-    if not delivery.person.external_id.startswith(MEMBER_PREFIX):
-        return None
-    user_id = account_of(delivery.person.external_id)
-    member = Membership.objects.filter(
-        tenant=delivery.tenant_id, user=user_id, user__is_active=True
-    )
-    return member.values_list(f"user__{EMAIL_FIELD}", flat=True).first()
+    member = membership_of(delivery.person)
+    return getattr(member.user, EMAIL_FIELD) if member else None
 
 
 def _message(scope: Scope, delivery: Delivery, address: str) -> EmailMessage:

@@ -32,17 +32,10 @@ class Retrying:
         if attempts < 1:
             raise ValueError(f"attempts must be 1 or more, not {attempts}.")
         self.provider = provider
+        self.name, self.model = provider.name, provider.model
         self.attempts = attempts
         self.patience = patience
         self._sleep = sleep
-
-    @property
-    def name(self) -> str:
-        return self.provider.name
-
-    @property
-    def model(self) -> str:
-        return self.provider.model
 
     def stream(self, request: Request) -> Generator[Piece, None, None]:
         deadline = time.monotonic() + request.timeout

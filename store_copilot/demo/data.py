@@ -8,6 +8,8 @@ from decimal import Decimal
 from importlib.resources import files
 from random import Random
 
+from pydantic import TypeAdapter
+
 from store_copilot.names import folded
 from store_copilot.sales import Sale
 
@@ -42,22 +44,7 @@ class Item:
 
 def catalogue() -> list[Item]:
     text = files("store_copilot.demo").joinpath("catalogue.csv").read_text(encoding="utf-8")
-    _, *rows = csv.reader(text.splitlines())
-    return [
-        Item(
-            sku,
-            name,
-            category,
-            Decimal(price),
-            int(stock),
-            int(level),
-            int(daily),
-            Decimal(cost),
-            supplier,
-            int(lead),
-        )
-        for sku, name, category, price, stock, level, daily, cost, supplier, lead in rows
-    ]
+    return TypeAdapter(list[Item]).validate_python(csv.DictReader(text.splitlines()))
 
 
 def sales_on(day: date, items: Sequence[Item], zone: tzinfo) -> Iterator[Sale]:

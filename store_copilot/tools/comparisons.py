@@ -65,7 +65,7 @@ def compare_periods(
         f"{report.headline}{_change_clause(report, now, before)}.",
         _table(report, now, before),
         fair,
-        *(_coverage_note(window, report.period) for window in (report.window, other)),
+        *(report.coverage_note(window) for window in (report.window, other)),
         f"For {other.label}: {lacking}" if lacking and now.revenue is not None else None,
     )
 
@@ -117,9 +117,3 @@ def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
         {"like_for_like": dict(schemas.Totals.of(now)) | _comparison_data(now, before)},
         f"Like for like, {part.label} came to {size}{_change_clause(report, now, before)}.",
     )
-
-
-def _coverage_note(window: Window, period: Window | None) -> str | None:
-    if (known := window.within(period)) is None or known == window:
-        return None
-    return f"Of {window.label}, only {known.label} is on record."

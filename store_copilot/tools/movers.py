@@ -84,12 +84,10 @@ def sales_movers(
 
 def _note(asked: Report, before: Totals) -> str:
     """Why the days or the measure are not those that were asked for."""
-    notes = []
-    if asked.covered != asked.window:
-        notes.append(f"Of {asked.window.label}, only {asked.covered.label} is on record.")
+    notes = [asked.coverage_note(asked.window)]
     if (lacking := missing_prices_note(before)) and asked.totals.revenue is not None:
         notes.append(f"For {before.window.label}: {lacking}")
-    return " ".join(notes)
+    return " ".join(filter(None, notes))
 
 
 def _overall(report: Report, before: Totals, by: Measure) -> str:

@@ -86,6 +86,11 @@ class Report:
             return f"Sales{self.source} {self.when} came to **{sold}**"
         return f"Revenue{self.source} {self.when} was **{self.money(self.totals.revenue)}**"
 
+    def coverage_note(self, window: Window) -> str | None:
+        if (known := window.within(self.period)) is None or known == window:
+            return None
+        return f"Of {window.label}, only {known.label} is on record."
+
     def money(self, amount: Decimal | None) -> str:
         return format_money(amount, self.currency)
 

@@ -1,4 +1,4 @@
-"""Checks of Postgres, its migrations and row-level security, the broker, and the workers."""
+"""Checks of Postgres, the broker, and the workers."""
 
 from collections.abc import Iterator
 

@@ -36,10 +36,6 @@ _OVERDUE_SQL = f"""
 """
 
 
-def exposition() -> bytes:
-    return generate_latest(_InstallationCollector())
-
-
 class _InstallationCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         up = {}
@@ -105,4 +101,4 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
         refusal = "Send SYMFONIC_METRICS_TOKEN as a bearer token.\n"
         return HttpResponse(refusal, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(exposition(), CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(_InstallationCollector()), CONTENT_TYPE_PLAIN_0_0_4)

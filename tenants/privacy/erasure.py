@@ -1,7 +1,6 @@
 """Erases a person, or all of a tenant's data, in one transaction and by each model's own rule."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.db import IntegrityError, OperationalError
 from psycopg.errors import DeadlockDetected, ForeignKeyViolation
@@ -35,9 +34,6 @@ class Erasure(Deletion):
             counts=dict(sorted((+self.deleted).items())),
             detached=dict(sorted((+self.detached).items())),
         )
-
-    def as_json(self) -> dict[str, Any]:
-        return self.summary().model_dump()
 
 
 Handler = Callable[[Erasure], None]

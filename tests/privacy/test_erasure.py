@@ -77,7 +77,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
         *("memory_change", "memory_skillversion"),
     }
 
-    counts = erase(Scope(tenant.id) if whole else talk.scope).as_json()["counts"]
+    counts = erase(Scope(tenant.id) if whole else talk.scope).summary().counts
 
     assert tables_holding(tenant, STEM) == set()
     assert tables_holding(tenant, talk.scope.person_id) == set()
@@ -204,7 +204,7 @@ def test_a_stock_movement_stays_and_loses_its_person(tenant, scope):
         StockMovement.objects.create(
             tenant=tenant, product=milk, person_id=scope.person_id, after=3
         )
-    assert erase(scope).as_json()["detached"] == {"store_copilot_stockmovement": 1}
+    assert erase(scope).summary().detached == {"store_copilot_stockmovement": 1}
     with scoped(scope):
         assert list(StockMovement.objects.values_list("person", "after")) == [(None, 3)]
 

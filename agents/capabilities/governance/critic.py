@@ -55,7 +55,8 @@ class DraftReviewer(Capability):
         self.guardrails = guardrails
 
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
-        return self._release_reviewed(turn, pieces) if self._needs_review(turn) else pieces
+        needs_review = self.critic.always or self.guardrails.triggered_rules(turn)
+        return self._release_reviewed(turn, pieces) if needs_review else pieces
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
         mine = [each for each in decisions(turn, "critic") if each["round"] == turn.rounds + 1]
@@ -67,9 +68,6 @@ class DraftReviewer(Capability):
             case [{"decision": "withheld"}]:
                 return Halt(UNCHECKED)
         return None
-
-    def _needs_review(self, turn: Turn) -> bool:
-        return self.critic.always or bool(self.guardrails.triggered_rules(turn))
 
     def _release_reviewed(self, turn: Turn, pieces: Pieces) -> Pieces:
         """The stream is read to its end first, so that its cost is settled before the critic's."""
