@@ -71,11 +71,8 @@ class StartView(TurnView):
 
     def start(self) -> Run:
         body = self._form() if self.is_form else self.body()
-        scope, conversation_id = (
-            write_scope(self.scope, body.get("user_id")),
-            body.get("conversation_id"),
-        )
-        if conversation_id:
+        scope = write_scope(self.scope, body.get("user_id"))
+        if conversation_id := body.get("conversation_id"):
             scope = replace(scope, person_id=find_conversation(scope, conversation_id).person_id)
         return start_run(
             with_person(scope),

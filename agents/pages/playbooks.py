@@ -119,10 +119,8 @@ def schedule(request: MemberRequest, playbook_name: str) -> HttpResponse:
     zone, data = zone_of(scope, scope.person_id), request.POST or None
     tomorrow = timezone.localtime(timezone=zone) + timedelta(days=1)
     usual = {"due_at": tomorrow.replace(hour=8, minute=0, tzinfo=None), "repeat": "weekly"}
-    about, when = (
-        StartForm(data, pattern=playbook.pattern),
-        ScheduleForm(data, zone=zone, initial=usual),
-    )
+    about = StartForm(data, pattern=playbook.pattern)
+    when = ScheduleForm(data, zone=zone, initial=usual)
     if about.is_valid() and when.is_valid():
         try:
             require_same_workspace(request)

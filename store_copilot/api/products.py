@@ -73,8 +73,6 @@ class Reorder(KeyView):
     @route("List what to reorder", ReorderList, query=OrderQuery)
     def get(self, request: Request) -> Response:
         found = reorder_list(self.scope, **self.query())
-        lines, period = (
-            map(schemas.OrderLine.of_line, found.lines),
-            schemas.Period.of_window(found.window),
-        )
+        lines = map(schemas.OrderLine.of_line, found.lines)
+        period = schemas.Period.of_window(found.window)
         return Response(ReorderList(results=lines, next=None, latest_sales=period))

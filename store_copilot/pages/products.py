@@ -137,12 +137,9 @@ def reorder_file(request: MemberRequest) -> HttpResponse:
     scope, query = request.tenant_scope, OrderQuery(request.GET)
     if not query.is_valid():
         raise BadRequest("`days` is a whole number, and `supplier` a name.")
-    days, supplier = (
-        query.cleaned_data["days"] or DEFAULT_ORDER_DAYS,
-        query.cleaned_data["supplier"],
-    )
+    days = query.cleaned_data["days"] or DEFAULT_ORDER_DAYS
     try:
-        text = as_csv(reorder_list(scope, days=days, supplier=supplier))
+        text = as_csv(reorder_list(scope, days=days, supplier=query.cleaned_data["supplier"]))
     except Invalid as error:
         raise BadRequest(str(error)) from error
     saved_as = {"Content-Disposition": f'attachment; filename="order-{scope.tenant.today()}.csv"'}

@@ -72,10 +72,8 @@ def sold_together(
     report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
-    found, during = (
-        find_pairs(scope, report.window, report.of, limit),
-        f"{report.where} {report.when}",
-    )
+    found = find_pairs(scope, report.window, report.of, limit)
+    during = f"{report.where} {report.when}"
     if not found.orders and report.totals.orders is None:
         return report.unanswerable(
             f"I cannot tell what sold together{during}: no sale has an order number."

@@ -30,11 +30,8 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
     )
     lead = f"**{escape(item.name)}** ({escape(about)}) {price}. {_stock_sentence(item)}"
     if recent.totals.lines:
-        sold, revenue = (
-            format_count(recent.totals.units, "unit"),
-            recent.money(recent.totals.revenue),
-        )
-        sales = f"It sold {sold} for {revenue} {recent.when}."
+        sold = format_count(recent.totals.units, "unit")
+        sales = f"It sold {sold} for {recent.money(recent.totals.revenue)} {recent.when}."
     else:
         sales = recent.no_sales().display or ""
     data = schemas.Product.of(item).model_dump(exclude={"lead_days"})

@@ -19,10 +19,8 @@ _PGVECTOR_VERSION_SQL = "SELECT extversion FROM pg_extension WHERE extname = 've
 def inspect_database() -> Iterator[Result]:
     try:
         with direct_connection() as direct:
-            major, vector = (
-                direct.info.server_version // 10_000,
-                direct.execute(_PGVECTOR_VERSION_SQL).fetchone(),
-            )
+            major = direct.info.server_version // 10_000
+            vector = direct.execute(_PGVECTOR_VERSION_SQL).fetchone()
     except CommandError as error:
         if database_is_embedded():
             yield Result("failed", f"No embedded Postgres answers in {home()}.", _RUN_SERVE)
