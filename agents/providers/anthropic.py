@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, Unpack
 
@@ -38,6 +38,7 @@ class AnthropicProvider(HostedProvider):
     """
 
     sdk = anthropic
+    _unsupported_settings = ("temperature", "top_p", "top_k")
     stop_reasons = {
         "end_turn": "end_turn",
         "stop_sequence": "end_turn",
@@ -67,10 +68,6 @@ class AnthropicProvider(HostedProvider):
         self._thinking = thinking
         self._effort = effort
         self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
-
-    @property
-    def _unsupported_settings(self) -> Collection[str]:
-        return ("temperature", "top_p", "top_k")
 
     @property
     def _can_force(self) -> bool:

@@ -46,8 +46,7 @@ class Imports(KeyView):
 
     @route("List imports", Page[schemas.Import], query=PageQuery)
     def get(self, request: Request) -> Response:
-        jobs = jobs_of(self.scope)
-        return self.page(jobs, order="-created_at", show=schemas.Import.dump)
+        return self.page(jobs_of(self.scope), order="-created_at", show=schemas.Import.dump)
 
     @route(
         "Import a file",

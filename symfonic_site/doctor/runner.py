@@ -12,6 +12,7 @@ from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import must_fetch_programs
 
 Inspection = Callable[[], Iterator[Result]]
+_MEND = "Mend that cause, and run `doctor` again."
 
 # Its check, what it looks at, the checks that it needs to have passed, and the inspection.
 INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
@@ -37,8 +38,7 @@ def run_inspections() -> list[Finding]:
             if _can_start_without_making_anything():
                 running.enter_context(running_services())
         except ServiceError as error:
-            fix = "Mend that cause, and run `doctor` again."
-            findings.append(("database", Result("failed", str(error), fix)))
+            findings.append(("database", Result("failed", str(error), _MEND)))
         running.callback(close_connections)
         for check, subject, needs, inspect in INSPECTIONS:
             failed = [name for name, each in findings if name in needs and each.status == "failed"]
@@ -62,5 +62,4 @@ def _results(subject: str, inspect: Inspection) -> Iterator[Result]:
         yield from inspect()
     except Exception as error:  # One fault must not hide the other findings, nor look healthy.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-        fix = "Mend that cause, and run `doctor` again."
-        yield Result("failed", f"{subject} could not be inspected to the end. {cause}", fix)
+        yield Result("failed", f"{subject} could not be inspected to the end. {cause}", _MEND)

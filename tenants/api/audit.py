@@ -26,10 +26,9 @@ class EntriesQuery(Filters, PageQuery):
 class Entries(KeyView):
     @route("List audit entries", Page[AuditEntry], query=EntriesQuery, admin=True)
     def get(self, request: Request) -> Response:
-        query = self.query()
-        limit, _ = query.pop("limit"), query.pop("cursor", None)
-        rows = filter_entries(self.scope, **query)
-        return self.page(rows, order="-sequence", limit=limit, show=AuditEntry.from_object)
+        filters = {name: value for name, value in self.query().items() if name in Filters().fields}
+        rows = filter_entries(self.scope, **filters)
+        return self.page(rows, order="-sequence", show=AuditEntry.from_object)
 
 
 class Export(KeyView):

@@ -1,6 +1,5 @@
 """A Chat Completions request. A parameter that only tunes a model is ignored, as is any unknown."""
 
-import binascii
 import hashlib
 import json
 from base64 import b64decode
@@ -128,7 +127,7 @@ def _decode_data_url(url: str) -> bytes:
         )
     try:
         return b64decode("".join(data.split()), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise BadParameter("messages", "A file's data is not valid base64.") from None
 
 
