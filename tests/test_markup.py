@@ -8,12 +8,14 @@ import re
 from decimal import Decimal
 from email import message_from_bytes, policy
 from html.parser import HTMLParser
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import models
+from django.template.loader import get_template
 from django.urls import get_resolver, reverse
 
 from agents.inbox.emails import send_due_emails
@@ -200,3 +202,10 @@ def test_markup_and_line_breaks_stay_in_the_text_of_every_email(owner, settings,
         assert (email.get_content_type(), email["Bcc"], email.defects) == ("text/plain", None, [])
         assert words in email.get_content().replace("\r\n", "\n")
         assert "&lt;" not in email["Subject"]
+
+
+def test_every_template_compiles():
+    """A filter is named only in text, so nothing else notices when one is renamed."""
+    folder = Path(__file__).parents[1] / "templates"
+    names = [str(path.relative_to(folder)) for path in folder.rglob("*.html")]
+    assert [get_template(name).template.name for name in names] == names != []

@@ -15,7 +15,7 @@ from memory.documents.passages import passage_text, passage_url
 from memory.models import Hidden, Kind, Layer, Origin, ReviewStatus
 from memory.recall import search
 from memory.store.queries import accessible_memories
-from memory.text.dates import told_dates
+from memory.text.dates.mentions import told_dates
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.models import Person
 from tenants.schemas import Json, Page, Reply

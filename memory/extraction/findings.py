@@ -6,7 +6,7 @@ from datetime import date, datetime, time, tzinfo
 
 from pydantic import BaseModel, Field
 
-from memory.text.dates import told_dates
+from memory.text.dates.mentions import told_dates
 
 MAX_FACTS = 20
 MAX_NAMES = 8  # Entities, or links, of one fact.

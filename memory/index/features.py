@@ -6,7 +6,8 @@ from datetime import tzinfo
 
 from memory.index import keys
 from memory.models import PASSAGE, Kind, Memory, Wording
-from memory.text.dates import WEEKDAYS, told_dates
+from memory.text.dates.mentions import told_dates
+from memory.text.dates.words import WEEKDAYS
 from memory.text.words import terms, units
 
 ROLES = USER, ASSISTANT = "user", "assistant"  # A chat's speakers, which are nobody's name.

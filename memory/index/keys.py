@@ -7,7 +7,7 @@ and takes no longer for other people's. Changing one means indexing every memory
 from hashlib import blake2b
 from uuid import UUID
 
-from memory.text.dates import Span
+from memory.text.dates.periods import Span
 from memory.text.words import MAX_NAME_UNITS
 
 Owner = tuple[UUID, UUID | None]  # A tenant, and a person or none.

@@ -14,7 +14,7 @@ from django.utils.functional import cached_property
 from memory.index.keys import FILLER, META, OVERVIEW, Owner
 from memory.models import Kind, Layer
 from memory.store.queries import valid_at, visible
-from memory.text.dates import Span
+from memory.text.dates.periods import Span
 from tenants.db import fetch
 from tenants.scope import Scope, scoped
 

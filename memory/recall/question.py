@@ -8,7 +8,9 @@ from datetime import date
 import regex
 
 from memory.index.keys import name_term
-from memory.text.dates import MONTHS, Span, named_dates
+from memory.text.dates.mentions import named_dates
+from memory.text.dates.periods import Span
+from memory.text.dates.words import MONTHS
 from memory.text.words import MAX_NAME_UNITS, STOP_WORDS, is_particle, terms, units
 
 MAX_TERMS, MAX_UNITS, MAX_SPANS = 48, 120, 32

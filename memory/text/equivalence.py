@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from memory.text.dates import WEEKDAYS
+from memory.text.dates.words import WEEKDAYS
 from memory.text.words import STOP_WORDS, terms
 
 _TOKEN = regex.compile(r"\.?\d+(?:[.,:]\d+)*['\"”]?|[\p{L}\p{M}]+|[^\s.,!'\"“”。]")

@@ -2,8 +2,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from memory.text.dates import named_dates, told_dates
 from memory.text.dates.future import parse_moment
+from memory.text.dates.mentions import named_dates, told_dates
 from memory.text.dates.past import match_period
 
 WEDNESDAY = date(2023, 5, 24)

@@ -13,7 +13,7 @@ from memory.consolidation.proposals import AddSource, Connect, Step, Together, U
 from memory.index.keys import digest, term_key
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Posting, Source
 from memory.store.links import MENTIONS, MERGED_INTO, links_touching
-from memory.text.dates import told_dates
+from memory.text.dates.mentions import told_dates
 from memory.text.equivalence import sentence_keys
 from tenants.scope import scoped
 
