@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from agents.gateway.provider import gateway
 from agents.kernel.errors import TurnError
 from agents.kernel.messages import AssistantMessage, UserMessage
+from agents.kernel.output import parse_output
 from agents.kernel.provider import Provider, Request
 from agents.kernel.signatures import faults
 from memory.completer import Completer, CompletionError, Shape
@@ -38,7 +39,7 @@ class ModelCompleter:
             assert isinstance(reply, AssistantMessage)
             if reply.stop_reason != "end_turn":
                 raise CompletionError(f"The model stopped with {reply.stop_reason}.")
-            return shape.model_validate_json(reply.text)
+            return parse_output(reply.text, shape.model_validate_json)
         except TurnError as error:
             raise CompletionError(str(error)) from error
         except ValidationError as error:

@@ -13,6 +13,7 @@ from agents.kernel import events as e
 from agents.kernel.journal import ChildJournal, Journal
 from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
 from agents.kernel.observers import Observers
+from agents.kernel.output import parse_output
 from agents.kernel.pauses import Pause, Preview
 from agents.kernel.phases import Arrange, Ask, Attach, Compact, Delegate, Halt, Rewrite, Skip, Turn
 from agents.kernel.provider import Request
@@ -192,7 +193,7 @@ class Loop:
         answer, output = self.state.answer, None
         if self.output and answer:
             try:
-                output = self.output.validate_json(answer.text)
+                output = parse_output(answer.text, self.output.validate_json)
             except ValidationError as error:
                 raise errors.OutputError(
                     f"The reply has the wrong shape: {faults(error)}"

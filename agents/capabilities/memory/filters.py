@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.messages import AssistantMessage
+from agents.kernel.output import parse_output
 from agents.kernel.provider import Piece, Provider, Request
 from memory.extraction.findings import Findings
 from memory.models import Layer
@@ -106,7 +107,7 @@ class FilteredProvider:
 
     def _parse_blocks(self) -> Findings | None:
         try:
-            parts = [Findings.model_validate_json(block) for block in self._blocks]
+            parts = [parse_output(block, Findings.model_validate_json) for block in self._blocks]
         except ValidationError:
             return None
         return Findings(facts=[fact for part in parts for fact in part.facts])
