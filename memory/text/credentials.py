@@ -31,22 +31,39 @@ _FUNCTION_WORDS = frozenset(
         by as about under over like not no never too very really quite pretty also always already
         being been is are was can could should would will do does did has have please thanks
         something somewhere nothing all only more less much there here again now then btw ok okay
-        help any some both way probably definitely long""",
+        help any some both way probably definitely long every each whenever after before since until
+        while during than though although unless either neither via within across between into onto
+        inside me us them him whatever anything everything anywhere everywhere often sometimes
+        almost nearly rather even yet anyway anymore twice were be had may might must""",
     )
 )
-_STATE_WORDS = frozenset(
+# After one of these, the sentence says what happens to a password, whatever words follow.
+_VERB_FORMS = frozenset(
+    re.findall(
+        r"\w+",
+        """changed expired required needed stored saved hashed encrypted rejected accepted managed
+        used shared protected locked blocked compromised leaked hacked updated revoked rotated
+        emailed generated printed attached included provided entered configured disabled complicated
+        refused denied declined ignored recognised recognized checked validated verified issued
+        created supplied passed loaded displayed shown masked typed copied pasted removed deleted
+        replaced renewed exposed logged cached synced salted limited restricted defined returned
+        assigned requested known given taken chosen written kept sent working failing expiring
+        changing getting going giving causing showing asking coming securely safely usually normally
+        apparently automatically recently finally constantly repeatedly suddenly obviously clearly
+        totally completely extremely ridiculously fairly slightly mostly entirely tied linked""",
+    )
+)
+_STATE_WORDS = _VERB_FORMS | frozenset(
     re.findall(
         r"\w+",
         """wrong right correct incorrect invalid valid weak strong short shorter longer easy hard
         simple safe unsafe secure insecure good bad fine old new same different empty blank missing
-        gone lost stolen forgotten unknown hidden written broken secret private optional mandatory
-        necessary important working failing expiring changing reset set sent kept case sensitive
-        soon today yesterday tomorrow enough due none null true false string str difficult
-        essential vital crucial available unique random complex temporary visible
-        changed expired required needed stored saved hashed encrypted rejected accepted managed used
-        shared protected locked blocked compromised leaked hacked updated revoked rotated emailed
-        generated printed attached included provided entered configured disabled complicated
-        securely safely usually normally apparently automatically recently finally""",
+        gone lost stolen forgotten unknown hidden broken secret private optional mandatory
+        necessary important reset set case sensitive read held out up down far stronger weaker
+        easier harder better worse soon today yesterday tomorrow enough due none null true false
+        string str difficult essential vital crucial available unique random complex temporary
+        visible impossible useless terrible awful annoying confusing confidential personal obsolete
+        outdated inactive active unchanged unavailable identical similar""",
     )
 )
 
@@ -74,6 +91,28 @@ _WORD = re.compile(r"[^\s，。]++")
 _PARAMETER = re.compile(r"[^\s&#\"')>]++")
 _NEXT_WORD = re.compile(r" ([^\s，。]{1,40}+)(?!\S)")
 _NO_VALUE = re.compile(r"\W{1,3}(?!\S)|\d{1,2} (?:character|digit|letter|day|month|year)")
+_SUBJECT = re.compile(r"[a-z]+ (?:[a-z]+ )?(?:is|was|has|must|should|can|will|of)\b")
+# A verb and its object: "is driving me mad".
+_PARTICIPLE_CLAUSE = re.compile(
+    r"[a-z]{2,}(?:ing (?:me|us|an?|the|my|our)|ed (?:every|each|when\w*))\b"
+)
+_CODE_END = r"(?=[.,;)\]}`\"']*+(?:\s|$)|[&.,]\w)"
+_VARIABLE = re.compile(
+    r"(?:\$\{\w+\}|\$?\{\{ ?[\w.]+ ?\}\}|#?\{[A-Za-z_.]*\}|\$\([a-z]+(?: [^)]*)?\)|<[A-Za-z _-]+>"
+    rf"|%(?:\(\w+\))?s|\$[A-Z]{{2}}[A-Z_]+|%[A-Z_]+%|f\"[^\"{{]*\{{[^\"]*\"){_CODE_END}"
+)
+_NAME = r"\$?_*(?:[a-z]+\d{1,3}[a-z]*|[A-Za-z]+)(?:_+[A-Za-z0-9]+)*+_*"
+_EXPRESSION = re.compile(
+    rf"(?:(?:await|new|yield) )?(?P<path>{_NAME}(?:(?:\??\.|::|->){_NAME})*+)"
+    r"(?P<arguments>(?<=\w{3})(?:\(.*\)(?:\[.*\])?|\[.*\](?:\(.*\))?|[(\[](?=\n)))?" + _CODE_END
+)
+_CODE_NAME = re.compile(
+    r"\$?(?:self|this|cls|settings|config|conf|os|process|env|request|req|response|res|args|options"
+    r"|opts|params|props|form|user|data|var)(?:\.|->)"
+    r"|(?:None|nil|undefined|str|bytes|int|bool|SecretStr)$"
+)
+_OPERATOR = re.compile(r"[,)}]| (?:or|if|\|\|?|\?\?) ")
+_LITERAL = re.compile(r"[\"']([^\"'\s]*)[\"']")
 _CLOSERS = ".,;:?)\"'"
 
 _PIN = re.compile(
@@ -160,14 +199,20 @@ def _value_span(text: str, named: re.Match[str]) -> Span | None:
     start = named.end()
     if quoted := _QUOTED.match(text, start):
         span = quoted.span(quoted.lastindex or 0)
-        return span if certain or _could_be_secret(key, text[slice(*span)]) else None
+        value = text[slice(*span)]
+        is_secret = (certain or _could_be_secret(key, value)) and not _VARIABLE.fullmatch(value)
+        return span if is_secret else None
+    if named["sign"] and (code := _code_at(text, start, key)):
+        literals = _LITERAL.finditer(text, *code)
+        return next((each.span(1) for each in literals if _is_hard_coded(each[1])), None)
     words = _PARAMETER if before.removesuffix(prefix).endswith(("?", "&")) else _WORD
     # Only so much is judged, or a long word with many names in it would be read once for each.
     if not (word := words.match(text, start, start + 200)):
         return None
     value = word[0].rstrip(_CLOSERS)
     if certain and value.isalpha() and named["sign"] != "=":
-        return _passphrase(text, word)
+        is_possessive = named["verb"] in ("'s", "’s") and _SUBJECT.match(text, start)
+        return None if is_possessive else _passphrase(text, word)
     if certain:
         if _NO_VALUE.match(text, start) or not value or _is_ordinary(value.rstrip("!")):
             return None
@@ -175,6 +220,31 @@ def _value_span(text: str, named: re.Match[str]) -> Span | None:
         return None
     whole = words.match(text, start) or word
     return start, start + len(whole[0].rstrip(_CLOSERS))
+
+
+def _code_at(text: str, start: int, key: str) -> Span | None:
+    """A call, a lookup or a variable. It says where a credential comes from, and is not one."""
+    if variable := _VARIABLE.match(text, start, start + 200):
+        return variable.span()
+    if not (found := _EXPRESSION.match(text, start, start + 200)):
+        return None
+    path = found["path"]
+    if arguments := found["arguments"]:
+        # A word and a year in brackets is a way to make a password.
+        return None if path.isalpha() and arguments[1:3].isdigit() else found.span()
+    # In `PASSWORD=top_secret` and `password: password`, the name is the password.
+    is_operand = _OPERATOR.match(text, found.end())
+    is_assigned = text.endswith(" = ", 0, start) and re.search(r"[_.$]|[a-z][A-Z]", key + path)
+    is_passed_on = path == key and not re.search(_PASSWORD, key, re.IGNORECASE)
+    is_name = is_credential_key(path) and not re.search(r"\d", path)
+    is_variable = is_name and (is_operand or is_assigned or is_passed_on)
+    return found.span() if is_variable or _CODE_NAME.match(path) else None
+
+
+def _is_hard_coded(literal: str) -> bool:
+    """Whether a string in a call is a credential, and not the name of a setting or a file."""
+    is_name = re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z0-9]+(?:[_./]+[a-z]+\d?)+", literal)
+    return _is_random(literal, 7) and not is_name
 
 
 def _could_be_secret(key: str, value: str) -> bool:
@@ -199,7 +269,10 @@ def _passphrase(text: str, word: re.Match[str]) -> Span | None:
         words.append(bare.rstrip("!"))
         end = found.end() - len(typed) + len(bare)
         found = _NEXT_WORD.match(text, end) if typed[-1] not in f"{_CLOSERS}!" else None
-    return None if all(map(_is_ordinary, words)) else (start, end)
+    if all(map(_is_ordinary, words)):
+        return None
+    has_verb = words[0].lower() in _VERB_FORMS or _PARTICIPLE_CLAUSE.match(text, start)
+    return None if has_verb and not any(_is_random(each, 6) for each in words) else (start, end)
 
 
 def _is_ordinary(word: str) -> bool:
@@ -236,7 +309,7 @@ _DETECTORS: list[tuple[re.Pattern[str], re.Pattern[str], Callable[[re.Match[str]
         _HEADER,
         lambda found: not found["bare"] or _is_random(found["secret"], 8) or len(found[0]) > 30,
     ),
-    (re.compile("://"), _URL, bool),
+    (re.compile("://"), _URL, lambda found: not _VARIABLE.fullmatch(found["secret"])),
     (re.compile("-----begin"), _PRIVATE_KEY, bool),
     (re.compile("eyj"), _JWT, bool),
     (
