@@ -43,7 +43,7 @@ def schedule_extraction(run: Run) -> None:
 
 
 def start_extraction(run: Run, findings: Findings | None = None) -> None:
-    """Call it once the run has ended. With inline findings, no model is called."""
+    """Call it once the run has ended. With inline findings, no model reads the message again."""
     scope = Scope(run.tenant_id)
     with scoped(scope):
         pending = _pending(scope).filter(target=run.pk).update(due_at=timezone.now())
@@ -67,12 +67,14 @@ def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> 
     scope = run_scope(run)
     domain = get_domain(scope.tenant.domain)
     # With no run id: a run's usage does not change once it has ended.
-    reader = findings or completer_for(scope)
+    completer = completer_for(scope)
+    reader = findings or completer
     try:
         extraction = reader and extract_episode(
             scope,
             episode,
             reader=reader,
+            judge=completer,
             labels=domain.all_labels,
             shared_labels=domain.shared_labels,
         )

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from memory.completer import CompletionError, Shape
 from memory.consolidation.phase import BATCH_SIZE, Context, by_owner
-from memory.extraction.findings import plain
+from memory.extraction.findings import is_repetitive, plain
 from memory.models import Memory
 from memory.text.hygiene import scrub_text
 from memory.text.words import terms
@@ -75,10 +75,9 @@ def ask_each(
 
 def validate_reply(text: str, longest: int = MAX_ANSWER_LENGTH) -> str:
     """A model's text on one line, or `CompletionError` if it is empty, repetitive or too long."""
-    words = plain(text).split()
-    if not words or UNSTORABLE.search(text):
+    if not plain(text) or UNSTORABLE.search(text):
         raise CompletionError("The reply is empty, or is not text.")
-    if len(words) > 12 and len(set(words)) * 3 < len(words):
+    if is_repetitive(text):
         raise CompletionError("The reply repeats itself.")
     if len(text) > longest:
         raise CompletionError(f"The reply is longer than {longest} characters.")

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from memory.completer import Completer
 from memory.extraction.findings import Findings, states_nothing, supported_facts
+from memory.extraction.supersession import find_superseded
 from memory.extraction.writer import Extraction
 from memory.index.embedding import Embedder
 from memory.models import Kind, Layer, Memory
@@ -19,7 +20,8 @@ from tenants.scope import Scope, scoped
 
 PROFILE = "SOUL"
 LABELS: Mapping[str, str] = {
-    PROFILE: "who the person is, and how they always want to be answered",
+    PROFILE: "who the person is: health, allergies, diet, pregnancy, disability, family, "
+    "constraints and standing instructions",
     "PREFERENCE": "what somebody likes or avoids",
     "PERSON": "other people",
     "EVENT": "what happened, or is planned",
@@ -43,7 +45,8 @@ def rules(labels: Mapping[str, str]) -> str:
         '"my sister Mia is vegan" is about Mia. Write dates in full. For a known fact that is said '
         "again, repeat its exact words. A fact supersedes another only if both cannot be true now: "
         "a new milk supplier does, and a supplier's second product does not. Leave `key` empty for "
-        f"whatever can have several values at once. Labels: {meanings}."
+        f"whatever can have several values at once. Labels: {meanings}. "
+        f"Give {PROFILE} facts an importance of 8 to 10, and others less."
     )
 
 
@@ -52,6 +55,7 @@ def extract_episode(
     episode: Memory,
     *,
     reader: Completer | Findings,
+    judge: Completer | None = None,
     labels: Mapping[str, str] = LABELS,
     shared_labels: Collection[str] = (),
     embedder: Embedder | None = None,
@@ -60,12 +64,13 @@ def extract_episode(
 
     Args:
         reader: The model to ask, or what a model has found already.
+        judge: The model to ask whether a new fact supersedes a known one, where that is unclear.
     """
     message, asked = scrub_text(episode.content), _question_before(scope, episode)
     known: list[Memory] = []
     findings = reader if isinstance(reader, Findings) else Findings(facts=[])
     if findings.facts or not (findings is reader or states_nothing(message, asked=asked)):
-        known = _related_facts(scope, f"{asked} {message}".strip(), episode.occurred_at, embedder)
+        known = related_facts(scope, f"{asked} {message}".strip(), episode.occurred_at, embedder)
         if not isinstance(reader, Findings):
             findings = reader.complete(
                 instructions=f"{_INSTRUCTIONS}\n\n{rules(labels)}",
@@ -73,7 +78,8 @@ def extract_episode(
                 shape=Findings,
                 purpose="extraction",
             )
-    found = supported_facts(findings, message, asked=asked)
+    facts = supported_facts(findings, message, asked=asked)
+    found = find_superseded(facts, known, said=message, judge=judge)
     return Extraction(
         scope, episode, found, known=known, shared_labels=shared_labels, embedder=embedder
     )
@@ -92,7 +98,7 @@ def _model_input(scope: Scope, episode: Memory, asked: str, known: list[Memory])
     return json.dumps(shown, ensure_ascii=False)
 
 
-def _related_facts(
+def related_facts(
     scope: Scope, text: str, said_at: datetime, embedder: Embedder | None
 ) -> list[Memory]:
     """Known facts near the text, except ended ones: if the model repeated one, it would revive."""

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from datetime import date, datetime, time, tzinfo
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from memory.text.dates.mentions import told_dates
+from memory.text.equivalence import exact_terms, wording
 
 MAX_FACTS = 20
 MAX_NAMES = 8  # Entities, or links, of one fact.
@@ -22,6 +23,11 @@ _QUESTION = re.compile(
     r"(?:what|which|who|when|where|why|how|is|are|was|were|do|does|did|can|could)\b[^.,;:!?]*\??"
 )
 _TELLING = re.compile(r"\b(?:remember|note|know|that|because|since|now|my)\b")
+_LOOP = re.compile(r"(\b[^\W\d].{0,60}? )\1{3}|([^\W\d]{1,20}?)\2{7}")
+_REPLY_SYNTAX = re.compile(
+    r"""["']\w+["']\s*:\s*["'\[{\d]|"\s*:\s*["\[{]|[{\[]\s*\\?"|"\s*[}\]]|}\s*[,\]}]|[{}]\s*$"""
+    r"|```|</?think>|<\|"
+)
 
 
 class FoundEntity(BaseModel):
@@ -36,6 +42,11 @@ class FoundLink(BaseModel):
 
 
 class FoundFact(BaseModel):
+    # A small model leaves out whatever its schema allows it to. A reply without them is still read.
+    model_config = ConfigDict(
+        json_schema_extra={"required": ["content", "quote", "label", "importance"]}
+    )
+
     content: str = Field(description="One short sentence that stands alone")
     quote: str = Field(description="The words of the message that state it, copied exactly")
     label: str = ""
@@ -83,8 +94,21 @@ def stems(text: str) -> set[str]:
 
 
 def covers(text: str, words: str) -> bool:
-    wanted = stems(words)
-    return bool(wanted) and len(wanted & stems(text)) >= MIN_WORD_OVERLAP * len(wanted)
+    wanted, held = (stems(each) | exact_terms(each) for each in (words, text))
+    return bool(wanted) and len(wanted & held) >= MIN_WORD_OVERLAP * len(wanted)
+
+
+def is_repetitive(text: str) -> bool:
+    """Whether it is the output of a model that is stuck in a loop."""
+    words = plain(text).split()
+    few_distinct = len(words) > 12 and len(set(words)) * 3 < len(words)
+    return few_distinct or bool(_LOOP.search(" ".join([*words, ""])))
+
+
+def is_garbled(content: str, message: str) -> bool:
+    """Whether it loops, or holds JSON or markup that the person did not write."""
+    leaked = any(each.strip() not in message for each in _REPLY_SYNTAX.findall(content))
+    return leaked or is_repetitive(content)
 
 
 def states_nothing(message: str, *, asked: str = "") -> bool:
@@ -102,8 +126,12 @@ def supported_facts(findings: Findings, message: str, *, asked: str = "") -> lis
     """Distinct facts that quote the message and share words with their quote, up to the limit."""
     kept: dict[str, FoundFact] = {}
     for fact in findings.facts[: 50 * MAX_FACTS]:
-        words = plain(fact.content)
-        if words in kept or len(fact.content) > MAX_FACT_LENGTH:
+        words = wording(fact.content)
+        if (
+            words in kept
+            or len(fact.content) > MAX_FACT_LENGTH
+            or is_garbled(fact.content, message)
+        ):
             continue
         if stems(fact.content) & stems(f"{fact.quote} {asked}") and mentions(message, fact.quote):
             kept[words] = fact

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+
+from django.utils import timezone
 
 from memory.extraction.findings import (
     MAX_NAMES,
@@ -13,14 +16,16 @@ from memory.extraction.findings import (
     plain,
     start_time,
 )
+from memory.extraction.supersession import Conflict, announces_change, assess
 from memory.index.embedding import Embedder, Vectors, configured_embedder
 from memory.models import Hidden, Kind, Link, Memory, Origin
 from memory.store.deletion import forget
 from memory.store.entities import Entity
-from memory.store.facts import Fact
+from memory.store.facts import Fact, close_facts, versions_under_key
 from memory.store.links import MENTIONS, link_memories
 from memory.store.queries import active_memories, visible
 from memory.store.writes import write_memory
+from memory.text.equivalence import wording
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -48,57 +53,74 @@ def may_share(scope: Scope, content: str, *, said: str) -> bool:
     return scope.role is not None and not exposed
 
 
+def write_fact(
+    scope: Scope, draft: Fact, *, replacing: Sequence[Memory], embedder: Embedder | None
+) -> Memory:
+    """Write a fact and close those that it replaces. A private fact never closes a shared one."""
+    with scoped(scope):
+        lock_tenant(scope)
+        left = visible(scope).filter(pk__in=[fact.pk for fact in replacing]).order_by("-sequence")
+        older = [fact for fact in left if draft.shared or fact.person_id]
+        # Only one owner's facts can be versions of each other.
+        previous = next((fact for fact in older if draft.shared == (fact.person_id is None)), None)
+        if previous:
+            draft = replace(draft, supersedes=previous.pk, label=draft.label or previous.label)
+        fact = write_memory(scope, draft, embedder=embedder).memory
+        if others := [each for each in older if each not in (previous, fact)]:
+            close_facts(scope, others, at=draft.valid_from or timezone.now())
+    return fact
+
+
 class Extraction:
-    """Validated findings, embedded and ready to save. The scope's person is the episode's."""
+    """Validated findings, embedded and ready to save. The scope's person is the episode's.
+
+    Args:
+        found: Each fact, with the known facts that it has been shown to supersede.
+    """
 
     def __init__(
         self,
         scope: Scope,
         episode: Memory,
-        found: Sequence[FoundFact],
+        found: Sequence[tuple[FoundFact, Sequence[Memory]]],
         *,
         known: Sequence[Memory],
         shared_labels: Collection[str],
         embedder: Embedder | None = None,
     ) -> None:
         self.scope, self.episode, self.shared_labels = scope, episode, shared_labels
-        self.by_words = {plain(fact.content): fact for fact in known}
-        self.by_handle = {f"f{place}": fact for place, fact in enumerate(known, 1)}
+        self.by_words = {wording(fact.content): fact for fact in known}
         said_on = episode.occurred_at.astimezone(scope.tenant.zone).date()
+        outdated = {wording(old.content) for _, older in found for old in older}
         self.found = [
-            FoundFact.model_validate(
-                storable(
-                    fact.model_dump() | {"content": append_dates(fact.content.strip(), said_on)}
-                )
-            )
-            for fact in found
+            (_dated(fact, said_on), older)
+            for fact, older in found
+            # A model may report the old fact beside its correction, which would revive it.
+            if wording(fact.content) not in outdated
         ]
-        texts = [fact.content for fact in self.found]
-        texts += [entity.name.strip() for fact in self.found for entity in _named_entities(fact)]
+        texts = [fact.content for fact, _ in self.found]
+        texts += [each.name.strip() for fact, _ in self.found for each in _named_entities(fact)]
         self.embedder = _PrefetchedEmbedder(embedder or configured_embedder(scope), texts)
 
     def keep(self) -> Learned:
         """All or none. An episode that is forgotten or erased by now gives nothing."""
-        learned, taken = Learned(), set[object]()
+        learned, taken = Learned(), set[tuple[Memory, datetime | None]]()
         source = Memory.objects.filter(pk=self.episode.pk).exclude(hidden=Hidden.FORGOTTEN)
         with scoped(self.scope):
             lock_tenant(self.scope)
-            for found in self.found if source.exists() else ():
-                draft = self._draft(found)
+            for found, older in self.found if source.exists() else ():
+                draft = self._draft(found, older)
                 # Two things that one message says of the same moment do not replace each other.
-                places = {
-                    (each, draft.valid_from) for each in (draft.key, draft.supersedes) if each
-                }
-                if places & taken:
-                    draft = replace(draft, key="", supersedes=None)
-                taken |= places
-                fact = write_memory(self.scope, draft, embedder=self.embedder).memory
-                self._close_private_version(found, draft)
+                older = [each for each in older if (each, draft.valid_from) not in taken]
+                if draft.key and not self._may_take_key(draft, older, learned):
+                    draft = replace(draft, key="")
+                fact = write_fact(self.scope, draft, replacing=older, embedder=self.embedder)
+                taken |= {(each, draft.valid_from) for each in older}
                 learned.facts.append(fact)
                 self._link_entities(found, fact, learned)
         return learned
 
-    def _draft(self, found: FoundFact) -> Fact:
+    def _draft(self, found: FoundFact, older: Sequence[Memory]) -> Fact:
         label, said_at = label_of(found.label), self.episode.occurred_at
         draft = Fact(
             found.content,
@@ -108,46 +130,40 @@ class Extraction:
             sources=[self.episode.pk],
             valid_from=said_at,
         )
-        older = self._superseded_fact(found)
-        if not older and (same := self.by_words.get(plain(found.content))):
+        if not older and (same := self.by_words.get(wording(found.content))):
             return replace(draft, content=same.content, shared=same.person_id is None)
         shared = label in self.shared_labels and may_share(
             self.scope, found.content, said=self.episode.content
         )
         start = start_time(found, said_at, self.scope.tenant.zone)
-        if older is None:
+        if not older:
             start = min(start, said_at)  # A plan is worth recalling before its day.
-        elif older.occurred_at <= said_at:
-            start = max(start, older.occurred_at)  # Or the older would count as the later.
-        follows = older is not None and shared == (older.person_id is None)
-        return replace(
-            draft,
-            shared=shared,
-            key=found.key.strip().lower()[:200],
-            valid_from=start,
-            supersedes=older.pk if older and follows else None,
-        )
+        elif found.supersedes or announces_change(self.episode.content):
+            # Or the older would count as the later.
+            start = max([start, *(x.occurred_at for x in older if x.occurred_at <= said_at)])
+        return replace(draft, shared=shared, key=found.key.strip().lower()[:200], valid_from=start)
 
-    def _superseded_fact(self, found: FoundFact) -> Memory | None:
-        name = plain(found.supersedes)
-        older = self.by_handle.get(name) or self.by_words.get(name)
-        return older if older and visible(self.scope).filter(pk=older.pk).exists() else None
+    def _may_take_key(self, draft: Fact, older: Sequence[Memory], learned: Learned) -> bool:
+        """Whether the key closes nothing but what the fact does supersede."""
 
-    def _close_private_version(self, found: FoundFact, draft: Fact) -> None:
-        """Only a fact of the same owner can follow a private one, so its person gets a copy."""
-        older = self._superseded_fact(found)
-        if draft.shared and older and older.person_id:
-            copy = replace(draft, shared=False, supersedes=older.pk)
-            write_memory(self.scope, copy, embedder=self.embedder)
+        def is_version(other: Memory) -> bool:
+            if other in older or wording(other.content) == wording(draft.content):
+                return True
+            if other in learned.facts and other.occurred_at == draft.valid_from:
+                return False
+            conflict = assess(other, draft.content, said=self.episode.content, claimed=True)
+            return conflict is Conflict.CERTAIN
+
+        return all(map(is_version, versions_under_key(self.scope, draft)))
 
     def _link_entities(self, found: FoundFact, fact: Memory, learned: Learned) -> None:
         entities = {
-            plain(each.name): self._write_entity(each, fact, learned)
+            wording(each.name): self._write_entity(each, fact, learned)
             for each in _named_entities(found)
         }
         edges = [(fact, MENTIONS, entity) for entity in entities.values()]
         for link in found.links[:MAX_NAMES]:
-            source, target = entities.get(plain(link.source)), entities.get(plain(link.target))
+            source, target = entities.get(wording(link.source)), entities.get(wording(link.target))
             if source and target and source != target and plain(link.relation):
                 edges.append((source, label_of(link.relation), target))
         for source, relation, target in edges:
@@ -194,6 +210,11 @@ class Extraction:
                 if not links.filter(**same, **{end: into}).exists():
                     links.filter(pk=link.pk).update(**{end: into})
         forget(self.scope, memory_ids=[twin.pk])
+
+
+def _dated(fact: FoundFact, said_on: date) -> FoundFact:
+    content = append_dates(fact.content.strip(), said_on)
+    return FoundFact.model_validate(storable(fact.model_dump() | {"content": content}))
 
 
 def _named_entities(fact: FoundFact) -> list[FoundEntity]:

@@ -30,6 +30,10 @@ class ImportedFact(Fact):
         row.created_at, row.updated_at = row.occurred_at, self.updated_at or row.occurred_at
         return row
 
+    def merged_fields(self, known: Memory, new: Memory) -> dict[str, object]:
+        """An import leaves known facts alone: their metadata dates their own last import."""
+        return {}
+
     @classmethod
     def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
         written = super().save_all(scope, batch)

@@ -38,6 +38,7 @@ class Draft:
     """The input for a new memory. Each kind of memory has a subclass.
 
     Attributes:
+        importance: From 1 to 10. With none, a new memory gets 5 and a known fact keeps its own.
         shared: For the whole tenant, even when the scope has a person.
         person_id: Whom it belongs to, when the scope has no person.
         sources: The memories that it came from. If one is gone by now, nothing is written.
@@ -45,7 +46,7 @@ class Draft:
 
     content: str
     label: str = field(default="", kw_only=True)
-    importance: float = field(default=5, kw_only=True)
+    importance: float | None = field(default=None, kw_only=True)
     metadata: dict[str, Any] = field(default_factory=dict, kw_only=True)
     shared: bool = field(default=False, kw_only=True)
     person_id: UUID | None = field(default=None, kw_only=True)
@@ -67,7 +68,7 @@ class Draft:
             origin=self.origin,
             content=validate_content(self.content),
             label=clean_name(self.label, name="label", limit=100),
-            importance=validate_importance(self.importance),
+            importance=validate_importance(5 if self.importance is None else self.importance),
             metadata=validate_metadata(self.metadata),
         )
 

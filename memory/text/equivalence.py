@@ -8,7 +8,15 @@ import regex
 from memory.text.dates.words import WEEKDAYS
 from memory.text.words import STOP_WORDS, terms
 
-_TOKEN = regex.compile(r"\.?\d+(?:[.,:]\d+)*['\"”]?|[\p{L}\p{M}]+|[^\s.,!'\"“”。]")
+_TOKEN = regex.compile(r"\.?\d+(?:[.,:]\d+)*['\"”]?|[\p{L}\p{M}]+|!=|[^\s.,!'\"“”。]")
+_SIGNED_WORD = regex.compile(
+    r"""(?: [\p{L}\p{M}\p{N}\p{Sm}\p{Sc}\p{So}%‰\#] | !(?==)
+        | (?<![\p{L}\p{N}.]) [-.] (?=[\p{Sc}.]?\d)        # -3, .5
+        | (?<=\d) [-.,:/] (?=\d)                          # 3.5, 9:30
+        | (?<=(?<![\w*'’])\p{L}{1,2}) [-*] (?![\w*])      # AB-, A*
+    )+""",
+    regex.VERBOSE,
+)
 _DAYS = {day.lower() + end: day.lower() for day in WEEKDAYS for end in ("", "s")}
 _FILLERS = {"the", "a", "an", "our", "we", "is", "are"}
 _FILLERS_BESIDE_A_DAY = {"on", "every", "each", "always"}
@@ -43,6 +51,19 @@ class SentenceKeys:
     frame: str
     opening: str
     anchor: str
+
+
+def wording(text: str) -> str:
+    """The words with their signs and symbols, and without case, spacing or other punctuation."""
+    # Normalisation would make 102 of 10².
+    spaced = regex.sub(r"(?<=\d)(?=\p{No})", " ", text)
+    folded = regex.sub("[\u2010-\u2013\u2212]", "-", unicodedata.normalize("NFKC", spaced))
+    return " ".join(_SIGNED_WORD.findall(folded.casefold()))
+
+
+def exact_terms(text: str) -> set[str]:
+    """The words that have a digit or a symbol. Any change to one changes its meaning."""
+    return {word for word in wording(text).split() if regex.search(r"[^\p{L}\p{M}]", word)}
 
 
 def sentence_keys(text: str) -> SentenceKeys:

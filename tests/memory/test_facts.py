@@ -57,6 +57,19 @@ def test_the_same_fact_twice_is_one_with_both_sources(scope):
     assert held(scope) == ["Ana prefers soy milk"]
 
 
+@pytest.mark.parametrize("pair", [(".5 ml is the dose", "5 ml is the dose"), ("10²", "102")])
+def test_facts_with_one_fingerprint_and_different_figures_are_two(scope, pair):
+    assert len({write(scope, Fact(each)).fingerprint for each in pair * 2}) == 1
+    assert held(scope) == sorted(pair)
+
+
+def test_a_models_repeat_does_not_overrule_an_edit(scope):
+    fact = write(scope, Fact("Ana is vegan", label="SOUL", importance=9))
+    edit_memory(scope, memory_id=fact.pk, label="", importance=2)
+    again = write(scope, Fact(fact.content, label="SOUL", importance=9, origin=Origin.EXTRACTED))
+    assert (again.pk, again.label, again.importance) == (fact.pk, "", 2)
+
+
 def test_a_key_is_one_owners(scope):
     write(scope, Fact("Tea", key="drink"))
     write(scope, Fact("Coffee", key="drink", shared=True))

@@ -9,7 +9,8 @@ from agents.kernel.history import turn_starts
 from agents.kernel.messages import ToolCall
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Turn
-from memory.extraction.findings import plain, stems
+from memory.extraction.findings import stems
+from memory.text.equivalence import exact_terms
 
 MAX_MESSAGES = 3  # A request may be spread over a few: "Remind me." "When?" "At nine."
 
@@ -55,11 +56,10 @@ def require_consent(turn: Turn, call: ToolCall, *, dictated: bool = False) -> Pr
 
 
 def _adds_nothing(written: str, said: str) -> bool:
-    """No word, number or "not" that the person left out."""
-    numbers = {word for word in plain(written).split() if any(map(str.isdigit, word))}
+    """No word, number, sign or "not" that the person left out."""
     return (
         stems(written) - _FILLER <= stems(said)
-        and numbers <= set(plain(said).split())
+        and exact_terms(written) <= exact_terms(said)
         and bool(_NEGATE.search(written)) <= bool(_NEGATE.search(_REQUEST.sub("", said)))
     )
 

@@ -12,8 +12,10 @@ from agents.capabilities.memory.forget import ForgetTool
 from agents.kernel.errors import ToolError
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.tool_errors import as_tool_errors
+from memory.extraction.extractor import related_facts
 from memory.extraction.findings import covers
-from memory.extraction.writer import label_of, may_share
+from memory.extraction.supersession import Conflict, assess
+from memory.extraction.writer import label_of, may_share, write_fact
 from memory.prompt_text import prompt_text
 from memory.reminders import Reminder
 from memory.store.facts import Fact
@@ -67,7 +69,13 @@ class MemoryTools:
             shared = label in self.shared_labels and covers(said, fact)
             shared = shared and may_share(scope, fact, said=said)
             draft = Fact(fact, label=label, importance=7, shared=shared, sources=sources)
-            memory = write_memory(scope, draft, embedder=self.record.embedder).memory
+            # No model may be called in this transaction. Extraction settles the unclear cases.
+            older = [
+                known
+                for known in related_facts(scope, fact, timezone.now(), self.record.embedder)
+                if assess(known, fact, said=said) is Conflict.CERTAIN
+            ]
+            memory = write_fact(scope, draft, replacing=older, embedder=self.record.embedder)
         whom = " for everyone here" if shared else ""
         return ToolOutput(
             f"Kept{whom}: {cite(memory.pk, prompt_text(scope, memory))}",

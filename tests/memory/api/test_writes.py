@@ -15,6 +15,21 @@ def test_a_fact_written_twice_is_one_fact(admin):
     assert admin.post("/memories/semantic", 200, content="arla brings milk", user_id="ana") == fact
 
 
+def test_a_known_fact_takes_new_metadata_and_a_higher_importance(admin):
+    def post(status=200, **fields):
+        return admin.post("/memories/semantic", status, content="Arla brings milk", **fields)
+
+    first = post(201, importance=2, metadata={"van": "red", "day": "Monday"})
+    assert post() == first
+    post(importance=9, label="SUPPLIER", metadata={"day": "Friday", "crates": 3})
+    merged = post(importance=4, label="STORE")
+    assert merged == admin.get(f"/memories/{first['id']}")
+    assert (merged["importance"], merged["label"]) == (9, "SUPPLIER")
+    assert merged["metadata"] == {"van": "red", "day": "Friday", "crates": 3}
+    post(metadata={"a": "x" * 9000})
+    post(400, metadata={"b": "x" * 9000})
+
+
 def test_a_name_is_one_entity(admin):
     entity = admin.post("/memories/semantic", content="DGIA", kind="entity")
     assert entity["kind"] == "entity"
