@@ -16,13 +16,13 @@ from agents.observability.callbacks import observers_of
 from agents.observability.events import ConsolidationEnded, ConsolidationStarted
 from memory.consolidation.phases.importance import prune_orphans
 from memory.consolidation.reports import active_report, find_report, queue_report
-from memory.consolidation.runner import Setup, run_now, run_queued
+from memory.consolidation.runner import RunConfig, run_now, run_queued
 from memory.models import PhaseStatus, Report, ReportStatus, Trigger
 from tenants.errors import NotFound
 from tenants.jobs import send_on_commit
 from tenants.scope import Scope, scoped
 
-SetupFactory = Callable[[UUID], Setup]
+SetupFactory = Callable[[UUID], RunConfig]
 
 
 def request_consolidation(
@@ -64,7 +64,7 @@ def wake_worker(scope: Scope, report_id: UUID) -> None:
     send_on_commit("agents.tasks.consolidate", scope, report_id)
 
 
-def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setup:
+def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> RunConfig:
     scope = Scope(tenant_id)
     domain = get_domain(scope.tenant.domain)
 
@@ -76,7 +76,7 @@ def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> Setu
 
     options = domain.phase_options
     options.setdefault("reflection", {}).setdefault("failed_tools", partial(failed_tools, scope))
-    return Setup(
+    return RunConfig(
         options=options,
         completer=completer_for(scope, run_id=report_id) if with_model else None,
         spent=spent,
@@ -103,8 +103,8 @@ def prune_memory(scope: Scope, *, dry_run: bool = False, **thresholds: float) ->
     name = prune_orphans.__name__
     options = {**get_domain(scope.tenant.domain).phase_options.get(name, {}), **thresholds}
 
-    def setup(report_id: UUID) -> Setup:
-        return Setup(phases=[prune_orphans], options={name: options})
+    def setup(report_id: UUID) -> RunConfig:
+        return RunConfig(phases=[prune_orphans], options={name: options})
 
     with _observed(scope, setup) as watched:
         return run_now(scope, quick=False, dry_run=dry_run, setup=watched)
@@ -115,7 +115,7 @@ def _observed(scope: Scope, setup: SetupFactory) -> Iterator[SetupFactory]:
     """Only the worker that wins a report sets it up, so only that one notifies observers."""
     with ExitStack() as stack:
 
-        def starting(report_id: UUID) -> Setup:
+        def starting(report_id: UUID) -> RunConfig:
             stack.enter_context(_notify_observers(scope, report_id))
             return setup(report_id)
 

@@ -44,7 +44,7 @@ class _Erased(Conflict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setup:
+class RunConfig:
     """The model, embedder and options of a run.
 
     Attributes:
@@ -72,11 +72,13 @@ def consolidate(
     scope: Scope, *, quick: bool = False, dry_run: bool = False, **setup: Any
 ) -> Report:
     """Run now, in this thread. Further arguments, such as `completer`, are those of `RunConfig`."""
-    ready = Setup(**setup)
+    ready = RunConfig(**setup)
     return run_now(scope, quick=quick, dry_run=dry_run, setup=lambda report_id: ready)
 
 
-def run_now(scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID], Setup]) -> Report:
+def run_now(
+    scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID], RunConfig]
+) -> Report:
     with dedicated_session():
         with scoped(scope):  # So that no worker finds it queued.
             report = queue_report(scope, quick=quick, dry_run=dry_run)
@@ -85,7 +87,7 @@ def run_now(scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID],
     return find_report(scope, report.pk)
 
 
-def run_queued(scope: Scope, *, report_id: UUID, setup: Callable[[UUID], Setup]) -> None:
+def run_queued(scope: Scope, *, report_id: UUID, setup: Callable[[UUID], RunConfig]) -> None:
     """It does nothing if another worker has started the report."""
     with dedicated_session(), suppress(_Erased):
         if report := _start(scope, report_id):
@@ -103,7 +105,7 @@ def _start(scope: Scope, report_id: UUID) -> Report | None:
     return report
 
 
-def _run_and_end(scope: Scope, report: Report, setup: Callable[[UUID], Setup]) -> None:
+def _run_and_end(scope: Scope, report: Report, setup: Callable[[UUID], RunConfig]) -> None:
     """Run the phases, and end the report whatever happens."""
     status = ReportStatus.INTERRUPTED
     try:
@@ -128,7 +130,7 @@ class _CountingCompleter:
 
 
 class _Run:
-    def __init__(self, scope: Scope, report: Report, setup: Setup) -> None:
+    def __init__(self, scope: Scope, report: Report, setup: RunConfig) -> None:
         self.scope, self.report, self.setup = scope, report, setup
         self.now = timezone.now()
         self.results: dict[str, PhaseResult] = {}

@@ -10,7 +10,7 @@ from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
 from memory.consolidation.reports import active_report, find_report, queue_report
-from memory.consolidation.runner import Setup, consolidate, run_queued
+from memory.consolidation.runner import RunConfig, consolidate, run_queued
 from memory.consolidation.undo import undo_report
 from memory.models import Change, Link, Memory, Report
 from memory.store.deletion import forget
@@ -187,7 +187,7 @@ def test_a_run_stops_and_leaves_nothing_when_its_tenant_is_erased(scope, how, ca
 
     if how == "worker":
         report = queue_report(whole)
-        run_queued(whole, report_id=report.pk, setup=lambda _: Setup(phases=[phase, promote]))
+        run_queued(whole, report_id=report.pk, setup=lambda _: RunConfig(phases=[phase, promote]))
     else:
         with pytest.raises(Conflict, match="data was erased"):
             consolidate(whole, dry_run=how == "preview", phases=[phase, promote])
