@@ -1,13 +1,16 @@
 """Who may see a conversation, and how one is deleted."""
 
+import json
 from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from agents.models import Conversation, Run
+from agents.models import Conversation, Run, RunEvent
 from agents.runs.broadcast import broadcast_run
+from memory.models import Memory
 from memory.store.deletion import forget_thread
+from memory.text.citations import cited_in
 from tenants.audit import audit
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
@@ -40,7 +43,7 @@ def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:
 
 
 def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
-    """Delete it with its runs and its episodes. A worker on one of its runs stops."""
+    """Delete it with its runs, and forget what was said in it. A worker on a run stops."""
     with scoped(scope):
         conversation = find_conversation(scope, conversation_id, lock=True)
         # Locked first, or a worker could add an event between the two deletes. A playbook's beat
@@ -50,6 +53,18 @@ def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
             held += [run.pk for run in runs]
             for run in runs:
                 broadcast_run(run)
+        theirs = replace(scope, person_id=conversation.person_id)
+        remembered = _remembered_in(conversation)
         conversation.delete()
-        forget_thread(replace(scope, person_id=conversation.person_id), thread=str(conversation_id))
+        forget_thread(theirs, thread=str(conversation_id), remembered=remembered)
         audit(scope, "conversation.deleted", conversation_id)
+
+
+def _remembered_in(conversation: Conversation) -> list[UUID]:
+    """The facts that its calls of `remember` made, and did not find already known."""
+    results = RunEvent.objects.filter(
+        run__conversation=conversation, type="tool_result", data__contains='"tool_name": "remember"'
+    )
+    ids = [pk for row in results for pk in cited_in(json.loads(row.data)["result"])]
+    made = Memory.objects.filter(pk__in=ids, created_at__gte=conversation.created_at)
+    return list(made.values_list("pk", flat=True))

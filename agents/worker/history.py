@@ -13,6 +13,7 @@ from agents.kernel.messages import Message
 from agents.kernel.state import State
 from agents.models import Run, RunEvent
 from agents.runs.log import read_for_model
+from agents.worker.withholding import Withholding
 from tenants.scope import Scope, scoped
 
 ERASED = "erased"  # The prefix of a run whose log an erasure has rewritten.
@@ -26,20 +27,26 @@ def prefix_digest(agent: Agent) -> str:
 def rebuild_history(scope: Scope, run: Run, prefix: str) -> tuple[list[Message], list[Event]]:
     """The messages of the earlier runs, and this run's events.
 
-    A provider's thinking blocks are bound to all that came before them. So they are dropped up to
-    the last run whose system prompt or tools differ, and from where something was forgotten.
+    What holds something forgotten is withheld. A provider's thinking blocks are bound to all that
+    came before them. So they are dropped up to the last run whose system prompt or tools differ,
+    and from where something was forgotten.
     """
     with scoped(scope):
         runs = [*_runs_after_compaction(run), run]
         logs = read_for_model(scope, runs)
+        withholding = Withholding.load(scope, run)
     changed = max((at for at, x in enumerate(runs) if x.prefix not in ("", prefix)), default=-1)
     history: list[Message] = []
     events: list[Event] = []
     whole = True
     for at, each in enumerate(runs):
         log = logs[each.pk]
-        whole = whole and each.prefix != ERASED and not any(entry.altered for entry in log)
-        events = [x.event if whole and at > changed else _without_native(x.event) for x in log]
+        logged = [entry.event for entry in log]
+        events = withholding.shown(each, logged)
+        altered = events != logged or any(entry.altered for entry in log)
+        whole = whole and each.prefix != ERASED and not altered
+        if not whole or at <= changed:
+            events = [_without_thinking(event) for event in events]
         if each is not run:
             state = State(events, history)
             history = [*state.messages, *state.closing_results()]
@@ -71,9 +78,10 @@ def _ancestor_runs(run: Run) -> QuerySet[Run]:
     return earlier.exclude(pk__in=left)
 
 
-def _without_native(event: Event) -> Event:
+def _without_thinking(event: Event) -> Event:
     if isinstance(event, ChildEvent):
-        return event.model_copy(update={"event": _without_native(event.event)})
+        return event.model_copy(update={"event": _without_thinking(event.event)})
     if isinstance(event, MessageEndEvent):
-        return event.model_copy(update={"message": without_native(event.message)})
+        message = without_native(event.message).model_copy(update={"thinking": ""})
+        return event.model_copy(update={"message": message})
     return event

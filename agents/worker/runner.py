@@ -1,8 +1,8 @@
 """Performs a run. A first attempt, a crash and an answered pause all take this one path."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from uuid import UUID
 
 from django.conf import settings
@@ -22,6 +22,7 @@ from agents.runs.log import read_log, run_scope
 from agents.worker.extraction import schedule_extraction, start_extraction
 from agents.worker.history import prefix_digest, rebuild_history
 from agents.worker.journal import RunJournal
+from agents.worker.withholding import has_forgotten
 from memory.extraction.findings import Findings
 from memory.store.deletion import forget_thread
 from memory.store.episodes import ASSISTANT
@@ -96,8 +97,10 @@ def _run_agent(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> 
     run.prefix = run.prefix or prefix
     registered = observers_of(scope, run_id=run.pk, conversation_id=run.conversation_id)
     callbacks = [*registered.callbacks, *callbacks]
-    for _ in agent.proceed(events, journal, history=history, callbacks=callbacks):
-        pass
+    while _proceed_until_forgetting(
+        agent.proceed(events, journal, history=history, callbacks=callbacks)
+    ):
+        history, events = rebuild_history(scope, run, prefix)
     if run.status == Status.RUNNING:
         with journal.transaction():
             # An earlier attempt's prompt may have held a memory that this one was never shown.
@@ -105,3 +108,9 @@ def _run_agent(run: Run, journal: RunJournal, callbacks: Sequence[Callback]) -> 
                 hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])
             transitions.complete(run)
     return agent.provider.findings if isinstance(agent.provider, FilteredProvider) else None
+
+
+def _proceed_until_forgetting(stream: Generator[object, None, None]) -> bool:
+    """True if the turn forgot something, which its history must lose before the next model call."""
+    with closing(stream):
+        return any(map(has_forgotten, stream))

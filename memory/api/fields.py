@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import Any
 from uuid import UUID
 
@@ -87,6 +87,21 @@ class Time(serializers.Field[Any, Any, Any, Any]):
             ) from None
 
 
+class TimeOrDay(Time):
+    """A date alone is the last moment of that day."""
+
+    def to_internal_value(self, data: Any) -> datetime:
+        return super().to_internal_value(end_of_day(data))
+
+
+def end_of_day(value: Any) -> Any:
+    """A bare ISO date as its last moment, with no zone. Any other value is left as it is."""
+    try:
+        return datetime.combine(date.fromisoformat(value.strip()), time.max).isoformat()
+    except (AttributeError, ValueError):
+        return value
+
+
 class ForPerson(StrictSerializer):
     """An optional field that is null was not given."""
 
@@ -99,4 +114,4 @@ class ForPerson(StrictSerializer):
 
 
 class AsOf(ForPerson):
-    as_of = Time(required=False)
+    as_of = TimeOrDay(required=False)

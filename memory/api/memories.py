@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.base import MemoryView
-from memory.api.fields import AsOf, ForPerson, Id, Number, Object, OneOf, Text
+from memory.api.fields import AsOf, Flag, ForPerson, Id, Number, Object, OneOf, Text
 from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Hidden, Kind, Layer
 from memory.store.deletion import forget
@@ -48,7 +48,12 @@ class EditBody(ForPerson):
     metadata = Object(required=False)
 
 
+class DeleteQuery(ForPerson):
+    keep_later = serializers.BooleanField(default=False)
+
+
 class DeleteBody(ForPerson):
+    keep_later = Flag(default=False)
     ids = serializers.ListField(child=Id(), allow_empty=False, max_length=MAX_BATCH)
 
 
@@ -124,10 +129,11 @@ class MemoryDetail(MemoryView):
         editor = self.scope if user_id and not find_person(scope, user_id) else scope
         return Response(memory_reply(scope, edit_memory(editor, memory_id=memory_id, **changes)))
 
-    @route("Forget a memory", None, query=ForPerson)
+    @route("Forget a memory", None, query=DeleteQuery)
     def delete(self, request: Request, memory_id: UUID) -> Response:
-        with self.writer(self.query().get("user_id")) as scope:
-            forget(scope, memory_ids=[memory_id])
+        query = self.query()
+        with self.writer(query.get("user_id")) as scope:
+            forget(scope, memory_ids=[memory_id], keep_later=query["keep_later"])
         return Response(status=204)
 
 
@@ -136,4 +142,5 @@ class BulkDelete(MemoryView):
     def post(self, request: Request) -> Response:
         body = self.body()
         with self.writer(body.get("user_id")) as scope:
-            return Response(Deleted(deleted=forget(scope, memory_ids=body["ids"])))
+            deleted = forget(scope, memory_ids=body["ids"], keep_later=body["keep_later"])
+        return Response(Deleted(deleted=deleted))

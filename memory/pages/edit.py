@@ -15,8 +15,8 @@ from django.views.decorators.http import require_http_methods
 from memory.models import Memory
 from memory.pages.display import MemoryDisplay, for_display, render_page
 from memory.pages.forms import EditForm, FactForm
-from memory.store.deletion import forget, preview_forget
-from memory.store.edits import FIXED_CONTENT, edit_memory, require_changeable
+from memory.store.deletion import forget, preview_forget, require_changeable
+from memory.store.edits import FIXED_CONTENT, edit_memory
 from memory.store.facts import Fact, versions_of
 from memory.store.queries import find_memory, visible
 from memory.store.writes import write_memory

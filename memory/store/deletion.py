@@ -2,31 +2,57 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Max, Q
+from django.db.models import F, JSONField, Max, Q, QuerySet, Value
+from django.db.models.expressions import CombinedExpression
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
 from memory.models.memory import GENERATED_ORIGINS
-from memory.store.edits import require_changeable
+from memory.store.episodes import ASSISTANT
 from memory.store.journal import purge_dropped_notes, purge_journal
 from memory.store.links import MERGED_INTO
 from memory.store.queries import accessible_memories
 from memory.store.superseded import dependent_answers
+from memory.store.twins import OwnedClaim, claims_of, twin_facts, twin_messages
+from memory.store.versions import with_duplicates, with_successors, with_wordings
+from memory.text.claims import keywords
 from tenants.audit import audit_each, lock_tenant
-from tenants.errors import NotFound
+from tenants.errors import Forbidden, NotFound
 from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 
 DELETED_TEXT = "(This message was deleted with its conversation.)"
+# In the metadata of an answer that is hidden only for what its prompt held. It shows no trace of
+# what was forgotten, so its own conversation may go on with it.
+PRECAUTION = "hidden_as_precaution"
 
 
-def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
+def require_changeable(scope: Scope, memory: Memory) -> None:
+    """A shared skill steers everyone's agent, so no ordinary member may change or delete it."""
+    if (
+        memory.kind == Kind.SKILL
+        and not memory.person_id
+        and scope.person_id
+        and not scope.is_admin
+    ):
+        raise Forbidden("Only an admin can change or delete a shared skill.")
+
+
+def forget(
+    scope: Scope, *, memory_ids: Collection[UUID], keep_later: bool = False, about: str = ""
+) -> int:
     """Delete these, all or none, and what was made only of them. Returns the number deleted.
 
-    The episodes that told a forgotten fact, and the answers that may repeat it, leave recall.
+    A fact goes in all its wordings, with the values that have taken its place, so the id of any
+    version ends the current one. Whatever told it, says the same or may repeat it leaves recall.
+
+    Args:
+        keep_later: Spare those later values.
+        about: What is meant in the messages among these. Twins of their other sentences stay.
     """
     with scoped(scope):
         lock_tenant(scope)
@@ -35,19 +61,11 @@ def forget(scope: Scope, *, memory_ids: Collection[UUID]) -> int:
             raise NotFound(f"There is no memory {min(missing)}.")
         for memory in named:
             require_changeable(scope, memory)
-        named += _earlier_versions(named)
-        named += _merged_duplicates(named)
-        facts = [memory for memory in named if memory.kind == Kind.FACT]
-        told = list(Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct())
-        gone, hidden = _cascade(named, told)
-        _hide(scope, hidden)
-        purge_journal(scope, memory_ids=[memory.pk for memory in (*gone, *hidden)])
-        Memory.objects.filter(pk__in=[memory.pk for memory in gone]).delete()
-        audit_each(scope, "memory.deleted", [memory.pk for memory in gone])
-    return len(gone)
+        named = with_wordings(named) if keep_later else with_successors(named)
+        return remove(scope, named, claims=claims_of(named, about=about))
 
 
-def preview_forget(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
+def preview_forget(scope: Scope, ids: list[UUID], **options: Any) -> dict[str, set[UUID]]:
     """The affected ids by audit action. It runs `forget` and rolls back, so the two agree."""
     entries = AuditEntry.objects.filter(tenant=scope.tenant_id)
     touched = defaultdict(set)
@@ -55,33 +73,89 @@ def preview_forget(scope: Scope, ids: list[UUID]) -> dict[str, set[UUID]]:
         lock_tenant(scope)
         last = entries.aggregate(last=Max("sequence", default=0))["last"]
         with transaction.atomic():
-            forget(scope, memory_ids=ids)
+            forget(scope, memory_ids=ids, **options)
             for entry in entries.filter(sequence__gt=last, action__startswith="memory."):
                 touched[entry.action].add(UUID(entry.target))
             transaction.set_rollback(True)
     return touched
 
 
+def remove(
+    scope: Scope,
+    named: Collection[Memory],
+    *,
+    claims: Collection[OwnedClaim] = (),
+    hiding: Collection[Memory] = (),
+    keeping: Collection[Memory] = (),
+) -> int:
+    """The cascade of every forgetting and edit. Call it with the tenant locked.
+
+    Args:
+        named: What to delete.
+        claims: What no other message may go on saying.
+        hiding: Messages to hide, as if they had told one of these.
+        keeping: Those of `named` whose rows stay, though all that repeats them goes.
+    """
+    told = {*hiding, *_episodes_that_told(named), *twin_messages(scope, claims)}
+    facts = [memory for memory in named if memory.kind == Kind.FACT]
+    if twins := with_wordings(twin_facts(facts, told)):
+        named = [*named, *twins]
+        told |= set(_episodes_that_told(twins))
+    _mark_as_learned([memory for memory in named if memory.kind == Kind.EPISODE])
+    gone, hidden = _cascade(list(named), list(told))
+    words = frozenset[str]().union(*(keywords(each.content) for each in (*named, *hiding)))
+    _hide(scope, hidden, holding=_holding(hidden, origins={*gone, *told}, words=words))
+    deleted = [memory.pk for memory in set(gone) - set(keeping)]
+    purge_journal(scope, memory_ids=[*deleted, *(memory.pk for memory in hidden)])
+    Memory.objects.filter(pk__in=deleted).delete()
+    audit_each(scope, "memory.deleted", deleted)
+    return len(deleted)
+
+
 def hide_dependent_answers(scope: Scope, passages: list[Memory]) -> None:
     """Before passages go: hide the answers that may repeat them, and delete their summaries."""
-    gone, hidden = _cascade(passages, [])
-    summaries = [memory.pk for memory in set(gone) - set(passages)]
-    _hide(scope, hidden)
-    purge_journal(scope, memory_ids=[*summaries, *(memory.pk for memory in hidden)])
-    Memory.objects.filter(pk__in=summaries).delete()
-    audit_each(scope, "memory.deleted", summaries)
+    remove(scope, passages, keeping=passages)
 
 
-def forget_thread(scope: Scope, *, thread: str) -> int:
-    """Forget the episodes and notes that the scope's person has in a thread."""
-    owned = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id, thread=thread)
+def hide_as_precaution(answers: QuerySet[Memory]) -> None:
+    mark = CombinedExpression(F("metadata"), "||", Value({PRECAUTION: True}, JSONField()))
+    answers.exclude(hidden=Hidden.FORGOTTEN).update(
+        hidden=Hidden.FORGOTTEN, metadata=mark, updated_at=timezone.now()
+    )
+
+
+def forget_thread(scope: Scope, *, thread: str, remembered: Collection[UUID] = ()) -> int:
+    """Forget the person's episodes and notes of a thread, and the private facts told only there.
+
+    What was also said in another thread stays there.
+
+    Args:
+        remembered: Memories that were written in the thread, and may have no source to show it.
+    """
+    own = Memory.objects.filter(tenant=scope.tenant_id, person=scope.person_id)
+    unsourced = Q(pk__in=remembered, kind=Kind.FACT, origin=Origin.STATED, sources=None)
     with scoped(scope):
         lock_tenant(scope)
-        if thread:
-            purge_dropped_notes(scope, thread=thread)
-        ids = list(owned.exclude(thread="").values_list("pk", flat=True))
-        _leave_stubs(ids)
-        return forget(scope, memory_ids=ids)
+        if not thread:
+            return 0
+        purge_dropped_notes(scope, thread=thread)
+        named = [*own.filter(thread=thread), *own.filter(unsourced)]
+        _leave_stubs([memory.pk for memory in named])
+        return remove(scope, with_duplicates(named))
+
+
+def _episodes_that_told(memories: Collection[Memory]) -> QuerySet[Memory]:
+    facts = [memory for memory in memories if memory.kind == Kind.FACT]
+    return Memory.objects.filter(uses__memory__in=facts, kind=Kind.EPISODE).distinct()
+
+
+def _mark_as_learned(episodes: Collection[Memory]) -> None:
+    """A private fact that these asked to be remembered goes with its last source, as others do."""
+    asked = Source.objects.filter(
+        evidence__in=episodes, evidence__sequence__lt=F("memory__sequence")
+    )
+    stated = Memory.objects.filter(kind=Kind.FACT, origin=Origin.STATED, person__isnull=False)
+    stated.filter(pk__in=asked.values("memory")).update(origin=Origin.EXTRACTED)
 
 
 def _leave_stubs(episode_ids: list[UUID]) -> None:
@@ -107,30 +181,6 @@ def _leave_stubs(episode_ids: list[UUID]) -> None:
             sequence=said.sequence,
         )
         Source.objects.create(tenant_id=said.tenant_id, memory_id=source.memory_id, evidence=stub)
-
-
-def _earlier_versions(memories: list[Memory]) -> list[Memory]:
-    """The versions that these were edited from, which hold nearly the same words."""
-    found: list[Memory] = []
-    while edited := [m for m in memories if m.kind == Kind.FACT and m.origin == Origin.EDITED]:
-        earlier = Memory.objects.filter(
-            uses__memory__in=edited, lineage__in=[memory.lineage for memory in edited]
-        )
-        memories = list(earlier.exclude(pk__in=[memory.pk for memory in found]).distinct())
-        found += memories
-    return found
-
-
-def _merged_duplicates(memories: list[Memory]) -> list[Memory]:
-    """The archived duplicates that were merged into these."""
-    merges = Link.objects.filter(relation=MERGED_INTO, origin=Origin.DERIVED)
-    archived = Memory.objects.filter(hidden=Hidden.ARCHIVED)
-    found: list[Memory] = []
-    while memories:
-        merged = archived.filter(pk__in=merges.filter(target__in=memories).values("source"))
-        memories = list(merged.exclude(pk__in=[memory.pk for memory in found]))
-        found += memories
-    return found
 
 
 def _cascade(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
@@ -162,13 +212,38 @@ def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memo
             pk__in=still_named
         )
         found = [*orphans, *summaries, *entities]
-        more = {m.pk: m for m in (*found, *_merged_duplicates(found)) if m.pk not in gone}
+        more = {m.pk: m for m in with_duplicates(found) if m.pk not in gone}
         if not more:
             return list(gone.values())
         gone |= more
 
 
-def _hide(scope: Scope, episodes: Collection[Memory]) -> None:
-    ids = [episode.pk for episode in episodes if episode.hidden != Hidden.FORGOTTEN]
-    Memory.objects.filter(pk__in=ids).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
-    audit_each(scope, "memory.hidden", ids)
+def _holding(hidden: set[Memory], *, origins: set[Memory], words: frozenset[str]) -> set[Memory]:
+    """Those that show what is forgotten, and did not merely come later in a conversation.
+
+    An answer does if it has one of the words, or is of the turn that told or first recalled it.
+    """
+    turns = {memory.run_id for memory in origins if memory.run_id}
+    recalled = Source.objects.filter(memory__in=hidden, evidence__in=origins).exclude(
+        evidence__kind=Kind.EPISODE, evidence__thread=F("memory__thread")
+    )
+    first = recalled.order_by("evidence", "memory__thread", "memory__sequence")
+    recalling = set(first.distinct("evidence", "memory__thread").values_list("memory", flat=True))
+    return {
+        each
+        for each in hidden
+        if each.speaker != ASSISTANT
+        or each.run_id in turns
+        or each.pk in recalling
+        or words & keywords(each.content)
+    }
+
+
+def _hide(scope: Scope, hidden: set[Memory], *, holding: set[Memory]) -> None:
+    audit_each(scope, "memory.hidden", [x.pk for x in hidden if x.hidden != Hidden.FORGOTTEN])
+    hide_as_precaution(Memory.objects.filter(pk__in=[each.pk for each in hidden - holding]))
+    unmarked = CombinedExpression(F("metadata"), "-", Value(PRECAUTION), JSONField())
+    ids = [x.pk for x in holding if x.hidden != Hidden.FORGOTTEN or PRECAUTION in x.metadata]
+    Memory.objects.filter(pk__in=ids).update(
+        hidden=Hidden.FORGOTTEN, metadata=unmarked, updated_at=timezone.now()
+    )

@@ -9,36 +9,34 @@ from django.utils import timezone
 from memory.index.embedding import Embedder
 from memory.index.writer import IndexBatch
 from memory.models import Kind, Link, Memory, Origin
+from memory.store.deletion import remove, require_changeable
+from memory.store.episodes import Episode
 from memory.store.facts import Fact, fingerprint, is_valid_at
 from memory.store.links import MENTIONS, link_memories
-from memory.store.queries import find_memory
+from memory.store.queries import find_memory, reworded_q
+from memory.store.twins import claims_of
+from memory.store.versions import current_version, with_wordings
 from memory.store.writes import (
+    Draft,
+    Writing,
     clean_name,
     validate_content,
     validate_importance,
     validate_metadata,
-    write_memory,
 )
+from memory.text.claims import Claim, is_negated, keywords, sentences
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Forbidden, Invalid
+from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
 
 FIXED_CONTENT = {
-    Kind.EPISODE: "An episode stays as it was said. Forget it, or add a fact that corrects it.",
+    Kind.EPISODE: (
+        "An episode stays as it was said. To correct it, add the right words as a fact and delete "
+        "the episode, or choose Correct on its Memory page."
+    ),
     Kind.ENTITY: "An entity is known by its name, which cannot change.",
     Kind.SKILL: "Approval binds a skill's words. Edit it as a skill, which makes a new draft.",
 }
-
-
-def require_changeable(scope: Scope, memory: Memory) -> None:
-    """A shared skill steers everyone's agent, so no ordinary member may change or delete it."""
-    if (
-        memory.kind == Kind.SKILL
-        and not memory.person_id
-        and scope.person_id
-        and not scope.is_admin
-    ):
-        raise Forbidden("Only an admin can change or delete a shared skill.")
 
 
 def edit_memory(
@@ -51,8 +49,12 @@ def edit_memory(
     metadata: dict[str, Any] | None = None,
     embedder: Embedder | None = None,
 ) -> Memory:
-    """Change what is given. New content makes a new version of a fact, which has a new id."""
-    memory = find_memory(scope, memory_id)
+    """Change what is given. The id of any version of a fact stands for the current one.
+
+    New content makes a new version of a fact, which has a new id. Whatever told or repeats the old
+    words leaves recall, as if they had been forgotten.
+    """
+    memory = current_version(scope, find_memory(scope, memory_id))
     require_changeable(scope, memory)
     fields: dict[str, Any] = {}
     if label is not None:
@@ -72,14 +74,69 @@ def edit_memory(
     indexing = IndexBatch(scope, [memory], embedder) if "content" in fields else None
     with scoped(scope):
         lock_tenant(scope)
-        Memory.objects.filter(pk=memory_id).update(
+        old = find_memory(scope, memory.pk)
+        if keywords(old.content) - keywords(fields.get("content", old.content)):
+            remove(scope, [old], keeping=[old])
+        Memory.objects.filter(pk=old.pk).update(
             **fields, origin=Origin.EDITED, updated_at=timezone.now()
         )
-        memory = find_memory(scope, memory_id)
+        memory = find_memory(scope, old.pk)
         if indexing:
             indexing.save([memory])
-        audit(scope, "memory.updated", memory_id)
+        audit(scope, "memory.updated", memory.pk)
     return memory
+
+
+def correct_message(
+    scope: Scope,
+    *,
+    memory_id: UUID,
+    content: str,
+    span: tuple[int, int] | None = None,
+    embedder: Embedder | None = None,
+) -> Memory | None:
+    """The corrected words become a fact, which is returned. The message leaves recall for good.
+
+    Args:
+        span: The part that is corrected, or with no `content` forgotten. The rest of the message
+            is kept as a new episode.
+    """
+    message = find_memory(scope, memory_id)
+    if message.kind != Kind.EPISODE:
+        raise Invalid("Only a message can be corrected in this way.")
+    start, end = span or (0, len(message.content))
+    wrong = message.content[start:end]
+    rest = f"{message.content[:start].rstrip()} {message.content[end:].lstrip()}".strip()
+    owner: dict[str, Any] = {"shared": not message.person_id, "person_id": message.person_id}
+    drafts: list[Draft] = []
+    if content or not span:
+        drafts.append(Fact(content, importance=message.importance, origin=Origin.EDITED, **owner))
+    if keywords(rest):
+        said = {name: getattr(message, name) for name in ("speaker", "thread", "occurred_at")}
+        drafts.append(Episode(rest, **said, **owner))
+    writing = Writing(scope, drafts, embedder)
+    with scoped(scope):
+        lock_tenant(scope)
+        _retract(scope, find_memory(scope, memory_id), wrong=wrong, right=content, rest=rest)
+        written = writing.save()
+    return next((each.memory for each in written if each.memory.kind == Kind.FACT), None)
+
+
+def _retract(scope: Scope, message: Memory, *, wrong: str, right: str, rest: str) -> None:
+    """Hide a message, and forget what it taught or others repeat of the words that were wrong."""
+    still_said = keywords(right) if is_negated(right) == is_negated(wrong) else frozenset()
+    changed = keywords(wrong) - still_said
+    holding = list(sentences(rest))
+
+    def is_wrong(claim: Claim) -> bool:
+        return bool(claim.words & changed) and not any(map(claim.is_in, holding))
+
+    taught = Memory.objects.filter(kind=Kind.FACT, sources__evidence=message)
+    stale = [x for x in taught if is_wrong(Claim.of(x.content).as_told_in(message.content))]
+    # A fact that was edited since no longer rests on the message.
+    stale = list(Memory.objects.filter(~reworded_q(), pk__in=[fact.pk for fact in stale]))
+    claims = {each for each in claims_of([message]) if is_wrong(each[1])} | claims_of(stale)
+    remove(scope, with_wordings(stale), claims=claims, hiding=[message])
 
 
 def _new_version(
@@ -102,9 +159,16 @@ def _new_version(
         # A version that is past, or yet to come, is corrected for its whole period.
         valid_from=now if is_valid_at(old, now) else old.occurred_at,
     )
-    new = write_memory(scope, draft, embedder=embedder).memory
-    _carry_links(scope, old, new)
-    return new
+    writing = Writing(scope, [draft], embedder)
+    with scoped(scope):
+        lock_tenant(scope)
+        if current_version(scope, find_memory(scope, old.pk)) == old:
+            [written] = writing.save()
+            _carry_links(scope, old, written.memory)
+            remove(scope, [old], claims=claims_of([old]), keeping=[old])
+            return written.memory
+    # Another edit came first, and this one follows it.
+    return edit_memory(scope, memory_id=old.pk, content=content, embedder=embedder, **fields)
 
 
 def _carry_links(scope: Scope, old: Memory, new: Memory) -> None:

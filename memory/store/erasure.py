@@ -6,12 +6,10 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
-from django.utils import timezone
 
 from memory.index import partitions
 from memory.models import (
     Change,
-    Hidden,
     Kind,
     Link,
     Memory,
@@ -22,6 +20,7 @@ from memory.models import (
     Watermark,
 )
 from memory.models.memory import GENERATED_ORIGINS
+from memory.store.deletion import hide_as_precaution
 from memory.store.episodes import USER
 from memory.store.journal import purge_journal
 from memory.store.links import MENTIONS
@@ -50,7 +49,7 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
     _mark_as_extracted(person_id)
     erasure.delete(Memory.objects.filter(pk__in=gone))
     # These share no word with what went, and may still say it in others.
-    Memory.objects.filter(pk__in=echoes).update(hidden=Hidden.FORGOTTEN, updated_at=timezone.now())
+    hide_as_precaution(Memory.objects.filter(pk__in=echoes))
     return [run_id for run_id in repeating.values() if run_id]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import BooleanField, Q, QuerySet
+from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from memory.models import Hidden, Kind, Layer, Memory
+from memory.models import Hidden, Kind, Layer, Memory, Source
 from tenants.db import array_text
 from tenants.errors import NotFound
 from tenants.scope import Scope, scoped
@@ -44,6 +44,12 @@ def in_period_q(at: datetime | None = None, prefix: str = "") -> Q:
     return begun & not_over
 
 
+def reworded_q() -> Q:
+    """Matches a fact's wording that an edit has replaced. No model is shown it again."""
+    edits = Source.objects.filter(evidence=OuterRef("pk"), memory__lineage=OuterRef("lineage"))
+    return Q(Exists(edits), kind=Kind.FACT, valid_to__isnull=False)
+
+
 def active_memories(scope: Scope, at: datetime | None = None) -> QuerySet[Memory]:
     """What the scope can recall as of a time, by default now."""
     return visible(scope).filter(valid_at(at))
@@ -71,6 +77,6 @@ def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
 
 
 def replayable(scope: Scope) -> QuerySet[Memory]:
-    """What a replay of a conversation may show again: nothing forgotten, and no retired skill."""
-    rows = Memory.with_passages.filter(visible_q(scope), tenant=scope.tenant_id)
+    """What a replay may show again: nothing forgotten or edited away, and no retired skill."""
+    rows = Memory.with_passages.filter(visible_q(scope), ~reworded_q(), tenant=scope.tenant_id)
     return rows.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)

@@ -107,3 +107,53 @@ def test_a_shared_skill_goes_with_its_last_evidence_unless_it_was_reviewed(scope
     forget(scope, memory_ids=[said.pk])
     with scoped(scope):
         assert Memory.objects.exists() == approved
+
+
+def test_an_earlier_value_stands_for_the_current_one_unless_that_is_kept(scope):
+    arla = write(scope, Fact("Arla", key="milk", valid_from=MARCH))
+    write(scope, Fact("Muller", key="milk", valid_from=JUNE))
+    assert edit_memory(scope, memory_id=arla.pk, importance=9).content == "Muller"
+    assert forget(scope, memory_ids=[arla.pk]) == 2
+    assert (held(scope), held(scope, MARCH)) == ([], [])
+
+    leeds = write(scope, Fact("Leeds", key="home", valid_from=MARCH))
+    write(scope, Fact("York", key="home", valid_from=JUNE))
+    forget(scope, memory_ids=[leeds.pk], keep_later=True)
+    assert (held(scope), held(scope, MARCH)) == (["York"], [])
+
+
+def test_two_facts_that_one_message_gave_of_the_same_thing_go_together(scope):
+    said = write(scope, Episode("Remember that I am allergic to peanuts, and Mia is not"))
+    write(scope, Fact("I am allergic to peanuts", sources=[said.pk]))
+    write(scope, extracted("Mia is not allergic to peanuts", said))
+    learned = write(scope, extracted("The user is allergic to peanuts", said))
+    forget(scope, memory_ids=[learned.pk])
+    assert held(scope) == ["Mia is not allergic to peanuts"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "message", "is_twin"),
+    [
+        ("Our tea supplier is Twinings", "twinings supplies our tea", True),
+        ("Our tea supplier is Twinings", "Our tea supplier is Tetley", False),
+        ("Our tea supplier is Twinings", "Who is our tea supplier?", False),
+        ("Our supplier Harlow sells eggs", "Our supplier Harlow sells cheese", False),
+        ("My sister Mia is vegan", "I have a sister, Mia. She is vegan.", True),
+        ("Mia is vegan", "Mia rang. Tom is vegan.", False),
+        ("I am pregnant", "I'm pregnant and tired", True),
+        ("I am vegetarian", "Suggest vegetarian recipes", False),
+        ("The driver is Rene", "The driver is René", True),
+        ("The fridge is kept at 3 degrees", "The fridge is kept at 5 degrees", False),
+        ("我对花生过敏", "你好。我对花生过敏。", True),
+    ],
+)
+def test_a_message_is_hidden_if_it_says_what_a_forgotten_fact_did(scope, fact, message, is_twin):
+    write(scope, Episode(message))
+    forget(scope, memory_ids=[write(scope, Fact(fact)).pk])
+    assert held(scope) == ([] if is_twin else [message])
+
+
+def test_a_forgotten_chat_message_takes_its_twin(scope):
+    first, _ = (write(scope, Episode("Mia is vegan", speaker="user")) for _ in range(2))
+    forget(scope, memory_ids=[first.pk])
+    assert held(scope) == []

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from agents.capabilities.asking import ask_user
 from agents.capabilities.governance.pipeline import governed
@@ -21,6 +21,7 @@ from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage
 from agents.kernel.tools import Tool, as_tool, tool
 from agents.providers.scripted import ScriptedProvider
 from agents.tool_errors import as_tool_errors
+from memory.api.fields import end_of_day
 from memory.api.schemas import memory_replies
 from memory.models import Layer, Memory
 from memory.recall.access_counts import count_accesses
@@ -50,14 +51,14 @@ class MemoryTools:
         query: Annotated[str, Field(max_length=MAX_CONTENT)],
         limit: Annotated[int, Field(ge=1, le=200)] = 10,
         layers: Annotated[list[Layer], Field(min_length=1)] | None = None,
-        as_of: datetime | None = None,
+        as_of: Annotated[datetime | None, BeforeValidator(end_of_day)] = None,
     ) -> dict[str, Any]:
         """Search long-term memory: facts, and what was said before. The best match comes first.
 
         Args:
             query: What you need to know, as a question or a few words.
             layers: Only these. Facts are `semantic`, and past messages `episodic`.
-            as_of: What held at this time, in place of what holds now.
+            as_of: What held at this time or at the end of this day, in place of what holds now.
         """
         with as_tool_errors():
             scope = read_scope(self.scope, self.user_id)
@@ -95,7 +96,7 @@ class MemoryTools:
         """Delete memories for good, all or none, with whatever was made only of them.
 
         Args:
-            ids: As `recall` or `remember` gave them.
+            ids: As `recall` or `remember` gave them. Any version of a fact ends the current one.
         """
         with as_tool_errors():
             scope = write_scope(self.scope, self.user_id)

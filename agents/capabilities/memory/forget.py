@@ -1,10 +1,10 @@
 """The tool `forget`: finds what a person means, previews it for approval, and deletes it."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
-
-from django.db import transaction
 
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
 from agents.kernel.errors import ToolError
@@ -12,18 +12,25 @@ from agents.kernel.pauses import Change, Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.tool_errors import as_tool_errors
 from memory.extraction.findings import covers
+from memory.index.calibration import scale_of
+from memory.index.embedding import Embedder, checked_vectors, configured_embedder
 from memory.models import Kind, Layer, Memory
 from memory.prompt_text import prompt_text
 from memory.recall.search import recall
 from memory.store import deletion
 from memory.store.episodes import ASSISTANT
 from memory.store.queries import valid_at, visible
+from memory.text.claims import keywords, particulars, statements
+from memory.text.words import units
 from tenants.audit import lock_tenant
-from tenants.models import AuditEntry
 from tenants.scope import scoped
+
+logger = logging.getLogger(__name__)
 
 FORGETTABLE_LAYERS = (Layer.SEMANTIC, Layer.EPISODIC, Layer.WORKING, Layer.PROSPECTIVE)
 MAX_PAST_FACTS = 2000  # The latest that a request to forget is compared with.
+MAX_PARAPHRASES, MAX_WORDS = 5, 40  # The memories, and the words of each, that are embedded.
+RELATED, PARAPHRASE, SYNONYM = 0.5, 0.6, 0.72  # Cosines of two sentences, and of two words.
 
 _FORGET_EXAMPLES = [
     "Forget that {about...:we close early on Wednesdays}",
@@ -54,7 +61,7 @@ class ForgetTool:
         with as_tool_errors():
             lock_tenant(scope)
             left = visible(scope).filter(pk__in=to_delete).values_list("pk", flat=True)
-            deletion.forget(scope, memory_ids=list(left))
+            deletion.forget(scope, memory_ids=list(left), keep_later=True, about=about)
             hide_episodes(scope, ids=to_hide)
         return ToolOutput("It is forgotten. Do not repeat it.", display="I have forgotten that.")
 
@@ -63,7 +70,7 @@ class ForgetTool:
     ) -> Preview:
         scope = self.record.scope
         with as_tool_errors():
-            deleted, hidden = self._dry_run_forget(self._find_matches(about))
+            deleted, hidden = self._affected(self._find_matches(about), about)
         answers = sum(memory.speaker == ASSISTANT for memory in hidden)
         hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
         changes = [
@@ -86,7 +93,7 @@ class ForgetTool:
         )
 
     def _find_matches(self, about: str) -> list[Memory]:
-        """What has the words that were asked about, or else the one nearest memory."""
+        """What has the words that were asked about, or else the nearest paraphrase."""
         scope, embedder = self.record.scope, self.record.embedder
         results = recall(
             scope, about, limit=30, layers=FORGETTABLE_LAYERS, relevant_only=True, embedder=embedder
@@ -100,7 +107,9 @@ class ForgetTool:
         past = visible(scope).filter(kind=Kind.FACT).exclude(valid_at()).order_by("-updated_at")
         with scoped(scope):
             known = dict.fromkeys([*found, *past[:MAX_PAST_FACTS]])
-        matches = [each for each in known if covers(each.content, about)] or found[:1]
+        request = _Request(about, embedder or configured_embedder(scope))
+        matches = [x for x in known if covers(x.content, about) and not request.differs_from(x)]
+        matches = matches or request.nearest_paraphrase(found[:MAX_PARAPHRASES])
         if not matches:
             raise ToolError("I remember nothing like that, so there is nothing to forget.")
         facts = [each for each in matches if each.kind == Kind.FACT]
@@ -109,24 +118,71 @@ class ForgetTool:
             told = set(visible(scope).filter(uses__memory__in=facts, kind=Kind.EPISODE))
         return [each for each in matches if each not in told]
 
-    def _dry_run_forget(self, named: list[Memory]) -> tuple[list[Memory], list[Memory]]:
-        """What forgetting these would delete and hide, found by a dry run that is rolled back."""
-        scope = self.record.scope
-        entries = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence")
+    def _affected(self, named: list[Memory], about: str) -> tuple[list[Memory], list[Memory]]:
+        """What forgetting these would delete, and what it would hide."""
+        scope, ids = self.record.scope, [memory.pk for memory in named]
+        touched = deletion.preview_forget(scope, ids, keep_later=True, about=about)
+        own = visible(scope).exclude(pk__in=self.record.ids)
+        own = own.order_by("-layer", "-kind", "occurred_at")
         with scoped(scope):
-            lock_tenant(scope)
-            start = entries.values_list("sequence", flat=True).last() or 0
-            with transaction.atomic():
-                deletion.forget(scope, memory_ids=[memory.pk for memory in named])
-                done = list(entries.filter(sequence__gt=start).values_list("action", "target"))
-                transaction.set_rollback(True)
+            deleted = list(own.filter(pk__in=touched["memory.deleted"]))
+            return deleted, list(own.filter(pk__in=touched["memory.hidden"]))
 
-            def affected(action: str) -> list[Memory]:
-                ids = [target for each, target in done if each == action]
-                own = visible(scope).filter(pk__in=ids).exclude(pk__in=self.record.ids)
-                return list(own.order_by("-layer", "-kind", "occurred_at"))
 
-            return affected("memory.deleted"), affected("memory.hidden")
+@dataclass(frozen=True)
+class _Request:
+    """What is to be forgotten. To an embedding, a tea supplier is much like a coffee supplier."""
+
+    text: str
+    embedder: Embedder
+
+    def nearest_paraphrase(self, memories: Sequence[Memory]) -> list[Memory]:
+        fitting = []
+        for memory in memories:
+            # A question about it does not state it.
+            nearness = self._nearness(self.text, statements(memory.content))
+            words = [word for word in units(memory.content) if keywords(word)][:MAX_WORDS]
+            if nearness >= PARAPHRASE or (nearness >= RELATED and self._has_synonym(words)):
+                fitting += [] if self.differs_from(memory) else [(nearness, memory)]
+        return [max(fitting, key=lambda each: each[0])[1]] if fitting else []
+
+    def differs_from(self, memory: Memory) -> bool:
+        """It lacks a name or number of the request, or has another word in a word's place."""
+        asked, held = keywords(self.text), keywords(memory.content)
+        if not particulars(self.text) <= held:
+            return True
+        others = _words_by_neighbour(memory.content, besides=asked)
+        return bool(asked & held) and any(
+            self._nearness(word, others[place]) < SYNONYM
+            for place, words in _words_by_neighbour(self.text, besides=held).items()
+            for word in words
+            if place in others
+        )
+
+    def _has_synonym(self, words: list[str]) -> bool:
+        asked = (word for word in units(self.text)[:MAX_WORDS] if keywords(word))
+        return any(self._nearness(word, words) >= SYNONYM for word in asked)
+
+    def _nearness(self, text: str, others: Sequence[str]) -> float:
+        """The cosine of the nearest, on the local model's scale. With no embedder, none is near."""
+        if not others:
+            return 0
+        try:
+            vectors = checked_vectors(self.embedder, [text, *others[:MAX_WORDS]])
+            return scale_of(self.embedder)(float((vectors[1:] @ vectors[0]).max()))
+        except Exception as error:
+            logger.warning("A request to forget is matched by its words alone: %s", error)
+            return 0
+
+
+def _words_by_neighbour(text: str, *, besides: frozenset[str]) -> dict[str, list[str]]:
+    """Its other keywords by the word before, and by the word after. A verb has many synonyms."""
+    words, found = ["", *units(text), ""], defaultdict(list)
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        if keywords(word) - besides and before not in ("i", "we"):
+            for place in filter(None, [before and f"{before} _", after and f"_ {after}"]):
+                found[place].append(word)
+    return found
 
 
 def _display_name(memory: Memory) -> str:

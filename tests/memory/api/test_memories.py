@@ -165,3 +165,40 @@ def test_skill_and_inbox_reads_and_refused_reminder_calls_make_no_person(admin, 
     admin.post(f"/reminders/{admin.fact('No reminder')}/cancel", 404, user_id="typo")
     admin.post("/events", 400, name="x" * 101, user_id="typo")
     assert people() == before
+
+
+@pytest.mark.parametrize("bulk", [False, True])
+def test_any_versions_id_acts_on_the_current_fact(admin, bulk):
+    first = admin.fact("We open at 8")
+    path = f"/memories/{first}"
+    admin.patch(path, content="We open at 9")
+    third = admin.patch(path, content="We open at 10")
+    assert admin.patch(path, importance=9)["id"] == third["id"]
+    assert admin.listed() == ["We open at 10"]
+    assert admin.get(path)["content"] == "We open at 8"
+    if bulk:
+        assert admin.post("/memories/bulk-delete", 200, ids=[first]) == {"deleted": 3}
+    else:
+        admin.delete(path)
+    assert admin.listed(include_superseded="true", include_hidden="true") == []
+
+
+def test_an_earlier_value_can_be_deleted_alone(admin):
+    old = [admin.fact(f"Dairy {n}", key="milk", valid_from=f"202{n}-03-01") for n in range(3)]
+    admin.delete(f"/memories/{old[0]}", keep_later="true")
+    admin.post("/memories/bulk-delete", 200, ids=old[1:2], keep_later=True)
+    assert admin.listed(include_superseded="true") == ["Dairy 2"]
+
+
+def test_a_date_alone_includes_that_whole_day_in_the_tenants_zone(admin):
+    for content, at in (("Milk came", "2026-05-12T22:59Z"), ("Milk went", "2026-05-12T23:00Z")):
+        admin.post("/memories/episodic", content=content, occurred_at=at)
+    assert admin.listed(as_of="2026-05-12") == ["Milk came"]
+    assert admin.recalled("milk", as_of="2026-05-12") == ["Milk came"]
+    assert admin.listed(as_of="2026-05-12T00:00") == []
+
+
+def test_the_refusal_to_edit_an_episode_says_what_to_do(admin):
+    said = admin.post("/memories/episodic", content="Milk came")["id"]
+    refusal = admin.patch(f"/memories/{said}", 400, content="Eggs came")
+    assert "add the right words as a fact" in str(refusal)

@@ -1,0 +1,87 @@
+"""Finds twins: memories that say the same as another, though nothing links them to it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+from django.db.models import Q
+
+from memory.models import Kind, Memory, Source
+from memory.store.episodes import USER
+from memory.text.claims import MIN_SHARE, Claim, is_negated, keywords, sentences, statements
+from tenants.scope import Scope
+
+MAX_ANCHORS = 40  # With more, a regular expression rules out too little to pay.
+_MARKED_LETTERS = "\u00c0-\u024f\u1e00-\u1eff"
+
+OwnedClaim = tuple[UUID | None, Claim]  # With no owner, it is looked for in everyone's words.
+
+
+def claims_of(memories: Collection[Memory], *, about: str = "") -> set[OwnedClaim]:
+    """What these facts and chat messages state. With `about`, a message's sentences on that."""
+    told = defaultdict(list)
+    sources = Source.objects.filter(memory__in=memories, memory__kind=Kind.FACT)
+    episodes = sources.filter(evidence__kind=Kind.EPISODE)
+    for fact_id, message in episodes.values_list("memory", "evidence__content"):
+        told[fact_id].append(message)
+    claims: set[OwnedClaim] = set()
+    for memory in memories:
+        stated = [Claim.of(sentence) for sentence in statements(memory.content)]
+        if memory.kind == Kind.FACT:
+            for claim in list(stated):
+                shorter = (claim.as_told_in(message) for message in told[memory.pk])
+                stated += [x for x in shorter if len(x.words) >= MIN_SHARE * len(claim.words)]
+        elif memory.speaker != USER:
+            continue
+        elif topic := keywords(about):
+            stated = [claim for claim in stated if claim.words & topic]
+        claims |= {(memory.person_id, claim) for claim in stated if claim.words}
+    return claims
+
+
+def twin_messages(scope: Scope, claims: Collection[OwnedClaim]) -> list[Memory]:
+    """The episodes, notes and summaries that restate one of these claims."""
+    by_anchor = defaultdict(list)
+    for owner, claim in claims:
+        by_anchor[claim.anchor].append((owner, claim))
+    if not by_anchor:
+        return []
+    rows = Memory.objects.filter(
+        _may_hold(by_anchor),
+        tenant=scope.tenant_id,
+        kind__in=[Kind.EPISODE, Kind.NOTE, Kind.SUMMARY],
+    )
+    if None not in (owners := {owner for owner, _ in claims}):
+        rows = rows.filter(person__in=owners)
+    twins = [
+        pk
+        for pk, person_id, content in rows.values_list("pk", "person", "content").iterator()
+        if any(
+            owner in (None, person_id) and claim.is_in(sentence)
+            for sentence in sentences(content)
+            for anchor in sentence.in_context
+            for owner, claim in by_anchor.get(anchor, ())
+        )
+    ]
+    return list(Memory.objects.filter(pk__in=twins))
+
+
+def twin_facts(facts: Collection[Memory], messages: Collection[Memory]) -> list[Memory]:
+    """Facts with the same keywords as these, which were learned from these messages."""
+    known = {_gist(fact, fact.person_id) for fact in facts}
+    learned = Memory.objects.filter(kind=Kind.FACT, sources__evidence__in=messages)
+    others = learned.exclude(lineage__in=[fact.lineage for fact in facts]).distinct()
+    return [fact for fact in others if known & {_gist(fact, fact.person_id), _gist(fact, None)}]
+
+
+def _gist(fact: Memory, owner: UUID | None) -> tuple[object, ...]:
+    return owner, keywords(fact.content) or fact.content, is_negated(fact.content)
+
+
+def _may_hold(anchors: Iterable[str]) -> Q:
+    """Rules out most texts in SQL. A stem may differ from its word in marks and its last letter."""
+    starts = {anchor[: max(2, min(len(anchor) - 1, 5))] for anchor in anchors}
+    if len(starts) > MAX_ANCHORS or not all(x.isascii() and x.isalnum() for x in starts):
+        return Q()
+    patterns = ("".join(f"[{letter}{_MARKED_LETTERS}]" for letter in x) for x in sorted(starts))
+    return Q(content__iregex="|".join(patterns))
