@@ -13,7 +13,7 @@ from django.utils.functional import cached_property
 
 from memory.index.keys import FILLER, META, OVERVIEW, Owner
 from memory.models import Kind, Layer
-from memory.store.queries import valid_at, visible
+from memory.store.queries import reworded_q, valid_at, visible
 from memory.text.dates.periods import Span
 from tenants.db import fetch
 from tenants.scope import Scope, scoped
@@ -85,6 +85,7 @@ class Filter:
             if first < today:
                 then |= Q(occurred_at__lt=self.midnight(last, 1), valid_to__gt=self.midnight(first))
         return then & Q(
+            ~reworded_q(),
             hidden="",
             layer__in=[Layer.SEMANTIC, Layer.EPISODIC],
             valid_to__gt=F("occurred_at"),

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid5
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
@@ -63,6 +64,7 @@ class TurnRecord:
     thread: str
     turn_id: UUID
     embedder: Embedder | None = None
+    started_at: datetime = field(default_factory=timezone.now)
 
     @property
     def said_id(self) -> UUID:
@@ -90,9 +92,13 @@ class TurnRecord:
     def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
         """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""
         with scoped(self.scope):
-            said = self.episodes.filter(speaker=USER).values_list("pk", flat=True)
-            sources = list({*shown, *said[:MAX_EARLIER_SOURCES], self.said_id})
-            tainted = self.episodes.filter(hidden=Hidden.FORGOTTEN).exists()
+            said = self.episodes.filter(speaker=USER).exclude(hidden=Hidden.FORGOTTEN)
+            earlier = said.values_list("pk", flat=True)[:MAX_EARLIER_SOURCES]
+            sources = list({*shown, *earlier, self.said_id})
+            # What was forgotten before the turn began was withheld from its prompt.
+            asked_at = self.episodes.filter(pk=self.said_id).values("created_at")
+            meanwhile = Q(updated_at__gt=self.started_at) | Q(updated_at__gt=asked_at)
+            tainted = self.episodes.filter(meanwhile, hidden=Hidden.FORGOTTEN).exists()
         if not tainted:
             with suppress(NotFound):
                 self._prepare_write(ASSISTANT, text, tools=tools, sources=sources).save()
