@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from memory.admin.review import conversation_of
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.pages.display import MemoryDisplay, for_display
+from memory.pages.edit import successor_of
 from memory.store.deletion import forget, preview_forget
 from memory.store.facts import versions_of
 from tenants.admin.access import operator_scope, tenant_wide_scope
@@ -81,16 +82,15 @@ class MemoryAdmin(TenantAdmin):
         return site.page(request, "memory", context)
 
     def forget(self, request: HttpRequest, memory: Memory) -> HttpResponse:
+        scope, keep_later = tenant_wide_scope(request), "keep_later" in request.GET
         if request.method == "POST":
             with show_refusals(request):
-                count = forget(tenant_wide_scope(request), memory_ids=[memory.pk])
+                count = forget(scope, memory_ids=[memory.pk], keep_later=keep_later)
                 audit(operator_scope(request), "admin.memory_forgotten", memory.pk, deleted=count)
                 messages.success(request, f"Forgot {counted(count, 'memory')}.")
             return redirect("admin:memory_memory_changelist")
-        touched, rows = (
-            preview_forget(tenant_wide_scope(request), [memory.pk]),
-            self.get_queryset(request),
-        )
+        touched = preview_forget(scope, [memory.pk], keep_later=keep_later)
+        rows = self.get_queryset(request)
         groups = {
             "Deleted with it": touched["memory.deleted"] - {memory.pk},
             "Kept, but no longer recalled": touched["memory.hidden"],
@@ -98,6 +98,7 @@ class MemoryAdmin(TenantAdmin):
         context = {
             "title": "Forget this memory?",
             "it": MemoryDisplay(memory),
+            "successor": successor_of(scope, memory, among=touched["memory.deleted"]),
             "related": [
                 (heading, for_display(rows.filter(pk__in=ids)[:MAX_LISTED]), len(ids))
                 for heading, ids in groups.items()

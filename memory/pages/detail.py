@@ -18,6 +18,7 @@ from memory.store.facts import versions_of
 from memory.store.graph import neighborhood
 from memory.store.links import standing_links
 from memory.store.queries import find_memory, sources_of, visible
+from memory.store.versions import current_version
 from memory.text.hygiene import scrub_data
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
@@ -64,6 +65,7 @@ def _kind_context(scope: Scope, memory: Memory) -> dict[str, Any]:
                 ]
             return {
                 "versions": for_display(reversed(versions_of(scope, memory))),
+                "replaced": current_version(scope, memory) != memory,
                 "asserted": asserted,
             }
         case Kind.EPISODE:
@@ -86,13 +88,13 @@ def _sources(scope: Scope, memory: Memory) -> list[Memory]:
     versions = [memory]
     for version in versions:
         for source in sources_of(scope, version):
-            if source.lineage is None or source.lineage != memory.lineage:
+            if source.lineage and source.lineage == memory.lineage:
+                versions += [] if source in versions else [source]
+            # An edit hides what told the old wording. Any other hidden message has a fact that was
+            # forgotten, which quoting it would bring back.
+            elif version != memory or source.hidden != Hidden.FORGOTTEN:
                 found[source.pk] = source
-            elif source not in versions:
-                versions.append(source)
-    # Quoting such a message would bring back the fact that was forgotten.
-    kept = [source for source in found.values() if source.hidden != Hidden.FORGOTTEN]
-    return sorted(kept, key=lambda source: source.occurred_at)
+    return sorted(found.values(), key=lambda source: source.occurred_at)
 
 
 def _conversation_url(memory: Memory) -> str:

@@ -7,19 +7,20 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from markdown_it import MarkdownIt
 
 from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.store.episodes import ASSISTANT
 from memory.text.hygiene import scrub_text
-from tenants.admin.display import plain_text
 from tenants.pages.access import MemberRequest
 
-LAYERS = {
+# In the order of the list: what is known, and last what was merely said.
+LAYERS: dict[str, str] = {
     Layer.SEMANTIC: "Facts",
-    Layer.EPISODIC: "Conversations",
-    Layer.WORKING: "Notes",
     Layer.PROCEDURAL: "Skills",
     Layer.PROSPECTIVE: "Reminders",
+    Layer.WORKING: "Notes",
+    Layer.EPISODIC: "Conversations",
 }
 NOUNS: dict[str, str] = {Kind.EPISODE: "message", Kind.ENTITY: "name"}
 ORIGINS: dict[str, str] = {
@@ -34,6 +35,8 @@ HIDDEN: dict[str, str] = {
     Hidden.INACTIVE: "Not in use",
 }
 ENDED: dict[str, str] = {Kind.FACT: "No longer true", Kind.NOTE: "Expired"}
+MAX_HEADLINE = 2000
+_MARKDOWN = MarkdownIt("js-default")
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,12 @@ class MemoryDisplay:
     def headline(self) -> str:
         """A skill without its steps, and an answer without its tables."""
         if self.is_answer:
-            return plain_text(self.text)
+            return _without_markdown(self.text[:MAX_HEADLINE])
         return self.text.partition("\n")[0] if self.memory.kind == Kind.SKILL else self.text
+
+    @property
+    def is_message(self) -> bool:
+        return self.memory.kind == Kind.EPISODE
 
     @property
     def noun(self) -> str:
@@ -93,6 +100,18 @@ class MemoryDisplay:
         if memory.valid_to and memory.valid_to <= now:
             return ENDED.get(memory.kind, "Out of date")
         return "Not true yet" if memory.kind == Kind.FACT and memory.occurred_at > now else ""
+
+
+def _without_markdown(answer: str) -> str:
+    """Its prose on one line, or its tables' cells if it has nothing else."""
+    prose, cells = list[str](), list[str]()
+    in_table = False
+    for token in _MARKDOWN.parse(answer):
+        in_table = token.type == "table_open" or (in_table and token.type != "table_close")
+        parts = token.children or [token]
+        words = "".join(" " if part.type.endswith("break") else part.content for part in parts)
+        (cells if in_table else prose).append(words)
+    return " ".join(" ".join(prose).split()) or " · ".join(filter(None, cells)) or answer
 
 
 def for_display(memories: Iterable[Memory]) -> list[MemoryDisplay]:

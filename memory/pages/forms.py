@@ -46,6 +46,7 @@ class FilterForm(forms.Form):
         error_messages={"invalid": NO_SUCH_DAY},
     )
     # The last row of the page before.
+    before_layer = forms.ChoiceField(required=False, choices=list(LAYERS.items()))
     before = forms.DateTimeField(required=False)
     before_id = forms.UUIDField(required=False)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 from django.http import HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -15,12 +15,15 @@ from memory.pages.display import LAYERS, MemoryDisplay, for_display, render_page
 from memory.pages.forms import FactForm, FilterForm
 from memory.recall.search import recall
 from memory.store.queries import valid_at, visible
+from memory.text.words import terms
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
 PAGE_SIZE = 25
-CANDIDATES = 100  # Recall cannot leave out shared memories, so "mine" is picked from these.
+CANDIDATES = 100
+MAX_CLOSE = 3
+SAID_LAST = ExpressionWrapper(Q(layer=Layer.EPISODIC), BooleanField())
 
 EMPTY = {
     "": (
@@ -50,48 +53,53 @@ class Selection:
         with scoped(self.scope):
             return dict(rows.values_list("layer").annotate(count=Count("*")))
 
-    def newest(self, before: datetime | None, before_id: UUID | None) -> list[Memory]:
-        """A page and one row more. Each layer is read off its index, however deep the page is."""
+    def page(self, layer: str, before: datetime | None, before_id: UUID | None) -> list[Memory]:
+        """A page and one row more, after a row of `layer`. Each layer is read off its index."""
         rows = self._rows().exclude(kind=Kind.ENTITY).order_by("-occurred_at", "-pk")
-        if before and before_id:
-            rows = rows.filter(occurred_at__lte=before).exclude(
-                occurred_at=before, pk__gte=before_id
-            )
+        layers, found = self._layers, list[Memory]()
+        first = layers.index(layer) if layer in layers else 0
         with scoped(self.scope):
-            found = [
-                row for layer in self._layers for row in rows.filter(layer=layer)[: PAGE_SIZE + 1]
-            ]
-        return sorted(found, key=lambda row: (row.occurred_at, row.pk), reverse=True)[
-            : PAGE_SIZE + 1
-        ]
+            for each in layers[first:]:
+                rest = rows.filter(layer=each)
+                if each == layers[first] and before and before_id:
+                    rest = rest.filter(occurred_at__lte=before)
+                    rest = rest.exclude(occurred_at=before, pk__gte=before_id)
+                found += rest[: PAGE_SIZE + 1 - len(found)]
+        return found
 
-    def search(self, query: str) -> list[MemoryDisplay]:
-        """What the assistant would recall, then what holds a word that is still being typed."""
+    def search(self, query: str) -> tuple[list[MemoryDisplay], list[MemoryDisplay]]:
+        """What has the words, or a word that is still being typed. Then a few that are close."""
         recalled = recall(
             Scope(self.scope.tenant_id) if self.whose == "shared" else self.scope,
             query,
-            limit=CANDIDATES if self.whose == "mine" else PAGE_SIZE,
+            limit=CANDIDATES,
             layers=[self.layer] if self.layer else None,
             as_of=self.as_of,
             relevant_only=True,
         )
         rows = self._rows().filter(layer__in=self._layers)
+        # A fact must not be crowded out by the many messages that have the same word.
+        literal = rows.filter(content__icontains=query).order_by(SAID_LAST, "-occurred_at")
         with scoped(self.scope):
-            kept = rows.in_bulk([each.memory.pk for each in recalled])
-            found = [
-                MemoryDisplay(each.memory, each.why) for each in recalled if each.memory.pk in kept
-            ]
-            if room := max(PAGE_SIZE - len(found), 0):
-                literal = rows.filter(content__icontains=query).exclude(pk__in=kept)
-                why = ("Contains what you typed",)
-                found += [
-                    MemoryDisplay(row, why) for row in literal.order_by("-occurred_at")[:room]
-                ]
-        return found[:PAGE_SIZE]
+            listed = rows.in_bulk([each.memory.pk for each in recalled])
+            containing = list(literal[:PAGE_SIZE])
+        wanted, found, close = set(terms(query)), {}, []
+        for each in (x for x in recalled if x.memory.pk in listed):
+            row = MemoryDisplay(each.memory, each.why)
+            words = set(terms(row.text))
+            if each.memory in containing or (wanted and wanted <= words):
+                found[each.memory.pk] = row
+            # Recall also gives the turns beside a match, which are about something else.
+            elif not row.is_answer and (wanted & words or "meaning" in " ".join(each.why)):
+                close.append(row)
+        for memory in containing:
+            found.setdefault(memory.pk, MemoryDisplay(memory, ("Contains what you typed",)))
+        best = sorted(found.values(), key=lambda row: (row.is_message, row.is_answer))
+        return best[:PAGE_SIZE], close[:MAX_CLOSE]
 
     @property
     def _layers(self) -> list[str]:
-        return [self.layer] if self.layer else Layer.values
+        return [self.layer] if self.layer else list(LAYERS)
 
     def _rows(self) -> QuerySet[Memory]:
         # A draft skill or a spent reminder is never recalled, but its owner looks for it here.
@@ -120,11 +128,11 @@ def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
     asked = filters.cleaned_data
     selection = Selection(scope, asked["layer"], asked["whose"], filters.moment(scope.tenant.zone))
     counts: dict[str, str] = {}
-    last = None
+    last, close = None, list[MemoryDisplay]()
     if asked["q"]:
-        rows = selection.search(asked["q"])
+        rows, close = selection.search(asked["q"])
     else:
-        found = selection.newest(asked["before"], asked["before_id"])
+        found = selection.page(asked["before_layer"], asked["before"], asked["before_id"])
         rows = for_display(found[:PAGE_SIZE])
         last = found[PAGE_SIZE - 1] if len(found) > PAGE_SIZE else None
         held = selection.counts()
@@ -133,6 +141,7 @@ def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
     return {
         "asked": asked,
         "rows": rows,
+        "close": close,
         "last": last,
         "full": len(rows) == PAGE_SIZE,
         "tabs": [

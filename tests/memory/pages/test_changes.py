@@ -125,3 +125,29 @@ def test_other_versions_go_only_when_asked(me, query, left):
     assert ("Other versions stay" in me.page(fact, f"/forget{query}").text) == bool(left)
     me.client.post(f"/memory/{fact.pk}/forget{query}")
     assert me.listed(as_of="2024-04-01") == left
+
+
+@pytest.mark.parametrize(("query", "left"), [("", []), ("?keep_later", ["Muller"])])
+def test_forgetting_an_earlier_value_says_that_the_current_one_goes(me, query, left):
+    old = me.write(Fact("Arla", key="milk", valid_from=datetime(2024, 3, 1, tzinfo=UTC)))
+    me.write(Fact("Muller", key="milk"))
+    assert ("is deleted with it" in me.page(old, f"/forget{query}").text) == (not left)
+    me.client.post(f"/memory/{old.pk}/forget{query}")
+    assert (me.listed(), me.listed(as_of="2024-04-01")) == (left, [])
+
+
+def test_an_old_wording_can_be_read_and_its_edit_page_has_the_current_one(me):
+    old = me.write(Fact("Open at 8"))
+    me.submit(me.page(old, "/edit"), content="Open at 9")
+    assert "Edit the current version" in me.page(old).text
+    assert "Open at 9</textarea>" in me.page(old, "/edit").text
+    me.submit(me.page(old, "/edit"), content="Open at 10")
+    assert me.listed() == ["Open at 10"]
+
+
+def test_a_corrected_message_becomes_a_fact_and_leaves_the_list(me):
+    said, _ = (me.write(Episode("Deliveries come at noon", speaker="user")) for _ in range(2))
+    page = me.submit(me.page(said, "/edit"), content="Deliveries come at 10am", label="Hours")
+    assert "It is now a fact" in page.text
+    assert "Label Hours" in words(page)
+    assert me.listed() == me.listed(layer="semantic") == ["Deliveries come at 10am"]

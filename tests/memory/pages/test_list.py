@@ -39,7 +39,7 @@ def test_each_layer_has_its_count_and_its_own_list(me):
         me.write(draft)
     me.write(Reminder("Order milk", repeat="daily"))
     page = words(me.client.get("/memory"))
-    assert "All 6 Facts 2 Conversations 1 Notes 1 Skills 1 Reminders 1" in page
+    assert "All 6 Facts 2 Skills 1 Reminders 1 Notes 1 Conversations 1" in page
     assert me.listed(layer="procedural") == ["Count the till"]
     assert me.listed(layer="prospective", q="milk") == ["Order milk"]
 
@@ -91,3 +91,37 @@ def test_an_answer_is_listed_without_its_markdown_and_a_persons_words_as_they_ar
     me.write(Fact("The code is 2**8**2."))
     assert set(me.listed()) == {"Tea is low.", "The code is 2**8**2."}
     assert "<td>Tea</td>" in me.page(answer).text
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("## Low\n\n- *Tea*\n- `Milk` at [Arla](https://a.example)", "Low Tea Milk at Arla"),
+        ("I remember:\n\n> \\[2026-05-12\\] <b>Tea</b>", "I remember: [2026-05-12] <b>Tea</b>"),
+        ("| Product | Stock |\n|---|--:|\n| Tea | 2 |", "Product · Stock · Tea · 2"),
+    ],
+)
+def test_no_markdown_is_left_in_a_row(me, answer, shown):
+    me.write(Episode(answer, speaker="assistant"))
+    assert me.listed() == [shown]
+    assert "<b>" not in me.client.get("/memory").text
+
+
+@pytest.mark.parametrize("q", ["", "milk"])
+def test_what_is_known_comes_before_what_was_said(me, q):
+    me.write(Fact(SHARED, valid_from=datetime(2024, 3, 1, tzinfo=UTC)))
+    write_memories(me.scope, [Episode(f"Milk came {n} times", speaker="user") for n in range(30)])
+    page = me.client.get("/memory", {"q": q})
+    assert (rows(page)[0], len(rows(page))) == (SHARED, 25)
+    assert words(page).index("What is known") < words(page).index("What was said")
+
+
+def test_a_search_sets_the_few_rows_that_lack_the_word_apart(me):
+    said = ["The cheese came late", "Noted.", "Cheddar is sold out", "Noted.", "We open at nine"]
+    speakers = ["user", "assistant"] * 3
+    drafts = [Episode(x, speaker=y, thread="t") for x, y in zip(said, speakers, strict=False)]
+    write_memories(me.scope, drafts)
+    page = me.client.get("/memory", {"q": "cheese"})
+    assert rows(page) == ["The cheese came late", "Cheddar is sold out"]
+    having, lacking = page.text.split("<h2>Close in meaning")
+    assert ("came late" in having, "Cheddar" in lacking) == (True, True)
