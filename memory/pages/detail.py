@@ -17,7 +17,7 @@ from memory.pages.graph import connections
 from memory.store.facts import versions_of
 from memory.store.graph import neighborhood
 from memory.store.links import standing_links
-from memory.store.queries import find_memory, sources_of, visible
+from memory.store.queries import find_memory, reworded_q, sources_of, visible
 from memory.store.versions import current_version
 from memory.text.hygiene import scrub_data
 from tenants.pages.access import MemberRequest, member_required
@@ -86,13 +86,16 @@ def _sources(scope: Scope, memory: Memory) -> list[Memory]:
     """An edit's source is the version before it, so look through that to what was said."""
     found: dict[UUID, Memory] = {}
     versions = [memory]
+    with scoped(scope):
+        edited = Memory.objects.filter(reworded_q(), lineage=memory.lineage or memory.pk)
+        reworded = set(edited.values_list("pk", flat=True))
     for version in versions:
         for source in sources_of(scope, version):
             if source.lineage and source.lineage == memory.lineage:
                 versions += [] if source in versions else [source]
             # An edit hides what told the old wording. Any other hidden message has a fact that was
             # forgotten, which quoting it would bring back.
-            elif version != memory or source.hidden != Hidden.FORGOTTEN:
+            elif version.pk in reworded or source.hidden != Hidden.FORGOTTEN:
                 found[source.pk] = source
     return sorted(found.values(), key=lambda source: source.occurred_at)
 

@@ -25,6 +25,7 @@ from memory.store.writes import (
     validate_metadata,
 )
 from memory.text.claims import Claim, is_negated, keywords, sentences
+from memory.text.equivalence import wording
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
 from tenants.scope import Scope, scoped
@@ -66,9 +67,7 @@ def edit_memory(
     if content is not None and (content := validate_content(content)) != memory.content:
         if memory.kind in FIXED_CONTENT:
             raise Invalid(FIXED_CONTENT[Kind(memory.kind)])
-        if memory.kind == Kind.FACT and memory.fingerprint != fingerprint(
-            memory, content, of="fact"
-        ):
+        if memory.kind == Kind.FACT and _is_reworded(memory, content):
             return _new_version(scope, memory, content, fields, embedder)
         fields["content"] = memory.content = content
     indexing = IndexBatch(scope, [memory], embedder) if "content" in fields else None
@@ -137,6 +136,12 @@ def _retract(scope: Scope, message: Memory, *, wrong: str, right: str, rest: str
     stale = list(Memory.objects.filter(~reworded_q(), pk__in=[fact.pk for fact in stale]))
     claims = {each for each in claims_of([message]) if is_wrong(each[1])} | claims_of(stale)
     remove(scope, with_wordings(stale), claims=claims, hiding=[message])
+
+
+def _is_reworded(fact: Memory, content: str) -> bool:
+    """More than its case, spacing or closing full stop differs."""
+    same = fact.fingerprint == fingerprint(fact, content, of="fact")
+    return not same or wording(fact.content) != wording(content)
 
 
 def _new_version(

@@ -8,7 +8,16 @@ from django.db.models import Q
 
 from memory.models import Kind, Memory, Source
 from memory.store.episodes import USER
-from memory.text.claims import MIN_SHARE, Claim, is_negated, keywords, sentences, statements
+from memory.text.claims import (
+    MIN_SHARE,
+    Claim,
+    is_negated,
+    keywords,
+    particulars,
+    sentences,
+    statements,
+)
+from memory.text.equivalence import exact_terms
 from tenants.scope import Scope
 
 MAX_ANCHORS = 40  # With more, a regular expression rules out too little to pay.
@@ -68,14 +77,25 @@ def twin_messages(scope: Scope, claims: Collection[OwnedClaim]) -> list[Memory]:
 
 def twin_facts(facts: Collection[Memory], messages: Collection[Memory]) -> list[Memory]:
     """Facts with the same keywords as these, which were learned from these messages."""
-    known = {_gist(fact, fact.person_id) for fact in facts}
+    known = defaultdict(list)
+    for fact in facts:
+        known[_gist(fact.content)].append(fact)
     learned = Memory.objects.filter(kind=Kind.FACT, sources__evidence__in=messages)
-    others = learned.exclude(lineage__in=[fact.lineage for fact in facts]).distinct()
-    return [fact for fact in others if known & {_gist(fact, fact.person_id), _gist(fact, None)}]
+    return [
+        other
+        for other in learned.exclude(lineage__in=[fact.lineage for fact in facts]).distinct()
+        for fact in known[_gist(other.content)]
+        if fact.person_id in (None, other.person_id) and _same_roles(fact.content, other.content)
+    ]
 
 
-def _gist(fact: Memory, owner: UUID | None) -> tuple[object, ...]:
-    return owner, keywords(fact.content) or fact.content, is_negated(fact.content)
+def _gist(fact: str) -> tuple[object, ...]:
+    return keywords(fact) or fact, frozenset(exact_terms(fact)), is_negated(fact)
+
+
+def _same_roles(first: str, second: str) -> bool:
+    """False for "Ana pays Bob" and "Bob pays Ana", whose first words do not count as names."""
+    return particulars(first) <= particulars(second) or particulars(second) <= particulars(first)
 
 
 def _may_hold(anchors: Iterable[str]) -> Q:

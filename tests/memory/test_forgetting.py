@@ -157,3 +157,13 @@ def test_a_forgotten_chat_message_takes_its_twin(scope):
     first, _ = (write(scope, Episode("Mia is vegan", speaker="user")) for _ in range(2))
     forget(scope, memory_ids=[first.pk])
     assert held(scope) == []
+
+
+@pytest.mark.parametrize(
+    "facts", [("I teach C++", "I teach C#"), ("Ana pays Bob", "Bob pays Ana"), ("At 3", "At -3")]
+)
+def test_a_fact_with_the_same_words_and_another_meaning_stays(scope, facts):
+    said = write(scope, Episode(", and ".join(facts)))
+    first, _ = (write(scope, extracted(each, said)) for each in facts)
+    forget(scope, memory_ids=[first.pk])
+    assert held(scope) == [facts[1]]
