@@ -143,6 +143,7 @@ def faults_at(intruder, route):
                     break
 
 
+@pytest.mark.system
 @pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_no_route_shows_or_changes_what_is_not_the_callers(intruder):
     routes = routes_of(get_resolver().url_patterns)

@@ -13,6 +13,8 @@ from tests.agents.pages.members import pausing
 from tests.browser.axe import faults_on
 from tests.support.full_shop import FullShop
 
+pytestmark = pytest.mark.system
+
 SIGNED_IN = [
     "/",
     "/chats/{chat}",

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.agents.completions.chats import link_in, user
+from tests.agents.openai_api.chats import link_in, user
 from tests.browser.axe import faults_on
 from tests.support.model_server import Reply
 

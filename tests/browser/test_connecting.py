@@ -2,7 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import faults_on
-from tests.store_copilot.connecting.till import Till, allowing, revenue, running_till_server
+from tests.store_copilot.sync.till import Till, allowing, revenue, running_till_server
+
+pytestmark = pytest.mark.system
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from tests.browser.chat import Chat
 from tests.support.apart import free_port
 from tests.symfonic_site.installation import Installation
 
+pytestmark = pytest.mark.system
+
 DUMP = """
 import json
 from store_copilot.models import Product, SaleLine

@@ -18,6 +18,8 @@ from tests.browser.test_demo_journey import best_of_last_week, shop_in
 from tests.support.apart import free_port
 from tests.symfonic_site.installation import Installation
 
+pytestmark = pytest.mark.system
+
 ROOT = Path(__file__).parents[2]
 PACKAGES = ["agents", "memory", "store_copilot", "symfonic_site", "tenants"]
 ASSETS = ["static", "templates"]

@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from tests.store_copilot.shop import csv_bytes
 
+pytestmark = pytest.mark.system
+
 SQUARE = csv_bytes(
     "Date,Time,Time Zone,Category,Item,Qty,Price Point Name,SKU,Modifiers Applied,Gross Sales,"
     "Discounts,Net Sales,Tax,Transaction ID,Payment ID,Device Name,Event Type,Location,"

@@ -16,6 +16,8 @@ from tests.store_copilot.shop import sell
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def tenant(make_tenant):

@@ -1,8 +1,11 @@
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from memory.reminders import Reminder
 from memory.store.writes import write_memory
+
+pytestmark = pytest.mark.system
 
 WORDS = "Ring the <b>dairy</b>"
 

@@ -11,6 +11,8 @@ from tests.support.model_server import Reply
 from tests.support.turns import chat, frames, held_in_tool
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.system
+
 END_THE_BLOCKED = """
     SELECT count(pg_terminate_backend(pid)) FROM pg_locks
     WHERE relation = %s::regclass AND NOT granted AND mode = 'AccessShareLock'

@@ -11,6 +11,8 @@ from tenants.scope import scoped
 from tests.support.model_server import Reply
 from tests.support.turns import held_in_tool, settled, writes
 
+pytestmark = pytest.mark.system
+
 
 def test_a_pool_full_of_dead_connections_serves_the_next_query(scope):
     together = Barrier(12)

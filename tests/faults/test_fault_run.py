@@ -3,6 +3,10 @@
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.system
+
 
 def test_every_promise_holds_through_each_kind_of_fault(tmp_path):
     log = tmp_path / "stack.log"

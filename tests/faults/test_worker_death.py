@@ -18,6 +18,8 @@ from tests.support.model_server import Reply
 from tests.support.turns import begin, chat, frames, held_in_tool, model_calls, settled, writes
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(autouse=True)
 def agreeable(stack):

@@ -7,10 +7,13 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
 from django.conf import settings
 
 from tests.openapi.seeding import seed
 from tests.support.model_server import Reply
+
+pytestmark = pytest.mark.system
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"

@@ -5,10 +5,13 @@ import re
 from uuid import UUID
 
 import httpx2
+import pytest
 from websockets.sync.client import connect
 
 from tests.agents.pages.members import read_until
 from tests.support.apart import free_port
+
+pytestmark = pytest.mark.system
 
 PASSWORD = "correct horse battery"
 FILES = {

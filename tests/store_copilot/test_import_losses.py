@@ -28,7 +28,7 @@ def test_a_worker_whose_job_went_to_another_commits_nothing(scope, job, monkeypa
             ImportJob.objects.update(claim=uuid4())
         return reading
 
-    read = worker.read_for
+    read = worker.parse_for_shop
     monkeypatch.setattr(worker, "parse_for_shop", read_and_be_replaced)
     worker.perform_import(scope, job.pk)
     assert rows(scope, SaleLine) == rows(scope, Product) == rows(scope, Import) == []

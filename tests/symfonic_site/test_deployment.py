@@ -16,6 +16,8 @@ from tests.support.stack import PRICES
 from tests.support.turns import chat
 from tests.symfonic_site.compose import DEPLOY, LASTING, SECRETS, Deployment, read_services, words
 
+pytestmark = pytest.mark.system
+
 TOKEN = "the-scraper-has-this-long-token"
 PROXIED = {"Host": "shop.example", "X-Forwarded-Proto": "https"}
 PRIVATE = "marzipan"

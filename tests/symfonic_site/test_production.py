@@ -12,6 +12,8 @@ from symfonic_site.production import refuse_unsafe_start
 from tests.support.stack import free_port, process_environment
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.system
+
 MANAGE = [sys.executable, "manage.py"]
 
 

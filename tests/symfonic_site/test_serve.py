@@ -6,8 +6,12 @@ import signal
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 
+import pytest
+
 from tests.support.apart import free_port
 from tests.symfonic_site.installation import living, wait_until
+
+pytestmark = pytest.mark.system
 
 DESCRIBE_DEMO = """
 from django.contrib.auth import authenticate

@@ -12,6 +12,8 @@ from symfonic_site.services.postgres import Postgres
 from symfonic_site.services.programs import find_program
 from tests.symfonic_site.installation import living, wait_until
 
+pytestmark = pytest.mark.system
+
 HOLD = """
 import sys
 from symfonic_site.services.embedded import running_services

@@ -2,12 +2,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
 from django.conf import settings
 from django.db import connection
 
 from tests.agents.pages.members import read_until, send, text_of
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.system
 
 SOCKETS = 200
 POOL = settings.DATABASES["default"]["OPTIONS"]["pool"]

@@ -268,7 +268,7 @@ def test_a_replay_calls_nothing_and_notices_an_altered_recording(stage, model, s
 
 
 def test_a_fault_between_beats_ends_the_performance_visibly(stage, model, monkeypatch):
-    monkeypatch.setattr(runner, "resolution_of", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(runner, "beat_resolution", lambda *_, **__: 1 / 0)
 
     ended = stage.start(stage.approved(), go=True)
 
@@ -323,8 +323,8 @@ def test_a_performance_goes_with_its_conversation(stage, model, scope):
 
 def test_a_deletion_that_waited_for_a_beat_holds_the_next_one_too(stage, scope, monkeypatch):
     performance, held = start_performance(scope, playbook=stage.approved(), go=True), []
-    monkeypatch.setattr(conversations, "announce", lambda run: held.append(run.beat))
-    monkeypatch.setattr(runner, "resolution_of", lambda *_, **__: APPLIED)
+    monkeypatch.setattr(conversations, "broadcast_run", lambda run: held.append(run.beat))
+    monkeypatch.setattr(runner, "beat_resolution", lambda *_, **__: APPLIED)
 
     def delete():
         try:

@@ -78,6 +78,7 @@ def test_a_member_sees_approved_playbooks_and_their_own_performances(
     assert api.post(f"/performances/{others['id']}/cancel").json()["status"] == "cancelled"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("lost", [["turns"], []], ids=["worker", "everything"])
 def test_a_performance_survives_a_kill_in_mid_beat(api, stack, lost):
     approved(api)

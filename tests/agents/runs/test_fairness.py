@@ -20,6 +20,7 @@ from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
 
 
+@pytest.mark.system
 def test_another_tenants_turn_overtakes_a_flood_of_which_none_is_lost(
     stack, scope, make_tenant, make_member, monkeypatch
 ):

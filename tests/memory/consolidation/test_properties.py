@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+import pytest
 import time_machine
 from hypothesis import HealthCheck, Phase, event, given, settings
 from hypothesis import strategies as st
@@ -87,6 +88,7 @@ def assert_owners_are_apart(scope):
             assert other in (owner, None)
 
 
+@pytest.mark.system
 @settings(
     max_examples=6,
     deadline=None,

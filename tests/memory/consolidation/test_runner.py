@@ -31,20 +31,20 @@ WHY = {"reason": "A test asks."}
 STALLS = """
 import sys, uuid, django
 django.setup()
-from memory.consolidation import running
+from memory.consolidation import runner
 from tenants.models import Role
 from tenants.scope import Scope
 from tests.memory.consolidation.test_runner import promote
 
-audit, batches = running.audit, []
+audit, batches = runner.audit, []
 def stall(*args, **details):
     audit(*args, **details)
     batches.append(1)
     if len(batches) == 2:
         print("written, not committed", flush=True)
         sys.stdin.read()
-running.audit = stall
-running.consolidate(Scope(uuid.UUID(sys.argv[1])), phases=[promote])
+runner.audit = stall
+runner.consolidate(Scope(uuid.UUID(sys.argv[1])), phases=[promote])
 """
 
 

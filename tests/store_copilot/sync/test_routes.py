@@ -15,7 +15,8 @@ from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data
 from tenants.scope import Scope
 from tests.agents.pages.members import Member
-from tests.store_copilot.connecting.till import (
+from tests.store_copilot.shop import rows
+from tests.store_copilot.sync.till import (
     SALES,
     WITH_STOCK,
     allowing,
@@ -24,7 +25,6 @@ from tests.store_copilot.connecting.till import (
     sync,
     work,
 )
-from tests.store_copilot.shop import rows
 from tests.support.waiting import wait_until
 
 API = "/api/v1/store/connection"

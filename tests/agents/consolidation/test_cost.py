@@ -4,6 +4,8 @@ import json
 from decimal import Decimal
 from typing import get_origin
 
+import pytest
+
 from agents.models import ModelCall
 from memory.consolidation.runner import consolidate
 from memory.models import Memory
@@ -14,6 +16,8 @@ from tests.benchmarks import corpus
 from tests.benchmarks.measuring import write_all
 from tests.memory.consolidation.states import rows
 from tests.support.model_wire import Reply
+
+pytestmark = pytest.mark.system
 
 
 class FindsNothing:

@@ -8,7 +8,7 @@ import pytest
 from agents.api.openai import exchanges
 from agents.api.openai.request import ChatRequest, Pair
 from agents.runs.control import cancel_run
-from tests.agents.completions.chats import assistant, remembered, runs, user
+from tests.agents.openai_api.chats import assistant, remembered, runs, user
 from tests.support.model_server import Reply
 
 

@@ -68,7 +68,7 @@ class TillServer(postgres.Postgres):
         command = ["postgres", "--unix_socket_directories=.", *options]
         return postgres.start_program(command, self.folder, stdout=log, pass_fds=[lock])
 
-    def answers(self):
+    def is_ready(self):
         try:
             self.as_superuser("postgres").close()
         except psycopg.OperationalError:

@@ -4,7 +4,7 @@ import httpx2
 import openai
 import pytest
 
-from tests.agents.completions.chats import Chat
+from tests.agents.openai_api.chats import Chat
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from agents.runs.control import resume_run
 from tenants.keys import create_key, key_scope, revoke_key
 from tenants.models import ApiKey
 from tenants.scope import Scope
-from tests.agents.completions.chats import Chat, link_in, runs
+from tests.agents.openai_api.chats import Chat, link_in, runs
 from tests.agents.pages.members import Member
 from tests.support.model_server import Reply
 from tests.support.probe import Gate

@@ -11,7 +11,7 @@ import pytest
 from tenants.budgets import set_budget
 from tenants.keys import create_key
 from tenants.scope import Scope
-from tests.agents.completions.chats import Chat, assistant, remembered, runs, user
+from tests.agents.openai_api.chats import Chat, assistant, remembered, runs, user
 from tests.support.files import image, pdf
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until

@@ -10,7 +10,8 @@ from store_copilot.sync.addresses import allowed_address
 from store_copilot.sync.mapping import propose_mapping
 from store_copilot.sync.source import SourceError, open_source
 from tenants.errors import Invalid
-from tests.store_copilot.connecting.till import (
+from tests.store_copilot.shop import rows
+from tests.store_copilot.sync.till import (
     MAPPING,
     PASSWORD,
     SALES,
@@ -20,7 +21,6 @@ from tests.store_copilot.connecting.till import (
     revenue,
     start,
 )
-from tests.store_copilot.shop import rows
 
 
 def of_view(till, query):

@@ -3,7 +3,7 @@ import pytest
 
 from store_copilot.sync import connections, worker
 from tenants.models import DueWork
-from tests.store_copilot.connecting.till import Till, running_till_server
+from tests.store_copilot.sync.till import Till, running_till_server
 
 
 @pytest.fixture(scope="package")

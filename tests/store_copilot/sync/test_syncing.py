@@ -10,7 +10,8 @@ from store_copilot.models import Connection, Import, ImportJob, Product, SaleLin
 from store_copilot.sync import connections, reconcile, snapshot, worker
 from tenants.errors import Conflict
 from tenants.models import AuditEntry, DueWork
-from tests.store_copilot.connecting.till import (
+from tests.store_copilot.shop import rows, sell
+from tests.store_copilot.sync.till import (
     MAPPING,
     WITH_STOCK,
     preview,
@@ -19,7 +20,6 @@ from tests.store_copilot.connecting.till import (
     sync,
     work,
 )
-from tests.store_copilot.shop import rows, sell
 
 
 def changes(connection):

@@ -8,7 +8,7 @@ from agents.kernel.phases import Capability, Halt
 from agents.models import Status
 from tenants.keys import create_key
 from tenants.scope import Scope
-from tests.agents.completions.chats import Chat, assistant, runs, text_of, user
+from tests.agents.openai_api.chats import Chat, assistant, runs, text_of, user
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_until
 
