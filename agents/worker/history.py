@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from agents.kernel.agent import Agent
-from agents.kernel.events import ChildEvent, Event, MessageEndEvent
+from agents.kernel.events import ChildEvent, CompactionEvent, Event, MessageEndEvent
 from agents.kernel.history import without_native
 from agents.kernel.messages import Message
 from agents.kernel.state import State
@@ -34,7 +34,9 @@ def rebuild_history(scope: Scope, run: Run, prefix: str) -> tuple[list[Message],
     with scoped(scope):
         runs = [*_runs_after_compaction(run), run]
         logs = read_for_model(scope, runs)
-        withholding = Withholding.load(scope, run)
+        # A summary also stands for runs that are no longer read.
+        cut = any(isinstance(x.event, CompactionEvent) for log in logs.values() for x in log)
+        withholding = Withholding.load(scope, run, list(_ancestor_runs(run)) if cut else runs[:-1])
     changed = max((at for at, x in enumerate(runs) if x.prefix not in ("", prefix)), default=-1)
     history: list[Message] = []
     events: list[Event] = []

@@ -7,10 +7,9 @@ decided when it was forgotten, and is read here from the state of their episodes
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from typing import Self
 from uuid import UUID
-
-from django.db.models import Exists, OuterRef, Q, Subquery
 
 from agents.capabilities.memory.episodes import episode_id
 from agents.kernel import events as e
@@ -32,52 +31,36 @@ class Withholding:
     """What to withhold from one run's history.
 
     Attributes:
-        turns: When each earlier run of the conversation began, in order.
+        turns: When each earlier run of the conversation began.
         forgotten: By run and speaker, when what they said was forgotten.
-        answered: The runs whose answers memory holds, and so has compared with what was forgotten.
-        exposed: The runs whose answers were made with something forgotten in their prompt.
+        answers: The runs whose answers are known to hold nothing forgotten, and for each whether
+            its prompt did.
     """
 
     current: Run
     turns: dict[UUID, datetime]
-    answered: set[UUID]
-    exposed: set[UUID]
+    answers: dict[UUID, bool] = field(default_factory=dict)
     forgotten: dict[tuple[UUID, str], datetime] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, scope: Scope, run: Run) -> Self:
+    def load(cls, scope: Scope, run: Run, earlier: Sequence[Run]) -> Self:
         """One statement, and another if an episode is missing."""
-        episodes = Memory.objects.filter(run_id=OuterRef("pk"), kind=Kind.EPISODE)
-        said, answer = episodes.filter(speaker=USER), episodes.filter(speaker=ASSISTANT)
-        hidden, precaution = Q(hidden=Hidden.FORGOTTEN), Q(metadata__has_key=PRECAUTION)
-        rows = (
-            run.conversation.runs.exclude(pk=run.pk)
-            .order_by("created_at")
-            .annotate(
-                has_message=Exists(said),
-                has_answer=Exists(answer),
-                is_exposed=Exists(answer.filter(hidden)),
-                message_at=Subquery(said.filter(hidden).values("updated_at")[:1]),
-                answer_at=Subquery(answer.filter(hidden, ~precaution).values("updated_at")[:1]),
-            )
+        episodes = Memory.objects.filter(
+            tenant=scope.tenant_id, thread=str(run.conversation_id), kind=Kind.EPISODE
         )
-        self = cls(
-            run,
-            turns={row.pk: row.created_at for row in rows},
-            answered={row.pk for row in rows if row.has_answer},
-            exposed={row.pk for row in rows if row.is_exposed},
-        )
-        missing = {}
-        for row in rows:
-            unanswered = row.status == Status.COMPLETED and not row.has_answer
-            for speaker, at, is_missing in (
-                (USER, row.message_at, not row.has_message),
-                (ASSISTANT, row.answer_at, unanswered),
-            ):
-                if at:
-                    self.forgotten[row.pk, speaker] = at
-                elif is_missing and row.attempt:  # A turn that a client copied in has no episodes.
-                    missing[str(episode_id(row.pk, speaker))] = row.pk, speaker
+        rows = episodes.values_list("pk", "hidden", "updated_at", "metadata", named=True)
+        stored = {row.pk: row for row in rows}
+        self, missing = cls(run, {each.pk: each.created_at for each in earlier}), {}
+        # A turn that a client copied in was never attempted, and has no episodes.
+        for each, speaker in product((x for x in earlier if x.attempt), (USER, ASSISTANT)):
+            episode = stored.get(pk := episode_id(each.pk, speaker))
+            if episode is None:
+                if speaker == USER or each.status == Status.COMPLETED:
+                    missing[str(pk)] = each.pk, speaker
+            elif episode.hidden == Hidden.FORGOTTEN and PRECAUTION not in episode.metadata:
+                self.forgotten[each.pk, speaker] = episode.updated_at
+            elif speaker == ASSISTANT:
+                self.answers[each.pk] = episode.hidden == Hidden.FORGOTTEN
         # Only the audit log tells an episode that was deleted from one that was never stored.
         deletions = AuditEntry.objects.filter(tenant=scope.tenant_id, action="memory.deleted")
         for target, at in deletions.filter(target__in=missing).values_list("target", "at"):
@@ -95,26 +78,24 @@ class Withholding:
         opening = [x for x in events if isinstance(x, _BEFORE_THE_MODEL)]
         if (run.pk, ASSISTANT) in self.forgotten:
             return [*opening, _answer(WITHHELD)]
-        if run.attempt and (run.pk in self.exposed or self._saw_forgotten(run)):
+        if run.attempt and (self.answers.get(run.pk) or self._saw_forgotten(run)):
             # Only its answer's text is known to be free of it, and not its thinking or its calls.
-            text = State(events).result().text if run.pk in self.answered else ""
+            text = State(events).result().text if run.pk in self.answers else ""
             return [*opening, _answer(text or WITHHELD)]
         return events
 
-    def _saw_forgotten(self, run: Run, *, skipping: int = 0) -> bool:
+    def _saw_forgotten(self, run: Run, *, but: int = 0) -> bool:
         """Whether a turn before this one, but for the latest few, was forgotten after it began."""
         if not self.forgotten:
             return False
-        earlier = [pk for pk, began in self.turns.items() if began < run.created_at]
-        seen = set(earlier[: max(len(earlier) - skipping, 0)])
+        earlier = sorted((at, pk) for pk, at in self.turns.items() if at < run.created_at)
+        seen = {pk for _, pk in earlier[: max(len(earlier) - but, 0)]}
         return any(pk in seen and at >= run.created_at for (pk, _), at in self.forgotten.items())
 
     def _without_summary(self, run: Run, event: e.Event) -> e.Event:
-        if not isinstance(event, e.CompactionEvent):
-            return event
-        # Where a client has left a branch, the latest turns are not the ones that were kept.
-        tainted = self._saw_forgotten(run, skipping=0 if run.follows else event.kept_turns)
-        return event.model_copy(update={"summary": ""}) if tainted else event
+        if isinstance(event, e.CompactionEvent) and self._saw_forgotten(run, but=event.kept_turns):
+            return event.model_copy(update={"summary": ""})
+        return event
 
 
 _BEFORE_THE_MODEL = (e.UserMessageEvent, e.CompactionEvent, e.ContextEvent)

@@ -242,8 +242,10 @@ def test_a_meta_node_follows_its_facts(scope):
     [node] = standing(scope, "summary")
     assert (node.label, node.metadata["members"]) == ("META:SUPPLIER", 3)
     edit_memory(scope, memory_id=facts[0].pk, content="We buy cocoa")
+    assert standing(scope, "summary") == []  # It had the old wording.
     sleep(scope)
-    assert read(scope, node).content.endswith("We buy jam; We buy oil; We buy cocoa")
+    [node] = standing(scope, "summary")
+    assert node.content.endswith("We buy jam; We buy oil; We buy cocoa")
     forget(scope, memory_ids=[facts[1].pk])
     sleep(scope)
     assert rows(scope, Memory, kind="summary") == []
