@@ -9,15 +9,13 @@ from markdown_it import MarkdownIt
 
 from memory.documents.parsers import Content
 from memory.models import Document
+from memory.text.passages import split_text
 
 MAX_PASSAGE_LENGTH = 900  # In characters. The local embedder reads little more than this.
 HEADING_LENGTH = 100
 
 _MARKDOWN = MarkdownIt("js-default").disable("inline")
 _INLINE = MarkdownIt("js-default")
-# Where to cut, best first: after a paragraph, a sentence or a table's row that ends a line, any
-# sentence, a line, a word.
-_BREAKS = [re.compile(x) for x in (r"\n\n", r"[.!?:|]\n", r"[.!?] |[。！？]", r"\n", r"\s")]
 _FENCE = re.compile(r"^(?:```|~~~).{0,20}", re.MULTILINE)
 _TABLE_HEAD = re.compile(r"^\|.{1,300}\n\|[ :|-]{3,300}$", re.MULTILINE)
 
@@ -84,21 +82,4 @@ def _reopen_blocks(pieces: Iterator[str]) -> Iterator[str]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = len(text) if len(text) - start <= MAX_PASSAGE_LENGTH else _cut(text, start)
-        if (piece := text[start:end]).strip():
-            yield piece.strip("\n").rstrip()
-        start = end
-
-
-def _cut(text: str, start: int) -> int:
-    # The last piece must not be a scrap either.
-    least, most = (
-        start + MAX_PASSAGE_LENGTH // 3,
-        min(start + MAX_PASSAGE_LENGTH, len(text) - MAX_PASSAGE_LENGTH // 6),
-    )
-    for pattern in _BREAKS:
-        if ends := [found.end() for found in pattern.finditer(text, least, most)]:
-            return ends[-1]
-    return most
+    return (text[a:b].strip("\n").rstrip() for a, b in split_text(text, MAX_PASSAGE_LENGTH))

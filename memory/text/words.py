@@ -1,10 +1,11 @@
 """Splits text of any script into the terms that keyword search matches."""
 
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import regex
+from anyascii import anyascii
 from py_rust_stemmers import SnowballStemmer
 
 _STOP = """a about above after again against all am an and any are as at be because been before
@@ -27,7 +28,9 @@ _IGNORED = regex.compile(
     r"(?V1)[[\p{Cf}--\u200b]\p{Variation_Selector}\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]"
 )
 _PARTICLES = regex.compile(r"[\p{Hiragana}的了是我你他她它们吗呢么什谁哪这那在有和个怎何私]+")
-_stemmer = SnowballStemmer("english")
+# Letters such as ø, ł and đ, whose marks Unicode does not take apart.
+_MARKED_LATIN = regex.compile(r"(?V1)[\p{Latin}--\p{ASCII}]")
+_stemmer = cache(SnowballStemmer)
 
 
 def fold_text(text: str) -> str:
@@ -35,7 +38,7 @@ def fold_text(text: str) -> str:
     if text.isascii():
         return text.lower()
     plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", plain)
+    return unicodedata.normalize("NFC", _MARKED_LATIN.sub(lambda x: anyascii(x[0]).lower(), plain))
 
 
 def terms(text: str) -> list[str]:
@@ -47,7 +50,7 @@ def terms(text: str) -> list[str]:
             found += [first + second for first, second in pairwise(letters)]
             found += letters if len(letters) == 1 else _HAN.findall(run[0])
         elif run[0] not in STOP_WORDS:
-            found.append(_stem(run[0]) if len(run[0]) < 40 else run[0])
+            found.append(stem(run[0]))
     return found
 
 
@@ -63,5 +66,6 @@ def is_particle(term: str) -> bool:
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    return str(_stemmer.stem_word(word))
+def stem(word: str, language: str = "english") -> str:
+    """A longer run of letters is known by its start, since a passage may end inside it."""
+    return str(_stemmer(language).stem_word(word)) if len(word) < 40 else word[:100]

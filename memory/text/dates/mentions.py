@@ -6,6 +6,7 @@ It never asks: a vague date becomes a wider span, and an impossible one is left 
 import re
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 
 from memory.text.dates.periods import (
     DAY,
@@ -15,6 +16,7 @@ from memory.text.dates.periods import (
     calendar_period,
     written_period,
 )
+from memory.text.dates.translation import translate_dates
 from memory.text.dates.words import (
     CARDINALS,
     DAY_OF_MONTH,
@@ -46,12 +48,13 @@ _WRITTEN = re.compile(
     rf"|(?<![\w#$.-])({YEAR})\b",
     re.I | re.A,
 )
+_NUMERIC = re.compile(rf"(?<![\w./-])(\d\d?)([./-])(\d\d?)\2({YEAR})\b", re.A)
 
 
 def told_dates(text: str, on: date) -> list[Span]:
     """What the relative dates in a text mean, in order, when it was said on that day."""
     spans = []
-    for match in _RELATIVE.finditer(" ".join(text.lower().split())):
+    for match in _RELATIVE.finditer(" ".join(translate_dates(text).lower().split())):
         with suppress(OverflowError, ValueError):  # It is beyond the calendar.
             spans.append(_read_relative(match, on).span)
     return list(dict.fromkeys(spans))
@@ -66,8 +69,30 @@ def named_dates(text: str, on: date) -> tuple[list[Span], str]:
         spans.extend(period.span for period in found)
         return " " if found else match[0]
 
-    rest = _WRITTEN.sub(take, _RELATIVE.sub(" ", " ".join(text.split())))
+    rest = _WRITTEN.sub(take, _RELATIVE.sub(" ", _normalized(text)))
     return list(dict.fromkeys(spans)), rest
+
+
+def mentioned_dates(text: str, on: date) -> list[Span]:
+    """A memory's relative dates and written days. One with no year is in the nearest."""
+    spans = told_dates(text, on)
+    for match in islice(_WRITTEN.finditer(_normalized(text)), _MAX_SPANS):
+        days = [x.start for x in _read_written(match, on + 183 * DAY) if x.days == 1]
+        if days:
+            spans.append((day := min(days, key=lambda each: abs(each - on)), day))
+    return list(dict.fromkeys(spans))
+
+
+def _normalized(text: str) -> str:
+    return _NUMERIC.sub(_as_iso, " ".join(translate_dates(text).split()))
+
+
+def _as_iso(match: re.Match[str]) -> str:
+    """With dots the day comes first. Otherwise it may be either way round, and is both."""
+    first, second, year = int(match[1]), int(match[3]), match[4]
+    readings = {(second, first)} | ({(first, second)} if match[2] != "." or second > 12 else set())
+    dates = [f"{year}-{month:02}-{day:02}" for month, day in sorted(readings) if month <= 12]
+    return " ".join(dates) or match[0]
 
 
 def _read_relative(match: re.Match[str], on: date) -> Period:
