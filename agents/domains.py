@@ -81,6 +81,9 @@ PROFILE_SCHEMA: Mapping[str, Sequence[str]] = {
     "role": ("job", "works", "owner", "owns", "manager", "manages", "runs"),
     "language": ("speaks", "speak"),
     "location": ("lives", "live", "based", "time zone", "timezone"),
+    "health": ("allergic", "allergy", "pregnant", "condition", "medication", "disability"),
+    "diet": ("vegan", "vegetarian", "halal", "kosher", "eat", "eats"),
+    "family": ("wife", "husband", "partner", "son", "daughter", "children"),
     "style": ("answer", "answers", "answered", "replies", "tone", "format", "units"),
 }
 
@@ -247,9 +250,9 @@ class Domain:
         if dictated:
             options |= {"dictated": True, "inline_extraction": False}
         if settings.SYMFONIC_MODEL == "offline":
-            # It quotes only what is attached to the last message, and follows no profile.
+            # It quotes only what is attached to the last message, and has no use for a near miss.
             options |= {"just_in_time": False, "inline_extraction": False}
-            options |= {"reads_history": False, "profile_facts": 0}
+            options |= {"reads_history": False, "relevant_only": True}
         return options
 
 

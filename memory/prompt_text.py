@@ -6,21 +6,30 @@ from memory.documents.passages import format_passage
 from memory.models import PASSAGE, Kind, Memory
 from memory.store.queries import id_in, replayable
 from memory.store.quotes import dated_text
+from memory.text.citations import parse_quote_key
 from memory.text.hygiene import scrub_text
+from memory.text.passages import TextSpan
 from tenants.scope import Scope, scoped
 
-_TEXT_FIELDS = ("kind", "layer", "content", "occurred_at", "metadata", "document")
+_TEXT_FIELDS = ("kind", "layer", "content", "occurred_at", "metadata", "document", "speaker")
 
 
-def prompt_text(scope: Scope, memory: Memory) -> str:
+def prompt_text(scope: Scope, memory: Memory, span: TextSpan | None = None) -> str:
     """A skill, a summary or an entity is given whole, and has no date."""
     if memory.kind == PASSAGE:
         return format_passage(memory)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
-    return scrub_text(memory.content) if whole else dated_text(scope, memory)
+    return scrub_text(memory.content) if whole else dated_text(scope, memory, span)
 
 
-def prompt_texts(scope: Scope, ids: Iterable[str]) -> dict[str, str]:
+def prompt_texts(scope: Scope, keys: Iterable[str]) -> dict[str, str]:
+    """By `quote_key`. It leaves out what may no longer be shown."""
+    wanted = {key: parse_quote_key(key) for key in keys}
+    rows = replayable(scope).filter(id_in({pk for pk, _ in wanted.values()}))
     with scoped(scope, savepoint=False):
-        memories = list(replayable(scope).filter(id_in(ids)).only(*_TEXT_FIELDS))
-        return {str(memory.pk): prompt_text(scope, memory) for memory in memories}
+        memories = {str(memory.pk): memory for memory in rows.only(*_TEXT_FIELDS)}
+        return {
+            key: prompt_text(scope, memories[pk], span)
+            for key, (pk, span) in wanted.items()
+            if pk in memories
+        }

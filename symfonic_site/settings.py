@@ -237,6 +237,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 _lease = SYMFONIC_LEASE_SECONDS
 CELERY_BEAT_SCHEDULE = {
     "retry embeddings": _every(30, "memory.tasks.retry_embeddings"),
+    "reindex memories": _every(30, "memory.tasks.reindex_memories"),
     "sweep extractions": _every(15, "agents.tasks.sweep_extractions"),
     "fire reminders": _every(2, "agents.tasks.fire_reminders", expires=10),
     "email reminders": _every(10, "agents.tasks.email_reminders", expires=30),

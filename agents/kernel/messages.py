@@ -1,7 +1,9 @@
 """Messages and their parts, in a form that is independent of the provider."""
 
 import re
+from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import groupby
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -37,6 +39,8 @@ class Context(FrozenModel):
     then gone from every replay.
 
     Attributes:
+        span: The slice of the referenced text that this quotes, if it is not the whole.
+        background: It is attached in case it helps, and not because it matches the message.
         volatility: Over a prompt's budget, the most volatile text is dropped first.
         priority: Of one kind, the lowest is dropped first.
         pinned: It is never dropped.
@@ -45,6 +49,8 @@ class Context(FrozenModel):
     kind: str
     text: str
     ref: str | None = None
+    span: tuple[int, int] | None = None
+    background: bool = False
     trusted: bool = False
     volatility: Volatility = "turn"
     priority: float = 0
@@ -55,6 +61,15 @@ class Context(FrozenModel):
         trust = "trusted" if self.trusted else "untrusted"
         text = escape(self.text, quote=False)
         return f'<context kind="{escape(self.kind)}" trust="{trust}">{text}</context>'
+
+
+def _join_lists(items: Sequence[Context]) -> Iterator[Context]:
+    """Untrusted references of one kind share an element, whose tags cost as much as a memory."""
+    for listed, run in groupby(items, key=lambda x: x.kind if x.ref and not x.trusted else None):
+        if listed:
+            yield Context(kind=listed, text="\n".join(each.text for each in run))
+        else:
+            yield from run
 
 
 class Attachment(FrozenModel):
@@ -79,7 +94,8 @@ class UserMessage(FrozenModel):
         return bool(self.text or self.attachments)
 
     def for_model(self) -> str:
-        parts = [*(item.as_element() for item in self.context), escape_context_tags(self.text)]
+        parts = [item.as_element() for item in _join_lists(self.context)]
+        parts.append(escape_context_tags(self.text))
         return "\n".join(part for part in parts if part)
 
 

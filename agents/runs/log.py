@@ -18,7 +18,7 @@ from agents.runs.broadcast import broadcast_events
 from memory.documents.passages import as_quotes
 from memory.models import Link
 from memory.prompt_text import prompt_texts
-from memory.text.citations import GONE, cited_in, fill_citations
+from memory.text.citations import GONE, cited_in, fill_citations, quote_key, quote_keys_in
 from tenants.models import Role
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -65,7 +65,7 @@ def insert_events(run: Run, events: Sequence[e.Event]) -> None:
     )
     run.last_sequence += len(events)
     # Only the log can say whether a memory may still be shown.
-    broadcast_events(run, [] if any(map(_memory_ids_in, events)) else [row.data for row in rows])
+    broadcast_events(run, [] if any(map(_quote_keys_in, events)) else [row.data for row in rows])
 
 
 def read_log(run: Run, *, after: int = 0) -> list[LogEntry]:
@@ -113,27 +113,27 @@ def _load_entries(
         found = rows.order_by("sequence").values_list("run_id", "sequence", "data", named=True)
         parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
         files = _load_file_data(event for _, event in parsed) if with_data else {}
-        refs = {ref for _, event in parsed for ref in _memory_ids_in(event)}
+        refs = {ref for _, event in parsed for ref in _quote_keys_in(event)}
         words = prompt_texts(scope, refs) if refs else {}
         if edges := [x.edge_id for _, x in parsed if isinstance(x, e.GraphEdgeCreatedEvent)]:
             words |= {str(link.pk): link.relation for link in Link.objects.filter(pk__in=edges)}
     entries = []
     for row, stored in parsed:
         shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
-        altered = shown and any(ref not in words for ref in _memory_ids_in(stored))
+        altered = shown and any(ref not in words for ref in _quote_keys_in(stored))
         if event := _restore_content(stored, words):
             entries.append(LogEntry(row.run_id, row.sequence, _with_files(event, files), altered))
     return entries
 
 
-def _memory_ids_in(event: e.Event) -> list[str]:
+def _quote_keys_in(event: e.Event) -> list[str]:
     match event:
         case e.ChildEvent():
-            return _memory_ids_in(event.event)
+            return _quote_keys_in(event.event)
         case e.ContextEvent():
-            return [item.ref for item in event.context if item.ref]
+            return [quote_key(item.ref, item.span) for item in event.context if item.ref]
         case e.ToolResultEvent():
-            return cited_in(event.result)
+            return quote_keys_in(event.result)
         case e.PauseEvent():
             return _ids_to_forget(event.pause)
     return [event.node_id] if isinstance(event, _NODES) else []
@@ -155,7 +155,7 @@ def _strip_content(event: e.Event) -> e.Event:
         return _with_files(event, {})
     if isinstance(event, e.GraphEdgeCreatedEvent):
         return event.model_copy(update={"relation": ""})
-    return _restore_content(event, dict.fromkeys(_memory_ids_in(event), "")) or event
+    return _restore_content(event, dict.fromkeys(_quote_keys_in(event), "")) or event
 
 
 def _restore_content(event: e.Event, words: Mapping[str, str]) -> e.Event | None:
@@ -165,10 +165,11 @@ def _restore_content(event: e.Event, words: Mapping[str, str]) -> e.Event | None
             inner = _restore_content(event.event, words)
             return inner and event.model_copy(update={"event": inner})
         case e.ContextEvent():
+            keys = [item.ref and quote_key(item.ref, item.span) for item in event.context]
             context = [
-                item.model_copy(update={"text": words[item.ref]}) if item.ref else item
-                for item in event.context
-                if item.ref is None or item.ref in words
+                item.model_copy(update={"text": words[key]}) if key else item
+                for item, key in zip(event.context, keys, strict=True)
+                if not key or key in words
             ]
             return e.ContextEvent(context=tuple(context))
         case e.ToolResultEvent():

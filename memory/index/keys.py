@@ -18,7 +18,7 @@ ENTITY = "entity"
 OVERVIEW = "overview"  # Summaries labelled META:, which are searched only when one is asked for.
 META = "META:"
 SPEAKER = "speaker"  # No memory is in it: speakers' names are indexed there.
-ALL = "all"  # Nor in this: every memory but fillers has one posting there, to be counted.
+ALL = "all"  # Nor in this: every passage but fillers has one posting there, to be counted.
 
 
 def partition_key(owner: Owner, pool: str, model: str, dimensions: int) -> int:
@@ -27,6 +27,10 @@ def partition_key(owner: Owner, pool: str, model: str, dimensions: int) -> int:
 
 def term_key(owner: Owner, pool: str, term: str) -> int:
     return digest(f"{_prefix(owner, pool)}/{term}")
+
+
+def owner_key(owner: Owner) -> int:
+    return digest(_prefix(owner, ALL))
 
 
 def name_term(units: list[str]) -> str:

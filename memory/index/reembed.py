@@ -40,7 +40,7 @@ def reembed(
     progress(0, len(ids))
     for start in range(0, len(ids), BATCH_SIZE):
         batch = ids[start : start + BATCH_SIZE]
-        failed, indexing = _embed(scope, batch, embedder)
+        failed, indexing = index_again(scope, batch, embedder)
         if indexing.gave_up:
             raise EmbedderDown(f"{indexing.failure} Run it again to go on from here.")
         refused += failed
@@ -56,18 +56,23 @@ def retry_embeddings() -> None:
         waiting[scope].append(memory_id)
     for scope, ids in waiting.items():
         try:
-            _embed(scope, ids, None)
+            index_again(scope, ids)
         except Exception:
             logger.exception("Tenant %s's memories could not be embedded", scope.tenant_id)
 
 
-def _embed(scope: Scope, ids: list[UUID], embedder: Embedder | None) -> tuple[int, IndexBatch]:
+def index_again(
+    scope: Scope, ids: list[UUID], embedder: Embedder | None = None
+) -> tuple[int, IndexBatch]:
     """How many failed, and why. Those keep the index they had, and are tried again later."""
     wanted = Memory.with_passages.filter(pk__in=ids)
     with scoped(scope):
         before = {memory.pk: memory for memory in wanted.all()}
+        stored = list(Embedding.objects.filter(memory__in=ids, passage=0))
     # Shuffled, so that texts that always fail do not always block the others.
-    indexing = IndexBatch(scope, random.sample(list(before.values()), len(before)), embedder)
+    indexing = IndexBatch(
+        scope, random.sample(list(before.values()), len(before)), embedder, stored
+    )
     with scoped(scope):
         lock_tenant(scope)
         now = list(wanted.all())

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from memory.index import keys
 from memory.index.embedding import Embedder, Vectors, checked_vectors, configured_embedder
-from memory.index.features import extract_features
-from memory.models import Embedding, Memory, Posting, Sketch, Wording
+from memory.index.features import extract_features, passage_spans
+from memory.models import Embedding, Memory, Posting, Sketch, Trait, Wording
 from tenants.audit import lock_tenant
 from tenants.db import array_text, insert_rows
 from tenants.errors import Refusal
@@ -21,7 +21,7 @@ from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
 
-INDEX_MODELS = (Embedding, Sketch, Posting, Wording)
+INDEX_MODELS = (Embedding, Sketch, Posting, Wording, Trait)
 DUE_KIND = "embedding"
 BATCH_SIZE = 64
 MAX_CONSECUTIVE_FAILURES = 8  # After so many, the fault is not in the texts.
@@ -38,26 +38,27 @@ def _write_index(
 ) -> None:
     """Replaces any earlier index rows, so that a memory never has two models' vectors."""
     read = [extract_features(memory, scope.tenant.zone) for memory in memories]
+    passages = [passage for features in read for passage in features.passages]
     lock_tenant(scope)  # `partitions` needs sketch ids to commit in order.
     if not new:
         _delete_index([memory.pk for memory in memories])
-    Wording.objects.bulk_create(wording for wording, _ in read)
+    Wording.objects.bulk_create((wording for wording, _ in passages), batch_size=2000)
+    Trait.objects.bulk_create(trait for features in read for trait in features.traits)
+    of_passage = {"memory_id": "uuid", "passage": "int2"}
     insert_rows(
         scope,
         Posting,
-        {"memory_id": "uuid", "length": "int2", "term": "int8", "count": "int2", "asked": "bool"},
-        [(each.memory_id, each.length, *row) for each, postings in read for row in postings],
+        of_passage | {"length": "int2", "term": "int8", "count": "int2", "asked": "bool"},
+        [(x.memory_id, x.passage, x.length, *row) for x, postings in passages for row in postings],
     )
     embedded, sketches = [], []
-    for memory, (wording, _) in zip(memories, read, strict=True):
-        if (vector := vectors.get(memory.pk)) is not None:
-            owner = (memory.tenant_id, memory.person_id)
-            partition = keys.partition_key(owner, wording.pool, model, len(vector))
-            embedded.append((memory.pk, model, vector_text(vector)))
+    for memory, features in zip(memories, read, strict=True):
+        owner, pool = (memory.tenant_id, memory.person_id), features.passages[0][0].pool
+        for number, vector in enumerate(vectors.get(memory.pk, ())):
+            embedded.append((memory.pk, number, model, vector_text(vector)))
+            partition = keys.partition_key(owner, pool, model, len(vector))
             sketches.append((memory.pk, partition, _sign_bits(vector)))
-    insert_rows(
-        scope, Embedding, {"memory_id": "uuid", "model": "text", "vector": "halfvec"}, embedded
-    )
+    insert_rows(scope, Embedding, of_passage | {"model": "text", "vector": "halfvec"}, embedded)
     insert_rows(scope, Sketch, {"memory_id": "uuid", "shelf": "int8", "bits": "varbit"}, sketches)
 
 
@@ -87,14 +88,22 @@ class IndexBatch:
     """Embeds memories outside a transaction. `save` then indexes them inside one.
 
     Attributes:
+        vectors: For each memory, a row for each of its passages.
         failure: Why some memories have no vector.
         gave_up: The fault lay with the embedder, and not with some texts.
     """
 
     def __init__(
-        self, scope: Scope, memories: Sequence[Memory], embedder: Embedder | None = None
+        self,
+        scope: Scope,
+        memories: Sequence[Memory],
+        embedder: Embedder | None = None,
+        stored: Sequence[Embedding] = (),
     ) -> None:
-        """Embed memories that may not be saved yet. It survives an embedder's fault."""
+        """Embed memories that may not be saved yet. It survives an embedder's fault.
+
+        A memory of one passage keeps its `stored` vector, if that is the same model's.
+        """
         self.scope = scope
         self.model = self.failure = ""
         self.vectors: dict[UUID, Vectors] = {}
@@ -104,8 +113,13 @@ class IndexBatch:
         try:
             embedder = embedder or configured_embedder(scope)
             self.model = embedder.name
-            for start in range(0, len(memories), BATCH_SIZE):
-                self._embed(embedder, memories[start : start + BATCH_SIZE])
+            known = {each.memory_id: each.vector for each in stored if each.model == self.model}
+            for memory in memories:
+                if memory.pk in known and len(passage_spans(memory)) == 1:
+                    self.vectors[memory.pk] = known[memory.pk].to_numpy()[None].astype(np.float32)
+            new = [memory for memory in memories if memory.pk not in self.vectors]
+            for start in range(0, len(new), BATCH_SIZE):
+                self._embed(embedder, new[start : start + BATCH_SIZE])
         except Exception as error:
             self.failure, self.gave_up = str(error) or type(error).__name__, True
             self._error = error
@@ -121,8 +135,9 @@ class IndexBatch:
                 schedule_retry(self.scope, memory)
 
     def _embed(self, embedder: Embedder, memories: Sequence[Memory]) -> None:
+        texts = [[x.content[start:end] for start, end in passage_spans(x)] for x in memories]
         try:
-            vectors = checked_vectors(embedder, [memory.content for memory in memories])
+            vectors = checked_vectors(embedder, [text for each in texts for text in each])
         except Refusal:
             raise
         except Exception as error:
@@ -136,7 +151,8 @@ class IndexBatch:
                 raise
         else:
             self._failures = 0
-            self.vectors |= zip((memory.pk for memory in memories), vectors, strict=True)
+            by_memory = np.split(vectors, np.cumsum([len(each) for each in texts])[:-1])
+            self.vectors |= zip((memory.pk for memory in memories), by_memory, strict=True)
 
 
 def schedule_retry(scope: Scope, memory: Memory) -> None:

@@ -1,6 +1,6 @@
 from memory.models.documents import Document
 from memory.models.graph import Link, Source
-from memory.models.index import Embedding, Posting, Sketch, Wording
+from memory.models.index import Embedding, Posting, Sketch, Trait, Wording
 from memory.models.memory import PASSAGE, Hidden, Kind, Layer, Memory, Origin
 from memory.models.reminders import Delivery, ReminderStatus, Schedule
 from memory.models.reports import (
@@ -41,6 +41,7 @@ __all__ = [
     "Sketch",
     "SkillVersion",
     "Source",
+    "Trait",
     "Trigger",
     "Watermark",
     "Wording",

@@ -23,6 +23,7 @@ class Embedding(TenantModel):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="embeddings")
     model = models.CharField(max_length=200)
     vector = HalfVectorField()
+    passage = models.SmallIntegerField(db_default=0)  # Its number in the memory.
 
     privacy = Privacy(person="memory__person", withheld=("vector",))
 
@@ -60,7 +61,8 @@ class Posting(IndexRow):
 
     term = models.BigIntegerField()  # See `keys.term_key`.
     count = models.SmallIntegerField()
-    length = models.SmallIntegerField()  # The memory's, in terms.
+    passage = models.SmallIntegerField(db_default=0)
+    length = models.SmallIntegerField()  # The passage's, in terms.
     asked = models.BooleanField()  # It occurs in a question.
 
     privacy = Privacy(person="memory__person", exported=False)
@@ -71,13 +73,22 @@ class Posting(IndexRow):
 
 
 class Wording(IndexRow):
-    """Features of a memory's text for scoring, so that recall reads only its results' texts."""
+    """Features of a passage for scoring, so that recall reads only its results' texts.
 
+    A short memory is one passage. A row with no `end` was written by an earlier version, for a
+    whole memory, and waits for `index.reindex`.
+    """
+
+    passage = models.SmallIntegerField(db_default=0)
+    start = models.IntegerField(db_default=0)
+    end = models.IntegerField(null=True)
     pool = models.CharField(max_length=12)
     digest = models.BigIntegerField()  # The same for the same words.
     length = models.SmallIntegerField()
     asking = models.FloatField()  # The share of its characters that are in questions.
     has_time = models.BooleanField()
+    personal = models.BooleanField(db_default=False)  # It is in the first person.
+    has_trait = models.BooleanField(db_default=False)
     names = ArrayField(models.TextField())
     told = ArrayField(models.IntegerField())  # Dates mentioned: first and last day, as ordinals.
 
@@ -85,3 +96,23 @@ class Wording(IndexRow):
 
     class Meta:
         constraints = isolated("memory")
+        indexes = [
+            models.Index(
+                fields=["tenant", "id"], condition=models.Q(end=None), name="wording_outdated"
+            )
+        ]
+
+
+class Trait(IndexRow):
+    """A sentence or a fact whose wording makes it a candidate for its person's profile."""
+
+    owner = models.BigIntegerField()  # See `keys.owner_key`.
+    rank = models.SmallIntegerField()  # A `statements.Rank`.
+    start = models.IntegerField()
+    end = models.IntegerField()
+
+    privacy = Privacy(person="memory__person", exported=False)
+
+    class Meta:
+        constraints = isolated("memory")
+        indexes = [models.Index(fields=["owner", "rank", "id"], name="trait_by_owner")]

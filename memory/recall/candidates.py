@@ -1,16 +1,20 @@
 """Reads the candidates, with what scoring needs of each. No vector leaves Postgres."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import groupby
+from typing import Any
 from uuid import UUID
 
 from memory.models import Layer
 from memory.recall import retrievers
 from memory.recall.filters import Filter, memory_join_sql
 from memory.recall.question import Question
-from memory.recall.retrievers import QueryVector, cosine_sql, term_keys
+from memory.recall.retrievers import QueryVector, cosines_sql, term_keys
 from memory.recall.scoring import WINDOW, Candidate, Gathered
 from memory.text.words import terms
 from tenants.db import array_text, fetch
+
+KEYWORD_WEIGHT = 0.5  # In choosing a passage, what all of the question's words add to a cosine.
 
 
 def gather_candidates(
@@ -20,12 +24,14 @@ def gather_candidates(
     idf, rare = retrievers.term_weights(filters, question)
     # A fact has no speaker, so it is found by the name in its text.
     names = {term: 1.0 for name in question.people for term in terms(name)}
-    ids = retrievers.by_keyword(filters, names | idf, limit)
+    ids = retrievers.by_keyword(filters, question, names | idf, limit)
     if query_vector:
         ids += retrievers.by_vector(filters, question, query_vector, limit)
     if question.spans:
         ids += retrievers.by_date(filters, question, query_vector)
-    return Gathered(question, load_candidates(filters, question, query_vector, ids), idf, rare, {})
+    return Gathered(
+        question, load_candidates(filters, question, query_vector, ids, idf), idf, rare, {}
+    )
 
 
 def load_candidates(
@@ -33,10 +39,18 @@ def load_candidates(
     question: Question,
     query_vector: QueryVector | None,
     ids: Collection[UUID],
+    idf: Mapping[str, float],
     reach: int = max(WINDOW),
 ) -> list[Candidate]:
-    """These and their neighbouring turns, where the filter allows. The latest come first."""
-    wanted = term_keys(filters, [*question.terms, *terms(" ".join(question.people))])
+    """These and their neighbouring turns, where the filter allows. The latest come first.
+
+    Each memory is a candidate once, with the features of its passage that best fits the question.
+    """
+    wanted = term_keys(
+        filters, [*question.terms, *terms(" ".join(question.people))], question.variants
+    )
+    pairs = f"ARRAY(SELECT ARRAY[passage, cosine] FROM {cosines_sql('pk')})"
+    cosines = f"CASE WHEN passage = 0 THEN {pairs} END" if query_vector else "NULL"
     rows = fetch(
         f"""WITH chosen(pk) AS (
             SELECT unnest(%(ids)s::uuid[])
@@ -50,44 +64,66 @@ def load_candidates(
                 ORDER BY turn.position OFFSET 0
             ) beside
         )
-        SELECT pk, pool, digest, speaker, person_id IS NULL, thread, position, occurred_at,
-            valid_to, length, asking, has_time, names, told,
-            {cosine_sql("pk") if query_vector else "NULL"},
-            ARRAY(
-                SELECT ARRAY[term, count, asked::int] FROM (
+        SELECT pk, {cosines},
+            CASE WHEN passage = 0 THEN ARRAY(
+                SELECT ARRAY[passage, term, count, asked::int] FROM (
                     SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0
                 ) postings WHERE term = ANY(%(terms)s::int8[])
-            )
+            ) END,
+            passage, start, "end", pool, digest, speaker, person_id IS NULL, thread, position,
+            occurred_at, valid_to, length, asking, has_time, personal, has_trait, names, told
         FROM chosen {memory_join_sql("pk")}
-        CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk LIMIT 1) wording
-        WHERE {filters.condition} ORDER BY occurred_at DESC, wording.id DESC""",
+        CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk OFFSET 0) wording
+        WHERE {filters.condition} ORDER BY occurred_at DESC, sequence DESC, passage""",
         ids=array_text(set(ids)),
         reach=reach,
         terms=array_text(wanted),
         **(query_vector.values if query_vector else {}),
     )
     zone, found = filters.scope.tenant.zone, []
-    for pk, pool, digest, speaker, shared, thread, position, at, end, *rest in rows:
-        length, asking, has_time, names, told, cosine, postings = rest
-        closed = end and pool == Layer.SEMANTIC
+    weights = {
+        key: idf.get(term, 0) / (sum(idf.values()) or 1) for key, (_, term) in wanted.items()
+    }
+    for pk, group in groupby(rows, key=lambda row: row[0]):
+        passages = list(group)
+        by_passage, postings = dict(passages[0][1] or ()), passages[0][2] or ()
+        row = _best_passage(passages, by_passage, postings, weights)
+        number, start, end, pool, digest, speaker, shared, thread, position, at, until = row[3:14]
+        length, asking, has_time, personal, has_trait, names, told = row[14:]
+        cosine, own = by_passage.get(number), [each[1:] for each in postings if each[0] == number]
+        closed = until and pool == Layer.SEMANTIC
         found.append(
             Candidate(
                 id=pk,
+                span=None if end is None else (start, end),
                 pool=pool,
                 digest=digest,
                 speaker=speaker,
                 thread=None if position is None else (shared, thread),
                 position=position or 0,
                 day=at.astimezone(zone).toordinal(),
-                last_day=end.astimezone(zone).toordinal() if closed else None,
+                last_day=until.astimezone(zone).toordinal() if closed else None,
                 length=length,
                 asking=asking,
                 has_time=has_time,
+                personal=personal,
+                has_trait=has_trait,
                 names=names,
                 told=told,
                 cosine=query_vector.scale(cosine) if query_vector and cosine is not None else None,
-                counts={wanted[key][1]: count for key, count, _ in postings},
-                asked=frozenset(wanted[key][1] for key, _, asked in postings if asked),
+                counts={wanted[key][1]: count for key, count, _ in own},
+                asked=frozenset(wanted[key][1] for key, _, asked in own if asked),
             )
         )
     return found
+
+
+def _best_passage(
+    passages: list[Any], cosines: Mapping[int, float], postings: Any, weights: Mapping[int, float]
+) -> Any:
+    if len(passages) == 1:
+        return passages[0]
+    fits = {row[3]: cosines.get(row[3], 0) for row in passages}
+    for number, key, _, _ in postings:
+        fits[number] += KEYWORD_WEIGHT * weights[key]
+    return max(passages, key=lambda row: fits[row[3]])

@@ -31,6 +31,8 @@ class Filter:
     min_importance: float = 0
     outside_thread: str = ""
     spans: Sequence[Span] = ()  # Dates that the question names.
+    since: datetime | None = None  # When it was said or began.
+    until: datetime | None = None
     overview: bool = False  # Otherwise a summary would take the place of what it sums up.
 
     @property
@@ -65,6 +67,10 @@ class Filter:
             memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
         if self.outside_thread:
             memories = memories.exclude(thread=self.outside_thread)
+        if self.since:
+            memories = memories.filter(occurred_at__gte=self.since)
+        if self.until:
+            memories = memories.filter(occurred_at__lt=self.until)
         query = memories.query
         sql, values = query.get_compiler(connection=connection).compile(query.where)
         # The driver quotes the values. The result goes into statements that have their own.

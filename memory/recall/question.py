@@ -1,17 +1,18 @@
 """Parses a question into its terms, dates and names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import regex
 
 from memory.index.keys import name_term
-from memory.text.dates.mentions import named_dates
+from memory.text.dates.mentions import named_dates, told_dates
 from memory.text.dates.periods import Span
 from memory.text.dates.words import MONTHS
-from memory.text.words import MAX_NAME_UNITS, STOP_WORDS, is_particle, terms, units
+from memory.text.languages import LANGUAGES, foreign_stem, language_of, stop_words
+from memory.text.words import MAX_NAME_UNITS, STOP_WORDS, fold_text, is_particle, terms, units
 
 MAX_TERMS, MAX_UNITS, MAX_SPANS = 48, 120, 32
 
@@ -21,12 +22,27 @@ ASKS_WHEN = re.compile(
     re.I,
 )
 ASKS_NAME = re.compile(r"\b(where|which|who|names?)\b", re.I)
+ASKS_ANSWER = re.compile(
+    r"\b(you(?:'ve| have| had)? (?:\w+ly |just )?(?:said|told|gave|given|wrote|sent|showed|\w+ed)"
+    r"|did you|your (?:\w+ )?(?:answer|advice|suggestion|recommendation|list|plan|idea)s?"
+    r"|hast du|dijiste|recomendaste|as-tu|tu m'as)\b",
+    re.I,
+)
+ASKS_ADVICE = re.compile(
+    r"\b(recommend|suggest|advi[sc]e|should (?:i|we)|ideas?|tips?|best|good|options|help me)", re.I
+)
 ASKS_OVERVIEW = re.compile(r"\b(summar(y|ies|i[sz]e)|sum up|recap|overview|catch me up)\b", re.I)
 PLEASANTRIES = frozenset(
     terms(
         "hello hi hey bye goodbye thanks thank cheers please sorry ok okay yes yeah sure well good "
-        "great nice fine cool lovely morning afternoon evening night see later meet help"
+        "great nice fine cool lovely morning afternoon evening night see later meet help "
+        "hiya hallo guten tag morgen abend danke hola buenos buenas dias tardes gracias bonjour "
+        "salut merci"
     )
+)
+_COURTESY = re.compile(
+    r"\b(?:how(?:['’]s| is| are) (?:it|you|things)(?: going| doing)?(?: today)?|a lot|much|again"
+    r"|wie geht(?:['’]?s| es)(?: dir| ihnen)?|como estas?|que tal|(?:comment )?ca va|beaucoup)\b"
 )
 REPORTING_VERBS = frozenset(terms("say said tell told talk discuss mention know remember happen"))
 # Codes, initials and names in mid-sentence: rare in the language, however small the tenant.
@@ -45,6 +61,10 @@ class Question:
         people: The speakers that it names, in order.
         subject: Its terms that say what it is about.
         singular: Its terms of which one match is enough.
+        variants: Its words' stems in other languages, each with the term that it stands for.
+        is_foreign: It is in German, Spanish or French.
+        writes_day: It gives a day by its date, and not as "today" does.
+        asks_answer: It asks what the agent said.
     """
 
     meaning: str
@@ -55,11 +75,21 @@ class Question:
     singular: frozenset[str]
     asks_when: bool
     asks_name: bool
+    writes_day: bool
+    asks_answer: bool
+    asks_advice: bool
+    variants: Mapping[str, str]
+    is_foreign: bool
 
     @property
     def recounts(self) -> bool:
         """It asks only what was said, as in "What did we discuss yesterday?"."""
         return not self.subject and not REPORTING_VERBS.isdisjoint(self.terms)
+
+
+def is_small_talk(text: str) -> bool:
+    """A greeting, thanks or a bare yes, for which there is nothing to look up."""
+    return PLEASANTRIES.issuperset(terms(_COURTESY.sub("", fold_text(text))))
 
 
 def possible_names(text: str) -> list[str]:
@@ -80,15 +110,19 @@ def find_name(name: str, text: str) -> int:
 
 def parse_question(text: str, speakers: Sequence[str], today: date) -> Question:
     spans, undated = named_dates(text, today)
-    places = {name: find_name(name, undated) for name in speakers}
-    people = sorted((name for name in places if places[name] >= 0), key=lambda name: places[name])
-    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True))) or "(?!)"
-    name = re.compile(rf"\b(?:{names})\b(?:['’]s)?", re.I)
-    wanted, meaning = terms(name.sub("", undated)), " ".join(name.sub("", text).split())
+    forms = {name: _form_in(undated, name) for name in speakers}
+    people = sorted(filter(forms.get, forms), key=lambda name: find_name(forms[name], undated))
+    written = sorted((forms[name] for name in people), key=len, reverse=True)
+    name = re.compile(rf"\b(?:{'|'.join(map(re.escape, written)) or '(?!)'})\b(?:['’]s)?", re.I)
+    language, rest = language_of(text), name.sub("", undated)
+    if language and language in LANGUAGES:
+        rest = " ".join(word for word in units(rest) if word not in stop_words(language))
+    wanted, meaning = terms(rest), " ".join(name.sub("", text).split())
     if not wanted:  # "Who is Ana?" has nothing but the name.
         wanted, meaning = terms(undated) or terms(text), text
     singular = {term for word in _SINGULAR.findall(undated) for term in terms(word)}
-    singular = set() if text.isupper() and " " in text else singular
+    if (text.isupper() and " " in text) or language == "de":  # German capitalises every noun.
+        singular = {term for term in singular if any(map(str.isdigit, term))}
     singular |= {term for term in wanted if _FOREIGN.fullmatch(term)}
     distinct = list(dict.fromkeys(wanted))
     if len(distinct) > MAX_TERMS:
@@ -103,4 +137,29 @@ def parse_question(text: str, speakers: Sequence[str], today: date) -> Question:
         singular=frozenset(singular & subject),
         asks_when=bool(ASKS_WHEN.search(text)),
         asks_name=bool(ASKS_NAME.search(text)),
+        writes_day=any(a == b for a, b in {*spans}.difference(told_dates(text, today))),
+        asks_answer=bool(ASKS_ANSWER.search(text)),
+        asks_advice=bool(ASKS_ADVICE.search(text)),
+        variants=_variants(rest, language, distinct),
+        is_foreign=language in LANGUAGES,
     )
+
+
+def _form_in(text: str, name: str) -> str:
+    """The name or its first word, whichever the text has. "The" does not name The Baker."""
+    first = name.split()[0]
+    forms = [name, first] if first in text and fold_text(first) not in STOP_WORDS else [name]
+    return next((form for form in forms if find_name(form, text) >= 0), "")
+
+
+def _variants(text: str, language: str | None, wanted: Sequence[str]) -> dict[str, str]:
+    """A word or two may be in any language, and so has a stem in each."""
+    languages = [each for each in LANGUAGES if language in (each, None)]
+    words = units(text)[:MAX_UNITS] if languages else []
+    return {
+        foreign_stem(word, each): term
+        for word in words
+        for term in terms(word)
+        if term in wanted and word.isascii()
+        for each in languages
+    }

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -42,11 +42,15 @@ class QueryVector:
 
 
 def cosine_sql(column: str) -> str:
-    """SQL for the cosine of unit vectors. NULL for a memory with none from the question's model."""
+    """SQL for a memory's nearest passage's cosine. NULL with no vector of the question's model."""
+    return f"(SELECT max(cosine) FROM {cosines_sql(column)})"
+
+
+def cosines_sql(column: str) -> str:
     return f"""(
-        SELECT -(vector <#> %(vector)s::halfvec) FROM memory_embedding
-        WHERE memory_id = {column} AND model = %(model)s AND vector_dims(vector) = %(size)s LIMIT 1
-    )"""
+        SELECT passage, -(vector <#> %(vector)s::halfvec) AS cosine FROM memory_embedding
+        WHERE memory_id = {column} AND model = %(model)s AND vector_dims(vector) = %(size)s
+    ) cosines"""
 
 
 def by_name(filters: Filter, text: str) -> tuple[list[str], list[UUID]]:
@@ -129,18 +133,23 @@ def _rank_exactly(
     return [row for row in rows if row[0] is not None]  # It has moved to another model.
 
 
-def term_keys(filters: Filter, terms: Sequence[str]) -> dict[int, tuple[str, str]]:
+def term_keys(
+    filters: Filter, terms: Sequence[str], variants: Mapping[str, str] = {}
+) -> dict[int, tuple[str, str]]:
+    """Each key's pool and term. A variant's key gives the term that it stands for."""
+    spellings = {term: term for term in terms} | dict(variants)
     return {
-        keys.term_key(owner, pool, term): (pool, term)
+        keys.term_key(owner, pool, spelling): (pool, term)
         for owner in filters.owners
         for pool in filters.pools
-        for term in terms
+        for spelling, term in spellings.items()
     }
 
 
 def term_weights(filters: Filter, question: Question) -> tuple[dict[str, float], frozenset[str]]:
     """Each term's idf, and the rare terms. Asking about a word does not make it common."""
-    wanted = {k: v for k, v in term_keys(filters, question.terms).items() if v[0] != keys.FILLER}
+    wanted = term_keys(filters, question.terms, question.variants)
+    wanted = {key: each for key, each in wanted.items() if each[0] != keys.FILLER}
     sizes = [keys.term_key(owner, keys.ALL, "") for owner in filters.owners]
     rows = fetch(
         f"""SELECT wanted, (SELECT count(*) FROM {_postings_sql("wanted", "most")})
@@ -158,9 +167,11 @@ def term_weights(filters: Filter, question: Question) -> tuple[dict[str, float],
     return idf, frozenset(term for term in idf if found[term] <= max(5, size / 100))
 
 
-def by_keyword(filters: Filter, idf: dict[str, float], limit: int) -> list[UUID]:
-    """The best of each pool by BM25, with k1 = 1.2 and b = 0.4."""
-    wanted = term_keys(filters, list(idf))
+def by_keyword(
+    filters: Filter, question: Question, idf: dict[str, float], limit: int
+) -> list[UUID]:
+    """The best of each pool by a passage's BM25, with k1 = 1.2 and b = 0.4."""
+    wanted = term_keys(filters, list(idf), question.variants)
     rows = fetch(
         f"""SELECT best.pk FROM unnest(%(each_pool)s::text[], %(quotas)s::int[]) pools(name, quota)
         CROSS JOIN LATERAL (
@@ -170,7 +181,7 @@ def by_keyword(filters: Filter, idf: dict[str, float], limit: int) -> list[UUID]
                 FROM unnest(%(terms)s::int8[], %(pools)s::text[], %(idf)s::float8[])
                     wanted(key, pool, idf)
                 CROSS JOIN LATERAL {_postings_sql("key", "%(limit)s")}
-                WHERE pool = name GROUP BY 1 ORDER BY bm25 DESC, latest DESC OFFSET 0
+                WHERE pool = name GROUP BY 1, passage ORDER BY bm25 DESC, latest DESC OFFSET 0
             ) ranked {memory_join_sql("pk")}
             WHERE {filters.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
         ) best""",
@@ -225,4 +236,6 @@ def _postings_sql(key: str, limit: str) -> str:
 
 
 def _quota(pool: str, limit: int) -> int:
+    if pool == keys.FILLER:
+        return max(limit // 3, 12)
     return max(limit, 20 if pool == Layer.EPISODIC else 12)

@@ -8,9 +8,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.index.features import ASSISTANT
 from memory.index.keys import FILLER
 from memory.models import Layer
 from memory.recall.question import Question
+from memory.text.passages import TextSpan
 from memory.text.words import terms
 
 Values = NDArray[np.float64]
@@ -19,24 +21,29 @@ Signals = dict[str, Values]
 WINDOW = {-2: 0.5, -1: 0.7, 0: 1.0, 1: 0.5, 2: 0.3}  # What each turn nearby counts for.
 PASSAGE_TURNS = 4  # Turns either side.
 QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
-FILLER_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
+QUESTION_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
 
 FITTED = {
-    "meaning": 3.27,
-    "nearby_meaning": 3.70,
-    "thread_meaning": 4.50,
-    "nearby_words": 1.69,
-    "passage_words": 2.34,
-    "first_mention": 2.04,
-    "answers": 2.27,
-    "follows_up": 0.95,
-    "person": 2.44,
-    "date": 4.35,
-    "told_date": 1.73,
-    "gives_time": 2.25,
-    "gives_name": 1.83,
-    "only_asks": -1.85,
-    "substance": 1.27,
+    "meaning": 7.0,
+    "nearby_meaning": 1.5,
+    "thread_meaning": 5.5,
+    "nearby_words": 0.94,
+    "passage_words": 1.33,
+    "first_mention": 2.02,
+    "answers": 1.88,
+    "follows_up": 0.15,
+    "person": 2.53,
+    "date": 4.33,
+    "told_date": 1.51,
+    "on_day": 2.0,
+    "gives_time": 1.34,
+    "gives_name": 1.11,
+    "only_asks": -0.8,
+    "substance": 0.0,
+    "assistant": -2.66,
+    "personal": 1.22,
+    "trait": 0.63,
+    "trait_for_advice": 1.18,
 }
 WEIGHTS = FITTED | {"stands_alone": 2.0, "linked": 6.0, "singular": 2.0}  # These three by hand.
 
@@ -45,6 +52,7 @@ class Candidate(NamedTuple):
     """A candidate. Days are ordinals, in the tenant's zone."""
 
     id: UUID
+    span: TextSpan | None  # None until a memory of an earlier version is indexed by passage.
     pool: str
     digest: int
     speaker: str
@@ -55,6 +63,8 @@ class Candidate(NamedTuple):
     length: int
     asking: float
     has_time: bool
+    personal: bool
+    has_trait: bool
     names: Sequence[str]
     told: Sequence[int]
     cosine: float | None
@@ -92,7 +102,7 @@ def score(gathered: Gathered, weights: Mapping[str, float] = WEIGHTS) -> Scored:
     found = _text_signals(gathered) | _context_signals(gathered)
     total = np.sum([weight * found[name] for name, weight in weights.items()], axis=0)
     fillers = np.array([row.pool == FILLER for row in gathered.rows])
-    total[fillers] *= FILLER_SHARE
+    total[fillers & np.array([row.speaker != ASSISTANT for row in gathered.rows])] *= QUESTION_SHARE
     return Scored(total, _relevant(gathered.question, found, fillers), found)
 
 
@@ -164,6 +174,8 @@ def _context_signals(gathered: Gathered) -> Signals:
     spelt = {name: set(terms(name)) for name in question.people}
     spans = [(first.toordinal(), last.toordinal()) for first, last in question.spans]
 
+    named_days = {(first, last) for first, last in spans if first == last}
+
     def person(row: Candidate) -> float:
         for place, (name, words) in enumerate(spelt.items()):
             # Where they take part, their name is mostly a greeting.
@@ -171,6 +183,15 @@ def _context_signals(gathered: Gathered) -> Signals:
             if row.speaker == name or named:
                 return 0.5 if place else 1.0
         return 0.0
+
+    def is_on_day(row: Candidate) -> bool:
+        told = zip(row.told[::2], row.told[1::2], strict=True)
+        return not named_days.isdisjoint([(row.day, row.day), *told])
+
+    def is_personal(row: Candidate) -> bool:
+        if row.speaker == ASSISTANT:
+            return question.asks_answer
+        return row.personal or row.pool not in (FILLER, Layer.EPISODIC)  # A fact has no "I".
 
     days = np.array([row.day for row in rows])
     ends = np.array([row.last_day or row.day for row in rows])
@@ -185,9 +206,14 @@ def _context_signals(gathered: Gathered) -> Signals:
         "told_date": [
             bool(spans and row.told) and _mentions_dates(row.told, spans) for row in rows
         ],
+        "on_day": [question.writes_day and is_on_day(row) for row in rows],
         "gives_time": [question.asks_when and row.has_time for row in rows],
         "gives_name": [question.asks_name and not speakers.issuperset(row.names) for row in rows],
         "only_asks": [row.asking for row in rows],
+        "assistant": [row.speaker == ASSISTANT and not question.asks_answer for row in rows],
+        "personal": [is_personal(row) for row in rows],
+        "trait": [row.has_trait for row in rows],
+        "trait_for_advice": [row.has_trait and question.asks_advice for row in rows],
         "stands_alone": [not row.thread for row in rows],
         "linked": [gathered.activation.get(row.id, 0) for row in rows],
     }
@@ -214,7 +240,7 @@ def _relevant(question: Question, found: Signals, fillers: NDArray[np.bool_]) ->
     context = 0.15 * found["person"] + 0.15 * dated * in_point
     own = found["meaning"] + 0.2 * found["own_words"] + context
     around = found["nearby_meaning"] + 0.2 * found["passage_words"] + context
-    exact = (found["singular"] > 0) | (found["keywords"] >= KEYWORD_FLOOR)
+    exact = (found["singular"] + found["on_day"] > 0) | (found["keywords"] >= KEYWORD_FLOOR)
     if question.recounts:
         exact |= dated == 1 if question.spans else found["person"] > 0
     has_subject = question.subject or question.spans or question.people

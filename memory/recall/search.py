@@ -1,7 +1,7 @@
 """`recall`: validates its options, retrieves and scores candidates, and selects the results."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
@@ -11,6 +11,7 @@ import regex
 
 from memory.index.calibration import scale_of
 from memory.index.embedding import Embedder, LocalEmbedder, checked_vectors, configured_embedder
+from memory.index.features import ASSISTANT, passage_spans
 from memory.index.keys import FILLER
 from memory.models import Layer, Memory
 from memory.recall.activation import spread_activation
@@ -19,7 +20,9 @@ from memory.recall.filters import Filter, force_index_scans
 from memory.recall.question import ASKS_OVERVIEW, Question, parse_question
 from memory.recall.retrievers import QueryVector, by_name
 from memory.recall.scoring import Candidate, Gathered, Scored, score
-from memory.store.quotes import QUOTE_LENGTH
+from memory.store.quotes import quote_tokens
+from memory.text.passages import TextSpan
+from memory.text.words import terms
 from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, clean_text
@@ -46,10 +49,22 @@ _LATIN, _LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"\p{L}")
 
 @dataclass(frozen=True)
 class Recalled:
+    """A result.
+
+    Attributes:
+        span: The passage of a long memory that fits the question best.
+        relevant: It clears the floor of `relevant_only`.
+        filler: It is a bare question or the agent's answer, and no answer was asked for.
+        spread: It was reached over a link.
+    """
+
     memory: Memory
     score: float
     why: tuple[str, ...]
-    spread: bool = False  # It was reached over a link.
+    span: TextSpan | None = None
+    relevant: bool = True
+    filler: bool = False
+    spread: bool = False
 
 
 def recall(
@@ -67,9 +82,17 @@ def recall(
     decay: float = 0.5,
     max_nodes: int = 20,
     outside_thread: str = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+    depth: int | None = None,
     embedder: Embedder | None = None,
 ) -> list[Recalled]:
-    """The best first, from the scope's person's memories and the shared ones. It writes nothing."""
+    """The best first, from the scope's person's memories and the shared ones. It writes nothing.
+
+    Args:
+        since: Only what was said or began from then on, and before `until`.
+        depth: How many candidates each retriever gives. By default it is `limit`.
+    """
     query = clean_text(query, name="query", limit=QUERY_LIMIT)
     check_range("limit", limit, 1, 200)
     check_range("min_importance", min_importance, 0, 10, whole=False)
@@ -85,7 +108,8 @@ def recall(
     with force_index_scans(scope):
         speakers, entities = by_name(filters, query)
     question = parse_question(query, speakers, filters.today)
-    filters = replace(filters, spans=question.spans, overview=bool(ASKS_OVERVIEW.search(query)))
+    overview = bool(ASKS_OVERVIEW.search(query))
+    filters = replace(filters, spans=question.spans, overview=overview, since=since, until=until)
     query_vector = embed_question(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:
@@ -99,7 +123,7 @@ def recall(
         )
 
     with force_index_scans(scope):
-        gathered = gather_candidates(filters, question, query_vector, limit)
+        gathered = gather_candidates(filters, question, query_vector, depth or limit)
         scored, places = best(gathered)
         direct = {gathered.rows[place].id for place in places}
         seeds = _activation_seeds(gathered, scored) | dict.fromkeys(entities, 1.0)
@@ -111,7 +135,7 @@ def recall(
                 new = activation.keys() - {row.id for row in gathered.rows}
                 rows = [
                     *gathered.rows,
-                    *load_candidates(filters, question, query_vector, new, reach=0),
+                    *load_candidates(filters, question, query_vector, new, gathered.idf, reach=0),
                 ]
                 gathered = replace(gathered, rows=rows, activation=activation)
                 scored, places = best(gathered)
@@ -122,6 +146,10 @@ def recall(
             memories[pk],
             round(float(scored.scores[place]), 3),
             _explain(scored, place),
+            span=_best_span(memories[pk], gathered.rows[place], gathered.idf),
+            relevant=bool(scored.relevant[place]),
+            filler=gathered.rows[place].pool == FILLER
+            and not (question.asks_answer and memories[pk].speaker == ASSISTANT),
             spread=pk in gathered.activation and pk not in direct,
         )
         for pk, place in zip(ids, places, strict=True)
@@ -136,9 +164,9 @@ def embed_question(
     """The question's vector, or None if recall must go by keywords alone."""
     try:
         embedder = embedder or configured_embedder(scope)
-        # To the local model, all texts in a script that it cannot read are alike.
+        # To the local model, all texts in a language that it cannot read are alike.
         latin, letters = (len(kind.findall(question.meaning)) for kind in (_LATIN, _LETTER))
-        if embedder.name == LocalEmbedder.name and latin * 2 < letters:
+        if embedder.name == LocalEmbedder.name and (latin * 2 < letters or question.is_foreign):
             return None
         [vector] = checked_vectors(embedder, [question.meaning])
         return QueryVector(embedder.name, vector, scale_of(embedder))
@@ -188,9 +216,12 @@ def choose(
     return sorted(chosen[:limit], key=lambda place: -scored.scores[place])
 
 
-def _estimate_tokens(text: str) -> int:
-    """An estimate for any model: four bytes a token, and some for a quote's date and frame."""
-    return len(text.encode()) // 4 + 8
+def _best_span(memory: Memory, row: Candidate, idf: Mapping[str, float]) -> TextSpan | None:
+    """None for a short memory. One that is not yet indexed by passage is cut up now."""
+    spans = [row.span] if row.span else passage_spans(memory)
+    if len(spans) > 1:
+        spans.sort(key=lambda x: -sum(idf.get(t, 0) for t in {*terms(memory.content[slice(*x)])}))
+    return None if spans[0] == (0, len(memory.content)) else spans[0]
 
 
 def _explain(scored: Scored, place: int) -> tuple[str, ...]:
@@ -230,10 +261,10 @@ def _activation_seeds(gathered: Gathered, scored: Scored) -> dict[UUID, float]:
     return {pk: value / hits[0][0] for value, pk in hits}
 
 
-def _fit_token_budget(results: list[Recalled], budget: int) -> list[Recalled]:
+def _fit_token_budget(results: list[Recalled], budget: float) -> list[Recalled]:
     kept = []
     for result in results:
-        cost = _estimate_tokens(result.memory.content[:QUOTE_LENGTH])
+        cost = quote_tokens(result.memory, result.span)
         if cost <= budget:
             kept.append(result)
             budget -= cost

@@ -5,18 +5,36 @@ from collections.abc import Mapping
 from html import escape
 from uuid import UUID
 
+from memory.text.passages import TextSpan
+
 GONE = "(forgotten)"
 
+_KEY = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:#[0-9]{1,6}-[0-9]{1,6})?"
+_CITATION = re.compile(f'<memory id="({_KEY})">[^<]*</memory>')
 
-_CITATION = re.compile(r'<memory id="([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})">[^<]*</memory>')
+
+def quote_key(memory_id: UUID | str, span: TextSpan | None = None) -> str:
+    """Names a memory, or a slice of it."""
+    return f"{memory_id}#{span[0]}-{span[1]}" if span else str(memory_id)
 
 
-def cite(memory_id: UUID | str, words: str) -> str:
-    return f'<memory id="{memory_id}">{escape(words, quote=False)}</memory>'
+def parse_quote_key(key: str) -> tuple[str, TextSpan | None]:
+    memory_id, _, span = key.partition("#")
+    start, _, end = span.partition("-")
+    return memory_id, (int(start), int(end)) if span else None
+
+
+def cite(key: UUID | str, words: str) -> str:
+    return f'<memory id="{key}">{escape(words, quote=False)}</memory>'
+
+
+def quote_keys_in(text: str) -> list[str]:
+    return _CITATION.findall(text)
 
 
 def cited_in(text: str) -> list[str]:
-    return _CITATION.findall(text)
+    """The ids of the memories that it cites."""
+    return [parse_quote_key(key)[0] for key in quote_keys_in(text)]
 
 
 def fill_citations(text: str, words: Mapping[str, str]) -> str:

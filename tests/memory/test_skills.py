@@ -18,7 +18,8 @@ from memory.skills import (
 )
 from memory.store.deletion import forget
 from memory.store.episodes import Episode
-from memory.store.queries import dated_text, sources_of
+from memory.store.queries import sources_of
+from memory.store.quotes import dated_text
 from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.keys import create_key

@@ -47,7 +47,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 
-from tenants.models import TenantModel
+from memory.index import reindex
+from memory.models import Embedding, Wording
+from memory.recall.search import recall
+from memory.tasks import reindex_memories
+from tenants.jobs import overdue
+from tenants.models import Tenant, TenantModel
+from tenants.people import get_or_create_person
+from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
 from tests.upgrade.release import Api, Release, command, without_new_fields
 
@@ -113,6 +120,36 @@ def test_the_api_gives_what_the_release_gave(shop, helpdesk):
         verify_audit(slug)
         for path, old in saved[slug].items():
             assert without_new_fields(api.get(path), old) == old, f"{slug}: {path}"
+
+
+def test_a_job_indexes_old_memories_by_passage_and_they_are_found_meanwhile(helpdesk, monkeypatch):
+    tenant = Scope(Tenant.objects.get(slug="helpdesk").pk)
+    ana = Scope(tenant.tenant_id, get_or_create_person(tenant, "ana").pk)
+
+    def outdated():
+        with scoped(tenant):
+            return Wording.objects.filter(end=None).count()
+
+    def assert_quoted_by_its_end():
+        [found] = recall(ana, "Where is my harmonica?", limit=1)
+        assert found.span[0] > 0
+        assert found.memory.content[slice(*found.span)].endswith("harmonica in the lighthouse.")
+
+    before = outdated()
+    assert_quoted_by_its_end()
+    monkeypatch.setattr(reindex, "BATCH_SIZE", 3)
+    assert reindex.reindex_batch(tenant)
+    assert outdated() == before - 3 > 0
+    assert_quoted_by_its_end()
+    while overdue(reindex.DUE_KIND):
+        reindex_memories()
+    assert outdated() == 0
+    assert_quoted_by_its_end()
+    with scoped(tenant):
+        assert Embedding.objects.filter(memory=HELPDESK["long_episode"]).count() > 1
+    assert helpdesk.recall("musical instrument", user_id="ana", layers=["semantic"], limit=1) == [
+        "Ana is learning the cello"
+    ]
 
 
 def test_a_fact_keeps_its_versions_and_takes_another(shop):

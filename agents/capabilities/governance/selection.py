@@ -51,7 +51,7 @@ class Selection:
     """docs/python.md gives the order in which the options narrow the tools."""
 
     mode: Mode = "observe"
-    always: Collection[str] = ("hydrate_context",)
+    always: Collection[str] = ("search_memory", "hydrate_context")
     by_intent: bool = True
     keywords: Mapping[str, Collection[str]] = field(default_factory=dict)
     embedder: "Embedder | None" = None

@@ -10,6 +10,7 @@ from uuid import UUID
 from agents.capabilities.memory.consent import require_consent
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
 from agents.capabilities.memory.filters import TAG
+from agents.capabilities.memory.search import MAX_QUERY_LENGTH, SearchTool
 from agents.capabilities.memory.summary import summarise
 from agents.capabilities.memory.tools import MemoryTools
 from agents.kernel.events import ActivationEvent, ToolResultEvent, unwrap_events
@@ -18,35 +19,43 @@ from agents.kernel.messages import Context, Message, ToolCall, ToolMessage, User
 from agents.kernel.pauses import Preview
 from agents.kernel.phases import Attach, Capability, Pieces, Turn
 from agents.kernel.results import Result
-from agents.kernel.tools import ToolOutput, tool
+from agents.kernel.tools import tool
+from memory import profile
 from memory.completer import Completer
-from memory.extraction.extractor import LABELS, PROFILE, rules
+from memory.extraction.extractor import LABELS, rules
 from memory.index.embedding import Embedder
-from memory.models import Kind, Layer, Memory
+from memory.models import Layer, Memory
 from memory.prompt_text import prompt_text
 from memory.recall.access_counts import count_accesses
-from memory.recall.search import Recalled, recall
+from memory.recall.search import Recalled
+from memory.recall.selection import ABOUT_PERSON, LAST_CONVERSATION, Selection, Selector
 from memory.store.episodes import ASSISTANT
 from memory.store.notes import notes_of
 from memory.store.queries import active_memories
-from memory.text.citations import cite, cited_in
+from memory.store.quotes import quote_tokens
+from memory.text.citations import cited_in, quote_key, quote_keys_in
+from memory.text.statements import Rank
+from memory.text.words import terms
 from tenants.scope import Scope, in_background, scoped
 
 logger = logging.getLogger(__name__)
 
 SummaryMode = Literal["off", "extractive", "model"]
-HYDRATE = "hydrate_context"
-MAX_QUERY_LENGTH = 2000
+SEARCH, HYDRATE = "search_memory", "hydrate_context"  # The second is its name when just in time.
+FRAME_TOKENS = 70  # The tags around the lists, and a notice that one is cut.
 
 _ATTACHED_RULE = (
-    "Context of the kinds `memory` and `profile` is what you remember, and `earlier_answer` is "
-    "what you said in another conversation, each with its date. Where two disagree, the later "
-    "holds. Figures in them may be out of date. A `note` is about this conversation."
+    "Context of the kind `profile` is what you know of the person: respect it in every answer. "
+    "`memory` is what you were told, and `earlier_answer` what you said, in other conversations, "
+    "oldest first. Use only what bears on the message. Where two disagree, the later holds. "
+    "Figures in them may be out of date. A `note` is about this conversation."
 )
 _JUST_IN_TIME_RULE = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
     "conversation, may matter. Where two memories disagree, the later holds."
 )
+_LISTING_KINDS = {ABOUT_PERSON: "about_person", LAST_CONVERSATION: "last_conversation"}
+_CUT_NOTICE = f"This list is cut: more memories may apply. To count or list, call {SEARCH}."
 _AUTOMATIC_RULE = "What the person tells you is remembered without your asking."
 _INLINE_EXTRACTION_RULE = (
     "If the person's latest message states facts, end your final answer with "
@@ -69,12 +78,14 @@ class MemoryCapability(Capability):
     embedder: Embedder | None = None
     just_in_time: bool = False
     layers: Collection[str] = tuple(Layer.values)
-    limit: int = 12
-    token_budget: int = 1200
-    max_episodes: int = 6
+    token_budget: int = 1450
+    profile_budget: int = profile.TOKEN_BUDGET
+    relevant_only: bool = False
+    limit: int | None = None
+    max_episodes: int | None = None
     min_importance: float = 0
     hops: int = 1
-    profile_facts: int = 5
+    profile_facts: int | None = None
     reads_history: bool = True
     summary: SummaryMode = "off"
     summary_every: int = 4
@@ -86,19 +97,24 @@ class MemoryCapability(Capability):
 
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
-        self._scores: dict[str, float] = {}  # Of what the tool recalled.
         self._is_first_attempt = self._message_saved = False
         self._uncounted: list[Recalled] = []
         self._tool_skips_thread = True  # The tool is given no turn, so `pre_tool` says.
-        self.tools = MemoryTools(self._record, self.shared_labels).all()
+        self._search = SearchTool(lambda: self._selector(skip_thread=self._tool_skips_thread))
+        if self.just_in_time:
+            self._search.background = lambda: [
+                *self._profile(skip_thread=False).found,
+                *self._notes(),
+            ]
+        search = tool(effect="read", name=HYDRATE if self.just_in_time else SEARCH)
+        writes = MemoryTools(self._record, self.shared_labels).all()
+        self.tools = [search(self._search.search_memory), *writes]
         parts = [_JUST_IN_TIME_RULE if self.just_in_time else _ATTACHED_RULE, _AUTOMATIC_RULE]
         if self.inline_extraction:
             parts += [_INLINE_EXTRACTION_RULE, rules(self.labels)]
         else:
             parts.append(f"Labels for facts: {', '.join(self.labels)}.")
         self.instructions = " ".join(parts)
-        if self.just_in_time:
-            self.tools = [tool(effect="read")(self.hydrate_context), *self.tools]
 
     def for_child(self) -> None:
         """A task is a model's words, and must not be stored as the person's."""
@@ -116,25 +132,6 @@ class MemoryCapability(Capability):
         with nullcontext() if turn.rounds else in_background(lambda: self._save_message(turn)):
             yield from pieces
 
-    def hydrate_context(self, query: str) -> ToolOutput:
-        """Search your memory: facts about the person, and what was said before.
-
-        Args:
-            query: What you need to know, as a question or a few words.
-        """
-        recalled = self._recall(query, skip_thread=self._tool_skips_thread)
-        count_accesses(self.scope, recalled)
-        lines = {}
-        for each in (*self._profile(), *recalled, *self._notes()):
-            self._scores[str(each.memory.pk)] = each.score
-            lead = "You answered: " if each.memory.speaker == ASSISTANT else ""
-            lines[each.memory.pk] = lead + cite(
-                each.memory.pk, prompt_text(self.scope, each.memory)
-            )
-        if not lines:
-            return ToolOutput("Nothing that you remember bears on that.")
-        return ToolOutput("\n".join(lines.values()), display=f"Memories found: {len(lines)}.")
-
     def pre_tool(self, turn: Turn, call: ToolCall) -> Preview | None:
         self._tool_skips_thread = self._sees_thread(turn)
         if call.name == "forget":
@@ -150,7 +147,7 @@ class MemoryCapability(Capability):
         if result.text.strip():
             results = [x for x in unwrap_events(result.events) if isinstance(x, ToolResultEvent)]
             cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.
-            shown = [UUID(ref) for ref in _memory_ids_in(turn.messages) | cited]
+            shown = [UUID(ref) for ref in _drawn_on(turn.messages, result.text) | cited]
             if (summary := summary_in(turn.messages)) is not None:
                 answers = (each.text for each in turn.messages if each.role == "assistant")
                 shown += self._record.echoed_in("\n".join([summary, *answers]))
@@ -168,67 +165,75 @@ class MemoryCapability(Capability):
         self._is_first_attempt, self._message_saved, self._uncounted = False, True, []
 
     def _recall_context(self, turn: Turn) -> Attach:
-        in_prompt = _memory_ids_in(turn.messages) if self.reads_history else set()
-        skips = any(each["skips_recall"] for each in turn.reported("intent_classified"))
-        recalled = [] if skips else self._recall(turn.text, skip_thread=self._sees_thread(turn))
-        self._uncounted = recalled
+        """The profile and notes once in a conversation, and the passages for this message."""
         with scoped(self.scope):
-            always = [*self._profile(), *self._notes()]
-        background = [
-            each
-            for each in always
-            if str(each.memory.pk) not in in_prompt
-            and all(each.memory != other.memory for other in recalled)
-        ]
+            standing, notes = self._profile(skip_thread=self._sees_thread(turn)), self._notes()
+        room = self.token_budget - FRAME_TOKENS
+        room -= round(sum(quote_tokens(x.memory, x.span) for x in (*standing.found, *notes)))
+        shown = _quote_keys_in(turn.messages)
+        background = [each for each in (*standing.found, *notes) if _key(each) not in shown]
+        selection = Selection()
+        if not any(each["skips_recall"] for each in turn.reported("intent_classified")):
+            selector = self._selector(skip_thread=self._sees_thread(turn))
+            selection = selector.for_message(turn.text[:MAX_QUERY_LENGTH], room)
+        listed = {x.memory.pk for x in selection.found if ABOUT_PERSON in x.why and not x.span}
+        background = [each for each in background if each.memory.pk not in listed]
+        matches = self._uncounted = [each for each in selection.found if each.relevant]
         # Oldest first, because a date alone cannot order the memories of one day.
-        in_order = sorted(recalled, key=lambda each: each.memory.occurred_at)
+        in_order = sorted(selection.found, key=lambda x: (x.memory.occurred_at, x.memory.sequence))
+        if not any(LAST_CONVERSATION in each.why for each in in_order):
+            in_order.sort(key=lambda each: each.memory.speaker == ASSISTANT)
+        given = {*map(_key, background), *(shown if self.reads_history else ())}
+        matched = {each.memory.pk for each in matches}
         context = [
             Context(
                 kind=_context_kind(each),
-                text=prompt_text(self.scope, each.memory),
+                text=prompt_text(self.scope, each.memory, each.span),
                 ref=str(each.memory.pk),
+                span=each.span,
+                background=each.memory.pk not in matched,
                 volatility="conversation" if each in background else "turn",
                 priority=each.score,
             )
-            for each in (*background, *in_order)
-            if str(each.memory.pk) not in in_prompt
+            for each in (*background, *(x for x in in_order if _key(x) not in given))
         ]
-        events = [self._activation(x.memory, x.score) for x in (*recalled, *background)]
-        return Attach(context, events)
+        if selection.is_cut or (standing.is_cut and background):
+            context.append(
+                Context(kind="memory_notice", text=_CUT_NOTICE, trusted=True, pinned=True)
+            )
+        named = {each.memory.pk: each for each in (*background, *matches)}
+        return Attach(context, [self._activation(x.memory, x.score) for x in named.values()])
 
     def _sees_thread(self, turn: Turn) -> bool:
         """If the model reads all of this conversation, recall need not search it."""
         return self.reads_history and summary_in(turn.messages) is None
 
-    def _recall(self, query: str, *, skip_thread: bool) -> list[Recalled]:
-        layers = [x for x in self.layers if x not in (Layer.WORKING, Layer.PROCEDURAL)]
-        if not layers or not query.strip():
-            return []
-        found = recall(
-            self.scope,
-            query[:MAX_QUERY_LENGTH],
+    def _selector(self, *, skip_thread: bool) -> Selector:
+        return Selector(
+            scope=self.scope,
+            layers=[x for x in self.layers if x not in (Layer.WORKING, Layer.PROCEDURAL)],
+            fill=not self.relevant_only,
             limit=self.limit,
-            layers=layers,
-            relevant_only=True,
-            min_importance=self.min_importance,
             max_episodes=self.max_episodes,
-            token_budget=self.token_budget,
+            min_importance=self.min_importance,
             hops=self.hops,
             outside_thread=self.thread if skip_thread else "",
+            skip=self._record.ids,
             embedder=self.embedder,
         )
-        return [each for each in found if each.memory.pk not in self._record.ids]
 
-    def _profile(self) -> list[Recalled]:
-        facts = active_memories(self.scope).filter(
-            layer__in=self.layers,
-            kind=Kind.FACT,
-            label=PROFILE,
-            importance__gte=self.min_importance,
+    def _profile(self, *, skip_thread: bool) -> Selection:
+        found = profile.profile_of(
+            self.scope,
+            token_budget=self.profile_budget,
+            limit=self.profile_facts,
+            layers=self.layers,
+            min_importance=self.min_importance,
+            outside_thread=self.thread if skip_thread else "",
         )
-        with scoped(self.scope, savepoint=False):
-            best = facts.order_by("-importance", "-occurred_at")[: self.profile_facts]
-            return [Recalled(fact, 1, ("profile",)) for fact in best]
+        entries = sorted(found.entries, key=lambda each: each.memory.occurred_at)
+        listed = [Recalled(x.memory, x.rank / Rank.VITAL, ("profile",), x.span) for x in entries]
+        return Selection(listed, is_cut=bool(found.left_out and listed))
 
     def _notes(self) -> list[Recalled]:
         notes = notes_of(self.scope, thread=self.thread) if Layer.WORKING in self.layers else []
@@ -237,13 +242,17 @@ class MemoryCapability(Capability):
     def _tool_activations(self, result: Result) -> list[ActivationEvent]:
         """Events for what the tool recalled, but for those that an earlier attempt logged."""
         results = [x for x in result.events if isinstance(x, ToolResultEvent)]
-        refs = {ref for x in results if x.tool_name == HYDRATE for ref in cited_in(x.result)}
+        refs = {
+            ref for x in results if x.tool_name in (SEARCH, HYDRATE) for ref in cited_in(x.result)
+        }
         refs -= {x.node_id for x in result.events if isinstance(x, ActivationEvent)}
         if not refs:
             return []
         with scoped(self.scope):
             memories = list(active_memories(self.scope).filter(pk__in=refs).order_by("occurred_at"))
-        return [self._activation(each, self._scores.get(str(each.pk), 0)) for each in memories]
+        return [
+            self._activation(each, self._search.scores.get(str(each.pk), 0)) for each in memories
+        ]
 
     def _activation(self, memory: Memory, score: float) -> ActivationEvent:
         label = prompt_text(self.scope, memory)
@@ -255,15 +264,38 @@ class MemoryCapability(Capability):
 def _context_kind(found: Recalled) -> str:
     if found.why in (("profile",), ("note",)):
         return found.why[0]
-    return "earlier_answer" if found.memory.speaker == ASSISTANT else "memory"
+    if found.memory.speaker == ASSISTANT:
+        return "earlier_answer"
+    return _LISTING_KINDS.get(found.why[0], "memory")
 
 
-def _memory_ids_in(messages: Sequence[Message]) -> set[str]:
-    """The ids of the memories that the conversation already shows the model."""
-    refs = set()
+def _key(found: Recalled) -> str:
+    return quote_key(found.memory.pk, found.span)
+
+
+def _quote_keys_in(messages: Sequence[Message]) -> set[str]:
+    """What the conversation already shows the model."""
+    keys = set()
     for message in messages:
         if isinstance(message, UserMessage):
-            refs |= {item.ref for item in message.context if item.ref}
+            keys |= {quote_key(item.ref, item.span) for item in message.context if item.ref}
         elif isinstance(message, ToolMessage):
-            refs |= set(cited_in(message.content))
-    return refs
+            keys |= set(quote_keys_in(message.content))
+    return keys
+
+
+def _drawn_on(messages: Sequence[Message], answer: str) -> set[str]:
+    """The ids of the memories that an answer may repeat.
+
+    One that only filled the prompt counts if the answer has a word of it. Otherwise forgetting
+    any memory would take every answer with it.
+    """
+    words, ids = set(terms(answer)), set()
+    for message in messages:
+        if isinstance(message, ToolMessage):
+            ids |= set(cited_in(message.content))
+        for item in message.context if isinstance(message, UserMessage) else ():
+            undated = item.text.partition("] ")[2]
+            if item.ref and not (item.background and words.isdisjoint(terms(undated))):
+                ids.add(item.ref)
+    return ids

@@ -85,6 +85,8 @@ class Dialogue:
         pending = asked.pending_write
         if pending and (reply := self.writes.answer(pending, text, tokens, now)):
             return reply
+        if listed := recall.list_memories(message.context):
+            return Reply(listed)
         if kind := sentences.small_talk_kind(tokens):
             return Reply(self._small_talk(kind))
         if reply := self.writes.reply(text, tokens, now):
@@ -163,7 +165,9 @@ class Dialogue:
 
     def _quote(self, message: UserMessage, tokens: Tokens, *, strictly: bool) -> str | None:
         """Quote from the memories that say something, and not earlier questions or commands."""
-        memories = dict.fromkeys(each.text for each in message.context if each.kind == "memory")
+        memories = dict.fromkeys(
+            each.text for each in message.context if each.kind in ("profile", "memory")
+        )
         facts = [m for m in memories if recall.is_informative(m) and self._is_fact(m)]
         return recall.quote_memories(tokens, facts, self.embed, strictly=strictly)
 

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from agents.kernel.messages import Context
 from agents.providers.offline import english, sentences
 from agents.providers.offline.replies import escape
 from agents.providers.offline.router import Embed
 from agents.providers.offline.sentences import Tokens, as_typed, tokenize
 from agents.providers.offline.vocabulary import stem
+from memory.text.statements import is_correction
 
 _DATE_PREFIX = re.compile(r"\[[^]]*\]\s*")
+_VALUE = re.compile(r"\b(?:to|is|are|it's|use|from|at|meant)\b", re.I)  # A new value follows.
 _RECALL_WORDS = {"tell", "told", "say", "said", "remember", "remind", "know", "called", "name"}
-_MAX_CHARACTERS = 500
+_MAX_CHARACTERS = 600
 _MIN_RELEVANCE = 0.5  # Cosine similarity, plus a share for the words in common.
 _MAX_QUOTES = 3
 
@@ -36,6 +39,22 @@ def is_informative(memory: str) -> bool:
     )
 
 
+def list_memories(context: Sequence[Context]) -> str | None:
+    """The answer to "What do you know about me?" or "Where did we leave off?", if it was asked."""
+    kinds = {each.kind for each in context}
+    if "last_conversation" in kinds:
+        turns = [x for x in context if x.kind in ("last_conversation", "earlier_answer")][-4:]
+        who = {"last_conversation": "You", "earlier_answer": "I"}
+        quotes = [_quote(f"{who[each.kind]} said: {strip_date(each.text)}") for each in turns]
+        day = _date_prefix(turns[-1].text).strip("[] ")
+        return "\n\n".join([f"Our last conversation, on {day}, ended like this:", *quotes])
+    if "about_person" in kinds:
+        known = [x.text for x in context if x.kind in ("profile", "about_person")]
+        more = ["There is more on the Memory page."] * ("memory_notice" in kinds)
+        return "\n\n".join(["This is what you have told me:", *map(_quote, known), *more])
+    return None
+
+
 def quote_memories(
     question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: bool
 ) -> str | None:
@@ -53,21 +72,33 @@ def quote_memories(
     if max(scores) < (0.9 if strictly else _MIN_RELEVANCE):
         return None
     best = scores.index(max(scores))
-    # A later statement seldom repeats the question's words: "we switched milk to Muller".
-    floors = [
-        _MIN_RELEVANCE if at < best else max(_MIN_RELEVANCE, scores[best] - 0.15)
-        for at in range(len(scores))
-    ]
-    chosen = [at for at, score in enumerate(scores) if score >= floors[at]]
+    subject, floor = wanted & about[best], max(_MIN_RELEVANCE, scores[best] - 0.15)
+    chosen: list[int] = []
+    for at in reversed(range(len(scores))):
+        # The coffee supplier is close in meaning to the milk supplier, and is no answer.
+        matches = subject <= about[at] and scores[at] >= (_MIN_RELEVANCE if at < best else floor)
+        follows = at + 1 in chosen
+        if matches or (chosen and _corrects(newest_first[at], about[best], follows=follows)):
+            chosen.insert(0, at)
     chosen = [at for at in chosen if not any(about[x] == about[at] for x in chosen if x < at)]
     if best in chosen[_MAX_QUOTES:]:
         chosen[_MAX_QUOTES - 1] = best
-    texts = [newest_first[at] for at in chosen[:_MAX_QUOTES]]
-    quotes = [
-        f"> {escape(each[:_MAX_CHARACTERS])}{'…' * (len(each) > _MAX_CHARACTERS)}" for each in texts
-    ]
+    quotes = [_quote(newest_first[at]) for at in chosen[:_MAX_QUOTES]]
     order = ", newest first" if len(quotes) > 1 else ""
     return "\n\n".join([f"From what I remember{order}:", *quotes])
+
+
+def _corrects(memory: str, topics: set[str], *, follows: bool) -> bool:
+    """ "We switched milk to Muller" names its subject. "We switched to Muller" must come next."""
+    text = strip_date(memory)
+    before_value = _VALUE.split(text, maxsplit=1)[0]
+    named = _topics([each for each in tokenize(before_value) if not is_correction(each.word)])
+    return is_correction(text) and (named <= topics if named else follows)
+
+
+def _quote(memory: str) -> str:
+    text = " ".join(memory[:_MAX_CHARACTERS].split())
+    return f"> {escape(text)}{'…' * (len(memory) > _MAX_CHARACTERS)}"
 
 
 def _date_prefix(memory: str) -> str:

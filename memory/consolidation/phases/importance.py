@@ -4,14 +4,16 @@ from collections import defaultdict
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Greatest
 
 from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
-from memory.models import Hidden, Kind, Link, Memory, Origin, Source
+from memory.models import Hidden, Kind, Link, Memory, Origin, Source, Trait
 from memory.models.memory import GENERATED_ORIGINS
+from memory.profile import CHOICE
 from memory.store.links import MERGED_INTO, links_touching
+from memory.text.statements import Rank
 from tenants.scope import scoped
 
 LAST_USED = Greatest("created_at", "updated_at", "accessed_at")
@@ -89,5 +91,7 @@ def prune_orphans(
 
 
 def _knowledge(context: Context) -> QuerySet[Memory]:
-    """Facts and entities, other than who the person and the agent are."""
-    return context.active.filter(kind__in=[Kind.FACT, Kind.ENTITY]).exclude(label__regex=IDENTITY)
+    """Facts and entities, other than who the person and the agent are, and what is vital."""
+    vital = Exists(Trait.objects.filter(memory=OuterRef("pk"), rank=Rank.VITAL))
+    known = context.active.filter(~vital, kind__in=[Kind.FACT, Kind.ENTITY])
+    return known.exclude(label__regex=IDENTITY).exclude(metadata__contains={CHOICE: True})

@@ -1,4 +1,4 @@
-"""Limits the profile to the fields of the domain's schema, since every turn's prompt has it."""
+"""Files the profile's facts under the fields of the domain's schema, and clears out trivia."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,12 +10,14 @@ from memory.consolidation.proposals import Update
 from memory.extraction.extractor import PROFILE
 from memory.extraction.findings import mentions
 from memory.models import Kind, Memory, Origin
+from memory.text.statements import is_vital
 
+MINOR_BELOW = 4  # In importance. No list of fields or words knows all that is vital.
 Schema = Mapping[str, Sequence[str]]  # Each field, with words that show a fact to be about it.
 
 
 def soul_corrections(context: Context, *, schema: Schema | None = None) -> Batches:
-    """An extracted fact that fits no field loses its label, and is recalled like any other."""
+    """A minor extracted fact that fits no field loses its label, and is recalled like any other."""
     if not schema:
         raise Skip("The domain has no profile schema.")
     task = (
@@ -37,8 +39,8 @@ def soul_corrections(context: Context, *, schema: Schema | None = None) -> Batch
                     "metadata": metadata_with(fact, PROFILE_FIELD, field),
                 }
                 updates.append(Update(fact, filed, reason="It fills a field of the profile."))
-            elif is_ours:
-                reason = "The profile has no field for it."
+            elif is_ours and fact.importance < MINOR_BELOW and not is_vital(fact.content):
+                reason = "It is minor, and the profile has no field for it."
                 updates.append(Update(fact, {"label": ""}, reason=reason))
         yield updates
 

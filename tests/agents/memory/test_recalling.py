@@ -30,7 +30,7 @@ def use(use_domain):
     return lambda **options: use_domain(replace(domains.get_domain("store"), memory=options))
 
 
-def test_a_memory_rides_once_by_id_and_is_a_source_of_the_answer(talk, model, oat):
+def test_a_memory_is_attached_once_by_id_and_is_a_source_of_the_answer(talk, model, oat):
     run = talk.say(QUESTION, "Oat.")
     assert [kind for kind, text in model.attached if "oat milk" in text] == ["memory"]
     assert "oat milk" not in talk.stored(run)
@@ -41,11 +41,11 @@ def test_a_memory_rides_once_by_id_and_is_a_source_of_the_answer(talk, model, oa
     assert find_memory(talk.scope, oat.pk).accesses == 2
 
 
-def test_an_unrelated_question_gets_only_the_profile_and_that_once(talk, model, oat):
+def test_a_greeting_gets_only_the_profile_and_that_once(talk, model, oat):
     write_memory(talk.scope, Fact("The person is called Priya", label="SOUL"))
-    run = talk.say("How far away is Jupiter?")
+    run = talk.say("Good morning! How are you today?")
     assert [(kind, "Priya" in text) for kind, text in model.attached] == [("profile", True)]
-    talk.say("And Saturn?", after=run)
+    talk.say("Thanks a lot", after=run)
     assert model.attached == []
 
 
@@ -56,7 +56,7 @@ def test_a_domain_can_narrow_recall(talk, model, oat, use, options):
     assert model.attached == []
 
 
-def test_notes_ride_in_their_own_conversation_only(talk, model):
+def test_notes_are_attached_in_their_own_conversation_only(talk, model):
     run = talk.say("hello")
     write_memory(talk.scope, Note("The draft order has 40 bagels", thread=str(run.conversation_id)))
     talk.say("How many bagels are in the draft order?")

@@ -9,7 +9,7 @@ from memory.models import Change, Memory, PhaseResult, Report
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 
-INDEX = ("Embedding", "Sketch", "Posting", "Wording")
+INDEX = ("Embedding", "Sketch", "Posting", "Wording", "Trait")
 
 
 def state_of(scope):

@@ -253,7 +253,7 @@ def test_a_meta_node_follows_its_facts(scope):
 
 def test_the_profile_keeps_what_fits_its_schema_and_what_was_stated(scope):
     name = told(scope, "She goes by Annie", label="SOUL:name")
-    stray = told(scope, "She had soup for lunch", label="SOUL")
+    stray = told(scope, "She had soup for lunch", label="SOUL", importance=2)
     [stated] = write(scope, Fact("She has a cat", label="SOUL"))
     sleep(scope, "soul_corrections")
     assert [read(scope, fact).label for fact in (name, stray, stated)] == ["SOUL", "", "SOUL"]

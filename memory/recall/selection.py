@@ -1,0 +1,190 @@
+"""Selects what a prompt gets for a message: the best passages that fit a token budget."""
+
+import math
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memory.index.embedding import Embedder
+from memory.index.features import ASSISTANT, USER, passage_spans
+from memory.models import Kind, Layer, Memory
+from memory.recall.question import is_small_talk
+from memory.recall.search import Recalled, recall
+from memory.store.queries import active_memories
+from memory.store.quotes import quote_tokens
+from memory.text.statements import is_correction, states_something
+from memory.text.words import fold_text
+from tenants.scope import Scope, scoped
+
+MAX_RESULTS = 200
+RANKED, DEPTH = 150, 60  # More than a budget holds, and the candidates from each retriever.
+COST_WEIGHT = 1.0  # A score is a log of odds, so this orders passages by their odds for a token.
+CORRECTED_HITS, CORRECTED_WITHIN = 3, timedelta(days=1)
+
+ABOUT_PERSON, LAST_CONVERSATION = "Known about you", "Where we left off"  # As a result's `why`.
+_ASKS_ABOUT_PERSON = re.compile(
+    r"\b(?:(?:know|remember|learn(?:ed|t)|stored|told you) about (?:me|myself)|who am i"
+    r"|tell me about myself|weisst du uber mich|sabes (?:de|sobre) mi|sais(?:-tu)? (?:de|sur) moi)"
+    r"(?: so far| already| now)?\W*$|^\W*what do you remember\W*$"
+)
+_ASKS_LAST_CONVERSATION = re.compile(
+    r"\b(?:(?:we|i) (?:leave|left) (?:off|things|it)|where were we"
+    r"|what were we (?:talking about|discussing|working on|doing)"
+    r"|(?:did (?:you|we|i) \w+(?: about| me| on)?) (?:last time|before|earlier)"
+    r"|(?:last|previous) (?:conversation|chat)(?: about)?|stehen ?geblieben|nos quedamos"
+    r"|en etions-nous)(?: last time| yesterday| before)?\W*$"
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    found: list[Recalled] = field(default_factory=list)
+    is_cut: bool = False  # Some that match did not fit.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selector:
+    """Searches one person's memory, under one set of options.
+
+    Attributes:
+        fill: Use spare room for what is nearest, though it may not be relevant.
+        skip: Memories that must not be selected.
+    """
+
+    scope: Scope
+    layers: Collection[str] = (Layer.SEMANTIC, Layer.EPISODIC, Layer.PROSPECTIVE)
+    fill: bool = True
+    limit: int | None = None
+    max_episodes: int | None = None
+    min_importance: float = 0
+    hops: int = 1
+    outside_thread: str = ""
+    skip: Collection[UUID] = ()
+    embedder: Embedder | None = None
+
+    def for_message(self, message: str, token_budget: float) -> Selection:
+        folded = fold_text(message)
+        if _ASKS_ABOUT_PERSON.search(folded):
+            return self._pack(self._about_person(), token_budget)
+        if _ASKS_LAST_CONVERSATION.search(folded):
+            return self._pack(self._last_conversation(), token_budget)
+        if is_small_talk(message) or token_budget <= 0:
+            return Selection()
+        ranked = self.ranked(message, limit=RANKED, depth=DEPTH)
+        wanted = [
+            x for x in self._with_corrections(ranked) if x.relevant or (self.fill and not x.filler)
+        ]
+        wanted.sort(key=lambda x: COST_WEIGHT * math.log(quote_tokens(x.memory, x.span)) - x.score)
+        selection = self._pack(wanted, token_budget)
+        # With so many matches, the retrievers may have stopped short of others.
+        return (
+            replace(selection, is_cut=True)
+            if sum(x.relevant for x in ranked) >= DEPTH
+            else selection
+        )
+
+    def ranked(
+        self,
+        query: str,
+        *,
+        limit: int = MAX_RESULTS,
+        depth: int | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[Recalled]:
+        if not self.layers:
+            return []
+        found = recall(
+            self.scope,
+            query,
+            limit=limit,
+            depth=depth,
+            layers=self.layers,
+            min_importance=self.min_importance,
+            hops=self.hops,
+            outside_thread=self.outside_thread,
+            since=since,
+            until=until,
+            embedder=self.embedder,
+        )
+        return [each for each in found if each.memory.pk not in self.skip]
+
+    def latest(
+        self, since: datetime | None = None, until: datetime | None = None
+    ) -> list[Recalled]:
+        """Facts and messages, newest first."""
+        rows = self._active().filter(kind__in=[Kind.FACT, Kind.EPISODE])
+        rows = rows.filter(occurred_at__gte=since) if since else rows
+        return self._listed(rows.filter(occurred_at__lt=until) if until else rows, "From that time")
+
+    def _about_person(self) -> list[Recalled]:
+        own = self._active().filter(person=self.scope.person_id)
+        facts = self._listed(own.filter(kind=Kind.FACT), ABOUT_PERSON)
+        facts.sort(key=lambda each: -each.memory.importance)
+        unread = own.filter(kind=Kind.EPISODE).exclude(uses__memory__kind=Kind.FACT)
+        said = self._listed(unread.exclude(speaker=ASSISTANT), ABOUT_PERSON)
+        return facts + [each for each in said if states_something(each.memory.content)]
+
+    def _last_conversation(self) -> list[Recalled]:
+        """The latest one that did more than greet, or ask this."""
+        own = self._active().filter(person=self.scope.person_id, kind=Kind.EPISODE)
+        turns = self._listed(own, LAST_CONVERSATION)
+        for said in (each.memory for each in turns if each.memory.speaker != ASSISTANT):
+            is_about_memory = _ASKS_LAST_CONVERSATION.search(fold_text(said.content))
+            if not is_about_memory and not is_small_talk(said.content):
+                return [each for each in turns if each.memory.thread == said.thread]
+        return []
+
+    def _with_corrections(self, ranked: list[Recalled]) -> list[Recalled]:
+        """Add the message that followed a hit, if it corrects something.
+
+        "We switched to Innocent" has no word in common with the question, or with what it corrects.
+        """
+        hits = [x for x in ranked if x.relevant and not x.filler][:CORRECTED_HITS]
+        after = Q(pk__in=[])
+        for at in (hit.memory.occurred_at for hit in hits):
+            after |= Q(occurred_at__gt=at, occurred_at__lt=at + CORRECTED_WITHIN)
+        said = self._active().filter(
+            after, layer=Layer.EPISODIC, person=self.scope.person_id, speaker=USER
+        )
+        with scoped(self.scope):
+            later = list(said.order_by("occurred_at")[:RANKED])
+        by_id = {each.memory.pk: each for each in ranked}
+        for hit in reversed(hits):
+            following = (x for x in later if x.occurred_at > hit.memory.occurred_at)
+            memory = next((x for x in following if states_something(x.content)), None)
+            if memory and len(passage_spans(memory)) == 1 and is_correction(memory.content):
+                known = by_id.get(memory.pk) or Recalled(memory, 0, ("May correct a match",))
+                by_id[memory.pk] = replace(known, score=max(known.score, hit.score), relevant=True)
+        return list(by_id.values())
+
+    def _pack(self, wanted: Iterable[Recalled], room: float) -> Selection:
+        found, seen, is_cut, episodes = list[Recalled](), set(), False, 0
+        for each in wanted:
+            memory, cost = each.memory, quote_tokens(each.memory, each.span)
+            words = (memory.content.casefold(), memory.speaker, memory.occurred_at.date())
+            if words in seen:
+                continue
+            seen.add(words)
+            is_episode = memory.kind == Kind.EPISODE
+            is_full = len(found) == self.limit or (is_episode and episodes == self.max_episodes)
+            if is_full or cost > room:
+                is_cut |= each.relevant
+            else:
+                found.append(each)
+                room, episodes = room - cost, episodes + is_episode
+        return Selection(found, is_cut)
+
+    def _active(self) -> QuerySet[Memory]:
+        rows = active_memories(self.scope).exclude(pk__in=self.skip)
+        rows = rows.filter(layer__in=self.layers, importance__gte=self.min_importance)
+        return rows.exclude(thread=self.outside_thread) if self.outside_thread else rows
+
+    def _listed(self, rows: QuerySet[Memory], why: str) -> list[Recalled]:
+        with scoped(self.scope):
+            newest = list(rows.order_by("-occurred_at", "-sequence")[:MAX_RESULTS])
+        return [Recalled(memory, 1, (why,)) for memory in newest]
