@@ -9,7 +9,7 @@ from pathlib import Path
 
 import django
 
-WITH_FILE = ("locomo", "locomo_sleep")
+WITH_FILES = ("prompt", "prompt_sleep", "fit")
 
 
 def main():
@@ -18,14 +18,14 @@ def main():
         "name",
         nargs="?",
         default="chat",
-        choices=[*WITH_FILE, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
+        choices=[*WITH_FILES, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
     )
-    parser.add_argument("file", nargs="?", type=Path, help="LoCoMo's JSON file")
+    parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
     options = parser.parse_args()
-    if (options.name in WITH_FILE) != bool(options.file):
-        parser.error("locomo and locomo_sleep take the data file's path, and the others none.")
-    if options.file and not options.file.is_file():
-        parser.error(f"There is no file {options.file}.")
+    if (options.name in WITH_FILES) != bool(options.files):
+        parser.error(f"{', '.join(WITH_FILES)} take the data files' paths, and the others none.")
+    if missing := [file for file in options.files if not file.is_file()]:
+        parser.error(f"There is no file {missing[0]}.")
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     os.environ.pop("SYMFONIC_TEST_HOME", None)  # The settings then make a home of their own.
@@ -38,8 +38,7 @@ def main():
     try:
         with running_services():
             call_command("migrate", verbosity=0)
-            files = [options.file] if options.file else []
-            met = import_module(f"tests.benchmarks.{options.name}").run(*files)
+            met = import_module(f"tests.benchmarks.{options.name}").run(*options.files)
             connection.close()
             connection.close_pool()
     finally:
