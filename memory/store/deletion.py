@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -12,13 +13,14 @@ from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
 from memory.models.memory import GENERATED_ORIGINS
-from memory.store.episodes import ASSISTANT
+from memory.store.episodes import ASSISTANT, USER, Episode
 from memory.store.journal import purge_dropped_notes, purge_journal
 from memory.store.links import MERGED_INTO
 from memory.store.queries import accessible_memories
 from memory.store.superseded import dependent_answers
-from memory.store.twins import OwnedClaim, claims_of, twin_facts, twin_messages
+from memory.store.twins import OwnedClaim, claims_of, other_traits, twin_facts, twin_messages
 from memory.store.versions import with_duplicates, with_successors, with_wordings
+from memory.store.writes import MAX_BATCH, write_memories
 from memory.text.claims import keywords
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import Forbidden, NotFound
@@ -62,7 +64,7 @@ def forget(
         for memory in named:
             require_changeable(scope, memory)
         named = with_wordings(named) if keep_later else with_successors(named)
-        return remove(scope, named, claims=claims_of(named, about=about))
+        return remove(scope, named, claims=claims_of(named, about=about), in_part=bool(about))
 
 
 def preview_forget(scope: Scope, ids: list[UUID], **options: Any) -> dict[str, set[UUID]]:
@@ -87,6 +89,7 @@ def remove(
     claims: Collection[OwnedClaim] = (),
     hiding: Collection[Memory] = (),
     keeping: Collection[Memory] = (),
+    in_part: bool = False,
 ) -> int:
     """The cascade of every forgetting and edit. Call it with the tenant locked.
 
@@ -95,12 +98,14 @@ def remove(
         claims: What no other message may go on saying.
         hiding: Messages to hide, as if they had told one of these.
         keeping: Those of `named` whose rows stay, though all that repeats them goes.
+        in_part: Of the messages in `named`, only the claims are meant.
     """
     told = {*hiding, *_episodes_that_told(named), *twin_messages(scope, claims)}
     facts = [memory for memory in named if memory.kind == Kind.FACT]
     if twins := with_wordings(twin_facts(facts, told)):
         named = [*named, *twins]
         told |= set(_episodes_that_told(twins))
+    spared = _spared_traits((told | {*named} if in_part else told - {*named}) - {*hiding}, claims)
     _mark_as_learned([memory for memory in named if memory.kind == Kind.EPISODE])
     gone, hidden = _cascade(list(named), list(told))
     words = frozenset[str]().union(*(keywords(each.content) for each in (*named, *hiding)))
@@ -109,6 +114,8 @@ def remove(
     purge_journal(scope, memory_ids=[*deleted, *(memory.pk for memory in hidden)])
     Memory.objects.filter(pk__in=deleted).delete()
     audit_each(scope, "memory.deleted", deleted)
+    for batch in range(0, len(spared), MAX_BATCH):
+        write_memories(replace(scope, person_id=None), spared[batch : batch + MAX_BATCH])
     return len(deleted)
 
 
@@ -142,6 +149,17 @@ def forget_thread(scope: Scope, *, thread: str, remembered: Collection[UUID] = (
         named = [*own.filter(thread=thread), *own.filter(unsourced)]
         _leave_stubs([memory.pk for memory in named])
         return remove(scope, with_duplicates(named))
+
+
+def _spared_traits(messages: set[Memory], claims: Collection[OwnedClaim]) -> list[Episode]:
+    """An allergy must not leave the profile because an address in its message was forgotten."""
+    return [
+        Episode(
+            rest, speaker=USER, thread=x.thread, occurred_at=x.occurred_at, person_id=x.person_id
+        )
+        for x in messages
+        if x.kind == Kind.EPISODE and (rest := other_traits(x, claims))
+    ]
 
 
 def _episodes_that_told(memories: Collection[Memory]) -> QuerySet[Memory]:

@@ -18,6 +18,7 @@ from memory.text.claims import (
     statements,
 )
 from memory.text.equivalence import exact_terms
+from memory.text.statements import traits
 from tenants.scope import Scope
 
 MAX_ANCHORS = 40  # With more, a regular expression rules out too little to pay.
@@ -43,7 +44,8 @@ def claims_of(memories: Collection[Memory], *, about: str = "") -> set[OwnedClai
         elif memory.speaker != USER:
             continue
         elif topic := keywords(about):
-            stated = [claim for claim in stated if claim.words & topic]
+            most = max((len(claim.words & topic) for claim in stated), default=0)
+            stated = [claim for claim in stated if len(claim.words & topic) == most > 0]
         claims |= {(memory.person_id, claim) for claim in stated if claim.words}
     return claims
 
@@ -87,6 +89,28 @@ def twin_facts(facts: Collection[Memory], messages: Collection[Memory]) -> list[
         for fact in known[_gist(other.content)]
         if fact.person_id in (None, other.person_id) and _same_roles(fact.content, other.content)
     ]
+
+
+def other_traits(message: Memory, claims: Collection[OwnedClaim]) -> str:
+    """What a person said of themselves in a message, besides these claims and what was learned."""
+    said = [each.words for each in sentences(message.content)]
+    about_claims = [
+        words
+        for _, claim in claims
+        for words in said
+        if 0 < len(words & claim.words) == max(len(each & claim.words) for each in said)
+    ]
+    if message.speaker != USER or message.hidden or not about_claims:
+        return ""
+    learned = Memory.objects.filter(kind=Kind.FACT, sources__evidence=message)
+    known = [keywords(fact.content) & keywords(message.content) for fact in learned]
+    found = (message.content[start:end] for (start, end), _ in traits(message.content))
+    return "\n".join(
+        trait
+        for trait in found
+        if not any(keywords(trait) <= words for words in about_claims)
+        and not any(words and words <= keywords(trait) for words in (*about_claims, *known))
+    )
 
 
 def _gist(fact: str) -> tuple[object, ...]:

@@ -219,3 +219,14 @@ def test_a_fact_that_is_edited_while_its_forgetting_waits_still_goes(offline):
     edit_memory(offline.scope, memory_id=tea.pk, content=f"{TEA} Ltd")
     offline.answer(asked, approved=True)
     assert offline.contents() == []
+
+
+@pytest.mark.parametrize("remembered", [False, True])
+def test_what_else_a_message_says_of_the_person_outlives_its_forgotten_part(offline, remembered):
+    offline.say("I am allergic to peanuts. I am allergic to shellfish. The van is late.")
+    if remembered:
+        offline.say("Remember that I am allergic to peanuts")
+        forget_facts(offline)
+    else:
+        offline.answer(offline.say("Forget that I am allergic to peanuts"), approved=True)
+    assert offline.contents("episode") == ["I am allergic to shellfish."]
