@@ -14,6 +14,7 @@ from memory.models import Hidden, Kind, Memory
 from memory.pages.display import MemoryDisplay, for_display, humanize_code, render_page
 from memory.pages.edit import may_change
 from memory.pages.graph import connections
+from memory.pages.profile import is_in_profile
 from memory.store.facts import versions_of
 from memory.store.graph import neighborhood
 from memory.store.links import standing_links
@@ -66,6 +67,7 @@ def _kind_context(scope: Scope, memory: Memory) -> dict[str, Any]:
             return {
                 "versions": for_display(reversed(versions_of(scope, memory))),
                 "replaced": current_version(scope, memory) != memory,
+                "in_profile": is_in_profile(scope, memory),
                 "asserted": asserted,
             }
         case Kind.EPISODE:

@@ -72,8 +72,11 @@ class FactForm(forms.Form):
     )
 
 
-class EditForm(forms.Form):
+class LineForm(forms.Form):
     content = _content("What it says")
+
+
+class EditForm(LineForm):
     label = forms.CharField(required=False, max_length=100)
     importance = forms.FloatField(
         label="Importance, from 1 to 10",

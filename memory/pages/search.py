@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 from memory.models import Hidden, Kind, Layer, Memory
 from memory.pages.display import LAYERS, MemoryDisplay, for_display, render_page
 from memory.pages.forms import FactForm, FilterForm
+from memory.pages.profile import profile_context
 from memory.recall.search import recall
 from memory.store.queries import valid_at, visible
 from memory.text.words import terms
@@ -142,6 +143,7 @@ def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
         "asked": asked,
         "rows": rows,
         "close": close,
+        "profile": None if any(asked.values()) else profile_context(scope),
         "last": last,
         "full": len(rows) == PAGE_SIZE,
         "tabs": [
