@@ -43,7 +43,7 @@ def test_a_forgotten_fact_takes_its_episodes_echoes_and_entities_out_of_recall(s
     write(scope, Episode("The shop opens at nine"))
     forget(scope, memory_ids=[fact.pk])
     assert held(scope) == ["The shop opens at nine"]
-    assert prompt_texts(scope, [said.pk, fact.pk]) == {}
+    assert prompt_texts(scope, [str(said.pk), str(fact.pk)]) == {}
 
 
 def test_a_forgotten_episode_takes_only_what_came_from_it_alone(scope):
