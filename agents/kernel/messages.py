@@ -1,7 +1,7 @@
 """Messages and their parts, in a form that is independent of the provider."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 from typing import Any, Literal
@@ -21,6 +21,7 @@ StopReason = Literal[
 Volatility = Literal["fixed", "rare", "conversation", "turn"]
 
 _DELIMITER = re.compile(r"<(?=\s{0,20}/?\s{0,20}context\b)", re.IGNORECASE)
+_DATE = re.compile(r"^\[\d{4}-\d\d-\d\d\] ")
 
 
 def escape_context_tags(text: str) -> str:
@@ -67,9 +68,18 @@ def _join_lists(items: Sequence[Context]) -> Iterator[Context]:
     """Untrusted references of one kind share an element, whose tags cost as much as a memory."""
     for listed, run in groupby(items, key=lambda x: x.kind if x.ref and not x.trusted else None):
         if listed:
-            yield Context(kind=listed, text="\n".join(each.text for each in run))
+            yield Context(kind=listed, text="\n".join(_under_dates(each.text for each in run)))
         else:
             yield from run
+
+
+def _under_dates(texts: Iterable[str]) -> Iterator[str]:
+    """Neighbours that begin with the same date are listed under it."""
+    for date, same in groupby(texts, key=lambda text: "".join(_DATE.findall(text))):
+        lines = list(same)
+        if date and len(lines) > 1:
+            lines = [date.strip(), *(f"- {line.removeprefix(date)}" for line in lines)]
+        yield from lines
 
 
 class Attachment(FrozenModel):

@@ -57,7 +57,8 @@ class Question:
     """A parsed question.
 
     Attributes:
-        meaning: The text to embed. A speaker's name in it would match every greeting.
+        meaning: The text to embed. A speaker is "I" in it, as in what they said. Their name
+            would match every greeting.
         people: The speakers that it names, in order.
         subject: Its terms that say what it is about.
         singular: Its terms of which one match is enough.
@@ -113,11 +114,11 @@ def parse_question(text: str, speakers: Sequence[str], today: date) -> Question:
     forms = {name: _form_in(undated, name) for name in speakers}
     people = sorted(filter(forms.get, forms), key=lambda name: find_name(forms[name], undated))
     written = sorted((forms[name] for name in people), key=len, reverse=True)
-    name = re.compile(rf"\b(?:{'|'.join(map(re.escape, written)) or '(?!)'})\b(?:['’]s)?", re.I)
+    name = re.compile(rf"\b(?:{'|'.join(map(re.escape, written)) or '(?!)'})\b(['’]s)?", re.I)
     language, rest = language_of(text), name.sub("", undated)
     if language and language in LANGUAGES:
         rest = " ".join(word for word in units(rest) if word not in stop_words(language))
-    wanted, meaning = terms(rest), " ".join(name.sub("", text).split())
+    wanted, meaning = terms(rest), name.sub(lambda found: "my" if found[1] else "I", text)
     if not wanted:  # "Who is Ana?" has nothing but the name.
         wanted, meaning = terms(undated) or terms(text), text
     singular = {term for word in _SINGULAR.findall(undated) for term in terms(word)}

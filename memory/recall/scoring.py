@@ -24,28 +24,26 @@ QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
 QUESTION_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
 
 FITTED = {
-    "meaning": 7.0,
-    "nearby_meaning": 1.5,
-    "thread_meaning": 5.5,
-    "nearby_words": 0.94,
-    "passage_words": 1.33,
-    "first_mention": 2.02,
-    "answers": 1.88,
-    "follows_up": 0.15,
-    "person": 2.53,
-    "date": 4.33,
-    "told_date": 1.51,
-    "on_day": 2.0,
-    "gives_time": 1.34,
-    "gives_name": 1.11,
-    "only_asks": -0.8,
-    "substance": 0.0,
-    "assistant": -2.66,
-    "personal": 1.22,
-    "trait": 0.63,
-    "trait_for_advice": 1.18,
+    "meaning": 7.49,
+    "nearby_meaning": 1.69,
+    "thread_meaning": 5.72,
+    "nearby_words": 0.76,
+    "passage_words": 1.38,
+    "first_mention": 1.86,
+    "answers": 1.63,
+    "person": 2.55,
+    "date": 2.92,
+    "told_date": 1.47,
+    "gives_time": 1.23,
+    "gives_name": 1.05,
+    "only_asks": -0.91,
+    "assistant": -2.59,
+    "personal": 1.18,
+    "trait": 0.77,
+    "trait_for_advice": 1.12,
 }
-WEIGHTS = FITTED | {"stands_alone": 2.0, "linked": 6.0, "singular": 2.0}  # These three by hand.
+# These are set by hand: the sets that were fitted on have few cases of them, or none.
+WEIGHTS = FITTED | {"stands_alone": 2.0, "linked": 6.0, "singular": 1.0, "on_day": 1.5}
 
 
 class Candidate(NamedTuple):
@@ -60,7 +58,6 @@ class Candidate(NamedTuple):
     position: int
     day: int
     last_day: int | None  # Of a fact that has been superseded.
-    length: int
     asking: float
     has_time: bool
     personal: bool
@@ -157,7 +154,6 @@ def _text_signals(gathered: Gathered) -> Signals:
         "passage_words": (has[there] * exists[..., None]).max(axis=0) @ shares,
         "first_mention": (first[threads] == places[:, None]) @ shares,
         "answers": beside(asked, -1) @ shares,
-        "follows_up": beside(has, -2) @ shares,
         "singular": np.sign(has @ singular),
         # These have no weight: the floor and the reasons use them.
         "own_words": has @ shares,
@@ -217,9 +213,8 @@ def _context_signals(gathered: Gathered) -> Signals:
         "stands_alone": [not row.thread for row in rows],
         "linked": [gathered.activation.get(row.id, 0) for row in rows],
     }
-    lengths = [min(row.length, 30) if row.thread else 30 for row in rows]
     signals = {name: np.array(values, dtype=float) for name, values in found.items()}
-    return signals | {"date": near, "substance": np.log1p(lengths) / np.log(31)}
+    return signals | {"date": near}
 
 
 def _mentions_dates(told: Sequence[int], spans: Sequence[tuple[int, int]]) -> bool:

@@ -15,14 +15,13 @@ from memory.models import Kind, Layer, Memory
 from memory.recall.question import is_small_talk
 from memory.recall.search import Recalled, recall
 from memory.store.queries import active_memories
-from memory.store.quotes import quote_tokens
+from memory.store.quotes import DATE_TOKENS, quote_tokens
 from memory.text.statements import is_correction, states_something
 from memory.text.words import fold_text
 from tenants.scope import Scope, scoped
 
 MAX_RESULTS = 200
 RANKED, DEPTH = 150, 60  # More than a budget holds, and the candidates from each retriever.
-COST_WEIGHT = 1.0  # A score is a log of odds, so this orders passages by their odds for a token.
 CORRECTED_HITS, CORRECTED_WITHIN = 3, timedelta(days=1)
 
 ABOUT_PERSON, LAST_CONVERSATION = "Known about you", "Where we left off"  # As a result's `why`.
@@ -78,7 +77,8 @@ class Selector:
         wanted = [
             x for x in self._with_corrections(ranked) if x.relevant or (self.fill and not x.filler)
         ]
-        wanted.sort(key=lambda x: COST_WEIGHT * math.log(quote_tokens(x.memory, x.span)) - x.score)
+        # A score is a log of odds, so this orders passages by their odds for each token.
+        wanted.sort(key=lambda x: math.log(quote_tokens(x.memory, x.span)) - x.score)
         selection = self._pack(wanted, token_budget)
         # With so many matches, the retrievers may have stopped short of others.
         return (
@@ -163,10 +163,13 @@ class Selector:
         return list(by_id.values())
 
     def _pack(self, wanted: Iterable[Recalled], room: float) -> Selection:
-        found, seen, is_cut, episodes = list[Recalled](), set(), False, 0
+        found, seen, days, is_cut, episodes = list[Recalled](), set(), set[object](), False, 0
         for each in wanted:
-            memory, cost = each.memory, quote_tokens(each.memory, each.span)
-            words = (memory.content.casefold(), memory.speaker, memory.occurred_at.date())
+            memory = each.memory
+            day = memory.occurred_at.astimezone(self.scope.tenant.zone).date()
+            heading = (day, memory.speaker == ASSISTANT)
+            cost = quote_tokens(memory, each.span) - DATE_TOKENS * (heading in days)
+            words = (memory.content.casefold(), memory.speaker, day)
             if words in seen:
                 continue
             seen.add(words)
@@ -176,6 +179,7 @@ class Selector:
                 is_cut |= each.relevant
             else:
                 found.append(each)
+                days.add(heading)
                 room, episodes = room - cost, episodes + is_episode
         return Selection(found, is_cut)
 

@@ -7,7 +7,7 @@ from memory.text.passages import TextSpan
 from tenants.scope import Scope
 
 QUOTE_LENGTH = 800  # Where no passage is named.
-_DATE_BYTES = len("[2026-01-01] \n")
+DATE_TOKENS = len("[2026-01-01] ") / 4  # A list gives each day once.
 
 
 def dated_text(scope: Scope, memory: Memory, span: TextSpan | None = None) -> str:
@@ -25,8 +25,8 @@ def excerpt(text: str, span: TextSpan | None) -> str:
 
 
 def quote_tokens(memory: Memory, span: TextSpan | None) -> float:
-    """An estimate for any model, at four bytes a token."""
-    return (_DATE_BYTES + len(f"{_speaker(memory)}{excerpt(memory.content, span)}".encode())) / 4
+    """With its date. An estimate for any model, at four bytes a token."""
+    return DATE_TOKENS + len(f"- {_speaker(memory)}{excerpt(memory.content, span)}\n".encode()) / 4
 
 
 def _speaker(memory: Memory) -> str:

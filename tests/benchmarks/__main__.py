@@ -9,7 +9,7 @@ from pathlib import Path
 
 import django
 
-WITH_FILES = ("prompt", "prompt_sleep", "fit")
+WITH_FILES = ("prompt", "fit")
 
 
 def main():
@@ -21,9 +21,12 @@ def main():
         choices=[*WITH_FILES, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
     )
     parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
+    parser.add_argument("--nights", type=int, help="For prompt: measure again after Deep Sleep")
     options = parser.parse_args()
+    if options.nights and options.name != "prompt":
+        parser.error("Only prompt takes --nights.")
     if (options.name in WITH_FILES) != bool(options.files):
-        parser.error(f"{', '.join(WITH_FILES)} take the data files' paths, and the others none.")
+        parser.error(f"{' and '.join(WITH_FILES)} take the data files' paths, and the others none.")
     if missing := [file for file in options.files if not file.is_file()]:
         parser.error(f"There is no file {missing[0]}.")
 
@@ -38,7 +41,8 @@ def main():
     try:
         with running_services():
             call_command("migrate", verbosity=0)
-            met = import_module(f"tests.benchmarks.{options.name}").run(*options.files)
+            extra = {"nights": options.nights} if options.nights else {}
+            met = import_module(f"tests.benchmarks.{options.name}").run(*options.files, **extra)
             connection.close()
             connection.close_pool()
     finally:

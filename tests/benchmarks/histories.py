@@ -17,9 +17,10 @@ from tenants.models import Role
 from tenants.people import get_or_create_person
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
-from tests.benchmarks.measuring import write_all
+from tests.benchmarks.measuring import Remembered, write_all
 
 RUN = 8  # Words.
+EMBEDDER = Remembered()  # The baseline embeds the same passages.
 
 
 def read_histories(path):
@@ -51,7 +52,7 @@ class History:
             )
             for turn in self.turns.values()
         ]
-        self.ids = dict(zip(self.turns, write_all(self.scope, drafts), strict=True))
+        self.ids = dict(zip(self.turns, write_all(self.scope, drafts, EMBEDDER), strict=True))
 
     def share(self, evidence, text):
         """A turn is there if the text has a run of words that only it has, or else all of it."""

@@ -3,18 +3,22 @@
 import os
 from collections import Counter
 from contextlib import contextmanager
+from datetime import timedelta
 from statistics import mean
 
 import numpy as np
+import time_machine
 from django.test import override_settings
+from django.utils import timezone
 
 from agents.runs.control import start_run
 from agents.runs.conversations import delete_conversation
 from agents.worker.runner import perform_run
-from memory.index.embedding import default_embedder
+from memory.consolidation.runner import consolidate
 from memory.text.passages import split_text
 from memory.text.words import terms
-from tests.benchmarks.histories import new_person, read_histories
+from tenants.scope import Scope
+from tests.benchmarks.histories import EMBEDDER, new_person, read_histories
 from tests.benchmarks.measuring import verdict
 from tests.support.model_server import ModelServer, Reply
 
@@ -23,30 +27,44 @@ BASELINE_BUDGETS = (600, MAX_TOKENS)
 TARGETS = {"prefeval": 0.93, "beam": 0.75, "realtalk": 0.78, "locomo": 0.88}  # By the file's name.
 
 
-def run(*paths):
-    budgets = " | ".join(f"Baseline, {each:,} tokens" for each in BASELINE_BUDGETS)
-    print(f"| Set | Questions | In the request | Tokens added | {budgets} |\n{'|---' * 6}|")
-    results = {}
+def run(*paths, nights=0):
+    columns = ["Set", "Questions", "In the request", "Tokens added"]
+    columns += [f"Baseline, {each:,} tokens" for each in BASELINE_BUDGETS]
+    columns += [f"After {nights} nights"] * bool(nights)
+    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    claims = []
     with loopback_model() as model:
         for path in paths:
-            histories = read_histories(path)
+            name, histories = path.stem, read_histories(path)
             for history in histories:
                 history.write()
-            shares, tokens = measure(model, histories)
+            share, tokens = measure(model, histories)
             plain = np.mean([row for history in histories for row in baseline(history)], axis=0)
-            cells = [path.stem, len(shares), f"{mean(shares):.3f}", f"{mean(tokens):,.0f}"]
+            count = sum(len(history.questions) for history in histories)
+            cells = [name, f"{count:,}", f"{share:.3f}", f"{tokens:,.0f}"]
             cells += [f"{each:.3f}" for each in plain]
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
-            results[path.stem] = mean(shares), mean(tokens)
-    verdicts = [
-        verdict(
-            f"{name}: at least {TARGETS[name]} within {MAX_TOKENS:,} tokens",
-            share >= TARGETS[name] and tokens <= MAX_TOKENS,
-        )
-        for name, (share, tokens) in results.items()
-        if name in TARGETS
-    ]
+            if target := TARGETS.get(name):
+                claim = f"{name}: at least {target} within {MAX_TOKENS:,} tokens"
+                claims.append((claim, share >= target and tokens <= MAX_TOKENS))
+            if nights:
+                changes, after = measure_after_sleep(model, histories, nights)
+                cells.append(f"{after:.3f}")
+                claims.append((f"{name}: no lower after {changes:,} changes", after >= share))
+            print(f"| {' | '.join(cells)} |", flush=True)
+    verdicts = [verdict(*each) for each in claims]
     return all(verdicts)
+
+
+def measure_after_sleep(model, histories, nights):
+    """Deep Sleep runs with no model."""
+    start, changes = timezone.now(), 0
+    for night in range(1, nights + 1):
+        with time_machine.travel(start + timedelta(days=night)):
+            reports = [consolidate(Scope(each.scope.tenant_id)) for each in histories]
+        assert {report.status for report in reports} == {"completed"}
+        changes += sum(report.changes for report in reports)
+    with time_machine.travel(start + timedelta(days=nights)):
+        return changes, measure(model, histories)[0]
 
 
 @contextmanager
@@ -58,7 +76,7 @@ def loopback_model():
 
 
 def measure(model, histories):
-    """For each question, its share, and the tokens beyond those of a person with no memories."""
+    """The mean share, and the mean tokens beyond those of a person with no memories."""
     shares, tokens = [], []
     empty = len(request_for(model, new_person(), "?").encode()) - len("?")
     for history in histories:
@@ -66,7 +84,7 @@ def measure(model, histories):
             request = request_for(model, history.scope, question).removesuffix(question)
             shares.append(history.share(evidence, request))
             tokens.append((len(request.encode()) - empty) / 4)
-    return shares, tokens
+    return mean(shares), mean(tokens)
 
 
 def request_for(model, scope, message):
@@ -89,10 +107,10 @@ def baseline(history):
         text if speaker in ("user", "assistant") else f"{speaker}: {text}"
         for speaker, (_, text) in zip(speakers, passages, strict=True)
     ]
-    vectors, counts = default_embedder().embed(texts), [Counter(terms(text)) for text in texts]
+    vectors, counts = EMBEDDER.embed(texts), [Counter(terms(text)) for text in texts]
     handicap = 2.5 * (np.array(speakers) == "assistant")
     for question, evidence in history.questions:
-        cosines = vectors @ default_embedder().embed([question])[0]
+        cosines = vectors @ EMBEDDER.embed([question])[0]
         scores = _standardised(cosines) + 0.6 * _standardised(_bm25(question, counts)) - handicap
         best = {}
         for place in np.argsort(-scores):

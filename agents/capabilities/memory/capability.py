@@ -42,7 +42,7 @@ logger = logging.getLogger(__name__)
 
 SummaryMode = Literal["off", "extractive", "model"]
 SEARCH, HYDRATE = "search_memory", "hydrate_context"  # The second is its name when just in time.
-FRAME_TOKENS = 70  # The tags around the lists, and a notice that one is cut.
+FRAME_TOKENS = 60  # The tags around the lists, and a notice that one is cut.
 
 _ATTACHED_RULE = (
     "Context of the kind `profile` is what you know of the person: respect it in every answer. "
@@ -78,7 +78,7 @@ class MemoryCapability(Capability):
     embedder: Embedder | None = None
     just_in_time: bool = False
     layers: Collection[str] = tuple(Layer.values)
-    token_budget: int = 1450
+    token_budget: int = 1470
     profile_budget: int = profile.TOKEN_BUDGET
     relevant_only: bool = False
     limit: int | None = None
