@@ -15,6 +15,8 @@ if "SYMFONIC_TEST_HOME" not in os.environ:
             del os.environ[name]
     # Tests start hundreds of processes, and each would compile the whole product again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Each worker would import every view to check it.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin.
     home = tempfile.mkdtemp(prefix="symfonic-test-")
     os.environ["SYMFONIC_TEST_HOME"] = os.environ["SYMFONIC_HOME"] = home
 
@@ -23,6 +25,7 @@ from symfonic_site.settings import CELERY_BEAT_SCHEDULE, INSTALLED_APPS, REST_FR
 
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.support.probe.ProbeConfig"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SERVESTATIC_AUTOREFRESH = True  # Or each test client would first list every static file.
 # A run that starts by itself would take another test's script.
 SYMFONIC_NAP_TURNS, SYMFONIC_NIGHTLY_AT = 0, None
 if os.environ.get("SYMFONIC_TEST_SHARED_STACK"):

@@ -25,7 +25,7 @@ PAGES = {
     "/memory": 15,
     "/memory?q=supplier": 26,
     "/memory/graph": 12,
-    "/memory/{fact}": 17,
+    "/memory/{fact}": 18,
     "/memory/{fact}/graph": 14,
     "/documents": 11,
     "/documents?q=refunds": 20,

@@ -172,6 +172,7 @@ def test_a_fallback_with_no_price_cannot_get_round_a_budget(configure, server, s
     assert {body["model"] for body in server.requests} == {"main"}
 
 
+@pytest.mark.system
 def test_a_worker_falls_back_as_its_variables_say(stack, api, scope):
     stack.model.responder = lambda body: Reply("Hi") if body["model"] == "loopback-2" else DOWN
     with stack.worker_with(SYMFONIC_FALLBACK_MODEL="compatible:loopback-2", SYMFONIC_TOP_K="5"):

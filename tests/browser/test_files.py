@@ -33,6 +33,7 @@ def attach(chat, *files):
     chooser.value.set_files(files)
 
 
+@pytest.mark.system
 def test_a_document_is_uploaded_cited_opened_at_its_passage_and_deleted(chat, page, stack):
     page.get_by_role("link", name="Documents").click()
     page.get_by_label("Add documents").set_input_files(file(HOSTILE, pdf(*HANDBOOK)))

@@ -17,6 +17,7 @@ def tenant(make_tenant):
     return make_tenant()
 
 
+@pytest.mark.system
 def test_an_owner_maps_answers_previews_imports_and_undoes(chat, page, stack, scope):
     page.goto(f"{stack.url}/imports")
     file = {"name": "till.csv", "mimeType": "text/csv", "buffer": SHEET}

@@ -1,10 +1,12 @@
 from uuid import uuid4
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import PASSWORD
 
 
+@pytest.mark.system
 def test_a_colleague_joins_by_a_link_makes_a_key_and_leaves(chat, page, tenant):
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Email address").fill("ana@example.com")

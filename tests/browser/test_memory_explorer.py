@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from memory.store.facts import Fact
@@ -6,6 +7,7 @@ from tests.memory.pages.reader import Reader
 HOSTILE = "<img src=x onerror=y>"
 
 
+@pytest.mark.system
 def test_a_fact_is_added_found_edited_seen_in_the_graph_and_forgotten(chat, owner):
     page, me = chat.page, Reader(owner)
     me.tell(Fact("Muller brings our milk on Tuesdays.", shared=True), "Muller", "supplies", "Milk")

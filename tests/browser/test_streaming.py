@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from agents.models import ModelCall
@@ -42,6 +43,7 @@ def test_stop_ends_the_answer_and_the_conversation_goes_on(stack, chat):
     expect(chat.ask("Hello")).to_contain_text("Hello again.")
 
 
+@pytest.mark.system
 def test_the_page_catches_up_after_a_server_restart(stack, chat, member, faults):
     hold = held(stack, ANSWER)
     turn = chat.ask("Count", until="running")

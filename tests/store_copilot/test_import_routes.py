@@ -87,6 +87,7 @@ def test_an_upload_may_be_larger_than_other_bodies(api):
     assert send(api, padded).json()["imported"] == 1000
 
 
+@pytest.mark.system
 def test_a_killed_worker_leaves_nothing_and_the_import_happens_once(api, stack, scope):
     def is_waiting_for_the_lock():
         with connection.cursor() as cursor:

@@ -119,6 +119,7 @@ def test_a_product_that_cannot_be_is_neither_offered_nor_made(shop):
     assert rows(shop, Product) == catalogue
 
 
+@pytest.mark.system
 def test_an_approval_outlives_a_crash_and_changes_stock_once(scope, stack, api):
     stock(scope, "Green Tea", "TEA", count=10)
     stack.model.script(

@@ -1,5 +1,6 @@
 """A pytest plugin that chooses which tests run, in what order and on how many workers."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -37,6 +38,12 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: not uses_stack(item))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(f"{item.path}:{uses_stack(item)}"))
+
+
+def pytest_collection_finish():
+    """Or each full collection would walk every module and test again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

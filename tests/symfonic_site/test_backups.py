@@ -34,7 +34,7 @@ with scoped(scope := Scope(Tenant.objects.get().pk)):
     print("Unsealed:", unseal(scope, Connection.objects.get().sealed_dsn))
 """
 
-pytestmark = pytest.mark.usefixtures("own_home")
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("own_home")]
 
 
 @pytest.fixture(scope="module")

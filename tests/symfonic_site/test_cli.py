@@ -12,6 +12,7 @@ def the_error(command):
     return line
 
 
+@pytest.mark.system
 def test_two_first_commands_share_an_odd_home_and_print_only_json(installation, tmp_path):
     closed = tmp_path / "closed"
     closed.mkdir(mode=0o700)

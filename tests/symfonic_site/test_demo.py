@@ -20,6 +20,7 @@ def own_names(database, monkeypatch):
     monkeypatch.setattr(demo, "USERNAME", f"owner-{uuid4().hex}")
 
 
+@pytest.mark.system
 def test_a_demo_that_was_removed_stays_removed_and_its_owner_can_still_sign_in():
     password = demo.prepare_demo()
     scope = Scope(Tenant.objects.get(slug=demo.SLUG).pk, role=Role.OWNER)

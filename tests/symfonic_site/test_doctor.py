@@ -81,6 +81,7 @@ def test_it_makes_no_database_and_downloads_nothing(installation, tmp_path):
     assert list(cache.iterdir()) == []
 
 
+@pytest.mark.system
 def test_it_reads_a_stopped_embedded_database_and_does_not_migrate_it(installation):
     installation.manage("check").finish()
     found = statuses(installation.manage("doctor", "--json").finish(status=1))

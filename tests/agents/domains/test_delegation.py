@@ -19,6 +19,7 @@ def resume(api, run, **reply):
     return api.post(f"/resume/{run['pause']['token']}", json=reply).json()
 
 
+@pytest.mark.system
 def test_a_childs_approval_reaches_the_person_and_outlives_the_worker(stack, api, tenant):
     stack.model.script(TASK, Reply(calls=[("guarded_write", {"amount": 24})]))
     run = chat(api)
@@ -39,6 +40,7 @@ def test_a_childs_approval_reaches_the_person_and_outlives_the_worker(stack, api
     assert run["usage"]["model_calls"] >= 4
 
 
+@pytest.mark.system
 def test_a_childs_write_happens_once_though_its_worker_is_killed(stack, api, tenant):
     gate = Gate(tenant.slug)
     writing = Reply(calls=[("slow_write", {"gate": gate.name})])

@@ -57,6 +57,7 @@ def test_each_request_of_twenty_turns_begins_with_the_one_before(domain, stack, 
         assert after["messages"][: len(before["messages"])] == before["messages"]
 
 
+@pytest.mark.system
 def test_a_conversation_of_a_thousand_turns_goes_on_and_still_recalls_its_start(talk, model, scope):
     said = ["The spare key is under the blue flowerpot.", *(f"Note {n}." for n in range(999))]
     turns = [Agent(ScriptedProvider("Noted.")).run(each) for each in said]

@@ -53,6 +53,7 @@ def two_workers(stack):
         stack.commands["turns"], stack.environment = command, plain
 
 
+@pytest.mark.system
 def test_twenty_calls_at_once_spend_no_more_than_the_dollar_left(api, stack, scope, two_workers):
     set_budget(scope, daily_usd=Decimal(1))
     release = threading.Event()

@@ -171,6 +171,7 @@ def test_bodies_and_origins_are_held_to_the_rules(connect, stack):
     assert connect(headers={"Origin": stack.url}).post().status_code == 200
 
 
+@pytest.mark.system
 def test_a_server_under_its_own_name_serves_limits_and_stops_on_sigterm(stack, key):
     port = free_port()
     url, named = f"http://127.0.0.1:{port}/mcp", {"Host": "agents.shop.test"}

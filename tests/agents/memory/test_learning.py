@@ -30,6 +30,7 @@ def sweep_later():
     extraction.sweep_extractions()
 
 
+@pytest.mark.system
 def test_a_fact_that_the_agent_repeats_for_fifty_turns_keeps_its_one_source(talk, model):
     echo, run = fact("Ana prefers oat milk"), None
     talk.say("Ana prefers oat milk", finds=found(echo))

@@ -106,6 +106,7 @@ def test_an_address_that_cannot_be_used_is_refused(environ):
         traces_endpoint(environ)
 
 
+@pytest.mark.system
 def test_a_worker_exports_spans_and_writes_episodes(stack, api, collector, tmp_path):
     def exported():
         batches = [ExportTraceServiceRequest.FromString(body) for _, body in collector.posts]
