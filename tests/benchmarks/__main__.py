@@ -10,6 +10,7 @@ from pathlib import Path
 import django
 
 WITH_FILES = ("prompt", "fit")
+OPTIONS = {"nights": "prompt", "against": "scale"}
 
 
 def main():
@@ -22,9 +23,11 @@ def main():
     )
     parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
     parser.add_argument("--nights", type=int, help="For prompt: measure again after Deep Sleep")
+    parser.add_argument("--against", type=Path, help="For scale: a checkout to time beside this")
     options = parser.parse_args()
-    if options.nights and options.name != "prompt":
-        parser.error("Only prompt takes --nights.")
+    extra = {name: value for name in OPTIONS if (value := getattr(options, name))}
+    if misplaced := [name for name in extra if OPTIONS[name] != options.name]:
+        parser.error(f"Only {OPTIONS[misplaced[0]]} takes --{misplaced[0]}.")
     if (options.name in WITH_FILES) != bool(options.files):
         parser.error(f"{' and '.join(WITH_FILES)} take the data files' paths, and the others none.")
     if missing := [file for file in options.files if not file.is_file()]:
@@ -41,7 +44,6 @@ def main():
     try:
         with running_services():
             call_command("migrate", verbosity=0)
-            extra = {"nights": options.nights} if options.nights else {}
             met = import_module(f"tests.benchmarks.{options.name}").run(*options.files, **extra)
             connection.close()
             connection.close_pool()

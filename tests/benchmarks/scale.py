@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from statistics import mean, median
 from time import perf_counter
 
@@ -21,12 +22,13 @@ from tests.benchmarks.measuring import (
     watching_candidates,
     write_all,
 )
+from tests.benchmarks.other_checkout import recall_in
 
 SMALL, LARGE, FEW, ROUNDS = 10_000, 100_000, 50, 2
 START = datetime(2023, 1, 1, tzinfo=UTC)
 
 
-def run():
+def run(against=None):
     texts = corpus.texts(corpus.STATEMENTS, LARGE, seed=1)
     questions = corpus.texts(corpus.QUESTIONS, 60, seed=2)
     embedder = Remembered(zip(texts, corpus.vectors(texts), strict=True))
@@ -60,6 +62,7 @@ def run():
     alone = among_many(large, questions, embedder)
     return all(
         [
+            against is None or compare(against, large, questions),
             verdict(f"{greater / scan:.2f} of the faster scan's time, at most 1", greater <= scan),
             verdict(
                 f"{greater / lesser:.2f} times that at 10,000, at most 5", greater <= 5 * lesser
@@ -69,6 +72,20 @@ def run():
             verdict(f"{alone:.1%} of a person's own nearest, in the large tenant", alone == 1),
         ]
     )
+
+
+def compare(folder, scope, questions):
+    """Each in a process of its own, in turns. The first round only warms them up."""
+    times = [], []
+    with recall_in(Path.cwd(), scope) as ours, recall_in(folder, scope) as theirs:
+        for number, question in enumerate(questions * (2 * ROUNDS + 1)):
+            for side in (0, 1) if (number + number // len(questions)) % 2 else (1, 0):
+                began = perf_counter()
+                (ours, theirs)[side](question)
+                times[side].append(1000 * (perf_counter() - began))
+    here, there = (median(each[len(questions) :]) for each in times)
+    claim = f"{here / there:.2f} of the other checkout's {there:.1f} ms at 100,000, at most 1"
+    return verdict(claim, here <= there)
 
 
 def draft(text, n):
