@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.index.embedding import Embedder, EmbedderDown, configured_embedder
-from memory.index.writer import DUE_KIND, IndexBatch, schedule_retry
-from memory.models import Embedding, Memory, Wording
+from memory.index.writer import DUE_KIND, IndexBatch, delete_index, schedule_retry
+from memory.models import Embedding, Hidden, Memory, Wording
 from tenants.audit import audit, lock_tenant
 from tenants.jobs import clear_due, overdue
 from tenants.scope import Scope, scoped
@@ -23,7 +23,8 @@ BATCH_SIZE = 200
 def unembedded(scope: Scope, model: str) -> QuerySet[Memory]:
     embedded = Exists(Embedding.objects.filter(memory=OuterRef("pk"), model=model))
     worded = Exists(Wording.objects.filter(memory=OuterRef("pk")))
-    return Memory.with_passages.filter(~embedded | ~worded, tenant=scope.tenant_id)
+    rows = Memory.with_passages.filter(~embedded | ~worded, tenant=scope.tenant_id)
+    return rows.exclude(hidden=Hidden.FORGOTTEN)
 
 
 def reembed(
@@ -65,7 +66,7 @@ def index_again(
     scope: Scope, ids: list[UUID], embedder: Embedder | None = None
 ) -> tuple[int, IndexBatch]:
     """How many failed, and why. Those keep the index they had, and are tried again later."""
-    wanted = Memory.with_passages.filter(pk__in=ids)
+    wanted = Memory.with_passages.filter(pk__in=ids).exclude(hidden=Hidden.FORGOTTEN)
     with scoped(scope):
         before = {memory.pk: memory for memory in wanted.all()}
         stored = list(Embedding.objects.filter(memory__in=ids, passage=0))
@@ -81,6 +82,7 @@ def index_again(
         failed = [memory for memory in same if memory.pk not in indexing.vectors]
         done = [memory for memory in same if memory.pk in indexing.vectors]
         indexing.save(done)
+        delete_index([*{*ids} - {m.pk for m in now}])  # What is forgotten goes to no embedder.
         for memory in failed:
             schedule_retry(scope, memory)
         for memory_id in {*ids} - {m.pk for m in now} | {m.pk for m in done}:

@@ -41,7 +41,7 @@ def _write_index(
     passages = [passage for features in read for passage in features.passages]
     lock_tenant(scope)  # `partitions` needs sketch ids to commit in order.
     if not new:
-        _delete_index([memory.pk for memory in memories])
+        delete_index([memory.pk for memory in memories])
     Wording.objects.bulk_create((wording for wording, _ in passages), batch_size=2000)
     Trait.objects.bulk_create(trait for features in read for trait in features.traits)
     of_passage = {"memory_id": "uuid", "passage": "int2"}
@@ -71,7 +71,7 @@ def _sign_bits(vector: Vectors) -> str:
     return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()
 
 
-def _delete_index(ids: list[UUID]) -> None:
+def delete_index(ids: list[UUID]) -> None:
     with connection.cursor() as cursor:
         for model in INDEX_MODELS:
             # One index lookup for each id: with no statistics, a long list would scan the table.
@@ -116,7 +116,7 @@ class IndexBatch:
             known = {each.memory_id: each.vector for each in stored if each.model == self.model}
             for memory in memories:
                 if memory.pk in known and len(passage_spans(memory)) == 1:
-                    self.vectors[memory.pk] = known[memory.pk].to_numpy()[None].astype(np.float32)
+                    self.vectors[memory.pk] = np.array([known[memory.pk]], np.float32)
             new = [memory for memory in memories if memory.pk not in self.vectors]
             for start in range(0, len(new), BATCH_SIZE):
                 self._embed(embedder, new[start : start + BATCH_SIZE])

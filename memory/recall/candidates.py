@@ -71,7 +71,7 @@ def load_candidates(
                 ) postings WHERE term = ANY(%(terms)s::int8[])
             ) END,
             passage, start, "end", pool, digest, speaker, person_id IS NULL, thread, position,
-            occurred_at, valid_to, asking, has_time, personal, has_trait, names, told
+            occurred_at, valid_to, length, asking, has_time, personal, has_trait, names, told
         FROM chosen {memory_join_sql("pk")}
         CROSS JOIN LATERAL (SELECT * FROM memory_wording WHERE memory_id = pk OFFSET 0) wording
         WHERE {filters.condition} ORDER BY occurred_at DESC, sequence DESC, passage""",
@@ -89,7 +89,7 @@ def load_candidates(
         by_passage, postings = dict(passages[0][1] or ()), passages[0][2] or ()
         row = _best_passage(passages, by_passage, postings, weights)
         number, start, end, pool, digest, speaker, shared, thread, position, at, until = row[3:14]
-        asking, has_time, personal, has_trait, names, told = row[14:]
+        length, asking, has_time, personal, has_trait, names, told = row[14:]
         cosine, own = by_passage.get(number), [each[1:] for each in postings if each[0] == number]
         closed = until and pool == Layer.SEMANTIC
         found.append(
@@ -103,6 +103,7 @@ def load_candidates(
                 position=position or 0,
                 day=at.astimezone(zone).toordinal(),
                 last_day=until.astimezone(zone).toordinal() if closed else None,
+                length=length,
                 asking=asking,
                 has_time=has_time,
                 personal=personal,

@@ -20,6 +20,7 @@ Signals = dict[str, Values]
 
 WINDOW = {-2: 0.5, -1: 0.7, 0: 1.0, 1: 0.5, 2: 0.3}  # What each turn nearby counts for.
 PASSAGE_TURNS = 4  # Turns either side.
+UNSPLIT_TERMS = 50  # About as many as a passage has.
 QUESTION_FLOOR, MEMORY_FLOOR, KEYWORD_FLOOR, LINK_FLOOR = 0.45, 0.30, 0.6, 0.1
 QUESTION_SHARE = 0.55  # A repeat of the question matches it better than its answer does.
 
@@ -58,6 +59,7 @@ class Candidate(NamedTuple):
     position: int
     day: int
     last_day: int | None  # Of a fact that has been superseded.
+    length: int
     asking: float
     has_time: bool
     personal: bool
@@ -123,7 +125,11 @@ def _text_signals(gathered: Gathered) -> Signals:
     # With no vector, the share of the subject that a row has stands in for its cosine.
     cosines = np.array([row.cosine for row in rows], dtype=float)
     measured = ~np.isnan(cosines)
-    cosines = np.where(measured, cosines, 0.1 + 0.65 * has @ subject)
+    by_words = 0.1 + 0.65 * has @ subject
+    cosines = np.where(measured, cosines, by_words)
+    # Until it is indexed by passage, a long memory's vector is of its start alone.
+    unsplit = np.array([row.span is None and row.length > UNSPLIT_TERMS for row in rows])
+    cosines = np.where(unsplit, np.maximum(cosines, by_words), cosines)
 
     numbers: dict[object, int] = {}
     threads = np.array([numbers.setdefault(row.thread or row.id, len(numbers)) for row in rows])

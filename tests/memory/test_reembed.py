@@ -6,9 +6,12 @@ from django.core.management import CommandError, call_command
 
 from memory.index import reembed
 from memory.index.embedding import LocalEmbedder, default_embedder
-from memory.models import Embedding
+from memory.index.reindex import reindex_batch
+from memory.models import Embedding, Hidden, Memory, Trait, Wording
+from memory.profile import profile_of
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
+from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.notes import Note
 from tenants.scope import scoped
@@ -64,3 +67,19 @@ def test_what_changes_while_it_is_embedded_keeps_the_change(scope):
 def test_an_unknown_tenant_is_named(database):
     with pytest.raises(CommandError, match="no tenant 'nowhere'"):
         call_command("reembed", tenant="nowhere")
+
+
+def test_reindexing_embeds_only_long_memories_again_and_nothing_forgotten(scope, monkeypatch):
+    filler = "The shelves were dusted and the labels checked. " * 20
+    texts = ["I am allergic to peanuts.", f"{filler}I hid the key.", f"{filler}I hid the will."]
+    *_, hidden = write(scope, *(Episode(text, speaker="user") for text in texts))
+    with scoped(scope):
+        Memory.objects.filter(pk=hidden.pk).update(hidden=Hidden.FORGOTTEN)
+        Wording.objects.filter(passage__gt=0).delete()
+        Wording.objects.update(end=None)
+        Trait.objects.all().delete()
+    embedded, embed = [], default_embedder().embed
+    monkeypatch.setattr(default_embedder(), "embed", lambda x: embedded.extend(x) or embed(x))
+    assert [reindex_batch(scope), reindex_batch(scope)] == [True, False]
+    assert "".join(embedded) == texts[1]
+    assert [entry.text for entry in profile_of(scope).entries] == texts[:1]

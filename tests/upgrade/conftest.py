@@ -34,7 +34,11 @@ def new_database(template="template1"):
         try:
             yield name
         finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            # FORCE refuses to end an autovacuum worker, which a plain DROP does.
+            try:
+                server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            except psycopg.errors.InsufficientPrivilege:
+                server.execute(f"DROP DATABASE {name}")
 
 
 @contextmanager
