@@ -17,7 +17,7 @@ from memory.models import Kind, Layer, Memory, Source, Trait
 from memory.store.queries import active_memories, find_memory, valid_at
 from memory.store.quotes import excerpt, quote_tokens
 from memory.text.passages import TextSpan
-from memory.text.statements import Rank
+from memory.text.statements import Rank, is_vital
 from memory.text.words import terms
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
@@ -161,8 +161,10 @@ def _with_facts_for_sentences(scope: Scope, entries: list[Entry]) -> list[Entry]
         # What the facts leave out may be the part that matters.
         missing = words.difference(*(terms(fact.content) for fact in facts))
         current = [x for x in facts if not x.hidden and (x.valid_to is None or x.valid_to > now)]
-        if not facts or (len(missing) >= len(words) / 2 and current == facts):
-            found.append(entry)
+        if facts and entry.rank == Rank.VITAL:
+            is_superseded = any(is_vital(x.content) for x in facts if x not in current)
+            stays = bool(missing) and not is_superseded
         else:
-            found += [replace(entry, memory=fact, span=None) for fact in current]
+            stays = not facts or (len(missing) >= len(words) / 2 and current == facts)
+        found += [entry] if stays else [replace(entry, memory=x, span=None) for x in current]
     return found

@@ -45,7 +45,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|im|my|me|ich|meine?|soy|estoy|tengo|mi|je|j'
 _SUPPOSED = re.compile(r"^\W*(?:if|suppose|imagine|pretend|say)\b|^\s*[>\"“]|\bas if\b|\bif i\b")
 
 _CONDITION = (
-    r"allerg\w*|alergi\w*|anaphyla\w*|epipen|intoleran\w*|unvertraglich\w*|co?eliac\w*|zoliakie"
+    r"allerg(?!en)\w*|alergi\w*|anaphyla\w*|epipen|intoleran\w*|unvertraglich\w*|co?eliac\w*|zoliakie"
     r"|diabet\w*|asthma\w*|epilep\w*|pregnant|schwanger|embarazada|enceinte|breastfeeding"
     r"|wheelchair|rollstuhl|silla de ruedas|fauteuil roulant|pacemaker|hard of hearing|dyslexi\w*"
     r"|colou?r-? ?blind\w*|visually impaired|diagnosed|suffers? from|blood (?:thinners?|pressure)"
@@ -68,6 +68,21 @@ _RELATIVE = (
 )
 _VITAL = re.compile(
     rf"\b(?:{_CONDITION}|(?:{_IS})(?: (?!\w+ing\b)\w+){{0,3}} (?:{_WAY_OF_LIFE}))\b"
+)
+# The condition must be said of the speaker or their family: "Give me the allergy sheet" is not.
+_SPEAKER = rf"i|(?:my|our|meine?|mi|mon|ma) (?:\w+ )?(?:{_RELATIVE})(?: \w+)?|ich|je"
+_HAS = (
+    r"'m|'ve|'s| (?:am|have|has|had|is|are|was|got|uses?|takes?|need|developed|became|went|keep|eat"
+    r"|follow|live with|carry|bin|habe|hat|ist|sitze|nehme|es|tiene|suis|est|a)"
+)
+_ADVERBS = r"(?: (?:\w+ly|also|now|still|just|only|do))*"
+_FEW_WORDS = (
+    r"(?: (?!(?:to|who|for|about|customers?|clients?|(?!tak|us|suffer)\w+ing)\b)[\w'-]+){0,4}"
+)
+_OWN_VITAL = re.compile(
+    rf"\b(?:(?:(?:{_SPEAKER}){_ADVERBS}(?:{_HAS})|im|soy|estoy|tengo|uso|j'ai|and (?:am|have)"
+    rf"|^as an?|^being){_FEW_WORDS} (?:{_CONDITION}|{_WAY_OF_LIFE})"
+    rf"|(?:(?:{_SPEAKER}){_ADVERBS}|my(?: [\w']+)?) (?:{_CONDITION})|^no (?:como|puedo comer))\b"
 )
 _IDENTITY = re.compile(
     r"\b(?:my name is|call me(?! (?:at|on|when|if|back|tomorrow|later))|i(?: am|'m) called"
@@ -139,7 +154,7 @@ def is_correction(text: str) -> bool:
 def _rank(sentence: str) -> Rank:
     if _SUPPOSED.search(sentence):
         return Rank.NONE
-    if _FIRST_PERSON.search(sentence) and _VITAL.search(sentence):
+    if _VITAL.search(sentence) and _OWN_VITAL.search(sentence):
         return Rank.VITAL
     if _IDENTITY.search(sentence) or _INSTRUCTION.search(sentence):
         return Rank.IDENTITY

@@ -43,6 +43,16 @@ def lines(scope, **options):
         ("Always answer in metric units.", Rank.IDENTITY),
         ("From now on, keep it short.", Rank.IDENTITY),
         ("I really dislike open-plan offices.", Rank.PREFERENCE),
+        ("I have a severe shellfish allergy.", Rank.VITAL),
+        ("My peanut allergy is getting worse.", Rank.VITAL),
+        ("I was diagnosed with asthma last year.", Rank.VITAL),
+        ("I can't eat gluten.", Rank.VITAL),
+        ("I live in Leeds with my wife Anna and I am diabetic.", Rank.VITAL),
+        ("As a diabetic, I plan my meals.", Rank.VITAL),
+        ("Give me the allergy sheet for the brownies.", Rank.NONE),
+        ("Write me an email to a customer who is pregnant.", Rank.NONE),
+        ("I need to reorder insulin for the pharmacy shelf.", Rank.NONE),
+        ("I have a customer who is pregnant.", Rank.NONE),
         ("We sell vegan cakes.", Rank.NONE),
         ("I'm ordering vegan cakes for the shop.", Rank.NONE),
         ("Am I allergic to anything?", Rank.NONE),
@@ -84,6 +94,21 @@ def test_a_fact_stands_for_its_sentence_and_takes_it_along_when_superseded(scope
     assert lines(scope) == ["I am allergic to shellfish.", "The person lives in Leeds"]
     write(scope, Fact("The person lives in York", key="home", label="SOUL"))
     assert lines(scope) == ["I am allergic to shellfish.", "The person lives in York"]
+
+
+def test_a_vital_sentence_stays_when_only_its_other_half_was_learned(scope):
+    sentence = "I am allergic to peanuts and I live in Leeds."
+    [message] = write(scope, said(sentence))
+    write(scope, Fact("The person lives in Leeds", key="home", sources=[message.pk]))
+    write(scope, Fact("The person lives in York", key="home"))
+    assert lines(scope) == [sentence]
+
+
+def test_a_vital_sentence_goes_when_its_vital_fact_is_superseded(scope):
+    [message] = write(scope, said("I am strictly vegetarian."))
+    write(scope, Fact("The person is vegetarian", key="diet", sources=[message.pk]))
+    write(scope, Fact("The person eats fish", key="diet", label="SOUL"))
+    assert lines(scope) == ["The person eats fish"]
 
 
 def test_a_person_takes_one_sentence_out_and_pins_a_fact(scope):

@@ -34,7 +34,7 @@ def translate_dates(text: str) -> str:
     folded = fold_text(text).replace("’", "'")
     for each in [language] if language else LANGUAGES:
         english = folded
-        for pattern, replacement in _phrases(each):
+        for pattern, replacement in _phrases(each, with_months=bool(language)):
             english = pattern.sub(replacement, english)
         if english != folded:
             return english
@@ -42,8 +42,8 @@ def translate_dates(text: str) -> str:
 
 
 @cache
-def _phrases(language: str) -> list[tuple[re.Pattern[str], str]]:
-    """Patterns with their English, the longest first."""
+def _phrases(language: str, *, with_months: bool) -> list[tuple[re.Pattern[str], str]]:
+    """Patterns with their English, the longest first. Months fit English too: "3 Mars bars"."""
     found = {}
     for field, offsets in _OFFSETS.items():
         for offset in offsets:
@@ -56,7 +56,7 @@ def _phrases(language: str) -> list[tuple[re.Pattern[str], str]]:
             phrase = format_timedelta(delta, unit, 1000, add_direction=True, locale=language)  # type: ignore[arg-type]
             english = rf"\1 {unit}s ago" if count < 0 else rf"in \1 {unit}s"
             found[_escape(phrase).replace(str(abs(count)), r"(\d{1,3})")] = english
-    for number, name in get_month_names("wide", locale=language).items():
+    for number, name in get_month_names("wide", locale=language).items() if with_months else ():
         month, name = MONTHS[number - 1], _escape(name)
         found[rf"(\d\d?)(?:\.|er)? (?:de )?{name}(?: de(?= \d))?"] = rf"\1 {month}"
         found[rf"(?:im|en) {name}(?: de(?= \d))?"] = f"in {month}"

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
-from memory.text.dates.mentions import named_dates, told_dates
+from memory.text.dates.mentions import mentioned_dates, named_dates, told_dates
 from memory.text.languages import language_of
 from tests.memory.recall.helpers import found, write
 
@@ -60,13 +60,14 @@ def test_english_with_a_foreign_stop_word_is_english(text):
         ("Fui a la playa el mes pasado", "last month"),
         ("Qu’est-ce que j’ai dit hier ?", "yesterday"),
         ("Je suis parti la semaine dernière", "last week"),
+        ("Sold 3 Mars bars", ""),
         ("Guten Morgen, ich bin hier und du auch", ""),
         ("Trabajo por la mañana en la tienda", ""),
     ],
 )
 def test_relative_dates_mean_what_they_do_in_english(text, english):
     assert told_dates(text, WEDNESDAY) == told_dates(english, WEDNESDAY)
-    assert bool(told_dates(text, WEDNESDAY)) == bool(english)
+    assert bool(mentioned_dates(text, WEDNESDAY)) == bool(english)
 
 
 @pytest.mark.parametrize("text", ["Was war am 3. März 2025?", "¿Qué pasó el 3 de marzo de 2025?"])
