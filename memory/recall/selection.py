@@ -31,12 +31,14 @@ _ASKS_ABOUT_PERSON = re.compile(
     r"(?: so far| already| now)?\W*$|^\W*what do you remember\W*$"
 )
 _ASKS_LAST_CONVERSATION = re.compile(
-    r"\b(?:(?:we|i) (?:leave|left) (?:off|things|it)|where were we"
+    r"\b(?:(?:we|i) (?:leave|left) off|we (?:leave|left) (?:things|it)|where were we"
     r"|what were we (?:talking about|discussing|working on|doing)"
-    r"|(?:did (?:you|we|i) \w+(?: about| me| on)?) (?:last time|before|earlier)"
-    r"|(?:last|previous) (?:conversation|chat)(?: about)?|stehen ?geblieben|nos quedamos"
-    r"|en etions-nous)(?: last time| yesterday| before)?\W*$"
+    r"|what did we (?:talk about|discuss|do|decide) (?:last time|earlier)"
+    r"|(?:was|recap|summari[sz]e) (?:our|the|my) (?:last|previous) (?:conversation|chat)(?: about)?"
+    r"|stehen ?geblieben|nos quedamos|en etions-nous)(?: last time| yesterday| before)?\W*$"
 )
+_MENTIONS_LAST_TIME = re.compile(r"\b(?:last time|earlier|(?:last|previous) (?:conversation|chat))")
+LAST_TURNS = 2  # A question about "last time" also gets the latest exchange.
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,14 @@ class Selector:
         ]
         # A score is a log of odds, so this orders passages by their odds for each token.
         wanted.sort(key=lambda x: math.log(quote_tokens(x.memory, x.span)) - x.score)
+        if self.fill and _MENTIONS_LAST_TIME.search(folded):
+            latest = self._last_conversation()[:LAST_TURNS]
+            ranked_ids = {each.memory.pk for each in ranked if each.relevant}
+            wanted[:0] = [
+                replace(x, why=("Said last time",), relevant=False)
+                for x in latest
+                if x.memory.pk not in ranked_ids
+            ]
         selection = self._pack(wanted, token_budget)
         # With so many matches, the retrievers may have stopped short of others.
         return (

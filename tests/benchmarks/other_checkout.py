@@ -10,13 +10,16 @@ from contextlib import contextmanager
 
 from tests.support.stack import process_environment
 
-# It must run in the first release too, so it imports only what that has under the same name.
+# It must run in the first release too.
 PROGRAM = """
 import json, sys, uuid
 import django
 django.setup()
 from agents.domains import Scope, recall
-from memory.index.embedding import default_embedder
+try:
+    from memory.index.embedding import default_embedder
+except ImportError:
+    from memory.embedding import default_embedder
 
 class Cached:
     name, known = default_embedder().name, {}

@@ -287,10 +287,13 @@ def _quote_keys_in(messages: Sequence[Message]) -> set[str]:
 def _drawn_on(messages: Sequence[Message], answer: str) -> set[str]:
     """The ids of the memories that an answer may repeat.
 
-    One that only filled the prompt counts if the answer has a word of it. Otherwise forgetting
-    any memory would take every answer with it.
+    One that only filled the prompt counts if the answer, its thinking or its calls have a word of
+    it. Otherwise forgetting any memory would take every answer with it.
     """
     words, ids = set(terms(answer)), set()
+    for reply in (x for x in messages[turn_starts(messages)[-1] :] if x.role == "assistant"):
+        calls = (call.arguments for call in reply.tool_calls)
+        words.update(terms(" ".join([reply.thinking, reply.text, *map(str, calls)])))
     for message in messages:
         if isinstance(message, ToolMessage):
             ids |= set(cited_in(message.content))

@@ -111,6 +111,21 @@ def test_the_agents_earlier_answer_is_found_when_asked_for_and_fills_no_spare_ro
     assert "earlier_answer" not in dict(model.attached)
 
 
+def test_last_time_gets_the_matching_answer_and_the_latest_one(talk, model):
+    talk.say("Pick a wine for lamb.", "I recommend a Rioja wine.")
+    talk.say("The printer is jammed.", "Open its back tray.")
+    talk.say("Which wine did you recommend last time?")
+    assert [each in sent(model) for each in ("Rioja", "back tray")] == [True, True]
+
+
+def test_a_call_that_used_a_forgotten_profile_line_is_not_sent_again(talk, model):
+    [fact] = write(talk.scope, Fact("Is expecting twins", label="SOUL"))
+    run = talk.say("hello", call("product_lookup", product="cheese for twins"), "Try cheddar.")
+    forget(talk.scope, memory_ids=[fact.pk])
+    talk.say("thanks", after=run)
+    assert "twins" not in model.prompt
+
+
 def test_forgetting_what_only_filled_a_prompt_leaves_the_answer(talk, model):
     [fact] = write(talk.scope, Fact("The cellar floods in March"))
     talk.say("Name a novel for the train.", "Middlemarch.")
