@@ -15,12 +15,11 @@ from memory.models import Kind, Memory
 from memory.pages.display import render_page
 from memory.pages.edit import form_page
 from memory.pages.forms import LineForm
-from memory.profile import CHOICE, Entry, profile_of, set_in_profile
+from memory.profile import Entry, profile_of, set_in_profile
 from memory.store.edits import correct_message
 from memory.store.queries import find_memory
 from memory.store.versions import current_version
 from memory.text.hygiene import scrub_text
-from memory.text.passages import TextSpan
 from tenants.errors import NotFound, Refusal
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope
@@ -91,7 +90,8 @@ def edit_line(request: MemberRequest, memory_id: UUID, start: int, end: int) -> 
     if form.is_valid():
         try:
             if form.has_changed():
-                fact = _replace(scope, memory_id, (start, end), form.cleaned_data["content"])
+                right, span = form.cleaned_data["content"], (start, end)
+                fact = correct_message(scope, memory_id=memory_id, content=right, span=span)
                 if fact and not is_in_profile(scope, fact):
                     set_in_profile(scope, memory_id=fact.pk, included=True)
         except Refusal as refusal:
@@ -112,22 +112,9 @@ def forget_line(request: MemberRequest, memory_id: UUID, start: int, end: int) -
     text = _sentence(scope, memory_id, start, end)
     if request.method != "POST":
         return render_page(request, "forget_line", {"text": text})
-    _replace(scope, memory_id, (start, end), "")
+    correct_message(scope, memory_id=memory_id, content="", span=(start, end))
     messages.success(request, "Forgotten.")
     return redirect("memory")
-
-
-def _replace(scope: Scope, memory_id: UUID, span: TextSpan, content: str) -> Memory | None:
-    """The rest of the message becomes a new one, whose lines that were taken out must stay out."""
-    message = find_memory(scope, memory_id)
-    choice = message.metadata.get(CHOICE)
-    starts = choice if isinstance(choice, list) else []
-    taken_out = [message.content[at:] for at in range(len(message.content)) if at in starts]
-    fact = correct_message(scope, memory_id=memory_id, content=content, span=span)
-    for entry in profile_of(scope).entries if taken_out else ():
-        if any(rest.startswith(entry.text) for rest in taken_out):
-            set_in_profile(scope, memory_id=entry.memory.pk, included=False, span=entry.span)
-    return fact
 
 
 def _sentence(scope: Scope, memory_id: UUID, start: int, end: int) -> str:

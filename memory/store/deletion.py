@@ -13,12 +13,21 @@ from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Link, Memory, Origin, ReviewStatus, Source
 from memory.models.memory import GENERATED_ORIGINS
-from memory.store.episodes import ASSISTANT, USER, Episode
+from memory.store.episodes import ASSISTANT
 from memory.store.journal import purge_dropped_notes, purge_journal
 from memory.store.links import MERGED_INTO
-from memory.store.queries import accessible_memories
+from memory.store.queries import accessible_memories, reworded_q
+from memory.store.remainders import inherit_facts, remainder
 from memory.store.superseded import dependent_answers
-from memory.store.twins import OwnedClaim, claims_of, other_traits, twin_facts, twin_messages
+from memory.store.twins import (
+    Claims,
+    OwnedClaim,
+    claims_of,
+    other_traits,
+    sort_facts,
+    twin_facts,
+    twin_messages,
+)
 from memory.store.versions import with_duplicates, with_successors, with_wordings
 from memory.store.writes import MAX_BATCH, write_memories
 from memory.text.claims import keywords
@@ -54,7 +63,7 @@ def forget(
 
     Args:
         keep_later: Spare those later values.
-        about: What is meant in the messages among these. Twins of their other sentences stay.
+        about: What is meant in the messages among these. What else they told stays.
     """
     with scoped(scope):
         lock_tenant(scope)
@@ -64,7 +73,26 @@ def forget(
         for memory in named:
             require_changeable(scope, memory)
         named = with_wordings(named) if keep_later else with_successors(named)
-        return remove(scope, named, claims=claims_of(named, about=about), in_part=bool(about))
+        claims = claims_of(named, about=about)
+        if not about:
+            return remove(scope, named, claims=claims)
+        named, hiding = _spare_other_facts(named, Claims(scope, claims))
+        return remove(scope, named, claims=claims, hiding=hiding, in_part=True)
+
+
+def _spare_other_facts(named: list[Memory], claims: Claims) -> tuple[list[Memory], list[Memory]]:
+    """What to delete, and the messages that are hidden instead since other facts rest on them."""
+    hiding, meant = [], list[Memory]()
+    for message in (each for each in named if each.kind == Kind.EPISODE):
+        matching, others = sort_facts(message, claims)
+        if set(others) - set(named):
+            hiding.append(message)
+            meant += matching
+    # A shared fact that someone else told too, and a fact that was edited since, stand without it.
+    supported = Source.objects.exclude(evidence__in=named).values("memory")
+    stale = Memory.objects.filter(~reworded_q(), pk__in=[fact.pk for fact in meant])
+    stale = stale.exclude(person=None, pk__in=supported)
+    return with_wordings([*(each for each in named if each not in hiding), *stale]), hiding
 
 
 def preview_forget(scope: Scope, ids: list[UUID], **options: Any) -> dict[str, set[UUID]]:
@@ -98,16 +126,19 @@ def remove(
         claims: What no other message may go on saying.
         hiding: Messages to hide, as if they had told one of these.
         keeping: Those of `named` whose rows stay, though all that repeats them goes.
-        in_part: Of the messages in `named`, only the claims are meant.
+        in_part: Of the messages in `named` and `hiding`, only the claims are meant.
     """
-    told = {*hiding, *_episodes_that_told(named), *twin_messages(scope, claims)}
+    meant = Claims(scope, claims)
+    told = {*hiding, *_episodes_that_told(named), *twin_messages(meant)}
     facts = [memory for memory in named if memory.kind == Kind.FACT]
-    if twins := with_wordings(twin_facts(facts, told)):
+    if twins := with_wordings(twin_facts(scope, facts, told)):
         named = [*named, *twins]
         told |= set(_episodes_that_told(twins))
-    spared = _spared_traits((told | {*named} if in_part else told - {*named}) - {*hiding}, claims)
+    # An allergy must not leave the profile because an address in its message was forgotten.
+    partly = told | {*named} if in_part else told - {*named, *hiding}
+    spared = [(x, spans) for x in partly if (spans := other_traits(x, meant))]
     _mark_as_learned([memory for memory in named if memory.kind == Kind.EPISODE])
-    gone, hidden = _cascade(list(named), list(told))
+    gone, hidden = _cascade(scope, list(named), list(told))
     words = frozenset[str]().union(*(keywords(each.content) for each in (*named, *hiding)))
     _hide(scope, hidden, holding=_holding(hidden, origins={*gone, *told}, words=words))
     deleted = [memory.pk for memory in set(gone) - set(keeping)]
@@ -115,7 +146,11 @@ def remove(
     Memory.objects.filter(pk__in=deleted).delete()
     audit_each(scope, "memory.deleted", deleted)
     for batch in range(0, len(spared), MAX_BATCH):
-        write_memories(replace(scope, person_id=None), spared[batch : batch + MAX_BATCH])
+        messages = spared[batch : batch + MAX_BATCH]
+        drafts = [remainder(message, spans, separator="\n") for message, spans in messages]
+        written = write_memories(replace(scope, person_id=None), drafts)
+        for (message, _), rest in zip(messages, written, strict=True):
+            inherit_facts(message, rest.memory)
     return len(deleted)
 
 
@@ -149,17 +184,6 @@ def forget_thread(scope: Scope, *, thread: str, remembered: Collection[UUID] = (
         named = [*own.filter(thread=thread), *own.filter(unsourced)]
         _leave_stubs([memory.pk for memory in named])
         return remove(scope, with_duplicates(named))
-
-
-def _spared_traits(messages: set[Memory], claims: Collection[OwnedClaim]) -> list[Episode]:
-    """An allergy must not leave the profile because an address in its message was forgotten."""
-    return [
-        Episode(
-            rest, speaker=USER, thread=x.thread, occurred_at=x.occurred_at, person_id=x.person_id
-        )
-        for x in messages
-        if x.kind == Kind.EPISODE and (rest := other_traits(x, claims))
-    ]
 
 
 def _episodes_that_told(memories: Collection[Memory]) -> QuerySet[Memory]:
@@ -201,25 +225,32 @@ def _leave_stubs(episode_ids: list[UUID]) -> None:
         Source.objects.create(tenant_id=said.tenant_id, memory_id=source.memory_id, evidence=stub)
 
 
-def _cascade(named: list[Memory], told: list[Memory]) -> tuple[list[Memory], set[Memory]]:
+def _cascade(
+    scope: Scope, named: list[Memory], told: list[Memory]
+) -> tuple[list[Memory], set[Memory]]:
     """What to delete, and what to hide. A summary may quote an answer, and an answer a summary."""
     quoting = set(told)
     while True:
-        gone = _with_dependants(named, quoting=list(quoting))
+        gone = _with_dependants(scope, named, quoting=list(quoting))
         echoes = set(dependent_answers([*gone, *told]))
         if echoes <= quoting:
             return gone, quoting - set(gone)
         quoting |= echoes
 
 
-def _with_dependants(memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
+def _with_dependants(scope: Scope, memories: list[Memory], quoting: list[Memory]) -> list[Memory]:
     """Add what has no other source, summaries that may quote these, and entities left unnamed."""
     gone = {memory.pk: memory for memory in memories}
     # A shared skill holds nobody's words. Once reviewed, it outlives the chats behind it.
     reviewed = Q(kind=Kind.SKILL, person=None) & ~Q(skill__status=ReviewStatus.DRAFT)
     made = Memory.objects.filter(~reviewed, origin__in=GENERATED_ORIGINS)
+    owners = {scope.person_id, *(memory.person_id for memory in memories)} - {None}
+    made = made.filter(~Q(kind=Kind.FACT) | Q(person=None) | Q(person__in=owners))
+    # A message that its remainder has replaced is no second source.
+    times = [memory.occurred_at for memory in memories if memory.kind == Kind.EPISODE]
+    replaced = Q(evidence__hidden=Hidden.FORGOTTEN, evidence__occurred_at__in=times)
     while True:
-        supported = Source.objects.exclude(evidence__in=gone).values("memory")
+        supported = Source.objects.exclude(Q(evidence__in=gone) | replaced).values("memory")
         orphans = made.filter(sources__evidence__in=gone).exclude(pk__in=supported)
         summaries = Memory.objects.filter(
             kind=Kind.SUMMARY, sources__evidence__in=[*gone, *(memory.pk for memory in quoting)]

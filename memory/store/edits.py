@@ -10,10 +10,10 @@ from memory.index.embedding import Embedder
 from memory.index.writer import IndexBatch
 from memory.models import Kind, Link, Memory, Origin
 from memory.store.deletion import remove, require_changeable
-from memory.store.episodes import Episode
 from memory.store.facts import Fact, fingerprint, is_valid_at
 from memory.store.links import MENTIONS, link_memories
 from memory.store.queries import find_memory, reworded_q
+from memory.store.remainders import inherit_facts, remainder
 from memory.store.twins import claims_of
 from memory.store.versions import current_version, with_wordings
 from memory.store.writes import (
@@ -24,7 +24,7 @@ from memory.store.writes import (
     validate_importance,
     validate_metadata,
 )
-from memory.text.claims import Claim, is_negated, keywords, sentences
+from memory.text.claims import Claim, Text, is_negated, keywords
 from memory.text.equivalence import wording
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
@@ -105,19 +105,22 @@ def correct_message(
         raise Invalid("Only a message can be corrected in this way.")
     start, end = span or (0, len(message.content))
     wrong = message.content[start:end]
-    rest = f"{message.content[:start].rstrip()} {message.content[end:].lstrip()}".strip()
+    rest = remainder(message, [(0, start), (end, len(message.content))], separator=" ")
     owner: dict[str, Any] = {"shared": not message.person_id, "person_id": message.person_id}
     drafts: list[Draft] = []
     if content or not span:
         drafts.append(Fact(content, importance=message.importance, origin=Origin.EDITED, **owner))
-    if keywords(rest):
-        said = {name: getattr(message, name) for name in ("speaker", "thread", "occurred_at")}
-        drafts.append(Episode(rest, **said, **owner))
+    if keywords(rest.content):
+        drafts.append(rest)
     writing = Writing(scope, drafts, embedder)
     with scoped(scope):
         lock_tenant(scope)
-        _retract(scope, find_memory(scope, memory_id), wrong=wrong, right=content, rest=rest)
+        _retract(
+            scope, find_memory(scope, memory_id), wrong=wrong, right=content, rest=rest.content
+        )
         written = writing.save()
+        if rest in drafts:
+            inherit_facts(message, written[-1].memory)
     return next((each.memory for each in written if each.memory.kind == Kind.FACT), None)
 
 
@@ -125,13 +128,13 @@ def _retract(scope: Scope, message: Memory, *, wrong: str, right: str, rest: str
     """Hide a message, and forget what it taught or others repeat of the words that were wrong."""
     still_said = keywords(right) if is_negated(right) == is_negated(wrong) else frozenset()
     changed = keywords(wrong) - still_said
-    holding = list(sentences(rest))
+    said, holding = Text(message.content), Text(rest)
 
     def is_wrong(claim: Claim) -> bool:
-        return bool(claim.words & changed) and not any(map(claim.is_in, holding))
+        return bool(claim.words & changed) and not any(map(claim.is_in, holding.nearest(claim)))
 
     taught = Memory.objects.filter(kind=Kind.FACT, sources__evidence=message)
-    stale = [x for x in taught if is_wrong(Claim.of(x.content).as_told_in(message.content))]
+    stale = [x for x in taught if is_wrong(Claim.of(x.content).as_told_in(said))]
     # A fact that was edited since no longer rests on the message.
     stale = list(Memory.objects.filter(~reworded_q(), pk__in=[fact.pk for fact in stale]))
     claims = {each for each in claims_of([message]) if is_wrong(each[1])} | claims_of(stale)

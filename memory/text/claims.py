@@ -1,18 +1,45 @@
 """Tells, by words alone, whether a text restates a sentence."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Self
 
 from memory.text.dates.words import WEEKDAYS
+from memory.text.passages import TextSpan
 from memory.text.words import terms
 
 MIN_SHARE = 0.6  # Of a claim's keywords, in a sentence that adds none of its own.
+MAX_COMPARED = 30  # The sentences, with its rarest words, that a claim is compared with.
 
 _SENTENCE = re.compile(r"(?:[^.!?。！？؟\n]|\.(?=\w))+[.!?。！？؟]*")
-_CLAUSE_BREAK = re.compile(r"[,;:]|\b(?:and|but|so|because)\b", re.I)
+_CLAUSE_BREAK = re.compile(
+    r"[,;:]|\b(?:and|but|so|because)\b|(?=\b(?:i|we|he|she|they|who)\b)", re.I
+)
+# What follows these has a subject of its own.
+_REPORTING = re.compile(
+    r"\b(that(?! (?:is|are|was|were|has|have)\b)|think|know|heard|said|says|believe|forget)\b", re.I
+)
+# Where a second statement begins in "I am vegan, and my locker is number 42".
+_PART = re.compile(
+    r"((?:\S+\s+){2}.*?|\S.*)(?:(?:[,;]|,? and|,? but) (?=(?:i|we|my|our)\b)|$)", re.I
+)
+_PRONOUN = re.compile(
+    r"(?P<we>we|wir|nous|somos|i (?:are|were|both))\b"
+    r"|(?P<i>i|im|ive|you|(?:the )?(?:user|person)(?!['’]s)|ich|je|yo|soy|estoy|tengo)\b"
+    r"|(?P<they>he|she|they|who|er|il|elle|ella)\b",
+    re.I,
+)
+_MY = r"my|your|(?:the )?(?:user|person)['’]s|meine?|mis?|mon|ma|mes"
+_NOUN_PHRASE = re.compile(
+    r"(?:\S+ ){1,5}?(?=(?:is|are|was|were|has|have|does|ist|es|est)(?:n['’]t)?\b)"
+    rf"|(?:{_MY}|our|his|her|their) \w+(?: (?-i:[A-Z])\w+)?"
+    r"|(?!still|\w+ly\b)(?:the \w+|(?-i:[A-Z])\w+)(?=['’]s| (?-i:[a-z]+(?:s|ed))\b)",
+    re.I,
+)
+_SINGULAR = re.compile(rf"(?:{_MY})\b", re.I)
 _QUESTION = re.compile(r"^\W*(?:who|what|which|when|where|why|how)\b|[?？؟]$", re.I)
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais)\b|n['’]t", re.I)
 _WORD = re.compile(r"\w+")
@@ -50,53 +77,181 @@ def statements(text: str) -> list[str]:
     return [each for each in _SENTENCE.findall(text) if not _QUESTION.search(each)]
 
 
+def parts(text: str) -> Iterator[TextSpan]:
+    """Its sentences, divided where they go on to say something else of the speaker."""
+    for sentence in _SENTENCE.finditer(text):
+        yield from (part.span(1) for part in _PART.finditer(text, *sentence.span()))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Whom a clause is about: "i", "we", "they" or some nouns. With neither, it is not known."""
+
+    pronoun: str = ""
+    nouns: frozenset[str] = frozenset()
+    singular: bool = False  # The speaker alone, or something of theirs.
+
+
+@dataclass(frozen=True)
+class Clause:
+    words: frozenset[str]
+    denied: frozenset[str]  # Those after a negation.
+    subject: Subject
+    continues: bool  # It has the subject of the clause before.
+
+
+def _subject_of(clause: str) -> Subject | None:
+    if pronoun := _PRONOUN.match(clause):
+        return Subject(pronoun.lastgroup or "", singular=pronoun.lastgroup == "i")
+    if (phrase := _NOUN_PHRASE.match(clause)) and (nouns := keywords(phrase[0])):
+        return Subject(nouns=nouns, singular=bool(_SINGULAR.match(clause)))
+    return None
+
+
+def _clauses(sentence: str) -> Iterator[Clause]:
+    for report in _REPORTING.sub("\\1\n", sentence).split("\n"):
+        subject = None
+        for text in _CLAUSE_BREAK.split(report):
+            own = _subject_of(text.strip(" \t\"'“‘(*-"))
+            continues, subject = bool(subject and not own), own or subject
+            negation = _NEGATION.search(text)
+            denied = keywords(text[negation.end() :] if negation else "")
+            yield Clause(keywords(text), denied, subject or Subject(), continues)
+
+
 @dataclass(frozen=True)
 class Sentence:
-    """The keywords of a sentence, of each of its clauses, and of it with the one before."""
+    """Its keywords and clauses, and the clauses of the sentence before."""
 
     words: frozenset[str]
-    clauses: tuple[frozenset[str], ...]
-    in_context: frozenset[str]
-    asks: bool
+    clauses: tuple[Clause, ...]
+    before: tuple[Clause, ...] = ()
+    asks: bool = False
+
+    @classmethod
+    def of(cls, text: str, before: tuple[Clause, ...] = ()) -> Self:
+        return cls(keywords(text), tuple(_clauses(text)), before, bool(_QUESTION.search(text)))
+
+    @property
+    def in_context(self) -> frozenset[str]:
+        return self.words.union(*(clause.words for clause in self.before))
 
 
 def sentences(text: str) -> Iterator[Sentence]:
-    found = [(each, keywords(each)) for each in _SENTENCE.findall(text)]
-    for (_, before), (sentence, words) in pairwise([("", frozenset[str]()), *found]):
-        clauses = tuple(map(keywords, _CLAUSE_BREAK.split(sentence)))
-        yield Sentence(words, clauses, before | words, bool(_QUESTION.search(sentence)))
+    before: tuple[Clause, ...] = ()
+    for each in _SENTENCE.findall(text):
+        yield (sentence := Sentence.of(each, before))
+        before = sentence.clauses
 
 
 @dataclass(frozen=True)
 class Claim:
-    """What one sentence states."""
+    """What one sentence states, and of whom."""
 
     words: frozenset[str]
     particulars: frozenset[str]
+    denied: frozenset[str]
+    subjects: frozenset[Subject]
+    impersonal: bool = False  # Nothing that a speaker says of themselves alone restates it.
 
     @classmethod
     def of(cls, sentence: str) -> Self:
-        return cls(keywords(sentence), particulars(sentence))
+        return cls._from(keywords(sentence), particulars(sentence), tuple(_clauses(sentence)))
 
-    @property
-    def anchor(self) -> str:
-        """A keyword that every restatement has."""
-        return max(sorted(self.particulars or self.words), key=len)
+    @classmethod
+    def _from(cls, words: frozenset[str], names: frozenset[str], said: tuple[Clause, ...]) -> Self:
+        clauses = [each for each in said if each.words & words]
+        clauses = [each for each in clauses if words <= each.words][:1] or clauses
+        denied = words & frozenset[str]().union(*(each.denied for each in clauses))
+        return cls(words, names & words, denied, frozenset(each.subject for each in clauses))
 
-    def as_told_in(self, message: str) -> Self:
-        """Without the words that a model added in making a fact of this message."""
-        told = keywords(message)
-        return type(self)(self.words & told, self.particulars & told)
+    def as_told_in(self, message: "Text") -> "Claim":
+        """As it was put in this message, without the words that a model added in making a fact."""
+        told = replace(self, words=frozenset(x for x in self.words if x in message.by_word))
+        nearest = message.nearest(told) or message.nearest(replace(told, subjects=_ANYONE))
+        if not nearest or not told.words <= nearest[0].words:
+            return replace(told, particulars=self.particulars & told.words)
+        return self._from(told.words, self.particulars, nearest[0].clauses)
+
+    def overlap(self, sentence: Sentence) -> int:
+        """How many of its keywords a sentence says of the same subject."""
+        return len(self._shared(self._on_subject(sentence.clauses)))
 
     def is_in(self, sentence: Sentence) -> bool:
-        """A sentence with another name, number or object states something else."""
+        """A sentence with another subject, name, number or object states something else."""
+        clauses = self._on_subject(sentence.clauses)
         if len(self.words) == 1:  # A word alone is a topic, unless it is all that a clause says.
-            return self.words in sentence.clauses and not sentence.asks
-        if self.words <= (sentence.in_context if len(self.words) > 2 else sentence.words):
+            alone = [each for each in clauses if each.words == self.words]
+            return not sentence.asks and self._is_stated_by(alone)
+        context = self._on_subject(sentence.before) if len(self.words) > 2 else []
+        if self._is_stated_by(clauses) or self._is_stated_by([*context, *clauses]):
             return True
         return bool(self.particulars) and any(
-            self.particulars <= clause
-            and clause - _LIGHT_VERBS <= self.words
-            and len(clause & self.words) >= MIN_SHARE * len(self.words)
-            for clause in sentence.clauses
+            self.particulars <= clause.words
+            and clause.words - _LIGHT_VERBS <= self.words
+            and len(clause.words & self.words) >= MIN_SHARE * len(self.words)
+            and self._agrees_with([clause])
+            for clause in clauses
         )
+
+    def is_unlike(self, sentence: Sentence) -> bool:
+        """The sentence has all its words, yet denies it or is about someone else."""
+        if self.subjects <= _ANYONE or not self.words <= sentence.words:
+            return False
+        return not self._is_stated_by(self._on_subject(sentence.clauses))
+
+    def _shared(self, clauses: list[Clause]) -> frozenset[str]:
+        return frozenset[str]().union(*(self.words & each.words for each in clauses))
+
+    def _is_stated_by(self, clauses: list[Clause]) -> bool:
+        if whole := [each for each in clauses if self.words <= each.words]:
+            return any(self._agrees_with([each]) for each in whole)
+        return self._shared(clauses) == self.words and self._agrees_with(clauses)
+
+    def _agrees_with(self, clauses: list[Clause]) -> bool:
+        if self.denied:
+            return any(self.words & each.denied for each in clauses)
+        affirmed = (self.words & each.words - each.denied for each in clauses)
+        return frozenset[str]().union(*affirmed) == self._shared(clauses)
+
+    def _on_subject(self, clauses: tuple[Clause, ...]) -> list[Clause]:
+        found, fits = [], False
+        for clause in clauses:
+            fits = (fits and clause.continues) or any(self._fits(x, clause) for x in self.subjects)
+            if fits and not (self.impersonal and clause.subject.singular):
+                found.append(clause)
+        return found
+
+    def _fits(self, own: Subject, clause: Clause) -> bool:
+        other = clause.subject
+        if own == other or Subject() in (own, other):
+            return True
+        if other.nouns:
+            return bool(other.nouns & self.words) or (own.pronoun == "we" and not other.singular)
+        if own.pronoun:
+            return "they" not in (own.pronoun, other.pronoun)
+        # "My locker is 42" is in "I have locker 42", and "The shop is shut" in "We are shut".
+        ours = other.pronoun == "we" and not own.singular
+        return ours or other.pronoun == "they" or bool(own.nouns & clause.words)
+
+
+_ANYONE = frozenset([Subject()])
+
+
+class Text:
+    """The parts of a text by keyword, so that no claim is compared with all of them."""
+
+    def __init__(self, text: str) -> None:
+        self.parts = {span: Sentence.of(text[slice(*span)]) for span in parts(text)}
+        self.by_word: dict[str, list[Sentence]] = defaultdict(list)
+        for sentence in dict.fromkeys(self.parts.values()):
+            for word in sentence.words:
+                self.by_word[word].append(sentence)
+
+    def nearest(self, claim: Claim) -> list[Sentence]:
+        """The parts that say the most of it. Those that restate it come before any other."""
+        rarest = sorted((self.by_word.get(word, []) for word in sorted(claim.words)), key=len)
+        compared = islice(chain.from_iterable(rarest), MAX_COMPARED)
+        scores = {x: (claim.overlap(x), claim.is_in(x)) for x in dict.fromkeys(compared)}
+        best = max(scores.values(), default=(0, False))
+        return [each for each, score in scores.items() if score == best and best[0]]

@@ -20,7 +20,7 @@ from memory.recall.search import recall
 from memory.store import deletion
 from memory.store.episodes import ASSISTANT
 from memory.store.queries import valid_at, visible
-from memory.text.claims import keywords, particulars, statements
+from memory.text.claims import Claim, keywords, particulars, sentences, statements
 from memory.text.words import units
 from tenants.audit import lock_tenant
 from tenants.scope import scoped
@@ -70,7 +70,8 @@ class ForgetTool:
     ) -> Preview:
         scope = self.record.scope
         with as_tool_errors():
-            deleted, hidden = self._affected(self._find_matches(about), about)
+            named = self._find_matches(about)
+            deleted, hidden = self._affected(named, about)
         answers = sum(memory.speaker == ASSISTANT for memory in hidden)
         hidden = [memory for memory in hidden if memory.speaker != ASSISTANT]
         changes = [
@@ -87,7 +88,8 @@ class ForgetTool:
             changes=tuple(changes),
             arguments={
                 "about": about,
-                "to_delete": [str(memory.pk) for memory in deleted],
+                # A message that was named is only hidden if other facts rest on it.
+                "to_delete": [str(x.pk) for x in (*deleted, *(x for x in hidden if x in named))],
                 "to_hide": [str(memory.pk) for memory in hidden],
             },
         )
@@ -147,7 +149,14 @@ class _Request:
         return [max(fitting, key=lambda each: each[0])[1]] if fitting else []
 
     def differs_from(self, memory: Memory) -> bool:
-        """It lacks a name or number of the request, or has another word in a word's place."""
+        """It lacks a name or number of the request, or has another word in a word's place.
+
+        So does what says those words only of someone else, or denies them.
+        """
+        claim = Claim.of(self.text)
+        alike = [each for each in sentences(memory.content) if claim.words <= each.words]
+        if alike and all(map(claim.is_unlike, alike)):
+            return True
         asked, held = keywords(self.text), keywords(memory.content)
         if not particulars(self.text) <= held:
             return True

@@ -12,6 +12,7 @@ from agents.providers.scripted import call
 from agents.runs.conversations import delete_conversation
 from agents.runs.summary import summarise_run
 from agents.worker.withholding import WITHHELD
+from memory.profile import profile_of
 from memory.store.deletion import forget
 from memory.store.edits import correct_message, edit_memory
 from memory.store.facts import Fact
@@ -230,3 +231,88 @@ def test_what_else_a_message_says_of_the_person_outlives_its_forgotten_part(offl
     else:
         offline.answer(offline.say("Forget that I am allergic to peanuts"), approved=True)
     assert offline.contents("episode") == ["I am allergic to shellfish."]
+
+
+def profile(talk):
+    return {entry.text for entry in profile_of(talk.scope).entries}
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_shared_fact_takes_nothing_that_a_teammate_said_of_themselves(talk, teammate, edited):
+    teammate.say("I am vegan.", finds=found(fact("The person is vegan", "I am vegan")))
+    before = profile(teammate)
+    shared = write_memory(talk.scope, Fact("We are vegan", shared=True)).memory
+    if edited:
+        edit_memory(talk.scope, memory_id=shared.pk, content="We are vegetarian")
+    else:
+        forget(talk.scope, memory_ids=[shared.pk])
+    assert "The person is vegan" in teammate.contents()
+    assert "I am vegan." in teammate.contents("episode")
+    assert profile(teammate) == before != set()
+
+
+def test_a_shared_fact_takes_no_private_fact_of_a_teammate(talk, teammate):
+    teammate.say(TEA, finds=found(fact(TEA)))
+    write_memory(talk.scope, Fact(TEA, shared=True))
+    forget_facts(talk)
+    assert teammate.contents() == [TEA]
+
+
+@pytest.mark.parametrize("importance", [5, 10])
+@pytest.mark.parametrize("joint", [". My", " and my"])
+def test_the_other_facts_of_a_message_outlive_its_forgotten_part(talk, joint, importance):
+    allergy, locker = "I am allergic to peanuts", "my locker is number 42"
+    learned = found(fact(allergy, importance=importance))
+    talk.say(f"{allergy}{joint} locker is number 42.", finds=learned)
+    talk.answer(talk.say(f"Forget that {locker}", call("forget", about=locker)), approved=True)
+    assert (talk.contents(), profile(talk)) == ([allergy], {allergy})
+    assert "42" not in str(talk.contents("episode"))
+
+
+def test_a_message_that_is_forgotten_in_part_takes_the_facts_of_that_part(talk):
+    facts = found(fact("Mia is vegan"), fact("The locker is 42", "My locker is number 42"))
+    talk.say("Mia is vegan. My locker is number 42.", finds=facts)
+    forget(talk.scope, memory_ids=[talk.memories("episode")[0].pk], about="my locker number")
+    assert (talk.contents(), talk.contents("episode")) == (["Mia is vegan"], [])
+
+
+def test_a_request_to_forget_spares_the_same_words_about_someone_else(offline):
+    son = "My son Tom is allergic to peanuts."
+    offline.say(son)
+    offline.say("I am allergic to peanuts. My daughter is allergic to peanuts.")
+    offline.answer(offline.say("Forget that I am allergic to peanuts"), approved=True)
+    assert profile(offline) == {son, "My daughter is allergic to peanuts."}
+    assert son in offline.contents("episode")
+
+
+@pytest.mark.parametrize("moved_first", [False, True])
+@pytest.mark.parametrize("by_line", [False, True])
+def test_the_rest_of_a_message_is_superseded_with_its_facts(talk, by_line, moved_first):
+    said = "I live in Leeds. I love jazz."
+    talk.say(said, finds=found(fact("I live in Leeds")))
+    [leeds], message = talk.memories(), talk.memories("episode")[0]
+    york = Fact("I live in York", supersedes=leeds.pk)
+    if moved_first:
+        write_memory(talk.scope, york)
+    if by_line:
+        correct_message(talk.scope, memory_id=message.pk, content="", span=(17, len(said)))
+    else:
+        forget(talk.scope, memory_ids=[message.pk], about="I love jazz")
+    if not moved_first:
+        assert profile(talk) == {"I live in Leeds"}
+        write_memory(talk.scope, york)
+    assert "Leeds" not in f"{profile(talk)} {talk.contents('episode')}"
+
+
+def test_deleting_the_rest_of_a_message_takes_its_facts(talk):
+    talk.say("I live in Leeds. I love jazz.", finds=found(fact("I live in Leeds")))
+    correct_message(talk.scope, memory_id=talk.memories("episode")[0].pk, content="", span=(17, 29))
+    forget(talk.scope, memory_ids=[talk.memories("episode")[0].pk])
+    assert talk.contents() == []
+
+
+def test_a_sentence_that_is_spared_is_spared_whole(offline):
+    both = "My son Tom and I are allergic to peanuts."
+    offline.say(f"{both} My locker is number 42.")
+    offline.answer(offline.say("Forget that my locker is number 42"), approved=True)
+    assert offline.contents("episode") == [both]
