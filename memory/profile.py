@@ -16,6 +16,7 @@ from memory.index.keys import owner_key
 from memory.models import Kind, Layer, Memory, Source, Trait
 from memory.store.queries import active_memories, find_memory, valid_at
 from memory.store.quotes import excerpt, quote_tokens
+from memory.store.remainders import CHOICE
 from memory.text.passages import TextSpan
 from memory.text.statements import Rank, is_vital
 from memory.text.words import terms
@@ -28,9 +29,6 @@ VITAL_BUDGETS = 3  # Vital entries may take this many times the budget.
 IMPORTANT_FROM = 8
 MAX_CANDIDATES = 200  # Of facts, and of sentences.
 LABEL_RANKS = {"SOUL": Rank.IDENTITY, "PREFERENCE": Rank.PREFERENCE}
-# A person's own choice, in a memory's metadata: true or false, or for a message the starts of the
-# sentences that they took out.
-CHOICE = "in_profile"
 
 
 @dataclass(frozen=True)

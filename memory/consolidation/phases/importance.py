@@ -11,8 +11,8 @@ from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Update
 from memory.models import Hidden, Kind, Link, Memory, Origin, Source, Trait
 from memory.models.memory import GENERATED_ORIGINS
-from memory.profile import CHOICE
 from memory.store.links import MERGED_INTO, links_touching
+from memory.store.remainders import CHOICE
 from memory.text.statements import Rank
 from tenants.scope import scoped
 
