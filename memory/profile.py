@@ -18,7 +18,7 @@ from memory.store.queries import active_memories, find_memory, valid_at
 from memory.store.quotes import excerpt, quote_tokens
 from memory.store.remainders import CHOICE
 from memory.text.passages import TextSpan
-from memory.text.statements import Rank, is_vital
+from memory.text.statements import Rank, is_retraction, is_vital
 from memory.text.words import terms
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
@@ -77,6 +77,8 @@ def profile_of(
             continue
         if memory.layer in layers and memory.importance >= min_importance and _is_wanted(entry):
             distinct.setdefault(entry.text.casefold().strip(".! "), entry)
+    for later in [each for each in distinct.values() if is_retraction(each.text)]:
+        distinct = {text: x for text, x in distinct.items() if not _retracts(later, x)}
     entries, used = list[Entry](), 0.0
     for entry in distinct.values():
         room = token_budget * (VITAL_BUDGETS if entry.vital else 1)
@@ -104,6 +106,18 @@ def set_in_profile(
         memory.updated_at = timezone.now()
         memory.save(update_fields=["metadata", "updated_at"])
         audit(scope, "memory.updated", memory_id)
+
+
+def _retracts(later: Entry, entry: Entry) -> bool:
+    """ "I am no longer vegan" retracts "I am vegan", and not "My son is vegan"."""
+    said = set(terms(entry.text))
+    is_same = said == set(terms(later.text)) - {"longer", "anymor"}
+    return (
+        bool(said)
+        and is_same
+        and entry.memory.occurred_at < later.memory.occurred_at
+        and not is_retraction(entry.text)
+    )
 
 
 def _is_wanted(entry: Entry) -> bool:

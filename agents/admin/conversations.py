@@ -152,6 +152,12 @@ def _event_step(
             return _Step("Message", event.text, "success", files)
         case e.ContextEvent(context=context):
             notes = {ref: f"score {score:.2f}" for ref, score in scores.items()}
+            # A profile's lines and spare passages have no score that says why they are there.
+            notes |= {
+                c.ref: "profile" if c.kind == "profile" else "spare room"
+                for c in context
+                if c.ref and (c.kind == "profile" or (c.background and c.kind == "memory"))
+            }
             return _Step(
                 "Prompt assembled",
                 pairs=[(humanize(item.kind), item.text) for item in context if not item.ref],

@@ -33,6 +33,7 @@ _QUESTION = (
     "replaces it or contradicts it. One can have, like or supply several things at once."
 )
 
+_DENIED_VALUE = re.compile(r", (?:and )?not [^,]{1,60}$")  # As in "It is Sunnyside, not Hilltop".
 # What a message says of a change. All patterns here are matched against a text's `wording`.
 _CHANGE = re.compile(
     r"\b(?:switched|changed|moved|relocated|replaced|swapped|stopped|quit|instead|correction"
@@ -174,6 +175,7 @@ def assess(
     """
     if wording(old.content) == wording(new) or len(old.content) > MAX_FACT_LENGTH:
         return Conflict.NONE
+    new = _DENIED_VALUE.sub("", new)
     before, after, message = _rewrite(old.content), _rewrite(new), _rewrite(said)
     if before == after:
         return Conflict.CERTAIN if claimed else Conflict.NONE

@@ -16,7 +16,7 @@ from memory.recall.question import is_small_talk
 from memory.recall.search import Recalled, recall
 from memory.store.queries import active_memories
 from memory.store.quotes import DATE_TOKENS, quote_tokens
-from memory.text.statements import is_correction, states_something
+from memory.text.statements import is_correction, is_personal, states_something
 from memory.text.words import fold_text
 from tenants.scope import Scope, scoped
 
@@ -24,7 +24,7 @@ MAX_RESULTS = 200
 RANKED, DEPTH = 150, 60  # More than a budget holds, and the candidates from each retriever.
 CORRECTED_HITS, CORRECTED_WITHIN = 3, timedelta(days=1)
 
-ABOUT_PERSON, LAST_CONVERSATION = "Known about you", "Where we left off"  # As a result's `why`.
+ABOUT_PERSON, LAST_CONVERSATION = "about_person", "last_conversation"
 _ASKS_ABOUT_PERSON = re.compile(
     r"\b(?:(?:know|remember|learn(?:ed|t)|stored|told you) about (?:me|myself)|who am i"
     r"|tell me about myself|weisst du uber mich|sabes (?:de|sobre) mi|sais(?:-tu)? (?:de|sur) moi)"
@@ -37,6 +37,7 @@ _ASKS_LAST_CONVERSATION = re.compile(
     r"|(?:was|recap|summari[sz]e) (?:our|the|my) (?:last|previous) (?:conversation|chat)(?: about)?"
     r"|stehen ?geblieben|nos quedamos|en etions-nous)(?: last time| yesterday| before)?\W*$"
 )
+_WE = re.compile(r"\b(?:we|our|wir|unser\w*|nuestr\w+|nous|notre)\b", re.I)
 _MENTIONS_LAST_TIME = re.compile(r"\b(?:last time|earlier|(?:last|previous) (?:conversation|chat))")
 LAST_TURNS = 2  # A question about "last time" also gets the latest exchange.
 
@@ -45,6 +46,7 @@ LAST_TURNS = 2  # A question about "last time" also gets the latest exchange.
 class Selection:
     found: list[Recalled] = field(default_factory=list)
     is_cut: bool = False  # Some that match did not fit.
+    listing: str = ""  # ABOUT_PERSON or LAST_CONVERSATION, if that was asked for.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +72,10 @@ class Selector:
     def for_message(self, message: str, token_budget: float) -> Selection:
         folded = fold_text(message)
         if _ASKS_ABOUT_PERSON.search(folded):
-            return self._pack(self._about_person(), token_budget)
+            return replace(self._pack(self._about_person(), token_budget), listing=ABOUT_PERSON)
         if _ASKS_LAST_CONVERSATION.search(folded):
-            return self._pack(self._last_conversation(), token_budget)
+            last = self._pack(self._last_conversation(), token_budget)
+            return replace(last, listing=LAST_CONVERSATION)
         if is_small_talk(message) or token_budget <= 0:
             return Selection()
         ranked = self.ranked(message, limit=RANKED, depth=DEPTH)
@@ -137,7 +140,12 @@ class Selector:
         facts.sort(key=lambda each: -each.memory.importance)
         unread = own.filter(kind=Kind.EPISODE).exclude(uses__memory__kind=Kind.FACT)
         said = self._listed(unread.exclude(speaker=ASSISTANT), ABOUT_PERSON)
-        return facts + [each for each in said if states_something(each.memory.content)]
+        texts = ((each, each.memory.content) for each in said)
+        return facts + [
+            each
+            for each, text in texts
+            if states_something(text) and (is_personal(text) or _WE.search(text))
+        ]
 
     def _last_conversation(self) -> list[Recalled]:
         """The latest one that did more than greet, or ask this."""

@@ -50,9 +50,10 @@ _CONDITION = (
     r"|wheelchair|rollstuhl|silla de ruedas|fauteuil roulant|pacemaker|hard of hearing|dyslexi\w*"
     r"|colou?r-? ?blind\w*|visually impaired|diagnosed|suffers? from|blood (?:thinners?|pressure)"
     r"|(?:heart|kidney|liver|lung|medical) (?:condition|disease|failure|problems?)|arthritis"
+    r"|bad (?:back|knee|hip)|(?:back|chronic) pain"
     r"|medication|insulin|warfarin|antidepressants?|chemo\w*|dialysis|migraines|disability"
     r"|(?:can ?not|can't|must not|mustn't|do not|don't|does not|doesn't|never) (?:eat|drink)s?"
-    r"|(?:can ?not|can't) (?:walk|climb|swim|drive|hear|tolerate|digest)"
+    r"|(?:can ?not|can't) (?:walk|lift|climb|swim|drive|hear|tolerate|digest)"
     r"|esse kein\w*|no (?:como|puedo comer)|ne mange pas"
 )
 # These also describe products, so they count only as what somebody is.
@@ -145,6 +146,10 @@ def is_vital(fact: str) -> bool:
 
 def is_personal(text: str) -> bool:
     return bool(_FIRST_PERSON.search(_fold(text)))
+
+
+def is_retraction(text: str) -> bool:
+    return bool(re.search(r"\b(?:no longer|any ?more|nicht mehr|ya no)\b", _fold(text)))
 
 
 def is_correction(text: str) -> bool:

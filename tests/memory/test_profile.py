@@ -46,6 +46,7 @@ def lines(scope, **options):
         ("I have a severe shellfish allergy.", Rank.VITAL),
         ("My peanut allergy is getting worse.", Rank.VITAL),
         ("I was diagnosed with asthma last year.", Rank.VITAL),
+        ("I have a bad back.", Rank.VITAL),
         ("I can't eat gluten.", Rank.VITAL),
         ("I live in Leeds with my wife Anna and I am diabetic.", Rank.VITAL),
         ("As a diabetic, I plan my meals.", Rank.VITAL),
@@ -109,6 +110,12 @@ def test_a_vital_sentence_goes_when_its_vital_fact_is_superseded(scope):
     write(scope, Fact("The person is vegetarian", key="diet", sources=[message.pk]))
     write(scope, Fact("The person eats fish", key="diet", label="SOUL"))
     assert lines(scope) == ["The person eats fish"]
+
+
+def test_a_retraction_replaces_only_what_it_retracts(scope):
+    for text in ("I am vegan.", "My son is vegan.", "I'm no longer vegan."):
+        write(scope, said(text))
+    assert lines(scope) == ["I'm no longer vegan.", "My son is vegan."]
 
 
 def test_a_person_takes_one_sentence_out_and_pins_a_fact(scope):

@@ -54,7 +54,10 @@ _JUST_IN_TIME_RULE = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
     "conversation, may matter. Where two memories disagree, the later holds."
 )
-_LISTING_KINDS = {ABOUT_PERSON: "about_person", LAST_CONVERSATION: "last_conversation"}
+_LISTINGS = {
+    ABOUT_PERSON: "The profile and memories are what you know of the person. There may be none.",
+    LAST_CONVERSATION: "The memories here, if any, are the end of your last conversation.",
+}
 _CUT_NOTICE = f"This list is cut: more memories may apply. To count or list, call {SEARCH}."
 _AUTOMATIC_RULE = "What the person tells you is remembered without your asking."
 _INLINE_EXTRACTION_RULE = (
@@ -176,12 +179,10 @@ class MemoryCapability(Capability):
         if not any(each["skips_recall"] for each in turn.reported("intent_classified")):
             selector = self._selector(skip_thread=self._sees_thread(turn))
             selection = selector.for_message(turn.text[:MAX_QUERY_LENGTH], room)
-        listed = {x.memory.pk for x in selection.found if ABOUT_PERSON in x.why and not x.span}
-        background = [each for each in background if each.memory.pk not in listed]
         matches = self._uncounted = [each for each in selection.found if each.relevant]
         # Oldest first, because a date alone cannot order the memories of one day.
         in_order = sorted(selection.found, key=lambda x: (x.memory.occurred_at, x.memory.sequence))
-        if not any(LAST_CONVERSATION in each.why for each in in_order):
+        if selection.listing != LAST_CONVERSATION:
             in_order.sort(key=lambda each: each.memory.speaker == ASSISTANT)
         given = {*map(_key, background), *(shown if self.reads_history else ())}
         matched = {each.memory.pk for each in matches}
@@ -197,6 +198,8 @@ class MemoryCapability(Capability):
             )
             for each in (*background, *(x for x in in_order if _key(x) not in given))
         ]
+        if kind := selection.listing:
+            context.append(Context(kind=kind, text=_LISTINGS[kind], trusted=True, pinned=True))
         if selection.is_cut or (standing.is_cut and background):
             context.append(
                 Context(kind="memory_notice", text=_CUT_NOTICE, trusted=True, pinned=True)
@@ -264,9 +267,7 @@ class MemoryCapability(Capability):
 def _context_kind(found: Recalled) -> str:
     if found.why in (("profile",), ("note",)):
         return found.why[0]
-    if found.memory.speaker == ASSISTANT:
-        return "earlier_answer"
-    return _LISTING_KINDS.get(found.why[0], "memory")
+    return "earlier_answer" if found.memory.speaker == ASSISTANT else "memory"
 
 
 def _key(found: Recalled) -> str:

@@ -16,6 +16,7 @@ from agents.providers.offline.replies import Call, Reply, escape, help_text, sug
 from agents.providers.offline.router import Embed, Route, Router
 from agents.providers.offline.sentences import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
+from memory.text.statements import traits
 
 _MAX_CHARACTERS = 400
 _MAX_QUESTIONS = 4  # In a row, about one request.
@@ -93,6 +94,11 @@ class Dialogue:
             return reply
         if sentences.is_note(tokens) and "?" not in text:
             return Reply(_NOTED)
+        if not sentences.is_question(text, tokens):
+            if any(traits(text)) and not sentences.is_statement(text, tokens):  # "Always say..."
+                return Reply(_NOTED)
+        elif quoted := recall.quote_traits(tokens, message.context):
+            return Reply(quoted)
         core, _ = sentences.strip_courtesies(tokens)
         match = Matcher(core, self.vocabulary, now).best(self.searches)
         if match and match.commands and not match.missing:
@@ -148,7 +154,7 @@ class Dialogue:
         for tool in self.tools:
             if tool.catch_all:
                 return Reply(calls=(Call(tool, {tool.catch_all: message.text}),))
-        unsure = "I have no answer to that, and nothing that I remember bears on it."
+        unsure = "I have no answer to that, and found nothing like it in what I remember."
         return Reply(f"{unsure} {self._suggestions(3)}")
 
     def _suggestions(self, count: int) -> str:

@@ -9,14 +9,14 @@ from agents.providers.offline.replies import escape
 from agents.providers.offline.router import Embed
 from agents.providers.offline.sentences import Tokens, as_typed, tokenize
 from agents.providers.offline.vocabulary import stem
-from memory.text.statements import is_correction
+from memory.text.statements import is_correction, traits
 
 _DATE_PREFIX = re.compile(r"\[[^]]*\]\s*")
 _VALUE = re.compile(r"\b(?:to|is|are|it's|use|from|at|meant)\b", re.I)  # A new value follows.
 _RECALL_WORDS = {"tell", "told", "say", "said", "remember", "remind", "know", "called", "name"}
 _MAX_CHARACTERS = 600
 _MIN_RELEVANCE = 0.5  # Cosine similarity, plus a share for the words in common.
-_MAX_QUOTES = 3
+_MAX_QUOTES, _MAX_TURNS = 3, 4
 
 
 def _topics(tokens: Tokens) -> set[str]:
@@ -43,16 +43,33 @@ def list_memories(context: Sequence[Context]) -> str | None:
     """The answer to "What do you know about me?" or "Where did we leave off?", if it was asked."""
     kinds = {each.kind for each in context}
     if "last_conversation" in kinds:
-        turns = [x for x in context if x.kind in ("last_conversation", "earlier_answer")][-4:]
-        who = {"last_conversation": "You", "earlier_answer": "I"}
+        who = {"memory": "You", "earlier_answer": "I"}
+        if not (turns := [each for each in context if each.kind in who][-_MAX_TURNS:]):
+            return "I remember no earlier conversation."
         quotes = [_quote(f"{who[each.kind]} said: {strip_date(each.text)}") for each in turns]
         day = _date_prefix(turns[-1].text).strip("[] ")
         return "\n\n".join([f"Our last conversation, on {day}, ended like this:", *quotes])
     if "about_person" in kinds:
-        known = [x.text for x in context if x.kind in ("profile", "about_person")]
+        if not (known := [x.text for x in context if x.kind in ("profile", "memory")]):
+            return "Nothing yet. What you tell me about yourself, I will remember."
         more = ["There is more on the Memory page."] * ("memory_notice" in kinds)
         return "\n\n".join(["This is what you have told me:", *map(_quote, known), *more])
     return None
+
+
+def quote_traits(question: Tokens, context: Sequence[Context]) -> str | None:
+    """For "Do I have any allergies?": what they said of themselves, with all its topics."""
+    wanted = {x.word[:6] for x in question if x.word not in english.STOP_WORDS - {"name"}}
+    if not wanted or not {"i", "my"} & {each.word for each in question}:
+        return None
+    said = [x.text for x in context if x.kind in ("profile", "memory")]
+    quotes = [
+        _quote(text)
+        for text in sorted(said, key=_date_prefix)[::-1]
+        if wanted <= {each.word[:6] for each in tokenize(text)} and any(traits(strip_date(text)))
+    ]
+    order = ", newest first" if len(quotes) > 1 else ""
+    return "\n\n".join([f"From what I remember{order}:", *quotes]) if quotes else None
 
 
 def quote_memories(

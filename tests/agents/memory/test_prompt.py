@@ -151,17 +151,35 @@ def test_a_model_is_given_the_last_conversation_in_order(talk, model):
     talk.say("Use the big oven.", "Big oven it is.", after=talk.say("Plan a cake.", "Which oven?"))
     talk.say("hello")
     talk.say("Where did we leave off?")
-    said = [text.partition("] ")[2] for _, text in model.attached]
+    said = [text.partition("] ")[2] for kind, text in model.attached if kind != "last_conversation"]
     assert said == ["Plan a cake.", "Which oven?", "Use the big oven.", "Big oven it is."]
 
 
 def test_with_no_model_both_questions_are_answered(scope):
     talk = Talk(scope)
-    for message in TOLD:
+    assert talk.text("What do you know about me?").startswith("Nothing yet.")
+    for message in ["Chart sales this month", *TOLD]:
         talk.say(message)
     assert "You said: I collect old maps" in talk.text("Where did we leave off?")
     known = talk.text("What do you know about me?")
     assert [known.count(each.rstrip(".")) for each in TOLD] == [1] * len(TOLD)
+    assert "Chart" not in known
+
+
+def test_with_no_model_a_question_about_oneself_is_no_product_lookup(scope):
+    talk = Talk(scope)
+    for message in ("I am allergic to peanuts", "My name is Priya and I live in Leeds"):
+        talk.say(message)
+    assert talk.text("Always answer in metric") == "Noted."
+    assert "peanuts" in talk.text("Do I have any allergies?")
+    assert "Priya" in talk.text("What is my name?")
+
+
+def test_with_no_model_remember_closes_the_value_that_it_denies(scope):
+    talk = Talk(scope)
+    talk.say("remember that our egg supplier is Hilltop")
+    talk.say("remember that our egg supplier is Sunnyside, not Hilltop")
+    assert talk.contents() == ["our egg supplier is Sunnyside, not Hilltop"]
 
 
 @pytest.mark.parametrize("same_conversation", [True, False])
