@@ -12,7 +12,7 @@ from memory.store.facts import Fact, versions_of
 from memory.store.writes import write_memories, write_memory
 from tests.agents.memory.talk import Talk, fact, found
 
-STILL_TRUE, UNTRUE = (json.dumps({"earlier_is_still_true": each}) for each in (True, False))
+STILL_TRUE, UNTRUE = (json.dumps({"relation": each}) for each in ("adds", "replaces"))
 DIFFERENT_SIGNS = [
     ("The fridge is kept at 3 degrees", "The fridge is kept at -3 degrees"),
     ("The dose is 3.5 ml", "The dose is 35 ml"),
