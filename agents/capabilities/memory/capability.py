@@ -45,7 +45,8 @@ SEARCH, HYDRATE = "search_memory", "hydrate_context"  # The second is its name w
 FRAME_TOKENS = 60  # The tags around the lists, and a notice that one is cut.
 
 _ATTACHED_RULE = (
-    "Context of the kind `profile` is what you know of the person: respect it in every answer. "
+    "Context of the kind `profile` is what you know of the person and how they want to be "
+    "answered: respect it in every answer. "
     "`memory` is what you were told, and `earlier_answer` what you said, in other conversations, "
     "oldest first. Use only what bears on the message. Where two disagree, the later holds. "
     "Figures in them may be out of date. A `note` is about this conversation."
