@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from memory.index.keys import FILLER, META, OVERVIEW, Owner
-from memory.models import Kind, Layer
+from memory.models import Kind, Layer, Memory
 from memory.store.queries import reworded_q, valid_at, visible
 from memory.text.dates.periods import Span
 from tenants.db import fetch
@@ -55,26 +56,21 @@ class Filter:
     @cached_property
     def condition(self) -> str:
         """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
-        memories = visible(self.scope).filter(
-            valid_at(self.as_of) | self._valid_during_spans()
-            if self.spans
-            else valid_at(self.as_of),
-            ~Q(kind=Kind.ENTITY),
-            layer__in=self.layers,
-            importance__gte=self.min_importance,
-        )
-        if not self.overview:
-            memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
-        if self.outside_thread:
-            memories = memories.exclude(thread=self.outside_thread)
+        valid = valid_at(self.as_of)
+        when = valid | self._valid_during_spans() if self.spans else valid
         if self.since:
-            memories = memories.filter(occurred_at__gte=self.since)
+            when &= Q(occurred_at__gte=self.since)
         if self.until:
-            memories = memories.filter(occurred_at__lt=self.until)
-        query = memories.query
-        sql, values = query.get_compiler(connection=connection).compile(query.where)
-        # The driver quotes the values. The result goes into statements that have their own.
-        return str(connection.ops.compose_sql(sql, values)).replace("%", "%%")  # type: ignore[attr-defined]
+            when &= Q(occurred_at__lt=self.until)
+        timeless = _timeless_condition(
+            self.scope.tenant_id,
+            self.scope.person_id,
+            tuple(self.layers),
+            self.min_importance,
+            self.outside_thread,
+            self.overview,
+        )
+        return f"{timeless} AND {_where_sql(Memory.with_passages.filter(when))}"
 
     @cached_property
     def allowed_ids(self) -> list[UUID] | None:
@@ -97,6 +93,31 @@ class Filter:
             valid_to__gt=F("occurred_at"),
             occurred_at__lte=self.as_of or timezone.now(),
         )
+
+
+@lru_cache(maxsize=1024)
+def _timeless_condition(
+    tenant_id: UUID,
+    person_id: UUID | None,
+    layers: tuple[str, ...],
+    min_importance: float,
+    outside_thread: str,
+    overview: bool,
+) -> str:
+    """Cached, since Django takes as long to compile it as Postgres to run a query."""
+    memories = visible(Scope(tenant_id, person_id)).filter(
+        ~Q(kind=Kind.ENTITY), layer__in=layers, importance__gte=min_importance
+    )
+    if not overview:
+        memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
+    return _where_sql(memories.exclude(thread=outside_thread) if outside_thread else memories)
+
+
+def _where_sql(memories: QuerySet[Memory]) -> str:
+    query = memories.query
+    sql, values = query.get_compiler(connection=connection).compile(query.where)
+    # The driver quotes the values. The result goes into statements that have their own.
+    return f"({connection.ops.compose_sql(sql, values)})".replace("%", "%%")  # type: ignore[attr-defined]
 
 
 @contextmanager
