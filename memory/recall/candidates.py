@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -49,8 +50,7 @@ def load_candidates(
     wanted = term_keys(
         filters, [*question.terms, *terms(" ".join(question.people))], question.variants
     )
-    pairs = f"ARRAY(SELECT ARRAY[passage, cosine] FROM {cosines_sql('pk')})"
-    cosines = f"CASE WHEN passage = 0 THEN {pairs} END" if query_vector else "NULL"
+    of_passage = f"(SELECT cosine FROM {cosines_sql('pk')} WHERE passage = wording.passage LIMIT 1)"
     rows = fetch(
         f"""WITH chosen(pk) AS (
             SELECT unnest(%(ids)s::uuid[])
@@ -64,7 +64,7 @@ def load_candidates(
                 ORDER BY turn.position OFFSET 0
             ) beside
         )
-        SELECT pk, {cosines},
+        SELECT pk, {of_passage if query_vector else "NULL"},
             CASE WHEN passage = 0 THEN ARRAY(
                 SELECT ARRAY[passage, term, count, asked::int] FROM (
                     SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0
@@ -84,13 +84,13 @@ def load_candidates(
     weights = {
         key: idf.get(term, 0) / (sum(idf.values()) or 1) for key, (_, term) in wanted.items()
     }
-    for pk, group in groupby(rows, key=lambda row: row[0]):
+    for pk, group in groupby(rows, key=itemgetter(0)):
         passages = list(group)
-        by_passage, postings = dict(passages[0][1] or ()), passages[0][2] or ()
-        row = _best_passage(passages, by_passage, postings, weights)
+        postings = passages[0][2] or ()
+        row = _best_passage(passages, postings, weights) if passages[1:] else passages[0]
         number, start, end, pool, digest, speaker, shared, thread, position, at, until = row[3:14]
         length, asking, has_time, personal, has_trait, names, told = row[14:]
-        cosine, own = by_passage.get(number), [each[1:] for each in postings if each[0] == number]
+        cosine, own = row[1], [each[1:] for each in postings if each[0] == number]
         closed = until and pool == Layer.SEMANTIC
         found.append(
             Candidate(
@@ -118,12 +118,8 @@ def load_candidates(
     return found
 
 
-def _best_passage(
-    passages: list[Any], cosines: Mapping[int, float], postings: Any, weights: Mapping[int, float]
-) -> Any:
-    if len(passages) == 1:
-        return passages[0]
-    fits = {row[3]: cosines.get(row[3], 0) for row in passages}
+def _best_passage(passages: list[Any], postings: Any, weights: Mapping[int, float]) -> Any:
+    fits = {row[3]: row[1] or 0 for row in passages}
     for number, key, _, _ in postings:
         fits[number] += KEYWORD_WEIGHT * weights[key]
     return max(passages, key=lambda row: fits[row[3]])

@@ -23,6 +23,7 @@ from memory.recall.scoring import Candidate, Gathered, Scored, score
 from memory.store.quotes import quote_tokens
 from memory.text.passages import TextSpan
 from memory.text.words import terms
+from tenants.db import array_text
 from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, clean_text
@@ -140,7 +141,9 @@ def recall(
                 gathered = replace(gathered, rows=rows, activation=activation)
                 scored, places = best(gathered)
         ids = [gathered.rows[place].id for place in places]
-        memories = Memory.objects.in_bulk(ids)
+        # Raw, since compiling the query takes longer than running it.
+        by_id = "SELECT * FROM memory_memory WHERE id = ANY(%s::uuid[])"
+        memories = {each.pk: each for each in Memory.objects.raw(by_id, [array_text(ids)])}
     results = [
         Recalled(
             memories[pk],
