@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -56,12 +57,6 @@ class Filter:
     @cached_property
     def condition(self) -> str:
         """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
-        valid = valid_at(self.as_of)
-        when = valid | self._valid_during_spans() if self.spans else valid
-        if self.since:
-            when &= Q(occurred_at__gte=self.since)
-        if self.until:
-            when &= Q(occurred_at__lt=self.until)
         timeless = _timeless_condition(
             self.scope.tenant_id,
             self.scope.person_id,
@@ -70,7 +65,7 @@ class Filter:
             self.outside_thread,
             self.overview,
         )
-        return f"{timeless} AND {_where_sql(Memory.with_passages.filter(when))}"
+        return f"{timeless} AND {self._time_condition()}"
 
     @cached_property
     def allowed_ids(self) -> list[UUID] | None:
@@ -79,6 +74,18 @@ class Filter:
             f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=MAX_EXACT_SCAN + 1
         )
         return [pk for (pk,) in rows] if len(rows) <= MAX_EXACT_SCAN else None
+
+    def _time_condition(self) -> str:
+        if not (self.as_of or self.spans or self.since or self.until):
+            sql, values = _compile_valid_now()
+            return _compose(sql, [timezone.now() if isinstance(x, datetime) else x for x in values])
+        valid = valid_at(self.as_of)
+        when = valid | self._valid_during_spans() if self.spans else valid
+        if self.since:
+            when &= Q(occurred_at__gte=self.since)
+        if self.until:
+            when &= Q(occurred_at__lt=self.until)
+        return _compose(*_compile(Memory.with_passages.filter(when)))
 
     def _valid_during_spans(self) -> Q:
         """What has been superseded since a named date. "Today" means now, not this morning."""
@@ -110,12 +117,22 @@ def _timeless_condition(
     )
     if not overview:
         memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
-    return _where_sql(memories.exclude(thread=outside_thread) if outside_thread else memories)
+    if outside_thread:
+        memories = memories.exclude(thread=outside_thread)
+    return _compose(*_compile(memories))
 
 
-def _where_sql(memories: QuerySet[Memory]) -> str:
-    query = memories.query
-    sql, values = query.get_compiler(connection=connection).compile(query.where)
+@cache
+def _compile_valid_now() -> tuple[str, Sequence[Any]]:
+    """Each time among its values stands for the present."""
+    return _compile(Memory.with_passages.filter(valid_at()))
+
+
+def _compile(memories: QuerySet[Memory]) -> tuple[str, Sequence[Any]]:
+    return memories.query.get_compiler(connection=connection).compile(memories.query.where)
+
+
+def _compose(sql: str, values: Sequence[Any]) -> str:
     # The driver quotes the values. The result goes into statements that have their own.
     return f"({connection.ops.compose_sql(sql, values)})".replace("%", "%%")  # type: ignore[attr-defined]
 
