@@ -95,6 +95,7 @@ class Victim(Member):
             "block_name": ["tone"],
             "conversation_id": [self.run.conversation_id, paused.conversation_id],
             "document_id": [document.pk],
+            "end": [len(words)],
             "file_id": [file.ref],
             # The link itself would entitle its holder, so this is what the database keeps of it.
             "invitation_token": [f"{membership.tenant_id.hex}.{invitation.digest}"],
@@ -112,6 +113,7 @@ class Victim(Member):
             "run_id": [self.run.pk, paused.pk],
             "sku": ["SKU-1"],
             "slug": [membership.tenant.slug],
+            "start": [0],
             "tenant_id": [membership.tenant_id],
             "token": [token],
             "uidb64": [urlsafe_base64_encode(str(user.pk).encode())],

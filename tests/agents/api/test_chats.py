@@ -73,7 +73,7 @@ def test_what_a_person_said_is_recalled_for_them_alone(api, stack):
     chat(api, "Our milk supplier is Arla.", user_id="ana")
     chat(api, "Who is our milk supplier?", user_id="ben")
     assert "Arla" not in last_prompt(stack)
-    chat(api, "How tall is Mount Everest?", user_id="ana")
+    chat(api, "Good morning!", user_id="ana")
     assert "Arla" not in last_prompt(stack)
     chat(api, "Who is our milk supplier?", user_id="ana")
     assert "Arla" in last_prompt(stack)
