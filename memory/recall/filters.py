@@ -129,7 +129,8 @@ def _compile_valid_now() -> tuple[str, Sequence[Any]]:
 
 
 def _compile(memories: QuerySet[Memory]) -> tuple[str, Sequence[Any]]:
-    return memories.query.get_compiler(connection=connection).compile(memories.query.where)
+    sql, values = memories.query.get_compiler(connection=connection).compile(memories.query.where)
+    return sql, values
 
 
 def _compose(sql: str, values: Sequence[Any]) -> str:
