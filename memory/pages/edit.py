@@ -8,7 +8,6 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from memory.models import Kind, Memory
 from memory.pages.display import MemoryDisplay, for_display, render_page
@@ -20,10 +19,8 @@ from memory.store.queries import find_memory, visible
 from memory.store.versions import current_version, with_wordings
 from memory.store.writes import write_memory
 from tenants.errors import Conflict, Forbidden, NotFound, Refusal
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope, scoped
-
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 MAX_LISTED = 10
 
@@ -43,7 +40,7 @@ def _find_changeable(scope: Scope, memory_id: UUID) -> Memory:
     return memory
 
 
-@form_page
+@require_safe_or_post
 @never_cache
 @member_required
 def add_page(request: MemberRequest) -> HttpResponse:
@@ -65,7 +62,7 @@ def add_page(request: MemberRequest) -> HttpResponse:
     return render_page(request, "add", {"form": form}, status=400 if form.errors else 200)
 
 
-@form_page
+@require_safe_or_post
 @never_cache
 @member_required
 def edit_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:
@@ -115,7 +112,7 @@ def _edit_form(request: MemberRequest, memory: Memory) -> EditForm:
     return form
 
 
-@form_page
+@require_safe_or_post
 @never_cache
 @member_required
 def forget_page(request: MemberRequest, memory_id: UUID) -> HttpResponse:

@@ -13,7 +13,6 @@ from django.views.decorators.http import require_POST
 
 from memory.models import Kind, Memory
 from memory.pages.display import render_page
-from memory.pages.edit import form_page
 from memory.pages.forms import LineForm
 from memory.profile import Entry, profile_of, set_in_profile
 from memory.store.edits import correct_message
@@ -21,7 +20,7 @@ from memory.store.queries import find_memory
 from memory.store.versions import current_version
 from memory.text.hygiene import scrub_text
 from tenants.errors import NotFound, Refusal
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope
 
 
@@ -80,7 +79,7 @@ def choose(request: MemberRequest, memory_id: UUID, start: int = 0, end: int = 0
     return redirect("memory")
 
 
-@form_page
+@require_safe_or_post
 @never_cache
 @member_required
 def edit_line(request: MemberRequest, memory_id: UUID, start: int, end: int) -> HttpResponse:
@@ -104,7 +103,7 @@ def edit_line(request: MemberRequest, memory_id: UUID, start: int, end: int) -> 
     return render_page(request, "edit_line", {"form": form}, status=400 if form.errors else 200)
 
 
-@form_page
+@require_safe_or_post
 @never_cache
 @member_required
 def forget_line(request: MemberRequest, memory_id: UUID, start: int, end: int) -> HttpResponse:
