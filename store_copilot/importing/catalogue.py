@@ -1,7 +1,7 @@
 """Creates and updates products from a catalogue, and takes its stock figures as a count."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -9,7 +9,6 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import IntegrityError, connection
-from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from store_copilot.analytics.numbers import format_count
@@ -32,6 +31,7 @@ from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of
 from store_copilot.sales import lock_sales, refresh_statistics
 from store_copilot.stock import levels
+from store_copilot.stock.catalogue import Label, save_former_labels
 from store_copilot.stock.levels import notify_low_stock, recalculate_stock, set_count
 from tenants.audit import audit
 from tenants.errors import Conflict
@@ -48,7 +48,6 @@ _DETAIL_FIELDS = (
     "lead_days",
     "reorder_level",
 )
-Label = tuple[str, str]  # A SKU and a name.
 
 
 def _match_items(
@@ -118,18 +117,6 @@ def save_products(products: Sequence[Product]) -> None:
             f"FROM unnest({arrays}) AS new ({', '.join(names)}) WHERE old.id = new.id",
             [[getattr(product, name) for product in products] for name in names],
         )
-
-
-def save_former_labels(
-    scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleLine]
-) -> None:
-    """Record each product's old SKU and name, if one of these sales may have used them."""
-    products = Product.objects.filter(tenant=scope.tenant_id, pk__in=labels)
-    sold = products.filter(Exists(sales.filter(product=OuterRef("pk"))))
-    FormerLabel.objects.bulk_create(
-        FormerLabel(tenant_id=scope.tenant_id, product_id=pk, sku=labels[pk][0], name=labels[pk][1])
-        for pk in sold.values_list("pk", flat=True)
-    )
 
 
 @dataclass

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import BigIntegerField, F, Func, Min, Sum
 
-from store_copilot.importing.catalogue import Label, save_former_labels, save_products
+from store_copilot.importing.catalogue import save_products
 from store_copilot.importing.jobs import Status, find_job, require_importer
 from store_copilot.models import (
     Import,
@@ -21,6 +21,7 @@ from store_copilot.models import (
 from store_copilot.names import folded
 from store_copilot.sales import lock_sales, settle_sales
 from store_copilot.stock import levels
+from store_copilot.stock.catalogue import Label, save_former_labels
 from tenants.audit import audit
 from tenants.db import Deletion
 from tenants.errors import Conflict

@@ -1,10 +1,11 @@
 """Adds and edits products, with the validation of their fields."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
 from django.db import IntegrityError
+from django.db.models import Exists, OuterRef, QuerySet
 
 from store_copilot.analytics.stock import products_of
 from store_copilot.models import (
@@ -13,7 +14,9 @@ from store_copilot.models import (
     MAX_STOCK,
     NAME_LENGTH,
     SKU_LENGTH,
+    FormerLabel,
     Product,
+    SaleLine,
     StockMovement,
 )
 from store_copilot.names import folded, new_sku, one_line
@@ -26,6 +29,7 @@ from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 MAX_PRICE = 1_000_000_000
+Label = tuple[str, str]  # A SKU and a name.
 
 
 def product_by_sku(scope: Scope, sku: str, *, lock: bool = False) -> Product:
@@ -85,13 +89,28 @@ def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
     """Change any of `EDITABLE`. None, or an empty text, makes it unknown."""
     with scoped(scope):
         product = product_by_sku(scope, sku, lock=True)
-        was_low = product.is_low
+        was_low, label = product.is_low, (product.sku, product.name)
         for name, value in fields.items():
             setattr(product, name, EDITABLE[name](scope, value))
         product.save(update_fields=list(fields))
+        if label != (product.sku, product.name):
+            sales = SaleLine.objects.filter(tenant=scope.tenant_id)
+            save_former_labels(scope, {product.pk: label}, sales)
         audit(scope, "product.updated", product.pk)
         notify_low_stock(scope, [product] if product.is_low and not was_low else [])
     return product
+
+
+def save_former_labels(
+    scope: Scope, labels: Mapping[int, Label], sales: QuerySet[SaleLine]
+) -> None:
+    """Record each product's old SKU and name, if one of these sales may have used them."""
+    products = Product.objects.filter(tenant=scope.tenant_id, pk__in=labels)
+    sold = products.filter(Exists(sales.filter(product=OuterRef("pk"))))
+    FormerLabel.objects.bulk_create(
+        FormerLabel(tenant_id=scope.tenant_id, product_id=pk, sku=labels[pk][0], name=labels[pk][1])
+        for pk in sold.values_list("pk", flat=True)
+    )
 
 
 def _clean_money(value: Decimal | None, name: str) -> Decimal | None:
