@@ -13,12 +13,12 @@ from django.utils import timezone
 
 from store_copilot.analytics.numbers import format_count
 from store_copilot.importing.records import (
-    ImportResult,
     Item,
     SkippedRow,
     is_charge,
     nothing_readable_error,
 )
+from store_copilot.importing.result import ImportResult
 from store_copilot.models import (
     FormerLabel,
     Import,

@@ -16,7 +16,8 @@ from django.utils import timezone
 from memory.files.uploads import MEGABYTE, Upload
 from store_copilot.importing.catalogue import import_items
 from store_copilot.importing.reader import read_file
-from store_copilot.importing.records import Choices, ImportResult, Layout, ParsedFile
+from store_copilot.importing.records import Choices, Layout, ParsedFile
+from store_copilot.importing.result import ImportResult
 from store_copilot.importing.sales import import_lines
 from store_copilot.models import Import, ImportFile, ImportJob, ImportMapping
 from tenants.audit import audit, lock_tenant

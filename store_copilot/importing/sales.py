@@ -12,12 +12,12 @@ from django.db import connection
 
 from store_copilot.analytics.numbers import format_count, rounded
 from store_copilot.importing.records import (
-    ImportResult,
     Line,
     SkippedRow,
     is_charge,
     nothing_readable_error,
 )
+from store_copilot.importing.result import ImportResult
 from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
 from store_copilot.names import folded, new_sku
 from store_copilot.product_search import categories_of

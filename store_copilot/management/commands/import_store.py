@@ -6,7 +6,8 @@ from uuid import UUID
 from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.jobs import import_file
-from store_copilot.importing.records import ALLOWED_CHOICES, ImportResult, Undecided, parse_choices
+from store_copilot.importing.records import ALLOWED_CHOICES, Undecided, parse_choices
+from store_copilot.importing.result import ImportResult
 from store_copilot.importing.tables import MAX_BYTES
 from store_copilot.importing.undo import undo_import
 from tenants.errors import Invalid
