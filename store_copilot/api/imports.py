@@ -35,6 +35,7 @@ class ImportForm(StrictSerializer):
     encoding = serializers.CharField(required=False)
     date_order = serializers.CharField(required=False)
     decimal = serializers.CharField(required=False)
+    tax = serializers.CharField(required=False)
     sheet = serializers.CharField(required=False)
     kind = serializers.CharField(required=False)
     map = serializers.ListField(child=serializers.CharField(), required=False)

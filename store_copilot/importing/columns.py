@@ -275,6 +275,8 @@ SHOPIFY_ORDERS = TillFormat(
         "order_discount": "discountamount",
         "order_refund": "refundedamount",
         "cancelled_at": "cancelledat",
+        "paid_at": "paidat",
+        "shipped_at": "fulfilledat",
     },
 )
 SHOPIFY_PRODUCTS = TillFormat(

@@ -23,7 +23,7 @@ def read_items(rows: Rows, numbers: NumberParser) -> list[Item]:
     items: dict[tuple[str, str], Item] = {}
     places: dict[tuple[tuple[str, str], str], int] = {}
     partial = set()
-    for line, row in rows.walk(_GROUPED_PROGRESS, 1):
+    for line, row in rows.walk(_GROUPED_PROGRESS, 1, lambda line, _, error: rows.skip(line, error)):
         if row.get("handle") and not any(row[name] for name in row if name != "handle"):
             continue  # It holds only a further picture of the product.
         key = None

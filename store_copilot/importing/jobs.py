@@ -27,7 +27,7 @@ from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 Progress = Callable[[float], None]
-_REMEMBERED_CHOICES = ("kind", "mapping", "date_order", "decimal")
+_REMEMBERED_CHOICES = ("kind", "mapping", "date_order", "decimal", "tax")
 
 Status = ImportJob.Status
 

@@ -7,9 +7,10 @@ from datetime import tzinfo
 from store_copilot.importing.columns import SHOPIFY_ORDERS, is_personal
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import Header, find_header, plan_columns
+from store_copilot.importing.order_rows import read_orders
 from store_copilot.importing.records import Choices, ParsedFile, Undecided, check_choices
 from store_copilot.importing.rows import Rows, detect_notation
-from store_copilot.importing.sale_rows import LineReader, read_lines, read_shopify_orders
+from store_copilot.importing.sale_rows import LineReader, read_lines
 from store_copilot.importing.tables import MAX_BYTES, Table, csv_tables
 from store_copilot.importing.xlsx import Workbook, is_workbook
 from store_copilot.names import folded
@@ -81,20 +82,21 @@ def read_file(
         notes += ["The columns were read as chosen before."] if earlier.mapping else []
     plan = plan_columns(opened.table, opened.header, choices, file_name=name, sheets=opened.sheets)
     rows = Rows(opened.table, opened.header, plan, progress)
-    lines, items = [], []
+    lines, items, latest = [], [], None
     try:
         dates, numbers = detect_notation(rows, choices, earlier, zone=zone, currency=currency)
         if plan.layout.kind == "catalogue":
             items = read_items(rows, numbers)
-        elif plan.format is SHOPIFY_ORDERS:
-            lines = read_shopify_orders(
-                rows, LineReader(rows, dates, numbers, zone), numbers, currency
-            )
         else:
-            lines = read_lines(rows, LineReader(rows, dates, numbers, zone))
+            reader = LineReader(rows, dates, numbers, zone, tax=choices.tax or earlier.tax)
+            if plan.format is SHOPIFY_ORDERS:
+                lines = read_orders(rows, reader, numbers, currency)
+            else:
+                lines = read_lines(rows, reader)
+            latest = reader.latest
     except Undecided as doubt:
         doubt.layout = plan.layout
         doubt.answers = doubt.answers or [(x, x) for x in plan.layout.header if not is_personal(x)]
         raise
     progress(1.0)
-    return ParsedFile(plan.layout, lines, items, rows.skipped, notes + rows.notes)
+    return ParsedFile(plan.layout, lines, items, rows.skipped, notes + rows.notes, latest)

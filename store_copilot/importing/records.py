@@ -14,11 +14,13 @@ from tenants.text import storable
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
+TaxMode = Literal["included", "added"]
 
 ALLOWED_CHOICES = {
     "date_order": get_args(DateOrder),
     "decimal": get_args(DecimalMark),
     "kind": get_args(Kind),
+    "tax": get_args(TaxMode),
 }
 _OPTIONS = ("encoding", "sheet", *ALLOWED_CHOICES)
 _MAX_CHOICE_LENGTH = 500
@@ -47,6 +49,7 @@ class Choices:
     sheet: str | None = None
     kind: Kind | None = None
     mapping: Mapping[str, str] | None = None  # Field to heading. A field left out is not read.
+    tax: TaxMode | None = None  # Whether prices include tax, for a till that does not say.
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ def check_choices(choices: Choices) -> None:
         ("date order", choices.date_order, get_args(DateOrder)),
         ("decimal mark", choices.decimal, get_args(DecimalMark)),
         ("kind", choices.kind, get_args(Kind)),
+        ("tax", choices.tax, get_args(TaxMode)),
     ):
         if given and given not in allowed:
             raise Invalid(f"The {name} must be {' or '.join(allowed)}, not {given!r}.")
@@ -155,8 +159,15 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, order=True, slots=True)
 class SkippedRow:
+    """A row of sales also has the other fields, as far as its cells can be read."""
+
     line: int
     reason: str
+    amount: Decimal | None = None  # What it would have added to the total.
+    order: str = ""
+    day: date | None = None
+    location: str = ""
+    is_cancelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -168,6 +179,8 @@ class ParsedFile:
     items: list[Item]
     skipped: list[SkippedRow]
     notes: list[str]
+    # The last moment that a file of sales mentions, so it was exported no earlier.
+    latest: datetime | None = None
 
 
 def nothing_readable_error(what: str, skipped: Sequence[SkippedRow]) -> Invalid:

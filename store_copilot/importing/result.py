@@ -34,4 +34,7 @@ class ImportResult:
         """As `ImportJob.result` stores it, and the API and `--json` give it."""
         fields = asdict(replace(self, skipped_rows=self.skipped_rows[:max_skipped]))
         del fields["batch_id"]
+        fields["skipped_rows"] = [
+            {name: row[name] for name in ("line", "reason")} for row in fields["skipped_rows"]
+        ]
         return fields

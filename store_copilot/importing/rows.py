@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import tzinfo
+from typing import Any
 from unicodedata import normalize
 
 from store_copilot.importing.mapping import ColumnPlan, Header
@@ -56,6 +57,14 @@ _NUMBER_FIELDS = re.compile(
 )
 
 
+class ShiftedRow(ValueError):
+    """It has too many cells, so some of them are in the wrong column."""
+
+
+class TotalsRow(ValueError):
+    """It is reported, since a product could have such a name."""
+
+
 class Rows:
     def __init__(
         self, table: Table, header: Header, plan: ColumnPlan, progress: Callable[[float], None]
@@ -63,25 +72,33 @@ class Rows:
         self.plan = plan
         self.notes = list(plan.notes)
         self._table, self._header, self._progress = table, header, progress
-        self._skipped: dict[int, str] = {}
+        self._skipped: dict[int, SkippedRow] = {}
         # Errors quote a cell only if every column is mapped. Otherwise it may be a customer's.
         self._may_quote = len(set(plan.columns.values())) == len(header.headings)
 
     @property
     def skipped(self) -> list[SkippedRow]:
-        return [SkippedRow(*each) for each in sorted(self._skipped.items())]
+        return [self._skipped[line] for line in sorted(self._skipped)]
 
-    def skip(self, line: int, error: ValueError) -> None:
-        """Only the first reason for a line is recorded."""
+    def skip(self, line: int, error: ValueError, **facts: Any) -> None:
+        """`facts` are fields of `SkippedRow`. Only the first reason for a line is recorded."""
         quoted = error.with_cell if self._may_quote and isinstance(error, UnreadableCell) else None
-        self._skipped.setdefault(line, quoted or str(error))
+        self._skipped.setdefault(line, SkippedRow(line, quoted or str(error), **facts))
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
-    def walk(self, start: float, end: float) -> Iterator[tuple[int, Cells]]:
-        """One pass over the rows, each with its line. Progress goes from `start` to `end`."""
+    def walk(
+        self,
+        start: float,
+        end: float,
+        skip: Callable[[int, Cells, ValueError], None] = lambda line, row, error: None,
+    ) -> Iterator[tuple[int, Cells]]:
+        """One pass over the rows, each with its line. Progress goes from `start` to `end`.
+
+        `skip` is given the rows that are left out and must be reported.
+        """
         header, columns = self._header, self.plan.columns.items()
         width = len(header.cells or header.headings)
         repeated = header.cells[: len(header.headings)]
@@ -91,19 +108,18 @@ class Rows:
                 self._progress(start + (end - start) * min(line / self._table.lines, 1))
             if line <= header.line or cells[: len(header.headings)] == repeated:
                 continue
-            if self._table.is_split and any(cells[width:]):
-                self._skipped[line] = f"It has {len(cells)} cells, and the header has {width}."
-                continue
             cells += [""] * (needed - len(cells))
             row = {name: cells[at] for name, at in columns}
             for name, cell in row.items():
                 if not cell.isascii() and name not in _TEXT_FIELDS:  # Such as full-width digits.
                     row[name] = normalize("NFKC", cell)
-            if _is_totals(row, cells):
+            if self._table.is_split and any(cells[width:]):
+                reason = f"It has {len(cells)} cells, and the header has {width}."
+                skip(line, row, ShiftedRow(reason))
+            elif _is_totals(row, cells):
                 continue
-            if not row.get("sku") and _TOTAL_AS_NAME.fullmatch(row.get("name", "")):
-                # Reported, since a product could have such a name.
-                self._skipped[line] = "It looks like a total of other rows."
+            elif not row.get("sku") and _TOTAL_AS_NAME.fullmatch(row.get("name", "")):
+                skip(line, row, TotalsRow("It looks like a total of other rows."))
             else:
                 yield line, row
 

@@ -1,20 +1,19 @@
-"""Parses a file's rows into sale lines, and Shopify's orders into lines and charges."""
+"""Parses a file's rows into sale lines."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import datetime, tzinfo
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from babel.numbers import get_currency_precision
-
 from store_copilot.importing.columns import LOYVERSE_SALES, SQUARE_SALES
 from store_copilot.importing.mapping import MONEY_FIELDS
-from store_copilot.importing.notation import DateParser, NumberParser, find_zone
-from store_copilot.importing.records import Line, Undecided, is_discount
-from store_copilot.importing.rows import NOTATION_PROGRESS, Cells, Rows
+from store_copilot.importing.notation import DateParser, Moment, NumberParser, find_zone
+from store_copilot.importing.records import Line, TaxMode, Undecided, is_discount
+from store_copilot.importing.rows import NOTATION_PROGRESS, Cells, Rows, ShiftedRow, TotalsRow
 from store_copilot.importing.tables import (
     UnreadableCell,
     clean_code,
@@ -36,17 +35,12 @@ _REFUND_TYPES = {*_REFUNDS, "refunded", "returned"}  # As a status, these may ma
 _BLANKS = {"", "-", "–", "—", "n/a", "na", "none", "null"}
 _MAX_AMOUNT = 10**12
 _ZERO = Decimal(0)
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_ORDER_NUMBER = re.compile(r"(?=.*\d)[\w#/-]+")
 
 # A tax column may hold rates if it has so few values of at least this size.
 _MIN_TAX_RATE = 2
 _MAX_TAX_RATES = 5
-
-# For Shopify's orders.
-_COUNTED_PROGRESS = 0.4  # The progress once each order's rows are counted.
-_ORDER_FIELDS = ("date", "status", "cancelled_at", "currency", "location")
-_ORDER_FIGURES = ("shipping", "tax", "total", "discount", "refund")
-
-_OrderRows = Sequence[tuple[int, Cells]]
 
 
 class Figures(NamedTuple):
@@ -72,20 +66,18 @@ def parse_figures(row: Cells, numbers: NumberParser) -> Figures:
             raise ValueError("Quantity and price are both negative. For a refund, negate only one.")
         is_refund = is_refund or money < 0
         amount = abs(money) * units if source == "price" else abs(money)
-        tax = _parse_magnitude(row.get("tax", ""), "tax", numbers)
+        tax = parse_magnitude(row.get("tax", ""), "tax", numbers)
         if source == "with_tax" and tax and (amount := amount - tax) < 0:
             raise ValueError("The tax is more than the line comes to.")
         is_net = source in ("total", "with_tax")
         discount = _parse_discount(row, amount, numbers, is_net=is_net)
         before = amount + (discount or 0) if is_net else amount
         amount = before - (discount or 0)
-        price = _parse_magnitude(row.get("price", ""), "price", numbers)
+        price = parse_magnitude(row.get("price", ""), "price", numbers)
         if price is None and units and before / units < 10**9:
             price = round(before / units, 6)
-    cost = _parse_magnitude(row.get("cost", ""), "cost", numbers)
-    cost = (
-        cost or (_parse_magnitude(row.get("unit_cost", ""), "cost", numbers) or 0) * units or None
-    )
+    cost = parse_magnitude(row.get("cost", ""), "cost", numbers)
+    cost = cost or (parse_magnitude(row.get("unit_cost", ""), "cost", numbers) or 0) * units or None
     if max(amount or 0, discount or 0, cost or 0) > _MAX_AMOUNT:
         raise ValueError(f"The line comes to more than the limit of {_MAX_AMOUNT:,}.")
     sign = -1 if is_refund else 1
@@ -109,7 +101,7 @@ def classify_discount(name: str, quantity: str, figures: Figures) -> Figures:
     return figures
 
 
-def _parse_magnitude(cell: str, name: str, numbers: NumberParser) -> Decimal | None:
+def parse_magnitude(cell: str, name: str, numbers: NumberParser) -> Decimal | None:
     """An optional figure's absolute value, since tills disagree on its sign."""
     return None if cell.lower() in _BLANKS else abs(numbers.read(cell, name))
 
@@ -124,7 +116,7 @@ def _parse_discount(
         cell = row["percent_off"]
     has_sign = cell.endswith("%")
     digits = type(cell)(cell[:-1].rstrip()) if has_sign else cell
-    figure = _parse_magnitude(digits, "discount", numbers) or _ZERO
+    figure = parse_magnitude(digits, "discount", numbers) or _ZERO
     if has_sign or is_percent:
         share = figure if numbers.in_fractions and not has_sign else figure / 100
         if is_net:
@@ -135,39 +127,114 @@ def _parse_discount(
     return figure
 
 
+def is_cancelled(row: Cells) -> bool:
+    return (
+        bool(row.get("cancelled_at"))
+        or keyword(row.get("status", "")) in VOID_STATUSES
+        or keyword(row.get("type", "")) in VOID_STATUSES
+    )
+
+
 class LineReader:
-    def __init__(self, rows: Rows, dates: DateParser, numbers: NumberParser, zone: tzinfo) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        dates: DateParser,
+        numbers: NumberParser,
+        zone: tzinfo,
+        *,
+        tax: TaxMode | None,
+    ) -> None:
         self._rows, self._dates, self._numbers, self._zone = rows, dates, numbers, zone
+        self._tax = tax
         self._fields = [name for name in _FIGURE_FIELDS if name in rows.plan.columns]
         # A file repeats most of its figures, and one copy of them is enough.
         self._figures = lru_cache(maxsize=2**15, typed=True)(self._parse_figures)
+        self._last_day, self._last_time = date.min, _NEVER
+
+    @property
+    def latest(self) -> datetime | None:
+        """The last moment in any date that was read. A bare day counts as its start."""
+        if self._last_day == date.min:
+            return None
+        start = datetime.combine(self._last_day, time.min, self._zone).astimezone(UTC)
+        return max(start, self._last_time)
+
+    def mention(self, cell: str) -> None:
+        """Counts a further date of a sale, such as that of its payment, towards `latest`."""
+        if cell:
+            with suppress(ValueError):
+                self._moment({"date": cell})
 
     def read(self, line: int, row: Cells) -> Line | None:
         """Skips an unreadable row. A row that makes the file ambiguous raises `Undecided`."""
         try:
-            return self._line(line, row)
+            if is_cancelled(row):
+                raise ValueError("It is marked as cancelled.")
+            found = self.parse(row)
         except ValueError as error:
-            self._rows.skip(line, error)
+            self.skip(line, row, error)
             return None
-        except Undecided:
-            raise
         except Invalid as error:
             raise Invalid(f"Line {line}: {error}") from None
+        if row.get("price") and not self._rows.plan.is_confirmed:
+            if row.get("order"):
+                _check_total(line, found)
+            if row.get("total"):
+                _check_discount(line, found)
+        if found.tax and self._rows.plan.format is LOYVERSE_SALES:
+            self._rows.note(_tax_note(self._tax))
+        return found
+
+    def skip(self, line: int, row: Cells, error: ValueError, amount: Decimal | None = None) -> None:
+        """Reports the row, with what its cells still tell."""
+        day, order, location = None, "", ""
+        with suppress(ValueError):
+            day, _ = self._moment(row)
+        with suppress(ValueError):
+            order = clean_code(row.get("order", ""), "order number", ORDER_LENGTH)
+        is_shifted = isinstance(error, ShiftedRow)
+        if amount is None and not is_shifted:
+            with suppress(ValueError, Invalid):
+                self._numbers.check_currency(keyword(row.get("currency", "")).upper())
+                amount = self._figures(*[row[field] for field in self._fields]).amount
+        if day and not is_shifted:
+            with suppress(ValueError):
+                location = clean_text(row.get("location", ""), "location", LOCATION_LENGTH)
+        elif not _ORDER_NUMBER.fullmatch(order):
+            order = ""  # The row may have slipped, and the cell be a customer's.
+        self._rows.skip(
+            line,
+            error,
+            amount=amount,
+            order="" if isinstance(error, TotalsRow) else order,
+            day=day,
+            location=location,
+            is_cancelled=is_cancelled(row) and not is_shifted,
+        )
 
     def _parse_figures(self, *cells: str) -> Figures:
-        return parse_figures(dict(zip(self._fields, cells, strict=True)), self._numbers)
+        row = dict(zip(self._fields, cells, strict=True))
+        figures = parse_figures(row, self._numbers)
+        if self._rows.plan.format is LOYVERSE_SALES and self._tax == "included":
+            return _without_tax(figures) if row.get("total") or "with_tax" not in row else figures
+        return figures
 
-    def _line(self, line: int, row: Cells) -> Line:
-        cell = row.get
-        if (
-            keyword(cell("status", "")) in VOID_STATUSES
-            or keyword(cell("type", "")) in VOID_STATUSES
-        ):
-            raise ValueError("It is marked as cancelled.")
-        zone = find_zone(row["zone"]) if cell("zone") else None
-        day, sold_at = self._dates.read(self._dates.join(row["date"], cell("time", "")), zone)
+    def _moment(self, row: Cells) -> Moment:
+        zone = find_zone(row["zone"]) if row.get("zone") else None
+        day, sold_at = self._dates.read(self._dates.join(row["date"], row.get("time", "")), zone)
         if zone and sold_at and _offsets_differ(sold_at.astimezone(zone), self._zone):
             self._rows.note(f"Times are in {zone}. Days are counted in the shop's {self._zone}.")
+        if day > self._last_day:
+            self._last_day = day
+        if sold_at and sold_at > self._last_time:
+            self._last_time = sold_at
+        return day, sold_at
+
+    def parse(self, row: Cells) -> Line:
+        """Raises `ValueError` for an unreadable row, and `Invalid` for foreign money."""
+        cell = row.get
+        day, sold_at = self._moment(row)
         sku, name, category = clean_sku(cell("sku", "")), cell("name", ""), cell("category", "")
         if self._rows.plan.format is SQUARE_SALES:
             name = name or ("" if sku else "Custom Amount")
@@ -179,10 +246,6 @@ class LineReader:
         self._numbers.check_currency(keyword(cell("currency", "")).upper())
         figures = self._figures(*[row[field] for field in self._fields])
         figures = classify_discount(name, cell("quantity", ""), figures)
-        if cell("order") and cell("price") and not self._rows.plan.is_confirmed:
-            _check_total(line, figures)
-        if cell("total") and cell("price") and not self._rows.plan.is_confirmed:
-            _check_discount(line, figures)
         return Line(
             sku,
             clean_text(name, "name", NAME_LENGTH),
@@ -195,14 +258,35 @@ class LineReader:
         )
 
 
+def _without_tax(figures: Figures) -> Figures:
+    if not (figures.tax and figures.amount):
+        return figures
+    if abs(figures.tax) > abs(figures.amount):
+        raise ValueError("The tax is more than the line comes to.")
+    return figures._replace(amount=figures.amount - figures.tax)
+
+
+def _tax_note(tax: TaxMode | None) -> str:
+    """Loyverse's Net sales hold a tax that is part of the prices, and not one added to them."""
+    if tax is None:
+        raise Undecided(
+            "These sales have tax, and Loyverse's file does not say whether your prices include "
+            "it. Do they? Revenue is always counted without tax.",
+            "tax",
+            [("included", "Prices include tax"), ("added", "Tax is added at the till")],
+        )
+    if tax == "included":
+        return "Prices include tax, as you chose. It was taken off the till's net sales."
+    return "Tax is added to prices, as you chose. Revenue is the till's net sales."
+
+
 def read_lines(rows: Rows, reader: LineReader) -> list[Line]:
     _note_assumptions(rows)
     in_doubt = not (rows.plan.is_confirmed or rows.plan.format)
     if in_doubt:
         _check_name(rows.plan.layout.mapping)
-    lines = [
-        found for line, row in rows.walk(NOTATION_PROGRESS, 1) if (found := reader.read(line, row))
-    ]
+    walk = rows.walk(NOTATION_PROGRESS, 1, reader.skip)
+    lines = [found for line, row in walk if (found := reader.read(line, row))]
     if in_doubt:
         _check_tax(lines)
     return lines
@@ -236,7 +320,7 @@ def _offsets_differ(moment: datetime, zone: tzinfo) -> bool:
     return moment.utcoffset() != moment.astimezone(zone).utcoffset()
 
 
-def _check_total(line: int, figures: Figures) -> None:
+def _check_total(line: int, figures: Line) -> None:
     expected = (figures.price or 0) * figures.quantity
     if expected and figures.amount and figures.amount >= 2 * expected:
         raise Undecided(
@@ -246,7 +330,7 @@ def _check_total(line: int, figures: Figures) -> None:
         )
 
 
-def _check_discount(line: int, figures: Figures) -> None:
+def _check_discount(line: int, figures: Line) -> None:
     if figures.discount and figures.price and figures.amount == figures.price * figures.quantity:
         raise Undecided(
             f"Line {line} has a discount, but its total is quantity times price. Is that the total "
@@ -261,108 +345,7 @@ def _note_assumptions(rows: Rows) -> None:
         rows.note("The file has no quantity, so each row counts as one unit.")
     if not MONEY_FIELDS & mapping.keys():
         rows.note("The file has no price or total, so its revenue is unknown.")
-    elif "tax" in mapping and rows.plan.format is LOYVERSE_SALES:
-        rows.note("Revenue is the till's net sales, with any tax that is part of the prices.")
     elif "tax" in mapping and not rows.plan.format:
         source = next(x for x in ("total", "with_tax", "gross", "price") if x in mapping)
         how = "include the tax, which was taken off" if source == "with_tax" else "be without tax"
         rows.note(f"The column {mapping[source]!r} was taken to {how}.")
-
-
-def read_shopify_orders(
-    rows: Rows, reader: LineReader, numbers: NumberParser, currency: str
-) -> list[Line]:
-    """Shopify's orders, whose shipping, discount, tax and refund belong to no one item.
-
-    They become charge lines, so that an order's lines add up to its total, less tax and refunds.
-    """
-    # A file that was sorted has an order's rows apart. Counting them tells when one is whole.
-    sizes = Counter(row.get("order") for _, row in rows.walk(NOTATION_PROGRESS, _COUNTED_PROGRESS))
-    waiting: dict[str | None, list[tuple[int, Cells]]] = defaultdict(list)
-    digits = get_currency_precision(currency)
-    lines = []
-    for line, row in rows.walk(_COUNTED_PROGRESS, 1):
-        waiting[number := row.get("order")].append((line, row))
-        if not number or len(waiting[number]) == sizes[number]:
-            order = waiting.pop(number)
-            try:
-                goods = _read_goods(order, reader)
-                lines += _with_charges(goods, _order_figures(order, numbers), digits, rows)
-            except ValueError as error:
-                for each, _ in order:
-                    rows.skip(each, error)
-    return lines
-
-
-def _first_filled(order: _OrderRows, name: str) -> str:
-    return next((row[name] for _, row in order if row.get(name)), "")
-
-
-def _read_goods(order: _OrderRows, reader: LineReader) -> list[Line]:
-    shared = {name: _first_filled(order, name) for name in _ORDER_FIELDS}
-    if shared["cancelled_at"]:
-        raise ValueError("It is marked as cancelled.")
-    goods = {line: reader.read(line, row | shared) for line, row in order}
-    if unread := [line for line, found in goods.items() if found is None]:
-        # The order's figures would make up for the missing row, and again once it is mended.
-        raise ValueError(f"Line {unread[0]} of the same order cannot be read.")
-    return [found for found in goods.values() if found]
-
-
-def _order_figures(order: _OrderRows, numbers: NumberParser) -> dict[str, Decimal | None]:
-    return {
-        name: _parse_magnitude(_first_filled(order, f"order_{name}"), f"order's {name}", numbers)
-        for name in _ORDER_FIGURES
-    }
-
-
-def _with_charges(
-    goods: list[Line], stated: dict[str, Decimal | None], digits: int, rows: Rows
-) -> list[Line]:
-    if any(line.amount is None for line in goods):
-        return goods
-    shipping, tax, discount, refund = (
-        stated[name] or _ZERO for name in ("shipping", "tax", "discount", "refund")
-    )
-    base = sum((line.amount or _ZERO for line in goods), shipping)
-    on_lines = sum((line.discount or _ZERO for line in goods), _ZERO)
-    # The file says neither whether the order's discount repeats those of its lines, nor whether
-    # prices include tax. The reading that comes closest to the order's total is the right one.
-    discounts = [discount - on_lines, discount] if discount >= on_lines else [discount]
-    readings = [(off, added) for added in (tax, _ZERO) for off in discounts]
-    total = base - discounts[0] + tax if stated["total"] is None else stated["total"]
-    discount, added = min(readings, key=lambda x: abs(base - x[0] + x[1] - total))
-    rest = total - (base - discount + added)
-    charge = goods[0]._replace(
-        sku="", category="", quantity=Decimal(1), price=None, discount=None, cost=None
-    )
-    lines = list(goods)
-    if shipping:
-        lines.append(charge._replace(name="Shipping", amount=shipping))
-    if discount:
-        lines.append(charge._replace(name="Order discount", amount=-discount, discount=discount))
-    if rest:
-        rows.note("Where an order's total is not the sum of its parts, an adjustment evens it.")
-        lines.append(charge._replace(name="Order adjustment", amount=rest))
-    if stated["tax"] is not None:
-        lines = _allocate_tax(lines, tax, digits, is_included=not added)
-    if tax and not added:
-        rows.note("Prices include tax. It was taken off an order's lines in proportion.")
-    if refund:
-        rows.note("The file gives a refund no date or item, so it counts on the day of its order.")
-        returned = round(tax * min(refund / total, Decimal(1)), digits) if total else _ZERO
-        line = charge._replace(name="Order refund", quantity=Decimal(-1), is_cumulative=True)
-        lines.append(line._replace(amount=returned - refund, tax=-returned))
-    return lines
-
-
-def _allocate_tax(lines: list[Line], tax: Decimal, digits: int, *, is_included: bool) -> list[Line]:
-    """Shares the tax out by amount. The largest line takes what rounding leaves."""
-    amounts = [line.amount or _ZERO for line in lines]
-    whole = sum(amounts, _ZERO)
-    shares = [round(tax * each / whole, digits) + 0 if whole else _ZERO for each in amounts]
-    shares[amounts.index(max(amounts))] += tax - sum(shares)
-    return [
-        line._replace(tax=share, amount=amount - share if is_included else amount)
-        for line, amount, share in zip(lines, amounts, shares, strict=True)
-    ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.windows import Window, format_day
-from store_copilot.importing.columns import FIELDS
+from store_copilot.importing.columns import FIELDS, LOYVERSE_SALES
 from store_copilot.importing.jobs import Status, preview_key
 from store_copilot.models import ImportJob
 from tenants.models import Tenant
@@ -41,6 +41,7 @@ _UNDO_LABELS = {
 _NOTATIONS = {
     "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
     "decimal": ("Numbers", {"point": "1,234.50", "comma": "1.234,50"}),
+    "tax": ("Tax", {"included": "Included in prices", "added": "Added at the till"}),
 }
 
 
@@ -151,4 +152,9 @@ class ImportDisplay:
 
     @property
     def notations(self) -> list[tuple[str, str, dict[str, str], str | None]]:
-        return [(name, *asked, self.job.choices.get(name)) for name, asked in _NOTATIONS.items()]
+        asks_tax = (self.job.layout or {}).get("format") == LOYVERSE_SALES.name
+        return [
+            (name, *asked, self.job.choices.get(name))
+            for name, asked in _NOTATIONS.items()
+            if name != "tax" or asks_tax
+        ]

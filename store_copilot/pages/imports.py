@@ -106,7 +106,8 @@ def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
         ]
         if not pairs:
             raise Invalid("Choose the columns to read.")
-        choices = {"date_order": None, "decimal": None, **parse_choices(request.POST, pairs)}
+        withdrawn = dict.fromkeys(("date_order", "decimal", "tax"))
+        choices = withdrawn | parse_choices(request.POST, pairs)
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
     return redirect("import", import_id)
 

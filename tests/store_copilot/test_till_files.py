@@ -7,7 +7,7 @@ from decimal import Decimal as D
 import pytest
 
 from store_copilot.importing.columns import FIELDS
-from store_copilot.importing.records import Item, Undecided, is_charge
+from store_copilot.importing.records import Choices, Item, SkippedRow, Undecided, is_charge
 from tests.store_copilot import tills
 from tests.store_copilot.tills import export, saved, workbook
 
@@ -26,7 +26,8 @@ FORMATS = {
 
 
 def read(content, **options):
-    return tills.read(content, **{"zone": "America/New_York", "currency": "USD", **options})
+    shop = {"zone": "America/New_York", "currency": "USD", "tax": "added"}
+    return tills.read(content, **shop | options)
 
 
 def rows_of(name):
@@ -128,6 +129,59 @@ def test_loyverse_sales():
     ]
     assert reading.lines[-1].day == date(2026, 10, 1)
     assert [(x.line, x.reason) for x in reading.skipped] == [(3, "It is marked as cancelled.")]
+
+
+def test_loyverse_tax_is_asked_about_once_and_never_counts_as_revenue():
+    with pytest.raises(Undecided, match="whether your prices include") as raised:
+        read(export("loyverse-sales"), tax=None)
+    assert (raised.value.option, list(dict(raised.value.answers))) == ("tax", ["included", "added"])
+    for answer in ({"tax": "included"}, {"tax": None, "earlier": Choices(tax="included")}):
+        tee = read(export("loyverse-sales"), **answer).lines[1]
+        assert (tee.amount, tee.tax) == (D("24.3"), D("2.7"))
+    assert read(export("loyverse-sales").replace("2.70", "0.00"), tax=None).lines[1].amount == 27
+
+
+def test_a_cancelled_row_tells_its_order_and_amount():
+    reason = "It is marked as cancelled."
+    assert read(export("loyverse-sales")).skipped == [
+        SkippedRow(3, reason, 15, "1-1003", date(2026, 10, 2), "Harbour", is_cancelled=True)
+    ]
+    cancelled = export("shopify-orders").replace("For Zelda,,", "For Zelda,2025-10-20,")
+    assert read(cancelled).skipped[:2] == [
+        SkippedRow(2, reason, 30, "#1001", date(2025, 10, 17), is_cancelled=True),
+        SkippedRow(3, reason, 10, "#1001", date(2025, 10, 17), is_cancelled=True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "facts"),
+    [
+        ("2025-06-03,R2,,2,1.50,Quay", (3, "R2", date(2025, 6, 3), "Quay")),
+        ("2025-06-03,R2,Bun,two,1.50,Quay", (None, "R2", date(2025, 6, 3), "Quay")),
+        ("soon,R2,Bun,2,1.50,Quay", (3, "R2", None, "")),
+        ("2025-06-03,R2,Bun, iced,2,1.50,Quay", (None, "R2", date(2025, 6, 3), "")),
+        ("2025-06-02,R1,Receipt total,1,1.50,Quay", (D("1.5"), "", date(2025, 6, 2), "Quay")),
+    ],
+)
+def test_an_unreadable_row_tells_what_it_can(row, facts):
+    reading = read(f"Date,Receipt,Item,Qty,Price,Store\n2025-06-02,R1,Bun,1,1.50,Quay\n{row}")
+    assert reading.skipped == [SkippedRow(3, reading.skipped[0].reason, *facts)]
+
+
+def test_a_shopify_order_with_a_shifted_row_is_skipped_whole():
+    reading = read(export("shopify-orders").replace("1,Café mug", "1,Café, mug"))
+    assert {line.order for line in reading.lines} == {"#1003"}
+    assert [each.order for each in reading.skipped] == ["#1001", "#1001", "#1002"]
+
+
+def test_a_file_is_as_late_as_the_last_moment_that_it_mentions():
+    later = export("shopify-orders-later")
+    assert read(later, currency="GBP").latest == datetime(2026, 12, 24, 10, tzinfo=UTC)
+    cancelled_last = later.replace("2026-12-22 09", "2026-12-27 09")
+    assert read(cancelled_last, currency="GBP").latest == datetime(2026, 12, 27, 9, tzinfo=UTC)
+    days = "Date,Item,Status\n2025-06-02,Bun,\n2025-06-03,Bun,Void"
+    assert read(days).latest == datetime(2025, 6, 3, 4, tzinfo=UTC)
+    assert read(export("plain-catalogue")).latest is None
 
 
 def test_loyverse_dates_are_day_first_only_as_the_till_wrote_them():

@@ -43,6 +43,9 @@ class Command(ProductCommand):
         parser.add_argument(
             "--decimal", choices=ALLOWED_CHOICES["decimal"], help="For numbers such as 1,250"
         )
+        parser.add_argument(
+            "--tax", choices=ALLOWED_CHOICES["tax"], help="Whether Loyverse's prices include tax"
+        )
         parser.add_argument("--encoding", help="Such as cp1252. Default: utf-8")
         parser.add_argument("--sheet", help="The sheet of a workbook")
 
