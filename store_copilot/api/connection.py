@@ -30,6 +30,7 @@ class MappingBody(StrictSerializer):
 
 class SyncBody(StrictSerializer):
     everything = serializers.BooleanField(default=False)
+    missing = serializers.ChoiceField(["keep", "remove"], required=False)
 
 
 class ConnectionView(KeyView):

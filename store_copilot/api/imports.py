@@ -36,18 +36,25 @@ class ImportForm(StrictSerializer):
     date_order = serializers.CharField(required=False)
     decimal = serializers.CharField(required=False)
     tax = serializers.CharField(required=False)
+    overlap = serializers.CharField(required=False)
     sheet = serializers.CharField(required=False)
     kind = serializers.CharField(required=False)
     map = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class ImportQuery(PageQuery):
+    syncs = serializers.BooleanField(default=False, help_text="List syncs too.")
 
 
 class Imports(KeyView):
     parser_classes = [MultiPartParser]
     max_body = UPLOAD_LIMIT + MEGABYTE
 
-    @route("List imports", Page[schemas.Import], query=PageQuery)
+    @route("List imports", Page[schemas.Import], query=ImportQuery)
     def get(self, request: Request) -> Response:
-        return self.page(jobs_of(self.scope), order="-created_at", show=schemas.Import.dump)
+        jobs = jobs_of(self.scope)
+        jobs = jobs if self.query()["syncs"] else jobs.filter(is_sync=False)
+        return self.page(jobs, order="-created_at", show=schemas.Import.dump)
 
     @route(
         "Import a file",

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from store_copilot import schemas
 from store_copilot.analytics import overview
+from store_copilot.importing.result import Changes
 from store_copilot.models import ImportJob
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import Outcome
@@ -76,6 +77,8 @@ class Import(Reply):
     new_charges: list[str] = []
     stock_counts: int | None = None
     notes: list[str] = []
+    skipped_total: DecimalText | None = None
+    changes: Changes | None = None
 
     @classmethod
     def dump(cls, job: ImportJob, **fields: object) -> Json:
@@ -90,12 +93,13 @@ class Import(Reply):
             **(job.result or {}),
             **fields,
         )
-        return reply.model_dump(exclude_unset=True)
+        return reply.model_dump(mode="json", exclude_unset=True)
 
 
 class SkippedLine(Reply):
     line: int
     reason: str
+    amount: DecimalText | None = None
 
 
 class Answer(Reply):

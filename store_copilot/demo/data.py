@@ -7,11 +7,9 @@ from datetime import date, datetime, time, tzinfo
 from decimal import Decimal
 from importlib.resources import files
 from random import Random
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
-
-from store_copilot.names import folded
-from store_copilot.sales import Sale
 
 _BY_WEEKDAY = (0.88, 0.9, 0.94, 1.0, 1.2, 1.3, 0.78)
 _HOURS = range(7, 22)
@@ -42,12 +40,20 @@ class Item:
     lead_days: int
 
 
+class DemoSale(NamedTuple):
+    sku: str
+    order: str
+    sold_at: datetime
+    quantity: Decimal
+    amount: Decimal
+
+
 def catalogue() -> list[Item]:
     text = files("store_copilot.demo").joinpath("catalogue.csv").read_text(encoding="utf-8")
     return TypeAdapter(list[Item]).validate_python(csv.DictReader(text.splitlines()))
 
 
-def sales_on(day: date, items: Sequence[Item], zone: tzinfo) -> Iterator[Sale]:
+def sales_on(day: date, items: Sequence[Item], zone: tzinfo) -> Iterator[DemoSale]:
     """Seeded by the day alone, so it does not matter when a day is added."""
     random, week = Random(f"day {day}"), Random(f"week {day:%G %V}")
     demand = [item.daily_units * week.uniform(0.8, 1.2) for item in items]
@@ -66,6 +72,6 @@ def sales_on(day: date, items: Sequence[Item], zone: tzinfo) -> Iterator[Sale]:
         chosen = random.choices(items, weights[(clock.hour >= 11) + (clock.hour >= 16)], k=size)
         for item in dict.fromkeys(chosen):
             quantity = Decimal(chosen.count(item) + (random.random() < 0.12))
-            yield Sale(folded(item.sku), order, day, at, quantity, quantity * item.price)
+            yield DemoSale(item.sku, order, at, quantity, quantity * item.price)
             if random.random() < _REFUND_CHANCE:
-                yield Sale(folded(item.sku), f"R{order}", day, at, Decimal(-1), -item.price)
+                yield DemoSale(item.sku, f"R{order}", at, Decimal(-1), -item.price)

@@ -10,7 +10,8 @@ from store_copilot.demo.data import catalogue, sales_on
 from store_copilot.models import Import, Product, ProductChange, SaleLine
 from store_copilot.names import folded
 from store_copilot.sales import (
-    deduplicate,
+    Sale,
+    exported_products,
     insert_sales,
     lock_sales,
     refresh_statistics,
@@ -56,21 +57,23 @@ def seed_demo_shop(scope: Scope) -> None:
                 Product.objects.filter(pk=ids[folded(item.sku)]).update(**buying)
         days = [start + timedelta(days=offset) for offset in range((today - start).days + 1)]
         sales = [sale for day in days for sale in sales_on(day, items, scope.tenant.zone)]
-        fresh = deduplicate(scope, sales).fresh
         batch = Import.objects.create(
             tenant_id=scope.tenant_id,
             kind=Import.Kind.DEMO,
             rows=len(sales),
-            imported=len(fresh),
-            duplicates=len(sales) - len(fresh),
+            imported=len(sales),
             net_total=sum(sale.amount for sale in sales),
             start=start,
             end=today,
         )
-        insert_sales(scope, batch, fresh, ids)
+        lines = [
+            Sale(batch.pk, ids[folded(sku)], order, "", at.date(), at, quantity, amount)
+            for sku, order, at, quantity, amount in sales
+        ]
+        insert_sales(scope, lines)
         refresh_statistics(SaleLine, Product)
         settle_sales(scope, days=days, product_ids=())
-        audit(scope, "demo.seeded", batch.pk, imported=len(fresh))
+        audit(scope, "demo.seeded", batch.pk, imported=len(sales))
 
 
 def has_demo(scope: Scope) -> bool:
@@ -113,9 +116,10 @@ def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
     stated: dict[int, set[str]] = defaultdict(set)
     for pk, after in changes.values_list("product", "after"):
         stated[pk].update(after)
+    used = stated.keys() | exported_products(scope).keys()
     for product in products.select_for_update().order_by("pk"):
         item = items[product.sku_key]
-        if product.name == item.name and product.pk not in stated and not product.sales.exists():
+        if product.name == item.name and product.pk not in used:
             product.delete()
             continue
         for name in _MADE_UP_FIELDS:

@@ -19,7 +19,7 @@ from store_copilot.importing.reader import read_file
 from store_copilot.importing.records import Choices, Layout, ParsedFile
 from store_copilot.importing.result import ImportResult
 from store_copilot.importing.sales import import_lines
-from store_copilot.models import Import, ImportFile, ImportJob, ImportMapping
+from store_copilot.models import ImportFile, ImportJob, ImportMapping
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.jobs import clear_due, send_on_commit, set_due
@@ -82,8 +82,8 @@ def import_parsed(
         if reading.layout.kind == "catalogue":
             result = import_items(scope, reading.items, **given)
         else:
-            kind = Import.Kind.SALES
-            result = import_lines(scope, reading.lines, kind=kind, progress=progress, **given)
+            given |= {"latest": reading.latest, "overlap": choices.get("overlap")}
+            result = import_lines(scope, reading.lines, progress=progress, **given)
         if not dry_run:
             _remember_choices(scope, reading.layout, choices)
     return replace(result, notes=(*reading.notes, *result.notes))

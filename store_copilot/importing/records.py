@@ -15,12 +15,14 @@ from tenants.text import storable
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
 TaxMode = Literal["included", "added"]
+Overlap = Literal["replace", "keep", "add", "mirror"]
 
 ALLOWED_CHOICES = {
     "date_order": get_args(DateOrder),
     "decimal": get_args(DecimalMark),
     "kind": get_args(Kind),
     "tax": get_args(TaxMode),
+    "overlap": get_args(Overlap),
 }
 _OPTIONS = ("encoding", "sheet", *ALLOWED_CHOICES)
 _MAX_CHOICE_LENGTH = 500
@@ -50,6 +52,7 @@ class Choices:
     kind: Kind | None = None
     mapping: Mapping[str, str] | None = None  # Field to heading. A field left out is not read.
     tax: TaxMode | None = None  # Whether prices include tax, for a till that does not say.
+    overlap: Overlap | None = None  # Which is right, where the file and the record differ.
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def check_choices(choices: Choices) -> None:
         ("decimal mark", choices.decimal, get_args(DecimalMark)),
         ("kind", choices.kind, get_args(Kind)),
         ("tax", choices.tax, get_args(TaxMode)),
+        ("overlap", choices.overlap, get_args(Overlap)),
     ):
         if given and given not in allowed:
             raise Invalid(f"The {name} must be {' or '.join(allowed)}, not {given!r}.")

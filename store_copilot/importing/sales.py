@@ -1,293 +1,292 @@
-"""Imports sale lines: matches them to products, and adds the new ones, all or none."""
+"""Imports an export of sales, from a file or a database, all or none."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
-from itertools import chain
-from typing import NamedTuple, TypeVar
 
-from django.db import connection
+from django.db import transaction
+from django.db.models import Max, Min, Sum
 
-from store_copilot.analytics.numbers import format_count, rounded
-from store_copilot.importing.records import (
-    Line,
-    SkippedRow,
-    is_charge,
-    nothing_readable_error,
+from store_copilot.analytics.numbers import format_count, known_sum, rounded_or_none
+from store_copilot.importing import matching
+from store_copilot.importing.locations import LocationNames
+from store_copilot.importing.order_history import (
+    CANCELLED,
+    Entry,
+    Export,
+    Order,
+    Version,
+    amount_of,
+    figure_text,
+    microseconds,
+    pair_orders,
+    replay,
 )
+from store_copilot.importing.overlap import FileOverlap, OverlapRule
+from store_copilot.importing.reconcile import DayRecord, Reconciler
+from store_copilot.importing.records import Line, SkippedRow, nothing_readable_error
 from store_copilot.importing.result import ImportResult
-from store_copilot.models import FormerLabel, Import, Overlap, Product, ProductChange, SaleLine
-from store_copilot.names import folded, new_sku
-from store_copilot.product_search import categories_of
-from store_copilot.sales import (
-    CHUNK_LINES,
-    Sale,
-    deduplicate,
-    insert_sales,
-    lock_sales,
-    refresh_statistics,
-    settle_sales,
-)
+from store_copilot.models import Import, ShopHour
+from store_copilot.sales import lock_sales
 from tenants.audit import audit
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-T = TypeVar("T")
-
-Refund = tuple[Decimal, Decimal]  # Its amount and its tax, both negative.
-_ZERO = Decimal(0)
-
-
-class ProductMatches(NamedTuple):
-    keys: list[str]  # Each line's SKU key.
-    new: list[Product]  # Unsaved.
-    first_keys: dict[str, str]  # For a product whose SKU has changed, the key that it first had.
-
-
-def match_products(scope: Scope, lines: Sequence[Line]) -> ProductMatches:
-    """Call it inside a scope.
-
-    A line with no SKU goes by its name. A product that the shop has is left as it is.
-    """
-    fold = cache(folded)
-    rows = Product.objects.filter(tenant=scope.tenant_id).order_by("pk")
-    known = list(rows.values_list("sku", "name"))
-    held = {fold(sku): fold(sku) for sku, _ in known}
-    first_keys: dict[str, str] = {}
-    labels = FormerLabel.objects.filter(tenant=scope.tenant_id).order_by("pk")
-    for sku, former_sku, former_name in labels.values_list("product__sku", "sku", "name"):
-        first_keys.setdefault(fold(sku), fold(former_sku))
-        held.setdefault(fold(former_sku), fold(sku))
-        known.append((sku, former_name))
-    taken = held.keys() | {fold(line.sku) for line in lines}
-    by_name: dict[str, str] = {}
-    for sku, name in chain(known, ((line.sku, line.name) for line in lines if line.sku)):
-        by_name.setdefault(fold(name), sku)
-    keys, unheld = [], defaultdict(list)
-    for line in lines:
-        if not line.sku and fold(line.name) not in by_name:
-            by_name[fold(line.name)] = made = new_sku(line.name, taken)
-            taken.add(fold(made))
-        key = fold(line.sku or by_name[fold(line.name)])
-        keys.append(held.get(key, key))
-        if key not in held:
-            unheld[key].append(line)
-    categories = {fold(name): name for name in categories_of(scope)}
-    new = [
-        _new_product(scope, found[0].sku or by_name[fold(found[0].name)], found, categories)
-        for found in unheld.values()
-    ]
-    return ProductMatches(keys, new, first_keys)
-
-
-def _new_product(
-    scope: Scope, sku: str, lines: Sequence[Line], categories: dict[str, str]
-) -> Product:
-    """A new product, as most of its lines describe it: a stray one may hold a note for a name."""
-    sku = _most_common(line.sku for line in lines) or sku
-    name = _most_common(line.name for line in lines if line.amount)
-    name = name or _most_common(line.name for line in lines)
-    category = _most_common(line.category for line in lines) or ""
-    price = _most_common(line.price for line in lines)
-    return Product(
-        tenant_id=scope.tenant_id,
-        sku=sku,
-        sku_key=folded(sku),
-        name=name or sku,
-        category=categories.setdefault(folded(category), category),
-        price=price and round(price, 4),
-        is_charge=is_charge(name or sku) or is_charge(category),
-    )
-
-
-def _most_common(values: Iterable[T]) -> T | None:
-    counts = Counter(filter(None, values))
-    return counts.most_common(1)[0][0] if counts else None
-
-
-def _split_cumulative_refunds(scope: Scope, lines: Sequence[Line]) -> Sequence[Line]:
-    """Split each cumulative refund into its recorded parts and the rest. Call it inside a scope.
-
-    The recorded parts are then duplicates like any other, so undoing an import keeps them too.
-    """
-    if not (sums := [line for line in lines if line.is_cumulative]):
-        return lines
-    rows = SaleLine.objects.filter(
-        tenant=scope.tenant_id,
-        product__sku_key__in=set(match_products(scope, sums).keys),
-        day__in={line.day for line in sums},
-        quantity=-1,
-    )
-    recorded = defaultdict[object, list[Refund]](list)
-    for day, order, amount, tax in rows.order_by("pk").values_list("day", "order", "amount", "tax"):
-        recorded[day, order.casefold()].append((amount or _ZERO, tax or _ZERO))
-    apart = [line for line in lines if not line.is_cumulative]
-    for line in sums:
-        apart += _refund_parts(
-            line, recorded[line.day, line.order.casefold()] if line.order else []
-        )
-    return apart
-
-
-def _refund_parts(line: Line, recorded: list[Refund]) -> Iterator[Line]:
-    """An older export has less than is on record, and so adds nothing."""
-    amount_left, tax_left = line.amount or _ZERO, line.tax or _ZERO
-    for amount, tax in recorded:
-        yield line._replace(amount=amount, tax=tax)
-        amount_left, tax_left = amount_left - amount, tax_left - tax
-        if amount_left + tax_left >= 0:
-            return
-    yield line._replace(amount=amount_left, tax=tax_left)
+_UNSAVED = 2**62  # The id of a dry run's batch, which like a real one's is the highest.
 
 
 def import_lines(
     scope: Scope,
     lines: Sequence[Line],
     *,
-    kind: str,
     name: str,
     skipped: Sequence[SkippedRow] = (),
+    latest: datetime | None = None,
+    overlap: str | None = None,
     dry_run: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> ImportResult:
-    """Add the lines that the shop lacks, and their products. `kind` is an `Import.Kind`.
+    """Import a file's sales. `latest` is the last moment that it mentions.
 
-    Identical lines are told apart by counting them, so give every line of an order in one call,
-    and without order numbers every line of a day.
+    Where it and the record differ and nothing says which is right, it raises `Undecided`, and
+    `overlap` is the answer.
     """
-    if not lines:
+    if not (period := _period_of(lines, skipped)):
         raise nothing_readable_error("sale", skipped)
-    amounts = [line.amount for line in lines if line.amount is not None]
-    total = sum(amounts, Decimal(0)) if amounts else None
-    unpriced = len(lines) - len(amounts)
     batch = Import(
         tenant_id=scope.tenant_id,
-        kind=str(kind),
+        kind=Import.Kind.SALES.value,
         name=storable(name)[:255],
-        imported=0,
-        skipped=len(skipped),
-        net_total=total,
-        start=min(line.day for line in lines),
-        end=max(line.day for line in lines),
+        start=period[0],
+        end=period[1],
+        as_of=latest or datetime.combine(period[1], time.min, scope.tenant.zone),
+        overlap=overlap or "",
     )
-    with scoped(scope):
+    with scoped(scope), transaction.atomic():
         if not dry_run:
             lock_sales(scope)
-        lines = _split_cumulative_refunds(scope, lines)
-        batch.rows = len(lines) + len(skipped)
-        matched = match_products(scope, lines)
-        writer = None if dry_run else _BatchWriter(scope, batch, matched.new)
-        for sales in _chunk_by_days(lines, matched):
-            fresh, repeated = deduplicate(scope, sales)
-            batch.imported += len(fresh)
-            batch.duplicates += len(repeated)
-            if writer:
-                writer.add(fresh, repeated)
-            progress((batch.imported + batch.duplicates) / len(lines))
-        if writer:
-            writer.finish()
-    note = f"The net total leaves out {format_count(unpriced, 'row')} with no price."
-    return ImportResult(
-        kind=batch.kind,
-        rows=batch.rows,
-        imported=batch.imported,
-        duplicates=batch.duplicates,
-        skipped=batch.skipped,
-        net_total=None if total is None else rounded(total, scope.tenant.currency),
-        start=batch.start,
-        end=batch.end,
-        new_products=sum(not product.is_charge for product in matched.new),
-        new_charges=tuple(sorted(product.name for product in matched.new if product.is_charge)),
-        notes=(note,) if unpriced and amounts else (),
-        skipped_rows=tuple(skipped),
-        batch_id=batch.pk,
-    )
-
-
-def sales_by_day(
-    lines: Sequence[Line], matched: ProductMatches
-) -> Iterator[tuple[date, list[Sale]]]:
-    """The lines as sales of their matched products, one day at a time and in order."""
-    by_day = defaultdict(list)
-    for at, line in enumerate(lines):
-        by_day[line.day].append(at)
-    for day in sorted(by_day):
-        sales = []
-        for at in by_day[day]:
-            x, key = lines[at], matched.keys[at]
-            figures = x.quantity, x.amount, x.discount, x.tax, x.cost
-            first_key = matched.first_keys.get(key, "")
-            sales.append(Sale(key, x.order, day, x.sold_at, *figures, x.location, first_key))
-        yield day, sales
-
-
-def _chunk_by_days(lines: Sequence[Line], matched: ProductMatches) -> Iterator[list[Sale]]:
-    """No line repeats one of another day, so a large file is checked a few days at a time."""
-    chunk: list[Sale] = []
-    for _, sales in sales_by_day(lines, matched):
-        chunk += sales
-        if len(chunk) >= CHUNK_LINES:
-            yield chunk
-            chunk = []
-    if chunk:
-        yield chunk
-
-
-class _BatchWriter:
-    """Writes one batch in parts, in the caller's transaction."""
-
-    def __init__(self, scope: Scope, batch: Import, new_products: list[Product]) -> None:
-        self._scope, self._batch, self._new_products = scope, batch, new_products
-        self._ids: dict[str, int] = {}
-        self._overlaps: list[Overlap] = []
-        self._days: set[date] = set()
-        self._sold: set[int] = set()
-
-    def add(self, fresh: dict[str, Sale], repeated: list[int]) -> None:
-        if repeated:
-            overlap = Overlap(tenant_id=self._scope.tenant_id, batch=self._batch, line_ids=repeated)
-            self._overlaps.append(overlap)
-        if not fresh:
-            return
-        if self._batch.pk is None:
-            self._begin()
-        insert_sales(self._scope, self._batch, fresh, self._ids)
-        # Left until the commit, these checks would run while the audit log is locked.
-        connection.check_constraints()
-        self._days.update(sale.day for sale in fresh.values())
-        self._sold.update(self._ids[sale.sku_key] for sale in fresh.values())
-
-    def finish(self) -> None:
-        scope, batch = self._scope, self._batch
-        if not batch.imported and (batch.kind != Import.Kind.SALES or self._is_a_repeat()):
-            return
-        batch.save()
-        Overlap.objects.bulk_create(self._overlaps, batch_size=10)
-        if batch.imported:
-            refresh_statistics(SaleLine)
-            settle_sales(scope, days=self._days, product_ids=self._sold)
+        _date_as_answered(batch)
+        export = SalesImport(scope, batch, lines, skipped, dry_run=dry_run)
+        rule = FileOverlap(scope, batch, lines, export.product_ids, export.places)
+        result = export.run(rule, progress)
+        if dry_run:
+            return result
+        if not export.changed_days and _is_a_repeat(batch):
+            transaction.set_rollback(True)
+            return replace(result, batch_id=None)
         audit(scope, "sales.imported", batch.pk, imported=batch.imported, skipped=batch.skipped)
+    return result
 
-    def _begin(self) -> None:
-        tenant_id = self._scope.tenant_id
-        self._batch.save()
-        # A product that someone has registered meanwhile under one of these SKUs is kept.
-        Product.objects.bulk_create(self._new_products, batch_size=2000, ignore_conflicts=True)
-        rows = Product.objects.filter(tenant=tenant_id).values_list("sku_key", "pk", "created_at")
-        made_at = {product.sku_key: product.created_at for product in self._new_products}
-        self._ids = {key: pk for key, pk, _ in rows}
-        changes = [
-            ProductChange(tenant_id=tenant_id, batch=self._batch, product_id=pk, created=True)
-            for key, pk, created_at in rows
-            if made_at.get(key) == created_at
+
+def _period_of(lines: Sequence[Line], skipped: Sequence[SkippedRow]) -> tuple[date, date] | None:
+    days = {x.day for x in lines} | {x.day for x in skipped if x.is_cancelled and x.day}
+    return (min(days), max(days)) if days else None
+
+
+def _date_as_answered(batch: Import) -> None:
+    """The owner's word that a file is the later or the earlier one outweighs its last sale."""
+    assert batch.as_of
+    others = Import.objects.filter(
+        tenant=batch.tenant_id, start__lte=batch.end, end__gte=batch.start
+    )
+    dates = others.aggregate(
+        first=Min("as_of", default=batch.as_of), last=Max("as_of", default=batch.as_of)
+    )
+    if batch.overlap in ("replace", "mirror"):
+        batch.as_of = max(batch.as_of, dates["last"])
+    elif batch.overlap == "keep":
+        batch.as_of = min(batch.as_of, dates["first"] - timedelta(microseconds=1))
+
+
+def _is_a_repeat(batch: Import) -> bool:
+    """The same file again is not recorded, so that one undo takes its sales away."""
+    fields = ("tenant_id", "kind", "rows", "skipped", "net_total", "start", "end")
+    alike = Import.objects.filter(**{name: getattr(batch, name) for name in fields})
+    return alike.exclude(pk=batch.pk).exists()
+
+
+class SalesImport:
+    """One export's way into the record. Use it inside a scope, and under `lock_sales`.
+
+    Attributes:
+        product_ids: Each line's product.
+        places: The export's locations, by the shop's names for them.
+        changed_days: The days on which a sale line changed.
+        stated_days: The days of which the export's statement was recorded.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        batch: Import,
+        lines: Sequence[Line],
+        skipped: Sequence[SkippedRow],
+        *,
+        dry_run: bool,
+    ) -> None:
+        self._scope, self._batch, self._lines, self._skipped = scope, batch, lines, skipped
+        self._dry_run = dry_run
+        amounts = [line.amount for line in lines if line.amount is not None]
+        self._unpriced = len(lines) - len(amounts) if amounts else 0
+        batch.net_total = sum(amounts, Decimal(0)) if amounts or not lines else None
+        batch.rows, batch.skipped, batch.imported = len(lines) + len(skipped), len(skipped), 0
+        self._locations = LocationNames(scope)
+        self._moved = matching.match_locations(scope, batch, lines, self._locations)
+        self.places = {self._locations.name(line.location) for line in lines}
+        batch.renames = self._locations.renames_of(self.places)
+        self._period = _period_of(lines, skipped) or (batch.start, batch.end)
+        matched = matching.match_products(scope, lines)
+        self._renamed = matching.match_renamed_products(scope, batch, lines, matched)
+        self._new = matched.new
+        if dry_run:
+            matched.ids.update({x.sku_key: -at for at, x in enumerate(matched.new, start=1)})
+        else:
+            batch.save()
+            matching.save_products(batch, matched, self._renamed)
+        self.product_ids = [matched.ids[key] for key in matched.keys]
+        self.changed_days: set[date] = set()
+        self.stated_days: set[date] = set()
+        assert batch.as_of
+        self._export = Export(
+            batch.as_of, batch.pk or _UNSAVED, batch.overlap, batch.kind, batch.start
+        )
+        self._reconciler = Reconciler(scope, self._locations, dry_run=dry_run)
+
+    def run(
+        self, rule: OverlapRule, progress: Callable[[float], None] = lambda share: None
+    ) -> ImportResult:
+        batch, reconciler = self._batch, self._reconciler
+        rows = defaultdict[date, list[int]](list)
+        skips = defaultdict[date | None, list[SkippedRow]](list)
+        for at, line in enumerate(self._lines):
+            rows[rule.day_of(line)].append(at)
+        for row in self._skipped:
+            skips[row.day].append(row)
+        days = {
+            day for day in (*reconciler.days, *skips) if day and batch.start <= day <= batch.end
+        }
+        days |= rows.keys()
+        before = self._revenue()
+        for done, day in enumerate(sorted(days), start=1):
+            orders = self._orders_of(rows.pop(day, []), skips[day], skips[None])
+            self._state_day(reconciler.read_day(day), orders, skips[day], rule)
+            progress(done / len(days))
+        renamed = self._locations.days_at(each.recorded for each in self._moved if each.is_later)
+        for day in sorted(renamed & reconciler.days - days):
+            reconciler.rework(day)
+        rule.check(reconciler.changes)
+        reconciler.finish()
+        batch.imported = min(reconciler.changes.lines_added, len(self._lines))
+        batch.duplicates = len(self._lines) - batch.imported
+        if not self._dry_run:
+            batch.save()
+        return self._result(before)
+
+    def _orders_of(
+        self, rows: list[int], skipped: list[SkippedRow], undated: list[SkippedRow]
+    ) -> list[Order]:
+        """One day's orders, under the export's own names for their locations."""
+        name = self._locations.name
+        lines = defaultdict[tuple[str, str], list[Entry]](list)
+        heads: dict[tuple[str, str], Order] = {}
+        orders = []
+        for at in rows:
+            x = self._lines[at]
+            figures = map(figure_text, (x.quantity, x.amount, x.discount, x.tax, x.cost))
+            entry = Entry(self.product_ids[at], microseconds(x.sold_at), *figures)
+            if not x.order:
+                orders.append(Order("", x.location, (entry,)))
+                continue
+            lines[key := (x.order.casefold(), name(x.location))].append(entry)
+            if x.is_cumulative or key not in heads:
+                refunded = -float((x.amount or 0) + (x.tax or 0)) if x.is_cumulative else 0
+                heads[key] = Order(x.order, x.location, (), refunded)
+        for row in skipped:
+            if row.is_cancelled and row.order:
+                key = row.order.casefold(), name(row.location)
+                heads.setdefault(key, Order(row.order, row.location, (), CANCELLED))
+        unread = {row.order.casefold() for row in (*skipped, *undated) if not row.is_cancelled}
+        return orders + [
+            head._replace(lines=tuple(sorted(lines[key])), is_partial=key[0] in unread)
+            for key, head in heads.items()
         ]
-        ProductChange.objects.bulk_create(changes, batch_size=2000)
-        refresh_statistics(Product)
 
-    def _is_a_repeat(self) -> bool:
-        """The same file again is not recorded, so that one undo takes its sales away."""
-        fields = ("tenant_id", "kind", "net_total", "start", "end")
-        alike = Import.objects.filter(**{name: getattr(self._batch, name) for name in fields})
-        return any(each.rows - each.skipped == self._batch.duplicates for each in alike)
+    def _state_day(
+        self, record: DayRecord, given: list[Order], skipped: list[SkippedRow], rule: OverlapRule
+    ) -> None:
+        name, reconciler = self._locations.name, self._reconciler
+        orders = [order._replace(location=name(order.location)) for order in given]
+        spelling = {x.location: y.location for x, y in zip(orders, given, strict=True)}
+        orders = rule.complete(record, orders, skipped, reconciler.changes)
+        versions = replay([*record.statements, (self._export, orders)])
+        if record.statements:
+            self._count_outdated(orders, versions)
+        if reconciler.write_day(record.day, versions):
+            self.changed_days.add(record.day)
+        if orders and (record.day in self.changed_days or rule.is_news(record, orders)):
+            self.stated_days.add(record.day)
+            own = [x._replace(location=spelling.get(x.location, x.location)) for x in orders]
+            reconciler.save_statement(record, self._export, own)
+
+    def _count_outdated(self, orders: list[Order], versions: list[Version]) -> None:
+        def sold(lines: Sequence[Entry]) -> list[tuple[int, str]]:
+            return sorted((line.product, line.quantity) for line in lines)
+
+        others = [version for version in versions if version.export != self._export]
+        for order, found in zip(orders, pair_orders(orders, others).found, strict=True):
+            lines = [line for version in found for line in version.order.lines]
+            if not found or order.is_partial or not order.is_numbered:
+                continue
+            amount = amount_of(order.lines)
+            if sold(lines) != sold(order.lines) or amount not in (amount_of(lines), 0):
+                self._reconciler.changes.outdated.add(amount - amount_of(lines))
+
+    def _revenue(self) -> Decimal | None:
+        hours = ShopHour.objects.filter(tenant=self._scope.tenant_id, day__range=self._period)
+        return hours.aggregate(sum=Sum("amount"))["sum"]
+
+    def _result(self, before: Decimal | None) -> ImportResult:
+        batch, changes, currency = (
+            self._batch,
+            self._reconciler.changes,
+            self._scope.tenant.currency,
+        )
+        changes.revenue_before, (start, end) = before, self._period
+        if before is not None or batch.net_total is not None:
+            by_day = self._reconciler.difference_by_day
+            differences = (by_day[day] for day in by_day if start <= day <= end)
+            changes.revenue_after = sum(differences, before or Decimal(0))
+        changes.round_to(currency)
+        left_out = known_sum(*(row.amount for row in self._skipped))
+        notes = [
+            f"“{given}” has the sales of “{recorded}”, so it is taken for the same {what}."
+            for what, recorded, given in (
+                *(("location", x.recorded, x.given) for x in self._moved),
+                *(("product", x.recorded.name, x.given.name) for x in self._renamed),
+            )
+            if recorded != given
+        ]
+        if self._unpriced:
+            rows = format_count(self._unpriced, "row")
+            notes.append(f"The net total leaves out {rows} with no price.")
+        return ImportResult(
+            kind=batch.kind,
+            rows=batch.rows,
+            imported=batch.imported,
+            duplicates=batch.duplicates,
+            skipped=batch.skipped,
+            net_total=rounded_or_none(batch.net_total, currency),
+            start=start,
+            end=end,
+            new_products=sum(not product.is_charge for product in self._new),
+            new_charges=tuple(sorted(product.name for product in self._new if product.is_charge)),
+            notes=tuple(notes),
+            skipped_rows=tuple(
+                replace(row, amount=rounded_or_none(row.amount, currency)) for row in self._skipped
+            ),
+            skipped_total=rounded_or_none(left_out, currency),
+            changes=changes,
+            batch_id=batch.pk,
+        )

@@ -1,27 +1,29 @@
-"""Undoes an import: removes its sales and restores its products. Later edits and counts stay."""
+"""Undoes an import or a sync, in its sales and its products. Later edits and counts stay."""
 
 from collections import defaultdict
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import BigIntegerField, F, Func, Min, Sum
+from django.db.models import Sum
 
 from store_copilot.importing.catalogue import save_products
 from store_copilot.importing.jobs import Status, find_job, require_importer
+from store_copilot.importing.locations import LocationNames
+from store_copilot.importing.reconcile import Reconciler
 from store_copilot.models import (
+    Connection,
     Import,
     ImportJob,
-    Overlap,
     Product,
     ProductChange,
     SaleLine,
     StockMovement,
 )
 from store_copilot.names import folded
-from store_copilot.sales import lock_sales, settle_sales
+from store_copilot.sales import exported_products, lock_sales
 from store_copilot.stock import levels
-from store_copilot.stock.catalogue import Label, save_former_labels
+from store_copilot.stock.catalogue import Label, products_used_by_hand, save_former_labels
 from tenants.audit import audit
 from tenants.db import Deletion
 from tenants.errors import Conflict
@@ -109,10 +111,8 @@ def _reassign_new_products(
 ) -> set[int]:
     """The batch's new products that nothing else needs. The rest pass to an import that does."""
     made = [change.product_id for change in own if change.created]
-    sales = SaleLine.objects.filter(tenant=scope.tenant_id, product__in=made)
-    sold_in = dict(sales.values_list("product").annotate(Min("batch")))
-    by_hand = StockMovement.objects.filter(tenant=scope.tenant_id, product__in=made, batch=None)
-    unused, passed = set(made) - set(by_hand.values_list("product", flat=True)), []
+    sold_in = exported_products(scope) if made else {}
+    unused, passed = set(made) - products_used_by_hand(scope, made), []
     for pk in made:
         if others[pk]:
             others[pk][0].created = True
@@ -140,9 +140,10 @@ def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
             raise Conflict("This import has been undone already.")
         if job.batch is None:
             raise Conflict("This file added nothing, so there is nothing to undo.")
+        batch = job.batch
+        _pause_syncing(scope, batch)
         # All of them now: announcing low stock takes the tenant's lock early.
         levels.lock_products(Product.objects.filter(tenant=scope.tenant_id))
-        batch = job.batch
         counts = {**_remove_sales(scope, batch), **_restore_products(scope, batch)}
         audit(scope, "import.undone", batch.pk, **counts)
         job.status, job.batch, job.undoing = Status.UNDONE, None, counts
@@ -152,19 +153,28 @@ def undo_import(scope: Scope, *, job_id: UUID) -> ImportJob:
 
 
 def _remove_sales(scope: Scope, batch: Import) -> dict[str, int]:
-    """A line that another import held too passes to the earliest such import."""
-    lines = SaleLine.objects.filter(tenant=scope.tenant_id, batch=batch)
-    overlaps = Overlap.objects.filter(
-        tenant=scope.tenant_id, batch__start__lte=batch.end, batch__end__gte=batch.start
-    )
-    kept = 0
-    for pk, heir in overlaps.exclude(batch=batch).order_by("pk").values_list("pk", "batch"):
-        unnested = Func(F("line_ids"), function="unnest", output_field=BigIntegerField())
-        held = Overlap.objects.filter(pk=pk).values_list(unnested)
-        kept += lines.filter(pk__in=held).update(batch=heir)
-    days = set(lines.values_list("day", flat=True).distinct())
-    sold = set(lines.values_list("product", flat=True).distinct())
-    deletion = Deletion()
-    deletion.delete(lines)
-    settle_sales(scope, days=days, product_ids=sold)
-    return {"sales_removed": deletion.deleted[SaleLine._meta.db_table], "sales_kept": kept}
+    """Each order goes back to what the other exports say of it."""
+    locations = LocationNames(scope, without=batch.pk)
+    reconciler = Reconciler(scope, locations)
+    days = reconciler.withdraw(batch)
+    days |= locations.days_at(present for _, present in batch.renames) & reconciler.days
+    for day in sorted(days):
+        reconciler.rework(day)
+    reconciler.finish()
+    counts = {"sales_removed": reconciler.changes.lines_removed, "sales_kept": reconciler.passed_on}
+    restored = reconciler.changes.lines_added
+    return counts | ({"sales_restored": restored} if restored else {})
+
+
+def _pause_syncing(scope: Scope, batch: Import) -> None:
+    """Or the next sync would do the same again. Its products are then read as new."""
+    rows = Connection.objects.filter(tenant=scope.tenant_id).select_for_update(no_key=True)
+    if batch.kind != Import.Kind.DATABASE or (connection := rows.first()) is None:
+        return
+    changes = ProductChange.objects.filter(tenant=scope.tenant_id, batch=batch).exclude(after={})
+    for label in changes.values_list("product__sku", "product__name"):
+        for text in label:
+            connection.products_seen.pop(folded(text), None)
+    connection.confirmed, connection.reads_all, connection.outcome = False, True, None
+    connection.state, connection.attempt = Connection.State.IDLE, connection.attempt + 1
+    connection.save()

@@ -1,6 +1,6 @@
 from store_copilot.models.connections import Connection
 from store_copilot.models.import_jobs import ImportFile, ImportJob, ImportMapping
-from store_copilot.models.import_undo import FormerLabel, Overlap, ProductChange
+from store_copilot.models.import_undo import ExportDay, FormerLabel, ProductChange
 from store_copilot.models.imports import Import
 from store_copilot.models.products import (
     CATEGORY_LENGTH,
@@ -24,12 +24,12 @@ __all__ = [
     "ORDER_LENGTH",
     "SKU_LENGTH",
     "Connection",
+    "ExportDay",
     "FormerLabel",
     "Import",
     "ImportFile",
     "ImportJob",
     "ImportMapping",
-    "Overlap",
     "Product",
     "ProductChange",
     "ProductDay",

@@ -3,7 +3,6 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
-from store_copilot.models.imports import Import
 from tenants.isolation import isolated
 from tenants.models import TenantModel
 from tenants.models.privacy_rule import Privacy
@@ -29,8 +28,8 @@ class Connection(TenantModel):
     error = models.TextField(blank=True)  # Why the last one failed, if it did.
     tried_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
-    # Every sync adds to this one batch, so that hourly syncs leave no pile of them.
-    sales_batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    # For the next sync: "keep" or "remove" the sales that the database no longer has.
+    missing = models.CharField(max_length=10, blank=True)
     products_seen = models.JSONField(default=dict)  # What the source last said of each product.
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -38,6 +37,6 @@ class Connection(TenantModel):
 
     class Meta:
         constraints = [
-            *isolated("sales_batch"),
+            *isolated(),
             models.UniqueConstraint(fields=["tenant"], name="one_connection_per_shop"),
         ]

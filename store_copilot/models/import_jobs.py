@@ -28,6 +28,7 @@ class ImportJob(TenantModel):
     key_id = models.UUIDField(null=True)  # The API key that sent it, for the audit log.
     name = models.CharField(max_length=255)
     status = models.CharField(max_length=20, choices=Status)
+    is_sync = models.BooleanField(default=False)  # It had no file, and came from the database.
     # Whether someone is there to answer questions and confirm. If not, the file is read once.
     attended = models.BooleanField(default=False)
     choices = models.JSONField(default=dict)

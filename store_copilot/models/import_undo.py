@@ -11,16 +11,20 @@ from tenants.models import TenantModel
 from tenants.models.privacy_rule import Privacy
 
 
-class Overlap(TenantModel):
-    """Sale lines that this batch had too. They pass to it if their own batch is undone."""
+class ExportDay(TenantModel):
+    """What some exports said of one day's orders. Its sale lines are worked out from these."""
 
-    batch = models.ForeignKey(Import, models.CASCADE, related_name="+")
-    line_ids = ArrayField(models.BigIntegerField())
+    day = models.DateField()
+    orders = models.TextField()  # See `order_history.encode_orders`.
+    digest = models.CharField(max_length=32)
+    batch_ids = ArrayField(models.BigIntegerField())
+    product_ids = ArrayField(models.BigIntegerField())  # Which must stay while it does.
 
     privacy = Privacy(exported=False)
 
     class Meta:
-        constraints = isolated("batch")
+        constraints = isolated()
+        indexes = [models.Index(fields=["tenant", "day"], name="export_day_by_day")]
 
 
 class ProductChange(TenantModel):
@@ -41,6 +45,7 @@ class ProductChange(TenantModel):
 class FormerLabel(TenantModel):
     """A SKU and name under which a product was sold, and which older files still use."""
 
+    batch = models.ForeignKey(Import, models.CASCADE, null=True, related_name="+")  # That noticed.
     product = models.ForeignKey(Product, models.CASCADE, related_name="+")
     sku = models.CharField(max_length=SKU_LENGTH)
     name = models.CharField(max_length=NAME_LENGTH)
@@ -48,4 +53,4 @@ class FormerLabel(TenantModel):
     privacy = Privacy()
 
     class Meta:
-        constraints = isolated("product")
+        constraints = isolated("product", "batch")

@@ -7,7 +7,7 @@ from tenants.models.privacy_rule import Privacy
 
 
 class Import(TenantModel):
-    """One batch of sales or products. Undoing it deletes it.
+    """One file or sync, of sales or products. Undoing it deletes it.
 
     The totals are those of the whole file, duplicates included. A catalogue's period is its day.
     """
@@ -28,6 +28,10 @@ class Import(TenantModel):
     start = models.DateField()
     end = models.DateField()
     digest = models.CharField(max_length=64, blank=True)  # Of a catalogue's stock figures.
+    # Sales are as a till had them at this time or later. None for a catalogue and the demo.
+    as_of = models.DateTimeField(null=True)
+    overlap = models.CharField(max_length=10, blank=True)  # The owner's `Choices.overlap`.
+    renames = models.JSONField(default=list)  # Pairs of a location's former and present name.
     created_at = models.DateTimeField(default=timezone.now)
 
     privacy = Privacy()

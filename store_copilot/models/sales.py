@@ -32,17 +32,15 @@ class SaleLine(TenantModel):
     tax = models.DecimalField(max_digits=20, decimal_places=6, null=True)
     cost = models.DecimalField(max_digits=20, decimal_places=6, null=True)  # Of the whole line.
     location = models.CharField(max_length=LOCATION_LENGTH, blank=True)
-    fingerprint = models.UUIDField(editable=False)
 
-    privacy = Privacy(withheld=("fingerprint",))
+    privacy = Privacy()
 
     class Meta:
-        constraints = [
-            *isolated("product", "batch"),
-            # With the day before the fingerprint, this is also the index of every report.
-            models.UniqueConstraint(fields=["tenant", "day", "fingerprint"], name="each_sale_once"),
+        constraints = isolated("product", "batch")
+        indexes = [
+            models.Index(fields=["tenant", "day"], name="sale_by_day"),
+            models.Index(fields=["product", "day"], name="sale_by_product"),
         ]
-        indexes = [models.Index(fields=["product", "day"], name="sale_by_product")]
 
 
 class LineSums(TenantModel):

@@ -81,7 +81,11 @@ def preview(request: MemberRequest) -> HttpResponse:
 def sync(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
         require_same_workspace(request)
-        connections.request_sync(require_admin(request), everything="everything" in request.POST)
+        connections.request_sync(
+            require_admin(request),
+            everything="everything" in request.POST,
+            missing=request.POST.get("missing", ""),
+        )
     return redirect("connection")
 
 

@@ -2,15 +2,20 @@
 
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.windows import Window, format_day
 from store_copilot.importing.columns import FIELDS, LOYVERSE_SALES
 from store_copilot.importing.jobs import Status, preview_key
+from store_copilot.importing.result import Changes
 from store_copilot.models import ImportJob
 from tenants.models import Tenant
 
+_CHANGES = TypeAdapter[Changes | None](Changes | None)
 _TONES: dict[str, str] = {
     Status.READING: "busy",
     Status.IMPORTING: "busy",
@@ -34,6 +39,7 @@ _SALES_MONEY = {"discount": "Discount", "tax": "Tax", "amount": "Net"}
 _ITEM_MONEY = {"cost": "Cost", "price": "Price"}
 _UNDO_LABELS = {
     "sales_removed": ("sale line", "removed"),
+    "sales_restored": ("sale line", "put back"),
     "sales_kept": ("sale line", "kept, which another import also brought"),
     "products_removed": ("product", "removed"),
     "products_restored": ("product", "put back as before"),
@@ -49,7 +55,8 @@ class ImportDisplay:
     def __init__(self, job: ImportJob, tenant: Tenant) -> None:
         self.job, self._tenant = job, tenant
         self.result: dict[str, Any] = job.result or {}
-        self.is_sales = self.result.get("kind") == "sales"
+        self.is_sales = self.result.get("kind") in ("sales", "database")
+        self.is_done = job.status == Status.COMPLETED
         self.tone = _TONES.get(job.status, "")
         self.preview_key = preview_key(job)
 
@@ -69,9 +76,35 @@ class ImportDisplay:
         total = self.result["net_total"]
         return "Unknown" if total is None else format_money(Decimal(total), self._tenant.currency)
 
+    @cached_property
+    def changes(self) -> Changes | None:
+        return _CHANGES.validate_python(self.result.get("changes"))
+
     @property
-    def added(self) -> str:
-        return format_count(self.result["imported"], "sale line" if self.is_sales else "product")
+    def action(self) -> str:
+        """What is imported, or nothing if all is on record."""
+        changes, added = self.changes, self.result["imported"]
+        if changes and (corrected := changes.changed.orders + changes.removed.orders):
+            new = f"{format_count(changes.added.orders, 'new sale')} and "
+            return f"{new if changes.added.orders else ''}{format_count(corrected, 'correction')}"
+        return format_count(added, "sale line" if self.is_sales else "product") if added else ""
+
+    @property
+    def skipped_total(self) -> str:
+        total = self.result.get("skipped_total")
+        return "" if total is None else format_money(Decimal(total), self._tenant.currency)
+
+    @property
+    def skipped_rows(self) -> list[tuple[int, str, str]]:
+        currency = self._tenant.currency
+        return [
+            (
+                x["line"],
+                x["reason"],
+                format_money(x.get("amount") and Decimal(x["amount"]), currency),
+            )
+            for x in self.result["skipped_rows"]
+        ]
 
     @property
     def summary(self) -> list[str]:

@@ -30,10 +30,14 @@ def list_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
         rows = jobs.jobs_of(scope).order_by("-created_at", "pk")
+        has_syncs = rows.filter(is_sync=True).exists()
+        only_files = request.GET.get("only") == "files"
+        rows = rows.filter(is_sync=False) if only_files else rows
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         shown = [ImportDisplay(job, scope.tenant) for job in page]
     limit = {"limit": jobs.UPLOAD_LIMIT, "limit_mb": jobs.UPLOAD_LIMIT // MEGABYTE}
     context = {"page": page, "imports": shown, "has_demo": has_demo(scope), **limit}
+    context |= {"has_syncs": has_syncs, "only_files": only_files}
     return render(request, "imports/list.html", context)
 
 
@@ -86,7 +90,7 @@ def answer(request: MemberRequest, import_id: UUID) -> HttpResponse:
     with show_refusals(request):
         choices = parse_choices(request.POST)
         if choices.keys() & {"kind", "sheet", "encoding"}:  # Other columns apply now.
-            choices = {"kind": None, "mapping": None, **choices}
+            choices = {"kind": None, "mapping": None, "overlap": None, **choices}
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
     return redirect("import", import_id)
 
@@ -106,7 +110,7 @@ def columns(request: MemberRequest, import_id: UUID) -> HttpResponse:
         ]
         if not pairs:
             raise Invalid("Choose the columns to read.")
-        withdrawn = dict.fromkeys(("date_order", "decimal", "tax"))
+        withdrawn = dict.fromkeys(("date_order", "decimal", "tax", "overlap"))
         choices = withdrawn | parse_choices(request.POST, pairs)
         jobs.revise_import(request.tenant_scope, job_id=import_id, choices=choices)
     return redirect("import", import_id)

@@ -1,6 +1,6 @@
 """Adds and edits products, with the validation of their fields."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -25,6 +25,7 @@ from store_copilot.stock.levels import notify_low_stock, set_count
 from tenants.audit import audit
 from tenants.db import first_or_not_found
 from tenants.errors import Conflict, Invalid
+from tenants.models import AuditEntry
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -99,6 +100,17 @@ def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
         audit(scope, "product.updated", product.pk)
         notify_low_stock(scope, [product] if product.is_low and not was_low else [])
     return product
+
+
+def products_used_by_hand(scope: Scope, product_ids: Collection[int]) -> set[int]:
+    """Those that someone has edited, or whose stock they have changed. Call it inside a scope."""
+    own = {"tenant": scope.tenant_id, "product__in": product_ids}
+    edits = AuditEntry.objects.filter(tenant=scope.tenant_id, action="product.updated")
+    edited = edits.filter(target__in=map(str, product_ids)).values_list("target", flat=True)
+    return {
+        *map(int, edited),
+        *StockMovement.objects.filter(**own, batch=None).values_list("product", flat=True),
+    }
 
 
 def save_former_labels(

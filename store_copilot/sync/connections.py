@@ -130,13 +130,19 @@ def request_preview(scope: Scope) -> Connection:
     return connection
 
 
-def request_sync(scope: Scope, *, everything: bool = False) -> Connection:
-    """Sync now, and from now on. `everything` reads and corrects older days too."""
+def request_sync(scope: Scope, *, everything: bool = False, missing: str = "") -> Connection:
+    """Sync now, and from now on. `everything` reads and corrects older days too.
+
+    `missing` says to "keep" or "remove" the sales that the database had and no longer has.
+    """
+    if missing not in ("", "keep", "remove"):
+        raise Invalid("missing: Choose keep or remove.")
     with scoped(scope):
         connection = _lock_idle_connection(scope)
         if not connection.confirmed:
             connection.confirmed, connection.outcome = True, None
         connection.reads_all |= everything
+        connection.missing = missing
         queue_sync(scope, connection)
         audit(scope, "connection.sync_requested", connection.pk, everything=connection.reads_all)
     return connection
@@ -162,6 +168,7 @@ def _lock_idle_connection(scope: Scope) -> Connection:
 
 def _queue_preview(scope: Scope, connection: Connection) -> None:
     connection.confirmed, connection.reads_all, connection.outcome = False, True, None
+    connection.missing = ""
     queue_sync(scope, connection)
 
 

@@ -7,7 +7,7 @@ from heapq import nlargest
 from pydantic import BaseModel
 
 from store_copilot.analytics.numbers import rounded, trimmed
-from store_copilot.sync.reconcile import Difference
+from store_copilot.importing.result import Changes, ImportResult
 from store_copilot.sync.snapshot import Snapshot
 
 _SAMPLE_LINES = 5
@@ -43,13 +43,12 @@ class Outcome(BaseModel):
     counted: int
     skipped_rows: list[SkippedRows]
     sample: list[SampleLine]
+    changes: Changes | None = None
 
 
-def build_outcome(
-    snapshot: Snapshot, difference: Difference, counted: int, currency: str
-) -> Outcome:
+def build_outcome(snapshot: Snapshot, result: ImportResult, currency: str) -> Outcome:
+    assert result.changes
     lines, skipped = snapshot.lines, snapshot.skipped_sales.total()
-    amounts = [line.amount for line in lines if line.amount is not None]
     names = {item.sku: item.name for item in snapshot.items if item.sku}
     latest = nlargest(
         _SAMPLE_LINES, lines, lambda x: (x.day, x.sold_at.timestamp() if x.sold_at else 0)
@@ -58,15 +57,16 @@ def build_outcome(
     return Outcome(
         since=snapshot.since,
         rows=len(lines) + skipped,
-        start=min((line.day for line in lines), default=None),
-        end=max((line.day for line in lines), default=None),
-        net_total=None if lines and not amounts else rounded(sum(amounts, Decimal(0)), currency),
-        added=difference.missing,
-        removed=len(difference.stale),
-        duplicates=len(lines) - difference.missing,
+        start=result.start if lines else None,
+        end=result.end if lines else None,
+        net_total=result.net_total,
+        added=result.imported,
+        removed=result.changes.lines_removed,
+        duplicates=result.duplicates,
+        changes=result.changes,
         skipped=skipped,
         products=len(snapshot.items),
-        counted=counted,
+        counted=result.stock_counts,
         skipped_rows=[
             SkippedRows(table=table, reason=reason, rows=rows)
             for table, counts in reasons.items()

@@ -1,175 +1,160 @@
-"""Compares the shop's sales and products with a snapshot of its database, and corrects them."""
+"""Imports a snapshot of the shop's database, and decides which missing sales it has deleted."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from datetime import date
 from hashlib import blake2b
-from typing import Any
 
-from django.db.models import BigIntegerField, Count, Func, Max, Min, QuerySet, Sum
-from django.utils import timezone
+from django.db import transaction
 
-from store_copilot.analytics.numbers import known_sum
 from store_copilot.importing.catalogue import import_items
-from store_copilot.importing.records import Item, Line
-from store_copilot.importing.sales import import_lines, match_products, sales_by_day
-from store_copilot.models import (
-    Connection,
-    Import,
-    Overlap,
-    Product,
-    ProductChange,
-    SaleLine,
-    StockMovement,
+from store_copilot.importing.order_history import (
+    Export,
+    Order,
+    Version,
+    amount_of,
+    microseconds,
+    pair_orders,
+    replay,
 )
+from store_copilot.importing.reconcile import DayRecord
+from store_copilot.importing.records import Item, Line, SkippedRow
+from store_copilot.importing.result import Changes, ImportResult
+from store_copilot.importing.sales import SalesImport
+from store_copilot.models import Connection, ExportDay, Import, ImportJob, Product
 from store_copilot.names import folded
-from store_copilot.sales import CHUNK_LINES, Sale, deduplicate, settle_sales
-from store_copilot.stock.levels import lock_products
+from store_copilot.sync.snapshot import Snapshot
 from tenants.scope import Scope
 
-# An import takes a day's lines with the same key fields for one sale, whatever their details.
-_KEY_FIELDS = ("order", "quantity", "amount")
-_DETAIL_FIELDS = ("sold_at", "discount", "tax", "cost", "location")
+# A till is taken to have cleared sales out if so many days are empty, or most of a day so large.
+_MIN_EMPTIED_DAYS = 2
+_MIN_CLEARED_ORDERS = 6
 
 
-@dataclass
-class Difference:
-    missing: int = 0  # Lines that the shop lacks.
-    days: set[date] = field(default_factory=set)  # On which it lacks some.
-    stale: list[int] = field(default_factory=list)  # Lines that the database no longer has.
-    shared: list[int] = field(default_factory=list)  # Newly found among other imports' lines.
+def import_snapshot(
+    scope: Scope, connection: Connection, snapshot: Snapshot, *, name: str, recent: date
+) -> ImportResult:
+    """Call it under `lock_sales`, and save the connection afterwards.
 
-
-def _shared_lines(scope: Scope, batch_id: int | None) -> QuerySet[SaleLine]:
-    """The lines that the database has too, but that another import brought first."""
-    overlaps = Overlap.objects.filter(tenant=scope.tenant_id, batch=batch_id)
-    ids = overlaps.values_list(Func("line_ids", function="unnest", output_field=BigIntegerField()))
-    return SaleLine.objects.filter(tenant=scope.tenant_id, pk__in=ids).exclude(batch=batch_id)
-
-
-def compare_sales(
-    scope: Scope, batch_id: int | None, lines: Sequence[Line], *, since: date
-) -> Difference:
-    """Call it inside a scope. `lines` are all that the database has from `since` on.
-
-    A line that the database never had, such as another till's, is never stale.
+    Until the connection is confirmed it writes nothing. A sync with no news leaves no import.
     """
-    own = SaleLine.objects.filter(tenant=scope.tenant_id, batch=batch_id, day__gte=since)
-    shared = set(_shared_lines(scope, batch_id).filter(day__gte=since).values_list("pk", flat=True))
-    unmatched = shared | set(own.values_list("pk", flat=True))
-    difference = Difference()
-    for day, sales in sales_by_day(lines, match_products(scope, lines)):
-        fresh, repeated = deduplicate(scope, sales)
-        edited = _edited_lines(own.filter(day=day), set(repeated), sales)
-        if fresh or edited:
-            difference.missing += len(fresh) + len(edited)
-            difference.days.add(day)
-        difference.shared += [pk for pk in repeated if pk not in unmatched]
-        unmatched -= set(repeated) - edited
-    difference.stale = sorted(unmatched)
-    return difference
+    dry_run, today = not connection.confirmed, scope.tenant.today()
+    days = snapshot.days
+    with transaction.atomic():
+        stocked = _sync_products(scope, connection, snapshot.items, dry_run=dry_run)
+        found = Import.objects.filter(pk=stocked and stocked.batch_id).first()
+        batch = found or Import(tenant_id=scope.tenant_id)
+        batch.kind, batch.name, batch.digest = Import.Kind.DATABASE.value, name, ""
+        batch.start, batch.end = min([recent, *days]), max([today, *days])
+        batch.as_of = connection.tried_at
+        export = SalesImport(scope, batch, snapshot.lines, snapshot.unread, dry_run=dry_run)
+        result = export.run(_DatabaseOverlap(scope, connection, batch, snapshot))
+        result = replace(result, stock_counts=stocked.stock_counts if stocked else 0)
+        if not (dry_run or found or export.stated_days or export.changed_days):
+            transaction.set_rollback(True)
+        elif not dry_run:
+            ImportJob.objects.create(
+                tenant_id=scope.tenant_id,
+                name=name,
+                status=ImportJob.Status.COMPLETED,
+                is_sync=True,
+                progress=1,
+                result=replace(result, skipped_rows=()).as_json(),
+                batch=batch,
+            )
+    return result
 
 
-def _edited_lines(own: QuerySet[SaleLine], matched: set[int], sales: list[Sale]) -> set[int]:
-    """Lines whose details have changed, with those that cannot be told apart from them."""
-    stated = Counter(_key_and_details(sale.sku_key, sale) for sale in sales)
-    alike, changed = defaultdict(list), set()
-    for row in own.values_list("pk", "product__sku_key", *_KEY_FIELDS, *_DETAIL_FIELDS, named=True):
-        if row.pk in matched:
-            facts = _key_and_details(row.product__sku_key, row)
-            alike[facts[0]].append(row.pk)
-            stated[facts] -= 1
-            if stated[facts] < 0:
-                changed.add(facts[0])
-    return {pk for same in changed for pk in alike[same]}
+class _DatabaseOverlap:
+    """An order that the database had and now lacks was deleted, unless it looks cleared out.
 
+    An order that it never had, such as another till's, is left alone.
+    """
 
-def _key_and_details(sku_key: str, line: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    same = (sku_key, *(getattr(line, name) for name in _KEY_FIELDS))
-    return same, tuple(getattr(line, name) for name in _DETAIL_FIELDS)
-
-
-def correct_sales(
-    scope: Scope, connection: Connection, lines: Sequence[Line], difference: Difference, name: str
-) -> None:
-    """Apply the difference. Call it under `lock_sales`, and save the connection afterwards."""
-    days, product_ids = set(), set()
-    for at in range(0, len(difference.stale), CHUNK_LINES):
-        stale = SaleLine.objects.filter(
-            tenant=scope.tenant_id, pk__in=difference.stale[at : at + CHUNK_LINES]
+    def __init__(
+        self, scope: Scope, connection: Connection, batch: Import, snapshot: Snapshot
+    ) -> None:
+        self._answer = connection.missing
+        # In a preview and the sync that follows it, the owner has seen what would go.
+        self._was_previewed = connection.outcome is None or not connection.confirmed
+        syncs = Import.objects.filter(tenant=scope.tenant_id, kind=Import.Kind.DATABASE)
+        stated = ExportDay.objects.filter(
+            tenant=scope.tenant_id, batch_ids__overlap=syncs.values_list("pk")
         )
-        for day, product_id in stale.values_list("day", "product"):
-            days.add(day)
-            product_ids.add(product_id)
-        stale.delete()
-    # Products are locked before the tenant, which the import's audit entry locks.
-    lock_products(Product.objects.filter(tenant=scope.tenant_id, pk__in=product_ids))
-    if difference.days:
-        lacking = [line for line in lines if line.day in difference.days]
-        result = import_lines(scope, lacking, kind=Import.Kind.DATABASE, name=name)
-        assert result.batch_id
-        _merge_batch(scope, connection, result.batch_id)
-    # Only now, or an edited sale would refill its shelf and be announced as emptying it again.
-    settle_sales(scope, days=days, product_ids=product_ids)
-    if difference.shared:
-        _record_overlaps(scope, connection, difference.shared)
-    if batch := connection.sales_batch:
-        if difference.days or difference.stale or difference.shared:
-            _update_totals(scope, batch)
-        batch.name, batch.created_at = name, timezone.now()
-        batch.save()
+        had = set(stated.exclude(product_ids=[]).values_list("day", flat=True).distinct())
+        emptied = {day for day in had - snapshot.days if day >= batch.start}
+        # Tills clear out from the oldest sale on, but may leave a few, such as an open tab.
+        self._first_day = date.min if snapshot.has_older else min(snapshot.days, default=date.max)
+        if len(emptied) >= _MIN_EMPTIED_DAYS and not self._was_previewed:
+            last = max(emptied)
+            self._first_day = min((day for day in snapshot.days if day > last), default=date.max)
+        times = (microseconds(x.sold_at) for x in snapshot.lines if x.day == self._first_day)
+        self._first_time = min(times, default=0)
+        self._has_lost_history = any(day < self._first_day for day in had)
+
+    def day_of(self, line: Line) -> date:
+        return line.day
+
+    def complete(
+        self,
+        record: DayRecord,
+        orders: list[Order],
+        skipped: Sequence[SkippedRow],
+        changes: Changes,
+    ) -> list[Order]:
+        if not (last := _last_sync(record)):
+            return orders
+        unread = {row.order.casefold() for row in skipped if row.order and not row.is_cancelled}
+        _, others = pair_orders(orders, [Version(order, last[0]) for order in last[1]])
+        carried = [x.order for x in others if not x.order.lines or x.order.key in unread]
+        lacking = [x.order for x in others if x.order.lines and x.order.key not in unread]
+        if self._answer == "keep":
+            return orders + carried
+        cleared = self._cleared_out(record.day, lacking, remaining=len(orders))
+        kept = set(map(id, cleared))
+        if cleared:
+            # They are stated as they stand, in case a file has corrected them since.
+            cleared = [
+                x.order for old in pair_orders(cleared, replay(record.statements))[0] for x in old
+            ]
+        for order in cleared:
+            if order.lines:
+                changes.missing.add(amount_of(order.lines))
+        return orders + carried + cleared + [x.deleted() for x in lacking if id(x) not in kept]
+
+    def _cleared_out(self, day: date, lacking: list[Order], *, remaining: int) -> list[Order]:
+        if self._answer == "remove":
+            return []
+        if day < self._first_day:
+            return lacking
+        earlier = [
+            x for x in lacking if day == self._first_day and x.lines[0].at < self._first_time
+        ]
+        if earlier and (self._has_lost_history or not (len(earlier) == 1 or self._was_previewed)):
+            return earlier
+        is_most = len(lacking) >= max(_MIN_CLEARED_ORDERS, remaining)
+        return lacking if is_most and not self._was_previewed else []
+
+    def is_news(self, record: DayRecord, orders: list[Order]) -> bool:
+        last = _last_sync(record)
+        return last is None or sorted(last[1]) != sorted(orders)
+
+    def check(self, changes: Changes) -> None:
+        """Nobody is there to ask. What is kept is reported, and the owner can remove it."""
 
 
-def _merge_batch(scope: Scope, connection: Connection, batch_id: int) -> None:
-    """Merge a new batch into the connection's one batch."""
-    added = {"tenant": scope.tenant_id, "batch": batch_id}
-    Overlap.objects.filter(
-        **added
-    ).delete()  # Mostly our own lines. `_record_overlaps` has the rest.
-    if connection.sales_batch_id is None:
-        connection.sales_batch_id = batch_id
-        return
-    SaleLine.objects.filter(**added).update(batch=connection.sales_batch_id)
-    ProductChange.objects.filter(**added).update(batch=connection.sales_batch_id)
-    Import.objects.filter(tenant=scope.tenant_id, pk=batch_id).delete()
+def _last_sync(record: DayRecord) -> tuple[Export, Sequence[Order]] | None:
+    syncs = [each for each in record.statements if each[0].kind == Import.Kind.DATABASE]
+    return max(syncs, key=lambda statement: statement[0], default=None)
 
 
-def _record_overlaps(scope: Scope, connection: Connection, line_ids: list[int]) -> None:
-    today = scope.tenant.today()
-    connection.sales_batch = batch = connection.sales_batch or Import.objects.create(
-        tenant_id=scope.tenant_id,
-        kind=Import.Kind.DATABASE,
-        rows=0,
-        imported=0,
-        start=today,
-        end=today,
-    )
-    for at in range(0, len(line_ids), CHUNK_LINES):
-        part = line_ids[at : at + CHUNK_LINES]
-        Overlap.objects.create(tenant_id=scope.tenant_id, batch=batch, line_ids=part)
-
-
-def _update_totals(scope: Scope, batch: Import) -> None:
-    own, shared = (
-        rows.aggregate(count=Count("pk"), total=Sum("amount"), start=Min("day"), end=Max("day"))
-        for rows in (batch.lines.all(), _shared_lines(scope, batch.pk))
-    )
-    parts = [part for part in (own, shared) if part["count"]]
-    batch.imported, batch.duplicates = own["count"], shared["count"]
-    batch.rows = batch.imported + batch.duplicates
-    batch.net_total = known_sum(own["total"], shared["total"])
-    batch.start = min((part["start"] for part in parts), default=batch.start)
-    batch.end = max((part["end"] for part in parts), default=batch.end)
-
-
-def sync_products(
+def _sync_products(
     scope: Scope, connection: Connection, items: Sequence[Item], *, dry_run: bool
-) -> int:
-    """Import the products that changed, and return how many were counted.
+) -> ImportResult | None:
+    """Import the products that changed.
 
-    Call it under `lock_sales`, and save the connection afterwards. An unchanged stock figure is
-    ignored: counting it again would put back what has been sold, delivered or wasted since.
+    An unchanged stock figure is ignored: counting it again would put back what has been sold,
+    delivered or wasted since.
     """
     labels = Product.objects.filter(tenant=scope.tenant_id).values_list("sku", "name")
     held = {folded(text) for label in labels for text in label}
@@ -182,15 +167,7 @@ def sync_products(
             news.append(item._replace(stock=None) if stands_still else item)
     if not dry_run:
         connection.products_seen = seen
-    if not news:
-        return 0
-    result = import_items(scope, news, name="", dry_run=dry_run)
-    if result.batch_id:  # The counts stay in the stock ledger, and out of the import history.
-        StockMovement.objects.filter(tenant=scope.tenant_id, batch=result.batch_id).update(
-            batch=None
-        )
-        Import.objects.filter(tenant=scope.tenant_id, pk=result.batch_id).delete()
-    return result.stock_counts
+    return import_items(scope, news, name="", dry_run=dry_run) if news else None
 
 
 def _item_digest(item: Item) -> dict[str, str]:

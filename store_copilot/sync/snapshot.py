@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
@@ -13,7 +14,7 @@ from psycopg import sql
 
 from store_copilot.analytics.windows import FIRST_DAY, LAST_DAY
 from store_copilot.importing.notation import NumberParser
-from store_copilot.importing.records import Item, Line
+from store_copilot.importing.records import Item, Line, SkippedRow
 from store_copilot.importing.sale_rows import (
     VOID_STATUSES,
     Figures,
@@ -67,9 +68,10 @@ def _product_rows(source: Source, table: Table, mapped: MappedTable) -> Iterator
     return _rows(source, table, mapped, sql.SQL(""), MAX_PRODUCTS, advice)
 
 
-def _is_empty(source: Source, table: Table) -> bool:
-    query = sql.SQL("SELECT 1 FROM {} LIMIT 1").format(sql.Identifier(table.schema, table.name))
-    return source.execute(query).fetchone() is None
+def _has_rows(source: Source, table: Table, where: sql.Composable) -> bool:
+    name = sql.Identifier(table.schema, table.name)
+    query = sql.SQL("SELECT 1 FROM {} WHERE {} LIMIT 1").format(name, where)
+    return source.execute(query).fetchone() is not None
 
 
 def _rows(
@@ -122,10 +124,24 @@ def _parse_moment(row: Row, zone: tzinfo) -> tuple[date, datetime | None]:
     return moment.date(), moment.astimezone(UTC) if ":" in text or clock else None
 
 
+def _is_cancelled(row: Row) -> bool:
+    return (
+        keyword((row.get("status") or "").strip()) in VOID_STATUSES or row.get("voided") == "true"
+    )
+
+
+def _unread_row(row: Row, day: date) -> SkippedRow:
+    """Its order is then known to be cancelled, or not to have been read whole."""
+    order = location = ""
+    with suppress(Invalid):
+        order, location = _text(row, "order", ORDER_LENGTH), _text(row, "location", LOCATION_LENGTH)
+    return SkippedRow(0, "", None, order, day, location, _is_cancelled(row))
+
+
 def parse_line(row: Row, day: date, sold_at: datetime | None, coin: Decimal) -> Line:
     """`coin` is what 1 in a column of money is worth."""
     status = keyword((row.get("status") or "").strip())
-    if status in VOID_STATUSES or row.get("voided") == "true":
+    if _is_cancelled(row):
         raise Invalid("It is marked as cancelled.")
     sku, name = _product(row)
     cells = tuple((field, row[field]) for field in _FIGURE_FIELDS if field in row)
@@ -204,9 +220,12 @@ def _number(row: Row, field: str, unit: Decimal = Decimal(1)) -> Decimal | None:
     return number
 
 
-@dataclass(frozen=True)
+@dataclass
 class Snapshot:
     since: date | None  # It holds every sale from this day on.
+    has_older: bool = False
+    days: set[date] = field(default_factory=set)  # On which it has rows, read or not.
+    unread: list[SkippedRow] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
     skipped_sales: Counter[str] = field(default_factory=Counter)  # By reason.
@@ -222,15 +241,21 @@ def take_snapshot(
         tables = read_tables(source)
         check_mapping(mapping, tables)
         sales = tables[mapping.sales.table]
-        if _is_empty(source, sales):  # Most likely it is being reloaded. Believing it would delete.
+        if not _has_rows(source, sales, sql.SQL("true")):  # Most likely it is being reloaded.
             raise SourceError(f"“{sales.label}” is empty, or this user may see none of its rows.")
         for row in _sales_rows(source, sales, mapping.sales, since):
+            day = None
             try:
                 day, sold_at = _parse_moment(row, zone)
                 if since is None or day >= since:
+                    snapshot.days.add(day)
                     snapshot.lines.append(parse_line(row, day, sold_at, coin))
             except Invalid as reason:
                 snapshot.skipped_sales[str(reason)] += 1
+                snapshot.unread += [_unread_row(row, day)] if day else []
+        if since:
+            column = sql.Identifier(mapping.sales.columns["date"])
+            snapshot.has_older = _has_rows(source, sales, sql.SQL("{} < {}").format(column, since))
         if products := mapping.products:
             for row in _product_rows(source, tables[products.table], products):
                 try:

@@ -11,7 +11,7 @@ from store_copilot.sales import lock_sales
 from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, decrypt_address
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import build_outcome
-from store_copilot.sync.reconcile import compare_sales, correct_sales, sync_products
+from store_copilot.sync.reconcile import import_snapshot
 from store_copilot.sync.snapshot import Snapshot, take_snapshot
 from tenants.audit import audit
 from tenants.errors import Refusal
@@ -61,22 +61,18 @@ def _claim(scope: Scope, connection_id: UUID) -> Connection | None:
 def _write(
     scope: Scope, claimed: Connection, mapping: Mapping, snapshot: Snapshot, recent: date
 ) -> None:
-    # Days before the database's first are left alone: many tills clear out their old sales.
-    since = min(recent, min((line.day for line in snapshot.lines), default=recent))
     with scoped(scope):
         lock_sales(scope)
         connection = _lock_connection(scope, pk=claimed.pk, attempt=claimed.attempt)
         if connection is None:  # It was disconnected, mapped anew or taken over meanwhile.
             return
-        is_preview = not connection.confirmed
-        counted = sync_products(scope, connection, snapshot.items, dry_run=is_preview)
-        difference = compare_sales(scope, connection.sales_batch_id, snapshot.lines, since=since)
-        outcome = build_outcome(snapshot, difference, counted, scope.tenant.currency)
-        if not is_preview:
-            name = f"Database: {mapping.sales.table}"[:255]
-            correct_sales(scope, connection, snapshot.lines, difference, name)
+        name = f"Database: {mapping.sales.table}"[:255]
+        result = import_snapshot(scope, connection, snapshot, name=name, recent=recent)
+        outcome = build_outcome(snapshot, result, scope.tenant.currency)
+        if connection.confirmed:
             connection.synced_at, connection.reads_all = connection.tried_at, False
-            counts = {"added": outcome.added, "removed": outcome.removed, "counted": counted}
+            connection.missing = ""
+            counts = outcome.model_dump(include={"added", "removed", "counted"})
             if any(counts.values()):
                 audit(scope, "connection.synced", connection.pk, **counts)
         connection.outcome = outcome.model_dump(mode="json")

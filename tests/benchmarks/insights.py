@@ -20,9 +20,9 @@ PRODUCTS, ROUNDS, MAX_RATIO = 3_000, 15, 3
 SHOPS = {"base": (100_000, 30), "longer": (1_000_000, 300), "busier": (1_000_000, 30)}
 # Four lines an order, over twelve hours. A tenth of the products make up half of the lines.
 _FILL = f"""
-    INSERT INTO {SaleLine._meta.db_table} (tenant_id, batch_id, fingerprint, "order", location,
+    INSERT INTO {SaleLine._meta.db_table} (tenant_id, batch_id, "order", location,
         day, sold_at, product_id, quantity, amount)
-    SELECT %(tenant)s, %(batch)s, gen_random_uuid(), n / 4, '', day,
+    SELECT %(tenant)s, %(batch)s, n / 4, '', day,
         day + interval '8 hours' + n / 4 %% 720 * interval '1 minute',
         %(first)s + floor(%(products)s * random() ^ 3.3), 1 + n %% 3, (1 + n %% 3) * (0.99 + n %% 7)
     FROM generate_series(0, %(lines)s - 1) n,

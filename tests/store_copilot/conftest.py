@@ -10,7 +10,7 @@ def outsider(make_tenant):
     scope = Scope(make_tenant().id)
     stock(scope, "Outsider Tea", "TEA", count=0, category="Drinks", reorder_level=5)
     stock(scope, "Secret Sauce", "SAUCE")
-    sell(scope, "2025-03-03 10:00,1,TEA,Outsider Tea,1000,99.00")
+    sell(scope, "2025-03-03 10:00,900,TEA,Outsider Tea,1000,99.00")
     return scope
 
 

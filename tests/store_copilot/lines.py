@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from decimal import Decimal
-from uuid import uuid4
 
 from store_copilot.models import Import, Product, SaleLine
 from store_copilot.names import folded
@@ -64,6 +63,5 @@ def _row(scope, when, sku, quantity, **fields):
         day=moment.date(),
         sold_at=moment if ":" in when else None,
         quantity=Decimal(str(quantity)),
-        fingerprint=uuid4(),
         **fields,
     )

@@ -31,7 +31,9 @@ def command(tenant, tmp_path, capsys):
 
 
 def test_the_command_reports_what_it_imported_and_skipped(scope, command):
-    assert json.loads(command([TEA, "2025-03-03,1,TEA,Tea,some,2.00", JAM], "--json")) == {
+    report = json.loads(command([TEA, "2025-03-03,1,TEA,Tea,some,2.00", JAM], "--json"))
+    assert report.pop("changes")["added"] == {"orders": 2, "amount": "10.50"}
+    assert report == {
         "id": str(rows(scope, ImportJob)[0].pk),
         "kind": "sales",
         "rows": 3,
@@ -45,6 +47,7 @@ def test_the_command_reports_what_it_imported_and_skipped(scope, command):
         "new_charges": [],
         "stock_counts": 0,
         "notes": [],
+        "skipped_total": None,
         "skipped_rows": [{"line": 3, "reason": "The quantity 'some' is not a number."}],
     }
     assert len(rows(scope, AuditEntry, action="sales.imported")) == 1
@@ -180,7 +183,7 @@ def test_sales_with_no_prices_have_an_unknown_total(scope):
 
 
 def test_a_file_that_is_written_in_parts_overlaps_and_undoes_alike(scope, monkeypatch):
-    monkeypatch.setattr("store_copilot.importing.sales.CHUNK_LINES", 2)
+    monkeypatch.setattr("store_copilot.importing.reconcile.CHUNK_LINES", 2)
     days = [f"2025-03-{day:02},1,TEA,Tea,1,2.00" for day in (1, 2, 3, 1, 4, 5, 6, 1)]
     first = bring(scope, HEADER, *days[:5])
     assert sell(scope, *days[1:]).duplicates == 5

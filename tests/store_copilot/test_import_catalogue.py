@@ -9,19 +9,21 @@ from store_copilot.importing.catalogue import import_items
 from store_copilot.importing.records import Item
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import Import, Product, SaleLine, StockMovement
-from store_copilot.stock.catalogue import product_by_sku
+from store_copilot.stock.catalogue import edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
 from tenants.errors import Conflict
 from tenants.models import AuditEntry
 from tests.store_copilot.shop import HEADER, bring, rows, sell, stock
 
 CATALOGUE = "SKU,Name,Price,Cost,Stock"
-TEA, JAM, PIE = (f"2025-03-03,1,{name},{name.title()},1,2.00" for name in ("TEA", "JAM", "PIE"))
+TEA, JAM, PIE = (
+    f"2025-03-03,{name}-1,{name},{name.title()},1,2.00" for name in ("TEA", "JAM", "PIE")
+)
 
 
 def sell_later(scope, sku, quantity):
     later = timezone.now() + timedelta(minutes=30)
-    return bring(scope, HEADER, f"{later.isoformat()},9,{sku},{sku},{quantity},2.00")
+    return bring(scope, HEADER, f"{later.isoformat()},{sku}-9,{sku},{sku},{quantity},2.00")
 
 
 def facts(scope, sku="TEA"):
@@ -147,3 +149,10 @@ def test_a_count_by_hand_outlasts_the_undo_of_an_earlier_catalogue(scope):
     change_stock(scope, sku="TEA", set_to=4)
     undo(scope, job)
     assert facts(scope)[2] == 4
+
+
+def test_undoing_a_catalogue_keeps_a_new_product_that_was_edited_since(scope):
+    job = bring(scope, CATALOGUE, "TEA,Tea,2,1,10", "JAM,Jam,4,1,5")
+    edit_product(scope, sku="TEA", supplier="Leaf & Co")
+    assert undo(scope, job)["products_removed"] == 1
+    assert [(each.sku, each.supplier) for each in rows(scope, Product)] == [("TEA", "Leaf & Co")]

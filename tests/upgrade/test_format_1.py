@@ -299,6 +299,22 @@ def test_the_import_keeps_its_totals_and_can_be_undone(shop):
     assert_audit_grew("shop")
 
 
+def test_a_later_export_corrects_the_sales_of_the_release(shop):
+    later = WEEK_10.replace(b"A2,TEA,Tea,4,10.00", b"A2,TEA,Tea,3,7.50")
+    job = shop.upload("/store/imports", SimpleUploadedFile("later.csv", later))
+    assert job["changes"]["changed"] == {"orders": 1, "amount": "-2.50"}
+    assert sales(shop) == ["20.85", "2.50", 8, 3]
+    shop.post(f"/store/imports/{job['id']}/undo")
+    assert sales(shop) == ["23.35", "2.50", 9, 3]
+
+
+def test_what_the_connection_brought_can_be_undone(shop):
+    jobs = shop.get("/store/imports", syncs=True)["results"]
+    [synced] = [job for job in jobs if job["kind"] == "database"]
+    shop.post(f"/store/imports/{synced['id']}/undo")
+    assert sales(shop, start="2025-02-01")[0] == "23.35"
+
+
 def test_the_connections_address_still_decrypts(shop, settings):
     # Reading a connection checks its address against this list, and connects to nothing.
     settings.SYMFONIC_STORE_HOSTS = [RELEASE.ids["store_host"]]

@@ -7,7 +7,7 @@ from store_copilot.analytics.numbers import format_money
 from store_copilot.analytics.windows import Window
 from store_copilot.importing.jobs import import_file
 from store_copilot.importing.records import ALLOWED_CHOICES, Undecided, parse_choices
-from store_copilot.importing.result import ImportResult
+from store_copilot.importing.result import Changes, ImportResult
 from store_copilot.importing.tables import MAX_BYTES
 from store_copilot.importing.undo import undo_import
 from tenants.errors import Invalid
@@ -19,7 +19,7 @@ MAX_SKIPPED_SHOWN = 20
 
 
 class Command(ProductCommand):
-    help = "Import a CSV or XLSX file of sales, or of products and stock. Nothing is added twice."
+    help = "Import a CSV or XLSX file of sales, or of products and stock."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, nargs="?")
@@ -45,6 +45,12 @@ class Command(ProductCommand):
         )
         parser.add_argument(
             "--tax", choices=ALLOWED_CHOICES["tax"], help="Whether Loyverse's prices include tax"
+        )
+        parser.add_argument(
+            "--overlap",
+            choices=ALLOWED_CHOICES["overlap"],
+            help="Where the file and the record differ: replace the record, keep it, add to it, or "
+            "mirror the file, which also removes the orders that it lacks",
         )
         parser.add_argument("--encoding", help="Such as cp1252. Default: utf-8")
         parser.add_argument("--sheet", help="The sheet of a workbook")
@@ -102,19 +108,42 @@ class Command(ProductCommand):
             "New products": f"{result.new_products:,}",
             "Stock counts": f"{result.stock_counts:,}" if result.stock_counts else "",
             "In revenue, but not ranked as products": ", ".join(result.new_charges),
+            **(_changes(result.changes, currency, dry_run=dry_run) if result.changes else {}),
             "Skipped": f"{result.skipped:,}",
         }
+        if result.skipped_total is not None:
+            facts["Skipped rows come to"] = format_money(result.skipped_total, currency)
         for label, value in facts.items():
             if value:
                 self.stdout.write(f"{label}: {value}")
         for row in result.skipped_rows[:MAX_SKIPPED_SHOWN]:
-            self.stdout.write(f"  Line {row.line}: {row.reason}")
+            amount = "" if row.amount is None else f" ({format_money(row.amount, currency)})"
+            self.stdout.write(f"  Line {row.line}: {row.reason}{amount}")
         if result.skipped > MAX_SKIPPED_SHOWN:
             self.stdout.write(
                 f"  And {result.skipped - MAX_SKIPPED_SHOWN:,} more, which --json lists."
             )
         for note in result.notes:
             self.stdout.write(f"Note: {note}")
+
+
+def _changes(changes: Changes, currency: str, *, dry_run: bool) -> dict[str, str]:
+    tallies = {
+        "Orders added": changes.added,
+        "Orders changed": changes.changed,
+        "Orders removed": changes.removed,
+        "Left as a later export has them (--overlap replace overrules it)": changes.outdated,
+        "On record, not in the file, and kept (--overlap mirror removes them)": changes.missing,
+    }
+    facts = {
+        label: f"{tally.orders:,} ({format_money(tally.amount, currency)})"
+        for label, tally in tallies.items()
+        if tally.orders
+    }
+    shows = "would show" if dry_run else "shows"
+    return facts | {
+        f"Insights {shows} for the period": format_money(changes.revenue_after, currency)
+    }
 
 
 def _advice(doubt: Undecided) -> str:

@@ -5,9 +5,10 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from store_copilot.importing import reconcile
 from store_copilot.importing.undo import undo_import
 from store_copilot.models import Connection, Import, ImportJob, Product, SaleLine, StockMovement
-from store_copilot.sync import connections, reconcile, snapshot, worker
+from store_copilot.sync import connections, snapshot, worker
 from tenants.errors import Conflict
 from tenants.models import AuditEntry, DueWork
 from tests.store_copilot.shop import rows, sell
@@ -111,7 +112,7 @@ def test_undoing_a_file_keeps_the_sales_that_the_database_has_too(scope, till):
     sell(scope, "2025-03-03 09:00,1,TEA,Tea,1,2.00", "2025-03-03 09:00,market,TEA,Tea,50,2.00")
     till.sell("1", at="2025-03-03 09:00Z")
     start(scope, till)
-    undo_import(scope, job_id=rows(scope, ImportJob)[0].pk)
+    undo_import(scope, job_id=rows(scope, ImportJob, is_sync=False)[0].pk)
     assert revenue(scope) == 2
     assert changes(sync(scope, everything=True)) == (0, 0)
 
@@ -140,7 +141,7 @@ def test_a_new_mapping_is_previewed_and_then_replaces_what_the_old_one_brought(s
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 2)
 
 
-def test_many_syncs_make_one_import_and_a_quiet_one_is_not_audited(scope, till):
+def test_each_sync_with_news_is_in_the_history_and_a_quiet_one_is_not(scope, till):
     till.run("INSERT INTO products VALUES ('TEA', 'Tea', 10, 2)")
     till.sell("0", days_ago=60)
     start(scope, till, WITH_STOCK)
@@ -148,12 +149,12 @@ def test_many_syncs_make_one_import_and_a_quiet_one_is_not_audited(scope, till):
         till.sell(receipt, f"NEW{receipt}")
         till.run("UPDATE products SET on_hand = on_hand + 1")
         sync(scope)
-    [batch] = rows(scope, Import)
-    assert (batch.kind, batch.rows, batch.imported, batch.net_total) == ("database", 4, 4, 8)
+    batches = rows(scope, Import)
+    assert [(batch.kind, batch.imported) for batch in batches] == [("database", 1)] * 4
     entries = rows(scope, AuditEntry)
     with time_machine.travel(timezone.now() + timedelta(minutes=61)):
-        assert work(scope).synced_at > batch.created_at
-    assert rows(scope, AuditEntry) == entries
+        assert work(scope).synced_at > batches[-1].created_at
+    assert (rows(scope, AuditEntry), rows(scope, Import)) == (entries, batches)
 
 
 def test_stock_is_counted_only_when_its_figure_changes(scope, till):
@@ -288,3 +289,74 @@ def test_disconnecting_keeps_the_sales_and_connecting_again_goes_on_with_them(sc
     assert changes(start(scope, till)) == (0, 0)
     till.run("UPDATE sales SET qty = 4")
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 8)
+
+
+def test_a_reconnected_database_corrects_what_changed_meanwhile(scope, till):
+    for receipt in "1234":
+        till.sell(receipt, days_ago=50 - int(receipt))
+    start(scope, till)
+    connections.disconnect_database(scope)
+    till.run("UPDATE sales SET qty = 5 WHERE receipt_no = '2'")
+    till.run("UPDATE sales SET status = 'void' WHERE receipt_no = '1'")
+    till.run("DELETE FROM sales WHERE receipt_no = '3'")
+    told = preview(scope, till).outcome["changes"]
+    assert (told["changed"]["orders"], told["removed"]["orders"]) == (1, 2)
+    assert (told["revenue_after"], revenue(scope)) == ("12.00", 8)
+    assert (sync(scope).outcome["net_total"], revenue(scope)) == ("12.00", 12)
+
+
+def test_the_owner_can_keep_the_sales_that_another_database_lacks(scope, till):
+    till.sell("old-1", days_ago=2)
+    till.sell("old-2")
+    start(scope, till)
+    till.run("UPDATE sales SET receipt_no = 'new-' || id, sold_at = sold_at - interval '1 second'")
+    preview(scope, till)
+    sync(scope, missing="keep")
+    assert (changes(sync(scope)), revenue(scope)) == ((0, 0), 8)
+
+
+@pytest.mark.parametrize(
+    "cleared", ["id <= 7", "id <= 7 AND id > 1"], ids=["from the oldest", "but for an open tab"]
+)
+def test_recent_sales_that_the_till_clears_out_are_kept_until_the_owner_says(scope, till, cleared):
+    for receipt in range(10):
+        till.sell(str(receipt), days_ago=10 - receipt // 2 * 2)
+    start(scope, till)
+    gone = till.run(f"DELETE FROM sales WHERE {cleared}").rowcount
+    for _ in range(2):
+        assert sync(scope).outcome["changes"]["missing"]["orders"] == gone
+        assert revenue(scope) == 20
+    sync(scope, missing="remove")
+    assert revenue(scope) == 20 - 2 * gone
+
+
+def test_rows_with_no_order_number_are_corrected_and_another_tills_stay(scope, till):
+    sell(scope, f"{today(scope)},Jam,7.00", header="Date,Item,Total")
+    till.sell("0", days_ago=3)
+    till.sell(None)
+    till.sell(None, qty=2)
+    start(scope, till)
+    till.run("UPDATE sales SET qty = 5 WHERE qty = 2")
+    assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 21)
+
+
+def test_an_older_file_undoes_no_correction_of_a_sync(scope, till):
+    till.sell("1", qty=3, at="2025-03-03 09:00Z")
+    start(scope, till)
+    assert sell(scope, "2025-03-03 09:00,1,TEA,Tea,10,2.00").changes.outdated.orders == 1
+    assert revenue(scope) == 6
+
+
+def test_a_sync_is_undone_with_its_stock_and_syncing_then_waits(scope, till):
+    till.run("INSERT INTO products VALUES ('TEA', 'Tea', 10, 2)")
+    till.sell("1", days_ago=2)
+    till.sell("2", days_ago=1)
+    start(scope, till, WITH_STOCK)
+    till.run("UPDATE sales SET qty = 100; UPDATE products SET on_hand = 0")
+    sync(scope)
+    undo_import(scope, job_id=rows(scope, ImportJob, batch=rows(scope, Import)[-1])[0].pk)
+    with time_machine.travel(timezone.now() + timedelta(minutes=61)):
+        assert not work(scope).confirmed
+    assert (revenue(scope), rows(scope, Product)[0].stock) == (4, 10)
+    sync(scope)
+    assert (revenue(scope), rows(scope, Product)[0].stock) == (400, 0)
