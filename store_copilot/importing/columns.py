@@ -1,8 +1,7 @@
-"""The fields that a file can have, their usual headings, and the formats of known tills."""
+"""The fields that a file can have, and their usual headings."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Literal
 from unicodedata import combining, normalize
 
@@ -51,63 +50,88 @@ FIELDS: dict[Kind, dict[str, str]] = {
 }
 
 # Headings as `normalize_heading` writes them. Where a file has several, the earlier spelling wins.
+# English comes first, and then German, Spanish and French.
 _PRODUCT_SPELLINGS = {
     "sku": "sku productsku itemsku stockcode productcode itemcode productid itemid itemno "
-    "itemnumber code plu barcode ean upc artikelnummer codigo",
+    "itemnumber code plu barcode ean upc artikelnummer artikelnr codigo codigos codigodebarras "
+    "codearticle codebarres",
     "name": "productname itemname product item productdescription itemdescription article "
-    "producttitle description name title artikel produkt producto articulo produit nombre",
-    "variant": "variant variation variantname variationname",
+    "producttitle description name title artikel produkt bezeichnung beschreibung producto "
+    "productos nombredelproducto nombreproducto articulo produit designation designationproduit "
+    "libelle nombre descripcion nom",
+    "variant": "variant variation variantname variationname variante",
     "category": "category productcategory itemcategory categoryname department kategorie "
-    "categoria categorie",
-    "location": "location locationname store storename shop branch outlet warehouse",
+    "warengruppe categoria departamento familia categorie famille",
+    "location": "location locationname store storename shop branch outlet warehouse filiale "
+    "tienda sucursal magasin pointdevente",
 }
 _PRICE_SPELLINGS = (
     "unitprice priceeach priceperunit priceperkg priceperlb pricekg price saleprice salesprice "
-    "sellingprice sellprice retailprice itemprice einzelpreis preis precio prix"
+    "sellingprice sellprice retailprice itemprice einzelpreis verkaufspreis vk preis nettopreis "
+    "preciounitario precioventa preciodeventa precio prixunitaire prixunitaireht prixdevente "
+    "prixdeventeht prix"
 )
 _UNIT_COST_SPELLINGS = (
-    "unitcost costprice costeach costperunit costperitem purchaseprice buyprice cost"
+    "unitcost costprice costeach costperunit costperitem purchaseprice buyprice cost "
+    "einkaufspreis ek costounitario preciocompra preciodecompra preciocosto costocompra "
+    "prixdachat prixdachatht"
 )
 SPELLINGS: dict[Kind, dict[str, str]] = {
     "sales": {
         "date": "date saledate salesdate dateofsale transactiondate invoicedate orderdate "
         "receiptdate datesold solddate soldat soldon datetime dateandtime timestamp createdat "
-        "datum fecha day",
+        "datum belegdatum fecha day",
         "time": "time saletime transactiontime ordertime uhrzeit hora heure",
         "zone": "timezone",
         "order": "order orderid orderno ordernumber orderref invoice invoiceno invoiceid "
         "invoicenumber receipt receiptno receiptid receiptnumber transaction transactionid "
-        "transactionno transactionnumber saleid ticket",
+        "transactionno transactionnumber saleid ticket belegnr belegnummer bestellnummer pedido "
+        "nodepedido idventa numeroderecibo commande venten",
         **_PRODUCT_SPELLINGS,
         "quantity": "quantity qty quantitysold qtysold units unitssold itemssold count quantitykg "
-        "qtykg menge anzahl cantidad quantite",
+        "qtykg menge anzahl cantidad quantite qte",
         "price": _PRICE_SPELLINGS,
         "total": "netsales nettotal netamount net totalexcltax totalexclvat totalexvat linetotal "
-        "lineamount total totalprice totalamount totalsales revenue sales amount",
-        "with_tax": "totalincltax totalinctax totalinclvat totalincvat totalwithtax",
-        "gross": "grosssales gross subtotal",
-        "discount": "discount discounts discountamount rabatt descuento remise",
+        "lineamount gesamtnetto ventasnetas totalht total totalprice totalamount totalsales "
+        "revenue sales amount gesamtpreis gesamt betrag summe importe preciototal montant "
+        "montanttotal",
+        "with_tax": "totalincltax totalinctax totalinclvat totalincvat totalwithtax totalttc",
+        "gross": "grosssales gross subtotal ventasbrutas soustotal",
+        "discount": "discount discounts discountamount rabatt descuento descuentos remise",
         "percent_off": "discountpercent discountpct percentdiscount",
-        "tax": "tax taxes taxamount salestax vat vatamount gst",
+        "tax": "tax taxes taxamount salestax vat vatamount gst mwst impuestos iva tva",
         "unit_cost": _UNIT_COST_SPELLINGS,
-        "cost": "costofgoods costofgoodssold cogs totalcost linecost",
-        "type": "eventtype receipttype transactiontype type",
-        "status": "status orderstatus",
-        "currency": "currency",
+        "cost": "costofgoods costofgoodssold cogs totalcost linecost costodelosbienes costototal",
+        "type": "eventtype receipttype transactiontype type tipoderecibo",
+        "status": "status orderstatus estado statut etat",
+        "currency": "currency wahrung waehrung moneda devise",
     },
     "catalogue": {
         **_PRODUCT_SPELLINGS,
+        "sku": f"{_PRODUCT_SPELLINGS['sku']} reference",  # Beside sales, it is often an order's.
         "price": f"{_PRICE_SPELLINGS} rrp",
-        "cost": f"{_UNIT_COST_SPELLINGS} wholesaleprice coste",
+        "cost": f"{_UNIT_COST_SPELLINGS} wholesaleprice coste costo",
         "supplier": "supplier suppliername vendor vendorname lieferant proveedor fournisseur",
         "lead_days": "leaddays leadtime leadtimedays leadtimeindays",
         "stock": "stock instock onhand stockonhand stocklevel stockquantity stockqty stockcount "
         "currentstock quantityonhand qtyonhand quantityinstock qtyinstock unitsinstock inventory "
-        "currentquantity available bestand existencias quantity qty count units",
+        "inventorytotal totalstock currentquantity available bestand lagerbestand existencias "
+        "existencia stockactual inventario quantitestock quantity qty count units menge cantidad "
+        "quantite",
         "reorder_level": "reorderlevel reorderpoint reorderat reorder minstock minimumstock "
-        "lowstock lowstockalert lowstockthreshold parlevel",
+        "lowstock lowstockalert lowstockthreshold parlevel mindestbestand stockminimo seuildalerte "
+        "seuilalerte seuil",
     },
 }
+# A column of numbers with such a heading is read, or the owner is asked about it.
+MONEY_HEADING = re.compile(
+    "price|cost|total|amount|value|revenue|sales|taking|paid|profit|discount|refund|shipping"
+    "|postage|^fees?|fees?$|^tips?$|gratuity|^tax|tax$|^vat|vat$|^net|^gross|rrp|preis|betrag|summe"
+    "|umsatz|^uvp|precio|importe|valor|ventas?$|^pvp|prix|montant|^cout|valeur|ttc$"
+)
+STOCK_HEADING = re.compile(
+    "stock|inventor|inventar|onhand|available|quantity|qty|bestand|lager|existencia|disponible"
+)
 # Headings that may hold a field that the file seems to lack. The owner is asked about them.
 HINTS: dict[Kind, dict[str, str]] = {
     "sales": {
@@ -123,17 +147,10 @@ HINTS: dict[Kind, dict[str, str]] = {
 _PERSONAL = re.compile(
     "customer|client|buyer|guest|member|recipient|soldto|shipto|billto|email|phone|mobile|contact"
     "|address|postcode|zipcode|firstname|lastname|surname|fullname|cashier|employee|kunde"
+    "|cajero|correo|telefon|direccion|adresse"
     "|^billing.|^shipping(name|street|company|city|zip|province|country)|^pan(suffix)?$|last4"
     "|^card(holder.*|number|no|brand|digits)?$|creditcard"
 )
-
-_LOYVERSE_BY_LOCATION = {
-    "price": "(default)?price.*|precio.*",
-    "stock": "(instock|eninventario).*",
-    "reorder_level": "(lowstock|existenciasbajas).*",
-}
-
-_SHOPIFY_VARIANTS = {"handle": "handle", "variant_2": "option2value", "variant_3": "option3value"}
 
 
 def normalize_heading(heading: str, currency: str = "") -> str:
@@ -146,184 +163,6 @@ def normalize_heading(heading: str, currency: str = "") -> str:
 def is_personal(heading: str) -> bool:
     """Whether the heading suggests personal data. Such a column is never read."""
     return bool(_PERSONAL.search(normalize_heading(heading)))
-
-
-@dataclass(frozen=True)
-class TillFormat:
-    """A known till's export.
-
-    Each heading is a regex for a normalised heading. With spaces between, the first wins.
-    """
-
-    name: str
-    kind: Kind
-    signature: str  # Headings that the file must all have.
-    columns: Mapping[str, str]  # These are proposed, and the owner may change them.
-    own: Mapping[str, str] = field(default_factory=dict)  # These only this till has.
-    by_location: Mapping[str, str] = field(default_factory=dict)  # One column for each location.
-    day_first: str = ""  # A date that is written just so has its day first.
-
-
-SQUARE_SALES = TillFormat(
-    "Square item sales",
-    "sales",
-    "date item qty netsales pricepointname|eventtype",
-    {
-        "date": "date",
-        "time": "time",
-        "zone": "timezone",
-        "order": "transactionid",
-        "sku": "sku",
-        "name": "item",
-        "variant": "pricepointname",
-        "category": "category",
-        "quantity": "qty",
-        "total": "netsales",
-        "gross": "grosssales",
-        "discount": "discounts",
-        "tax": "tax",
-        "location": "location",
-        "type": "eventtype",
-    },
-)
-SQUARE_ITEMS = TillFormat(
-    "Square item library",
-    "catalogue",
-    "itemname variationname token|referencehandle|currentquantity.+",
-    {
-        "sku": "sku",
-        "name": "itemname",
-        "variant": "variationname",
-        "category": "categories category reportingcategory",
-        "price": "price price.+",
-        "cost": "defaultunitcost",
-        "supplier": "defaultvendorname",
-        "stock": "currentquantity.*",
-        "reorder_level": "stockalertcount.*",
-    },
-    by_location={
-        "price": "price.*",
-        "stock": "currentquantity.*",
-        "reorder_level": "stockalertcount.*",
-    },
-)
-LOYVERSE_SALES = TillFormat(
-    "Loyverse receipts by item",
-    "sales",
-    "date receiptnumber receipttype item quantity netsales",
-    {
-        "date": "date",
-        "order": "receiptnumber",
-        "sku": "sku",
-        "name": "item",
-        "variant": "variant",
-        "category": "category",
-        "quantity": "quantity",
-        "total": "netsales",
-        "gross": "grosssales",
-        "discount": "discounts",
-        "tax": "taxes",
-        "cost": "costofgoods",
-        "location": "store",
-        "type": "receipttype",
-        "status": "status",
-    },
-    day_first=r"\d\d/\d\d/\d{4} \d\d:\d\d",
-)
-LOYVERSE_ITEMS = TillFormat(
-    "Loyverse items",
-    "catalogue",
-    "sku|ref name|nombre soldbyweight|trackstock|vendidoporpeso|(instock|eninventario).+ "
-    "handle|ref|(lowstock|existenciasbajas).+",
-    {
-        "sku": "sku ref",
-        "name": "name nombre",
-        "variant": "option1value opcion1valor",
-        "category": "category categoria",
-        "cost": "cost coste costo",
-        "supplier": "supplier proveedor",
-        **_LOYVERSE_BY_LOCATION,
-    },
-    own={
-        "handle": "handle",
-        "variant_2": "option2value opcion2valor",
-        "variant_3": "option3value opcion3valor",
-        "tracked": "trackstock seguirelinventario",
-    },
-    by_location=_LOYVERSE_BY_LOCATION,
-)
-SHOPIFY_ORDERS = TillFormat(
-    "Shopify orders",
-    "sales",
-    "name lineitemquantity lineitemname lineitemprice",
-    {
-        "date": "createdat paidat",
-        "order": "name",
-        "sku": "lineitemsku",
-        "name": "lineitemname",
-        "quantity": "lineitemquantity",
-        "price": "lineitemprice",
-        "discount": "lineitemdiscount",
-        "location": "location",
-        "status": "financialstatus",
-        "currency": "currency",
-    },
-    own={
-        "order_shipping": "shipping",
-        "order_tax": "taxes",
-        "order_total": "total",
-        "order_discount": "discountamount",
-        "order_refund": "refundedamount",
-        "cancelled_at": "cancelledat",
-        "paid_at": "paidat",
-        "shipped_at": "fulfilledat",
-    },
-)
-SHOPIFY_PRODUCTS = TillFormat(
-    "Shopify products",
-    "catalogue",
-    "handle title variantsku|variantprice",
-    {
-        "sku": "variantsku",
-        "name": "title",
-        "variant": "option1value",
-        "category": "type",
-        "price": "variantprice",
-        "cost": "costperitem",
-        "supplier": "vendor",
-        "stock": "variantinventoryqty",
-    },
-    own={**_SHOPIFY_VARIANTS, "tracked": "variantinventorytracker"},
-)
-SHOPIFY_INVENTORY = TillFormat(
-    "Shopify inventory",
-    "catalogue",
-    "handle title sku location onhand(current)?",
-    {
-        "sku": "sku",
-        "name": "title",
-        "variant": "option1value",
-        "stock": "onhandcurrent onhand",
-        "location": "location",
-    },
-    own=_SHOPIFY_VARIANTS,
-)
-_FORMATS = (
-    SQUARE_SALES,
-    SQUARE_ITEMS,
-    LOYVERSE_SALES,
-    LOYVERSE_ITEMS,
-    SHOPIFY_ORDERS,
-    SHOPIFY_PRODUCTS,
-    SHOPIFY_INVENTORY,
-)
-
-
-def detect_format(headings: Sequence[str]) -> TillFormat | None:
-    for each in _FORMATS:
-        if all(find_columns(pattern, headings) for pattern in each.signature.split()):
-            return each
-    return None
 
 
 def find_columns(patterns: str, headings: Sequence[str]) -> list[int]:

@@ -13,7 +13,7 @@ Rename = list[str]  # The former name and the present one, as `Import.renames` h
 class LocationNames:
     """Make it inside a scope. `without` is the id of an import that is being undone."""
 
-    def __init__(self, scope: Scope, *, without: int | None = None) -> None:
+    def __init__(self, scope: Scope, *, without: int = 0) -> None:
         self._hours = ShopHour.objects.filter(tenant=scope.tenant_id)
         self.known = set(self._hours.values_list("location", flat=True).distinct()) - {""}
         self._spellings = {folded(name): name for name in sorted(self.known)}

@@ -5,20 +5,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from unicodedata import category
 
 from store_copilot.importing.columns import (
     FIELDS,
     HINTS,
+    MONEY_HEADING,
     SPELLINGS,
+    STOCK_HEADING,
     Kind,
-    TillFormat,
-    detect_format,
     find_columns,
     is_personal,
     normalize_heading,
 )
 from store_copilot.importing.records import Choices, Layout, Undecided
 from store_copilot.importing.tables import MAX_COLUMNS, Row, Table
+from store_copilot.importing.tills import TillFormat, detect_format
 from store_copilot.names import folded
 from tenants.errors import Invalid, TooLarge
 
@@ -30,9 +32,14 @@ _DATA_CELL = re.compile(r"[\W\d_]*\d[\W\d_]*$|\d+\W\w+\W\d\d|\w+ \d\d?,? \d{4}|\
 
 MONEY_FIELDS = frozenset({"price", "total", "with_tax", "gross"})
 _DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{1,4}(?![\d.])|\w{3,9} \d\d?, \d{4}")
-_BARE_QUANTITY = {"quantity", "qty", "count", "units"}  # Sold, or in stock.
-_TAXED_TOTALS = {"total", "totalprice", "totalamount", "gross"}
-_STOCK_FILE = re.compile("stock|inventory|catalog", re.IGNORECASE)
+# Sold, or in stock.
+_BARE_QUANTITY = {"quantity", "qty", "count", "units", "menge", "cantidad", "quantite"}
+_TAXED_TOTALS = {
+    *("total", "totalprice", "totalamount", "gross"),
+    *("gesamtpreis", "gesamt", "summe", "preciototal", "montanttotal"),
+}
+_NUMBER_CELL = re.compile(r"[^\w/:]*(?:[A-Z]{3} ?)?\d[\d.,'’\s]*(?:[A-Z]{3}|kr)?[^\w/:%]*")
+_STOCK_FILE = re.compile("stock|inventory|catalog|inventa|bestand", re.IGNORECASE)
 
 _REQUIRED_FIELDS: dict[Kind, dict[str, set[str]]] = {
     "sales": {"a date": {"date"}, "a product's name or SKU": {"sku", "name"}},
@@ -240,7 +247,7 @@ def _suggest(proposal: _Proposal, header: Header, name: str, at: int) -> None:
 def _check_name_column(proposal: _Proposal, header: Header) -> None:
     """Beside an email address or a phone number, a bare "Name" is as likely a customer's."""
     at = proposal.columns.get("name")
-    if at is None or header.plain[at] not in ("name", "nombre", "title"):
+    if at is None or header.plain[at] not in ("name", "nombre", "nom", "title"):
         return
     if proposal.kind == "catalogue" and proposal.columns.keys() & {"sku", "stock", "cost"}:
         return
@@ -248,6 +255,33 @@ def _check_name_column(proposal: _Proposal, header: Header) -> None:
     if personal and not any(re.fullmatch("customer|client|.+name", each) for each in personal):
         del proposal.columns["name"]
         proposal.doubts.append(f"The column {header.headings[at]!r} may name products or people.")
+
+
+def _check_unread_figures(
+    proposal: _Proposal, table: Table, header: Header, known: TillFormat | None
+) -> None:
+    """Ask about money or stock that would be left out.
+
+    A known till has such columns on purpose, so only if none of that sort is read.
+    """
+    columns = proposal.columns
+    own = _match_columns(known.own, header.plain) if known else {}
+    rows = [cells for line, cells in table.top if line > header.line]
+    for at, heading in enumerate(header.plain):
+        cells = [row[at][:40] for row in rows if at < len(row) and row[at]]
+        numbers = list(filter(_NUMBER_CELL.fullmatch, cells))
+        if at in (*columns.values(), *own.values()) or 2 * len(numbers) <= len(cells):
+            continue
+        has_symbol = any(category(x) == "Sc" for x in f"{header.headings[at]}{numbers[0]}")
+        if proposal.kind == "catalogue" and STOCK_HEADING.search(heading):
+            sort, is_read = "stock", "stock" in columns
+        elif has_symbol or MONEY_HEADING.search(heading):
+            sort, is_read = "money", bool(MONEY_FIELDS & columns.keys())
+        else:
+            continue
+        if not (is_personal(heading) or (known and is_read)):
+            name = header.headings[at]
+            proposal.doubts.append(f"The column {name!r} looks like {sort}, and would not be read.")
 
 
 @dataclass(frozen=True)
@@ -269,8 +303,12 @@ def plan_columns(
     known = detect_format(header.plain)
     if known and choices.kind in (None, known.kind):
         proposal = _Proposal(known.kind, _match_columns(known.columns, header.plain))
+        for name, found in _location_columns(known, header).items():
+            proposal.columns.setdefault(name, found[0])
+        _check_unread_figures(proposal, table, header, known)
     else:
         proposal = _propose(table, header, choices.kind, file_name)
+        _check_unread_figures(proposal, table, header, None)
     if choices.mapping:
         proposal = _from_owner_mapping(choices.mapping, choices.kind, proposal.kind, header)
     kind, columns = proposal.kind, proposal.columns
@@ -328,12 +366,19 @@ def _missing_fields(proposal: _Proposal, header: Header) -> list[str]:
     return []
 
 
+def _location_columns(known: TillFormat, header: Header) -> dict[str, list[int]]:
+    found = {name: find_columns(each, header.plain) for name, each in known.by_location.items()}
+    if known.stock_after:
+        found["stock"] = list(range(header.plain.index(known.stock_after) + 1, len(header.plain)))
+    return {name: places for name, places in found.items() if places}
+
+
 def _other_locations(
     known: TillFormat, columns: Mapping[str, int], header: Header
 ) -> dict[str, int]:
     more: dict[str, int] = {}
-    for name, pattern in known.by_location.items():
-        if columns.get(name) in (found := find_columns(pattern, header.plain)):
+    for name, found in _location_columns(known, header).items():
+        if columns.get(name) in found:
             found.remove(columns[name])
             more |= {f"{name} {number}": at for number, at in enumerate(found, 2)}
     return more

@@ -19,7 +19,7 @@ from tenants.errors import Invalid
 
 _COUNTED_PROGRESS = 0.4  # The progress once each order's rows are counted.
 _ORDER_FIELDS = ("date", "status", "cancelled_at", "currency", "location")
-_ORDER_FIGURES = ("shipping", "tax", "total", "discount", "refund")
+_ORDER_FIGURES = ("shipping", "tax", "total", "discount", "refund", "shipping_discount")
 _OTHER_DATES = ("paid_at", "shipped_at", "cancelled_at")
 _ZERO = Decimal(0)
 
@@ -93,10 +93,13 @@ def _first_filled(order: _OrderRows, name: str) -> str:
 
 
 def _order_figures(order: _OrderRows, numbers: NumberParser) -> dict[str, Decimal | None]:
-    return {
-        name: parse_magnitude(_first_filled(order, f"order_{name}"), f"order's {name}", numbers)
-        for name in _ORDER_FIGURES
-    }
+    """Each stands on one of the order's rows, with 0 or nothing on the others, or on them all."""
+    figures = {}
+    for name in _ORDER_FIGURES:
+        cells = dict.fromkeys(cell for _, row in order if (cell := row.get(f"order_{name}")))
+        found = [parse_magnitude(x, f"order's {name.replace('_', ' ')}", numbers) for x in cells]
+        figures[name] = next(filter(None, found), found[0] if found else None)
+    return figures
 
 
 def _with_charges(
@@ -107,6 +110,7 @@ def _with_charges(
     shipping, tax, discount, refund = (
         stated[name] or _ZERO for name in ("shipping", "tax", "discount", "refund")
     )
+    shipping = max(shipping - (stated["shipping_discount"] or _ZERO), _ZERO)
     base = sum((line.amount or _ZERO for line in goods), shipping)
     on_lines = sum((line.discount or _ZERO for line in goods), _ZERO)
     # The file says neither whether the order's discount repeats those of its lines, nor whether

@@ -104,14 +104,14 @@ class FileOverlap:
                 sold[line.order].append((product, line.quantity, line.amount))
         rows = recorded.filter(order__in=moved, batch__as_of__isnull=False)
         held, found = defaultdict[str, list[object]](list), {}
-        for number, day, as_of, *line in rows.values_list(
+        for number, day, as_of, *figures in rows.values_list(
             "order", "day", "batch__as_of", "product", "quantity", "amount"
         ):
-            held[number].append(tuple(line))
+            held[number].append(tuple(figures))
             found[number] = day, as_of
         for number, (day, as_of) in found.items():
             if self._batch.overlap != "add" and set(held[number]) == set(sold[number]):
-                if as_of > self._as_of:
+                if as_of and as_of > self._as_of:
                     self._redated[number] = day
                 else:
                     self._moved.add((day, number))

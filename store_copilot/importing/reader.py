@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
-from store_copilot.importing.columns import SHOPIFY_ORDERS, is_personal
+from store_copilot.importing.columns import is_personal
 from store_copilot.importing.item_rows import read_items
 from store_copilot.importing.mapping import Header, find_header, plan_columns
 from store_copilot.importing.order_rows import read_orders
@@ -89,7 +89,7 @@ def read_file(
             items = read_items(rows, numbers)
         else:
             reader = LineReader(rows, dates, numbers, zone, tax=choices.tax or earlier.tax)
-            if plan.format is SHOPIFY_ORDERS:
+            if plan.format and plan.format.has_order_figures:
                 lines = read_orders(rows, reader, numbers, currency)
             else:
                 lines = read_lines(rows, reader)

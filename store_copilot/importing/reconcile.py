@@ -70,7 +70,7 @@ class Reconciler:
         self._scope, self._locations, self._dry_run = scope, locations, dry_run
         batches = Import.objects.filter(tenant=scope.tenant_id)
         rows = batches.exclude(as_of=None).values_list("as_of", "pk", "overlap", "kind", "start")
-        self.exports = {row[1]: Export(*row) for row in rows}
+        self.exports = {row[1]: Export._make(row) for row in rows}
         self._demo = list(batches.filter(kind=Import.Kind.DEMO).values_list("pk", flat=True))
         self._stored = ExportDay.objects.filter(tenant=scope.tenant_id)
         self.days = set(self._stored.values_list("day", flat=True).distinct())

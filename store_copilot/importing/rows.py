@@ -184,9 +184,10 @@ def _choose_date_order(
             return earlier
         till = rows.plan.format
         dated = [cell for cell in cells if cell[:1].isdigit()]
-        if till and till.day_first and all(re.fullmatch(till.day_first, cell) for cell in dated):
-            rows.note("Dates were read day first, as this till writes them.")
-            return "dmy"
+        pattern, order = (till and till.date_order) or ("", None)
+        if order and all(re.fullmatch(pattern, cell) for cell in dated):
+            rows.note(f"Dates were read {DATE_ORDER_LABELS[order]}, as this till writes them.")
+            return order
         raise
 
 

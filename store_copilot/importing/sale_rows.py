@@ -9,7 +9,6 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from store_copilot.importing.columns import LOYVERSE_SALES, SQUARE_SALES
 from store_copilot.importing.mapping import MONEY_FIELDS
 from store_copilot.importing.notation import DateParser, Moment, NumberParser, find_zone
 from store_copilot.importing.records import Line, TaxMode, Undecided, is_discount
@@ -22,6 +21,7 @@ from store_copilot.importing.tables import (
     full_name,
     keyword,
 )
+from store_copilot.importing.tills import LOYVERSE_SALES, SQUARE_SALES
 from store_copilot.models import CATEGORY_LENGTH, LOCATION_LENGTH, NAME_LENGTH, ORDER_LENGTH
 from tenants.errors import Invalid
 
@@ -29,8 +29,14 @@ _FIGURE_FIELDS = (
     *sorted(MONEY_FIELDS),
     *("quantity", "discount", "percent_off", "tax", "unit_cost", "cost", "type", "status"),
 )
-VOID_STATUSES = {"cancelled", "canceled", "void", "voided"}
-_REFUNDS = {"refund", "refunds", "partial refund", "return", "returns", "credit note"}
+VOID_STATUSES = {
+    *("cancelled", "canceled", "void", "voided", "storniert"),
+    *("cancelado", "cancelada", "anulado", "anulada", "annulé", "annulée"),
+}
+_REFUNDS = {
+    *("refund", "refunds", "partial refund", "return", "returns", "credit note"),
+    *("retoure", "rückgabe", "reembolso", "devolución", "remboursement", "retour"),
+}
 _REFUND_TYPES = {*_REFUNDS, "refunded", "returned"}  # As a status, these may mark the sale itself.
 _BLANKS = {"", "-", "–", "—", "n/a", "na", "none", "null"}
 _MAX_AMOUNT = 10**12
@@ -243,8 +249,9 @@ class LineReader:
             raise ValueError("It names no product.")
         if variant := cell("variant"):
             name = full_name(name, variant)
-        self._numbers.check_currency(keyword(cell("currency", "")).upper())
         figures = self._figures(*[row[field] for field in self._fields])
+        if figures.amount is not None:
+            self._numbers.check_currency(keyword(cell("currency", "")).upper())
         figures = classify_discount(name, cell("quantity", ""), figures)
         return Line(
             sku,

@@ -245,7 +245,7 @@ class SalesImport:
 
     def _revenue(self) -> Decimal | None:
         hours = ShopHour.objects.filter(tenant=self._scope.tenant_id, day__range=self._period)
-        return hours.aggregate(sum=Sum("amount"))["sum"]
+        return known_sum(hours.aggregate(sum=Sum("amount"))["sum"])
 
     def _result(self, before: Decimal | None) -> ImportResult:
         batch, changes, currency = (

@@ -2,16 +2,17 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
+from django.utils.functional import cached_property
 from pydantic import TypeAdapter
 
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.windows import Window, format_day
-from store_copilot.importing.columns import FIELDS, LOYVERSE_SALES
+from store_copilot.importing.columns import FIELDS
 from store_copilot.importing.jobs import Status, preview_key
 from store_copilot.importing.result import Changes
+from store_copilot.importing.tills import LOYVERSE_SALES
 from store_copilot.models import ImportJob
 from tenants.models import Tenant
 

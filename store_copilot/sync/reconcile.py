@@ -42,7 +42,7 @@ def import_snapshot(
     days = snapshot.days
     with transaction.atomic():
         stocked = _sync_products(scope, connection, snapshot.items, dry_run=dry_run)
-        found = Import.objects.filter(pk=stocked and stocked.batch_id).first()
+        found = Import.objects.get(pk=stocked.batch_id) if stocked and stocked.batch_id else None
         batch = found or Import(tenant_id=scope.tenant_id)
         batch.kind, batch.name, batch.digest = Import.Kind.DATABASE.value, name, ""
         batch.start, batch.end = min([recent, *days]), max([today, *days])

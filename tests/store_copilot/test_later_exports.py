@@ -205,7 +205,7 @@ def test_a_sale_exported_with_and_without_its_number_counts_once(scope):
 def test_days_with_no_order_numbers_that_differ_are_a_question(scope, answer, total):
     sell(scope, "2025-03-01,Tea,1,2", "2025-03-02,Tea,1,2", "2025-03-02,Jam,10,10", header=PLAIN)
     later = "2025-03-02,Tea,1,2", "2025-03-02,Jam,7,7", "2025-03-03,Pie,1,3"
-    with pytest.raises(Undecided, match="£10.00 is only on record, and £7.00 only in") as doubt:
+    with pytest.raises(Undecided, match=r"£10\.00 is only on record, and £7\.00 only") as doubt:
         sell(scope, *later, header=PLAIN)
     assert (doubt.value.option, revenue(scope), len(names(scope))) == ("overlap", 14, 2)
     sell(scope, *later, header=PLAIN, overlap=answer)
