@@ -12,8 +12,9 @@ from store_copilot.analytics.cover import (
     soonest_first,
     stock_covers,
 )
+from store_copilot.analytics.coverage import Coverage
 from store_copilot.analytics.numbers import format_money, format_quantity
-from store_copilot.analytics.sales import Totals, data_period, totals
+from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.stock import stock_report
 from store_copilot.analytics.windows import Window
 from tenants.scope import Scope
@@ -33,6 +34,7 @@ class Briefing:
     taken: Decimal
     usual: Decimal | None
     running_out: list[Cover]
+    until: int | None  # The hour at which the record of yesterday ends, if that is early.
 
     @property
     def change_percent(self) -> Decimal | None:
@@ -44,7 +46,9 @@ class Briefing:
 def build_briefing(scope: Scope) -> Briefing:
     day = scope.tenant.today() - timedelta(days=1)
     days = [day - timedelta(weeks=weeks) for weeks in range(USUAL_WEEKS + 1)]
-    yesterday, *before = (totals(scope, Window(each, each)) for each in days)
+    coverage, last = Coverage.of(scope), Window(day, day)
+    yesterday, *before = (totals(scope, coverage.cut_like(last, Window(x, x))) for x in days)
+    until = next((each.window.until for each in before if each.window.until), None)
     before = [each for each in before if each.lines]
     in_money = all(each.whole_revenue is not None for each in (yesterday, *before))
     taken, *earlier = (
@@ -53,7 +57,7 @@ def build_briefing(scope: Scope) -> Briefing:
     usual = round(sum(earlier, Decimal(0)) / len(earlier), 2) if earlier else None
     found = soonest_first(stock_covers(scope, latest_sales_window(scope, RATE_DAYS)))
     soon = [each for each in found if (each.days or 0) <= SOON_DAYS]
-    return Briefing(data_period(scope), yesterday, in_money, taken, usual, soon)
+    return Briefing(coverage.period, yesterday, in_money, taken, usual, soon, until)
 
 
 def briefing_sentences(briefing: Briefing, currency: str) -> list[str]:
@@ -85,10 +89,11 @@ def _yesterday_sentence(briefing: Briefing, period: Window, currency: str) -> st
     if not briefing.yesterday.lines:
         return f"There are no sales on record for yesterday. The data covers {period.label}."
     lead = f"Yesterday, {day:%A} {day.day} {day:%B}, you sold {shown(briefing.taken)}"
+    lead += f" by {briefing.until:02}:00, where the record ends" if briefing.until else ""
     if change is None or briefing.usual is None:
         return f"{lead}. There is no earlier {day:%A} to compare it with."
     moved = f"{abs(change)}% {'above' if change > 0 else 'below'}" if change else "level with"
-    return f"{lead}, {moved} a usual {day:%A} ({shown(briefing.usual)})."
+    return f"{lead}, {moved} a usual {day:%A}{' by then' * bool(briefing.until)} ({shown(briefing.usual)})."
 
 
 def _running_out_sentence(soon: list[Cover]) -> str:

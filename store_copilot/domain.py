@@ -73,7 +73,7 @@ STORE = Domain(
         "State the dates that a sales figure covers. If they have no data, name the dates that do.",
         '"Last week" and "last month" are the previous calendar week, from Monday, and month.',
         "A stock or price of null is unknown. Never call it zero or low.",
-        "Change stock or add a product only when asked to. The tool itself asks for approval, so "
+        "Change stock, order or add a product only when asked to. The tool itself asks for approval, so "
         "call it without asking first, and say that it is done only once its result says so.",
         "When several products match, ask which one is meant. Never choose for the person.",
         "Mention it when a product that you report on is low on stock.",
@@ -98,7 +98,17 @@ STORE = Domain(
         "fabrication": "revise",
         "identifier_keys": ("sku",),
         "keys": Keys(
-            money=("revenue", "refunds", "price", "order", "cost", "profit", "discounts", "tax"),
+            money=(
+                "revenue",
+                "refunds",
+                "price",
+                "order",
+                "cost",
+                "profit",
+                "discounts",
+                "tax",
+                "value",
+            ),
             counts=("units", "orders", "stock", "level", "products", "quantity", "days", "lines"),
         ),
     },
@@ -107,6 +117,7 @@ STORE = Domain(
     pages=[
         Page("Insights", "insights"),
         Page("Products", "products"),
+        Page("Orders", "reorder"),
         Page("Imports", "imports"),
         Page("Shop", "shop"),
     ],

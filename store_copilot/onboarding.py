@@ -13,12 +13,18 @@ from tenants.scope import Scope, scoped
 
 SELLS_LIMIT = 500
 _SELLS, _SELLS_KEY = "The shop sells: ", "shop sells"
+_NAME_KEY = "shop name"
 
 
 def what_it_sells(scope: Scope) -> str:
     with scoped(scope):
         fact = active_memories(scope).filter(person=None, key=_SELLS_KEY).first()
     return fact.content.removeprefix(_SELLS) if fact else ""
+
+
+def is_described(scope: Scope) -> bool:
+    with scoped(scope):
+        return active_memories(scope).filter(person=None, key=_NAME_KEY).exists()
 
 
 def has_sales(scope: Scope) -> bool:
@@ -40,7 +46,7 @@ def describe_shop(scope: Scope, *, name: str, sells: str, timezone: str, currenc
                 "first undo the imports or remove the demo."
             )
         facts = {
-            "shop name": f"The shop is called {shop.name}.",
+            _NAME_KEY: f"The shop is called {shop.name}.",
             "shop place": f"The shop is in the {shop.timezone} zone, and takes {shop.currency}.",
         }
         if sells:

@@ -5,8 +5,8 @@ from agents.playbooks import Pattern, PatternBeat
 WEEKLY_REORDER = Pattern(
     name="weekly reorder",
     domain="store",
-    description="Check the stock against how fast it sells, and list what to order from each "
-    "supplier.",
+    description="Check the stock against how fast it sells, and make a purchase order for "
+    "each supplier.",
     beats=(
         PatternBeat(
             step="Find what is low", level=2, instrument="analyze", directive="What is running low?"
@@ -24,10 +24,16 @@ WEEKLY_REORDER = Pattern(
             directive="Is there any dead stock?",
         ),
         PatternBeat(
-            step="Draft the order",
+            step="Work out the quantities",
             level=5,
             instrument="decide",
             directive="How much should I order from each supplier?",
+        ),
+        PatternBeat(
+            step="Make the purchase orders",
+            level=5,
+            instrument="order",
+            directive="Make the purchase orders.",
         ),
     ),
 )

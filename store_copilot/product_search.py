@@ -46,6 +46,20 @@ def find_categories(scope: Scope, text: str) -> list[str]:
     return [names[at] for at in _match(text, [(at, "", name) for at, name in enumerate(names)])]
 
 
+def find_suppliers(scope: Scope, text: str) -> list[str]:
+    with scoped(scope):
+        rows = products_of(scope).exclude(supplier="").values_list("supplier", flat=True)
+        names = sorted(rows.distinct())
+    return [names[at] for at in _match(text, [(at, "", name) for at, name in enumerate(names)])]
+
+
+def kinds_of(text: str, products: Sequence[Product]) -> Sequence[Product]:
+    """Those that are the thing named, if any is: Oat Milk 1L is milk, and Milk Chocolate is not."""
+    wanted = _words(text)[-1:]
+    heads = ((x, _words(re.split(r"\s\d| - ", x.name)[0])[-1:]) for x in products)
+    return [product for product, head in heads if head == wanted] or products
+
+
 def exact_category(scope: Scope, text: str) -> str | None:
     """The shop's own spelling of a category that is named in full."""
     return next((name for name in categories_of(scope) if folded(name) == folded(text)), None)

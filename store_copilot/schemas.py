@@ -3,15 +3,23 @@
 A model reads the fields in the order in which they are declared here.
 """
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Literal, Self
+from uuid import UUID
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from store_copilot import models
 from store_copilot.analytics import changes, cover, hours, margins, sales, sellers, shares
 from store_copilot.analytics.caveats import age_in_days
-from store_copilot.analytics.numbers import json_quantity, percent
+from store_copilot.analytics.numbers import (
+    json_quantity,
+    known_sum,
+    percent,
+    rounded_or_none,
+    unit_price,
+)
 from store_copilot.analytics.stock import StockItem as Item
 from store_copilot.analytics.windows import Window
 from tenants.schemas import DecimalText, Reply
@@ -193,6 +201,8 @@ class Product(StockItem):
     cost: Amount | None
     supplier: str | None
     lead_days: int | None
+    case_size: int | None
+    is_charge: bool
 
 
 class Cover(_Named):
@@ -212,6 +222,7 @@ class OrderLine(Cover):
     cost: Amount | None
     supplier: str | None
     lead_days: int | None
+    on_order: Quantity
 
     @classmethod
     def of_line(cls, line: cover.OrderLine) -> Self:
@@ -221,4 +232,40 @@ class OrderLine(Cover):
             cost=line.cost,
             supplier=line.supplier,
             lead_days=line.cover.lead_days,
+            on_order=line.cover.on_order,
+        )
+
+
+class PurchaseLine(_Named):
+    quantity: Quantity
+    received: Quantity
+    unit_cost: Amount | None
+
+
+class PurchaseOrder(Reply):
+    id: UUID
+    number: int
+    supplier: str | None
+    status: Literal["open", "received", "cancelled"]
+    version: int
+    created_at: datetime
+    total_cost: Amount | None
+    lines: list[PurchaseLine]
+
+    @classmethod
+    def of(cls, order: models.PurchaseOrder, currency: str) -> Self:
+        """Its lines and their products must have been fetched."""
+        costs = [rounded_or_none(line.cost, currency) for line in order.lines.all()]
+        lines = [
+            PurchaseLine.from_object(
+                line,
+                sku=line.product.sku,
+                name=line.product.name,
+                unit_cost=line.unit_cost and unit_price(line.unit_cost, currency),
+            )
+            for line in order.lines.all()
+        ]
+        total = None if None in costs else known_sum(*costs)
+        return cls.from_object(
+            order, supplier=order.supplier or None, total_cost=total, lines=lines
         )

@@ -139,7 +139,7 @@ class Series(FrozenModel):
 
 
 class Chart(FrozenModel):
-    kind: Literal["line", "bar"]
+    kind: Literal["line", "bar", "pie"]
     title: str
     labels: tuple[str, ...]
     series: tuple[Series, ...]

@@ -21,8 +21,9 @@ class ToolSpec(FrozenModel):
     name: str
     description: str
     parameters: dict[str, Any]
-    # These two are for the offline provider, and are never sent to a model.
+    # These three are for the offline provider, and are never sent to a model.
     examples: tuple[str, ...] = ()
+    grammar: str = ""
     writes: bool = False
 
 

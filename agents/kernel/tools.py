@@ -101,6 +101,7 @@ def tool(
     effect: Effect = "external",
     approval: bool | Callable[..., Preview] = False,
     examples: Sequence[str] = (),
+    grammar: str = "",
 ) -> Callable[[Toolable], Tool]: ...
 
 
@@ -113,6 +114,7 @@ def tool(
     effect: Effect = "external",
     approval: bool | Callable[..., Preview] = False,
     examples: Sequence[str] = (),
+    grammar: str = "",
 ) -> Tool | Callable[[Toolable], Tool]:
     """Make a tool of a sync or async function, described by its type hints and docstring.
 
@@ -125,6 +127,7 @@ def tool(
             its outcome is reported as unknown.
         approval: True, or a function that takes the tool's arguments and returns a `Preview`.
         examples: Questions that the tool answers, for the offline provider.
+        grammar: The dotted path of a `Grammar`, by which that provider then chooses the tool.
     """
     if scope not in _SCOPES:
         raise ValueError(f"scope must be one of {_SCOPES}, not {scope!r}.")
@@ -147,6 +150,7 @@ def tool(
             description=signature.description,
             parameters=signature.schema,
             examples=tuple(examples),
+            grammar=grammar,
             writes=effect != "read",
         )
         return Tool(function, signature, spec, scope, effect, approval)

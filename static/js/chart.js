@@ -46,6 +46,10 @@ class DrawnChart extends HTMLElement {
       values: cells.map((cell) => Number(cell.dataset.value)),
       texts: cells.map((cell) => cell.textContent),
     }));
+    if (this.getAttribute("kind") === "pie") {
+      this.#drawPie(width, height);
+      return;
+    }
     const ticks = ticksFor(this.rows.flatMap((row) => row.values).filter(Number.isFinite));
     const labels = ticks.map(axisFormat(this.getAttribute("currency")));
     const [low, high] = [ticks[0], ticks.at(-1)];
@@ -67,6 +71,34 @@ class DrawnChart extends HTMLElement {
     this.tip = Object.assign(document.createElement("div"), { className: "tip", role: "status" });
     this.replaceChildren(svg, this.tip);
     this.#picked = null;
+  }
+
+  // Every share is written beside the picture, so there is nothing to point at.
+  #drawPie(width, height) {
+    const { rows } = this;
+    const whole = rows.reduce((sum, row) => sum + row.values[0], 0) || 1;
+    const radius = Math.min(height / 2, width / 5);
+    const room = Math.floor((width - 2 * radius - 36) / LETTER);
+    const svg = shape("svg", { width, height, "aria-hidden": true });
+    const step = Math.min(22, height / rows.length);
+    let before = 0;
+    rows.forEach(({ label, values: [value] }, n) => {
+      const colour = { class: `series-${n % COLOURS}`, opacity: 1 - 0.24 * Math.floor(n / COLOURS) };
+      const [share, y] = [value / whole, (height - step * rows.length) / 2 + step * (n + 0.5)];
+      const text = `${(share * 100).toFixed(1)}% ${label}`;
+      const group = shape("g", colour);
+      group.append(
+        shape("circle", {
+          class: "slice", cx: radius, cy: height / 2, r: radius / 2, pathLength: 1, "stroke-width": radius,
+          "stroke-dasharray": `${share} 1`, transform: `rotate(${360 * before - 90} ${radius} ${height / 2})`,
+        }),
+        shape("circle", { class: "dot", cx: 2 * radius + 22, cy: y, r: 5 }),
+      );
+      svg.append(group, shape("text", { x: 2 * radius + 34, y: y + 4 }, text.length > room ? `${text.slice(0, room - 1)}…` : text));
+      before += share;
+    });
+    this.replaceChildren(svg);
+    this.rows = [];
   }
 
   #legend() {

@@ -1,12 +1,12 @@
 """Percentage changes between the totals of two periods."""
 
 from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
 
+from store_copilot.analytics.coverage import Coverage
 from store_copilot.analytics.numbers import percent
-from store_copilot.analytics.sales import Totals
-from store_copilot.analytics.windows import Window
+from store_copilot.analytics.sales import Totals, totals
+from store_copilot.analytics.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,16 @@ def _percent_change(now: Decimal | int | None, before: Decimal | int | None) -> 
     return None if now is None or before is None else percent(now - before, before)
 
 
-def comparable_changes(now: Totals, before: Totals, period: Window | None, today: date) -> Changes:
-    """Empty unless the data covers the earlier window, and no day is still to come."""
-    covered = period is not None and period.start <= before.window.start
-    return (
-        percent_changes(now, before)
-        if covered and now.lines and now.window.end <= today
-        else Changes()
-    )
+def against_previous(
+    coverage: Coverage, now: Totals, of: Selection
+) -> tuple[Totals | None, Changes]:
+    """As much of the period before as is on record of this one, and the changes from it.
+
+    There are no changes unless all of that is on record too.
+    """
+    scope, previous = coverage.scope, now.window.previous
+    pair = coverage.like_for_like(now.window, previous)
+    if pair and now.lines and pair[0].days == len(coverage.days_in(now.window)):
+        before = totals(scope, pair[1], of)
+        return before, percent_changes(now, before)
+    return totals(scope, previous, of) if coverage.days_in(previous) else None, Changes()

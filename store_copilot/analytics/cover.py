@@ -5,27 +5,31 @@ from datetime import timedelta
 from decimal import Decimal
 from math import ceil, floor
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, Sum
+from django.db.models.functions import Greatest
 
+from store_copilot.analytics.coverage import Coverage
+from store_copilot.analytics.demand import daily_demand
 from store_copilot.analytics.numbers import rounded
 from store_copilot.analytics.sales import data_period, units_by_product
-from store_copilot.analytics.stock import StockItem, products_of
+from store_copilot.analytics.stock import NO_SUPPLIER, StockItem, products_of
 from store_copilot.analytics.windows import Window
-from store_copilot.models import Product
+from store_copilot.models import Product, PurchaseLine, PurchaseOrder
 from tenants.scope import Scope, scoped
 
 RATE_DAYS = 28  # Whole weeks, so that each weekday counts alike.
 DEFAULT_LEAD_DAYS = 7  # For a product with no lead time of its own.
-SAFETY_DAYS = 2  # An order is due this long before it would arrive too late.
-NO_SUPPLIER = "No supplier named"
+SAFETY_DAYS = 2  # Of sales, to spare when the next order arrives.
 
 
 @dataclass(frozen=True)
 class Cover:
-    """A product's stock, and the units that it sells a day."""
+    """A product's stock, and the units that it sells a day while it is on the shelf."""
 
     item: StockItem
     per_day: Decimal
+    on_order: Decimal = Decimal(0)
+    unrecorded_days: int = 0  # Since its count, whose sales have not been imported yet.
 
     @property
     def days(self) -> int | None:
@@ -39,15 +43,18 @@ class Cover:
         return DEFAULT_LEAD_DAYS if self.item.lead_days is None else self.item.lead_days
 
     def to_order(self, days: int) -> int:
-        """Enough for `days` after it arrives, and to stay over the reorder level. 0 if not due."""
-        item, left = self.item, self.days
-        runs_out = left is not None and left <= self.lead_days + SAFETY_DAYS
-        if item.stock is None or not (runs_out or (item.is_low and item.reorder_level)):
+        """Enough to last until the next order could arrive, if that is made in `days`."""
+        item, level = self.item, self.item.reorder_level or 0
+        if item.stock is None:
             return 0
         # What the shelf lacks before the delivery is sales lost, and need not be bought.
-        on_arrival = max(item.stock - self.per_day * self.lead_days, Decimal(0))
-        wanted = max(self.per_day * days, Decimal((item.reorder_level or 0) + 1))
-        return max(ceil(round(wanted - on_arrival, 6)), 0)
+        sold_by_then = self.per_day * (self.unrecorded_days + self.lead_days)
+        on_arrival = max(item.stock - sold_by_then, Decimal(0)) + self.on_order
+        wanted = self.per_day * (days + SAFETY_DAYS)
+        if on_arrival >= wanted and not (level and item.stock + self.on_order <= level):
+            return 0
+        units, case = max(wanted, Decimal(level + 1)) - on_arrival, item.case_size or 1
+        return max(ceil(round(units / case, 6)), 0) * case
 
 
 @dataclass(frozen=True)
@@ -71,13 +78,28 @@ def stock_covers(
 ) -> list[Cover]:
     """Each product's cover, in the order of `products`: by default all goods, by name."""
     products = products_of(scope).order_by("name", "sku") if products is None else products
-    sold, days = (units_by_product(scope, window), window.days) if window else ({}, 1)
-    zero = Decimal(0)
+    coverage, tenant = Coverage.of(scope), scope.tenant
+    days = coverage.days_in(window) if window else []
+    days = [day for day in days if day != coverage.unfinished_day] or days
+    lines = PurchaseLine.objects.filter(
+        tenant=scope.tenant_id, order__status=PurchaseOrder.Status.OPEN
+    )
+    due = lines.values_list("product").annotate(
+        due=Sum(Greatest(F("quantity") - F("received"), Decimal(0)))
+    )
     with scoped(scope):
-        return [
-            Cover(StockItem.of(x, scope.tenant.currency), max(sold.get(x.pk, zero), zero) / days)
-            for x in products
-        ]
+        listed, on_order = list(products), dict(due)
+    demand, yesterday = daily_demand(scope, listed, days), tenant.today() - timedelta(days=1)
+
+    def cover(product: Product) -> Cover:
+        counted = (
+            product.counted_at.astimezone(tenant.zone).date() if product.counted_at else yesterday
+        )
+        unrecorded = (yesterday - max(counted, window.end if window else yesterday)).days
+        rate, ordered = (each.get(product.pk, Decimal(0)) for each in (demand, on_order))
+        return Cover(StockItem.of(product, tenant.currency), rate, ordered, max(unrecorded, 0))
+
+    return list(map(cover, listed))
 
 
 def soonest_first(all_covers: list[Cover]) -> list[Cover]:
@@ -104,10 +126,9 @@ def order_lines(scope: Scope, all_covers: list[Cover], days: int) -> list[OrderL
 
 def find_dead_stock(scope: Scope, window: Window) -> list[tuple[StockItem, Decimal | None]]:
     """What is in stock and did not sell, each with its value at cost, the largest first."""
-    held = stock_covers(
-        scope, window, products_of(scope).filter(stock__gt=0).order_by("name", "sku")
-    )
-    items = [each.item for each in held if not each.per_day]
-    currency = scope.tenant.currency
+    sold, currency = units_by_product(scope, window), scope.tenant.currency
+    with scoped(scope):
+        held = products_of(scope).filter(stock__gt=0).order_by("name", "sku")
+        items = [StockItem.of(each, currency) for each in held if sold.get(each.pk, 0) <= 0]
     valued = [(x, x.cost and x.stock and rounded(x.cost * x.stock, currency)) for x in items]
     return sorted(valued, key=lambda pair: (-(pair[1] or 0), -(pair[0].stock or 0)))

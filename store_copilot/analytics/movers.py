@@ -41,14 +41,6 @@ def calendar_period(window: Window, today: date) -> Window:
     return window
 
 
-def comparable_window(window: Window, covered: Window) -> Window:
-    """The previous window, cut as short as `covered`, so that the same weekdays compare."""
-    other = window.previous
-    if covered.end == window.end:
-        return other
-    return Window(other.start, min(other.end, other.start + timedelta(covered.days - 1)))
-
-
 def find_movers(
     scope: Scope, window: Window, other: Window, of: Selection, by: Measure
 ) -> list[Mover]:

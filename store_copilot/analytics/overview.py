@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from store_copilot.analytics import sales, sellers
-from store_copilot.analytics.changes import Changes, comparable_changes
+from store_copilot.analytics.changes import Changes, against_previous
+from store_copilot.analytics.coverage import Coverage
 from store_copilot.analytics.hours import BusyHours, busy_hours
 from store_copilot.analytics.margins import Margin, margin_of
 from store_copilot.analytics.selection import Selection, locations_of, resolve_location
@@ -36,6 +37,7 @@ class Insights(sales.Totals):
     low_stock: tuple[StockItem, ...]
     unknown_stock: int  # How many products have no count.
     data_period: Window | None  # None: the shop has no sales at all.
+    coverage_note: str | None
 
     @property
     def has_sales(self) -> bool:
@@ -59,8 +61,9 @@ def insights(
     with scoped(scope):
         locations = locations_of(scope)
         of = Selection(location=resolve_location(locations, location) if location else None)
-        now, before = sales.totals(scope, window, of), sales.totals(scope, window.previous, of)
-        period, stock = sales.data_period(scope, of), stock_report(scope)
+        now, coverage = sales.totals(scope, window, of), Coverage.of(scope, of.location)
+        before, changes = against_previous(coverage, now, of)
+        period, stock = coverage.period, stock_report(scope)
         covered, products = window.within(period), sellers.sales_by_product(scope, window, of)
         measures: tuple[Measure, ...] = ("revenue", "units")
         return Insights(
@@ -68,11 +71,11 @@ def insights(
             currency=currency,
             location=of.location,
             locations=tuple(locations),
-            previous=before if before.window.within(period) else None,
-            changes=comparable_changes(now, before, period, today),
+            previous=before,
+            changes=changes,
             margin=margin_of(products, currency),
             covered=covered,
-            trend=sales.trend(scope, covered, of) if covered else (),
+            trend=sales.trend(scope, covered, of, coverage.gaps) if covered else (),
             categories=by_category(products, currency),
             by=sellers.choose_measure(products, by),
             rankings={x: sellers.rank_best(products, x, MAX_SELLERS, currency) for x in measures},
@@ -81,4 +84,5 @@ def insights(
             low_stock=stock.low,
             unknown_stock=stock.unknown,
             data_period=period,
+            coverage_note=coverage.note(window) if coverage.gaps else None,
         )

@@ -87,13 +87,17 @@ def totals(scope: Scope, window: Window, of: Selection = EVERYTHING) -> Totals:
     )
 
 
-def trend(scope: Scope, window: Window, of: Selection = EVERYTHING) -> tuple[Point, ...]:
-    """A point for each step of `window.grain`, with zero where nothing was sold."""
+def trend(
+    scope: Scope, window: Window, of: Selection = EVERYTHING, gaps: Sequence[Window] = ()
+) -> tuple[Point, ...]:
+    """A point for each step of `window.grain` outside `gaps`, with zero where nothing was sold."""
     with scoped(scope):
         days = _daily_sums(scope, window, of)
     idle = None if days and _sum(days, "amount") is None else _ZERO
     points = []
     for part in window.parts():
+        if any(part.within(gap) == part for gap in gaps):
+            continue
         within = [day for day in days if part.start <= day["day"] <= part.end]
         revenue = rounded_or_none(_sum(within, "amount") if within else idle, scope.tenant.currency)
         sold = trimmed(_sum(within, "quantity") or _ZERO)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Case, F, Model, Q, QuerySet, Value, When
 
 from store_copilot.analytics.windows import Window
 from store_copilot.models import LOCATION_LENGTH, Product, ProductDay, SaleLine, ShopHour
@@ -55,11 +56,27 @@ def resolve_location(locations: Sequence[str], text: str) -> str:
 
 
 def shop_hours(scope: Scope, window: Window | None, location: str | None = None) -> QuerySet[Any]:
-    return _filter_rows(ShopHour.objects.all(), scope, window, Selection(location=location))
+    rows = _filter_rows(ShopHour.objects.all(), scope, window, Selection(location=location))
+    return rows.exclude(day=window.end, hour__gte=window.until) if window and window.until else rows
 
 
 def product_days(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
+    if window and window.until:
+        return line_sums(scope, window, of)
     return _filter_rows(ProductDay.objects.all(), scope, window, of)
+
+
+def line_sums(scope: Scope, window: Window, of: Selection) -> QuerySet[Any]:
+    """Sale lines with the fields of `ProductDay`, for a question that needs their times."""
+    is_priced = Q(amount__isnull=False)
+    is_refund = Q(amount__lt=0, quantity__lte=0) & (Q(discount=None) | Q(discount__lte=0))
+    return sale_lines(scope, window, of).annotate(
+        lines=Value(1),
+        unpriced=Case(When(is_priced, 0), default=1),
+        refunded=Case(When(is_refund, -F("amount"))),
+        costed_amount=Case(When(cost__isnull=False, then="amount")),
+        uncosted_quantity=Case(When(is_priced & Q(cost=None), "quantity")),
+    )
 
 
 def summary_rows(scope: Scope, window: Window | None, of: Selection) -> QuerySet[Any]:
@@ -70,8 +87,13 @@ def summary_rows(scope: Scope, window: Window | None, of: Selection) -> QuerySet
 
 
 def sale_lines(scope: Scope, window: Window, of: Selection) -> QuerySet[SaleLine]:
-    """Only for what the summary tables lack: which products were in which order."""
-    return _filter_rows(SaleLine.objects.all(), scope, window, of)
+    """Only for what the summary tables lack: times, and which products were in which order."""
+    rows = _filter_rows(SaleLine.objects.all(), scope, window, of)
+    if window.until is None:
+        return rows
+    return rows.exclude(
+        sold_at__gte=datetime.combine(window.end, time(window.until), scope.tenant.zone)
+    )
 
 
 def _filter_rows(

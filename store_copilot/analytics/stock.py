@@ -5,9 +5,11 @@ from decimal import Decimal
 
 from django.db.models import QuerySet
 
-from store_copilot.analytics.numbers import trimmed, unit_price
+from store_copilot.analytics.numbers import percent, trimmed, unit_price
 from store_copilot.models import IS_LOW, Product
 from tenants.scope import Scope, scoped
+
+NO_SUPPLIER = "No supplier named"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,16 @@ class StockItem:
     cost: Decimal | None
     supplier: str
     lead_days: int | None
+    case_size: int | None
+    is_charge: bool
     is_low: bool
+
+    @property
+    def margin(self) -> Decimal | None:
+        """In percent of the price."""
+        if self.price is None or self.cost is None:
+            return None
+        return percent(self.price - self.cost, self.price)
 
     @classmethod
     def of(cls, product: Product, currency: str) -> "StockItem":
@@ -37,6 +48,8 @@ class StockItem:
             cost=None if product.cost is None else unit_price(product.cost, currency),
             supplier=product.supplier,
             lead_days=product.lead_days,
+            case_size=product.case_size,
+            is_charge=product.is_charge,
             is_low=product.is_low,
         )
 

@@ -29,6 +29,19 @@ class Window:
 
     start: date
     end: date
+    until: int | None = None  # The hour at which its last day ends, if that is early.
+
+    @classmethod
+    def around(cls, day: date, grain: Grain) -> "Window":
+        """The whole day, week from Monday, month or year."""
+        after = day + _STEPS[grain]
+        return cls(after - relativedelta(**{f"{grain}s": 1}), after - _DAY)  # type: ignore[arg-type]
+
+    def __contains__(self, day: date) -> bool:
+        return self.start <= day <= self.end
+
+    def dates(self) -> Iterator[date]:
+        return (self.start + offset * _DAY for offset in range(self.days))
 
     @property
     def days(self) -> int:
@@ -38,6 +51,7 @@ class Window:
     def label(self) -> str:
         """Such as "1 to 31 December 2010"."""
         start, last = self.start, format_day(self.end)
+        last += "" if self.until is None else f" at {self.until:02}:00"
         if start == self.end:
             return last
         if start.year != self.end.year:

@@ -32,6 +32,8 @@ class ProductEdit(StrictSerializer):
     supplier = serializers.CharField(required=False, allow_null=True, allow_blank=True)
     lead_days = serializers.IntegerField(required=False, allow_null=True)
     reorder_level = serializers.IntegerField(required=False, allow_null=True)
+    case_size = serializers.IntegerField(required=False, allow_null=True)
+    is_charge = serializers.BooleanField(required=False)
 
 
 class OrderQuery(StrictSerializer):
@@ -62,7 +64,7 @@ class Products(ProductView):
 class ProductDetail(ProductView):
     @route("Get a product", schemas.Product)
     def get(self, request: Request, sku: str) -> Response:
-        return Response(self.show(product_by_sku(self.scope, sku)))
+        return Response(self.show(product_by_sku(self.scope, sku, charges=True)))
 
     @route("Edit a product", schemas.Product, body=ProductEdit, example={"price": "2.10"})
     def patch(self, request: Request, sku: str) -> Response:

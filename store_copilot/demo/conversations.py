@@ -22,14 +22,14 @@ from tenants.scope import Scope, scoped
 # Days ago, and what was said. The owner's habit of three questions becomes a draft skill.
 CONVERSATIONS = [
     (23, ["What is running low?", "What sold best last week?", "Chart sales for the last 14 days"]),
-    (19, ["The bakery order goes to Hearth Lane Bakers by noon", "What was my revenue yesterday?"]),
+    (19, ["The bakery order goes to Mill Lane Bakery by noon", "What was my revenue yesterday?"]),
     (16, ["Which products are low on stock?", "Top sellers last week", "Chart sales this month"]),
-    (12, ["How much is the sourdough?", "Hearth Lane Bakers are closed on bank holidays"]),
+    (12, ["How much is the sourdough?", "Mill Lane Bakery is closed on bank holidays"]),
     (9, ["Anything to reorder?", "What sold best last week?", "Chart sales for the last 30 days"]),
 ]
 FACTS = [
-    ("SUPPLIER", "Hearth Lane Bakers supply the bread and pastries"),
-    ("SUPPLIER", "The bakery order goes to Hearth Lane Bakers by noon"),
+    ("SUPPLIER", "Mill Lane Bakery supplies the bread and pastries"),
+    ("SUPPLIER", "The bakery order goes to Mill Lane Bakery by noon"),
     ("STORE", "Deliveries come on Tuesday"),
     ("STORE", "Deliveries come on Tuesdays"),
     ("STORE", "The shop closes at 4pm on Sundays"),

@@ -38,6 +38,7 @@ class Item:
     cost: Decimal
     supplier: str
     lead_days: int
+    case_size: int
 
 
 class DemoSale(NamedTuple):

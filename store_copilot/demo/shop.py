@@ -7,7 +7,14 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from store_copilot.demo.data import catalogue, sales_on
-from store_copilot.models import Import, Product, ProductChange, SaleLine
+from store_copilot.models import (
+    Import,
+    Product,
+    ProductChange,
+    PurchaseLine,
+    PurchaseOrder,
+    SaleLine,
+)
 from store_copilot.names import folded
 from store_copilot.sales import (
     Sale,
@@ -26,7 +33,7 @@ from tenants.scope import Scope, scoped
 DAYS = 90
 _ADMINS_ONLY = "Only an admin may add or remove the demo."
 
-_MADE_UP_FIELDS = ("price", "cost", "supplier", "lead_days", "reorder_level")
+_MADE_UP_FIELDS = ("price", "cost", "supplier", "lead_days", "reorder_level", "case_size")
 
 
 def seed_demo_shop(scope: Scope) -> None:
@@ -53,7 +60,7 @@ def seed_demo_shop(scope: Scope) -> None:
                     category=item.category,
                     reorder_level=item.reorder_level,
                 ).pk
-                buying = {"cost": item.cost, "supplier": item.supplier, "lead_days": item.lead_days}
+                buying = {name: getattr(item, name) for name in _MADE_UP_FIELDS}
                 Product.objects.filter(pk=ids[folded(item.sku)]).update(**buying)
         days = [start + timedelta(days=offset) for offset in range((today - start).days + 1)]
         sales = [sale for day in days for sale in sales_on(day, items, scope.tenant.zone)]
@@ -117,6 +124,10 @@ def _remove_products(scope: Scope, *, seeded_at: datetime) -> None:
     for pk, after in changes.values_list("product", "after"):
         stated[pk].update(after)
     used = stated.keys() | exported_products(scope).keys()
+    orders = PurchaseOrder.objects.filter(tenant=scope.tenant_id)
+    made_up = [x.pk for x in products if x.pk not in used and x.name == items[x.sku_key].name]
+    real = PurchaseLine.objects.filter(tenant=scope.tenant_id).exclude(product__in=made_up)
+    orders.exclude(pk__in=real.values("order")).delete()
     for product in products.select_for_update().order_by("pk"):
         item = items[product.sku_key]
         if product.name == item.name and product.pk not in used:

@@ -12,6 +12,7 @@ from store_copilot.models.products import (
     Product,
     StockMovement,
 )
+from store_copilot.models.purchase_orders import PurchaseLine, PurchaseOrder
 from store_copilot.models.sales import LOCATION_LENGTH, ORDER_LENGTH, ProductDay, SaleLine, ShopHour
 
 __all__ = [
@@ -33,6 +34,8 @@ __all__ = [
     "Product",
     "ProductChange",
     "ProductDay",
+    "PurchaseLine",
+    "PurchaseOrder",
     "SaleLine",
     "ShopHour",
     "StockMovement",

@@ -27,6 +27,7 @@ class Product(TenantModel):
     cost = models.DecimalField(max_digits=14, decimal_places=4, null=True)  # Of one, to the shop.
     supplier = models.CharField(max_length=NAME_LENGTH, blank=True)
     lead_days = models.PositiveSmallIntegerField(null=True)  # From an order to its delivery.
+    case_size = models.PositiveIntegerField(null=True)  # It is ordered in multiples of this.
     # The last count, with the movements and sales since. `stock.levels` maintains these four.
     stock = models.DecimalField(max_digits=14, decimal_places=3, null=True)
     counted_at = models.DateTimeField(null=True)

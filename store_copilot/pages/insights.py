@@ -16,6 +16,7 @@ from store_copilot.analytics.hours import WEEKDAYS, BusyHours
 from store_copilot.analytics.numbers import format_money, format_quantity
 from store_copilot.analytics.overview import MAX_SELLERS, Insights, insights
 from store_copilot.analytics.sales import data_period
+from store_copilot.analytics.selection import locations_of
 from store_copilot.analytics.shares import CHARGES, UNCATEGORISED
 from store_copilot.analytics.windows import DEFAULT_DAYS, Window, format_day, resolve_window
 from store_copilot.charts import trend_chart
@@ -148,6 +149,9 @@ def insights_page(request: MemberRequest) -> HttpResponse:
             context |= _context(insights(scope, **asked), today)
         except Invalid as error:
             form.add_error(None, str(error))
+    report = context.get("report")
+    context["locations"] = report.locations if report else locations_of(scope)
+    context["location"] = report.location if report else request.GET.get("location")
     return render(request, "store/insights.html", context, status=400 if form.errors else 200)
 
 

@@ -1,10 +1,11 @@
-"""The catalogue, one product's history, and the reorder list as a spreadsheet."""
+"""The catalogue, and one product's page."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import BadRequest
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
@@ -21,9 +22,8 @@ from store_copilot.analytics.stock import StockItem, products_of
 from store_copilot.models import IS_LOW, Product
 from store_copilot.pages.access import store_page
 from store_copilot.stock.catalogue import EDITABLE, edit_product, product_by_sku
-from store_copilot.stock.movements import change_stock
-from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, as_csv, reorder_list
-from tenants.errors import Invalid, Refusal
+from store_copilot.stock.movements import record_once
+from tenants.errors import Refusal
 from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -41,6 +41,30 @@ class DetailsForm(forms.Form):
     supplier = forms.CharField(required=False)
     lead_days = forms.IntegerField(label="Lead time in days", required=False)
     reorder_level = forms.IntegerField(required=False)
+    case_size = forms.IntegerField(label="Units in a case", required=False)
+    is_charge = forms.TypedChoiceField(
+        label="It is",
+        required=False,
+        choices=[(False, "Goods"), (True, "A charge, such as postage")],
+        coerce=lambda text: text == "True",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def edits(self) -> dict[str, Any]:
+        """Only what the person changed, so that another tab's changes to other fields stand."""
+        seen = {}
+        for field in self:
+            if field.html_initial_name in self.data:
+                with suppress(ValidationError):
+                    seen[field.name] = field.field.clean(self.data[field.html_initial_name])
+        given = {name: value for name, value in self.cleaned_data.items() if name in self.data}
+        return {x: new for x, new in given.items() if x not in seen or new != seen[x]} | {
+            "seen": seen
+        }
 
 
 class StockForm(forms.Form):
@@ -56,7 +80,9 @@ class StockForm(forms.Form):
 @store_page
 def products_page(request: MemberRequest) -> HttpResponse:
     scope, words = request.tenant_scope, storable(request.GET.get("q", ""))[:200]
-    rows = products_of(scope).order_by("name", "sku")
+    charges = Product.objects.filter(tenant=scope.tenant_id, is_charge=True)
+    only_charges = "charges" in request.GET
+    rows = (charges if only_charges else products_of(scope)).order_by("name", "sku")
     for word in words.split()[:10]:
         fields = ("name", "sku", "category", "supplier")
         rows = rows.filter(Q(*((f"{x}__icontains", word) for x in fields), _connector=Q.OR))
@@ -65,7 +91,9 @@ def products_page(request: MemberRequest) -> HttpResponse:
     with scoped(scope):
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
         listed = stock_covers(scope, latest_sales_window(scope, RATE_DAYS), page.object_list)  # type: ignore[arg-type]
+        has_charges = charges.exists()
     context = {"page": page, "covers": listed, "words": words, "only_low": only_low}
+    context |= {"only_charges": only_charges, "has_charges": has_charges}
     return render(request, "store/products.html", context)
 
 
@@ -73,7 +101,7 @@ def products_page(request: MemberRequest) -> HttpResponse:
 @store_page
 def product_page(request: MemberRequest, sku: str) -> HttpResponse:
     scope = request.tenant_scope
-    product = product_by_sku(scope, sku)
+    product = product_by_sku(scope, sku, charges=True)
     item, posted = StockItem.of(product, scope.tenant.currency), request.method == "POST"
     moves = posted and "action" in request.POST
     shown = {name: getattr(item, name) for name in EDITABLE}
@@ -95,19 +123,15 @@ def product_page(request: MemberRequest, sku: str) -> HttpResponse:
 def _save(scope: Scope, product: Product, form: forms.Form) -> str:
     given = form.cleaned_data
     if isinstance(form, DetailsForm):
-        edit_product(scope, sku=product.sku, **given)
+        edit_product(scope, sku=product.sku, **form.edits())
         return "Saved."
-    action, quantity = given["action"], given["quantity"]
-    if action == "count":
-        moved = change_stock(scope, sku=product.sku, set_to=quantity, replaces=given["replaces"])
-    else:
-        change = quantity if action == "delivery" else -quantity
-        moved = change_stock(scope, sku=product.sku, change=change, reason=action)
+    figures = {"reason": given["action"], "quantity": given["quantity"], "seen": given["replaces"]}
+    moved = record_once(scope, sku=product.sku, **figures)
     return f"The stock is now {format_quantity(moved.after)}."
 
 
 def _history(scope: Scope, product: Product) -> dict[str, Any]:
-    own = products_of(scope).filter(pk=product.pk)
+    own = Product.objects.filter(pk=product.pk)
     [cover] = stock_covers(scope, latest_sales_window(scope, RATE_DAYS), own)
     with scoped(scope):
         movements = list(product.movements.order_by("-pk")[:MOVEMENTS_SHOWN])
@@ -124,23 +148,3 @@ def _history(scope: Scope, product: Product) -> dict[str, Any]:
         sales = totals(scope, window, Selection(product))
         context |= {"sales": sales, "units_chart": chart, "question": question}
     return context
-
-
-class OrderQuery(forms.Form):
-    days = forms.IntegerField(required=False)
-    supplier = forms.CharField(required=False)
-
-
-@require_safe
-@store_page
-def reorder_file(request: MemberRequest) -> HttpResponse:
-    scope, query = request.tenant_scope, OrderQuery(request.GET)
-    if not query.is_valid():
-        raise BadRequest("`days` is a whole number, and `supplier` a name.")
-    days = query.cleaned_data["days"] or DEFAULT_ORDER_DAYS
-    try:
-        text = as_csv(reorder_list(scope, days=days, supplier=query.cleaned_data["supplier"]))
-    except Invalid as error:
-        raise BadRequest(str(error)) from error
-    saved_as = {"Content-Disposition": f'attachment; filename="order-{scope.tenant.today()}.csv"'}
-    return HttpResponse(text, content_type="text/csv; charset=utf-8", headers=saved_as)

@@ -13,7 +13,13 @@ from django.views.decorators.http import require_POST, require_safe
 from store_copilot.alerts import LOW_STOCK_REPORT, briefing_time, get_alerts, set_alerts
 from store_copilot.analytics.sales import data_period
 from store_copilot.demo.shop import has_demo, remove_demo, try_demo
-from store_copilot.onboarding import SELLS_LIMIT, describe_shop, has_sales, what_it_sells
+from store_copilot.onboarding import (
+    SELLS_LIMIT,
+    describe_shop,
+    has_sales,
+    is_described,
+    what_it_sells,
+)
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
 from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
@@ -55,7 +61,7 @@ class ShopForm(forms.Form):
             "briefing_at": at or time(7, 30),
             "low_stock": LOW_STOCK_REPORT in get_alerts(scope),
         }
-        if is_new and not initial["sells"]:
+        if is_new and not is_described(scope):
             initial |= {"briefing": True, "low_stock": True}
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         zones = sorted({*zone_names().values(), tenant.timezone})

@@ -1,13 +1,21 @@
 from django.urls import path
 
-from store_copilot.pages import connection, connection_mapping, imports, products, shop
+from store_copilot.pages import connection, connection_mapping, imports, orders, products, shop
 from store_copilot.pages.insights import insights_page
 
 urlpatterns = [
     path("insights", insights_page, name="insights"),
     path("products", products.products_page, name="products"),
     path("products/<path:sku>", products.product_page, name="product"),
-    path("reorder.csv", products.reorder_file, name="reorder-list"),
+    path("reorder", orders.reorder_page, name="reorder"),
+    path("reorder.csv", orders.reorder_csv, name="reorder-list"),
+    path("reorder.xlsx", orders.reorder_xlsx, name="reorder-xlsx"),
+    path("orders", orders.orders_page, name="orders"),
+    path("orders/<uuid:order_id>", orders.order_page, name="order"),
+    path("orders/<uuid:order_id>/file", orders.order_xlsx, name="order-file"),
+    path("orders/<uuid:order_id>/edit", orders.edit, name="order-edit"),
+    path("orders/<uuid:order_id>/receive", orders.receive, name="order-receive"),
+    path("orders/<uuid:order_id>/cancel", orders.cancel, name="order-cancel"),
     path("shop", shop.shop_page, name="shop"),
     path("shop/data", shop.data_page, name="shop-data"),
     path("shop/demo", shop.demo, name="shop-demo"),

@@ -16,6 +16,7 @@ from store_copilot.models import (
     SKU_LENGTH,
     FormerLabel,
     Product,
+    PurchaseLine,
     SaleLine,
     StockMovement,
 )
@@ -30,11 +31,13 @@ from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 MAX_PRICE = 1_000_000_000
+MAX_CASE_SIZE = 100_000
 Label = tuple[str, str]  # A SKU and a name.
 
 
-def product_by_sku(scope: Scope, sku: str, *, lock: bool = False) -> Product:
-    products = products_of(scope).filter(sku_key=folded(storable(sku)))
+def product_by_sku(scope: Scope, sku: str, *, lock: bool = False, charges: bool = False) -> Product:
+    products = Product.objects.filter(tenant=scope.tenant_id) if charges else products_of(scope)
+    products = products.filter(sku_key=folded(storable(sku)))
     products = products.select_for_update(no_key=True) if lock else products
     with scoped(scope):
         return first_or_not_found(products, "There is no product with that SKU.")
@@ -86,13 +89,24 @@ def add_product(scope: Scope, **fields: Any) -> Product:
     return product
 
 
-def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
-    """Change any of `EDITABLE`. None, or an empty text, makes it unknown."""
+def edit_product(
+    scope: Scope, *, sku: str, seen: Mapping[str, Any] | None = None, **fields: Any
+) -> Product:
+    """Change any of `EDITABLE`. None, or an empty text, makes it unknown.
+
+    `seen` has the values that the person saw. If one has changed since, they are told.
+    """
     with scoped(scope):
-        product = product_by_sku(scope, sku, lock=True)
+        product = product_by_sku(scope, sku, lock=True, charges=True)
         was_low, label = product.is_low, (product.sku, product.name)
         for name, value in fields.items():
-            setattr(product, name, EDITABLE[name](scope, value))
+            now, new = getattr(product, name), EDITABLE[name](scope, value)
+            if now not in (new, (seen or {}).get(name, now)):
+                raise Conflict(
+                    f"Its {name.replace('_', ' ')} was changed since you opened this page, so nothing was saved. "
+                    "Load the page again."
+                )
+            setattr(product, name, new)
         product.save(update_fields=list(fields))
         if label != (product.sku, product.name):
             sales = SaleLine.objects.filter(tenant=scope.tenant_id)
@@ -103,13 +117,14 @@ def edit_product(scope: Scope, *, sku: str, **fields: Any) -> Product:
 
 
 def products_used_by_hand(scope: Scope, product_ids: Collection[int]) -> set[int]:
-    """Those that someone has edited, or whose stock they have changed. Call it inside a scope."""
+    """Those that someone has edited, ordered, counted or booked in. Call it inside a scope."""
     own = {"tenant": scope.tenant_id, "product__in": product_ids}
     edits = AuditEntry.objects.filter(tenant=scope.tenant_id, action="product.updated")
     edited = edits.filter(target__in=map(str, product_ids)).values_list("target", flat=True)
     return {
         *map(int, edited),
         *StockMovement.objects.filter(**own, batch=None).values_list("product", flat=True),
+        *PurchaseLine.objects.filter(**own).values_list("product", flat=True),
     }
 
 
@@ -158,6 +173,8 @@ EDITABLE: dict[str, Callable[[Scope, Any], Any]] = {
     "supplier": lambda scope, text: _clean_optional_text(text, "supplier", NAME_LENGTH),
     "lead_days": lambda scope, value: _clean_count(value, "lead time", MAX_LEAD_DAYS),
     "reorder_level": lambda scope, value: _clean_count(value, "reorder level"),
+    "case_size": lambda scope, value: _clean_count(value, "case size", MAX_CASE_SIZE) or None,
+    "is_charge": lambda scope, value: bool(value),
 }
 
 

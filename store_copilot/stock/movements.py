@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 from copy import copy
+from datetime import timedelta
 from decimal import Decimal
 from typing import Literal
+
+from django.utils import timezone
 
 from store_copilot.analytics.numbers import format_quantity
 from store_copilot.analytics.stock import products_of
@@ -23,6 +26,7 @@ from tenants.scope import Scope, scoped
 
 Reason = Literal["delivery", "waste"]
 Quantity = Decimal | int
+DOUBLE_CLICK = timedelta(seconds=5)
 
 
 def preview_change(
@@ -94,6 +98,25 @@ def change_stock(
         audit(scope, "stock.updated", product.pk, movement=movement.pk)
         notify_low_stock(scope, [after] if after.is_low and not product.is_low else [])
     return movement
+
+
+def record_once(
+    scope: Scope, *, sku: str, reason: Reason | Literal["count"], quantity: Decimal, seen: str
+) -> StockMovement:
+    """For a form, which a second click sends again. `seen` is the stock that its page showed."""
+    change = {"count": None, "delivery": quantity, "waste": -quantity}[reason]
+    with scoped(scope):
+        product = product_by_sku(scope, sku, lock=True)
+        last = product.movements.order_by("pk").last()
+        if last and (last.person_id, last.reason, last.change) == (scope.person_id, reason, change):
+            is_same = format_quantity(last.before) == seen and (change or last.after == quantity)
+            # A page that was loaded since shows another stock, unless sales have evened it out.
+            is_old_page = format_quantity(product.stock) != seen
+            if is_same and (is_old_page or timezone.now() - last.created_at < DOUBLE_CLICK):
+                return last
+        if reason == "count":
+            return change_stock(scope, sku=sku, set_to=quantity, replaces=seen)
+        return change_stock(scope, sku=sku, change=change, reason=reason)
 
 
 def book_delivery(scope: Scope, *, quantities: Mapping[str, Quantity]) -> list[StockMovement]:

@@ -1,14 +1,14 @@
 """The morning briefing, on request."""
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.briefing import MAX_NAMED, SOON_DAYS, briefing_sentences, build_briefing
-from store_copilot.examples.stock import EXAMPLES
+from store_copilot.tools.arguments import read_tool
 from store_copilot.tools.markdown import escape, paragraphs
 from tenants.scope import Scope
 
 
-@tool(effect="read", examples=EXAMPLES["daily_briefing"])
+@read_tool("Give me my morning briefing")
 def daily_briefing(scope: Given[Scope]) -> ToolOutput:
     """Set yesterday against a usual such weekday, and list what is about to run out."""
     found, currency = build_briefing(scope), scope.tenant.currency

@@ -1,25 +1,32 @@
 """The tool that compares two periods."""
 
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import Literal
 
-from agents import Given, ToolError, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_prices_note
-from store_copilot.analytics.changes import percent_changes
+from store_copilot.analytics.changes import Changes, percent_changes
 from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sales import Totals, totals
-from store_copilot.analytics.windows import Window, resolve_window
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start, Subject, tool_errors
+from store_copilot.tools.arguments import (
+    Days,
+    End,
+    Location,
+    Start,
+    Subject,
+    read_tool,
+    resolve_other_window,
+    tool_errors,
+)
 from store_copilot.tools.markdown import format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
 
 
-@tool(effect="read", examples=EXAMPLES["compare_periods"])
+@read_tool("Compare this month with last month")
 def compare_periods(
     scope: Given[Scope],
     start: Start = None,
@@ -40,15 +47,12 @@ def compare_periods(
     """
     report = Report.from_arguments(scope, start, end, days, product, location)
     other = report.window.previous if against == "previous" else report.window.last_year
-    if other_start or other_end:
-        if not (other_start and other_end):
-            raise ToolError("Give both other_start and other_end, or neither.")
-        with tool_errors():
-            other = resolve_window(scope.tenant.today(), other_start, other_end)
-    if not report.window.within(report.period):
+    with tool_errors():
+        other = resolve_other_window(scope, other_start, other_end) or other
+    if not report.coverage.days_in(report.window):
         return report.no_sales()
     now = report.totals
-    if not other.within(report.period):
+    if not report.coverage.days_in(other):
         unknown = f"I cannot compare that with {other.label}: no sales are on record for then."
         data = dict(schemas.Totals.of(now)) | {
             "other": dict(schemas.Period.from_object(other)) | {"unknown": True},
@@ -58,15 +62,32 @@ def compare_periods(
     before = totals(scope, other, report.of)
     if not now.lines and not before.lines:
         return report.no_sales()
-    alike, fair = _like_for_like(report, other)
     lacking = missing_prices_note(before)
-    return report.answer(
-        dict(schemas.Totals.of(now)) | _comparison_data(now, before) | alike,
-        f"{report.headline}{_change_clause(report, now, before)}.",
-        _table(report, now, before),
-        fair,
-        *(report.coverage_note(window) for window in (report.window, other)),
+    notes = (
+        *(report.coverage.note(window) for window in (report.window, other)),
         f"For {other.label}: {lacking}" if lacking and now.revenue is not None else None,
+    )
+    pair = report.coverage.like_for_like(report.window, other)
+    if pair == (report.window, other):
+        data = dict(schemas.Totals.of(now)) | _comparison_data(now, before)
+        lead = f"{report.headline}{_change_clause(report, now, before)}."
+        return report.answer(data, lead, _table(report, now, before), *notes)
+    # The whole periods are given, but no change between them, which would count days as zero.
+    data = dict(schemas.Totals.of(now)) | {"other": schemas.Totals.of(before)}
+    data |= dict(schemas.Changes.between(now, before, Changes()))
+    if pair is None:
+        lead = f"{report.headline}, and for {other.label}, {_size(report, before)}."
+        return report.answer(data, lead, "Those have no days on record that compare.", *notes)
+    now, before = (totals(scope, window, report.of) for window in pair)
+    data["like_for_like"] = dict(schemas.Totals.of(now)) | _comparison_data(now, before)
+    fair = f"Like for like, {now.window.label} came to {_size(report, now)}"
+    fair += f"{_change_clause(report, now, before)}."
+    return report.answer(data, f"{report.headline}. {fair}", _table(report, now, before), *notes)
+
+
+def _size(report: Report, found: Totals) -> str:
+    return (
+        format_count(found.units, "unit") if found.revenue is None else report.money(found.revenue)
     )
 
 
@@ -99,21 +120,3 @@ def _table(report: Report, now: Totals, before: Totals) -> str:
         averages = (report.money(x.average_order) for x in both)
         rows.append(("Average order", *averages, signed(change.average_order)))
     return table(("Figure", now.window.label, before.window.label, "Change"), rows, align="<>>>")
-
-
-def _like_for_like(report: Report, other: Window) -> tuple[Json, str | None]:
-    """A period that is not over, or whose data is not, against as many days of the other."""
-    assert report.period
-    end = min(report.window.end, report.period.end)
-    part = Window(report.window.start, end)
-    if end < report.period.end or part.days >= other.days:
-        return {}, None
-    same = Window(other.start, other.start + timedelta(part.days - 1))
-    if same.within(report.period) != same or part.within(report.period) != part:
-        return {}, None
-    now, before = (totals(report.scope, window, report.of) for window in (part, same))
-    size = format_count(now.units, "unit") if now.revenue is None else report.money(now.revenue)
-    return (
-        {"like_for_like": dict(schemas.Totals.of(now)) | _comparison_data(now, before)},
-        f"Like for like, {part.label} came to {size}{_change_clause(report, now, before)}.",
-    )

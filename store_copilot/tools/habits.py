@@ -2,13 +2,12 @@
 
 from decimal import Decimal
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.hours import WEEKDAYS, BusyHours, busy_hours
 from store_copilot.analytics.numbers import format_count, format_quantity, percent
 from store_copilot.analytics.pairs import Pair, find_pairs
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start
+from store_copilot.tools.arguments import Days, End, Location, Start, read_tool
 from store_copilot.tools.markdown import escape, format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.schemas import Json
@@ -17,7 +16,7 @@ from tenants.scope import Scope
 BUSIEST_SHOWN = 5
 
 
-@tool(effect="read", examples=EXAMPLES["busiest_hours"])
+@read_tool("What are my busiest hours?")
 def busiest_hours(
     scope: Given[Scope],
     start: Start = None,
@@ -52,7 +51,7 @@ def busiest_hours(
     )
 
 
-@tool(effect="read", examples=EXAMPLES["sold_together"])
+@read_tool("What sells together?")
 def sold_together(
     scope: Given[Scope],
     start: Start = None,

@@ -3,12 +3,11 @@
 from decimal import Decimal
 from typing import Literal
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.margins import Margin, margin_of, product_margins
 from store_copilot.analytics.sellers import ProductSales, sales_by_product
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start, Subject
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject, read_tool
 from store_copilot.tools.markdown import format_percent, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
@@ -22,7 +21,7 @@ _CAPTIONS = {
 }
 
 
-@tool(effect="read", examples=EXAMPLES["margins"])
+@read_tool("What was my margin last month?")
 def margins(
     scope: Given[Scope],
     start: Start = None,

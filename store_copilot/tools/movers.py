@@ -3,16 +3,16 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_prices_note
 from store_copilot.analytics.changes import percent_changes
-from store_copilot.analytics.movers import Mover, calendar_period, comparable_window, find_movers
+from store_copilot.analytics.movers import Mover, calendar_period, find_movers
 from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start
+from store_copilot.analytics.windows import Window
+from store_copilot.tools.arguments import Days, End, Location, Start, read_tool
 from store_copilot.tools.markdown import escape, format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
@@ -21,7 +21,7 @@ from tenants.scope import Scope
 MAX_EACH_WAY = 5
 
 
-@tool(effect="read", examples=EXAMPLES["sales_movers"])
+@read_tool("Why did sales change last week?")
 def sales_movers(
     scope: Given[Scope],
     start: Start = None,
@@ -34,11 +34,13 @@ def sales_movers(
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()
     whole = asked.window if days else calendar_period(asked.window, scope.tenant.today())
-    other = comparable_window(whole, covered)
-    if other.within(asked.period) != other:
+    pair = asked.coverage.like_for_like(whole, whole.previous)
+    if pair is None or pair[0].days < min(covered.days, whole.previous.days):
         return asked.unanswerable(
-            f"I cannot tell: the sales of {other.label} are not all on record."
+            f"I cannot tell: the sales of {Window(whole.previous.start, covered.end).label} are "
+            "not all on record."
         )
+    covered, other = pair
     now, before = (totals(scope, each, asked.of) for each in (covered, other))
     if not now.lines and not before.lines:
         return asked.no_sales()
@@ -84,7 +86,7 @@ def sales_movers(
 
 def _note(asked: Report, before: Totals) -> str:
     """Why the days or the measure are not those that were asked for."""
-    notes = [asked.coverage_note(asked.window)]
+    notes = [asked.coverage.note(asked.window)]
     if (lacking := missing_prices_note(before)) and asked.totals.revenue is not None:
         notes.append(f"For {before.window.label}: {lacking}")
     return " ".join(filter(None, notes))

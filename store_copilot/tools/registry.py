@@ -5,6 +5,13 @@ from store_copilot.tools.comparisons import compare_periods
 from store_copilot.tools.habits import busiest_hours, sold_together
 from store_copilot.tools.margins import margins
 from store_copilot.tools.movers import sales_movers
+from store_copilot.tools.product_queries import query_products
+from store_copilot.tools.purchase_orders import (
+    create_purchase_orders,
+    list_purchase_orders,
+    receive_purchase_order,
+)
+from store_copilot.tools.queries import query_sales
 from store_copilot.tools.reorder import dead_stock, reorder_list, stock_cover
 from store_copilot.tools.sales import revenue_summary, sales_breakdown
 from store_copilot.tools.sellers import slow_sellers, top_sellers
@@ -24,13 +31,18 @@ TOOLS = (
     slow_sellers,
     busiest_hours,
     sold_together,
+    query_sales,
+    query_products,
     product_lookup,
     list_low_stock,
     stock_cover,
     reorder_list,
     dead_stock,
+    list_purchase_orders,
     daily_briefing,
     register_product,
     update_stock,
     receive_delivery,
+    create_purchase_orders,
+    receive_purchase_order,
 )

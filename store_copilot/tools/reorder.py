@@ -1,12 +1,11 @@
 """Tools for stock cover, the reorder list and dead stock."""
 
 from collections import defaultdict
-from decimal import Decimal
 from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from agents import Given, ToolError, ToolOutput, tool
+from agents import Given, ToolError, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.cover import (
     DEFAULT_LEAD_DAYS,
@@ -26,9 +25,8 @@ from store_copilot.analytics.numbers import (
 )
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
-from store_copilot.examples.stock import EXAMPLES
 from store_copilot.stock import reorder
-from store_copilot.tools.arguments import resolve_selection, tool_errors
+from store_copilot.tools.arguments import Subject, read_tool, resolve_filters, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs, table
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -38,7 +36,7 @@ MAX_COVERS = 10
 NO_SALES = "No sales have been imported yet, so I cannot tell how fast anything sells."
 
 
-@tool(effect="read", examples=EXAMPLES["stock_cover"])
+@read_tool("How long will the oat milk last?")
 def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
     """Say how many days the stock will last, at the rate of the last 28 days of sales.
 
@@ -46,13 +44,12 @@ def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
         product: A product's name or SKU, or a category. Leave it out for what runs out first.
     """
     with tool_errors():
-        of = resolve_selection(scope, product)
+        only = resolve_filters(scope, [product] if product else []).of_products()
     if (window := latest_sales_window(scope, RATE_DAYS)) is None:
         return ToolOutput({"note": NO_SALES}, NO_SALES)
-    products = products_of(scope).filter(category=of.category) if of.category else None
-    products = products_of(scope).filter(pk=of.product.pk) if of.product else products
-    found = stock_covers(scope, window, products)
-    shown = found if of.product else soonest_first(found)[:MAX_COVERS]
+    found = stock_covers(scope, window, products_of(scope).filter(only).order_by("name", "sku"))
+    is_one = bool(product) and len(found) == 1
+    shown = found if is_one else soonest_first(found)[:MAX_COVERS]
     uncounted = sum(each.item.stock is None for each in found)
     listed = [schemas.Cover.of(each) for each in shown]
     data = _window_data(window) | {"cover": listed, "products_uncounted": uncounted}
@@ -61,35 +58,36 @@ def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
         return ToolOutput(data, paragraphs(lead, _rates_note(scope, window)))
     rows = [(x.item.name, format_quantity(x.item.stock), _rate(x), _days(x)) for x in shown]
     listing = table(("Product", "In stock", "Sold a day", "Days left"), rows, align="<>>>")
-    rest = [] if of.product else [listing, _uncounted_note(uncounted)]
+    rest = [] if is_one else [listing, _uncounted_note(uncounted)]
     return ToolOutput(
         data, paragraphs(_cover_sentence(shown[0]), *rest, _rates_note(scope, window))
     )
 
 
-@tool(effect="read", examples=EXAMPLES["reorder_list"])
+@read_tool("How much should I order from each supplier?")
 def reorder_list(
-    scope: Given[Scope], supplier: str | None = None, to_last: int = reorder.DEFAULT_ORDER_DAYS
+    scope: Given[Scope],
+    supplier: str | None = None,
+    to_last: int = reorder.DEFAULT_ORDER_DAYS,
+    product: Subject = None,
 ) -> ToolOutput:
     """Work out how much to order from each supplier, from sales rate, lead time and stock.
 
-    Give the person the `csv` address as a Markdown link.
+    Give the person the `page` address as a Markdown link.
 
     Args:
         supplier: Only this one's.
         to_last: How many days the order should last once it arrives.
     """
     with tool_errors():
-        found = reorder.reorder_list(scope, days=to_last, supplier=supplier or "")
-    address = (
-        f"{reverse('reorder-list')}?{urlencode({'days': to_last, 'supplier': supplier or ''})}"
-    )
+        only = resolve_filters(scope, [product] if product else []).of_products()
+        found = reorder.reorder_list(scope, days=to_last, supplier=supplier or "", only=only)
+    query = urlencode({"days": to_last, "supplier": supplier or ""})
+    page, total = f"{reverse('reorder')}?{query}", found.total_cost
     currency, shown = scope.tenant.currency, found.lines[:MAX_LISTED]
     groups = defaultdict[str, list[OrderLine]](list)
     for line in shown:
         groups[line.supplier].append(line)
-    costs = [line.cost for line in found.lines if line.cost is not None]
-    total = sum(costs, Decimal(0)) if costs and len(costs) == len(found.lines) else None
     data = _window_data(found.window) | {
         "currency": currency,
         "days_to_last": to_last,
@@ -97,25 +95,25 @@ def reorder_list(
         "products_to_order": len(found.lines),
         "products_uncounted": found.uncounted,
         "total_cost": total,
-        "csv": address,
+        "page": page,
+        "csv": f"{reverse('reorder-list')}?{query}",
     }
     notes = _uncounted_note(found.uncounted), _rates_note(scope, found.window)
     if not shown:
-        return ToolOutput(
-            data, paragraphs("Nothing that has a stock count needs ordering.", *notes)
-        )
+        display = paragraphs(found.why_empty, *(notes if found.counted else ()))
+        return ToolOutput(data | {"note": found.why_empty}, display)
     products = format_count(len(found.lines), "product")
-    lead = f"Order **{products}**, to last {format_count(to_last, 'day')}"
+    lead = f"Order **{products}**, to last {format_count(to_last, 'day')} from delivery"
     lead += f", for {format_money(total, currency)}." if total is not None else "."
     tables = [_order_table(name, lines, currency) for name, lines in groups.items()]
     more = f" It has all of them: these are the first {MAX_LISTED}." * (shown != found.lines)
     guess = any(line.cover.item.lead_days is None for line in shown)
     assumed = f"Where no lead time is set, I took {DEFAULT_LEAD_DAYS} days." * guess
-    link = f"[Download the list as CSV]({address}).{more}"
+    link = f"[Open the list]({page}) to download it, or to make purchase orders.{more}"
     return ToolOutput(data, paragraphs(lead, *tables, link, assumed, *notes))
 
 
-@tool(effect="read", examples=EXAMPLES["dead_stock"])
+@read_tool("Do I have any dead stock?")
 def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
     """List what is in stock and has not sold at all, with its value at cost.
 
@@ -179,7 +177,7 @@ def _order_table(supplier: str, lines: list[OrderLine], currency: str) -> str:
         (x.cover.item.name, f"{x.quantity:,}", _days(x.cover), format_money(x.cost, currency))
         for x in lines
     ]
-    listing = table(("Product", "Order", "Days left", "Cost"), rows, align="<>>>")
+    listing = table(("Product", "Order", "Days left", "Line total"), rows, align="<>>>")
     return paragraphs(f"**{escape(supplier)}**", listing)
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from agents import Chart, ToolError, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.caveats import NO_SALES_YET, freshness_note, missing_prices_note
+from store_copilot.analytics.coverage import Coverage
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.selection import Selection
@@ -27,7 +28,7 @@ class Report:
     window: Window
     of: Selection
     totals: Totals
-    period: Window | None  # When the shop, or the location, has sales of anything.
+    coverage: Coverage  # Of the shop, or the location.
 
     @classmethod
     def from_arguments(
@@ -42,8 +43,11 @@ class Report:
         with tool_errors():
             window = resolve_window(scope.tenant.today(), start, end, days)
             of = resolve_selection(scope, product, location)
-        period = data_period(scope, Selection(location=of.location))
-        return cls(scope, window, of, totals(scope, window, of), period)
+        return cls(scope, window, of, totals(scope, window, of), Coverage.of(scope, of.location))
+
+    @property
+    def period(self) -> Window | None:
+        return self.coverage.period
 
     @property
     def currency(self) -> str:
@@ -86,11 +90,6 @@ class Report:
             return f"Sales{self.source} {self.when} came to **{sold}**"
         return f"Revenue{self.source} {self.when} was **{self.money(self.totals.revenue)}**"
 
-    def coverage_note(self, window: Window) -> str | None:
-        if (known := window.within(self.period)) is None or known == window:
-            return None
-        return f"Of {window.label}, only {known.label} is on record."
-
     def money(self, amount: Decimal | None) -> str:
         return format_money(amount, self.currency)
 
@@ -113,7 +112,12 @@ class Report:
         self, data: Json, *parts: str | None, chart: Chart | None = None, priced: bool = True
     ) -> ToolOutput:
         """Appends the data's freshness and, if `priced`, a caveat on missing prices."""
-        caveat = missing_prices_note(self.totals) if priced else None
+        has_gap = any(gap.within(self.window) for gap in self.coverage.gaps)
+        notes = (
+            priced and missing_prices_note(self.totals),
+            has_gap and self.coverage.note(self.window),
+        )
+        caveat = " ".join(note for note in notes if note)
         display = paragraphs(*parts, caveat, escape(self.freshness))
         return ToolOutput(
             self.data(**data, **({"caveat": caveat} if caveat else {})), display, chart

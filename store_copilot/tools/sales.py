@@ -2,24 +2,31 @@
 
 from typing import Literal
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
-from store_copilot.analytics.changes import Changes, comparable_changes
+from store_copilot.analytics.changes import Changes, against_previous
 from store_copilot.analytics.margins import margin_of
 from store_copilot.analytics.numbers import format_count
-from store_copilot.analytics.sales import totals
 from store_copilot.analytics.sellers import sales_by_product
 from store_copilot.analytics.shares import NO_LOCATION, by_category, by_location
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start, Subject
+from store_copilot.tools.arguments import (
+    Days,
+    End,
+    Location,
+    SeveralProducts,
+    Start,
+    Subject,
+    read_tool,
+)
 from store_copilot.tools.margins import margin_sentence
 from store_copilot.tools.markdown import escape, format_change, format_percent, table
+from store_copilot.tools.queries import query_sales
 from store_copilot.tools.reports import MAX_ROWS, Report
 from tenants.schemas import Json
 from tenants.scope import Scope
 
 
-@tool(effect="read", examples=EXAMPLES["revenue_summary"])
+@read_tool("How much did we take yesterday?")
 def revenue_summary(
     scope: Given[Scope],
     start: Start = None,
@@ -33,7 +40,11 @@ def revenue_summary(
     Revenue is net of refunds and discounts. The period before is given too, where it compares,
     and gross profit, where costs are known. A figure of null is unknown.
     """
-    report = Report.from_arguments(scope, start, end, days, product, location)
+    try:
+        report = Report.from_arguments(scope, start, end, days, product, location)
+    except SeveralProducts:  # Each gets a row, so that none is chosen for the person.
+        names = [name for name in (product, location) if name]
+        return query_sales.function(scope, start, end, days, group_by="product", include=names)  # type: ignore[no-any-return]
     now = report.totals
     if not now.lines:
         return report.no_sales()
@@ -44,7 +55,7 @@ def revenue_summary(
     return report.answer(data, _summary(report), sentence, profit)
 
 
-@tool(effect="read", examples=EXAMPLES["sales_breakdown"])
+@read_tool("What were my sales by category last month?")
 def sales_breakdown(
     scope: Given[Scope],
     start: Start = None,
@@ -95,9 +106,9 @@ def _summary(report: Report) -> str:
 
 
 def _against_previous(report: Report) -> tuple[Json, str | None]:
-    now, before = report.totals, totals(report.scope, report.window.previous, report.of)
-    change = comparable_changes(now, before, report.period, report.scope.tenant.today())
-    if change == Changes():
+    now = report.totals
+    before, change = against_previous(report.coverage, now, report.of)
+    if before is None or change == Changes():
         return {}, None
     label, sentence = before.window.label, None
     if change.revenue is not None:

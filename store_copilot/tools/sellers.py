@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_quantity
 from store_copilot.analytics.sellers import (
@@ -11,14 +11,13 @@ from store_copilot.analytics.sellers import (
     rank_slowest,
     sales_by_product,
 )
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start
+from store_copilot.tools.arguments import Days, End, Location, Start, read_tool
 from store_copilot.tools.markdown import escape, table
 from store_copilot.tools.reports import Report, check_limit
 from tenants.scope import Scope
 
 
-@tool(effect="read", examples=EXAMPLES["top_sellers"])
+@read_tool("What sold best last week?")
 def top_sellers(
     scope: Given[Scope],
     start: Start = None,
@@ -60,7 +59,7 @@ def top_sellers(
     )
 
 
-@tool(effect="read", examples=EXAMPLES["slow_sellers"])
+@read_tool("What sold worst last month?")
 def slow_sellers(
     scope: Given[Scope],
     start: Start = None,

@@ -1,11 +1,10 @@
 """Tools that look up a product, and list low stock."""
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
-from store_copilot.analytics.numbers import format_count, format_quantity
+from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
-from store_copilot.examples.stock import EXAMPLES
-from store_copilot.tools.arguments import resolve_category, resolve_product, tool_errors
+from store_copilot.tools.arguments import read_tool, resolve_category, resolve_product, tool_errors
 from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
@@ -13,7 +12,7 @@ from tenants.scope import Scope
 MAX_LISTED = 50
 
 
-@tool(effect="read", examples=EXAMPLES["product_lookup"])
+@read_tool("How many bananas do we have?")
 def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
     """Give one product's price, stock and recent sales. A null price or stock is unknown.
 
@@ -34,12 +33,16 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
         sales = f"It sold {sold} for {recent.money(recent.totals.revenue)} {recent.when}."
     else:
         sales = recent.no_sales().display or ""
-    data = schemas.Product.of(item).model_dump(exclude={"lead_days"})
+    data = schemas.Product.of(item).model_dump(exclude={"lead_days", "case_size", "is_charge"})
     data |= {"currency": currency, "recent_sales": schemas.Totals.of(recent.totals)}
-    return ToolOutput(data, paragraphs(lead, sales))
+    buying = f"It costs {format_money(item.cost, currency, exact=True)}" * (item.cost is not None)
+    buying += f", a margin of {item.margin}%." if item.margin is not None else "." * bool(buying)
+    buying += f" It comes from {escape(item.supplier)}." * bool(item.supplier)
+    data["margin_percent"] = item.margin
+    return ToolOutput(data, paragraphs(lead, buying.strip(), sales))
 
 
-@tool(effect="read", examples=EXAMPLES["list_low_stock"])
+@read_tool("What is running low?")
 def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutput:
     """List the products that are sold out, or at or under their reorder level, emptiest first.
 

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 
-from agents import Given, ToolOutput, tool
+from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, rounded
 from store_copilot.analytics.sales import Point, trend
 from store_copilot.analytics.windows import Window
 from store_copilot.charts import trend_chart
-from store_copilot.examples.sales import EXAMPLES
-from store_copilot.tools.arguments import Days, End, Location, Start, Subject
+from store_copilot.tools.arguments import Days, End, Location, Start, Subject, read_tool
 from store_copilot.tools.markdown import table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
 from tenants.scope import Scope
 
 
-@tool(effect="read", examples=EXAMPLES["sales_trend"])
+@read_tool("How have sales been trending this month?")
 def sales_trend(
     scope: Given[Scope],
     start: Start = None,
@@ -32,13 +31,16 @@ def sales_trend(
     report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
-    points, grain = trend(scope, report.covered, report.of), report.covered.grain
+    points, grain = (
+        trend(scope, report.covered, report.of, report.coverage.gaps),
+        report.covered.grain,
+    )
     rows = [(_name(point), *report.figures(point.units, point.revenue)) for point in points]
     listing = table((grain.title(), "Units", "Revenue"), rows, align="<>>")
     return report.answer(_data(report, points), _summary(report, points), listing)
 
 
-@tool(effect="read", examples=EXAMPLES["sales_chart"])
+@read_tool("Chart sales for the last 30 days")
 def sales_chart(
     scope: Given[Scope],
     start: Start = None,
@@ -51,7 +53,7 @@ def sales_chart(
     report = Report.from_arguments(scope, start, end, days, product, location)
     if not report.totals.lines:
         return report.no_sales()
-    points = trend(scope, report.covered, report.of)
+    points = trend(scope, report.covered, report.of, report.coverage.gaps)
     chart = trend_chart(points, report.covered.grain, report.currency)
     about = " at ".join(filter(None, [report.subject, report.of.location]))
     title = f"{f'{about}: ' if about else ''}{chart.title}, {report.covered.label}"
@@ -62,7 +64,8 @@ def sales_chart(
 def _data(report: Report, points: Sequence[Point]) -> Json:
     data = dict(schemas.Totals.of(report.totals))
     if (revenue := report.totals.whole_revenue) is not None:
-        data["revenue_per_day"] = str(rounded(revenue / report.covered.days, report.currency))
+        days = len(report.coverage.days_in(report.window)) or 1
+        data["revenue_per_day"] = str(rounded(revenue / days, report.currency))
     listed = [schemas.Point.from_object(point) for point in points]
     return data | {"grain": report.covered.grain, "trend": listed}
 

@@ -9,8 +9,8 @@ from agents import Change, Given, Preview, ToolOutput, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.analytics.stock import StockItem
-from store_copilot.examples.writes import EXAMPLES
 from store_copilot.models import Product
+from store_copilot.offline.commands import EXAMPLES
 from store_copilot.stock.catalogue import add_product, draft_product
 from store_copilot.stock.movements import Reason, book_delivery, change_stock, preview_change
 from store_copilot.tools.arguments import resolve_product, tool_errors
@@ -161,15 +161,15 @@ def update_stock(
     return ToolOutput(dict(schemas.StockItem.of(item)) | data, display)
 
 
-class Delivered(BaseModel):
+class ProductQuantity(BaseModel):
     product: str = Field(description="Its SKU or name.")
     quantity: Decimal = Field(gt=0, le=1_000_000_000)
 
 
-Lines = Annotated[list[Delivered], Field(min_length=1, max_length=100)]
+Lines = Annotated[list[ProductQuantity], Field(min_length=1, max_length=100)]
 
 
-def _quantities_by_product(scope: Scope, lines: list[Delivered]) -> dict[Product, Decimal]:
+def quantities_by_product(scope: Scope, lines: list[ProductQuantity]) -> dict[Product, Decimal]:
     summed: dict[Product, Decimal] = {}
     for line in lines:
         product = resolve_product(scope, line.product)
@@ -177,9 +177,9 @@ def _quantities_by_product(scope: Scope, lines: list[Delivered]) -> dict[Product
     return summed
 
 
-def _preview_delivery(scope: Scope, lines: list[Delivered]) -> Preview:
+def _preview_delivery(scope: Scope, lines: list[ProductQuantity]) -> Preview:
     with tool_errors():
-        summed = _quantities_by_product(scope, lines)
+        summed = quantities_by_product(scope, lines)
         changes = [
             Change(
                 label=f"{product}: {format_quantity(quantity)} delivered",
@@ -202,7 +202,7 @@ def receive_delivery(scope: Given[Scope], lines: Lines) -> ToolOutput:
     """
     with tool_errors():
         quantities = {
-            product.sku: number for product, number in _quantities_by_product(scope, lines).items()
+            product.sku: number for product, number in quantities_by_product(scope, lines).items()
         }
         movements = book_delivery(scope, quantities=quantities)
     data = [

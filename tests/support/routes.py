@@ -19,6 +19,7 @@ from memory.documents.library import add_document
 from memory.files.uploads import Upload
 from memory.models import Report
 from store_copilot.importing.jobs import import_file
+from store_copilot.stock.purchase_orders import create_orders
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
 from tenants.models import DueWork, Person
@@ -79,6 +80,7 @@ class Victim(Member):
         )
         sale = b"Date,SKU,Price\n2025-03-03,SKU-1,1.00"
         _, imported = import_file(self.scope, content=sale, name=f"{self.inside}.csv")
+        [order] = create_orders(self.scope, quantities={"SKU-1": 6})
         beat = {"step": self.inside, "level": 3, "instrument": "analyze", "directive": "{problem}"}
         playbook = save_playbook(self.scope, definition={"name": "routine", "beats": [beat]})
         playbook = approve_playbook(self.scope, playbook_id=playbook.pk)
@@ -107,6 +109,7 @@ class Victim(Member):
             "membership_id": [membership.pk],
             "memory_id": self.memories,
             "node_id": self.memories[:1],
+            "order_id": [order.pk],
             "performance_id": [performance.pk],
             "playbook_name": [playbook.slug],
             "report_id": [report.pk],

@@ -1,26 +1,37 @@
 """Decides the reply to a person's message. It has no state, and rereads the conversation."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from pkgutil import resolve_name
 from zoneinfo import ZoneInfo
 
-from agents.kernel.messages import AssistantMessage, Message, UserMessage
+from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
 from agents.kernel.provider import ToolSpec
-from agents.providers.offline import reads, recall, sentences, writes
+from agents.providers.offline import english, reads, recall, sentences, writes
 from agents.providers.offline.examples import ParsedTool
+from agents.providers.offline.grammar import Frame, Grammar, GrammarReader
 from agents.providers.offline.matcher import Matcher
 from agents.providers.offline.periods import UnclearError
-from agents.providers.offline.reads import CLOSE_SIMILARITY, Question, choose_route, parse_question
-from agents.providers.offline.replies import Call, Reply, escape, help_text, suggestion
-from agents.providers.offline.router import Embed, Route, Router
+from agents.providers.offline.replies import (
+    Call,
+    Reply,
+    escape,
+    help_text,
+    not_understood,
+    suggestion,
+)
+from agents.providers.offline.router import Embed, Router, name_classifier
 from agents.providers.offline.sentences import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
+from memory.text.dates.words import ORDINALS
 from memory.text.statements import traits
 
 _MAX_CHARACTERS = 400
 _MAX_QUESTIONS = 4  # In a row, about one request.
-_MIN_LEAD_IN_WORDS = 4  # Fewer before a comma may be a name.
+_MAX_FOLLOW_UPS = 8
+_CLOSE_SIMILARITY = 0.75  # Of a sentence that is worded much as an example is.
 _NOTED = "Noted."
 
 
@@ -32,14 +43,26 @@ class Dialogue:
         self.tools = [ParsedTool(tool) for tool in tools if tool.examples]
         reading = [each for each in self.tools if not each.writes]
         self.searches = [each for each in reading if all(x.has_free_text for x in each.examples)]
-        self.vocabulary = Vocabulary(self.tools)
-        self.router = Router(self.tools, self.vocabulary, embed)
+        self.by_name = {each.name: each for each in self.tools}
+        paths = dict.fromkeys(each.grammar for each in self.tools if each.grammar)
+        grammars: dict[str, Grammar] = {path: resolve_name(path) for path in paths}
+        words = [word for each in grammars.values() for word in each.words]
+        samples = [name for each in grammars.values() for name in each.samples]
+        self.vocabulary = Vocabulary([x for x in self.tools if not x.grammar], words, samples)
+        self._is_surely_name = name_classifier(self.vocabulary, embed)
+        self.readers = {
+            path: GrammarReader(each, self._tokenize, self.vocabulary.is_name)
+            for path, each in grammars.items()
+        }
+        self.router = Router([x for x in self.tools if not x.grammar], self.vocabulary, embed)
         self.writes = writes.WriteHandler(self.tools, self.vocabulary)
 
     def reply(self, messages: Sequence[Message], depth: int = 0) -> Reply:
-        """The reply to the last thing that the person typed."""
+        """The reply to the last thing that the person typed, or to the results of its calls."""
         typed = [at for at, m in enumerate(messages) if isinstance(m, UserMessage) and m.text]
         message = messages[typed[-1]] if typed else None
+        if results := _results(messages[typed[-1] if typed else 0 :]):
+            return self._show(results, message)
         if not isinstance(message, UserMessage):
             return Reply(help_text(self.tools))
         if message.attachments:
@@ -55,13 +78,27 @@ class Dialogue:
             )
         earlier = messages[: typed[-1]]
         try:
-            asked = self._pending_question(earlier, depth)
-            return self._reply(message, asked, self._last_read(earlier))
+            return self._reply(message, earlier, self._pending_question(earlier, depth))
         except UnclearError as error:
             return Reply(str(error))
 
+    def _show(self, results: list[tuple[ToolCall, ToolMessage]], message: Message | None) -> Reply:
+        """Each result, after the question as it was read."""
+        parts = []
+        for call, result in results:
+            tool = self.by_name.get(call.name)
+            reader = self.readers.get(tool.grammar) if tool else None
+            text = result.display or escape(result.content)
+            if reader and result.is_error and "?" not in text and isinstance(message, UserMessage):
+                # Its words were no names after all, so it may be about something remembered.
+                text = self._quote(message, self._tokenize(message.text), strictly=True) or text
+            elif reader and not result.is_error:
+                parts.append(f"*{escape(reader.grammar.describe((call.name, call.arguments)))}*")
+            parts.append(text)
+        return Reply("\n\n".join(parts))
+
     def _tokenize(self, text: str) -> Tokens:
-        return self.vocabulary.tokenize(text, self.router.name_classifier.is_surely_name)
+        return self.vocabulary.tokenize(text, self._is_surely_name)
 
     def _pending_question(self, earlier: Sequence[Message], depth: int) -> Reply:
         """The question that this provider has just put, found by deciding that turn again."""
@@ -78,14 +115,16 @@ class Dialogue:
         last = next((call for call in reversed(calls) if call.name in reading), None)
         return Call(reading[last.name], last.arguments) if last else None
 
-    def _reply(self, message: UserMessage, asked: Reply, last: Call | None) -> Reply:
-        text, today, now = message.text, _today(message), _now(message)
+    def _reply(self, message: UserMessage, earlier: Sequence[Message], asked: Reply) -> Reply:
+        text, now = message.text, _now(message)
         tokens = self._tokenize(text)
         if not tokens:
             return Reply(help_text(self.tools))
         pending = asked.pending_write
         if pending and (reply := self.writes.answer(pending, text, tokens, now)):
             return reply
+        if chosen := self._chosen(tokens, earlier):
+            return chosen
         if listed := recall.list_memories(message.context):
             return Reply(listed)
         if kind := sentences.small_talk_kind(tokens):
@@ -103,51 +142,108 @@ class Dialogue:
         match = Matcher(core, self.vocabulary, now).best(self.searches)
         if match and match.commands and not match.missing:
             return Reply(calls=(Call(match.tool, match.arguments),))
-        question = parse_question(core, today, self.router, eager=True)
-        if last := asked.pending_read or last:
-            if before := reads.read_earlier_period(tokens, last, today):
-                return reads.build_call(last.tool, before, {}, last.arguments)
-            answering = bool(asked.pending_read) or core[0] is not tokens[0]
-            if reads.changes_only_values(question, last.tool, answering):
-                return reads.build_call(last.tool, question, {}, last.arguments)
-        return self._route(message, tokens, last)
+        last = asked.pending_read or self._last_read(earlier)
+        question = reads.parse_question(core, _today(message), self.vocabulary, last)
+        answering = bool(asked.pending_read) or core[0] is not tokens[0]
+        if (
+            last
+            and not last.tool.grammar
+            and reads.changes_only_values(question, last.tool, answering)
+        ):
+            return reads.build_call(last.tool, question, {}, last.arguments)
+        frame = None
+        for reader in self.readers.values():
+            frame = _read_in_turn(reader, message, earlier)
+            if reply := self._answer_frame(reader.grammar, frame, message, tokens):
+                return reply
+        return self._route(message, tokens, question, last, frame)
 
-    def _route(self, message: UserMessage, tokens: Tokens, last: Call | None) -> Reply:
-        route, question = choose_route(tokens, _today(message), self.router)
+    def _chosen(self, tokens: Tokens, earlier: Sequence[Message]) -> Reply | None:
+        """After a tool has asked which “cola” is meant: "the diet one", a name, or "the second"."""
+        call, result = next(reversed(_results(earlier[-3:])), (None, None))
+        shown = result.display or "" if result and result.is_error else ""
+        if not (call and call.name in self.by_name and "?" in shown):
+            return None
+        vague = next((k for k, v in call.arguments.items() if f"“{escape(str(v))}”" in shown), None)
+        said = [x for x in tokens if x.word not in english.ARTICLES | {"1", "please", "i", "meant"}]
+        rows = [re.split(r" +\| +", line[2:]) for line in shown.splitlines() if line[:2] == "| "][
+            2:
+        ]
+        if len(said) == 1 and said[0].word in ORDINALS:
+            rows = rows[ORDINALS[said[0].word] - 1 :][:1]
+        else:
+            words = {token.word for token in said}
+            rows = [
+                x for x in rows if words <= {t.word for t in sentences.tokenize(" ".join(x[:2]))}
+            ]
+            rows = [x for x in rows if x[0].lower() == sentences.as_typed(said).lower()] or rows
+        if not (vague and said and len(rows) == 1):
+            return None
+        code = re.sub(r"\\(.)", r"\1", rows[0][1])
+        return Reply(calls=(Call(self.by_name[call.name], call.arguments | {vague: code}),))
+
+    def _answer_frame(
+        self, grammar: Grammar, frame: Frame, message: UserMessage, tokens: Tokens
+    ) -> Reply | None:
+        is_statement = sentences.is_statement(message.text, tokens) and not frame.follows
+        if is_statement or (frame.unread and not frame.unclear):
+            return None
+        if frame.unclear and (not frame.values or _asks(grammar, frame)):
+            return Reply(frame.unclear) if frame.values or "am or pm" in frame.unclear else None
+        steps = [] if frame.unclear else grammar.resolve(frame)
+        if not steps or any(name not in self.by_name for name, _ in steps):
+            return None
+        if frame.periods and not _now(message):
+            return Reply("I was not told today's date, so I cannot work out a period.")
+        return Reply(calls=tuple(Call(self.by_name[name], given) for name, given in steps))
+
+    def _route(
+        self,
+        message: UserMessage,
+        tokens: Tokens,
+        question: reads.Question,
+        last: Call | None,
+        frame: Frame | None,
+    ) -> Reply:
+        route, is_question = (
+            self.router.route(question.rest),
+            sentences.is_question(message.text, tokens),
+        )
         if sentences.is_statement(message.text, tokens):
-            writing = route and route.tool and route.tool.writes
-            return Reply(f"{_NOTED} Nothing has been changed." if writing else _NOTED)
-        if route is None or route.tool is None:
-            return self._answer_without_tool(message, tokens)
-        # A memory takes a likely tool's place only if it says just what was asked.
-        doubtful = route.negative or question.guessed
-        if doubtful or (route.similarity < CLOSE_SIMILARITY and not question.periods):
-            quoted = self._quote(message, tokens, strictly=not doubtful)
-            if quoted and not route.tool.writes:
-                return Reply(quoted)
-        if route.negative:
-            return Reply(f"I cannot do that. The nearest thing is {suggestion(route.tool)}")
-        if route.tool.writes:
+            return Reply(
+                f"{_NOTED} Nothing has been changed." if route and route.tool.writes else _NOTED
+            )
+        # The words that keep it from being one of a grammar's questions.
+        is_near = frame and any(_asks(each.grammar, frame) for each in self.readers.values())
+        unread = frame.unread if frame and is_near else ""
+        if route and route.tool.writes and not (unread and is_question):
             return writes.ask_for_command(route.tool)
-        if len(question.names) > len(route.tool.name_parameters):
-            question = self._without_lead_in(message, route, question)
-        pins = route.pins | self._exact_arguments(route.tool, tokens, _now(message))
+        if route is None or route.tool.writes:
+            return self._answer_without_tool(
+                message, tokens, unread, is_dated=bool(question.periods)
+            )
+        # A memory takes a likely tool's place only if it says just what was asked.
+        is_doubtful = route.similarity < _CLOSE_SIMILARITY and not question.periods
+        is_negative = route.example.negative
+        quoted = (is_negative or is_doubtful) and self._quote(
+            message, tokens, strictly=not is_negative
+        )
+        if quoted:
+            return Reply(quoted)
+        if is_negative:
+            return Reply(f"I cannot do that. The nearest thing is {suggestion(route.tool)}")
+        core, _ = sentences.strip_courtesies(tokens)
+        exact = Matcher(core, self.vocabulary, _now(message)).best([route.tool])
+        pins = route.example.pins | (exact.arguments if exact else {})
         earlier = last.arguments if last and reads.refers_back(question) else {}
         return reads.build_call(route.tool, question, pins, earlier)
 
-    def _without_lead_in(self, message: UserMessage, route: Route, whole: Question) -> Question:
-        """In "the man from the bank asks, do we have tea?", only the question names anything."""
-        lead, _, last = message.text.rpartition(",")
-        tokens = self._tokenize(last)
-        is_question = tokens and sentences.is_question("", tokens)
-        if len(lead.split()) < _MIN_LEAD_IN_WORDS or not is_question:
-            return whole
-        own, question = choose_route(tokens, _today(message), self.router)
-        alone = own and own.tool == route.tool and question.periods == whole.periods
-        return question if alone and question.names else whole
-
-    def _answer_without_tool(self, message: UserMessage, tokens: Tokens) -> Reply:
-        if not sentences.is_question(message.text, tokens) and len(tokens) > 3:
+    def _answer_without_tool(
+        self, message: UserMessage, tokens: Tokens, unread: str, *, is_dated: bool
+    ) -> Reply:
+        if unread and is_dated:
+            return not_understood(unread)
+        if not (unread or sentences.is_question(message.text, tokens)) and len(tokens) > 3:
             return Reply(f"{_NOTED} If that was a request, ask me what I can do.")
         if quoted := self._quote(message, tokens, strictly=False):
             return Reply(quoted)
@@ -155,19 +251,11 @@ class Dialogue:
             if tool.catch_all:
                 return Reply(calls=(Call(tool, {tool.catch_all: message.text}),))
         unsure = "I have no answer to that, and found nothing like it in what I remember."
-        return Reply(f"{unsure} {self._suggestions(3)}")
+        return not_understood(unread) if unread else Reply(f"{unsure} {self._suggestions(3)}")
 
     def _suggestions(self, count: int) -> str:
         tries = " or ".join(map(suggestion, self.tools[:count]))
         return f"Try {tries}, or ask what I can do." if tries else "Ask what I can do."
-
-    def _exact_arguments(
-        self, tool: ParsedTool, tokens: Tokens, now: datetime | None
-    ) -> dict[str, object]:
-        """The values of an example that the sentence follows word for word."""
-        core, _ = sentences.strip_courtesies(tokens)
-        match = Matcher(core, self.vocabulary, now).best([tool])
-        return match.arguments if match else {}
 
     def _quote(self, message: UserMessage, tokens: Tokens, *, strictly: bool) -> str | None:
         """Quote from the memories that say something, and not earlier questions or commands."""
@@ -185,7 +273,10 @@ class Dialogue:
             return False
         if sentences.is_note(tokens) or sentences.is_statement(text, tokens):
             return True
-        route, _ = choose_route(tokens, date.max, self.router)
+        frames = ((x.grammar, x.read(text, date.max, None)) for x in self.readers.values())
+        if any(_asks(grammar, frame) and not frame.unread for grammar, frame in frames):
+            return False
+        route = self.router.route(reads.parse_question(tokens, date.max, self.vocabulary).rest)
         return route is None or route.similarity < 0.6
 
     def _small_talk(self, kind: str) -> str:
@@ -198,6 +289,32 @@ class Dialogue:
             "yes": "I have no question open. What would you like?",
             "no": "All right.",
         }[kind]
+
+
+def _results(messages: Sequence[Message]) -> list[tuple[ToolCall, ToolMessage]]:
+    calls = {c.id: c for m in messages if isinstance(m, AssistantMessage) for c in m.tool_calls}
+    results = (m for m in messages if isinstance(m, ToolMessage))
+    return [
+        (calls.get(x.tool_call_id) or ToolCall(id="", name="", arguments={}), x) for x in results
+    ]
+
+
+def _asks(grammar: Grammar, frame: Frame) -> bool:
+    """Whether what was read of it is a question of this grammar's, answerable or not."""
+    try:
+        return bool(grammar.resolve(frame))
+    except UnclearError:
+        return True
+
+
+def _read_in_turn(reader: GrammarReader, message: UserMessage, earlier: Sequence[Message]) -> Frame:
+    """A follow-up builds on the last question, unless that one was not understood."""
+    today, frame = _today(message) or date.max, None
+    for each in [x for x in earlier if isinstance(x, UserMessage) and x.text][-_MAX_FOLLOW_UPS:]:
+        read = reader.read(each.text[:_MAX_CHARACTERS], _today(each) or today, frame)
+        if _asks(reader.grammar, read):
+            frame = None if read.unread and not read.unclear else read
+    return reader.read(message.text, today, frame)
 
 
 def _today(message: UserMessage) -> date | None:

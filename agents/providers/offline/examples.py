@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from agents.kernel.provider import ToolSpec
+from agents.providers.offline.english import ARTICLES
 
 Kind = Literal["text", "integer", "number", "date", "moment", "choice", "other"]
 IGNORED = "_"  # A slot for a few words that mean nothing to the tool.
@@ -41,6 +43,7 @@ Pattern = tuple[str | Slot | Choice, ...]
 
 @dataclass(frozen=True)
 class Example:
+    text: str
     pattern: Pattern
     pins: dict[str, Any]  # The values that follow "=>".
     clause: bool  # It starts with "...": it goes with a command, and is none by itself.
@@ -60,7 +63,8 @@ class ParsedTool:
     """A tool, with its schema and its examples parsed."""
 
     def __init__(self, spec: ToolSpec) -> None:
-        self.name, self.writes = spec.name, spec.writes
+        self.name, self.writes, self.grammar = spec.name, spec.writes, spec.grammar
+        self.words = set(re.findall("[a-z]+", " ".join(spec.examples).lower()))
         self.label = spec.name.replace("_", " ")
         self.summary = re.split(r"(?<=[.!?])\s", " ".join(spec.description.split()))[0]
         self.parameters = {
@@ -98,6 +102,7 @@ class ParsedTool:
         try:
             pieces = re.findall(r"\{[^{}]*\}|[][()|{}]|[^][()|{}]+", sentence.lstrip(".! "))
             example = Example(
+                text=text,
                 pattern=_parse_choice(iter(pieces), "").options[0],
                 pins=dict(self._parse_pin(pin) for pin in pinned.split()),
                 clause=text.startswith("..."),
@@ -118,6 +123,23 @@ class ParsedTool:
         if self.parameters[name].kind == "integer" and value not in SIGNS:
             return name, int(value)
         return name, {"true": True, "false": False}.get(value, value)
+
+
+@cache
+def compile_phrase(phrase: str) -> tuple[re.Pattern[str], tuple[tuple[str, str], ...]]:
+    """A regex for words that each end in a space, with no articles, and the phrase's pins."""
+    text, _, pinned = phrase.lstrip(". ").partition("=>")
+    marks = {"(": "(?:", "[": "(?:", "]": ")?", ")": ")", "|": "|", "^": "^", "$": "$"}
+    parts = []
+    for piece in re.findall(r"\{[^}]*\}|<\w+>|\w+\??|[][()|^$]", text.lower()):
+        if piece[0] == "{":
+            key = piece[1:-1].partition(":")[0]
+            value = r"\d+ " if piece.endswith(":9}") else "<name> (?:(?:and |or )?<name> )*"
+            parts.append(f"(?P<{key}>{value})")
+        elif piece not in ARTICLES:
+            parts.append(marks.get(piece, f"{piece} "))
+    pins = (pin.partition("=") for pin in pinned.split())
+    return re.compile(f"(?<![^ ])(?:{''.join(parts)})"), tuple((x, y or "yes") for x, _, y in pins)
 
 
 def slots(pattern: Pattern) -> Iterator[Slot]:

@@ -1,20 +1,12 @@
-"""Finds the names in a question: the runs of words that no example accounts for.
+"""Finds the names in a question: the runs of words that no example or phrase accounts for."""
 
-A qualifier, such as "at Camden", gives its name to one particular parameter.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from agents.providers.offline import english
-from agents.providers.offline.examples import Choice, ParsedTool, Pattern, Slot
-from agents.providers.offline.sentences import Token, Tokens, as_words, tokenize
+from agents.providers.offline.sentences import Token, Tokens, as_words
 
 NAME = "<name>"
-
-# The word after one of these belongs to it: "look at cola" names no place.
-_PHRASAL_VERBS = {"look", "looking", "glance", "peek", "up", "out"}
 
 
 def find_name_spans(tokens: Tokens, is_name: Callable[[Token], bool]) -> list[range]:
@@ -31,7 +23,8 @@ def find_name_spans(tokens: Tokens, is_name: Callable[[Token], bool]) -> list[ra
             inside[at] = not tokens[at + 1].quoted and _starts_name(tokens, at)
     spans: list[range] = []
     for at in (at for at in range(len(tokens)) if inside[at]):
-        joins = spans and spans[-1].stop == at and not tokens[at].after_pause
+        is_apart = tokens[at].after_pause or tokens[at].quoted or tokens[at - 1].quoted
+        joins = spans and spans[-1].stop == at and not is_apart
         spans.append(range(spans.pop().start if joins else at, at + 1))
     return spans
 
@@ -84,53 +77,12 @@ def _same_case(tokens: Tokens, at: int, side: int) -> bool:
     return token.capital and token.word != "sku" and not neighbour.text.islower()
 
 
-@dataclass(frozen=True)
-class Qualifier:
-    """One wording of a reading tool's clause."""
-
-    parameter: str
-    words: tuple[str, ...]  # With `NAME` for the slot.
-
-
-def find_qualifiers(tools: Sequence[ParsedTool]) -> list[Qualifier]:
-    """The longest first."""
-    found = {
-        Qualifier(slots[0].name, tuple(NAME if x is slots[0] else str(x) for x in wording))
-        for tool in tools
-        for example in tool.examples
-        if example.clause and not tool.writes
-        for wording in _all_wordings(example.pattern)
-        if len(slots := [part for part in wording if isinstance(part, Slot)]) == 1
-    }
-    return sorted(found, key=lambda each: (-len(each.words), each.words, each.parameter))
-
-
-def extract_qualified(
-    rest: Tokens, names: Sequence[str], qualifiers: Sequence[Qualifier]
-) -> tuple[list[Token], list[str], dict[str, str]]:
-    """The sentence and its names without those clauses, and each parameter's value."""
-    rest, names, values = list(rest), list(names), dict[str, str]()
-    for each in qualifiers:
-        places = [at for at, token in enumerate(rest) if token.word not in english.ARTICLES]
-        words = [rest[at].word for at in places]
-        for start in range(len(words) if each.parameter not in values else 0):
-            stop = start + len(each.words)
-            if tuple(words[start:stop]) == each.words and not _PHRASAL_VERBS & {
-                *words[:start][-1:]
-            }:
-                values[each.parameter] = names.pop(words[:start].count(NAME))
-                del rest[places[start] : places[stop - 1] + 1]
-                break
-    return rest, names, values
-
-
-def _all_wordings(pattern: Pattern) -> Iterator[list[str | Slot]]:
-    def options(part: str | Slot | Choice) -> list[list[str | Slot]]:
-        if isinstance(part, Choice):
-            return [wording for option in part.options for wording in _all_wordings(option)]
-        if isinstance(part, Slot):
-            return [[part]]
-        return [[token.word for token in tokenize(part) if token.word not in english.ARTICLES]]
-
-    for parts in product(*map(options, pattern)):
-        yield [word for part in parts for word in part]
+def split_names(tokens: Tokens, spans: Sequence[range]) -> list[range]:
+    """ "Cola and water" is two names, and "Salt and Vinegar Crisps" one."""
+    parts = []
+    for span in spans:
+        words = [tokens[at] for at in span if tokens[at].word != "and"]
+        is_title = len(words) > 2 and not any(x.text.islower() for x in words)
+        cuts = [at for at in span if tokens[at].word == "and" and not is_title]
+        parts += [range(a + 1, b) for a, b in pairwise([span.start - 1, *cuts, span.stop])]
+    return parts

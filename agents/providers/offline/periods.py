@@ -5,7 +5,7 @@ asks the person about any word of time that is left unread.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -52,7 +52,13 @@ _UNREADABLE = re.compile(
     r"|\d+(?::\d+)? ?[ap]m|\d+[-/]\d+[-/]\d+)(?= |$)"
 )
 
+_RANKING = re.compile(r"top|bottom|best|worst|(?!lat)\w{3,}est")
+_PERIOD_BEFORE = re.compile(
+    r"\b(?P<against>(?:than|against|vs|versus|to|with) )?(?:the )?(?:(?:previous|prior) "
+    r"(?=(?:\w+)$)|(?=\w+ before))(?P<unit>day|week|month|quarter|year|period|1)(?: before(?: that)?)?$"
+)
 _AGAINST = {"than", "against", "vs", "versus"}
+_UP_OR_DOWN_ON = {("up", "on"), ("down", "on")}
 _COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}
 _UNIT = "(?P<unit>day|week|month|quarter|year)"
 _FILLER = "(?:(?:in|for|at|on|over|during|we|did|were|it|was|the) )*"
@@ -72,7 +78,13 @@ _Reading = tuple[list[Period], list[Token]]
 
 
 class UnclearError(Exception):
-    """The message is the question to put to the person."""
+    """The message is the question to put to the person.
+
+    Attributes:
+        rest: If it is about a period, the sentence with `PERIOD` for whatever looks like one.
+    """
+
+    rest: list[Token] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,8 +98,13 @@ class _PeriodMatch:
     is_range: bool = False
 
 
-def read_periods(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> _Reading:
-    """The periods, none past today, and the sentence with one `PERIOD` token in place of each."""
+def read_periods(
+    tokens: Tokens, today: date, is_name: Callable[[Token], bool], known: Collection[str] = ()
+) -> _Reading:
+    """The periods, none past today, and the sentence with one `PERIOD` token in place of each.
+
+    A caller that gives the `known` words of a grammar will itself account for "day" and the like.
+    """
     try:
         found = _scan(tokens, today, is_name)
         found = [_apply_modifiers(tokens, each, today) for each in _join_ranges(tokens, found)]
@@ -104,7 +121,7 @@ def read_periods(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) 
     rest = list(tokens)
     for each in reversed(found):
         rest[each.first : each.last] = [Token(PERIOD, "")]
-    _reject_unread_time_words(rest, is_name)
+    _reject_unread_time_words(rest, is_name, known)
     for each in found:
         if each.period.start > today:
             raise UnclearError("That is in the future. Which days up to today do you mean?")
@@ -158,7 +175,7 @@ def _scan(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> list
     at = 0
     while at < len(tokens):
         # In "top 5 March" the number is a count.
-        counted = at > 0 and tokens[at - 1].word in ("top", "best") and tokens[at].whole
+        counted = at > 0 and _RANKING.fullmatch(tokens[at - 1].word) and tokens[at].whole
         each = None if counted else _phrase_at(tokens, at, today)
         if each and (each.last - at > 1 or _is_date_word(tokens, at, is_name)):
             found.append(each)
@@ -273,7 +290,9 @@ def _day_in_month(month: date, day: Token) -> date:
     return month.replace(day=parse_number(day.word))
 
 
-def _reject_unread_time_words(rest: Tokens, is_name: Callable[[Token], bool]) -> None:
+def _reject_unread_time_words(
+    rest: Tokens, is_name: Callable[[Token], bool], known: Collection[str]
+) -> None:
     words = []
     for at, token in enumerate(rest):
         in_name = token.quoted or (at + 1 < len(rest) and is_name(rest[at + 1]))
@@ -283,7 +302,7 @@ def _reject_unread_time_words(rest: Tokens, is_name: Callable[[Token], bool]) ->
         elif not token.quoted and token.word not in _SEASONS | _UNITS:
             words.append(token.word)
     text = _GROUPING.sub("", " ".join(words))
-    unread = bool({*text.split()} & (TIME_WORDS | {"season"}))
+    unread = "season" in text.split() or bool({*text.split()} & TIME_WORDS and not known)
     # "During the heatwave".
     for lead, token in pairwise(each for each in rest if each.word != "the"):
         unread = unread or (lead.word in ("during", "over", "last") and is_name(token))
@@ -294,25 +313,43 @@ def _reject_unread_time_words(rest: Tokens, is_name: Callable[[Token], bool]) ->
         )
 
 
-def read_comparison(tokens: Tokens, today: date, is_name: Callable[[Token], bool]) -> _Reading:
+def read_follow_up(tokens: Tokens, own: Period, *, follows: bool) -> _Reading | None:
+    """ "And the week before?" or "compare that with the week before", after asking about `own`."""
+    found = _PERIOD_BEFORE.search(text := as_words(tokens))
+    rest = list(tokens[: text.count(" ", 0, found.start())] if found else ())
+    is_dated = any(token.word in TIME_WORDS for token in rest)
+    if not found or is_dated or ("previous" in found[0] and not follows and not found["against"]):
+        return None
+    unit = found["unit"].replace("1", _calendar_unit(own, own.end) or "period")
+    before = preceding_period(own, unit)
+    return [own, before] if found["against"] else [before], [*rest, Token(PERIOD, "")]
+
+
+def read_comparison(
+    tokens: Tokens, today: date, is_name: Callable[[Token], bool], known: Collection[str] = ()
+) -> _Reading:
     """As `read_periods`. A comparison gives both its periods, the one that it is about first."""
     for at in _split_points(tokens):
         with suppress(UnclearError):  # The whole sentence may be clear where its halves are not.
-            if reading := _read_sides(tokens, at, today, is_name):
+            if reading := _read_sides(tokens, at, today, is_name, known):
                 return reading
-    return read_periods(tokens, today, is_name)
+    try:
+        return read_periods(tokens, today, is_name, known)
+    except UnclearError as error:
+        error.rest = mask_time_words(tokens)
+        raise
 
 
 def _read_sides(
-    tokens: Tokens, at: int, today: date, is_name: Callable[[Token], bool]
+    tokens: Tokens, at: int, today: date, is_name: Callable[[Token], bool], known: Collection[str]
 ) -> _Reading | None:
-    own, left = read_periods(tokens[:at], today, is_name)
+    own, left = read_periods(tokens[:at], today, is_name, known)
     if len(own) > 1 or (not own and tokens[at].word == "and"):
         return None
     mine = own[0] if own else None
     if periods := _relative_pair(as_words(tokens[at + 1 :]), mine, today):
         return periods, [*left, tokens[at], Token(PERIOD, "")]
-    other, right = read_periods(tokens[at + 1 :], today, is_name)
+    other, right = read_periods(tokens[at + 1 :], today, is_name, known)
     # In "more than any other last week" it is not periods that are compared.
     if len(other) == 1 and (mine or re.match(_FILLER + PERIOD, as_words(right))):
         return [mine or _current_period(other[0], today), *other], [*left, tokens[at], *right]
@@ -323,6 +360,7 @@ def _split_points(tokens: Tokens) -> list[int]:
     """Where the sentence may turn from one side to the other, the likeliest first."""
     words = [token.word for token in tokens]
     places = [at for at, word in enumerate(words) if word in _AGAINST]
+    places += [at + 1 for at, pair in enumerate(pairwise(words)) if pair in _UP_OR_DOWN_ON]
     if not (verbs := [at for at, word in enumerate(words) if word in _COMPARING]):
         return places
     later = range(verbs[0] + 1, len(words))

@@ -10,9 +10,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 from zipfile import BadZipFile
 
@@ -20,13 +18,12 @@ import numpy as np
 
 from agents.kernel import events as e
 from agents.kernel.errors import ProviderError
-from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage
+from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.kernel.provider import Piece, Request, ToolSpec
 from agents.providers.offline.dialogue import Dialogue
-from agents.providers.offline.replies import Reply, escape
+from agents.providers.offline.grammar import Step
+from agents.providers.offline.replies import Reply
 from agents.providers.offline.router import Embed, Vectors
-
-_Step = tuple[str, dict[str, Any]]
 
 
 class OfflineProvider:
@@ -63,8 +60,6 @@ class OfflineProvider:
         )
 
     def _reply(self, request: Request) -> Reply:
-        if results := _tool_results(request.messages):
-            return Reply("\n\n".join(each.display or escape(each.content) for each in results))
         with self._lock:
             dialogue = self._dialogue(tuple(tool.model_dump_json() for tool in request.tools))
         return dialogue.reply(request.messages)
@@ -77,13 +72,7 @@ class OfflineProvider:
         return np.array([self._vector(text) for text in texts], dtype=np.float32)
 
 
-def _tool_results(messages: Sequence[Message]) -> list[ToolMessage]:
-    """The tool results since the person last typed. A request for a revision has no text."""
-    turn = takewhile(lambda each: each.role != "user" or not each.text, reversed(messages))
-    return [each for each in turn if isinstance(each, ToolMessage)][::-1]
-
-
-def _apply_plan(asked: Sequence[_Step], request: Request) -> list[_Step]:
+def _apply_plan(asked: Sequence[Step], request: Request) -> list[Step]:
     """Add a skill's preconditions and, if its first tool is called, the rest of its tools.
 
     Only reads that need no argument are added: nothing here may guess a value or a write.
@@ -93,9 +82,9 @@ def _apply_plan(asked: Sequence[_Step], request: Request) -> list[_Step]:
     steps = list(asked)
     if steps and plan.tools and steps[0][0] == plan.tools[0]:
         steps += [(name, {}) for name in plan.tools if name in free and name not in chosen]
-    ordered: list[_Step] = []
+    ordered: list[Step] = []
 
-    def add(step: _Step, waiting: frozenset[str]) -> None:
+    def add(step: Step, waiting: frozenset[str]) -> None:
         for before, after in plan.preconditions:
             is_missing = before not in waiting and all(before != name for name, _ in ordered)
             if after == step[0] and before in free and is_missing:

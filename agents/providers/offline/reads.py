@@ -1,46 +1,29 @@
-"""Turns a question into a call to a reading tool, or into a change to the last such call.
-
-`parse_question` finds its periods and names, `choose_route` picks the tool, and `build_call` fills
-in the arguments.
-"""
+"""Fills in a call to a reading tool that was chosen by likeness, or changes the last such call."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from agents.providers.offline import english, sentences
-from agents.providers.offline.examples import ParsedTool
-from agents.providers.offline.names import NAME, extract_qualified, find_name_spans, mask_names
-from agents.providers.offline.periods import (
-    PERIOD,
-    UnclearError,
-    mask_time_words,
-    preceding_period,
-    read_comparison,
-)
-from agents.providers.offline.replies import Call, Reply, escape
-from agents.providers.offline.router import Route, Router
-from agents.providers.offline.sentences import Token, Tokens, as_typed, as_words
-from agents.providers.offline.vocabulary import stem
+from agents.providers.offline import english
+from agents.providers.offline.examples import ParsedTool, compile_phrase
+from agents.providers.offline.names import NAME, find_name_spans, mask_names
+from agents.providers.offline.periods import PERIOD, UnclearError, read_comparison, read_follow_up
+from agents.providers.offline.replies import Call, Reply, escape, not_understood
+from agents.providers.offline.sentences import Token, Tokens, as_typed
+from agents.providers.offline.vocabulary import Vocabulary, stem
 from memory.text.dates.periods import Period, rolling_period
 
-# The score that a name needs, by how many of its neighbours are beside a slot in some example.
-_MIN_NAME_SCORES = (-0.12, -0.28, -0.45)
-_AFTER_A_VERB = {"up", "out", "me", "us", "together", *english.ARTICLES}
-
-CLOSE_SIMILARITY = 0.75  # The similarity of a sentence that is worded much as an example is.
-_MIN_CONFIDENCE = 0.72  # The least that a route's score and similarity may add up to.
-
-_PERIOD_BEFORE = re.compile(r"(?:the )?(day|week|month|quarter|year|period) before(?: that)?$")
-_BACK_REFERENCE = re.compile(
-    rf"\b(it(?! (going|looking))|them|same|instead|how many (did|have|do|are|were)"
-    rf"|(that|this|those)(?=$| (as|by|for|in|on|{PERIOD})))\b"
-)
+_BACK_REFERENCE = re.compile(rf"\b(it$|them|same|instead|(that|this|those)($| as| by| {PERIOD}))")
 _FILLER_WORDS = english.word_set("""
     and what how about for in on of by the now just only over during from but same instead then
     thing again please ok no i meant mean make it that try top so far do
     """)
+# However like an example the rest is, one of these makes it another question.
+_TURNS_THE_MEANING = re.compile(
+    rf"{'|'.join(sorted(english.NEGATIONS))}|apart|besides|least|most|worst|best|\w{{3,}}est"
+    "|(morning|afternoon|evening|night)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -51,90 +34,26 @@ class Question:
     names: list[str]
     periods: list[Period]
     period_error: str | None = None  # Why its period could not be read.
-    unknown: tuple[str, ...] = ()  # Words that no example has, and that sound like no name.
-    guessed: bool = False  # Such words were taken for a name all the same.
-    qualified: dict[str, str] = field(default_factory=dict)  # Names that a clause has placed.
 
     @property
     def words(self) -> list[str]:
         return [token.word for token in self.rest]
 
 
-def parse_question(tokens: Tokens, today: date | None, router: Router, *, eager: bool) -> Question:
-    """If `eager`, every unknown word is part of a name, however unlike one it is."""
-    is_name = router.vocabulary.is_name
-    periods: list[Period] = []
-    period_error = None
+def parse_question(
+    tokens: Tokens, today: date | None, vocabulary: Vocabulary, last: Call | None = None
+) -> Question:
+    periods, period_error, own = list[Period](), None, last and today and _period_of(last, today)
     try:
-        periods, rest = read_comparison(tokens, today or date.max, is_name)
+        reading = own and read_follow_up(tokens, own, follows=False)
+        periods, rest = reading or read_comparison(tokens, today or date.max, vocabulary.is_name)
         if periods and not today:
-            raise UnclearError("I was not told today's date, so I cannot work out a period.")
+            period_error = "I was not told today's date, so I cannot work out a period."
     except UnclearError as error:
-        rest, period_error = mask_time_words(tokens), str(error)
-    suffixes = english.NAME_SUFFIXES if eager else frozenset()
-    found = find_name_spans(rest, lambda token: is_name(token) or token.word in suffixes)
-    spans = [_trim_verb(rest, span, router) for span in found]
-    texts = {span: as_typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans}
-    unknown = tuple(texts[span] for span in spans if not _is_likely_name(rest, span, router))
-    # A name in a clause is accepted, however unlike the samples it is.
-    *_, placed = extract_qualified(mask_names(rest, spans), list(texts.values()), router.qualifiers)
-    unknown = tuple(text for text in unknown if text not in placed.values())
-    spans = [span for span in spans if eager or texts[span] not in unknown]
-    named = [texts[span] for span in spans]
-    left, names, placed = extract_qualified(mask_names(rest, spans), named, router.qualifiers)
-    return Question(left, names, periods, period_error, unknown, eager and bool(unknown), placed)
-
-
-def _is_plain(token: Token) -> bool:
-    return token.word.isalpha() and not (token.capital or token.quoted)
-
-
-def _trim_verb(tokens: Tokens, span: range, router: Router) -> range:
-    """Without a verb at its end, as in "is iced coffee catching on"."""
-    last = tokens[span[-1]]
-    verb = _is_plain(last) and last.word.endswith(("ing", "ed", "ly"))
-    if len(span) > 1 and verb and router.name_classifier.score(last.word) < _MIN_NAME_SCORES[0]:
-        return span[:-1]
-    return span
-
-
-def _is_likely_name(tokens: Tokens, span: range, router: Router) -> bool:
-    name = tokens[span.start : span.stop]
-    if not all(map(_is_plain, name)):
-        return True
-    before = [t.word for t in tokens[: span.start] if t.word not in english.ARTICLES][-1:]
-    after = [token.word for token in tokens[span.stop : span.stop + 1]]
-    if not before and len(name) == 1 and after and after[0] in _AFTER_A_VERB:
-        return False
-    neighbours = router.count_slot_neighbours("".join(before), "".join(after))
-    return router.name_classifier.score(as_typed(name).lower()) > _MIN_NAME_SCORES[neighbours]
-
-
-def choose_route(
-    tokens: Tokens, today: date | None, router: Router
-) -> tuple[Route | None, Question]:
-    """The route to a tool, if one is likely enough, and the question as it was read."""
-    core, _ = sentences.strip_courtesies(tokens)
-    question = parse_question(core, today, router, eager=False)
-    route = _best_route(question, router)
-    if not question.names and (route.tool is None or _needs_a_name(route.tool)):
-        eager = parse_question(core, today, router, eager=True)
-        other = _best_route(eager, router)
-        if other.tool is None or other.similarity >= CLOSE_SIMILARITY:
-            route, question = other, eager
-    is_likely = route.tool and route.score + route.similarity >= _MIN_CONFIDENCE
-    return route if is_likely else None, question
-
-
-def _best_route(question: Question, router: Router) -> Route:
-    def fit(route: Route) -> float:
-        mismatches = _count_mismatches(route.tool, question) if route.tool else 0
-        return route.score + 0.6 * route.similarity - 0.15 * mismatches
-
-    routes = router.routes(question.rest, question.names)
-    best = max(routes, key=fit)
-    nearest = max(routes, key=lambda route: route.similarity)
-    return nearest if best.score < 0.7 and nearest.similarity > best.similarity + 0.2 else best
+        rest, period_error = error.rest or list(tokens), str(error)
+    spans = find_name_spans(rest, vocabulary.is_name)
+    names = [as_typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans]
+    return Question(mask_names(rest, spans), names, periods, period_error)
 
 
 def build_call(
@@ -143,65 +62,57 @@ def build_call(
     """A call with what the question says, on top of the `earlier` arguments that the tool takes."""
     arguments = {name: value for name, value in earlier.items() if name in tool.parameters}
     arguments |= pins | _choice_arguments(tool, question.words) | _count_arguments(tool, question)
-    notes = []
-    texts = tool.name_parameters
-    arguments |= {n: name for n, name in question.qualified.items() if n in tool.parameters}
-    unplaced = [name for n, name in question.qualified.items() if n not in tool.parameters]
-    if texts and len(question.names) > len(texts):
-        which = " or ".join(f"“{escape(name)}”" for name in question.names)
+    placed, names = _placed_names(tool, question)
+    texts, spans = tool.name_parameters, _period_slots(tool)
+    turning = [x for x in question.words if _TURNS_THE_MEANING.fullmatch(x) and x not in tool.words]
+    if unread := turning + ([] if texts else names):
+        return not_understood(" ".join(unread))
+    if len(names) > len(texts):
+        which = " or ".join(f"“{escape(name)}”" for name in names)
         ask = f"Which {escape(texts[0].label)} do you mean: {which}?"
-        arguments |= _period_arguments(tool, question.periods)
-        return Reply(ask, pending_read=Call(tool, arguments))
-    arguments |= {text.name: name for text, name in zip(texts, question.names, strict=False)}
-    if unplaced := unplaced + ([] if texts else question.names):
-        notes.append(f"I cannot narrow this to “{escape(unplaced[0])}”, so it covers all.")
-    if texts and question.unknown and not question.names:
-        notes.append(
-            f"I left out “{escape(question.unknown[0])}”. "
-            "If it is a name, put it in quotation marks."
+        return Reply(
+            ask, pending_read=Call(tool, arguments | _period_arguments(tool, question.periods))
         )
-    if spans := _period_slots(tool):
-        period_error = question.period_error
-        if len(question.periods) > len(spans):
-            period_error = "I can look at one period at a time. Which one first?"
-        if period_error or question.periods:
-            dated = {"days", *(name for span in spans for name in span)}
-            arguments = {name: value for name, value in arguments.items() if name not in dated}
-        if period_error:
-            return Reply(period_error, pending_read=Call(tool, arguments))
+    arguments |= placed | {text.name: name for text, name in zip(texts, names, strict=False)}
+    if spans and (question.period_error or question.periods):
+        dated = {"days", *(name for span in spans for name in span)}
+        arguments = {name: value for name, value in arguments.items() if name not in dated}
+        if question.period_error or len(question.periods) > len(spans):
+            ask = question.period_error or "I can look at one period at a time. Which one first?"
+            return Reply(ask, pending_read=Call(tool, arguments))
         arguments |= _period_arguments(tool, question.periods)
     for parameter in tool.parameters.values():
         if parameter.required and parameter.name not in arguments:
             ask = f"Which {escape(parameter.label)} do you mean?"
             return Reply(ask, pending_read=Call(tool, arguments))
-    return Reply(" ".join(notes), calls=(Call(tool, arguments),))
+    return Reply(calls=(Call(tool, arguments),))
 
 
-def _needs_a_name(tool: ParsedTool) -> bool:
-    return any(each.required for each in tool.of_kind("text"))
-
-
-def _count_mismatches(tool: ParsedTool, question: Question) -> int:
-    """In how many ways the tool lacks a place for what the question gives, or needs more."""
-    unplaced = bool(question.names) and not tool.name_parameters
-    undated = PERIOD in question.words and len(_period_slots(tool)) < max(len(question.periods), 1)
-    return unplaced + undated + (_needs_a_name(tool) and not question.names)
+def _placed_names(tool: ParsedTool, question: Question) -> tuple[dict[str, str], list[str]]:
+    """The names that stand in a clause, such as "... at {location}", and the others."""
+    text = "".join(f"{word} " for word in question.words if word not in english.ARTICLES)
+    places: dict[str, int] = {}
+    for clause in (example for example in tool.examples if example.clause):
+        if found := compile_phrase(clause.text)[0].search(text):
+            held = (key for key, words in found.groupdict().items() if NAME in (words or ""))
+            places |= {key: text.count(NAME, 0, found.start(key)) for key in held}
+    others = [name for at, name in enumerate(question.names) if at not in places.values()]
+    return {key: question.names[at] for key, at in places.items()}, others
 
 
 def changes_only_values(question: Question, tool: ParsedTool, answering: bool) -> bool:
     """Whether it is like "and last month?" or "by units": values, with nothing to ask of them."""
     choices = {stem(str(c).lower()) for p in tool.of_kind("choice") for c in p.choices}
+    placed, names = _placed_names(tool, question)
     words = [t.word for t in question.rest if t.whole is None and t.word not in _FILLER_WORDS]
-    if any(word not in (NAME, PERIOD) and stem(word) not in choices for word in words):
+    if any(x not in (NAME, PERIOD) and stem(x) not in choices for x in words[bool(placed) :]):
         return False
-    if question.names:
-        led = (
-            question.words[0] in ("and", "for", "just", "only", "now") or "about" in question.words
-        )
-        return bool(tool.name_parameters) and (answering or led or "same" in question.words)
+    if names:
+        is_led = {"for", "only", "about", "same"} & {*question.words}
+        return bool(tool.name_parameters and (answering or is_led))
     if question.periods:
         return bool(_period_slots(tool))
-    return bool(words or _count_arguments(tool, question) or question.qualified)
+    return bool(words or _count_arguments(tool, question))
 
 
 def refers_back(question: Question) -> bool:
@@ -209,19 +120,12 @@ def refers_back(question: Question) -> bool:
     return bool(_BACK_REFERENCE.search(" ".join(question.words)))
 
 
-def read_earlier_period(tokens: Tokens, last: Call, today: date | None) -> Question | None:
-    """Read "and the week before?" against the last call's period."""
-    found, spans = _PERIOD_BEFORE.search(as_words(tokens)), _period_slots(last.tool)
-    if not (found and spans and today) or {*found.string[: found.start()].split()} - _FILLER_WORDS:
-        return None
-    if days := last.arguments.get("days"):
-        period = rolling_period("day", today, days)
-    elif all(last.arguments.get(name) for name in spans[0]):
-        ends = [date.fromisoformat(last.arguments[name]) for name in spans[0]]
-        period = Period(ends[0], ends[-1])
-    else:
-        return None
-    return Question([], [], [preceding_period(period, found[1])], None)
+def _period_of(call: Call, today: date) -> Period | None:
+    if days := call.arguments.get("days"):
+        return rolling_period("day", today, days)
+    names = next(iter(_period_slots(call.tool)), ())
+    ends = [date.fromisoformat(call.arguments[x]) for x in names if call.arguments.get(x)]
+    return Period(ends[0], ends[-1]) if ends else None
 
 
 def _period_slots(tool: ParsedTool) -> list[tuple[str, ...]]:

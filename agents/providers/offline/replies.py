@@ -37,6 +37,13 @@ def describe_match(match: Match) -> str:
     return escape(f"{match.tool.label} ({values})" if values else match.tool.label)
 
 
+def not_understood(words: str) -> Reply:
+    return Reply(
+        f"I did not understand “{escape(words)}”, so I have not answered. Try other words, or put "
+        "a name in quotation marks."
+    )
+
+
 def suggestion(tool: ParsedTool) -> str:
     return f"“{escape(tool.first_example)}”"
 

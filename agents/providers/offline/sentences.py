@@ -17,12 +17,12 @@ _TOKEN = re.compile(
     | (?: (?P<sign> (?<![\w.])[-+] | \+ ) | x(?=\d) )? (?P<symbol> [£$€]\ ? )?
       (?P<digits> (?: \d{1,3}(?:,\d{3})+ | \d+ ) (?:\.\d+)? | (?<![\w.])\.\d+ )
       (?P<suffix> [p€¢x] )? (?! [\w%] | [.,]\d )
-    | (?!top-)[a-z]+-\d[\w-]* | \d+[.,]\d\w*%? | \w+(?:'\w+)?%? | [&@=]
+    | (?!top-)[a-z]+-\d[\w-]* | \d+[.,]\d\w*%? | \w+(?:'\w+)?%? | [&@=%]
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _CLITICS = {"n't": "not", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am"}
-_SYMBOLS = {"&": "and", "@": "at", "=": "to"}
+_SYMBOLS = {"&": "and", "@": "at", "=": "to", "%": "percent"}
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _POUNDS = {"pound", "pounds", "quid", "dollar", "dollars", "buck", "bucks", "euro", "euros"}
 _PENCE = {"p", "pence", "cent", "cents"}

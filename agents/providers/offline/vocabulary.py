@@ -26,19 +26,21 @@ _KEYBOARD_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
 
 
 class Vocabulary:
-    def __init__(self, tools: Sequence[ParsedTool]) -> None:
+    def __init__(
+        self, tools: Sequence[ParsedTool], words: Sequence[str], samples: Sequence[str]
+    ) -> None:
+        """`words` and `samples` are those of the tools' grammars."""
         reading: Counter[str] = Counter()
         writing: Counter[str] = Counter()
-        self.samples: dict[str, str] = {}  # Each sample text, and the slot that it stands in.
+        self.samples = list(samples)
         for tool in tools:
             for example in (each for each in tool.examples if not each.has_free_text):
                 (writing if tool.writes else reading).update(sorted({*_example_words(example)}))
-                for slot in slots(example.pattern):
-                    if slot.sample and not slot.sample[0].isdigit():
-                        self.samples.setdefault(slot.sample, slot.name)
+                self.samples += [x.sample for x in slots(example.pattern) if x.sample[:1].isalpha()]
+        self.frequent = {word for word, count in (reading + writing).items() if count >= 3}
+        reading.update(2 * list(words))
         uses = reading + writing
         self.parameters = {word for each in tools for word in each.parameters}
-        self.frequent = {word for word, count in uses.items() if count >= 3}
         self.query_words = sorted(set(reading) - english.STOP_WORDS - TIME_WORDS)
         self._words = _ORDINARY | {*uses}
         self._inflected = english.COMMON | {*reading}

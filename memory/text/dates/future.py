@@ -14,6 +14,7 @@ from memory.text.dates.words import (
     MONTH,
     MONTH_NUMBERS,
     ORDINAL_SUFFIX,
+    ORDINALS,
     WEEKDAY,
     WEEKDAY_NUMBERS,
     parse_number,
@@ -45,6 +46,11 @@ _VAGUE = re.compile(
     rf"|(?:next|this) (?:week|weekend|month|year)|next {WEEKDAY}"
 )
 _RECURRENCE = re.compile(r"(?:every|each) (?P<unit>week|month|year)(?: (?P<rest>.+))?")
+_NTH = rf"\d\d?{ORDINAL_SUFFIX}|{'|'.join(ORDINALS)}"
+_MONTHLY = re.compile(
+    rf"(?:on )?(?:the )?(?P<day>{_NTH})(?: day)? (?:of )?(?:every|each) month"
+    rf"|(?:(?:every|each) month|monthly) on (?:the )?(?P<also>{_NTH})"
+)
 DAY_WORD = re.compile(
     rf"\b(?:(?:{WEEKDAY}|{MONTH}|{_PART_OF_DAY}|day|week|weekday|weekend|month|year)s?"
     r"|tomorrow|tonight|every|each|next|daily|weekly|monthly"
@@ -66,12 +72,27 @@ class Moment:
 
 def parse_moment(text: str, now: datetime) -> Moment | None:
     """None unless the whole text, in lower case, is about a time. A clock time has no zone."""
+    if monthly := _MONTHLY.fullmatch(rest := " ".join(CLOCK_TIME.sub(" ", text, count=1).split())):
+        return _read_monthly(parse_number(monthly["day"] or monthly["also"]), text, rest, now)
     if cycle := _RECURRENCE.fullmatch(text):
         first = _read_first(cycle["rest"], now) if cycle["rest"] else Moment()
         if first is None or first.repeat:
             return None
         return Moment(first.at, f"{cycle['unit']}ly", f"every {cycle['unit']} {first.day}".strip())
     return _read_first(text, now)
+
+
+def _read_monthly(day: int, text: str, day_words: str, now: datetime) -> Moment:
+    """A day past the 28th would be missed in some months, so it is asked about."""
+    try:
+        hour = _read_clock(CLOCK_TIME.search(text), "")
+    except ValueError:
+        return Moment()
+    if hour is None or not 1 <= day <= 28:
+        return Moment(day=day_words if 1 <= day <= 28 else "")
+    first = datetime.combine(now.date().replace(day=day), hour)
+    is_past = first <= now.replace(tzinfo=None)
+    return Moment(first + UNIT_LENGTHS["month"] * is_past, "monthly")
 
 
 def _read_first(text: str, now: datetime) -> Moment | None:

@@ -11,6 +11,9 @@ _SPOILT = (
 )
 _ITEM = "(product|listing|item|line|sku|product line)"
 _CATALOGUE = "(catalogue|catalog|range|shop|store|system|inventory|products|product list|till)"
+_ORDERS = "(purchase order|purchase orders|supplier order|supplier orders|orders|order)"
+_RECEIVE = "(receive|book in|check in|book)"
+_HAS_COME = "[has] [just] (arrived|come|came|come in|came in|is here|is in)"
 
 EXAMPLES: dict[str, tuple[str, ...]] = {
     "register_product": (
@@ -45,6 +48,24 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "... reorder [level|point] [at|of|is|below|when down to] {reorder_level}",
         f"... as [new] {_ITEM}",
         f"... to {_CATALOGUE}",
+    ),
+    "create_purchase_orders": (
+        "Make the purchase orders",
+        f"(make|create|raise|draft|prepare|build|draw up|place) [me|us] {_ORDERS}",
+        "order (everything|all|what is) (on|from) [reorder|order] list",
+        "... (for|to|from|with) {supplier}",
+        "... (for|to|from) (each|every|all) (supplier|suppliers)",
+        "... from [that|this|reorder|order] list",
+        "... to last {to_last} days",
+    ),
+    "receive_purchase_order": (
+        "Receive the purchase order",
+        f"{_RECEIVE} [purchase|whole] (order|po) [number] [{{number}}] [in]",
+        f"{_RECEIVE} {{supplier}} (order|delivery) [in]",
+        f"{_RECEIVE} [purchase] (order|delivery) from {{supplier}} [in]",
+        "mark (order {number}|{supplier} order) [as] (received|delivered)",
+        f"{_RECEIVE} it [in]",
+        f"... (order {{number}}|{{supplier}} order|order from {{supplier}}) {_HAS_COME}",
     ),
     "update_stock": (
         "Add {change:24} to {product:bananas} => change=+",

@@ -1,0 +1,1 @@
+"""What the store teaches the offline provider. docs/offline.md has the syntax."""

@@ -1,0 +1,205 @@
+"""Tools that list, make and receive purchase orders. The last two need approval."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from django.urls import reverse
+from pydantic import Field
+
+from agents import Change, Given, Preview, ToolError, ToolOutput, tool
+from store_copilot import schemas
+from store_copilot.analytics.numbers import (
+    format_count,
+    format_money,
+    format_quantity,
+    json_quantity,
+)
+from store_copilot.analytics.stock import NO_SUPPLIER
+from store_copilot.models import PurchaseOrder
+from store_copilot.names import folded
+from store_copilot.offline.commands import EXAMPLES
+from store_copilot.stock import purchase_orders
+from store_copilot.stock.movements import preview_change
+from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, reorder_list
+from store_copilot.tools.arguments import read_tool, tool_errors
+from store_copilot.tools.markdown import escape, paragraphs
+from store_copilot.tools.writes import ProductQuantity, quantities_by_product
+from tenants.schemas import Json
+from tenants.scope import Scope, scoped
+
+MAX_LISTED = 20
+MAX_LINES_LISTED = 15
+
+Lines = Annotated[list[ProductQuantity], Field(max_length=purchase_orders.MAX_LINES)]
+
+
+@read_tool("What is on order?")
+def list_purchase_orders(scope: Given[Scope], supplier: str | None = None) -> ToolOutput:
+    """List the purchase orders that have not come yet."""
+    orders = _open_orders(scope, supplier)
+    lead = f"**{format_count(len(orders), 'order')}** still to come."
+    return _listing(scope, orders[:MAX_LISTED], lead if orders else "Nothing is on order.")
+
+
+def _preview_orders(
+    scope: Scope,
+    supplier: str | None,
+    to_last: int,
+    lines: list[ProductQuantity] | None,
+    after: int | None,
+) -> Preview:
+    with tool_errors():
+        after = purchase_orders.last_number(scope)
+        if lines:
+            given = quantities_by_product(scope, lines)
+            wanted = [(x.supplier or NO_SUPPLIER, x.name, x.sku, n) for x, n in given.items()]
+        else:
+            found = reorder_list(scope, days=to_last, supplier=supplier or "")
+            if not found.lines:
+                raise ToolError(found.why_empty)
+            wanted = [
+                (x.supplier, x.cover.item.name, x.cover.item.sku, Decimal(x.quantity))
+                for x in found.lines
+            ]
+    orders = format_count(len({folded(each[0]) for each in wanted}), "purchase order")
+    return Preview(
+        summary=f"Make {orders}, for {format_count(len(wanted), 'product')}. Nothing is sent",
+        changes=tuple(
+            Change(label=f"{who}: {name}", before=None, after=format_quantity(quantity))
+            for who, name, _, quantity in wanted
+        ),
+        arguments={
+            "lines": [{"product": sku, "quantity": str(quantity)} for *_, sku, quantity in wanted],
+            "after": after,
+        },
+    )
+
+
+@tool(
+    effect="database",
+    scope="internal",
+    approval=_preview_orders,
+    examples=EXAMPLES["create_purchase_orders"],
+)
+def create_purchase_orders(
+    scope: Given[Scope],
+    supplier: str | None = None,
+    to_last: int = DEFAULT_ORDER_DAYS,
+    lines: Lines | None = None,
+    after: int | None = None,
+) -> ToolOutput:
+    """Make a purchase order for each supplier, from the reorder list. The person approves it.
+
+    Args:
+        supplier: Only this one's.
+        lines: Only if the person names the quantities.
+        after: Leave it out. The approval fills it.
+    """
+    quantities = {line.product: line.quantity for line in lines or ()}
+    with tool_errors():
+        orders = purchase_orders.create_orders(scope, quantities=quantities, after=after)
+    lead = f"I made **{format_count(len(orders), 'order')}**, and sent nothing."
+    return _listing(scope, orders, f"{lead} Open one to edit it, or to download it and send it.")
+
+
+def _preview_receipt(
+    scope: Scope,
+    number: int | None,
+    supplier: str | None,
+    lines: list[ProductQuantity] | None,
+    version: int | None,
+) -> Preview:
+    order = _one_order(scope, number, supplier)
+    with tool_errors():
+        given = (
+            {x.sku: n for x, n in quantities_by_product(scope, lines).items()} if lines else None
+        )
+        came = purchase_orders.arrivals(scope, order, given)
+        changes = [
+            Change(
+                label=f"{x.product}: {format_quantity(n)} of {format_quantity(x.outstanding)} came",
+                before=format_quantity(x.product.stock),
+                after=format_quantity(
+                    None if x.product.stock is None else preview_change(x.product, change=n).stock
+                ),
+            )
+            for x, n in came.items()
+        ]
+    pinned: Any = [{"product": x.product.sku, "quantity": str(n)} for x, n in came.items()]
+    arguments = {"number": order.number, "lines": pinned, "version": order.version}
+    summary = f"{order}: book in {format_count(len(came), 'product')}"
+    return Preview(summary=summary, changes=tuple(changes), arguments=arguments)
+
+
+@tool(
+    effect="database",
+    scope="internal",
+    approval=_preview_receipt,
+    examples=EXAMPLES["receive_purchase_order"],
+)
+def receive_purchase_order(
+    scope: Given[Scope],
+    number: int | None = None,
+    supplier: str | None = None,
+    lines: Lines | None = None,
+    version: int | None = None,
+) -> ToolOutput:
+    """Book in a purchase order that has come, by its number or supplier. The person approves it.
+
+    Args:
+        lines: Only if part of it came.
+        version: Leave it out. The approval fills it.
+    """
+    came = {line.product: line.quantity for line in lines} if lines else None
+    order = _one_order(scope, number, supplier)
+    with tool_errors():
+        order = purchase_orders.receive_order(
+            scope, order_id=order.pk, quantities=came, version=version
+        )
+    rest = (
+        "The rest stays on order." if order.status == order.Status.OPEN else "All of it has come."
+    )
+    return _listing(scope, [order], f"The delivery is booked in. {rest}")
+
+
+def _open_orders(scope: Scope, supplier: str | None) -> list[PurchaseOrder]:
+    orders = purchase_orders.orders_of(scope).filter(status=PurchaseOrder.Status.OPEN)
+    with scoped(scope):
+        found = list(orders.order_by("number"))
+    named = [order for order in found if folded(supplier or "") in folded(order.supplier)]
+    if found and not named:
+        names = ", ".join(map(str, found[:MAX_LISTED]))
+        text = f"No open order is from “{supplier}”. There are: {names}."
+        raise ToolError(text, display=escape(text))
+    return named
+
+
+def _one_order(scope: Scope, number: int | None, supplier: str | None) -> PurchaseOrder:
+    orders = [x for x in _open_orders(scope, supplier) if number in (None, x.number)]
+    if len(orders) == 1:
+        return orders[0]
+    text = "There is no such open order."
+    if orders:
+        text = f"Several are open: {', '.join(map(str, orders[:MAX_LISTED]))}. Give its number."
+    raise ToolError(text, display=escape(text))
+
+
+def _listing(scope: Scope, orders: list[PurchaseOrder], lead: str) -> ToolOutput:
+    currency, parts = scope.tenant.currency, []
+    listed: list[Json] = []
+    for order in orders:
+        shown, page = schemas.PurchaseOrder.of(order, currency), reverse("order", args=[order.pk])
+        due = [line for line in order.lines.all() if line.outstanding]
+        to_come = [
+            {"name": x.product.name, "quantity": json_quantity(x.outstanding)}
+            for x in due[:MAX_LINES_LISTED]
+        ]
+        items = [escape(f"{each['name']} ({each['quantity']})") for each in to_come]
+        items += [f"and {len(due) - len(items):,} more"] * (len(due) > len(items))
+        total = shown.total_cost and f", {format_money(Decimal(shown.total_cost), currency)}"
+        parts.append(
+            f"- [{escape(str(order))}]({page}){total or ''}{': ' * bool(due)}{', '.join(items)}"
+        )
+        fields = shown.model_dump(include={"number", "supplier", "status", "total_cost"})
+        listed.append(fields | {"page": page, "products": len(due), "to_come": to_come})
+    return ToolOutput({"currency": currency, "orders": listed}, paragraphs(lead, "\n".join(parts)))
