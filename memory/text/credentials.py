@@ -6,6 +6,7 @@ Each search is linear in the text: a quantifier that can fail is bounded, or sta
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 Span = tuple[int, int]
 
@@ -37,7 +38,19 @@ _FUNCTION_WORDS = frozenset(
         almost nearly rather even yet anyway anymore twice were be had may might must""",
     )
 )
-# After one of these, the sentence says what happens to a password, whatever words follow.
+# Function words that a passphrase may hold, that it may begin with, and that end it.
+_DETERMINERS = frozenset({"a", "an", "the", "my", "our", "your", "his", "her", "their"})
+_OPENERS = frozenset(
+    re.findall(r"\w+", "every each after before since until while during across between into")
+)
+_CLAUSE_BREAKS = frozenset(
+    re.findall(
+        r"\w+",
+        """and or but so because if when whenever which for since though although unless please
+        thanks btw ok okay now anyway""",
+    )
+)
+# These begin a remark about a password ("locked again") or a passphrase ("locked dragon gate").
 _VERB_FORMS = frozenset(
     re.findall(
         r"\w+",
@@ -66,6 +79,16 @@ _STATE_WORDS = _VERB_FORMS | frozenset(
         outdated inactive active unchanged unavailable identical similar""",
     )
 )
+# After such a verb, the first word that is not a quantity tells the two apart.
+_QUANTITIES = frozenset(
+    re.findall(r"\w+", "one two three four five six ten few several many multiple last next first")
+)
+_REMARK_WORDS = re.compile(
+    r"(?:time|minute|hour|day|night|morning|week|weekend|month|year|error|problem|issue|warning"
+    r"|message|trouble|headache|login|account|file|data|database|server|system|app|site|user|staff"
+    r"|team|life|character|\w+day)s?|\w{4,}ly|daily|using|plain|plaintext|online|offline|elsewhere"
+    r"|once|earlier|later|overnight|tonight|straight|back|off|away|behind|through|per|against"
+)
 
 _EDGE = r"(?<![A-Za-z0-9_-])"
 _FILLER = r"(?:(?:now|still|actually|just|simply|currently|literally)\s{1,3}){0,2}"
@@ -74,16 +97,18 @@ _IS = (
     r"(?:changed|set|reset|updated) to))(?![a-z])"
 )
 _FOR = r"(?:\s(?:for|of|to|on|at|that|i|we|you)(?:\s[^\s,;!?:=]{1,40}+){1,5}?)?"
+_ANNOTATION = r"(?:: ?(?:str|string|bytes|SecretStr)(?: \| None)? ?(?==))?"
 _NAMED = re.compile(
     rf"(?P<name>{_PASSWORD}|{_KEY}|{_TOKEN}|secret|token|key|credentials?|authori[sz]ation"
     r"|\bpass|_pass|\bpw|\bpin|_pin|cvv|cvc|otp)(?P<suffix>(?:_[a-z0-9]{1,20}+){0,3}+)(?![a-z])"
-    rf"(?:[\\\"'*`\]]{{0,3}}+[ \t]{{0,20}}+(?P<sign>=>|:=|[:=：])\*{{0,2}}"
+    rf"(?:[\\\"'*`\]]{{0,3}}+[ \t]{{0,20}}+{_ANNOTATION}(?P<sign>=>|:=|[:=：])\*{{0,2}}"
     rf"|{_FOR}(?P<verb>{_IS}[:,.…]{{0,3}}|:(?=\s)|\s[-–—](?=\s)|(?<=[^ -~])[是为は는])"
     r"|(?P<to>(?:\s(?:for|on)(?:\s\S{1,40}+){1,3}?)?\sto(?=\s))|(?=\s))"
     rf"(?P<gap>\s{{0,20}}+){_FILLER}",
     re.IGNORECASE,
 )
 _SURE_NAME = re.compile(rf"{_PASSWORD}|{_KEY}|{_TOKEN}", re.IGNORECASE)
+_PASSWORD_NAME = re.compile(rf"{_PASSWORD}|(?<![a-z])pass$|wi-?fi", re.IGNORECASE)
 _CHANGED = re.compile(r"\b(?:chang|set|reset|updat)\w*(?: \S+){0,3} $", re.IGNORECASE)
 _PREFIX = re.compile(r"[A-Za-z0-9_.-]*$")
 _QUOTED = re.compile(r"\\?[\"“„«`]([^\"“”»`\n]{1,200}?)\\?[\"“”»`]|['‘]([^'’\n]{1,200}+)['’]")
@@ -104,7 +129,8 @@ _VARIABLE = re.compile(
 _NAME = r"\$?_*(?:[a-z]+\d{1,3}[a-z]*|[A-Za-z]+)(?:_+[A-Za-z0-9]+)*+_*"
 _EXPRESSION = re.compile(
     rf"(?:(?:await|new|yield) )?(?P<path>{_NAME}(?:(?:\??\.|::|->){_NAME})*+)"
-    r"(?P<arguments>(?<=\w{3})(?:\(.*\)(?:\[.*\])?|\[.*\](?:\(.*\))?|[(\[](?=\n)))?" + _CODE_END
+    r"(?P<arguments>(?<=\w{3})(?:\(.*\)(?:\[.*\])?|\[.*\](?:\(.*\))?|[(\[](?=\n)(?:[^)]*\))?))?"
+    r"(?: (?:or|\|\||\?\?) (?:\"[^\"\n]*\"|'[^'\n]*'))?" + _CODE_END
 )
 _CODE_NAME = re.compile(
     r"\$?(?:self|this|cls|settings|config|conf|os|process|env|request|req|response|res|args|options"
@@ -112,7 +138,27 @@ _CODE_NAME = re.compile(
     r"|(?:None|nil|undefined|str|bytes|int|bool|SecretStr)$"
 )
 _OPERATOR = re.compile(r"[,)}]| (?:or|if|\|\|?|\?\?) ")
-_LITERAL = re.compile(r"[\"']([^\"'\s]*)[\"']")
+# What a variable's name adds to that of the credential which it holds: `new_password`.
+_QUALIFIERS = frozenset(
+    re.findall(
+        r"\w+",
+        """new old raw plain hashed encrypted encoded current given stored saved user db api access
+        auth refresh session bearer client csrf id""",
+    )
+)
+_LITERAL = re.compile(r"([\"'])(?P<value>(?:(?!\1).)*+)\1")
+# These two match the code that comes just before a string.
+_ARGUMENT = re.compile(r"(?P<function>\w+)(?:\(|!\()\s*(?:(?:secret_)?value ?= ?)?[bru]?\\?$")
+_DEFAULT = re.compile(
+    r"(?:(?:default|fallback) ?[=:] ?| (?:or|\|\||\?\?) "
+    r"|(?i:pass|pw|secret|token|key)\w*[\"'],\s*)\\?$"
+)
+# Functions whose strings name a setting, a file or an encoding, or are a prompt.
+_LOOKUP = re.compile(
+    r"get|read|load|fetch|find|lookup|env|conf|setting|param|prompt|input|ask|path|file|open|query"
+    r"|select|header|cookie|field|strip|split|replace|remove|join|^(?:pop|encode|decode|digest)$",
+    re.IGNORECASE,
+)
 _CLOSERS = ".,;:?)\"'"
 
 _PIN = re.compile(
@@ -159,7 +205,7 @@ _CARD = re.compile(
 @lru_cache(maxsize=1024)
 def is_credential_key(key: str) -> bool:
     """`dbPassword` and `X-Auth-Token` are. `max_tokens` and `secret_santa` are not."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", key).lower().strip()
+    words = " ".join(_name_words(key))
     named = _SURE_KEY.search(words) or _LAST_WORD_KEY.search(words)
     return bool(named) and not _ABOUT_A_KEY.search(words)
 
@@ -175,19 +221,26 @@ def secret_spans(text: str) -> Iterator[Span]:
         yield from _named_values(text)
 
 
+def _name_words(name: str) -> list[str]:
+    return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", name).lower().split()
+
+
 def _named_values(text: str) -> Iterator[Span]:
     position = 0
     while named := _NAMED.search(text, position):
-        span = _value_span(text, named)
-        if span:
+        before = text[max(0, named.start() - 40) : named.start()]
+        prefix = before[_PREFIX.search(before).start() :]  # type: ignore[union-attr]
+        key = prefix + named["name"] + named["suffix"]
+        position = named.end("suffix")
+        if named["sign"] and (code := _code_at(text, named.end(), key)):
+            yield from _hard_coded_values(text, code, key)
+        elif span := _value_span(text, named, before, prefix):
             yield span
-        position = span[1] if span else named.end("suffix")
+            position = span[1]
 
 
-def _value_span(text: str, named: re.Match[str]) -> Span | None:
+def _value_span(text: str, named: re.Match[str], before: str, prefix: str) -> Span | None:
     """What follows a credential's name. The vaguer the name, the more it must look like one."""
-    before = text[max(0, named.start() - 40) : named.start()]
-    prefix = before[_PREFIX.search(before).start() :]  # type: ignore[union-attr]
     key = prefix + named["name"] + named["suffix"]
     in_code = named["sign"] not in (None, ":", "：") or not key.isalpha() or before.endswith('"')
     sure = bool(_SURE_NAME.fullmatch(named["name"])) and is_credential_key(key)
@@ -202,9 +255,6 @@ def _value_span(text: str, named: re.Match[str]) -> Span | None:
         value = text[slice(*span)]
         is_secret = (certain or _could_be_secret(key, value)) and not _VARIABLE.fullmatch(value)
         return span if is_secret else None
-    if named["sign"] and (code := _code_at(text, start, key)):
-        literals = _LITERAL.finditer(text, *code)
-        return next((each.span(1) for each in literals if _is_hard_coded(each[1])), None)
     words = _PARAMETER if before.removesuffix(prefix).endswith(("?", "&")) else _WORD
     # Only so much is judged, or a long word with many names in it would be read once for each.
     if not (word := words.match(text, start, start + 200)):
@@ -212,7 +262,7 @@ def _value_span(text: str, named: re.Match[str]) -> Span | None:
     value = word[0].rstrip(_CLOSERS)
     if certain and value.isalpha() and named["sign"] != "=":
         is_possessive = named["verb"] in ("'s", "’s") and _SUBJECT.match(text, start)
-        return None if is_possessive else _passphrase(text, word)
+        return None if is_possessive else _passphrase(text, word, key)
     if certain:
         if _NO_VALUE.match(text, start) or not value or _is_ordinary(value.rstrip("!")):
             return None
@@ -228,23 +278,64 @@ def _code_at(text: str, start: int, key: str) -> Span | None:
         return variable.span()
     if not (found := _EXPRESSION.match(text, start, start + 200)):
         return None
+    path, arguments = found["path"], found["arguments"]
+    # A password may be made to look like code, as `open(sesame)` and `data.rocks` are.
+    may_be_password = _PASSWORD_NAME.search(key) and not _NAME_HINT.search(found[0].lower())
+    if arguments:
+        inside = arguments[1:-1]
+        is_word = may_be_password and inside.isalpha() and inside not in _QUALIFIERS
+        is_code = not (path.isalpha() and (is_word or arguments[1:3].isdigit()))
+    elif _CODE_NAME.match(path):
+        is_code = not (may_be_password and re.fullmatch(r"[a-z]+\.[a-z0-9]+", path))
+    else:
+        is_code = _is_variable(text, found, key)
+    return found.span() if is_code else None
+
+
+def _is_variable(text: str, found: re.Match[str], key: str) -> bool:
+    """`new_password` is named for the credential that it holds. `super_secret` is one itself."""
     path = found["path"]
-    if arguments := found["arguments"]:
-        # A word and a year in brackets is a way to make a password.
-        return None if path.isalpha() and arguments[1:3].isdigit() else found.span()
-    # In `PASSWORD=top_secret` and `password: password`, the name is the password.
-    is_operand = _OPERATOR.match(text, found.end())
-    is_assigned = text.endswith(" = ", 0, start) and re.search(r"[_.$]|[a-z][A-Z]", key + path)
-    is_passed_on = path == key and not re.search(_PASSWORD, key, re.IGNORECASE)
-    is_name = is_credential_key(path) and not re.search(r"\d", path)
-    is_variable = is_name and (is_operand or is_assigned or is_passed_on)
-    return found.span() if is_variable or _CODE_NAME.match(path) else None
+    if not is_credential_key(path) or re.search(r"\d", path):
+        return False
+    words, key_words = _name_words(path), _name_words(key)
+    is_attribute = _CODE_NAME.match(key) and words[-1] == key_words[-1]
+    is_named_for_key = words[-1] in key_words and _QUALIFIERS.union(key_words).issuperset(words)
+    is_reference = re.search(r"^\$|\.|->|::", path)
+    if not (is_attribute or is_named_for_key or is_reference):
+        return False
+    # In `db_password = password` and `password: password`, the name is the password.
+    is_plain = path.isalpha() and len(words) == 1 and _PASSWORD_NAME.search(path)
+    is_assigned = text.endswith(" = ", 0, found.start()) and (is_attribute or not is_plain)
+    is_passed_on = path == key and not _PASSWORD_NAME.search(key)
+    return bool(_OPERATOR.match(text, found.end("path")) or is_assigned or is_passed_on)
 
 
-def _is_hard_coded(literal: str) -> bool:
-    """Whether a string in a call is a credential, and not the name of a setting or a file."""
-    is_name = re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z0-9]+(?:[_./]+[a-z]+\d?)+", literal)
-    return _is_random(literal, 7) and not is_name
+def _hard_coded_values(text: str, code: Span, key: str) -> Iterator[Span]:
+    """The strings in an expression that are a credential, and not the name of a setting or file."""
+    for literal in _LITERAL.finditer(text, *code):
+        value, before = literal["value"].rstrip("\\"), text[code[0] : literal.start()]
+        if not re.search(r"[^\s\\]", value) or _VARIABLE.fullmatch(value):
+            continue
+        is_name = re.fullmatch(
+            r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[a-z0-9]+(?:[_./]+[a-z]+\d?)+", value
+        )
+        if (_is_random(value, 7) and not is_name) or _takes_credential(before, key):
+            yield literal.start("value"), literal.start("value") + len(value)
+
+
+def _takes_credential(before: str, key: str) -> bool:
+    """Whether a string after this code is the value itself: a default, or what a call wraps."""
+    if not is_credential_key(key):
+        return False
+    if _DEFAULT.search(before):
+        return True
+    call = _ARGUMENT.search(before)
+    if not call or _LOOKUP.search(call["function"]):
+        return False
+    # A bare `token` may be a parser's, as in `token = Token("comma")`.
+    return _name_words(key)[-1] != "token" or bool(
+        _SURE_NAME.search(key) or "secret" in call["function"].lower()
+    )
 
 
 def _could_be_secret(key: str, value: str) -> bool:
@@ -256,23 +347,49 @@ def _could_be_secret(key: str, value: str) -> bool:
     return key.lower().endswith("key") and bool(re.search(r"[A-Za-z0-9+/]{20}", value))
 
 
-def _passphrase(text: str, word: re.Match[str]) -> Span | None:
+def _passphrase(text: str, word: re.Match[str], key: str) -> Span | None:
     """Plain words up to the clause's end, unless they only say something about a password."""
-    start = end = word.start()
-    words: list[str] = []
+    clause = dict(_clause(text, word))
+    words = [each.lower() for each in clause.values()]
+    is_password, opens = bool(_PASSWORD_NAME.search(key)), words[0] in _OPENERS
+    head = list(takewhile(lambda each: each not in _FUNCTION_WORDS, words[opens:]))
+    if opens:
+        is_secret = is_password and sum(not _is_ordinary(each) for each in head) >= 3
+    elif any(_is_random(each, 6) for each in head):
+        is_secret = True
+    elif head and (words[0] in _VERB_FORMS or _PARTICIPLE_CLAUSE.match(text, word.start())):
+        is_secret = is_password and not _is_remark(words)
+    else:
+        is_secret = not all(map(_is_ordinary, head))
+    if not is_secret:
+        return None
+    breaks = _CLAUSE_BREAKS if "phrase" in key.lower() else _FUNCTION_WORDS - _DETERMINERS
+    rest = list(takewhile(lambda each: each not in breaks, words[1:]))
+    return word.start(), list(clause)[len(rest)]
+
+
+def _clause(text: str, word: re.Match[str]) -> Iterator[tuple[int, str]]:
+    """Where each word ends, and the word, up to a mark of punctuation or the next label."""
     found: re.Match[str] | None = word
-    while found and len(words) < 12:
+    for place in range(12):
+        if not found or (place and found[0].endswith(":")):
+            return
         typed = found[0].strip()
         bare = typed.rstrip(_CLOSERS)
-        if bare.lower().rstrip("!") in _FUNCTION_WORDS or (words and typed.endswith(":")):
-            break
-        words.append(bare.rstrip("!"))
         end = found.end() - len(typed) + len(bare)
+        yield end, bare.rstrip("!")
         found = _NEXT_WORD.match(text, end) if typed[-1] not in f"{_CLOSERS}!" else None
-    if all(map(_is_ordinary, words)):
-        return None
-    has_verb = words[0].lower() in _VERB_FORMS or _PARTICIPLE_CLAUSE.match(text, start)
-    return None if has_verb and not any(_is_random(each, 6) for each in words) else (start, end)
+
+
+def _is_remark(words: list[str]) -> bool:
+    """Whether words that begin with a verb say how, when or where, or what trouble it gives."""
+    for each in words[1:]:
+        if each in _FUNCTION_WORDS and each not in _DETERMINERS:
+            return True
+        if not (_is_ordinary(each) or each in _QUANTITIES or each.isdigit()):
+            is_participle = words[0].endswith("ly") and each.endswith(("ed", "ing"))
+            return is_participle or bool(_REMARK_WORDS.fullmatch(each))
+    return True
 
 
 def _is_ordinary(word: str) -> bool:

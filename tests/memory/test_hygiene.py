@@ -120,6 +120,45 @@ SECRETS = [
         ]
     ),
     ("password = {})", "Summer(2024"),
+    ("password = {})", "open(sesame"),
+    *(
+        (form, value)
+        for form in ("db_password = {}", "dbPassword = {}", "spring.datasource.password = {}")
+        for value in [
+            *("super_secret", "mySecretPassword", "my_password", "secret_token", "password"),
+            *("data.rocks", "blue[horse]"),
+        ]
+    ),
+    ("password={}, user=ana", "top_secret"),
+    ("SECRET_KEY = {}", "my_secret_key"),
+    *(
+        (form, value)
+        for form in [
+            'password = SecretStr("{}")',
+            "Settings(db_password=pydantic.SecretStr('{}'), user='ana')",
+            'password: SecretStr = SecretStr("{}")',
+            'password: str = "{}"',
+            'password = SecretStr(\n    "{}"\n)',
+            'user.password = make_password("{}")',
+            'password = bcrypt.hashpw(b"{}", salt)',
+            'password = os.getenv("DB_PASSWORD", "{}")',
+            'password = env("DB_PASSWORD", default="{}")',
+            'password: process.env.DB_PASSWORD || "{}",',
+            'token = SecretStr("{}")',
+            'api_key = Secret.from_token("{}")',
+        ]
+        for value in ("swordfish", "super_secret", "blue horse")
+    ),
+    *(
+        (form, value)
+        for form in ("my passphrase is {}", "My password is {}, so keep it.", "Passphrase: {}")
+        for value in [
+            *("ride the blue horse", "riding the blue horse", "locked dragon castle"),
+            *("hacked the planet", "stored three blind mice", "totally purple monkey"),
+            "every good boy deserves fudge",
+        ]
+    ),
+    ("My passphrase is {} and I like tea", "jump over the lazy dog"),
     ("POSTGRES_PASSWORD={}", "super_secret"),
     ("password: {}", "mySecretPassword"),
     ('password = SecretStr("{}")', WORD),
@@ -186,7 +225,28 @@ ORDINARY = [
     "The access token is refreshed every hour.",
     "The access token is valid until Friday.",
     "The private key is generated locally.",
+    "My password is giving an error.",
+    "My password is causing login problems",
+    "My password is totally messed up",
+    "The password is stored offline.",
+    "My passphrase is stored in the vault.",
+    "My passphrase is too long to type.",
+    "My passphrase was changed two days ago.",
+    "The API key is missing a scope.",
     "token = get_token(request)",
+    'token = Token("comma")',
+    'token = header.removeprefix("Bearer ")',
+    "token = access_token",
+    "self.password = password",
+    "self.api_key = openai_api_key",
+    "password = args.password",
+    "password = hash(raw)",
+    'password = input("Enter it")',
+    'password = config.get("database", "password")',
+    'password = os.getenv("DB_PASSWORD", "")',
+    'password = base64.b64decode(raw).decode("utf-8")',
+    'password: str = Field(description="For the till")',
+    'password = forms.CharField(label="Password", help_text="Ten letters")',
     "token = await auth.fetchToken(user, { fresh: true });",
     "const token = new Token(id);",
     "token = tokens[0]",
