@@ -87,6 +87,24 @@ def test_the_search_tool_pages_through_every_match(talk, model):
     assert sorted(map(int, seen)) == list(range(45))
 
 
+@pytest.mark.parametrize(
+    ("query", "speaker", "count"),
+    [("", "user", 210), ("marathons I ran", "user", 210), ("marathon", "assistant", 150)],
+)
+def test_the_search_tool_says_when_its_total_is_capped(talk, model, query, speaker, count):
+    tell(talk.scope, *marathons(count), speaker=speaker)
+    talk.say("hello", call("search_memory", query=query), "Hi.")
+    assert re.match(r"Results 1 to 20 of \d+ or more\.", tool_result(model))
+    talk.say("hello", call("search_memory", query=query, page=11), "Hi.")
+    assert re.match(r"There are \d+ or more results, but no more can", tool_result(model))
+
+
+def test_the_search_tool_gives_an_exact_total_for_few_matches_among_many(talk, model):
+    tell(talk.scope, *marathons(8), *(f"Shelf {n} was dusted." for n in range(210)))
+    talk.say("hello", call("search_memory", query="marathons I ran"), "Hi.")
+    assert tool_result(model).startswith("Results 1 to 8 of 8. ")
+
+
 @pytest.mark.parametrize("query", ["", "marathon"])
 def test_the_search_tool_keeps_to_whole_days(talk, model, query):
     tell(talk.scope, *marathons(10))
