@@ -8,11 +8,11 @@ from uuid import UUID
 
 from django.db.models import Max
 
+from memory.index.features import ASSISTANT as ASSISTANT
+from memory.index.features import USER as USER
 from memory.models import Hidden, Kind, Layer, Memory
 from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.scope import Scope
-
-USER, ASSISTANT = "user", "assistant"  # The speakers of a chat.
 
 
 @dataclass(frozen=True, kw_only=True)
