@@ -55,6 +55,7 @@ class Sums:
     tax: Decimal | None = None
     costed_revenue: Decimal | None = None  # That whose cost is known.
     cost: Decimal | None = None
+    refund_lines: int = 0  # Like the next two, counted only for the measure that needs it.
     orders: int = 0
     unnumbered: int = 0
 
@@ -194,7 +195,7 @@ class SalesQuery:
 
     def _sums(self, *keys: str) -> dict[tuple[Any, ...], Sums]:
         counts_orders = self.measure in ("orders", "average_order")
-        by_line = counts_orders or self.is_timed or "hour" in keys
+        by_line = counts_orders or self.measure == "refunds" or self.is_timed or "hour" in keys
         source = line_sums if by_line else product_days
         rows: QuerySet[Any] = source(self.scope, self.window, EVERYTHING)
         rows = rows.filter(
@@ -213,6 +214,8 @@ class SalesQuery:
             "own_cost": Sum("cost", filter=Q(amount__isnull=False)),
             "usual_cost": Sum(F("uncosted_quantity") * F("product__cost")),
         }
+        if by_line:
+            sums["refund_lines"] = Count("refunded")
         if counts_orders:
             paid = Q(worth__gt=0)
             rows = rows.alias(worth=Coalesce("amount", "quantity"))

@@ -51,12 +51,10 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     ),
     "create_purchase_orders": (
         "Make the purchase orders",
-        f"(make|create|raise|draft|prepare|build|draw up|place) [me|us] {_ORDERS}",
+        f"(make|create|raise|draft|prepare|build|draw up|place) [me|us] {_ORDERS} "
+        "[(for|to|from|with) ({supplier}|(each|every|all) (supplier|suppliers))"
+        "|from [that|this|reorder|order] list] [to last {to_last} days]",
         "order (everything|all|what is) (on|from) [reorder|order] list",
-        "... (for|to|from|with) {supplier}",
-        "... (for|to|from) (each|every|all) (supplier|suppliers)",
-        "... from [that|this|reorder|order] list",
-        "... to last {to_last} days",
     ),
     "receive_purchase_order": (
         "Receive the purchase order",

@@ -9,11 +9,14 @@ _SUPPLIER = "(suppliers?|vendors?|wholesalers?)"
 _EACH = "(by|per|each|every|for each|across)"
 _CHART = "(charts?|graphs?)"
 _ORDERS = "(orders|transactions|receipts|baskets|customers|shoppers|people|punters)"
+_PEOPLE = "(customers|people|shoppers|folks)"
 _SELL = "(sell|sells|sold|selling|shift|shifted|shifting|move|moved|moves|moving|buy|buying|bought)"
 _BUY = "(order|reorder|re order|buy|get in)"
 _SHOULD = "(should|do|shall|must|would|will|can) (i|we) [be|need to|have to]"
 _RISE = "(grew|grown|growing|rose|risen|rising|increased|improved|gone up|went up|picked up)"
 _FALL = "(fell|fallen|falling|dropped|dropping|declined|decreased|gone down|went down)"
+_ORDERING = "order|reorder|buy|ordering|enough|need"
+_TO_LAST = "((to last|to cover) [me|us] [for] [next]|for (next|coming))"
 _ALMOST = "(nearly|almost|about to|close to|getting|running|going to)"
 
 FIRST = (
@@ -22,11 +25,14 @@ FIRST = (
     f"line {_CHART} => chart=line",
     "ever|[of|for] all time|on record|since we (opened|started)|so far overall => ever",
     "year (on|over) year|yoy => last_year",
-    "(to last|to cover|for next|for coming) [me|us] [for] [next] {to_last:9} days",
-    "(to last|to cover|for next|for coming) [me|us] [for] [next] {weeks_to_last:9} weeks?",
-    "(to last|to cover) [me|us] [for] [next] fortnight => weeks_to_last=2",
-    "((to last|to cover) [me|us] [for] [next]|for (next|coming)) week => weeks_to_last=1",
-    "(to last|to cover) [me|us] [for] [next] month => to_last=30",
+    f"{_ORDERING}: {_TO_LAST} {{to_last:9}} days",
+    f"{_ORDERING}: {_TO_LAST} {{weeks_to_last:9}} weeks?",
+    f"{_ORDERING}: {_TO_LAST} fortnight => weeks_to_last=2",
+    f"{_ORDERING}: {_TO_LAST} week => weeks_to_last=1",
+    f"{_ORDERING}: {_TO_LAST} month => to_last=30",
+    "^ [what about|how about] (to last|to cover|make it|make that) {to_last:9} days",
+    "^ make (it|that)|if (you|i|we)",
+    "number 1 => order=highest sellers",
     "(run|running|runs|sell) out [of] (first|next|soonest) => ask=cover",
     "[put] on next order|(order|buy) next => ask=reorder",
     "how long [until|till|before] => ask=cover",
@@ -36,6 +42,11 @@ FIRST = (
 )
 
 PHRASES = (
+    "that (day|week|month|hour|product|item|category|supplier) => winner",
+    f"{_THINGS} (that|which) => things",
+    "^ (is|are) {include} (running low|low) => held",
+    "^ (are|am|have) (we|i) [running|run|sold|getting] (low on|short of|out of) {include} => held",
+    "(got|have) any {include} => held",
     # Whole requests.
     "[morning|daily] (briefing|brief|rundown)|(morning|daily) update|catch me up => ask=briefing",
     "what do i need to know => ask=briefing",
@@ -43,8 +54,8 @@ PHRASES = (
     "(orders|deliveries) [are] (outstanding|open|due|to come)|waiting (on|for) => ask=on_order",
     "(dead|unsold|stale|stagnant|obsolete) (stock|inventory)|(gathering|collecting) dust => ask=dead",
     f"(not|never) [been] {_SELL} [at all|any|anything] $|(not|never) (sold|sell) [at all] => ask=dead",
-    f"({_SELL}|go|goes|get|purchased) together|pairs|pairings|combinations|bundle => ask=together",
-    f"({_SELL}|go|goes|pairs) [most often|most|best] (with|alongside|along with) {{include}} => ask=together",
+    f"[{_PEOPLE}] ({_SELL}|go|goes|get|purchased) [most] together|pairs|pairings|combinations|bundle => ask=together",
+    f"[else] [do] [{_PEOPLE}] ({_SELL}|go|goes|pairs) [most often|most|best] (with|alongside|along with) {{include}} => ask=together",
     "who buy {include} also buy => ask=together",
     "why|explain|(drove|caused|explains|is behind) [change|drop|rise|fall] => ask=why",
     f"({_RISE}|up) most|biggest (rise|increase|growth) => change order=highest",
@@ -66,8 +77,11 @@ PHRASES = (
     "(low|short) [on|in|of] [stock|inventory]|shortages|restock|restocking|topping up => state=low",
     "out of stock|sold out [of]|(run|ran) out [of]|out of|not in stock|(zero|no) stock => state=out",
     "(retail|selling|shelf) (value|price value)|at (retail|selling|shelf|sale) [prices?] => retail",
-    "at cost [prices?]",
-    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory)|tied up => measure=stock_value",
+    "at cost [prices?] => worth",
+    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory)|[money|cash] tied up => measure=stock_value",
+    "value of {include} (stock|inventory) => measure=stock_value",
+    "(have|got|hold) most of => held order=highest",
+    "(have|got|hold) (least|fewest) of => held order=lowest",
     "worth of stock => measure=stock_value",
     "worth|valuable => worth",
     "in stock|on hand|on (shelf|shelves)|(stock|inventory) [levels?|count]|left|remaining => held",
@@ -95,7 +109,7 @@ PHRASES = (
     "most profitable => measure=gross_profit order=highest",
     "least profitable => measure=gross_profit order=lowest",
     "[gross] (profits?|profitable|profitability) => measure=gross_profit",
-    "refunds?|refunded|returns|(give|gave|given|paid) back => measure=refunds",
+    "(lose|lost) (on|to|in) refunds|refunds?|refunded|returns|(give|gave|given|paid) back => measure=refunds",
     "discounts?|discounted => measure=discounts",
     "tax|vat => measure=tax",
     "most expensive|dearest|priciest => measure=price order=highest",
@@ -104,15 +118,19 @@ PHRASES = (
     "[selling] prices?|priced|costs?|charge|charging|(sell|sells|selling|go|going) for $ => measure=price",
     f"(how many|number of|count of) ({_ORDERS}|sales) => measure=orders",
     "footfall|order count|customer numbers => measure=orders",
-    f"(customers|people|shoppers) [been] {_SELL} => sold",
+    f"what [do|did|are|have] {_PEOPLE} [been] {_SELL} most of => measure=units order=highest sellers",
+    f"what [do|did|are|have] {_PEOPLE} [been] {_SELL} => sellers sold",
+    f"{_PEOPLE} [been] {_SELL} => sold",
     f"(customers|people|shoppers) (come in|came in|come|shop)|{_ORDERS} => measure=orders",
     "(by|in) [number of|how many] (units?|quantity|volume|qty|number|count|items) [sold] => measure=units",
     f"{_SELL} most of|most (units|items|copies)|fastest|quickest => measure=units order=highest sold",
     f"{_SELL} (least|fewest) of|(least|fewest) (units|items) => measure=units order=lowest sold",
     "more than any other => measure=units order=highest",
     "units?|quantity|quantities|volume|qty => measure=units",
-    "revenue|takings|turnover|income|earnings|money|cash|dosh|grossing|by value|in pounds => money sold",
+    "revenue|takings|turnover => measure=revenue sold",
+    "income|earnings|money|cash|dosh|grossing|by value|in pounds => money sold",
     "how many|number of => count",
+    "how much of => share",
     "how much => much",
     "percent|percentage|share|proportion|fraction|portion => share",
     # Rankings.
@@ -123,6 +141,7 @@ PHRASES = (
     "{limit:9} (worst|slowest|lowest|least|weakest|quietest) => order=lowest",
     "{limit:9} bestsellers => order=highest sellers",
     "bestsellers?|bestselling|earners?|winners|flying [out door|off shelves] => order=highest sellers",
+    "what (sold|sells|is selling) [well] => sellers sold",
     "sellers?|movers|performers? => sellers",
     "busiest|peak|most busy|busy => order=highest busy",
     "quietest|least busy|quiet|deadest => order=lowest busy",
@@ -152,21 +171,23 @@ PHRASES = (
     "months? => group=month",
     "when => when",
     # How to show it.
-    f"{_CHART}|plot|plotted|visualise|visualize|draw|visually => chart=any",
+    f"({_CHART}|plot) [out]|plotted|visualise|visualize|draw|visually => chart=any",
     "table|break down|breakdown|break|split|broken down",
     "compare|compared|comparing|compares|comparison|vs|versus|against|than|difference => compare",
     "(better|worse|busier|quieter|more|less) or (better|worse|busier|quieter|more|less) => direction",
     "better|worse|more|higher|busier|outsell|outsold|outsells|beat => direction",
     "less|fewer|lower|quieter => direction",
     f"dropped off|on up|picking up|slowing down|change|changed|{_RISE}|{_FALL} => movement",
-    "(bring|brings|brought|came|come|rake|raked|pull|pulled|take|took) in|(ring|rang|rung) up => sold money",
-    "take|took|taken|taking|make|made|makes|making|earn|earned|earns|gross|grossed => sold money",
+    "(bring|brings|brought|came|come|rake|raked|pull|pulled|take|took) in|(ring|rang|rung) up|brings?|brought|generates?|generated => sold money",
+    "take|takes|took|taken|taking|make|made|makes|making|earn|earned|earns|gross|grossed => sold money",
     "(pull|bring|sum|add) up|summary|summarise|summarize|overview|report|figures?|numbers|totals?",
     "up|down => movement",
     f"{_SELL}|sales?|trade|business|performance|perform|performed|performing => sold",
-    "how (did|are|is|was|were|have|has) [we|i|shop|store|things|it] [been] => how",
+    "how (did|would|are|is|was|were|have|has) [we|i|shop|store|things|it] [been] => how",
     f"{{limit:9}} {_THINGS} => things",
-    f"(which|what|that|this) 1|{_THINGS}|anything|everything => things",
+    f"(which|what|list|all) {_THINGS} => things listing",
+    "list [all|out] => listing",
+    f"(which|what|that|this) 1|{_THINGS}|anything => things",
     "was|were|did|had => past",
     "which|what|any|where => which",
     "that|those|them|it|they|these|this|same|its|their|instead => pronoun",
@@ -180,7 +201,8 @@ FILLERS = word_set("""
     i me we us you he she there here is are am be been being do does done doing have has got get
     can could would will should please of in on for from to at with by as and or so then now just
     only about how over during between through across within all overall whole total show tell give
-    see list let know want like need needs wanna go goes going went gone look looks looking shop
+    single net everything gets getting come comes came both like some much kind sort seen tend altogether
+    see let know want like need needs wanna go goes going went gone look looks looking shop
     store till quick quickly exactly actually really roughly currently current lately recently again
     ok okay oh hey thanks meant mean but thing way wise terms based having still
     """)

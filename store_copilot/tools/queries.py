@@ -153,6 +153,9 @@ class SalesAnswer:
             if (share := percent(value, whole)) is not None:
                 data |= {"share_percent": share, f"shop_{query.measure}": self._json(whole)}
                 text += f" That is {share}% of the whole shop's {self._text(whole)}."
+        if query.measure == "refunds":
+            data["refunded_lines"] = self.sums.refund_lines
+            text += f" It came from {format_count(self.sums.refund_lines, 'refunded line')}."
         if query.measure == "revenue":
             data["units"] = json_quantity(self.sums.units)
             text += f" It came from {format_count(self.sums.units, 'unit')}."

@@ -31,6 +31,9 @@ def seed(api, stack, owner):
         rows = f"Date,SKU,Quantity,Price\n{day} 10:00,OAT-9,2,1.90\n{day} 11:00,OAT-9,1.5,1.90"
         return upload("/store/imports", "sales.csv", rows.encode(), **options)["id"]
 
+    def order():
+        return post("/store/orders", lines=[{"sku": "OAT-9", "quantity": 6}])["results"][0]["id"]
+
     def playbook(name):
         beat = {"step": "Stock", "level": 2, "instrument": "analyze", "directive": "What is low?"}
         return post("/playbooks", name=name, beats=[beat])["slug"]
@@ -59,6 +62,7 @@ def seed(api, stack, owner):
             "link_id": edge("ABOUT"),
             "memory_id": fact,
             "node_id": fact,
+            "order_id": order(),
             "performance_id": post("/playbooks/used/performances")["id"],
             "playbook_name": "used",
             "report_id": post("/memory/consolidate")["id"],
@@ -73,6 +77,8 @@ def seed(api, stack, owner):
         "/procedures": {"memory_id": memory("procedural", "Restock.", steps=["Count", "Order"])},
         "/playbooks/.*/reject": {"playbook_name": playbook("unwanted")},
         "POST .*/products": {"sku": "NEW-1"},
+        "/orders/.*/receive": {"order_id": order()},
+        "/orders/.*/cancel": {"order_id": order()},
         "/reminders": {"memory_id": memory("prospective", "Renew.", due_at="2099-01-01")},
         "/memories/bulk-delete": {"ids": memory("episodic", "A van came.")},
         "/edges/bulk-delete": {"ids": edge("NEAR")},

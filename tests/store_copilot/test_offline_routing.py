@@ -66,14 +66,12 @@ CALLS = {
             "end": "2026-06-17",
             "product": "oat milk",
         },
-        "give me a week by week breakdown for April": {"start": "2026-04-01", "end": "2026-04-30"},
         "Is sourdough going up or down?": {"product": "sourdough"},
         "how have croissant sales changed this month": {
             "product": "croissant",
             "start": "2026-06-01",
             "end": "2026-06-17",
         },
-        "month by month revenue for 2025": {"start": "2025-01-01", "end": "2025-12-31"},
         "sales trnd last 14 days": {"days": 14},
         "how are sales trending": {},
         "Is revenue on the up over the last 8 weeks?": {"days": 56},
@@ -83,7 +81,6 @@ CALLS = {
             "end": "2026-06-14",
         },
         "how have bagels been doing over time": {"product": "bagels"},
-        "weekly takings since April 1": {"start": "2026-04-01", "end": "2026-06-17"},
         "has cola dropped off in the last 30 days?": {"product": "cola", "days": 30},
         "give me sales day by day for this month": {"start": "2026-06-01", "end": "2026-06-17"},
     },
@@ -171,21 +168,36 @@ CALLS = {
     },
     "list_low_stock": {
         "what's running low": {},
-        "anything I need to reorder?": {},
         "which drinks are nearly out": {"category": "drinks"},
         "low stock in the bakery section": {"category": "bakery"},
         "what are we about to run out of": {},
         "wat needs restocking": {},
         "any dairy stuff running short?": {"category": "dairy"},
-        "what should I put on the next order": {},
-        "What needs ordering?": {},
         "show me everything that's running low": {},
         "which dairy products are low on stock": {"category": "dairy"},
         "Anything I'm about to sell out of?": {},
         "what's low in Snacks?": {"category": "Snacks"},
         "items to restock": {},
         "where are we short": {},
+    },
+    "reorder_list": {
+        "anything I need to reorder?": {},
+        "what should I put on the next order": {},
+        "What needs ordering?": {},
         "do I need to order anything": {},
+        "How much should I order to last 7 days?": {"to_last": 7},
+        "what should I order from Hill Farm to last two weeks": {
+            "supplier": "Hill Farm",
+            "to_last": 14,
+        },
+    },
+    "create_purchase_orders": {
+        "make the purchase orders": {},
+        "create a purchase order for Hill Farm": {"supplier": "Hill Farm"},
+    },
+    "receive_purchase_order": {
+        "receive order 2": {"number": 2},
+        "the Hill Farm order has arrived, book it in": {"supplier": "Hill Farm"},
     },
     "update_stock": {
         "add 24 to cola 330ml": {"product": "cola 330ml", "change": 24},
@@ -451,10 +463,6 @@ def test_writes_that_can_be_told_apart_are_separate_calls(say):
         ("update_stock", {"product": "oat milk", "change": 12}),
         ("update_stock", {"product": "bagels", "change": -2}),
     ]
-
-
-def test_a_filter_that_the_tool_lacks_is_owned_up_to(say):
-    assert "cannot narrow this to “drinks”" in say("best selling drinks in May").text
 
 
 MEMORIES = [

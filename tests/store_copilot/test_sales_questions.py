@@ -64,11 +64,25 @@ CALLS = {
     "busiest_hours": {
         "when are we busiest?": {},
         "What are our busiest hours?": {},
-        "what time of day is quietest": {},
         "peak hours last week": LAST_WEEK,
-        "sales by hour for May": MAY,
-        "which day of the week is the busiest": {},
         "what's my busiest hour at Camden": {"location": "Camden"},
+    },
+    "query_sales": {
+        "what time of day is quietest": {
+            "measure": "orders",
+            "group_by": "hour",
+            "order": "lowest",
+        },
+        "sales by hour for May": MAY | {"group_by": "hour"},
+        "best selling drinks in May": MAY
+        | {"include": ["drinks"], "group_by": "product", "order": "highest"},
+        "a week by week breakdown for May": MAY | {"group_by": "week"},
+        "sales 5-7pm last week": LAST_WEEK | {"from_time": "17:00", "to_time": "19:00"},
+        "sales outside lunchtime": {"from_time": "14:00", "to_time": "12:00"},
+        "sales in May, except Sunday": MAY | {"exclude": ["sundays"]},
+        "profit this month vs last month": JUNE
+        | against("05-01", "05-31")
+        | {"measure": "gross_profit"},
     },
     "sold_together": {
         "what sells together?": {},

@@ -22,7 +22,7 @@ from agents.providers.offline.replies import (
     not_understood,
     suggestion,
 )
-from agents.providers.offline.router import Embed, Router, name_classifier
+from agents.providers.offline.router import Embed, Route, Router, name_classifier
 from agents.providers.offline.sentences import Tokens
 from agents.providers.offline.vocabulary import Vocabulary
 from memory.text.dates.words import ORDINALS
@@ -151,12 +151,13 @@ class Dialogue:
             and reads.changes_only_values(question, last.tool, answering)
         ):
             return reads.build_call(last.tool, question, {}, last.arguments)
-        frame = None
-        for reader in self.readers.values():
+        frame, route = None, self.router.route(question.rest)
+        is_close = route and not route.tool.writes and route.similarity >= _CLOSE_SIMILARITY
+        for reader in () if is_close else self.readers.values():
             frame = _read_in_turn(reader, message, earlier)
             if reply := self._answer_frame(reader.grammar, frame, message, tokens):
                 return reply
-        return self._route(message, tokens, question, last, frame)
+        return self._follow_route(route, message, tokens, question, last, frame)
 
     def _chosen(self, tokens: Tokens, earlier: Sequence[Message]) -> Reply | None:
         """After a tool has asked which “cola” is meant: "the diet one", a name, or "the second"."""
@@ -197,18 +198,16 @@ class Dialogue:
             return Reply("I was not told today's date, so I cannot work out a period.")
         return Reply(calls=tuple(Call(self.by_name[name], given) for name, given in steps))
 
-    def _route(
+    def _follow_route(
         self,
+        route: Route | None,
         message: UserMessage,
         tokens: Tokens,
         question: reads.Question,
         last: Call | None,
         frame: Frame | None,
     ) -> Reply:
-        route, is_question = (
-            self.router.route(question.rest),
-            sentences.is_question(message.text, tokens),
-        )
+        is_question = sentences.is_question(message.text, tokens)
         if sentences.is_statement(message.text, tokens):
             return Reply(
                 f"{_NOTED} Nothing has been changed." if route and route.tool.writes else _NOTED
@@ -216,7 +215,11 @@ class Dialogue:
         # The words that keep it from being one of a grammar's questions.
         is_near = frame and any(_asks(each.grammar, frame) for each in self.readers.values())
         unread = frame.unread if frame and is_near else ""
-        if route and route.tool.writes and not (unread and is_question):
+        if (
+            route
+            and route.tool.writes
+            and not (unread and (is_question or route.similarity < _CLOSE_SIMILARITY))
+        ):
             return writes.ask_for_command(route.tool)
         if route is None or route.tool.writes:
             return self._answer_without_tool(

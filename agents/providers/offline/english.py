@@ -110,6 +110,6 @@ _SHORT_FORMS = """
     mths=months, mo=month, yr=year, yrs=years, qtr=quarter, yday=yesterday, wknd=weekend,
     thru=through, til=until, rev=revenue, ytd=year to date, mtd=month to date, wtd=week to date,
     qtd=quarter to date, teh=the, lst=last, lo=low, ad=add, howmuch=how much, howmany=how many,
-    lastweek=last week, instock=in stock, lowstock=low stock
+    w/o=without, lastweek=last week, instock=in stock, lowstock=low stock
 """
 SHORT_FORMS = dict(pair.strip().split("=") for pair in _SHORT_FORMS.split(","))

@@ -46,6 +46,13 @@ class Frame:
     def __contains__(self, key: str) -> bool:
         return key in self.values
 
+    def has(self, *keys: str) -> bool:
+        """Whether it has any of them."""
+        return not self.values.keys().isdisjoint(keys)
+
+    def all(self, key: str) -> list[str]:
+        return self.values.get(key, [])
+
     def get(self, key: str) -> str | None:
         return self.values[key][0] if key in self.values else None
 
@@ -77,7 +84,7 @@ class Grammar:
 
     @property
     def words(self) -> list[str]:
-        texts = (re.sub(r"=>.*|[{<]\w+[}>]", "", each) for each in (*self.first, *self.phrases))
+        texts = (re.sub(r"=>.*|[{<][\w:]+[}>]", "", each) for each in (*self.first, *self.phrases))
         found = (x for text in texts for x in re.findall(r"[a-z]+\??", text))
         forms = (form for x in found for form in ((x[:-1], x[:-2]) if x[-1] == "?" else (x,)))
         return [*forms, *sorted(self.fillers)]
@@ -129,6 +136,8 @@ class GrammarReader:
             )
         except UnclearError as error:
             unclear, rest = str(error), error.rest or tokens
+        if len(periods) > as_words(rest).count(PERIOD):
+            frame.values["implied_period"] = ["yes"]
         spans = split_names(rest, find_name_spans(rest, self.is_name))
         names = [as_typed(rest[span.start : span.stop]).removesuffix("'s") for span in spans]
         rest = mask_names(rest, spans)
@@ -147,8 +156,11 @@ def _take(
     phrase: str, tokens: Tokens, names: list[str], values: dict[str, list[str]]
 ) -> list[Token]:
     """The tokens with each match of the phrase taken out. It moves their names into `values`."""
+    context, _, phrase = phrase.rpartition(": ")
     pattern, pins = compile_phrase(phrase)
     tokens = list(tokens)
+    if context and not {token.word for token in tokens} & {*context.split("|")}:
+        return tokens
     while True:
         places = [at for at, token in enumerate(tokens) if token.word not in english.ARTICLES]
         text = "".join(f"{'?' if tokens[at].quoted else tokens[at].word} " for at in places)

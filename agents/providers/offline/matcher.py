@@ -74,11 +74,15 @@ class Matcher:
         self.tokens, self.vocabulary, self.now = tokens, vocabulary, now
 
     def best(self, tools: Sequence[ParsedTool]) -> Match | None:
-        """The match that accounts for every word, unless another is as good and differs."""
+        """The match that accounts for every word, unless one as good contradicts it."""
         matches = [match for tool in tools for match in self._matches(tool)]
         ranks = [(not each.commands, each.free_words, len(each.missing)) for each in matches]
         best = [each for each, rank in zip(matches, ranks, strict=True) if rank == min(ranks)]
-        agreed = all((m.tool, m.arguments) == (best[0].tool, best[0].arguments) for m in best)
+        best.sort(key=lambda each: -len(each.arguments))
+        agreed = all(
+            m.tool is best[0].tool and m.arguments.items() <= best[0].arguments.items()
+            for m in best
+        )
         return best[0] if best and agreed else None
 
     def answer(self, match: Match) -> Match | None:

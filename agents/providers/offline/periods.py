@@ -54,11 +54,15 @@ _UNREADABLE = re.compile(
 
 _RANKING = re.compile(r"top|bottom|best|worst|(?!lat)\w{3,}est")
 _PERIOD_BEFORE = re.compile(
-    r"\b(?P<against>(?:than|against|vs|versus|to|with) )?(?:the )?(?:(?:previous|prior) "
-    r"(?=(?:\w+)$)|(?=\w+ before))(?P<unit>day|week|month|quarter|year|period|1)(?: before(?: that)?)?$"
+    r"\b(?:the )?(?:(?:previous|prior) (?=\w+$)|(?=\w+ before))"
+    r"(?P<unit>day|week|month|quarter|year|period|1)(?: before(?: that)?)?$"
+)
+_SAME_DAYS = re.compile(
+    r"\b(?:the )?same (?:days?|time|period|point|dates|week|month) (?:of )?last "
+    r"(?P<unit>week|month|year)$"
 )
 _AGAINST = {"than", "against", "vs", "versus"}
-_UP_OR_DOWN_ON = {("up", "on"), ("down", "on")}
+_UP_OR_DOWN_ON = re.compile(r"(?<!r[iau]ng )\b(up|down) on$")
 _COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}
 _UNIT = "(?P<unit>day|week|month|quarter|year)"
 _FILLER = "(?:(?:in|for|at|on|over|during|we|did|were|it|was|the) )*"
@@ -315,14 +319,20 @@ def _reject_unread_time_words(
 
 def read_follow_up(tokens: Tokens, own: Period, *, follows: bool) -> _Reading | None:
     """ "And the week before?" or "compare that with the week before", after asking about `own`."""
-    found = _PERIOD_BEFORE.search(text := as_words(tokens))
+    text = as_words(tokens)
+    found = _PERIOD_BEFORE.search(text) or _SAME_DAYS.search(text)
     rest = list(tokens[: text.count(" ", 0, found.start())] if found else ())
     is_dated = any(token.word in TIME_WORDS for token in rest)
-    if not found or is_dated or ("previous" in found[0] and not follows and not found["against"]):
+    if not found or is_dated or (re.match("(the )?pr", found[0]) and rest[3:] and not follows):
         return None
     unit = found["unit"].replace("1", _calendar_unit(own, own.end) or "period")
-    before = preceding_period(own, unit)
-    return [own, before] if found["against"] else [before], [*rest, Token(PERIOD, "")]
+    before = _moved_back(own, unit) if "same" in found[0] else preceding_period(own, unit)
+    compares = {token.word for token in rest} & {*_AGAINST, *_COMPARING, "up", "down"}
+    return [own, before] if compares else [before], [*rest, Token(PERIOD, "")]
+
+
+def _moved_back(period: Period, unit: str) -> Period:
+    return Period(period.start - UNIT_LENGTHS[unit], period.end - UNIT_LENGTHS[unit])
 
 
 def read_comparison(
@@ -352,6 +362,8 @@ def _read_sides(
     other, right = read_periods(tokens[at + 1 :], today, is_name, known)
     # In "more than any other last week" it is not periods that are compared.
     if len(other) == 1 and (mine or re.match(_FILLER + PERIOD, as_words(right))):
+        if mine == other[0] and mine.days == 1:  # "Yesterday against last Tuesday."
+            other = [_moved_back(mine, "week")]
         return [mine or _current_period(other[0], today), *other], [*left, tokens[at], *right]
     return None
 
@@ -360,7 +372,7 @@ def _split_points(tokens: Tokens) -> list[int]:
     """Where the sentence may turn from one side to the other, the likeliest first."""
     words = [token.word for token in tokens]
     places = [at for at, word in enumerate(words) if word in _AGAINST]
-    places += [at + 1 for at, pair in enumerate(pairwise(words)) if pair in _UP_OR_DOWN_ON]
+    places += [at for at in range(len(words)) if _UP_OR_DOWN_ON.search(" ".join(words[: at + 1]))]
     if not (verbs := [at for at, word in enumerate(words) if word in _COMPARING]):
         return places
     later = range(verbs[0] + 1, len(words))
@@ -389,6 +401,9 @@ def _relative_pair(words: str, own: Period | None, today: date) -> list[Period] 
         year, after = UNIT_LENGTHS["year"], own.end + DAY
         end = after - year - DAY if own.start.day == after.day == 1 else own.end - year
         return [own, Period(own.start - year, end)]
+    if found := _SAME_DAYS.fullmatch(words):
+        own = own or _period_to_date("day" if "day" in words.split() else found["unit"], today)
+        return [own, _moved_back(own, found["unit"])]
     if found := _JUST_BEFORE.match(words) or _PREVIOUS.match(words):
         own = own or _period_to_date(found["unit"], today)
         unit = found["unit"] or _calendar_unit(own, today)

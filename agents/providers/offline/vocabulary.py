@@ -37,10 +37,10 @@ class Vocabulary:
             for example in (each for each in tool.examples if not each.has_free_text):
                 (writing if tool.writes else reading).update(sorted({*_example_words(example)}))
                 self.samples += [x.sample for x in slots(example.pattern) if x.sample[:1].isalpha()]
-        self.frequent = {word for word, count in (reading + writing).items() if count >= 3}
-        reading.update(2 * list(words))
+        reading.update(2 * list(words))  # One use makes a grammar's word likely.
         uses = reading + writing
         self.parameters = {word for each in tools for word in each.parameters}
+        self.frequent = {word for word, count in uses.items() if count >= 3}
         self.query_words = sorted(set(reading) - english.STOP_WORDS - TIME_WORDS)
         self._words = _ORDINARY | {*uses}
         self._inflected = english.COMMON | {*reading}

@@ -8,12 +8,13 @@ from memory.text.dates.words import MONTH, WEEKDAY
 
 _PARTS = {
     "morning": (0, 12),
+    "breakfast": (0, 10),
     "lunch": (12, 14),
     "afternoon": (12, 17),
     "evening": (17, 24),
     "night": (17, 24),
 }
-_PART = r"morning|afternoon|evening|night|lunch"
+_PART = r"morning|afternoon|evening|night|lunch|breakfast(?=\W*$|\ ?(?:time|rush|sales|trade|takings|on|last|this|yesterday|today)\b)"
 _CLOCK = r"noon|midday|\d\d?(?:[:.]\d\d)?(?:\ ?[ap]\.?m\b|\ ?o['’]?clock)?"
 _NO_DATE = rf"(?![\w/:%-]|[.,]\d|\ (?:of\ )?(?:{MONTH}|(?:day|week|month|year)s?)\b)"
 _TIMES = re.compile(
