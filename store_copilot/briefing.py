@@ -93,7 +93,8 @@ def _yesterday_sentence(briefing: Briefing, period: Window, currency: str) -> st
     if change is None or briefing.usual is None:
         return f"{lead}. There is no earlier {day:%A} to compare it with."
     moved = f"{abs(change)}% {'above' if change > 0 else 'below'}" if change else "level with"
-    return f"{lead}, {moved} a usual {day:%A}{' by then' * bool(briefing.until)} ({shown(briefing.usual)})."
+    by_then = " by then" * bool(briefing.until)
+    return f"{lead}, {moved} a usual {day:%A}{by_then} ({shown(briefing.usual)})."
 
 
 def _running_out_sentence(soon: list[Cover]) -> str:

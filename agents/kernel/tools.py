@@ -40,7 +40,7 @@ class Tool:
     spec: ToolSpec
     scope: ToolScope
     effect: Effect
-    approval: bool | Callable[..., Preview]
+    approval: bool | Callable[..., Preview | ToolOutput]
 
     @property
     def name(self) -> str:
@@ -52,10 +52,15 @@ class Tool:
     def is_within(self, scope: ToolScope) -> bool:
         return _SCOPES.index(self.scope) <= _SCOPES.index(scope)
 
-    def pause_for(self, call: ToolCall, given: Sequence[object]) -> Pause:
-        """The approval that this call needs. A call that could not run raises `ToolError`."""
+    def pause_for(self, call: ToolCall, given: Sequence[object]) -> Pause | ToolMessage:
+        """The approval that this call needs, or its result if there is nothing to do.
+
+        A call that could not run raises `ToolError`.
+        """
         if callable(self.approval):
-            preview: Preview = self._apply(self.approval, call, given)
+            preview = self._apply(self.approval, call, given)
+            if isinstance(preview, ToolOutput):
+                return self._message(call, preview)
         else:
             self.signature.bind(call, given)
             preview = Preview(summary=f"Run {self.name} with {to_json(call.arguments).decode()}")
@@ -64,7 +69,9 @@ class Tool:
     def run(self, call: ToolCall, given: Sequence[object]) -> ToolMessage:
         """Run a call. Whatever goes wrong in it is raised as a `ToolError`."""
         value = self._apply(self.function, call, given)
-        output = value if isinstance(value, ToolOutput) else ToolOutput(value)
+        return self._message(call, value if isinstance(value, ToolOutput) else ToolOutput(value))
+
+    def _message(self, call: ToolCall, output: ToolOutput) -> ToolMessage:
         data = output.data
         return ToolMessage(
             tool_call_id=call.id,
@@ -99,7 +106,7 @@ def tool(
     name: str | None = None,
     scope: ToolScope = "public",
     effect: Effect = "external",
-    approval: bool | Callable[..., Preview] = False,
+    approval: bool | Callable[..., Preview | ToolOutput] = False,
     examples: Sequence[str] = (),
     grammar: str = "",
 ) -> Callable[[Toolable], Tool]: ...
@@ -112,7 +119,7 @@ def tool(
     name: str | None = None,
     scope: ToolScope = "public",
     effect: Effect = "external",
-    approval: bool | Callable[..., Preview] = False,
+    approval: bool | Callable[..., Preview | ToolOutput] = False,
     examples: Sequence[str] = (),
     grammar: str = "",
 ) -> Tool | Callable[[Toolable], Tool]:
@@ -126,6 +133,7 @@ def tool(
             together with its result, so it happens once. An "external" one is never repeated:
             its outcome is reported as unknown.
         approval: True, or a function that takes the tool's arguments and returns a `Preview`.
+            If it returns a `ToolOutput`, that is the result, and the tool does not run.
         examples: Questions that the tool answers, for the offline provider.
         grammar: The dotted path of a `Grammar`, by which that provider then chooses the tool.
     """

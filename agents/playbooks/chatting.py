@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.urls import reverse
 from pydantic import BaseModel
 
+from agents.kernel.markdown import escape
 from agents.kernel.pauses import Preview
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
@@ -12,7 +13,6 @@ from agents.models import Playbook
 from agents.playbooks.control import advance_to_gate, initial_state, start_performance
 from agents.playbooks.library import find_playbook
 from agents.playbooks.opening import go_gate_preview
-from agents.providers.offline.replies import escape
 from agents.tool_errors import as_tool_errors
 from tenants.errors import Conflict
 from tenants.scope import Scope

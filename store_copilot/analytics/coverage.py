@@ -45,7 +45,7 @@ class Coverage:
     @property
     def unfinished_day(self) -> date | None:
         """The last day on record, if more of its sales may be still to come."""
-        last = self.period and self.period.end
+        last = self.period.end if self.period else None
         return last if self.last_hour is not None or last == self.scope.tenant.today() else None
 
     def has(self, day: date) -> bool:

@@ -41,9 +41,8 @@ def find_pairs(scope: Scope, window: Window, of: Selection, limit: int) -> PairR
     with scoped(scope):
         products = Product.objects.filter(tenant=scope.tenant_id).in_bulk()
         goods = {pk for pk, each in products.items() if not each.is_charge}
-        wanted = {of.product.pk} if of.product else goods
-        if of.category:
-            wanted = {pk for pk in goods if products[pk].category == of.category}
+        chosen = Product.objects.filter(of.of_products(), tenant=scope.tenant_id)
+        wanted = set(chosen.values_list("pk", flat=True)) if of.is_of_products else goods
         kept = goods | wanted
         baskets = [
             tuple(kept.intersection(bought))

@@ -149,7 +149,8 @@ class SalesQuery:
         if group == "location":
             return (Row(name or NO_LOCATION, x) for (name,), x in self._sums("location").items())
         if group in ("category", "supplier"):
-            blank, named = UNCATEGORISED if group == "category" else NO_SUPPLIER, defaultdict(Sums)
+            blank = UNCATEGORISED if group == "category" else NO_SUPPLIER
+            named = defaultdict[str, Sums](Sums)
             for (name, is_charge), sums in self._sums(
                 f"product__{group}", "product__is_charge"
             ).items():
@@ -242,7 +243,8 @@ class SalesQuery:
 
 
 def _as_sums(row: Sequence[Any]) -> Sums:
-    return Sums(*row[:8], known_sum(*row[8:10]), *row[10:])
+    figures: list[Any] = [*row[:8], known_sum(*row[8:10]), *row[10:]]
+    return Sums(*figures)
 
 
 def ranked(rows: Sequence[Row], order: Order) -> list[Row]:

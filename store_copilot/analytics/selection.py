@@ -18,15 +18,24 @@ _Row = TypeVar("_Row", bound=Model)
 
 @dataclass(frozen=True)
 class Selection:
-    """The sales of one product or one category, at one location. None does not filter."""
+    """The sales of one product, category or supplier, at one location. None does not filter."""
 
     product: Product | None = None
     category: str | None = None
     location: str | None = None
+    supplier: str | None = None
 
     @property
     def is_of_products(self) -> bool:
-        return bool(self.product or self.category)
+        return bool(self.product or self.category or self.supplier)
+
+    def of_products(self, prefix: str = "") -> Q:
+        """The condition on products, or on rows whose product is at `prefix`."""
+        if self.product:
+            return Q((f"{prefix}pk", self.product.pk))
+        named = {"category": self.category, "supplier": self.supplier}
+        fields = [(f"{prefix}{field}", name) for field, name in named.items() if name]
+        return Q(*fields, (f"{prefix}is_charge", False)) if fields else Q()
 
 
 EVERYTHING = Selection()
@@ -102,8 +111,5 @@ def _filter_rows(
     rows = rows.filter(tenant=scope.tenant_id)
     if window:
         rows = rows.filter(day__range=(window.start, window.end))
-    if of.product:
-        rows = rows.filter(product=of.product)
-    if of.category:
-        rows = rows.filter(product__is_charge=False, product__category=of.category)
+    rows = rows.filter(of.of_products("product__"))
     return rows.filter(location=of.location) if of.location else rows

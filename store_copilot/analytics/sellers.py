@@ -48,11 +48,7 @@ def sales_by_product(
 ) -> list[ProductSales]:
     """Every product of the selection, charges too, whether or not it was sold."""
     summed = ("lines", "quantity", "amount", "cost", "costed_amount", "uncosted_quantity")
-    products = Product.objects.filter(tenant=scope.tenant_id)
-    if of.product:
-        products = products.filter(pk=of.product.pk)
-    if of.category:
-        products = products.filter(is_charge=False, category=of.category)
+    products = Product.objects.filter(of.of_products(), tenant=scope.tenant_id)
     with scoped(scope):
         rows = product_days(scope, window, of).values_list("product")
         sold = {row[0]: row[1:] for row in rows.annotate(*(Sum(name) for name in summed))}

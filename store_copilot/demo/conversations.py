@@ -25,7 +25,7 @@ CONVERSATIONS = [
     (19, ["The bakery order goes to Mill Lane Bakery by noon", "What was my revenue yesterday?"]),
     (16, ["Which products are low on stock?", "Top sellers last week", "Chart sales this month"]),
     (12, ["How much is the sourdough?", "Mill Lane Bakery is closed on bank holidays"]),
-    (9, ["Anything to reorder?", "What sold best last week?", "Chart sales for the last 30 days"]),
+    (9, ["Anything running low?", "What sold best last week?", "Chart sales for the last 30 days"]),
 ]
 FACTS = [
     ("SUPPLIER", "Mill Lane Bakery supplies the bread and pastries"),

@@ -79,7 +79,7 @@ def _asks_about_the_answer(earlier: Frame, new: Frame) -> bool:
 
 
 def _outdated(earlier: Frame, new: Frame) -> set[str]:
-    keys = {"pronoun", "winner", "also", "past", "implied_period"}
+    keys = {"pronoun", "winner", "also", "past", "implied_period", "yes_or_no"}
     if new.has("measure", "money", "count", "worth"):
         keys |= MEASURES
     if new.has("group", "sellers", "when", "trend"):

@@ -16,7 +16,7 @@ ALL_TIME_DAYS = 36_500
 # These say how a question is put, and not what it asks.
 _MANNER = {
     *("which", "past", "things", "listing", "much", "how", "count"),
-    *("pronoun", "winner", "also", "check", "implied_period"),
+    *("pronoun", "winner", "also", "check", "implied_period", "yes_or_no"),
 }
 
 
@@ -39,7 +39,8 @@ def argument(frame: Frame, key: str, name: str = "") -> Arguments:
     """Empty if the frame lacks the key. It may not have two values."""
     if frame.all(key)[1:]:
         raise unanswerable()
-    return {name or key: int(value) if key == "limit" else value for value in frame.all(key)}
+    value = frame.get(key)
+    return {} if value is None else {name or key: int(value) if key == "limit" else value}
 
 
 def period_arguments(frame: Frame) -> Arguments:

@@ -42,6 +42,12 @@ def _rename(before: str, token: Token, after: str) -> Token:
 
 
 def _resolve(frame: Frame) -> list[Step]:
+    # "Do we take cash?" and "How do I give a refund?" are about the shop's ways.
+    is_open = (
+        frame.periods or frame.times or frame.has("ask", "held", "state", "direction", "order")
+    )
+    if "how_to" in frame or ("yes_or_no" in frame and not is_open):
+        return []
     if frame.get("ask") == "lookup" and "sold" in frame:  # "Tell me about the sales of tea."
         frame = replace(frame, values={k: v for k, v in frame.values.items() if k != "ask"})
     if is_about_stock(frame):

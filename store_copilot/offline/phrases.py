@@ -1,4 +1,4 @@
-"""How shopkeepers ask about sales and stock. A longer phrase comes before the words that it holds."""
+"""How shopkeepers ask about sales and stock. A phrase comes before the words that it holds."""
 
 from agents.providers.offline.english import word_set
 
@@ -10,7 +10,8 @@ _EACH = "(by|per|each|every|for each|across)"
 _CHART = "(charts?|graphs?)"
 _ORDERS = "(orders|transactions|receipts|baskets|customers|shoppers|people|punters)"
 _PEOPLE = "(customers|people|shoppers|folks)"
-_SELL = "(sell|sells|sold|selling|shift|shifted|shifting|move|moved|moves|moving|buy|buying|bought)"
+_SELL = "(sell|sells|sold|selling|shift|shifted|shifting|move|moved|moves|moving)"
+_BOUGHT = "(buy|buys|buying|bought|purchased)"
 _BUY = "(order|reorder|re order|buy|get in)"
 _SHOULD = "(should|do|shall|must|would|will|can) (i|we) [be|need to|have to]"
 _RISE = "(grew|grown|growing|rose|risen|rising|increased|improved|gone up|went up|picked up)"
@@ -52,10 +53,14 @@ PHRASES = (
     "what do i need to know => ask=briefing",
     "on order|(open|outstanding|pending) [purchase] orders|purchase orders => ask=on_order",
     "(orders|deliveries) [are] (outstanding|open|due|to come)|waiting (on|for) => ask=on_order",
-    "(dead|unsold|stale|stagnant|obsolete) (stock|inventory)|(gathering|collecting) dust => ask=dead",
-    f"(not|never) [been] {_SELL} [at all|any|anything] $|(not|never) (sold|sell) [at all] => ask=dead",
-    f"[{_PEOPLE}] ({_SELL}|go|goes|get|purchased) [most] together|pairs|pairings|combinations|bundle => ask=together",
-    f"[else] [do] [{_PEOPLE}] ({_SELL}|go|goes|pairs) [most often|most|best] (with|alongside|along with) {{include}} => ask=together",
+    "(dead|unsold|stale|stagnant|obsolete) (stock|inventory)|(gathering|collecting) dust"
+    " => ask=dead",
+    f"(not|never) [been] {_SELL} [at all|any|anything] $|(not|never) (sold|sell) [at all]"
+    " => ask=dead",
+    f"[{_PEOPLE}] ({_SELL}|{_BOUGHT}|go|goes|get) [most] together|pairs|pairings"
+    "|combinations|bundle => ask=together",
+    f"[else] [do] [{_PEOPLE}] ({_SELL}|{_BOUGHT}|go|goes|pairs) [most often|most|best]"
+    f" (with|alongside|along with) {{include}} => ask=together",
     "who buy {include} also buy => ask=together",
     "why|explain|(drove|caused|explains|is behind) [change|drop|rise|fall] => ask=why",
     f"({_RISE}|up) most|biggest (rise|increase|growth) => change order=highest",
@@ -63,22 +68,27 @@ PHRASES = (
     "changed most => ask=why",
     "risers|fallers => ask=why",
     "days of (cover|stock|supply)|stock cover|days [are] left|how many days [worth] => ask=cover",
-    "when (will|do|does) [we|i] run out|(will|going to) run out $|(run|sell) out [of] (when|first) => ask=cover",
+    "when (will|do|does) [we|i] run out|(will|going to) run out $|(run|sell) out [of]"
+    " (when|first) => ask=cover",
     "when (will|does) {include} (run|sell) out => ask=cover",
     "last [me|us|for] $ => ask=cover",
     "reorder (levels?|points?) (of|for|on) => ask=lookup",
-    "(at or below|at or under|below|under|at) [their|its] (reorder|minimum|par) [levels?|points?] => state=low",
+    "(at or below|at or under|below|under|at) [their|its] (reorder|minimum|par) [levels?"
+    "|points?] => state=low",
     f"{_SHOULD} {_BUY} from {{from}} => ask=reorder",
     "(order|reorder) list (for|from) {from} => ask=reorder",
     "(order|reorder|shopping) (list|quantities)|reordering|ordering|to reorder => ask=reorder",
     f"{_SHOULD} {_BUY} [more]|(need|have) to {_BUY} [more]|what to {_BUY}|reorder => ask=reorder",
     # Stock.
     f"{_ALMOST} (run out|out|sell out|gone|empty|low|short) [of stock|of|on stock|on] => state=low",
+    "where are we short => state=low",
     "(low|short) [on|in|of] [stock|inventory]|shortages|restock|restocking|topping up => state=low",
-    "out of stock|sold out [of]|(run|ran) out [of]|out of|not in stock|(zero|no) stock => state=out",
+    "out of stock|sold out [of]|(run|ran) out [of]|out of|not in stock|(zero|no) stock"
+    " => state=out",
     "(retail|selling|shelf) (value|price value)|at (retail|selling|shelf|sale) [prices?] => retail",
     "at cost [prices?] => worth",
-    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory)|[money|cash] tied up => measure=stock_value",
+    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory)|[money|cash] tied up"
+    " => measure=stock_value",
     "value of {include} (stock|inventory) => measure=stock_value",
     "(have|got|hold) most of => held order=highest",
     "(have|got|hold) (least|fewest) of => held order=lowest",
@@ -88,6 +98,11 @@ PHRASES = (
     "holding|hold|sitting|available|enough => held",
     "(do|does) (we|i) [still] (sell|stock|carry) [any] {include} $ => ask=lookup",
     "look up|lookup|details|info|information|tell me about|search for|sku|code => ask=lookup",
+    "how (do|can|should) (we|i) (compare|look) => how compare",
+    "how (do|can|should) (i|we|you|customers)|how to => how_to",
+    "^ (can|could|may) (i|we) (see|get|have)",
+    "^ (do|does|can|should) (we|i|customers) => yes_or_no",
+    "^ what (do|does) (we|i|shop|store) sell $ => listing",
     # Exclusions.
     "[but|and] (excluding|exclude|excl|except|without|minus|besides|ignoring|ignore|bar|not|no"
     "|less|skip|skipping|drop|omit|remove|outside|apart from|other than|aside from|not counting"
@@ -101,29 +116,36 @@ PHRASES = (
     "at {location}",
     f"{{include}} {_CATEGORY}",
     # Measures.
-    "(average|avg|mean|typical) (order|basket|sale|spend|transaction|ticket) [value|size|spend] => measure=average_order",
-    "(basket|order|transaction) (size|value)|aov|spend per (customer|order|visit) => measure=average_order",
+    "(average|avg|mean|typical) (order|basket|sale|spend|transaction|ticket) [value|size|spend]"
+    " => measure=average_order",
+    "(basket|order|transaction) (size|value)|aov|spend per (customer|order|visit)"
+    " => measure=average_order",
     "per (customer|order|transaction|visit|basket|sale) => measure=average_order",
     "(customers?|people|shoppers?) (spend|spending) [on average] => measure=average_order",
     "[gross] [profit] margins? [percent|percentage] => measure=margin",
     "most profitable => measure=gross_profit order=highest",
     "least profitable => measure=gross_profit order=lowest",
     "[gross] (profits?|profitable|profitability) => measure=gross_profit",
-    "(lose|lost) (on|to|in) refunds|refunds?|refunded|returns|(give|gave|given|paid) back => measure=refunds",
+    "(lose|lost) (on|to|in) refunds|refunds?|refunded|returns|(give|gave|given|paid) back"
+    " => measure=refunds",
     "discounts?|discounted => measure=discounts",
     "tax|vat => measure=tax",
     "most expensive|dearest|priciest => measure=price order=highest",
     "least expensive|cheapest => measure=price order=lowest",
     "cost prices?|unit cost|(cost|costs) (us|me)|(we|i) pay [for]|buying price => measure=cost",
-    "[selling] prices?|priced|costs?|charge|charging|(sell|sells|selling|go|going) for $ => measure=price",
+    "[selling] prices?|priced|costs?|charge|charging|(sell|sells|selling|go|going) for $"
+    " => measure=price",
     f"(how many|number of|count of) ({_ORDERS}|sales) => measure=orders",
     "footfall|order count|customer numbers => measure=orders",
-    f"what [do|did|are|have] {_PEOPLE} [been] {_SELL} most of => measure=units order=highest sellers",
-    f"what [do|did|are|have] {_PEOPLE} [been] {_SELL} => sellers sold",
-    f"{_PEOPLE} [been] {_SELL} => sold",
+    f"what [do|did|are|have] {_PEOPLE} [been] {_BOUGHT} most of"
+    " => measure=units order=highest sellers",
+    f"what [do|did|are|have] {_PEOPLE} [been] {_BOUGHT} => sellers sold",
+    f"{_PEOPLE} [been] {_BOUGHT}|(get|gets|are|is|was|were) bought => sold",
     f"(customers|people|shoppers) (come in|came in|come|shop)|{_ORDERS} => measure=orders",
-    "(by|in) [number of|how many] (units?|quantity|volume|qty|number|count|items) [sold] => measure=units",
-    f"{_SELL} most of|most (units|items|copies)|fastest|quickest => measure=units order=highest sold",
+    "(by|in) [number of|how many] (units?|quantity|volume|qty|number|count|items) [sold]"
+    " => measure=units",
+    f"{_SELL} most of|most (units|items|copies)|fastest|quickest"
+    " => measure=units order=highest sold",
     f"{_SELL} (least|fewest) of|(least|fewest) (units|items) => measure=units order=lowest sold",
     "more than any other => measure=units order=highest",
     "units?|quantity|quantities|volume|qty => measure=units",
@@ -140,15 +162,19 @@ PHRASES = (
     "{limit:9} (best|top|biggest|highest|most|strongest|busiest) => order=highest",
     "{limit:9} (worst|slowest|lowest|least|weakest|quietest) => order=lowest",
     "{limit:9} bestsellers => order=highest sellers",
-    "bestsellers?|bestselling|earners?|winners|flying [out door|off shelves] => order=highest sellers",
+    "bestsellers?|bestselling|earners?|winners|flying [out door|off shelves]"
+    " => order=highest sellers",
     "what (sold|sells|is selling) [well] => sellers sold",
     "sellers?|movers|performers? => sellers",
     "busiest|peak|most busy|busy => order=highest busy",
     "quietest|least busy|quiet|deadest => order=lowest busy",
-    f"not ({_SELL}|doing) well|least popular|underperforming|(barely|hardly) {_SELL} => order=lowest sold",
+    f"not ({_SELL}|doing) well|least popular|underperforming|(barely|hardly) {_SELL}"
+    " => order=lowest sold",
     f"({_SELL}|doing|going) well|[most] popular => order=highest sold",
-    "best|top|highest|biggest|largest|strongest|most|fattest|leading|rank|ranked|ranking => order=highest",
-    "worst|lowest|least|fewest|slowest|slow|bottom|weakest|poorest|smallest|thinnest|badly => order=lowest",
+    "best|top|highest|biggest|largest|strongest|most|fattest|leading|rank|ranked|ranking"
+    " => order=highest",
+    "worst|lowest|least|fewest|slowest|slow|bottom|weakest|poorest|smallest|thinnest|badly"
+    " => order=lowest",
     # Groups.
     "(average|avg|typical|typically|normal|usual|usually|normally|mean) => average",
     f"{_EACH} {_CATEGORY} => group=category split",
@@ -163,7 +189,8 @@ PHRASES = (
     f"{_CATEGORY} => group=category",
     f"{_SUPPLIER} => group=supplier",
     f"{_PLACE} => group=location",
-    "over time|trends?|trending|trended|pattern|growth|history|heading|(up|down) or (up|down) $ => trend",
+    "over time|trends?|trending|trended|pattern|growth|history|heading|(up|down) or (up|down) $"
+    " => trend",
     "(hours?|times?|part) of day|hours?|times? => group=hour",
     "weekday => group=weekday",
     "days?|dates? => group=day",
@@ -174,12 +201,15 @@ PHRASES = (
     f"({_CHART}|plot) [out]|plotted|visualise|visualize|draw|visually => chart=any",
     "table|break down|breakdown|break|split|broken down",
     "compare|compared|comparing|compares|comparison|vs|versus|against|than|difference => compare",
-    "(better|worse|busier|quieter|more|less) or (better|worse|busier|quieter|more|less) => direction",
+    "(better|worse|busier|quieter|more|less) or (better|worse|busier|quieter|more|less)"
+    " => direction",
     "better|worse|more|higher|busier|outsell|outsold|outsells|beat => direction",
     "less|fewer|lower|quieter => direction",
     f"dropped off|on up|picking up|slowing down|change|changed|{_RISE}|{_FALL} => movement",
-    "(bring|brings|brought|came|come|rake|raked|pull|pulled|take|took) in|(ring|rang|rung) up|brings?|brought|generates?|generated => sold money",
-    "take|takes|took|taken|taking|make|made|makes|making|earn|earned|earns|gross|grossed => sold money",
+    "(bring|brings|brought|came|come|rake|raked|pull|pulled|take|took) in|(ring|rang|rung)"
+    " up|brings?|brought|generates?|generated => sold money",
+    "take|takes|took|taken|taking|make|made|makes|making|earn|earned|earns|gross|grossed"
+    " => sold money",
     "(pull|bring|sum|add) up|summary|summarise|summarize|overview|report|figures?|numbers|totals?",
     "up|down => movement",
     f"{_SELL}|sales?|trade|business|performance|perform|performed|performing => sold",
@@ -189,7 +219,7 @@ PHRASES = (
     "list [all|out] => listing",
     f"(which|what|that|this) 1|{_THINGS}|anything => things",
     "was|were|did|had => past",
-    "which|what|any|where => which",
+    "which|what|any => which",
     "that|those|them|it|they|these|this|same|its|their|instead => pronoun",
     "too|also|as well => also",
     "check|find => check",
@@ -198,11 +228,11 @@ PHRASES = (
 )
 
 FILLERS = word_set("""
-    i me we us you he she there here is are am be been being do does done doing have has got get
-    can could would will should please of in on for from to at with by as and or so then now just
-    only about how over during between through across within all overall whole total show tell give
-    single net everything gets getting come comes came both like some much kind sort seen tend altogether
-    see let know want like need needs wanna go goes going went gone look looks looking shop
+    i me we us you he she there here is are am be been being do does done doing have has got get can
+    could would will should please of in on for from to at with by as and or so then now just only
+    about how over during between through across within all overall whole total show tell give
+    single net everything gets getting come comes came both like some much kind sort seen tend
+    altogether see let know want need needs wanna go goes going went gone look looks looking shop
     store till quick quickly exactly actually really roughly currently current lately recently again
     ok okay oh hey thanks meant mean but thing way wise terms based having still
     """)

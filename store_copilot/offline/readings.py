@@ -73,7 +73,8 @@ def _words(key: str, value: Any) -> str:
 
 def _period(given: dict[str, Any]) -> str:
     def label(prefix: str) -> str:
-        return Window(*(date.fromisoformat(given[prefix + x]) for x in ("start", "end"))).label
+        start, end = (date.fromisoformat(given[prefix + x]) for x in ("start", "end"))
+        return Window(start, end).label
 
     usual = {"week": "the last 12 weeks", "month": "the last 12 months"}.get(
         given.get("group_by", "")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from agents.providers.offline.grammar import Frame, Step
 from agents.providers.offline.periods import preceding_period
 from memory.text.dates.periods import UNIT_LENGTHS, Period, rolling_period
+from memory.text.dates.times_of_day import TimeOfDay
 from store_copilot.analytics.query import GRAINS, RATIOS
 from store_copilot.analytics.windows import DEFAULT_DAYS
 from store_copilot.offline.frames import (
@@ -38,7 +39,9 @@ def is_about_sales(frame: Frame) -> bool:
     if frame.has("ask", "sold", "measure", "sellers", "chart", "trend", "busy", "split", "change"):
         return True
     if frame.periods or frame.times:
-        asks = frame.has("how", "much", "count", "compare", "direction", "movement", "order")
+        asks = frame.has(
+            "how", "much", "count", "compare", "direction", "movement", "order", "listing"
+        )
         return asks or bool(frame.periods[1:]) or ("include" in frame and "which" not in frame)
     is_compared = "compare" in frame and bool(frame.all("include")[1:] or "group" in frame)
     return is_compared or ("order" in frame and frame.has("group", "things", "when", "limit"))
@@ -56,7 +59,7 @@ def sales_calls(frame: Frame) -> list[Step]:
         | {name: f"{at:%H:%M}" for name, at in (("from_time", start), ("to_time", end)) if at}
         for measure in _measures(frame)
         for order in order_arguments(frame)
-        for start, end in frame.times or [(None, None)]
+        for start, end in frame.times or [TimeOfDay(None, None)]
     ]
     if queries[_MAX_CALLS:] or (frame.times[1:] and frame.periods[1:]):
         raise unanswerable()
@@ -206,7 +209,9 @@ def _narrow_call(frame: Frame, query: Arguments) -> Step | None:
         or _names_days(frame)
     ):
         return None
-    given = {key: query[key] for key in ("start", "end", "days", "limit") if key in query}
+    given: Arguments = {
+        key: query[key] for key in ("start", "end", "days", "limit") if key in query
+    }
     given |= argument(frame, "location")
     product, measure = argument(frame, "include", "product"), query.get("measure")
     is_total = measure in (None, "revenue", "units")

@@ -84,7 +84,7 @@ def _request(frame: Frame) -> Step:
         require_only(frame, "ask", "held", "sold", dated=True)
         if frame.times or any(period.end != frame.today for period in frame.periods):
             raise UnclearError("I can look for what has not sold only up to today. Since when?")
-        return "dead_stock", {"days": period.days for period in frame.periods}
+        return "dead_stock", {"days": frame.periods[0].days} if frame.periods else {}
     # "What should I order this week?" is asked today.
     periods = [x for x in frame.periods if x.end != frame.today or x.start.weekday() or x.days > 7]
     keys = ["ask", "include", "from", "to_last", "weeks_to_last", "held", "state", "split"]

@@ -70,7 +70,8 @@ class ImportDisplay:
     def window(self) -> Window | None:
         if not self.result.get("start"):
             return None
-        return Window(*(date.fromisoformat(self.result[end]) for end in ("start", "end")))
+        start, end = (date.fromisoformat(self.result[name]) for name in ("start", "end"))
+        return Window(start, end)
 
     @property
     def net_total(self) -> str:

@@ -103,8 +103,8 @@ def edit_product(
             now, new = getattr(product, name), EDITABLE[name](scope, value)
             if now not in (new, (seen or {}).get(name, now)):
                 raise Conflict(
-                    f"Its {name.replace('_', ' ')} was changed since you opened this page, so nothing was saved. "
-                    "Load the page again."
+                    f"Its {name.replace('_', ' ')} was changed since you opened this page, so "
+                    "nothing was saved. Load the page again."
                 )
             setattr(product, name, new)
         product.save(update_fields=list(fields))

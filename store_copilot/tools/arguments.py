@@ -123,7 +123,7 @@ def resolve_product(scope: Scope, text: str) -> Product:
 
 
 def resolve_selection(scope: Scope, text: str | None, location: str | None = None) -> Selection:
-    """`text` is a product or a category, or else a location, as in "sales for Camden"."""
+    """`text` is a product or a category, or else a supplier or a location."""
     text, location = (text or "").strip(), (location or "").strip()
     if location:
         where = resolve_location(locations_of(scope), location)
@@ -133,6 +133,10 @@ def resolve_selection(scope: Scope, text: str | None, location: str | None = Non
     try:
         return _select(scope, text, charges=True, locations=locations_of(scope))
     except NotFound:
+        if len(categories := find_categories(scope, text)) == 1:
+            return Selection(category=categories[0])
+        if len(suppliers := find_suppliers(scope, text)) == 1:
+            return Selection(supplier=suppliers[0])
         with suppress(Invalid):
             return Selection(location=resolve_location(locations_of(scope), text))
         raise

@@ -72,13 +72,15 @@ def compare_periods(
         data = dict(schemas.Totals.of(now)) | _comparison_data(now, before)
         lead = f"{report.headline}{_change_clause(report, now, before)}."
         return report.answer(data, lead, _table(report, now, before), *notes)
-    # The whole periods are given, but no change between them, which would count days as zero.
+    # A change between the whole periods would count the days that are not on record as zero.
     data = dict(schemas.Totals.of(now)) | {"other": schemas.Totals.of(before)}
     data |= dict(schemas.Changes.between(now, before, Changes()))
     if pair is None:
         lead = f"{report.headline}, and for {other.label}, {_size(report, before)}."
         return report.answer(data, lead, "Those have no days on record that compare.", *notes)
     now, before = (totals(scope, window, report.of) for window in pair)
+    if now.lines == report.totals.lines:
+        data |= _comparison_data(now, before)
     data["like_for_like"] = dict(schemas.Totals.of(now)) | _comparison_data(now, before)
     fair = f"Like for like, {now.window.label} came to {_size(report, now)}"
     fair += f"{_change_clause(report, now, before)}."

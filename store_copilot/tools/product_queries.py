@@ -140,7 +140,8 @@ def query_products(
     shown = rows[: limit or (RANKED_ROWS if order else MAX_LISTED)]
     title = f"Average {title.lower()}" if measure in _AVERAGED and group_by != "product" else title
     if order and shown:
-        lead = f"**{escape(shown[0][0])}** has the {order} {title.lower()}{about}: **{text(shown[0][1])}**."
+        name, value = shown[0]
+        lead = f"**{escape(name)}** has the {order} {title.lower()}{about}: **{text(value)}**."
     data["rows"] = [{"name": name, measure: as_json(value)} for name, value in shown]
     listing = table((group_by.title(), title), [(x, text(value)) for x, value in shown], align="<>")
     more = f"These are the first {len(shown)} of {len(rows):,}." * (not order and shown != rows)

@@ -47,7 +47,7 @@ def _preview_orders(
     to_last: int,
     lines: list[ProductQuantity] | None,
     after: int | None,
-) -> Preview:
+) -> Preview | ToolOutput:
     with tool_errors():
         after = purchase_orders.last_number(scope)
         if lines:
@@ -56,7 +56,7 @@ def _preview_orders(
         else:
             found = reorder_list(scope, days=to_last, supplier=supplier or "")
             if not found.lines:
-                raise ToolError(found.why_empty)
+                return ToolOutput({"orders": [], "note": found.why_empty}, found.why_empty)
             wanted = [
                 (x.supplier, x.cover.item.name, x.cover.item.sku, Decimal(x.quantity))
                 for x in found.lines

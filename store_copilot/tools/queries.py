@@ -212,8 +212,8 @@ class SalesAnswer:
             tied = [x.name for x in rows if x.value == shown[0].value]
             others = f" So did {format_count(len(tied) - 1, 'other')}." * (len(tied) > 1)
             lead = (
-                f"**{escape(shown[0].name)}** had the {self.order} {self._subject(heading.lower())}: "
-                f"**{self._text(shown[0].value)}**.{others}"
+                f"**{escape(shown[0].name)}** had the {self.order} "
+                f"{self._subject(heading.lower())}: **{self._text(shown[0].value)}**.{others}"
             )
         data = {
             query.measure: self._json(whole),
@@ -231,7 +231,7 @@ class SalesAnswer:
             listing,
             f"These are the first {len(shown)} of {len(rows):,}."
             * (not self.order and shown != rows),
-            f"I left out {format_count(left_out, group)} that the period or the data covers only in part."
+            f"I left out {format_count(left_out, group)} of which only part counts here."
             * bool(left_out),
             chart=self._chart(group, heading, shown),
             needs_times=group == "hour",
@@ -283,7 +283,8 @@ class SalesAnswer:
             | (
                 {"rows": [{"name": name, **figures(a, b)} for name, a, b in parts]} if group else {}
             ),
-            f"{self._subject()}: **{self._text(whole)}**, {how} {pair[1].label} ({self._text(was)}).",
+            f"{self._subject()}: **{self._text(whole)}**, "
+            f"{how} {pair[1].label} ({self._text(was)}).",
             table(headings, cells, align="<>>>") if cells else None,
             "Both periods are cut to the same days, to be like for like."
             * (pair != (asked, other)),
@@ -321,7 +322,8 @@ class SalesAnswer:
         if query.from_time and query.to_time:
             clock = f", between {query.from_time:%H:%M} and {query.to_time:%H:%M}"
         elif query.is_timed:
-            clock = f", {'from' if query.from_time else 'before'} {query.from_time or query.to_time:%H:%M}"
+            side = "from" if query.from_time else "before"
+            clock = f", {side} {query.from_time or query.to_time:%H:%M}"
         when = f"{'on' if query.window.days == 1 else 'from'} {query.window.label}"
         return escape(f"{name or self.title}{query.filters.label} {when}{clock}")
 

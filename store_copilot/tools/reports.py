@@ -55,7 +55,7 @@ class Report:
 
     @property
     def subject(self) -> str | None:
-        return self.of.product.name if self.of.product else self.of.category
+        return self.of.product.name if self.of.product else self.of.category or self.of.supplier
 
     @property
     def when(self) -> str:
@@ -103,6 +103,8 @@ class Report:
             data["product"] = {"sku": self.of.product.sku, "name": self.of.product.name}
         if self.of.category:
             data["category"] = self.of.category
+        if self.of.supplier:
+            data["supplier"] = self.of.supplier
         if self.of.location:
             data["location"] = self.of.location
         data.update(schemas.Freshness.of_period(self.period, self.scope.tenant.today()))

@@ -19,7 +19,17 @@ def main():
         "name",
         nargs="?",
         default="chat",
-        choices=[*WITH_FILES, "scale", "bulk", "sleep", "export", "import", "insights", "chat"],
+        choices=[
+            *WITH_FILES,
+            "scale",
+            "bulk",
+            "sleep",
+            "export",
+            "import",
+            "insights",
+            "reorder",
+            "chat",
+        ],
     )
     parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
     parser.add_argument("--nights", type=int, help="For prompt: measure again after Deep Sleep")

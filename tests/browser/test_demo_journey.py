@@ -113,7 +113,7 @@ def test_a_skill_approved_in_the_admin_is_used_by_the_next_turn(chat):
 
     page.get_by_role("link", name="Admin").click()
     page.get_by_role("link", name="Low stock", exact=True).click()
-    expect(page.get_by_text("Anything to reorder?")).to_be_visible()
+    expect(page.get_by_text("Anything running low?")).to_be_visible()
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.get_by_role("button", name="Approve", exact=True)).to_have_count(0)
 

@@ -42,7 +42,7 @@ def test_categories_and_trend_add_up_to_the_revenue(shop):
 
 def test_a_month_is_compared_with_the_month_before_only_if_the_data_covers_it(shop):
     march = insights(shop, *MARCH)
-    assert march.previous.window == window("2025-02-01", "2025-02-28")
+    assert march.previous.window == window("2025-02-01", "2025-02-06")
     assert (march.previous.revenue, march.changes.revenue) == (10, 235)
     longer = insights(shop, date(2025, 2, 15), date(2025, 3, 31))
     assert (longer.previous.revenue, longer.changes.revenue) == (10, None)

@@ -9,8 +9,9 @@ import time_machine
 from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from store_copilot.analytics.windows import resolve_window
+from store_copilot.models import PurchaseOrder
 from tests.agents.playbooks.conftest import stage, unheard, unswept
-from tests.store_copilot.shop import MARCH, data, run, sell
+from tests.store_copilot.shop import MARCH, data, rows, run, sell, stock
 
 __all__ = ["stage", "unheard", "unswept"]
 
@@ -20,12 +21,27 @@ def calls(stage, shown):
     return [(use["name"], use["arguments"]) for each in runs for use in each["tool_calls"]]
 
 
-def test_the_weekly_reorder_calls_its_four_tools(shop, stage):
+def test_the_weekly_reorder_ends_by_asking_to_make_the_orders(shop, stage):
+    waiting = stage.start("weekly reorder", go=True)
+
+    names = [
+        "list_low_stock",
+        "stock_cover",
+        "dead_stock",
+        "reorder_list",
+        "create_purchase_orders",
+    ]
+    assert [name for name, _ in calls(stage, waiting)] == names
+    assert (waiting["outcome"], rows(shop, PurchaseOrder)) == ("in-progress", [])
+
+
+def test_the_weekly_reorder_succeeds_with_nothing_to_order(scope, stage):
+    stock(scope, "Tea", count=500)
+
     done = stage.start("weekly reorder", go=True)
 
-    names = ["list_low_stock", "stock_cover", "dead_stock", "reorder_list"]
-    assert calls(stage, done) == [(name, {}) for name in names]
     assert done["outcome"] == "success"
+    assert "nothing is at its reorder level" in done["beats"][-1]["output"]
 
 
 @pytest.mark.parametrize(

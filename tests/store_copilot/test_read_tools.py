@@ -13,13 +13,14 @@ from tests.store_copilot.shop import MARCH, data, run, sell, stock
 def test_only_the_writes_need_approval_and_a_member():
     kinds = {tool.name: (tool.effect, tool.scope, bool(tool.approval)) for tool in TOOLS}
     ordering = ["stock_cover", "reorder_list", "dead_stock", "daily_briefing"]
+    ordering += ["list_purchase_orders", "query_sales", "query_products"]
+    writes = ["register_product", "update_stock", "receive_delivery"]
+    writes += ["create_purchase_orders", "receive_purchase_order"]
     assert kinds == {
         **dict.fromkeys(
             [*SALES_TOOLS, "product_lookup", "list_low_stock", *ordering], ("read", "public", False)
         ),
-        **dict.fromkeys(
-            ["register_product", "update_stock", "receive_delivery"], ("database", "internal", True)
-        ),
+        **dict.fromkeys(writes, ("database", "internal", True)),
     }
 
 
@@ -89,7 +90,7 @@ def test_the_summary_gives_net_revenue_and_the_month_before(shop):
     assert run(shop, "revenue_summary", **MARCH).display.split("\n\n") == [
         "Revenue from 1 to 31 March 2025 was **£33.50**, after £4.00 of refunds and credits. "
         "That is 10.25 units in 2 orders, at £16.75 an order.",
-        "Revenue is up 235.0% on 1 to 28 February 2025 (£10.00).",
+        "Revenue is up 235.0% on 1 to 6 February 2025 (£10.00).",
         "The shop's sales data covers 1 February to 6 March 2025. "
         f"The latest sale was {age:,} days ago.",
     ]

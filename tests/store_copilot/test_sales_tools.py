@@ -69,10 +69,10 @@ def test_locations_add_up_to_the_shop(chain):
 @pytest.mark.parametrize(
     ("arguments", "other", "change", "percent"),
     [
-        ({}, "28.00", "14.00", "50.0"),
+        ({}, "6.00", "36.00", "600.0"),
         ({"against": "last_year"}, "14.00", "28.00", "200.0"),
         ({"other_start": "2025-02-01", "other_end": "2025-02-10"}, "6.00", "36.00", "600.0"),
-        ({"product": "tea"}, "28.00", "-14.00", "-50.0"),
+        ({"product": "tea"}, "6.00", "8.00", "133.3"),
     ],
 )
 def test_a_period_is_compared_with_another(chain, arguments, other, change, percent):

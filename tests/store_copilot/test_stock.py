@@ -131,15 +131,15 @@ def test_cover_goes_by_the_latest_sales_on_record_and_says_that_they_are_old(tra
 
 
 def test_the_reorder_list_is_the_same_in_the_tool_the_api_and_the_file(trading, local_api, owner):
-    # Two days' sales leave 2 when it arrives, and 14 days need 56.
+    # Two days' sales leave 2 when it arrives, and a week with two days to spare needs 36.
     [line] = data(trading, "reorder_list", supplier="leaf")["lines"]
-    assert (line["quantity"], line["cost"]) == (54, "40.50")
+    assert (line["quantity"], line["cost"]) == (34, "25.50")
     assert local_api.get("/api/v1/store/reorder").json()["results"] == [line]
     client = Client()
     client.force_login(owner.user)
     text = client.get(data(trading, "reorder_list")["csv"]).content.decode("utf-8-sig")
     [row] = csv.DictReader(io.StringIO(text))
-    assert (row["Supplier"], row["Order"], row["Cost"]) == ("'=Leaf & Co", "54", "40.50")
+    assert (row["Supplier"], row["Order"], row["Line total"]) == ("'=Leaf & Co", "34", "25.50")
     assert [client.get(f"/reorder.csv?{x}").status_code for x in ("days=x", "days=999")] == [
         400
     ] * 2

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from agents.capabilities.memory.episodes import TurnRecord
 from agents.kernel.errors import ToolError
+from agents.kernel.markdown import escape
 from agents.kernel.pauses import Preview
 from agents.kernel.tools import Tool, ToolOutput, tool
-from agents.providers.offline.replies import escape
 from agents.tool_errors import as_tool_errors
 from memory import reminders
 from memory.models import Memory

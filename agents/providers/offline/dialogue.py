@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from pkgutil import resolve_name
 from zoneinfo import ZoneInfo
 
+from agents.kernel.markdown import escape
 from agents.kernel.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
 from agents.kernel.provider import ToolSpec
 from agents.providers.offline import english, reads, recall, sentences, writes
@@ -14,14 +15,7 @@ from agents.providers.offline.examples import ParsedTool
 from agents.providers.offline.grammar import Frame, Grammar, GrammarReader
 from agents.providers.offline.matcher import Matcher
 from agents.providers.offline.periods import UnclearError
-from agents.providers.offline.replies import (
-    Call,
-    Reply,
-    escape,
-    help_text,
-    not_understood,
-    suggestion,
-)
+from agents.providers.offline.replies import Call, Reply, help_text, not_understood, suggestion
 from agents.providers.offline.router import Embed, Route, Router, name_classifier
 from agents.providers.offline.sentences import Tokens
 from agents.providers.offline.vocabulary import Vocabulary

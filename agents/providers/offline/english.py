@@ -82,9 +82,11 @@ COMMON = STOP_WORDS | word_set("""
     know last late lately latest leading learn leave left let level like likely line little look
     looked looking lot love lovely lower made main mainly make manage managed manager mate matter
     mean measured meeting mention mind minute moment morning mostly move name near nearing nearly
-    need needed net next nice night normal normally number off oh oi ok okay old one ones opening order
+    need needed net next nice night normal normally number off oh oi ok okay old one ones
+    opening order
     ordered ought overall own owner paid part particular partner past pay peek pence percent
-    perform performance period place phone plenty pls plz point policy possible possibly pound pounds prefer
+    perform performance period place phone plenty pls plz point policy
+    possible possibly pound pounds prefer
     present presently pretty previous prior probably produce provide pull punter purchased put
     question quick quickly quid quiet quite ran ranked rather read ready real really recall recent
     recently regarding remain remaining remember remind rest result results right rough run

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
+from agents.kernel.markdown import escape
 from agents.providers.offline import english
 from agents.providers.offline.examples import compile_phrase
 from agents.providers.offline.names import NAME, find_name_spans, mask_names, split_names
 from agents.providers.offline.periods import PERIOD, UnclearError, read_comparison, read_follow_up
-from agents.providers.offline.replies import escape
 from agents.providers.offline.sentences import Token, Tokens, as_typed, as_words, strip_courtesies
 from memory.text.dates.periods import Period
 from memory.text.dates.times_of_day import AmbiguousTimeError, TimeOfDay, take_times_of_day

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from agents.kernel.markdown import escape
 from agents.providers.offline import english
 from agents.providers.offline.examples import ParsedTool, compile_phrase
 from agents.providers.offline.names import NAME, find_name_spans, mask_names
 from agents.providers.offline.periods import PERIOD, UnclearError, read_comparison, read_follow_up
-from agents.providers.offline.replies import Call, Reply, escape, not_understood
+from agents.providers.offline.replies import Call, Reply, not_understood
 from agents.providers.offline.sentences import Token, Tokens, as_typed
 from agents.providers.offline.vocabulary import Vocabulary, stem
 from memory.text.dates.periods import Period, rolling_period
@@ -22,8 +23,8 @@ _FILLER_WORDS = english.word_set("""
 # However like an example the rest is, one of these makes it another question.
 _TURNS_THE_MEANING = re.compile(
     rf"{'|'.join(sorted(english.NEGATIONS))}|apart|besides|least|most|worst|best|\w{{3,}}est"
-    "|(morning|afternoon|evening|night)s?"
 )
+_TIME_OF_DAY = re.compile("(morning|afternoon|evening|night)s?")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def build_call(
     placed, names = _placed_names(tool, question)
     texts, spans = tool.name_parameters, _period_slots(tool)
     turning = [x for x in question.words if _TURNS_THE_MEANING.fullmatch(x) and x not in tool.words]
+    turning += [x for x in question.words if spans and _TIME_OF_DAY.fullmatch(x)]
     if unread := turning + ([] if texts else names):
         return not_understood(" ".join(unread))
     if len(names) > len(texts):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from agents.kernel.markdown import escape
 from agents.kernel.messages import Context
 from agents.providers.offline import english, sentences
-from agents.providers.offline.replies import escape
 from agents.providers.offline.router import Embed
 from agents.providers.offline.sentences import Tokens, as_typed, tokenize
 from agents.providers.offline.vocabulary import stem

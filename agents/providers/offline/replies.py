@@ -1,10 +1,10 @@
 """The provider's reply to a message, and the Markdown that its texts share."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agents.kernel.markdown import escape
 from agents.providers.offline.examples import ParsedTool
 from agents.providers.offline.matcher import Match
 
@@ -23,11 +23,6 @@ class Reply:
     calls: tuple[Call, ...] = ()
     pending_read: Call | None = None
     pending_write: Match | None = None
-
-
-def escape(text: str) -> str:
-    """Text on one line, which Markdown shows as it is."""
-    return re.sub(r"([\\`*_\[\]<>|~&#!]|^[-+=]|(?<=^\d)[.)])", r"\\\1", " ".join(text.split()))
 
 
 def describe_match(match: Match) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from agents.providers.offline import sentences
+from agents.kernel.markdown import escape
+from agents.providers.offline import english, sentences
 from agents.providers.offline.examples import ParsedTool, slots
 from agents.providers.offline.matcher import Match, Matcher
-from agents.providers.offline.replies import Call, Reply, describe_match, escape, suggestion
+from agents.providers.offline.replies import Call, Reply, describe_match, suggestion
 from agents.providers.offline.sentences import Tokens, as_words
 from agents.providers.offline.vocabulary import Vocabulary
 
@@ -30,7 +31,17 @@ class WriteHandler:
         match = self.match(core, now)
         if match is None:
             several = [] if asking else self._match_several(core, now)
-            return Reply(calls=tuple(map(_call, several))) if several else None
+            if several:
+                return Reply(calls=tuple(map(_call, several)))
+            # "Remind me on the 31st of never" must not pass for a remark that was noted.
+            words = [token.word for token in core]
+            begun = [
+                x
+                for x in self.tools
+                if x.examples[0].has_free_text and x.first_example.lower().split()[:2] == words[:2]
+            ]
+            asks = asking or english.QUESTION_WORDS & {*words[2:4]}
+            return ask_for_command(begun[0]) if begun and not asks else None
         if match.commands and not asking and _may_be_two_names(match, text):
             return Reply(
                 "Is that one name? If it is, put it in quotation marks. If not, give each its own "

@@ -14,7 +14,11 @@ _PARTS = {
     "evening": (17, 24),
     "night": (17, 24),
 }
-_PART = r"morning|afternoon|evening|night|lunch|breakfast(?=\W*$|\ ?(?:time|rush|sales|trade|takings|on|last|this|yesterday|today)\b)"
+_PART = (
+    r"morning|afternoon|evening|night|lunch"
+    # Breakfast is also in the names of goods.
+    r"|breakfast(?=\W*$|\ ?(?:time|rush|sales|trade|takings|on|last|this|yesterday|today)\b)"
+)
 _CLOCK = r"noon|midday|\d\d?(?:[:.]\d\d)?(?:\ ?[ap]\.?m\b|\ ?o['’]?clock)?"
 _NO_DATE = rf"(?![\w/:%-]|[.,]\d|\ (?:of\ )?(?:{MONTH}|(?:day|week|month|year)s?)\b)"
 _TIMES = re.compile(
@@ -75,19 +79,7 @@ def _minutes(match: re.Match[str]) -> tuple[int, int] | None:
     if match["beside"]:
         return (0, 12 * 60) if match["beside"].lower() == "before" else (14 * 60, 0)
     if match["first"]:
-        is_bare = (match["first"] + match["last"]).isdigit()
-        if is_bare and not (match["lead"] and max(int(match["first"]), int(match["last"])) <= 12):
-            return None
-        end = _read_clock(match["last"], half)
-        start = _read_clock(match["first"], "pm" if end and end >= 13 * 60 else "am")
-        if start and end and start >= end:
-            is_fixed = not match["last"].isdigit() or half
-            start, end = (
-                (_read_clock(match["first"], "am"), end)
-                if is_fixed or end > 720
-                else (start, end + 720)
-            )
-        return None if start is None or end is None else (start, end)
+        return _range(match, half)
     side = (match["side"] or "").lower()
     if not side or (match["edge"].isdigit() and side not in ("before", "after") and not half):
         return None
@@ -98,6 +90,19 @@ def _minutes(match: re.Match[str]) -> tuple[int, int] | None:
     if side == "at":
         return edge, edge + 60
     return (edge, 0) if side in ("after", "since", "from", "past") else (0, edge)
+
+
+def _range(match: re.Match[str], half: str) -> tuple[int, int] | None:
+    first, last = match["first"], match["last"]
+    if (first + last).isdigit() and not (match["lead"] and max(int(first), int(last)) <= 12):
+        return None
+    end = _read_clock(last, half)
+    start = _read_clock(first, "pm" if end and end >= 13 * 60 else "am")
+    if start and end and start >= end and last.isdigit() and not half and end <= 12 * 60:
+        end += 12 * 60  # "From 9 to 7."
+    elif start and end and start >= end:
+        start = _read_clock(first, "am")
+    return None if start is None or end is None else (start, end)
 
 
 def _read_clock(text: str, half: str) -> int | None:
