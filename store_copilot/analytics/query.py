@@ -141,7 +141,7 @@ class SalesQuery:
             return self._product_rows()
         if group == "name":
             parts = (part for each in self.filters.include for part in each.parts or (each,))
-            return (Row(x.name, self._only(x).total()) for x in parts)
+            return (Row(x.name, self._only(x).total()) for x in dict.fromkeys(parts))
         if group == "hour":
             hours = self._sums("hour")
             found = sorted(hour for (hour,) in hours if hour is not None)

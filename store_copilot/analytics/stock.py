@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from store_copilot.analytics.numbers import percent, trimmed, unit_price
 from store_copilot.models import IS_LOW, Product
@@ -66,8 +66,8 @@ def products_of(scope: Scope) -> QuerySet[Product]:
     return Product.objects.filter(tenant=scope.tenant_id, is_charge=False)
 
 
-def stock_report(scope: Scope, category: str | None = None) -> StockReport:
-    products = products_of(scope).filter(category=category) if category else products_of(scope)
+def stock_report(scope: Scope, only: Q | None = None) -> StockReport:
+    products = products_of(scope).filter(only or Q())
     with scoped(scope):
         rows = products.filter(IS_LOW).order_by("name", "sku")
         low = [StockItem.of(product, scope.tenant.currency) for product in rows]

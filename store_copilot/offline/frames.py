@@ -10,7 +10,7 @@ Arguments = dict[str, Any]
 
 DAY_NAME = re.compile("(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend)s?")
 FILTERS = ("include", "exclude", "location")
-MEASURES = {"measure", "money", "count", "much", "busy", "worth", "retail", "share"}
+MEASURES = {"measure", "money", "count", "much", "busy", "worth", "retail", "share", "most_sold"}
 GROUPS = {"group", "split", "when", "things", "listing", "sellers", "trend"}
 ALL_TIME_DAYS = 36_500
 # These say how a question is put, and not what it asks.

@@ -35,6 +35,7 @@ FIRST = (
     "^ make (it|that)|if (you|i|we)",
     "number 1 => order=highest sellers",
     "(run|running|runs|sell) out [of] (first|next|soonest) => ask=cover",
+    "[going to|will] run out [(in|within) next|within] {within:9} days => ask=cover",
     "[put] on next order|(order|buy) next => ask=reorder",
     "how long [until|till|before] => ask=cover",
     "[break down|broken down|split] by (day of week|days of week) => group=weekday split",
@@ -147,6 +148,8 @@ PHRASES = (
     f"{_SELL} most of|most (units|items|copies)|fastest|quickest"
     " => measure=units order=highest sold",
     f"{_SELL} (least|fewest) of|(least|fewest) (units|items) => measure=units order=lowest sold",
+    f"{_SELL} most => order=highest sold most_sold",
+    f"{_SELL} least => order=lowest sold most_sold",
     "more than any other => measure=units order=highest",
     "units?|quantity|quantities|volume|qty => measure=units",
     "revenue|takings|turnover => measure=revenue sold",
@@ -155,6 +158,7 @@ PHRASES = (
     "how much of => share",
     "how much => much",
     "percent|percentage|share|proportion|fraction|portion => share",
+    "(than|over|under|above|below) {threshold:9}",
     # Rankings.
     "(top|best|first) {limit:9} => order=highest",
     "(bottom|worst|slowest|lowest|weakest) {limit:9} => order=lowest",
@@ -180,7 +184,7 @@ PHRASES = (
     f"{_EACH} {_CATEGORY} => group=category split",
     f"{_EACH} {_SUPPLIER} => group=supplier split",
     f"{_EACH} ({_PLACE}|stores?|shops?) => group=location split",
-    f"{_EACH} {_THINGS} => group=product split",
+    f"{_EACH} [{{include}}] {_THINGS} => group=product split",
     f"{_EACH} weekday => group=weekday split",
     f"hour by hour|hourly|{_EACH} (hour [of day]|time of day|time) => group=hour split",
     f"day (by|to|on) day|daily|{_EACH} day => group=day split",

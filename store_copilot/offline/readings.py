@@ -49,7 +49,7 @@ _CLAUSES = {
     "to_time": ", until {}",
     "order": ", {} first",
     "rank": ", {} first",
-    "limit": ", {} of them",
+    "limit": ", the first {}",
     "chart": ", as a chart",
 }
 _WORDS = {"count": "products", "out": "out of stock", "low": "low on stock", "in": "in stock"}
@@ -59,6 +59,7 @@ def describe(step: Step) -> str:
     name, given = step
     words = {key: _words(key, value) for key, value in (_DEFAULTS | given).items()}
     text = (_ABOUT_SALES | _ABOUT_STOCK)[name].format(**words)
+    given = {key: value for key, value in given.items() if (key, value) != ("group_by", "name")}
     text += "".join(clause.format(words[key]) for key, clause in _CLAUSES.items() if key in given)
     if name in _ABOUT_SALES or "days" in given:
         text += f", {_period(given)}"

@@ -51,6 +51,9 @@ def sales_calls(frame: Frame) -> list[Step]:
     if "ask" in frame:
         return [_request(frame)]
     require_only(frame, *_KEYS, dated=True)
+    is_list = frame.times[1:] or frame.all("include")[1:]
+    if is_list and "implied_period" in frame and not frame.follows:  # "Tea against jam in May."
+        frame = replace(frame, periods=frame.periods[1:])
     if "sellers" in frame and "order" not in frame:
         frame = replace(frame, values=frame.values | {"order": ["highest"]})
     queries = [
@@ -99,7 +102,9 @@ def _measures(frame: Frame) -> list[str | None]:
     """None leaves it to the tool."""
     if "measure" in frame:
         return list(frame.all("measure"))
-    if "count" in frame:
+    if "count" in frame or (
+        "most_sold" in frame and "money" not in frame and _group(frame) == "product"
+    ):
         return ["units", "revenue"] if "much" in frame else ["units"]
     return ["revenue" if "money" in frame else "orders" if "busy" in frame else None]
 
@@ -119,7 +124,7 @@ def _query(frame: Frame, measure: str | None) -> Arguments:
             group = None if group == grain and "chart" not in frame else group
         elif _names_days(frame) and (group == "name" or not (group or frame.periods)):
             given["average_per"] = "day"
-    if "limit" in frame and not group:
+    if "limit" in frame and not (group and frame.has("order", "listing", "things")):
         raise unanswerable()
     given |= {"group_by": group} if group else {}
     given |= {"include": both} if (both := names + frame.all("location")) else {}
@@ -135,6 +140,8 @@ def _compares_with_before(frame: Frame, group: str | None) -> bool:
     """Whether it compares, and with nothing that it names."""
     if frame.periods[1:] or frame.times[1:]:
         return False
+    if group not in (None, "name", *GRAINS):  # "Which categories are down?"
+        return frame.has("change", "last_year", "direction", "movement")
     return frame.has("change", "last_year") or (frame.has("compare", "direction") and not group)
 
 

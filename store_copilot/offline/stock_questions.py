@@ -77,6 +77,7 @@ def _request(frame: Frame) -> Step:
             "held",
             "state",
             "when",
+            "within",
             *["group"] * (frame.get("group") == "day"),
         )
         return "stock_cover", product

@@ -110,7 +110,11 @@ def _resolve_name(scope: Scope, text: str) -> Named:
         return found[0]
     with suppress(Invalid):
         return at[places.index(resolve_location(places, text))]
-    raise NotFound(f"I did not understand “{text}”. It is no product, category, supplier or place.")
+    known = ", ".join(categories_of(scope)[:20])
+    raise NotFound(
+        f"I did not understand “{text}”. It is no product, category, supplier or location."
+        + f" The categories are {known}." * bool(known)
+    )
 
 
 def resolve_product(scope: Scope, text: str) -> Product:
@@ -140,18 +144,6 @@ def resolve_selection(scope: Scope, text: str | None, location: str | None = Non
         with suppress(Invalid):
             return Selection(location=resolve_location(locations_of(scope), text))
         raise
-
-
-def resolve_category(scope: Scope, text: str) -> str:
-    text = one_line(text, name="category", limit=NAME_LENGTH)
-    found = find_categories(scope, text)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise Invalid(f"Several categories match “{text}”: {', '.join(found)}. Which do you mean?")
-    known = ", ".join(categories_of(scope)[:50])
-    hint = f"The categories are {known}." if known else "No product has a category yet."
-    raise NotFound(f"No category matches “{text}”. {hint}")
 
 
 def _select(scope: Scope, text: str, *, charges: bool, locations: Sequence[str] = ()) -> Selection:

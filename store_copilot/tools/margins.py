@@ -61,11 +61,12 @@ def margins(
         (each.name, *map(report.money, (x.revenue, x.cost, x.profit)), format_percent(x.percent))
         for each, x in listed
     ]
+    listing = table(("Product", "Revenue", "Cost", "Profit", "Margin"), rows, align="<>>>>")
+    parts = [_CAPTIONS[rank], listing]
+    parts.insert(0 if rank == "most_profit" else 2, margin_sentence(report, margin))
     return report.answer(
         data | {"rank": rank, "products": products},
-        margin_sentence(report, margin),
-        _CAPTIONS[rank],
-        table(("Product", "Revenue", "Cost", "Profit", "Margin"), rows, align="<>>>>"),
+        *parts,
     )
 
 

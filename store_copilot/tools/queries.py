@@ -208,11 +208,15 @@ class SalesAnswer:
         ]
         listing = table((group.title(), *columns), cells, align="<" + ">" * len(columns))
         lead = f"{self._subject()}: **{self._text(whole)}** in all."
+        if group == "name" and rows[1:] and not self.order:
+            lead += f" {escape(rows[0].name)} came first." * (rows[0].value != rows[1].value)
         if self.order and shown:
+            most = {"highest": "most", "lowest": "fewest"}[self.order]
+            most = most if query.measure in ("units", "orders") else self.order
             tied = [x.name for x in rows if x.value == shown[0].value]
             others = f" So did {format_count(len(tied) - 1, 'other')}." * (len(tied) > 1)
             lead = (
-                f"**{escape(shown[0].name)}** had the {self.order} "
+                f"**{escape(shown[0].name)}** had the {most} "
                 f"{self._subject(heading.lower())}: **{self._text(shown[0].value)}**.{others}"
             )
         data = {

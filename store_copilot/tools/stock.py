@@ -4,7 +4,7 @@ from agents import Given, ToolOutput
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.stock import StockItem, StockReport, stock_report
-from store_copilot.tools.arguments import read_tool, resolve_category, resolve_product, tool_errors
+from store_copilot.tools.arguments import read_tool, resolve_filters, resolve_product, tool_errors
 from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from store_copilot.tools.reports import Report
 from tenants.scope import Scope
@@ -47,11 +47,12 @@ def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutp
     """List the products that are sold out, or at or under their reorder level, emptiest first.
 
     Args:
-        category: Only this category. Leave it out for the whole shop.
+        category: Only this category or supplier. Leave it out for the whole shop.
     """
     with tool_errors():
-        category = resolve_category(scope, category) if category and category.strip() else None
-    report = stock_report(scope, category)
+        only = resolve_filters(scope, [category] if category and category.strip() else [])
+    category = next((each.name for each in only.include), None)
+    report = stock_report(scope, only.of_products())
     shown = report.low[:MAX_LISTED]
     rows = [
         (i.name, i.sku, format_quantity(i.stock), format_quantity(i.reorder_level or 0))

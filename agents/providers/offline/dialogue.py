@@ -271,7 +271,7 @@ class Dialogue:
         if sentences.is_note(tokens) or sentences.is_statement(text, tokens):
             return True
         frames = ((x.grammar, x.read(text, date.max, None)) for x in self.readers.values())
-        if any(_asks(grammar, frame) and not frame.unread for grammar, frame in frames):
+        if any(_asks(grammar, frame) for grammar, frame in frames):
             return False
         route = self.router.route(reads.parse_question(tokens, date.max, self.vocabulary).rest)
         return route is None or route.similarity < 0.6

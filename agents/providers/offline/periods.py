@@ -13,11 +13,19 @@ from itertools import pairwise
 
 from agents.providers.offline.sentences import Token, Tokens, as_words
 from memory.text.dates.past import AmbiguousDateError, match_period
-from memory.text.dates.periods import DAY, UNIT_LENGTHS, Period, calendar_period, rolling_period
+from memory.text.dates.periods import (
+    DAY,
+    UNIT_LENGTHS,
+    Period,
+    adjacent_weekday,
+    calendar_period,
+    rolling_period,
+)
 from memory.text.dates.words import (
     DAY_OF_MONTH,
     MONTH_NUMBERS,
     ORDINALS,
+    WEEKDAY,
     WEEKDAY_NUMBERS,
     YEAR,
     parse_number,
@@ -62,7 +70,7 @@ _SAME_DAYS = re.compile(
     r"(?P<unit>week|month|year)$"
 )
 _AGAINST = {"than", "against", "vs", "versus"}
-_UP_OR_DOWN_ON = re.compile(r"(?<!r[iau]ng )\b(up|down) on$")
+_UP_OR_DOWN_ON = re.compile(r"(?<!r[iau]ng )\b(up|down)( (this|last) \w+| yesterday| today)? on$")
 _COMPARING = {"compare", "compared", "compares", "comparing", "comparison"}
 _UNIT = "(?P<unit>day|week|month|quarter|year)"
 _FILLER = "(?:(?:in|for|at|on|over|during|we|did|were|it|was|the) )*"
@@ -401,6 +409,15 @@ def _relative_pair(words: str, own: Period | None, today: date) -> list[Period] 
         year, after = UNIT_LENGTHS["year"], own.end + DAY
         end = after - year - DAY if own.start.day == after.day == 1 else own.end - year
         return [own, Period(own.start - year, end)]
+    if (
+        own
+        and own.days == 1
+        and re.fullmatch(rf"(the )?((previous|prior) {WEEKDAY}|{WEEKDAY} before( that)?)", words)
+    ):
+        return [
+            own,
+            adjacent_weekday(next(x for x in words.split() if x in WEEKDAY_NUMBERS), own.start, -1),
+        ]
     if found := _SAME_DAYS.fullmatch(words):
         own = own or _period_to_date("day" if "day" in words.split() else found["unit"], today)
         return [own, _moved_back(own, found["unit"])]
