@@ -6,7 +6,7 @@ from agents.providers.offline.grammar import Frame
 from store_copilot.offline.frames import FILTERS, GROUPS, MEASURES, is_about_stock
 
 _RANKING = {"order", "limit", "busy"}
-_COMPARISON = {"compare", "direction", "change", "last_year"}
+_COMPARISON = {"compare", "direction", "falling", "change", "last_year"}
 
 
 def merge(earlier: Frame | None, new: Frame) -> Frame:
@@ -80,7 +80,7 @@ def _asks_about_the_answer(earlier: Frame, new: Frame) -> bool:
 
 def _outdated(earlier: Frame, new: Frame) -> set[str]:
     keys = {"pronoun", "winner", "also", "past", "implied_period", "yes_or_no"}
-    if new.has("measure", "money", "count", "worth"):
+    if new.has("measure", "money", "count", "worth", "per_order"):
         keys |= MEASURES
     if new.has("group", "sellers", "when", "trend"):
         keys |= GROUPS | _COMPARISON | {"average"}

@@ -10,13 +10,16 @@ Arguments = dict[str, Any]
 
 DAY_NAME = re.compile("(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend)s?")
 FILTERS = ("include", "exclude", "location")
-MEASURES = {"measure", "money", "count", "much", "busy", "worth", "retail", "share", "most_sold"}
+MEASURES = {
+    *("measure", "money", "count", "much", "busy", "worth", "retail", "share"),
+    *("most_sold", "per_order"),
+}
 GROUPS = {"group", "split", "when", "things", "listing", "sellers", "trend"}
 ALL_TIME_DAYS = 36_500
 # These say how a question is put, and not what it asks.
 _MANNER = {
     *("which", "past", "things", "listing", "much", "how", "count"),
-    *("pronoun", "winner", "also", "check", "implied_period", "yes_or_no"),
+    *("pronoun", "winner", "also", "check", "implied_period", "yes_or_no", "falling"),
 }
 
 

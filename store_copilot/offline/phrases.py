@@ -121,7 +121,7 @@ PHRASES = (
     " => measure=average_order",
     "(basket|order|transaction) (size|value)|aov|spend per (customer|order|visit)"
     " => measure=average_order",
-    "per (customer|order|transaction|visit|basket|sale) => measure=average_order",
+    "per (customer|order|transaction|visit|basket|sale) => per_order",
     "(customers?|people|shoppers?) (spend|spending) [on average] => measure=average_order",
     "[gross] [profit] margins? [percent|percentage] => measure=margin",
     "most profitable => measure=gross_profit order=highest",
@@ -159,6 +159,8 @@ PHRASES = (
     "how much => much",
     "percent|percentage|share|proportion|fraction|portion => share",
     "(than|over|under|above|below) {threshold:9}",
+    "(than|over|under|above|below) (average|usual|normal) => threshold",
+    "(second|third|next) (best|worst|highest|lowest|busiest|most) => threshold",
     # Rankings.
     "(top|best|first) {limit:9} => order=highest",
     "(bottom|worst|slowest|lowest|weakest) {limit:9} => order=lowest",
@@ -195,6 +197,7 @@ PHRASES = (
     f"{_PLACE} => group=location",
     "over time|trends?|trending|trended|pattern|growth|history|heading|(up|down) or (up|down) $"
     " => trend",
+    "in [single|1] day => group=day past",
     "(hours?|times?|part) of day|hours?|times? => group=hour",
     "weekday => group=weekday",
     "days?|dates? => group=day",
@@ -207,8 +210,8 @@ PHRASES = (
     "compare|compared|comparing|compares|comparison|vs|versus|against|than|difference => compare",
     "(better|worse|busier|quieter|more|less) or (better|worse|busier|quieter|more|less)"
     " => direction",
-    "better|worse|more|higher|busier|outsell|outsold|outsells|beat => direction",
-    "less|fewer|lower|quieter => direction",
+    "better|more|higher|busier|outsell|outsold|outsells|beat => direction",
+    "less|fewer|lower|quieter|worse => direction falling",
     f"dropped off|on up|picking up|slowing down|change|changed|{_RISE}|{_FALL} => movement",
     "(bring|brings|brought|came|come|rake|raked|pull|pulled|take|took) in|(ring|rang|rung)"
     " up|brings?|brought|generates?|generated => sold money",

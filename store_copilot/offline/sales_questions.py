@@ -36,7 +36,18 @@ _MARGIN_RANKS: dict[tuple[object, object], Arguments] = {
 
 
 def is_about_sales(frame: Frame) -> bool:
-    if frame.has("ask", "sold", "measure", "sellers", "chart", "trend", "busy", "split", "change"):
+    if frame.has(
+        "ask",
+        "sold",
+        "measure",
+        "per_order",
+        "sellers",
+        "chart",
+        "trend",
+        "busy",
+        "split",
+        "change",
+    ):
         return True
     if frame.periods or frame.times:
         asks = frame.has(
@@ -55,7 +66,8 @@ def sales_calls(frame: Frame) -> list[Step]:
     if is_list and "implied_period" in frame and not frame.follows:  # "Tea against jam in May."
         frame = replace(frame, periods=frame.periods[1:])
     if "sellers" in frame and "order" not in frame:
-        frame = replace(frame, values=frame.values | {"order": ["highest"]})
+        order = "lowest" if "falling" in frame else "highest"
+        frame = replace(frame, values=frame.values | {"order": [order]})
     queries = [
         _query(frame, measure)
         | order
@@ -100,6 +112,10 @@ def _request(frame: Frame) -> Step:
 
 def _measures(frame: Frame) -> list[str | None]:
     """None leaves it to the tool."""
+    if "per_order" in frame:
+        if "count" in frame or {*frame.all("measure")} - {"revenue", "average_order"}:
+            raise unanswerable()
+        return ["average_order"]
     if "measure" in frame:
         return list(frame.all("measure"))
     if "count" in frame or (

@@ -15,7 +15,7 @@ from store_copilot.offline.frames import (
 )
 
 _KEYS = {
-    *MEASURES - {"busy", "share"},
+    *MEASURES - {"busy", "share", "per_order"},
     *("held", "state", "include", "exclude", "group", "split", "order", "limit", "chart"),
     *("average", "compare", "direction"),
 }
