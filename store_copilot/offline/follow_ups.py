@@ -71,7 +71,8 @@ def _asks_about_the_answer(earlier: Frame, new: Frame) -> bool:
     """After a ranking, "it" or "that day" is what came first, which only the answer knows."""
     if not (earlier.has("order", "state") and new.has("pronoun", "winner")):
         return False
-    regroups = "group" in new and new.all("group") != earlier.all("group") and "group" in earlier
+    groups = new.all("group") or ["product"] * new.has("things", "sellers")
+    regroups = bool(groups) and "group" in earlier and groups != earlier.all("group")
     leaves_sales = is_about_stock(new) != is_about_stock(earlier) and new.has(
         "held", "ask", "measure"
     )
@@ -82,7 +83,7 @@ def _outdated(earlier: Frame, new: Frame) -> set[str]:
     keys = {"pronoun", "winner", "also", "past", "implied_period", "yes_or_no"}
     if new.has("measure", "money", "count", "worth", "per_order"):
         keys |= MEASURES
-    if new.has("group", "sellers", "when", "trend"):
+    if new.has("group", "sellers", "when", "trend") or (new.has("things") and new.has("order")):
         keys |= GROUPS | _COMPARISON | {"average"}
         keys |= _RANKING if new.has("split", "trend") else set()
     if new.periods or "ever" in new:

@@ -16,7 +16,7 @@ _BEFORE_ANY_SUCH_DAY = re.compile(
     r"an?|each|every|average|typical|normal|exc\w+|without|counting|including|worst|\w+est"
 )
 _BEFORE_A_GROUP = re.compile(r"by|per|each|every|which|what|worst|\w+est")
-_BESIDE_A_RIVAL = {"vs", "versus", "against", "and", "or", "than", "compared", "to", "with"}
+_BESIDE_A_RIVAL = {"v", "vs", "versus", "against", "and", "or", "than", "compared", "to", "with"}
 _BEFORE_A_LENGTH = {"in", "for", "last", "over", "than", "to"}
 
 

@@ -40,6 +40,8 @@ FIRST = (
     "how long [until|till|before] => ask=cover",
     "[break down|broken down|split] by (day of week|days of week) => group=weekday split",
     "days? of week => group=weekday",
+    "when (in|during) day => when",
+    "(make|makes|made|making) up",
     "these days|at moment|at minute|right now|all told|in total|in all|altogether|so far",
 )
 
@@ -88,8 +90,8 @@ PHRASES = (
     " => state=out",
     "(retail|selling|shelf) (value|price value)|at (retail|selling|shelf|sale) [prices?] => retail",
     "at cost [prices?] => worth",
-    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory)|[money|cash] tied up"
-    " => measure=stock_value",
+    "(stock|inventory) (value|valuation)|value of [all] (stock|inventory) => measure=stock_value",
+    "[money|cash] [is|have (we|i) got|do (we|i) have] tied up => measure=stock_value",
     "value of {include} (stock|inventory) => measure=stock_value",
     "(have|got|hold) most of => held order=highest",
     "(have|got|hold) (least|fewest) of => held order=lowest",
@@ -207,7 +209,7 @@ PHRASES = (
     # How to show it.
     f"({_CHART}|plot) [out]|plotted|visualise|visualize|draw|visually => chart=any",
     "table|break down|breakdown|break|split|broken down",
-    "compare|compared|comparing|compares|comparison|vs|versus|against|than|difference => compare",
+    "compare|compared|comparing|compares|comparison|v|vs|versus|against|than|difference => compare",
     "(better|worse|busier|quieter|more|less) or (better|worse|busier|quieter|more|less)"
     " => direction",
     "better|more|higher|busier|outsell|outsold|outsells|beat => direction",
@@ -230,6 +232,7 @@ PHRASES = (
     "that|those|them|it|they|these|this|same|its|their|instead => pronoun",
     "too|also|as well => also",
     "check|find => check",
+    "<period> (and|or) [in|on|for] <period> => compare",
     "{include}",
     "{limit:9}",
 )

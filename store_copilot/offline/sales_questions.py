@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agents.providers.offline.grammar import Frame, Step
-from agents.providers.offline.periods import preceding_period
+from agents.providers.offline.periods import UnclearError, preceding_period
 from memory.text.dates.periods import UNIT_LENGTHS, Period, rolling_period
 from memory.text.dates.times_of_day import TimeOfDay
 from store_copilot.analytics.query import GRAINS, RATIOS
@@ -22,9 +22,10 @@ from store_copilot.offline.frames import (
     unanswerable,
 )
 
+_COMPARING = ("compare", "direction", "movement", "change", "last_year")
 _KEYS = {
     *(*MEASURES - {"worth", "retail"}, *GROUPS, *FILTERS, "sold", "order", "limit", "chart"),
-    *("average", "compare", "direction", "movement", "change", "ever", "last_year"),
+    *("average", "ever", *_COMPARING),
 }
 _MAX_CALLS = 4
 _MAX_DAYS_LISTED = 92  # Beyond it, the tools for trends go by week.
@@ -62,6 +63,11 @@ def sales_calls(frame: Frame) -> list[Step]:
     if "ask" in frame:
         return [_request(frame)]
     require_only(frame, *_KEYS, dated=True)
+    if frame.periods[1:] and not frame.has("implied_period", *_COMPARING):
+        raise UnclearError(  # "Friday sales in February."
+            "That names two periods. To compare them, say “against”. For every such day of "
+            "one period, say “on Fridays” or “at weekends”."
+        )
     is_list = frame.times[1:] or frame.all("include")[1:]
     if is_list and "implied_period" in frame and not frame.follows:  # "Tea against jam in May."
         frame = replace(frame, periods=frame.periods[1:])

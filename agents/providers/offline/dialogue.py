@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from pkgutil import resolve_name
 from zoneinfo import ZoneInfo
@@ -14,7 +15,7 @@ from agents.providers.offline import english, reads, recall, sentences, writes
 from agents.providers.offline.examples import ParsedTool
 from agents.providers.offline.grammar import Frame, Grammar, GrammarReader
 from agents.providers.offline.matcher import Matcher
-from agents.providers.offline.periods import UnclearError
+from agents.providers.offline.periods import ANY_DAY, NO_DATE, UnclearError
 from agents.providers.offline.replies import Call, Reply, help_text, not_understood, suggestion
 from agents.providers.offline.router import Embed, Route, Router, name_classifier
 from agents.providers.offline.sentences import Tokens
@@ -270,10 +271,10 @@ class Dialogue:
             return False
         if sentences.is_note(tokens) or sentences.is_statement(text, tokens):
             return True
-        frames = ((x.grammar, x.read(text, date.max, None)) for x in self.readers.values())
+        frames = ((x.grammar, x.read(text, ANY_DAY, None)) for x in self.readers.values())
         if any(_asks(grammar, frame) for grammar, frame in frames):
             return False
-        route = self.router.route(reads.parse_question(tokens, date.max, self.vocabulary).rest)
+        route = self.router.route(reads.parse_question(tokens, ANY_DAY, self.vocabulary).rest)
         return route is None or route.similarity < 0.6
 
     def _small_talk(self, kind: str) -> str:
@@ -306,12 +307,13 @@ def _asks(grammar: Grammar, frame: Frame) -> bool:
 
 def _read_in_turn(reader: GrammarReader, message: UserMessage, earlier: Sequence[Message]) -> Frame:
     """A follow-up builds on the last question, unless that one was not understood."""
-    today, frame = _today(message) or date.max, None
+    today, frame = _today(message) or ANY_DAY, None
     for each in [x for x in earlier if isinstance(x, UserMessage) and x.text][-_MAX_FOLLOW_UPS:]:
         read = reader.read(each.text[:_MAX_CHARACTERS], _today(each) or today, frame)
         if _asks(reader.grammar, read):
             frame = None if read.unread and not read.unclear else read
-    return reader.read(message.text, today, frame)
+    frame = reader.read(message.text, today, frame)
+    return replace(frame, unclear=NO_DATE) if frame.periods and today == ANY_DAY else frame
 
 
 def _today(message: UserMessage) -> date | None:

@@ -32,6 +32,8 @@ from memory.text.dates.words import (
 )
 
 PERIOD = "<period>"
+ANY_DAY = date(3000, 1, 1)  # Stands for today, where it only matters which words are a period.
+NO_DATE = "I was not told today's date, so I cannot work out a period."
 _UNITS = {*UNIT_LENGTHS, "hour", "minute", "weekend"}
 _SEASONS = {"spring", "summer", "autumn", "fall", "winter", "christmas", "xmas", "easter"}
 _SEASONS |= {"halloween", "thanksgiving", "holiday", "holidays", "season", "lunchtime", "noon"}

@@ -9,7 +9,14 @@ from agents.kernel.markdown import escape
 from agents.providers.offline import english
 from agents.providers.offline.examples import ParsedTool, compile_phrase
 from agents.providers.offline.names import NAME, find_name_spans, mask_names
-from agents.providers.offline.periods import PERIOD, UnclearError, read_comparison, read_follow_up
+from agents.providers.offline.periods import (
+    ANY_DAY,
+    NO_DATE,
+    PERIOD,
+    UnclearError,
+    read_comparison,
+    read_follow_up,
+)
 from agents.providers.offline.replies import Call, Reply, not_understood
 from agents.providers.offline.sentences import Token, Tokens, as_typed
 from agents.providers.offline.vocabulary import Vocabulary, stem
@@ -47,9 +54,9 @@ def parse_question(
     periods, period_error, own = list[Period](), None, last and today and _period_of(last, today)
     try:
         reading = own and read_follow_up(tokens, own, follows=False)
-        periods, rest = reading or read_comparison(tokens, today or date.max, vocabulary.is_name)
+        periods, rest = reading or read_comparison(tokens, today or ANY_DAY, vocabulary.is_name)
         if periods and not today:
-            period_error = "I was not told today's date, so I cannot work out a period."
+            period_error = NO_DATE
     except UnclearError as error:
         rest, period_error = error.rest or list(tokens), str(error)
     spans = find_name_spans(rest, vocabulary.is_name)
