@@ -19,7 +19,9 @@ PAGES = {
     "/chats/{chat}/earlier?before=2999-01-01": 11,
     "/insights": 26,
     "/products": 14,
+    "/reorder": 10,
     "/reorder.csv": 10,
+    "/orders": 10,
     "/imports": 12,
     "/playbooks": 14,
     "/memory": 17,
@@ -72,6 +74,7 @@ API_LISTS = {
     "/store/products": 3,
     "/store/imports": 2,
     "/store/reorder": 6,
+    "/store/orders": 3,
     "/store/insights": 18,
 }
 

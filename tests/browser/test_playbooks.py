@@ -64,10 +64,11 @@ def start(page, name):
 
 def test_the_weekly_reorder_outlives_its_worker_and_records_each_beat_once(chat, stack, scope):
     seed_demo_shop(scope)
+    wanted = {x.cover.item.name: f"{x.quantity:,}" for x in reorder_list(scope).lines}
     page, beats = chat.page, chat.page.locator(".beat")
     with stack.worker_with(SYMFONIC_MODEL="offline"):
         start(page, "Weekly reorder")
-        expect(beats).to_have_count(4)
+        expect(beats).to_have_count(5)
         expect(page.locator(".turn")).to_have_count(0)
         with scoped(scope):
             performance = Performance.objects.get()
@@ -81,18 +82,20 @@ def test_the_weekly_reorder_outlives_its_worker_and_records_each_beat_once(chat,
             expect(page.locator(".verdict")).to_have_count(1)
             stack.kill("turns")
         stack.start()
+        page.get_by_role("button", name="Approve").click()
         expect(page.locator("#status")).to_have_text("Completed")
 
-    expect(page.locator(".verdict .badge")).to_have_text(["Applied"] * 4)
-    expect(page.locator(".tool")).to_have_count(4)
-    rows = [x.locator("td").all_inner_texts() for x in beats.last.locator(".answer tbody tr").all()]
-    wanted = {x.cover.item.name: f"{x.quantity:,}" for x in reorder_list(scope).lines}
+    expect(page.locator(".verdict .badge")).to_have_text(["Applied"] * 5)
+    expect(page.locator(".tool")).to_have_count(5)
+    assert reorder_list(scope).lines == []
+    listed = beats.nth(3).locator(".answer tbody tr").all()
+    rows = [x.locator("td").all_inner_texts() for x in listed]
     assert len(rows) == len(wanted) > 0
     assert {name: order for name, order, *_ in rows} == wanted
     with scoped(scope):
         performance.refresh_from_db()
         runs = performance.runs.exclude(beat=None).order_by("beat")
-        assert [(x.beat, x.attempt) for x in runs] == [(0, 1), (1, 2), (2, 1), (3, 1)]
+        assert [(x.beat, x.attempt) for x in runs][:4] == [(0, 1), (1, 2), (2, 1), (3, 1)]
         steps = performance.steps.filter(resolution__kind="perform-beat").order_by("position")
         assert [step.run for step in steps] == list(runs)
     assert replay_performance(performance)["same_end"]

@@ -20,6 +20,7 @@ from memory.models import Change, Memory, Report
 from memory.reminders import Occurrence
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory
+from store_copilot.stock.purchase_orders import create_orders
 from tenants.invitations import invite
 from tenants.keys import create_key
 from tenants.scope import Scope, scoped
@@ -57,6 +58,7 @@ class FullShop(Member):
         stock(self.scope, f"Tea {n}", f"T{n}", count=2, category=f"Shelf {n}", reorder_level=5)
         sale = f"{self.scope.tenant.today()} 00:00,T{n},1,2.50"
         self._first("import", bring(self.scope, "Date,SKU,Qty,Price", sale).pk)
+        self._first("order", create_orders(self.scope, quantities={f"T{n}": 1})[0].pk)
 
     def _memories(self, n):
         said = write_memory(self.scope, Episode(f"Word {n}", speaker="user", thread="t")).memory
