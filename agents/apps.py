@@ -12,7 +12,9 @@ class AgentsConfig(AppConfig):
         from agents.observability.config import register_configured
         from agents.playbooks.runner import continue_performance
         from agents.runs.transitions import on_end
+        from agents.worker.consolidation_schedule import schedule_nap
         from agents.worker.erasure import erase_from_conversations
+        from agents.worker.extraction import schedule_extraction
         from memory.index.embedding import meter_embeddings
         from memory.reminders import on_firing
         from tenants.privacy.erasure import on_erasure
@@ -20,6 +22,8 @@ class AgentsConfig(AppConfig):
         register_domain(ASSISTANT)
         on_firing(deliver)
         on_end(continue_performance)
+        on_end(schedule_extraction)
+        on_end(schedule_nap)
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
         register_configured()

@@ -63,7 +63,7 @@ services:
     <<: *application
     command: >-
       celery --quiet --app=symfonic_site.celery worker --queues=background --hostname=background@%h
-      --pool=threads --concurrency=4 --without-gossip --without-mingle
+      --pool=threads --concurrency=8 --without-gossip --without-mingle
     stop_grace_period: 1m
 
   beat:

@@ -17,13 +17,13 @@ from memory.store.queries import accessible_memories, visible
 from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid, NotFound
-from tenants.jobs import clear_due, is_due, overdue, set_due
+from tenants.jobs import Lease, clear_due, limit_lock_wait, set_due
 from tenants.scope import Scope, scoped
 from tenants.timezones import clean_zone, zone_of
 
 logger = logging.getLogger(__name__)
 
-DUE_KIND = "reminder"
+JOB_KIND = "reminder"
 ALWAYS = "always"  # The `repeat` of a reminder that fires each time its event happens.
 LATE_AFTER = timedelta(minutes=1)
 RETRY_AFTER = timedelta(minutes=1)
@@ -83,7 +83,7 @@ class Reminder(Draft):
         written = super().save_all(scope, batch)
         for schedule in Schedule.objects.bulk_create(row.schedule for _, row in batch):
             if schedule.next_due_at:
-                set_due(scope, kind=DUE_KIND, target=schedule.pk, at=schedule.next_due_at)
+                set_due(scope, kind=JOB_KIND, target=schedule.pk, at=schedule.next_due_at)
         return written
 
 
@@ -122,7 +122,7 @@ def _finish(schedule: Schedule, status: ReminderStatus) -> None:
     """Unschedule it, and hide it from recall. Call it under the tenant's lock."""
     schedule.status, schedule.next_due_at = status, None
     schedule.save()
-    clear_due(kind=DUE_KIND, target=schedule.pk)
+    clear_due(kind=JOB_KIND, target=schedule.pk)
     schedule.memory.hidden, schedule.memory.updated_at = Hidden.INACTIVE, timezone.now()
     schedule.memory.save(update_fields=["hidden", "updated_at"])
 
@@ -160,20 +160,12 @@ def on_firing(handler: Handler) -> None:
         _handlers.append(handler)
 
 
-def fire_due_reminders() -> None:
-    """Any number of workers may call this at once."""
-    for scope, memory_id in overdue(DUE_KIND):
-        with scoped(scope):
-            lock_tenant(scope)
-            if not is_due(kind=DUE_KIND, target=memory_id):
-                continue
-            try:
-                with scoped(scope):
-                    _fire_due(scope, memory_id)
-            except Exception:
-                logger.exception("Reminder %s could not be fired", memory_id)
-                # At the head of the queue, failures would keep the others from their turn.
-                set_due(scope, kind=DUE_KIND, target=memory_id, at=timezone.now() + RETRY_AFTER)
+def fire_reminder(lease: Lease) -> None:
+    with scoped(lease.scope):
+        limit_lock_wait()
+        lock_tenant(lease.scope)
+        lease.verify()
+        _fire_due(lease.scope, lease.target)
 
 
 def fire_event(scope: Scope, *, name: str) -> list[Memory]:
@@ -199,7 +191,7 @@ def fire_event(scope: Scope, *, name: str) -> list[Memory]:
 
 def _fire_due(scope: Scope, memory_id: UUID) -> None:
     schedule = Schedule.objects.select_related("memory").filter(pk=memory_id).first()
-    clear_due(kind=DUE_KIND, target=memory_id)
+    clear_due(kind=JOB_KIND, target=memory_id)
     if schedule is None or schedule.next_due_at is None:
         return  # It was forgotten.
     now, due_at = timezone.now(), schedule.next_due_at
@@ -209,7 +201,7 @@ def _fire_due(scope: Scope, memory_id: UUID) -> None:
         recurrence.around(max(now, due_at)) if recurrence else (None, None)
     )
     if schedule.next_due_at:
-        set_due(scope, kind=DUE_KIND, target=memory_id, at=schedule.next_due_at)
+        set_due(scope, kind=JOB_KIND, target=memory_id, at=schedule.next_due_at)
     occurrence = Occurrence(schedule.memory, latest or due_at, late=now - due_at > LATE_AFTER)
     _fire(scope, occurrence, is_last=not schedule.next_due_at and schedule.repeat != ALWAYS)
 

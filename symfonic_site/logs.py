@@ -16,12 +16,13 @@ import traceback
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
+
+from tenants.job_kinds import log_context
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +35,6 @@ LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 _OUR_PACKAGES = {"agents", "memory", "store_copilot", "symfonic_site", "tenants"}
 _EPISODE_LOGGER = "symfonic.episodes"  # Its messages are JSON already, and hold no user content.
 _REDACTED = "…"
-
-# The task that this thread is working on, and its ids.
-task_context: ContextVar[Mapping[str, str] | None] = ContextVar("task_context", default=None)
 
 
 def log_format(environ: Mapping[str, str]) -> str:
@@ -95,7 +93,7 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": _safe_message(record),
             "source": f"{record.pathname}:{record.lineno}",
-            **(task_context.get() or {}),
+            **(log_context.get() or {}),
             **_request_fields(record),
         }
         if record.name == _EPISODE_LOGGER:
@@ -105,7 +103,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
 
-def uuid_arguments(arguments: Mapping[str, object]) -> dict[str, str]:
+def _uuid_arguments(arguments: Mapping[str, object]) -> dict[str, str]:
     """The arguments that are safe to log: those named `*_id` whose value is a UUID."""
     found = {}
     for name, value in arguments.items():
@@ -159,7 +157,7 @@ def _safe_argument(value: object, ours: bool) -> object:
 def _request_fields(record: logging.LogRecord) -> dict[str, Any]:
     """The route's pattern replaces the path, which may hold a token or a name."""
     match = getattr(getattr(record, "request", None), "resolver_match", None)
-    found = {"route": match.route, **uuid_arguments(match.kwargs)} if match else {}
+    found = {"route": match.route, **_uuid_arguments(match.kwargs)} if match else {}
     if isinstance(status := getattr(record, "status_code", None), int):
         found["status"] = status
     return found

@@ -14,7 +14,7 @@ from symfonic_site.home import home
 
 HOST = "127.0.0.1"
 # A turn mostly waits for the model, so one process can serve many.
-THREADS_BY_QUEUE = {"turns": 32, "background": 4}
+THREADS_BY_QUEUE = {"turns": 32, "background": 8}
 STOP_TIMEOUT_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
 MAX_BACKOFF_SECONDS = 30
 BACKOFF_RESET_SECONDS = 60

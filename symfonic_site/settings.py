@@ -23,6 +23,7 @@ from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config
 from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
 from symfonic_site.services.embedded import database_url, redis_url
+from tenants.job_kinds import CELERY_QUEUES, JobKind, Queue
 
 env = environ.Env()
 
@@ -64,9 +65,10 @@ def _extra_apps() -> list[str]:
     return list(dict.fromkeys([*installed, *_list("SYMFONIC_APPS")]))
 
 
-def _every(seconds: float, task: str, *, expires: float | None = None) -> dict[str, Any]:
-    """An entry of beat's schedule. By default, a task still queued at its next turn is dropped."""
-    return {"task": task, "schedule": seconds, "options": {"expires": expires or seconds}}
+def _tick(queue: Queue) -> dict[str, Any]:
+    """An entry of beat's schedule, which has a worker look for jobs that have fallen due."""
+    options = {"queue": CELERY_QUEUES[queue], "expires": 10}
+    return {"task": "tenants.tasks.work", "args": [queue], "schedule": 2, "options": options}
 
 
 @contextmanager
@@ -220,33 +222,41 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = redis_url()
 with _hide_url_errors("REDIS_URL"):
     parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
+_VALKEY_TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CHANNEL_LAYERS = {
     "default": {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        "CONFIG": {"hosts": [REDIS_URL]},
+        "CONFIG": {"hosts": [{"address": REDIS_URL, **_VALKEY_TIMEOUTS}]},
     }
 }
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"priority_steps": list(range(8)), "sep": ":"}
-CELERY_WORKER_DISABLE_PREFETCH = True  # A prefetched task would ignore later priorities.
+# A message only wakes a worker, so it needs no acknowledgement, and any number may be fetched.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False, **_VALKEY_TIMEOUTS}
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_TASK_DEFAULT_QUEUE = "background"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-_lease = SYMFONIC_LEASE_SECONDS
 CELERY_BEAT_SCHEDULE = {
-    "retry embeddings": _every(30, "memory.tasks.retry_embeddings"),
-    "reindex memories": _every(30, "memory.tasks.reindex_memories"),
-    "sweep extractions": _every(15, "agents.tasks.sweep_extractions"),
-    "fire reminders": _every(2, "agents.tasks.fire_reminders", expires=10),
-    "email reminders": _every(10, "agents.tasks.email_reminders", expires=30),
-    "sweep consolidations": _every(15, "agents.tasks.sweep_consolidations"),
-    "apply retention": _every(300, "agents.tasks.apply_retention"),
-    "sweep store syncs": _every(15, "store_copilot.tasks.sweep_syncs"),
-    "sweep model calls": _every(60, "agents.tasks.sweep_model_calls"),
-    "sweep imports": _every(_lease / 3, "store_copilot.tasks.sweep_imports", expires=_lease),
-    "sweep runs": _every(_lease / 3, "agents.tasks.sweep_runs", expires=_lease),
+    **{queue: _tick(queue) for queue in CELERY_QUEUES},
+    "plan jobs": {"task": "agents.tasks.plan_jobs", "schedule": 30, "options": {"expires": 30}},
+}
+# A kind's name is stored with its jobs.
+SYMFONIC_JOBS = {
+    "run": JobKind("agents.worker.runner.perform_run_job", "turns"),
+    "reminder": JobKind("memory.reminders.fire_reminder", "timers"),
+    "reminder_email": JobKind("agents.inbox.emails.send_email", lane="email"),
+    "extraction": JobKind("agents.worker.extraction.extract"),
+    "embedding": JobKind("memory.index.reembed.retry_embeddings", lane="index"),
+    "reindex": JobKind("memory.index.reindex.reindex_batch", lane="index"),
+    "consolidation": JobKind("agents.worker.consolidation.perform_consolidation"),
+    "nap": JobKind("agents.worker.consolidation_schedule.nap_if_due"),
+    "night": JobKind("agents.worker.consolidation_schedule.start_nightly_run"),
+    "import": JobKind("store_copilot.importing.worker.perform_import", lane="sales"),
+    "store_sync": JobKind("store_copilot.sync.worker.perform_sync", lane="sales"),
+    "lost_calls": JobKind("agents.gateway.ledger.settle_lost_calls", every=60),
+    "retention": JobKind("agents.runs.retention.apply_retention", every=300),
 }
 
 EMAIL_URL = env.str("EMAIL_URL", "")

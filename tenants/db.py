@@ -13,7 +13,7 @@ from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.functions import Cast
 
 from tenants.errors import NotFound
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.scope import Scope
 
 Row = TypeVar("Row", bound=models.Model)
@@ -99,7 +99,7 @@ class Deletion:
                 self.detach(dependants, name)
         key = rows.model._meta.pk
         if isinstance(getattr(key, "target_field", key), models.UUIDField):
-            self.delete(DueWork.objects.filter(target__in=rows.values("pk")))
+            self.delete(Job.objects.filter(target__in=rows.values("pk")))
         self._delete_admin_history(rows)
         self.deleted[rows.model._meta.db_table] += rows._raw_delete(rows.db)
 

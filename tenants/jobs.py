@@ -1,52 +1,132 @@
-"""Background jobs: due times, and sending tasks to Celery.
+"""Queues jobs, and lets a handler settle its own. `job_worker.py` performs them.
 
-Due times are stored in Postgres, so a sweep can recover work from a lost broker or worker.
+The row in Postgres is the job. A Celery message only says that there is work, and may be lost.
 """
 
-from datetime import datetime
-from uuid import UUID
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from uuid import UUID, uuid4
 
 from celery import current_app
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants.models import DueWork
+from tenants.job_kinds import CELERY_QUEUES, Queue
+from tenants.models import Job
 from tenants.scope import Scope
 
+logger = logging.getLogger(__name__)
 
-def set_due(scope: Scope, *, kind: str, target: UUID, at: datetime) -> None:
-    DueWork.objects.bulk_create(
-        [DueWork(tenant_id=scope.tenant_id, kind=kind, target=target, due_at=at)],
-        update_conflicts=True,
-        unique_fields=["kind", "target"],
-        update_fields=["due_at"],
-    )
+MAX_LOCK_WAIT = "1s"
+
+_INSERT = f"""
+    INSERT INTO {Job._meta.db_table} (tenant_id, kind, target, due_at, lease)
+    VALUES (%s, %s, %s, %s, %s) ON CONFLICT (kind, target)
+"""
+_REPLACE = "DO UPDATE SET due_at = excluded.due_at, lease = excluded.lease, failures = 0"
+
+_sender, _unsent = ThreadPoolExecutor(1, "wake-worker"), set[Queue]()
+
+
+class LeaseLost(Exception):
+    """The job was cancelled, queued anew or given to another worker."""
+
+
+@dataclass(eq=False)
+class Lease:
+    """A worker's hold on one job. Unless its handler sets a new due time, the job ends with it.
+
+    Attributes:
+        failures: The earlier attempts that failed, or whose worker died.
+        on_lost: Called from another thread, once the lease can no longer be renewed.
+    """
+
+    scope: Scope
+    kind: str
+    target: UUID
+    token: UUID
+    failures: int = 0
+    on_lost: Callable[[], object] = field(default=lambda: None)
+
+    @property
+    def row(self) -> QuerySet[Job]:
+        return Job.objects.filter(lease=self.token)
+
+    def verify(self) -> None:
+        """Raises `LeaseLost`, or else keeps the job until this transaction ends."""
+        if not self.row.select_for_update().exists():
+            raise LeaseLost
+
+    def postpone(self, delay: timedelta = timedelta(0)) -> None:
+        """Give the job back, as for its next slice or to wait out an outage."""
+        self.row.update(lease=None, due_at=timezone.now() + delay)
+
+    def retry(self, delay: timedelta) -> None:
+        """As `postpone`, but this attempt counts as a failure."""
+        self.row.update(lease=None, due_at=timezone.now() + delay, failures=self.failures + 1)
+
+
+def set_due(scope: Scope, *, kind: str, target: UUID, at: datetime | None = None) -> None:
+    """Queue a job, by default for now. It replaces the target's job of that kind, even mid-run."""
+    _insert(scope, kind, target, at or timezone.now(), None, _REPLACE)
+    if at is None:
+        transaction.on_commit(partial(wake, settings.SYMFONIC_JOBS[kind].queue), robust=True)
+
+
+def set_due_once(scope: Scope, *, kind: str, target: UUID, at: datetime) -> None:
+    """As `set_due`, but a job that is there already stays. So many requests make one job."""
+    _insert(scope, kind, target, at, None, "DO NOTHING")
+
+
+def set_leased(scope: Scope, *, kind: str, target: UUID) -> Lease:
+    """Add a job that the caller will perform itself, so that no worker takes it first."""
+    lease = Lease(Scope(scope.tenant_id), kind, target, uuid4())
+    _insert(scope, kind, target, lease_end(), lease.token, _REPLACE)
+    return lease
+
+
+def _insert(
+    scope: Scope, kind: str, target: UUID, at: datetime, lease: UUID | None, on_conflict: str
+) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(_INSERT + on_conflict, [scope.tenant_id, kind, target, at, lease])
 
 
 def clear_due(*, kind: str, target: UUID) -> None:
-    DueWork.objects.filter(kind=kind, target=target).delete()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {Job._meta.db_table} WHERE kind = %s AND target = %s", [kind, target]
+        )
 
 
-def is_due(*, kind: str, target: UUID) -> bool:
-    return _overdue(kind).filter(target=target).exists()
+def lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
 
 
-def overdue(kind: str, *, limit: int = 500) -> list[tuple[Scope, UUID]]:
-    """Oldest first. Lock a target and check `is_due` before acting, as it may have changed."""
-    rows = _overdue(kind).order_by("due_at").values_list("tenant", "target")[:limit]
+def limit_lock_wait() -> None:
+    """If this transaction cannot get a lock soon, its job gives back its thread, and waits."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('lock_timeout', %s, true)", [MAX_LOCK_WAIT])
+
+
+def wake(queue: Queue) -> None:
+    """Tell a worker that there is work, without waiting for the broker."""
+    if queue not in _unsent:
+        _unsent.add(queue)
+        _sender.submit(_send, queue)
+
+
+def _send(queue: Queue) -> None:
+    _unsent.discard(queue)
     try:
-        return [(Scope(tenant_id), target) for tenant_id, target in rows]
-    finally:
-        if not connection.in_atomic_block:
-            connection.close()  # Back to the pool, as after a scope.
-
-
-def _overdue(kind: str) -> QuerySet[DueWork]:
-    return DueWork.objects.filter(kind=kind, due_at__lte=timezone.now())
-
-
-def send_on_commit(task: str, scope: Scope, target: UUID) -> None:
-    """If the broker is down or loses this, the work falls due and a sweep sends it again."""
-    ids = [str(scope.tenant_id), str(target)]
-    transaction.on_commit(lambda: current_app.send_task(task, ids, retry=False), robust=True)
+        current_app.send_task(
+            "tenants.tasks.work", [queue], queue=CELERY_QUEUES[queue], retry=False
+        )
+    except Exception as error:
+        logger.info("The job waits for the scheduler's next tick: %r", error)

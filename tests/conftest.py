@@ -11,13 +11,13 @@ from django.db import connection
 from django.test import Client
 
 from agents.runs.control import cancel_run
-from agents.runs.transitions import DUE_KIND
+from agents.runs.transitions import JOB_KIND
 from symfonic_site.services.embedded import database_is_embedded, running_services
 from symfonic_site.services.postgres import Postgres
 from tenants.errors import NotFound
 from tenants.keys import create_key
 from tenants.members import add_member, member_scope
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.provisioning import create_tenant
 from tenants.scope import Scope
 from tests.support.database import close_connections, copy_migrated_cluster, migrate_test_database
@@ -117,7 +117,7 @@ def stack(session_stack):
         yield session_stack
         print(log.read())
     # A run that a test leaves behind would take the next test's script.
-    for tenant_id, run_id in DueWork.objects.filter(kind=DUE_KIND).values_list("tenant", "target"):
+    for tenant_id, run_id in Job.objects.filter(kind=JOB_KIND).values_list("tenant", "target"):
         with suppress(NotFound):
             cancel_run(Scope(tenant_id), run_id=run_id)
     session_stack.model.reset()

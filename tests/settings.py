@@ -29,6 +29,6 @@ SERVESTATIC_AUTOREFRESH = True  # Or each test client would first list every sta
 # A run that starts by itself would take another test's script.
 SYMFONIC_NAP_TURNS, SYMFONIC_NIGHTLY_AT = 0, None
 if os.environ.get("SYMFONIC_TEST_SHARED_STACK"):
-    # These visit every tenant, and by the suite's end there are thousands. Their tests call them.
-    del CELERY_BEAT_SCHEDULE["apply retention"], CELERY_BEAT_SCHEDULE["sweep model calls"]
+    # It gives every tenant recurring jobs, and by the suite's end there are thousands.
+    del CELERY_BEAT_SCHEDULE["plan jobs"]
 REST_FRAMEWORK["DEFAULT_RENDERER_CLASSES"] = ["tests.support.replies.CheckedRenderer"]

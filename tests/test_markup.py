@@ -18,7 +18,6 @@ from django.db import models
 from django.template.loader import get_template
 from django.urls import get_resolver, reverse
 
-from agents.inbox.emails import send_due_emails
 from agents.kernel import events as e
 from agents.kernel.messages import Chart, Context, Series
 from agents.kernel.pauses import Change
@@ -30,14 +29,14 @@ from memory.files.uploads import Upload
 from memory.models import Memory
 from memory.reminders import fire_event
 from store_copilot.importing.jobs import find_job, import_file, upload_file
-from store_copilot.importing.worker import perform_import
 from store_copilot.stock.catalogue import add_product
 from tenants.keys import create_key
 from tenants.models import AuditEntry, Tenant
-from tenants.scope import Scope, scoped
+from tenants.scope import scoped
 from tests.agents.inbox.reminding import remind
 from tests.agents.pages.members import Member, calling, pausing, reply
 from tests.memory.api.conftest import Caller
+from tests.support.jobs import perform_due, perform_job
 from tests.support.routes import Victim, routes_of
 from tests.support.waiting import wait_until
 
@@ -106,7 +105,7 @@ def victim(owner, tenant):
     for heading in ("Product", f"ImportJob.layout{MARKUP}"):  # A preview, and a question.
         content = f"Date,{heading},Price\n{today},ImportJob.sample{MARKUP},1".encode()
         job = upload_file(scope, upload=Upload("b.csv", content), attended=True)
-        perform_import(Scope(tenant.id), job.pk)
+        perform_job("import", job.pk)
         wait_until(lambda job=job: find_job(scope, job.pk).is_waiting)  # A worker may have it.
         victim.ids["import_id"].append(job.pk)
     Caller(create_key(scope, role="admin")).fact("Tea", user_id=f"Person.external_id{MARKUP}")
@@ -138,7 +137,7 @@ def plant(victim):
                     changes[field.name] = json.loads(words.sub(in_json, json.dumps(value)))
                 elif is_free_text(field):
                     changes[field.name] = f"{markup} {value}"[: field.max_length]
-            if changes and model.__name__ != "DueWork":
+            if changes and model.__name__ != "Job":
                 model._base_manager.filter(pk=row.pk).update(**changes)
     Tenant.objects.filter(pk=victim.scope.tenant_id).update(name=f"Tenant.name{MARKUP}")
     names = {"username": f"{victim.private}{MARKUP}", "first_name": MARKUP, "last_name": MARKUP}
@@ -192,7 +191,7 @@ def test_markup_and_line_breaks_stay_in_the_text_of_every_email(owner, settings,
     User.objects.filter(pk=owner.user_id).update(username=f"{address}{words}", email=address)
     remind(member.scope, on_event="van", content=words)
     fire_event(member.scope, name="van")
-    send_due_emails()
+    perform_due("reminder_email")
     invitation = {"tenant": owner.tenant_id, "email": address, "role": "member"}
     member.client.post(reverse("members"), invitation)
     member.client.post(reverse("password-reset"), {"email": address})

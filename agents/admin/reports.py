@@ -12,8 +12,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from agents.worker.consolidation import request_consolidation
-from memory.consolidation.reports import ShownChange, shown
+from memory.consolidation.reports import ShownChange, queue_report, shown
 from memory.consolidation.undo import undo_report
 from memory.models import Action, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import ACTIVE_STATUSES
@@ -65,7 +64,7 @@ class ReportAdmin(TenantAdmin):
     def start(self, request: HttpRequest) -> HttpResponse:
         with show_refusals(request):
             dry_run = request.POST.get("mode") != "run"
-            return self.back_to(request_consolidation(operator_scope(request), dry_run=dry_run))
+            return self.back_to(queue_report(operator_scope(request), dry_run=dry_run))
         return redirect("admin:memory_report_changelist")
 
     def show(self, request: HttpRequest, row: Report) -> HttpResponse:

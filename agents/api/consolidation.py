@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.schemas import consolidation as schemas
-from agents.worker.consolidation import prune_memory, request_consolidation
+from agents.worker.consolidation import prune_memory
 from memory.api.fields import Flag, Number
-from memory.consolidation.reports import find_report, reports_of, shown
+from memory.consolidation.reports import find_report, queue_report, reports_of, shown
 from memory.consolidation.undo import undo_report
 from memory.models import Change
 from memory.models.reports import ACTIVE_STATUSES
@@ -54,7 +54,7 @@ class Consolidate(KeyView):
     def post(self, request: Request) -> Response:
         body = self.body()
         deadline = monotonic() + WAIT_SECONDS * body.pop("wait")
-        report_id = request_consolidation(self.scope, **body).pk
+        report_id = queue_report(self.scope, **body).pk
         while (report := find_report(self.scope, report_id)).status in ACTIVE_STATUSES:
             if monotonic() >= deadline:
                 return Response(schemas.Report.of(report), 202)

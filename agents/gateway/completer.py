@@ -6,12 +6,12 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from agents.gateway.provider import gateway
-from agents.kernel.errors import TurnError
+from agents.kernel.errors import ProviderError, TurnError
 from agents.kernel.messages import AssistantMessage, UserMessage
 from agents.kernel.output import parse_output
 from agents.kernel.provider import Provider, Request
 from agents.kernel.signatures import faults
-from memory.completer import Completer, CompletionError, Shape
+from memory.completer import Completer, CompletionError, ModelUnavailable, Shape
 from tenants.scope import Scope
 
 
@@ -41,7 +41,8 @@ class ModelCompleter:
                 raise CompletionError(f"The model stopped with {reply.stop_reason}.")
             return parse_output(reply.text, shape.model_validate_json)
         except TurnError as error:
-            raise CompletionError(str(error)) from error
+            is_outage = isinstance(error, ProviderError) and error.retryable
+            raise (ModelUnavailable if is_outage else CompletionError)(str(error)) from error
         except ValidationError as error:
             raise CompletionError(
                 f"The reply has the wrong shape: {faults(error)[:300]}"

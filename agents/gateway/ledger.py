@@ -25,7 +25,8 @@ from agents.models import ModelCall
 from agents.providers.prices import cost_of
 from tenants.budgets import OverBudget, Period, budget_of, periods_at, usd
 from tenants.connections import over_quota
-from tenants.models import Budget, Tenant
+from tenants.jobs import Lease
+from tenants.models import Budget
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -178,14 +179,9 @@ def write_off_run(scope: Scope, run_id: UUID) -> None:
     _charge_in_full(scope, ModelCall.Outcome.LOST, run_id=run_id)
 
 
-def sweep_calls() -> None:
+def settle_lost_calls(lease: Lease) -> None:
     """Settle the calls whose process died. One that does come back corrects its own row."""
-    overdue = timezone.now() - GRACE
-    for tenant_id in list(Tenant.objects.values_list("pk", flat=True)):
-        try:
-            _charge_in_full(Scope(tenant_id), ModelCall.Outcome.LOST, deadline__lt=overdue)
-        except Exception:
-            logger.exception("Tenant %s's model calls could not be swept", tenant_id)
+    _charge_in_full(lease.scope, ModelCall.Outcome.LOST, deadline__lt=timezone.now() - GRACE)
 
 
 def require_funds(scope: Scope, needed: Decimal, balances: list[Balance]) -> None:

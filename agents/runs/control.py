@@ -94,7 +94,7 @@ def resume_run(
     with scoped(scope):
         run, pause = _lock_pause(scope, token)
         if not pause.outcome and pause.expires_at <= timezone.now():
-            # The sweeper has not come by yet. The refusal below must not roll this back.
+            # Its job has not run yet. The refusal below must not roll this back.
             transitions.cancel(run, "expired")
             audit(Scope(scope.tenant_id), "pause.expired", run.pk)
             pause.outcome = "expired"

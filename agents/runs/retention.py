@@ -1,6 +1,5 @@
 """Deletes the conversations that are past their tenant's retention period."""
 
-import logging
 from datetime import timedelta
 
 from django.utils import timezone
@@ -9,27 +8,20 @@ from agents.models import ACTIVE, Conversation, Run
 from memory.store.retention import expire_threads
 from tenants.audit import audit
 from tenants.db import Deletion
-from tenants.models import Tenant
+from tenants.jobs import Lease
 from tenants.privacy.requests import drop_old_requests
 from tenants.privacy.retention import retention_days
 from tenants.scope import Scope, scoped
 
-logger = logging.getLogger(__name__)
-
 BATCH = 50  # Conversations in a transaction, during which the tenant's other writers wait.
-MAX_BATCHES = 40  # For one tenant in one sweep. The rest wait for the next.
 
 
-def apply_retention() -> None:
-    for tenant_id in list(Tenant.objects.values_list("pk", flat=True)):
-        scope = Scope(tenant_id)
-        try:
-            drop_old_requests(scope)
-            for _ in range(MAX_BATCHES):
-                if expire_conversations(scope) < BATCH:
-                    break
-        except Exception:
-            logger.exception("Retention could not be applied to tenant %s", tenant_id)
+def apply_retention(lease: Lease) -> None:
+    """One batch at a time, so that other jobs get their turn."""
+    drop_old_requests(lease.scope)
+    if expire_conversations(lease.scope) == BATCH:
+        with scoped(lease.scope):
+            lease.postpone()
 
 
 def expire_conversations(scope: Scope) -> int:

@@ -1,14 +1,12 @@
 """How a run moves between statuses. Each function takes a run whose row its caller has locked.
 
-An active run always has a due time, at which the sweeper looks at it: no run is ever stranded.
+An active run always has a job, so none is ever stranded. A paused one's is due at its expiry.
 """
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from celery import current_app
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from agents.kernel import events as e
@@ -16,12 +14,11 @@ from agents.kernel.pauses import Outcome, Resolution
 from agents.kernel.state import State
 from agents.models import Run, RunPause, Status
 from agents.runs.log import append_events, read_events
-from tenants.jobs import clear_due, set_due
+from tenants.jobs import clear_due, lease_end, set_due
 from tenants.scope import Scope
 from tenants.text import storable
 
-DUE_KIND = "run"
-BACKLOG = 8  # Fewer waiting runs than this cost a tenant no priority.
+JOB_KIND = "run"
 
 _end_handlers: list[Callable[[Run], None]] = []
 
@@ -35,23 +32,15 @@ def on_end(handler: Callable[[Run], None]) -> None:
 def queue(run: Run, events: Sequence[e.Event] = (), *, wake_worker: bool = True) -> None:
     run.status = Status.QUEUED
     append_events(run, events)
-    renew_lease(run)
-    if wake_worker:
-        priority = _priority(run)
-        # If the broker is down or loses this, the sweeper sends it again.
-        transaction.on_commit(lambda: send_to_worker(run, priority), robust=True)
+    # If the caller does not perform it after all, a worker will.
+    at = None if wake_worker else lease_end()
+    set_due(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk, at=at)
 
 
 def claim(run: Run) -> None:
     run.status = Status.RUNNING
     run.attempt += 1
     append_events(run, [])
-    renew_lease(run)
-
-
-def renew_lease(run: Run) -> None:
-    until = timezone.now() + timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
-    set_due(Scope(run.tenant_id), kind=DUE_KIND, target=run.pk, at=until)
 
 
 def pause(run: Run) -> None:
@@ -62,7 +51,7 @@ def pause(run: Run) -> None:
     RunPause.objects.create(
         tenant_id=run.tenant_id, run=run, sequence=run.last_sequence, expires_at=until
     )
-    set_due(Scope(run.tenant_id), kind=DUE_KIND, target=run.pk, at=until)
+    set_due(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk, at=until)
 
 
 def resume(run: Run, resolution: Resolution, *, wake_worker: bool = True) -> None:
@@ -97,20 +86,6 @@ def _resolve_pause(run: Run, state: State, resolution: Resolution) -> list[e.Eve
 def _finish(run: Run, status: Status, events: Sequence[e.Event]) -> None:
     run.status, run.finished_at = status, timezone.now()
     append_events(run, events)
-    clear_due(kind=DUE_KIND, target=run.pk)
+    clear_due(kind=JOB_KIND, target=run.pk)
     for handler in _end_handlers:
         handler(run)
-
-
-def _priority(run: Run) -> int:
-    """Each doubling of a tenant's backlog costs it a step, so a shorter one overtakes a flood."""
-    last: int = max(settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"])
-    waiting = Run.objects.filter(tenant=run.tenant_id, status=Status.QUEUED)
-    return (waiting[: BACKLOG << (last - 1)].count() // BACKLOG).bit_length()
-
-
-def send_to_worker(run: Run, priority: int) -> None:
-    arguments = [str(run.tenant_id), str(run.pk), priority > 0]
-    current_app.send_task(
-        "agents.tasks.perform_run", arguments, queue="turns", priority=priority, retry=False
-    )

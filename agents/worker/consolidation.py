@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
 from functools import partial
+from math import inf
 from uuid import UUID
 
 from agents.domains import get_domain
@@ -15,28 +16,15 @@ from agents.models import ModelCall, RunEvent, RunPause
 from agents.observability.callbacks import observers_of
 from agents.observability.events import ConsolidationEnded, ConsolidationStarted
 from memory.consolidation.phases.importance import prune_orphans
-from memory.consolidation.reports import active_report, find_report, queue_report
-from memory.consolidation.runner import RunConfig, run_now, run_queued
-from memory.models import PhaseStatus, Report, ReportStatus, Trigger
+from memory.consolidation.reports import JOB_KIND, active_report, find_report
+from memory.consolidation.runner import RunConfig, run_now, run_slice
+from memory.models import PhaseStatus, Report
 from tenants.errors import NotFound
-from tenants.jobs import send_on_commit
+from tenants.job_worker import claim_job, holding
+from tenants.jobs import Lease
 from tenants.scope import Scope, scoped
 
 SetupFactory = Callable[[UUID], RunConfig]
-
-
-def request_consolidation(
-    scope: Scope,
-    *,
-    quick: bool = False,
-    dry_run: bool = False,
-    trigger: Trigger = Trigger.REQUESTED,
-) -> Report:
-    """Queue a run for the background worker. `Conflict` if the tenant has one under way."""
-    with scoped(scope):
-        report = queue_report(scope, quick=quick, dry_run=dry_run, trigger=trigger)
-        wake_worker(scope, report.pk)
-    return report
 
 
 def consolidate_now(
@@ -47,21 +35,17 @@ def consolidate_now(
         return run_now(scope, quick=quick, dry_run=dry_run, setup=setup)
 
 
-def perform_consolidation(tenant_id: UUID, report_id: UUID) -> None:
-    scope = Scope(tenant_id)
-    with _observed(scope, partial(_setup, tenant_id)) as setup:
-        run_queued(scope, report_id=report_id, setup=setup)
+def perform_consolidation(lease: Lease, seconds: float | None = None) -> None:
+    with _observed(lease.scope, partial(_setup, lease.scope.tenant_id)) as setup:
+        run_slice(lease, setup=setup, seconds=seconds)
 
 
 def perform_queued_consolidation(scope: Scope) -> None:
     """Perform a queued run in this thread. With the server stopped, nothing else would."""
     report = active_report(scope)
-    if report and report.status == ReportStatus.QUEUED:
-        perform_consolidation(scope.tenant_id, report.pk)
-
-
-def wake_worker(scope: Scope, report_id: UUID) -> None:
-    send_on_commit("agents.tasks.consolidate", scope, report_id)
+    if report and (lease := claim_job(kind=JOB_KIND, target=report.pk)):
+        with holding(lease):
+            perform_consolidation(lease, inf)
 
 
 def _setup(tenant_id: UUID, report_id: UUID, *, with_model: bool = True) -> RunConfig:
@@ -112,7 +96,7 @@ def prune_memory(scope: Scope, *, dry_run: bool = False, **thresholds: float) ->
 
 @contextmanager
 def _observed(scope: Scope, setup: SetupFactory) -> Iterator[SetupFactory]:
-    """Only the worker that wins a report sets it up, so only that one notifies observers."""
+    """Observers hear of each slice, once it is set up."""
     with ExitStack() as stack:
 
         def starting(report_id: UUID) -> RunConfig:

@@ -8,32 +8,36 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.worker.consolidation import request_consolidation, wake_worker
-from memory.consolidation.reports import DUE_KIND, active_report, schedule_check
+from agents.models import Run
+from memory.consolidation.reports import active_report, queue_report
 from memory.consolidation.roster import QUICK
-from memory.models import Layer, Memory, Report, ReportStatus, Trigger
+from memory.models import Layer, Memory, Report, Trigger
 from memory.models.reports import ACTIVE_STATUSES
 from memory.store.episodes import USER
-from tenants.audit import lock_tenant
 from tenants.errors import Conflict
-from tenants.jobs import clear_due, is_due, overdue, set_due
-from tenants.models import DueWork, Tenant
+from tenants.jobs import Lease, limit_lock_wait, set_due, set_due_once
+from tenants.models import Job, Tenant
 from tenants.scope import Scope, scoped
 
-NIGHT = "night"  # A kind of `DueWork`.
+NAP, NIGHT = "nap", "night"  # Kinds of job.
+NAP_CHECK_DELAY = timedelta(seconds=5)  # The turns that end meanwhile share one check.
+BUSY_DELAY = timedelta(seconds=30)
 
 
-def nap_if_due(scope: Scope) -> None:
-    """Call it after a turn. While a run is under way, the nap waits for a later turn."""
-    if not (turns := settings.SYMFONIC_NAP_TURNS):
-        return
+def schedule_nap(run: Run) -> None:
+    if settings.SYMFONIC_NAP_TURNS:
+        at = timezone.now() + NAP_CHECK_DELAY
+        set_due_once(Scope(run.tenant_id), kind=NAP, target=run.tenant_id, at=at)
+
+
+def nap_if_due(lease: Lease) -> None:
+    """While a run is under way, the nap waits for a later turn."""
+    scope, turns = lease.scope, settings.SYMFONIC_NAP_TURNS
     under_way = Report.objects.filter(tenant=scope.tenant_id, status__in=ACTIVE_STATUSES)
     with suppress(Conflict), scoped(scope):
-        # First without the lock, for which all of the tenant's writes would wait.
-        if _has_turns_since_nap(scope, turns) and not under_way.exists():
-            lock_tenant(scope)
-            if _has_turns_since_nap(scope, turns):
-                request_consolidation(scope, quick=True, trigger=Trigger.TURNS)
+        if turns and not under_way.exists() and _has_turns_since_nap(scope, turns):
+            limit_lock_wait()
+            queue_report(scope, quick=True, trigger=Trigger.TURNS)
 
 
 def _has_turns_since_nap(scope: Scope, turns: int) -> bool:
@@ -49,25 +53,27 @@ def _has_turns_since_nap(scope: Scope, turns: int) -> bool:
     return said[:turns].count() == turns
 
 
-def start_nightly_runs() -> None:
+def plan_nights() -> None:
+    if (at := settings.SYMFONIC_NIGHTLY_AT) is not None:
+        planned = Job.objects.filter(kind=NIGHT).values("target")
+        for tenant in list(Tenant.objects.exclude(pk__in=planned)):
+            set_due_once(
+                Scope(tenant.pk), kind=NIGHT, target=tenant.pk, at=next_night(at, tenant.zone)
+            )
+
+
+def start_nightly_run(lease: Lease) -> None:
     """Nights that were missed come as one late run."""
     if (at := settings.SYMFONIC_NIGHTLY_AT) is None:
         return
-    planned = DueWork.objects.filter(kind=NIGHT).values("target")
-    # A night that another worker has planned meanwhile is not moved.
-    DueWork.objects.bulk_create(
-        [
-            DueWork(tenant=tenant, kind=NIGHT, target=tenant.pk, due_at=next_night(at, tenant.zone))
-            for tenant in Tenant.objects.exclude(pk__in=planned)
-        ],
-        ignore_conflicts=True,
-    )
-    for scope, tenant_id in overdue(NIGHT):
-        with suppress(Conflict), scoped(scope):  # It stays due until the other run has ended.
-            lock_tenant(scope)
-            if is_due(kind=NIGHT, target=tenant_id):
-                request_consolidation(scope, trigger=Trigger.NIGHTLY)
-                set_due(scope, kind=NIGHT, target=tenant_id, at=next_night(at, scope.tenant.zone))
+    with scoped(scope := lease.scope):
+        limit_lock_wait()
+        if active_report(scope):
+            lease.postpone(BUSY_DELAY)
+            return
+        lease.verify()
+        queue_report(scope, trigger=Trigger.NIGHTLY)
+        set_due(scope, kind=NIGHT, target=lease.target, at=next_night(at, scope.tenant.zone))
 
 
 def next_night(at: time, zone: ZoneInfo) -> datetime:
@@ -76,16 +82,3 @@ def next_night(at: time, zone: ZoneInfo) -> datetime:
     days = (now.astimezone(zone).date() + timedelta(ahead) for ahead in range(3))
     moments = (datetime.combine(day, at, zone).astimezone(UTC) for day in days)
     return next(moment for moment in moments if moment > now)
-
-
-def sweep_reports() -> None:
-    """Wake a worker for a run that has not begun, and mark one that has died."""
-    for scope, report_id in overdue(DUE_KIND):
-        with scoped(scope):
-            report = active_report(scope)
-            if report is None or report.pk != report_id:
-                clear_due(kind=DUE_KIND, target=report_id)
-                continue
-            schedule_check(scope, report)
-            if report.status == ReportStatus.QUEUED:
-                wake_worker(scope, report_id)

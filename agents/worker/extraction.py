@@ -1,9 +1,11 @@
-"""Fact extraction after a run. Its due time is set before the turn, so a crash only delays it."""
+"""The job that learns facts from a run's message. Each person's messages are read in order."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
-from uuid import UUID
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -11,143 +13,177 @@ from agents.capabilities.memory.episodes import episode_id
 from agents.domains import get_domain
 from agents.gateway.completer import completer_for
 from agents.kernel import events as e
-from agents.models import ACTIVE, Run
+from agents.models import ACTIVE, Run, Status
 from agents.runs.conversations import find_run
 from agents.runs.log import append_events, run_scope
-from memory.completer import CompletionError
+from memory.completer import CompletionError, ModelUnavailable
 from memory.extraction.extractor import extract_episode
 from memory.extraction.findings import Findings
 from memory.extraction.writer import Learned
-from memory.models import Hidden, Memory
+from memory.models import Hidden, Kind, Memory
 from memory.store.episodes import USER
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at
+from tenants.db import advisory_lock
 from tenants.errors import NotFound, Refusal
-from tenants.jobs import clear_due, is_due, overdue, send_on_commit, set_due
-from tenants.models import DueWork
+from tenants.job_worker import holding
+from tenants.jobs import Lease, clear_due, limit_lock_wait, set_due, set_leased
+from tenants.models import Job
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
-DUE_KIND = "extraction"
+JOB_KIND = "extraction"
 MAX_ATTEMPTS = 3
-ATTEMPTS_KEY = "extraction_attempts"  # In the episode's metadata, until an attempt succeeds.
-RETRY_DELAY = timedelta(seconds=30)  # For a run to end, or before another attempt.
+FAILED_KEY = "extraction_attempts"  # In the metadata of an episode that could not be read.
+RETRY_DELAY = timedelta(seconds=30)
 BUDGET_RETRY_DELAY = timedelta(minutes=5)  # Before the budget is checked again.
-LEASE = timedelta(minutes=5)
+MIN_OUTAGE_DELAY, MAX_OUTAGE_DELAY = timedelta(seconds=5), timedelta(minutes=15)
+MAX_OUTAGE = timedelta(days=3)  # After it, the fault may be the message's own.
 
 
 def schedule_extraction(run: Run) -> None:
-    """Call it with the run locked, before its turn. It also covers a run that is cancelled."""
-    _due_in(Scope(run.tenant_id), run.pk, RETRY_DELAY)
+    """Call it as a run ends. A playbook's directive is not what a person said."""
+    is_on = settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off"
+    if is_on and run.attempt and not run.performance_id:
+        # A cancelled run's worker may not have stored the message yet.
+        at = timezone.now() + RETRY_DELAY if run.status == Status.CANCELLED else None
+        set_due(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk, at=at)
 
 
-def start_extraction(run: Run, findings: Findings | None = None) -> None:
-    """Call it once the run has ended. With inline findings, no model reads the message again."""
-    scope = Scope(run.tenant_id)
+def extract_inline(run: Run, findings: Findings) -> Callable[[], None]:
+    """Take over the job of a run that is ending. Call the result after the commit."""
+    lease = set_leased(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk)
+
+    def keep() -> None:
+        with holding(lease):
+            extract(lease, findings)
+
+    return keep
+
+
+def retry_failed_extractions(scope: Scope) -> int:
+    """Queue the messages from which nothing could be learned, and say how many they are."""
+    failed = Memory.objects.filter(kind=Kind.EPISODE, speaker=USER, metadata__has_key=FAILED_KEY)
     with scoped(scope):
-        pending = _pending(scope).filter(target=run.pk).update(due_at=timezone.now())
-        if pending and findings is None:
-            _wake_worker(scope, run.pk)
-    if pending and findings is not None:
-        extract(run.tenant_id, run.pk, findings)
+        lock_tenant(scope)
+        kept = failed.exclude(hidden=Hidden.FORGOTTEN).values("run_id")
+        runs = Run.objects.filter(pk__in=kept).order_by("created_at")
+        ids = list(runs.values_list("pk", flat=True))
+        for run_id in ids:
+            set_due(scope, kind=JOB_KIND, target=run_id)
+        audit(scope, "memory.extractions_retried", count=len(ids))
+    return len(ids)
 
 
-def sweep_extractions() -> None:
-    for scope, run_id in overdue(DUE_KIND):
-        _wake_worker(scope, run_id)
-
-
-def extract(tenant_id: UUID, run_id: UUID, findings: Findings | None = None) -> None:
-    """Learn from a run's message, if that is due. The facts, events and end commit together."""
-    claimed = _claim(Scope(tenant_id), run_id, in_order=findings is None)
-    if claimed is None:
+def extract(lease: Lease, findings: Findings | None = None) -> None:
+    """Learn from a run's message. With inline findings, no model reads it again."""
+    if (claimed := _load(lease, in_order=findings is None)) is None:
         return
     run, episode = claimed
-    scope = run_scope(run)
+    scope, now = run_scope(run), timezone.now()
+    try:
+        _learn(lease, scope, episode, findings)
+    except CutShort:
+        # Another try today would have less money still, and would pay to fail again.
+        _, today = periods_at(now, scope.tenant, None)
+        _give_back(lease, today.end - now, has_failed=True)
+    except OverBudget:
+        _give_back(lease, BUDGET_RETRY_DELAY)
+    except (CompletionError, Refusal) as error:
+        logger.warning(
+            "Nothing was learned from run %s this time: %s", run.pk, type(error).__name__
+        )
+        if isinstance(error, ModelUnavailable) and now - run.created_at < MAX_OUTAGE:
+            _give_back(lease, _backoff(run))
+        else:
+            _give_back(lease, RETRY_DELAY, has_failed=True)
+
+
+def _backoff(run: Run) -> timedelta:
+    """It grows with the time that the message has waited."""
+    waited = timezone.now() - (run.finished_at or run.created_at)
+    return min(max(waited / 4, MIN_OUTAGE_DELAY), MAX_OUTAGE_DELAY)
+
+
+def _give_back(lease: Lease, delay: timedelta, *, has_failed: bool = False) -> None:
+    with scoped(lease.scope):
+        (lease.retry if has_failed else lease.postpone)(delay)
+
+
+def _learn(lease: Lease, scope: Scope, episode: Memory, findings: Findings | None) -> None:
+    """The facts, their events and the job's end commit together."""
     domain = get_domain(scope.tenant.domain)
     # With no run id: a run's usage does not change once it has ended.
     completer = completer_for(scope)
     reader = findings or completer
-    try:
-        extraction = reader and extract_episode(
-            scope,
-            episode,
-            reader=reader,
-            judge=completer,
-            labels=domain.all_labels,
-            shared_labels=domain.shared_labels,
-        )
-        with scoped(scope):
-            run = find_run(scope, run_id, lock=True)
-            if not _pending(scope).filter(target=run_id).exists():
-                return  # A worker that was thought dead has finished it.
-            if extraction and (events := _events(extraction.keep())):
-                append_events(run, events)
-            _finish(scope, run, episode)
-    except CutShort:
-        # Another try today would have less money still, and would pay to fail again.
-        _, today = periods_at(timezone.now(), scope.tenant, None)
-        with scoped(scope):
-            _pending(scope).filter(target=run_id).update(due_at=today.end)
-    except OverBudget:
-        _postpone_for_budget(scope, run_id, episode)
-    except (CompletionError, Refusal) as error:
-        logger.warning(
-            "Nothing was learned from run %s this time: %s", run_id, type(error).__name__
-        )
-        with scoped(scope):
-            _pending(scope).filter(target=run_id).update(due_at=timezone.now() + RETRY_DELAY)
-
-
-def _postpone_for_budget(scope: Scope, run_id: UUID, episode: Memory) -> None:
-    """Waiting for money uses up no attempt."""
+    extraction = reader and extract_episode(
+        scope,
+        episode,
+        reader=reader,
+        judge=completer,
+        labels=domain.all_labels,
+        shared_labels=domain.shared_labels,
+    )
     with scoped(scope):
-        lock_tenant(scope)
-        said = Memory.objects.filter(pk=episode.pk)
-        if (now := said.first()) and now.metadata.get(ATTEMPTS_KEY):
-            said.update(
-                metadata=now.metadata | {ATTEMPTS_KEY: episode.metadata.get(ATTEMPTS_KEY, 0)}
-            )
-        _pending(scope).filter(target=run_id).update(due_at=timezone.now() + BUDGET_RETRY_DELAY)
+        run = find_run(scope, lease.target, lock=True)
+        _lock_queue(run)
+        if extraction and (events := _events(extraction.keep())):
+            append_events(run, events)
+        if FAILED_KEY in episode.metadata:
+            _mark(scope, episode, has_failed=False)
+        lease.verify()
+        _finish(lease, run)
 
 
-def _claim(scope: Scope, run_id: UUID, *, in_order: bool) -> tuple[Run, Memory] | None:
-    with scoped(scope):
-        try:
-            run = find_run(scope, run_id, lock=True)
-        except NotFound:
-            clear_due(kind=DUE_KIND, target=run_id)
+def _load(lease: Lease, *, in_order: bool) -> tuple[Run, Memory] | None:
+    scope = lease.scope
+    with suppress(NotFound), scoped(scope):
+        limit_lock_wait()
+        run = find_run(scope, lease.target)
+        if run.status in ACTIVE:  # Its end queues this again.
             return None
-        if not is_due(kind=DUE_KIND, target=run_id):
-            return None
-        if run.status in ACTIVE:
-            _due_in(scope, run_id, RETRY_DELAY)
-            return None
+        _lock_queue(run)
         # A later statement can supersede an earlier one only if that is a fact by then.
-        if in_order and _pending_runs(scope, run).filter(created_at__lt=run.created_at).exists():
+        if in_order and _waiting_runs(run).filter(created_at__lt=run.created_at).exists():
+            lease.postpone(2 * RETRY_DELAY + _backoff(run))  # The one before brings it forward.
             return None
-        lock_tenant(scope)
-        said = Memory.objects.filter(pk=episode_id(run_id, USER)).exclude(hidden=Hidden.FORGOTTEN)
-        episode = said.first()
-        attempts = episode.metadata.get(ATTEMPTS_KEY, 0) if episode else 0
-        if episode is None or attempts not in range(MAX_ATTEMPTS):
-            if episode:
-                audit(scope, "memory.extraction_failed", episode.pk)
-            _finish(scope, run)
-            return None
-        said.update(metadata=episode.metadata | {ATTEMPTS_KEY: attempts + 1})
-        _due_in(scope, run_id, LEASE)
-    return run, episode
+        said = Memory.objects.filter(pk=episode_id(run.pk, USER)).exclude(hidden=Hidden.FORGOTTEN)
+        if (episode := said.first()) and lease.failures < MAX_ATTEMPTS:
+            return run, episode
+        if episode:
+            _mark(scope, episode, has_failed=True)
+            audit(run_scope(run), "memory.extraction_failed", episode.pk)
+        _finish(lease, run)
+    return None
 
 
-def _finish(scope: Scope, run: Run, read: Memory | None = None) -> None:
-    clear_due(kind=DUE_KIND, target=run.pk)
-    if read and (episode := Memory.objects.filter(pk=read.pk).first()):
-        episode.metadata.pop(ATTEMPTS_KEY, None)
-        episode.save(update_fields=["metadata"])
-    if following := _pending_runs(scope, run).order_by("created_at").first():
-        _wake_worker(scope, following.pk)
+def _lock_queue(run: Run) -> None:
+    """So that a message is not put off just as the one before it ends."""
+    advisory_lock(f"extractions:{run.conversation.person_id}")
+
+
+def _mark(scope: Scope, episode: Memory, *, has_failed: bool) -> None:
+    lock_tenant(scope)
+    if now := Memory.objects.filter(pk=episode.pk).first():
+        now.metadata.pop(FAILED_KEY, None)
+        now.metadata |= {FAILED_KEY: MAX_ATTEMPTS} if has_failed else {}
+        now.save(update_fields=["metadata"])
+
+
+def _finish(lease: Lease, run: Run) -> None:
+    """This thread's next claim finds the person's next message due."""
+    clear_due(kind=JOB_KIND, target=run.pk)
+    following = _waiting_runs(run).order_by("created_at").values("pk")[:1]
+    unstarted = Job.objects.filter(kind=JOB_KIND, target__in=following, lease=None, failures=0)
+    unstarted.filter(due_at__gt=timezone.now() + RETRY_DELAY).update(due_at=timezone.now())
+
+
+def _waiting_runs(run: Run) -> QuerySet[Run]:
+    """The same person's ended runs that still wait for extraction."""
+    jobs = Job.objects.filter(tenant=run.tenant_id, kind=JOB_KIND)
+    runs = Run.objects.filter(pk__in=jobs.values("target")).exclude(status__in=ACTIVE)
+    return runs.filter(conversation__person=run.conversation.person_id)
 
 
 def _events(learned: Learned) -> list[e.Event]:
@@ -165,21 +201,3 @@ def _events(learned: Learned) -> list[e.Event]:
         for link in learned.links
     ]
     return [*facts, *nodes, *edges]
-
-
-def _pending(scope: Scope) -> QuerySet[DueWork]:
-    return DueWork.objects.filter(tenant=scope.tenant_id, kind=DUE_KIND)
-
-
-def _pending_runs(scope: Scope, run: Run) -> QuerySet[Run]:
-    """The same person's ended runs that still wait for extraction."""
-    runs = Run.objects.filter(pk__in=_pending(scope).values("target")).exclude(status__in=ACTIVE)
-    return runs.filter(conversation__person=run.conversation.person_id)
-
-
-def _due_in(scope: Scope, run_id: UUID, wait: timedelta) -> None:
-    set_due(scope, kind=DUE_KIND, target=run_id, at=timezone.now() + wait)
-
-
-def _wake_worker(scope: Scope, run_id: UUID) -> None:
-    send_on_commit("agents.tasks.extract_memories", scope, run_id)

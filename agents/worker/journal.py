@@ -2,11 +2,9 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, OperationalError, connections
 
 from agents.kernel import events as e
@@ -63,10 +61,8 @@ class RunJournal(Journal):
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        with self.transaction() as run:
+        with self.transaction():
             yield
-            # The lease was not renewed while this block had the lock.
-            transitions.renew_lease(run)
 
     @contextmanager
     def transaction(self, *events: e.Event) -> Iterator[Run]:
@@ -74,7 +70,7 @@ class RunJournal(Journal):
         with self._lock:
             before = self._buffered, self.run.last_sequence
             try:
-                # The lease must be renewed however many of the tenant's writes are waiting.
+                # The log must be written however many of the tenant's writes are waiting.
                 with over_quota(), scoped(Scope(self.run.tenant_id)):
                     self._save([self._buffered, *events] if self._buffered else events)
                     self._buffered = None
@@ -84,11 +80,11 @@ class RunJournal(Journal):
                 raise
 
     @contextmanager
-    def heartbeat(self) -> Iterator[None]:
-        """Flush deltas and renew the lease, also while the model or a tool is silent."""
+    def flushing(self) -> Iterator[None]:
+        """Flush deltas, also while the model is silent."""
         done = threading.Event()
         thread = threading.Thread(
-            target=self._heartbeat_loop, args=[done], name="run-heartbeat", daemon=True
+            target=self._flush_loop, args=[done], name="run-flush", daemon=True
         )
         thread.start()
         try:
@@ -109,19 +105,15 @@ class RunJournal(Journal):
         if events:
             insert_events(run, events)
 
-    def _heartbeat_loop(self, done: threading.Event) -> None:
-        renewed = time.monotonic()
+    def _flush_loop(self, done: threading.Event) -> None:
         while not done.wait(SAVE_SECONDS):
             try:
-                if time.monotonic() - renewed > settings.SYMFONIC_LEASE_SECONDS / 4:
-                    with self.atomic():
-                        renewed = time.monotonic()
-                elif self._buffered:
+                if self._buffered:
                     self._flush()
             except RunLost:
                 return
             except DatabaseError as error:
-                logger.warning("The lease of run %s was not renewed: %s", self.run.pk, error)
+                logger.warning("The text of run %s was not saved: %s", self.run.pk, error)
 
     def _flush(self) -> None:
         with self.transaction():

@@ -2,24 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from memory.consolidation.session import is_alive
-from memory.models import Action, Change, Memory, Report, ReportStatus, Trigger
+from memory.models import (
+    Action,
+    Change,
+    Memory,
+    PhaseResult,
+    PhaseStatus,
+    Report,
+    ReportStatus,
+    Trigger,
+)
 from memory.models.reports import ACTIVE_STATUSES
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.jobs import clear_due, set_due
+from tenants.models import Job
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
-DUE_KIND = "consolidation"
-CHECK_AFTER = timedelta(seconds=30)  # Then a sweeper sees whether its run has begun, or died.
+JOB_KIND = "consolidation"
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ def queue_report(
             dry_run=dry_run,
             trigger=trigger,
         )
-        schedule_check(scope, report)
+        set_due(scope, kind=JOB_KIND, target=report.pk)
         audit(scope, "consolidation.requested", report.pk, quick=quick, dry_run=dry_run)
     return report
 
@@ -111,21 +118,29 @@ def active_report(scope: Scope) -> Report | None:
     with scoped(scope):
         lock_tenant(scope)
         report = Report.objects.filter(tenant=scope.tenant_id, status__in=ACTIVE_STATUSES).first()
-        if report and report.status == ReportStatus.RUNNING and not is_alive(report):
+        if report and _has_died(report):
             end_report(scope, report, ReportStatus.INTERRUPTED)
             return None
     return report
 
 
-def schedule_check(scope: Scope, report: Report) -> None:
-    set_due(scope, kind=DUE_KIND, target=report.pk, at=timezone.now() + CHECK_AFTER)
+def _has_died(report: Report) -> bool:
+    job = Job.objects.filter(kind=JOB_KIND, target=report.pk).first()
+    if job is None or report.status == ReportStatus.QUEUED:
+        return job is None
+    if job.lease is None:
+        return report.position is None
+    return job.due_at <= timezone.now()
 
 
 def end_report(scope: Scope, report: Report, status: ReportStatus) -> None:
     with scoped(scope):
         lock_tenant(scope)
         if Report.objects.filter(pk=report.pk, status__in=ACTIVE_STATUSES).update(
-            status=status, ended_at=timezone.now()
+            status=status, ended_at=timezone.now(), position=None
         ):
+            PhaseResult.objects.filter(report=report, status=PhaseStatus.RUNNING).update(
+                status=PhaseStatus.FAILED, reason="The run was interrupted."
+            )
             audit(scope, f"consolidation.{status}", report.pk, changes=report.changes)
-        clear_due(kind=DUE_KIND, target=report.pk)
+        clear_due(kind=JOB_KIND, target=report.pk)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from math import inf
 from time import perf_counter
 from typing import Any
 from uuid import UUID
@@ -17,26 +18,29 @@ from memory.consolidation.applier import Applier
 from memory.consolidation.audit import audit_changes
 from memory.consolidation.phase import Context, Phase, Skip
 from memory.consolidation.proposals import Proposal
-from memory.consolidation.reports import end_report, find_report, queue_report
+from memory.consolidation.reports import JOB_KIND, end_report, find_report, queue_report
 from memory.consolidation.roster import ALL_PHASES, QUICK
 from memory.consolidation.session import (
     dedicated_session,
     forgotten_since_copied,
-    hold_run_lock,
     shadow_tables,
 )
 from memory.index.embedding import Embedder
 from memory.models import Change, PhaseResult, PhaseStatus, Report, ReportStatus, Watermark
+from memory.models.reports import ACTIVE_STATUSES
 from memory.store.journal import purge_journal
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import OverBudget
 from tenants.errors import Conflict, Invalid, Refusal
+from tenants.job_worker import holding
+from tenants.jobs import Lease, LeaseLost, limit_lock_wait, set_leased
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
 MAX_PASSES = 6  # One phase's changes can give another more to do. What is left waits a run.
+SLICE_SECONDS = 20
 
 
 class _Erased(Conflict):
@@ -80,41 +84,58 @@ def run_now(
     scope: Scope, *, quick: bool, dry_run: bool, setup: Callable[[UUID], RunConfig]
 ) -> Report:
     with dedicated_session():
-        with scoped(scope):  # So that no worker finds it queued.
+        with scoped(scope):
             report = queue_report(scope, quick=quick, dry_run=dry_run)
-            _start(scope, report.pk)
-        _run_and_end(scope, report, setup)
+            lease = set_leased(scope, kind=JOB_KIND, target=report.pk)
+            _start(report)
+        with holding(lease):
+            _run_and_end(scope, lease, report, setup, inf)
     return find_report(scope, report.pk)
 
 
-def run_queued(scope: Scope, *, report_id: UUID, setup: Callable[[UUID], RunConfig]) -> None:
-    """It does nothing if another worker has started the report."""
+def run_slice(
+    lease: Lease, *, setup: Callable[[UUID], RunConfig], seconds: float | None = None
+) -> None:
+    """Start or go on with a queued report. After `seconds`, its job is queued again."""
+    scope, reports = lease.scope, Report.objects.filter(pk=lease.target)
     with dedicated_session(), suppress(_Erased):
-        if report := _start(scope, report_id):
-            _run_and_end(scope, report, setup)
+        with scoped(scope):
+            limit_lock_wait()
+            lock_tenant(scope)
+            if (report := reports.filter(status__in=ACTIVE_STATUSES).first()) is None:
+                return
+            if report.status == ReportStatus.RUNNING and (lease.failures or not report.position):
+                end_report(scope, report, ReportStatus.INTERRUPTED)
+                return
+            _start(report)
+        # A preview's copies of the tables end with its session, so it cannot stop and go on.
+        _run_and_end(
+            scope, lease, report, setup, inf if report.dry_run else seconds or SLICE_SECONDS
+        )
 
 
-def _start(scope: Scope, report_id: UUID) -> Report | None:
-    with scoped(scope):
-        lock_tenant(scope)
-        report = Report.objects.filter(pk=report_id, status=ReportStatus.QUEUED).first()
-        if report:
-            hold_run_lock(report)
-            report.status, report.started_at = ReportStatus.RUNNING, timezone.now()
-            report.save()
-    return report
+def _start(report: Report) -> None:
+    report.status, report.started_at = ReportStatus.RUNNING, report.started_at or timezone.now()
+    report.save()
 
 
-def _run_and_end(scope: Scope, report: Report, setup: Callable[[UUID], RunConfig]) -> None:
-    """Run the phases, and end the report whatever happens."""
-    status = ReportStatus.INTERRUPTED
+def _run_and_end(
+    scope: Scope, lease: Lease, report: Report, setup: Callable[[UUID], RunConfig], seconds: float
+) -> None:
+    """Unless the slice's time runs out, the report is ended whatever happens."""
+    status, whole = ReportStatus.INTERRUPTED, replace(scope, person_id=None, role=None)
     try:
-        status = _Run(replace(scope, person_id=None, role=None), report, setup(report.pk)).run()
+        status = _Run(whole, report, setup(report.pk), seconds).run()
     finally:
         if report.dry_run:
             with connection.cursor() as cursor:
                 cursor.execute("DISCARD TEMP")
-        end_report(scope, report, status)
+        if status == ReportStatus.RUNNING:
+            with scoped(scope):
+                Report.objects.filter(pk=report.pk).update(position=report.position)
+                lease.postpone()
+        else:
+            end_report(scope, report, status)
 
 
 @dataclass
@@ -130,39 +151,44 @@ class _CountingCompleter:
 
 
 class _Run:
-    def __init__(self, scope: Scope, report: Report, setup: RunConfig) -> None:
+    def __init__(self, scope: Scope, report: Report, setup: RunConfig, seconds: float) -> None:
         self.scope, self.report, self.setup = scope, report, setup
-        self.now = timezone.now()
-        self.results: dict[str, PhaseResult] = {}
-        self.spent = Decimal(0)
+        self.now, self.deadline = report.started_at or timezone.now(), perf_counter() + seconds
+        self.spent = report.cost_usd or Decimal(0)
         self.people = Person.objects.filter(tenant=scope.tenant_id, created_at__lte=self.now)
         with scoped(scope):
             self.headcount = self.people.count() if report.dry_run else 0
+            self.results = {each.name: each for each in report.phases.all()}
 
     def run(self) -> ReportStatus:
-        if self.report.dry_run:
+        """`RUNNING` if its time ran out first."""
+        report = self.report
+        if report.dry_run:
             shadow_tables(self.scope)
-        phases = [p for p in self.setup.phases if not self.report.quick or p.__name__ in QUICK]
+        phases = [p for p in self.setup.phases if not report.quick or p.__name__ in QUICK]
+        step, last_change = report.position or (0, -1)
         # Until every phase has run since the last change, so a second run finds nothing.
-        quiet = 0
-        for phase in phases * MAX_PASSES:
-            before = self.report.changes
-            self._run_phase(phase)
-            quiet = quiet + 1 if self.report.changes == before else 0
-            if quiet == len(phases):
-                break
+        while step < min(last_change + 1 + len(phases), MAX_PASSES * len(phases)):
+            before = report.changes
+            is_done = self._run_phase(phases[step % len(phases)])
+            last_change = last_change if report.changes == before else step
+            step += is_done
+            if perf_counter() > self.deadline:
+                report.position = [step, last_change]
+                return ReportStatus.RUNNING
         failed = any(result.status == PhaseStatus.FAILED for result in self.results.values())
         return ReportStatus.PARTIAL if failed else ReportStatus.COMPLETED
 
-    def _run_phase(self, phase: Phase) -> None:
+    def _run_phase(self, phase: Phase) -> bool:
+        """False if the time ran out. The phase then begins again, from its watermarks."""
         name, setup = phase.__name__, self.setup
         new = PhaseResult(tenant_id=self.scope.tenant_id, report=self.report, name=name)
         result = self.results.setdefault(name, new)
         if result.status == PhaseStatus.FAILED:
-            return
-        had_run, calls, began = result.status == PhaseStatus.RAN, result.model_calls, perf_counter()
-        # What the report is left with, should the process die.
-        result.status, result.reason = PhaseStatus.FAILED, "The run was interrupted."
+            return True
+        had_run = result.status in (PhaseStatus.RAN, PhaseStatus.RUNNING)
+        calls, began, is_done = result.model_calls, perf_counter(), True
+        result.status, result.reason = PhaseStatus.RUNNING, ""
         with scoped(self.scope):
             self._lock()
             result.save()
@@ -172,9 +198,14 @@ class _Run:
         )
         try:
             for proposals in phase(context, **setup.options.get(name, {})):
+                moves_on = bool(context.taken)
                 self._write(context, result, proposals)
-            self._write(context, result, [])
-            result.status, result.reason = PhaseStatus.RAN, ""
+                if moves_on and perf_counter() > self.deadline:
+                    is_done = False
+                    break
+            else:
+                self._write(context, result, [])
+                result.status = PhaseStatus.RAN
         except Skip as skip:
             self._write(context, result, [])
             ran = had_run or result.changes
@@ -183,10 +214,13 @@ class _Run:
         except OverBudget as refusal:  # The batch's watermark stays, so a later run takes it.
             result.status = PhaseStatus.RAN if result.changes else PhaseStatus.SKIPPED
             result.reason = str(refusal)[:500]
+        except LeaseLost:
+            raise
         except (CompletionError, Refusal) as error:
-            result.reason = str(error)[:500]
+            result.status, result.reason = PhaseStatus.FAILED, str(error)[:500]
         except Exception as error:
             logger.exception("The phase %s failed", name)
+            result.status = PhaseStatus.FAILED
             result.reason = f"It raised {type(error).__name__}. The server's log has the details."
         result.seconds += perf_counter() - began
         if result.model_calls > calls:
@@ -195,12 +229,16 @@ class _Run:
             self._lock()
             result.save()
             self.report.save(update_fields=["cost_usd"])
+        return is_done
 
     def _lock(self) -> None:
         """Take it before each write, so that none follows an erasure."""
         lock_tenant(self.scope)
-        if not Report.objects.filter(pk=self.report.pk).exists():
+        status = Report.objects.filter(pk=self.report.pk).values_list("status", flat=True).first()
+        if status is None:
             raise _Erased(f"{self.report} stopped, as the tenant's data was erased.", code="erased")
+        if status != ReportStatus.RUNNING:  # It was taken for dead.
+            raise LeaseLost
         # Its copies would go on giving their words to the model.
         if self.headcount and self.people.count() < self.headcount:
             raise _Erased(f"{self.report} stopped, as a person's data was erased.", code="erased")

@@ -1,4 +1,4 @@
-"""A run's dedicated database connection, with its advisory lock and a preview's table copies."""
+"""A run's dedicated database connection, and a preview's table copies."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from django.db.backends.postgresql.base import DatabaseWrapper
 from django.db.models import Model
 
 from memory.models import Action, Change, Hidden, PhaseResult, Report
-from tenants.models import AuditEntry, DueWork
+from tenants.models import AuditEntry, Job
 from tenants.scope import Scope, ScopeError, scoped
 
 
@@ -41,24 +41,10 @@ def dedicated_session() -> Iterator[None]:
             session.connection.close()
 
 
-def hold_run_lock(report: Report) -> None:
-    """Take the lock that shows the run is alive, until this session ends. It blocks no writer."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [str(report.pk)])
-
-
-def is_alive(report: Report) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_try_advisory_xact_lock_shared(hashtextextended(%s, 0))", [str(report.pk)]
-        )
-        return not cursor.fetchone()[0]
-
-
 def shadow_tables(scope: Scope) -> None:
     """Hide memory's tables from this session, behind temporary copies of the tenant's rows."""
     reports = (Report, PhaseResult, Change)
-    emptied: list[type[Model]] = [AuditEntry, DueWork]
+    emptied: list[type[Model]] = [AuditEntry, Job]
     copied = [m for m in apps.get_app_config("memory").get_models() if m not in reports]
     with connection.cursor() as cursor:
         schema = _schema()

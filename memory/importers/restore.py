@@ -9,7 +9,7 @@ from memory.importers.export_reader import DOCUMENTS, LINKS, MEMORIES, ExportRea
 from memory.importers.job import mark_imported
 from memory.index.writer import IndexBatch
 from memory.models import Document, Hidden, Kind, Link, Memory, ReviewStatus, SkillVersion, Source
-from memory.reminders import DUE_KIND
+from memory.reminders import JOB_KIND
 from memory.store.deletion import DELETED_TEXT
 from memory.store.retention import EXPIRED_TEXT
 from memory.store.superseded import outdate_episodes
@@ -64,7 +64,7 @@ class Restorer:
                 elif row.kind == Kind.REMINDER:
                     row.schedule.save(force_insert=True)
                     if due_at := row.schedule.next_due_at:
-                        set_due(self.scope, kind=DUE_KIND, target=row.pk, at=due_at)
+                        set_due(self.scope, kind=JOB_KIND, target=row.pk, at=due_at)
             self._close_overlaps(row.lineage for row in fresh)
             indexing.save([row for row in worded if row.pk not in raced])
             mark_imported(self.scope, unmarked)

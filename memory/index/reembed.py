@@ -1,21 +1,19 @@
 """Embeds memories that lack a vector of the configured model: after a switch, or a failure."""
 
-import logging
 import random
-from collections import defaultdict
 from collections.abc import Callable
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from memory.index.embedding import Embedder, EmbedderDown, configured_embedder
-from memory.index.writer import DUE_KIND, IndexBatch, delete_index, schedule_retry
+from memory.index.writer import JOB_KIND, IndexBatch, delete_index, schedule_retry
 from memory.models import Embedding, Hidden, Memory, Wording
 from tenants.audit import audit, lock_tenant
-from tenants.jobs import clear_due, overdue
+from tenants.jobs import Lease, clear_due
+from tenants.models import Job
 from tenants.scope import Scope, scoped
-
-logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 200
 
@@ -51,15 +49,14 @@ def reembed(
     return len(ids) - refused, refused
 
 
-def retry_embeddings() -> None:
-    waiting: dict[Scope, list[UUID]] = defaultdict(list)
-    for scope, memory_id in overdue(DUE_KIND):
-        waiting[scope].append(memory_id)
-    for scope, ids in waiting.items():
-        try:
-            index_again(scope, ids)
-        except Exception:
-            logger.exception("Tenant %s's memories could not be embedded", scope.tenant_id)
+def retry_embeddings(lease: Lease) -> None:
+    """The job of one memory takes along those of the tenant's others that are due."""
+    due = Job.objects.filter(
+        tenant=lease.scope.tenant_id, kind=JOB_KIND, due_at__lte=timezone.now()
+    )
+    with scoped(lease.scope):
+        others = list(due.order_by("due_at").values_list("target", flat=True)[: BATCH_SIZE - 1])
+    index_again(lease.scope, [lease.target, *others])
 
 
 def index_again(
@@ -86,5 +83,5 @@ def index_again(
         for memory in failed:
             schedule_retry(scope, memory)
         for memory_id in {*ids} - {m.pk for m in now} | {m.pk for m in done}:
-            clear_due(kind=DUE_KIND, target=memory_id)
+            clear_due(kind=JOB_KIND, target=memory_id)
     return len(failed), indexing

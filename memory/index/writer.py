@@ -22,7 +22,7 @@ from tenants.scope import Scope
 logger = logging.getLogger(__name__)
 
 INDEX_MODELS = (Embedding, Sketch, Posting, Wording, Trait)
-DUE_KIND = "embedding"
+JOB_KIND = "embedding"
 BATCH_SIZE = 64
 MAX_CONSECUTIVE_FAILURES = 8  # After so many, the fault is not in the texts.
 MIN_RETRY_DELAY, MAX_RETRY_DELAY = timedelta(seconds=30), timedelta(hours=1)
@@ -159,4 +159,4 @@ def schedule_retry(scope: Scope, memory: Memory) -> None:
     """Schedule another attempt at embedding, backing off with the time since its last change."""
     now = timezone.now()
     wait = min(max(now - memory.updated_at, MIN_RETRY_DELAY), MAX_RETRY_DELAY)
-    set_due(scope, kind=DUE_KIND, target=memory.pk, at=now + wait)
+    set_due(scope, kind=JOB_KIND, target=memory.pk, at=now + wait)

@@ -8,9 +8,9 @@ import tenants.isolation
 
 def schedule_reindex(apps: Apps, schema_editor: object) -> None:
     """Neither table has row-level security."""
-    due_work, now = apps.get_model("tenants", "DueWork"), timezone.now()
-    due_work.objects.bulk_create(
-        due_work(tenant_id=pk, kind="reindex", target=pk, due_at=now)
+    job, now = apps.get_model("tenants", "Job"), timezone.now()
+    job.objects.bulk_create(
+        job(tenant_id=pk, kind="reindex", target=pk, due_at=now)
         for pk in apps.get_model("tenants", "Tenant").objects.values_list("pk", flat=True)
     )
 
@@ -18,7 +18,7 @@ def schedule_reindex(apps: Apps, schema_editor: object) -> None:
 class Migration(migrations.Migration):
     dependencies = [
         ("memory", "0001_initial"),
-        ("tenants", "0001_initial"),
+        ("tenants", "0002_jobs"),
     ]
 
     operations = [

@@ -42,6 +42,8 @@ class Report(TenantModel):
     cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True, default=0)
     # The earlier value of each watermark that it moved, for undo.
     watermarks = models.JSONField(default=dict)
+    # Between two slices: the step to go on with, and the latest one that changed something.
+    position = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
@@ -66,6 +68,7 @@ class Report(TenantModel):
 
 
 class PhaseStatus(models.TextChoices):
+    RUNNING = "running"
     RAN = "ran"
     SKIPPED = "skipped"
     FAILED = "failed"

@@ -9,9 +9,7 @@ from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from memory.files.uploads import MEGABYTE, Upload
 from store_copilot.importing.catalogue import import_items
@@ -22,7 +20,7 @@ from store_copilot.importing.sales import import_lines
 from store_copilot.models import ImportFile, ImportJob, ImportMapping
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, NotFound
-from tenants.jobs import clear_due, send_on_commit, set_due
+from tenants.jobs import clear_due, set_due
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
@@ -31,7 +29,7 @@ _REMEMBERED_CHOICES = ("kind", "mapping", "date_order", "decimal", "tax")
 
 Status = ImportJob.Status
 
-DUE_KIND = "import"
+JOB_KIND = "import"
 UPLOAD_LIMIT = 60 * MEGABYTE
 RETENTION = timedelta(hours=24)
 MAX_OPEN_FILES = 10
@@ -219,24 +217,13 @@ def discard_import(scope: Scope, *, job_id: UUID) -> None:
 
 
 def delete_job(job: ImportJob) -> None:
-    clear_due(kind=DUE_KIND, target=job.pk)
+    clear_due(kind=JOB_KIND, target=job.pk)
     job.delete()
-
-
-def extend_lease(scope: Scope, job_id: UUID) -> None:
-    until = timezone.now() + timedelta(seconds=settings.SYMFONIC_LEASE_SECONDS)
-    set_due(scope, kind=DUE_KIND, target=job_id, at=until)
-
-
-def wake_worker(scope: Scope, job_id: UUID) -> None:
-    """On commit. If no worker claims the job within a lease, the sweeper asks again."""
-    extend_lease(scope, job_id)
-    send_on_commit("store_copilot.tasks.run_import", scope, job_id)
 
 
 def _queue(scope: Scope, job: ImportJob, status: str) -> None:
     job.person_id, job.key_id = scope.person_id, scope.key_id
-    job.status, job.progress, job.losses = status, 0, 0
+    job.status, job.progress = status, 0
     job.problem, job.question, job.result = "", None, None
     job.save()
-    wake_worker(scope, job.pk)
+    set_due(scope, kind=JOB_KIND, target=job.pk)

@@ -27,6 +27,7 @@ from store_copilot.stock.catalogue import Label, products_used_by_hand, save_for
 from tenants.audit import audit
 from tenants.db import Deletion
 from tenants.errors import Conflict
+from tenants.jobs import clear_due
 from tenants.scope import Scope, scoped
 
 
@@ -176,5 +177,6 @@ def _pause_syncing(scope: Scope, batch: Import) -> None:
         for text in label:
             connection.products_seen.pop(folded(text), None)
     connection.confirmed, connection.reads_all, connection.outcome = False, True, None
-    connection.state, connection.attempt = Connection.State.IDLE, connection.attempt + 1
+    connection.state = Connection.State.IDLE
     connection.save()
+    clear_due(kind=Connection.JOB_KIND, target=connection.pk)

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
-from uuid import UUID, uuid4
 
 from django.db import Error, InterfaceError, OperationalError
+from django.db.models import Exists
 from django.utils import timezone
 
 from store_copilot.importing import jobs
-from store_copilot.importing.jobs import DUE_KIND, Status, import_parsed, jobs_of, parse_for_shop
+from store_copilot.importing.jobs import JOB_KIND, Status, import_parsed, jobs_of, parse_for_shop
 from store_copilot.importing.records import Layout, ParsedFile, Undecided
 from store_copilot.models import ImportFile, ImportJob
+from store_copilot.sales import lock_sales
 from tenants.errors import NotFound, Refusal
-from tenants.jobs import clear_due, is_due, overdue, set_due
+from tenants.jobs import Lease, LeaseLost, clear_due, limit_lock_wait, set_due
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 
@@ -25,18 +26,18 @@ logger = logging.getLogger(__name__)
 
 MAX_CRASHES = 3
 SAMPLE_ROWS = 5
-HEARTBEAT_SECONDS = 0.5
-
-
-class _ClaimLost(Exception):
-    """The job was discarded, erased or given to another worker."""
+PROGRESS_SECONDS = 0.5
+STARTED = 0.01  # With no progress at all, an import is waiting its turn.
 
 
 class _Progress:
     """The job's progress. Parsing takes the first part of the bar, and the database the rest."""
 
     def __init__(self, reading_part: float) -> None:
-        self.share, self.is_lost, self._part = 0.0, False, reading_part
+        self.share, self.is_lost, self._part = STARTED, False, reading_part
+
+    def abandon(self) -> None:
+        self.is_lost = True
 
     def reading(self, share: float) -> None:
         self._reach(share * self._part)
@@ -46,64 +47,59 @@ class _Progress:
 
     def _reach(self, share: float) -> None:
         if self.is_lost:
-            raise _ClaimLost
-        self.share = share
+            raise LeaseLost
+        self.share = max(share, STARTED)
 
 
-def perform_import(tenant: Scope, job_id: UUID) -> None:
-    """A second message for the same step finds it claimed or done, and does nothing."""
-    with scoped(tenant):
-        steps = (Status.READING, Status.IMPORTING)
-        unclaimed = jobs_of(tenant).filter(pk=job_id, claim=None, status__in=steps)
-        if not unclaimed.update(claim=uuid4()):
-            return
-        jobs.extend_lease(tenant, job_id)
-        job = jobs.find_job(tenant, job_id)
+def perform_import(lease: Lease) -> None:
+    """Take an import's next step, or delete one that was abandoned for a day."""
+    if (job := _start_step(lease)) is None:
+        return
     meter = _Progress(0.4 if job.status == Status.IMPORTING else 0.7)
-    with suppress(_ClaimLost), _heartbeat(tenant, job, meter):
+    lease.on_lost = meter.abandon
+    with _saving_progress(lease, meter):
         try:
-            _run_step(tenant, job, meter)
+            _run_step(lease, job, meter)
         except Undecided as doubt:
             question = {"option": doubt.option, "answers": doubt.answers}
             status = Status.UNDECIDED if job.attended else Status.FAILED
-            _end_step(tenant, job, status, doubt.layout, problem=str(doubt), question=question)
+            _end_step(lease, job, status, doubt.layout, problem=str(doubt), question=question)
         except Refusal as refusal:
             # While its header is known, the owner can still put the mapping right.
             status = Status.UNDECIDED if job.attended and job.layout else Status.FAILED
-            _end_step(tenant, job, status, problem=str(refusal))
-        except (_ClaimLost, OperationalError, InterfaceError):
-            raise  # After a database's restart or a deadlock, the sweeper has it tried again.
+            _end_step(lease, job, status, problem=str(refusal))
+        except (LeaseLost, OperationalError, InterfaceError):
+            raise  # After a database's restart or a deadlock, it is tried again.
         except Exception:
-            logger.exception("The import %s failed", job_id)
+            logger.exception("The import %s failed", job.pk)
             problem = "The server failed on this file, and nothing was imported. Its log says why."
-            _end_step(tenant, job, Status.FAILED, problem=problem)
+            _end_step(lease, job, Status.FAILED, problem=problem)
 
 
-def sweep_imports() -> None:
-    """Requeue jobs that a worker or the broker lost, and delete those abandoned for a day."""
-    for scope, job_id in overdue(DUE_KIND):
-        with scoped(scope):
-            rows = jobs_of(scope).select_for_update(skip_locked=True)
-            job = rows.filter(pk=job_id).first()
-            if job is None or not is_due(kind=DUE_KIND, target=job_id):
-                continue
-            if not job.is_busy:
-                jobs.delete_job(job)
-                continue
-            job.losses += job.claim is not None
-            job.claim, job.progress = None, 0
-            if job.losses < MAX_CRASHES:
-                job.save()
-                jobs.wake_worker(scope, job_id)
-            else:
-                job.problem = (
-                    f"The worker stopped {MAX_CRASHES} times on this file, and nothing was "
-                    "imported. It may be short of memory: split the file by date."
-                )
-                _save_status(scope, job, Status.FAILED)
+def _start_step(lease: Lease) -> ImportJob | None:
+    scope = lease.scope
+    with suppress(NotFound), scoped(scope):
+        limit_lock_wait()
+        lock_sales(scope)  # A command or an undo may hold it for minutes.
+        job = jobs.find_job(scope, lease.target, lock=True)
+        lease.verify()
+        job.progress = STARTED
+        if not job.is_busy:
+            jobs.delete_job(job)
+        elif lease.failures >= MAX_CRASHES:
+            job.problem = (
+                f"The worker stopped {MAX_CRASHES} times on this file, and nothing was "
+                "imported. It may be short of memory: split the file by date."
+            )
+            _save_status(scope, job, Status.FAILED)
+        else:
+            job.save()
+            return job
+    return None
 
 
-def _run_step(tenant: Scope, job: ImportJob, meter: _Progress) -> None:
+def _run_step(lease: Lease, job: ImportJob, meter: _Progress) -> None:
+    tenant = lease.scope
     reading = parse_for_shop(
         tenant, _load_file(tenant, job), name=job.name, choices=job.choices, progress=meter.reading
     )
@@ -122,7 +118,7 @@ def _run_step(tenant: Scope, job: ImportJob, meter: _Progress) -> None:
         )
         previewed = Status.READY if job.attended else Status.CHECKED
         _end_step(
-            tenant,
+            lease,
             job,
             previewed if dry_run else Status.COMPLETED,
             result=result.as_json(jobs.MAX_SKIPPED_STORED),
@@ -136,7 +132,7 @@ def _load_file(scope: Scope, job: ImportJob) -> bytes:
     with scoped(scope):
         file = ImportFile.objects.filter(tenant=scope.tenant_id, job=job).first()
     if file is None:
-        raise _ClaimLost
+        raise LeaseLost
     return zlib.decompress(file.content)
 
 
@@ -150,17 +146,17 @@ def _sample(scope: Scope, reading: ParsedFile) -> list[dict[str, Any]]:
 
 
 def _end_step(
-    scope: Scope, claimed: ImportJob, status: str, layout: Layout | None = None, **fields: Any
+    lease: Lease, claimed: ImportJob, status: str, layout: Layout | None = None, **fields: Any
 ) -> None:
-    """In the import's own transaction, so that a worker which lost its claim commits nothing."""
+    """In the import's own transaction, so that a worker which lost its lease commits nothing."""
+    scope = lease.scope
     with scoped(scope):
         try:
             job = jobs.find_job(scope, claimed.pk, lock=True)
         except NotFound:
-            raise _ClaimLost from None
-        if job.claim != claimed.claim:
-            raise _ClaimLost
-        job.claim, job.layout = None, asdict(layout) if layout else claimed.layout
+            raise LeaseLost from None
+        lease.verify()
+        job.layout = asdict(layout) if layout else claimed.layout
         for name, value in fields.items():
             setattr(job, name, value)
         _save_status(scope, job, status)
@@ -173,30 +169,24 @@ def _save_status(scope: Scope, job: ImportJob, status: str) -> None:
         job.sample = []
     if status == Status.COMPLETED:
         job.layout, job.choices = None, {}
-        clear_due(kind=DUE_KIND, target=job.pk)
+        clear_due(kind=JOB_KIND, target=job.pk)
     else:
-        set_due(scope, kind=DUE_KIND, target=job.pk, at=timezone.now() + jobs.RETENTION)
+        set_due(scope, kind=JOB_KIND, target=job.pk, at=timezone.now() + jobs.RETENTION)
     job.save()
 
 
 @contextmanager
-def _heartbeat(scope: Scope, job: ImportJob, meter: _Progress) -> Iterator[None]:
-    """Saves progress and renews the lease on a connection of its own, where others can see both."""
-    done = threading.Event()
+def _saving_progress(lease: Lease, meter: _Progress) -> Iterator[None]:
+    """On a connection of its own, since the import's transaction shows nothing until its end."""
+    done, busy = threading.Event(), (Status.READING, Status.IMPORTING)
+    mine = jobs_of(lease.scope).filter(Exists(lease.row), pk=lease.target, status__in=busy)
 
-    def beat() -> None:
-        while not done.wait(HEARTBEAT_SECONDS):
-            try:
-                with scoped(scope):
-                    mine = jobs_of(scope).filter(pk=job.pk, claim=job.claim)
-                    if not mine.update(progress=meter.share):
-                        meter.is_lost = True
-                        return
-                    jobs.extend_lease(scope, job.pk)
-            except Error as error:
-                logger.warning("The lease of the import %s was not renewed: %s", job.pk, error)
+    def save() -> None:
+        while not done.wait(PROGRESS_SECONDS):
+            with suppress(Error), scoped(lease.scope):
+                mine.update(progress=meter.share)
 
-    thread = threading.Thread(target=beat, name=f"import-{job.pk}", daemon=True)
+    thread = threading.Thread(target=save, name=f"import-{lease.target}", daemon=True)
     thread.start()
     try:
         yield

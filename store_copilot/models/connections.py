@@ -11,6 +11,8 @@ from tenants.models.privacy_rule import Privacy
 class Connection(TenantModel):
     """A shop's own database, which is only ever read. A shop has one at most."""
 
+    JOB_KIND = "store_sync"
+
     class State(models.TextChoices):
         IDLE = "idle"
         QUEUED = "queued"
@@ -22,7 +24,6 @@ class Connection(TenantModel):
     # Until an admin confirms the mapping, a sync is a preview and writes no sales.
     confirmed = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=State, default=State.IDLE)
-    attempt = models.PositiveIntegerField(default=0)  # Only the latest may write.
     reads_all = models.BooleanField(default=True)  # The next sync, and not just the recent days.
     outcome = models.JSONField(null=True)  # Of the last preview or sync that succeeded.
     error = models.TextField(blank=True)  # Why the last one failed, if it did.

@@ -33,8 +33,6 @@ class ImportJob(TenantModel):
     attended = models.BooleanField(default=False)
     choices = models.JSONField(default=dict)
     progress = models.FloatField(default=0)
-    claim = models.UUIDField(null=True)  # Only the worker that holds it may write.
-    losses = models.PositiveSmallIntegerField(default=0)  # Workers that died on this step.
     problem = models.TextField(blank=True)
     question = models.JSONField(null=True)
     layout = models.JSONField(null=True)
@@ -48,7 +46,7 @@ class ImportJob(TenantModel):
     privacy = Privacy(
         person="person",
         on_erasure="detach",
-        withheld=("claim", "problem", "question", "layout", "sample"),
+        withheld=("problem", "question", "layout", "sample"),
     )
 
     class Meta:

@@ -4,9 +4,7 @@ No transaction of ours is open while the shop's database is read.
 """
 
 from datetime import datetime, timedelta
-from uuid import UUID
 
-from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from store_copilot.models import Connection
@@ -17,13 +15,11 @@ from store_copilot.sync.snapshot import YEARS
 from store_copilot.sync.source import SourceError, Table, open_source, read_tables
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
-from tenants.jobs import clear_due, overdue, send_on_commit, set_due
-from tenants.models import DueWork
+from tenants.jobs import clear_due, set_due
+from tenants.models import Job
 from tenants.scope import Scope, scoped
 
-DUE_KIND = "store_sync"
 INTERVAL = timedelta(hours=1)
-LEASE = timedelta(minutes=15)  # After which a sync whose worker died is begun again.
 RECENT_DAYS = 30  # Before the last sync. A row edited or deleted in them is corrected.
 
 _LISTING_SECONDS = 20  # Someone is waiting for the page.
@@ -32,26 +28,15 @@ _LISTING_SECONDS = 20  # Someone is waiting for the page.
 def queue_sync(scope: Scope, connection: Connection) -> None:
     """Call it under the connection's lock. It saves it, and supersedes any running sync."""
     connection.state, connection.error = Connection.State.QUEUED, ""
-    connection.attempt += 1
     connection.save()
-    set_due(scope, kind=DUE_KIND, target=connection.pk, at=timezone.now())
-    _wake_worker(scope, connection.pk)
-
-
-def dispatch_due_syncs() -> None:
-    for scope, connection_id in overdue(DUE_KIND):
-        _wake_worker(scope, connection_id)
+    set_due(scope, kind=Connection.JOB_KIND, target=connection.pk)
 
 
 def next_sync_at(connection: Connection) -> datetime | None:
     if connection.state != Connection.State.IDLE:
         return None
-    due = DueWork.objects.filter(kind=DUE_KIND, target=connection.pk)
+    due = Job.objects.filter(kind=Connection.JOB_KIND, target=connection.pk)
     return due.values_list("due_at", flat=True).first()
-
-
-def _wake_worker(scope: Scope, connection_id: UUID) -> None:
-    send_on_commit("store_copilot.tasks.sync", scope, connection_id)
 
 
 def find_connection(scope: Scope, *, lock: bool = False) -> Connection | None:
@@ -152,7 +137,7 @@ def disconnect_database(scope: Scope) -> None:
     """Delete the address and the mapping. The sales, products and stock stay."""
     with scoped(scope):
         connection = get_connection(scope, lock=True)
-        clear_due(kind=DUE_KIND, target=connection.pk)
+        clear_due(kind=Connection.JOB_KIND, target=connection.pk)
         audit(scope, "connection.removed", connection.pk)
         connection.delete()
 

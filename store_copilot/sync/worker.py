@@ -2,29 +2,32 @@
 
 import logging
 from datetime import date, timedelta
-from uuid import UUID
 
 from django.utils import timezone
 
 from store_copilot.models import Connection
 from store_copilot.sales import lock_sales
-from store_copilot.sync.connections import DUE_KIND, INTERVAL, LEASE, RECENT_DAYS, decrypt_address
+from store_copilot.sync.connections import INTERVAL, RECENT_DAYS, decrypt_address
 from store_copilot.sync.mapping import Mapping
 from store_copilot.sync.outcome import build_outcome
 from store_copilot.sync.reconcile import import_snapshot
 from store_copilot.sync.snapshot import Snapshot, take_snapshot
 from tenants.audit import audit
 from tenants.errors import Refusal
-from tenants.jobs import clear_due, is_due, set_due
+from tenants.jobs import Lease, LeaseLost, clear_due, limit_lock_wait, set_due
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
 
 
-def perform_sync(scope: Scope, connection_id: UUID) -> None:
-    """Does nothing unless the connection is due, so a second message for it is harmless."""
-    claimed = _claim(scope, connection_id)
-    if claimed is None:
+MAX_CRASHES = 3
+
+
+def perform_sync(lease: Lease) -> None:
+    scope, claimed = lease.scope, _start(lease)
+    if lease.failures >= MAX_CRASHES:
+        message = f"The worker stopped {MAX_CRASHES} times on it. Set a later first day."
+        _fail(lease, message, "worker_lost")
         return
     try:
         assert claimed.mapping
@@ -38,34 +41,31 @@ def perform_sync(scope: Scope, connection_id: UUID) -> None:
             zone=tenant.zone,
             currency=tenant.currency,
         )
-        _write(scope, claimed, mapping, snapshot, recent)
+        _write(lease, mapping, snapshot, recent)
     except Refusal as refusal:
-        _fail(scope, claimed, str(refusal), refusal.code)
+        _fail(lease, str(refusal), refusal.code)
+    except LeaseLost:
+        raise
     except Exception:
-        logger.exception("The sync of connection %s failed", connection_id)
-        _fail(scope, claimed, "The server failed. Its log says why.", "server_error")
+        logger.exception("The sync of connection %s failed", lease.target)
+        _fail(lease, "The server failed. Its log says why.", "server_error")
 
 
-def _claim(scope: Scope, connection_id: UUID) -> Connection | None:
-    with scoped(scope):
-        connection = _lock_connection(scope, pk=connection_id)
-        if connection is None or not is_due(kind=DUE_KIND, target=connection_id):
-            return None
+def _start(lease: Lease) -> Connection:
+    with scoped(lease.scope):
+        limit_lock_wait()
+        lock_sales(lease.scope)  # A command or an undo may hold it for minutes.
+        connection = _lock_connection(lease)
         connection.state, connection.tried_at = Connection.State.RUNNING, timezone.now()
-        connection.attempt += 1
         connection.save()
-        set_due(scope, kind=DUE_KIND, target=connection_id, at=connection.tried_at + LEASE)
     return connection
 
 
-def _write(
-    scope: Scope, claimed: Connection, mapping: Mapping, snapshot: Snapshot, recent: date
-) -> None:
+def _write(lease: Lease, mapping: Mapping, snapshot: Snapshot, recent: date) -> None:
+    scope = lease.scope
     with scoped(scope):
         lock_sales(scope)
-        connection = _lock_connection(scope, pk=claimed.pk, attempt=claimed.attempt)
-        if connection is None:  # It was disconnected, mapped anew or taken over meanwhile.
-            return
+        connection = _lock_connection(lease)
         name = f"Database: {mapping.sales.table}"[:255]
         result = import_snapshot(scope, connection, snapshot, name=name, recent=recent)
         outcome = build_outcome(snapshot, result, scope.tenant.currency)
@@ -79,25 +79,30 @@ def _write(
         _set_idle(scope, connection, error="")
 
 
-def _fail(scope: Scope, claimed: Connection, message: str, code: str) -> None:
-    with scoped(scope):
-        if connection := _lock_connection(scope, pk=claimed.pk, attempt=claimed.attempt):
-            if connection.error != message:  # Once, and not every hour that it lasts.
-                audit(scope, "connection.failed", connection.pk, code=code)
-            # Reading everything again may never succeed, and must not hold up the hourly sync.
-            connection.reads_all &= connection.outcome is None
-            _set_idle(scope, connection, error=message)
+def _fail(lease: Lease, message: str, code: str) -> None:
+    with scoped(scope := lease.scope):
+        connection = _lock_connection(lease)
+        if connection.error != message:  # Once, and not every hour that it lasts.
+            audit(scope, "connection.failed", connection.pk, code=code)
+        # Reading everything again may never succeed, and must not hold up the hourly sync.
+        connection.reads_all &= connection.outcome is None
+        _set_idle(scope, connection, error=message)
 
 
 def _set_idle(scope: Scope, connection: Connection, *, error: str) -> None:
     connection.state, connection.error = Connection.State.IDLE, error
     connection.save()
     if connection.confirmed:
-        set_due(scope, kind=DUE_KIND, target=connection.pk, at=timezone.now() + INTERVAL)
+        set_due(scope, kind=Connection.JOB_KIND, target=connection.pk, at=timezone.now() + INTERVAL)
     else:
-        clear_due(kind=DUE_KIND, target=connection.pk)
+        clear_due(kind=Connection.JOB_KIND, target=connection.pk)
 
 
-def _lock_connection(scope: Scope, **which: object) -> Connection | None:
-    rows = Connection.objects.filter(tenant=scope.tenant_id, **which)
-    return rows.select_for_update(no_key=True).first()
+def _lock_connection(lease: Lease) -> Connection:
+    """Raises `LeaseLost` if it was disconnected, mapped anew or taken over meanwhile."""
+    rows = Connection.objects.filter(tenant=lease.scope.tenant_id, pk=lease.target)
+    connection = rows.select_for_update(no_key=True).first()
+    lease.verify()
+    if connection is None:
+        raise LeaseLost
+    return connection

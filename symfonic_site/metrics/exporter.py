@@ -14,11 +14,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from symfonic_site.broker import broker_client, scheduler_is_alive, worker_is_alive
+from symfonic_site.broker import scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
 from symfonic_site.metrics.counters import BUCKETS, read_totals
 from symfonic_site.processes import THREADS_BY_QUEUE
-from tenants.models import DueWork
+from tenants.job_kinds import CELERY_QUEUES
+from tenants.models import Job
 
 COUNTERS = {
     "episodes": ("An agent's spells of work, by how they ended.", ["status"]),
@@ -32,7 +33,7 @@ COUNTERS = {
 }
 _OVERDUE_SQL = f"""
     SELECT kind, count(*), extract(epoch FROM now() - min(due_at))::float
-    FROM {DueWork._meta.db_table} WHERE due_at <= now() GROUP BY kind
+    FROM {Job._meta.db_table} WHERE due_at <= now() GROUP BY kind
 """
 
 
@@ -55,20 +56,16 @@ def _database_metrics() -> Iterator[Metric]:
     counts, ages = ({row[0]: row[column] for row in rows} for column in (1, 2))
     yield _gauge("overdue_work", "Work that is due and not yet done.", "kind", counts)
     yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
-
-
-def _queue_length(queue: str) -> int:
-    """Each priority below the first has a list of its own."""
-    steps = settings.CELERY_BROKER_TRANSPORT_OPTIONS["priority_steps"]
-    return sum(broker_client().llen(f"{queue}:{step}" if step else queue) for step in steps)
+    waiting = dict.fromkeys(THREADS_BY_QUEUE, 0)
+    for name, kind in settings.SYMFONIC_JOBS.items():
+        waiting[CELERY_QUEUES[kind.queue]] += counts.get(name, 0)
+    yield _gauge("queued_tasks", "Jobs that no worker has taken.", "queue", waiting)
 
 
 def _broker_metrics() -> Iterator[Metric]:
     alive = {queue: worker_is_alive(queue) for queue in THREADS_BY_QUEUE}
     alive["beat"] = scheduler_is_alive()
     yield _gauge("process_up", "Whether one of its kind was heard from lately.", "process", alive)
-    waiting = {queue: _queue_length(queue) for queue in THREADS_BY_QUEUE}
-    yield _gauge("queued_tasks", "Tasks that no worker has taken.", "queue", waiting)
 
     counted = read_totals()
     for name, (meaning, labels) in COUNTERS.items():

@@ -1,7 +1,7 @@
 from tenants.models.access import ApiKey, Invitation, Membership, Role
 from tenants.models.audit import AuditEntry
 from tenants.models.budget import Budget
-from tenants.models.due import DueWork
+from tenants.models.job import Job
 from tenants.models.privacy import PrivacyRequest, Retention
 from tenants.models.tenant import Person, Tenant, TenantModel
 
@@ -9,8 +9,8 @@ __all__ = [
     "ApiKey",
     "AuditEntry",
     "Budget",
-    "DueWork",
     "Invitation",
+    "Job",
     "Membership",
     "Person",
     "PrivacyRequest",

@@ -1,12 +1,12 @@
 from decimal import Decimal
 
 from agents.models import ModelCall
-from agents.worker.consolidation import perform_consolidation
 from memory.consolidation.reports import end_report, reports_of
 from memory.models import Change, Memory
 from memory.store.edits import edit_memory
 from memory.store.queries import find_memory
 from tenants.scope import scoped
+from tests.support.jobs import perform_job
 
 
 def importance(shop):
@@ -39,13 +39,12 @@ def test_changes_are_paged(shop, operator, scope):
     assert ("Number 49." in page, "Number 50." in page) == (False, True)
 
 
-def test_a_preview_is_queued_and_its_page_refreshes_until_it_is_done(operator, scope, monkeypatch):
-    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda *_: None)
+def test_a_preview_is_queued_and_its_page_refreshes_until_it_is_done(operator, scope):
     assert 'http-equiv="refresh"' in operator.post("memory_report_start", mode="preview")
     assert "Try again when it has ended" in operator.post("memory_report_start", mode="run")
     with scoped(scope):
         report = reports_of(scope).get()
-    perform_consolidation(scope.tenant_id, report.pk)
+    perform_job("consolidation", report.pk)
     page = operator.read("memory_report_change", report.pk)
     assert 'http-equiv="refresh"' not in page
     assert "This is a preview" in page

@@ -7,7 +7,7 @@ from threading import Event
 
 from agents.models import WORKING, Run
 from agents.runs.control import cancel_run, start_run
-from agents.worker.consolidation import request_consolidation
+from memory.consolidation.reports import queue_report
 from memory.files.uploads import Upload
 from store_copilot.importing.jobs import find_job, upload_file
 from tenants.errors import Conflict
@@ -54,7 +54,7 @@ def _make_noise(scope, flooding, done):
             fresh = content.replace(b"\n5", f"\n{imports + 1}5".encode())
             job, imports = upload_file(scope, upload=Upload("sales.csv", fresh)), imports + 1
         with suppress(Conflict):
-            request_consolidation(scope)
+            queue_report(scope)
             consolidations += 1
         flooding.set()
     return turns, imports, consolidations

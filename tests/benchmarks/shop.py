@@ -9,10 +9,10 @@ from uuid import uuid4
 import psutil
 from django.contrib.auth.models import User
 
-from agents.worker.extraction import DUE_KIND
+from agents.worker.extraction import JOB_KIND
 from symfonic_site.home import home
 from tenants.members import add_member
-from tenants.models import DueWork
+from tenants.models import Job
 from tests.agents.pages.members import TIMEOUT, Member, send
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import Remembered, new_scope, write_all
@@ -68,7 +68,7 @@ class Shop:
         return self._summed(lambda process: process.memory_full_info().pss / 1e6)
 
     def wait_for_extraction(self):
-        while DueWork.objects.filter(kind=DUE_KIND).exists():
+        while Job.objects.filter(kind=JOB_KIND).exists():
             sleep(1)
 
     def _summed(self, measure):

@@ -12,7 +12,7 @@ from agents.models import Run
 from agents.runs.control import start_run
 from symfonic_site.processes import worker_command
 from tenants.budgets import set_budget
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
 from tests.support.turns import begin, chat, frames, held_in_tool, model_calls, settled, writes
@@ -107,7 +107,7 @@ def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
 
 def test_a_tool_may_take_longer_than_the_lease(api, stack):
     run_id, gate = held_in_tool(api, stack, "slow_read")
-    first_lease = DueWork.objects.get(kind="run", target=run_id).due_at
+    first_lease = Job.objects.get(kind="run", target=run_id).due_at
     wait_until(lambda: (timezone.now() - first_lease).total_seconds() > 3)
     gate.open()
     assert settled(api, run_id)["status"] == "completed"

@@ -17,11 +17,10 @@ from memory.index.embedding import (
     default_embedder,
     meter_embeddings,
 )
-from memory.index.writer import DUE_KIND
+from memory.index.writer import JOB_KIND
 from memory.models import Embedding
 from memory.store.facts import Fact
-from memory.tasks import retry_embeddings
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
 from tests.memory.recall.helpers import found, write
@@ -78,11 +77,11 @@ def test_two_failures_in_six_lose_nothing_and_are_retried(scope, server):
     write(scope, *map(Fact, facts))
     assert len(models(scope)) == 4
     assert [found(scope, each, relevant_only=True)[0] for each in fruit] == facts
-    waiting = DueWork.objects.filter(tenant=scope.tenant_id, kind=DUE_KIND)
+    waiting = Job.objects.filter(tenant=scope.tenant_id, kind=JOB_KIND)
     for status, stored in ((503, 4), (200, 6)):
         assert waiting.update(due_at=timezone.now() - timedelta(1)) == 2
         server.status = lambda texts, status=status: status
-        retry_embeddings()
+        perform_due(JOB_KIND, scope)
         assert len(models(scope)) == stored
     assert not waiting.exists()
 
@@ -116,6 +115,7 @@ def test_the_network_is_needed_only_for_a_first_run(settings, tmp_path):
     script = """
 import pathlib, sys
 from memory.index.embedding import EmbedderDown, LocalEmbedder
+from tests.support.jobs import perform_due
 for folder in sys.argv[1:]:
     try:
         print(LocalEmbedder(pathlib.Path(folder)).embed(["Hello"]).shape)

@@ -6,7 +6,6 @@ from django.core.management import CommandError, call_command
 
 from memory.index import reembed
 from memory.index.embedding import LocalEmbedder, default_embedder
-from memory.index.reindex import reindex_batch
 from memory.models import Embedding, Hidden, Memory, Trait, Wording
 from memory.profile import profile_of
 from memory.store.deletion import forget
@@ -17,6 +16,7 @@ from memory.store.notes import Note
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
 from tests.memory.recall.helpers import Down, found, write
+from tests.support.jobs import perform_now
 
 FRUIT = ["apples", "pears", "plums", "figs", "limes"]
 
@@ -80,6 +80,6 @@ def test_reindexing_embeds_only_long_memories_again_and_nothing_forgotten(scope,
         Trait.objects.all().delete()
     embedded, embed = [], default_embedder().embed
     monkeypatch.setattr(default_embedder(), "embed", lambda x: embedded.extend(x) or embed(x))
-    assert [reindex_batch(scope), reindex_batch(scope)] == [True, False]
+    perform_now("reindex", scope)
     assert "".join(embedded) == texts[1]
     assert [entry.text for entry in profile_of(scope).entries] == texts[:1]

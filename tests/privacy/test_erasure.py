@@ -24,13 +24,14 @@ from memory.store.writes import Draft
 from store_copilot.models import Product, StockMovement
 from tenants.errors import Conflict
 from tenants.members import member_scope
-from tenants.models import DueWork, Membership
+from tenants.models import Job, Membership
 from tenants.models.privacy_rule import ruled_models
 from tenants.scope import Scope, scoped
 from tests.agents.memory.talk import Talk, fact, found
 from tests.memory.recall.helpers import cached_partitions
 from tests.memory.test_facts import write
 from tests.privacy.scanning import chain_is_whole, erase, held_about, tables_holding
+from tests.support.jobs import perform_job
 
 STEM = "zanzibarl"
 SUPPLIER = found(fact("The milk supplier is Zanzibarly", label="SUPPLIER", names=["Zanzibarly"]))
@@ -71,7 +72,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
         assert consolidate(Scope(tenant.id), dry_run=dry_run, phases=[summarising]).changes
     monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
     queued = talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
-    assert DueWork.objects.filter(target=queued.pk).exists()
+    assert Job.objects.filter(target=queued.pk).exists()
     assert tables_holding(tenant, STEM) >= {
         *("agents_conversation", "agents_runevent", "memory_memory"),
         *("memory_change", "memory_skillversion"),
@@ -82,7 +83,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
     assert tables_holding(tenant, STEM) == set()
     assert tables_holding(tenant, talk.scope.person_id) == set()
     assert tables_holding(tenant, queued.pk) == {"agents_modelcall"}
-    extraction.extract(tenant.id, queued.pk)
+    assert not perform_job("extraction", queued.pk)
     consolidate(Scope(tenant.id), phases=[summarising])
     assert tables_holding(tenant, STEM) == set()
     assert (counts["agents_run"], counts["memory_delivery"], counts["tenants_person"]) == (3, 1, 1)

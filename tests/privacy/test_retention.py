@@ -12,6 +12,7 @@ from tests.agents.memory.talk import fact, found
 from tests.agents.pages.members import Member, pausing
 from tests.privacy.scanning import erase, tables_holding
 from tests.privacy.test_erasure import summarising
+from tests.support.jobs import perform_now
 
 ARLA = found(fact("The milk supplier is Arlaby", label="SUPPLIER", names=["Arlaby"]))
 ROUTE = "/api/v1/tenants/me/retention"
@@ -34,7 +35,7 @@ def test_old_conversations_go_and_their_facts_stay_until_their_person_is_erased(
     talk.say("A recent wombat")
     set_retention(talk.scope, days=30)
     assert "memory_change" in tables_holding(tenant, "quokka")
-    retention.apply_retention()
+    perform_now("retention", talk.scope)
     assert tables_holding(tenant, "quokka") == set()
     assert "agents_conversation" in tables_holding(tenant, "wombat")
     consolidate(Scope(tenant.id))

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from memory.files.uploads import Upload
 from store_copilot.importing import jobs
-from store_copilot.importing.worker import sweep_imports
 from store_copilot.models import ImportFile, ImportJob, SaleLine
 from store_copilot.sales import lock_sales
 from tenants.jobs import set_due
@@ -115,8 +114,7 @@ def test_a_waiting_file_is_not_exported_and_goes_when_discarded_or_expired(api, 
     Member(owner).client.post(f"/imports/{discarded.pk}/discard")
     assert [file.job_id for file in rows(scope, ImportFile)] == [forgotten.pk]
     with scoped(scope):
-        set_due(scope, kind=jobs.DUE_KIND, target=forgotten.pk, at=timezone.now())
-    sweep_imports()
+        set_due(scope, kind=jobs.JOB_KIND, target=forgotten.pk, at=timezone.now())
     wait_until(lambda: not rows(scope, ImportJob))
     assert rows(scope, ImportFile) == rows(scope, SaleLine) == []
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents import ToolError
 from agents.inbox.deliveries import Delivery, inbox_of
 from memory.models import Schedule
-from memory.reminders import DUE_KIND, Reminder, fire_due_reminders
+from memory.reminders import JOB_KIND, Reminder
 from memory.store.writes import write_memory
 from store_copilot.alerts import briefing_time, get_alerts, set_alerts
 from store_copilot.models import IS_LOW, Product, StockMovement
@@ -22,6 +22,7 @@ from tenants.jobs import set_due
 from tenants.scope import scoped
 from tests.agents.memory.talk import Talk
 from tests.store_copilot.shop import data, preview, rows, run, sell, stock
+from tests.support.jobs import fire_due_reminders
 
 
 def day(scope, ago):
@@ -193,7 +194,7 @@ def test_the_briefing_sets_yesterday_against_its_weekday_and_names_what_runs_out
     assert (briefing_time(scope), inbox(scope)) == (time(7, 30), [])
     with scoped(scope):
         Schedule.objects.filter(pk=reminder.pk).update(next_due_at=timezone.now())
-        set_due(scope, kind=DUE_KIND, target=reminder.pk, at=timezone.now())
+        set_due(scope, kind=JOB_KIND, target=reminder.pk, at=timezone.now())
     fire_due_reminders()
     [(_, report)] = inbox(scope)
     assert report.splitlines() == [

@@ -22,7 +22,7 @@ from store_copilot.importing.jobs import import_file
 from store_copilot.stock.purchase_orders import create_orders
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
-from tenants.models import DueWork, Person
+from tenants.models import Job, Person
 from tenants.scope import scoped
 from tests.agents.pages.members import Member, pausing, reply
 from tests.memory.api.conftest import Caller
@@ -135,7 +135,7 @@ class Victim(Member):
             return {
                 (model._meta.label, row["pk"]): row
                 for model in apps.get_models()
-                if model is not DueWork  # The workers take rows from it all the time.
+                if model is not Job  # The workers take rows from it all the time.
                 for row in self._rows_of(model).values("pk", *_columns(model))
             }
 

@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
 from django.db import IntegrityError, ProgrammingError, connection, transaction
 
 from agents.models import Conversation
-from tenants.jobs import overdue
+from tenants.job_worker import claim_job
 from tenants.models import Person
 from tenants.people import get_or_create_person
 from tenants.scope import Scope, ScopeError, in_background, scoped
@@ -74,5 +75,5 @@ def test_a_failure_beside_a_block_that_fails_too_is_logged(caplog):
 
 
 def test_looking_for_due_work_keeps_no_connection(database):
-    assert overdue("nothing") == []
+    assert claim_job(kind="nothing", target=uuid4()) is None
     assert connection.connection is None

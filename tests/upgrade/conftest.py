@@ -12,12 +12,13 @@ from uuid import uuid4
 import psycopg
 import pytest
 import time_machine
-from celery import Celery, current_app
+from celery import current_app
 from django.conf import settings as django_settings
 from django.core.management import call_command
 from django.db import connection
 
 from agents.providers.prices import parse_prices
+from tenants import jobs
 from tests.support.model_server import ModelServer
 
 
@@ -105,7 +106,7 @@ def upgraded(migrated_template, release, clock, model, settings, monkeypatch):
     """Tasks run as they are sent, since a real worker would have another clock and database."""
     settings.SECRET_KEY = release.secret_key
     current_app.loader.import_default_modules()
-    monkeypatch.setattr(Celery, "send_task", staticmethod(run_task))
+    monkeypatch.setattr(jobs, "wake", lambda queue: run_task("tenants.tasks.work", [queue]))
     with new_database(migrated_template) as name, using_database(name):
         yield
 
@@ -116,6 +117,6 @@ def run_scheduled_tasks(upgraded):
 
     def run():
         for entry in django_settings.CELERY_BEAT_SCHEDULE.values():
-            run_task(entry["task"])
+            run_task(entry["task"], entry.get("args", ()))
 
     return run

@@ -50,11 +50,10 @@ from django.test import Client
 from memory.index import reindex
 from memory.models import Embedding, Wording
 from memory.recall.search import recall
-from memory.tasks import reindex_memories
-from tenants.jobs import overdue
 from tenants.models import Tenant, TenantModel
 from tenants.people import get_or_create_person
 from tenants.scope import Scope, scoped
+from tests.support.jobs import perform_due, perform_job
 from tests.support.model_server import Reply
 from tests.upgrade.release import Api, Release, command, without_new_fields
 
@@ -138,11 +137,10 @@ def test_a_job_indexes_old_memories_by_passage_and_they_are_found_meanwhile(help
     before = outdated()
     assert_quoted_by_its_end()
     monkeypatch.setattr(reindex, "BATCH_SIZE", 3)
-    assert reindex.reindex_batch(tenant)
+    assert perform_job("reindex", tenant.tenant_id)
     assert outdated() == before - 3 > 0
     assert_quoted_by_its_end()
-    while overdue(reindex.DUE_KIND):
-        reindex_memories()
+    perform_due("reindex")
     assert outdated() == 0
     assert_quoted_by_its_end()
     with scoped(tenant):

@@ -176,7 +176,6 @@ def test_an_estimate_counts_pages_and_not_bytes():
 
 
 def test_with_no_model_the_answer_says_that_the_file_was_not_read(scope, monkeypatch):
-    monkeypatch.setattr(transitions, "DUE_KIND", "unswept")
     run = start_run(scope, message="add 24 cola", uploads=[PHOTO], wake_worker=False)
     perform_run(run.tenant_id, run.pk)
     summary = summarise_run(find_run(scope, run.pk))

@@ -9,7 +9,6 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
-from agents.worker.consolidation import perform_consolidation
 from memory.consolidation.reports import find_report, queue_report
 from memory.consolidation.roster import QUICK
 from memory.store.facts import Fact
@@ -18,6 +17,7 @@ from tenants.keys import create_key
 from tenants.models import Tenant
 from tenants.scope import Scope
 from tests.memory.consolidation.states import read, set_fields
+from tests.support.jobs import perform_job
 from tests.support.waiting import wait_until
 
 
@@ -91,7 +91,7 @@ def test_a_run_whose_message_was_lost_is_swept_up(stack, scope):
 def test_a_second_run_gets_409(local_api, scope):
     waiting = queue_report(scope)
     reply = local_api.post("/api/v1/memory/consolidate", {}, content_type="application/json")
-    perform_consolidation(scope.tenant_id, waiting.pk)
+    perform_job("consolidation", waiting.pk)
     assert (reply.status_code, reply.json()["error"]["code"]) == (409, "consolidation_running")
 
 

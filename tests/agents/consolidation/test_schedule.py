@@ -5,19 +5,15 @@ import pytest
 import time_machine
 
 from agents.worker import consolidation_schedule
-from agents.worker.consolidation import perform_consolidation, prune_memory
-from agents.worker.consolidation_schedule import NIGHT, nap_if_due, start_nightly_runs
+from agents.worker.consolidation import prune_memory
+from agents.worker.consolidation_schedule import NIGHT, plan_nights
 from memory.models import Report
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory
-from tenants.models import DueWork, Tenant
+from tenants.models import Job, Tenant
 from tenants.scope import Scope
 from tests.memory.consolidation.states import rows
-
-
-@pytest.fixture(autouse=True)
-def no_worker(monkeypatch):
-    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda scope, report_id: None)
+from tests.support.jobs import perform_due, perform_job, perform_now
 
 
 @pytest.fixture
@@ -32,15 +28,15 @@ def beat(settings, monkeypatch, make_tenant):
             patch.setattr(consolidation_schedule, "Tenant", alone)
             for moment in moments:
                 with time_machine.travel(moment, tick=False):
-                    start_nightly_runs()
-                    start_nightly_runs()
+                    plan_nights()
+                    perform_due(NIGHT, scope)
                     for report in rows(scope, Report, status="queued"):
-                        perform_consolidation(scope.tenant_id, report.pk)
+                        perform_job("consolidation", report.pk)
         reports = rows(scope, Report, trigger="nightly", status="completed")
         return sorted(f"{report.created_at:%d %H:%M}" for report in reports)
 
     yield tick
-    DueWork.objects.filter(kind=NIGHT).delete()
+    Job.objects.filter(kind=NIGHT).delete()
 
 
 @pytest.mark.parametrize(
@@ -66,9 +62,9 @@ def test_a_nap_follows_every_tenth_turn(scope, settings):
     for turn in range(1, 22):
         for speaker in ("user", "assistant"):
             write_memory(scope, Episode("Hello", speaker=speaker, run_id=uuid4()))
-        nap_if_due(Scope(scope.tenant_id))
+        perform_now("nap", scope)
         for report in rows(scope, Report, status="queued", quick=True, trigger="turns"):
-            perform_consolidation(scope.tenant_id, report.pk)
+            perform_job("consolidation", report.pk)
             naps.append(turn)
     assert naps == [10, 20]
 
@@ -77,6 +73,6 @@ def test_pruning_does_not_put_off_a_nap(scope, settings):
     settings.SYMFONIC_NAP_TURNS, tenant_scope = 1, Scope(scope.tenant_id)
     write_memory(scope, Episode("Hello", speaker="user", run_id=uuid4()))
     prune_memory(tenant_scope)
-    nap_if_due(tenant_scope)
+    perform_now("nap", scope)
     [nap] = rows(scope, Report, trigger="turns")
-    perform_consolidation(scope.tenant_id, nap.pk)
+    perform_job("consolidation", nap.pk)

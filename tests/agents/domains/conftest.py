@@ -1,3 +1,3 @@
-from tests.agents.memory.conftest import model, talk, teammate, unswept
+from tests.agents.memory.conftest import model, talk, teammate
 
-__all__ = ["model", "talk", "teammate", "unswept"]
+__all__ = ["model", "talk", "teammate"]

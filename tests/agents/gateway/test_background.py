@@ -12,23 +12,22 @@ from memory.consolidation.runner import consolidate
 from memory.extraction.findings import Findings
 from memory.models import Watermark
 from tenants.budgets import periods_at, set_budget
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.scope import scoped
+from tests.support.jobs import perform_job
 
 
 def test_extraction_waits_for_money_and_uses_up_no_attempt(scope, priced, settings, monkeypatch):
     model = ScriptedProvider("Noted.", '{"facts": []}')
     settings.SYMFONIC_MODEL = "scripted"
     monkeypatch.setattr(provider, "shared_provider", lambda name: model)
-    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
-    monkeypatch.setattr(extraction, "DUE_KIND", "unpaid extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
     runner.perform_run(scope.tenant_id, run.pk)
-    pending = DueWork.objects.filter(kind=extraction.DUE_KIND, target=run.pk)
+    pending = Job.objects.filter(kind=extraction.JOB_KIND, target=run.pk)
 
     def extract():
         assert pending.update(due_at=timezone.now())
-        extraction.extract(scope.tenant_id, run.pk)
+        perform_job("extraction", run.pk)
 
     set_budget(scope, daily_usd=Decimal(0))
     for _ in range(extraction.MAX_ATTEMPTS + 1):
@@ -46,19 +45,17 @@ def test_an_extraction_that_was_cut_short_is_paid_for_once_a_day_and_not_for_eve
     model = ScriptedProvider("Noted.", *[half] * extraction.MAX_ATTEMPTS)
     settings.SYMFONIC_MODEL = "scripted"
     monkeypatch.setattr(provider, "shared_provider", lambda name: model)
-    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
-    monkeypatch.setattr(extraction, "DUE_KIND", "cut extraction")
     run = start_run(scope, message="My sister Mia is vegan.", wake_worker=False)
     runner.perform_run(scope.tenant_id, run.pk)
-    pending = DueWork.objects.filter(kind=extraction.DUE_KIND, target=run.pk)
+    pending = Job.objects.filter(kind=extraction.JOB_KIND, target=run.pk)
     set_budget(scope, daily_usd=Decimal("0.08"))
     _, today = periods_at(timezone.now(), scope.tenant, None)
     for _ in range(extraction.MAX_ATTEMPTS):
         pending.update(due_at=timezone.now())
-        extraction.extract(scope.tenant_id, run.pk)
+        perform_job("extraction", run.pk)
         assert pending.get().due_at >= today.end
     pending.update(due_at=timezone.now())
-    extraction.extract(scope.tenant_id, run.pk)
+    perform_job("extraction", run.pk)
     assert len(model.requests) == 1 + extraction.MAX_ATTEMPTS
     assert not pending.exists()
 

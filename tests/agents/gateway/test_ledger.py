@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from agents.gateway import ledger, meter
+from agents.gateway import meter
 from agents.gateway.ledger import balances_of, budget_warnings
 from agents.gateway.provider import gateway
 from agents.kernel.events import UsageEvent
@@ -19,6 +19,7 @@ from memory.index.embedding import configured_embedder
 from tenants.budgets import OverBudget, budget_of, periods_at, set_budget
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
+from tests.support.jobs import perform_now
 from tests.support.model_server import Reply
 from tests.support.turns import model_calls
 
@@ -106,7 +107,7 @@ def test_a_call_whose_process_died_is_charged_its_reservation(scope):
     first, second = model_calls(scope.tenant)
     with scoped(scope):
         ModelCall.objects.filter(pk=first.pk).update(deadline=timezone.now() - timedelta(hours=1))
-    ledger.sweep_calls()
+    perform_now("lost_calls", scope)
     assert [call.outcome for call in model_calls(scope.tenant)] == ["lost", "started"]
     assert (today(scope).spent, today(scope).reserved) == (first.reserved_usd, second.reserved_usd)
     dead.close(), alive.close()

@@ -5,13 +5,13 @@ import time_machine
 
 from agents.inbox import emails
 from memory import reminders
-from tenants.models import DueWork
+from tenants.models import Job
 
 
 @pytest.fixture(autouse=True)
 def _nothing_left_due(database):
     yield
-    DueWork.objects.filter(kind__in=[reminders.DUE_KIND, emails.DUE_KIND]).delete()
+    Job.objects.filter(kind__in=[reminders.JOB_KIND, emails.JOB_KIND]).delete()
 
 
 @pytest.fixture

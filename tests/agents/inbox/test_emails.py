@@ -4,11 +4,12 @@ from smtplib import SMTPServerDisconnected
 import pytest
 from django.core.mail.backends.locmem import EmailBackend
 
-from agents.inbox.emails import MAX_ATTEMPTS, send_due_emails
+from agents.inbox.emails import MAX_ATTEMPTS
 from memory.reminders import fire_event
 from memory.store.deletion import forget
 from tenants.members import member_scope, remove_member
 from tests.agents.inbox.reminding import by_three_workers, received, remind
+from tests.support.jobs import perform_due
 
 
 class BrokenBackend(EmailBackend):
@@ -21,6 +22,10 @@ def _mail_is_set_up(settings, owner, clock):
     settings.EMAIL_URL = "memorymail://"
     owner.user.email = "owner@shop.example"
     owner.user.save()
+
+
+def send_due_emails():
+    perform_due("reminder_email")
 
 
 def fire(scope, **fields):

@@ -3,15 +3,16 @@ from dataclasses import replace
 import pytest
 
 from memory.recall.search import recall
-from memory.reminders import cancel_reminder, detail, fire_due_reminders, fire_event
+from memory.reminders import cancel_reminder, detail, fire_event
 from memory.store.deletion import forget
 from tenants.errors import Invalid, NotFound
 from tenants.members import member_scope
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.people import get_or_create_person
 from tenants.scope import Scope
 from tenants.timezones import set_zone
 from tests.agents.inbox.reminding import by_three_workers, received, remind, times
+from tests.support.jobs import fire_due_reminders
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -101,7 +102,7 @@ def test_forgetting_stops_a_reminder_and_takes_its_deliveries(scope, clock):
     clock("01-03 08:00")
     fire_due_reminders()
     assert received(scope) == []
-    assert not DueWork.objects.filter(target=reminder.pk).exists()
+    assert not Job.objects.filter(target=reminder.pk).exists()
 
 
 def test_only_its_person_can_cancel_a_reminder(scope, colleague, clock):

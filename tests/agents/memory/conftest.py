@@ -1,32 +1,21 @@
 import pytest
-from django.db import transaction
 
 from agents.gateway import provider
-from agents.runs import transitions
-from agents.worker import extraction
+from tenants import jobs
 from tenants.members import member_scope
+from tenants.models import Job
 from tests.agents.memory.talk import Model, Talk
-
-
-@pytest.fixture(autouse=True)
-def unswept(request, monkeypatch):
-    """To a running sweeper, the lease of a run that is performed here in the past has ended."""
-    if "stack" not in request.fixturenames:
-        monkeypatch.setattr(transitions, "DUE_KIND", f"run {id(request)}")
+from tests.support.jobs import perform_due
 
 
 @pytest.fixture
-def model(settings, monkeypatch):
-    """Extraction runs at once in this process, out of sight of any running worker's sweep."""
-
-    def wake(task, scope, run_id):
-        transaction.on_commit(lambda: extraction.extract(scope.tenant_id, run_id))
-
+def model(settings, monkeypatch, database):
+    """Extraction runs at once, in this process."""
     model = Model()
     settings.SYMFONIC_MODEL = "scripted"
+    Job.objects.filter(kind="extraction").delete()
     monkeypatch.setattr(provider, "shared_provider", lambda name: model)
-    monkeypatch.setattr(extraction, "send_on_commit", wake)
-    monkeypatch.setattr(extraction, "DUE_KIND", f"extraction {id(model)}")
+    monkeypatch.setattr(jobs, "wake", lambda x: x == "background" and perform_due("extraction"))
     return model
 
 

@@ -17,17 +17,18 @@ from memory.store.facts import Fact
 from memory.store.links import standing_links
 from memory.store.queries import sources_of
 from memory.store.writes import write_memory
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.scope import scoped
 from tests.agents.memory.talk import fact, found, handle_of
+from tests.support.jobs import perform_due, perform_job
 
 MIA = fact("Mia, the person's sister, is vegan", "my sister Mia is vegan", names=["Mia"])
 ARLA = fact("The milk supplier is Arla", "milk supplier is Arla", label="SUPPLIER")
 
 
 def sweep_later():
-    DueWork.objects.filter(kind=extraction.DUE_KIND).update(due_at=timezone.now() - timedelta(1))
-    extraction.sweep_extractions()
+    Job.objects.filter(kind=extraction.JOB_KIND).update(due_at=timezone.now() - timedelta(1))
+    perform_due("extraction")
 
 
 @pytest.mark.system
@@ -140,7 +141,7 @@ def test_invalid_output_is_tried_three_times_and_loses_nothing(talk, model):
     for _ in range(5):
         sweep_later()
     assert len(model.requests["extraction"]) == 3
-    assert not DueWork.objects.filter(target=run.pk).exists()
+    assert not Job.objects.filter(target=run.pk).exists()
     assert "my sister Mia is vegan" in talk.contents("episode")
 
 
@@ -157,7 +158,7 @@ def test_a_dead_worker_only_delays_it_and_the_runs_usage_stays(talk, model):
     before = summarise_run(run)
     model.scripts["extraction"].append(found(MIA))
     sweep_later()
-    extraction.extract(run.tenant_id, run.pk)
+    perform_job("extraction", run.pk)
     assert len(model.requests["extraction"]) == 2
     assert len(talk.events(run, "memory_extracted")) == 1
     assert summarise_run(find_run(talk.scope, run.pk)) == before
@@ -186,7 +187,7 @@ def test_a_message_that_goes_while_the_model_reads_it_gives_nothing(talk, erased
     sweep_later()
     assert len(talk.model.requests["extraction"]) == 1
     assert talk.contents() == talk.contents("entity") == []
-    assert not DueWork.objects.filter(kind=extraction.DUE_KIND).exists()
+    assert not Job.objects.filter(kind=extraction.JOB_KIND).exists()
 
 
 def test_what_was_learned_is_logged_by_id_and_goes_when_forgotten(talk):

@@ -1,9 +1,9 @@
 import pytest
 
 from agents.observability import register_callback
-from tests.agents.memory.conftest import model, talk, unswept
+from tests.agents.memory.conftest import model, talk
 
-__all__ = ["model", "talk", "unswept"]
+__all__ = ["model", "talk"]
 
 
 @pytest.fixture

@@ -147,7 +147,6 @@ def test_a_program_that_always_sends_the_same_examples_fills_no_conversation_wit
     scope, monkeypatch
 ):
     monkeypatch.setattr(exchanges, "MAX_BRANCHES", 2)
-    monkeypatch.setattr("agents.runs.transitions.send_to_worker", lambda run, priority: None)
     conversations = []
     for word in ("up", "left", "in", "wet", "old"):
         run = exchanges.start_exchange(

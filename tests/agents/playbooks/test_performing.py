@@ -18,7 +18,6 @@ from agents.runs.control import start_run
 from agents.runs.conversations import delete_conversation, find_run
 from agents.scores.pauses import PerformBeat
 from agents.worker.runner import perform_run
-from agents.worker.sweeper import sweep_runs
 from memory.recall.search import recall
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
@@ -30,6 +29,7 @@ from tenants.privacy.erasure import erase_data
 from tenants.scope import Scope, scoped
 from tests.agents.playbooks.stage import Stage, outcomes, verdict
 from tests.store_copilot.shop import stock
+from tests.support.jobs import perform_due
 from tests.support.waiting import wait_until
 
 APPLIED = PerformBeat(
@@ -210,7 +210,7 @@ def test_a_declined_or_stopped_performance_plays_no_further_beat(stage, model, s
 def test_a_go_gate_that_nobody_answers_expires(stage, model):
     waiting = stage.start(stage.approved())
     with time_machine.travel(timezone.now() + timedelta(days=2)):
-        sweep_runs()
+        perform_due("run", stage.scope)
 
     ended = stage.play(waiting["id"])
     assert (ended["status"], ended["reason"]) == ("cancelled", "Nobody replied in time.")

@@ -19,9 +19,8 @@ from agents.runs import transitions
 from agents.runs.async_db import read_off_loop, write_off_loop
 from agents.runs.control import start_run
 from agents.runs.feed import RunReader
-from agents.worker.consolidation import request_consolidation
-from agents.worker.consolidation_schedule import nap_if_due
 from agents.worker.journal import RunJournal
+from memory.consolidation.reports import queue_report
 from memory.index.embedding import checked_vectors
 from memory.models import Memory, Report
 from memory.store.episodes import Episode
@@ -29,10 +28,10 @@ from memory.store.writes import write_memory
 from tenants.audit import lock_tenant
 from tenants.scope import Scope, scoped
 from tests.support.holding import HANG, share_taken
+from tests.support.jobs import perform_now
 
 
-def test_a_run_is_written_and_read_while_its_tenants_share_is_taken(scope, monkeypatch):
-    monkeypatch.setattr(transitions, "DUE_KIND", "unswept")
+def test_a_run_is_written_and_read_while_its_tenants_share_is_taken(scope):
     with scoped(scope):
         transitions.claim(run := start_run(scope, message="Hello", wake_worker=False))
     with share_taken(scope):
@@ -60,14 +59,13 @@ def test_a_call_inside_a_transaction_is_metered_without_a_second_share(scope):
         assert ModelCall.objects.get().outcome == "completed"
 
 
-def test_no_lock_is_taken_for_a_nap_while_a_run_is_under_way(scope, settings, monkeypatch):
-    monkeypatch.setattr("agents.worker.consolidation.wake_worker", lambda scope, report_id: None)
+def test_no_lock_is_taken_for_a_nap_while_a_run_is_under_way(scope, settings):
     settings.SYMFONIC_NAP_TURNS, whole = 1, Scope(scope.tenant_id)
-    request_consolidation(whole)
+    queue_report(whole)
     write_memory(scope, Episode("Hello", speaker="user", run_id=uuid4()))
     with ThreadPoolExecutor(1) as thread, scoped(scope):
         lock_tenant(scope)
-        thread.submit(nap_if_due, whole).result(HANG)
+        thread.submit(perform_now, "nap", whole).result(HANG)
         assert Report.objects.count() == 1
 
 

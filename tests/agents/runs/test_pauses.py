@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.models import RunPause
 from tenants.keys import create_key
 from tenants.members import add_member
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.people import person_of_member
 from tenants.scope import Scope, scoped
 from tests.support.model_server import Reply
@@ -73,7 +73,7 @@ def test_a_pause_can_be_cancelled(api, stack, tenant):
 
 def test_the_sweeper_ends_an_expired_pause(api, stack, tenant):
     run = paused(api, stack)
-    DueWork.objects.filter(target=run["id"]).update(due_at=timezone.now())
+    Job.objects.filter(target=run["id"]).update(due_at=timezone.now())
     wait_until(lambda: api.get(f"/runs/{run['id']}").json()["status"] == "cancelled")
     assert_goes_on_unwritten(api, stack, tenant, run, "expired")
 

@@ -17,7 +17,6 @@ from tenants.scope import scoped
 @pytest.fixture
 def working(scope, monkeypatch):
     """A claimed run's journal, a reader that is up to date, and the messages that are sent."""
-    monkeypatch.setattr(transitions, "DUE_KIND", "unswept")
     with scoped(scope):
         transitions.claim(run := start_run(scope, message="Hello", wake_worker=False))
     reader, sent = RunReader(scope, run), []

@@ -10,7 +10,7 @@ from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
 from memory.consolidation.proposals import AddSource, Connect, Create, Drop, Together, Update
 from memory.consolidation.reports import active_report, find_report, queue_report
-from memory.consolidation.runner import RunConfig, consolidate, run_queued
+from memory.consolidation.runner import RunConfig, consolidate, run_slice
 from memory.consolidation.undo import undo_report
 from memory.models import Change, Link, Memory, Report
 from memory.store.deletion import forget
@@ -35,6 +35,7 @@ from memory.consolidation import runner
 from tenants.models import Role
 from tenants.scope import Scope
 from tests.memory.consolidation.test_runner import promote
+from tenants.job_worker import claim_job
 
 audit, batches = runner.audit, []
 def stall(*args, **details):
@@ -187,7 +188,8 @@ def test_a_run_stops_and_leaves_nothing_when_its_tenant_is_erased(scope, how, ca
 
     if how == "worker":
         report = queue_report(whole)
-        run_queued(whole, report_id=report.pk, setup=lambda _: RunConfig(phases=[phase, promote]))
+        lease = claim_job(kind="consolidation", target=report.pk)
+        run_slice(lease, setup=lambda _: RunConfig(phases=[phase, promote]))
     else:
         with pytest.raises(Conflict, match="data was erased"):
             consolidate(whole, dry_run=how == "preview", phases=[phase, promote])
@@ -202,7 +204,9 @@ def test_a_killed_run_keeps_whole_batches_and_the_next_goes_on(scope):
     before = state_of(scope)
     command = [sys.executable, "-c", STALLS, str(scope.tenant_id)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=process_environment(), **pipes) as process:
+    with subprocess.Popen(
+        command, env=process_environment(SYMFONIC_LEASE_SECONDS="2"), **pipes
+    ) as process:
         try:
             assert process.stdout.readline() == b"written, not committed\n"
         finally:

@@ -12,17 +12,18 @@ from memory.documents.search import search_passages
 from memory.files.uploads import Upload
 from memory.index import reembed
 from memory.index.embedding import default_embedder
-from memory.index.writer import DUE_KIND
+from memory.index.writer import JOB_KIND
 from memory.models import Document, Embedding, Memory, Posting, Sketch, Wording
 from memory.recall.search import recall
 from memory.store.deletion import forget
 from memory.store.queries import visible
 from tenants.errors import NotFound
-from tenants.models import AuditEntry, DueWork
+from tenants.models import AuditEntry, Job
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data
 from tenants.scope import Scope, scoped
 from tests.support.files import HANDBOOK
+from tests.support.jobs import perform_due
 
 
 class Down:
@@ -96,9 +97,9 @@ def test_passages_with_no_vector_are_found_by_word_and_embedded_later(scope, mon
     assert rows(scope)[1:3] == [3, 1]
     assert best(scope, "fire extinguisher") == ["a.md › Safety"]
     assert best(scope, "receipt", embedder=Down()) == ["a.md › Returns"]
-    waiting = DueWork.objects.filter(tenant=scope.tenant_id, kind=DUE_KIND)
+    waiting = Job.objects.filter(tenant=scope.tenant_id, kind=JOB_KIND)
     assert waiting.update(due_at=timezone.now() - timedelta(days=1)) == 2
-    reembed.retry_embeddings()
+    perform_due(JOB_KIND, scope)
     assert rows(scope)[1:3] == [3, 3]
 
 

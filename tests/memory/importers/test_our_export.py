@@ -22,7 +22,7 @@ from memory.store.links import link_memories
 from memory.store.notes import Note
 from memory.store.writes import write_memory
 from tenants.members import add_member, member_scope
-from tenants.models import DueWork
+from tenants.models import Job
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data
 from tenants.scope import Scope, scoped
@@ -128,7 +128,7 @@ def test_an_export_imported_to_a_new_tenant_gives_the_same_recall(bring, old, te
     assert [x.skill.version for x in matching_skills(one, "Close the till")] == [2]
     ours, theirs = (search_passages(Scope(x.id), "returns") for x in (tenant, old))
     assert [x.passage.content for x in ours] == [x.passage.content for x in theirs] != []
-    assert DueWork.objects.filter(tenant=tenant, kind="reminder").count() == 1
+    assert Job.objects.filter(tenant=tenant, kind="reminder").count() == 1
     assert [x.content for x in fire_event(Scope(tenant.id), name="delivery")] == [
         "Check the fridge"
     ]

@@ -1,8 +1,7 @@
 import psycopg
 import pytest
 
-from store_copilot.sync import connections, worker
-from tenants.models import DueWork
+from tenants.models import Job
 from tests.store_copilot.sync.till import Till, running_till_server
 
 
@@ -13,28 +12,12 @@ def till_server():
 
 
 @pytest.fixture
-def woken(monkeypatch):
-    """The syncs that were sent to the broker. A test does their work itself."""
-    sent = []
-    monkeypatch.setattr(connections, "send_on_commit", lambda task, scope, pk: sent.append(pk))
-    return sent
-
-
-@pytest.fixture
-def live_till(till_server, tenant, settings):
+def till(till_server, tenant, settings):
     till = Till(till_server)
     settings.SYMFONIC_STORE_HOSTS = [till.host]
     yield till
     till.admin.close()
-    DueWork.objects.filter(tenant=tenant, kind__startswith="store_sync").delete()
-
-
-@pytest.fixture
-def till(live_till, woken, monkeypatch):
-    """Its syncs fall due under another name, or a beat that is running would take them."""
-    for module in (connections, worker):
-        monkeypatch.setattr(module, "DUE_KIND", "store_sync_by_hand")
-    return live_till
+    Job.objects.filter(tenant=tenant, kind="store_sync").delete()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from store_copilot.sync import connections
 from store_copilot.sync.encryption import decrypt
 from tenants.errors import Conflict
 from tenants.keys import create_key
-from tenants.models import AuditEntry, DueWork
+from tenants.models import AuditEntry, Job
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import export_data
 from tenants.scope import Scope
@@ -41,22 +41,22 @@ def post(pages, scope, path="", **fields):
     return pages.post(f"/connection{path}", fields, follow=True)
 
 
-def test_a_real_worker_previews_and_syncs_and_the_beat_keeps_it_up(stack, api, scope, live_till):
+def test_a_real_worker_previews_and_syncs_and_the_beat_keeps_it_up(stack, api, scope, till):
     def settled():
         wait_until(lambda: api.get("/store/connection").json()["state"] == "idle")
         return api.get("/store/connection").json()
 
-    live_till.sell("1", qty=3)
-    with allowing(stack, live_till):
-        assert api.put("/store/connection", json={"dsn": live_till.dsn}).status_code == 200
+    till.sell("1", qty=3)
+    with allowing(stack, till):
+        assert api.put("/store/connection", json={"dsn": till.dsn}).status_code == 200
         proposal = api.get("/store/connection/tables").json()["proposal"]
         assert api.put("/store/connection/mapping", json=proposal).status_code == 202
         assert (settled()["outcome"]["net_total"], revenue(scope)) == ("6.00", 0)
         assert api.post("/store/connection/sync").status_code == 202
         assert settled()["next_sync_at"]
         assert api.get("/store/insights").json()["revenue"] == "6.00"
-        live_till.sell("2")
-        DueWork.objects.filter(tenant=scope.tenant_id).update(due_at="2020-01-01T00:00Z")
+        till.sell("2")
+        Job.objects.filter(tenant=scope.tenant_id).update(due_at="2020-01-01T00:00Z")
         wait_until(lambda: api.get("/store/insights").json()["revenue"] == "8.00")
         assert api.delete("/store/connection").status_code == 204
         assert api.get("/store/connection").status_code == 404
@@ -145,7 +145,7 @@ def test_erasing_the_shop_takes_the_connection_and_its_schedule(scope, till):
     start(scope, till)
     erase_data(scope, user_id=None, confirmation=confirmation_for(scope))
     assert rows(scope, Connection) == []
-    assert not DueWork.objects.filter(tenant=scope.tenant_id).exists()
+    assert not Job.objects.filter(tenant=scope.tenant_id).exists()
 
 
 def test_a_member_is_kept_out_and_another_shop_sees_nothing(scope, till, make_member, make_tenant):

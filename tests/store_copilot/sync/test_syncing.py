@@ -10,7 +10,7 @@ from store_copilot.importing.undo import undo_import
 from store_copilot.models import Connection, Import, ImportJob, Product, SaleLine, StockMovement
 from store_copilot.sync import connections, snapshot, worker
 from tenants.errors import Conflict
-from tenants.models import AuditEntry, DueWork
+from tenants.models import AuditEntry, Job
 from tests.store_copilot.shop import rows, sell
 from tests.store_copilot.sync.till import (
     MAPPING,
@@ -21,6 +21,7 @@ from tests.store_copilot.sync.till import (
     sync,
     work,
 )
+from tests.support.jobs import perform_due, perform_job
 
 
 def changes(connection):
@@ -58,7 +59,7 @@ def test_a_preview_gives_rows_period_and_total_and_writes_nothing(scope, till):
     told = [outcome[name] for name in ("rows", "start", "end", "net_total", "added", "counted")]
     assert told == [2, "2025-03-01", "2025-03-09", "10.25", 2, 1]
     assert rows(scope, SaleLine) == rows(scope, Product) == rows(scope, Import) == []
-    assert not DueWork.objects.filter(tenant=scope.tenant_id).exists()
+    assert not Job.objects.filter(tenant=scope.tenant_id).exists()
 
 
 def test_identical_rows_are_all_kept_and_a_second_sync_touches_nothing(scope, till):
@@ -252,7 +253,7 @@ def test_only_one_sync_runs_at_a_time(scope, till, while_reading, no_connections
 def test_a_silent_workers_sync_is_taken_over_and_it_writes_nothing(scope, till, while_reading):
     def take_over():
         till.run("UPDATE sales SET qty = 5")
-        with time_machine.travel(timezone.now() + connections.LEASE):
+        with time_machine.travel(timezone.now() + timedelta(minutes=1)):
             work(scope)
 
     till.sell("1")
@@ -266,18 +267,18 @@ def test_disconnecting_during_a_sync_stops_it(scope, till, while_reading):
     connection = preview(scope, till)
     connections.request_sync(scope)
     while_reading(lambda: connections.disconnect_database(scope))
-    worker.perform_sync(scope, connection.pk)
+    perform_job("store_sync", connection.pk)
     assert rows(scope, SaleLine) == rows(scope, Connection) == []
 
 
-def test_the_sweep_wakes_a_connection_an_hour_after_its_sync(scope, till, woken):
+def test_a_connection_is_synced_again_after_an_hour(scope, till):
     till.sell("1")
-    connection = start(scope, till)
-    woken.clear()
-    for minutes, expected in [(50, []), (61, [connection.pk])]:
+    start(scope, till)
+    till.sell("2")
+    for minutes, expected in [(50, 2), (61, 4)]:
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
-            connections.dispatch_due_syncs()
-        assert woken == expected
+            perform_due("store_sync", scope)
+        assert revenue(scope) == expected
 
 
 def test_disconnecting_keeps_the_sales_and_connecting_again_goes_on_with_them(scope, till):
@@ -285,7 +286,7 @@ def test_disconnecting_keeps_the_sales_and_connecting_again_goes_on_with_them(sc
     start(scope, till)
     connections.disconnect_database(scope)
     assert (rows(scope, Connection), revenue(scope)) == ([], 2)
-    assert not DueWork.objects.filter(tenant=scope.tenant_id).exists()
+    assert not Job.objects.filter(tenant=scope.tenant_id).exists()
     assert changes(start(scope, till)) == (0, 0)
     till.run("UPDATE sales SET qty = 4")
     assert (changes(sync(scope)), revenue(scope)) == ((1, 1), 8)

@@ -10,10 +10,10 @@ from django.db.models import Sum
 from store_copilot.models import Connection, ProductDay, SaleLine
 from store_copilot.sync import connections
 from store_copilot.sync.mapping import Mapping
-from store_copilot.sync.worker import perform_sync
 from symfonic_site.services import postgres
-from tenants.scope import Scope, scoped
+from tenants.scope import scoped
 from tests.store_copilot.shop import rows
+from tests.support.jobs import perform_due
 from tests.support.stack import free_port
 
 PASSWORD = "s3cret/#?@ 'word"
@@ -132,7 +132,7 @@ def allowing(stack, till):
 
 def work(scope):
     """Do what a worker would, and give the connection as it then is."""
-    perform_sync(Scope(scope.tenant_id), rows(scope, Connection)[0].pk)
+    perform_due("store_sync", scope)
     return rows(scope, Connection)[0]
 
 
