@@ -24,6 +24,7 @@ from tenants.models import Job
 from tenants.scope import scoped
 from tests.memory.embedding_server import embedding_server
 from tests.memory.recall.helpers import found, write
+from tests.support.jobs import perform_due
 
 
 @pytest.fixture
@@ -115,7 +116,6 @@ def test_the_network_is_needed_only_for_a_first_run(settings, tmp_path):
     script = """
 import pathlib, sys
 from memory.index.embedding import EmbedderDown, LocalEmbedder
-from tests.support.jobs import perform_due
 for folder in sys.argv[1:]:
     try:
         print(LocalEmbedder(pathlib.Path(folder)).embed(["Hello"]).shape)

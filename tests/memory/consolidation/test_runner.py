@@ -20,6 +20,7 @@ from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.writes import write_memories, write_memory
 from tenants.errors import Conflict, Forbidden
+from tenants.job_worker import claim_job
 from tenants.models import Role
 from tenants.scope import Scope
 from tests.memory.consolidation.states import person, phases_of, read, rows, state_of
@@ -35,7 +36,6 @@ from memory.consolidation import runner
 from tenants.models import Role
 from tenants.scope import Scope
 from tests.memory.consolidation.test_runner import promote
-from tenants.job_worker import claim_job
 
 audit, batches = runner.audit, []
 def stall(*args, **details):
