@@ -1,12 +1,12 @@
 """Matches an export's lines to the shop's products, and notices what the till has renamed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from datetime import datetime
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from datetime import date, datetime
 from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
@@ -119,15 +119,20 @@ def match_locations(
 
 
 def match_renamed_products(
-    scope: Scope, batch: Import, lines: Sequence[Line], matched: ProductMatches
+    scope: Scope, batch: Import, lines: Sequence[Line], matched: ProductMatches, places: set[str]
 ) -> list[Renamed]:
-    """Take out of `matched.new` each product whose sales are on record as another's."""
+    """Take out of `matched.new` each product whose sales are on record as another's.
+
+    Only sales at `places` count, which are the export's locations by their names on record.
+    """
     new = {product.sku_key: product for product in matched.new}
     stated = [(key, line) for key, line in zip(matched.keys, lines, strict=True) if key in new]
     if not (stated and matched.ids):
         return []
     unsold = [matched.ids[key] for key in matched.ids.keys() - set(matched.keys)]
     recorded = _recorded(scope).filter(product__in=unsold, day__in={x.day for _, x in stated})
+    if "" not in places:
+        recorded = recorded.filter(location__in=["", *places])
     found = _same_sales(batch, recorded, "product", stated)
     products = Product.objects.in_bulk([each.recorded for each in found])
     coded = {key for key, line in stated if line.sku}
@@ -152,21 +157,22 @@ def _same_sales(
 ) -> list[Renamed]:
     """Pairs of a `field` on record and a name in `stated` that have most sales in common."""
     by_sale, sizes = defaultdict[Hashable, Counter[Any]](Counter), Counter[Any]()
-    newer = set()
-    columns = ("day", "order", "sold_at", "quantity", "amount")
-    for value, as_of, *sale in recorded.values_list(field, "batch__as_of", *columns):
-        by_sale[_sale_key(*sale, by_order=field == "location")][value] += 1
+    rows = list(recorded.values_list(field, *_Sold._fields[1:], "batch__as_of"))
+    newer, days = {x[0] for x in rows if x[-1] > batch.as_of}, {x[1] for x in rows}
+    by_order = field == "location"
+    for value, key in _sale_keys((_Sold._make(x[:-1]) for x in rows), by_order=by_order):
+        by_sale[key][value] += 1
         sizes[value] += 1
-        if as_of > batch.as_of:
-            newer.add(value)
     votes, used = Counter[tuple[Any, str]](), Counter[tuple[Hashable, str]]()
-    days = {key[0] for key in by_sale}  # type: ignore[index]
-    for name, x in stated:
-        if x.day in days:
-            sizes[name,] += 1
-            key = _sale_key(x.day, x.order, x.sold_at, *x[6:8], by_order=field == "location")
-            used[key, name] += 1
-            votes.update((value, name) for value, n in by_sale[key].items() if n >= used[key, name])
+    given = (
+        _Sold(name, x.day, x.order, x.sold_at, x.quantity, x.amount)
+        for name, x in stated
+        if x.day in days
+    )
+    for name, key in _sale_keys(given, by_order=by_order):
+        sizes[name,] += 1
+        used[key, name] += 1
+        votes.update((value, name) for value, n in by_sale[key].items() if n >= used[key, name])
     pairs, taken = [], set[Any]()
     for (value, name), count in votes.most_common():
         if 2 * count > min(sizes[value], sizes[name,]) and not taken & {value, (name,)}:
@@ -175,18 +181,30 @@ def _same_sales(
     return pairs
 
 
-def _sale_key(
-    day: object,
-    order: str,
-    sold_at: datetime | None,
-    quantity: Decimal,
-    amount: Decimal | None,
-    *,
-    by_order: bool,
-) -> Hashable:
-    """With `by_order`, a number and a time are enough, so that an edited order is known too."""
-    place = day, order.casefold(), sold_at and sold_at.timestamp() // 60
-    return place if by_order and order and sold_at else (*place, quantity, amount)
+class _Sold(NamedTuple):
+    owner: Any  # Its product or location.
+    day: date
+    order: str
+    sold_at: datetime | None
+    quantity: Decimal
+    amount: Decimal | None
+
+
+def _sale_keys(sales: Iterable[_Sold], *, by_order: bool) -> Iterator[tuple[Any, Hashable]]:
+    """Each sale's owner, and what the sale is known by.
+
+    With `by_order`, a number and a time are enough, so that an edited order is known too. Sales
+    with neither are much alike everywhere, so they are known only by their owner's whole day.
+    """
+    bare = defaultdict[tuple[Any, date], Counter[Hashable]](Counter)
+    for owner, day, order, sold_at, *figures in sales:
+        place = day, order.casefold(), sold_at and sold_at.timestamp() // 60
+        if order or sold_at:
+            yield owner, place if by_order and order and sold_at else (*place, *figures)
+        else:
+            bare[owner, day][tuple(figures)] += 1
+    for (owner, day), counts in bare.items():
+        yield from repeat((owner, (day, hash(frozenset(counts.items())))), counts.total())
 
 
 def save_products(batch: Import, matched: ProductMatches, renamed: Sequence[Renamed]) -> None:

@@ -138,7 +138,8 @@ class SalesImport:
         batch.renames = self._locations.renames_of(self.places)
         self._period = _period_of(lines, skipped) or (batch.start, batch.end)
         matched = matching.match_products(scope, lines)
-        self._renamed = matching.match_renamed_products(scope, batch, lines, matched)
+        on_record = self.places | {each.recorded for each in self._moved}
+        self._renamed = matching.match_renamed_products(scope, batch, lines, matched, on_record)
         self._new = matched.new
         if dry_run:
             matched.ids.update({x.sku_key: -at for at, x in enumerate(matched.new, start=1)})
