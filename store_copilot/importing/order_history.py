@@ -15,6 +15,7 @@ from itertools import chain
 from typing import NamedTuple
 
 CANCELLED = 1e18  # The `stage` that no refund reaches.
+MERGED = "merged"  # The `overlap` of an import by version 0.1.0, which only ever added lines.
 _BY_CONTENT = "\n"  # It begins the key of a line with no order number, and no order number.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MINUTE = 60_000_000
@@ -120,14 +121,19 @@ def replay(statements: Iterable[tuple[Export, Sequence[Order]]]) -> list[Version
     """Each statement is all that one export says of the day."""
     versions: list[Version] = []
     for export, orders in sorted(statements, key=lambda statement: statement[0]):
-        found, versions = pair_orders(orders, versions)
+        found, versions = pair_orders(orders, versions, adds=export.overlap == "add")
         for order, old in zip(orders, found, strict=True):
             versions += _next_versions(order, export, old) if old else [Version(order, export)]
     return versions
 
 
-def pair_orders(orders: Sequence[Order], versions: Sequence[Version]) -> Pairing:
-    """Each location has its own numbers, and an order with no location matches at any."""
+def pair_orders(
+    orders: Sequence[Order], versions: Sequence[Version], *, adds: bool = False
+) -> Pairing:
+    """Each location has its own numbers, and an order with no location matches at any.
+
+    `adds` says that the owner has added these orders beside those on record.
+    """
     found: list[list[Version]] = [[] for _ in orders]
     if not versions:
         return Pairing(found, [])
@@ -145,37 +151,43 @@ def pair_orders(orders: Sequence[Order], versions: Sequence[Version]) -> Pairing
     )
     for at in turns:
         if group := index[orders[at].key].get(orders[at].location):
-            found[at] = _take(orders[at], group)
+            found[at] = _take(orders[at], group, adds=adds)
     for at in turns:
         order = orders[at]
         for location, group in index[order.key].items():
             is_open = not found[at] or (order.is_numbered and not order.location)
             if group and is_open and not (location and order.location):
-                found[at] += _take(order, group)
+                found[at] += _take(order, group, adds=adds)
     others = [
         version for places in index.values() for group in places.values() for version in group
     ]
     return Pairing(found, others)
 
 
-def _take(order: Order, group: deque[Version]) -> list[Version]:
+def _take(order: Order, group: deque[Version], *, adds: bool) -> list[Version]:
     """`group` has its deleted orders first."""
     if not order.is_numbered:
         return [group.pop() if order.lines else group.popleft()]
-    taken = [version for version in group if not _are_two_sales(order, version.order)]
+    taken = [
+        x
+        for x in group
+        if not _are_two_sales(order, x.order, is_added=adds or x.export.overlap == "add")
+    ]
+    if len(taken) > 1 and order.lines:  # Of two tills' orders, it corrects that of its own time.
+        taken = [x for x in taken if x.order.lines and look_alike(order, x.order)] or taken
     for version in taken:
         group.remove(version)
     return taken
 
 
-def _are_two_sales(one: Order, other: Order) -> bool:
+def _are_two_sales(one: Order, other: Order, *, is_added: bool) -> bool:
     """One number may serve two tills, or a sale and its refund. Their times then differ."""
     if one.lines == other.lines or not (one.lines and other.lines) or look_alike(one, other):
         return False
     if not (one.lines[0].at and other.lines[0].at):
         return False
     refunds = {all(line.quantity[0] == "-" for line in each.lines) for each in (one, other)}
-    return len(refunds) > 1 or not _share_a_product(one, other)
+    return is_added or len(refunds) > 1 or not _share_a_product(one, other)
 
 
 def look_alike(one: Order, other: Order) -> bool:
@@ -196,7 +208,7 @@ def _next_versions(order: Order, export: Export, old: list[Version]) -> list[Ver
     before = last.order.lines
     if len(old) > 1:
         before = tuple(sorted(line for version in old for line in version.order.lines))
-    adds = max(export, last.export, key=lambda each: each.id).overlap == "add"
+    adds = max(export, last.export, key=lambda each: each.id).overlap in ("add", MERGED)
     lines = before if order.lines == before else _updated(before, order.lines, keeps_rest=adds)
     if len(old) > 1 and lines == before and not order.location:
         return [version._replace(export=export) for version in old]

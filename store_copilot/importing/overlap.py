@@ -1,6 +1,6 @@
 """Decides what a file says of the sales on record that it lacks, and asks where it cannot tell."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -80,24 +80,26 @@ class FileOverlap:
         self._find_moved(scope, lines, product_ids)
         self._differing: list[date] = []
         self._lacking = self._extra = Decimal(0)
-        self._strangers = self._familiar = 0
+        self._strangers, self._familiar = Counter[date](), Counter[date]()
 
     def _find_moved(self, scope: Scope, lines: Sequence[Line], product_ids: Sequence[int]) -> None:
         """An order's date was corrected if its number and lines are on record for another day."""
         period = self._batch.start, self._batch.end
         recorded = SaleLine.objects.filter(tenant=scope.tenant_id, day__range=period)
         recorded = recorded.exclude(order="")
+        if "" not in self._places:
+            recorded = recorded.filter(location__in=["", *self._places])
         days: dict[str, date] = {}
         if not recorded.exists() or any(
             days.setdefault(x.order, x.day) != x.day for x in lines if x.order
         ):
             return  # This till uses its numbers again.
         once = recorded.values("order").annotate(first=Min("day"), last=Max("day"))
-        moved = {
-            number
-            for number, first, last in once.values_list("order", "first", "last").iterator()
-            if first == last != days.get(number, first)
-        }
+        moved, shared = set(), 0
+        for number, first, last in once.values_list("order", "first", "last").iterator():
+            shared += number in days
+            if first == last != days.get(number, first):
+                moved.add(number)
         sold = defaultdict[str, list[tuple[int, Decimal, Decimal | None]]](list)
         for line, product in zip(lines, product_ids, strict=True):
             if line.order in moved:
@@ -109,12 +111,15 @@ class FileOverlap:
         ):
             held[number].append(tuple(figures))
             found[number] = day, as_of
-        for number, (day, as_of) in found.items():
-            if self._batch.overlap != "add" and set(held[number]) == set(sold[number]):
-                if as_of and as_of > self._as_of:
-                    self._redated[number] = day
-                else:
-                    self._moved.add((day, number))
+        alike = {number for number in found if set(held[number]) == set(sold[number])}
+        if self._batch.overlap == "add" or 2 * len(moved - alike) >= shared:
+            return  # The numbers are another till's, and a few orders are alike by chance.
+        for number in alike:
+            day, as_of = found[number]
+            if as_of and as_of > self._as_of:
+                self._redated[number] = day
+            else:
+                self._moved.add((day, number))
 
     def day_of(self, line: Line) -> date:
         return self._redated.get(line.order, line.day)
@@ -131,7 +136,7 @@ class FileOverlap:
         versions = replay(record.statements)
         found, others = pair_orders(orders, versions)
         others = [version for version in others if self._covers(version.order.location)]
-        self._count_strangers(orders, found, others)
+        self._count_strangers(record.day, orders, found, others)
         unread = {x.order.casefold() for x in skipped if not x.is_cancelled}
         lacking = [x for x in others if x.order.lines and x.order.number.casefold() not in unread]
         # It agrees with deletions of unnumbered lines, which so outlast an undo of their own file.
@@ -184,7 +189,7 @@ class FileOverlap:
         return begins is not None and any(x.lines[0].minute >= begins for x in extra)
 
     def _count_strangers(
-        self, orders: list[Order], found: list[list[Version]], others: list[Version]
+        self, day: date, orders: list[Order], found: list[list[Version]], others: list[Version]
     ) -> None:
         """Orders that have nothing but their number in common with one on record."""
         numbers = {x.order.key for x in others if x.order.is_numbered and x.order.lines}
@@ -192,8 +197,7 @@ class FileOverlap:
             live = [x.order for x in old if x.order.lines]
             if order.is_numbered and order.lines and (live or order.key in numbers):
                 is_familiar = any(x.lines == order.lines or look_alike(x, order) for x in live)
-                self._familiar += is_familiar
-                self._strangers += not is_familiar
+                (self._familiar if is_familiar else self._strangers)[day] += 1
 
     def is_news(self, record: DayRecord, orders: list[Order]) -> bool:
         return True
@@ -213,9 +217,11 @@ class FileOverlap:
                 ANSWERS,
             )
         replaces = changes.changed.orders or changes.outdated.orders
-        if replaces and self._strangers >= max(_MIN_STRANGERS, self._familiar + 1):
+        # Only days on which they prevail count: a till's own earlier days are familiar.
+        strangers = sum(n for day, n in self._strangers.items() if n > self._familiar[day])
+        if replaces and strangers >= _MIN_STRANGERS:
             raise Undecided(
-                f"{self._strangers:,} orders in this file have the numbers of quite different "
+                f"{strangers:,} orders in this file have the numbers of quite different "
                 "orders on record. They may be corrections, or another till's. Which is right?",
                 "overlap",
                 ANSWERS,

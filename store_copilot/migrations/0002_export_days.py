@@ -63,7 +63,7 @@ def date_imports(apps: Apps, tenant: Any) -> list[int]:
     imports = apps.get_model("store_copilot", "Import").objects.filter(tenant=tenant)
     batches = list(imports.filter(kind__in=["sales", "database"]))
     for batch in batches:
-        batch.overlap, batch.as_of = "add", batch.created_at
+        batch.overlap, batch.as_of = "merged", batch.created_at
         if batch.kind == "sales":
             last_day = datetime.combine(batch.end, time.min, ZoneInfo(tenant.timezone))
             last_sale = batch.lines.aggregate(at=models.Max("sold_at", default=last_day))["at"]
