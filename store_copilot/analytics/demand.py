@@ -75,12 +75,23 @@ def _closing_stock(
     return {day: (level := levels.get(day, level)) for day in window.dates()}
 
 
+def _empty_days(sold: Mapping[date, Decimal], closing: Mapping[date, Decimal]) -> set[date]:
+    """Those that ended with no stock, unless a later sale shows that there was some after all."""
+    empty, sells_later = set(), False
+    for day in sorted(closing, reverse=True):
+        if closing[day] <= 0 and not sells_later:
+            empty.add(day)
+        sells_later = closing[day] < 0 and (sells_later or sold.get(day, _ZERO) > 0)
+    return empty
+
+
 def _rate(
     sold: Mapping[date, Decimal], days: Sequence[date], closing: Mapping[date, Decimal]
 ) -> Decimal:
     """The day on which it ran out was cut short too, so it counts only if that raises the rate."""
-    stocked = [day for day in days if sold.get(day) or closing.get(day, 1) > 0]
-    whole = [day for day in stocked if closing.get(day) != 0]
+    empty = _empty_days(sold, closing)
+    stocked = [day for day in days if sold.get(day) or day not in empty]
+    whole = [day for day in stocked if day not in empty or closing[day] < 0]
     rates = (
         sum((sold.get(x, _ZERO) for x in some), _ZERO) / len(some)
         for some in (stocked, whole)

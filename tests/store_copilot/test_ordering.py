@@ -83,6 +83,14 @@ def test_sold_out_days_are_no_low_demand(scope, is_back):
     assert [each.per_day for each in covers] == [1, 4]
 
 
+def test_a_product_that_goes_on_selling_past_its_count_was_not_sold_out(scope):
+    with time_machine.travel(timezone.now() - timedelta(40)):
+        stock(scope, "Tea", "TEA", count=1)
+    sell(scope, *sales(scope, "TEA", 7, range(1, 36, 7)))
+    [cover] = stock_covers(scope, latest_sales_window(scope, RATE_DAYS))
+    assert (cover.item.stock, cover.per_day) == (0, 1)
+
+
 def test_the_demos_list_has_all_that_runs_out_before_next_weeks_order_could_arrive(scope):
     seed_demo_shop(scope)
     covers = stock_covers(scope, latest_sales_window(scope, RATE_DAYS))
