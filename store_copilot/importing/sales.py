@@ -61,7 +61,7 @@ def import_lines(
         name=storable(name)[:255],
         start=period[0],
         end=period[1],
-        as_of=latest or datetime.combine(period[1], time.min, scope.tenant.zone),
+        as_of=_exported_after(scope, lines, latest or _start_of(scope, period[1])),
         overlap=overlap or "",
     )
     with scoped(scope), transaction.atomic():
@@ -83,6 +83,24 @@ def import_lines(
 def _period_of(lines: Sequence[Line], skipped: Sequence[SkippedRow]) -> tuple[date, date] | None:
     days = {x.day for x in lines} | {x.day for x in skipped if x.is_cancelled and x.day}
     return (min(days), max(days)) if days else None
+
+
+def _start_of(scope: Scope, day: date) -> datetime:
+    return datetime.combine(day, time.min, scope.tenant.zone)
+
+
+def _last_possible_day(scope: Scope) -> date:
+    """A till in another time zone may be a day ahead."""
+    return scope.tenant.today() + timedelta(days=1)
+
+
+def _exported_after(scope: Scope, lines: Sequence[Line], latest: datetime) -> datetime:
+    """A date that is yet to come is mistyped, and would make every later export seem older."""
+    last_day = _last_possible_day(scope)
+    if latest.astimezone(scope.tenant.zone).date() <= last_day:
+        return latest
+    moments = (x.sold_at or _start_of(scope, x.day) for x in lines if x.day <= last_day)
+    return max(moments, default=_start_of(scope, scope.tenant.today()))
 
 
 def _date_as_answered(batch: Import) -> None:
@@ -272,6 +290,10 @@ class SalesImport:
         if self._unpriced:
             rows = format_count(self._unpriced, "row")
             notes.append(f"The net total leaves out {rows} with no price.")
+        last_day = _last_possible_day(self._scope)
+        if early := sum(line.day > last_day for line in self._lines):
+            rows = format_count(early, "row")
+            notes.append(f"The sales have {rows} dated in the future. Check the dates.")
         return ImportResult(
             kind=batch.kind,
             rows=batch.rows,

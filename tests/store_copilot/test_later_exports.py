@@ -217,3 +217,10 @@ def test_days_with_no_order_numbers_that_only_grew_are_no_question(scope):
     for lines in [noon], [evening], [morning, noon], [morning, noon, evening], [morning]:
         sell(scope, *lines, header=PLAIN)
     assert revenue(scope) == Decimal(6)
+
+
+def test_a_mistyped_year_is_told_and_makes_no_file_the_latest(scope):
+    result = sell(scope, "2025-03-03,1,TEA,Tea,10,1", "2152-03-04,2,TEA,Tea,1,1")
+    assert result.notes[-1].startswith("The sales have 1 row dated in the future")
+    sell(scope, "2025-03-03,1,TEA,Tea,7,1", "2025-03-10,3,TEA,Tea,1,1")
+    assert revenue(scope) == 9
