@@ -35,6 +35,12 @@ def test_the_weekly_reorder_ends_by_asking_to_make_the_orders(shop, stage):
     assert (waiting["outcome"], rows(shop, PurchaseOrder)) == ("in-progress", [])
 
 
+def test_the_weekly_reorder_covers_seven_days(shop, stage):
+    arguments = dict(calls(stage, stage.start("weekly reorder", go=True)))["reorder_list"]
+
+    assert "7 days" in run(shop, "reorder_list", **arguments).display
+
+
 def test_the_weekly_reorder_succeeds_with_nothing_to_order(scope, stage):
     stock(scope, "Tea", count=500)
 

@@ -123,6 +123,12 @@ def test_products_by_their_stock_price_and_margin(grocer):
         run(grocer, "query_products", include=["Soho"])
 
 
+def test_a_time_of_day_is_the_shops_own_in_summer_too(scope):
+    record(scope, line("2025-07-03 12:30", "TEA", 1, 2))
+    noon = {"start": "2025-07-03", "end": "2025-07-03", "from_time": "12:00", "to_time": "13:00"}
+    assert data(scope, "query_sales", **noon)["revenue"] == "2.00"
+
+
 def test_what_the_data_cannot_say_is_unknown_and_an_unknown_name_is_refused(scope):
     record(scope, line("2025-03-03", "TEA", 2, 4))
     for arguments in ({"measure": "orders"}, {"to_time": "12:00"}, {"measure": "margin"}):
