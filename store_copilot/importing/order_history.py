@@ -232,7 +232,9 @@ def _stands(last: Version, order: Order, export: Export) -> bool:
     if is_surely_later or export.overlap in ("replace", "mirror"):
         return False
     is_tie = export.as_of == last.export.as_of and order.lines != last.order.lines
-    return order.stage < last.order.stage or (is_tie and order.lines in last.earlier)
+    # What was merged is no export's own version, so to go back from it is to mend it.
+    goes_back = is_tie and order.lines in last.earlier and last.export.overlap != MERGED
+    return order.stage < last.order.stage or goes_back
 
 
 def _updated(

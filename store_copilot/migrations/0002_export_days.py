@@ -1,7 +1,8 @@
 import json
 import unicodedata
 from collections import defaultdict
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
+from decimal import Decimal
 from hashlib import blake2b
 from itertools import groupby
 from typing import Any
@@ -40,10 +41,12 @@ def record_exports(apps: Apps, schema_editor: Any) -> None:
             cursor.execute("SELECT set_config('symfonic.tenant', %s, true)", [str(tenant.pk)])
             merge_locations(apps, tenant)
             if batch_ids := date_imports(apps, tenant):
+                products = apps.get_model("store_copilot", "Product").objects.filter(tenant=tenant)
+                refund_ids = set(products.filter(name="Order refund").values_list("pk", flat=True))
                 with schema_editor.connection.chunked_cursor() as lines:
                     lines.execute(HELD_LINES, {"tenant": tenant.pk, "batches": batch_ids})
                     for day, rows in groupby(lines, key=lambda row: row[0]):
-                        record_day(apps, tenant, day, rows)
+                        record_day(apps, tenant, day, rows, refund_ids)
         cursor.execute("SELECT set_config('symfonic.tenant', '', true)")
 
 
@@ -65,9 +68,7 @@ def date_imports(apps: Apps, tenant: Any) -> list[int]:
     for batch in batches:
         batch.overlap, batch.as_of = "merged", batch.created_at
         if batch.kind == "sales":
-            last_day = datetime.combine(batch.end, time.min, ZoneInfo(tenant.timezone))
-            last_sale = batch.lines.aggregate(at=models.Max("sold_at", default=last_day))["at"]
-            batch.as_of = max(last_day, last_sale)
+            batch.as_of = last_sale(batch, ZoneInfo(tenant.timezone))
         else:
             counts = ("kind", "rows", "imported", "duplicates", "skipped", "start", "end")
             total = None if batch.net_total is None else f"{batch.net_total.normalize():f}"
@@ -85,7 +86,20 @@ def date_imports(apps: Apps, tenant: Any) -> list[int]:
     return [batch.pk for batch in batches]
 
 
-def record_day(apps: Apps, tenant: Any, day: Any, rows: Any) -> None:
+def last_sale(batch: Any, zone: ZoneInfo) -> datetime:
+    """A date after the upload was mistyped, and does not count."""
+    uploaded = batch.created_at.astimezone(zone).date()
+    possible = uploaded + timedelta(days=1)
+    last = batch.lines.filter(day__lte=possible).aggregate(
+        last_day=models.Max("day", default=min(batch.start, uploaded)), at=models.Max("sold_at")
+    )
+    day = batch.end if batch.end <= possible else last["last_day"]
+    midnight = datetime.combine(day, time.min, zone)
+    return max(midnight, last["at"] or midnight)
+
+
+def record_day(apps: Apps, tenant: Any, day: Any, rows: Any, refund_ids: set[int]) -> None:
+    """`refund_ids` are the products under which whole orders' refunds were stored."""
     said, products = defaultdict(list), {}
     for batch_id, own in groupby(rows, key=lambda row: row[1]):
         orders: dict[object, Any] = {}
@@ -94,6 +108,8 @@ def record_day(apps: Apps, tenant: Any, day: Any, rows: Any) -> None:
             orders.setdefault(key, [number, location, [], 0, False])[2].append(line)
         for order in orders.values():
             order[2].sort()
+            refunds = (x for line in order[2] if line[0] in refund_ids for x in (line[3], line[5]))
+            order[3] = -float(sum(Decimal(x or 0) for x in refunds)) or 0
         text = json.dumps(sorted(orders.values()), separators=(",", ":"), ensure_ascii=False)
         said[text].append(batch_id)
         products[text] = sorted({line[0] for order in orders.values() for line in order[2]})
