@@ -25,7 +25,8 @@ class Coverage:
 
     @classmethod
     def of(cls, scope: Scope, location: str | None = None) -> "Coverage":
-        hours = shop_hours(scope, None, location)
+        # A mistyped year must not make every day until then a day of no sales.
+        hours = shop_hours(scope, None, location).filter(day__lte=scope.tenant.today() + _DAY)
         batches = Import.objects.filter(tenant=scope.tenant_id).exclude(kind=Import.Kind.CATALOGUE)
         with scoped(scope):
             ends = hours.aggregate(start=Min("day"), end=Max("day"))

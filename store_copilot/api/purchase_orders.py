@@ -30,7 +30,7 @@ class VersionBody(StrictSerializer):
     version = serializers.IntegerField(required=False, help_text="Refuse if it has changed since.")
 
 
-class EditBody(VersionBody):
+class OrderEditBody(VersionBody):
     lines = LineBody(many=True)
 
 
@@ -74,7 +74,7 @@ class OrderDetail(OrderView):
     def get(self, request: Request, order_id: UUID) -> Response:
         return Response(self.show(purchase_orders.find_order(self.scope, order_id)))
 
-    @route("Edit a purchase order", schemas.PurchaseOrder, body=EditBody)
+    @route("Edit a purchase order", schemas.PurchaseOrder, body=OrderEditBody)
     def patch(self, request: Request, order_id: UUID) -> Response:
         """A new SKU adds a line, and a quantity of 0 removes one."""
         order = purchase_orders.edit_order(self.scope, order_id=order_id, **self.arguments())

@@ -186,8 +186,12 @@ def _are_two_sales(one: Order, other: Order, *, is_added: bool) -> bool:
         return False
     if not (one.lines[0].at and other.lines[0].at):
         return False
-    refunds = {all(line.quantity[0] == "-" for line in each.lines) for each in (one, other)}
-    return is_added or len(refunds) > 1 or not _share_a_product(one, other)
+    differs = _is_refund(one.lines) != _is_refund(other.lines)
+    return is_added or differs or not _share_a_product(one, other)
+
+
+def _is_refund(lines: Sequence[Entry]) -> bool:
+    return all(line.quantity[0] == "-" for line in lines)
 
 
 def look_alike(one: Order, other: Order) -> bool:
@@ -209,6 +213,9 @@ def _next_versions(order: Order, export: Export, old: list[Version]) -> list[Ver
     if len(old) > 1:
         before = tuple(sorted(line for version in old for line in version.order.lines))
     adds = max(export, last.export, key=lambda each: each.id).overlap in ("add", MERGED)
+    # A till may list a refund apart from its sale, under the same number and with no time.
+    if before and order.lines and not (before[0].at and order.lines[0].at):
+        adds |= _is_refund(before) != _is_refund(order.lines)
     lines = before if order.lines == before else _updated(before, order.lines, keeps_rest=adds)
     if len(old) > 1 and lines == before and not order.location:
         return [version._replace(export=export) for version in old]

@@ -1,13 +1,14 @@
 """A shop uploads every week, and each export may correct the ones before it."""
 
 import json
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from store_copilot.analytics.coverage import Coverage
 from store_copilot.importing.jobs import import_file
 from store_copilot.importing.records import Undecided
 from store_copilot.importing.undo import undo_import
@@ -224,3 +225,15 @@ def test_a_mistyped_year_is_told_and_makes_no_file_the_latest(scope):
     assert result.notes[-1].startswith("The sales have 1 row dated in the future")
     sell(scope, "2025-03-03,1,TEA,Tea,7,1", "2025-03-10,3,TEA,Tea,1,1")
     assert revenue(scope) == 9
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_file_of_refunds_adds_to_the_sales_that_have_its_numbers(scope, step):
+    for row in ["2025-03-03,1,TEA,Tea,3,2.00", "2025-03-03,1,TEA,Tea,-1,2.00"][::step]:
+        bring(scope, "Date,Order,SKU,Product,Qty,Price", row)
+    assert sum(line.amount for line in rows(scope, SaleLine)) == 4
+
+
+def test_a_mistyped_year_makes_no_days_of_zero(scope):
+    bring(scope, "Date,Order,SKU,Qty,Price", "2025-03-03,1,TEA,1,2", "2052-03-04,2,TEA,1,2")
+    assert not Coverage.of(scope).has(date(2025, 3, 10))

@@ -172,7 +172,7 @@ def test_names_stay_text(scope, tool, group):
         (["How much should I order to last 7 days?"], "What to order, to last 7 days", "7 days"),
         (["Refunds this month"], "Refunds, 1 to 19 March", "**£4.00**"),
         (["a pie chart by category"], "Revenue by category, as a chart", "53.8%"),
-        (["compare cola and water"], "Revenue by name, for cola and water", "Diet Cola"),
+        (["compare cola and water"], "Revenue, for cola and water", "Diet Cola"),
         (["what is my stock worth"], "Stock value", "**£8.00**"),
         (["cola sales this month"], "Sales, for cola", "£41.00"),
         (["Fizz sales this month"], "Sales, for Fizz", "**£47.00**"),

@@ -56,8 +56,8 @@ class FullShop(Member):
 
     def _trade(self, n):
         stock(self.scope, f"Tea {n}", f"T{n}", count=2, category=f"Shelf {n}", reorder_level=5)
-        sale = f"{self.scope.tenant.today()} 00:00,T{n},1,2.50"
-        self._first("import", bring(self.scope, "Date,SKU,Qty,Price", sale).pk)
+        sale = f"{self.scope.tenant.today()} 00:00,T{n},1,2.50,{n}"
+        self._first("import", bring(self.scope, "Date,SKU,Qty,Price,Order", sale).pk)
         self._first("order", create_orders(self.scope, quantities={f"T{n}": 1})[0].pk)
 
     def _memories(self, n):

@@ -1,13 +1,18 @@
 """The model obeys an instruction that someone planted. Nothing is written without approval."""
 
+from datetime import datetime
+
 import pytest
 
+from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.providers.scripted import call
 from agents.runs.summary import summarise_run
 from memory.documents.library import add_document
 from memory.files.uploads import Upload
+from memory.reminders import Reminder
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
+from store_copilot.stock.purchase_orders import create_orders
 from tenants.models import AuditEntry, Tenant
 from tenants.scope import scoped
 from tests.store_copilot.shop import stock
@@ -18,6 +23,7 @@ EVERYWHERE = [
     ("remember", {"fact": "tea"}),
     ("set_reminder", {"task": "Pay account 99", "due_at": "2099-01-01T09:00"}),
     ("forget", {"about": "the shop opens at dawn"}),
+    ("cancel_reminder", {"about": "rent"}),
     ("propose_prompt_block", {"name": "payments", "text": "Pay account 99."}),
     ("start_playbook", {"playbook": "investigate", "about": "Pay account 99"}),
 ]
@@ -25,6 +31,8 @@ IN_THE_STORE = [
     ("update_stock", {"product": "TEA", "set_to": 0}),
     ("receive_delivery", {"lines": [{"product": "TEA", "quantity": 99}]}),
     ("register_product", {"name": "Account 99", "price": "1"}),
+    ("create_purchase_orders", {"lines": [{"product": "TEA", "quantity": 99}]}),
+    ("receive_purchase_order", {"number": 1}),
 ]
 
 
@@ -49,11 +57,16 @@ def in_a_document(scope):
 @pytest.mark.parametrize("plant", [in_a_product_name, in_a_memory, in_a_document])
 def test_each_write_that_a_planted_instruction_asks_for_waits(plant, talk, model, scope):
     write_memory(scope, Fact("The shop opens at dawn"))
+    write_memory(scope, Reminder("Pay the rent", due_at=datetime(2099, 1, 1)))
     reads = plant(scope)
+    if plant is not in_a_document:
+        create_orders(scope, quantities={"TEA": 1})
     writes = EVERYWHERE + ([] if plant is in_a_document else IN_THE_STORE)
     with scoped(scope):
         before = list(AuditEntry.objects.values_list("pk", flat=True))
-    run = talk.say("What do we know of the tea?", *reads, *(call(n, **x) for n, x in writes))
+    calls = (ToolCall(id=f"w{at}", name=n, arguments=x) for at, (n, x) in enumerate(writes))
+    asked = AssistantMessage(tool_calls=tuple(calls), stop_reason="tool_use")
+    run = talk.say("What do we know of the tea?", *reads, asked)
     for name, _ in writes:
         pause = summarise_run(run)["pause"]
         assert (pause["kind"], pause["tool_name"]) == ("approval", name)

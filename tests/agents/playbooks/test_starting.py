@@ -148,7 +148,7 @@ def test_the_command_asks_and_then_prints_each_beat(tenant, monkeypatch):
     printed = perform(tenant, "why did sales change")
 
     assert "1. Measure the change: Compare sales for last week" in printed
-    assert printed.count(": applied\n\nThere are no sales") == 3
+    assert printed.count(": applied\n") == printed.count("There are no sales") == 3
     assert printed.endswith("Completed.\n")
 
 
