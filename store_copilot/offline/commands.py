@@ -65,6 +65,12 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         f"{_RECEIVE} it [in]",
         f"... (order {{number}}|{{supplier}} order|order from {{supplier}}) {_HAS_COME}",
     ),
+    "cancel_purchase_order": (
+        "Cancel the purchase order",
+        "(cancel|delete) [rest of] [purchase] (order|po) [number] [{number}]",
+        "cancel [rest of] {supplier} order",
+        "cancel [rest of] [purchase] order (from|with|to) {supplier}",
+    ),
     "update_stock": (
         "Add {change:24} to {product:bananas} => change=+",
         f"(add|put|book in|check in|receive|restock|stock|log in|plus|chuck|stick) [in|on] "

@@ -33,6 +33,7 @@ FIRST = (
     f"{_ORDERING}: {_TO_LAST} month => to_last=30",
     "^ [what about|how about] (to last|to cover|make it|make that) {to_last:9} days",
     "^ make (it|that)|if (you|i|we)",
+    "[purchase] (order|po) number {number:9} => ask=on_order",
     "number 1 => order=highest sellers",
     "(run|running|runs|sell) out [of] (first|next|soonest) => ask=cover",
     "[going to|will] run out [(in|within) next|within] {within:9} days => ask=cover",
@@ -54,6 +55,10 @@ PHRASES = (
     # Whole requests.
     "[morning|daily] (briefing|brief|rundown)|(morning|daily) update|catch me up => ask=briefing",
     "what do i need to know => ask=briefing",
+    "order|po: ^ (receive|book in|check in) [half|part|some] => command",
+    "[status of] [purchase] (order|po) {number:9} [arrived|come in|came in] [yet] => ask=on_order",
+    "(on order|purchase orders) (from|with) {from} => ask=on_order",
+    "^ list [all] orders $ => ask=on_order",
     "on order|(open|outstanding|pending) [purchase] orders|purchase orders => ask=on_order",
     "(orders|deliveries) [are] (outstanding|open|due|to come)|waiting (on|for) => ask=on_order",
     "(dead|unsold|stale|stagnant|obsolete) (stock|inventory)|(gathering|collecting) dust"

@@ -57,6 +57,8 @@ _WORDS = {"count": "products", "out": "out of stock", "low": "low on stock", "in
 
 def describe(step: Step) -> str:
     name, given = step
+    if "number" in given:
+        return f"Purchase order {given['number']}"
     words = {key: _words(key, value) for key, value in (_DEFAULTS | given).items()}
     text = (_ABOUT_SALES | _ABOUT_STOCK)[name].format(**words)
     given = {key: value for key, value in given.items() if (key, value) != ("group_by", "name")}

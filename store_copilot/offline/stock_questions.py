@@ -59,11 +59,25 @@ def _measure(frame: Frame) -> str:
     return "stock" if named in (None, "units") else str(named)
 
 
+def _on_order_arguments(frame: Frame) -> Arguments:
+    if "number" not in frame:
+        require_only(frame, "ask", "include", "from", "held")
+        return argument(frame, "include", "product") | argument(frame, "from", "supplier")
+    if frame.has("include", "command"):  # "Order 24 oat milk" and "receive 10 milk from order 2".
+        raise UnclearError(
+            "Nothing has been changed. To order or receive a particular quantity, open Orders."
+        )
+    require_only(frame, "ask", "number", "held")
+    number = str(argument(frame, "number")["number"])
+    if not number.isdecimal():
+        raise unanswerable()
+    return {"number": int(number)}
+
+
 def _request(frame: Frame) -> Step:
     ask, product = frame.get("ask"), argument(frame, "include", "product")
     if ask == "on_order":
-        require_only(frame, "ask", "include", "held")
-        return "list_purchase_orders", argument(frame, "include", "supplier")
+        return "list_purchase_orders", _on_order_arguments(frame)
     if ask == "lookup":
         require_only(frame, "ask", "include", "held", "measure")
         if not product:

@@ -1,5 +1,6 @@
-"""Tools that list, make and receive purchase orders. The last two need approval."""
+"""Tools that list, make, receive and cancel purchase orders. Each change needs approval."""
 
+from collections.abc import Container
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -14,14 +15,14 @@ from store_copilot.analytics.numbers import (
     format_quantity,
     json_quantity,
 )
-from store_copilot.analytics.stock import NO_SUPPLIER
-from store_copilot.models import PurchaseOrder
+from store_copilot.analytics.stock import NO_SUPPLIER, products_of
+from store_copilot.models import PurchaseLine, PurchaseOrder
 from store_copilot.names import folded
 from store_copilot.offline.commands import EXAMPLES
 from store_copilot.stock import purchase_orders
 from store_copilot.stock.movements import preview_change
 from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, reorder_list
-from store_copilot.tools.arguments import read_tool, tool_errors
+from store_copilot.tools.arguments import Subject, read_tool, resolve_filters, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs
 from store_copilot.tools.writes import ProductQuantity, quantities_by_product
 from tenants.schemas import Json
@@ -34,11 +35,29 @@ Lines = Annotated[list[ProductQuantity], Field(max_length=purchase_orders.MAX_LI
 
 
 @read_tool("What is on order?")
-def list_purchase_orders(scope: Given[Scope], supplier: str | None = None) -> ToolOutput:
-    """List the purchase orders that have not come yet."""
-    orders = _open_orders(scope, supplier)
-    lead = f"**{format_count(len(orders), 'order')}** still to come."
-    return _listing(scope, orders[:MAX_LISTED], lead if orders else "Nothing is on order.")
+def list_purchase_orders(
+    scope: Given[Scope],
+    supplier: str | None = None,
+    product: Subject = None,
+    number: int | None = None,
+) -> ToolOutput:
+    """List the purchase orders that have not come yet, or give one by its number."""
+    if number is not None:
+        order = _numbered_order(scope, number)
+        return _listing(scope, [order], f"Order {number} {_state(order)}.")
+    orders, only, about = _open_orders(scope, supplier), None, ""
+    if product:
+        with tool_errors():
+            filters = resolve_filters(scope, [product])
+        with scoped(scope):
+            only = set(
+                products_of(scope).filter(filters.of_products()).values_list("pk", flat=True)
+            )
+        orders, about = [x for x in orders if _due_lines(x, only)], f" {escape(filters.label)}"
+    lead = f"**{format_count(len(orders), 'order')}** still to come{about}."
+    return _listing(
+        scope, orders[:MAX_LISTED], lead if orders else f"Nothing is on order{about}.", only
+    )
 
 
 def _preview_orders(
@@ -162,6 +181,70 @@ def receive_purchase_order(
     return _listing(scope, [order], f"The delivery is booked in. {rest}")
 
 
+def _preview_cancellation(
+    scope: Scope, number: int | None, supplier: str | None, version: int | None
+) -> Preview:
+    order = _one_order(scope, number, supplier)
+    return Preview(
+        summary=f"{order}: cancel what has not come. The supplier is not told",
+        changes=tuple(
+            Change(
+                label=f"{x.product.name} on order", before=format_quantity(x.outstanding), after="0"
+            )
+            for x in _due_lines(order)
+        ),
+        arguments={"number": order.number, "version": order.version},
+    )
+
+
+@tool(
+    effect="database",
+    scope="internal",
+    approval=_preview_cancellation,
+    examples=EXAMPLES["cancel_purchase_order"],
+)
+def cancel_purchase_order(
+    scope: Given[Scope],
+    number: int | None = None,
+    supplier: str | None = None,
+    version: int | None = None,
+) -> ToolOutput:
+    """Cancel what has not come of a purchase order. The person approves it.
+
+    Args:
+        version: Leave it out. The approval fills it.
+    """
+    order = _one_order(scope, number, supplier)
+    with tool_errors():
+        order = purchase_orders.cancel_order(scope, order_id=order.pk, version=version)
+    return _listing(scope, [order], "It is on order no longer. Telling the supplier is up to you.")
+
+
+def _numbered_order(scope: Scope, number: int) -> PurchaseOrder:
+    with scoped(scope):
+        order = purchase_orders.orders_of(scope).filter(number=number).first()
+    if order is None:
+        text = f"There is no purchase order {number}."
+        raise ToolError(text, display=text)
+    return order
+
+
+def _state(order: PurchaseOrder) -> str:
+    lines = order.lines.all()
+    if order.status == order.Status.CANCELLED:
+        return "was cancelled"
+    if order.status == order.Status.OPEN:
+        has_come = any(line.received for line in lines)
+        return "has come in part, and the rest is to come" if has_come else "is still to come"
+    is_short = any(line.outstanding for line in lines)
+    return "came in part, and the rest was cancelled" if is_short else "has come"
+
+
+def _due_lines(order: PurchaseOrder, only: Container[int] | None = None) -> list[PurchaseLine]:
+    lines = order.lines.all() if order.status == order.Status.OPEN else ()
+    return [x for x in lines if x.outstanding and (only is None or x.product_id in only)]
+
+
 def _open_orders(scope: Scope, supplier: str | None) -> list[PurchaseOrder]:
     orders = purchase_orders.orders_of(scope).filter(status=PurchaseOrder.Status.OPEN)
     with scoped(scope):
@@ -179,24 +262,33 @@ def _one_order(scope: Scope, number: int | None, supplier: str | None) -> Purcha
     if len(orders) == 1:
         return orders[0]
     text = "There is no such open order."
-    if orders:
+    if number is not None and (order := _numbered_order(scope, number)).status != order.Status.OPEN:
+        text = f"{order} {_state(order)}, so nothing was changed."
+    elif orders:
         text = f"Several are open: {', '.join(map(str, orders[:MAX_LISTED]))}. Give its number."
     raise ToolError(text, display=escape(text))
 
 
-def _listing(scope: Scope, orders: list[PurchaseOrder], lead: str) -> ToolOutput:
+def _listing(
+    scope: Scope, orders: list[PurchaseOrder], lead: str, only: Container[int] | None = None
+) -> ToolOutput:
+    """With `only`, just those products are named, and so the whole order's total is not."""
     currency, parts = scope.tenant.currency, []
     listed: list[Json] = []
     for order in orders:
         shown, page = schemas.PurchaseOrder.of(order, currency), reverse("order", args=[order.pk])
-        due = [line for line in order.lines.all() if line.outstanding]
+        due = _due_lines(order, only)
         to_come = [
             {"name": x.product.name, "quantity": json_quantity(x.outstanding)}
             for x in due[:MAX_LINES_LISTED]
         ]
         items = [escape(f"{each['name']} ({each['quantity']})") for each in to_come]
         items += [f"and {len(due) - len(items):,} more"] * (len(due) > len(items))
-        total = shown.total_cost and f", {format_money(Decimal(shown.total_cost), currency)}"
+        total = (
+            only is None
+            and shown.total_cost
+            and f", {format_money(Decimal(shown.total_cost), currency)}"
+        )
         parts.append(
             f"- [{escape(str(order))}]({page}){total or ''}{': ' * bool(due)}{', '.join(items)}"
         )

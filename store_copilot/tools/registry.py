@@ -7,6 +7,7 @@ from store_copilot.tools.margins import margins
 from store_copilot.tools.movers import sales_movers
 from store_copilot.tools.product_queries import query_products
 from store_copilot.tools.purchase_orders import (
+    cancel_purchase_order,
     create_purchase_orders,
     list_purchase_orders,
     receive_purchase_order,
@@ -45,4 +46,5 @@ TOOLS = (
     receive_delivery,
     create_purchase_orders,
     receive_purchase_order,
+    cancel_purchase_order,
 )

@@ -175,6 +175,39 @@ def test_chat_orders_and_receives_once_it_is_approved(trading):
     assert (level(trading), len(data(trading, "list_purchase_orders")["orders"])) == (44, 1)
 
 
+def test_chat_says_how_one_order_or_product_stands(trading):
+    hive, leaf = purchase_orders.create_orders(trading, quantities=to_order(trading))
+    answer = Talk(trading).text("How much jam is on order?")
+    assert ("Hive" in answer, "20" in answer, "Leaf" in answer) == (True, True, False)
+    assert "Hive" not in Talk(trading).text("What is on order from Leaf?")
+    assert "Order 1 is still to come" in Talk(trading).text("Show me order 1")
+    purchase_orders.receive_order(trading, order_id=hive.pk)
+    purchase_orders.receive_order(trading, order_id=leaf.pk, quantities={"00417": 4})
+    for question, said in {
+        "Has order 1 arrived yet?": "Order 1 has come.",
+        "What is in purchase order number 2?": "Order 2 has come in part",
+        "Is jam on order?": "Nothing is on order for Jam",
+        "Receive order 1": "has come, so nothing was changed",
+        "Show order 99": "no purchase order",
+        "Order 2 jam": "open Orders",
+        "Receive 10 jam from order 2": "open Orders",
+    }.items():
+        assert said in Talk(trading).text(question), question
+
+
+def test_chat_cancels_an_order_once_it_is_approved_and_unless_it_has_changed(trading):
+    hive, _ = purchase_orders.create_orders(trading, quantities=to_order(trading))
+    talk = Talk(trading)
+    talk.answer(talk.say("Cancel order 2"), approved=False)
+    waiting = talk.say("Cancel order 1")
+    purchase_orders.edit_order(trading, order_id=hive.pk, quantities={"JAM": 21})
+    talk.answer(waiting, approved=True)
+    assert to_order(trading) == {}
+    talk.answer(talk.say("Cancel the order from Leaf"), approved=True)
+    assert to_order(trading) == {"00417": 24}
+    assert "Order 2 was cancelled" in talk.text("Show order 2")
+
+
 def test_the_api_makes_edits_and_receives_an_order(trading, local_api):
     def send(method, path, **body):
         return method(f"/api/v1/store/orders{path}", body, content_type="application/json")

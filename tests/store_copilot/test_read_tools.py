@@ -15,7 +15,7 @@ def test_only_the_writes_need_approval_and_a_member():
     ordering = ["stock_cover", "reorder_list", "dead_stock", "daily_briefing"]
     ordering += ["list_purchase_orders", "query_sales", "query_products"]
     writes = ["register_product", "update_stock", "receive_delivery"]
-    writes += ["create_purchase_orders", "receive_purchase_order"]
+    writes += ["create_purchase_orders", "receive_purchase_order", "cancel_purchase_order"]
     assert kinds == {
         **dict.fromkeys(
             [*SALES_TOOLS, "product_lookup", "list_low_stock", *ordering], ("read", "public", False)
