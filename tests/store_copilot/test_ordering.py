@@ -157,6 +157,13 @@ def test_spreadsheets_keep_codes_and_names_as_text(trading, visitor):
     assert [cell.value for cell in sheet[sheet.max_row]] == ["Total", None, None, None, 18]
 
 
+def test_the_menu_marks_the_item_that_a_page_belongs_to(trading, visitor):
+    [order] = purchase_orders.create_orders(trading, quantities={"JAM": 1})
+    pages = dict.fromkeys(["/reorder", "/orders", f"/orders/{order.pk}"], "/reorder")
+    for path, item in (pages | {"/connection": "/imports"}).items():
+        assert re.findall('href="([^"]*)" aria-current="page"', visitor.read(path)) == [item]
+
+
 def test_an_empty_list_says_why(scope, visitor):
     sell(scope, *sales(scope, "TEA", 4, [1]))
     sheet = load_workbook(io.BytesIO(visitor.client.get("/reorder.xlsx").content)).active
