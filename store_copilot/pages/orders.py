@@ -2,6 +2,7 @@
 
 from decimal import Decimal, InvalidOperation
 from itertools import groupby
+from typing import NamedTuple
 from uuid import UUID
 
 from django import forms
@@ -44,6 +45,22 @@ _FIELD = "quantity:"
 class ListQuery(forms.Form):
     days = forms.IntegerField(required=False, min_value=1, max_value=MAX_ORDER_DAYS)
     supplier = forms.CharField(required=False)
+
+
+class StatusBadge(NamedTuple):
+    label: str
+    tone: str = ""
+
+
+def _status_badge(order: PurchaseOrder) -> StatusBadge:
+    lines = order.lines.all()
+    if order.status == PurchaseOrder.Status.CANCELLED:
+        return StatusBadge("Cancelled")
+    if order.status == PurchaseOrder.Status.OPEN:
+        has_come = any(line.received for line in lines)
+        return StatusBadge("Part received" if has_come else "On order", "warning")
+    is_short = any(line.outstanding for line in lines)
+    return StatusBadge("Rest cancelled") if is_short else StatusBadge("Received", "success")
 
 
 def _asked_list(request: MemberRequest) -> tuple[ReorderList, int]:
@@ -126,7 +143,9 @@ def orders_page(request: MemberRequest) -> HttpResponse:
     with scoped(scope):
         rows = purchase_orders.orders_of(scope).order_by(open_first, "-number")
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-        orders = [schemas.PurchaseOrder.of(order, scope.tenant.currency) for order in page]
+        orders = [
+            (schemas.PurchaseOrder.of(x, scope.tenant.currency), _status_badge(x)) for x in page
+        ]
     return render(request, "orders/list.html", {"page": page, "orders": orders})
 
 
@@ -139,6 +158,7 @@ def order_page(request: MemberRequest, order_id: UUID) -> HttpResponse:
     context = {
         "order": order,
         "total": schemas.PurchaseOrder.of(order, scope.tenant.currency).total_cost,
+        "status": _status_badge(order),
         "is_open": is_open,
         "has_come": any(line.received for line in order.lines.all()),
         "is_receiving": is_open and "receive" in request.GET,

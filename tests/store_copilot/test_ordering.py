@@ -164,6 +164,15 @@ def test_the_menu_marks_the_item_that_a_page_belongs_to(trading, visitor):
         assert re.findall('href="([^"]*)" aria-current="page"', visitor.read(path)) == [item]
 
 
+def test_an_order_that_came_in_part_says_so(trading, visitor):
+    [order] = purchase_orders.create_orders(trading, quantities={"JAM": 10})
+    paths = "/orders", f"/orders/{order.pk}"
+    purchase_orders.receive_order(trading, order_id=order.pk, quantities={"JAM": 4})
+    assert all(">Part received<" in visitor.read(path) for path in paths)
+    purchase_orders.cancel_order(trading, order_id=order.pk)
+    assert all(">Rest cancelled<" in visitor.read(path) for path in paths)
+
+
 def test_an_empty_list_says_why(scope, visitor):
     sell(scope, *sales(scope, "TEA", 4, [1]))
     sheet = load_workbook(io.BytesIO(visitor.client.get("/reorder.xlsx").content)).active
