@@ -1,4 +1,5 @@
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 from openpyxl import load_workbook
@@ -40,11 +41,17 @@ def test_an_owner_uploads_twice_sees_the_right_total_orders_and_receives(
     expect(page.locator(".headlines .value").first).to_have_text("£129.00")
 
     change_stock(scope, sku="MUG", set_to=1)
-    edit_product(scope, sku="MUG", supplier="Kiln", case_size=6, lead_days=3)
+    edit_product(scope, sku="MUG", supplier="Kiln", case_size=6, lead_days=3, cost=Decimal(4))
     page.get_by_role("link", name="Orders", exact=True).click()
     expect(page.get_by_label("Order of Mug")).to_have_value("6")
+    page.get_by_label("Order of Mug").fill("7")
+    expect(page.get_by_role("row", name="Mug")).to_contain_text("£28.00")
     page.get_by_role("button", name="Make the purchase order").click()
+    page.wait_for_url("**/orders/*")
     page.get_by_label("Order of Mug").fill("12")
+    expect(page.get_by_role("row", name="Mug")).to_contain_text("£48.00")
+    page.get_by_role("link", name="It has come").click()
+    expect(page.get_by_text("Save your changes first.")).to_be_visible()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("The quantities are saved.")).to_be_visible()
     with page.expect_download() as download:
