@@ -100,6 +100,9 @@ def reorder_page(request: MemberRequest) -> HttpResponse:
         with show_refusals(request):
             require_same_workspace(request)
             quantities, after = _typed_quantities(request), _seen(request, "after")
+            quantities |= _added_line(
+                scope, request.POST.get("product", ""), request.POST.get("count", "")
+            )
             made = purchase_orders.create_orders(scope, quantities=quantities, after=after)
             messages.success(request, f"Made {format_count(len(made), 'order')}. Nothing was sent.")
             return redirect("order", made[0].pk) if len(made) == 1 else redirect("orders")

@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 from store_copilot.analytics.cover import RATE_DAYS, latest_sales_window, stock_covers
 from store_copilot.demo.conversations import FACTS
 from store_copilot.demo.shop import remove_demo, seed_demo_shop
-from store_copilot.models import Product, PurchaseOrder, StockMovement
+from store_copilot.models import Product, PurchaseLine, PurchaseOrder, StockMovement
 from store_copilot.stock import purchase_orders
 from store_copilot.stock.catalogue import edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
@@ -171,6 +171,25 @@ def test_an_order_that_came_in_part_says_so(trading, visitor):
     assert all(">Part received<" in visitor.read(path) for path in paths)
     purchase_orders.cancel_order(trading, order_id=order.pk)
     assert all(">Rest cancelled<" in visitor.read(path) for path in paths)
+
+
+def test_an_order_can_be_for_one_supplier_or_for_what_is_not_on_the_list(trading, visitor):
+    assert 'href="?days=9&amp;supplier=Hive"' in visitor.read("/reorder?days=9")
+    page = visitor.read("/reorder?supplier=Hive")
+    assert ("All suppliers" in page, "quantity:00417" in page) == (True, False)
+    stock(trading, "Brie", "BRIE", count=None)
+    assert "No product matches" in visitor.post("/reorder", product="zzzz", count="3", after=0)
+    visitor.post("/reorder", product="brie", count="3", after=0)
+    assert [(x.product_id, x.quantity) for x in rows(trading, PurchaseLine)] == [
+        (product_by_sku(trading, "BRIE").pk, 3)
+    ]
+
+
+def test_a_slow_seller_is_not_said_to_sell_none_a_day(trading, visitor):
+    stock(trading, "Lamp", "LAMP", count=1)
+    edit_product(trading, sku="LAMP", reorder_level=1)
+    sell(trading, *sales(trading, "LAMP", 1, [28]))
+    assert ">0.04<" in visitor.read("/reorder")
 
 
 def test_an_empty_list_says_why(scope, visitor):
