@@ -93,8 +93,8 @@ class ImportDisplay:
 
     @property
     def skipped_total(self) -> str:
-        total = self.result.get("skipped_total")
-        return "" if total is None else format_money(Decimal(total), self._tenant.currency)
+        total = Decimal(self.result.get("skipped_total") or 0)
+        return format_money(total, self._tenant.currency) if total else ""
 
     @property
     def skipped_rows(self) -> list[tuple[int, str, str]]:

@@ -35,6 +35,9 @@ def test_an_owner_uploads_twice_sees_the_right_total_orders_and_receives(
 
     upload(page, chat.url, "later.csv", later)
     expect(page.get_by_role("row", name="Insights will show")).to_contain_text("£129.00")
+    expect(page.get_by_role("row", name="1 sale added")).to_contain_text("+£25.00")
+    expect(page.get_by_role("row", name="2 sales changed")).to_contain_text("-£46.00")
+    expect(page.get_by_text("They come to £0.00")).to_have_count(0)
     expect(page.get_by_role("row", name="#2")).to_contain_text("Removed")
     page.get_by_role("button", name="Import 1 new sale and 3 corrections").click()
     page.get_by_role("link", name="See insights").click()
