@@ -2,6 +2,7 @@
 
 from decimal import Decimal, InvalidOperation
 from itertools import groupby
+from typing import NamedTuple
 from uuid import UUID
 
 from django import forms
@@ -46,6 +47,22 @@ class ListQuery(forms.Form):
     supplier = forms.CharField(required=False)
 
 
+class StatusBadge(NamedTuple):
+    label: str
+    tone: str = ""
+
+
+def _status_badge(order: PurchaseOrder) -> StatusBadge:
+    lines = order.lines.all()
+    if order.status == PurchaseOrder.Status.CANCELLED:
+        return StatusBadge("Cancelled")
+    if order.status == PurchaseOrder.Status.OPEN:
+        has_come = any(line.received for line in lines)
+        return StatusBadge("Part received" if has_come else "On order", "warning")
+    is_short = any(line.outstanding for line in lines)
+    return StatusBadge("Rest cancelled") if is_short else StatusBadge("Received", "success")
+
+
 def _asked_list(request: MemberRequest) -> tuple[ReorderList, int]:
     if not (query := ListQuery(request.GET)).is_valid():
         raise BadRequest(f"`days` is a number from 1 to {MAX_ORDER_DAYS}, and `supplier` a name.")
@@ -83,6 +100,9 @@ def reorder_page(request: MemberRequest) -> HttpResponse:
         with show_refusals(request):
             require_same_workspace(request)
             quantities, after = _typed_quantities(request), _seen(request, "after")
+            quantities |= _added_line(
+                scope, request.POST.get("product", ""), request.POST.get("count", "")
+            )
             made = purchase_orders.create_orders(scope, quantities=quantities, after=after)
             messages.success(request, f"Made {format_count(len(made), 'order')}. Nothing was sent.")
             return redirect("order", made[0].pk) if len(made) == 1 else redirect("orders")
@@ -126,7 +146,9 @@ def orders_page(request: MemberRequest) -> HttpResponse:
     with scoped(scope):
         rows = purchase_orders.orders_of(scope).order_by(open_first, "-number")
         page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-        orders = [schemas.PurchaseOrder.of(order, scope.tenant.currency) for order in page]
+        orders = [
+            (schemas.PurchaseOrder.of(x, scope.tenant.currency), _status_badge(x)) for x in page
+        ]
     return render(request, "orders/list.html", {"page": page, "orders": orders})
 
 
@@ -139,6 +161,7 @@ def order_page(request: MemberRequest, order_id: UUID) -> HttpResponse:
     context = {
         "order": order,
         "total": schemas.PurchaseOrder.of(order, scope.tenant.currency).total_cost,
+        "status": _status_badge(order),
         "is_open": is_open,
         "has_come": any(line.received for line in order.lines.all()),
         "is_receiving": is_open and "receive" in request.GET,

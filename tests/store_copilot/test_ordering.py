@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 from store_copilot.analytics.cover import RATE_DAYS, latest_sales_window, stock_covers
 from store_copilot.demo.conversations import FACTS
 from store_copilot.demo.shop import remove_demo, seed_demo_shop
-from store_copilot.models import Product, PurchaseOrder, StockMovement
+from store_copilot.models import Product, PurchaseLine, PurchaseOrder, StockMovement
 from store_copilot.stock import purchase_orders
 from store_copilot.stock.catalogue import edit_product, product_by_sku
 from store_copilot.stock.movements import change_stock
@@ -165,6 +165,41 @@ def test_spreadsheets_keep_codes_and_names_as_text(trading, visitor):
     assert [cell.value for cell in sheet[sheet.max_row]] == ["Total", None, None, None, 18]
 
 
+def test_the_menu_marks_the_item_that_a_page_belongs_to(trading, visitor):
+    [order] = purchase_orders.create_orders(trading, quantities={"JAM": 1})
+    pages = dict.fromkeys(["/reorder", "/orders", f"/orders/{order.pk}"], "/reorder")
+    for path, item in (pages | {"/connection": "/imports"}).items():
+        assert re.findall('href="([^"]*)" aria-current="page"', visitor.read(path)) == [item]
+
+
+def test_an_order_that_came_in_part_says_so(trading, visitor):
+    [order] = purchase_orders.create_orders(trading, quantities={"JAM": 10})
+    paths = "/orders", f"/orders/{order.pk}"
+    purchase_orders.receive_order(trading, order_id=order.pk, quantities={"JAM": 4})
+    assert all(">Part received<" in visitor.read(path) for path in paths)
+    purchase_orders.cancel_order(trading, order_id=order.pk)
+    assert all(">Rest cancelled<" in visitor.read(path) for path in paths)
+
+
+def test_an_order_can_be_for_one_supplier_or_for_what_is_not_on_the_list(trading, visitor):
+    assert 'href="?days=9&amp;supplier=Hive"' in visitor.read("/reorder?days=9")
+    page = visitor.read("/reorder?supplier=Hive")
+    assert ("All suppliers" in page, "quantity:00417" in page) == (True, False)
+    stock(trading, "Brie", "BRIE", count=None)
+    assert "No product matches" in visitor.post("/reorder", product="zzzz", count="3", after=0)
+    visitor.post("/reorder", product="brie", count="3", after=0)
+    assert [(x.product_id, x.quantity) for x in rows(trading, PurchaseLine)] == [
+        (product_by_sku(trading, "BRIE").pk, 3)
+    ]
+
+
+def test_a_slow_seller_is_not_said_to_sell_none_a_day(trading, visitor):
+    stock(trading, "Lamp", "LAMP", count=1)
+    edit_product(trading, sku="LAMP", reorder_level=1)
+    sell(trading, *sales(trading, "LAMP", 1, [28]))
+    assert ">0.04<" in visitor.read("/reorder")
+
+
 def test_an_empty_list_says_why(scope, visitor):
     sell(scope, *sales(scope, "TEA", 4, [1]))
     sheet = load_workbook(io.BytesIO(visitor.client.get("/reorder.xlsx").content)).active
@@ -181,6 +216,39 @@ def test_chat_orders_and_receives_once_it_is_approved(trading):
     assert "Give its number" in talk.text("Receive the order")
     talk.answer(talk.say("The Leaf order has arrived, book it in"), approved=True)
     assert (level(trading), len(data(trading, "list_purchase_orders")["orders"])) == (44, 1)
+
+
+def test_chat_says_how_one_order_or_product_stands(trading):
+    hive, leaf = purchase_orders.create_orders(trading, quantities=to_order(trading))
+    answer = Talk(trading).text("How much jam is on order?")
+    assert ("Hive" in answer, "20" in answer, "Leaf" in answer) == (True, True, False)
+    assert "Hive" not in Talk(trading).text("What is on order from Leaf?")
+    assert "Order 1 is still to come" in Talk(trading).text("Show me order 1")
+    purchase_orders.receive_order(trading, order_id=hive.pk)
+    purchase_orders.receive_order(trading, order_id=leaf.pk, quantities={"00417": 4})
+    for question, said in {
+        "Has order 1 arrived yet?": "Order 1 has come.",
+        "What is in purchase order number 2?": "Order 2 has come in part",
+        "Is jam on order?": "Nothing is on order for Jam",
+        "Receive order 1": "has come, so nothing was changed",
+        "Show order 99": "no purchase order",
+        "Order 2 jam": "open Orders",
+        "Receive 10 jam from order 2": "open Orders",
+    }.items():
+        assert said in Talk(trading).text(question), question
+
+
+def test_chat_cancels_an_order_once_it_is_approved_and_unless_it_has_changed(trading):
+    hive, _ = purchase_orders.create_orders(trading, quantities=to_order(trading))
+    talk = Talk(trading)
+    talk.answer(talk.say("Cancel order 2"), approved=False)
+    waiting = talk.say("Cancel order 1")
+    purchase_orders.edit_order(trading, order_id=hive.pk, quantities={"JAM": 21})
+    talk.answer(waiting, approved=True)
+    assert to_order(trading) == {}
+    talk.answer(talk.say("Cancel the order from Leaf"), approved=True)
+    assert to_order(trading) == {"00417": 24}
+    assert "Order 2 was cancelled" in talk.text("Show order 2")
 
 
 def test_the_api_makes_edits_and_receives_an_order(trading, local_api):
