@@ -285,8 +285,7 @@ def get_domain(name: str) -> Domain:
 
 def tool_dependencies(scope: Scope) -> list[object]:
     """The values of `Given[Scope]` and, if the scope has one, of `Given[Person]`."""
-    with scoped(scope):
-        return [scope, *Person.objects.filter(pk__in=[scope.person_id])]
+    return [scope, *filter(None, [scope.person])]
 
 
 def _add_governance(

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.index.keys import owner_key
@@ -22,6 +22,7 @@ from memory.text.statements import Rank, is_retraction, is_vital
 from memory.text.words import terms
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Invalid
+from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
 
 TOKEN_BUDGET = 250
@@ -68,7 +69,8 @@ def profile_of(
     outside_thread: str = "",
 ) -> Profile:
     with scoped(scope, savepoint=False):
-        found = [*_labelled_facts(scope), *_with_facts_for_sentences(scope, _traits(scope))]
+        found = [Entry(fact, None, _rank_of(fact)) for fact in _labelled_facts(scope)]
+        found += _with_facts_for_sentences(scope, _traits(scope))
     found.sort(key=lambda x: (x.rank, x.memory.importance, x.memory.occurred_at), reverse=True)
     distinct: dict[str, Entry] = {}
     for entry in found:
@@ -127,13 +129,13 @@ def _is_wanted(entry: Entry) -> bool:
     return choice is not False
 
 
-def _labelled_facts(scope: Scope) -> list[Entry]:
+@prepared
+def _labelled_facts(scope: Scope) -> QuerySet[Memory]:
     """Of shared facts, only those labelled SOUL or pinned are in everyone's."""
     everyones = Q(label__regex=r"^SOUL(:|$)") | Q(metadata__contains={CHOICE: True})
     own = Q(label="PREFERENCE") | Q(importance__gte=IMPORTANT_FROM)
     facts = active_memories(scope).filter(everyones | own & Q(person__isnull=False), kind=Kind.FACT)
-    best = facts.order_by("-importance", "-occurred_at")[:MAX_CANDIDATES]
-    return [Entry(fact, None, _rank_of(fact)) for fact in best]
+    return facts.order_by("-importance", "-occurred_at")[:MAX_CANDIDATES]
 
 
 def _rank_of(fact: Memory) -> Rank:
@@ -145,14 +147,24 @@ def _rank_of(fact: Memory) -> Rank:
 
 
 def _traits(scope: Scope) -> list[Entry]:
-    owner = owner_key((scope.tenant_id, scope.person_id))
+    return [
+        Entry(x.memory, None if _is_whole(x) else (x.start, x.end), Rank(x.rank))
+        for x in _current_traits(owner_key((scope.tenant_id, scope.person_id)))
+    ]
+
+
+@prepared
+def _current_traits(owner: int) -> QuerySet[Trait]:
     # A message is outdated when the facts learned from it are, and may have said more than those.
     current = valid_at(prefix="memory__") | Q(memory__kind=Kind.EPISODE, memory__hidden="")
     rows = Trait.objects.filter(current, owner=owner).select_related("memory")
-    return [
-        Entry(x.memory, None if _is_whole(x) else (x.start, x.end), Rank(x.rank))
-        for x in rows.order_by("-rank", "-id")[:MAX_CANDIDATES]
-    ]
+    return rows.order_by("-rank", "-id")[:MAX_CANDIDATES]
+
+
+@prepared
+def _facts_from(episode_ids: list[UUID]) -> QuerySet[Source]:
+    sources = Source.objects.filter(is_any("evidence", episode_ids), memory__kind=Kind.FACT)
+    return sources.select_related("memory")
 
 
 def _is_whole(trait: Trait) -> bool:
@@ -163,8 +175,7 @@ def _with_facts_for_sentences(scope: Scope, entries: list[Entry]) -> list[Entry]
     """A fact that was learned from a sentence stands for it, since it can be superseded."""
     said = [entry.memory.pk for entry in entries if entry.memory.kind == Kind.EPISODE]
     learned = defaultdict(list)
-    sources = Source.objects.filter(evidence__in=said, memory__kind=Kind.FACT)
-    for source in sources.select_related("memory") if said else ():
+    for source in _facts_from(said) if said else ():
         learned[source.evidence_id].append(source.memory)
     found, now = [], timezone.now()
     for entry in entries:

@@ -25,6 +25,7 @@ from memory.store.writes import Draft, WriteResult, clean_name, write_memory
 from memory.text.equivalence import sentence_keys
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 LIST_LIMIT = 50
@@ -127,10 +128,8 @@ def matching_skills(
     scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
 ) -> list[Memory]:
     """Skills in use that match the query, best first, each with its `skill` loaded."""
-    in_use = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
-    in_use = in_use.filter(visible_q(scope), layer=Layer.PROCEDURAL)
-    with scoped(scope):
-        most_used = list(in_use.order_by("-skill__uses", "created_at")[:MAX_COMPARED])
+    with scoped(scope, savepoint=False):
+        most_used = _most_used(scope)
     if not most_used:
         return []
     similarities = max_similarity(query, [each.skill.description for each in most_used])
@@ -141,8 +140,18 @@ def matching_skills(
     close = [memory.pk for score, memory in ranked if score >= MIN_SIMILARITY]
     ids = list(dict.fromkeys([*close, *(result.memory.pk for result in found)]))[:limit]
     with scoped(scope):
-        by_id = in_use.in_bulk(ids)
+        by_id = _in_use(scope).in_bulk(ids)
     return [by_id[pk] for pk in ids if pk in by_id]
+
+
+def _in_use(scope: Scope) -> QuerySet[Memory]:
+    approved = skills_of(scope).filter(skill__status=ReviewStatus.APPROVED, skill__enabled=True)
+    return approved.filter(visible_q(scope), layer=Layer.PROCEDURAL)
+
+
+@prepared
+def _most_used(scope: Scope) -> QuerySet[Memory]:
+    return _in_use(scope).order_by("-skill__uses", "created_at")[:MAX_COMPARED]
 
 
 def count_uses(scope: Scope, *, memory_ids: Collection[UUID]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from celery import Celery, bootsteps, signals
 
 from symfonic_site.broker import WorkerHeartbeat, record_scheduler_heartbeat
+from symfonic_site.garbage import tune_garbage_collector
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
 
@@ -52,6 +53,7 @@ def _leave_logging_to_django(**_: object) -> None:
     """With no receiver, Celery would set its own level and add handlers with its own format."""
 
 
+signals.worker_ready.connect(tune_garbage_collector)
 signals.celeryd_init.connect(_lower_background_priority)
 signals.worker_init.connect(_check_production_safety)
 signals.beat_init.connect(_check_production_safety)

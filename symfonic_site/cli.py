@@ -1,5 +1,6 @@
 """The `symfonic` command: Django's commands, each run with the services that it needs."""
 
+import gc
 import os
 import signal
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
         # Last, so that a folder here which is called `agents` or `memory` hides nothing.
         sys.path.append(str(Path.cwd()))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "symfonic_site.settings")
+    gc.set_threshold(100_000)  # Imports make little garbage, and much to search for it.
     interrupt = _StopSignalHandler()
     for number in STOP_SIGNALS:
         # `nohup` asks for hang-ups to be ignored.
@@ -39,6 +41,7 @@ def main() -> None:
         # Nothing is left to unwind, and an interrupt in Python's own shutdown prints a traceback.
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
+        gc.freeze()  # Or else the exit searches every module once more.
 
 
 def _uses_custom_code() -> bool:

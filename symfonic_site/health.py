@@ -13,6 +13,7 @@ from django.utils.decorators import async_only_middleware
 from symfonic_site.broker import broker_client, worker_is_alive
 from symfonic_site.csp import View
 from symfonic_site.database.setup import pending_migrations
+from symfonic_site.home import DISK_FULL_BYTES, free_bytes
 from symfonic_site.metrics.exporter import metrics
 
 _migrated = False
@@ -49,7 +50,10 @@ def readyz(request: HttpRequest) -> JsonResponse:
     """It ignores workers: without them pages are still served, and turns wait in the queue."""
     database = _database_is_up()
     return _status_response(
-        database=database, broker=_broker_is_up(), migrations=database and _is_migrated()
+        database=database,
+        broker=_broker_is_up(),
+        migrations=database and _is_migrated(),
+        disk=free_bytes() >= DISK_FULL_BYTES,
     )
 
 

@@ -2,12 +2,16 @@
 
 import os
 import secrets
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+
+# Postgres stops for good if it cannot add 16 MB to its log.
+DISK_FULL_BYTES, DISK_LOW_BYTES = 100 * 2**20, 2 * 2**30
 
 
 def home() -> Path:
@@ -53,3 +57,9 @@ def _folder(variable: str, default: Path, *, mode: int) -> Path:
             f"Cannot make the folder {path} ({error.strerror}). Set {variable} to another."
         ) from error
     return path
+
+
+def free_bytes() -> int:
+    """On the disk of the home, which holds the embedded database."""
+    folder = next(each for each in (home(), *home().parents) if each.exists())
+    return shutil.disk_usage(folder).free

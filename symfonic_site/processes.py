@@ -15,6 +15,7 @@ from symfonic_site.home import home
 HOST = "127.0.0.1"
 # A turn mostly waits for the model, so one process can serve many.
 THREADS_BY_QUEUE = {"turns": 32, "background": 8}
+MAX_TURN_WORKERS = 6  # Each has a pool of 20, of the embedded database's 200 connections.
 STOP_TIMEOUT_SECONDS = 10  # A turn that needs longer is resumed by the next worker.
 MAX_BACKOFF_SECONDS = 30
 BACKOFF_RESET_SECONDS = 60
@@ -36,6 +37,12 @@ def worker_command(queue: str) -> list[str]:
         "--without-gossip",
         "--without-mingle",
     ]
+
+
+def turn_workers() -> int:
+    """A process uses one core. The web server and Postgres need about as much as these do."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(max(cores // 2, 1), MAX_TURN_WORKERS)
 
 
 def beat_command() -> list[str]:

@@ -217,6 +217,7 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "max_size": _number("SYMFONIC_POOL_SIZE", 20, int),
     "max_idle": _number("SYMFONIC_POOL_IDLE_SECONDS", 60),
 }
+DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 0  # Only `tenants.prepared` asks for it.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
@@ -255,6 +256,7 @@ SYMFONIC_JOBS = {
     "night": JobKind("agents.worker.consolidation_schedule.start_nightly_run"),
     "import": JobKind("store_copilot.importing.worker.perform_import", lane="sales"),
     "store_sync": JobKind("store_copilot.sync.worker.perform_sync", lane="sales"),
+    "join_deltas": JobKind("agents.runs.retention.join_saved_deltas"),
     "lost_calls": JobKind("agents.gateway.ledger.settle_lost_calls", every=60),
     "retention": JobKind("agents.runs.retention.apply_retention", every=300),
 }

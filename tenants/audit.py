@@ -22,6 +22,7 @@ from tenants import schemas
 from tenants.db import advisory_lock
 from tenants.errors import Invalid
 from tenants.models import AuditEntry, Person
+from tenants.prepared import insert, prepared
 from tenants.scope import Scope, scoped
 
 Detail = int | bool | str | UUID | None
@@ -53,7 +54,7 @@ def audit_each(
         return []
     with scoped(scope, savepoint=False):
         lock_tenant(scope)
-        last = AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("sequence").last()
+        last = next(iter(_last_entry(scope)), None)
         actor, entries = _actor(scope), []
         for target in targets:
             last = AuditEntry(
@@ -68,7 +69,18 @@ def audit_each(
             )
             last.digest = last.expected_digest()
             entries.append(last)
-        return AuditEntry.objects.bulk_create(entries)
+        insert(entries)
+        return entries
+
+
+@prepared
+def _last_entry(scope: Scope) -> QuerySet[AuditEntry]:
+    return AuditEntry.objects.filter(tenant=scope.tenant_id).order_by("-sequence")[:1]
+
+
+@prepared
+def _pseudonym(person_id: UUID) -> QuerySet[Person, UUID]:
+    return Person.objects.filter(pk=person_id).values_list("pseudonym", flat=True)
 
 
 def lock_tenant(scope: Scope) -> None:
@@ -82,7 +94,9 @@ def lock_tenant(scope: Scope) -> None:
 
 def _actor(scope: Scope) -> str:
     if scope.person_id:
-        return f"person:{Person.objects.get(pk=scope.person_id).pseudonym}"
+        if not (found := _pseudonym(scope.person_id)):
+            raise Person.DoesNotExist("The person has been erased.")
+        return f"person:{found[0]}"
     return f"key:{scope.key_id}" if scope.key_id else "system"
 
 

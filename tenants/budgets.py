@@ -5,11 +5,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.forms import DecimalField
 
 from tenants.audit import audit, lock_tenant
 from tenants.errors import Forbidden, Invalid, Refusal
 from tenants.models import Budget, Tenant
+from tenants.prepared import prepared
 from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
@@ -60,9 +62,14 @@ def set_budget(scope: Scope, **limits: Decimal | None) -> Budget:
 
 def budget_of(scope: Scope, *, lock: bool = False) -> Budget | None:
     """None when the tenant has no limit."""
-    rows = Budget.objects.filter(tenant=scope.tenant_id).exclude(daily_usd=None, monthly_usd=None)
     with scoped(scope, savepoint=False):
-        return (rows.select_for_update() if lock else rows).first()
+        return next(iter(_limits(scope, lock)), None)
+
+
+@prepared
+def _limits(scope: Scope, lock: bool) -> QuerySet[Budget]:
+    rows = Budget.objects.filter(tenant=scope.tenant_id).exclude(daily_usd=None, monthly_usd=None)
+    return rows.select_for_update() if lock else rows
 
 
 def periods_at(moment: datetime, tenant: Tenant, budget: Budget | None) -> list[Period]:

@@ -1,9 +1,8 @@
 """Postgres helpers beyond the ORM: advisory locks, raw queries, bulk inserts and bulk deletes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
-from uuid import UUID
 
 from django.apps import apps
 from django.contrib.postgres.expressions import ArraySubquery
@@ -14,6 +13,7 @@ from django.db.models.functions import Cast
 
 from tenants.errors import NotFound
 from tenants.models import Job
+from tenants.prepared import array_text, execute
 from tenants.scope import Scope
 
 Row = TypeVar("Row", bound=models.Model)
@@ -21,8 +21,7 @@ Row = TypeVar("Row", bound=models.Model)
 
 def advisory_lock(name: str) -> None:
     """Take the advisory lock of this name, and hold it until the transaction ends."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    execute("SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))", name=name)
 
 
 def first_or_not_found(rows: QuerySet[Row], message: str) -> Row:
@@ -35,11 +34,6 @@ def fetch(sql: str, **values: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
         return list(cursor.fetchall())
-
-
-def array_text(values: Iterable[Any]) -> str:
-    """A Postgres array literal of UUIDs or numbers."""
-    return "{" + ",".join(v.hex if isinstance(v, UUID) else str(v) for v in values) + "}"
 
 
 def insert_rows(
@@ -57,18 +51,18 @@ def insert_rows(
     if not rows:
         return
     quoted = ("text", "halfvec")
-    columns = [
-        list(column) if kind in quoted else array_text(column)
-        for kind, column in zip(types.values(), zip(*rows, strict=True), strict=True)
-    ]
-    arrays = ", ".join(f"%s::{kind}[]" for kind in types.values())
+    columns = {
+        name: list(column) if kind in quoted else array_text(column)
+        for (name, kind), column in zip(types.items(), zip(*rows, strict=True), strict=True)
+    }
+    arrays = ", ".join(f"%({name})s::{kind}[]" for name, kind in types.items())
     ending = "ON CONFLICT DO NOTHING" if ignore_conflicts else ""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {model._meta.db_table} (tenant_id, {', '.join(types)}) "
-            f"SELECT %s, * FROM unnest({arrays}) {ending}",
-            [scope.tenant_id, *columns],
-        )
+    execute(
+        f"INSERT INTO {model._meta.db_table} (tenant_id, {', '.join(types)}) "
+        f"SELECT %(tenant)s, * FROM unnest({arrays}) {ending}",
+        tenant=scope.tenant_id,
+        **columns,
+    )
 
 
 class Deletion:

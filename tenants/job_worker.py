@@ -18,10 +18,10 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from psycopg.errors import LockNotAvailable
 
-from tenants.db import fetch
 from tenants.job_kinds import Queue, log_context
 from tenants.jobs import Lease, LeaseLost, lease_end, wake
 from tenants.models import Job, Tenant
+from tenants.prepared import array_text, execute
 from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
@@ -39,10 +39,11 @@ _TAKE = f"""
 _CLAIM = f"""
     WITH running AS (
         SELECT tenant_id, kind FROM {_TABLE}
-        WHERE lease IS NOT NULL AND due_at > %(now)s AND kind = ANY(%(kinds)s)
+        WHERE lease IS NOT NULL AND due_at > %(now)s AND kind = ANY(%(kinds)s::text[])
     ), waiting AS (
         SELECT tenant_id, kind, min(due_at) AS since, count(*) AS jobs FROM {_TABLE} job
-        WHERE kind = ANY(%(kinds)s) AND due_at <= %(now)s AND tenant_id <> ALL(%(full)s::uuid[])
+        WHERE kind = ANY(%(kinds)s::text[]) AND due_at <= %(now)s
+        AND tenant_id <> ALL(%(full)s::uuid[])
         GROUP BY tenant_id, kind
         HAVING NOT EXISTS (
             SELECT FROM running WHERE tenant_id = job.tenant_id
@@ -89,12 +90,12 @@ class Slots:
             if (free := self.size - self.held.total()) <= 0:
                 return None
             token = uuid4()
-            rows = fetch(
+            rows = execute(
                 _CLAIM,
-                kinds=list(kinds),
+                kinds=array_text(kinds),
                 lanes=json.dumps({name: kind.lane for name, kind in kinds.items()}),
-                full=[pk for pk, count in self.held.items() if count >= SHARE * (free - 1)],
-                served=self.served,
+                full=array_text(x for x, held in self.held.items() if held >= SHARE * (free - 1)),
+                served=array_text(self.served),
                 lease=token,
                 now=timezone.now(),
                 until=lease_end(),
@@ -162,7 +163,7 @@ def claim_job(*, kind: str, target: UUID) -> Lease | None:
     """Take this job whatever its due time, to perform it here. None if a worker holds it."""
     token = uuid4()
     with _released_connection():
-        rows = fetch(
+        rows = execute(
             f"""{_TAKE} WHERE kind = %(kind)s AND target = %(target)s
             AND (lease IS NULL OR due_at <= %(now)s) RETURNING tenant_id, failures""",
             kind=kind,
@@ -195,7 +196,7 @@ def _end(lease: Lease) -> None:
             due_at = timezone.now() + timedelta(seconds=every)
             lease.row.update(lease=None, failures=0, due_at=due_at)
         else:
-            fetch(f"DELETE FROM {_TABLE} WHERE lease = %(lease)s RETURNING id", lease=lease.token)
+            execute(f"DELETE FROM {_TABLE} WHERE lease = %(lease)s", lease=lease.token)
 
 
 def plan_recurring_jobs() -> None:
@@ -237,7 +238,7 @@ class _Heartbeat:
             return
         try:
             with _released_connection():
-                held = fetch(_RENEW, leases=[each.token for each in leases], until=lease_end())
+                held = execute(_RENEW, leases=[each.token for each in leases], until=lease_end())
         except Error as error:
             logger.warning("The leases were not renewed: %s", error)
             return

@@ -13,21 +13,23 @@ from uuid import UUID, uuid4
 
 from celery import current_app
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants.job_kinds import CELERY_QUEUES, Queue
 from tenants.models import Job
+from tenants.prepared import execute
 from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
 
 MAX_LOCK_WAIT = "1s"
 
+_TABLE = Job._meta.db_table
 _INSERT = f"""
-    INSERT INTO {Job._meta.db_table} (tenant_id, kind, target, due_at, lease)
-    VALUES (%s, %s, %s, %s, %s) ON CONFLICT (kind, target)
+    INSERT INTO {_TABLE} (tenant_id, kind, target, due_at, lease)
+    VALUES (%(tenant)s, %(kind)s, %(target)s, %(at)s, %(lease)s) ON CONFLICT (kind, target)
 """
 _REPLACE = "DO UPDATE SET due_at = excluded.due_at, lease = excluded.lease, failures = 0"
 
@@ -60,7 +62,8 @@ class Lease:
 
     def verify(self) -> None:
         """Raises `LeaseLost`, or else keeps the job until this transaction ends."""
-        if not self.row.select_for_update().exists():
+        sql = f"SELECT 1 FROM {_TABLE} WHERE lease = %(lease)s FOR UPDATE"
+        if not execute(sql, lease=self.token):
             raise LeaseLost
 
     def postpone(self, delay: timedelta = timedelta(0)) -> None:
@@ -94,15 +97,13 @@ def set_leased(scope: Scope, *, kind: str, target: UUID) -> Lease:
 def _insert(
     scope: Scope, kind: str, target: UUID, at: datetime, lease: UUID | None, on_conflict: str
 ) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_INSERT + on_conflict, [scope.tenant_id, kind, target, at, lease])
+    row = {"tenant": scope.tenant_id, "kind": kind, "target": target, "at": at, "lease": lease}
+    execute(_INSERT + on_conflict, **row)
 
 
 def clear_due(*, kind: str, target: UUID) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"DELETE FROM {Job._meta.db_table} WHERE kind = %s AND target = %s", [kind, target]
-        )
+    sql = f"DELETE FROM {_TABLE} WHERE kind = %(kind)s AND target = %(target)s"
+    execute(sql, kind=kind, target=target)
 
 
 def lease_end() -> datetime:
@@ -111,8 +112,7 @@ def lease_end() -> datetime:
 
 def limit_lock_wait() -> None:
     """If this transaction cannot get a lock soon, its job gives back its thread, and waits."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('lock_timeout', %s, true)", [MAX_LOCK_WAIT])
+    execute("SELECT set_config('lock_timeout', %(wait)s, true)", wait=MAX_LOCK_WAIT)
 
 
 def wake(queue: Queue) -> None:

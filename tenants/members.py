@@ -12,7 +12,7 @@ from tenants.broadcast import publish_on_commit
 from tenants.db import first_or_not_found
 from tenants.errors import Conflict, Forbidden, Invalid
 from tenants.models import Invitation, Membership, Role, Tenant
-from tenants.people import find_person, member_name, person_of_member
+from tenants.people import active_membership, find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User, UserId
 
@@ -91,10 +91,7 @@ def is_own_membership(scope: Scope, membership: Membership) -> bool:
 def member_scope(user_id: UserId, tenant_id: UUID) -> Scope | None:
     """The scope in which a user acts in a tenant, if they may."""
     with scoped(Scope(tenant_id)):
-        membership = Membership.objects.filter(
-            user=user_id, user__is_active=True, tenant=tenant_id
-        ).first()
-        if membership is None:
+        if (membership := active_membership(tenant_id, user_id)) is None:
             return None
         return Scope(tenant_id, person_of_member(membership).pk, Role(membership.role))
 

@@ -2,8 +2,12 @@
 
 from uuid import UUID
 
+from django.contrib.auth import get_user_model
+from django.db.models import QuerySet
+
 from tenants.errors import Invalid
 from tenants.models import Membership, Person
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
 from tenants.users import UserId
@@ -40,8 +44,16 @@ def person_of_member(membership: Membership) -> Person:
 def membership_of(person: Person) -> Membership | None:
     if not person.external_id.startswith(MEMBER_PREFIX):
         return None
-    members = Membership.objects.filter(tenant=person.tenant_id, user__is_active=True)
-    return members.filter(user=account_of(person.external_id)).first()
+    return active_membership(person.tenant_id, account_of(person.external_id))
+
+
+def active_membership(tenant_id: UUID, user_id: UserId) -> Membership | None:
+    return next(iter(_memberships(tenant_id, get_user_model()._meta.pk.to_python(user_id))), None)
+
+
+@prepared
+def _memberships(tenant_id: UUID, user_id: UserId) -> QuerySet[Membership]:
+    return Membership.objects.filter(tenant=tenant_id, user=user_id, user__is_active=True)
 
 
 def account_of(external_id: str) -> UserId:
@@ -59,4 +71,11 @@ def person_for_key(scope: Scope, key_id: UUID) -> Person:
 
 def _get_or_create(scope: Scope, external_id: str) -> Person:
     with scoped(scope, savepoint=False):
+        if known := _named(scope, external_id):
+            return known[0]
         return Person.objects.get_or_create(tenant_id=scope.tenant_id, external_id=external_id)[0]
+
+
+@prepared
+def _named(scope: Scope, external_id: str) -> QuerySet[Person]:
+    return Person.objects.filter(tenant=scope.tenant_id, external_id=external_id)

@@ -13,7 +13,7 @@ from django.utils.functional import cached_property
 
 from tenants.connections import connection_slot
 from tenants.isolation import TENANT_SETTING
-from tenants.models import Role, Tenant
+from tenants.models import Person, Role, Tenant
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +31,17 @@ class Scope:
     def tenant(self) -> Tenant:
         with scoped(self, savepoint=False):
             return Tenant.objects.get(pk=self.tenant_id)
+
+    @cached_property
+    def person(self) -> Person | None:
+        """None too if they have been erased."""
+        with scoped(self, savepoint=False):
+            return Person.objects.filter(pk=self.person_id).first() if self.person_id else None
+
+    def knowing(self, tenant: Tenant, person: Person | None = None) -> "Scope":
+        """Itself, with rows that the caller has read already."""
+        vars(self).update({"tenant": tenant} | ({"person": person} if person else {}))
+        return self
 
     @property
     def is_admin(self) -> bool:

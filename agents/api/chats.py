@@ -1,9 +1,11 @@
 """Routes for conversations and their transcripts."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -37,18 +39,22 @@ class Message(Reply):
 class Transcript(Conversation):
     messages: list[Message]
     runs: list[Run]
+    next: str | None  # The address of the turns before these.
 
     @classmethod
-    def read(cls, conversation: models.Conversation) -> Self:
-        """Call it inside a scope."""
-        runs = Run.of_many(list(conversation.runs.order_by("created_at")))
+    def of_page(cls, conversation: models.Conversation, page: Mapping[str, Any]) -> Self:
+        runs = page["results"]
         messages = [
             {"role": role, "text": text, "run_id": run.id}
             for run in runs
             for role, text in (("user", run.message), ("assistant", run.text))
             if text
         ]
-        return cls.of(conversation, messages=messages, runs=runs)
+        return cls.of(conversation, messages=messages, runs=runs, next=page["next"])
+
+
+class TranscriptQuery(PersonPageQuery):
+    limit = serializers.IntegerField(min_value=1, max_value=500, default=200)
 
 
 class Chats(PersonView):
@@ -59,11 +65,18 @@ class Chats(PersonView):
 
 
 class ChatDetail(PersonView):
-    @route("Get a conversation", Transcript, query=PersonQuery)
+    @route("Get a conversation", Transcript, query=TranscriptQuery)
     def get(self, request: Request, conversation_id: UUID) -> Response:
+        """Its latest turns, oldest first."""
         scope = self.person_scope
         with scoped(scope):
-            return Response(Transcript.read(find_conversation(scope, conversation_id)))
+            conversation = find_conversation(scope, conversation_id)
+            page = self.page_at_once(
+                conversation.runs.all(),
+                order="-created_at",
+                show_all=lambda x: Run.of_many(x[::-1]),
+            )
+            return Response(Transcript.of_page(conversation, page.data))
 
     @route("Delete a conversation", None, query=PersonQuery)
     def delete(self, request: Request, conversation_id: UUID) -> Response:

@@ -34,22 +34,24 @@ def byte_size(text: str) -> int:
 
 def request_bytes(request: Request) -> int:
     """A file counts as a text of as many tokens would."""
-    shown = {"name", "description", "parameters"}
-    tools = [tool.model_dump(include=shown) for tool in request.tools]
+    tools = [
+        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+        for tool in request.tools
+    ]
     fixed = byte_size(request.system) + _json_size(tools) + _json_size(request.output_schema)
     return fixed + sum(map(_message_size, request.messages))
 
 
-def max_input_tokens(request: Request) -> int:
+def max_input_tokens(request: Request, size: int | None = None) -> int:
     """An upper bound for text, since no tokenizer makes more than one token of a byte.
 
-    For a file it is four times the likely count.
+    For a file it is four times the likely count. `size` is its `request_bytes`, if known.
     """
     framing = REQUEST_TOKENS + MESSAGE_TOKENS * len(request.messages)
     if request.tools or request.output_schema:
         # A schema may be both enforced and quoted in the system prompt.
         framing += TOOLS_TOKENS + _json_size(request.output_schema)
-    return request_bytes(request) + framing
+    return (size or request_bytes(request)) + framing
 
 
 def _message_size(message: Message) -> int:

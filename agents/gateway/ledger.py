@@ -27,6 +27,7 @@ from tenants.budgets import OverBudget, Period, budget_of, periods_at, usd
 from tenants.connections import over_quota
 from tenants.jobs import Lease
 from tenants.models import Budget
+from tenants.prepared import execute, insert
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -140,7 +141,7 @@ def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
             call.deadline = now + timedelta(seconds=planned.timeout)
             if budget:
                 _reserve_cost(scope, call, planned, balances_of(scope, budget, now))
-            call.save()
+            insert([call])
 
     _commit_independently(write)
     return call
@@ -154,13 +155,16 @@ def settle(
 
     def write() -> None:
         with scoped(scope):
-            ModelCall.objects.filter(pk=call.pk).update(
-                **usage.model_dump(exclude={"type"}),
-                estimated=estimated,
-                cost_usd=cost,
-                reserved_usd=None,
-                outcome=outcome,
-                ended_at=timezone.now(),
+            fields = usage.model_dump(exclude={"type"}) | {
+                "estimated": estimated,
+                "cost_usd": cost,
+                "reserved_usd": None,
+                "outcome": str(outcome),
+                "ended_at": timezone.now(),
+            }
+            columns = ", ".join(f"{name} = %({name})s" for name in fields)
+            execute(
+                f"UPDATE agents_modelcall SET {columns} WHERE id = %(id)s", id=call.pk, **fields
             )
         if cost and call.reserved_usd:  # With no budget, nothing was reserved.
             _log_warnings(scope)

@@ -102,12 +102,13 @@ class MeteredProvider:
         return min(filter(None, [request.max_tokens, self.tuning.max_tokens]), default=None)
 
     def _plan(self, request: Request) -> ledger.PlannedCall:
+        size = estimates.request_bytes(request)
         return ledger.PlannedCall(
             provider=self.name,
             model=self.model,
             purpose=request.purpose,
-            estimated_input=estimates.estimate_tokens(estimates.request_bytes(request)),
-            max_input=estimates.max_input_tokens(request),
+            estimated_input=estimates.estimate_tokens(size),
+            max_input=estimates.max_input_tokens(request, size),
             max_tokens=self._max_tokens(request) or DEFAULT_MAX_TOKENS,
             timeout=request.timeout,
             run_id=self.run_id,

@@ -5,13 +5,17 @@ A chat client's instructions are attached to the message, so the system prompt s
 
 from collections.abc import Collection, Mapping
 
+from django.db.models import QuerySet
+
 from agents.capabilities.prompting import Source
 from agents.kernel.events import ExtensionEvent
 from agents.kernel.messages import Context
 from agents.kernel.phases import Turn
+from agents.models import PromptBlock
 from agents.prompts.blocks import latest_versions
-from memory.models import Kind
+from memory.models import Kind, Memory
 from memory.store.queries import active_memories
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 _CLIENT_EVENT = "client_prompt"
@@ -32,7 +36,7 @@ def profile_source(fields: Collection[str]) -> Context:
 
 def block_sources(scope: Scope) -> list[Context]:
     with scoped(scope):
-        blocks = list(latest_versions(scope).exclude(text=""))
+        blocks = _blocks(scope)
     return [
         Context(
             kind=f"block:{block.name}",
@@ -50,9 +54,8 @@ def onboarding_source(scope: Scope, checklist: Mapping[str, str]) -> Source:
     def open_steps(turn: Turn) -> Context | None:
         if not checklist or len(turn.messages) > 1:
             return None
-        facts = active_memories(scope).filter(kind=Kind.FACT, label__in=list(checklist))
         with scoped(scope):
-            done = set(facts.order_by().values_list("label", flat=True).distinct())
+            done = _labels_in_use(scope, tuple(checklist))
         if not (steps := [step for label, step in checklist.items() if label not in done]):
             return None
         text = (
@@ -62,6 +65,17 @@ def onboarding_source(scope: Scope, checklist: Mapping[str, str]) -> Source:
         return Context(kind="onboarding", text=text, trusted=True, volatility="conversation")
 
     return open_steps
+
+
+@prepared
+def _blocks(scope: Scope) -> QuerySet[PromptBlock]:
+    return latest_versions(scope).exclude(text="")
+
+
+@prepared
+def _labels_in_use(scope: Scope, labels: tuple[str, ...]) -> QuerySet[Memory, str]:
+    facts = active_memories(scope).filter(kind=Kind.FACT, label__in=labels)
+    return facts.order_by().values_list("label", flat=True).distinct()
 
 
 def client_prompt_event(*, instructions: str, opening: str) -> ExtensionEvent:

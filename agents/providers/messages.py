@@ -26,7 +26,8 @@ def normalise_messages(messages: Sequence[Message], provider: str, model: str) -
             case UserMessage() if message.attachments:
                 yield filter_files(message, provider, model, is_latest=message is latest)
             case UserMessage():
-                yield message if message.for_model().strip() else UserMessage(text=_EMPTY_TEXT)
+                has_words = message.context or message.text.strip()
+                yield message if has_words else UserMessage(text=_EMPTY_TEXT)
             case ToolMessage():
                 call_id = renamed.get(message.tool_call_id, message.tool_call_id)
                 content = message.content if message.content.strip() else _EMPTY_TEXT

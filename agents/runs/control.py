@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -21,11 +22,13 @@ from tenants.audit import audit
 from tenants.db import advisory_lock
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Role
+from tenants.prepared import execute, insert, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
 
 MESSAGE_LIMIT = 32_000
 FILES_ONLY_TEXTS = ("See the attached file.", "See the attached files.")  # A turn needs words.
+_TOUCH = "UPDATE agents_conversation SET updated_at = %(now)s WHERE id = %(id)s"
 
 
 def start_run(
@@ -61,20 +64,22 @@ def start_run(
         if conversation_id:
             conversation = find_conversation(scope, conversation_id, lock=True)
             _cancel_paused_run(scope, conversation)
-            conversation.updated_at = timezone.now()
+            conversation.updated_at = now = timezone.now()
+            execute(_TOUCH, id=conversation.pk, now=now)
         else:
             subject = files[0].name if files_alone else text
             title = Truncator(" ".join(subject[:300].split())).chars(60)[:80]
             conversation = Conversation(
                 tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
             )
-        conversation.save()
-        run = Run.objects.create(
+            insert([conversation])
+        run = Run(
             tenant_id=scope.tenant_id,
             conversation=conversation,
             role=scope.role or "",
             idempotency_key=key,
         )
+        insert([run])
         said = UserMessageEvent(text=text, attachments=attach_files(run, files))
         transitions.queue(run, [said], wake_worker=wake_worker)
     return run
@@ -134,9 +139,7 @@ def _find_idempotent_run(
 ) -> Run | None:
     # A resend may arrive while the first is still being written.
     advisory_lock(key)
-    runs = Run.objects.select_related("conversation")
-    run = runs.filter(tenant=scope.tenant_id, idempotency_key=key).first()
-    if run is None:
+    if (run := next(iter(_with_key(scope, key)), None)) is None:
         return None
     said, sent = read_log(run)[0].event, run.files.values_list("name", "data")
     assert isinstance(said, UserMessageEvent)
@@ -146,15 +149,26 @@ def _find_idempotent_run(
     return run
 
 
+@prepared
+def _with_key(scope: Scope, key: str) -> QuerySet[Run]:
+    keyed = Run.objects.exclude(idempotency_key="").select_related("conversation")
+    return keyed.filter(tenant=scope.tenant_id, idempotency_key=key)
+
+
+@prepared
+def _active_run(conversation_id: UUID, lock: bool = False) -> QuerySet[Run]:
+    runs = Run.objects.filter(conversation=conversation_id, status__in=ACTIVE)
+    return runs.select_for_update(no_key=True) if lock else runs
+
+
 def _cancel_paused_run(scope: Scope, conversation: Conversation) -> None:
     """Before a new message. Any other active run is a `Conflict`."""
-    runs = conversation.runs.filter(status__in=ACTIVE)
     # Asked without a lock, which would wait for a beat to end and then miss the one that follows.
-    if (seen := runs.first()) and seen.performance_id:
+    if (seen := next(iter(_active_run(conversation.pk)), None)) and seen.performance_id:
         raise Conflict(
             "A playbook is under way here. Wait for its end, or stop it.", code="performance_active"
         )
-    active = seen and runs.select_for_update(no_key=True).first()
+    active = seen and next(iter(_active_run(conversation.pk, True)), None)
     if active is None:
         return
     if active.status != Status.PAUSED:

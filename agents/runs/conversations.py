@@ -13,6 +13,7 @@ from memory.store.deletion import forget_thread
 from memory.text.citations import cited_in
 from tenants.audit import audit
 from tenants.errors import NotFound
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 
@@ -23,23 +24,33 @@ def conversations_of(scope: Scope) -> QuerySet[Conversation]:
 
 
 def find_conversation(scope: Scope, conversation_id: UUID, *, lock: bool = False) -> Conversation:
-    found = conversations_of(scope).filter(pk=conversation_id)
     with scoped(scope, savepoint=False):
-        conversation = (found.select_for_update(no_key=True) if lock else found).first()
-    if conversation is None:
-        raise NotFound("There is no such conversation.")
-    return conversation
+        if found := _conversation(scope, UUID(str(conversation_id)), lock):
+            return found[0]
+    raise NotFound("There is no such conversation.")
+
+
+@prepared
+def _conversation(scope: Scope, conversation_id: UUID, lock: bool) -> QuerySet[Conversation]:
+    found = conversations_of(scope).filter(pk=conversation_id)
+    return found.select_for_update(no_key=True) if lock else found
 
 
 def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:
-    found = Run.objects.filter(tenant=scope.tenant_id, pk=run_id).select_related("conversation")
+    """With its tenant, its conversation and that one's person."""
+    with scoped(scope, savepoint=False):
+        if found := _run(scope, UUID(str(run_id)), lock):
+            return found[0]
+    raise NotFound("There is no such run.")
+
+
+@prepared
+def _run(scope: Scope, run_id: UUID, lock: bool) -> QuerySet[Run]:
+    found = Run.objects.filter(tenant=scope.tenant_id, pk=run_id)
+    found = found.select_related("tenant", "conversation__person")
     if scope.person_id:
         found = found.filter(conversation__person=scope.person_id)
-    with scoped(scope, savepoint=False):
-        run = (found.select_for_update(of=["self"], no_key=True) if lock else found).first()
-    if run is None:
-        raise NotFound("There is no such run.")
-    return run
+    return found.select_for_update(of=["self"], no_key=True) if lock else found
 
 
 def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:

@@ -5,26 +5,44 @@ reaches every replay.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from agents.kernel import events as e
 from agents.kernel.pauses import Pause
-from agents.models import AttachedFile, Run, RunEvent
+from agents.models import AttachedFile, Conversation, Run, RunEvent
 from agents.runs.broadcast import broadcast_events
 from memory.documents.passages import as_quotes
 from memory.models import Link
 from memory.prompt_text import prompt_texts
 from memory.text.citations import GONE, cited_in, fill_citations, quote_key, quote_keys_in
 from tenants.models import Role
+from tenants.prepared import execute, is_any, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
+StoredEvent = tuple[UUID, int, str]  # Its run, its sequence and its JSON.
+
 # No model is shown these again, and they are most of a log.
 _DISPLAY_ONLY_TYPES = ("activation", "extension", "text_delta", "thinking_delta", "tool_call_delta")
+
+_CHANGING_FIELDS = (
+    *("status", "role", "attempt", "recoveries", "last_sequence", "prefix", "follows"),
+    *("error_code", "error_message", "finished_at"),
+)
+_SAVE_RUN = f"""
+    UPDATE agents_run SET {", ".join(f"{name} = %({name})s" for name in _CHANGING_FIELDS)}
+    WHERE id = %(id)s
+"""
+_INSERT_EVENTS = """
+    INSERT INTO agents_runevent (tenant_id, run_id, sequence, type, data, created_at)
+    SELECT %(tenant)s, %(run)s, %(last)s + place, type, data, %(now)s
+    FROM unnest(%(types)b::text[], %(texts)b::text[]) WITH ORDINALITY given(type, data, place)
+"""
 
 _NODES = (e.ActivationEvent, e.MemoryExtractedEvent, e.GraphNodeCreatedEvent)
 _DELETED = "(A passage of a document that has been deleted.)"
@@ -40,38 +58,47 @@ class LogEntry:
 
 def run_scope(run: Run) -> Scope:
     """The scope in which a run acts, whoever is looking at it."""
-    return Scope(run.tenant_id, run.conversation.person_id, Role(run.role) if run.role else None)
+    scope = Scope(run.tenant_id, run.conversation.person_id, Role(run.role) if run.role else None)
+    is_loaded = Run.tenant.is_cached(run) and Conversation.person.is_cached(run.conversation)  # type: ignore[attr-defined]
+    return scope.knowing(run.tenant, run.conversation.person) if is_loaded else scope
 
 
 def append_events(run: Run, events: Sequence[e.Event]) -> None:
     """Add to the log of a locked run, save the run, and wake its readers."""
     insert_events(run, events)
-    run.save()
+    execute(_SAVE_RUN, id=run.pk, **{name: getattr(run, name) for name in _CHANGING_FIELDS})
 
 
 def insert_events(run: Run, events: Sequence[e.Event]) -> None:
     """As `append_events`, for a caller who saves the run's `last_sequence` itself."""
-    rows = RunEvent.objects.bulk_create(
-        RunEvent(
-            tenant_id=run.tenant_id,
-            run=run,
-            sequence=run.last_sequence + place,
-            type=event.type,
-            data=json.dumps(
-                storable(_strip_content(event).model_dump(mode="json")), ensure_ascii=False
-            ),
+    texts = [encode_event(event) for event in events]
+    if events:
+        execute(
+            _INSERT_EVENTS,
+            tenant=run.tenant_id,
+            run=run.pk,
+            last=run.last_sequence,
+            now=timezone.now(),
+            types=[event.type for event in events],
+            texts=texts,
         )
-        for place, event in enumerate(events, 1)
-    )
     run.last_sequence += len(events)
     # Only the log can say whether a memory may still be shown.
-    broadcast_events(run, [] if any(map(_quote_keys_in, events)) else [row.data for row in rows])
+    broadcast_events(run, [] if any(map(_quote_keys_in, events)) else texts)
+
+
+def encode_event(event: e.Event) -> str:
+    """Its stored form. Context is most of a log, so its defaults are left out."""
+    is_context = isinstance(event, e.ContextEvent)
+    fields = _strip_content(event).model_dump(mode="json", exclude_defaults=is_context)
+    return json.dumps(storable({"type": event.type, **fields}), ensure_ascii=False)
 
 
 def read_log(run: Run, *, after: int = 0) -> list[LogEntry]:
     """The log as far as this copy of the run knows it, so the two always agree."""
-    rows = RunEvent.objects.filter(run=run, sequence__gt=after, sequence__lte=run.last_sequence)
-    return _load_entries(run_scope(run), rows) if after < run.last_sequence else []
+    if after >= run.last_sequence:
+        return []
+    return _load_entries(run_scope(run), lambda: _between(run.pk, after, run.last_sequence))
 
 
 def read_events(run: Run) -> list[e.Event]:
@@ -80,15 +107,30 @@ def read_events(run: Run) -> list[e.Event]:
 
 def read_logs(runs: Sequence[Run]) -> dict[UUID, list[LogEntry]]:
     """The logs of runs of one conversation."""
-    rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
-    return _by_run(runs, _load_entries(run_scope(runs[0]), rows)) if runs else {}
+    ids = [run.pk for run in runs]
+    return _by_run(runs, _load_entries(run_scope(runs[0]), lambda: _of_runs(ids))) if runs else {}
 
 
 def read_for_model(scope: Scope, runs: Sequence[Run]) -> dict[UUID, list[LogEntry]]:
     """The last run's log, and what makes up the others' messages. Attachments have their data."""
-    rows = RunEvent.objects.filter(run__in=[run.pk for run in runs])
-    rows = rows.filter(Q(run=runs[-1]) | ~Q(type__in=_DISPLAY_ONLY_TYPES))
-    return _by_run(runs, _load_entries(scope, rows, with_data=True))
+    ids = [run.pk for run in runs]
+    return _by_run(runs, _load_entries(scope, lambda: _of_runs(ids, ids[-1]), with_data=True))
+
+
+@prepared
+def _between(run_id: UUID, after: int, last: int) -> QuerySet[RunEvent, StoredEvent]:
+    return _stored(RunEvent.objects.filter(run=run_id, sequence__gt=after, sequence__lte=last))
+
+
+@prepared
+def _of_runs(ids: list[UUID], whole: UUID | None = None) -> QuerySet[RunEvent, StoredEvent]:
+    """If one is wanted `whole`, the others come without what is only for display."""
+    rows = RunEvent.objects.filter(is_any("run", ids))
+    return _stored(rows.filter(Q(run=whole) | ~Q(type__in=_DISPLAY_ONLY_TYPES)) if whole else rows)
+
+
+def _stored(rows: QuerySet[RunEvent]) -> QuerySet[RunEvent, StoredEvent]:
+    return rows.order_by("sequence").values_list("run_id", "sequence", "data")
 
 
 def _by_run(runs: Sequence[Run], entries: Iterable[LogEntry]) -> dict[UUID, list[LogEntry]]:
@@ -107,11 +149,10 @@ def _load_file_data(events: Iterable[e.Event]) -> dict[str, str]:
 
 
 def _load_entries(
-    scope: Scope, rows: QuerySet[RunEvent], *, with_data: bool = False
+    scope: Scope, read: Callable[[], list[StoredEvent]], *, with_data: bool = False
 ) -> list[LogEntry]:
     with scoped(scope, savepoint=False):
-        found = rows.order_by("sequence").values_list("run_id", "sequence", "data", named=True)
-        parsed = [(row, e.parse_event(json.loads(row.data))) for row in found]
+        parsed = [(row[:2], e.parse_event(json.loads(row[2]))) for row in read()]
         files = _load_file_data(event for _, event in parsed) if with_data else {}
         refs = {ref for _, event in parsed for ref in _quote_keys_in(event)}
         words = prompt_texts(scope, refs) if refs else {}
@@ -122,7 +163,7 @@ def _load_entries(
         shown = isinstance(e.innermost(stored), e.ContextEvent | e.ToolResultEvent)
         altered = shown and any(ref not in words for ref in _quote_keys_in(stored))
         if event := _restore_content(stored, words):
-            entries.append(LogEntry(row.run_id, row.sequence, _with_files(event, files), altered))
+            entries.append(LogEntry(*row, _with_files(event, files), altered))
     return entries
 
 

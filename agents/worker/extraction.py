@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -22,6 +23,7 @@ from memory.extraction.findings import Findings
 from memory.extraction.writer import Learned
 from memory.models import Hidden, Kind, Memory
 from memory.store.episodes import USER
+from memory.store.queries import memories_by_id
 from tenants.audit import audit, lock_tenant
 from tenants.budgets import CutShort, OverBudget, periods_at
 from tenants.db import advisory_lock
@@ -29,6 +31,7 @@ from tenants.errors import NotFound, Refusal
 from tenants.job_worker import holding
 from tenants.jobs import Lease, clear_due, limit_lock_wait, set_due, set_leased
 from tenants.models import Job
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 logger = logging.getLogger(__name__)
@@ -145,11 +148,12 @@ def _load(lease: Lease, *, in_order: bool) -> tuple[Run, Memory] | None:
             return None
         _lock_queue(run)
         # A later statement can supersede an earlier one only if that is a fact by then.
-        if in_order and _waiting_runs(run).filter(created_at__lt=run.created_at).exists():
+        if in_order and any(x.created_at < run.created_at for x in _first_waiting(run)):
             lease.postpone(2 * RETRY_DELAY + _backoff(run))  # The one before brings it forward.
             return None
-        said = Memory.objects.filter(pk=episode_id(run.pk, USER)).exclude(hidden=Hidden.FORGOTTEN)
-        if (episode := said.first()) and lease.failures < MAX_ATTEMPTS:
+        said = memories_by_id([episode_id(run.pk, USER)])
+        episode = next((each for each in said if each.hidden != Hidden.FORGOTTEN), None)
+        if episode and lease.failures < MAX_ATTEMPTS:
             return run, episode
         if episode:
             _mark(scope, episode, has_failed=True)
@@ -174,16 +178,21 @@ def _mark(scope: Scope, episode: Memory, *, has_failed: bool) -> None:
 def _finish(lease: Lease, run: Run) -> None:
     """This thread's next claim finds the person's next message due."""
     clear_due(kind=JOB_KIND, target=run.pk)
-    following = _waiting_runs(run).order_by("created_at").values("pk")[:1]
-    unstarted = Job.objects.filter(kind=JOB_KIND, target__in=following, lease=None, failures=0)
-    unstarted.filter(due_at__gt=timezone.now() + RETRY_DELAY).update(due_at=timezone.now())
+    for following in _first_waiting(run):
+        parked = Job.objects.filter(kind=JOB_KIND, target=following.pk, lease=None, failures=0)
+        parked.filter(due_at__gt=timezone.now() + RETRY_DELAY).update(due_at=timezone.now())
 
 
-def _waiting_runs(run: Run) -> QuerySet[Run]:
-    """The same person's ended runs that still wait for extraction."""
-    jobs = Job.objects.filter(tenant=run.tenant_id, kind=JOB_KIND)
+def _first_waiting(run: Run) -> list[Run]:
+    return _oldest_unread(run.tenant_id, run.conversation.person_id)
+
+
+@prepared
+def _oldest_unread(tenant_id: UUID, person_id: UUID) -> QuerySet[Run]:
+    """Of the person's ended runs that still wait for extraction."""
+    jobs = Job.objects.filter(tenant=tenant_id, kind=JOB_KIND)
     runs = Run.objects.filter(pk__in=jobs.values("target")).exclude(status__in=ACTIVE)
-    return runs.filter(conversation__person=run.conversation.person_id)
+    return runs.filter(conversation__person=person_id).order_by("created_at")[:1]
 
 
 def _events(learned: Learned) -> list[e.Event]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import Any
 from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -14,9 +15,11 @@ from agents.kernel.state import State
 from agents.models import Run, RunEvent
 from agents.runs.log import read_for_model
 from agents.worker.withholding import Withholding
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 ERASED = "erased"  # The prefix of a run whose log an erasure has rewritten.
+LATEST_RUNS = 64
 
 
 def prefix_digest(agent: Agent) -> str:
@@ -57,13 +60,34 @@ def rebuild_history(scope: Scope, run: Run, prefix: str) -> tuple[list[Message],
 
 def _runs_after_compaction(run: Run) -> list[Run]:
     """The earlier runs, but for those that the latest compaction among them left out."""
+    latest = [each for each in _latest_runs(run.conversation_id) if each.pk != run.pk]
+    if not any(each.follows for each in (run, *latest)):
+        # As a rule, the latest runs reach back to the start, or to what a compaction kept.
+        cut_at = next((at for at, each in enumerate(latest) if each.cut), None)  # type: ignore[attr-defined]
+        count = len(latest) if cut_at is None else cut_at + 1 + _kept_turns(latest[cut_at])
+        if min(count, len(latest)) < LATEST_RUNS - 1:
+            return latest[:count][::-1]
     earlier = _ancestor_runs(run)
-    cuts = RunEvent.objects.filter(run=OuterRef("pk"), type="compaction").order_by("-sequence")
-    cut = earlier.annotate(cut=Subquery(cuts.values("data")[:1])).filter(cut__isnull=False).first()
-    if cut is None:
+    if (cut := _with_cut(earlier).filter(cut__isnull=False).first()) is None:
         return list(earlier)[::-1]
-    kept = earlier.filter(created_at__lt=cut.created_at)[: json.loads(cut.cut)["kept_turns"]]
+    kept = earlier.filter(created_at__lt=cut.created_at)[: _kept_turns(cut)]
     return [*earlier.filter(created_at__gte=cut.created_at), *kept][::-1]
+
+
+@prepared
+def _latest_runs(conversation_id: UUID) -> QuerySet[Run]:
+    runs = Run.objects.filter(conversation=conversation_id)
+    return _with_cut(runs).order_by("-created_at")[:LATEST_RUNS]
+
+
+def _with_cut(runs: QuerySet[Run]) -> QuerySet[Any]:
+    """`cut` is the JSON of a run's last compaction."""
+    cuts = RunEvent.objects.filter(run=OuterRef("pk"), type="compaction").order_by("-sequence")
+    return runs.annotate(cut=Subquery(cuts.values("data")[:1]))
+
+
+def _kept_turns(run: Any) -> int:
+    return int(json.loads(run.cut)["kept_turns"])
 
 
 def _ancestor_runs(run: Run) -> QuerySet[Run]:

@@ -21,6 +21,7 @@ from agents.playbooks.runner import performance_agent
 from agents.runs import transitions
 from agents.runs.conversations import find_run
 from agents.runs.log import read_log, run_scope
+from agents.runs.retention import schedule_joining
 from agents.worker.extraction import extract_inline
 from agents.worker.history import prefix_digest, rebuild_history
 from agents.worker.journal import RunJournal
@@ -139,6 +140,8 @@ def _run_agent(
         if run.attempt > 1 and any(entry.altered for entry in read_log(run)):
             hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])
         transitions.complete(run)
+        if journal.saved_deltas > 2:
+            schedule_joining(run)
         return extract_inline(run, findings) if findings else None
 
 

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import product
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from agents.capabilities.memory.episodes import episode_id
 from agents.kernel import events as e
@@ -21,6 +23,7 @@ from memory.store.deletion import PRECAUTION
 from memory.store.episodes import ASSISTANT, USER
 from memory.text.claims import keywords
 from tenants.models import AuditEntry
+from tenants.prepared import prepared
 from tenants.scope import Scope
 
 WITHHELD = "(Withheld: this has since been forgotten or corrected.)"
@@ -45,10 +48,7 @@ class Withholding:
     @classmethod
     def load(cls, scope: Scope, run: Run, earlier: Sequence[Run]) -> Self:
         """One statement, and another if an episode is missing."""
-        episodes = Memory.objects.filter(
-            tenant=scope.tenant_id, thread=str(run.conversation_id), kind=Kind.EPISODE
-        )
-        rows = episodes.values_list("pk", "hidden", "updated_at", "metadata", named=True)
+        rows = _episodes(scope, str(run.conversation_id)) if earlier else []
         stored = {row.pk: row for row in rows}
         self, missing = cls(run, {each.pk: each.created_at for each in earlier}), {}
         # A turn that a client copied in was never attempted, and has no episodes.
@@ -62,9 +62,10 @@ class Withholding:
             elif speaker == ASSISTANT:
                 self.answers[each.pk] = episode.hidden == Hidden.FORGOTTEN
         # Only the audit log tells an episode that was deleted from one that was never stored.
-        deletions = AuditEntry.objects.filter(tenant=scope.tenant_id, action="memory.deleted")
-        for target, at in deletions.filter(target__in=missing).values_list("target", "at"):
-            self.forgotten[missing[target]] = at
+        if missing:
+            deletions = AuditEntry.objects.filter(tenant=scope.tenant_id, action="memory.deleted")
+            for target, at in deletions.filter(target__in=missing).values_list("target", "at"):
+                self.forgotten[missing[target]] = at
         return self
 
     def shown(self, run: Run, events: Sequence[e.Event]) -> list[e.Event]:
@@ -96,6 +97,12 @@ class Withholding:
         if isinstance(event, e.CompactionEvent) and self._saw_forgotten(run, but=event.kept_turns):
             return event.model_copy(update={"summary": ""})
         return event
+
+
+@prepared
+def _episodes(scope: Scope, thread: str) -> QuerySet[Memory, Any]:
+    said = Memory.objects.filter(tenant=scope.tenant_id, thread=thread, kind=Kind.EPISODE)
+    return said.exclude(thread="").values_list("pk", "hidden", "updated_at", "metadata", named=True)
 
 
 _BEFORE_THE_MODEL = (e.UserMessageEvent, e.CompactionEvent, e.ContextEvent)

@@ -1,5 +1,6 @@
 """Applies proposals. It is consolidation's only writer, and journals each change for undo."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -35,6 +36,7 @@ from memory.store.writes import (
     validate_importance,
     validate_metadata,
 )
+from tenants.db import fetch
 from tenants.scope import Scope
 
 VALIDATORS: dict[str, Callable[[Any], Any]] = {
@@ -125,7 +127,7 @@ class Applier:
                         }
                     entry.rests_on = list(subjects - {row.pk}) or None
         for fields, rows in changed.items():
-            Memory.objects.bulk_update(rows, fields, batch_size=100)
+            _update_fields(rows, sorted(fields))
             if self.indexing and "content" in fields:
                 self.indexing.save(rows)
 
@@ -273,3 +275,14 @@ class Applier:
 
     def _row(self, end: MemoryRef) -> Memory:
         return self.made[end] if isinstance(end, Create) else self.rows[self._id(end)]
+
+
+def _update_fields(rows: Sequence[Memory], fields: Sequence[str]) -> None:
+    """`bulk_update` builds an expression for each value, and is many times slower."""
+    columns = ", ".join(f'"{name}" = given."{name}"' for name in fields)
+    fetch(
+        f"""UPDATE memory_memory SET {columns}
+        FROM jsonb_populate_recordset(NULL::memory_memory, %(rows)s::jsonb) given
+        WHERE memory_memory.id = given.id RETURNING 1""",
+        rows=json.dumps([serialize_fields(row, ["id", *fields]) for row in rows]),
+    )

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from memory.models import (
@@ -20,6 +21,7 @@ from memory.models import (
 )
 from memory.models.reports import ACTIVE_STATUSES
 from tenants.audit import audit, lock_tenant
+from tenants.db import Deletion
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.jobs import clear_due, set_due
 from tenants.models import Job
@@ -27,6 +29,7 @@ from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 JOB_KIND = "consolidation"
+REPORTS_KEPT, IDLE_NAPS_KEPT = timedelta(days=30), timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -144,3 +147,17 @@ def end_report(scope: Scope, report: Report, status: ReportStatus) -> None:
             )
             audit(scope, f"consolidation.{status}", report.pk, changes=report.changes)
         clear_due(kind=JOB_KIND, target=report.pk)
+
+
+def prune_reports(scope: Scope, *, limit: int) -> int:
+    """Delete old reports with their journals, oldest first, and say how many. The latest stays."""
+    now, reports = timezone.now(), Report.objects.filter(tenant=scope.tenant_id)
+    is_idle_nap = Q(quick=True, changes=0, ended_at__lt=now - IDLE_NAPS_KEPT)
+    old = reports.filter(is_idle_nap | Q(ended_at__lt=now - REPORTS_KEPT))
+    old = old.exclude(pk__in=reports.order_by("-number").values("pk")[:1])
+    with scoped(scope):
+        if ids := list(old.order_by("number").values_list("pk", flat=True)[:limit]):
+            lock_tenant(scope)
+            Deletion().delete(Report.objects.filter(pk__in=ids))
+            audit(scope, "consolidation.pruned", reports=len(ids))
+    return len(ids)

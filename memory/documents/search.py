@@ -12,7 +12,8 @@ from memory.recall.question import Question, parse_question
 from memory.recall.retrievers import QueryVector, by_vector, cosine_sql, term_keys
 from memory.recall.search import QUERY_LIMIT, check_range, embed_question
 from memory.text.words import terms
-from tenants.db import array_text, fetch
+from tenants.db import fetch
+from tenants.prepared import array_text
 from tenants.scope import Scope
 from tenants.text import clean_text
 

@@ -105,6 +105,8 @@ class Extraction:
     def keep(self) -> Learned:
         """All or none. An episode that is forgotten or erased by now gives nothing."""
         learned, taken = Learned(), set[tuple[Memory, datetime | None]]()
+        if not self.found:
+            return learned
         source = Memory.objects.filter(pk=self.episode.pk).exclude(hidden=Hidden.FORGOTTEN)
         with scoped(self.scope):
             lock_tenant(self.scope)

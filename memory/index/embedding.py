@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -26,6 +26,8 @@ Metering = Callable[[Sequence[str]], AbstractContextManager[Callable[[int], None
 
 LOCAL_WEIGHTS = "onnx/model_quantized.onnx"
 LOCAL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+
+RECENT_TEXTS = 64
 
 OPENAI = "https://api.openai.com/v1"
 TEXTS_PER_REQUEST = 64
@@ -72,13 +74,19 @@ class LocalEmbedder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock = threading.Lock()
+        # A turn's message is embedded for recall, for skills and for its episode.
+        self._embed_one = lru_cache(RECENT_TEXTS)(self._compute)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        # Quantisation scales by the batch, so a text's vector would depend on the others in it.
+        vectors = np.array([self._embed_one(text) for text in texts], dtype=np.float32)
+        return vectors.reshape(len(texts), self.dimensions)
+
+    def _compute(self, text: str) -> Vectors:
         with self._lock:
             model = _load_local_model(self.folder)
-        # Quantisation scales by the batch, so a text's vector would depend on the others in it.
-        vectors = np.array(list(model.embed(list(texts), batch_size=1)), dtype=np.float32)
-        return vectors.reshape(len(texts), self.dimensions)
+        [vector] = model.embed([text])
+        return np.asarray(vector, dtype=np.float32)
 
 
 @cache

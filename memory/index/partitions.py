@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.index.embedding import Vectors
-from tenants.db import array_text, fetch
+from tenants.prepared import array_text, execute
 
 TTL_SECONDS = 600  # Then a partition is reloaded, without the rows deleted meanwhile.
 MAX_CACHE_BYTES = 256 * 2**20
@@ -66,7 +66,7 @@ def load_partitions(keys: Collection[int]) -> dict[int, IndexPartition]:
     with _lock:
         known = {key: _cache[key] for key in keys if key in _cache}
     known = {key: cached for key, cached in known.items() if now - cached.read_at < TTL_SECONDS}
-    rows = fetch(
+    rows = execute(
         """SELECT key, added.* FROM unnest(%(keys)s::int8[], %(lasts)s::int8[]) known(key, last)
         CROSS JOIN LATERAL (
             SELECT min(id), max(id), count(*),

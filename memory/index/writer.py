@@ -14,9 +14,10 @@ from memory.index.embedding import Embedder, Vectors, checked_vectors, configure
 from memory.index.features import extract_features, passage_spans
 from memory.models import Embedding, Memory, Posting, Sketch, Trait, Wording
 from tenants.audit import lock_tenant
-from tenants.db import array_text, insert_rows
+from tenants.db import insert_rows
 from tenants.errors import Refusal
 from tenants.jobs import set_due
+from tenants.prepared import array_text, insert
 from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
@@ -42,8 +43,8 @@ def _write_index(
     lock_tenant(scope)  # `partitions` needs sketch ids to commit in order.
     if not new:
         delete_index([memory.pk for memory in memories])
-    Wording.objects.bulk_create((wording for wording, _ in passages), batch_size=2000)
-    Trait.objects.bulk_create(trait for features in read for trait in features.traits)
+    insert([wording for wording, _ in passages])
+    insert([trait for features in read for trait in features.traits])
     of_passage = {"memory_id": "uuid", "passage": "int2"}
     insert_rows(
         scope,

@@ -8,7 +8,7 @@ from uuid import UUID
 from memory.models import Kind
 from memory.recall.filters import Filter
 from memory.store.links import standing_links
-from tenants.db import array_text, fetch
+from tenants.prepared import array_text, execute
 
 MAX_LINKS = 100  # For each node and direction.
 HUB_DEGREE = 4  # A node with more links than this passes less along each.
@@ -76,11 +76,11 @@ def _steps(filters: Filter, nodes: Collection[UUID]) -> _Steps:
     steps = _Steps(nodes)
     ends = " UNION ALL ".join(
         f"""(SELECT id FROM memory_link WHERE {end} = node
-        AND coalesce(person_id = %(person)s, person_id IS NULL)
+        AND coalesce(person_id = %(person)s::uuid, person_id IS NULL)
         ORDER BY created_at DESC LIMIT %(limit)s)"""
         for end in ("source_id", "target_id")
     )
-    touching = nodes and fetch(
+    touching = nodes and execute(
         f"SELECT id FROM unnest(%(nodes)s::uuid[]) node CROSS JOIN LATERAL ({ends}) link",
         nodes=array_text(nodes),
         person=filters.scope.person_id,

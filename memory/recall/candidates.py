@@ -13,7 +13,7 @@ from memory.recall.question import Question
 from memory.recall.retrievers import QueryVector, cosines_sql, term_keys
 from memory.recall.scoring import WINDOW, Candidate, Gathered
 from memory.text.words import terms
-from tenants.db import array_text, fetch
+from tenants.prepared import array_text
 
 KEYWORD_WEIGHT = 0.5  # In choosing a passage, what all of the question's words add to a cosine.
 
@@ -51,7 +51,7 @@ def load_candidates(
         filters, [*question.terms, *terms(" ".join(question.people))], question.variants
     )
     of_passage = f"(SELECT cosine FROM {cosines_sql('pk')} WHERE passage = wording.passage LIMIT 1)"
-    rows = fetch(
+    rows = filters.fetch(
         f"""WITH chosen(pk) AS (
             SELECT unnest(%(ids)s::uuid[])
             UNION SELECT beside.id FROM unnest(%(ids)s::uuid[]) seed {memory_join_sql("seed")}

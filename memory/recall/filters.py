@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
@@ -18,6 +18,7 @@ from memory.models import Kind, Layer, Memory
 from memory.store.queries import reworded_q, valid_at, visible
 from memory.text.dates.periods import Span
 from tenants.db import fetch
+from tenants.prepared import execute, named_sql
 from tenants.scope import Scope, scoped
 
 MAX_EXACT_SCAN = 3000  # Up to this many vectors are quickly compared one by one.
@@ -56,36 +57,42 @@ class Filter:
 
     @cached_property
     def condition(self) -> str:
-        """SQL on `memory_memory`, made from the rules of `memory.store.queries`."""
+        """SQL on `memory_memory`, from the rules of `memory.store.queries`. Run it with `fetch`."""
         timeless = _timeless_condition(
-            self.scope.tenant_id,
-            self.scope.person_id,
+            self.scope.person_id is not None,
             tuple(self.layers),
             self.min_importance,
-            self.outside_thread,
+            bool(self.outside_thread),
             self.overview,
         )
-        return f"{timeless} AND {self._time_condition()}"
+        return f"{timeless} AND {self._dated_condition() if self._is_dated else _valid_now()}"
+
+    def fetch(self, sql: str, **values: Any) -> list[tuple[Any, ...]]:
+        """Dates are part of the condition's text, which is then not worth preparing."""
+        who = {"tenant": self.scope.tenant_id, "person": self.scope.person_id}
+        run = fetch if self._is_dated else execute
+        return run(sql, now=timezone.now(), thread=self.outside_thread, **who, **values)
 
     @cached_property
     def allowed_ids(self) -> list[UUID] | None:
         """The ids of all that it allows, or None if they are many. It may scan the whole tenant."""
-        rows = fetch(
-            f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT %(n)s", n=MAX_EXACT_SCAN + 1
-        )
+        sql = f"SELECT id FROM memory_memory WHERE {self.condition} LIMIT {MAX_EXACT_SCAN + 1}"
+        rows = self.fetch(sql)
         return [pk for (pk,) in rows] if len(rows) <= MAX_EXACT_SCAN else None
 
-    def _time_condition(self) -> str:
-        if not (self.as_of or self.spans or self.since or self.until):
-            sql, values = _compile_valid_now()
-            return _compose(sql, [timezone.now() if isinstance(x, datetime) else x for x in values])
+    @property
+    def _is_dated(self) -> bool:
+        return bool(self.as_of or self.spans or self.since or self.until)
+
+    def _dated_condition(self) -> str:
         valid = valid_at(self.as_of)
         when = valid | self._valid_during_spans() if self.spans else valid
         if self.since:
             when &= Q(occurred_at__gte=self.since)
         if self.until:
             when &= Q(occurred_at__lt=self.until)
-        return _compose(*_compile(Memory.with_passages.filter(when)))
+        sql = connection.ops.compose_sql(*_compile(Memory.with_passages.filter(when)))  # type: ignore[attr-defined]
+        return f"({sql})".replace("%", "%%")
 
     def _valid_during_spans(self) -> Q:
         """What has been superseded since a named date. "Today" means now, not this morning."""
@@ -104,28 +111,27 @@ class Filter:
 
 @lru_cache(maxsize=1024)
 def _timeless_condition(
-    tenant_id: UUID,
-    person_id: UUID | None,
+    has_person: bool,
     layers: tuple[str, ...],
     min_importance: float,
-    outside_thread: str,
+    skips_thread: bool,
     overview: bool,
 ) -> str:
-    """Cached, since Django takes as long to compile it as Postgres to run a query."""
-    memories = visible(Scope(tenant_id, person_id)).filter(
+    scope, thread = Scope(uuid4(), uuid4() if has_person else None), uuid4().hex
+    memories = visible(scope).filter(
         ~Q(kind=Kind.ENTITY), layer__in=layers, importance__gte=min_importance
     )
     if not overview:
         memories = memories.exclude(kind=Kind.SUMMARY, label__startswith=META)
-    if outside_thread:
-        memories = memories.exclude(thread=outside_thread)
-    return _compose(*_compile(memories))
+    if skips_thread:
+        memories = memories.exclude(thread=thread)
+    markers = {"tenant": scope.tenant_id, "person": scope.person_id, "thread": thread}
+    return f"({named_sql(*_compile(memories), markers)})"
 
 
 @cache
-def _compile_valid_now() -> tuple[str, Sequence[Any]]:
-    """Each time among its values stands for the present."""
-    return _compile(Memory.with_passages.filter(valid_at()))
+def _valid_now() -> str:
+    return f"({named_sql(*_compile(Memory.with_passages.filter(valid_at())), {})})"
 
 
 def _compile(memories: QuerySet[Memory]) -> tuple[str, Sequence[Any]]:
@@ -133,21 +139,25 @@ def _compile(memories: QuerySet[Memory]) -> tuple[str, Sequence[Any]]:
     return sql, values
 
 
-def _compose(sql: str, values: Sequence[Any]) -> str:
-    # The driver quotes the values. The result goes into statements that have their own.
-    return f"({connection.ops.compose_sql(sql, values)})".replace("%", "%%")  # type: ignore[attr-defined]
+_OTHER_PLANS = ("seqscan", "bitmapscan", "sort", "memoize", "hashjoin", "mergejoin")
+_INDEX_SCANS = {
+    **{f"enable_{x}": "off" for x in _OTHER_PLANS},
+    "jit": "off",
+    "plan_cache_mode": "force_generic_plan",
+}
+_SET_INDEX_SCANS = "; ".join(f"SET LOCAL {name} = {x}" for name, x in _INDEX_SCANS.items())
+_RESET_SCANS = "; ".join(f"SET LOCAL {name} TO DEFAULT" for name in _INDEX_SCANS if name != "jit")
 
 
 @contextmanager
 def force_index_scans(scope: Scope) -> Iterator[None]:
-    """A read-only scope that forces index scans, since a bulk load outdates the statistics."""
-    with scoped(scope):
-        with connection.cursor() as cursor:
-            choices = ("seqscan", "bitmapscan", "sort", "memoize", "hashjoin", "mergejoin")
-            plans = "".join(f"SET LOCAL enable_{choice} = off; " for choice in choices)
-            cursor.execute(f"{plans}SET LOCAL jit = off")
+    """A scope that forces index scans, since a bulk load outdates the statistics."""
+    is_nested = connection.in_atomic_block
+    with scoped(scope), connection.cursor() as cursor:
+        cursor.execute(_SET_INDEX_SCANS)
         yield
-        transaction.set_rollback(True)  # The settings must not last into a caller's transaction.
+        if is_nested:  # A rollback would undo them too, but psycopg then drops what it prepared.
+            cursor.execute(_RESET_SCANS)
 
 
 def memory_join_sql(column: str) -> str:

@@ -18,7 +18,7 @@ from memory.index.writer import vector_text
 from memory.models import Layer
 from memory.recall.filters import MAX_EXACT_SCAN, Filter, memory_join_sql
 from memory.recall.question import Question, find_name, possible_names
-from tenants.db import array_text, fetch
+from tenants.prepared import array_text
 
 SHORTLIST_FACTOR = 6  # This many times a pool's quota are compared exactly.
 MAX_POSTINGS = 300  # The latest that are read, for each term, owner and pool.
@@ -60,7 +60,7 @@ def by_name(filters: Filter, text: str) -> tuple[list[str], list[UUID]]:
         array_text([keys.term_key(owner, pool, name) for owner in filters.owners for name in names])
         for pool in (keys.SPEAKER, keys.ENTITY)
     )
-    rows = fetch(
+    rows = filters.fetch(
         f"""SELECT memory_memory.id, speaker, CASE WHEN kind = 'entity' THEN content END
         FROM unnest(%(speakers)s::int8[] || %(entities)s::int8[]) wanted
         CROSS JOIN LATERAL {_postings_sql("wanted", "5")} {memory_join_sql("memory_id")}""",
@@ -120,7 +120,7 @@ def _rank_exactly(
     filters: Filter, query_vector: QueryVector, ids: list[str], limit: int
 ) -> list[Any]:
     """Filter a shortlist, and rank it by exact cosine."""
-    rows = fetch(
+    rows = filters.fetch(
         f"""SELECT cosine, pk, speaker, occurred_at FROM (
             SELECT pk, {cosine_sql("pk")} AS cosine FROM unnest(%(ids)s::uuid[]) pk
             ORDER BY 2 DESC OFFSET 0
@@ -151,7 +151,7 @@ def term_weights(filters: Filter, question: Question) -> tuple[dict[str, float],
     wanted = term_keys(filters, question.terms, question.variants)
     wanted = {key: each for key, each in wanted.items() if each[0] != keys.FILLER}
     sizes = [keys.term_key(owner, keys.ALL, "") for owner in filters.owners]
-    rows = fetch(
+    rows = filters.fetch(
         f"""SELECT wanted, (SELECT count(*) FROM {_postings_sql("wanted", "most")})
         FROM unnest(%(terms)s::int8[], %(limits)s::int[]) each(wanted, most)""",
         terms=array_text([*wanted, *sizes]),
@@ -172,7 +172,7 @@ def by_keyword(
 ) -> list[UUID]:
     """The best of each pool by a passage's BM25, with k1 = 1.2 and b = 0.4."""
     wanted = term_keys(filters, list(idf), question.variants)
-    rows = fetch(
+    rows = filters.fetch(
         f"""SELECT best.pk FROM unnest(%(each_pool)s::text[], %(quotas)s::int[]) pools(name, quota)
         CROSS JOIN LATERAL (
             SELECT pk FROM (
@@ -180,7 +180,7 @@ def by_keyword(
                     sum(idf * count / (count + 0.72::float8 + %(damping)s::float8 * length)) AS bm25
                 FROM unnest(%(terms)s::int8[], %(pools)s::text[], %(idf)s::float8[])
                     wanted(key, pool, idf)
-                CROSS JOIN LATERAL {_postings_sql("key", "%(limit)s")}
+                CROSS JOIN LATERAL {_postings_sql("key", str(MAX_POSTINGS))}
                 WHERE pool = name GROUP BY 1, passage ORDER BY bm25 DESC, latest DESC OFFSET 0
             ) ranked {memory_join_sql("pk")}
             WHERE {filters.condition} ORDER BY bm25 DESC, latest DESC LIMIT quota
@@ -191,7 +191,6 @@ def by_keyword(
         pools=array_text([pool for pool, _ in wanted.values()]),
         idf=array_text([idf[term] for _, term in wanted.values()]),
         damping=0.48 / TYPICAL_LENGTH,
-        limit=MAX_POSTINGS,
     )
     return [pk for (pk,) in rows]
 
@@ -202,7 +201,7 @@ def by_date(filters: Filter, question: Question, query_vector: QueryVector | Non
     months = sorted({term for span in spans for term in keys.month_terms(span)})
     periods = [(a, b) for a, b in spans] + [(a - timedelta(2), b + timedelta(7)) for a, b in spans]
     order = cosine_sql("pk") if query_vector else "pk"
-    rows = fetch(
+    rows = filters.fetch(
         f"""SELECT pk FROM (
             (SELECT said.id AS pk
             FROM unnest(%(starts)s::timestamptz[], %(ends)s::timestamptz[]) period(start, stop),

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 from uuid import UUID
 
 import numpy as np
@@ -20,10 +21,10 @@ from memory.recall.filters import Filter, force_index_scans
 from memory.recall.question import ASKS_OVERVIEW, Question, parse_question
 from memory.recall.retrievers import QueryVector, by_name
 from memory.recall.scoring import Candidate, Gathered, Scored, score
+from memory.store.queries import memories_by_id
 from memory.store.quotes import quote_tokens
 from memory.text.passages import TextSpan
 from memory.text.words import terms
-from tenants.db import array_text
 from tenants.errors import Invalid
 from tenants.scope import Scope
 from tenants.text import UNSTORABLE, clean_text
@@ -141,21 +142,19 @@ def recall(
                 gathered = replace(gathered, rows=rows, activation=activation)
                 scored, places = best(gathered)
         ids = [gathered.rows[place].id for place in places]
-        # Raw, since compiling the query takes longer than running it.
-        by_id = "SELECT * FROM memory_memory WHERE id = ANY(%s::uuid[])"
-        memories = {each.pk: each for each in Memory.objects.raw(by_id, [array_text(ids)])}
+        memories = {each.pk: each for each in memories_by_id(ids)}
     results = [
         Recalled(
             memories[pk],
             round(float(scored.scores[place]), 3),
-            _explain(scored, place),
+            why,
             span=_best_span(memories[pk], gathered.rows[place], gathered.idf),
             relevant=bool(scored.relevant[place]),
             filler=gathered.rows[place].pool == FILLER
             and not (question.asks_answer and memories[pk].speaker == ASSISTANT),
             spread=pk in gathered.activation and pk not in direct,
         )
-        for pk, place in zip(ids, places, strict=True)
+        for pk, place, why in zip(ids, places, _explain(scored, places), strict=True)
         if pk in memories
     ]
     return results if token_budget is None else _fit_token_budget(results, token_budget)
@@ -227,15 +226,16 @@ def _best_span(memory: Memory, row: Candidate, idf: Mapping[str, float]) -> Text
     return None if spans[0] == (0, len(memory.content)) else spans[0]
 
 
-def _explain(scored: Scored, place: int) -> tuple[str, ...]:
-    """Why a row was recalled, in words for people."""
-    value = {name: values[place] for name, values in scored.signals.items()}
-    value["meaning"] *= value["measured"]
-    found = [words for name, minimum, words in REASONS if value[name] >= minimum]
-    beside_meaning = value["measured"] and value["nearby_meaning"] > value["meaning"] + 0.05
-    if beside_meaning or value["passage_words"] > value["own_words"] + 0.2:
-        found.append("Beside a turn that matches")
-    return tuple(found) or ("Among the nearest, though not close",)
+def _explain(scored: Scored, places: Sequence[int]) -> list[tuple[str, ...]]:
+    """Why each of these rows was recalled, in words for people."""
+    value = {name: values[list(places)] for name, values in scored.signals.items()}
+    value["meaning"] = value["meaning"] * value["measured"]
+    holds = {words: value[name] >= minimum for name, minimum, words in REASONS}
+    beside_meaning = (value["measured"] > 0) & (value["nearby_meaning"] > value["meaning"] + 0.05)
+    beside_words = value["passage_words"] > value["own_words"] + 0.2
+    holds["Beside a turn that matches"] = beside_meaning | beside_words
+    rows = zip(*(each.tolist() for each in holds.values()), strict=True)
+    return [tuple(compress(holds, x)) or ("Among the nearest, though not close",) for x in rows]
 
 
 def _validate_layers(layers: Collection[str] | None) -> list[str]:

@@ -18,6 +18,7 @@ from memory.store.queries import active_memories
 from memory.store.quotes import DATE_TOKENS, quote_tokens
 from memory.text.statements import is_correction, is_personal, states_something
 from memory.text.words import fold_text
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 MAX_RESULTS = 200
@@ -163,14 +164,13 @@ class Selector:
         "We switched to Innocent" has no word in common with the question, or with what it corrects.
         """
         hits = [x for x in ranked if x.relevant and not x.filler][:CORRECTED_HITS]
-        after = Q(pk__in=[])
-        for at in (hit.memory.occurred_at for hit in hits):
-            after |= Q(occurred_at__gt=at, occurred_at__lt=at + CORRECTED_WITHIN)
-        said = self._active().filter(
-            after, layer=Layer.EPISODIC, person=self.scope.person_id, speaker=USER
-        )
+        times = [hit.memory.occurred_at for hit in hits]
+        periods = [moment for at in times for moment in (at, at + CORRECTED_WITHIN)]
+        if not (hits and Layer.EPISODIC in self.layers):
+            return ranked
         with scoped(self.scope):
-            later = list(said.order_by("occurred_at")[:RANKED])
+            said = _said_within(self.scope, self.outside_thread, *periods)
+        later = [x for x in said if x.pk not in self.skip and x.importance >= self.min_importance]
         by_id = {each.memory.pk: each for each in ranked}
         for hit in reversed(hits):
             following = (x for x in later if x.occurred_at > hit.memory.occurred_at)
@@ -210,3 +210,16 @@ class Selector:
         with scoped(self.scope):
             newest = list(rows.order_by("-occurred_at", "-sequence")[:MAX_RESULTS])
         return [Recalled(memory, 1, (why,)) for memory in newest]
+
+
+@prepared
+def _said_within(scope: Scope, outside_thread: str, *periods: datetime) -> QuerySet[Memory]:
+    """`periods` are starts and ends, by turns."""
+    within = Q(pk__in=[])
+    for start, end in zip(periods[::2], periods[1::2], strict=True):
+        within |= Q(occurred_at__gt=start, occurred_at__lt=end)
+    said = active_memories(scope).filter(
+        within, layer=Layer.EPISODIC, person=scope.person_id, speaker=USER
+    )
+    said = said.exclude(thread=outside_thread) if outside_thread else said
+    return said.order_by("occurred_at")[:RANKED]

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from memory.index.features import ASSISTANT as ASSISTANT
 from memory.index.features import USER as USER
 from memory.models import Hidden, Kind, Layer, Memory
+from memory.store.queries import memories_by_id
 from memory.store.writes import Draft, WriteResult, clean_name, clean_time
+from tenants.prepared import insert, prepared
 from tenants.scope import Scope
 
 
@@ -41,17 +43,10 @@ class Episode(Draft):
 
     @classmethod
     def save_all(cls, scope: Scope, batch: Sequence[tuple[Self, Memory]]) -> list[WriteResult]:
-        known = Memory.objects.in_bulk([draft.id for draft, _ in batch if draft.id])
-        threads = {row.thread for _, row in batch if row.thread}
-        ends = (
-            Memory.objects.filter(
-                tenant=scope.tenant_id, thread__in=threads, position__isnull=False
-            )
-            .exclude(thread="")
-            .values_list("person", "thread")
-            .annotate(Max("position"))
-        )
-        last = {(person, thread): position for person, thread, position in ends}
+        ids = [draft.id for draft, _ in batch if draft.id]
+        known = {each.pk: each for each in memories_by_id(ids)} if ids else {}
+        places = {(row.person_id, row.thread) for _, row in batch if row.thread}
+        last = {x: at for x in places for at in _last_position(scope.tenant_id, *x)}
         written = []
         for _, row in batch:
             if row.pk not in known and row.thread:
@@ -59,5 +54,12 @@ class Episode(Draft):
                 row.position = last[place] = last.get(place, -1) + 1
             kept = known.setdefault(row.pk, row)
             written.append(WriteResult(kept, kept is row))
-        Memory.objects.bulk_create(each.memory for each in written if each.created)
+        insert([each.memory for each in written if each.created])
         return written
+
+
+@prepared
+def _last_position(tenant_id: UUID, person_id: UUID | None, thread: str) -> QuerySet[Memory, Any]:
+    rows = Memory.objects.filter(tenant=tenant_id, person=person_id, thread=thread)
+    placed = rows.exclude(thread="").exclude(position=None)
+    return placed.order_by("-position").values_list("position", flat=True)[:1]

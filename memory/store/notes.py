@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from memory.models import Kind, Layer, Memory
 from memory.store.queries import active_memories
 from memory.store.writes import Draft, clean_name
 from tenants.errors import Invalid
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
 DAY = 24 * 3600
@@ -28,8 +31,20 @@ class Note(Draft):
         return row
 
 
-def notes_of(scope: Scope, *, thread: str, limit: int = 20) -> list[Memory]:
+MAX_NOTES = 20
+
+
+def notes_of(scope: Scope, *, thread: str) -> list[Memory]:
     """A conversation's latest notes that have not expired, oldest first."""
-    notes = active_memories(scope).filter(layer=Layer.WORKING, thread=thread)
     with scoped(scope, savepoint=False):
-        return list(notes.order_by("-occurred_at")[:limit])[::-1]
+        return _notes(
+            scope,
+            thread,
+        )[::-1]
+
+
+@prepared
+def _notes(scope: Scope, thread: str) -> QuerySet[Memory]:
+    notes = active_memories(scope).filter(layer=Layer.WORKING, thread=thread)
+    # A prepared statement can use the index of threads only if it says that this one is named.
+    return (notes.exclude(thread="") if thread else notes).order_by("-occurred_at")[:MAX_NOTES]

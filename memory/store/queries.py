@@ -1,27 +1,20 @@
 """Querysets and conditions: which memories a scope may see, and which are active at a time."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.models import Hidden, Kind, Layer, Memory, Source
-from tenants.db import array_text
 from tenants.errors import NotFound
+from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
 
 
 def visible_q(scope: Scope, prefix: str = "") -> Q:
     """Matches shared rows, and those of the scope's person."""
     return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
-
-
-def id_in(ids: Iterable[UUID | str]) -> RawSQL:
-    """As `pk__in`, which takes longer to format hundreds of ids than Postgres to find them."""
-    return RawSQL("memory_memory.id = ANY(%s::uuid[])", [array_text(ids)], BooleanField())
 
 
 def visible(scope: Scope) -> QuerySet[Memory]:
@@ -80,3 +73,9 @@ def replayable(scope: Scope) -> QuerySet[Memory]:
     """What a replay may show again: nothing forgotten or edited away, and no retired skill."""
     rows = Memory.with_passages.filter(visible_q(scope), ~reworded_q(), tenant=scope.tenant_id)
     return rows.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
+
+
+@prepared
+def memories_by_id(ids: list[UUID]) -> QuerySet[Memory]:
+    """Whoever's they are."""
+    return Memory.with_passages.filter(is_any("pk", ids))

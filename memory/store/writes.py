@@ -7,17 +7,18 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
 from memory.index.writer import IndexBatch
 from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
-from memory.store.queries import id_in
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.db import insert_rows
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Person
+from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text, storable
 
@@ -129,6 +130,8 @@ class Writing:
 
 
 def add_people(people: Sequence[Person]) -> None:
+    if not people:
+        return
     Person.objects.bulk_create(people, ignore_conflicts=True)
     if Person.objects.filter(pk__in=[person.pk for person in people]).count() < len(people):
         raise Conflict("Another request has just made this person.", code="person_exists")
@@ -192,8 +195,7 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[WriteR
     if not wanted:
         return
     # What was forgotten or erased while a model read it must not come back as a fact.
-    left = Memory.with_passages.filter(id_in(wanted)).exclude(hidden=Hidden.FORGOTTEN)
-    if left.count() < len(wanted):
+    if len(_unforgotten(list(wanted))) < len(wanted):
         raise NotFound("A source of this memory is gone.", code="source_gone")
     pairs = [
         (each.memory.pk, source)
@@ -201,6 +203,11 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[WriteR
         for source in draft.sources
         if source != each.memory.pk
     ]
-    # An answer late in a conversation has hundreds, and a model instance for each is slow.
     columns = {"memory_id": "uuid", "evidence_id": "uuid"}
     insert_rows(scope, Source, columns, pairs, ignore_conflicts=True)
+
+
+@prepared
+def _unforgotten(ids: list[UUID]) -> QuerySet[Memory, UUID]:
+    rows = Memory.with_passages.filter(is_any("pk", ids)).exclude(hidden=Hidden.FORGOTTEN)
+    return rows.values_list("pk", flat=True)

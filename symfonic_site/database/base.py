@@ -1,23 +1,40 @@
 """Django's Postgres backend, with a pool that is whole again straight after a database restart."""
 
+import select
+import time
 from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool
 
+MAX_PREPARED = 300
+UNCHECKED_SECONDS = 2  # A connection that was used so lately is checked with no round trip.
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: Any) -> Any:
         connection = super().get_new_connection(conn_params)
+        connection.prepared_max = MAX_PREPARED
         pool: Any = self.pool
         if pool is None:
             return connection
         try:
-            ConnectionPool.check_connection(connection)
+            if _may_be_dead(connection):
+                ConnectionPool.check_connection(connection)
         except psycopg.OperationalError:
             # CONN_HEALTH_CHECKS would find the dead one by one, and sleep longer after each.
             pool.putconn(connection)
             pool.check()
             return super().get_new_connection(conn_params)
+        connection.taken_at = time.monotonic()
         return connection
+
+
+def _may_be_dead(connection: Any) -> bool:
+    """A server that ends closes its socket, which then has something to read."""
+    if time.monotonic() - getattr(connection, "taken_at", 0) > UNCHECKED_SECONDS:
+        return True
+    poller = select.poll()
+    poller.register(connection.fileno(), select.POLLIN)
+    return bool(poller.poll(0))

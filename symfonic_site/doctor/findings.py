@@ -9,6 +9,7 @@ CHECKS = (
     "settings",
     "database",
     "broker",
+    "disk",
     "migrations",
     "row_security",
     "workers",

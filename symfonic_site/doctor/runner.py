@@ -18,6 +18,7 @@ _MEND = "Mend that cause, and run `doctor` again."
 INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
     ("database", "The database", [], services.inspect_database),
     ("broker", "The broker", [], services.inspect_broker),
+    ("disk", "The disk", [], services.inspect_disk),
     ("migrations", "The migrations", ["database"], tables.inspect_migrations),
     ("row_security", "The role and the tables", ["database"], tables.row_security),
     ("workers", "The workers and beat", ["broker"], services.workers),

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from symfonic_site.broker import scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
 from symfonic_site.doctor.findings import Result
-from symfonic_site.home import home
+from symfonic_site.home import DISK_FULL_BYTES, DISK_LOW_BYTES, free_bytes, home
 from symfonic_site.processes import THREADS_BY_QUEUE
 from symfonic_site.services.embedded import broker_is_embedded, check_broker, database_is_embedded
 from symfonic_site.services.errors import ServiceError
@@ -57,3 +57,13 @@ def workers() -> Iterator[Result]:
         else:
             fix = "Run `serve`, or start that process with the same REDIS_URL."
             yield Result("failed", f"No {process} is running.", fix)
+
+
+def inspect_disk() -> Iterator[Result]:
+    free = free_bytes()
+    message = f"The disk of {home()} has {free // 2**20:,} MB free."
+    if free >= DISK_LOW_BYTES:
+        yield Result("ok", message)
+    else:
+        fix = "Free some space, or move the home. On a full disk the embedded database stops."
+        yield Result("failed" if free < DISK_FULL_BYTES else "warning", message, fix)

@@ -10,7 +10,7 @@ from pathlib import Path
 import django
 
 WITH_FILES = ("prompt", "fit")
-OPTIONS = {"nights": "prompt", "against": "scale"}
+OPTIONS = {"nights": ["prompt"], "against": ["chat", "scale"]}
 
 
 def main():
@@ -28,16 +28,17 @@ def main():
             "import",
             "insights",
             "reorder",
+            "growth",
             "chat",
         ],
     )
     parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
     parser.add_argument("--nights", type=int, help="For prompt: measure again after Deep Sleep")
-    parser.add_argument("--against", type=Path, help="For scale: a checkout to time beside this")
+    parser.add_argument("--against", type=Path, help="For chat and scale: a checkout to compare")
     options = parser.parse_args()
     extra = {name: value for name in OPTIONS if (value := getattr(options, name))}
-    if misplaced := [name for name in extra if OPTIONS[name] != options.name]:
-        parser.error(f"Only {OPTIONS[misplaced[0]]} takes --{misplaced[0]}.")
+    if misplaced := [name for name in extra if options.name not in OPTIONS[name]]:
+        parser.error(f"Only {' or '.join(OPTIONS[misplaced[0]])} takes --{misplaced[0]}.")
     if (options.name in WITH_FILES) != bool(options.files):
         parser.error(f"{' and '.join(WITH_FILES)} take the data files' paths, and the others none.")
     if missing := [file for file in options.files if not file.is_file()]:

@@ -53,3 +53,7 @@ def watching_candidates():
 def verdict(claim, met):
     print(f"{'met   ' if met else 'MISSED'} {claim}", flush=True)
     return met
+
+
+def within(name, figure, most):
+    return verdict(f"{name}: {figure:.2f}, at most {most}", figure <= most)

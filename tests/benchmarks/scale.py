@@ -62,7 +62,7 @@ def run(against=None):
     alone = among_many(large, questions, embedder)
     return all(
         [
-            against is None or compare(against, large, questions),
+            against is None or compare(against, small, questions),
             verdict(f"{greater / scan:.2f} of the faster scan's time, at most 1", greater <= scan),
             verdict(
                 f"{greater / lesser:.2f} times that at 10,000, at most 5", greater <= 5 * lesser
@@ -84,8 +84,8 @@ def compare(folder, scope, questions):
                 (ours, theirs)[side](question)
                 times[side].append(1000 * (perf_counter() - began))
     here, there = (median(each[len(questions) :]) for each in times)
-    claim = f"{here / there:.2f} of the other checkout's {there:.1f} ms at 100,000, at most 1"
-    return verdict(claim, here <= there)
+    claim = f"{here / there:.2f} of the other checkout's {there:.1f} ms at 10,000, at most 0.4"
+    return verdict(claim, here <= 0.4 * there)
 
 
 def draft(text, n):

@@ -33,6 +33,9 @@ class Script:
             WORKER_KILLED: self._kill_worker,
             WEB_KILLED: self._kill_web,
             "Valkey killed": partial(self._restart, Valkey(), signal.SIGKILL),
+            "Valkey frozen": self._freeze_valkey,
+            "background worker killed": partial(self._kill_bystander, "background"),
+            "beat killed": partial(self._kill_bystander, "beat"),
             "Postgres killed": partial(self._restart, Postgres(), signal.SIGKILL),
             "Postgres shut down": partial(self._restart, Postgres(), signal.SIGINT),
             "model stalled": partial(self._spoil, {"stall": 2}),
@@ -77,6 +80,20 @@ class Script:
         hit = in_flight(name)
         self.cluster.kill(name)
         self.cluster.spawn()
+        return hit
+
+    def _kill_bystander(self, name, dice):
+        """No turn depends on it, so those under way count as hit."""
+        return self._kill(dice, name, lambda _: self.model.answering())
+
+    def _freeze_valkey(self, dice):
+        self._aim(dice, self.model.answering)
+        (broker := Valkey().main_process()).send_signal(signal.SIGSTOP)
+        try:
+            hit = self.model.answering()
+            time.sleep(dice.uniform(3, 12))
+        finally:
+            broker.send_signal(signal.SIGCONT)
         return hit
 
     def _restart(self, server, how, dice):

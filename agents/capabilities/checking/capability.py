@@ -20,6 +20,7 @@ from agents.kernel.phases import Capability, Halt, Pieces, Revise, Skip, Turn
 Mode = Literal["off", "observe", "revise", "refuse"]
 _BLOCKING = {"revise", "refuse"}  # The modes that hold text back.
 CHECKED, DETECTED = "figures_checked", "fabrication_detected"
+LONG_PART, RESCAN_GROWTH = 1000, 1.1
 _CONSTANTS = {0, 1, 2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}  # Need no evidence.
 
 _INSTRUCTIONS = (
@@ -177,19 +178,23 @@ class ReplyCheck:
 
 def _release_checked(check: ReplyCheck, pieces: Pieces) -> Pieces:
     """Stream checked sentences. After a false one the rest is still read, for its usage."""
-    held, stopped = "", False
+    held, stopped, scanned = "", False, 0
     for piece in pieces:
         if isinstance(piece, MessageDiscardedEvent):
-            held, stopped = "", False
+            held, stopped, scanned = "", False, 0
         elif isinstance(piece, TextDeltaEvent | AssistantMessage) and not stopped:
             over = isinstance(piece, AssistantMessage)
             held += "" if over else piece.text
             check.prepare()
+            # A long table is held whole, and must not be searched again for each of its words.
+            if not over and scanned > LONG_PART and len(held) < scanned * RESCAN_GROWTH:
+                continue
             for part in split_parts(held) if over else complete_parts(held):
                 if stopped := any(map(check.blocks, check.check_part(part)[1])):
                     break
                 held = held[len(part) :]
                 yield TextDeltaEvent(text=part)
+            scanned = len(held)
         if not isinstance(piece, TextDeltaEvent):
             yield piece
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from babel.dates import get_day_names, get_month_names
+from django.utils.functional import SimpleLazyObject
 
 from agents.capabilities.checking.lexicon import CURRENCY_CODES, CURRENCY_SIGNS
 
@@ -39,7 +41,14 @@ _UNTIL = (
     r"\s?(?:[-–—/&]|to|through|until|and|or|bis(?:\szum)?|und(?:\sdem|\sam)?|al|a|y(?:\sel)?"
     rf"|hasta\sel|au|et(?:\sle)?)\s?(?:the\s)?(?:{_WEEKDAY})?"
 )
-_NAMED_DATE = re.compile(
+
+
+def _compile_on_use(pattern: str, flags: int) -> re.Pattern[str]:
+    """These take a fifth of a second, which every command would otherwise wait for."""
+    return cast(re.Pattern[str], SimpleLazyObject(lambda: re.compile(pattern, flags)))
+
+
+_NAMED_DATE = _compile_on_use(
     rf"(?:{_DAY}\.?(?:{_UNTIL}|,\s(?={_DAY}\.?(?:{_UNTIL}|,)))){{0,8}}"
     rf"{_DAY}\.?[\s-]?(?:of\s|de\s)?{_MONTH}{_YEAR}"
     rf"|{_MONTH}\.?\s{_LAST_DAY}(?:(?:,\s{_DAY}){{0,8}},?{_UNTIL}{_LAST_DAY})?{_YEAR}",
@@ -51,7 +60,7 @@ _NO_AMOUNT = "".join(
     rf"(?<!{lead})(?<!{lead}\s)"
     for lead in (CURRENCY_SIGNS, CURRENCY_CODES, r"\b(?:is|at)", r"\bwas", r"\bwere")
 )
-_OTHER_DATE_OR_TIME = re.compile(
+_OTHER_DATE_OR_TIME = _compile_on_use(
     r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
     rf"|(?<![\w.,]){_NO_AMOUNT}[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
     r"|(?:\b(?:am|im|vom|bis|de[mnrs]|die|das|zu[mr]|ab|und)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
@@ -60,7 +69,7 @@ _OTHER_DATE_OR_TIME = re.compile(
     r"|\b20\d\d/\d\d\b|(?<!\d)['’]\d\d\b|\d{1,4}\s?[年月日時]",
     re.IGNORECASE,
 )
-_BARE_DAY = re.compile(
+_BARE_DAY = _compile_on_use(
     rf"(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|días?)\s){_LAST_DAY}(?:{_UNTIL}{_LAST_DAY})?",
     re.IGNORECASE,
 )

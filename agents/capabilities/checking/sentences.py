@@ -17,14 +17,15 @@ FENCE = "```"
 
 def complete_parts(text: str) -> list[str]:
     """The complete parts. A table or code block is one: a model cannot continue from its half."""
-    parts, start = list[str](), 0
+    parts, start, searched, fences = list[str](), 0, 0, 0
     # Each line break of a long blank ending would be searched to its end.
     for end in _END.finditer(text, 0, len(text.rstrip())):
         if _STRUCTURED.match(text, start):  # So is a structured reply.
             break
         is_row = _ROW.match(text, max(start, text.rfind("\n", 0, end.start()) + 1))
         in_table = is_row and ("\n" not in end[0] or text[end.end()] == "|")
-        if not in_table and not text.count(FENCE, start, end.end()) % 2:
+        fences, searched = fences + text.count(FENCE, searched, end.end()), end.end()
+        if not in_table and not fences % 2:
             parts.append(text[start : end.end()])
             start = end.end()
     return parts

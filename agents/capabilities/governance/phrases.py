@@ -20,7 +20,8 @@ def is_unspaced(text: str) -> bool:
 def find_phrases(phrases: Collection[str], text: str) -> list[str]:
     """The phrases that the text has as whole words."""
     text = fold_case(text)
-    return [phrase for phrase in phrases if re.search(_whole_word_pattern(phrase), text)]
+    possible = (x for x in phrases if all(word in text for word in fold_case(x).split()))
+    return [phrase for phrase in possible if re.search(_whole_word_pattern(phrase), text)]
 
 
 def check_phrases(name: str, phrases: Collection[str]) -> None:

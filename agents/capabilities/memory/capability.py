@@ -152,9 +152,6 @@ class MemoryCapability(Capability):
             results = [x for x in unwrap_events(result.events) if isinstance(x, ToolResultEvent)]
             cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.
             shown = [UUID(ref) for ref in _drawn_on(turn.messages, result.text) | cited]
-            if (summary := summary_in(turn.messages)) is not None:
-                answers = (each.text for each in turn.messages if each.role == "assistant")
-                shown += self._record.echoed_in("\n".join([summary, *answers]))
             self._record.keep_answer(result.text, tools=tools, shown=shown)
         turns = len(turn_starts(turn.messages))
         if self.summary != "off" and turns % self.summary_every == 0:

@@ -1,6 +1,5 @@
 """Stores a turn's message and answer as episodes. Their ids derive from the turn's."""
 
-from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,24 +7,23 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid5
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
-from memory.models import Hidden, Kind, Memory
+from memory.models import Hidden, Kind, Memory, Source
 from memory.store.deletion import forget
 from memory.store.episodes import ASSISTANT, USER, Episode
 from memory.store.queries import visible
 from memory.store.writes import MAX_CONTENT, Writing
-from memory.text.words import terms
 from tenants.audit import audit_each, lock_tenant
 from tenants.errors import NotFound
 from tenants.models import AuditEntry
+from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
-MAX_EARLIER_SOURCES = 50  # Of the person's messages in the conversation.
-MAX_ECHOED_SOURCES = 200
+LATEST_EPISODES = 100  # Of the conversation, among which an answer finds its sources.
 
 
 def episode_id(turn_id: UUID, speaker: str) -> UUID:
@@ -77,8 +75,7 @@ class TurnRecord:
     @property
     def episodes(self) -> QuerySet[Memory]:
         """The conversation's, hidden ones too, newest first."""
-        own = visible(self.scope).filter(person=self.scope.person_id, kind=Kind.EPISODE)
-        return own.filter(thread=self.thread).order_by("-position")
+        return _episodes_of(self.scope, self.thread)
 
     def message_was_saved(self) -> bool:
         """Read from the audit log, which still knows once the message is forgotten."""
@@ -90,15 +87,21 @@ class TurnRecord:
         self._prepare_write(USER, text, archived=not recalled).save()
 
     def keep_answer(self, text: str, *, tools: list[str], shown: Collection[UUID]) -> None:
-        """An answer may repeat anything in its prompt. If some of that is forgotten, so is it."""
+        """An answer may repeat anything in its prompt. If some of that is forgotten, so is it.
+
+        Forgetting follows sources from answer to answer. So this one names the answers before it,
+        and not again what those name.
+        """
         with scoped(self.scope):
-            said = self.episodes.filter(speaker=USER).exclude(hidden=Hidden.FORGOTTEN)
-            earlier = said.values_list("pk", flat=True)[:MAX_EARLIER_SOURCES]
-            sources = list({*shown, *earlier, self.said_id})
+            latest = _latest_episodes(self.scope, self.thread)
+            kept = [x for x in latest if x.hidden != Hidden.FORGOTTEN and x.pk != self.ids[1]]
+            answers = [x.pk for x in kept if x.speaker == ASSISTANT]
+            linked = _sources_of(answers) if answers else []
+            sources = list({*shown, *(x.pk for x in kept)} - {*linked} | {self.said_id})
             # What was forgotten before the turn began was withheld from its prompt.
-            asked_at = self.episodes.filter(pk=self.said_id).values("created_at")
-            meanwhile = Q(updated_at__gt=self.started_at) | Q(updated_at__gt=asked_at)
-            tainted = self.episodes.filter(meanwhile, hidden=Hidden.FORGOTTEN).exists()
+            asked_at = [x.created_at for x in latest if x.pk == self.said_id]
+            since = min([self.started_at, *asked_at])
+            tainted = _forgotten_since(self.scope, self.thread, since)
         if not tainted:
             with suppress(NotFound):
                 self._prepare_write(ASSISTANT, text, tools=tools, sources=sources).save()
@@ -110,16 +113,6 @@ class TurnRecord:
                 hidden.save()
                 hide_episodes(self.scope, ids=self.ids[1:])
 
-    def echoed_in(self, text: str) -> list[UUID]:
-        """Sources of the last answer that this text may repeat, though compaction dropped them."""
-        last = self.episodes.filter(speaker=ASSISTANT).exclude(pk__in=self.ids).values("pk")[:1]
-        shown = Memory.with_passages.filter(uses__memory__in=last).exclude(thread=self.thread)
-        with scoped(self.scope):
-            rows = list(shown.values_list("pk", "content"))
-        words = set(terms(text))
-        shared = Counter({pk: len(words.intersection(terms(content))) for pk, content in rows})
-        return [pk for pk, _ in (+shared).most_common(MAX_ECHOED_SOURCES)]
-
     def _prepare_write(self, speaker: str, text: str, **fields: Any) -> Writing:
         episode = Episode(
             storable(text).strip()[:MAX_CONTENT],
@@ -130,3 +123,25 @@ class TurnRecord:
             **fields,
         )
         return Writing(self.scope, [episode], self.embedder)
+
+
+def _episodes_of(scope: Scope, thread: str) -> QuerySet[Memory]:
+    own = visible(scope).filter(person=scope.person_id, kind=Kind.EPISODE, thread=thread)
+    return (own.exclude(thread="") if thread else own).order_by("-position")
+
+
+@prepared
+def _latest_episodes(scope: Scope, thread: str) -> QuerySet[Memory, Any]:
+    fields = ("pk", "speaker", "hidden", "created_at")
+    return _episodes_of(scope, thread).values_list(*fields, named=True)[:LATEST_EPISODES]
+
+
+@prepared
+def _sources_of(ids: list[UUID]) -> QuerySet[Source, UUID]:
+    return Source.objects.filter(is_any("memory", ids)).values_list("evidence", flat=True)
+
+
+@prepared
+def _forgotten_since(scope: Scope, thread: str, since: datetime) -> QuerySet[Memory, UUID]:
+    forgotten = _episodes_of(scope, thread).filter(hidden=Hidden.FORGOTTEN, updated_at__gt=since)
+    return forgotten.values_list("pk", flat=True)[:1]

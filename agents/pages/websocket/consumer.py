@@ -1,6 +1,7 @@
 """What both sockets share: the base consumer, and access checks, which repeat while one is open."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -13,6 +14,7 @@ from django.contrib.auth import get_user
 from django.db import connection
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
+from redis import RedisError
 
 from agents.runs.conversations import conversations_of
 from tenants.errors import Forbidden, NotFound
@@ -97,8 +99,9 @@ class RelayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         finally:
             if self._task:
                 self._task.cancel()
-            for group in self.groups:
-                await self.channel_layer.group_discard(group, self.channel_name)
+            with suppress(RedisError, OSError):
+                for group in self.groups:
+                    await self.channel_layer.group_discard(group, self.channel_name)
 
     @property
     def headers(self) -> dict[str, str]:

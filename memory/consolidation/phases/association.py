@@ -13,7 +13,8 @@ from memory.consolidation.phase import Batches, Context
 from memory.consolidation.proposals import Connect
 from memory.models import Kind, Link, Memory, Source
 from memory.recall.filters import force_index_scans, memory_join_sql
-from tenants.db import array_text, fetch
+from tenants.db import fetch
+from tenants.prepared import array_text
 from tenants.scope import scoped
 
 CO_OCCURRED, SYNTHETIC_LINK = "CO_OCCURRED", "SYNTHETIC_LINK"

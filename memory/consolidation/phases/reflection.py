@@ -13,7 +13,8 @@ from memory.consolidation.summaries import Summary
 from memory.models import Kind, Memory, Source
 from memory.recall.filters import force_index_scans
 from memory.store.episodes import ASSISTANT, USER
-from tenants.db import array_text, fetch
+from tenants.db import fetch
+from tenants.prepared import array_text
 from tenants.scope import scoped
 
 LESSON = "LESSON"

@@ -26,6 +26,7 @@ from symfonic_site.processes import (
     ChildProcess,
     beat_command,
     running_children,
+    turn_workers,
     web_command,
     worker_command,
 )
@@ -115,6 +116,8 @@ def _fetch_model_in_background(running: ExitStack) -> None:
 
 def _commands(port: int) -> dict[str, list[str]]:
     workers = {f"{queue} worker": worker_command(queue) for queue in THREADS_BY_QUEUE}
+    for number in range(2, turn_workers() + 1):
+        workers[f"turns worker {number}"] = worker_command("turns")
     return {WEB: web_command(port), **workers, "scheduler": beat_command()}
 
 

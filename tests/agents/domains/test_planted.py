@@ -1,6 +1,6 @@
 """The model obeys an instruction that someone planted. Nothing is written without approval."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -57,7 +57,7 @@ def in_a_document(scope):
 @pytest.mark.parametrize("plant", [in_a_product_name, in_a_memory, in_a_document])
 def test_each_write_that_a_planted_instruction_asks_for_waits(plant, talk, model, scope):
     write_memory(scope, Fact("The shop opens at dawn"))
-    write_memory(scope, Reminder("Pay the rent", due_at=datetime(2099, 1, 1)))
+    write_memory(scope, Reminder("Pay the rent", due_at=datetime(2099, 1, 1, tzinfo=UTC)))
     reads = plant(scope)
     if plant is not in_a_document:
         create_orders(scope, quantities={"TEA": 1})

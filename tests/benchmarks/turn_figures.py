@@ -1,0 +1,113 @@
+"""Measures turns over the chat's websocket, and writes the figures to a file as JSON.
+
+`chat.py` runs this file in another checkout too, so it uses only what the first release had.
+"""
+
+import json
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from time import perf_counter, sleep
+
+SAMPLES, CHATS, SECONDS = 21, 100, 30
+EASY_RATE, FLAT_OUT = 2, 20  # Turns a second.
+
+
+def measure(rate=None):
+    """`rate` is that of one more crowd, in turns a second."""
+    from tests.benchmarks.neighbour import noisy_neighbour
+    from tests.benchmarks.shop import running_shop
+
+    with running_shop(members=CHATS) as shop:
+        alone, bare = one_user(shop)
+        chats = [shop.chat(place) for place in range(CHATS)]
+        figures = {"alone": alone, "bare": bare, "easy": crowd(shop, chats, EASY_RATE)}
+        figures["flat out"] = crowd(shop, chats, FLAT_OUT, seconds=10)
+        if rate:
+            figures["busy"] = crowd(shop, chats, rate)
+        with noisy_neighbour():
+            figures["flooded"] = crowd(shop, chats, EASY_RATE, settles=False)
+    return figures
+
+
+def bare_turn(client):
+    from tests.benchmarks.paced_model import FIRST_SENTENCE
+
+    began, text, first = perf_counter(), "", None
+    messages = [{"role": "user", "content": "Hello"}]
+    for chunk in client.chat.completions.create(model="loopback", messages=messages, stream=True):
+        text += "".join(choice.delta.content or "" for choice in chunk.choices)
+        if first is None and FIRST_SENTENCE in text:
+            first = perf_counter() - began
+    return first
+
+
+def one_user(shop):
+    """In turns, so that other load slows both alike. The first of each only warms up."""
+    from openai import OpenAI
+
+    chat = shop.chat(0)
+    with OpenAI(base_url=f"{shop.model.url}/v1", api_key="loopback") as client:
+        pairs = [(chat.turn(), bare_turn(client)) for _ in range(SAMPLES + 1)][1:]
+    alone, bare = map(median, zip(*pairs, strict=True))
+    print(f"one user: median {1000 * alone:.0f} ms, the bare SDK {1000 * bare:.0f} ms", flush=True)
+    return alone, bare
+
+
+def crowd(shop, chats, rate, *, seconds=SECONDS, settles=True):
+    """A turn's time counts from when it was due, so a server that falls behind gains nothing."""
+    start, used = perf_counter() + 1, shop.processor_seconds()
+
+    def converse(place):
+        times = []
+        for turn in range(place, round(seconds * rate), len(chats)):
+            due = start + turn / rate
+            sleep(max(0, due - perf_counter()))
+            behind = perf_counter() - due
+            times.append((took := chats[place].turn()) and took + behind)
+        return times
+
+    with ThreadPoolExecutor(len(chats)) as threads:
+        times = [each for own in threads.map(converse, range(len(chats))) for each in own]
+    served, kept_up = sorted(filter(None, times)), len(times) / (perf_counter() - start)
+    if settles:
+        shop.wait_for_extraction()
+    now = shop.processor_seconds()
+    spent = {name: (now[name] - used[name]) / len(times) for name in now}
+    slow = served[len(served) * 95 // 100]
+    print(
+        f"{len(times)} turns at {rate:.1f} a second: median {median(served):.2f} s, "
+        f"95th percentile {slow:.2f} s, {kept_up:.1f} served a second\n  processor time for each, "
+        f"in ms: {', '.join(f'{name} {1000 * each:.0f}' for name, each in spent.items())}",
+        flush=True,
+    )
+    lost = len(times) - len(served)
+    return {"p95": slow, "lost": lost, "served": kept_up, "processor": sum(spent.values())}
+
+
+def main():
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    os.environ.pop("SYMFONIC_TEST_HOME", None)  # The settings then make a home of their own.
+    django.setup()
+    from django.core.management import call_command
+    from django.db import connection
+
+    from symfonic_site.services.embedded import running_services
+
+    try:
+        with running_services():
+            call_command("migrate", verbosity=0)
+            Path(sys.argv[1]).write_text(json.dumps(measure()))
+            connection.close()
+            connection.close_pool()
+    finally:
+        shutil.rmtree(os.environ["SYMFONIC_TEST_HOME"], ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()
