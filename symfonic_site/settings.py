@@ -23,7 +23,7 @@ from symfonic_site.home import cache, home, secret
 from symfonic_site.logs import logging_config
 from symfonic_site.openapi.config import SCHEMA_CLASS, SPECTACULAR
 from symfonic_site.services.embedded import database_url, redis_url
-from tenants.job_kinds import CELERY_QUEUES, JobKind, Queue
+from tenants.job_kinds import WORKER_QUEUES, JobKind, Queue
 
 env = environ.Env()
 
@@ -67,7 +67,7 @@ def _extra_apps() -> list[str]:
 
 def _tick(queue: Queue) -> dict[str, Any]:
     """An entry of beat's schedule, which has a worker look for jobs that have fallen due."""
-    options = {"queue": CELERY_QUEUES[queue], "expires": 10}
+    options = {"queue": WORKER_QUEUES[queue], "expires": 10}
     return {"task": "tenants.tasks.work", "args": [queue], "schedule": 2, "options": options}
 
 
@@ -240,7 +240,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
-    **{queue: _tick(queue) for queue in CELERY_QUEUES},
+    **{queue: _tick(queue) for queue in WORKER_QUEUES},
     "plan jobs": {"task": "agents.tasks.plan_jobs", "schedule": 30, "options": {"expires": 30}},
 }
 # A kind's name is stored with its jobs.

@@ -8,7 +8,7 @@ from typing import Literal
 Queue = Literal["turns", "background", "timers"]
 
 # Timers share the background worker, which keeps a thread free for them.
-CELERY_QUEUES: dict[Queue, str] = {
+WORKER_QUEUES: dict[Queue, str] = {
     "turns": "turns",
     "background": "background",
     "timers": "background",

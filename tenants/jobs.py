@@ -17,7 +17,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants.job_kinds import CELERY_QUEUES, Queue
+from tenants.job_kinds import WORKER_QUEUES, Queue
 from tenants.models import Job
 from tenants.prepared import execute
 from tenants.scope import Scope
@@ -126,7 +126,7 @@ def _send(queue: Queue) -> None:
     _unsent.discard(queue)
     try:
         current_app.send_task(
-            "tenants.tasks.work", [queue], queue=CELERY_QUEUES[queue], retry=False
+            "tenants.tasks.work", [queue], queue=WORKER_QUEUES[queue], retry=False
         )
     except Exception as error:
         logger.info("The job waits for the scheduler's next tick: %r", error)

@@ -228,6 +228,8 @@ def _best_span(memory: Memory, row: Candidate, idf: Mapping[str, float]) -> Text
 
 def _explain(scored: Scored, places: Sequence[int]) -> list[tuple[str, ...]]:
     """Why each of these rows was recalled, in words for people."""
+    if not places:
+        return []
     value = {name: values[list(places)] for name, values in scored.signals.items()}
     value["meaning"] = value["meaning"] * value["measured"]
     holds = {words: value[name] >= minimum for name, minimum, words in REASONS}

@@ -18,7 +18,7 @@ from symfonic_site.broker import scheduler_is_alive, worker_is_alive
 from symfonic_site.database.setup import direct_connection
 from symfonic_site.metrics.counters import BUCKETS, read_totals
 from symfonic_site.processes import THREADS_BY_QUEUE
-from tenants.job_kinds import CELERY_QUEUES
+from tenants.job_kinds import WORKER_QUEUES
 from tenants.models import Job
 
 COUNTERS = {
@@ -58,7 +58,7 @@ def _database_metrics() -> Iterator[Metric]:
     yield _gauge("overdue_seconds", "How long the oldest has been due.", "kind", ages)
     waiting = dict.fromkeys(THREADS_BY_QUEUE, 0)
     for name, kind in settings.SYMFONIC_JOBS.items():
-        waiting[CELERY_QUEUES[kind.queue]] += counts.get(name, 0)
+        waiting[WORKER_QUEUES[kind.queue]] += counts.get(name, 0)
     yield _gauge("queued_tasks", "Jobs that no worker has taken.", "queue", waiting)
 
 

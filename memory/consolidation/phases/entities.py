@@ -132,7 +132,7 @@ def _link(context: Context, batch: Sequence[Memory], max_sources: int) -> list[P
 def _names(context: Context, batch: Sequence[Memory]) -> dict[Memory, dict[str, bool]]:
     """Each memory's possible names, and whether each is sure. Extraction has read its own facts."""
     unread = [m for m in batch if m.kind == Kind.FACT and m.origin != Origin.EXTRACTED]
-    answers = ask_each(context, TASK, unread)
+    answers = ask_each(context, TASK, [m for m in unread if _may_hide_a_name(m.content)])
     found = {}
     for memory in batch:
         names = dict.fromkeys(_short_words(memory.content), False)
@@ -142,6 +142,12 @@ def _names(context: Context, batch: Sequence[Memory]) -> dict[Memory, dict[str, 
             names[name] = sure or names.get(name, False)
         found[memory] = names
     return found
+
+
+def _may_hide_a_name(text: str) -> bool:
+    """Where capitals are used as usual and leave no doubt, a model would find nothing more."""
+    is_cased = text[:1].isupper() and not text.isupper()
+    return not (is_cased and all(is_sure for _, is_sure in _names_in(text)))
 
 
 def _new_entities(

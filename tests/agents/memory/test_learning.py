@@ -3,8 +3,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 import time_machine
+from django.core.management import call_command
 from django.utils import timezone
 
+from agents.kernel.errors import ProviderError
 from agents.runs.conversations import delete_conversation, find_run
 from agents.runs.summary import summarise_run
 from agents.worker import extraction
@@ -233,3 +235,30 @@ def test_talk_of_the_past_does_not_revive_a_superseded_fact(talk):
 
     talk.say("In April 2024 our milk supplier is Arla, says the file", finds=repeat_what_is_known)
     assert talk.contents() == ["The milk supplier is Muller"]
+
+
+def test_an_outage_uses_up_no_attempt_and_the_messages_are_read_in_order_after_it(
+    talk, model, monkeypatch
+):
+    monkeypatch.setattr("agents.providers.retrying._backoff", lambda attempt: 0)
+    model.scripts["extraction"].extend([ProviderError("It is down.", retryable=True)] * 30)
+    talk.say("my sister Mia is vegan")
+    talk.say("our milk supplier is Arla")
+    for _ in range(9):
+        sweep_later()
+    assert (talk.contents(), len(model.scripts["extraction"])) == ([], 0)
+    model.scripts["extraction"].extend([found(MIA), found(ARLA)])
+    sweep_later()
+    assert talk.contents() == [MIA["content"], ARLA["content"]]
+
+
+def test_an_operator_queues_failed_extractions_again(talk, model, tenant, capsys):
+    model.scripts["extraction"].extend(["no JSON"] * 3 + [found(MIA)])
+    talk.say("my sister Mia is vegan")
+    for _ in range(3):
+        sweep_later()
+    assert talk.contents() == []
+    for count in (1, 0):
+        call_command("retry_extractions", tenant=tenant.slug)
+        assert f"{count} queued" in capsys.readouterr().out
+    assert talk.contents() == [MIA["content"]]

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 import pytest
 from django.db.backends.utils import CursorWrapper
 
-from agents.worker import extraction
 from memory.recall.search import recall
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
@@ -51,7 +50,7 @@ def test_a_recall_takes_the_same_statements_however_much_is_remembered(scope, co
 def test_a_turn_takes_the_same_statements_whatever_came_before(
     scope, talk, counted, monkeypatch, memories, earlier_turns
 ):
-    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
+    monkeypatch.setattr("tenants.jobs.wake", lambda queue: None)
     monkeypatch.setattr("agents.worker.journal.SAVE_SECONDS", 3600)
     remember(scope, memories)
     run = None

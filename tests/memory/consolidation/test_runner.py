@@ -2,9 +2,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
+import time_machine
 from django.db import connection
+from django.utils import timezone
 
 from memory.completer import CompletionError
 from memory.consolidation.phase import Skip
@@ -19,12 +22,15 @@ from memory.store.entities import Entity
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
 from memory.store.writes import write_memories, write_memory
+from tenants.audit import verify_chain
 from tenants.errors import Conflict, Forbidden
 from tenants.job_worker import claim_job
 from tenants.models import Role
+from tenants.people import get_or_create_person
 from tenants.scope import Scope
 from tests.memory.consolidation.states import person, phases_of, read, rows, state_of
 from tests.privacy.scanning import erase
+from tests.support.jobs import perform_now
 from tests.support.stack import process_environment
 from tests.support.waiting import wait_until
 
@@ -222,3 +228,43 @@ def test_a_killed_run_keeps_whole_batches_and_the_next_goes_on(scope):
     for report in (following, killed):
         undo_report(scope, report_id=report.pk)
     assert state_of(scope) == before
+
+
+def test_a_long_run_gives_back_its_thread_and_goes_on_where_it_was(scope):
+    written, whole, states = facts(scope, *"abcdef"), Scope(scope.tenant_id), []
+    report = queue_report(whole)
+    while lease := claim_job(kind="consolidation", target=report.pk):
+        run_slice(lease, setup=lambda _: RunConfig(phases=[promote]), seconds=1e-9)
+        report = find_report(whole, report.pk)
+        states.append((report.status, report.phases.get().status, report.changes))
+        assert (active_report(whole) is None) == (report.status == "completed")
+    assert states[:3] == [("running", "running", count) for count in (2, 4, 6)]
+    assert states[-1] == ("completed", "ran", 6)
+    assert {read(scope, memory).importance for memory in written} == {6}
+    undo_report(whole, report_id=report.pk)
+    assert {read(scope, memory).importance for memory in written} == {5}
+
+
+def test_plain_facts_of_many_people_cost_no_model_call(scope):
+    class Refusing:
+        def complete(self, **request):
+            pytest.fail(f"There is nothing to judge in {request['text']}")
+
+    whole = Scope(scope.tenant_id)
+    for number in range(20):
+        person = get_or_create_person(whole, f"customer-{number}")
+        write_memory(whole, Fact(f"The person likes tea number {number}", person_id=person.pk))
+    assert consolidate(whole, completer=Refusing()).status == "completed"
+
+
+def test_old_reports_and_idle_naps_are_pruned_and_the_audit_log_stays_whole(scope):
+    whole, start = Scope(scope.tenant_id), timezone.now()
+    facts(scope, "a")
+    changed = consolidate(whole, phases=[promote])
+    _, latest = (consolidate(whole, quick=True, phases=[]) for _ in range(2))
+    for days, kept in [(2, {changed, latest}), (31, {latest})]:
+        with time_machine.travel(start + timedelta(days)):
+            perform_now("retention", whole)
+        assert set(rows(whole, Report)) == kept
+    assert rows(whole, Change) == []
+    assert verify_chain(whole).fault is None
