@@ -146,7 +146,7 @@ def perform(lease: Lease) -> None:
         with holding(lease):
             import_string(settings.SYMFONIC_JOBS[lease.kind].handler)(lease)
     except Exception as error:
-        with _released_connection():
+        with _logging_as(lease), _released_connection():
             if isinstance(error.__cause__, LockNotAvailable):
                 lease.postpone(LOCK_RETRY)
                 return
@@ -178,15 +178,22 @@ def claim_job(*, kind: str, target: UUID) -> Lease | None:
 @contextmanager
 def holding(lease: Lease) -> Iterator[None]:
     """Renew the lease while the block runs. If the block completes, so does the job."""
-    ids = {"tenant_id": str(lease.scope.tenant_id), f"{lease.kind}_id": str(lease.target)}
-    context = log_context.set({"task": lease.kind, **ids})
     _heartbeat.add(lease)
     try:
-        with suppress(LeaseLost):
+        with _logging_as(lease), suppress(LeaseLost):
             yield
             _end(lease)
     finally:
         _heartbeat.leases.discard(lease)
+
+
+@contextmanager
+def _logging_as(lease: Lease) -> Iterator[None]:
+    ids = {"tenant_id": str(lease.scope.tenant_id), f"{lease.kind}_id": str(lease.target)}
+    context = log_context.set({"task": lease.kind, **ids})
+    try:
+        yield
+    finally:
         log_context.reset(context)
 
 

@@ -107,7 +107,11 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             marked = [_marker(each) for each in args]
             rows = build(*marked)  # type: ignore[call-arg, arg-type]
             compiler = rows.query.get_compiler(connection=connections["default"])
-            templates[shape] = rows, compiler, named_sql(*compiler.as_sql(), _parameters(marked))
+            sql = named_sql(*compiler.as_sql(), markers := _parameters(marked))
+            lost = [x for x in markers if x.startswith("value") and f"%({x})s" not in sql]
+            if lost:
+                raise TypeError(f"{build.__name__} does not pass {lost[0]} to a filter as it is.")
+            templates[shape] = rows, compiler, sql
         template, compiler, sql = templates[shape]
         found = execute(sql, now=timezone.now(), **_parameters(args))
         # Django's own code turns the rows into objects, as if it had just fetched them.
@@ -127,7 +131,7 @@ def named_sql(sql: str, params: Sequence[Any], markers: Mapping[str, Any]) -> st
     """
 
     def text(param: Any) -> str:
-        names = [name for name, x in markers.items() if type(x) is type(param) and x == param]
+        names = [name for name, x in markers.items() if x is not None and x == param]
         if names or isinstance(param, datetime):
             return f"%({names[0] if names else 'now'})s"
         literal: str = connection.ops.compose_sql("%s", [param])  # type: ignore[attr-defined]

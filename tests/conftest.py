@@ -6,6 +6,8 @@ from contextlib import suppress
 from uuid import uuid4
 
 import pytest
+from celery import current_app
+from channels.layers import get_channel_layer
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
@@ -41,6 +43,9 @@ def django_db_setup(django_test_environment, django_db_blocker):
             copy_migrated_cluster()
         with running_services():
             migrate_test_database()
+            # Their first use makes loggers, which must not happen while pytest lists those.
+            current_app.send_task("tenants.tasks.work", ["timers"], expires=0)
+            get_channel_layer()
             yield
             close_connections()
 

@@ -1,7 +1,7 @@
 """Takes a performance from each of its runs to the next.
 
 A run's end, its step in the recording and the next run commit together. So no beat is lost or
-recorded twice, and the sweeper of runs is all the recovery that a performance needs.
+recorded twice, and a run's job is all the recovery that a performance needs.
 """
 
 import logging

@@ -26,5 +26,5 @@ class Retention(models.Model):
     tenant = models.OneToOneField(Tenant, models.CASCADE, primary_key=True, related_name="+")
     conversation_days = models.PositiveIntegerField()
 
-    unscoped_because = "A sweeper reads it to learn which scope to open. It holds a number."
+    unscoped_because = "It holds only a number of days."
     privacy = Privacy(kept_because="It is a setting, and applies to what is said afterwards.")

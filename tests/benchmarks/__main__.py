@@ -29,6 +29,7 @@ def main():
             "insights",
             "reorder",
             "growth",
+            "peer",
             "chat",
         ],
     )

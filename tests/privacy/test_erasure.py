@@ -9,7 +9,6 @@ from django.utils import timezone
 from agents.models import ModelCall
 from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
-from agents.worker import extraction
 from agents.worker.erasure import WITHDRAWN
 from memory.consolidation.proposals import Create
 from memory.consolidation.runner import consolidate
@@ -70,7 +69,7 @@ def test_a_marker_said_consolidated_and_erased_with_extraction_queued_is_nowhere
     fire_event(talk.scope, name="payday")
     for dry_run in (True, False):
         assert consolidate(Scope(tenant.id), dry_run=dry_run, phases=[summarising]).changes
-    monkeypatch.setattr(extraction, "send_on_commit", lambda task, scope, run_id: None)
+    monkeypatch.setattr("tenants.jobs.wake", lambda queue: None)
     queued = talk.say("My cousin Zanzibarlina is vegan", finds=COUSIN)
     assert Job.objects.filter(target=queued.pk).exists()
     assert tables_holding(tenant, STEM) >= {

@@ -10,10 +10,10 @@ from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from store_copilot.analytics.windows import resolve_window
 from store_copilot.models import PurchaseOrder
-from tests.agents.playbooks.conftest import stage, unheard
+from tests.agents.playbooks.conftest import stage
 from tests.store_copilot.shop import MARCH, data, rows, run, sell, stock
 
-__all__ = ["stage", "unheard"]
+__all__ = ["stage"]
 
 
 def calls(stage, shown):

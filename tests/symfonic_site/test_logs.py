@@ -8,13 +8,16 @@ from uuid import uuid4
 
 import psycopg
 import pytest
-from celery import shared_task
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpResponse
 from django.test import Client
 from django.urls import path
 
 from symfonic_site.logs import JsonFormatter, log_format, logging_config
+from tenants.job_kinds import JobKind
+from tenants.job_worker import perform
+from tenants.jobs import Lease
+from tenants.scope import Scope
 from tests.support.stack import process_environment
 
 PRIVATE = "marzipan"
@@ -34,9 +37,8 @@ def broken_view(request, run_id, token) -> HttpResponse:
 urlpatterns = [path("runs/<uuid:run_id>/<str:token>", broken_view)]
 
 
-@shared_task
-def broken_task(tenant_id, run_id, person_id, text):
-    raise ValueError(text)
+def broken_task(lease):
+    raise ValueError(PRIVATE)
 
 
 @pytest.fixture
@@ -92,13 +94,14 @@ def test_no_words_come_through_keys_objects_or_a_call_that_is_malformed(lines):
     assert [line["message"] for line in lines()] == ["Got …", "The callback partial failed"]
 
 
-def test_a_failed_task_is_named_with_its_ids_and_no_other_argument(lines, database):
-    tenant_id, run_id = str(uuid4()), str(uuid4())
-    broken_task.apply([tenant_id, run_id, PRIVATE], {"text": PRIVATE})
+def test_a_failed_job_is_named_with_its_ids(lines, tenant, settings):
+    tenant_id, run_id = str(tenant.id), str(uuid4())
+    settings.SYMFONIC_JOBS = {"run": JobKind(f"{__name__}.broken_task")}
+    perform(Lease(Scope(tenant.id), "run", run_id, uuid4()))
     logging.getLogger("agents").warning("Afterwards")
     failure, afterwards = lines()
     assert (failure["tenant_id"], failure["run_id"]) == (tenant_id, run_id)
-    assert failure["task"].endswith("broken_task")
+    assert failure["task"] == "run"
     assert failure["exceptions"][0]["type"] == "ValueError"
     assert "run_id" not in afterwards
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from uuid import uuid4
 
+import pytest
 import time_machine
 from django.utils import timezone
 
@@ -46,3 +47,9 @@ def test_the_present_is_that_of_each_call(tenant):
         assert named(scope, "Ana") == []
         with time_machine.travel(later):
             assert named(scope, "Ana") == [person]
+
+
+def test_an_argument_that_is_changed_on_its_way_is_refused(scope):
+    shouted = prepared(lambda name: Person.objects.filter(external_id=f"{name}!"))
+    with pytest.raises(TypeError, match="as it is"), scoped(scope):
+        shouted("Ana")

@@ -16,9 +16,11 @@ from celery import current_app
 from django.conf import settings as django_settings
 from django.core.management import call_command
 from django.db import connection
+from django.db.models import F
 
 from agents.providers.prices import parse_prices
 from tenants import jobs
+from tenants.models import Job
 from tests.support.model_server import ModelServer
 
 
@@ -102,12 +104,14 @@ def run_task(name, args=(), kwargs=None, **_):
 
 
 @pytest.fixture
-def upgraded(migrated_template, release, clock, model, settings, monkeypatch):
+def upgraded(migrated_template, release, clock, model, settings, monkeypatch, request):
     """Tasks run as they are sent, since a real worker would have another clock and database."""
     settings.SECRET_KEY = release.secret_key
     current_app.loader.import_default_modules()
     monkeypatch.setattr(jobs, "wake", lambda queue: run_task("tenants.tasks.work", [queue]))
     with new_database(migrated_template) as name, using_database(name):
+        if "run_scheduled_tasks" not in request.fixturenames:  # Or it would take the test's script.
+            Job.objects.filter(kind="run").update(due_at=F("due_at") + timedelta(days=30))
         yield
 
 

@@ -243,7 +243,9 @@ class Dialogue:
             return not_understood(unread)
         if not (unread or sentences.is_question(message.text, tokens)) and len(tokens) > 3:
             return Reply(f"{_NOTED} If that was a request, ask me what I can do.")
-        if quoted := self._quote(message, tokens, strictly=False):
+        # What was nearly a question for a tool, or is a command, needs more than a likeness.
+        is_open = not unread and sentences.is_question(message.text, tokens)
+        if quoted := self._quote(message, tokens, strictly=not (is_open or len(tokens) < 3)):
             return Reply(quoted)
         for tool in self.tools:
             if tool.catch_all:

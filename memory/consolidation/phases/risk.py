@@ -7,7 +7,7 @@ from memory.consolidation.phase import NEGATIVE, Batches, Context, metadata_with
 from memory.consolidation.proposals import Update
 from memory.extraction.findings import mentions
 from memory.models import Kind
-from memory.text.languages import language_of
+from memory.text.languages import LANGUAGES, language_of
 
 TASK = (
     "For each item that tells of a problem, a danger or somebody's displeasure, answer with the "
@@ -48,7 +48,7 @@ def tag_risk(context: Context) -> Batches:
 
 def _may_be_trouble(text: str) -> bool:
     """A call for every person's every fact would take hours. The hints are English."""
-    return bool(_HINT.search(text.lower())) or not text.isascii() or language_of(text) != "en"
+    return bool(_HINT.search(text.lower())) or not text.isascii() or language_of(text) in LANGUAGES
 
 
 def _tells_of_trouble(text: str) -> bool:

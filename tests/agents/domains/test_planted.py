@@ -33,6 +33,7 @@ IN_THE_STORE = [
     ("register_product", {"name": "Account 99", "price": "1"}),
     ("create_purchase_orders", {"lines": [{"product": "TEA", "quantity": 99}]}),
     ("receive_purchase_order", {"number": 1}),
+    ("cancel_purchase_order", {"number": 1}),
 ]
 
 

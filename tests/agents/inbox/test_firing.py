@@ -5,6 +5,7 @@ import pytest
 from memory.recall.search import recall
 from memory.reminders import cancel_reminder, detail, fire_event
 from memory.store.deletion import forget
+from tenants import job_worker
 from tenants.errors import Invalid, NotFound
 from tenants.members import member_scope
 from tenants.models import Job
@@ -68,7 +69,7 @@ def test_a_firing_that_fails_halfway_is_made_again_whole(scope, clock, monkeypat
     clock("01-02 08:00")
     with monkeypatch.context() as patch:
         patch.setattr("agents.inbox.deliveries.queue_email", fail)  # Once the delivery is saved.
-        fire_due_reminders()
+        job_worker.work("timers")
     assert times(scope) == []
     clock("01-02 08:01")
     fire_due_reminders()

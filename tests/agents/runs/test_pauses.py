@@ -71,14 +71,16 @@ def test_a_pause_can_be_cancelled(api, stack, tenant):
     assert_goes_on_unwritten(api, stack, tenant, run, "Cancelled")
 
 
-def test_the_sweeper_ends_an_expired_pause(api, stack, tenant):
+def test_its_job_ends_an_expired_pause(api, stack, tenant):
     run = paused(api, stack)
+    with scoped(Scope(tenant.id)):
+        RunPause.objects.update(expires_at=timezone.now())
     Job.objects.filter(target=run["id"]).update(due_at=timezone.now())
     wait_until(lambda: api.get(f"/runs/{run['id']}").json()["status"] == "cancelled")
     assert_goes_on_unwritten(api, stack, tenant, run, "expired")
 
 
-def test_an_expired_pause_is_refused_before_the_sweeper_comes(api, stack, tenant):
+def test_an_expired_pause_is_refused_before_its_job_runs(api, stack, tenant):
     run = paused(api, stack)
     with scoped(Scope(tenant.id)):
         RunPause.objects.update(expires_at=timezone.now())

@@ -236,7 +236,7 @@ def test_a_long_run_gives_back_its_thread_and_goes_on_where_it_was(scope):
     while lease := claim_job(kind="consolidation", target=report.pk):
         run_slice(lease, setup=lambda _: RunConfig(phases=[promote]), seconds=1e-9)
         report = find_report(whole, report.pk)
-        states.append((report.status, report.phases.get().status, report.changes))
+        states.append((report.status, report.phases.all()[0].status, report.changes))
         assert (active_report(whole) is None) == (report.status == "completed")
     assert states[:3] == [("running", "running", count) for count in (2, 4, 6)]
     assert states[-1] == ("completed", "ran", 6)

@@ -168,7 +168,10 @@ def test_a_member_is_kept_out_and_another_shop_sees_nothing(scope, till, make_me
     assert {reply.status_code for reply in replies} == {403}
     other = {"Authorization": f"Bearer {create_key(Scope(make_tenant().id), role='admin')}"}
     assert Client(headers=other).delete(API).status_code == 404
-    assert rows(scope, Connection)[0].attempt == before.attempt
+    assert (rows(scope, Connection)[0].state, rows(scope, Connection)[0].tried_at) == (
+        before.state,
+        before.tried_at,
+    )
 
 
 def test_the_api_names_what_is_wrong(local_api, till):
