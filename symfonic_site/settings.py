@@ -240,7 +240,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULE = {
-    **{queue: _tick(queue) for queue in WORKER_QUEUES},
+    **{f"look for {queue}": _tick(queue) for queue in WORKER_QUEUES},
     "plan jobs": {"task": "agents.tasks.plan_jobs", "schedule": 30, "options": {"expires": 30}},
 }
 # A kind's name is stored with its jobs.

@@ -85,10 +85,11 @@ def _insert_statement(model: type[Model], lacks_key: bool) -> tuple[str, list[An
     fields: list[Any] = list(meta.concrete_fields)
     made = [x for x in fields if x.has_db_default() and not x.has_default()]
     given = [x for x in fields if x not in made and not (x.primary_key and lacks_key)]
-    columns, returned = (", ".join(quote(x.column) for x in y) for y in (given, [meta.pk, *made]))
+    generated: list[Any] = [meta.pk, *made]
+    columns, returned = (", ".join(quote(x.column) for x in y) for y in (given, generated))
     values = ", ".join(f"%({x.attname})s" for x in given)
     sql = f"INSERT INTO {meta.db_table} ({columns}) VALUES ({values}) RETURNING {returned}"
-    return sql, given, [meta.pk, *made]
+    return sql, given, generated
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -105,9 +106,10 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         assert not kwargs
         if (shape := tuple(map(_shape, args))) not in templates:
             marked = [_marker(each) for each in args]
-            rows = build(*marked)  # type: ignore[call-arg, arg-type]
+            rows = build(*marked)  # type: ignore[call-arg]
             compiler = rows.query.get_compiler(connection=connections["default"])
-            sql = named_sql(*compiler.as_sql(), markers := _parameters(marked))
+            text, params = compiler.as_sql()
+            sql = named_sql(text, params, markers := _parameters(marked))
             lost = [x for x in markers if x.startswith("value") and f"%({x})s" not in sql]
             if lost:
                 raise TypeError(f"{build.__name__} does not pass {lost[0]} to a filter as it is.")
@@ -144,7 +146,7 @@ def _is_parameter(value: Any) -> bool:
     return type(value) in (UUID, datetime, int, list) or (type(value) is str and bool(value))
 
 
-def _shape(value: Any) -> Hashable:
+def _shape(value: Any) -> Any:
     if isinstance(value, Scope):
         return value.person_id is None, value.role
     return type(value) if _is_parameter(value) else value

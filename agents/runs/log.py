@@ -59,7 +59,7 @@ class LogEntry:
 def run_scope(run: Run) -> Scope:
     """The scope in which a run acts, whoever is looking at it."""
     scope = Scope(run.tenant_id, run.conversation.person_id, Role(run.role) if run.role else None)
-    is_loaded = Run.tenant.is_cached(run) and Conversation.person.is_cached(run.conversation)  # type: ignore[attr-defined]
+    is_loaded = Run.tenant.is_cached(run) and Conversation.person.is_cached(run.conversation)
     return scope.knowing(run.tenant, run.conversation.person) if is_loaded else scope
 
 

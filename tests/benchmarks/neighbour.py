@@ -39,7 +39,7 @@ def noisy_neighbour():
 
 def _make_noise(scope, flooding, done):
     person, job = new_member(scope).scope, None
-    content, _ = import_module("tests.benchmarks.import").sales(ROWS)
+    content, _ = import_module("tests.benchmarks.import").sales(ROWS, changed_every=0)
     turns = imports = consolidations = 0
     while not done.wait(1):
         with scoped(scope):

@@ -4,13 +4,13 @@
 """
 
 import json
-import os
-import shutil
+import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
+from types import SimpleNamespace
 
 SAMPLES, CHATS, SECONDS = 21, 100, 30
 EASY_RATE, FLAT_OUT = 2, 20  # Turns a second.
@@ -89,24 +89,11 @@ def crowd(shop, chats, rate, *, seconds=SECONDS, settles=True):
 
 
 def main():
-    import django
-
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    os.environ.pop("SYMFONIC_TEST_HOME", None)  # The settings then make a home of their own.
-    django.setup()
-    from django.core.management import call_command
-    from django.db import connection
-
-    from symfonic_site.services.embedded import running_services
-
-    try:
-        with running_services():
-            call_command("migrate", verbosity=0)
-            Path(sys.argv[1]).write_text(json.dumps(measure()))
-            connection.close()
-            connection.close_pool()
-    finally:
-        shutil.rmtree(os.environ["SYMFONIC_TEST_HOME"], ignore_errors=True)
+    """The checkout's own harness sets up its servers, and runs this as its chat benchmark."""
+    file = Path(sys.argv.pop())
+    chat = SimpleNamespace(run=lambda: file.write_text(json.dumps(measure())))
+    sys.modules["tests.benchmarks.chat"] = chat
+    runpy.run_module("tests.benchmarks", run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -361,7 +361,7 @@ def test_a_bad_reply_fails_its_phase_loses_nothing_and_is_metered(scope, reply):
     habit(scope, HABIT)
     chat(scope, ("What sold best?", []), ("no, I meant by units", []))
     sleep(scope, "entity_linking")
-    write(scope, Fact("Acme supplies crisps"))
+    write(scope, Fact("Acme supplies crisps, but not always"))
     before = {(m.pk, m.content, m.hidden, m.label) for m in rows(scope, Memory)}
     model = ScriptedProvider(*[reply] * 9)
     options = STORE.phase_options | {"episodic_summary": {"above": 10, "batch": 10}}
