@@ -1,36 +1,37 @@
-"""Measures turns over the chat's websocket, and writes the figures to a file as JSON.
+"""Measures turns over the chat's websocket, as `chat.py` asks on standard input.
 
-`chat.py` runs this file in another checkout too, so it uses only what the first release had.
+It runs this file in another checkout too, so it uses only what the first release had.
 """
 
 import json
 import runpy
 import sys
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
 from statistics import median
 from time import perf_counter, sleep
 from types import SimpleNamespace
 
-SAMPLES, CHATS, SECONDS = 21, 100, 30
-EASY_RATE, FLAT_OUT = 2, 20  # Turns a second.
+SAMPLES, CHATS = 21, 100
 
 
-def measure(rate=None):
-    """`rate` is that of one more crowd, in turns a second."""
+def serve(replies):
     from tests.benchmarks.neighbour import noisy_neighbour
     from tests.benchmarks.shop import running_shop
 
-    with running_shop(members=CHATS) as shop:
-        alone, bare = one_user(shop)
-        chats = [shop.chat(place) for place in range(CHATS)]
-        figures = {"alone": alone, "bare": bare, "easy": crowd(shop, chats, EASY_RATE)}
-        figures["flat out"] = crowd(shop, chats, FLAT_OUT, seconds=10)
-        if rate:
-            figures["busy"] = crowd(shop, chats, rate)
+    def flooded(rate, seconds):
         with noisy_neighbour():
-            figures["flooded"] = crowd(shop, chats, EASY_RATE, settles=False)
-    return figures
+            return crowd(shop, chats, rate, seconds, settles=False)
+
+    with running_shop(members=CHATS) as shop:
+        chats = deque(shop.chat(place) for place in range(CHATS))
+        calls = {"one_user": partial(one_user, shop), "crowd": partial(crowd, shop, chats)}
+        print(file=replies, flush=True)
+        for name, *arguments in map(json.loads, sys.stdin):
+            print(json.dumps(calls.get(name, flooded)(*arguments)), file=replies, flush=True)
+            chats.rotate(CHATS // 5)
+    return True
 
 
 def bare_turn(client):
@@ -57,7 +58,7 @@ def one_user(shop):
     return alone, bare
 
 
-def crowd(shop, chats, rate, *, seconds=SECONDS, settles=True):
+def crowd(shop, chats, rate, seconds, *, settles=True):
     """A turn's time counts from when it was due, so a server that falls behind gains nothing."""
     start, used = perf_counter() + 1, shop.processor_seconds()
 
@@ -90,10 +91,9 @@ def crowd(shop, chats, rate, *, seconds=SECONDS, settles=True):
 
 def main():
     """The checkout's own harness sets up its servers, and runs this as its chat benchmark."""
-    file = Path(sys.argv.pop())
-    chat = SimpleNamespace(run=lambda: file.write_text(json.dumps(measure())))
-    sys.modules["tests.benchmarks.chat"] = chat
-    runpy.run_module("tests.benchmarks", run_name="__main__")
+    with open(int(sys.argv.pop()), "w") as replies:
+        sys.modules["tests.benchmarks.chat"] = SimpleNamespace(run=partial(serve, replies))
+        runpy.run_module("tests.benchmarks", run_name="__main__")
 
 
 if __name__ == "__main__":
