@@ -1,7 +1,7 @@
 """Erasing a person: deletes what was derived from their words, beyond their own memories."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
 from django.db import transaction
@@ -21,7 +21,7 @@ from memory.models import (
 )
 from memory.models.memory import GENERATED_ORIGINS
 from memory.store.deletion import hide_as_precaution
-from memory.store.episodes import USER
+from memory.store.episodes import ASSISTANT, USER
 from memory.store.journal import purge_journal
 from memory.store.links import MENTIONS
 from memory.text.words import terms
@@ -36,9 +36,8 @@ def erase_derived(erasure: Erasure) -> list[UUID]:
         return []
     passages = Memory.with_passages.filter(document__uploader=person_id)
     gone = _with_derived(person_id, set(passages.values_list("pk", flat=True)))
-    answers = Memory.objects.filter(kind=Kind.EPISODE, sources__evidence__in=gone)
-    echoes = set(answers.exclude(person=person_id).values_list("pk", flat=True))
-    repeating = _repeating_answers(echoes, gone)
+    shown = _words_shown(person_id, gone)
+    echoes, repeating = set(shown), _repeating_answers(shown)
     summaries = Memory.objects.filter(kind=Kind.SUMMARY, sources__evidence__in=echoes)
     if more := {*repeating, *summaries.values_list("pk", flat=True)}:
         gone = _with_derived(person_id, gone | more)
@@ -106,14 +105,30 @@ def _mark_as_extracted(person_id: UUID) -> None:
     stated.filter(pk__in=told.values("memory")).update(origin=Origin.EXTRACTED)
 
 
-def _repeating_answers(answers: set[UUID], gone: set[UUID]) -> dict[UUID, UUID | None]:
-    """Answers, with their runs, that have a word of an erased memory which their question lacks."""
-    erased = Memory.with_passages.filter(pk__in=gone, uses__memory__in=answers)
+def _words_shown(person_id: UUID, gone: set[UUID]) -> dict[UUID, set[str]]:
+    """Other people's answers that had any of `gone` in their prompt, each with its words."""
+    first = Source.objects.filter(evidence__in=gone, memory__kind=Kind.EPISODE)
+    first = first.exclude(memory__person=person_id)
     shown: dict[UUID, set[str]] = defaultdict(set)
-    for answer_id, content in erased.values_list("uses__memory", "content").iterator():
+    for answer_id, content in first.values_list("memory", "evidence__content").iterator():
         shown[answer_id].update(terms(content))
+    # An answer names the one before it, in place of all that that one was shown.
+    chain = Source.objects.filter(
+        memory__thread__in=first.exclude(memory__thread="").values("memory__thread"),
+        memory__speaker=ASSISTANT,
+        evidence__speaker=ASSISTANT,
+        evidence__thread=F("memory__thread"),
+    )
+    for later, earlier in chain.order_by("memory__position").values_list("memory", "evidence"):
+        if earlier in shown:
+            shown[later] |= shown[earlier]
+    return shown
+
+
+def _repeating_answers(shown: Mapping[UUID, set[str]]) -> dict[UUID, UUID | None]:
+    """Answers, with their runs, that have a word of an erased memory which their question lacks."""
     repeating = {}
-    for answer in Memory.objects.filter(pk__in=answers).iterator():
+    for answer in Memory.objects.filter(pk__in=list(shown)).iterator():
         asked = Memory.objects.filter(run_id=answer.run_id, speaker=USER)
         question = asked.first() if answer.run_id else None
         own = terms(question.content) if question else []

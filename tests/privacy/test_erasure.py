@@ -198,6 +198,19 @@ def test_anothers_answer_that_repeated_their_fact_is_withdrawn(tenant, talk, tea
     assert teammate.text("Thanks", after=repeated) == "Noted."
 
 
+def test_so_is_an_answer_that_repeated_it_later_in_that_conversation(tenant, talk, teammate):
+    talk.say("The milk supplier is Zanzibarly", finds=SUPPLIER)
+    first = teammate.say("Is the milk supplier good?", "Yes.")
+    silent = teammate.say("Thanks", "You are welcome.", after=first)
+    repeated = teammate.say("What was its name?", "Zanzibarly.", after=silent)
+    erase(talk.scope)
+    assert tables_holding(tenant, STEM) == set()
+    runs = [find_run(teammate.scope, run.pk) for run in (first, silent, repeated)]
+    assert [summarise_run(run)["text"] for run in runs] == ["Yes.", "You are welcome.", WITHDRAWN]
+    with scoped(teammate.scope):
+        assert not Memory.objects.filter(speaker="assistant", hidden="").exists()
+
+
 def test_a_stock_movement_stays_and_loses_its_person(tenant, scope):
     with scoped(scope):
         milk = Product.objects.create(tenant=tenant, sku="M", sku_key="m", name="Milk")
