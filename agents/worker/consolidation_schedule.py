@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -25,9 +26,14 @@ BUSY_DELAY = timedelta(seconds=30)
 
 
 def schedule_nap(run: Run) -> None:
-    if settings.SYMFONIC_NAP_TURNS:
+    """After the commit: a tenant's runs share this row, and could deadlock on it and its lock."""
+
+    def queue_check() -> None:
         at = timezone.now() + NAP_CHECK_DELAY
         set_due_once(Scope(run.tenant_id), kind=NAP, target=run.tenant_id, at=at)
+
+    if settings.SYMFONIC_NAP_TURNS:
+        transaction.on_commit(queue_check, robust=True)
 
 
 def nap_if_due(lease: Lease) -> None:

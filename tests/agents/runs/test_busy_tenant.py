@@ -17,7 +17,7 @@ from agents.models import ModelCall
 from agents.providers.scripted import ScriptedProvider
 from agents.runs import transitions
 from agents.runs.async_db import read_off_loop, write_off_loop
-from agents.runs.control import start_run
+from agents.runs.control import cancel_run, start_run
 from agents.runs.feed import RunReader
 from agents.worker.journal import RunJournal
 from memory.consolidation.reports import queue_report
@@ -26,6 +26,8 @@ from memory.models import Memory, Report
 from memory.store.episodes import Episode
 from memory.store.writes import write_memory
 from tenants.audit import lock_tenant
+from tenants.jobs import limit_lock_wait
+from tenants.models import Job
 from tenants.scope import Scope, scoped
 from tests.support.holding import HANG, share_taken
 from tests.support.jobs import perform_now
@@ -67,6 +69,21 @@ def test_no_lock_is_taken_for_a_nap_while_a_run_is_under_way(scope, settings):
         lock_tenant(scope)
         thread.submit(perform_now, "nap", whole).result(HANG)
         assert Report.objects.count() == 1
+
+
+def test_a_run_ends_while_another_that_has_just_ended_is_not_yet_committed(scope, settings):
+    settings.SYMFONIC_NAP_TURNS = 10
+    first, second = (start_run(scope, message="Hello", wake_worker=False) for _ in range(2))
+
+    def cancel_second():
+        with scoped(scope):
+            limit_lock_wait()
+            cancel_run(scope, run_id=second.pk)
+
+    with ThreadPoolExecutor(1) as thread, scoped(scope):
+        transitions.cancel(first)  # Next it would wait for the tenant's lock, to audit that.
+        thread.submit(cancel_second).result(HANG)
+    assert Job.objects.filter(kind="nap", target=scope.tenant_id).count() == 1
 
 
 @pytest.mark.parametrize("forgotten", [False, True])
