@@ -54,7 +54,9 @@ def expire_conversations(scope: Scope) -> int:
 
 def schedule_joining(run: Run) -> None:
     at = timezone.now() + JOIN_AFTER
-    set_due(Scope(run.tenant_id), kind="join_deltas", target=run.pk, at=at)
+    with scoped(scope := Scope(run.tenant_id)):
+        if Run.objects.filter(pk=run.pk).exists():
+            set_due(scope, kind="join_deltas", target=run.pk, at=at)
 
 
 def join_saved_deltas(lease: Lease) -> None:

@@ -66,6 +66,8 @@ def perform_run_job(lease: Lease, callbacks: Sequence[Callback] = ()) -> None:
             logger.exception("Run %s failed", run.pk)
             with journal.transaction():
                 transitions.fail(run, "server_error", "The server failed. Its log says why.")
+    if journal.saved_deltas > 2:
+        schedule_joining(run)
     if journal.stop.asked:
         _forget_if_deleted(run)
     if extraction:
@@ -140,8 +142,6 @@ def _run_agent(
         if run.attempt > 1 and any(entry.altered for entry in read_log(run)):
             hide_episodes(scope, ids=[episode_id(run.pk, ASSISTANT)])
         transitions.complete(run)
-        if journal.saved_deltas > 2:
-            schedule_joining(run)
         return extract_inline(run, findings) if findings else None
 
 

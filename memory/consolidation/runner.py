@@ -33,7 +33,7 @@ from tenants.audit import audit, lock_tenant
 from tenants.budgets import OverBudget
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.job_worker import holding
-from tenants.jobs import Lease, LeaseLost, limit_lock_wait, set_leased
+from tenants.jobs import Lease, LeaseLost, limit_lock_wait, set_due, set_leased
 from tenants.models import Person
 from tenants.scope import Scope, scoped
 
@@ -133,7 +133,7 @@ def _run_and_end(
         if status == ReportStatus.RUNNING:
             with scoped(scope):
                 Report.objects.filter(pk=report.pk).update(position=report.position)
-                lease.postpone()
+                set_due(scope, kind=lease.kind, target=report.pk)
         else:
             end_report(scope, report, status)
 

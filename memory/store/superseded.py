@@ -12,6 +12,20 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Kind, Memory, Source
 from memory.store.episodes import ASSISTANT
+from tenants.db import fetch
+from tenants.prepared import array_text
+
+# A conversation's answers form a chain, so this may be as deep as that is long.
+_DRAWING_ON = f"""
+    WITH RECURSIVE reached(id, is_answer) AS (
+        SELECT unnest(%(ids)s::uuid[]), false
+        UNION SELECT answer.id, true FROM reached CROSS JOIN LATERAL (
+            SELECT said.id FROM memory_source JOIN memory_memory said ON said.id = memory_id
+            WHERE evidence_id = reached.id AND kind = '{Kind.EPISODE}' AND speaker = '{ASSISTANT}'
+            OFFSET 0
+        ) answer
+    ) SELECT id FROM reached WHERE is_answer
+"""
 
 
 def outdate_episodes(facts: Sequence[Memory], told: Mapping[UUID, Sequence[UUID]]) -> None:
@@ -49,9 +63,6 @@ def dependent_answers(memories: Sequence[Memory]) -> QuerySet[Memory]:
     answers = Memory.objects.filter(kind=Kind.EPISODE, speaker=ASSISTANT)
     turns = [memory.run_id for memory in memories if memory.run_id]
     echoes = set(answers.filter(run_id__in=turns).values_list("pk", flat=True))
-    latest = echoes | {memory.pk for memory in memories}
-    while latest:
-        drew_on = answers.filter(sources__evidence__in=latest).values_list("pk", flat=True)
-        latest = set(drew_on) - echoes
-        echoes |= latest
+    later = fetch(_DRAWING_ON, ids=array_text(echoes | {memory.pk for memory in memories}))
+    echoes.update(pk for (pk,) in later)
     return answers.filter(pk__in=echoes)

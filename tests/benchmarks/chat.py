@@ -45,7 +45,7 @@ def measuring(folder):
     options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": folder.resolve()}, "text": True}
     with (
         subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[writing], **options) as process,
-        open(reading) as replies,
+        os.fdopen(reading) as replies,
     ):
         os.close(writing)
 

@@ -4,6 +4,7 @@ It runs this file in another checkout too, so it uses only what the first releas
 """
 
 import json
+import os
 import runpy
 import sys
 from collections import deque
@@ -91,7 +92,7 @@ def crowd(shop, chats, rate, seconds, *, settles=True):
 
 def main():
     """The checkout's own harness sets up its servers, and runs this as its chat benchmark."""
-    with open(int(sys.argv.pop()), "w") as replies:
+    with os.fdopen(int(sys.argv.pop()), "w") as replies:
         sys.modules["tests.benchmarks.chat"] = SimpleNamespace(run=partial(serve, replies))
         runpy.run_module("tests.benchmarks", run_name="__main__")
 

@@ -481,6 +481,13 @@ def test_a_question_about_something_remembered_quotes_it(say, text):
     assert reply.text == "From what I remember:\n\n> \\[2026-03-02\\] The milk supplier is Arla"
 
 
+@pytest.mark.parametrize(
+    "text", ["who is the supplier of cola?", "order more milk", "do not cancel the milk order"]
+)
+def test_a_memory_is_not_quoted_for_another_question_or_for_a_command(say, text):
+    assert "Arla" not in say(text, memories=MEMORIES).text
+
+
 def test_a_memory_does_not_stand_in_for_a_live_figure(say):
     reply = say("how much is milk?", memories=["[2026-03-02] milk is £1", *MEMORIES])
     assert calls(reply) == [("product_lookup", {"product": "milk"})]

@@ -263,7 +263,8 @@ class Dialogue:
             each.text for each in message.context if each.kind in ("profile", "memory")
         )
         facts = [m for m in memories if recall.is_informative(m) and self._is_fact(m)]
-        return recall.quote_memories(tokens, facts, self.embed, strictly=strictly)
+        names = [token for token in tokens if self.vocabulary.is_name(token)]
+        return recall.quote_memories(tokens, facts, self.embed, names=names, strictly=strictly)
 
     def _is_fact(self, memory: str) -> bool:
         text = recall.strip_date(memory)

@@ -73,7 +73,7 @@ def quote_traits(question: Tokens, context: Sequence[Context]) -> str | None:
 
 
 def quote_memories(
-    question: Tokens, memories: Sequence[str], embed: Embed, *, strictly: bool
+    question: Tokens, memories: Sequence[str], embed: Embed, *, names: Tokens, strictly: bool
 ) -> str | None:
     """Those of `memories` relevant to the question, newest first. One day's come oldest first."""
     wanted = _topics(question)
@@ -90,6 +90,8 @@ def quote_memories(
         return None
     best = scores.index(max(scores))
     subject, floor = wanted & about[best], max(_MIN_RELEVANCE, scores[best] - 0.15)
+    if subject and names and subject.isdisjoint(_topics(names)):  # Cola's supplier is not milk's.
+        return None
     chosen: list[int] = []
     for at in reversed(range(len(scores))):
         # The coffee supplier is close in meaning to the milk supplier, and is no answer.
