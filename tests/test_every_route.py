@@ -34,7 +34,9 @@ PUBLIC = {
     "/api/v1/": "It says only that there is no such route.",
 }
 # Parameters that name what every member of a tenant may use.
-SHARED = {"document_id", "import_id", "playbook_name", "sku", "tenant_id"}
+SHARED = {"document_id", "import_id", "order_id", "playbook_name", "sku", "tenant_id"}
+# Any member may receive an order, which changes the stock.
+SHARED_TABLES = {f"store_copilot.{name}" for name in ("Product", "PurchaseLine", "PurchaseOrder")}
 
 
 class Intruder:
@@ -103,7 +105,8 @@ def intruder(request, victim, tenant, make_tenant, make_member):
         caller = Intruder(victim, None)
     yield caller
     after = victim.rows()
-    assert [key for key, row in before.items() if str(after.get(key)) != str(row)] == []
+    changed = [key for key, row in before.items() if str(after.get(key)) != str(row)]
+    assert [key for key in changed if not (caller.is_teammate and key[0] in SHARED_TABLES)] == []
     assert caller.is_teammate or after.keys() == before.keys()
 
 

@@ -90,7 +90,12 @@ class OrderReceipt(OrderView):
 
 
 class OrderCancellation(OrderView):
-    @route("Cancel the rest of a purchase order", schemas.PurchaseOrder, body=VersionBody)
+    @route(
+        "Cancel the rest of a purchase order",
+        schemas.PurchaseOrder,
+        body=VersionBody,
+        example={"version": 1},
+    )
     def post(self, request: Request, order_id: UUID) -> Response:
         order = purchase_orders.cancel_order(self.scope, order_id=order_id, **self.body())
         return Response(self.show(order))

@@ -52,6 +52,16 @@ def running(scope, kind):
     return Job.objects.filter(tenant=scope.tenant_id, kind=kind).exclude(lease=None).count()
 
 
+def holding_back(word, gate):
+    """An extractor. Earlier tests may have left messages, which must not take the threads."""
+
+    def extract(shown):
+        assert word not in shown["message"] or gate.wait(10 * HANG)
+        return Reply(NOTHING)
+
+    return extract
+
+
 def completes(scope, run):
     wait_until(lambda: find_run(scope, run.pk).status == "completed")
 
@@ -73,7 +83,7 @@ def test_a_turn_starts_while_another_tenants_forty_wait_for_the_model(stack, sco
 
 def test_slow_extractions_delay_no_reminder_and_no_recovery(stack, tenant, new_scope, other, gate):
     stack.model.responder = lambda body: Reply("Done.")
-    stack.model.extractor = lambda shown: gate.wait(10 * HANG) and Reply(NOTHING)
+    stack.model.extractor = holding_back("van", gate)
     for scope in [new_scope(tenant) for _ in range(12)]:
         completes(scope, start_run(scope, message="My van is blue."))
     wait_until(lambda: running(scope, "extraction") >= 5)
@@ -91,14 +101,18 @@ def test_slow_extractions_delay_no_reminder_and_no_recovery(stack, tenant, new_s
 
 def test_a_dead_workers_extraction_is_taken_up_again(stack, scope, gate):
     stack.model.responder = lambda body: Reply("Done.")
-    stack.model.extractor = lambda shown: gate.wait(10 * HANG) and Reply(NOTHING)
-    run = start_run(scope, message="My van is blue.")
-    wait_until(lambda: stack.model.extractions)
+    stack.model.extractor = holding_back("bus", gate)
+    run = start_run(scope, message="My bus is red.")
+
+    def attempts():
+        return sum("bus" in each["message"] for each in stack.model.extractions)
+
+    wait_until(attempts)
     stack.kill("background")
     stack.model.extractor = lambda shown: Reply(NOTHING)
     stack.start()
     wait_until(lambda: not Job.objects.filter(target=run.pk).exists())
-    assert len(stack.model.extractions) == 2
+    assert attempts() == 2
 
 
 def test_imports_wait_in_the_queue_for_their_tenants_lock(stack, scope):

@@ -35,6 +35,9 @@ def before_call(context, case, kwargs):
         if isinstance(fields, dict):
             for name in fields.keys() & real.keys():
                 fields[name] = _swapped(fields[name], real[name])
+            for line in fields.get("lines") if isinstance(fields.get("lines"), list) else ():
+                if isinstance(line, dict) and "sku" in line:
+                    line["sku"] = _swapped(line["sku"], real["sku"])
             if calls[label] % 2:
                 fields.pop("user_id", None)  # A made-up person would own none of the rows.
 

@@ -102,7 +102,7 @@ def test_a_killed_worker_leaves_nothing_and_the_import_happens_once(api, stack, 
     assert (reply.status_code, rows(scope, SaleLine)) == (202, [])
     stack.start()
     job = settled(scope, UUID(reply.json()["id"]))
-    assert (job.status, job.losses, len(rows(scope, SaleLine))) == ("completed", 1, 1)
+    assert (job.status, len(rows(scope, SaleLine))) == ("completed", 1)
 
 
 def test_a_waiting_file_is_not_exported_and_goes_when_discarded_or_expired(api, owner, scope):

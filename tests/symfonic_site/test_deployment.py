@@ -95,7 +95,12 @@ def test_the_file_runs_nothing_as_root_and_keeps_no_secret():
 
 def test_the_web_process_is_ready_once_migrated_and_healthy_once_a_worker_runs(site):
     assert site.unmigrated.status_code == 503
-    assert site.unmigrated.json() == {"database": True, "broker": True, "migrations": False}
+    assert site.unmigrated.json() == {
+        "database": True,
+        "broker": True,
+        "disk": True,
+        "migrations": False,
+    }
     assert [reply.status_code for reply in site.without_workers] == [200, 503]
     assert site.plain.get("/healthz").status_code == 200
     _, *check = site.deployment.services["web"]["healthcheck"]["test"]
@@ -166,7 +171,7 @@ def test_without_the_broker_the_probes_and_metrics_say_so(site):
     site.deployment.valkey.close()
     statuses = [site.plain.get(path).status_code for path in ("/livez", "/readyz", "/healthz")]
     assert statuses == [200, 503, 503]
-    assert {name: value for name, value in scrape(site).items() if "overdue" not in name[0]} == {
+    assert {name: value for name, value in scrape(site).items() if "service" in name[0]} == {
         ("symfonic_service_up", "database"): 1,
         ("symfonic_service_up", "broker"): 0,
     }
