@@ -1,6 +1,7 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
 import os
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import time
@@ -222,7 +223,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
 with _hide_url_errors("REDIS_URL"):
-    parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
+    _redis = parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
 _VALKEY_TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CHANNEL_LAYERS = {
     "default": {
@@ -231,6 +232,11 @@ CHANNEL_LAYERS = {
     }
 }
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+if REDIS_URL.startswith("rediss://") and "ssl_cert_reqs" not in REDIS_URL:
+    # Celery would accept any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True} | {
+        name: value for name, value in _redis.items() if name.startswith("ssl_")
+    }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A message only wakes a worker, so it needs no acknowledgement, and any number may be fetched.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False, **_VALKEY_TIMEOUTS}

@@ -19,10 +19,12 @@ from agents.providers.hosted import HostedProvider, Json, SdkStream
 from agents.providers.messages import arguments_text, normalise_messages, result_text, with_schema
 from agents.providers.openai import unsupported_at_openai
 from agents.providers.sampling import Sampling, SamplingParams
+from agents.providers.think_tags import ThinkTags
 
 __all__ = ["CompatibleProvider"]
 
 PRESETS = ("compatible", "ollama", "deepseek", "gemini", "kimi")
+_UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
 class CompatibleProvider(HostedProvider):
@@ -82,18 +84,35 @@ class CompatibleProvider(HostedProvider):
     def _unsupported_settings(self) -> Collection[str]:
         if self.name == "openai":
             return unsupported_at_openai(self.model, self._effort)
+        if self.name == SERVICES["kimi"].name:  # Some of its models take only their own.
+            return "temperature", "top_k"
         # It is no part of the protocol. Servers that people run themselves, such as vLLM, add it.
         return () if self.name == "compatible" else ("top_k",)
 
     @property
     def _can_force(self) -> bool:
-        # Ollama ignores a forced tool. The other two refuse one while they think.
+        # Ollama ignores a forced tool. The others refuse one while they think.
+        if "claude-" in self.model:
+            return False
         return self.name not in (SERVICES[preset].name for preset in ("ollama", "deepseek", "kimi"))
 
     def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
+        sampling = self._sampling()
+        if draft.request.output_schema and self.name == SERVICES["ollama"].name:
+            sampling.setdefault("temperature", 0)  # It would use 1.
         return self._client.chat.completions.create(
-            **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
+            **self._body(draft.request), extra_body=sampling, stream=True, timeout=timeout
         )
+
+    def _with_reasoning(self, message: Json) -> Json:
+        """Some services refuse a call that lacks their reasoning, as another model's does."""
+        if not (calls := message.get("tool_calls")):
+            return message
+        if self.name in (SERVICES["deepseek"].name, SERVICES["kimi"].name):
+            return {"reasoning_content": " "} | message
+        if self.name == SERVICES["gemini"].name:
+            return message | {"tool_calls": [_UNSIGNED | calls[0], *calls[1:]]}
+        return message
 
     def _body(self, request: Request) -> Json:
         body: Json = {"model": self.model, "stream_options": {"include_usage": True}}
@@ -109,7 +128,7 @@ class CompatibleProvider(HostedProvider):
                 )
         messages: list[Json] = [{"role": "system", "content": system}] if system else []
         history = normalise_messages(request.messages, self._dialect, self.model)
-        for message in map(_to_wire, history):
+        for message in map(self._with_reasoning, map(_to_wire, history)):
             # Many chat templates require the roles to alternate.
             if messages and message["role"] == messages[-1]["role"] == "user":
                 messages[-1]["content"] = _join_content(messages[-1]["content"], message["content"])
@@ -132,7 +151,7 @@ class CompatibleProvider(HostedProvider):
         return body
 
     def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
-        calls = _CallAssembler(draft)
+        calls, content, details = _CallAssembler(draft), ThinkTags(draft), list[Json]()
         reason, refused, thinking_field = None, False, None
         for chunk in events:
             choice = (chunk.get("choices") or [{}])[0]
@@ -142,17 +161,22 @@ class CompatibleProvider(HostedProvider):
                 yield draft.add_thinking(delta[field])
             if text := delta.get("content") or delta.get("refusal"):
                 refused = refused or not delta.get("content")
-                yield draft.add_text(text)
+                yield from content.add(text)
+            for detail in delta.get("reasoning_details") or ():
+                _add_detail(details, detail)
             for part in delta.get("tool_calls") or ():
                 yield from calls.add(part)
             if usage := chunk.get("usage") or choice.get("usage"):
                 yield _usage(usage)
             reason = choice.get("finish_reason") or reason
+        yield from content.flush()
         if reason:
             draft.stop_reason = "refusal" if refused else self._stop_reason(reason)
         message: Json = {"role": "assistant", "content": draft.text}
         if thinking_field:
             message[thinking_field] = draft.thinking
+        if details:
+            message["reasoning_details"] = details
         if draft.calls:
             message["tool_calls"] = [
                 _call_to_wire(call.id, call.name, call.safe_arguments())
@@ -160,6 +184,18 @@ class CompatibleProvider(HostedProvider):
                 for call in draft.calls
             ]
         draft.items.append(message)
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """OpenRouter streams a signed block in pieces, and needs it back whole."""
+    last = details[-1] if details else {}
+    is_same = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    if is_same and piece.get("type") in ("reasoning.text", "reasoning.summary"):
+        field = piece["type"].removeprefix("reasoning.")
+        words = (last.get(field) or "") + (piece.get(field) or "")
+        last |= {key: value for key, value in piece.items() if value} | {field: words}
+    else:
+        details.append(dict(piece))
 
 
 class _CallAssembler:

@@ -38,7 +38,9 @@ _STATUS_BY_NAME = {
 }
 _CONTEXT_EXCEEDED = re.compile(
     r"context_length_exceeded|exceed_context_size|prompt is too long|maximum context length"
+    r"|longer than the context length"
 )
+_LIMIT_SPENT = re.compile(r"reached your (?:specified )?(?:\w+ )?API usage limits|spend limit")
 
 
 @dataclass
@@ -62,7 +64,8 @@ class ServerError(Exception):
     @property
     def status(self) -> int:
         names = [str(self.fields.get(key) or "") for key in ("code", "type")]
-        if "insufficient_quota" in names:  # It comes as a 429, but waiting does not help.
+        # These come as a 429, but waiting does not help.
+        if "insufficient_quota" in names or _LIMIT_SPENT.search(self.detail):
             return 402
         if self.http_status != 200:
             return self.http_status

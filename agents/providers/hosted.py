@@ -124,6 +124,7 @@ class HostedProvider(ABC):
     def _stop_reason(self, reason: str) -> StopReason:
         if reason not in self.stop_reasons:
             transient = reason in ("error", "insufficient_system_resource")
+            transient |= "MALFORMED_FUNCTION_CALL" in reason.upper()
             raise self._error(f"stopped its reply with the reason {reason!r}.", retryable=transient)
         return self.stop_reasons[reason]
 

@@ -68,9 +68,17 @@ class OpenAIProvider(HostedProvider):
         return unsupported_at_openai(self.model, self._reasoning.get("effort"))
 
     def _open_stream(self, draft: ReplyDraft, timeout: httpx2.Timeout) -> SdkStream:
-        return self._client.responses.create(
-            **self._body(draft.request), extra_body=self._sampling(), stream=True, timeout=timeout
-        )
+        body = self._body(draft.request)
+        try:
+            return self._client.responses.create(
+                **body, extra_body=self._sampling(), stream=True, timeout=timeout
+            )
+        except openai.BadRequestError as error:
+            # Only a verified organisation gets them. A refused request costs nothing.
+            if "summary" not in body.get("reasoning", ()) or "reasoning summar" not in str(error):
+                raise
+        self._reasoning = {name: x for name, x in self._reasoning.items() if name != "summary"}
+        return self._open_stream(draft, timeout)
 
     def _body(self, request: Request) -> Json:
         messages = normalise_messages(request.messages, self._dialect, self.model)

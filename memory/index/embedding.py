@@ -175,7 +175,8 @@ class HostedEmbedder:
                     raise ValueError(message) from None
                 raise EmbedderDown(message) from None
             used(answer.usage.prompt_tokens if answer.usage else 0)
-        return [row.embedding for row in sorted(answer.data, key=lambda row: row.index)]
+        # Gemini leaves out an index of 0.
+        return [row.embedding for row in sorted(answer.data, key=lambda row: row.index or 0)]
 
 
 @cache

@@ -45,8 +45,18 @@ def check_broker() -> None:
             redis_url(), socket_timeout=10, socket_connect_timeout=10
         ) as client:
             client.ping()
+            is_cluster = _is_cluster(client)
     except (redis.RedisError, ValueError) as error:
         raise ServiceError(f"Cannot reach the broker (see REDIS_URL): {error}") from error
+    if is_cluster:
+        raise ServiceError("The broker is in cluster mode, which Celery cannot use. Use one node.")
+
+
+def _is_cluster(client: redis.Redis) -> bool:
+    try:
+        return bool(client.info("cluster").get("cluster_enabled"))
+    except redis.ResponseError:  # A managed service may forbid the command.
+        return False
 
 
 @contextmanager

@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 MAX_NAME, MAX_DESCRIPTION, MAX_SCHEMA = 64, 2_000, 20_000  # Characters.
 MAX_TOOLS = 50  # OpenAI takes 128 in all.
 _NOT_AT_ROOT = ("$schema", "allOf", "anyOf", "oneOf", "not", "enum")  # Providers refuse these.
+_VALUES = ("default", "const", "enum", "examples")  # These hold data, and no schema.
+_PARAMETER_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")  # As Anthropic has it.
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,20 @@ def _convert_tool(server: Server, tool: ListedTool) -> RemoteTool:
     spec = ToolSpec(
         name=_portable_name(tool_prefix(server) + tool.name),
         description=escape_context_tags(description),
-        parameters={"type": "object", "properties": {}} | kept,
+        parameters={"type": "object", "properties": {}} | _with_items(kept),
         writes=not server.is_read_only(tool.name),
     )
     return RemoteTool(tool.name, tool.input_schema, spec)
+
+
+def _with_items(schema: Any) -> Any:
+    """OpenAI refuses an array that does not say what it holds."""
+    if isinstance(schema, list):
+        return list(map(_with_items, schema))
+    if not isinstance(schema, dict):
+        return schema
+    whole = {key: x if key in _VALUES else _with_items(x) for key, x in schema.items()}
+    return {"items": {}} | whole if schema.get("type") == "array" else whole
 
 
 def _portable_name(name: str) -> str:
@@ -86,6 +98,8 @@ def _rejection_reason(remote: RemoteTool, found: dict[str, RemoteTool]) -> str |
     is_valid = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid(parameters)
     if not is_valid or parameters["type"] != "object":
         return "its parameters are no JSON Schema (2020-12) of an object"
+    if not all(map(_PARAMETER_NAME.fullmatch, parameters["properties"])):
+        return "a parameter's name has a character that some models refuse"
     return None
 
 
