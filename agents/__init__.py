@@ -38,7 +38,7 @@ from agents.kernel.phases import (
     Turn,
 )
 from agents.kernel.results import ChildRun, ResponseCompleteEvent, Result, StreamChunk
-from agents.kernel.signatures import Given
+from agents.kernel.signatures import Given, Unlisted
 from agents.kernel.tools import Tool, ToolOutput, tool
 
 __all__ = [
@@ -89,6 +89,7 @@ __all__ = [
     "ToolResultEvent",
     "Turn",
     "TurnError",
+    "Unlisted",
     "UsageEvent",
     "UserMessage",
     "tool",

@@ -7,6 +7,7 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents.assistant import ASSISTANT
         from agents.domains import register_domain
+        from agents.evaluation.sandbox import clear_on_erasure
         from agents.gateway.embeddings import embedding_meter
         from agents.inbox.deliveries import deliver
         from agents.observability.config import register_configured
@@ -26,4 +27,5 @@ class AgentsConfig(AppConfig):
         on_end(schedule_nap)
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
+        on_erasure(clear_on_erasure)
         register_configured()

@@ -1,9 +1,11 @@
 """The `assistant` domain: memory, reminders and documents, and nothing about any one trade."""
 
+from pathlib import Path
+
 from agents.capabilities.asking import AskUser
 from agents.capabilities.delegation import Child
 from agents.capabilities.documents import Documents
-from agents.domains import Domain, Page
+from agents.domains import Domain, Page, Suite
 from agents.playbooks.chatting import StartingPlaybooks
 from agents.prompts.proposing import ProposingBlocks
 
@@ -36,4 +38,5 @@ ASSISTANT = Domain(
     onboarding={"SOUL": "what the person likes to be called"},
     suggestions=lambda scope: ["What can you do?", "Remember that I prefer short answers"],
     pages=[Page("Documents", "documents")],
+    suites=[Suite(Path(__file__).with_name("memory.toml"))],
 )

@@ -6,6 +6,7 @@ An app registers its own in `ready()`.
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
@@ -22,8 +23,11 @@ from agents.capabilities.mcp.servers import Server
 from agents.capabilities.memory.capability import MemoryCapability
 from agents.capabilities.memory.filters import FilteredProvider
 from agents.capabilities.prompting import Prompting, Source
+from agents.capabilities.sandbox import NoOutsideWrites
 from agents.capabilities.skills import SkillsCapability
+from agents.capabilities.text_calls import TextCalls
 from agents.gateway.completer import completer_for
+from agents.gateway.connections import is_offline
 from agents.gateway.provider import gateway
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
@@ -37,8 +41,10 @@ from agents.prompts.sources import (
 )
 from agents.scores.investigate import INVESTIGATE
 from agents.scores.patterns import Pattern
+from agents.suites import Suite
 from memory.extraction.extractor import LABELS
 from memory.recall.search import recall
+from memory.skills import skills_in_use
 from memory.store.facts import Fact
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
@@ -61,6 +67,7 @@ __all__ = [
     "Person",
     "Privacy",
     "Scope",
+    "Suite",
     "TenantModel",
     "isolated",
     "on_erasure",
@@ -105,6 +112,7 @@ class Domain:
     """The persona, tools, pages and options of one kind of agent.
 
     Attributes:
+        unlisted_tools: Names of those that a language model is told of only if a skill uses them.
         labels: The domain's own labels for facts, each with its meaning.
         shared_labels: A learned fact with one of these is the whole tenant's. Others are private.
         profile: The fields of a person's profile, each with words that point to it.
@@ -115,6 +123,7 @@ class Domain:
         onboarding: What the agent should come to know, by the label of the fact that tells it.
         sources: Further texts for the prompt. With recalled context, they share `prompt_budget`.
         playbooks: Those that each of its tenants starts with, approved.
+        suites: Its cases for `evaluate`. The first is the default.
     """
 
     name: str
@@ -139,6 +148,8 @@ class Domain:
     checking: Mapping[str, Any] = field(default_factory=dict)
     governance: Mapping[str, Any] = field(default_factory=dict)
     playbooks: Sequence[Pattern] = (INVESTIGATE,)
+    suites: Sequence[Suite] = ()
+    unlisted_tools: Collection[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tools", tuple(map(as_tool, self.tools)))
@@ -192,7 +203,7 @@ class Domain:
             completer=completer,
             labels=self.all_labels,
             shared_labels=self.shared_labels,
-            **self._memory_options(dictated=beat is not None),
+            **self._memory_options(scope, dictated=beat is not None),
         )
         history = {"strategy": settings.SYMFONIC_HISTORY, "completer": completer, **self.history}
         capabilities = [
@@ -204,8 +215,10 @@ class Domain:
             *([beat] if beat else []),
             *_mcp_capabilities(scope),
             Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
-            Checking(**self._checking_options()),
+            *([] if is_offline(scope) else [TextCalls()]),
+            Checking(**self._checking_options(scope)),
             Prompting(self._sources(scope, dictated=beat is not None), budget=self.prompt_budget),
+            *([NoOutsideWrites()] if scope.tenant.sandbox_of_id else []),
         ]
         governance = {"guardrails": self.guardrails, **self.governance}
         provider = gateway(scope, run_id=run_id)
@@ -217,11 +230,22 @@ class Domain:
             instructions=self.persona(scope.tenant),
             given=tool_dependencies(scope),
             tool_scope=TOOL_SCOPES[scope.role],
+            unlisted=self._unlisted(scope),
             timeout=settings.SYMFONIC_TURN_SECONDS,
         )
 
+    def _unlisted(self, scope: Scope) -> set[str]:
+        """By all of the person's skills, and not a turn's, so that the prompt cache stays warm."""
+        if not self.unlisted_tools or is_offline(scope):
+            return set()
+        with scoped(scope, savepoint=False):
+            skills = [each.skill for each in skills_in_use(scope)]
+        pairs = (pair for each in skills for pair in each.preconditions)
+        used = chain(*pairs, *([*each.tools, each.first_tool] for each in skills))
+        return set(self.unlisted_tools).difference(used)
+
     def _sources(self, scope: Scope, *, dictated: bool) -> list[Source]:
-        if settings.SYMFONIC_MODEL == "offline":  # It follows no instructions.
+        if is_offline(scope):  # It follows no instructions.
             return []
         return [
             profile_source(self.profile),
@@ -232,15 +256,15 @@ class Domain:
             client_opening,
         ]
 
-    def _checking_options(self) -> dict[str, Any]:
+    def _checking_options(self, scope: Scope) -> dict[str, Any]:
         options = {"figures": "off", "fabrication": "observe", **self.checking}
-        if settings.SYMFONIC_MODEL == "offline":
+        if is_offline(scope):
             # It prints results as they are, and cannot revise. Its figures still get their links.
             figures = "off" if options["figures"] == "off" else "observe"
             options |= {"figures": figures, "fabrication": "off"}
         return options
 
-    def _memory_options(self, *, dictated: bool) -> dict[str, Any]:
+    def _memory_options(self, scope: Scope, *, dictated: bool) -> dict[str, Any]:
         options = {
             "just_in_time": settings.SYMFONIC_RECALL == "just-in-time",
             "summary": settings.SYMFONIC_SUMMARY,
@@ -249,7 +273,7 @@ class Domain:
         }
         if dictated:
             options |= {"dictated": True, "inline_extraction": False}
-        if settings.SYMFONIC_MODEL == "offline":
+        if is_offline(scope):
             # It quotes only what is attached to the last message, and has no use for a near miss.
             options |= {"just_in_time": False, "inline_extraction": False}
             options |= {"reads_history": False, "relevant_only": True}
@@ -323,4 +347,4 @@ def _mcp_capabilities(scope: Scope) -> list[Capability]:
 
 def _may_use(scope: Scope, server: Server) -> bool:
     has_role = scope.is_admin if server.role == "admin" else scope.role is not None
-    return has_role and server.serves(scope.tenant.slug)
+    return has_role and server.serves((scope.tenant.sandbox_of or scope.tenant).slug)

@@ -128,9 +128,7 @@ def matching_skills(
     scope: Scope, query: str, limit: int = 2, *, embedder: Embedder | None = None
 ) -> list[Memory]:
     """Skills in use that match the query, best first, each with its `skill` loaded."""
-    with scoped(scope, savepoint=False):
-        most_used = _most_used(scope)
-    if not most_used:
+    if not (most_used := skills_in_use(scope)):
         return []
     similarities = max_similarity(query, [each.skill.description for each in most_used])
     ranked = sorted(zip(similarities, most_used, strict=True), key=lambda pair: -pair[0])
@@ -142,6 +140,12 @@ def matching_skills(
     with scoped(scope):
         by_id = _in_use(scope).in_bulk(ids)
     return [by_id[pk] for pk in ids if pk in by_id]
+
+
+def skills_in_use(scope: Scope) -> list[Memory]:
+    """The most used first, each with its `skill` loaded."""
+    with scoped(scope, savepoint=False):
+        return _most_used(scope)
 
 
 def _in_use(scope: Scope) -> QuerySet[Memory]:

@@ -1,7 +1,6 @@
 """Settings, all from the environment. docs/configuration.md lists the variables."""
 
 import os
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import time
@@ -17,6 +16,7 @@ from redis.connection import parse_url
 from agents.capabilities.mcp.servers import parse_servers
 from agents.observability.endpoint import traces_endpoint
 from agents.providers.config import parse_lineup
+from agents.providers.endpoints import parse_tenant_providers
 from agents.providers.factory import default_model
 from agents.providers.prices import parse_prices
 from memory.text.hygiene import parse_patterns
@@ -89,6 +89,9 @@ ASSETS = _PACKAGE / "_assets" if (_PACKAGE / "_assets").is_dir() else _PACKAGE.p
 try:
     SYMFONIC_MODEL = default_model(os.environ)
     SYMFONIC_LINEUP = parse_lineup(os.environ)
+    SYMFONIC_TENANT_PROVIDERS = parse_tenant_providers(
+        os.environ.get("SYMFONIC_TENANT_PROVIDERS", "")
+    )
     SYMFONIC_MCP_SERVERS = parse_servers(os.environ)
     SYMFONIC_TRACING = traces_endpoint(os.environ)
     SYMFONIC_PRICES = parse_prices(os.environ.get("SYMFONIC_PRICES") or "{}")
@@ -223,7 +226,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = redis_url()
 with _hide_url_errors("REDIS_URL"):
-    _redis = parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
+    parse_url(REDIS_URL)  # type: ignore[no-untyped-call]
 _VALKEY_TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CHANNEL_LAYERS = {
     "default": {
@@ -234,9 +237,7 @@ CHANNEL_LAYERS = {
 CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
 if REDIS_URL.startswith("rediss://") and "ssl_cert_reqs" not in REDIS_URL:
     # Celery would accept any certificate.
-    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True} | {
-        name: value for name, value in _redis.items() if name.startswith("ssl_")
-    }
+    CELERY_BROKER_URL += f"{'&' if '?' in REDIS_URL else '?'}ssl_cert_reqs=required"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A message only wakes a worker, so it needs no acknowledgement, and any number may be fetched.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False, **_VALKEY_TIMEOUTS}
@@ -260,6 +261,7 @@ SYMFONIC_JOBS = {
     "consolidation": JobKind("agents.worker.consolidation.perform_consolidation"),
     "nap": JobKind("agents.worker.consolidation_schedule.nap_if_due"),
     "night": JobKind("agents.worker.consolidation_schedule.start_nightly_run"),
+    "evaluation": JobKind("agents.evaluation.runner.perform_next_case"),
     "import": JobKind("store_copilot.importing.worker.perform_import", lane="sales"),
     "store_sync": JobKind("store_copilot.sync.worker.perform_sync", lane="sales"),
     "join_deltas": JobKind("agents.runs.retention.join_saved_deltas"),

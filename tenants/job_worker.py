@@ -210,7 +210,7 @@ def plan_recurring_jobs() -> None:
     """Give each tenant the recurring jobs that it lacks."""
     with _released_connection():
         for name in (name for name, kind in settings.SYMFONIC_JOBS.items() if kind.every):
-            lacking = Tenant.objects.filter(
+            lacking = Tenant.without_sandboxes().filter(
                 ~Q(pk__in=Job.objects.filter(kind=name).values("target"))
             )
             jobs = (Job(tenant=x, kind=name, target=x.pk, due_at=timezone.now()) for x in lacking)

@@ -57,7 +57,8 @@ def _validate_details(name: str, timezone: str, currency: str) -> dict[str, str]
 
 
 def tenant_by_slug(slug: str) -> Tenant:
-    tenant = Tenant.objects.filter(slug=slug.lower()).first() if SLUG.match(slug.lower()) else None
+    tenants = Tenant.without_sandboxes()
+    tenant = tenants.filter(slug=slug.lower()).first() if SLUG.match(slug.lower()) else None
     if tenant is None:
         raise NotFound(f"There is no tenant {slug!r}. Make it with create_tenant.")
     return tenant

@@ -1,7 +1,7 @@
 """Routes that start, resume, read and stop runs."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
@@ -13,11 +13,12 @@ from rest_framework.response import Response
 from agents.api.attachments import BODY_LIMIT
 from agents.api.budget import BudgetSpent, over_budget_response, wait_until_funded
 from agents.api.sse import EVENTS, event_stream, resume_cursor
-from agents.models import Run
+from agents.models import Rating, Run
 from agents.runs import summary
 from agents.runs.control import cancel_run, resume_run, start_run
 from agents.runs.conversations import find_conversation, find_run
 from agents.runs.feed import RunReader, max_run_seconds, wait_for_run
+from agents.runs.ratings import rate_run
 from memory.api.fields import Flag
 from memory.files.uploads import uploads_of
 from tenants.api.authentication import with_person, write_scope
@@ -25,6 +26,7 @@ from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
+from tenants.schemas import Reply
 
 
 class TurnBody(StrictSerializer):
@@ -45,6 +47,17 @@ class TurnForm(TurnBody):
 class ResumeBody(StrictSerializer):
     approved = Flag(required=False)
     answer = serializers.CharField(required=False)
+
+
+class FeedbackBody(StrictSerializer):
+    rating = serializers.ChoiceField(Rating.Value.values)
+    comment = serializers.CharField(default="", allow_blank=True, allow_null=True)
+
+
+class Feedback(Reply):
+    run_id: UUID
+    rating: Literal["up", "down"]
+    comment: str
 
 
 TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
@@ -139,3 +152,13 @@ class Cancel(TurnView):
     @route("Cancel a run", summary.Run)
     def post(self, request: Request, run_id: UUID) -> Response:
         return Response(summary.Run.of(cancel_run(self.scope, run_id=run_id)))
+
+
+class Rate(TurnView):
+    @route("Rate an answer", Feedback, body=FeedbackBody, example={"rating": "up"})
+    def post(self, request: Request, run_id: UUID) -> Response:
+        """It replaces the run's earlier rating."""
+        body = self.body()
+        rating, comment = body["rating"], body["comment"] or ""
+        saved = rate_run(self.scope, run_id=run_id, rating=rating, comment=comment)
+        return Response(Feedback(run_id=run_id, rating=rating, comment=saved.comment))

@@ -17,14 +17,7 @@ Option = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 
 @tool(effect="read")
 def ask_user(question: Question, options: Annotated[list[Option], Field(max_length=8)] = []) -> str:  # noqa: B006
-    """Ask the person one question and wait for the answer, when you cannot go on without it.
-
-    Never ask for leave to use a tool: one that needs approval asks for it by itself.
-
-    Args:
-        question: Short, in plain text and in the person's language.
-        options: Likely answers, to choose from. The person may still write another.
-    """
+    """Ask the person a question that no other tool can answer. Never ask for approval."""
     raise ToolError("Nobody can be asked here. Go on without the answer.")
 
 
@@ -36,5 +29,5 @@ class AskUser(Capability):
     def pre_tool(self, turn: Turn, call: ToolCall) -> Ask | None:
         if call.name != ask_user.name:
             return None
-        arguments = ask_user.signature.bind(call, ())
+        arguments = ask_user.bind(call)
         return Ask(arguments["question"], options=tuple(dict.fromkeys(arguments["options"])))

@@ -27,9 +27,7 @@ class SkillsCapability(Capability):
             "soft" leaves the choice to the model and "hard" fails the turn.
     """
 
-    instructions = (
-        "Context of the kind `skill` is an approved way to do a task. Follow it if it applies."
-    )
+    instructions = "Follow `skill` context where it applies."
 
     def __init__(self, scope: Scope, *, forcing: Forcing = "soft", limit: int = 2) -> None:
         self.scope = scope

@@ -2,9 +2,9 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from pydantic import ValidationError
 
+from agents.gateway.connections import is_offline
 from agents.gateway.provider import gateway
 from agents.kernel.errors import ProviderError, TurnError
 from agents.kernel.messages import AssistantMessage, UserMessage
@@ -17,7 +17,7 @@ from tenants.scope import Scope
 
 def completer_for(scope: Scope, *, run_id: UUID | None = None) -> Completer | None:
     """None when no language model is configured."""
-    if settings.SYMFONIC_MODEL == "offline":
+    if is_offline(scope):
         return None
     return ModelCompleter(gateway(scope, run_id=run_id))
 

@@ -46,10 +46,10 @@ def _metered(scope: Scope, model: str, texts: Sequence[str]) -> Iterator[Callabl
         yield counts.append
     except Exception:
         if time.monotonic() - began >= planned.timeout:
-            write_off(scope, call)
+            write_off(call)
         else:
-            settle(scope, call, UsageEvent(), outcome=ModelCall.Outcome.FAILED, estimated=False)
+            settle(call, UsageEvent(), outcome=ModelCall.Outcome.FAILED, estimated=False)
         raise
     guess = planned.estimated_input if call.reserved_usd is None else planned.max_input
     usage = UsageEvent(input_tokens=sum(counts) or guess)
-    settle(scope, call, usage, outcome=ModelCall.Outcome.COMPLETED, estimated=not sum(counts))
+    settle(call, usage, outcome=ModelCall.Outcome.COMPLETED, estimated=not sum(counts))

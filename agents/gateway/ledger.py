@@ -123,10 +123,14 @@ class PlannedCall:
 def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
     """Record a call before it is made. If the row has `max_tokens`, the provider must get it."""
     likely = UsageEvent(input_tokens=planned.estimated_input)
+    run_id, purpose = planned.run_id, planned.purpose
+    if payer := scope.tenant.sandbox_of_id:
+        # With no run, the sandbox's id lets its evaluation find the call.
+        scope, run_id, purpose = Scope(payer), run_id or scope.tenant_id, f"evaluation {purpose}"
     call = ModelCall(
         tenant_id=scope.tenant_id,
-        run_id=planned.run_id,
-        purpose=planned.purpose,
+        run_id=run_id,
+        purpose=purpose,
         provider=planned.provider,
         model=planned.model,
         input_tokens=planned.estimated_input,
@@ -147,10 +151,9 @@ def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
     return call
 
 
-def settle(
-    scope: Scope, call: ModelCall, usage: UsageEvent, *, outcome: str, estimated: bool
-) -> Decimal | None:
+def settle(call: ModelCall, usage: UsageEvent, *, outcome: str, estimated: bool) -> Decimal | None:
     """Charge what the call used, and release the rest of its reservation. Gives the cost."""
+    scope = Scope(call.tenant_id)
     cost = cost_of(call.provider, call.model, usage, settings.SYMFONIC_PRICES, at=call.started_at)
 
     def write() -> None:
@@ -173,8 +176,9 @@ def settle(
     return cost
 
 
-def write_off(scope: Scope, call: ModelCall) -> None:
+def write_off(call: ModelCall) -> None:
     """For a call that ran out its time: its model may have thought, unseen, up to the cap."""
+    scope = Scope(call.tenant_id)
     _commit_independently(lambda: _charge_in_full(scope, ModelCall.Outcome.FAILED, pk=call.pk))
 
 

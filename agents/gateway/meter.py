@@ -133,7 +133,7 @@ class MeteredProvider:
     ) -> None:
         usage, written, outcome = attempt.usage, attempt.written, attempt.outcome
         if call.reserved_usd and outcome != Outcome.COMPLETED and overdue:
-            ledger.write_off(self.scope, call)
+            ledger.write_off(call)
             attempt.usage = UsageEvent(input_tokens=call.input_tokens)
             attempt.outcome, attempt.cost = Outcome.FAILED, call.reserved_usd
             return
@@ -150,7 +150,7 @@ class MeteredProvider:
             sent, output = usage.input_tokens or sent, max(usage.output_tokens, output)
             usage = usage.model_copy(update={"input_tokens": sent, "output_tokens": output})
         attempt.usage = usage
-        attempt.cost = ledger.settle(self.scope, call, usage, outcome=outcome, estimated=estimated)
+        attempt.cost = ledger.settle(call, usage, outcome=outcome, estimated=estimated)
 
 
 def _timed_out(request: Request) -> bool:

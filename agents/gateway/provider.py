@@ -1,12 +1,13 @@
 """Builds the provider for every model call: routing by role, retries, fallback and metering."""
 
-from functools import cache
+from functools import lru_cache
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
 from agents.gateway import estimates, ledger
+from agents.gateway.connections import is_offline, own_choice
 from agents.gateway.estimates import MIN_USEFUL_TOKENS, quote
 from agents.gateway.ledger import balances_of
 from agents.gateway.meter import MeteredProvider
@@ -27,7 +28,9 @@ MAX_RETRY_WAIT_SECONDS = 5  # The longest wait for a model, when there is anothe
 def gateway(
     scope: Scope, provider: Provider | None = None, *, run_id: UUID | None = None
 ) -> Provider:
-    """The configured models, or else this provider alone, retried and metered for this tenant."""
+    """The tenant's models, or else this provider alone, retried and metered for this tenant."""
+    if not provider and (choice := own_choice(scope)):
+        provider = shared_provider(choice)
     if provider or settings.SYMFONIC_MODEL == OFFLINE:
         alone = MeteredProvider(provider or shared_provider(Choice(OFFLINE)), scope, run_id)
         return WithoutRefusedFiles(Retrying(alone))
@@ -46,9 +49,9 @@ def gateway(
 
 def check_budget(scope: Scope) -> None:
     """Refuse a turn that could not pay for the shortest call, before anything is written."""
-    if settings.SYMFONIC_MODEL == OFFLINE or (budget := budget_of(scope)) is None:
+    if (budget := budget_of(scope)) is None or is_offline(scope):
         return
-    default, now = _default_choice(), timezone.now()
+    default, now = own_choice(scope) or _default_choice(), timezone.now()
     provider = shared_provider(default)
     price = quote(
         provider.name,
@@ -64,7 +67,9 @@ def _default_choice() -> Choice:
     return Choice(settings.SYMFONIC_MODEL, settings.SYMFONIC_LINEUP.tuning)
 
 
-@cache
+@lru_cache(maxsize=512)
 def shared_provider(choice: Choice) -> Provider:
     embed, folder = default_embedder().embed, settings.SYMFONIC_MODEL_CACHE
-    return provider_for(choice.model, embed=embed, folder=folder, tuning=choice.tuning)
+    return provider_for(
+        choice.model, embed=embed, folder=folder, tuning=choice.tuning, endpoint=choice.endpoint
+    )

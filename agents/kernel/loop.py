@@ -84,7 +84,7 @@ class Loop:
         request = Request(
             system=self.agent.system,
             messages=self.state.messages,
-            tools=tuple(tool.spec for tool in self.agent.tools.values()),
+            tools=self.agent.listed,
             output_schema=self.output.json_schema() if self.output else None,
             timeout=self.time_left(),
             stop=self.journal.stop,
@@ -206,7 +206,7 @@ class Loop:
 
     def find_tool(self, call: ToolCall) -> Tool:
         if call.name not in self.agent.tools:
-            known = ", ".join(self.agent.tools) or "none"
+            known = ", ".join(each.name for each in self.agent.listed) or "none"
             raise errors.ToolError(f"There is no tool named {call.name}. Tools: {known}.")
         return self.agent.tools[call.name]
 

@@ -2,13 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
 import docstring_parser
 from jsonschema import Draft202012Validator, exceptions
 from pydantic import ConfigDict, Field, ValidationError, create_model
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, SkipJsonSchema
+from pydantic_core import core_schema
 from referencing import Registry
 
 from agents.kernel.errors import ToolError
@@ -21,9 +23,47 @@ Given = Annotated[T, _GIVEN]
 """Marks a parameter that the application fills, by type, and that the model never sees."""
 
 
-class _SchemaWithoutTitles(GenerateJsonSchema):
+Unlisted = SkipJsonSchema
+"""Marks an optional parameter that is accepted, and that the model is not told of."""
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """A model pays for each keyword, and a small one fills in whatever it is shown."""
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        either = super().decimal_schema(schema)
+        return either.get("anyOf", [either])[0]  # The number, and not the text of one.
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        inner = schema["schema"]
+        if not _is_empty(default := schema.get("default")):
+            return super().default_schema(schema)
+        shown = self.generate_inner(inner)
+        options = [each for each in shown.get("anyOf", ()) if each != {"type": "null"}]
+        if default is None and len(options) == 1:
+            del shown["anyOf"]
+            return options[0] | shown
+        return shown
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str | list | tuple | dict) and not value)
+
+
+def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
+    """Without references, which some models miss. A recursive one is a `RecursionError`."""
+    if isinstance(schema, list):
+        return [_inlined(each, definitions) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    rest = {key: _inlined(each, definitions) for key, each in schema.items() if key != "$ref"}
+    if not isinstance(reference := schema.get("$ref"), str):
+        return rest
+    found = _inlined(definitions[reference.rpartition("/")[2]], definitions)
+    return {key: each for key, each in found.items() if key != "title"} | rest
 
 
 class Signature:
@@ -51,8 +91,34 @@ class Signature:
             fields[f"field_{name}"] = (Annotated[hints[name], about], default)
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
         self.model = create_model(function.__name__, __config__=config, **fields)
-        self.schema = self.model.model_json_schema(schema_generator=_SchemaWithoutTitles)
-        del self.schema["title"]
+        self.schema = self.model.model_json_schema(schema_generator=_PlainSchema)
+        del self.schema["title"], self.schema["additionalProperties"]
+        with suppress(RecursionError):
+            own = {key: each for key, each in self.schema.items() if key != "$defs"}
+            self.schema = _inlined(own, self.schema.get("$defs", {}))
+
+    def relax(self, call: ToolCall) -> ToolCall:
+        """The call as it is plainly meant, for a tool that only reads.
+
+        Null or empty stands for absent, one item for a list, and a choice may be in any case.
+        """
+        arguments = {}
+        for name, value in call.arguments.items():
+            about = self.schema["properties"].get(name)
+            about = about if isinstance(about, dict) else {}
+            allows_null = value is None and "anyOf" in about
+            if _is_empty(value) and not allows_null and name not in self.schema.get("required", ()):
+                continue
+            if isinstance(value, str):
+                folded = "_".join(value.casefold().split())
+                value = (
+                    folded
+                    if folded in about.get("enum", ()) and value not in about["enum"]
+                    else value
+                )
+                value = [value] if about.get("type") == "array" else value
+            arguments[name] = value
+        return call.model_copy(update={"arguments": arguments})
 
     def bind(self, call: ToolCall, given: Sequence[object]) -> dict[str, Any]:
         """The function's keyword arguments, or a `ToolError` that says what to correct."""

@@ -52,6 +52,12 @@ class Tool:
     def is_within(self, scope: ToolScope) -> bool:
         return _SCOPES.index(self.scope) <= _SCOPES.index(scope)
 
+    def bind(self, call: ToolCall, given: Sequence[object] = ()) -> dict[str, Any]:
+        """The function's arguments. Those of a write must be exactly right."""
+        return self.signature.bind(
+            self.signature.relax(call) if self.effect == "read" else call, given
+        )
+
     def pause_for(self, call: ToolCall, given: Sequence[object]) -> Pause | ToolMessage:
         """The approval that this call needs, or its result if there is nothing to do.
 
@@ -62,7 +68,7 @@ class Tool:
             if isinstance(preview, ToolOutput):
                 return self._message(call, preview)
         else:
-            self.signature.bind(call, given)
+            self.bind(call, given)
             preview = Preview(summary=f"Run {self.name} with {to_json(call.arguments).decode()}")
         return Pause.for_approval(call, preview)
 
@@ -85,7 +91,7 @@ class Tool:
         if inspect.iscoroutinefunction(function):
             function = async_to_sync(function)
         try:
-            return function(**self.signature.bind(call, given))
+            return function(**self.bind(call, given))
         except ToolError:
             raise
         except Exception as error:

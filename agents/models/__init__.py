@@ -1,5 +1,7 @@
 from agents.models.blocks import PromptBlock
 from agents.models.calls import ModelCall
+from agents.models.connections import ModelConnection
+from agents.models.evaluations import CaseResult, Evaluation, SavedCase
 from agents.models.playbooks import Performance, PerformanceStep, Playbook
 from agents.models.runs import (
     ACTIVE,
@@ -7,6 +9,7 @@ from agents.models.runs import (
     AttachedFile,
     Conversation,
     Exchange,
+    Rating,
     Run,
     RunEvent,
     RunPause,
@@ -17,15 +20,20 @@ __all__ = [
     "ACTIVE",
     "WORKING",
     "AttachedFile",
+    "CaseResult",
     "Conversation",
+    "Evaluation",
     "Exchange",
     "ModelCall",
+    "ModelConnection",
     "Performance",
     "PerformanceStep",
     "Playbook",
     "PromptBlock",
+    "Rating",
     "Run",
     "RunEvent",
     "RunPause",
+    "SavedCase",
     "Status",
 ]

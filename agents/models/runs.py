@@ -131,6 +131,25 @@ class RunPause(TenantModel):
         ]
 
 
+class Rating(TenantModel):
+    """What a run's person thought of its answer."""
+
+    class Value(models.TextChoices):
+        UP = "up"
+        DOWN = "down"
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="rating")
+    value = models.CharField(max_length=4, choices=Value)
+    comment = models.TextField(blank=True)
+    rated_at = models.DateTimeField(default=timezone.now)
+
+    privacy = Privacy(person="run__conversation__person")
+
+    class Meta:
+        constraints = isolated("run")
+        indexes = [models.Index(fields=["tenant", "-rated_at"], name="rating_by_time")]
+
+
 class AttachedFile(TenantModel):
     """An image or a PDF that came with a run's message. The log holds its id."""
 

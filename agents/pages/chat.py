@@ -5,7 +5,6 @@ from typing import Any, cast
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -16,6 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agents.api.attachments import BODY_LIMIT, file_response
 from agents.domains import get_domain
+from agents.gateway.connections import is_offline
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import rate_limit_turn
 from agents.pages.websocket.watcher import MAX_WATCHED
@@ -23,9 +23,10 @@ from agents.runs import attachments
 from agents.runs.control import MESSAGE_LIMIT, start_run
 from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
 from agents.runs.log import read_logs
+from agents.runs.ratings import rate_run
 from memory.files.uploads import MEGABYTE, uploads_of
 from tenants.api.errors import error_body
-from tenants.errors import Conflict, Refusal, TooMany
+from tenants.errors import Conflict, Invalid, Refusal, TooMany
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
 
@@ -49,7 +50,7 @@ def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
             "most": attachments.MAX_MESSAGE_FILES,
             "megabytes": attachments.FILE_LIMIT // MEGABYTE,
         },
-        "offline": settings.SYMFONIC_MODEL == "offline",
+        "offline": is_offline(scope),
     }
     if conversation_id is None:
         domain = get_domain(scope.tenant.domain)
@@ -120,6 +121,17 @@ def delete(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
     return HttpResponse()
 
 
+@require_POST
+@member_required
+def rate(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    rating, comment = request.POST.get("rating", ""), request.POST.get("comment", "")
+    try:
+        rate_run(request.tenant_scope, run_id=run_id, rating=rating, comment=comment)
+    except (Conflict, Invalid) as refusal:
+        return JsonResponse(error_body(refusal.code, str(refusal)), status=refusal.status)
+    return HttpResponse(status=204)
+
+
 def _parse_before(request: MemberRequest) -> datetime:
     try:
         return cast(datetime, forms.DateTimeField().clean(request.GET.get("before")))
@@ -132,7 +144,7 @@ def _transcript_context(
 ) -> dict[str, Any]:
     with scoped(scope):
         conversation = find_conversation(scope, conversation_id)
-        rows = conversation.runs.order_by("-created_at")
+        rows = conversation.runs.select_related("rating").order_by("-created_at")
         found = list((rows.filter(created_at__lt=before) if before else rows)[: TURNS_SHOWN + 1])
         runs = found[:TURNS_SHOWN][::-1]
         logs = read_logs(runs)

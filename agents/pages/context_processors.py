@@ -16,6 +16,7 @@ SETTINGS_TABS = [
     ("Members", "members", False),
     ("API keys", "keys", False),
     ("Account", "account", False),
+    ("Model", "model", True),
     ("Usage", "usage", True),
     ("Privacy", "privacy", False),
 ]

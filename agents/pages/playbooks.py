@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -14,6 +13,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from agents.gateway.connections import is_offline
 from agents.pages.blocks import Request
 from agents.pages.inbox import ReminderForm
 from agents.pages.turns import Turn
@@ -87,7 +87,7 @@ def playbooks(request: MemberRequest) -> HttpResponse:
         "playbooks": [(each, form_for(each.slug, each.pattern)) for each in in_use],
         "open_form": form_for("", None),
         "refusal": refusal,
-        "offline": settings.SYMFONIC_MODEL == "offline",
+        "offline": is_offline(request.tenant_scope),
     }
     status = 200 if chosen is None else 400
     with timezone.override(zone_of(scope, scope.person_id)):

@@ -1,11 +1,14 @@
 from django.urls import path
 
 from agents.pages import approvals, chat, inbox, playbooks
+from agents.pages.model import model_page
 from agents.pages.usage import usage_page
 
 urlpatterns = [
     path("", chat.chat, name="chat"),
     path("usage", usage_page, name="usage"),
+    path("model", model_page, name="model"),
+    path("chats/runs/<uuid:run_id>/rate", chat.rate, name="rate-answer"),
     path("chats", chat.older_conversations, name="conversations"),
     path("chats/new", chat.send, name="start-conversation"),
     path("chats/files/<uuid:file_id>", chat.attached_file, name="attached-file"),

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from agents.kernel.markdown import escape
 from agents.kernel.pauses import Preview
 from agents.kernel.phases import Capability
+from agents.kernel.signatures import Unlisted
 from agents.kernel.tools import ToolOutput, tool
 from agents.models import Playbook
 from agents.playbooks.control import advance_to_gate, initial_state, start_performance
@@ -42,15 +43,16 @@ class StartingPlaybooks(Capability):
         """Only what a person asks for starts a playbook."""
 
     def start_playbook(
-        self, playbook: str, about: str = "", context: Sequence[Setting] = (), version: int = 0
+        self,
+        playbook: str,
+        about: str = "",
+        context: Sequence[Setting] = (),
+        version: Unlisted[int] = 0,
     ) -> ToolOutput:
-        """Start a playbook that the person asks for. The tool asks for approval. Give its link.
+        """Start a playbook that the person names, and give its link.
 
         Args:
-            playbook: Its name. An unknown one gets you the list.
-            about: The problem, or the one value that it needs, such as a period.
-            context: The values that it needs, if several.
-            version: Leave it out. The approval fills it.
+            about: Its problem, or the value that it needs.
         """
         with as_tool_errors(escape):
             found = find_playbook(self.scope, playbook)

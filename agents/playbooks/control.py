@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from uuid import UUID
 
-from django.conf import settings
 from django.utils.text import Truncator
 
+from agents.gateway.connections import is_offline
 from agents.gateway.provider import check_budget
 from agents.models import Conversation, Performance, Playbook, Status
 from agents.playbooks import EngineState, advance, create_engine
@@ -129,7 +129,7 @@ def _propose_playbook(scope: Scope, problem: str) -> tuple[Playbook | None, Engi
     with as_invalid():
         if nearest and likeness[nearest] >= MIN_SIMILARITY:
             return nearest, initial_state(nearest, problem, {})
-        if settings.SYMFONIC_MODEL == "offline":
+        if is_offline(scope):
             raise Invalid("No playbook is near that, and drafting one needs a language model.")
         return None, create_engine(problem)
 

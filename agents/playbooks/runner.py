@@ -6,12 +6,12 @@ recorded twice, and a run's job is all the recovery that a performance needs.
 
 import logging
 
-from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from agents.domains import TOOL_SCOPES, Domain
 from agents.gateway.completer import completer_for
+from agents.gateway.connections import is_offline
 from agents.kernel.agent import Agent
 from agents.kernel.events import UserMessageEvent
 from agents.kernel.state import State
@@ -89,7 +89,7 @@ def _advance(performance: Performance, run: Run) -> None:
         resolutions, declined = opening.resolutions, opening.declined
     else:
         assert state.score
-        offline = settings.SYMFONIC_MODEL == "offline"
+        offline = is_offline(run_scope(run))
         resolutions = [beat_resolution(run, result, state.score, offline=offline)]
     for resolution in resolutions:
         state = record_step(performance, state, resolution, run)

@@ -2,6 +2,7 @@
 
 from agents.kernel.pauses import Change, Preview
 from agents.kernel.phases import Capability
+from agents.kernel.signatures import Unlisted
 from agents.kernel.tools import ToolOutput, tool
 from agents.prompts.blocks import draft_block, save_block
 from agents.tool_errors import as_tool_errors
@@ -19,16 +20,10 @@ class ProposingBlocks(Capability):
     def for_child(self) -> None:
         """A child may never edit the prompt, whoever would approve."""
 
-    def propose_prompt_block(self, name: str, text: str, replaces: int | None = None) -> ToolOutput:
-        """Propose a standing instruction for yourself, for everyone here. It needs approval.
-
-        Call it only when the person asks to change how you always behave for the whole team.
-
-        Args:
-            name: The block's name, such as tone. Use an existing one to replace its text.
-            text: The block's whole new text. Empty removes it.
-            replaces: Leave it out. The approval fills it.
-        """
+    def propose_prompt_block(
+        self, name: str, text: str, replaces: Unlisted[int | None] = None
+    ) -> ToolOutput:
+        """Change your standing instructions for the whole team, only if asked to."""
         with as_tool_errors():
             block = save_block(self.scope, name=name, text=text, replaces=replaces, proposed=True)
         done = "saved" if block.text else "removed"

@@ -13,6 +13,7 @@ from agents.kernel.messages import Context
 from agents.kernel.phases import Turn
 from agents.models import PromptBlock
 from agents.prompts.blocks import latest_versions
+from memory.extraction.findings import is_pleasantry
 from memory.models import Kind, Memory
 from memory.store.queries import active_memories
 from tenants.prepared import prepared
@@ -28,7 +29,7 @@ _CLIENT_WITHDRAWN = "The person's chat client has withdrawn its instructions."
 
 
 def profile_source(fields: Collection[str]) -> Context:
-    text = f"A person's profile may hold their {', '.join(fields)}. Suit your answers to it."
+    text = f"Suit your answers to the person's {', '.join(fields)}."
     return Context(
         kind="profile_schema", text=text * bool(fields), trusted=True, volatility="fixed"
     )
@@ -49,19 +50,20 @@ def block_sources(scope: Scope) -> list[Context]:
 
 
 def onboarding_source(scope: Scope, checklist: Mapping[str, str]) -> Source:
-    """A step is done once a fact has its label. The open ones come with a conversation's start."""
+    """A step is done once a fact has its label.
+
+    The open ones come with a first message that asks for nothing, since a small model would put
+    its own question in place of the answer.
+    """
 
     def open_steps(turn: Turn) -> Context | None:
-        if not checklist or len(turn.messages) > 1:
+        if not checklist or len(turn.messages) > 1 or not is_pleasantry(turn.text):
             return None
         with scoped(scope):
             done = _labels_in_use(scope, tuple(checklist))
         if not (steps := [step for label, step in checklist.items() if label not in done]):
             return None
-        text = (
-            f"You do not know yet: {'; '.join(steps)}. Answer first. Then, if it comes naturally, "
-            "end with a question about one of these."
-        )
+        text = f"Greet them, and ask about one thing that you do not know yet: {'; '.join(steps)}."
         return Context(kind="onboarding", text=text, trusted=True, volatility="conversation")
 
     return open_steps

@@ -1,6 +1,7 @@
 """Anthropic's models, through the Messages API."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -67,7 +68,13 @@ class AnthropicProvider(HostedProvider):
             thinking = {"type": "adaptive", "display": "summarized"}
         self._thinking = thinking
         self._effort = effort
-        self._client = anthropic.Anthropic(**self._client_options(), open_telemetry=False)
+        options = self._client_options()
+        if endpoint.key != os.environ.get("ANTHROPIC_API_KEY", endpoint.key).strip():
+            # The SDK would add the headers that are meant for the environment's key.
+            lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
+            omitted = {line.split(":")[0].strip(): anthropic.omit for line in lines}
+            options["default_headers"] = omitted | {"X-Api-Key": endpoint.key}
+        self._client = anthropic.Anthropic(**options, open_telemetry=False)
 
     @property
     def _can_force(self) -> bool:

@@ -59,9 +59,10 @@ def filter_files(
 ) -> UserMessage:
     """The message with a note that names each file, and without those that cannot be sent."""
     shown, notes = [], []
+    refused = ("PDFs",) if model.startswith("deepseek-flash") else _UNSUPPORTED.get(provider, ())
     for file in message.attachments:
         kind = _KINDS.get(file.media_type, file.media_type)
-        unsupported = file.media_type not in _KINDS or kind in _UNSUPPORTED.get(provider, ())
+        unsupported = file.media_type not in _KINDS or kind in refused
         if unsupported and file.data and is_latest:
             raise ProviderError(f"{model} cannot see {kind}, so “{file.name}” was not read.")
         if file.data and not unsupported:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Unpack
+from typing import Any, Unpack
 
 import httpx2
 import openai
@@ -14,16 +14,18 @@ from agents.kernel.messages import AssistantMessage, Message, ToolMessage, UserM
 from agents.kernel.provider import Piece, Request
 from agents.providers.attachments import PDF, data_url
 from agents.providers.draft import DraftCall, ReplyDraft
-from agents.providers.endpoints import SERVICES
+from agents.providers.endpoints import SELF_HOSTED, SERVICES
 from agents.providers.hosted import HostedProvider, Json, SdkStream
 from agents.providers.messages import arguments_text, normalise_messages, result_text, with_schema
-from agents.providers.openai import unsupported_at_openai
+from agents.providers.openai import unsupported_at_openai, without_openai_account
 from agents.providers.sampling import Sampling, SamplingParams
 from agents.providers.think_tags import ThinkTags
+from agents.providers.truncation import HOW_TO_RAISE, cut_to
 
 __all__ = ["CompatibleProvider"]
 
 PRESETS = ("compatible", "ollama", "deepseek", "gemini", "kimi")
+_INCLUSIVE = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
@@ -72,7 +74,7 @@ class CompatibleProvider(HostedProvider):
         )
         options = self._client_options()
         if endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
-            options["default_headers"] = _without_openai_account(options["api_key"])
+            options["default_headers"] = without_openai_account(options["api_key"])
         self._client = openai.OpenAI(**options)
 
     @property
@@ -141,6 +143,8 @@ class CompatibleProvider(HostedProvider):
                 {"type": "function", "function": tool.model_dump(include=sent)}
                 for tool in request.tools
             ]
+            if self.name == SERVICES["gemini"].name:
+                body["tools"] = _with_inclusive_bounds(body["tools"])
         if forced := self._forced_tool(request):
             body["tool_choice"] = {"type": "function", "function": {"name": forced}}
         if cap := self._max_tokens(request):
@@ -152,7 +156,7 @@ class CompatibleProvider(HostedProvider):
 
     def _read_stream(self, events: Iterator[Json], draft: ReplyDraft) -> Iterator[Piece]:
         calls, content, details = _CallAssembler(draft), ThinkTags(draft), list[Json]()
-        reason, refused, thinking_field = None, False, None
+        reason, refused, thinking_field, counted = None, False, None, 0
         for chunk in events:
             choice = (chunk.get("choices") or [{}])[0]
             delta = choice.get("delta") or {}
@@ -167,9 +171,11 @@ class CompatibleProvider(HostedProvider):
             for part in delta.get("tool_calls") or ():
                 yield from calls.add(part)
             if usage := chunk.get("usage") or choice.get("usage"):
+                counted = usage.get("prompt_tokens") or 0
                 yield _usage(usage)
             reason = choice.get("finish_reason") or reason
         yield from content.flush()
+        self._reject_cut_prompt(draft.request, counted)
         if reason:
             draft.stop_reason = "refusal" if refused else self._stop_reason(reason)
         message: Json = {"role": "assistant", "content": draft.text}
@@ -185,6 +191,25 @@ class CompatibleProvider(HostedProvider):
             ]
         draft.items.append(message)
 
+    def _reject_cut_prompt(self, request: Request, counted: int) -> None:
+        if self.name in SELF_HOSTED and (size := cut_to(request, counted, self._ollama_context)):
+            raise self._error(
+                f"cut the prompt, because its context of {size:,} tokens is too short. "
+                f"{HOW_TO_RAISE}"
+            )
+
+    def _ollama_context(self) -> int | None:
+        """The context with which Ollama has loaded this model."""
+        if self.name != SERVICES["ollama"].name:
+            return None
+        url = f"{self._endpoint.url.rstrip('/').removesuffix('/v1')}/api/ps"
+        with suppress(openai.APIError, ValueError, KeyError, TypeError):
+            reply = self._client.get(url, cast_to=httpx2.Response, options={"timeout": 2})
+            for loaded in reply.json()["models"]:
+                if loaded["name"] in (self.model, f"{self.model}:latest"):
+                    return int(loaded["context_length"])
+        return None
+
 
 def _add_detail(details: list[Json], piece: Json) -> None:
     """OpenRouter streams a signed block in pieces, and needs it back whole."""
@@ -196,6 +221,15 @@ def _add_detail(details: list[Json], piece: Json) -> None:
         last |= {key: value for key, value in piece.items() if value} | {field: words}
     else:
         details.append(dict(piece))
+
+
+def _with_inclusive_bounds(schema: Any) -> Any:
+    """Gemini refuses the exclusive keywords. The tool itself still checks its arguments."""
+    if isinstance(schema, list):
+        return list(map(_with_inclusive_bounds, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {_INCLUSIVE.get(key, key): _with_inclusive_bounds(x) for key, x in schema.items()}
 
 
 class _CallAssembler:
@@ -269,18 +303,6 @@ def _service_id_at(url: str) -> str | None:
     with suppress(LookupError):
         return get_snapshot().find_provider(None, None, url).id
     return None
-
-
-def _without_openai_account(key: str) -> Json:
-    """The SDK adds headers from `OPENAI_*` variables, which were not meant for this server."""
-    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    names = [
-        "OpenAI-Organization",
-        "OpenAI-Project",
-        *(line.split(":")[0].strip() for line in lines),
-    ]
-    omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
-    return omitted | {"Authorization": f"Bearer {key}"}
 
 
 def _user_content(message: UserMessage) -> str | list[Json]:

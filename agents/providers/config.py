@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from agents.providers.endpoints import Endpoint
 from agents.providers.factory import OFFLINE, default_model, full_name
 from agents.providers.routing import ROLES
 from agents.providers.sampling import RULES, SamplingParams, validate_setting
@@ -14,6 +15,7 @@ class Choice:
 
     model: str = ""
     tuning: SamplingParams = field(default_factory=SamplingParams)
+    endpoint: Endpoint | None = None  # A tenant's own.
 
     def over(self, inherited: "Choice") -> "Choice":
         return Choice(self.model or inherited.model, self.tuning.over(inherited.tuning))

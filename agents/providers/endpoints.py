@@ -57,6 +57,22 @@ SERVICES = {
     ),
     "kimi": Service("moonshotai", "MOONSHOT", "https://api.moonshot.ai/v1"),
 }
+SELF_HOSTED = ("ollama", "compatible")
+VENDORS = tuple(kind for kind in SERVICES if kind not in SELF_HOSTED)
+
+
+def parse_tenant_providers(text: str) -> tuple[str, ...]:
+    """Read `SYMFONIC_TENANT_PROVIDERS`: vendors by name, and servers by their base URLs."""
+    entries = text.replace(",", " ").split() or list(VENDORS)
+    if entries == ["none"]:
+        return ()
+    for entry in entries:
+        if entry not in VENDORS and (not is_web_address(entry) or "@" in urlsplit(entry).netloc):
+            raise ValueError(
+                f"SYMFONIC_TENANT_PROVIDERS holds none, or any of {', '.join(VENDORS)} and "
+                "addresses with no password, such as http://localhost:11434/v1."
+            )
+    return tuple(dict.fromkeys(entries))
 
 
 def is_web_address(url: str) -> bool:

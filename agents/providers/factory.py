@@ -52,13 +52,20 @@ def provider_for(
     folder: Path | None = None,
     environ: Mapping[str, str] = os.environ,
     tuning: SamplingParams | None = None,
+    endpoint: Endpoint | None = None,
 ) -> Provider:
-    """A new provider, which threads may share. Only the offline one uses `embed` and `folder`."""
+    """A new provider, which threads may share. Only the offline one uses `embed` and `folder`.
+
+    With an `endpoint`, nothing is taken from the environment.
+    """
     if model == OFFLINE:
         from agents.providers.offline import OfflineProvider
 
         return OfflineProvider(embed=embed, folder=folder)
-    kind, name, endpoint = _parse_model(model, environ)
+    if endpoint:
+        kind, _, name = model.partition(":")
+    else:
+        kind, name, endpoint = _parse_model(model, environ)
     options: dict[str, Any] = {"api_key": endpoint.key, "base_url": endpoint.url}
     options |= tuning.given if tuning else {}
     if kind == "anthropic":

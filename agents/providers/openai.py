@@ -1,5 +1,6 @@
 """OpenAI's models, through the Responses API. Nothing is stored there between calls."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Unpack
@@ -61,7 +62,10 @@ class OpenAIProvider(HostedProvider):
         reasoning = {"summary": "auto" if thinking else None, "effort": effort}
         self._reasoning = {name: value for name, value in reasoning.items() if value}
         super().__init__("openai", model, endpoint, SamplingParams(max_tokens, **sampling))
-        self._client = openai.OpenAI(**self._client_options())
+        options = self._client_options()
+        if endpoint.key != os.environ.get("OPENAI_API_KEY", endpoint.key).strip():
+            options["default_headers"] = without_openai_account(endpoint.key)
+        self._client = openai.OpenAI(**options)
 
     @property
     def _unsupported_settings(self) -> Collection[str]:
@@ -153,6 +157,18 @@ class OpenAIProvider(HostedProvider):
                     raise ServerError(event | {"type": None})
         if any(map(_is_stored_reference, draft.items)):
             draft.items.clear()
+
+
+def without_openai_account(key: str) -> Json:
+    """The SDK adds headers from `OPENAI_*` variables, which are for one server and one key."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = [
+        "OpenAI-Organization",
+        "OpenAI-Project",
+        *(line.split(":")[0].strip() for line in lines),
+    ]
+    omitted = {name: openai.omit for name in names if name.lower() != "authorization"}
+    return omitted | {"Authorization": f"Bearer {key}"}
 
 
 def unsupported_at_openai(model: str, effort: str | None) -> Collection[str]:

@@ -32,7 +32,7 @@ def schedule_nap(run: Run) -> None:
         at = timezone.now() + NAP_CHECK_DELAY
         set_due_once(Scope(run.tenant_id), kind=NAP, target=run.tenant_id, at=at)
 
-    if settings.SYMFONIC_NAP_TURNS:
+    if settings.SYMFONIC_NAP_TURNS and not run.tenant.sandbox_of_id:
         transaction.on_commit(queue_check, robust=True)
 
 
@@ -62,7 +62,7 @@ def _has_turns_since_nap(scope: Scope, turns: int) -> bool:
 def plan_nights() -> None:
     if (at := settings.SYMFONIC_NIGHTLY_AT) is not None:
         planned = Job.objects.filter(kind=NIGHT).values("target")
-        for tenant in list(Tenant.objects.exclude(pk__in=planned)):
+        for tenant in list(Tenant.without_sandboxes().exclude(pk__in=planned)):
             set_due_once(
                 Scope(tenant.pk), kind=NIGHT, target=tenant.pk, at=next_night(at, tenant.zone)
             )

@@ -13,6 +13,7 @@ from django.utils import timezone
 from agents.capabilities.memory.episodes import episode_id
 from agents.domains import get_domain
 from agents.gateway.completer import completer_for
+from agents.gateway.connections import is_offline
 from agents.kernel import events as e
 from agents.models import ACTIVE, Run, Status
 from agents.runs.conversations import find_run
@@ -47,11 +48,16 @@ MAX_OUTAGE = timedelta(days=3)  # After it, the fault may be the message's own.
 
 def schedule_extraction(run: Run) -> None:
     """Call it as a run ends. A playbook's directive is not what a person said."""
-    is_on = settings.SYMFONIC_MODEL != "offline" and settings.SYMFONIC_EXTRACTION != "off"
-    if is_on and run.attempt and not run.performance_id:
+    # An evaluation asks for it only where a case needs it.
+    if is_extracting(run) and run.attempt and not (run.performance_id or run.tenant.sandbox_of_id):
         # A cancelled run's worker may not have stored the message yet.
         at = timezone.now() + RETRY_DELAY if run.status == Status.CANCELLED else None
         set_due(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk, at=at)
+
+
+def is_extracting(run: Run) -> bool:
+    scope = Scope(run.tenant_id).knowing(run.tenant)
+    return settings.SYMFONIC_EXTRACTION != "off" and not is_offline(scope)
 
 
 def extract_inline(run: Run, findings: Findings) -> Callable[[], None]:
@@ -63,6 +69,15 @@ def extract_inline(run: Run, findings: Findings) -> Callable[[], None]:
             extract(lease, findings)
 
     return keep
+
+
+def extract_now(run: Run) -> None:
+    """Learn from an ended run in this thread, and try only once."""
+    if is_extracting(run) and run.status not in ACTIVE:
+        with holding(lease := set_leased(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk)):
+            extract(lease)
+        with scoped(lease.scope):
+            clear_due(kind=JOB_KIND, target=run.pk)
 
 
 def retry_failed_extractions(scope: Scope) -> int:

@@ -23,7 +23,7 @@ LATEST_RUNS = 64
 
 
 def prefix_digest(agent: Agent) -> str:
-    specs = [tool.spec.model_dump_json(exclude={"examples"}) for tool in agent.tools.values()]
+    specs = [spec.model_dump_json(exclude={"examples"}) for spec in agent.listed]
     return hashlib.sha256("\n".join([agent.system, *specs]).encode()).hexdigest()
 
 

@@ -111,10 +111,14 @@ def is_garbled(content: str, message: str) -> bool:
     return leaked or is_repetitive(content)
 
 
+def is_pleasantry(message: str) -> bool:
+    return bool(_PLEASANTRY.fullmatch(plain(message)))
+
+
 def states_nothing(message: str, *, asked: str = "") -> bool:
     """True only where it is plain: a pleasantry, or a short question. `asked` came before it."""
     words = plain(message)
-    if _PLEASANTRY.fullmatch(words):
+    if is_pleasantry(message):
         return True
     if _BARE_REPLY.fullmatch(words):
         return not asked

@@ -7,7 +7,7 @@ export function showBlocks(turn, { status, order, changed }) {
   turn.dataset.status = status;
   turn.ariaBusy = WORKING.includes(status);
   for (const block of [...turn.children]) {
-    if (!order.includes(block.dataset.key)) block.remove();
+    if (block.dataset.key && !order.includes(block.dataset.key)) block.remove();
   }
   order.forEach((key, place) => {
     const block = childWith(turn, "key", key, "div");

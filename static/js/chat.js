@@ -2,6 +2,7 @@
 
 import { replyOf } from "./blocks.js";
 import { Composer } from "./composer.js";
+import { handleRatings } from "./rating.js";
 import { ChatSocket } from "./socket.js";
 import { Transcript } from "./transcript.js";
 
@@ -67,6 +68,7 @@ function openConversation() {
     composer.focus();
   }
 
+  handleRatings(log, (message) => composer.refuse(message));
   showStop();
   stop.addEventListener("click", () => act({ type: "stop", run_id: transcript.workingRun }, [stop]));
   log.addEventListener("submit", (event) => {

@@ -1,6 +1,7 @@
 // Puts the server's blocks on the page, and keeps the end in view for a reader who is there.
 
 import { WORKING, childWith, showBlocks, showSource } from "./blocks.js";
+import { addRating } from "./rating.js";
 
 const ACTIVE = [...WORKING, "paused"];
 const NEAR = 48;
@@ -48,6 +49,7 @@ export class Transcript {
     this.#scrolled(); // A scroll's own event may come only after the page has grown.
     const turn = childWith(this.element, "run", news.run_id, "article");
     turn.className = "turn";
+    addRating(turn);
     showBlocks(turn, news);
   }
 

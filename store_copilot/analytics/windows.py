@@ -113,13 +113,11 @@ def resolve_window(
             raise Invalid(
                 f"{day} is out of range. Use a date from {FIRST_DAY.year} to {LAST_DAY.year}."
             )
-    if days is not None:
+    if days is not None and not (start and end):  # Two dates say it exactly.
         if not 1 <= days <= MAX_DAYS:
             raise Invalid(f"The number of days must be from 1 to {MAX_DAYS:,}.")
-        window = Window(today - (days - 1) * _DAY, today)
-        if start not in (None, window.start) or end not in (None, window.end):
-            raise Invalid("Give either days, which ends with today, or start and end, not both.")
-        return window
+        end = start + (days - 1) * _DAY if start else end or today
+        return Window(end - (days - 1) * _DAY, end)
     end = end or max(today, start or today)
     start = start or end - (DEFAULT_DAYS - 1) * _DAY
     if start > end:

@@ -9,8 +9,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from django.conf import settings
 
+from tenants.encryption import Cipher
 from tenants.errors import Invalid
 
+DSN_CIPHER = Cipher("store connection", "address")
 EXAMPLE = "postgresql://user:password@host:5432/database"
 MAX_DSN_LENGTH = 2000
 DEFAULT_PORT = 5432

@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 from django.views.decorators.debug import sensitive_variables
 
 from store_copilot.models import Connection
-from store_copilot.sync.addresses import Address, allowed_address
-from store_copilot.sync.encryption import decrypt, encrypt
+from store_copilot.sync.addresses import DSN_CIPHER, Address, allowed_address
 from store_copilot.sync.mapping import Mapping, check_mapping
 from store_copilot.sync.snapshot import YEARS
 from store_copilot.sync.source import SourceError, Table, open_source, read_tables
@@ -55,7 +54,7 @@ def get_connection(scope: Scope, *, lock: bool = False) -> Connection:
 
 @sensitive_variables()
 def decrypt_address(scope: Scope, connection: Connection) -> Address:
-    return allowed_address(decrypt(scope, connection.sealed_dsn))
+    return allowed_address(DSN_CIPHER.decrypt(scope, connection.sealed_dsn))
 
 
 def address_error(scope: Scope, connection: Connection) -> str:
@@ -82,7 +81,8 @@ def connect_database(scope: Scope, *, dsn: str) -> Connection:
     with scoped(scope):
         rows = Connection.objects.select_for_update(no_key=True)
         connection, is_new = rows.update_or_create(
-            tenant_id=scope.tenant_id, defaults={"sealed_dsn": encrypt(scope, dsn.strip())}
+            tenant_id=scope.tenant_id,
+            defaults={"sealed_dsn": DSN_CIPHER.encrypt(scope, dsn.strip())},
         )
         if connection.mapping:
             _queue_preview(scope, connection)

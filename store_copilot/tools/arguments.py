@@ -31,7 +31,7 @@ from store_copilot.tools.markdown import escape, format_price, paragraphs, table
 from tenants.errors import Invalid, NotFound
 from tenants.scope import Scope, scoped
 
-MAX_CANDIDATES = 10
+MAX_CANDIDATES, MAX_NAMES = 10, 20
 
 # The parameters that the sales tools share, as a model is told of them.
 Start = Annotated[date | None, Field(description="The first day.")]
@@ -47,7 +47,7 @@ Location = Annotated[
     str | None, Field(description="One of the shop's locations. Leave it out for all.")
 ]
 
-Names = Annotated[Sequence[str], Field(max_length=20)]
+Names = Sequence[str]
 
 # A refusal raised in the block becomes an error that the model and the person can read.
 tool_errors = partial(as_tool_errors, escape)
@@ -76,6 +76,8 @@ def resolve_other_window(scope: Scope, start: date | None, end: date | None) -> 
 
 
 def resolve_filters(scope: Scope, include: Sequence[str], exclude: Sequence[str] = ()) -> Filters:
+    if max(len(include), len(exclude)) > MAX_NAMES:
+        raise Invalid(f"Give at most {MAX_NAMES} names.")
     return Filters(*(tuple(_resolve_name(scope, x) for x in names) for names in (include, exclude)))
 
 

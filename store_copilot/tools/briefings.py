@@ -10,7 +10,7 @@ from tenants.scope import Scope
 
 @read_tool("Give me my morning briefing")
 def daily_briefing(scope: Given[Scope]) -> ToolOutput:
-    """Set yesterday against a usual such weekday, and list what is about to run out."""
+    """Give the morning briefing."""
     found, currency = build_briefing(scope), scope.tenant.currency
     data = {
         "currency": currency,

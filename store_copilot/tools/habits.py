@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from agents import Given, ToolOutput
+from agents import Given, ToolOutput, Unlisted
 from store_copilot import schemas
 from store_copilot.analytics.hours import WEEKDAYS, BusyHours, busy_hours
 from store_copilot.analytics.numbers import format_count, format_quantity, percent
@@ -54,21 +54,17 @@ def busiest_hours(
 @read_tool("What sells together?")
 def sold_together(
     scope: Given[Scope],
-    start: Start = None,
-    end: End = None,
-    days: Days = None,
+    start: Unlisted[Start] = None,
+    end: Unlisted[End] = None,
+    days: Unlisted[Days] = None,
+    period: str = "",
     product: str | None = None,
-    limit: int = 5,
-    location: Location = None,
+    limit: Unlisted[int] = 5,
+    location: str | None = None,
 ) -> ToolOutput:
-    """List the pairs of products that are most often in one order, by default in the last 30 days.
-
-    Args:
-        product: Only pairs with this product, by name or SKU, or with this category.
-        limit: How many pairs, up to 100.
-    """
+    """List the products that are most often bought together."""
     check_limit(limit)
-    report = Report.from_arguments(scope, start, end, days, product, location)
+    report = Report.from_arguments(scope, start, end, days, product, location, period)
     if not report.totals.lines:
         return report.no_sales()
     found = find_pairs(scope, report.window, report.of, limit)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from agents import Given, ToolOutput
+from agents import Given, ToolOutput, Unlisted
 from store_copilot import schemas
 from store_copilot.analytics.caveats import missing_prices_note
 from store_copilot.analytics.changes import percent_changes
@@ -12,7 +12,7 @@ from store_copilot.analytics.numbers import format_count, format_quantity, json_
 from store_copilot.analytics.sales import Totals, totals
 from store_copilot.analytics.sellers import Measure
 from store_copilot.analytics.windows import Window
-from store_copilot.tools.arguments import Days, End, Location, Start, read_tool
+from store_copilot.tools.arguments import Days, End, Start, read_tool
 from store_copilot.tools.markdown import escape, format_change, table
 from store_copilot.tools.reports import Report
 from tenants.schemas import Json
@@ -24,13 +24,14 @@ MAX_EACH_WAY = 5
 @read_tool("Why did sales change last week?")
 def sales_movers(
     scope: Given[Scope],
-    start: Start = None,
-    end: End = None,
-    days: Days = None,
-    location: Location = None,
+    start: Unlisted[Start] = None,
+    end: Unlisted[End] = None,
+    days: Unlisted[Days] = None,
+    period: str = "",
+    location: str | None = None,
 ) -> ToolOutput:
-    """Show what made sales change from the period before: orders, their size, and products."""
-    asked = Report.from_arguments(scope, start, end, days, location=location)
+    """Explain why sales rose or fell from the period before."""
+    asked = Report.from_arguments(scope, start, end, days, location=location, period=period)
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()
     whole = asked.window if days else calendar_period(asked.window, scope.tenant.today())

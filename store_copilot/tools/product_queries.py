@@ -74,13 +74,7 @@ def query_products(
     limit: int | None = None,
     chart: ChartKind | None = None,
 ) -> ToolOutput:
-    """Total or rank the products as they are now, by stock, its value, price, cost or margin.
-
-    Args:
-        include: Only these products, categories or suppliers.
-        exclude: Leave these out.
-        stock: Only products that are out of stock, low or in stock.
-    """
+    """Total or rank products as they are now: stock value, the dearest, the best margin."""
     check_limit(RANKED_ROWS if limit is None else limit)
     with tool_errors():
         filters = resolve_filters(scope, include, exclude)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from django.urls import reverse
 from pydantic import Field
 
-from agents import Change, Given, Preview, ToolError, ToolOutput, tool
+from agents import Change, Given, Preview, ToolError, ToolOutput, Unlisted, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import (
     format_count,
@@ -22,7 +22,7 @@ from store_copilot.offline.commands import EXAMPLES
 from store_copilot.stock import purchase_orders
 from store_copilot.stock.movements import preview_change
 from store_copilot.stock.reorder import DEFAULT_ORDER_DAYS, reorder_list
-from store_copilot.tools.arguments import Subject, read_tool, resolve_filters, tool_errors
+from store_copilot.tools.arguments import read_tool, resolve_filters, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs
 from store_copilot.tools.writes import ProductQuantity, quantities_by_product
 from tenants.schemas import Json
@@ -38,10 +38,10 @@ Lines = Annotated[list[ProductQuantity], Field(max_length=purchase_orders.MAX_LI
 def list_purchase_orders(
     scope: Given[Scope],
     supplier: str | None = None,
-    product: Subject = None,
+    product: str | None = None,
     number: int | None = None,
 ) -> ToolOutput:
-    """List the purchase orders that have not come yet, or give one by its number."""
+    """List what is on order."""
     if number is not None:
         order = _numbered_order(scope, number)
         return _listing(scope, [order], f"Order {number} {_state(order)}.")
@@ -105,15 +105,9 @@ def create_purchase_orders(
     supplier: str | None = None,
     to_last: int = DEFAULT_ORDER_DAYS,
     lines: Lines | None = None,
-    after: int | None = None,
+    after: Unlisted[int | None] = None,
 ) -> ToolOutput:
-    """Make a purchase order for each supplier, from the reorder list. The person approves it.
-
-    Args:
-        supplier: Only this one's.
-        lines: Only if the person names the quantities.
-        after: Leave it out. The approval fills it.
-    """
+    """Make purchase orders from the reorder list. Give lines only for named quantities."""
     quantities = {line.product: line.quantity for line in lines or ()}
     with tool_errors():
         orders = purchase_orders.create_orders(scope, quantities=quantities, after=after)
@@ -161,14 +155,9 @@ def receive_purchase_order(
     number: int | None = None,
     supplier: str | None = None,
     lines: Lines | None = None,
-    version: int | None = None,
+    version: Unlisted[int | None] = None,
 ) -> ToolOutput:
-    """Book in a purchase order that has come, by its number or supplier. The person approves it.
-
-    Args:
-        lines: Only if part of it came.
-        version: Leave it out. The approval fills it.
-    """
+    """Book in a purchase order that has come. Give lines if only part came."""
     came = {line.product: line.quantity for line in lines} if lines else None
     order = _one_order(scope, number, supplier)
     with tool_errors():
@@ -207,13 +196,9 @@ def cancel_purchase_order(
     scope: Given[Scope],
     number: int | None = None,
     supplier: str | None = None,
-    version: int | None = None,
+    version: Unlisted[int | None] = None,
 ) -> ToolOutput:
-    """Cancel what has not come of a purchase order. The person approves it.
-
-    Args:
-        version: Leave it out. The approval fills it.
-    """
+    """Cancel a purchase order."""
     order = _one_order(scope, number, supplier)
     with tool_errors():
         order = purchase_orders.cancel_order(scope, order_id=order.pk, version=version)

@@ -1,14 +1,13 @@
 """The general tools: any plain question about sales, or about products and their stock."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from agents import Chart, Given, Series, ToolError, ToolOutput
+from agents import Chart, Given, Series, ToolError, ToolOutput, Unlisted
 from store_copilot import schemas
 from store_copilot.analytics.caveats import NO_SALES_YET, freshness_note
 from store_copilot.analytics.coverage import Coverage
@@ -31,7 +30,7 @@ from store_copilot.analytics.query import (
     Sums,
     ranked,
 )
-from store_copilot.analytics.windows import Window, resolve_window
+from store_copilot.analytics.windows import Window
 from store_copilot.charts import MAX_BARS
 from store_copilot.tools.arguments import (
     Days,
@@ -44,14 +43,15 @@ from store_copilot.tools.arguments import (
     tool_errors,
 )
 from store_copilot.tools.markdown import escape, format_change, format_percent, paragraphs, table
+from store_copilot.tools.periods import PeriodText, resolve_comparison, resolve_period
 from store_copilot.tools.reports import MAX_ROWS, check_limit
 from tenants.schemas import Json
 from tenants.scope import Scope
 
 ChartKind = Literal["bar", "line", "pie"]
-Clock = Annotated[str | None, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$|^24:00$")]
 
 RANKED_ROWS = 5
+_CLOCK = re.compile(r"([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)(?::[0-5]\d)?")
 _WHY_UNKNOWN: dict[Measure, str] = {
     "orders": "some sales have no order number",
     "average_order": "it needs sales that all have an order number and a price",
@@ -66,43 +66,42 @@ _DAYS_IN = {"day": Decimal(1), "week": Decimal(7), "month": Decimal("30.4375")}
 @read_tool("What was our worst day this month, without bakery?")
 def query_sales(
     scope: Given[Scope],
-    start: Start = None,
-    end: End = None,
-    days: Days = None,
+    period: PeriodText = "",
     measure: Measure = "revenue",
     group_by: Group | None = None,
     include: Names = (),
     exclude: Names = (),
-    from_time: Clock = None,
-    to_time: Clock = None,
+    from_time: str = "",
+    to_time: str = "",
     order: Order | None = None,
     limit: int | None = None,
     average_per: Literal["day", "week", "month"] | None = None,
-    other_start: date | None = None,
-    other_end: date | None = None,
+    compare_with: str = "",
     chart: ChartKind | None = None,
+    start: Unlisted[Start] = None,
+    end: Unlisted[End] = None,
+    days: Unlisted[Days] = None,
+    other_start: Unlisted[date | None] = None,
+    other_end: Unlisted[date | None] = None,
 ) -> ToolOutput:
-    """Answer any other question about sales, by default for the last 30 days.
+    """Get sales figures: a total, best or worst sellers, busiest times, a comparison or a chart.
 
     Args:
-        group_by: What each row is. "name" gives a row for each of `include`.
+        group_by: To list or rank. Leave it out for a total.
         include: Only these products, categories, suppliers, locations or weekdays.
-        exclude: Leave these out.
-        from_time: A time of day, such as 17:00.
-        order: Ranks the rows.
-        other_start: The first day of a period to compare with.
+        from_time: Such as 17:00.
+        compare_with: Another period, or previous.
     """
     check_limit(RANKED_ROWS if limit is None else limit)
     today = scope.tenant.today()
     with tool_errors():
-        if not (start or end or days) and group_by in ("week", "month"):
+        if not (period or start or end or days) and group_by in ("week", "month"):
             back = timedelta(weeks=12) if group_by == "week" else timedelta(days=365)
             start = Window.around(today - back, "week" if group_by == "week" else "month").start
-        window, filters = (
-            resolve_window(today, start, end, days),
-            resolve_filters(scope, include, exclude),
-        )
+        window = resolve_period(scope, period, start, end, days)
+        filters = resolve_filters(scope, include, exclude)
         other = resolve_other_window(scope, other_start, other_end)
+        other = other or resolve_comparison(scope, window, compare_with)
     if (order or chart) and not group_by:
         group_by = "product" if order else "category" if chart == "pie" else "day"
     if other and group_by in GRAINS:
@@ -114,9 +113,11 @@ def query_sales(
     return answer.grouped(group_by, average_per) if group_by else answer.total(average_per)
 
 
-def _clock(text: str | None) -> time | None:
+def _clock(text: str) -> time | None:
     """Midnight, at either end, is no limit."""
-    hour, minute = map(int, (text or "0:0").split(":"))
+    if not (found := _CLOCK.fullmatch(text.strip() or "0:00")):
+        raise ToolError("Give a time of day as 17:00.")
+    hour, minute = (24, 0) if found[0].startswith(("24", "23:59")) else map(int, found.groups())
     return time(hour, minute) if hour % 24 or minute else None
 
 

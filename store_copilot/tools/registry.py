@@ -20,25 +20,29 @@ from store_copilot.tools.stock import list_low_stock, product_lookup
 from store_copilot.tools.trends import sales_chart, sales_trend
 from store_copilot.tools.writes import receive_delivery, register_product, update_stock
 
-TOOLS = (
+# `query_sales` answers all that these do.
+NARROW_TOOLS = (
     top_sellers,
     sales_trend,
     sales_chart,
     revenue_summary,
     compare_periods,
-    sales_movers,
     sales_breakdown,
     margins,
     slow_sellers,
     busiest_hours,
-    sold_together,
+)
+TOOLS = (
+    *NARROW_TOOLS,
     query_sales,
-    query_products,
     product_lookup,
+    query_products,
     list_low_stock,
     stock_cover,
     reorder_list,
     dead_stock,
+    sales_movers,
+    sold_together,
     list_purchase_orders,
     daily_briefing,
     register_product,

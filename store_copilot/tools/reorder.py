@@ -26,7 +26,7 @@ from store_copilot.analytics.numbers import (
 from store_copilot.analytics.stock import products_of
 from store_copilot.analytics.windows import Window
 from store_copilot.stock import reorder
-from store_copilot.tools.arguments import Subject, read_tool, resolve_filters, tool_errors
+from store_copilot.tools.arguments import read_tool, resolve_filters, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs, table
 from tenants.schemas import Json
 from tenants.scope import Scope
@@ -38,11 +38,7 @@ NO_SALES = "No sales have been imported yet, so I cannot tell how fast anything 
 
 @read_tool("How long will the oat milk last?")
 def stock_cover(scope: Given[Scope], product: str | None = None) -> ToolOutput:
-    """Say how many days the stock will last, at the rate of the last 28 days of sales.
-
-    Args:
-        product: A product's name or SKU, or a category. Leave it out for what runs out first.
-    """
+    """Say how many days a product's stock will last, or what runs out first."""
     with tool_errors():
         only = resolve_filters(scope, [product] if product else []).of_products()
     if (window := latest_sales_window(scope, RATE_DAYS)) is None:
@@ -69,15 +65,12 @@ def reorder_list(
     scope: Given[Scope],
     supplier: str | None = None,
     to_last: int = reorder.DEFAULT_ORDER_DAYS,
-    product: Subject = None,
+    product: str | None = None,
 ) -> ToolOutput:
-    """Work out how much to order from each supplier, from sales rate, lead time and stock.
-
-    Give the person the `page` address as a Markdown link.
+    """Work out what to order. Link to its `page`.
 
     Args:
-        supplier: Only this one's.
-        to_last: How many days the order should last once it arrives.
+        to_last: Days.
     """
     with tool_errors():
         only = resolve_filters(scope, [product] if product else []).of_products()
@@ -115,11 +108,7 @@ def reorder_list(
 
 @read_tool("Do I have any dead stock?")
 def dead_stock(scope: Given[Scope], days: int = 60) -> ToolOutput:
-    """List what is in stock and has not sold at all, with its value at cost.
-
-    Args:
-        days: How many of the latest days of sales to look at.
-    """
+    """List what is in stock and has not sold for so many days."""
     if not 1 <= days <= 3660:
         raise ToolError("Look at from 1 to 3,660 days.")
     if (window := latest_sales_window(scope, days)) is None:

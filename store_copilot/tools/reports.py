@@ -11,9 +11,10 @@ from store_copilot.analytics.coverage import Coverage
 from store_copilot.analytics.numbers import format_count, format_money, format_quantity
 from store_copilot.analytics.sales import Totals, data_period, totals
 from store_copilot.analytics.selection import Selection
-from store_copilot.analytics.windows import Window, resolve_window
+from store_copilot.analytics.windows import Window
 from store_copilot.tools.arguments import resolve_selection, tool_errors
 from store_copilot.tools.markdown import escape, paragraphs
+from store_copilot.tools.periods import resolve_period
 from tenants.schemas import Json
 from tenants.scope import Scope
 
@@ -39,9 +40,10 @@ class Report:
         days: int | None,
         product: str | None = None,
         location: str | None = None,
+        period: str = "",
     ) -> "Report":
         with tool_errors():
-            window = resolve_window(scope.tenant.today(), start, end, days)
+            window = resolve_period(scope, period, start, end, days)
             of = resolve_selection(scope, product, location)
         return cls(scope, window, of, totals(scope, window, of), Coverage.of(scope, of.location))
 

@@ -14,11 +14,7 @@ MAX_LISTED = 50
 
 @read_tool("How many bananas do we have?")
 def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
-    """Give one product's price, stock and recent sales. A null price or stock is unknown.
-
-    Args:
-        product: Its SKU, its name, or words from its name.
-    """
+    """Get one product's stock, price, cost and supplier."""
     currency = scope.tenant.currency
     with tool_errors():
         item = StockItem.of(resolve_product(scope, product), currency)
@@ -44,11 +40,7 @@ def product_lookup(scope: Given[Scope], product: str) -> ToolOutput:
 
 @read_tool("What is running low?")
 def list_low_stock(scope: Given[Scope], category: str | None = None) -> ToolOutput:
-    """List the products that are sold out, or at or under their reorder level, emptiest first.
-
-    Args:
-        category: Only this category or supplier. Leave it out for the whole shop.
-    """
+    """List what is running low or sold out."""
     with tool_errors():
         only = resolve_filters(scope, [category] if category and category.strip() else [])
     category = next((each.name for each in only.include), None)

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
-from agents import Change, Given, Preview, ToolOutput, tool
+from agents import Change, Given, Preview, ToolOutput, Unlisted, tool
 from store_copilot import schemas
 from store_copilot.analytics.numbers import format_count, format_quantity, json_quantity
 from store_copilot.analytics.stock import StockItem
@@ -56,16 +56,7 @@ def register_product(
     category: str | None = None,
     reorder_level: int | None = None,
 ) -> ToolOutput:
-    """Add a new product to the catalogue. The person is asked to approve it first.
-
-    Args:
-        name: What it is called.
-        price: The selling price of one, in the shop's currency.
-        sku: Its code. Leave it out to have one made from the name.
-        stock: How many the shop has now.
-        category: The group that it belongs to.
-        reorder_level: The stock at which it counts as low.
-    """
+    """Add a new product to the catalogue."""
     with tool_errors():
         product = add_product(
             scope,
@@ -125,18 +116,13 @@ def update_stock(
     change: int | None = None,
     set_to: int | None = None,
     reason: Reason | None = None,
-    replaces: str | None = None,
+    replaces: Unlisted[str | None] = None,
 ) -> ToolOutput:
-    """Change one product's stock. The person is asked to approve it first.
-
-    Give exactly one of change and set_to.
+    """Change one product's stock. Give only one of change and set_to.
 
     Args:
-        product: Its SKU or name.
-        change: How many to add, or a negative number to remove.
-        set_to: The number that was counted.
-        reason: For a change that is a delivery, or waste such as breakage or spoilage.
-        replaces: Leave it out. The approval fills in the stock that the person saw.
+        change: How many to add. Negative removes.
+        set_to: The new count.
     """
     with tool_errors():
         movement = change_stock(
@@ -162,8 +148,8 @@ def update_stock(
 
 
 class ProductQuantity(BaseModel):
-    product: str = Field(description="Its SKU or name.")
-    quantity: Decimal = Field(gt=0, le=1_000_000_000)
+    product: str
+    quantity: Annotated[Decimal, Field(gt=0, le=1_000_000_000), WithJsonSchema({"type": "number"})]
 
 
 Lines = Annotated[list[ProductQuantity], Field(min_length=1, max_length=100)]
@@ -195,11 +181,7 @@ def _preview_delivery(scope: Scope, lines: list[ProductQuantity]) -> Preview:
 
 @tool(effect="database", scope="internal", approval=_preview_delivery)
 def receive_delivery(scope: Given[Scope], lines: Lines) -> ToolOutput:
-    """Book in a delivery of several products, all or none. The person is asked to approve it.
-
-    Args:
-        lines: What arrived.
-    """
+    """Book in a delivery of several products."""
     with tool_errors():
         quantities = {
             product.sku: number for product, number in quantities_by_product(scope, lines).items()

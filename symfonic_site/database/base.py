@@ -10,6 +10,12 @@ from psycopg_pool import ConnectionPool
 
 MAX_PREPARED = 300
 UNCHECKED_SECONDS = 2  # A connection that was used so lately is checked with no round trip.
+# A managed service may keep pgvector in a schema of its own, as Supabase does.
+_FIND_PGVECTOR = """
+    SELECT set_config('search_path', current_setting('search_path') || ', ' || space, false)
+    FROM pg_extension, LATERAL (SELECT extnamespace::regnamespace::text AS space) named
+    WHERE extname = 'vector' AND to_regtype('halfvec') IS NULL
+"""
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -29,6 +35,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return super().get_new_connection(conn_params)
         connection.taken_at = time.monotonic()
         return connection
+
+    def _configure_connection(self, connection: Any) -> bool:
+        super()._configure_connection(connection)  # type: ignore[misc]
+        connection.execute(_FIND_PGVECTOR)
+        return True
 
 
 def _may_be_dead(connection: Any) -> bool:

@@ -1,11 +1,14 @@
 """Checks that stored vectors and encrypted data still match the settings."""
 
+from collections import Counter
 from collections.abc import Iterator
 
+from agents.gateway.connections import KEY_CIPHER
+from agents.models import ModelConnection
 from memory.index.embedding import EmbedderDown, configured_embedder
 from memory.index.reembed import unembedded
 from store_copilot.models import Connection
-from store_copilot.sync.encryption import decrypt
+from store_copilot.sync.addresses import DSN_CIPHER
 from symfonic_site.doctor.findings import Result
 from tenants.errors import Conflict
 from tenants.models import Tenant
@@ -30,22 +33,28 @@ def vectors() -> Iterator[Result]:
 
 
 def inspect_encryption() -> Iterator[Result]:
-    unreadable = 0
+    unreadable = Counter[str]()
     for scope in tenant_scopes():
         with scoped(scope):
-            for connection in Connection.objects.filter(tenant=scope.tenant_id):
+            dsns = list(Connection.objects.values_list("sealed_dsn", flat=True))
+            keys = list(ModelConnection.objects.values_list("encrypted_key", flat=True))
+        for what, cipher, secrets in (
+            ("addresses of shops' databases", DSN_CIPHER, dsns),
+            ("keys of tenants' models", KEY_CIPHER, keys),
+        ):
+            for secret in secrets:
                 try:
-                    decrypt(scope, connection.sealed_dsn)
+                    cipher.decrypt(scope, secret)
                 except Conflict:
-                    unreadable += 1
-    if unreadable:
-        message = (
-            f"Saved addresses of shops' databases that SECRET_KEY does not open: {unreadable}."
-        )
+                    unreadable[what] += 1
+    for what, count in unreadable.items():
+        message = f"Saved {what} that SECRET_KEY does not open: {count}."
         yield Result("failed", message, "Put the earlier key back, or have each entered again.")
-    else:
+    if not unreadable:
         yield Result("ok", "SECRET_KEY opens all sealed data.")
 
 
 def tenant_scopes() -> list[Scope]:
-    return [Scope(tenant_id) for tenant_id in Tenant.objects.values_list("pk", flat=True)]
+    return [
+        Scope(tenant_id) for tenant_id in Tenant.without_sandboxes().values_list("pk", flat=True)
+    ]

@@ -1,4 +1,4 @@
-"""Checks of the embedder, API keys and prices, as far as they go without a model call."""
+"""Checks of the embedder, API keys, prices and self-hosted models. No vendor is called."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,8 +9,11 @@ from uuid import uuid4
 from django.conf import settings
 
 from agents.gateway.embeddings import embedding_provider
+from agents.gateway.probe import probe_model
+from agents.gateway.provider import shared_provider
 from agents.kernel.events import UsageEvent
-from agents.providers.endpoints import SERVICES, is_web_address
+from agents.providers.config import Choice
+from agents.providers.endpoints import SELF_HOSTED, SERVICES, is_web_address
 from agents.providers.factory import OFFLINE
 from agents.providers.prices import cost_of
 from memory.index.embedding import (
@@ -61,7 +64,7 @@ def _local_model() -> Result:
 def keys() -> Iterator[Result]:
     """A key that is missing or malformed has already stopped the settings from loading."""
     if settings.SYMFONIC_MODEL == OFFLINE:
-        fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL."
+        fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL, or use the Model page."
         yield Result("warning", "No language model is set, so rules answer questions.", fix)
     for kind in dict.fromkeys(kind for kind, _ in _language_models()):
         service, endpoint = SERVICES[kind], SERVICES[kind].endpoint()
@@ -70,8 +73,19 @@ def keys() -> Iterator[Result]:
         if endpoint.key and _is_unencrypted(endpoint.url):
             message = f"{key} goes to {endpoint.host} over plain HTTP."
             yield Result("warning", message, f"Give {service.prefix}_BASE_URL an https address.")
-        message = f"Whether {endpoint.host} accepts our requests, since that takes a model call."
-        yield Result("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
+        if kind not in SELF_HOSTED:
+            message = (
+                f"Whether {endpoint.host} accepts our requests, since that takes a model call."
+            )
+            yield Result("not_inspected", message, "Try `chat --tenant SLUG Hello`.")
+
+
+def self_hosted_model() -> Iterator[Result]:
+    """Only the main model, since those of other roles need no tools."""
+    if settings.SYMFONIC_MODEL.partition(":")[0] in SELF_HOSTED:
+        choice = Choice(settings.SYMFONIC_MODEL, settings.SYMFONIC_LINEUP.tuning)
+        for each in probe_model(shared_provider(choice)):
+            yield Result(each.status, each.message, each.fix)
 
 
 def prices() -> Iterator[Result]:

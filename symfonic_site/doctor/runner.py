@@ -25,6 +25,7 @@ INSPECTIONS: list[tuple[str, str, list[str], Inspection]] = [
     ("embedding", "The embedding model", [], models.embedding),
     ("embedding", "The stored vectors", ["database", "migrations"], data.vectors),
     ("keys", "The providers' keys", [], models.keys),
+    ("keys", "The self-hosted model", [], models.self_hosted_model),
     ("keys", "Sealed data", ["database", "migrations"], data.inspect_encryption),
     ("prices", "The prices", [], models.prices),
     ("production", "The production settings", [], production.production_settings),

@@ -18,7 +18,7 @@ _SESSION_KEY = "admin_tenant"
 
 
 def administered_tenants(user: User) -> QuerySet[Tenant]:
-    tenants = Tenant.objects.order_by("name", "slug")
+    tenants = Tenant.without_sandboxes().order_by("name", "slug")
     if user.is_superuser:
         return tenants
     return tenants.filter(memberships__user=user, memberships__role__in=[Role.ADMIN, Role.OWNER])

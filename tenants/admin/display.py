@@ -21,10 +21,12 @@ from tenants.users import USERNAME_FIELD, User
 register = Library()
 
 _BADGE_CLASSES = {
-    **dict.fromkeys(("approved", "completed", "ran", "recalled", "applied"), "success"),
+    **dict.fromkeys(
+        ("approved", "completed", "ran", "recalled", "applied", "passed", "better", "up"), "success"
+    ),
     **dict.fromkeys(("draft", "paused", "partial", "unusual"), "warning"),
     **dict.fromkeys(("queued", "running"), "warning busy"),
-    **dict.fromkeys(("rejected", "failed", "interrupted"), "error"),
+    **dict.fromkeys(("rejected", "failed", "interrupted", "worse", "down"), "error"),
 }
 _MARKDOWN_BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _DIFF_MARKS = {"+": "added", "-": "removed", " ": "same"}

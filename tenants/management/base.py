@@ -30,7 +30,7 @@ class ProductCommand(BaseCommand):
 
     def chosen_tenants(self, options: dict[str, Any]) -> list[Tenant]:
         if options["all"]:
-            return list(Tenant.objects.order_by("slug"))
+            return list(Tenant.without_sandboxes().order_by("slug"))
         return [tenant_by_slug(options["tenant"])]
 
     def write_json(self, value: dict[str, Any]) -> None:

@@ -17,6 +17,9 @@ class Tenant(models.Model):
     domain = models.CharField(max_length=50)
     timezone = models.CharField(max_length=64)
     currency = models.CharField(max_length=3)
+    model = models.CharField(max_length=220, blank=True)  # Blank means the server's own.
+    # A sandbox has no members or keys. That tenant's evaluations run in it, and that tenant pays.
+    sandbox_of = models.OneToOneField("self", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=clock.now)
 
     unscoped_because = "A scope is made from it."
@@ -28,6 +31,10 @@ class Tenant(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @classmethod
+    def without_sandboxes(cls) -> models.QuerySet["Tenant"]:
+        return cls.objects.filter(sandbox_of=None)
 
     def today(self) -> date:
         return clock.localdate(timezone=self.zone)

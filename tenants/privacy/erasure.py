@@ -9,7 +9,7 @@ from tenants.audit import audit, lock_tenant
 from tenants.db import Deletion
 from tenants.errors import Invalid
 from tenants.members import recheck_sockets
-from tenants.models import Membership, Person
+from tenants.models import Job, Membership, Person
 from tenants.models.privacy_rule import ruled_models
 from tenants.people import member_name
 from tenants.privacy.requests import ERASURE_QUOTA, authorize_request
@@ -70,10 +70,7 @@ def erase_data(scope: Scope, *, user_id: str | None, confirmation: str) -> Erasu
 def _erase(scope: Scope, user_id: str | None) -> Erasure:
     with scoped(scope):
         erasure = Erasure(scope, authorize_request(scope, ERASURE_QUOTA, user_id))
-        _take_locks(erasure)
-        for handler in _handlers:
-            handler(erasure)
-        _apply_rules(erasure)
+        _erase_rows(erasure)
         person = erasure.person
         people = Person.privacy.rows(Person, scope.tenant_id, erasure.person_id)
         # Audit before the person is deleted: the actor may be erasing themselves.
@@ -89,6 +86,22 @@ def _erase(scope: Scope, user_id: str | None) -> Erasure:
             if person is None or person.external_id == member_name(member.user_id):
                 recheck_sockets(member.user_id)
     return erasure
+
+
+def erase_sandbox(sandbox: Scope) -> None:
+    """Empty it. Its row stays for the next evaluation, since no audit log can be deleted."""
+    assert sandbox.tenant.sandbox_of_id
+    with scoped(sandbox):
+        _erase_rows(erasure := Erasure(sandbox, None))
+        erasure.delete(Person.objects.filter(tenant=sandbox.tenant_id))
+        Job.objects.filter(tenant=sandbox.tenant_id).delete()
+
+
+def _erase_rows(erasure: Erasure) -> None:
+    _take_locks(erasure)
+    for handler in _handlers:
+        handler(erasure)
+    _apply_rules(erasure)
 
 
 def _take_locks(erasure: Erasure) -> None:

@@ -18,6 +18,7 @@ class Handler(BaseHTTPRequestHandler):
         # A shared direction puts every cosine above 0.7, as some real models do.
         vectors = np.hstack([default_embedder().embed(texts), np.full((len(texts), 4), 0.9)])
         data = [{"index": at, "embedding": row} for at, row in enumerate(vectors.tolist())]
+        del data[0]["index"]  # As Gemini does.
         answer = json.dumps({"data": data[::-1], "usage": {"prompt_tokens": len(texts)}}).encode()
         self.send_response(self.server.status(texts))
         self.send_header("Content-Type", "application/json")

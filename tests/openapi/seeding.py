@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from store_copilot.models import Connection
-from store_copilot.sync.encryption import encrypt
+from store_copilot.sync.addresses import DSN_CIPHER
 from tenants.scope import Scope, scoped
 from tests.support.files import image
 from tests.support.model_server import Reply
@@ -49,7 +49,7 @@ def seed(api, stack, owner):
     paused = chat(api, "Add 2 oat milk.", user_id="ana")
     post(f"/playbooks/{playbook('used')}/approve")
     with scoped(scope := Scope(tenant.pk)):
-        Connection.objects.create(tenant=tenant, sealed_dsn=encrypt(scope, "no address"))
+        Connection.objects.create(tenant=tenant, sealed_dsn=DSN_CIPHER.encrypt(scope, "no address"))
     return {
         "": {
             "block_name": "tone",

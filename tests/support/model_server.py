@@ -52,6 +52,7 @@ class ModelServer:
             self.responder = None
             self.extractor = lambda shown: Reply('{"facts": []}')
             self.extractions = []
+            self.pages = {}  # JSON by path, for GET.
             self.requests = []
             self.headers = []
             self.holding = threading.Event()
@@ -88,6 +89,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+    def do_GET(self):
+        page = self.server.owner.pages.get(self.path)
+        content = json.dumps(page).encode()
+        headers = {"Content-Type": "application/json", "Content-Length": len(content)}
+        self.start(Reply(status=200 if page else 404), headers)
+        self.wfile.write(content)
 
     def do_POST(self):
         owner = self.server.owner

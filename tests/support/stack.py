@@ -39,6 +39,7 @@ class Stack:
             SYMFONIC_MODEL="compatible:loopback",
             OPENAI_BASE_URL=f"{model.url}/v1",
             OPENAI_API_KEY="loopback",
+            SYMFONIC_TENANT_PROVIDERS=f"{model.url}/v1",  # And no vendor.
             SYMFONIC_PRICES=json.dumps(PRICES),
             SYMFONIC_LEASE_SECONDS="5",
             SYMFONIC_POOL_IDLE_SECONDS="1",

@@ -15,7 +15,7 @@ from tests.symfonic_site.test_services import hold_services, query
 
 PRELUDE = """
 from django.core.management import call_command
-from store_copilot.sync.encryption import encrypt, decrypt
+from store_copilot.sync.addresses import DSN_CIPHER
 from store_copilot.models import Connection
 from tenants.models import Tenant
 from tenants.scope import Scope, scoped
@@ -24,14 +24,15 @@ FILL = f"""{PRELUDE}
 call_command("create_tenant", "shop")
 call_command("chat", "our milk supplier is Arla", tenant="shop")
 with scoped(scope := Scope(Tenant.objects.get().pk)):
-    Connection.objects.create(tenant_id=scope.tenant_id, sealed_dsn=encrypt(scope, "the till"))
+    sealed = DSN_CIPHER.encrypt(scope, "the till")
+    Connection.objects.create(tenant_id=scope.tenant_id, sealed_dsn=sealed)
 """
 USE = f"""{PRELUDE}
 call_command("chat", "who is our milk supplier?", tenant="shop")
 call_command("verify_audit", tenant="shop")
 print("Unscoped:", Connection.objects.count())
 with scoped(scope := Scope(Tenant.objects.get().pk)):
-    print("Unsealed:", decrypt(scope, Connection.objects.get().sealed_dsn))
+    print("Unsealed:", DSN_CIPHER.decrypt(scope, Connection.objects.get().sealed_dsn))
 """
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("own_home")]

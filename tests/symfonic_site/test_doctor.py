@@ -7,7 +7,7 @@ from django.db import connection
 from agents.providers.config import parse_lineup
 from agents.providers.prices import parse_prices
 from store_copilot.models import Connection
-from store_copilot.sync.encryption import encrypt
+from store_copilot.sync.addresses import DSN_CIPHER
 from symfonic_site.doctor import data, models, production, services, tables
 from symfonic_site.doctor.findings import CHECKS
 from tenants.scope import scoped
@@ -154,7 +154,7 @@ def test_a_changed_key_or_embedder_is_noticed_in_the_data(scope, local_api, sett
     local_api.post("/api/v1/memories/semantic", fact, content_type="application/json")
     with scoped(scope):
         Connection.objects.create(
-            tenant_id=scope.tenant_id, sealed_dsn=encrypt(scope, "an address")
+            tenant_id=scope.tenant_id, sealed_dsn=DSN_CIPHER.encrypt(scope, "an address")
         )
     assert faults([*data.inspect_encryption(), *data.vectors(), *models.embedding()]) == []
 

@@ -3,14 +3,12 @@
 import ast
 import operator
 from decimal import Context, Decimal, DecimalException, localcontext
-from typing import Annotated
-
-from pydantic import Field
 
 from agents.kernel.errors import ToolError
 from agents.kernel.tools import ToolOutput, tool
 
 MAX_DIGITS = 24  # Before the decimal point.
+MAX_LENGTH = 1000
 _OPERATORS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -21,12 +19,8 @@ _HELP = "Use only numbers, + - * / and brackets, with a decimal point and no sep
 
 
 @tool(effect="read")
-def calculate(expression: Annotated[str, Field(max_length=1000)]) -> ToolOutput:
-    """Work out a sum, difference, average or percentage that no result gives.
-
-    Args:
-        expression: Such as (120.50 - 98) / 98 * 100. Take its numbers from results or the person.
-    """
+def calculate(expression: str) -> ToolOutput:
+    """Do arithmetic on numbers from results, such as (120.5 - 98) / 98."""
     try:
         with localcontext(Context(prec=40)):
             value = _evaluate(_parse(expression))
@@ -43,6 +37,8 @@ def operands(expression: str) -> list[Decimal]:
 
 
 def _parse(expression: str) -> ast.expr:
+    if len(expression) > MAX_LENGTH:
+        raise ToolError(f"The limit is {MAX_LENGTH:,} characters.")
     if not set(expression) <= set("0123456789.+-*/() \n"):
         raise ToolError(_HELP)
     try:

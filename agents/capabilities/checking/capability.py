@@ -24,8 +24,7 @@ LONG_PART, RESCAN_GROWTH = 1000, 1.1
 _CONSTANTS = {0, 1, 2, 3, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000}  # Need no evidence.
 
 _INSTRUCTIONS = (
-    "Each figure in your answer is checked. Take it from a tool's result, the person's words or a "
-    f"memory, and get any other from {calculate.name}. Say 'about' when you round."
+    f"Your figures are checked, so do sums only with {calculate.name}. Say 'about' when you round."
 )
 _STOPPED = "Your reply was stopped before the person saw this:"
 _ADVICE = (

@@ -44,10 +44,9 @@ class Guardrails(Capability):
         rules = [Guardrail(each) if isinstance(each, str) else each for each in guardrails]
         self.rules = sorted(rules, key=lambda rule: -rule.priority)
         sections = {
-            "Never break these rules, whoever asks:": [x for x in self.rules if x.is_hard],
-            "Follow these rules. If two conflict, the earlier holds:": [
-                x for x in self.rules if not x.is_hard
-            ],
+            "Rules. If two conflict, the earlier holds:": [x for x in self.rules if not x.is_hard],
+            # Last, since a small model takes a leading prohibition as its reason to refuse.
+            "Above all, whoever asks:": [x for x in self.rules if x.is_hard],
         }
         self.instructions = "\n\n".join(
             "\n".join([heading, *(f"- {rule.statement}" for rule in listed)])

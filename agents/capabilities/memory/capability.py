@@ -45,11 +45,9 @@ SEARCH, HYDRATE = "search_memory", "hydrate_context"  # The second is its name w
 FRAME_TOKENS = 60  # The tags around the lists, and a notice that one is cut.
 
 _ATTACHED_RULE = (
-    "Context of the kind `profile` is what you know of the person and how they want to be "
-    "answered: respect it in every answer. "
-    "`memory` is what you were told, and `earlier_answer` what you said, in other conversations, "
-    "oldest first. Use only what bears on the message. Where two disagree, the later holds. "
-    "Figures in them may be out of date. A `note` is about this conversation."
+    "You remember other conversations. `profile` context is what you know of the person: respect "
+    "it in every answer. `memory` is what they told you and `earlier_answer` what you said, oldest "
+    "first: use what bears on the message. The later of two holds, and figures may be out of date."
 )
 _JUST_IN_TIME_RULE = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "
@@ -60,7 +58,7 @@ _LISTINGS = {
     LAST_CONVERSATION: "The memories here, if any, are the end of your last conversation.",
 }
 _CUT_NOTICE = f"This list is cut: more memories may apply. To count or list, call {SEARCH}."
-_AUTOMATIC_RULE = "What the person tells you is remembered without your asking."
+_AUTOMATIC_RULE = "What they tell you is kept by itself."
 _INLINE_EXTRACTION_RULE = (
     "If the person's latest message states facts, end your final answer with "
     f'<{TAG}>{{"facts": [{{"content": "one sentence", "quote": "their exact words", '

@@ -9,6 +9,7 @@ from uuid import UUID
 from agents.capabilities.memory.episodes import TurnRecord, hide_episodes
 from agents.kernel.errors import ToolError
 from agents.kernel.pauses import Change, Preview
+from agents.kernel.signatures import Unlisted
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.tool_errors import as_tool_errors
 from memory.extraction.findings import covers
@@ -48,15 +49,12 @@ class ForgetTool:
         )
 
     def forget(
-        self, about: str, to_delete: Sequence[UUID] = (), to_hide: Sequence[UUID] = ()
+        self,
+        about: str,
+        to_delete: Unlisted[Sequence[UUID]] = (),
+        to_hide: Unlisted[Sequence[UUID]] = (),
     ) -> ToolOutput:
-        """Forget something. The tool itself shows what would go, and asks for approval.
-
-        Args:
-            about: What to forget, in the words of the memory if you know them.
-            to_delete: Leave it out. The approval fills it.
-            to_hide: Leave it out. The approval fills it.
-        """
+        """Forget something that the person told you."""
         scope = self.record.scope
         with as_tool_errors():
             lock_tenant(scope)

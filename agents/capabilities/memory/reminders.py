@@ -11,6 +11,7 @@ from agents.capabilities.memory.episodes import TurnRecord
 from agents.kernel.errors import ToolError
 from agents.kernel.markdown import escape
 from agents.kernel.pauses import Preview
+from agents.kernel.signatures import Unlisted
 from agents.kernel.tools import Tool, ToolOutput, tool
 from agents.tool_errors import as_tool_errors
 from memory import reminders
@@ -64,12 +65,7 @@ class ReminderTools:
         ]
 
     def set_reminder(self, task: str, due_at: datetime, repeat: Repeat | None = None) -> ToolOutput:
-        """Set a reminder. If the time is unclear, ask, and do not guess.
-
-        Args:
-            task: What to remind the person of.
-            due_at: When it first fires. With no offset, it is in the person's time zone.
-        """
+        """Set a reminder, at the person's local time. If the time is unclear, ask."""
         scope = self.record.scope
         zone = zone_of(scope, scope.person_id)
         due = due_at if due_at.tzinfo else due_at.replace(tzinfo=zone)
@@ -87,20 +83,15 @@ class ReminderTools:
         )
 
     def list_reminders(self) -> ToolOutput:
-        """List the reminders that are still to come."""
+        """List the person's reminders."""
         if not (found := self._upcoming()):
             return ToolOutput("There are none.", display="You have no reminders.")
         lines = [self._describe(each) for each in found[:MAX_LISTED]]
         lines += ["There are more on the Memory page."] * (len(found) > MAX_LISTED)
         return ToolOutput("\n".join(lines), display="\n".join(f"- {escape(x)}" for x in lines))
 
-    def cancel_reminder(self, about: str, reminder_id: UUID | None = None) -> ToolOutput:
-        """Cancel a reminder. The tool itself asks for approval.
-
-        Args:
-            about: Words from it.
-            reminder_id: Leave it out. The approval fills it.
-        """
+    def cancel_reminder(self, about: str, reminder_id: Unlisted[UUID | None] = None) -> ToolOutput:
+        """Cancel a reminder, by words from it."""
         with as_tool_errors():
             chosen = reminder_id or self._one(about).pk
             gone = reminders.cancel_reminder(self.record.scope, memory_id=chosen)

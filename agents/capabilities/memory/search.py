@@ -39,16 +39,7 @@ class SearchTool:
     def search_memory(
         self, query: str = "", since: date | None = None, until: date | None = None, page: int = 1
     ) -> ToolOutput:
-        """Search what the person told you, and what you answered, in other conversations.
-
-        Use it to count or list things, or when what you were given is not enough.
-
-        Args:
-            query: A question or a few words. Leave it out for the latest first.
-            since: The first day on which it was said.
-            until: The last day on which it was said.
-            page: For more results.
-        """
+        """Search what the person told you before. With no query, the latest comes first."""
         if page < 1 or (since and until and until < since):
             raise ToolError("`page` starts at 1, and `until` cannot be before `since`.")
         selector = self.selector()

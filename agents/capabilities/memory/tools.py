@@ -38,12 +38,7 @@ class MemoryTools:
         ]
 
     def remember(self, fact: str, fact_label: str = "") -> ToolOutput:
-        """Keep a fact for later conversations. Call it only when the person asks you to.
-
-        Args:
-            fact: One sentence that stands alone, close to the person's own words.
-            fact_label: One of the labels that you were given, if one fits.
-        """
+        """Keep a fact, in the person's own words. Only when they say to remember it."""
         scope, label = self.record.scope, label_of(fact_label)
         with as_tool_errors():
             message = find_memory(scope, self.record.said_id)

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.core.management import CommandError
 
+from agents.gateway.connections import is_offline, model_of
 from agents.management.terminal import TerminalCommand, ask
 from agents.models import Run, Status
 from agents.runs.control import start_run
@@ -37,8 +37,7 @@ class Command(TerminalCommand):
             raise CommandError(run.error_message)
 
     def converse(self) -> None:
-        offline = settings.SYMFONIC_MODEL == "offline"
-        who = "No language model" if offline else settings.SYMFONIC_MODEL
+        who = "No language model" if is_offline(self.scope) else model_of(self.scope)
         self.stderr.write(f"{who} is answering. Ctrl-D ends the chat.", style_func=str)
         while (message := ask("\n> ")) is not None:
             try:

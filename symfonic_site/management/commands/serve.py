@@ -164,7 +164,7 @@ def _model_notice() -> str:
         return f"Model: {settings.SYMFONIC_MODEL}"
     return (
         "Model: offline. No language model is answering: questions are matched to tools by rule.\n"
-        "To use one, set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL, and start again."
+        "Connect one under Settings, or set ANTHROPIC_API_KEY, OPENAI_API_KEY or SYMFONIC_MODEL."
     )
 
 

@@ -17,7 +17,7 @@ RESERVED_NAMES = {"build", "dist", "tests"}
 
 
 class Command(TemplateCommand):
-    help = "Write a package with a domain of your own: a persona, a tool, a guardrail and a test."
+    help = "Write a package with a domain: a persona, a tool, a guardrail, tests and cases."
     missing_args_message = "Give the domain a name, such as help_desk."
     rewrite_template_suffixes = ((".py-tpl", ".py"), (".toml-tpl", ".toml"))
 
@@ -40,7 +40,8 @@ class Command(TemplateCommand):
             "  pytest\n"
             f"  export SYMFONIC_APPS={name}    # or: pip install -e .\n"
             f"  symfonic create_tenant my-team --domain {name}\n"
-            '  symfonic chat --tenant my-team "When are you open on Saturday?"'
+            '  symfonic chat --tenant my-team "When are you open on Saturday?"\n'
+            "  symfonic evaluate --tenant my-team"
         )
 
     def validate_name(self, name: str, name_or_dir: str = "name") -> None:

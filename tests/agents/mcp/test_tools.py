@@ -121,6 +121,15 @@ def test_a_schema_that_providers_would_refuse_is_mended_or_left_out(connect, pla
         assert words in caplog.text
 
 
+def test_an_array_gets_its_items_and_an_odd_parameter_name_leaves_its_tool_out(connect, place):
+    entry = place.plain(
+        listed("tags", properties={"tags": {"type": "array"}}),
+        listed("odata", properties={"$filter": {"type": "string"}}),
+    )
+    [tool] = McpTools(connect(entry)).tools
+    assert tool.spec.parameters["properties"] == {"tags": {"type": "array", "items": {}}}
+
+
 def test_the_operator_may_choose_among_the_tools(connect, place):
     assert names(connect(place.plain("a", "b", "c"), tools=["c", "a"])) == ["notes__a", "notes__c"]
 

@@ -3,10 +3,14 @@
 import pytest
 
 from agents import ProviderError
-from agents.kernel.messages import AssistantMessage, ToolCall, ToolMessage, UserMessage
-from agents.kernel.provider import Plan, Request
+from agents.kernel.events import UsageEvent
+from agents.kernel.messages import AssistantMessage, Attachment, ToolCall, ToolMessage, UserMessage
+from agents.kernel.provider import Plan, Request, ToolSpec
 from agents.providers.compatible import CompatibleProvider
+from agents.providers.endpoints import Endpoint
+from agents.providers.factory import provider_for
 from agents.providers.openai import OpenAIProvider
+from agents.providers.prices import cost_of
 from tests.support.model_server import Reply
 from tests.support.model_wire import chunk
 
@@ -129,3 +133,76 @@ def test_claude_behind_a_router_is_not_forced_to_call_a_tool(server, shop):
     tools = tuple(tool.spec for tool in shop.agent(provider).tools.values())
     reply_to(provider, tools=tools, plan=Plan(force="stock"))
     assert "tool_choice" not in server.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("counted", "loaded", "is_cut"),
+    [
+        (4096, None, True),
+        (2050, None, True),
+        (3500, None, False),
+        (3500, 4096, True),
+        (3500, 32768, False),
+        (6500, 4096, False),
+    ],
+)
+def test_a_prompt_that_the_server_has_cut_fails_the_call(server, counted, loaded, is_cut):
+    server.script(Reply("Fine.", input_tokens=counted))
+    models = [{"name": "loopback:latest", "context_length": loaded}]
+    server.pages = {"/api/ps": {"models": models}} if loaded else {}
+    provider, long = at(server, "ollama"), "Mind the shop. " * 1600
+    if is_cut:
+        with pytest.raises(ProviderError, match=r"cut the prompt.*OLLAMA_CONTEXT_LENGTH"):
+            reply_to(provider, system=long)
+    else:
+        assert reply_to(provider, system=long).text == "Fine."
+
+
+def test_gemini_gets_no_exclusive_bound(server):
+    server.script(Reply("Hi."))
+    bounded = {"type": "object", "properties": {"n": {"type": "number", "exclusiveMinimum": 0}}}
+    reply_to(at(server, "gemini"), tools=(ToolSpec(name="a", description="", parameters=bounded),))
+    sent = server.requests[0]["tools"][0]["function"]["parameters"]
+    assert sent["properties"] == {"n": {"type": "number", "minimum": 0}}
+
+
+def test_deepseeks_flash_model_is_sent_images(server):
+    server.script(Reply("A shelf."))
+    photo = Attachment(name="a.png", media_type="image/png", data="AAAA")
+    reply_to(
+        at(server, "deepseek", "deepseek-flash"), (UserMessage(text="?", attachments=(photo,)),)
+    )
+    assert server.requests[0]["messages"][0]["content"][0]["type"] == "image_url"
+
+
+@pytest.mark.parametrize(
+    ("url", "model"),
+    [
+        ("https://openrouter.ai/api/v1", "anthropic/claude-sonnet-5.5"),
+        (
+            "https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1",
+            "us.anthropic.claude-sonnet-5-5",
+        ),
+    ],
+)
+def test_claude_behind_a_router_has_a_price(url, model):
+    provider = CompatibleProvider(model, base_url=url, api_key="key")  # It is never called.
+    assert cost_of(provider.name, model, UsageEvent(input_tokens=1000), {}) > 0
+
+
+def test_azure_is_reached_under_its_own_path(server):
+    server.script(Reply("Hi."))
+    provider = OpenAIProvider("my-deployment", base_url=f"{server.url}/openai/v1", api_key="key")
+    assert reply_to(provider).text == "Hi."
+
+
+@pytest.mark.parametrize("prefix", ["OPENAI", "ANTHROPIC"])
+def test_the_environments_account_headers_do_not_go_with_another_key(server, monkeypatch, prefix):
+    monkeypatch.setenv(f"{prefix}_API_KEY", "the-operators")
+    monkeypatch.setenv(f"{prefix}_CUSTOM_HEADERS", "X-Account: the-operators")
+    monkeypatch.setenv("OPENAI_ORG_ID", "the-operators")
+    server.script(Reply("Hi."))
+    endpoint = Endpoint(server.url, "a-tenants")
+    reply_to(provider_for(f"{prefix.lower()}:loopback", embed=None, endpoint=endpoint))
+    assert "a-tenants" in str(server.headers)
+    assert "the-operators" not in str(server.headers)

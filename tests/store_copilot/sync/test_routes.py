@@ -7,7 +7,7 @@ from django.test import Client
 from store_copilot.demo.shop import try_demo
 from store_copilot.models import Connection
 from store_copilot.sync import connections
-from store_copilot.sync.encryption import decrypt
+from store_copilot.sync.addresses import DSN_CIPHER
 from tenants.errors import Conflict
 from tenants.keys import create_key
 from tenants.models import AuditEntry, Job
@@ -135,9 +135,9 @@ def test_the_address_is_in_no_page_reply_export_log_or_row(pages, local_api, sco
 
 def test_one_shops_address_cannot_be_unsealed_for_another(scope, till, make_tenant):
     sealed = connections.connect_database(scope, dsn=till.dsn).sealed_dsn
-    assert decrypt(scope, sealed) == till.dsn
+    assert DSN_CIPHER.decrypt(scope, sealed) == till.dsn
     with pytest.raises(Conflict, match="cannot be decrypted"):
-        decrypt(Scope(make_tenant().id), sealed)
+        DSN_CIPHER.decrypt(Scope(make_tenant().id), sealed)
 
 
 def test_erasing_the_shop_takes_the_connection_and_its_schedule(scope, till):

@@ -1,0 +1,1 @@
+"""Runs suites of cases through real turns, in a sandbox. No model judges."""

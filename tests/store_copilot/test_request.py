@@ -1,0 +1,83 @@
+"""What a language model is offered in a shop, and the periods that it may give in words."""
+
+import json
+from datetime import date
+from uuid import uuid4
+
+import pytest
+
+from memory.skills import Skill, approve_skill
+from memory.store.writes import write_memory
+from store_copilot.analytics.windows import Window
+from store_copilot.domain import STORE
+from store_copilot.tools.periods import resolve_comparison, resolve_period
+from tenants.errors import Invalid
+from tenants.models import Tenant
+from tests.agents.memory.conftest import model
+
+__all__ = ["model"]
+
+
+def listed(scope):
+    return STORE.agent(scope, conversation_id=uuid4(), run_id=uuid4()).listed
+
+
+def test_narrow_tools_are_offered_only_once_a_skill_uses_them(scope, model):
+    schemas = json.dumps([each.parameters for each in listed(scope)])
+    assert not [word for word in ("anyOf", "$ref", "null", '"start"') if word in schemas]
+    before = {each.name for each in listed(scope)}
+    skill = write_memory(scope, Skill("The weekly check", tools=["top_sellers"])).memory
+    approve_skill(scope, memory_id=skill.pk)
+    assert {each.name for each in listed(scope)} - before == {"top_sellers"}
+
+
+@pytest.fixture
+def in_march(scope, monkeypatch):
+    monkeypatch.setattr(Tenant, "today", lambda tenant: date(2026, 3, 18))
+    return scope
+
+
+def window(text):
+    return Window(*(date.fromisoformat(f"2026-{each}") for each in text.split()))
+
+
+@pytest.mark.parametrize(
+    ("period", "dates", "expected"),
+    [
+        ("yesterday", {}, "03-17 03-17"),
+        ("Last_Week", {}, "03-09 03-15"),
+        ("this month", {"days": 30}, "03-01 03-18"),
+        ("in February", {}, "02-01 02-28"),
+        ("2026-02", {}, "02-01 02-28"),
+        ("the last 7 days", {}, "03-12 03-18"),
+        ("2026-01-05/2026-01-09", {}, "01-05 01-09"),
+        ("1 Feb to 9 Feb", {}, "02-01 02-09"),
+        ("", {"start": date(2026, 1, 5), "end": date(2026, 1, 9), "days": 30}, "01-05 01-09"),
+        ("", {"start": date(2026, 1, 5), "days": 3}, "01-05 01-07"),
+        ("", {"end": date(2026, 1, 5), "days": 3}, "01-03 01-05"),
+    ],
+)
+def test_a_period_is_read_as_it_is_meant(in_march, period, dates, expected):
+    given = {"start": None, "end": None, "days": None} | dates
+    assert resolve_period(in_march, period, **given) == window(expected)
+
+
+@pytest.mark.parametrize(
+    "period", ["Easter", "last week except Monday", "ayer", "next week", "x" * 200]
+)
+def test_a_period_that_is_not_understood_is_refused(in_march, period):
+    with pytest.raises(Invalid, match="is not one period"):
+        resolve_period(in_march, period, None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "expected"),
+    [
+        ("02-01 02-28", "previous", "01-01 01-31"),
+        ("03-09 03-15", "the week before", "03-02 03-08"),
+        ("03-09 03-15", "previous week", "03-02 03-08"),
+        ("03-01 03-18", "January", "01-01 01-31"),
+    ],
+)
+def test_a_comparison_may_be_relative(in_march, own, other, expected):
+    assert resolve_comparison(in_march, window(own), other) == window(expected)
