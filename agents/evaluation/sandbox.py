@@ -25,8 +25,8 @@ _SKILL_FIELDS = ("name", "steps", "tools", "first_tool", "preconditions")
 def sandbox_of(scope: Scope) -> Scope:
     with scoped(scope):
         lock_tenant(scope)
-        slug = f"sandbox-{uuid4().hex}"
-        sandbox, _ = Tenant.objects.get_or_create({"slug": slug}, sandbox_of_id=scope.tenant_id)
+        fresh = {"slug": f"sandbox-{uuid4().hex}", **_details(scope)}
+        sandbox, _ = Tenant.objects.get_or_create(fresh, sandbox_of_id=scope.tenant_id)
     return Scope(sandbox.pk, role=Role.ADMIN)
 
 
@@ -34,7 +34,6 @@ def reset_sandbox(scope: Scope, evaluation: Evaluation, suite: Suite | None) -> 
     """Empty it, and give it the tenant's settings and the suite's data. No memory is copied."""
     sandbox = sandbox_of(scope)
     erase_sandbox(sandbox)
-    details = {x: getattr(scope.tenant, x) for x in ("name", "domain", "timezone", "currency")}
     own = connection_of(scope) if evaluation.uses_own_key else None
     if evaluation.uses_own_key and not (own and evaluation.model.startswith(f"{own.provider}:")):
         raise Conflict("The tenant's model was changed or disconnected meanwhile.")
@@ -43,7 +42,7 @@ def reset_sandbox(scope: Scope, evaluation: Evaluation, suite: Suite | None) -> 
         # With no model of its own, it has the server's roles and fallback too.
         is_default = not own and evaluation.model == settings.SYMFONIC_MODEL
         model = "" if is_default else evaluation.model
-        Tenant.objects.filter(pk=sandbox.tenant_id).update(model=model, **details)
+        Tenant.objects.filter(pk=sandbox.tenant_id).update(model=model, **_details(scope))
     sandbox = Scope(sandbox.tenant_id, role=Role.ADMIN)
     _copy_instructions(scope, sandbox)
     if evaluation.instruction:
@@ -65,6 +64,10 @@ def clear_on_erasure(erasure: Erasure) -> None:
     scope = erasure.scope
     if not erasure.person and Tenant.objects.filter(sandbox_of=scope.tenant_id).exists():
         transaction.on_commit(lambda: clear_sandbox(scope))
+
+
+def _details(scope: Scope) -> dict[str, str]:
+    return {x: getattr(scope.tenant, x) for x in ("name", "domain", "timezone", "currency")}
 
 
 def _copy_instructions(scope: Scope, sandbox: Scope) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import django
 
 WITH_FILES = ("prompt", "fit")
-OPTIONS = {"nights": ["prompt"], "against": ["chat", "scale"]}
+OPTIONS = {"nights": ["prompt"], "against": ["chat", "scale", "model"], "address": ["model"]}
 
 
 def main():
@@ -30,18 +30,22 @@ def main():
             "reorder",
             "growth",
             "peer",
+            "model",
             "chat",
         ],
     )
     parser.add_argument("files", nargs="*", type=Path, help="JSON files of histories")
     parser.add_argument("--nights", type=int, help="For prompt: measure again after Deep Sleep")
-    parser.add_argument("--against", type=Path, help="For chat and scale: a checkout to compare")
+    parser.add_argument("--against", type=Path, help="For chat, scale and model: another checkout")
+    parser.add_argument("--address", help="For model: its server's base URL")
     options = parser.parse_args()
     extra = {name: value for name in OPTIONS if (value := getattr(options, name))}
     if misplaced := [name for name in extra if options.name not in OPTIONS[name]]:
         parser.error(f"Only {' or '.join(OPTIONS[misplaced[0]])} takes --{misplaced[0]}.")
     if (options.name in WITH_FILES) != bool(options.files):
         parser.error(f"{' and '.join(WITH_FILES)} take the data files' paths, and the others none.")
+    if options.name == "model" and not options.address:
+        parser.error("model takes --address.")
     if missing := [file for file in options.files if not file.is_file()]:
         parser.error(f"There is no file {missing[0]}.")
 
