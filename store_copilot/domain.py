@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from agents.capabilities.asking import AskUser
-from agents.capabilities.checking import Keys
 from agents.capabilities.governance import Guardrail
 from agents.domains import PROFILE_SCHEMA, Domain, Page
 from agents.playbooks.chatting import StartingPlaybooks
@@ -11,6 +10,7 @@ from agents.prompts.proposing import ProposingBlocks
 from agents.scores.investigate import INVESTIGATE
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.stock import products_of, stock_report
+from store_copilot.measures import KEYS
 from store_copilot.playbooks import SALES_CHANGE, WEEKLY_REORDER
 from store_copilot.tools.registry import TOOLS
 from tenants.models import Tenant
@@ -98,20 +98,7 @@ STORE = Domain(
         "figures": "revise",
         "fabrication": "revise",
         "identifier_keys": ("sku",),
-        "keys": Keys(
-            money=(
-                "revenue",
-                "refunds",
-                "price",
-                "order",
-                "cost",
-                "profit",
-                "discounts",
-                "tax",
-                "value",
-            ),
-            counts=("units", "orders", "stock", "level", "products", "quantity", "days", "lines"),
-        ),
+        "keys": KEYS,
     },
     onboarding={"STORE": "what kind of shop this is", "SOUL": "what the person does in the shop"},
     suggestions=_suggestions,

@@ -7,10 +7,11 @@ from typing import Literal, get_args
 
 from django.utils.functional import cached_property
 
+from agents.capabilities.checking.bindings import Keys
 from agents.capabilities.checking.calculator import calculate, operands
-from agents.capabilities.checking.evidence import Evidence, Keys, collect_evidence
+from agents.capabilities.checking.evidence import Evidence, collect_evidence
 from agents.capabilities.checking.fabrication import Finding, find_fabrications
-from agents.capabilities.checking.figures import Figure, match_figures
+from agents.capabilities.checking.placement import Figure, FigureCheck
 from agents.capabilities.checking.sentences import FENCE, complete_parts, split_parts
 from agents.kernel.events import MessageDiscardedEvent, TextDeltaEvent
 from agents.kernel.history import latest_tool_results, turn_starts
@@ -94,7 +95,7 @@ class Checking(Capability):
                     {"kind": x.kind, "text": x.text, "confidence": x.confidence} for x in findings
                 ],
             )
-        if links := [_source_link(each) for each in figures if each.known]:
+        if links := [_source_link(each) for each in figures if each.known and each.placed]:
             turn.report(CHECKED, figures=links)
         return verdict
 
@@ -129,7 +130,7 @@ class Checking(Capability):
 
 @dataclass
 class ReplyCheck:
-    """The checks on one reply."""
+    """The checks on one reply. Its parts are checked in order, and once each."""
 
     checking: Checking
     turn: Turn
@@ -138,6 +139,10 @@ class ReplyCheck:
     def evidence(self) -> Evidence:
         checking = self.checking
         return collect_evidence(self.turn, checking.keys, from_person=checking.from_person)
+
+    @cached_property
+    def figure_check(self) -> FigureCheck:
+        return FigureCheck(self.evidence, self.turn.text)
 
     @cached_property
     def figures(self) -> Mode:
@@ -153,6 +158,10 @@ class ReplyCheck:
         """Gather the evidence while the model writes its first sentence, and not after it."""
         self.evidence.between(Decimal(0), Decimal(0))
 
+    def restart(self) -> None:
+        """Forget what a discarded reply said."""
+        self.__dict__.pop("figure_check", None)
+
     def mode(self, finding: Finding) -> Mode:
         return self.figures if finding.kind == "figure" else self.checking.fabrication
 
@@ -163,10 +172,10 @@ class ReplyCheck:
     def check_part(self, part: str, offset: int = 0) -> tuple[list[Figure], list[Finding]]:
         figures, findings = list[Figure](), list[Finding]()
         for line in part.splitlines(keepends=True):
-            own = match_figures(line, self.evidence) if self.figures != "off" else []
+            own = self.figure_check.check_line(line) if self.figures != "off" else []
             figures += [replace(x, start=x.start + offset, end=x.end + offset) for x in own]
             offset += len(line)
-            found = [_figure_finding(each) for each in own if not each.known]
+            found = [Finding("figure", each.text, each.fault) for each in own if each.fault]
             if self.checking.fabrication != "off" and not part.startswith(FENCE):
                 keys = self.checking.identifier_keys
                 found += find_fabrications(line, self.turn, self.evidence, keys)
@@ -182,6 +191,7 @@ def _release_checked(check: ReplyCheck, pieces: Pieces) -> Pieces:
     for piece in pieces:
         if isinstance(piece, MessageDiscardedEvent):
             held, stopped, scanned = "", False, 0
+            check.restart()
         elif isinstance(piece, TextDeltaEvent | AssistantMessage) and not stopped:
             over = isinstance(piece, AssistantMessage)
             held += "" if over else piece.text
@@ -201,11 +211,6 @@ def _release_checked(check: ReplyCheck, pieces: Pieces) -> Pieces:
 
 def _is_quoted_from(line: str, display: str) -> bool:
     return line.strip() in {x.strip() for part in split_parts(display) for x in part.splitlines()}
-
-
-def _figure_finding(figure: Figure) -> Finding:
-    why = "belongs to another row of the result" if figure.misplaced else "is in no result"
-    return Finding("figure", figure.text, why)
 
 
 def _source_link(figure: Figure) -> dict[str, object]:

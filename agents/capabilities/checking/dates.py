@@ -1,4 +1,4 @@
-"""Finds dates and times in an answer. Their digits are not figures, and a day may name a row."""
+"""Finds dates and times in an answer. Their digits are not figures."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _LANGUAGES = ("en", "de", "es", "fr", "pt", "it", "nl")
 # The other languages' short month names are English words, such as "out" and "set".
 _ABBREVIATED = _LANGUAGES[:4]
 
-_MONTHS = {
+MONTHS = {
     name.rstrip(".").casefold(): number
     for language in _LANGUAGES
     for names in (
@@ -26,9 +26,10 @@ _MONTHS = {
 _WEEKDAYS = {
     *(name for each in _LANGUAGES for name in get_day_names("wide", locale=each).values()),
     *get_day_names("abbreviated", locale="en").values(),
+    *(name.rstrip(".") for name in get_day_names("abbreviated", locale="fr").values()),
 }
 
-_MONTH = rf"(?<![^\W\d])(?!(?-i:may)\b)(?:{'|'.join(_MONTHS)})\b"
+_MONTH = rf"(?<![^\W\d])(?!(?-i:may)\b)(?:{'|'.join(MONTHS)})\b"
 _WEEKDAY = rf"\b(?:{'|'.join(_WEEKDAYS)})\b\.?,?\s"
 _DAY = (
     r"(?<![\w£$€¥])(?<!\d[.,])(?:[12]\d|3[01]|0?[1-9])(?!\d|[.,]\d|\s?[%€£$])"
@@ -43,14 +44,15 @@ _UNTIL = (
 )
 
 
-def _compile_on_use(pattern: str, flags: int) -> re.Pattern[str]:
+def compile_on_use(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """These take a fifth of a second, which every command would otherwise wait for."""
     return cast(re.Pattern[str], SimpleLazyObject(lambda: re.compile(pattern, flags)))
 
 
-_NAMED_DATE = _compile_on_use(
+_NAMED_DATE = compile_on_use(
     rf"(?:{_DAY}\.?(?:{_UNTIL}|,\s(?={_DAY}\.?(?:{_UNTIL}|,)))){{0,8}}"
     rf"{_DAY}\.?[\s-]?(?:of\s|de\s)?{_MONTH}{_YEAR}"
+    rf"|{_MONTH}[*_]*\s\({_DAY}[-–]{_DAY}(?=[,)])"
     rf"|{_MONTH}\.?\s{_LAST_DAY}(?:(?:,\s{_DAY}){{0,8}},?{_UNTIL}{_LAST_DAY})?{_YEAR}",
     re.IGNORECASE,
 )
@@ -60,16 +62,17 @@ _NO_AMOUNT = "".join(
     rf"(?<!{lead})(?<!{lead}\s)"
     for lead in (CURRENCY_SIGNS, CURRENCY_CODES, r"\b(?:is|at)", r"\bwas", r"\bwere")
 )
-_OTHER_DATE_OR_TIME = _compile_on_use(
+_OTHER_DATE_OR_TIME = compile_on_use(
     r"\b\d{4}-\d\d\b|\b[0-3]?\d/[0-3]?\d(?:/\d{2,4})?\b|\b[0-3]?\d\.[01]?\d\.(?:19|20)\d\d"
     rf"|(?<![\w.,]){_NO_AMOUNT}[0-3]?\d\.(?:0[1-9]|1[0-2])\.(?!\d)"
     r"|(?:\b(?:am|im|vom|bis|de[mnrs]|die|das|zu[mr]|ab|und)\s|\.\s?[-–]\s?)[0-3]?\d\.(?:[01]?\d\.)?(?!\d)"
     r"|\b[0-3]?\d\.(?:[01]?\d\.)?(?=\s?(?:[-–]|bis)\s?[0-3]?\d\.)"
     r"|\b[0-2]?\d:[0-5]\d(?::\d\d)?|\b[0-2]?\d(?:[.h][0-5]\d)?\s?(?:[ap]\.?m\b|uhr\b|o'clock|h\b)"
+    r"|(?<![\d.,])[0-2]?\d(?=\s?(?:[-–]|to|and|bis|und)\s?[0-2]?\d\s?(?:[ap]\.?m|uhr|h)\b)"
     r"|\b20\d\d/\d\d\b|(?<!\d)['’]\d\d\b|\d{1,4}\s?[年月日時]",
     re.IGNORECASE,
 )
-_BARE_DAY = _compile_on_use(
+_BARE_DAY = compile_on_use(
     rf"(?:{_WEEKDAY}|\b(?:el|del|al|le|du|au|días?)\s){_LAST_DAY}(?:{_UNTIL}{_LAST_DAY})?",
     re.IGNORECASE,
 )
@@ -82,14 +85,3 @@ def date_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def follows_month(before: str) -> bool:
     return bool(re.search(rf"{_MONTH}\.?,?\s(?:de\s)?[*_]*$", before, re.IGNORECASE))
-
-
-def sole_day(text: str) -> str | None:
-    """As "-MM-DD", if the text names one day and no other."""
-    days = {f"-{month}-{day}" for month, day in _ISO_DATE.findall(text)}
-    for date in _NAMED_DATE.findall(text):
-        month = _MONTHS[re.findall(_MONTH, date, re.IGNORECASE)[0].casefold()]
-        days |= {f"-{month:02}-{int(day):02}" for day in re.findall(r"(?<!\d)\d\d?(?!\d)", date)}
-    rest = _NAMED_DATE.sub("", _ISO_DATE.sub("", text))
-    alone = len(days) == 1 and not _OTHER_DATE_OR_TIME.search(rest) and not _BARE_DAY.search(rest)
-    return days.pop() if alone else None

@@ -3,8 +3,7 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal, InvalidOperation
@@ -13,14 +12,24 @@ from typing import Any, Literal
 
 from django.utils.functional import cached_property
 
+from agents.capabilities.checking.bindings import (
+    MAX_NAME,
+    Binding,
+    Keys,
+    bind_call,
+    bind_object,
+    bind_value,
+    key_words,
+)
+from agents.capabilities.checking.calculator import calculate
 from agents.capabilities.checking.numerals import parse_numerals
+from agents.capabilities.checking.periods import parse_day, period_between
 from agents.kernel.history import SUMMARY_KIND
 from agents.kernel.messages import ToolMessage
 from agents.kernel.phases import Turn
 
 # "any" matches every kind, and "plain" all but a percentage. "name" is part of a name.
 Category = Literal["money", "count", "percent", "plain", "any", "name"]
-MAX_NAME = 80  # Characters.
 MAX_JSON_DEPTH = 30
 MAX_SHORT_TEXT = 1000  # Characters. A quoted memory is shorter.
 
@@ -28,16 +37,6 @@ _DECIMAL = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _YEAR = re.compile(r"(\d{4})-\d\d-\d\d")
 _SIGN = re.compile(r"[%$£€¥]")
-_KEY_WORD = re.compile(r"[A-Z]?[a-z]+")
-_PERCENT = {"percent", "percentage", "pct"}
-
-
-@dataclass(frozen=True)
-class Keys:
-    """Words in the JSON keys of a domain's results. With them, a count cannot pass for money."""
-
-    money: Collection[str] = ()
-    counts: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,22 +46,13 @@ class Source:
     tool: str = ""
 
 
-@dataclass(frozen=True)
-class Row:
-    """An object in a list. `names` are its texts that no other row of that list has."""
-
-    table: tuple[Source, str]
-    index: int
-    names: tuple[str, ...]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KnownValue:
     value: Decimal
     category: Category
     source: Source
     path: str = ""
-    row: Row | None = None
+    binding: Binding | None = None  # None for a number in a text, or a calculated one.
     name: str = ""  # The name that it is part of.
 
     @property
@@ -80,9 +70,9 @@ class Evidence:
         displays: What people are shown of results.
     """
 
-    keys: Keys = Keys()
+    keys: Keys = field(default_factory=Keys)
+    today: date | None = None
     known: list[KnownValue] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
     lengths: list[KnownValue] = field(default_factory=list)
     spans: list[KnownValue] = field(default_factory=list)
     nouns: set[str] = field(default_factory=set)
@@ -95,22 +85,19 @@ class Evidence:
         return ordered[bisect_left(sizes, low) : bisect_right(sizes, high)]
 
     @cached_property
-    def years(self) -> set[int]:
-        return {int(year) for text in self.texts for year in _YEAR.findall(text)}
+    def bindings(self) -> set[Binding]:
+        return {each.binding for each in self.known if each.binding}
 
     @cached_property
-    def tables(self) -> list[list[Row]]:
-        found = defaultdict[object, list[Row]](list)
-        for row in self.rows:
-            found[row.table].append(row)
-        return list(found.values())
+    def years(self) -> set[int]:
+        return {int(year) for text in self.texts for year in _YEAR.findall(text)}
 
     @cached_property
     def _by_size(self) -> tuple[list[Decimal], list[tuple[int, KnownValue]]]:
         ordered = sorted(enumerate(self.known), key=lambda each: abs(each[1].value))
         return [abs(known.value) for _, known in ordered], ordered
 
-    def add_text(self, text: str, source: Source, path: str = "", row: Row | None = None) -> None:
+    def add_text(self, text: str, source: Source, path: str = "") -> None:
         is_name = bool(path) and len(text) <= MAX_NAME and not text.endswith(".")
         is_repeat, plain = text.casefold() in self.texts, not _SIGN.search(text)
         self.texts.add(text.casefold())
@@ -119,9 +106,9 @@ class Evidence:
         for value, kind in (_in_short_text if len(text) <= MAX_SHORT_TEXT else _in_long_text)(text):
             category: Category = "name" if is_name and kind == "plain" else kind
             name = text.casefold() if is_name else ""
-            self.known.append(KnownValue(value, category, source, path, row, name))
+            self.known.append(KnownValue(value, category, source, path, name=name))
 
-    def add_result(self, result: ToolMessage) -> None:
+    def add_result(self, result: ToolMessage, arguments: Mapping[str, Any]) -> None:
         source = Source("tool", result.tool_call_id, result.tool_name)
         self.displays.append(result.display or "")
         try:
@@ -130,48 +117,46 @@ class Evidence:
             self.add_text(result.content, source)
         else:
             self.texts.add(result.content.casefold())
-            self._walk(data, source, "", None)
+            self._walk(data, source, "", bind_call(arguments, self.keys))
 
-    def _walk(self, data: Any, source: Source, path: str, row: Row | None) -> None:
+    def _walk(self, data: Any, source: Source, path: str, binding: Binding) -> None:
         if path.count(".") > MAX_JSON_DEPTH:
             return
         if isinstance(data, dict):
-            self.spans += [KnownValue(days, "count", source, path) for days in _days_between(data)]
+            if period := period_between(data):
+                self.spans.append(KnownValue(Decimal(period.days), "count", source, path))
+            shared = bind_object(data, binding, self.keys, is_row=path.endswith("]"))
             for key, item in data.items():
-                self.nouns |= {word.removesuffix("s") for word in _key_words(key)}
-                self._walk(item, source, f"{path}.{key}".lstrip("."), row)
+                self.nouns |= {word.removesuffix("s") for word in key_words(key)}
+                own = bind_value(key, data, shared, self.keys)
+                self._walk(item, source, f"{path}.{key}".lstrip("."), own)
         elif isinstance(data, list):
             self.lengths.append(KnownValue(Decimal(len(data)), "count", source, path))
-            for index, (item, names) in enumerate(zip(data, _unique_names(data), strict=True)):
-                own = Row((source, path), index, names) if names else None
-                self.rows += [own] if own else []
-                self._walk(item, source, f"{path}[{index}]", own or row)
+            for index, item in enumerate(data):
+                self._walk(item, source, f"{path}[{index}]", binding)
         elif isinstance(data, str) and not _DECIMAL.fullmatch(data):
-            self.add_text(data, source, path, row)
+            self.add_text(data, source, path)
         elif data is not None and not isinstance(data, bool) and abs(Decimal(data).adjusted()) < 24:
-            self.known.append(KnownValue(Decimal(data), self._category_of(path), source, path, row))
-
-    def _category_of(self, path: str) -> Category:
-        words = set(_key_words(path.rpartition(".")[2]))
-        if words & _PERCENT:
-            return "percent"
-        if words.intersection(self.keys.money):
-            return "money"
-        return "count" if words.intersection(self.keys.counts) else "any"
+            category = self.keys.category_of(path.rpartition(".")[2])
+            bound = binding if path and source.tool != calculate.name else None
+            self.known.append(KnownValue(Decimal(data), category, source, path, bound))
 
 
 def collect_evidence(turn: Turn, keys: Keys, *, from_person: bool = True) -> Evidence:
-    """The latest comes first. The model's own words and arguments are never evidence."""
+    """The latest comes first. The model's own words and arguments back no figure."""
     evidence = Evidence(keys)
+    replies = (each for each in turn.messages if each.role == "assistant")
+    arguments = {call.id: call.arguments for each in replies for call in each.tool_calls}
     for message in reversed(turn.messages):
         if message.role == "tool":
-            evidence.add_result(message)
+            evidence.add_result(message, arguments.get(message.tool_call_id, {}))
         elif message.role == "user":
             if from_person:
                 evidence.add_text(message.text, Source("person"))
             for item in message.context:
                 if item.kind == "clock":
                     evidence.texts.add(item.text)
+                    evidence.today = evidence.today or parse_day(item.text[:10])
                 # Feedback quotes the false figure, and a model may have written the summary.
                 elif item.kind not in ("feedback", SUMMARY_KIND):
                     source = Source("memory", item.ref) if item.ref else Source("instructions")
@@ -187,29 +172,3 @@ def _values_in(text: str) -> tuple[tuple[Decimal, Category], ...]:
 
 # Every reply of a conversation is checked against nearly the same texts.
 _in_short_text, _in_long_text = lru_cache(16_384)(_values_in), lru_cache(128)(_values_in)
-
-
-def _key_words(key: str) -> list[str]:
-    return [word.lower() for word in _KEY_WORD.findall(key)]
-
-
-def _days_between(data: dict[str, Any]) -> Iterator[Decimal]:
-    texts = [x for x in data.values() if isinstance(x, str) and _DATE.fullmatch(x)]
-    try:
-        first, last = map(date.fromisoformat, texts)
-    except ValueError:
-        return
-    yield Decimal(abs((last - first).days) + 1)
-
-
-def _unique_names(items: list[Any]) -> list[tuple[str, ...]]:
-    def names(item: Any) -> set[str]:
-        texts = [x for x in item.values() if isinstance(x, str)] if isinstance(item, dict) else []
-        return {x.casefold() for x in texts if len(x) <= MAX_NAME and not _DECIMAL.fullmatch(x)}
-
-    named = list(map(names, items))
-    seen, shared = set[str](), set[str]()
-    for each in named:
-        shared |= seen & each
-        seen |= each
-    return [tuple(sorted(each - shared - {""})) for each in named]

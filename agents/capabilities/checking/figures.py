@@ -1,21 +1,17 @@
-"""The figure check: matches each figure of a sentence to a value in the evidence."""
+"""Matches each figure of a sentence to the values in the evidence that have its size."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
 
 from agents.capabilities.checking import lexicon
-from agents.capabilities.checking.dates import follows_month, sole_day
-from agents.capabilities.checking.evidence import Evidence, KnownValue, Row
+from agents.capabilities.checking.dates import follows_month
+from agents.capabilities.checking.evidence import Evidence, KnownValue
 from agents.capabilities.checking.lexicon import PACK_OF
 from agents.capabilities.checking.numerals import Numeral, Reading, parse_numerals
 
 _EXAMPLE_WINDOW = 150
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_NAME_WORD = re.compile(r"\b[^\W\d_]{3,4}")  # Its start, so that a plural is the same word.
 
 # Tolerances, as a share of the value.
 ROUNDING_TOLERANCE = Decimal("0.05")  # To its last digit: £12 for £12.40, but not £2 for £2.40.
@@ -25,38 +21,9 @@ BOUND_TOLERANCE = Decimal("0.3")  # "Over 3,000", or an end of "3,000-4,000".
 _UNITS = ("lit", "milli", "mili", "centi", "gram", "kilo")
 
 
-@dataclass(frozen=True)
-class Figure:
-    start: int
-    end: int
-    text: str
-    known: KnownValue | None  # None if nothing backs it.
-    misplaced: bool = False  # It is in a result, in another row than the sentence names.
-
-
-def match_figures(sentence: str, evidence: Evidence) -> list[Figure]:
-    found = [pair for x in parse_numerals(sentence) for pair in _candidates(x, sentence, evidence)]
-    named = _rows_named(sentence, evidence)
-    stated = {(known.row, known.key) for _, matches in found for known in matches}
-
-    def in_place(numeral: Numeral, known: KnownValue) -> bool:
-        """Once the named rows have had their own figure, a further one may be any row's.
-
-        Not so a small count, which some row would have by chance.
-        """
-        rows = named.get(known.row.table, []) if known.row else []
-        if not rows or known.row in rows:
-            return True
-        distinctive = numeral.kind != "plain" or (known.category != "money" and known.value >= 100)
-        return distinctive and all((row, known.key) in stated for row in rows)
-
-    figures = []
-    for numeral, matches in found:
-        placed = [each for each in matches if in_place(numeral, each)]
-        known = min(placed, key=lambda each: _rank(numeral, each, named), default=None)
-        text = sentence[numeral.start : numeral.end]
-        figures.append(Figure(numeral.start, numeral.end, text, known, bool(matches) and not known))
-    return figures
+def match_figures(sentence: str, evidence: Evidence) -> list[tuple[Numeral, list[KnownValue]]]:
+    """Each figure, with the values that it could be. An invented one has none."""
+    return [pair for x in parse_numerals(sentence) for pair in _candidates(x, sentence, evidence)]
 
 
 def _candidates(
@@ -119,40 +86,6 @@ def _matching_periods(numeral: Numeral, evidence: Evidence) -> list[KnownValue]:
         return []
     value = numeral.readings[0].value
     return [span for span in evidence.spans if round(span.value / unit) == value]
-
-
-def _rows_named(sentence: str, evidence: Evidence) -> dict[object, list[Row]]:
-    """For each list, the rows that the sentence may mean, if it names one of them in full."""
-    if not evidence.rows or lexicon.ANOTHER_ROW.search(sentence):
-        return {}
-    text, day = sentence.casefold().replace("\\", ""), sole_day(sentence)
-    words = set(_NAME_WORD.findall(text))
-
-    def in_full(row: Row) -> bool:
-        if day and len(row.names) == 1 and row.names[0].endswith(day):
-            return True
-        return any(" " in name and name in text for name in row.names)
-
-    named: dict[object, list[Row]] = {}
-    for rows in evidence.tables:
-        if full := [row for row in rows if in_full(row)]:
-            rest = words - {word for row in full for word in _words_of(row)}
-            uses = Counter(word for row in rows for word in _words_of(row))
-            hinted = [x for x in rows if any(uses[word] <= 2 for word in rest & _words_of(x))]
-            named[rows[0].table] = [*full, *hinted]
-    return named
-
-
-@lru_cache(maxsize=4096)
-def _words_of(row: Row) -> frozenset[str]:
-    return frozenset(_NAME_WORD.findall(" ".join(row.names)))
-
-
-def _rank(numeral: Numeral, known: KnownValue, named: dict[object, list[Row]]) -> tuple[bool, ...]:
-    """Of several sources, the link goes to an exact one, and to a row that the sentence names."""
-    exact = any(reading.value == abs(known.value) for reading in numeral.readings)
-    in_row = known.row is not None and known.row in named.get(known.row.table, [])
-    return not exact, not in_row, known.source.kind != "tool"
 
 
 def _matching_values(numeral: Numeral, evidence: Evidence) -> list[KnownValue]:

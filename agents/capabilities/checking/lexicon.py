@@ -93,14 +93,6 @@ IN_YEAR = _at_end(r"in|since|during|year|until|q[1-4]|h[12]|christmas|im jahr|se
 OWN_POINTS = {"ideas", "things", "options", "ways", "steps", "tips", "suggestions", "questions"}
 EXAMPLE = re.compile(r"[“\"«][^\W\d]+ [^“”\"«»\s]+ [^“”\"«»]{1,80}[”\"»]")  # “Add 24 to tea”.
 SOME_ROWS = _at_end("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
-# Words that speak of a row without naming it.
-ANOTHER_ROW = re.compile(
-    r"\b(?:next|previous|before|after|following|others?|rest|runner|second|third|behind|ahead|than"
-    r"|rang(?:e|ed|ing)|between|lowest|compared|against|versus|vs|nächst\w*|vor|danach|zweit\w*"
-    r"|dahinter|zwischen|siguiente|anterior|segund[oa]|entre|frente|suivant\w*|veille|lendemain"
-    r"|deuxième|contre)\b",
-    re.IGNORECASE,
-)
 UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.IGNORECASE)
 NO_FIGURE = re.compile(
     rf"https?://\S+|\]\([^)\s]*\)|{UUID.pattern}"

@@ -14,8 +14,9 @@ def test_wrong_figures_are_caught_and_right_answers_pass(name):
     frozen = json.loads((Path(__file__).parent / "answers" / f"{name}.json").read_text())
     totals, stopped, named = Counter(), Counter(), Counter()
     for each in frozen["answers"]:
-        results = [(x["name"], x["result"]) for x in frozen["turns"][each["turn"]]["calls"]]
-        found = flagged(each["answer"], each["question"], results)
+        turn = frozen["turns"][each["turn"]]
+        results = [(x["name"], x["result"], x["arguments"]) for x in turn["calls"]]
+        found = flagged(each["answer"], each["question"], results, turn["today"])
         label, figure = each["label"], each["figure"] or ""
         totals[label] += 1
         stopped[label] += bool(found)
@@ -24,4 +25,5 @@ def test_wrong_figures_are_caught_and_right_answers_pass(name):
         print(f"{label}: {stopped[label]} of {total} flagged, {named[label]} for that figure")
     assert totals["right"] == totals["wrong"] >= 100
     assert named["wrong"] >= 0.98 * totals["wrong"]
+    assert named["misplaced"] >= 0.9 * totals["misplaced"]
     assert stopped["right"] <= 0.02 * totals["right"]

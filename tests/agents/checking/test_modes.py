@@ -112,7 +112,9 @@ def test_each_figure_is_reported_with_its_place_and_source():
 
 
 def test_a_number_in_a_name_gets_no_link():
-    agent = Agent(ScriptedProvider(call("summary"), "Cola 330 ml: 86."), [summary], [Checking()])
+    agent = Agent(
+        ScriptedProvider(call("summary"), "Cola 330 ml: 86 units."), [summary], [Checking()]
+    )
     [report] = reported(agent.run("Did we sell 330?"), "figures_checked")
     assert [each["text"] for each in report["figures"]] == ["86"]
 

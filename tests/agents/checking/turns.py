@@ -1,11 +1,15 @@
 """Turns with given results, for the checks to read."""
 
 import json
+from dataclasses import dataclass
+from inspect import Parameter, Signature
+from typing import Any
 
-from agents import Agent, ToolOutput, tool
+from agents import Agent, Attach, Capability, Context, ToolOutput, tool
 from agents.capabilities.checking import Checking
 from agents.kernel.events import ExtensionEvent
-from agents.providers.scripted import ScriptedProvider, call
+from agents.kernel.messages import ToolCall
+from agents.providers.scripted import ScriptedProvider
 from store_copilot.domain import STORE
 
 SUMMARY = {
@@ -38,27 +42,52 @@ def reported(result, name):
     return [x.payload for x in result.events if isinstance(x, ExtensionEvent) and x.name == name]
 
 
-def flagged(answer, question="How are sales?", results=None):
-    """What the store's checks find in an answer that follows these results."""
+@dataclass
+class Today(Capability):
+    day: str
+
+    def assemble_prompt(self, turn):
+        return Attach([Context(kind="clock", text=f"{self.day} 12:00, UTC", trusted=True)])
+
+
+def answered(answer, question="How are sales?", results=None, today="2026-03-14"):
+    """A turn under the store's checks. A result is a tool's name, its content and any arguments."""
     results = [("summary", json.dumps(SUMMARY))] if results is None else results
-    left = [content for _, content in results]
+    left = [content for _, content, *_ in results]
+    calls = [
+        ToolCall(id=f"call-{at}", name=name, arguments=dict(*arguments))
+        for at, (name, _, *arguments) in enumerate(results)
+    ]
 
     def giving(name):
         effect = "database" if name in ("update_stock", "register_product") else "read"
-        return tool(name=name, effect=effect)(_next_of(left))
+        names = {key for each in calls if each.name == name for key in each.arguments}
+        return tool(name=name, effect=effect)(_next_of(left, names))
 
-    calls = [[call(name) for name, _ in results]] if results else []
     checking = Checking(**{**STORE.checking, "figures": "observe", "fabrication": "observe"})
-    tools = [giving(name) for name in dict(results)]
-    result = Agent(ScriptedProvider(*calls, answer), tools, [checking]).run(question)
-    return [
-        x["text"] for each in reported(result, "fabrication_detected") for x in each["findings"]
-    ]
+    tools = [giving(name) for name in {each.name for each in calls}]
+    provider = ScriptedProvider(*([calls] if calls else []), answer)
+    return Agent(provider, tools, [Today(today), checking]).run(question)
 
 
-def _next_of(contents):
-    def give():
+def flagged(*turn, **options):
+    """What the store's checks find in an answer that follows these results."""
+    reports = reported(answered(*turn, **options), "fabrication_detected")
+    return [x["text"] for each in reports for x in each["findings"]]
+
+
+def linked(*turn, **options):
+    reports = reported(answered(*turn, **options), "figures_checked")
+    return [x["text"] for each in reports for x in each["figures"]]
+
+
+def _next_of(contents, names):
+    def give(**arguments):
         """Give the next result."""
         return contents.pop(0)
 
+    give.__signature__ = Signature(
+        [Parameter(x, Parameter.KEYWORD_ONLY, default=None, annotation=Any) for x in names]
+    )
+    give.__annotations__ = dict.fromkeys(names, Any)
     return give
