@@ -8,6 +8,7 @@ def _phrases(*texts: str) -> tuple[str, ...]:
 
 
 _SALES = "sale, sold, sell, selling, seller, verkauf*, venta, vend*, vente"
+_SELLS_AT = "sold for, sold at, sell it, sell them, im verkauf, se vende, se venden, se vend"
 _EARNED = "made, earned, earning, generated, brought, bringing, brings, erzielt*, brachte*, gener*"
 _PIECES = "unit, item, piece, stück, einheit*, artikel, unidad*, uds, artículo, unité, article"
 _AMOUNT = "quantity, qty, menge, cantidad, quantité"
@@ -40,23 +41,24 @@ KEYS = Keys(
     percents=("margin",),
     measures={
         "revenue": _phrases(
-            "revenue, each, takings, turnover, income, took, taken, taking, take, grossed, umsatz*",
+            "revenue, each, spen*, takings, turnover, income, took, taken, taking, take, grossed, umsatz*",
             "umsätze, gesamtumsatz, tagesumsatz, einnahmen, eingenommen, umgesetzt, ingreso",
             "factur*, chiffre d'affaires, ca, recette, rapport*",
             _SALES,
             _EARNED,
-            "worth #, worth of, value, wert, valor, valeur",
+            _SELLS_AT,
+"worth #, worth of, value, wert, valor, valeur",
         ),
         "refunds": _phrases(_REFUNDS, "worth of"),
         "refunded_lines": _phrases(_REFUNDS, _LINES, "item"),
         "discounts": _phrases("discount*, worth of, rabatt*, descuento, remise, réduction"),
         "tax": _phrases("tax, taxes, vat, steuer*, mwst, impuesto, iva, tva, taxe"),
         "units": _phrases(
-            "volume, moved, shifted, absatz, units sold, items sold", _SALES, _PIECES, _AMOUNT
+            "volume, moved, shifted, absatz, units sold, items sold", _SALES, _SELLS_AT, _PIECES, _AMOUNT
         ),
         "orders": _phrases(
             "transaction, customer, basket, receipt, purchase, sale, kunden, einkäufe",
-            "transaktion*",
+            "transaktion*, ordered, visit",
             "verkäufe, ticket, transaccion*, cliente, venta, vente, client, compra, achat",
             _ORDER,
         ),
@@ -85,7 +87,8 @@ KEYS = Keys(
         ),
         "price": _phrases(
             "price*, sells for, sells at, sell for, sell at, selling at, selling for",
-            "selling price",
+            "selling price, per unit, a unit",
+_SELLS_AT,
             "charge, retail*, each, apiece, shelf price, dearer, cheaper, expensive, dearest",
             "cheapest, priciest, preis*",
             "verkaufspreis, precio, se vende a, prix, prix de vente, vendu à",
@@ -99,14 +102,16 @@ KEYS = Keys(
             _COST,
         ),
         "retail_value": _phrases(
-            "retail*, retail value, selling price, shelf price, sell for, sells for, fetch, sold",
+            "retail*, retail value, price*, selling price, shelf price, sell for, sells for, fetch",
+"sold, charge",
+_SELLS_AT,
             "verkaufspreis*, verkaufswert, precio de venta, precios de venta, prix de vente",
             _WORTH,
         ),
         "stock": _phrases(
             "stock, in stock, en stock, stock level, inventory, left, remain*, on hand",
             "on the shelf, on the shelves",
-            "have #, has #, got #, low at, available, down to, bestand, lagerbestand, lager",
+            "have #, has #, got #, low at, available, bestand, lagerbestand, lager",
             "übrig, vorrätig, existencias",
             "qued*, inventario, reste, restent, restant*",
             _PIECES,
@@ -139,6 +144,10 @@ KEYS = Keys(
         "products": _phrases(_PRODUCTS),
         "count": _phrases(_PRODUCTS),
     },
+    loose=_phrases(
+        "cost, costing, spen*, each, line, item, customer, value, worth, worth #, charge, need",
+        "have #, has #, got #, take, taken, taking, kept, moved, buy, level, available, remain*",
+    ),
     undated=("stock", "price", "reorder_level", "days_of_cover", "lead_days", "on_order"),
     subjects=("name", "sku"),
     filters=("filters", "include", "product", "category", "supplier"),

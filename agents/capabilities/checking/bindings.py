@@ -35,6 +35,7 @@ class Keys:
         measures: For a key, the phrases that people use for it. A phrase may be in several, and
             may end in `*`. A `#` at either end stands for the figure. With no measures at all,
             each key is one, and is called by its own words.
+        loose: Those of the phrases that have other senses too, as "cost" has.
         undated: The measures that are as of now, whatever period their result covers.
         subjects: The keys whose text names the object that they are in.
         filters: The keys, in a call or a result, whose text says what its figures are limited to.
@@ -46,6 +47,7 @@ class Keys:
     counts: Collection[str] = ()
     percents: Collection[str] = ()
     measures: Mapping[str, Collection[str]] = field(default_factory=dict)
+    loose: Collection[str] = ()
     undated: Collection[str] = ()
     subjects: Collection[str] = ("name", "title")
     filters: Collection[str] = ()
@@ -147,7 +149,8 @@ def bind_value(key: str, data: dict[str, Any], outer: Binding, keys: Keys) -> Bi
     if words.intersection(keys.wholes):
         bound = replace(bound, names=(), groups=())
     if measure in keys.undated:
-        return replace(bound, period=None, other=None)
+        is_past = bool(words & _EARLIER)  # The stock before a change is not the stock.
+        return replace(bound, measure="" if is_past else measure, period=None, other=None)
     return replace(bound, period=outer.other) if words & _EARLIER else bound
 
 

@@ -150,7 +150,7 @@ class Attribution:
     def _said(self, dimension: Dimension) -> Said:
         if listed := self._in_list(dimension):
             return listed
-        own = self._within(dimension, self.start, self.end)
+        own = [x for x in self._within(dimension, self.start, self.end) if not self._leads_next(x)]
         if dimension == "measure":
             own = self._own_measures(own)
             if not own and self.sentence.within(dimension, self.figure.end, self.figure.end + 2):
@@ -166,12 +166,21 @@ class Attribution:
             leading = self._within(dimension, self.lead, self.start)
             own += [x for x in leading if any(y.weekday is not None for y in x.meanings)]
         if any(self._is_sure(each) for each in own):
+            if all(each.is_loose for each in own):
+                return Said(tuple(own), Strength.CARRIED)
             is_near = dimension != "measure" or any(map(self._is_near, own))
             return Said(tuple(own), Strength.OWN if is_near else Strength.LEADING)
         outer = self._outside_clause(dimension)
         if own and not outer.mentions and any(each.is_reference for each in own):
             return Said(tuple(own))
         return Said((*own, *outer.mentions), outer.strength if outer.mentions else Strength.CARRIED)
+
+    def _leads_next(self, mention: Mention) -> bool:
+        """In "the 17 you have cover 7 days", "cover" is said of 7."""
+        text, end = self.sentence.text, self.figure.end
+        if not self.next or mention.start < end or cues.NOUN_GAP.fullmatch(text, end, mention.start):
+            return False
+        return self.next.start - mention.end == 1
 
     def _is_near(self, mention: Mention) -> bool:
         """Whether only words that name nothing stand between it and the figure."""
@@ -209,16 +218,22 @@ class Attribution:
             closed = self.sentence.text.find(")", self.lead, self.start)
             leading = [each for each in leading if each.start > closed]
         if any(self._is_sure(each) for each in leading):
-            is_label = self.sentence.is_plain(leading[0].start, self.figure.start)
-            is_label = (
-                is_label and not self.is_baseline and not any(x.is_reference for x in leading)
+            is_label = self.sentence.is_plain(leading[0].start, self.figure.start) and not (
+                self.is_baseline
+                or any(each.is_reference for each in leading)
+                or cues.NEW_MATTER.match(self.sentence.text, self.start)
             )
-            if dimension == "measure" and self.previous:
+            is_loose = all(each.is_loose for each in leading)
+            if dimension == "measure" and (self.previous or is_loose):
                 return Said(tuple(leading), Strength.CARRIED)
             return Said(tuple(leading), Strength.OWN if is_label else Strength.LEADING)
         earlier = self._within(dimension, self.first, self.lead)
         if sure := [each for each in earlier if not each.is_reference]:
-            return Said((*self._last_clause(sure), *leading), Strength.CARRIED)
+            last = self._last_clause(sure)
+            # Of "6 with a level of 10, and 28", it is unknown which measure goes on.
+            if dimension == "measure" and self.sentence.figures[0].end + 2 < last[0].start:
+                return Said(tuple(sure))
+            return Said((*last, *leading), Strength.CARRIED)
         trailing = self._trailing(dimension)
         found = (*earlier, *leading, *trailing, *known)
         pronoun = cues.PRONOUN.search(self.sentence.text, self.first, self.end)
@@ -246,19 +261,18 @@ class Attribution:
         if not self.next:
             return self._within(dimension, self.end, self.last)
         rest = self.sentence.text[self.end : self.last]
+        between = self._within(dimension, self.end, self.sentence.clause_at(self.next.start)[0])
         if dimension == "period" and not (cues.CHANGE.search(rest) or cues.AGAINST.search(rest)):
-            end = self.sentence.clause_at(self.next.start)[0]
-            return [
-                *self._within(dimension, self.end, end),
-                *self._within(dimension, self.next.end, self.last),
-            ]
-        end = self.sentence.clause_at(self.next.start)[0]
-        return self._within(dimension, self.end, end) if dimension != "measure" else []
+            return [*between, *self._within(dimension, self.next.end, self.last)]
+        # In "tea (3), cola (6)", the name after a figure is the next one's.
+        is_label = self.next.before.rstrip(" *").endswith(("(", ":"))
+        return [] if is_label or dimension == "measure" else between
 
     def _in_heads(self, dimension: Dimension) -> list[Mention]:
         each = [[x for x in head.topics(dimension) if self._applies(x)] for head in self.heads]
         if dimension == "measure":
-            return _narrowed(next((found for found in each if found), []))
+            first = next((found for found in each if found), [])
+            return first if self.sentence.figures[1:2] else _narrowed(first)
         mentions = [mention for found in each for mention in found]
         return [each for each in mentions if each.meanings] or mentions
 
@@ -312,9 +326,12 @@ class Attribution:
         nouns = [x for x in nouns if cues.NOUN_GAP.fullmatch(text, self.figure.end, x.start)][:1]
         if not own:
             return []
+        if nouns and (verbs := [x for x in own if cues.PASSIVE.fullmatch(text, nouns[0].end, x.start)]):
+            return _narrowed([*nouns, *verbs])  # "20 sales were refunded".
         near = [x for x in own if x.start < self.figure.start or self._is_near(x)]
         wider = [*near, *self._in_heads("measure")]
-        if not self.previous or (self.index == 1 and self.previous.kind != self.figure.kind):
+        is_second = self.index == 1 and self.sentence.figures[0].kind != self.figure.kind
+        if (not self.previous or is_second) and self.figure.kind != "percent":
             wider += self._within("measure", self.first, self.start)
         return _narrowed(nouns or own, wider)
 

@@ -55,7 +55,7 @@ VAGUE_PERIOD = _any(
     rf"|premiere?) {_UNIT}"
     r"|(?:first|second) half|(?:last|this|a) year|vorjahr|quarter|q[1-4]|before last|(?:week"
     r"|kw) \d+"
-    r"|(?:days?|weeks?|months?) (?:ago|after|later)|rest of"
+    r"|(?:days?|weeks?|months?) (?:ago|after|later)|rest of|since then|seitdem|desde entonces"
     r"|(?:for|over|across) the (?:week|month)(?! of| from| to)"
 )
 RELATIVE_PERIOD = _any(
@@ -91,7 +91,7 @@ SINCE = _before(r"(?:since|seit|desde|depuis)[^#,;]{0,25}|ab")
 PART = _any(
     r"best|worst|busiest|quietest|slowest|strongest|weakest|peak\w*|high\w*|low\w*|top|biggest"
     r"|rang\w+|between|days?|daily|weeks?|weekly|beste\w*|\w+ste[nr]?|tage?|woche|mejor|peor|dias?"
-    r"|semana|meilleure?|pire|jours?|journee|semaine"
+    r"|semana|meilleure?|pire|jours?|journee|semaine|(?:from|von|desde)(?= +#)"
 )
 HOUR = compile_on_use(
     r"(?<![\w:])(?P<hour>\d\d?)(?P<clock>:[0-5]\d|(?=[ \d:–-]{0,9}(?:(?:to|and|bis|und) \d\d? ?)?"
@@ -107,27 +107,35 @@ _AGAINST = (
     r"|frente al?|comparado con|respecto al?|por (?:delante|detras|encima|debajo) del?|contre"
     r"|par rapport (?:a|au)|devant|derriere"
 )
+_MOVED = (
+    r"up|down|rose|fell|grew|dropped|slipped|climbed|jumped|dipped|went|rising|falling|increase\w*"
+    r"|decrease\w*|rise|fall|drop|stieg\w*|sank\w*|fiel\w*|subi\w+|baj\w+|pas[os]\w*|hausse|baisse"
+    r"|grown|risen|fallen"
+)
 AGAINST = _any(_AGAINST)
 CLAUSE_BREAK = compile_on_use(
     rf"[,;:()|—→·]|\.(?= )| [-–/] |(?<!\w)(?:{_AGAINST}|(?<=# )to(?! order| reorder)|(?<=#   )to"
     rf"|(?:bei|with|for|pour|con) (?:an?|einem|einer|une?)|without|and|but|while|whereas|then"
-    rf"|followed|plus"
-    r"|which|so|und|aber|wahrend|gefolgt|sowie|y|pero|mientras|seguid[oa]|et|mais|tandis|puis"
+    r"|followed|plus|to(?= [^#,;]{1,30}'s? +#)"
+    r"|on(?= ¤+'s +#)|which|so(?! far)|und|aber|wahrend|gefolgt|sowie|y|pero|mientras|seguid[oa]|et|mais|tandis|puis"
     r"|suivie?"
     r"|(?:from|to|with|of|on|for|across|von|auf|mit|bei|aus|de|a|con|avec|sur)"
     r"(?= +(?:(?:the|an?|your|about|around|roughly|nearly|just|over|under) +){0,2}#))(?!\w)"
 )
 TIE = compile_on_use(r" (?:of|von|de) +(?:\w+ +)?#")
 AND = _any(r"and|or|und|y|et|&")
+# A clause that starts with one of these does not take the words before it as its label.
+NEW_MATTER = _any(r"and|but|while|whereas|und|aber|y|pero|et|mais|on|across")
+PASSIVE = compile_on_use(r" (?:w(?:as|ere)|(?:ha(?:ve|s) been)|wurden?|fueron|ont ete) ")
 LIST_GAP = compile_on_use(
     r" *(?:,|,? *(?:and|und|y|et|bzw\.|&|/|vs\.?|versus)) *(?:(?:the|d[eia][ers]|el|l[aoe]s?) )?"
 )
 RESPECTIVELY = _any(r"respectively|jeweils|bzw|respectivamente|respectivement")
 # What comes after one of these may be what the figure is set against, and not what it is of.
 REFERENCE = _before(
-    rf"{_AGAINST}|(?:up|down|higher|lower|rose|fell|grew)\b[^,;.]{{0,25}} (?:on|from|over)"
-    r""
-    rf"|above|below|after|before|like"
+    rf"{_AGAINST}|(?:{_MOVED}|higher|lower)\b[^,;.]{{0,25}} (?:on|from|over|since)"
+    r"|above|below|after|before|like|(?:sur)?passed|exceed\w+|topp?(?:s|ed)|edged(?: out| past)?"
+    r"|trail\w+|outperform\w+|improv\w+ on"
     r"|match\w+|als|nach|que|tras|apres|sobre|led by|driven by|thanks to|despite|of which"
 )
 EXCLUDED = _before(
@@ -137,23 +145,26 @@ EXCLUDED = _before(
 NEGATION = _any(r"no|not|\w+n't|nothing|keine?n?|nicht|aucune?|pas")
 # A figure after one of these is a baseline, of another period or subject than the one in hand.
 BASELINE = _before(
-    rf"{_AGAINST}|(?:up|down|rose|fell|grew|dropped|slipped|climbed|jumped|dipped|went|rising"
-    r"|falling|increase\w*|decrease\w*|rise|fall|drop|stieg\w*|sank\w*|fiel\w*|subi\w+|baj\w+"
-    r"|pas[os]\w*|hausse|baisse)\b[^.;]{0,30}\b(?:from|von|desde)|(?:up|down) +on|\(was|statt|nach"
+    rf"{_AGAINST}|(?:{_MOVED})\b[^.;]{{0,30}}\b(?:from|von|desde)|(?:up|down) +on|\(was|statt|nach"
 )
 FROM_TO = compile_on_use(r"(?:from|von|de) +#+[^#,;]{0,30}\b(?:to|auf|a) +#|#+ *(?:→|->) *#")
 # Between two figures of one measure.
 PAIR_GAP = compile_on_use(
-    rf"[^#.;]{{0,30}}?(?:\b(?:{_AGAINST}|to|auf|(?:up|down) +(?:from|on))(?!\w)|→|->)[^#,;]{{0,25}}"
-    r"| +a +"
+    rf"[^#.;]{{0,30}}?(?:\b(?:{_AGAINST}|auf|(?:up|down) +(?:from|on))(?!\w)|→|->)[^#,;]{{0,25}}"
+    r"|[^#.;]{0,30}(?<!c[ao]me)(?<!comes) to(?: [^#,;]{1,25}'s?| about| just)? +| +a +"
 )
 EARLIER = _any(r"before|previous\w*|prior|earlier|last|then|ago|used to|zuvor|vorher|antes|avant")
-OUT_OF = _before(r"(?:(?:#|one)(?: +\w+s)?,? +(?:of|sur)|out of)")
+# A figure after one of these may be of everything, whatever is named beside it.
+OUT_OF = _before(
+    r"(?:#|one)(?: +\w+s)?,? +(?:of|sur)|(?:out|slice|share|part|chunk|bulk|most|much|half|third"
+    r"|quarter|fifth) of|(?:above|below|under|over|beats?|towards?|to) (?:the|your)"
+    r"|(?:drag|pull|push|lift|bring|brought|help)\w* (?:the|your) [^#,;]{1,20} to"
+)
 WHOLE = _any(
     r"(?:whole |entire )?(?:shop|store|business)(?:-?wide| as a whole)?|overall"
     r"|totall?\w*|in all|altogether"
     r"|global\w*"
-    r"|all products|combined|together|\w*gesamt\w*|zusammen|laden|tienda|magasin|boutique|ensemble"
+    r"|all products|all(?= #)|(?:full|whole|entire)(?= order| list)|combined|together|\w*gesamt\w*|zusammen|laden|tienda|magasin|boutique|ensemble"
 )
 EVERYTHING = _any(
     r"shop|store|business|overall|global\w*|all products|gesamtumsatz|laden|tienda|magasin"
@@ -163,7 +174,7 @@ ANOTHER = _any(
     r"|andere\w*|ubrigen"
     r"|siguiente|otr[oa]s?|demas|suivante?s?|autres?"
 )
-APPOSITION = compile_on_use(r"[ ,:]*(?:(?:is|was|came|comes|up)[ ,:]+)?")
+APPOSITION = compile_on_use(r"[ ,:]*(?:(?:is|was|came|comes|up)[ ,:]+)?(?:(?:the|your) )?")
 PRONOUN = _any(r"it|its|they|their|them|that (?:day|week|month)|davon|ils|elles?")
 
 FROM = _before(r"from|von|desde")
@@ -175,6 +186,7 @@ CHANGE = _any(
     r"|gewinner|verlierer|zu|uber|unter|mas|menos|sub\w+|baj\w+|ca[iy]\w+|aument\w+|cambi\w+"
     r"|varia\w+"
     r"|crec\w+|gan\w+|perd\w+|moins|hausse|baiss\w+|recul\w*|progress\w+|ecart|evolution|gagn\w+"
+    r"|shy|apart|than|beat\w*|trail\w*|improv\w+|exceed\w*|shr[aiu]nk"
     r"|augment\w+|chut\w+|winners?|trend|impact|δ|[-+−▲▼↑↓](?= ?#)|(?<=[-+−])#+"
 )
 CHANGE_BEFORE = _before(
@@ -186,7 +198,9 @@ CHANGE_AFTER = compile_on_use(
     r" *(?:higher|lower|increase|decrease|rise|drop|(?:more|less|fewer)(?: \w+)? than|weniger)\b"
 )
 SHARE_AFTER = compile_on_use(r" *(?:share|of (?!growth|change)|des \w|del total|du total)")
-SHARE_BEFORE = _before(r"share(?: of| was| is)?|ma[dk](?:e|es|ing) up|account\w* for|anteil von")
+_MAKES_UP = r"ma[dk](?:e|es|ing) up|account\w* for"
+SHARE_BEFORE = _before(rf"share(?: of| was| is)?|{_MAKES_UP}|anteil von")
+PART_OF_SHOP = _any(rf"(?:{_MAKES_UP}) +#+ +of (?:your|the shop's|all|total)")
 HEADING_FORMS = {
     "change": _any(r"change|difference|growth|veranderung|cambio|variacion|variation|evolution"),
     "share": _any(r"share|anteil|cuota|part"),
@@ -201,6 +215,7 @@ AVERAGE = _any(
 )
 AVERAGE_BEFORE = _before(
     r"(?:usual|typical|normal|average)(?: \w+day(?:'s)?)?(?: of| is| was| \()?"
+    r"|(?:usual|typical|normal|average) \w*day (?:brings(?: in)?|takes|makes|you take)"
 )
 AVERAGE_AFTER = compile_on_use(
     r" *(?:\w+ +)?(?:(?:an?|per|pro|al|por|par) |/ ?)(?:day|tag|dia|jour)\b(?! earlier| before)"

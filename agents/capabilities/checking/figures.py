@@ -124,6 +124,8 @@ def _same_category(numeral: Numeral, known: KnownValue) -> bool:
         return known.category in ("percent", "any")
     if numeral.kind == "money":
         return known.category in ("money", "plain", "any")
+    if known.category == "money" and numeral.readings[0].step == 1:
+        return not lexicon.COUNTED.match(numeral.after)
     # In a table the heading may hold the sign.
     return known.category != "percent" or numeral.readings[0].step < 1
 

@@ -90,6 +90,11 @@ PERIODS = {
 }
 _PERIOD = rf"(?:{'|'.join(PERIODS)}|hours?)\b"
 IN_YEAR = _at_end(r"in|since|during|year|until|q[1-4]|h[12]|christmas|im jahr|seit|en|desde|depuis")
+# A plural after a number, which is then a count.
+COUNTED = re.compile(
+    r" (?!pounds|bucks|francs|pesos|libras|livres|less|plus|this|across|versus|thanks|sales|takings"
+    r"|gross|refunds|dans|sans|moins|mais|puis|depuis|menos|tras|mientras)[a-z]{3,}s\b"
+)
 OWN_POINTS = {"ideas", "things", "options", "ways", "steps", "tips", "suggestions", "questions"}
 EXAMPLE = re.compile(r"[“\"«][^\W\d]+ [^“”\"«»\s]+ [^“”\"«»]{1,80}[”\"»]")  # “Add 24 to tea”.
 SOME_ROWS = _at_end("top|first|best|bottom|other|next|erste[n]?|besten|primer[oa]s")
@@ -101,7 +106,8 @@ NO_FIGURE = re.compile(
     r"|(?:#|\b(?:no\.|nr\.|n\.?[º°]|number|rank(?:ed)?|place|platz|rang|puesto|número|numéro|step"
     r"|page|p\.|seite|página|kw|version))\s?\d{1,3}(?!\d|[.,]\d)"
     r"|\b(?:week|woche|kalenderwoche|semana|semaine)\s[0-5]?\d(?!\d|[.,]\d|\s?[%€]|\s[a-z]+s\b)"
-    r"|\b(?:last|past|next|previous|prior|preceding|letzten|vorherigen|vergangenen|nächsten"
+    r"|(?<!will )(?<!['’]ll )(?<!ould )(?<!only )"  # "It will last 7 days" has a figure.
+    r"\b(?:last|past|next|previous|prior|preceding|letzten|vorherigen|vergangenen|nächsten"
     rf"|últim[oa]s|próxim[oa]s)\s(?:\d+(?:,|,?\sor)\s){{0,3}}\d+\s{_PERIOD}"
     rf"|\b\d+(?:-|\s(?:derni[eè]re?s|prochaine?s)\s){_PERIOD}",
     re.IGNORECASE | re.MULTILINE,

@@ -30,6 +30,7 @@ class Mention:
     Attributes:
         meanings: The names, measures or periods that they may mean. None if that is unknown.
         is_reference: They follow a word such as "than".
+        is_loose: They have other senses too.
     """
 
     dimension: Dimension
@@ -37,6 +38,7 @@ class Mention:
     end: int
     meanings: frozenset[Any]
     is_reference: bool = False
+    is_loose: bool = False
 
 
 class Vocabulary:
@@ -53,6 +55,7 @@ class Vocabulary:
             else:
                 for word in name_words(name):
                     self._names[word].add(name)
+        self._loose, _ = _phrase_table((("", tuple(evidence.keys.loose)),))
         own = {x.measure: (x.measure.replace("_", " "),) for x in bindings if x.measure}
         measures = evidence.keys.measures or own
         self._phrases, self._measures = _phrase_table(
@@ -87,7 +90,11 @@ class Vocabulary:
                 if dimension == "period":
                     self._open_ends(meanings, before)
                 is_reference = bool(cues.REFERENCE.search(before))
-                mentions.append(Mention(dimension, start, end, frozenset(meanings), is_reference))
+                loose = dimension == "measure" and self._loose.match(text, start)
+                is_loose = bool(loose and loose.end() == end)
+                mentions.append(
+                    Mention(dimension, start, end, frozenset(meanings), is_reference, is_loose)
+                )
         return text, sorted(mentions, key=lambda each: each.start)
 
     def _open_ends(self, periods: set[Period], before: str) -> None:
@@ -167,6 +174,8 @@ def _phrase_table(
     for measure, phrases in measures:
         for phrase in phrases:
             meanings[phrase].add(measure)
+    for phrase, own in meanings.items():
+        own.update(meanings.get(f"{phrase.rstrip('*')}*", ()), meanings.get(phrase.rstrip("*"), ()))
     ordered = sorted(meanings, key=lambda each: len(each.strip("# *")), reverse=True)
     groups = "|".join(f"{_phrase_pattern(each)}()" for each in ordered) or "(?!)"
     return re.compile(rf"(?<!\w)(?:{groups})(?!\w)"), [meanings[each] for each in ordered]

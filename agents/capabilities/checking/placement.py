@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from agents.capabilities.checking import cues
 from agents.capabilities.checking.bindings import Binding
+from agents.capabilities.checking.calculator import calculate
 from agents.capabilities.checking.claims import Claim, Said, Strength
 from agents.capabilities.checking.evidence import Evidence, KnownValue
 from agents.capabilities.checking.figures import match_figures
@@ -22,6 +23,7 @@ from agents.capabilities.checking.periods import Period
 from agents.capabilities.checking.reader import Reader
 
 MOSTLY = 0.6  # A month may stand for a period that has this share of its days in it.
+MAX_MATCHES = 40  # Of the values that equal a figure, only the latest are weighed.
 
 
 class Fit(IntEnum):
@@ -60,10 +62,14 @@ class FigureCheck:
         self.evidence, self.vocabulary = evidence, Vocabulary(evidence)
         self.reader = Reader(self.vocabulary, evidence.keys, question)
         self._measures = {each.measure for each in evidence.bindings}
+        self._filters = {x.names[0] for x in evidence.bindings if _is_filtered(x)}
+        self._by_measure = defaultdict[Hashable, list[Binding]](list)
+        self._previous: Binding | None = None  # Of the figure before, in this sentence.
         self._given = set[Binding]()
         self._in_line = set[Binding]()
         self._siblings = defaultdict[Hashable, set[Binding]](set)
         for each in evidence.bindings:
+            self._by_measure[each.measure, each.form, each.names].append(each)
             for dimension in DIMENSIONS:
                 self._siblings[self._apart_from(dimension, each)].add(each)
 
@@ -71,6 +77,7 @@ class FigureCheck:
         found = match_figures(line, self.evidence)
         claims = self.reader.read(line, [numeral for numeral, _ in found])
         pairs = list(zip(found, claims, strict=True))
+        self._previous = None
         self._in_line = {
             each.binding
             for (_, matches), claim in pairs
@@ -85,6 +92,7 @@ class FigureCheck:
         place = numeral.start, numeral.end, line[numeral.start : numeral.end]
         if not matches:
             return Figure(*place, fault="is in no result")
+        matches, unread = matches[:MAX_MATCHES], matches[MAX_MATCHES:]
         fits = {each: self._fit(each, claim) for each in matches}
 
         def rank(known: KnownValue) -> tuple[int, ...]:
@@ -94,21 +102,34 @@ class FigureCheck:
 
         known = max(matches, key=rank)
         if (fit := min(fits[known])) == Fit.WRONG:
+            if unread:
+                return Figure(*place, unread[0])
             real = known.binding.describe(known.key) if known.binding else "the length of a list"
             return Figure(*place, fault=f"is {real}, and not what you gave it for")
         self._given.update(x.binding for x in matches if x.binding and min(fits[x]) == fit)
-        return Figure(*place, known, placed=fit == Fit.RIGHT)
+        self._previous = known.binding
+        # A list's length, or a number in a text, may only happen to equal the value that is meant.
+        is_doubtful = not known.binding and known.source.tool != calculate.name
+        is_doubtful = is_doubtful and any(x.binding and min(fits[x]) for x in matches)
+        return Figure(*place, known, placed=fit == Fit.RIGHT and not is_doubtful)
 
     def _fit(self, known: KnownValue, claim: Claim) -> list[Fit]:
         if not (binding := known.binding):
             is_length = known in self.evidence.lengths and self._is_of_a_row(claim)
             return [Fit.WRONG if is_length else Fit.RIGHT]
         return [
-            self._subject_fit(binding, claim),
+            max(self._subject_fit(binding, claim), self._goes_on("subject", binding, claim)),
             self._measure_fit(binding, claim, known),
-            self._period_fit(binding, claim),
+            max(self._period_fit(binding, claim), self._goes_on("period", binding, claim)),
             self._form_fit(binding, claim, known),
         ]
+
+    def _goes_on(self, dimension: Dimension, binding: Binding, claim: Claim) -> Fit:
+        """Distant words do not contradict a figure that agrees with the one before it."""
+        previous = self._previous
+        agrees = previous and _value_in(dimension, previous) == _value_in(dimension, binding)
+        is_distant = claim.said[dimension].strength == Strength.CARRIED and not claim.is_baseline
+        return Fit.UNSURE if agrees and is_distant else Fit.WRONG
 
     def _is_of_a_row(self, claim: Claim) -> bool:
         """Whether the words point to a value in a row, which a list's length then cannot back."""
@@ -127,7 +148,7 @@ class FigureCheck:
         names = names & self.vocabulary.subjects or names
         if not names:
             return self._unnamed_subject_fit(binding, claim)
-        if _is_subject(binding, names):
+        if self._is_subject(binding, names):
             is_sure = said.strength or (len(names) == 1 and not claim.has_unknown_name)
             return Fit.RIGHT if is_sure else Fit.UNSURE
         if names.intersection(binding.groups) or _is_open(said):
@@ -137,11 +158,18 @@ class FigureCheck:
             return Fit.RIGHT
         if binding.names and said.strength == Strength.OWN and names & self.vocabulary.subjects:
             return Fit.WRONG
-        rivals = [x for x in self._others("subject", binding) if _is_subject(x, names)]
+        rivals = [x for x in self._others("subject", binding) if self._is_subject(x, names)]
         is_sure = said.strength == Strength.OWN and not says_whole
         if rivals and is_sure and not binding.names and not self._given.intersection(rivals):
             return Fit.WRONG
         return Fit.WRONG if said.strength and self._is_missing(rivals) else Fit.UNSURE
+
+    def _is_subject(self, binding: Binding, names: set[str]) -> bool:
+        """A call's "cola" is the answer's "Diet Cola", unless another call was about that."""
+        if not names.isdisjoint(binding.names):
+            return True
+        longer = names - self._filters if _is_filtered(binding) else ()
+        return any(name_words(binding.names[0]) <= name_words(each) for each in longer)
 
     def _unnamed_subject_fit(self, binding: Binding, claim: Claim) -> Fit:
         """With no name beside it, a figure is of everything, unless the name is one unknown."""
@@ -167,6 +195,9 @@ class FigureCheck:
     def _measure_fit(self, binding: Binding, claim: Claim, known: KnownValue) -> Fit:
         said = claim.said["measure"]
         measures = {name for each in said.mentions for name in each.meanings}
+        is_rate = any(self.evidence.keys.category_of(x) == "percent" for x in measures)
+        if is_rate and binding.form == "share" != claim.form and said.strength == Strength.OWN:
+            return Fit.WRONG
         if binding.measure in measures:
             return Fit.RIGHT
         others = self._others("measure", binding)
@@ -193,8 +224,7 @@ class FigureCheck:
     ) -> Fit:
         """A percentage is often beside a measure that it is not of, as in "a margin on sales"."""
         said, is_change = claim.said["measure"], claim.form == "change"
-        rates = {x for x in measures if self.evidence.keys.category_of(x) == "percent"}
-        if rates and said.strength == Strength.OWN and binding.form == "share":
+        if binding.measure and said.strength == Strength.OWN and cues.PART_OF_SHOP.search(claim.clause):
             return Fit.WRONG
         if not binding.measure or not measures:
             return Fit.UNSURE if others and binding.measure else Fit.RIGHT
@@ -272,8 +302,7 @@ class FigureCheck:
         if claim.form == "share":
             return Fit.WRONG if form == "change" else Fit.RIGHT
         if claim.form == "average" and form == "level" and "average" not in binding.measure:
-            alike = (x for x in self.evidence.bindings if x.measure == binding.measure)
-            averages = [x for x in alike if x.form == "average" and x.names == binding.names]
+            averages = self._by_measure[binding.measure, "average", binding.names]
             if self._is_missing(averages) and not (is_day and binding.in_row):
                 return Fit.WRONG
         if form == "change" and not cues.CHANGE.search(claim.context):
@@ -283,8 +312,7 @@ class FigureCheck:
             return Fit.RIGHT if by_weekday else Fit.UNSURE if binding.in_row else Fit.WRONG
         cue = {"change": cues.CHANGE, "average": cues.AVERAGE}.get(form)
         if cue and known.category != "percent" and not cue.search(claim.clause):
-            alike = (x for x in self.evidence.bindings if x.measure == binding.measure)
-            levels = [x for x in alike if x.form == "level" and x.names == binding.names]
+            levels = self._by_measure[binding.measure, "level", binding.names]
             is_stated = claim.said["measure"].strength == Strength.OWN and not claim.is_baseline
             is_cued = not claim.is_plain and cue.search(claim.sentence)
             if is_stated and not is_cued and self._is_missing(levels):
@@ -323,11 +351,9 @@ def _is_open(said: Said) -> bool:
     return any(not each.meanings for each in said.mentions)
 
 
-def _is_subject(binding: Binding, names: set[str]) -> bool:
-    """Where only a call names the subject, its "oat milk" is the answer's "Oat Milk 1L"."""
-    if len(binding.names) == 1 and not binding.in_row:
-        return any(name_words(binding.names[0]) <= name_words(each) for each in names)
-    return not names.isdisjoint(binding.names)
+def _is_filtered(binding: Binding) -> bool:
+    """Whether only a call's filter names its subject."""
+    return len(binding.names) == 1 and not binding.in_row
 
 
 def _is_named(period: Period, named: set[Period]) -> bool:
