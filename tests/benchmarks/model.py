@@ -67,7 +67,9 @@ def with_prompts_of(folder, scope):
     """Each turn gets that checkout's system prompt, tool list and note for a first message."""
     ids = map(str, (scope.tenant_id, new_person(scope, "tester").person_id))
     options = {"cwd": folder, "env": process_environment(SYMFONIC_MODEL=MODEL), "check": True}
-    dumped = subprocess.run([sys.executable, "-c", PROGRAM, *ids], stdout=subprocess.PIPE, **options)
+    dumped = subprocess.run(
+        [sys.executable, "-c", PROGRAM, *ids], stdout=subprocess.PIPE, **options
+    )
     system, tools, notes = json.loads(dumped.stdout)
     tools, notes = tuple(ToolSpec(**x) for x in tools), [Context(**x) for x in notes]
     stream = CompatibleProvider.stream

@@ -178,7 +178,11 @@ class Attribution:
     def _leads_next(self, mention: Mention) -> bool:
         """In "the 17 you have cover 7 days", "cover" is said of 7."""
         text, end = self.sentence.text, self.figure.end
-        if not self.next or mention.start < end or cues.NOUN_GAP.fullmatch(text, end, mention.start):
+        if (
+            not self.next
+            or mention.start < end
+            or cues.NOUN_GAP.fullmatch(text, end, mention.start)
+        ):
             return False
         return self.next.start - mention.end == 1
 
@@ -326,7 +330,9 @@ class Attribution:
         nouns = [x for x in nouns if cues.NOUN_GAP.fullmatch(text, self.figure.end, x.start)][:1]
         if not own:
             return []
-        if nouns and (verbs := [x for x in own if cues.PASSIVE.fullmatch(text, nouns[0].end, x.start)]):
+        if nouns and (
+            verbs := [x for x in own if cues.PASSIVE.fullmatch(text, nouns[0].end, x.start)]
+        ):
             return _narrowed([*nouns, *verbs])  # "20 sales were refunded".
         near = [x for x in own if x.start < self.figure.start or self._is_near(x)]
         wider = [*near, *self._in_heads("measure")]

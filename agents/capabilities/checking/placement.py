@@ -224,7 +224,11 @@ class FigureCheck:
     ) -> Fit:
         """A percentage is often beside a measure that it is not of, as in "a margin on sales"."""
         said, is_change = claim.said["measure"], claim.form == "change"
-        if binding.measure and said.strength == Strength.OWN and cues.PART_OF_SHOP.search(claim.clause):
+        if (
+            binding.measure
+            and said.strength == Strength.OWN
+            and cues.PART_OF_SHOP.search(claim.clause)
+        ):
             return Fit.WRONG
         if not binding.measure or not measures:
             return Fit.UNSURE if others and binding.measure else Fit.RIGHT
