@@ -41,7 +41,8 @@ KEYS = Keys(
     percents=("margin",),
     measures={
         "revenue": _phrases(
-            "revenue, each, spen*, takings, turnover, income, took, taken, taking, take, grossed, umsatz*",
+            "revenue, each, spen*, takings, turnover, income, took, taken, taking, take, grossed",
+            "umsatz*",
             "umsätze, gesamtumsatz, tagesumsatz, einnahmen, eingenommen, umgesetzt, ingreso",
             "factur*, chiffre d'affaires, ca, recette, rapport*",
             _SALES,

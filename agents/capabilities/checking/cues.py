@@ -117,8 +117,8 @@ CLAUSE_BREAK = compile_on_use(
     rf"[,;:()|—→·]|\.(?= )| [-–/] |(?<!\w)(?:{_AGAINST}|(?<=# )to(?! order| reorder)|(?<=#   )to"
     rf"|(?:bei|with|for|pour|con) (?:an?|einem|einer|une?)|without|and|but|while|whereas|then"
     r"|followed|plus|to(?= [^#,;]{1,30}'s? +#)"
-    r"|on(?= ¤+'s +#)|which|so(?! far)|und|aber|wahrend|gefolgt|sowie|y|pero|mientras|seguid[oa]|et|mais|tandis|puis"
-    r"|suivie?"
+    r"|on(?= ¤+'s +#)|which|so(?! far)|und|aber|wahrend|gefolgt|sowie|y|pero|mientras"
+    r"|seguid[oa]|et|mais|tandis|puis|suivie?"
     r"|(?:from|to|with|of|on|for|across|von|auf|mit|bei|aus|de|a|con|avec|sur)"
     r"(?= +(?:(?:the|an?|your|about|around|roughly|nearly|just|over|under) +){0,2}#))(?!\w)"
 )
@@ -164,7 +164,8 @@ WHOLE = _any(
     r"(?:whole |entire )?(?:shop|store|business)(?:-?wide| as a whole)?|overall"
     r"|totall?\w*|in all|altogether"
     r"|global\w*"
-    r"|all products|all(?= #)|(?:full|whole|entire)(?= order| list)|combined|together|\w*gesamt\w*|zusammen|laden|tienda|magasin|boutique|ensemble"
+    r"|all products|all(?= #)|(?:full|whole|entire)(?= order| list)|combined|together"
+    r"|\w*gesamt\w*|zusammen|laden|tienda|magasin|boutique|ensemble"
 )
 EVERYTHING = _any(
     r"shop|store|business|overall|global\w*|all products|gesamtumsatz|laden|tienda|magasin"
