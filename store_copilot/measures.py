@@ -86,7 +86,7 @@ KEYS = Keys(
         "cost": _phrases(
             "cost of goods, cost of sales, cost of goods sold, cogs, cost price, you pay, spen*",
             "wareneinsatz, einkaufspreis, gesamtkosten, coste, costo, prix d'achat, bestellwert",
-            "order value, at cost",
+            "order value, at cost, each, apiece, per unit, a unit, suppl*, buy, kauf*",
             _COST,
             _WORTH,
         ),
@@ -96,6 +96,7 @@ KEYS = Keys(
             _SELLS_AT,
             "charge, retail*, each, apiece, shelf price, dearer, cheaper, expensive, dearest",
             "cheapest, priciest, preis*",
+            "verkaufen, vendes, vendez",
             "verkaufspreis, precio, se vende a, prix, prix de vente, vendu à",
             _COST,
         ),
@@ -117,7 +118,7 @@ KEYS = Keys(
             "stock, in stock, en stock, stock level, inventory, left, remain*, on hand",
             "on the shelf, on the shelves",
             "have #, has #, got #, low at, available, bestand, lagerbestand, lager",
-            "übrig, vorrätig, existencias",
+            "übrig, noch #, vorrätig, existencias",
             "qued*, inventario, reste, restent, restant*",
             _PIECES,
             _AMOUNT,
@@ -152,6 +153,7 @@ KEYS = Keys(
     loose=_phrases(
         "cost, costing, spen*, each, line, item, customer, value, worth, worth #, charge, need",
         "have #, has #, got #, take, taken, taking, kept, moved, buy, level, available, remain*",
+        "ticket, suppl*, kauf*, noch #",
     ),
     undated=("stock", "price", "reorder_level", "days_of_cover", "lead_days", "on_order"),
     subjects=("name", "sku"),

@@ -12,8 +12,11 @@ from django.utils.text import Truncator
 
 from agents.evaluation.control import delete_case, save_case
 from agents.evaluation.player import agent_for
+from agents.kernel.events import Event, ResumeEvent
+from agents.kernel.state import State
 from agents.models import Rating, SavedCase
 from agents.runs import summary
+from agents.runs.log import read_logs
 from tenants.admin.access import operator_scope
 from tenants.admin.base import TenantAdmin, column, field_filter, show_refusals
 from tenants.admin.display import badge, named, when, who
@@ -36,13 +39,15 @@ class CaseForm(forms.Form):
     )
     needs_approval = forms.BooleanField(label="It must ask for approval", required=False)
 
-    def __init__(self, data: Any, said: list[str], tools: list[str]) -> None:
+    def __init__(self, data: Any, turns: list[list[Event]], tools: list[str]) -> None:
+        said = [State(events).text for events in turns]
         super().__init__(data, initial={"name": Truncator(" ".join(said[-1].split())).chars(60)})
         choices = [("", "Any tool, or none"), *((name, name) for name in tools)]
         self.fields["tool"] = forms.ChoiceField(
             choices=choices, label="It must call", required=False
         )
         self.said = [f"say{number}" for number in range(len(said))]
+        self.replies = dict(zip(self.said, map(_replies_in, turns), strict=True))
         for name, text in zip(self.said, said, strict=True):
             is_last = name == self.said[-1]
             self.fields[name] = forms.CharField(
@@ -55,7 +60,14 @@ class CaseForm(forms.Form):
 
     def definition(self) -> dict[str, Any]:
         data = self.cleaned_data
-        *earlier, last = (data[name] for name in self.said if data[name])
+        # A case that must ask for approval ends there.
+        replies = self.replies | ({self.said[-1]: []} if data["needs_approval"] else {})
+        *earlier, last = (
+            turn | {"pause": "any", "may_write": _OWN_REQUESTS}
+            for name in self.said
+            if data[name]
+            for turn in ({"say": data[name]}, *replies[name])
+        )
         checks = {
             "tool": data["tool"] or [],
             "pause": "approval" if data["needs_approval"] else None,
@@ -64,8 +76,16 @@ class CaseForm(forms.Form):
                 for x in ("has", "lacks")
             },
         }
-        opening = [{"say": text, "pause": "any", "may_write": _OWN_REQUESTS} for text in earlier]
-        return {"name": data["name"], "turn": [*opening, {"say": last, **checks}]}
+        return {"name": data["name"], "turn": [*earlier, last | checks]}
+
+
+def _replies_in(events: list[Event]) -> list[dict[str, Any]]:
+    given = [each.resolution for each in events if isinstance(each, ResumeEvent)]
+    return [
+        {"answer": each.answer} if each.answer else {"approve": True}
+        for each in given
+        if each.outcome in ("answered", "approved")
+    ]
 
 
 def _expected(line: str) -> str | float:
@@ -97,14 +117,16 @@ class RatingAdmin(TenantAdmin):
     def save_as_case(self, request: HttpRequest, row: Rating) -> HttpResponse:
         scope, conversation = operator_scope(request), row.run.conversation
         runs = conversation.runs.filter(created_at__lte=row.run.created_at).order_by("-created_at")
-        turns = summary.Run.of_many(list(runs[:MAX_TURNS])[::-1])
-        form = CaseForm(request.POST or None, [x.message for x in turns], [*agent_for(scope).tools])
+        logs = read_logs(list(runs[:MAX_TURNS])[::-1])
+        turns = [[entry.event for entry in log] for log in logs.values()]
+        form = CaseForm(request.POST or None, turns, [*agent_for(scope).tools])
         if form.is_valid():
             with show_refusals(request):
                 save_case(scope, person_id=conversation.person_id, definition=form.definition())
                 messages.success(request, "The case is in the suite “saved”.")
                 return redirect("admin:agents_evaluation_new")
-        context = {"title": "Rated answer", "rating": row, "turn": turns[-1], "form": form}
+        turn = summary.Run.of(row.run)
+        context = {"title": "Rated answer", "rating": row, "turn": turn, "form": form}
         return site.page(request, "rating", context)
 
 

@@ -11,9 +11,11 @@ from agents.kernel.phases import Capability, Halt, Pieces, Revise, Turn
 WRITTEN = "call_written_as_text"
 MAX_CORRECTIONS = 2
 MAX_OPENING = 200  # Characters from the start of a written call to the end of its tool's name.
-_TAGS = r"<\|?(?:tool_calls?|tools|function(?:_calls?)?|invoke|python_tag)[|>= ]|\[TOOL_CALLS\]"
-_WRAPPING = r"(?:```\w*\s{0,20})?(?:\[\s{0,20})?"
+_TAGS = r"<[|｜]?(?:tool[_▁]calls?|function_calls?|python_tag)[|>= ▁]|\[TOOL_CALLS\]"
+_FENCE = r"(?:```\w*\s{0,20})?"
 _MAY_OPEN = re.compile(r"[<{\[`]")
+_LINE_START = re.compile(r"^ {0,8}", re.MULTILINE)
+_OPEN_CALL = re.compile(r"([\w.-]+)(?:\(\s*\w*\s?| ?\{?\s*)")
 _CORRECTION = (
     "You wrote a tool call as text, so it was not made, and the person did not see it. Make the "
     "call itself, in the form that your instructions give for tools."
@@ -24,57 +26,73 @@ _FAILURE = "I could not use my tools for that. Please try again, or put it anoth
 class TextCalls(Capability):
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
         """Text is held for as long as it may be the start of a call."""
-        names, held, begins_line, is_call = tuple(turn.tools), "", True, False
+        names, text, sent, is_call = tuple(turn.tools), "", 0, False
         for piece in pieces:
             if isinstance(piece, MessageDiscardedEvent):
-                held, begins_line, is_call = "", True, False
+                text, sent, is_call = "", 0, False
             elif isinstance(piece, TextDeltaEvent | AssistantMessage) and not is_call:
                 is_over = isinstance(piece, AssistantMessage)
-                held += "" if is_over else piece.text
-                lead = "" if begins_line else " "
-                found = _call_pattern(names).search(lead + held)
-                if is_call := found is not None:
-                    safe = found.start() - len(lead) if found else 0
-                else:
-                    safe = len(held) if is_over else _safe_length(held, names, begins_line)
-                if safe > 0:
-                    yield TextDeltaEvent(text=held[:safe])
-                    held, begins_line = held[safe:], held[safe - 1] == "\n"
+                text += "" if is_over else piece.text
+                safe = _call_start(text, names, sent)
+                is_call = safe is not None
+                if safe is None:
+                    safe = len(text) if is_over else _safe_length(text, names, sent)
+                if safe > sent:
+                    yield TextDeltaEvent(text=text[sent:safe])
+                    sent = safe
             if isinstance(piece, AssistantMessage) and is_call and piece.tool_calls:
                 yield _without_written_call(piece, names)
             elif not isinstance(piece, TextDeltaEvent):
                 yield piece
 
     def post_model(self, turn: Turn, reply: AssistantMessage) -> Revise | Halt | None:
-        if not _call_pattern(tuple(turn.tools)).search(reply.text):
+        if _call_start(reply.text, tuple(turn.tools)) is None:
             return None
         corrections = len(turn.reported(WRITTEN))
         turn.report(WRITTEN, corrected=corrections < MAX_CORRECTIONS)
         return Revise(_CORRECTION) if corrections < MAX_CORRECTIONS else Halt(_FAILURE)
 
 
+def _call_start(text: str, names: tuple[str, ...], start: int = 0) -> int | None:
+    """A line in the middle of a block of code is a program's, whatever it calls."""
+    for found in _call_pattern(names).finditer(text, start):
+        if not (found["code"] and text.count("```", 0, found.start()) % 2):
+            return found.start()
+    return None
+
+
 @lru_cache(maxsize=64)
 def _call_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    """A tag for calls, JSON that names a tool, or a line that is a call in Python's form."""
     tool = f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
-    key = r"""["'](?:name|tool|tool_name|function)["']\s{0,5}:\s{0,5}["']"""
-    as_json = rf"""{_WRAPPING}\{{[^}}]{{0,80}}?{key}{tool}["']"""
-    as_code = rf"^(?:```\w*\s{{0,20}})?[\[`]?{tool}\((?:\)|\{{|\w+\s?[=:]|[\"'])"
-    return re.compile(f"(?:```\\w*\\s{{0,20}})?(?:{_TAGS})|{as_json}|{as_code}", re.MULTILINE)
+    name = r"""["'](?:name|tool|tool_name|function)["']\s{0,5}:\s{0,5}["']"""
+    arguments = r"""\s{0,20}["'](?:arguments|parameters)["']"""
+    opening = rf"{_FENCE}(?:\[\s{{0,20}})?\{{"
+    forms = [
+        rf"{_FENCE}(?:{_TAGS})",
+        rf"{_FENCE}<(?:tools|function|invoke)[>= ]\s{{0,20}}(?:[\[{{]|(?:name=.)?{tool})",
+        rf"""{opening}(?:[^}}]{{0,80}}?|{arguments}[\s\S]{{0,120}}?){name}{tool}["']""",
+        rf"""\A{opening}\s{{0,20}}{name}\w{{1,64}}["'],{arguments}""",  # It made the name up.
+        rf"(?P<code>^{_FENCE} {{0,8}}[\[`]?(?:functions\.)?{tool}"
+        r"""(?:\(\s{0,20}(?:[){"']|\w+\s?[=:])| ?\{\s{0,20}"))""",
+    ]
+    return re.compile("|".join(forms), re.MULTILINE)
 
 
-def _safe_length(text: str, names: Collection[str], begins_line: bool) -> int:
-    opening = _MAY_OPEN.search(text, max(0, len(text) - MAX_OPENING))
-    safe, line_at = opening.start() if opening else len(text), text.rfind("\n") + 1
-    line = text[line_at:] if line_at or begins_line else ""
-    may_be_code = len(line) < MAX_OPENING and any(
-        name.startswith(line) or line.startswith(f"{name}(") for name in names
-    )
-    return min(safe, line_at) if line and may_be_code else safe
+def _safe_length(text: str, names: Collection[str], sent: int) -> int:
+    """How much of the text can no longer turn out to be a call."""
+    recent = max(sent, len(text) - MAX_OPENING)
+    opening = _MAY_OPEN.search(text, recent)
+    safe = opening.start() if opening else len(text)
+    starts = [f"{prefix}{name}" for name in names for prefix in ("", "functions.")]
+    for line in _LINE_START.finditer(text, recent, safe):
+        rest = text[line.end() :]
+        named = _OPEN_CALL.fullmatch(rest)
+        if any(each.startswith(rest) for each in starts) or (named and named[1] in starts):
+            return line.start()
+    return safe
 
 
 def _without_written_call(reply: AssistantMessage, names: tuple[str, ...]) -> AssistantMessage:
     """It made real calls too, so nothing needs correcting."""
-    found = _call_pattern(names).search(reply.text)
-    text = reply.text[: found.start()] if found else reply.text
+    text = reply.text[: _call_start(reply.text, names)]
     return reply.model_copy(update={"text": text, "native": None})

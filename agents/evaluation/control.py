@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.domains import get_domain
-from agents.evaluation.sandbox import TRIAL_BLOCK
+from agents.evaluation.sandbox import SAVED, TRIAL_BLOCK
 from agents.gateway.connections import model_of
 from agents.gateway.provider import check_budget
 from agents.models import CaseResult, Evaluation, SavedCase, Status
@@ -21,7 +21,6 @@ from tenants.roles import is_operator
 from tenants.scope import Scope, scoped
 
 JOB_KIND = "evaluation"
-SAVED = "saved"  # The suite of the tenant's own cases.
 
 
 def suite_names(scope: Scope) -> list[str]:

@@ -16,10 +16,12 @@ from agents.runs.log import read_events
 from agents.suites import Case, CaseTurn
 from agents.worker.extraction import extract_now
 from agents.worker.runner import perform_run
+from memory.completer import CompletionError
 from memory.models import Kind
 from memory.store.facts import Fact
 from memory.store.queries import active_memories
 from memory.store.writes import write_memories
+from tenants.budgets import OverBudget
 from tenants.errors import Invalid, Refusal
 from tenants.models import Role
 from tenants.people import get_or_create_person
@@ -52,8 +54,12 @@ class Player:
                 if number == 1 and self.case.facts:
                     write_memories(self._person(turn), list(map(Fact, self.case.facts)))
                 failures = failures_of(turn, self._take(turn, later=turns[number:]))
+            except OverBudget:
+                raise
             except Refusal as refusal:
                 failures = [str(refusal)]
+            except CompletionError as error:
+                failures = [f"No facts could be read from the message: {error}"]
             if failures:
                 return [f"Turn {number}: " * (len(turns) > 1) + each for each in failures]
         return []

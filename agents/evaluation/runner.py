@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.evaluation.control import JOB_KIND, find_evaluation, find_suite, stop_evaluation
 from agents.evaluation.player import Player, agent_for, new_person
 from agents.evaluation.sandbox import clear_sandbox, reset_sandbox, sandbox_of
+from agents.gateway.connections import connection_of
 from agents.models import CaseResult, Evaluation, ModelCall, Status
 from agents.runs.trace import trace_of
 from agents.suites import parse_case
@@ -79,8 +80,10 @@ def _advance(lease: Lease) -> CaseResult | None:
 def _play(lease: Lease, evaluation: Evaluation, result: CaseResult) -> CaseResult:
     scope = lease.scope
     # The prefix is set once the sandbox is ready. An attempt that died may have changed it.
-    is_ready = evaluation.prefix and not lease.failures
-    sandbox = sandbox_of(scope) if is_ready else _reset(scope, evaluation)
+    sandbox = sandbox_of(scope)
+    has_old_key = evaluation.uses_own_key and connection_of(scope) != connection_of(sandbox)
+    if not evaluation.prefix or lease.failures or has_old_key:
+        sandbox = _reset(scope, evaluation)
     player, began_at = Player(sandbox, parse_case(result.definition)), timezone.now()
     began = time.monotonic()
     result.failures = storable(player.play())

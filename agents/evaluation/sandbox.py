@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import transaction
 
 from agents.gateway.connections import connect_model, connection_of
-from agents.models import Evaluation
+from agents.models import Evaluation, Status
 from agents.playbooks.library import approve_playbook, approved_playbooks, save_playbook
 from agents.prompts.blocks import latest_versions, save_block
 from agents.suites import Suite
@@ -19,6 +19,7 @@ from tenants.privacy.erasure import Erasure, erase_sandbox
 from tenants.scope import Scope, scoped
 
 TRIAL_BLOCK = "on-trial"
+SAVED = "saved"  # The suite of the tenant's own cases.
 _SKILL_FIELDS = ("name", "steps", "tools", "first_tool", "preconditions")
 
 
@@ -60,9 +61,12 @@ def clear_sandbox(scope: Scope) -> None:
 
 
 def clear_on_erasure(erasure: Erasure) -> None:
-    """Erasing a tenant ends its evaluation, which would have emptied the sandbox."""
+    """The sandbox may hold a person's saved case. Erasing a tenant ends its evaluation."""
     scope = erasure.scope
-    if not erasure.person and Tenant.objects.filter(sandbox_of=scope.tenant_id).exists():
+    playing = Evaluation.objects.filter(tenant=scope.tenant_id, status=Status.RUNNING, suite=SAVED)
+    if erasure.person and not playing.update(status=Status.CANCELLED):
+        return
+    if Tenant.objects.filter(sandbox_of=scope.tenant_id).exists():
         transaction.on_commit(lambda: clear_sandbox(scope))
 
 

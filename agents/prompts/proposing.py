@@ -23,7 +23,7 @@ class ProposingBlocks(Capability):
     def propose_prompt_block(
         self, name: str, text: str, replaces: Unlisted[int | None] = None
     ) -> ToolOutput:
-        """Change your standing instructions for the whole team, only if asked to."""
+        """Change your standing instructions for the whole team, if asked. It replaces the block."""
         with as_tool_errors():
             block = save_block(self.scope, name=name, text=text, replaces=replaces, proposed=True)
         done = "saved" if block.text else "removed"

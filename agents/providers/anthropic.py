@@ -60,6 +60,7 @@ class AnthropicProvider(HostedProvider):
         max_tokens: int = MAX_TOKENS,
         thinking: ThinkingConfigParam | None = None,
         effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
+        env_headers: bool = True,
         **sampling: Unpack[Sampling],
     ) -> None:
         endpoint = SERVICES["anthropic"].endpoint(api_key, base_url)
@@ -69,7 +70,7 @@ class AnthropicProvider(HostedProvider):
         self._thinking = thinking
         self._effort = effort
         options = self._client_options()
-        if endpoint.key != os.environ.get("ANTHROPIC_API_KEY", endpoint.key).strip():
+        if not env_headers:
             # The SDK would add the headers that are meant for the environment's key.
             lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
             omitted = {line.split(":")[0].strip(): anthropic.omit for line in lines}

@@ -61,6 +61,7 @@ class CompatibleProvider(HostedProvider):
         max_tokens: int | None = None,
         effort: str | None = None,
         preset: str = "compatible",
+        env_headers: bool = True,
         **sampling: Unpack[Sampling],
     ) -> None:
         if preset not in PRESETS:
@@ -73,7 +74,7 @@ class CompatibleProvider(HostedProvider):
             name or service.name, model, endpoint, SamplingParams(max_tokens, **sampling)
         )
         options = self._client_options()
-        if endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
+        if not env_headers or endpoint.url != os.environ.get("OPENAI_BASE_URL", "").strip():
             options["default_headers"] = without_openai_account(options["api_key"])
         self._client = openai.OpenAI(**options)
 

@@ -62,11 +62,12 @@ def provider_for(
         from agents.providers.offline import OfflineProvider
 
         return OfflineProvider(embed=embed, folder=folder)
+    options: dict[str, Any] = {"env_headers": endpoint is None}
     if endpoint:
         kind, _, name = model.partition(":")
     else:
         kind, name, endpoint = _parse_model(model, environ)
-    options: dict[str, Any] = {"api_key": endpoint.key, "base_url": endpoint.url}
+    options |= {"api_key": endpoint.key, "base_url": endpoint.url}
     options |= tuning.given if tuning else {}
     if kind == "anthropic":
         from agents.providers.anthropic import AnthropicProvider

@@ -56,6 +56,7 @@ class OpenAIProvider(HostedProvider):
         max_tokens: int = MAX_TOKENS,
         thinking: bool = True,
         effort: ReasoningEffort = None,
+        env_headers: bool = True,
         **sampling: Unpack[Sampling],
     ) -> None:
         endpoint = SERVICES["openai"].endpoint(api_key, base_url)
@@ -63,7 +64,7 @@ class OpenAIProvider(HostedProvider):
         self._reasoning = {name: value for name, value in reasoning.items() if value}
         super().__init__("openai", model, endpoint, SamplingParams(max_tokens, **sampling))
         options = self._client_options()
-        if endpoint.key != os.environ.get("OPENAI_API_KEY", endpoint.key).strip():
+        if not env_headers:
             options["default_headers"] = without_openai_account(endpoint.key)
         self._client = openai.OpenAI(**options)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from agents.kernel.events import MessageDiscardedEvent
 from agents.kernel.provider import Piece
 from agents.providers.draft import ReplyDraft
 
@@ -38,6 +39,16 @@ class ThinkTags:
             self._state = "text" if self._held else "after"
         if self._state == "text":
             yield from self.flush()
+            if f"{CLOSE}\n" in self._draft.text[-len(content) - len(CLOSE) :]:
+                yield from self._reread()
+
+    def _reread(self) -> Iterator[Piece]:
+        """Some templates put the opening tag in the prompt, so only its end is in the content."""
+        text = self._draft.text
+        if OPEN not in text and not self._draft.thinking:
+            self._state, self._draft.text = "thinking", ""
+            yield MessageDiscardedEvent(reason="That was the model's thinking.")
+            yield from self.add(text)
 
     def flush(self) -> Iterator[Piece]:
         held, self._held = self._held, ""

@@ -20,11 +20,12 @@ def cut_to(request: Request, counted: int, ask_context: Callable[[], int | None]
     also name a context that is too small, or have counted exactly as far as a usual one.
     """
     size = _text_bytes(request)
-    if not 0 < counted < size / MAX_BYTES:
-        return None
-    if context := ask_context():
-        return context if size / LIKELY_BYTES > context else None
-    return next((each for each in USUAL_CONTEXTS if -1 <= counted - each <= 4), None)
+    is_low = 0 < counted < size / MAX_BYTES
+    usual = next((each for each in USUAL_CONTEXTS if -1 <= counted - each <= 4), None)
+    if (is_low or usual) and (context := ask_context()):
+        is_cut = usual == context or (is_low and size / LIKELY_BYTES > context)
+        return context if is_cut else None
+    return usual if is_low else None
 
 
 def _text_bytes(request: Request) -> int:

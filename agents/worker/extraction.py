@@ -72,12 +72,16 @@ def extract_inline(run: Run, findings: Findings) -> Callable[[], None]:
 
 
 def extract_now(run: Run) -> None:
-    """Learn from an ended run in this thread, and try only once."""
-    if is_extracting(run) and run.status not in ACTIVE:
-        with holding(lease := set_leased(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk)):
-            extract(lease)
-        with scoped(lease.scope):
-            clear_due(kind=JOB_KIND, target=run.pk)
+    """Learn from an ended run in this thread, or raise what prevents it."""
+    if not is_extracting(run) or run.status in ACTIVE:
+        return
+    with holding(lease := set_leased(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk)):
+        try:
+            if claimed := _load(lease, in_order=False):
+                _learn(lease, run_scope(claimed[0]), claimed[1], None)
+        finally:
+            with scoped(lease.scope):
+                clear_due(kind=JOB_KIND, target=run.pk)
 
 
 def retry_failed_extractions(scope: Scope) -> int:

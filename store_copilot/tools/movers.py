@@ -1,5 +1,6 @@
 """The tool that says what made sales change."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -34,7 +35,8 @@ def sales_movers(
     asked = Report.from_arguments(scope, start, end, days, location=location, period=period)
     if (covered := asked.window.within(asked.period)) is None:
         return asked.no_sales()
-    whole = asked.window if days else calendar_period(asked.window, scope.tenant.today())
+    is_rolling = re.search(r"\b(last|past)[ _]", period.lower()) if period else days
+    whole = asked.window if is_rolling else calendar_period(asked.window, scope.tenant.today())
     pair = asked.coverage.like_for_like(whole, whole.previous)
     if pair is None or pair[0].days < min(covered.days, whole.previous.days):
         return asked.unanswerable(

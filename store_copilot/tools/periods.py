@@ -45,7 +45,10 @@ def resolve_period(
         return resolve_window(today, start, end, days)
     if _ALL_TIME.fullmatch(_tidy(period)):
         return data_period(scope) or resolve_window(today)
-    return _read(today, period)
+    window = _read(today, period)
+    if start not in (None, window.start) or end not in (None, window.end):
+        raise Invalid(f"“{period}” is {window.label}, and a date disagrees. Give only the period.")
+    return window
 
 
 def resolve_comparison(scope: Scope, window: Window, other: str) -> Window | None:

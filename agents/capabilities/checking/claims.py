@@ -233,7 +233,11 @@ class Attribution:
             return Said(tuple(leading), Strength.OWN if is_label else Strength.LEADING)
         earlier = self._within(dimension, self.first, self.lead)
         if sure := [each for each in earlier if not each.is_reference]:
-            last = self._last_clause(sure)
+            last, text = self._last_clause(sure), self.sentence.text
+            if all(text.rfind("(", 0, x.start) > text.rfind(")", 0, x.start) for x in sure) and (
+                ")" in text[sure[-1].end : self.figure.start]
+            ):
+                return Said((*sure, *known))  # What brackets say ends with them.
             # Of "6 with a level of 10, and 28", it is unknown which measure goes on.
             if dimension == "measure" and self.sentence.figures[0].end + 2 < last[0].start:
                 return Said(tuple(sure))
@@ -301,6 +305,8 @@ class Attribution:
             return None
         start = figures[low - 1].end if low else self.first
         end = figures[high + 1].start if high + 1 < len(figures) else self.last
+        if (closed := text.find(")", figures[high].end, end)) >= 0:
+            end = closed
         sides = ((start, figures[low].start), (figures[high].end, end), (self.first, start))
         for side in sides:
             found = [x for x in self.sentence.within(dimension, *side) if x.meanings != {WHOLE}]

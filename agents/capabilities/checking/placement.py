@@ -212,6 +212,8 @@ class FigureCheck:
         )
         if is_average and cues.AVERAGE.search(claim.clause):
             return Fit.UNSURE
+        if said.strength == Strength.CARRIED and (self._previous or not claim.is_plain):
+            return Fit.UNSURE  # Writers go on to another measure, in words that may be unknown.
         rivals = [each for each in others if each.measure in measures]
         if said.strength == Strength.LEADING and claim.is_start:
             rivals = [each for each in rivals if self._is_missing([each])]

@@ -173,6 +173,8 @@ class ToolRouter(Capability):
         offered = choice.tools if self.enforces else names
         for seam in self.routes:
             offered = _apply_route_seam(seam, turn, offered)
+        # An unlisted tool runs if it is called, so it would escape the rules.
+        known = turn.tools if self.enforces or self.routes else names
         selected = [name for name in choice.tools if name in offered]
         omitted = [spec for spec in request.tools if spec.name not in selected]
         size = sum(len(spec.model_dump_json(exclude={"examples", "writes"})) for spec in omitted)
@@ -181,7 +183,7 @@ class ToolRouter(Capability):
             "intent": _intent_of(turn),
             "total": len(names),
             "selected": selected,
-            "withheld": [name for name in names if name not in offered],
+            "withheld": [name for name in known if name not in offered],
             "force": choice.force if self.enforces and choice.force in offered else None,
             "saved_tokens": size // BYTES_PER_TOKEN,
             "steps": choice.steps,

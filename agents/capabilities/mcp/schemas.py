@@ -76,7 +76,11 @@ def _with_items(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     whole = {key: x if key in _VALUES else _with_items(x) for key, x in schema.items()}
-    return {"items": {}} | whole if schema.get("type") == "array" else whole
+    if isinstance(named := schema.get("properties"), dict):  # A name may be a keyword's.
+        whole["properties"] = {name: _with_items(each) for name, each in named.items()}
+    kinds = schema.get("type")
+    is_array = "array" in (kinds if isinstance(kinds, list) else [kinds])
+    return {"items": {}} | whole if is_array else whole
 
 
 def _portable_name(name: str) -> str:
@@ -109,6 +113,10 @@ class RemoteSignature(Signature):
     def __init__(self, remote: RemoteTool) -> None:
         self.description, self.schema = remote.spec.description, remote.schema
         self.needs = {}
+
+    def relax(self, call: ToolCall) -> ToolCall:
+        """Only its server knows what an empty value means."""
+        return call
 
     def bind(self, call: ToolCall, given: Sequence[object]) -> dict[str, Any]:
         if call.malformed is not None:

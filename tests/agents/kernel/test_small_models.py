@@ -8,6 +8,8 @@ import pytest
 from pydantic import BaseModel
 
 from agents import Agent, TextDeltaEvent, Unlisted, tool
+from agents.capabilities.governance import Selection
+from agents.capabilities.governance.pipeline import governed
 from agents.capabilities.text_calls import TextCalls
 from agents.providers.scripted import ScriptedProvider, call
 
@@ -91,6 +93,11 @@ def shown_and_result(*replies):
         'sales(by="units")',
         "```python\nsales()\n```",
         "<function=sales>{}</function>",
+        '{"arguments": {"by": "units"}, "name": "sales"}',
+        'sales(\n    by="units")',
+        '  functions.sales({"by": "units"})',
+        'sales {"by": "units"}',
+        "<｜tool▁calls▁begin｜>sales",
     ],
 )
 @pytest.mark.parametrize("lead", ["", "Let me look.\n"])
@@ -107,8 +114,22 @@ def test_a_model_that_keeps_writing_calls_ends_with_a_plain_message():
 
 @pytest.mark.parametrize(
     "text",
-    ["sales", "sales (net) rose, and 1 < 2.", 'Use `sales()` or {"name": "Tea"}.', "[a](/b)\ns"],
+    [
+        *("sales", "sales (net) rose, and 1 < 2.", 'Use `sales()` or {"name": "Tea"}.'),
+        *("[a](/b)\ns", "It prints <function f at 0x10>.", "Put it in <tools> there."),
+        "```python\nx = 1\nsales(by=x)\n```",
+    ],
 )
 def test_other_text_is_shown_whole(text):
     shown, result = shown_and_result(text)
     assert shown == result.text == text
+
+
+def test_a_call_of_a_made_up_tool_is_not_shown():
+    assert shown_and_result('{"name": "get_sales", "arguments": {}}', "Five.")[0] == "Five."
+
+
+def test_an_unlisted_tool_does_not_escape_an_allow_list():
+    rules = governed(selection=Selection(mode="enforce", allowed=["other"]))
+    agent = Agent(ScriptedProvider(call("sales"), "No."), [tool(sales)], rules, unlisted=["sales"])
+    assert agent.run("Sales?").tool_calls[0].is_error

@@ -45,6 +45,7 @@ def reply_to(provider, messages=HELLO, **request):
         ("<think>Cut </thi", "Cut </thi", ""),
         ("Write <think> first.", "", "Write <think> first."),
         ("<thin", "", "<thin"),
+        ("Hmm.</think>\n\nYes.", "Hmm.", "Yes."),
     ],
 )
 def test_think_tags_at_the_start_hold_thinking(server, content, thinking, text, size):
@@ -198,7 +199,7 @@ def test_azure_is_reached_under_its_own_path(server):
 
 @pytest.mark.parametrize("prefix", ["OPENAI", "ANTHROPIC"])
 def test_the_environments_account_headers_do_not_go_with_another_key(server, monkeypatch, prefix):
-    monkeypatch.setenv(f"{prefix}_API_KEY", "the-operators")
+    monkeypatch.delenv(f"{prefix}_API_KEY", raising=False)
     monkeypatch.setenv(f"{prefix}_CUSTOM_HEADERS", "X-Account: the-operators")
     monkeypatch.setenv("OPENAI_ORG_ID", "the-operators")
     server.script(Reply("Hi."))
