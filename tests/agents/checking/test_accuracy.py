@@ -9,7 +9,7 @@ import pytest
 from tests.agents.checking.turns import flagged
 
 
-@pytest.mark.parametrize("name", ["first", "second", "third", "fourth", "fifth"])
+@pytest.mark.parametrize("name", ["first", "second", "third", "fourth", "fifth", "sixth"])
 def test_wrong_figures_are_caught_and_right_answers_pass(name):
     frozen = json.loads((Path(__file__).parent / "answers" / f"{name}.json").read_text())
     totals, stopped, named = Counter(), Counter(), Counter()
