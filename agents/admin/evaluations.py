@@ -8,6 +8,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
+from django.utils.decorators import method_decorator
+from django.views.decorators.http import require_POST
 
 from agents.evaluation.control import start_evaluation, stop_evaluation, suite_names
 from agents.evaluation.reports import Report
@@ -98,10 +100,10 @@ class EvaluationAdmin(TenantAdmin):
         }
         return site.page(request, "evaluation", context)
 
+    @method_decorator(require_POST)
     def stop(self, request: HttpRequest, row: Evaluation) -> HttpResponse:
-        if request.method == "POST":
-            stop_evaluation(operator_scope(request), evaluation_id=row.pk)
-            messages.success(request, "No further case will start.")
+        stop_evaluation(operator_scope(request), evaluation_id=row.pk)
+        messages.success(request, "No further case will start.")
         return self.back_to(row)
 
     def compare(self, request: HttpRequest, row: Evaluation) -> HttpResponse:

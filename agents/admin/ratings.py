@@ -8,7 +8,9 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.decorators import method_decorator
 from django.utils.text import Truncator
+from django.views.decorators.http import require_POST
 
 from agents.evaluation.control import delete_case, save_case
 from agents.evaluation.player import agent_for
@@ -144,9 +146,8 @@ class SavedCaseAdmin(TenantAdmin):
     def show(self, request: HttpRequest, row: SavedCase) -> HttpResponse:
         return site.page(request, "saved_case", {"title": row.name, "case": row})
 
+    @method_decorator(require_POST)
     def remove(self, request: HttpRequest, row: SavedCase) -> HttpResponse:
-        if request.method != "POST":
-            return self.back_to(row)
         delete_case(operator_scope(request), case_id=row.pk)
         messages.success(request, "The case is deleted, with its results.")
         return redirect("admin:agents_savedcase_changelist")

@@ -44,7 +44,8 @@ def revenue_summary(
         report = Report.from_arguments(scope, start, end, days, product, location)
     except SeveralProducts:  # Each gets a row, so that none is chosen for the person.
         names = [name for name in (product, location) if name]
-        return query_sales.function(scope, start, end, days, group_by="product", include=names)  # type: ignore[no-any-return]
+        dates = {"start": start, "end": end, "days": days}
+        return query_sales.function(scope, group_by="product", include=names, **dates)  # type: ignore[no-any-return]
     now = report.totals
     if not now.lines:
         return report.no_sales()

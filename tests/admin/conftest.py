@@ -3,12 +3,15 @@ from types import SimpleNamespace
 import pytest
 from django.contrib.auth.models import User
 
+from agents.evaluation.control import save_case, start_evaluation
+from agents.evaluation.runner import perform_evaluation
 from agents.kernel import events as e
 from agents.kernel.messages import Context
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.prompts.blocks import save_block
 from agents.runs import transitions
+from agents.runs.ratings import rate_run
 from memory.consolidation.runner import consolidate
 from memory.models import Memory
 from memory.skills import Skill
@@ -59,7 +62,17 @@ def shop(tenant, make_member):
     with scoped(scope):
         performance = start_performance(scope, playbook=playbook, go=True)
         cancel_performance(scope, performance_id=performance.pk)
+    rate_run(scope, run_id=run.pk, rating="down", comment=HOSTILE)
+    case = {"name": HOSTILE, "turn": [{"say": HOSTILE, "has": HOSTILE}]}
+    saved = save_case(admin, person_id=scope.person_id, definition=case)
+    evaluation = start_evaluation(admin, suite="saved", instruction=HOSTILE, wake_worker=False)
+    perform_evaluation(evaluation)
+    with scoped(scope):
+        result = evaluation.results.get()
     return SimpleNamespace(
+        saved=saved,
+        evaluation=evaluation,
+        result=result,
         block=block,
         member=member,
         episode=episode,

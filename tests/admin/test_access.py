@@ -10,6 +10,7 @@ from tests.admin.operator import HOSTILE, Operator, url
 
 NAMES = [n for n in get_resolver().namespace_dict["admin"][1].reverse_dict if isinstance(n, str)]
 POST_ONLY = ("_approve", "_reject", "_toggle", "_start", "_replay", "_keep", "_from_skill")
+POST_ONLY += ("_stop", "_remove")
 
 
 def addresses(shop):
@@ -24,6 +25,11 @@ def addresses(shop):
         "agents_playbook": shop.playbook.pk,
         "agents_playbook_from": shop.skill.pk,
         "agents_performance": shop.performance.pk,
+        "agents_savedcase": shop.saved.pk,
+        "agents_evaluation": shop.evaluation.pk,
+        "agents_caseresult": shop.result.pk,
+        "agents_rating": shop.run.pk,
+        "agents_rating_save_as": shop.run.pk,
     }
     for name in NAMES:
         table, _, verb = name.rpartition("_")
@@ -59,7 +65,8 @@ def test_another_tenants_admin_sees_and_changes_nothing(shop, make_tenant, make_
 
 def test_the_tenants_admin_reads_every_page_and_markup_stays_text(shop, operator):
     for name, address, _ in addresses(shop):
-        response = operator.client.get(address)
+        other = {"with": shop.evaluation.pk} if name.endswith("_compare") else {}
+        response = operator.client.get(address, other)
         assert response.status_code == (405 if name.endswith(POST_ONLY) else 200), name
         assert HOSTILE not in response.text
         assert "<style" not in response.text

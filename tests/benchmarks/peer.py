@@ -25,7 +25,7 @@ def run():
     with TemporaryDirectory() as folder, PacedModel() as model:
         venv.create(folder, with_pip=True)
         python = f"{folder}/bin/python"
-        subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES.split()], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-qq", *PACKAGES.split()], check=True)
         job = {
             "database": environment["DATABASE_URL"],
             "model": f"{model.url}/v1",

@@ -16,10 +16,10 @@ def test_a_false_figure_is_never_shown_and_a_true_one_opens_its_source(chat, sta
     sell(scope, "2025-03-03 09:00,1,TEA,Green Tea,6,2.25")
     stack.model.script(
         Reply(calls=[("revenue_summary", MARCH)]),
-        Reply("March took **£13.50**. That is 66 units."),
+        Reply("3 March took **£13.50**. That is 66 units."),
         Reply("That is 67 units."),
     )
-    turn = chat.ask("How was March?")
+    turn = chat.ask("How was 3 March?")
     expect(turn).to_contain_text("here is the result itself")
     expect(turn).to_contain_text("That is 6 units")
     expect(turn).not_to_contain_text("66 units")

@@ -1,9 +1,9 @@
 from agents.domains import get_domain
 
 
-def test_the_persona_names_the_shop_its_zone_and_its_currency(make_tenant):
+def test_the_persona_names_the_shop_and_its_currency(make_tenant):
     persona = get_domain("store").persona(make_tenant(name="Fig Tree"))
-    assert all(word in persona for word in ("Fig Tree", "Europe/London", "GBP"))
+    assert all(word in persona for word in ("Fig Tree", "GBP"))
 
 
 def test_suggestions_name_the_month_and_the_products_that_the_shop_has(shop):

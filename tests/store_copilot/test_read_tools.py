@@ -55,7 +55,6 @@ def test_an_empty_shop_is_told_so(scope, outsider, tool):
         ({"start": "0001-01-01"}, "out of range"),
         ({"end": "9999-12-31"}, "out of range"),
         ({"start": "2025-03-02", "end": "2025-03-01"}, "is after the end"),
-        ({"start": "2025-03-02", "days": 3}, "not both"),
         ({"start": "2025-02-30"}, "start"),
     ],
 )

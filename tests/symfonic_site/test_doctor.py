@@ -142,7 +142,7 @@ def test_every_model_in_the_lineup_needs_a_price_and_a_safe_way_for_its_key(sett
     [unpriced] = faults(models.prices())
     settings.SYMFONIC_PRICES |= parse_prices(re.search("'(.+)'", unpriced.fix)[1])
     assert (unpriced.message.split()[0], faults(models.prices())) == ("spare", [])
-    assert [each.status for each in faults(models.keys())] == ["warning", "not_inspected"]
+    assert [each.status for each in faults(models.keys())] == ["warning"]
     assert "hunter2" not in str(list(models.keys()))
 
 

@@ -8,7 +8,7 @@ from agents.api.schemas import consolidation as schemas
 from agents.worker.consolidation import consolidate_now, perform_queued_consolidation
 from memory.consolidation.undo import undo_report
 from memory.models import PhaseStatus, Report
-from tenants.errors import Conflict
+from tenants.errors import Refusal
 from tenants.management.base import ProductCommand
 from tenants.models import Tenant
 from tenants.provisioning import tenant_by_slug
@@ -33,7 +33,7 @@ class Command(ProductCommand):
                 raise CommandError("--undo takes --tenant, and not --all, --quick or --dry-run.")
             self._undo(tenant_by_slug(options["tenant"]), options["undo"], options["json"])
             return
-        busy, reports = [], []
+        refused, reports = [], []
         for tenant in self.chosen_tenants(options):
             if not options["dry_run"]:
                 perform_queued_consolidation(Scope(tenant.pk))
@@ -41,8 +41,8 @@ class Command(ProductCommand):
                 report = consolidate_now(
                     Scope(tenant.pk), quick=options["quick"], dry_run=options["dry_run"]
                 )
-            except Conflict as conflict:
-                busy.append(f"{tenant.slug}: {conflict}")
+            except Refusal as refusal:  # It must not cost the other tenants their runs.
+                refused.append(f"{tenant.slug}: {refusal}")
                 continue
             reports.append(schemas.Report.of(report).model_dump() | {"tenant": tenant.slug})
             if not options["json"]:
@@ -54,8 +54,8 @@ class Command(ProductCommand):
             self.write_json({"changes": sum(r["changes"] for r in reports), "tenants": reports})
         elif options["json"] and reports:
             self.write_json(reports[0])
-        if busy:
-            raise CommandError(" ".join(busy))
+        if refused:
+            raise CommandError(" ".join(refused))
 
     def _describe(self, tenant: Tenant, report: Report) -> None:
         cost = "an unknown cost" if report.cost_usd is None else f"${report.cost_usd:.4f}"

@@ -57,7 +57,7 @@ def test_the_command_previews_runs_and_undoes(tenant, scope, recalled):
 def test_the_command_prints_one_object_for_all_tenants(tenant, make_tenant, recalled, monkeypatch):
     slugs = sorted([tenant.slug, make_tenant().slug])
     # Other tests' tenants share the database.
-    monkeypatch.setattr(Tenant.objects, "order_by", Tenant.objects.filter(slug__in=slugs).order_by)
+    monkeypatch.setattr(Tenant, "without_sandboxes", Tenant.objects.filter(slug__in=slugs).all)
     printed = json.loads(command("--all", "--quick", "--json"))
     assert (printed["changes"], sorted(each["tenant"] for each in printed["tenants"])) == (1, slugs)
 

@@ -4,7 +4,6 @@ from uuid import uuid4
 import pytest
 import time_machine
 
-from agents.worker import consolidation_schedule
 from agents.worker.consolidation import prune_memory
 from agents.worker.consolidation_schedule import NIGHT, plan_nights
 from memory.models import Report
@@ -24,8 +23,9 @@ def beat(settings, monkeypatch, make_tenant):
         settings.SYMFONIC_NIGHTLY_AT = at
         scope = Scope(make_tenant(timezone=zone).id)
         with monkeypatch.context() as patch:  # Other tests' tenants sleep on.
-            alone = type("Alone", (), {"objects": Tenant.objects.filter(pk=scope.tenant_id)})
-            patch.setattr(consolidation_schedule, "Tenant", alone)
+            patch.setattr(
+                Tenant, "without_sandboxes", Tenant.objects.filter(pk=scope.tenant_id).all
+            )
             for moment in moments:
                 with time_machine.travel(moment, tick=False):
                     plan_nights()

@@ -29,7 +29,7 @@ def saved(rated, operator):
 
 def finish(scope):
     while any(each.status == "running" for each in rows(scope, Evaluation)):
-        perform_due("evaluation")
+        perform_due("evaluation", scope)
     return sorted(rows(scope, Evaluation), key=lambda each: each.created_at)
 
 
@@ -69,7 +69,7 @@ def test_a_case_and_its_results_are_erased_with_its_person(rated, saved, operato
 def test_a_stopped_evaluation_starts_no_further_case(saved, operator, server, scope):
     evaluation = start_evaluation(scope, suite="saved")
     operator.post("agents_evaluation_stop", evaluation.pk)
-    perform_due("evaluation")
+    perform_due("evaluation", scope)
     assert (finish(scope)[0].status, server.requests) == ("cancelled", [])
     start_evaluation(scope, suite="saved")
 

@@ -26,10 +26,10 @@ def heard(message, drafts, reviews, *capabilities):
     return "".join(Agent(provider, capabilities=governance).stream_text(message)), provider
 
 
-def test_rules_are_told_by_priority_and_an_ordinary_turn_costs_no_critic():
+def test_hard_rules_are_told_last_and_an_ordinary_turn_costs_no_critic():
     text, provider = heard("Hello", ["Hi."], [])
     system = provider.requests[0].system
-    assert (text, system.index("Never tell") < system.index("Be gentle")) == ("Hi.", True)
+    assert (text, "Never tell" in system.partition("Be gentle")[2]) == ("Hi.", True)
 
 
 def test_a_draft_that_breaks_a_soft_rule_is_revised_unseen():

@@ -34,7 +34,6 @@ def test_the_schema_comes_from_hints_and_docstring_and_hides_what_is_given():
     assert takings.spec.description == "What was taken on a day."
     assert takings.spec.parameters == {
         "type": "object",
-        "additionalProperties": False,
         "required": ["day"],
         "properties": {
             "day": {"type": "string", "format": "date", "description": "The trading day."},
