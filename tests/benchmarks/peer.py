@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
+from psycopg.conninfo import make_conninfo
 
 from memory.index.embedding import LOCAL_WEIGHTS, LocalEmbedder, downloaded_files
 from symfonic_site.services.postgres import Postgres
@@ -27,7 +28,7 @@ def run():
         python = f"{folder}/bin/python"
         subprocess.run([python, "-m", "pip", "install", "-qq", *PACKAGES.split()], check=True)
         job = {
-            "database": environment["DATABASE_URL"],
+            "database": own_database(),
             "model": f"{model.url}/v1",
             "embedder": LocalEmbedder.name,
             "weights": LOCAL_WEIGHTS,
@@ -47,6 +48,13 @@ def run():
             own, database = float(peer.stdout.readline()), postgres_seconds() - before
     print(f"ms for a turn: {1000 * own / TURNS:.0f}, and {1000 * database / TURNS:.0f} in Postgres")
     return True
+
+
+def own_database():
+    """libpq does not read the socket's folder from the URL that Django does."""
+    own = settings.DATABASES["default"]
+    assert own["HOST"]
+    return make_conninfo(host=own["HOST"], user=own["USER"], dbname=own["NAME"])
 
 
 def postgres_seconds():
