@@ -54,7 +54,7 @@ def own_database():
     """libpq does not read the socket's folder from the URL that Django does."""
     own = settings.DATABASES["default"]
     assert own["HOST"]
-    return make_conninfo(host=own["HOST"], user=own["USER"], dbname=own["NAME"])
+    return make_conninfo(host=own["HOST"], port=own["PORT"], user=own["USER"], dbname=own["NAME"])
 
 
 def postgres_seconds():
