@@ -26,9 +26,10 @@ from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.sandbox import NoOutsideWrites
 from agents.capabilities.skills import SkillsCapability
 from agents.capabilities.text_calls import TextCalls
+from agents.capabilities.tool_hints import ToolHints
 from agents.gateway.completer import completer_for
-from agents.gateway.connections import is_offline
-from agents.gateway.provider import gateway
+from agents.gateway.connections import is_offline, model_of
+from agents.gateway.provider import gateway, shared_provider
 from agents.kernel.agent import Agent
 from agents.kernel.phases import Capability
 from agents.kernel.tools import Tool, ToolScope, as_tool
@@ -39,6 +40,9 @@ from agents.prompts.sources import (
     onboarding_source,
     profile_source,
 )
+from agents.providers.config import Choice
+from agents.providers.endpoints import SELF_HOSTED
+from agents.providers.factory import OFFLINE
 from agents.scores.investigate import INVESTIGATE
 from agents.scores.patterns import Pattern
 from agents.suites import Suite
@@ -218,6 +222,7 @@ class Domain:
             *([] if is_offline(scope) else [TextCalls()]),
             Checking(**self._checking_options(scope)),
             Prompting(self._sources(scope, dictated=beat is not None), budget=self.prompt_budget),
+            *([] if beat else _tool_hints(scope)),
             *([NoOutsideWrites()] if scope.tenant.sandbox_of_id else []),
         ]
         governance = {"guardrails": self.guardrails, **self.governance}
@@ -326,6 +331,12 @@ def _add_governance(
         selection=selection and replace(selection, role=str(scope.role or "")),
         critic=Critic(completer, **critic) if completer and critic is not None else None,
     )
+
+
+def _tool_hints(scope: Scope) -> list[Capability]:
+    mode, kind = settings.SYMFONIC_TOOL_HINTS, model_of(scope).partition(":")[0]
+    is_wanted = mode == "always" or (mode == "self-hosted" and kind in SELF_HOSTED)
+    return [ToolHints(shared_provider(Choice(OFFLINE)))] if is_wanted and kind != OFFLINE else []
 
 
 def _mcp_capabilities(scope: Scope) -> list[Capability]:

@@ -22,9 +22,13 @@ from tenants.scope import Scope, scoped
 def _persona(tenant: Tenant) -> str:
     return (
         f"You are the copilot of the shop {tenant.name!r}, whose money is {tenant.currency}. Your "
-        "tools hold its sales, stock, prices and orders. For any question about those, call a tool "
-        "first, and answer from its result. To change stock, order or add a product, call the "
-        "tool: it asks for approval by itself. Answer briefly, in the person's language."
+        "tools hold its sales, stock, prices and orders. Call one first, and answer briefly from "
+        "its result, in the person's language. A tool that changes things asks for approval by "
+        "itself. Give only the arguments that are needed:\n"
+        'Takings from tea today: total_sales with {"period": "today", "include": ["tea"]}\n'
+        'Fewest sold last month: query_sales with {"period": "last month", "measure": "units", '
+        '"order": "lowest"}\n'
+        'Add 6 teas: update_stock with {"product": "tea", "change": 6}'
     )
 
 
@@ -71,7 +75,7 @@ STORE = Domain(
     title="Store copilot",
     persona=_persona,
     guardrails=[
-        "Take every figure from a tool's result, never from memory or an estimate.",
+        "Take every figure from a tool's result.",
         "Give the dates of a sales figure, and say so if the data does not cover them.",
         "A stock or price of null is unknown, not zero.",
         "Change things only when asked to, and say that it is done only once a result says so.",

@@ -122,6 +122,7 @@ SYMFONIC_RECALL = _one_of("SYMFONIC_RECALL", "attached", "just-in-time")
 SYMFONIC_SUMMARY = _one_of("SYMFONIC_SUMMARY", "off", "extractive", "model")
 SYMFONIC_EXTRACTION = _one_of("SYMFONIC_EXTRACTION", "background", "inline", "off")
 SYMFONIC_SKILL_FORCING = _one_of("SYMFONIC_SKILL_FORCING", "soft", "off", "hard")
+SYMFONIC_TOOL_HINTS = _one_of("SYMFONIC_TOOL_HINTS", "self-hosted", "always", "off")
 SYMFONIC_INTENT = _one_of("SYMFONIC_INTENT", "observe", "off", "enforce")
 SYMFONIC_HISTORY = _one_of("SYMFONIC_HISTORY", "summarise", "window", "all")
 

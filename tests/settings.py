@@ -28,6 +28,7 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 SERVESTATIC_AUTOREFRESH = True  # Or each test client would first list every static file.
 # A run that starts by itself would take another test's script.
 SYMFONIC_NAP_TURNS, SYMFONIC_NIGHTLY_AT = 0, None
+SYMFONIC_TOOL_HINTS = "off"  # The loopback model stands for a hosted one.
 if os.environ.get("SYMFONIC_TEST_SHARED_STACK"):
     # It gives every tenant recurring jobs, and by the suite's end there are thousands.
     del CELERY_BEAT_SCHEDULE["plan jobs"]

@@ -9,13 +9,15 @@ from agents.kernel.messages import AssistantMessage
 from agents.kernel.phases import Capability, Halt, Pieces, Revise, Turn
 
 WRITTEN = "call_written_as_text"
-MAX_CORRECTIONS = 2
+MAX_CORRECTIONS = 3
 MAX_OPENING = 200  # Characters from the start of a written call to the end of its tool's name.
 _TAGS = r"<[|｜]?(?:tool[_▁]calls?|function_calls?|python_tag)[|>= ▁]|\[TOOL_CALLS\]"
 _FENCE = r"(?:```\w*\s{0,20})?"
 _MAY_OPEN = re.compile(r"[<{\[`]")
 _LINE_START = re.compile(r"^ {0,8}", re.MULTILINE)
 _OPEN_CALL = re.compile(r"([\w.-]+)(?:\(\s*\w*\s?| ?\{?\s*)")
+# A small model may recite its whole list of tools, which takes minutes. It is cut off.
+_RECITING, MAX_HIDDEN = re.compile(r"""["']description["']:"""), 2000
 _CORRECTION = (
     "You wrote a tool call as text, so it was not made, and the person did not see it. Make the "
     "call itself, in the form that your instructions give for tools."
@@ -40,6 +42,11 @@ class TextCalls(Capability):
                 if safe > sent:
                     yield TextDeltaEvent(text=text[sent:safe])
                     sent = safe
+            elif isinstance(piece, TextDeltaEvent):
+                text += piece.text
+                if _RECITING.search(text, sent) or len(text) - sent > MAX_HIDDEN:
+                    yield AssistantMessage(text=text)
+                    return
             if isinstance(piece, AssistantMessage) and is_call and piece.tool_calls:
                 yield _without_written_call(piece, names)
             elif not isinstance(piece, TextDeltaEvent):

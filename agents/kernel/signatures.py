@@ -33,6 +33,13 @@ class _PlainSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
+    def update_with_validations(
+        self, json_schema: JsonSchemaValue, core_schema: Any, mapping: dict[str, str]
+    ) -> None:
+        """Limits on length are seldom met, and the error then names them."""
+        kept = {name: x for name, x in mapping.items() if not name.endswith("_length")}
+        super().update_with_validations(json_schema, core_schema, kept)
+
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         either = super().decimal_schema(schema)
         return either.get("anyOf", [either])[0]  # The number, and not the text of one.

@@ -1,10 +1,12 @@
 """`StartingPlaybooks`: lets a person start a playbook from chat. The approval is its go-gate."""
 
+import json
 from collections.abc import Sequence
 
 from django.urls import reverse
 from pydantic import BaseModel
 
+from agents.kernel.errors import ToolError
 from agents.kernel.markdown import escape
 from agents.kernel.pauses import Preview
 from agents.kernel.phases import Capability
@@ -46,7 +48,7 @@ class StartingPlaybooks(Capability):
         self,
         playbook: str,
         about: str = "",
-        context: Sequence[Setting] = (),
+        context: Unlisted[Sequence[Setting]] = (),
         version: Unlisted[int] = 0,
     ) -> ToolOutput:
         """Start a playbook that the person names, and give its link.
@@ -86,4 +88,10 @@ def _parse_about(
     missing = playbook.pattern.missing_from(values)
     if len(missing) == 1 and not playbook.pattern.uses_problem:
         return "", values | {missing[0]: about}
+    if missing and not context:
+        settings = json.dumps([{"key": key, "value": "…"} for key in missing], ensure_ascii=False)
+        raise ToolError(
+            f"Call it again with the argument `context`: {settings}",
+            display=f"It needs a value for {escape(', '.join(missing))}.",
+        )
     return about, values

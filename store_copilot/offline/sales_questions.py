@@ -84,7 +84,8 @@ def sales_calls(frame: Frame) -> list[Step]:
     ]
     if queries[_MAX_CALLS:] or (frame.times[1:] and frame.periods[1:]):
         raise unanswerable()
-    steps = [_narrow_call(frame, query) or ("query_sales", query) for query in queries]
+    narrow = ((_narrow_call(frame, query), query) for query in queries)
+    steps = [x if x and x[0] in frame.tools else ("query_sales", query) for x, query in narrow]
     return [step for at, step in enumerate(steps) if step not in steps[:at]]
 
 

@@ -14,7 +14,7 @@ from tenants.errors import Invalid
 from tenants.scope import Scope
 
 PeriodText = Annotated[
-    str, Field(description="In English, as yesterday, last week, May, or 1 May to 9 May.")
+    str, Field(description="In English, as yesterday, last month, or 1 May to 9 May.")
 ]
 
 MAX_LENGTH = 100

@@ -7,7 +7,7 @@ from typing import Literal
 
 from django.db.models import Q
 
-from agents import Given, ToolError, ToolOutput
+from agents import Given, ToolError, ToolOutput, Unlisted
 from store_copilot.analytics.numbers import (
     format_count,
     format_money,
@@ -72,7 +72,7 @@ def query_products(
     stock: Literal["out", "low", "in"] | None = None,
     order: Order | None = None,
     limit: int | None = None,
-    chart: ChartKind | None = None,
+    chart: Unlisted[ChartKind | None] = None,
 ) -> ToolOutput:
     """Total or rank products as they are now: stock value, the dearest, the best margin."""
     check_limit(RANKED_ROWS if limit is None else limit)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
-from agents import Chart, Given, Series, ToolError, ToolOutput, Unlisted
+from agents import Chart, Given, Series, ToolError, ToolOutput, Unlisted, tool
 from store_copilot import schemas
 from store_copilot.analytics.caveats import NO_SALES_YET, freshness_note
 from store_copilot.analytics.coverage import Coverage
@@ -51,6 +51,8 @@ from tenants.scope import Scope
 ChartKind = Literal["bar", "line", "pie"]
 
 RANKED_ROWS = 5
+_NO_NAMES = {"all", "sales", *get_args(Measure)}  # A model may "include" what it wants to know.
+_BESIDE_REVENUE: tuple[Measure, ...] = ("orders", "average_order", "refunds")
 _CLOCK = re.compile(r"([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)(?::[0-5]\d)?")
 _WHY_UNKNOWN: dict[Measure, str] = {
     "orders": "some sales have no order number",
@@ -63,16 +65,44 @@ _WHY_UNKNOWN: dict[Measure, str] = {
 _DAYS_IN = {"day": Decimal(1), "week": Decimal(7), "month": Decimal("30.4375")}
 
 
-@read_tool("What was our worst day this month, without bakery?")
-def query_sales(
+@tool(effect="read")
+def total_sales(
     scope: Given[Scope],
-    period: PeriodText = "",
-    measure: Measure = "revenue",
-    group_by: Group | None = None,
+    period: PeriodText,
     include: Names = (),
     exclude: Names = (),
     from_time: str = "",
     to_time: str = "",
+    compare_with: str = "",
+) -> ToolOutput:
+    """Say how much was sold: total revenue, units, orders, average order and refunds.
+
+    Args:
+        include: The products or categories that the question names, if any.
+        from_time: Such as 17:00.
+        compare_with: Another period, or previous.
+    """
+    # A small model that is offered a grouping uses it, and then answers with one row.
+    with tool_errors():
+        window = resolve_period(scope, period, None, None, None)
+        names = [each for each in include if each.lower() not in _NO_NAMES]
+        filters = resolve_filters(scope, names, exclude)
+        other = resolve_comparison(scope, window, compare_with)
+    query = SalesQuery(scope, window, "revenue", filters, _clock(from_time), _clock(to_time))
+    answer = SalesAnswer(query)
+    return answer.compared(other, None) if other else answer.total(beside=_BESIDE_REVENUE)
+
+
+@read_tool("What was our worst day this month, without bakery?")
+def query_sales(
+    scope: Given[Scope],
+    period: str = "",
+    measure: Measure = "revenue",
+    include: Names = (),
+    exclude: Names = (),
+    from_time: str = "",
+    to_time: str = "",
+    group_by: Group | None = None,
     order: Order | None = None,
     limit: int | None = None,
     average_per: Literal["day", "week", "month"] | None = None,
@@ -84,14 +114,7 @@ def query_sales(
     other_start: Unlisted[date | None] = None,
     other_end: Unlisted[date | None] = None,
 ) -> ToolOutput:
-    """Get sales figures: a total, best or worst sellers, busiest times, a comparison or a chart.
-
-    Args:
-        group_by: To list or rank. Leave it out for a total.
-        include: Only these products, categories, suppliers, locations or weekdays.
-        from_time: Such as 17:00.
-        compare_with: Another period, or previous.
-    """
+    """Rank, break down or chart sales: best or worst sellers, busiest times, profit."""
     check_limit(RANKED_ROWS if limit is None else limit)
     today = scope.tenant.today()
     with tool_errors():
@@ -102,7 +125,7 @@ def query_sales(
         filters = resolve_filters(scope, include, exclude)
         other = resolve_other_window(scope, other_start, other_end)
         other = other or resolve_comparison(scope, window, compare_with)
-    if (order or chart) and not group_by:
+    if (order or (chart and not other)) and not group_by:
         group_by = "product" if order else "category" if chart == "pie" else "day"
     if other and group_by in GRAINS:
         raise ToolError("Two periods cannot be compared by day, week or month.")
@@ -139,7 +162,7 @@ class SalesAnswer:
             self.query = replace(self.query, measure="units")
         self.title = self.query.measure.replace("_", " ").capitalize()
 
-    def total(self, per: str | None = None) -> ToolOutput:
+    def total(self, per: str | None = None, beside: Sequence[Measure] = ()) -> ToolOutput:
         query, value = self.query, self._value(self.sums)
         if refusal := self._refusal():
             return refusal
@@ -160,6 +183,12 @@ class SalesAnswer:
         if query.measure == "revenue":
             data["units"] = json_quantity(self.sums.units)
             text += f" It came from {format_count(self.sums.units, 'unit')}."
+        # Orders are counted only for a query that asks for them.
+        counted = replace(query, measure="orders").total() if beside else self.sums
+        for measure in beside:
+            if (figure := counted.value(measure, self.currency)) is not None:
+                data[measure] = self._json(figure, measure)
+                text += f" {measure.replace('_', ' ').capitalize()}: {self._text(figure, measure)}."
         return self._output(data, text)
 
     def _with_average(self, data: Json, text: str, per: str) -> tuple[Json, str]:
@@ -226,6 +255,7 @@ class SalesAnswer:
             **({"average_per": averaged} if averaged else {}),
             "rows": [self._row_json(x, whole if adds_up else None) for x in shown],
             "rows_in_all": len(rows),
+            **({self.order: shown[0].name} if self.order and shown else {}),
         }
         if per and group in GRAINS and query.measure not in RATIOS:
             data, lead = self._with_average(data, lead, per)
@@ -341,8 +371,9 @@ class SalesAnswer:
             return format_quantity(value)
         return format_percent(value) if measure == "margin" else format_money(value, self.currency)
 
-    def _json(self, value: Decimal | None) -> object:
-        return json_quantity(value) if self.query.measure in ("units", "orders") else value
+    def _json(self, value: Decimal | None, measure: Measure | None = None) -> object:
+        is_count = (measure or self.query.measure) in ("units", "orders")
+        return json_quantity(value) if is_count else value
 
     def _row_json(self, row: Row, whole: Decimal | None) -> Json:
         figures = {x: row.sums.value(x, self.currency) for x in ("revenue", "units")}

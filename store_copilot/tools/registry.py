@@ -12,7 +12,7 @@ from store_copilot.tools.purchase_orders import (
     list_purchase_orders,
     receive_purchase_order,
 )
-from store_copilot.tools.queries import query_sales
+from store_copilot.tools.queries import query_sales, total_sales
 from store_copilot.tools.reorder import dead_stock, reorder_list, stock_cover
 from store_copilot.tools.sales import revenue_summary, sales_breakdown
 from store_copilot.tools.sellers import slow_sellers, top_sellers
@@ -34,6 +34,7 @@ NARROW_TOOLS = (
 )
 TOOLS = (
     *NARROW_TOOLS,
+    total_sales,
     query_sales,
     product_lookup,
     query_products,

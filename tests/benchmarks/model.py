@@ -44,6 +44,7 @@ print(json.dumps([agent.system, *([x.model_dump() for x in some] for some in (to
 def run(address, against=None):
     os.environ["OPENAI_BASE_URL"] = address
     settings.SYMFONIC_MODEL, settings.SYMFONIC_TURN_SECONDS = MODEL, 900
+    settings.SYMFONIC_TOOL_HINTS = "off" if against else "self-hosted"
     met = []
     for domain in ("store", "assistant"):
         details = {"name": "Corner Shop", "timezone": "Europe/London", "currency": "GBP"}

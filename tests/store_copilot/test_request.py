@@ -1,19 +1,27 @@
 """What a language model is offered in a shop, and the periods that it may give in words."""
 
 import json
-from datetime import date
+from datetime import UTC, date
 from uuid import uuid4
 
 import pytest
 
+from agents import Agent
+from agents.capabilities.clock import Clock
+from agents.capabilities.tool_hints import ToolHints
+from agents.gateway.provider import shared_provider
+from agents.providers.config import Choice
+from agents.providers.scripted import ScriptedProvider
 from memory.skills import Skill, approve_skill
 from memory.store.writes import write_memory
 from store_copilot.analytics.windows import Window
 from store_copilot.domain import STORE
 from store_copilot.tools.periods import resolve_comparison, resolve_period
+from store_copilot.tools.queries import total_sales
 from tenants.errors import Invalid
 from tenants.models import Tenant
 from tests.agents.memory.conftest import model
+from tests.store_copilot.shop import sell
 
 __all__ = ["model"]
 
@@ -81,3 +89,28 @@ def test_a_period_that_is_not_understood_is_refused(in_march, period):
 )
 def test_a_comparison_may_be_relative(in_march, own, other, expected):
     assert resolve_comparison(in_march, window(own), other) == window(expected)
+
+
+def test_a_total_gives_every_plain_measure(scope):
+    sell(
+        scope, "2025-03-03 09:00,1,TEA,Green Tea,6,2.00", "2025-03-03 10:00,2,TEA,Green Tea,2,2.00"
+    )
+    data = total_sales(scope, "3 March 2025", include=["refunds", "tea"]).data
+    assert [data[x] for x in ("revenue", "units", "orders", "average_order")] == [16, 8, 2, 8]
+
+
+@pytest.mark.parametrize(
+    ("message", "hint"),
+    [
+        ("What did tea take in February 2025?", '"period": "2025-02-01 to 2025-02-28"'),
+        ("Add 24 to tea", 'update_stock with {"product": "tea", "change": 24}'),
+        ("Write me a poem", None),
+    ],
+)
+def test_a_small_model_is_told_the_call_that_the_rules_would_make(scope, message, hint):
+    provider, hints = ScriptedProvider("No."), ToolHints(shared_provider(Choice("offline")))
+    options = {"given": [scope], "unlisted": STORE.unlisted_tools}
+    result = Agent(provider, STORE.tools, [Clock(UTC), hints], **options).run(message)
+    *_, last = provider.requests[0].messages
+    assert hint in last.for_model() if hint else last.text == message
+    assert len(result.messages) == 2

@@ -45,9 +45,9 @@ SEARCH, HYDRATE = "search_memory", "hydrate_context"  # The second is its name w
 FRAME_TOKENS = 60  # The tags around the lists, and a notice that one is cut.
 
 _ATTACHED_RULE = (
-    "You remember other conversations. `profile` context is what you know of the person: respect "
-    "it in every answer. `memory` is what they told you and `earlier_answer` what you said, oldest "
-    "first: use what bears on the message. The later of two holds, and figures may be out of date."
+    "You remember other conversations. Respect `profile` context in every answer. `memory` is what "
+    "the person told you and `earlier_answer` what you said: use what applies. The later of two "
+    "holds, and figures may be out of date."
 )
 _JUST_IN_TIME_RULE = (
     f"You have a long-term memory. Call {HYDRATE} whenever the person, or anything said in another "

@@ -186,7 +186,8 @@ class Dialogue:
             return None
         if frame.unclear and (not frame.values or _asks(grammar, frame)):
             return Reply(frame.unclear) if frame.values or "am or pm" in frame.unclear else None
-        steps = [] if frame.unclear else grammar.resolve(frame)
+        offered = replace(frame, tools=frozenset(self.by_name))
+        steps = [] if frame.unclear else grammar.resolve(offered)
         if not steps or any(name not in self.by_name for name, _ in steps):
             return None
         if frame.periods and not _now(message):

@@ -42,6 +42,7 @@ class Frame:
     follows: bool = False  # It opens as "and" or "what about" does.
     unread: str = ""
     unclear: str = ""  # The question to ask, if its days or hours cannot be read.
+    tools: frozenset[str] = frozenset()  # Those that may be called, once it is to be answered.
 
     def __contains__(self, key: str) -> bool:
         return key in self.values

@@ -107,7 +107,7 @@ def test_a_call_that_is_written_as_text_gets_another_try_and_is_never_shown(writ
 
 
 def test_a_model_that_keeps_writing_calls_ends_with_a_plain_message():
-    shown, result = shown_and_result(*["sales()"] * 3)
+    shown, result = shown_and_result(*["sales()"] * 4)
     assert shown == result.text
     assert result.text.startswith("I could not use my tools")
 
@@ -133,3 +133,17 @@ def test_an_unlisted_tool_does_not_escape_an_allow_list():
     rules = governed(selection=Selection(mode="enforce", allowed=["other"]))
     agent = Agent(ScriptedProvider(call("sales"), "No."), [tool(sales)], rules, unlisted=["sales"])
     assert agent.run("Sales?").tool_calls[0].is_error
+
+
+def test_a_model_that_recites_its_tools_is_cut_off_and_corrected():
+    class Reciting(ScriptedProvider):
+        def stream(self, request):
+            if not self.requests:
+                self.requests.append(request)
+                yield TextDeltaEvent(text="<tools>\n{'name': 'sales', ")
+                yield TextDeltaEvent(text="'description': ")
+                raise AssertionError("It was read to its end.")
+            yield from super().stream(request)
+
+    agent = Agent(Reciting("Five."), [tool(sales)], [TextCalls()])
+    assert "".join(agent.stream_text("Sales?")) == "Five."

@@ -1,0 +1,55 @@
+"""`ToolHints`: tells a small model which call the offline rules would make for a message."""
+
+import json
+import logging
+from typing import Any
+
+from agents.kernel.messages import AssistantMessage, Context, ToolCall, UserMessage
+from agents.kernel.phases import Capability, Turn
+from agents.kernel.provider import Provider, Request
+
+logger = logging.getLogger(__name__)
+
+HINTED = "tool_hinted"
+
+
+class ToolHints(Capability):
+    """The model still decides. The hint is not stored, since it repeats the person's words."""
+
+    def __init__(self, rules: Provider) -> None:
+        self.rules = rules
+
+    def for_child(self) -> None:
+        """A task is a model's words, which the rules were not made for."""
+
+    def pre_model(self, turn: Turn, request: Request) -> Request | None:
+        if turn.rounds or request.output_schema or not (calls := self._suggest(turn, request)):
+            return None
+        known = {spec.name: spec.parameters.get("properties", {}) for spec in request.tools}
+        listed = (f"{x.name} with {_as_listed(x.arguments, known[x.name])}" for x in calls)
+        text = f"If it fits the message, make this tool call now: {', and '.join(listed)}"
+        turn.report(HINTED, tools=[each.name for each in calls])
+        hint = UserMessage(text="", context=(Context(kind="hint", text=text, trusted=True),))
+        return request.model_copy(update={"messages": (*request.messages, hint)})
+
+    def _suggest(self, turn: Turn, request: Request) -> list[ToolCall]:
+        try:
+            *_, reply = self.rules.stream(request)
+        except Exception:
+            logger.exception("The turn goes on without a hint")
+            return []
+        assert isinstance(reply, AssistantMessage)
+        # A search for the whole message is what the rules do when they understand nothing.
+        return [x for x in reply.tool_calls if turn.text.strip() not in x.arguments.values()]
+
+
+def _as_listed(arguments: dict[str, Any], parameters: dict[str, Any]) -> str:
+    """The rules give dates, and a model may be offered only a period in words."""
+    words = {}
+    if "days" in arguments:
+        words["period"] = f"last {arguments['days']} days"
+    for name, prefix in (("period", ""), ("compare_with", "other_")):
+        if (start := arguments.get(f"{prefix}start")) and (end := arguments.get(f"{prefix}end")):
+            words[name] = start if start == end else f"{start} to {end}"
+    given = arguments | words
+    return json.dumps({x: given[x] for x in parameters if x in given}, ensure_ascii=False)
