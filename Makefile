@@ -26,7 +26,7 @@ run: .venv/app.installed
 test: install
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
-test-system: install
+test-system: install .venv/mem0.installed
 	$(BIN)/python -m pytest -n auto -m system $(ARGS)
 
 test-apart: install
@@ -70,6 +70,14 @@ endef
 	@echo "Compiling them..."
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	@touch $@ .venv/app.installed
+
+# Mem0's two clients, which are tested against us. They stay apart, as they pin older libraries.
+.venv/mem0.installed: | $(BIN)/pip
+	$(PIP) install --quiet --no-compile --no-warn-conflicts --upgrade \
+		--target .venv/mem0/python mem0ai==2.2.1
+	! command -v npm >/dev/null || npm install --silent --no-audit --no-fund --ignore-scripts \
+		--legacy-peer-deps --prefix .venv/mem0 mem0ai@3.3.1
+	@touch $@
 
 $(BIN)/pip:
 	@"$(PYTHON)" -c '$(RECENT)' 2>/dev/null || { \

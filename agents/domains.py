@@ -19,12 +19,14 @@ from agents.capabilities.delegation import Child, Delegation
 from agents.capabilities.governance import Critic, Guardrail, Selection
 from agents.capabilities.governance.pipeline import governed
 from agents.capabilities.history import History
+from agents.capabilities.json_reply import JsonReply
 from agents.capabilities.mcp.servers import Server
 from agents.capabilities.memory.capability import MemoryCapability
 from agents.capabilities.memory.filters import FilteredProvider
 from agents.capabilities.prompting import Prompting, Source
 from agents.capabilities.sandbox import NoOutsideWrites
 from agents.capabilities.skills import SkillsCapability
+from agents.capabilities.staff_approval import StaffApproval
 from agents.capabilities.text_calls import TextCalls
 from agents.capabilities.tool_hints import ToolHints
 from agents.gateway.completer import completer_for
@@ -43,6 +45,7 @@ from agents.prompts.sources import (
 from agents.providers.config import Choice
 from agents.providers.endpoints import SELF_HOSTED
 from agents.providers.factory import OFFLINE
+from agents.runs.approvals import waiting_requests
 from agents.scores.investigate import INVESTIGATE
 from agents.scores.patterns import Pattern
 from agents.suites import Suite
@@ -53,8 +56,9 @@ from memory.store.facts import Fact
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
 from tenants.isolation import isolated
-from tenants.models import Person, Role, Tenant, TenantModel
+from tenants.models import STAFF_ROLES, Person, Role, Tenant, TenantModel
 from tenants.models.privacy_rule import Privacy
+from tenants.people import is_unnamed
 from tenants.privacy.erasure import on_erasure
 from tenants.scope import Scope, scoped
 
@@ -83,6 +87,7 @@ __all__ = [
 
 TOOL_SCOPES: dict[Role | None, ToolScope] = {
     None: "public",
+    Role.CUSTOMER: "public",
     Role.MEMBER: "internal",
     Role.ADMIN: "admin",
     Role.OWNER: "admin",
@@ -196,24 +201,27 @@ class Domain:
         return options | {n: {**options.get(n, {}), **own} for n, own in self.phases.items()}
 
     def agent(
-        self, scope: Scope, *, conversation_id: UUID, run_id: UUID, beat: Capability | None = None
+        self,
+        scope: Scope,
+        *,
+        conversation_id: UUID,
+        run_id: UUID,
+        beat: Capability | None = None,
+        outcome: Capability | None = None,
     ) -> Agent:
-        """An agent for one run of one person. With `beat`, the message is a playbook's."""
-        completer = completer_for(scope, run_id=run_id)
-        remembering = MemoryCapability(
-            scope,
-            thread=str(conversation_id),
-            turn_id=run_id,
-            completer=completer,
-            labels=self.all_labels,
-            shared_labels=self.shared_labels,
-            **self._memory_options(scope, dictated=beat is not None),
+        """An agent for one run of one person.
+
+        With `beat`, the message is a playbook's. With `outcome`, it is a decision by staff.
+        """
+        completer, dictated = completer_for(scope, run_id=run_id), bool(beat or outcome)
+        remembering = self.remembering(
+            scope, thread=str(conversation_id), turn_id=run_id, dictated=dictated
         )
         history = {"strategy": settings.SYMFONIC_HISTORY, "completer": completer, **self.history}
         capabilities = [
             History(**history),
             Clock(scope.tenant.zone),
-            remembering,
+            *([] if is_unnamed(scope.person) else [remembering]),
             SkillsCapability(scope, forcing=settings.SYMFONIC_SKILL_FORCING),
             *self.capabilities(scope),
             *([beat] if beat else []),
@@ -221,22 +229,43 @@ class Domain:
             Delegation(self.children(scope), metered=lambda x: gateway(scope, x, run_id=run_id)),
             *([] if is_offline(scope) else [TextCalls()]),
             Checking(**self._checking_options(scope)),
-            Prompting(self._sources(scope, dictated=beat is not None), budget=self.prompt_budget),
-            *([] if beat else _tool_hints(scope)),
+            JsonReply(),
+            Prompting(self._sources(scope, dictated=dictated), budget=self.prompt_budget),
+            *([] if dictated else _tool_hints(scope)),
             *([NoOutsideWrites()] if scope.tenant.sandbox_of_id else []),
         ]
         governance = {"guardrails": self.guardrails, **self.governance}
+        capabilities = _add_governance(scope, capabilities, run_id=run_id, **governance)
+        given = tool_dependencies(scope)
+        if outcome:
+            capabilities.insert(0, outcome)
+        elif scope.is_customer:
+            own = [tool.name for tool in remembering.tools]
+            capabilities.append(StaffApproval(given, lambda: waiting_requests(scope), exempt=own))
         provider = gateway(scope, run_id=run_id)
         return Agent(
             FilteredProvider(provider) if remembering.inline_extraction else provider,
             self.tools,
-            _add_governance(scope, capabilities, run_id=run_id, **governance),
+            capabilities,
             name=self.name,
             instructions=self.persona(scope.tenant),
-            given=tool_dependencies(scope),
+            given=given,
             tool_scope=TOOL_SCOPES[scope.role],
             unlisted=self._unlisted(scope),
             timeout=settings.SYMFONIC_TURN_SECONDS,
+        )
+
+    def remembering(
+        self, scope: Scope, *, thread: str, turn_id: UUID, dictated: bool = False, **options: Any
+    ) -> MemoryCapability:
+        return MemoryCapability(
+            scope,
+            thread=thread,
+            turn_id=turn_id,
+            completer=completer_for(scope, run_id=turn_id),
+            labels=self.all_labels,
+            shared_labels=self.shared_labels,
+            **self._memory_options(scope, dictated=dictated) | options,
         )
 
     def _unlisted(self, scope: Scope) -> set[str]:
@@ -252,11 +281,12 @@ class Domain:
     def _sources(self, scope: Scope, *, dictated: bool) -> list[Source]:
         if is_offline(scope):  # It follows no instructions.
             return []
+        asks = not (dictated or scope.is_customer or is_unnamed(scope.person))
         return [
             profile_source(self.profile),
             *self.sources(scope),
             *block_sources(scope),
-            onboarding_source(scope, {} if dictated else self.onboarding),
+            onboarding_source(scope, self.onboarding if asks else {}),
             client_instructions,
             client_opening,
         ]
@@ -276,8 +306,8 @@ class Domain:
             "inline_extraction": settings.SYMFONIC_EXTRACTION == "inline",
             **self.memory,
         }
-        if dictated:
-            options |= {"dictated": True, "inline_extraction": False}
+        if dictated or is_unnamed(scope.person):
+            options |= {"dictated": dictated, "inline_extraction": False}
         if is_offline(scope):
             # It quotes only what is attached to the last message, and has no use for a near miss.
             options |= {"just_in_time": False, "inline_extraction": False}
@@ -357,5 +387,5 @@ def _mcp_capabilities(scope: Scope) -> list[Capability]:
 
 
 def _may_use(scope: Scope, server: Server) -> bool:
-    has_role = scope.is_admin if server.role == "admin" else scope.role is not None
+    has_role = scope.is_admin if server.role == "admin" else scope.role in STAFF_ROLES
     return has_role and server.serves((scope.tenant.sandbox_of or scope.tenant).slug)

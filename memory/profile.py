@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from memory.index.keys import owner_key
 from memory.models import Kind, Layer, Memory, Source, Trait
+from memory.store.criteria import NO_CRITERIA, Criteria
 from memory.store.queries import active_memories, find_memory, valid_at
 from memory.store.quotes import excerpt, quote_tokens
 from memory.store.remainders import CHOICE
@@ -67,10 +68,13 @@ def profile_of(
     layers: Collection[str] = (Layer.SEMANTIC, Layer.EPISODIC),
     min_importance: float = 0,
     outside_thread: str = "",
+    criteria: Criteria = NO_CRITERIA,
 ) -> Profile:
     with scoped(scope, savepoint=False):
         found = [Entry(fact, None, _rank_of(fact)) for fact in _labelled_facts(scope)]
         found += _with_facts_for_sentences(scope, _traits(scope))
+        allowed = set(criteria.among(scope, [entry.memory for entry in found]))
+    found = [entry for entry in found if entry.memory in allowed]
     found.sort(key=lambda x: (x.rank, x.memory.importance, x.memory.occurred_at), reverse=True)
     distinct: dict[str, Entry] = {}
     for entry in found:

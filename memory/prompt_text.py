@@ -14,13 +14,15 @@ from memory.text.passages import TextSpan
 from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
 
-_TEXT_FIELDS = ("kind", "layer", "content", "occurred_at", "metadata", "document", "speaker")
+_TEXT_FIELDS = (
+    *("tenant", "kind", "layer", "content", "occurred_at", "metadata", "document", "speaker"),
+)
 
 
 def prompt_text(scope: Scope, memory: Memory, span: TextSpan | None = None) -> str:
     """A skill, a summary or an entity is given whole, and has no date."""
     if memory.kind == PASSAGE:
-        return format_passage(memory)
+        return format_passage(memory, public=scope.is_customer)
     whole = memory.kind in (Kind.SKILL, Kind.SUMMARY, Kind.ENTITY)
     return scrub_text(memory.content) if whole else dated_text(scope, memory, span)
 

@@ -126,10 +126,13 @@ SYMFONIC_TOOL_HINTS = _one_of("SYMFONIC_TOOL_HINTS", "self-hosted", "always", "o
 SYMFONIC_INTENT = _one_of("SYMFONIC_INTENT", "observe", "off", "enforce")
 SYMFONIC_HISTORY = _one_of("SYMFONIC_HISTORY", "summarise", "window", "all")
 
+SYMFONIC_PUBLIC_URL: str = env.str("SYMFONIC_PUBLIC_URL", "").strip().rstrip("/")
+
 SYMFONIC_RATES = {
     name: _rate(name, default)
     for name, default in {
         "api": "20000/minute",
+        "customer": "60/minute",
         "turn": "600/minute",
         "sign_in": "10/15 minutes",
         "sign_in_address": "100/15 minutes",
@@ -257,6 +260,8 @@ SYMFONIC_JOBS = {
     "reminder": JobKind("memory.reminders.fire_reminder", "timers"),
     "reminder_email": JobKind("agents.inbox.emails.send_email", lane="email"),
     "extraction": JobKind("agents.worker.extraction.extract"),
+    "messages": JobKind("agents.worker.message_batches.extract_batches"),
+    "approval": JobKind("agents.runs.approvals.settle_approval", "timers"),
     "embedding": JobKind("memory.index.reembed.retry_embeddings", lane="index"),
     "reindex": JobKind("memory.index.reindex.reindex_batch", lane="index"),
     "consolidation": JobKind("agents.worker.consolidation.perform_consolidation"),

@@ -9,6 +9,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("admin/", site.urls),
     path("mcp", Mcp.as_view()),
+    path("mem0/", include("agents.api.mem0.urls")),
     path("api/", include("symfonic_site.openapi.urls")),
     path("api/v1/", include("agents.api.urls")),
     path("api/v1/", include("memory.api.urls")),

@@ -17,21 +17,22 @@ from tenants.scope import Scope, scoped
 from tenants.text import clean_text
 
 MAX_NAME_LENGTH = 80
+NOBODY = UUID(int=0)  # A customer key's person, until a request names one. None is the tenant.
 
 
 def create_key(
     scope: Scope, *, role: str, membership: Membership | None = None, name: str = ""
 ) -> str:
     """Create a key and return its secret, which is not stored."""
-    if role not in (Role.MEMBER, Role.ADMIN):
-        raise Invalid(f"A key's role is member or admin, not {role!r}.")
+    if role not in (Role.CUSTOMER, Role.MEMBER, Role.ADMIN):
+        raise Invalid(f"A key's role is customer, member or admin, not {role!r}.")
     if role == Role.MEMBER and membership is None:
         raise Invalid("A member's key needs the member whom it acts as.")
     if membership and membership.tenant_id != scope.tenant_id:
         raise Invalid("That member belongs to another tenant.")
     if not is_operator(scope):
         if role != Role.MEMBER:
-            raise Forbidden("A key's role cannot be higher than its maker's.")
+            raise Forbidden(f"Only an admin makes a key with the {role} role.")
         if membership is None or not is_own_membership(scope, membership):
             raise Forbidden("A member makes only their own keys.")
     name = name and clean_text(name, name="key's name", limit=MAX_NAME_LENGTH)
@@ -80,11 +81,21 @@ def _scope_for_key(keys: QuerySet[ApiKey]) -> Scope | None:
     if key is None or (key.membership and not key.membership.user.is_active):
         return None
     role, person_id = Role(key.role), None
-    if key.membership:
+    if role == Role.CUSTOMER:
+        if key.membership and key.membership.role == Role.MEMBER:  # It reaches every customer.
+            return None
+        person_id = NOBODY
+    elif key.membership:
         role = min(role, Role(key.membership.role), key=lambda each: each.rank)
         if role == Role.MEMBER:
             person_id = person_of_member(key.membership).pk
     return Scope(key.tenant_id, person_id, role, key.pk)
+
+
+def maker_of(key_id: UUID | None) -> Person | None:
+    """The member who made a key, if one did."""
+    made = Membership.objects.filter(keys=key_id).first() if key_id else None
+    return person_of_member(made) if made else None
 
 
 def hash_secret(secret: str) -> str:

@@ -11,7 +11,7 @@ from tenants.audit import audit, lock_tenant
 from tenants.broadcast import publish_on_commit
 from tenants.db import first_or_not_found
 from tenants.errors import Conflict, Forbidden, Invalid
-from tenants.models import Invitation, Membership, Role, Tenant
+from tenants.models import STAFF_ROLES, Invitation, Membership, Role, Tenant
 from tenants.people import active_membership, find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped
 from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User, UserId
@@ -70,13 +70,13 @@ def remove_member(*, membership: Membership, by: Scope | None = None) -> None:
 def assignable_roles(scope: Scope) -> list[Role]:
     """The roles that a scope may grant or revoke. With no role, it is a command or a task."""
     if scope.role is None:
-        return list(Role)
-    return [role for role in Role if scope.is_admin and role.rank <= scope.role.rank]
+        return list(STAFF_ROLES)
+    return [role for role in STAFF_ROLES if scope.is_admin and role.rank <= scope.role.rank]
 
 
 def require_can_manage_role(scope: Scope, role: str) -> None:
-    if role not in Role.values:
-        raise Invalid(f"The role must be one of {', '.join(Role.values)}, not {role[:40]!r}.")
+    if role not in STAFF_ROLES:
+        raise Invalid(f"The role must be one of {', '.join(STAFF_ROLES)}, not {role[:40]!r}.")
     if not (roles := assignable_roles(scope)):
         raise Forbidden("Only an admin or an owner manages members.")
     if role not in roles:

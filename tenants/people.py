@@ -1,12 +1,14 @@
 """People: finding the `Person` for an API `user_id`, a member or a key, and their time zone."""
 
-from uuid import UUID
+from collections.abc import Callable
+from dataclasses import replace
+from uuid import UUID, uuid4
 
 from django.contrib.auth import get_user_model
 from django.db.models import QuerySet
 
-from tenants.errors import Invalid
-from tenants.models import Membership, Person
+from tenants.errors import Forbidden, Invalid
+from tenants.models import Membership, Person, Role
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
@@ -14,6 +16,9 @@ from tenants.users import UserId
 
 MEMBER_PREFIX = "member:"
 KEY_PREFIX = "key:"
+_UNNAMED_SUFFIX = ":unnamed"
+
+_staff_checks: list[Callable[[Person], bool]] = []
 
 
 def get_or_create_person(scope: Scope, user_id: str) -> Person:
@@ -67,6 +72,54 @@ def is_former_member(person: Person) -> bool:
 
 def person_for_key(scope: Scope, key_id: UUID) -> Person:
     return _get_or_create(scope, f"{KEY_PREFIX}{key_id}")
+
+
+def unnamed_scope(scope: Scope) -> Scope:
+    """For all who use a chat client that names nobody. They may be strangers to each other."""
+    person = _get_or_create(scope, f"{KEY_PREFIX}{scope.key_id}{_UNNAMED_SUFFIX}")
+    return replace(scope, person_id=person.pk, role=Role.MEMBER)
+
+
+def is_unnamed(person: Person | None) -> bool:
+    name = person.external_id if person else ""
+    return name.startswith(KEY_PREFIX) and name.endswith(_UNNAMED_SUFFIX)
+
+
+def acting_as(scope: Scope, person: Person) -> Scope:
+    """A named person has their own role, up to the scope's. One who is no member gets `member`."""
+    if person.is_customer:
+        role = Role.CUSTOMER
+    elif person.external_id.startswith(KEY_PREFIX) and not is_unnamed(person):
+        role = scope.role or Role.MEMBER
+    else:
+        member = membership_of(person)
+        role = Role(member.role) if member else Role.MEMBER
+    lowest = min(role, scope.role or role, key=lambda each: each.rank)
+    return replace(scope, person_id=person.pk, role=lowest)
+
+
+def on_new_customer(is_staff: Callable[[Person], bool]) -> None:
+    """Register a check that keeps a person who has acted as staff from becoming a customer."""
+    if is_staff not in _staff_checks:
+        _staff_checks.append(is_staff)
+
+
+def customer_scope(scope: Scope, user_id: str, *, create: bool) -> Scope:
+    """A customer key's scope for one customer. Unless it is to `create`, it changes nothing."""
+    user_id = clean_text(user_id, name="user_id", limit=200)
+    if user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
+        raise Forbidden("A customer key cannot name a member or a key.")
+    with scoped(scope):
+        person = _get_or_create(scope, user_id) if create else find_person(scope, user_id)
+        if person and not person.is_customer:
+            if any(is_staff(person) for is_staff in _staff_checks):
+                raise Forbidden(
+                    "This user_id has chatted as staff, so its memory may hold what only staff may "
+                    "see. Give customers ids of their own."
+                )
+            if create:
+                Person.objects.filter(pk=person.pk).update(is_customer=True)
+    return replace(scope, person_id=person.pk if person else uuid4())
 
 
 def _get_or_create(scope: Scope, external_id: str) -> Person:

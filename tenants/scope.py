@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -46,6 +46,14 @@ class Scope:
     @property
     def is_admin(self) -> bool:
         return self.role in (Role.ADMIN, Role.OWNER)
+
+    @property
+    def is_customer(self) -> bool:
+        return self.role == Role.CUSTOMER
+
+    def without_shared(self) -> "Scope":
+        """The same person, who reaches only their own memories, as a customer does."""
+        return replace(self, role=Role.CUSTOMER)
 
 
 class ScopeError(RuntimeError):

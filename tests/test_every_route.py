@@ -22,7 +22,7 @@ from tests.support.routes import Route, Victim, routes_of
 
 BARE = ["HEAD", "OPTIONS", "TRACE"]
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", *BARE]
-API = ("/api/", "/v1/", "/mcp")
+API = ("/api/", "/v1/", "/mcp", "/mem0/")
 PUBLIC = {
     "/healthz": "A load balancer has no account.",
     "/sign-in": "It is the way in.",
@@ -34,9 +34,20 @@ PUBLIC = {
     "/api/v1/": "It says only that there is no such route.",
 }
 # Parameters that name what every member of a tenant may use.
-SHARED = {"document_id", "import_id", "order_id", "playbook_name", "sku", "tenant_id"}
+SHARED = {
+    "approval_id",
+    "document_id",
+    "import_id",
+    "order_id",
+    "playbook_name",
+    "sku",
+    "tenant_id",
+}
 # Any member may receive an order, which changes the stock.
 SHARED_TABLES = {f"store_copilot.{name}" for name in ("Product", "PurchaseLine", "PurchaseOrder")}
+# All that a customer key may call with no id.
+CUSTOMERS = ("chat", "stream", "stream/typed", "chats", "recall", "context", "memories")
+CUSTOMERS += tuple(f"memories/{x}" for x in ("status", "semantic", "episodic", "working"))
 
 
 class Intruder:
@@ -46,12 +57,18 @@ class Intruder:
         self.victim, self.membership, self.headers = victim, membership, {}
         self.is_teammate = bool(membership) and membership.tenant_id == victim.scope.tenant_id
         self.markers = [victim.private] + ([] if self.is_teammate else [victim.inside])
+        self.markers += [] if self.is_teammate else [victim.customers_word]
         if membership:
             key = create_key(Scope(membership.tenant_id), role=key_role, membership=membership)
             self.headers = {"Authorization": f"Bearer {key}"}
 
-    def client(self):
-        client = Client(headers=self.headers, raise_request_exception=False)
+    def client(self, route=None):
+        headers = self.headers
+        if headers and route and route.template.startswith("/mem0/"):
+            headers = headers | {
+                "Authorization": headers["Authorization"].replace("Bearer", "Token")
+            }
+        client = Client(headers=headers, raise_request_exception=False)
         if self.membership:
             client.force_login(self.membership.user)
         return client
@@ -76,6 +93,7 @@ class Intruder:
             {"query": "What is my word?"},
             {"q": "word"},
             {"query": "What is my word?", "user_id": victim.name},
+            {"message": "Hello", "conversation_id": str(victim.customers_run.conversation_id)},
             {"message": "Hello", "conversation_id": str(victim.run.conversation_id)},
             {"ids": victim.memories},
             victim.edge,
@@ -88,17 +106,34 @@ class Intruder:
         return each if route.template.startswith(API) else [dict(ChainMap(*each))]
 
 
+class OtherCustomer(Intruder):
+    """Comes through a company's backend, which names them with every request."""
+
+    def __init__(self, victim):
+        super().__init__(victim, None)
+        key = create_key(Scope(victim.scope.tenant_id), role="customer")
+        self.headers = {"Authorization": f"Bearer {key}", "X-User-Id": "another-customer"}
+        self.is_teammate = True  # They add rows of their own to the tenant.
+
+    def may_use(self, route):
+        own = [f"/api/v1/{path}" for path in CUSTOMERS]
+        return route.template in (*PUBLIC, *own) or route.template.startswith("/v1/")
+
+
 @pytest.fixture
-def victim(stack, owner, tenant, make_member):
+def victim(stack, owner, tenant, make_member, settings):
+    settings.SYMFONIC_RATES = settings.SYMFONIC_RATES | {"customer": None}
     make_member(tenant, "owner")  # Or the last owner's own protection would hide a fault.
     return Victim(owner)
 
 
-@pytest.fixture(params=["anonymous", "another tenant", "another member"])
+@pytest.fixture(params=["anonymous", "another tenant", "another member", "another customer"])
 def intruder(request, victim, tenant, make_tenant, make_member):
     before = victim.rows()
     if request.param == "another member":
         caller = Intruder(victim, make_member(tenant), key_role="member")
+    elif request.param == "another customer":
+        caller = OtherCustomer(victim)
     elif request.param == "another tenant":
         caller = Intruder(victim, make_member(make_tenant(), "owner"), key_role="admin")
     else:
@@ -106,7 +141,8 @@ def intruder(request, victim, tenant, make_tenant, make_member):
     yield caller
     after = victim.rows()
     changed = [key for key, row in before.items() if str(after.get(key)) != str(row)]
-    assert [key for key in changed if not (caller.is_teammate and key[0] in SHARED_TABLES)] == []
+    may_change = SHARED_TABLES if request.param == "another member" else ()
+    assert [key for key in changed if key[0] not in may_change] == []
     assert caller.is_teammate or after.keys() == before.keys()
 
 
@@ -128,7 +164,7 @@ def is_turned_away(response):
 
 
 def faults_at(intruder, route):
-    client = intruder.client()
+    client = intruder.client(route)
     for path in intruder.victim.paths(route):
         for method in METHODS:
             for fields in [{}, *intruder.fields(route)]:

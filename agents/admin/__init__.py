@@ -1,6 +1,7 @@
 """The admin's home page, and its pages for what the agent does and is told."""
 
 from agents.admin import (
+    approvals,
     blocks,
     conversations,
     evaluations,
@@ -16,6 +17,7 @@ from tenants.admin.site import site
 site.home = home_context
 
 __all__ = [
+    "approvals",
     "blocks",
     "conversations",
     "evaluations",

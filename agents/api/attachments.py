@@ -40,6 +40,10 @@ def file_response(scope: Scope, file_id: UUID) -> HttpResponse:
 
 
 class File(KeyView):
-    @route("Get an attachment", Media(("image/png", "image/jpeg", "application/pdf"), "The file."))
+    @route(
+        "Get an attachment",
+        Media(("image/png", "image/jpeg", "application/pdf"), "The file."),
+        customers=True,
+    )
     def get(self, request: Request, file_id: UUID) -> HttpResponse:
         return file_response(self.scope, file_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Self
 from uuid import UUID
 
 from rest_framework import serializers
@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from agents import models
 from agents.api.user_ids import PersonPageQuery, PersonQuery, PersonView
 from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
-from agents.runs.summary import Run
+from agents.runs.summary import Message, Run
 from tenants.api.routes import route
 from tenants.schemas import Page, Reply
 from tenants.scope import scoped
@@ -30,12 +30,6 @@ class Conversation(Reply):
         return cls.from_object(conversation, user_id=conversation.person.external_id, **fields)
 
 
-class Message(Reply):
-    role: Literal["user", "assistant"]
-    text: str
-    run_id: UUID
-
-
 class Transcript(Conversation):
     messages: list[Message]
     runs: list[Run]
@@ -44,12 +38,7 @@ class Transcript(Conversation):
     @classmethod
     def of_page(cls, conversation: models.Conversation, page: Mapping[str, Any]) -> Self:
         runs = page["results"]
-        messages = [
-            {"role": role, "text": text, "run_id": run.id}
-            for run in runs
-            for role, text in (("user", run.message), ("assistant", run.text))
-            if text
-        ]
+        messages = [x for run in runs for x in Message.of_turn(run.id, run.message, run.text)]
         return cls.of(conversation, messages=messages, runs=runs, next=page["next"])
 
 
@@ -58,14 +47,14 @@ class TranscriptQuery(PersonPageQuery):
 
 
 class Chats(PersonView):
-    @route("List conversations", Page[Conversation], query=PersonPageQuery)
+    @route("List conversations", Page[Conversation], query=PersonPageQuery, customers=True)
     def get(self, request: Request) -> Response:
         rows = conversations_of(self.person_scope).select_related("person")
         return self.page(rows, order="-updated_at", show=Conversation.of)
 
 
 class ChatDetail(PersonView):
-    @route("Get a conversation", Transcript, query=TranscriptQuery)
+    @route("Get a conversation", Transcript, query=TranscriptQuery, customers=True)
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """Its latest turns, oldest first."""
         scope = self.person_scope
@@ -78,7 +67,7 @@ class ChatDetail(PersonView):
             )
             return Response(Transcript.of_page(conversation, page.data))
 
-    @route("Delete a conversation", None, query=PersonQuery)
+    @route("Delete a conversation", None, query=PersonQuery, customers=True)
     def delete(self, request: Request, conversation_id: UUID) -> Response:
         delete_conversation(self.person_scope, conversation_id=conversation_id)
         return Response(status=204)

@@ -1,6 +1,5 @@
 """Routes that start, resume, read and stop runs."""
 
-from dataclasses import replace
 from typing import Any, Literal
 from uuid import UUID
 
@@ -26,7 +25,9 @@ from tenants.api.parsers import ShallowJSONParser
 from tenants.api.routes import route
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.errors import Invalid
+from tenants.people import acting_as
 from tenants.schemas import Reply
+from tenants.scope import scoped
 
 
 class TurnBody(StrictSerializer):
@@ -60,7 +61,12 @@ class Feedback(Reply):
     comment: str
 
 
-TURN = {"body": TurnBody, "form": TurnForm, "example": {"message": "What sold best last week?"}}
+TURN = {
+    "body": TurnBody,
+    "form": TurnForm,
+    "customers": True,
+    "example": {"message": "What sold best last week?"},
+}
 IDEMPOTENCY = {"Idempotency-Key": "A resend with the same key gives the first run."}
 CURSOR = {"Last-Event-ID": "The `id` of the last frame that was read."}
 RUN_REPLIES = {200: summary.Run, 402: BudgetSpent}
@@ -85,8 +91,9 @@ class StartView(TurnView):
     def start(self) -> Run:
         body = self._form() if self.is_form else self.body()
         scope = write_scope(self.scope, body.get("user_id"))
-        if conversation_id := body.get("conversation_id"):
-            scope = replace(scope, person_id=find_conversation(scope, conversation_id).person_id)
+        if (conversation_id := body.get("conversation_id")) and not scope.person_id:
+            with scoped(scope):
+                scope = acting_as(scope, find_conversation(scope, conversation_id).person)
         return start_run(
             with_person(scope),
             message=body["message"],
@@ -130,32 +137,34 @@ class TypedStream(Stream):
 
 
 class Resume(TurnView):
-    @route("Answer a pause", RUN_REPLIES, body=ResumeBody, example={"approved": True})
+    @route(
+        "Answer a pause", RUN_REPLIES, body=ResumeBody, customers=True, example={"approved": True}
+    )
     def post(self, request: Request, token: str) -> Response:
         return self.run_response(resume_run(self.scope, token=token, **self.body()))
 
 
 class RunDetail(TurnView):
-    @route("Get a run", summary.Run)
+    @route("Get a run", summary.Run, customers=True)
     def get(self, request: Request, run_id: UUID) -> Response:
         return Response(summary.Run.of(find_run(self.scope, run_id)))
 
 
 class RunEvents(TurnView):
-    @route("Follow a run", EVENTS, headers=CURSOR)
+    @route("Follow a run", EVENTS, customers=True, headers=CURSOR)
     def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
         reader = RunReader(self.scope, find_run(self.scope, run_id), resume_cursor(request))
         return event_stream(reader, typed=True)
 
 
 class Cancel(TurnView):
-    @route("Cancel a run", summary.Run)
+    @route("Cancel a run", summary.Run, customers=True)
     def post(self, request: Request, run_id: UUID) -> Response:
         return Response(summary.Run.of(cancel_run(self.scope, run_id=run_id)))
 
 
 class Rate(TurnView):
-    @route("Rate an answer", Feedback, body=FeedbackBody, example={"rating": "up"})
+    @route("Rate an answer", Feedback, body=FeedbackBody, customers=True, example={"rating": "up"})
     def post(self, request: Request, run_id: UUID) -> Response:
         """It replaces the run's earlier rating."""
         body = self.body()

@@ -1,10 +1,12 @@
 from django.urls import path
 
 from agents.api import (
+    approvals,
     attachments,
     chats,
     consolidation,
     inbox,
+    memory_service,
     playbooks,
     prompt_blocks,
     turns,
@@ -22,6 +24,12 @@ urlpatterns = [
     path("runs/<uuid:run_id>/feedback", turns.Rate.as_view()),
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),
+    path("approvals", approvals.Approvals.as_view()),
+    path("approvals/<uuid:approval_id>", approvals.ApprovalDetail.as_view()),
+    path("memories/messages", memory_service.Messages.as_view()),
+    path("memories/messages/<uuid:batch_id>", memory_service.MessagesDetail.as_view()),
+    path("context", memory_service.Context.as_view()),
+    path("people", memory_service.People.as_view()),
     path("memory/consolidate", consolidation.Consolidate.as_view()),
     path("memory/prune", consolidation.Prune.as_view()),
     path("memory/reports", consolidation.Reports.as_view()),

@@ -3,9 +3,10 @@
 from agents.kernel.errors import ToolError
 from agents.kernel.phases import Capability
 from agents.kernel.tools import ToolOutput, tool
-from memory.documents.passages import as_quotes, format_passage
+from memory.documents.passages import as_quotes
 from memory.documents.search import search_passages
 from memory.index.embedding import Embedder
+from memory.prompt_text import prompt_text
 from memory.text.citations import cite
 from tenants.errors import Invalid
 from tenants.scope import Scope
@@ -54,6 +55,6 @@ class Documents(Capability):
             raise ToolError(str(refusal)) from refusal
         if not found:
             return ToolOutput("Nothing in the documents bears on that.")
-        passages = {each.passage.pk: format_passage(each.passage) for each in found}
+        passages = {x.passage.pk: prompt_text(self.scope, x.passage) for x in found}
         citations = (cite(pk, words) for pk, words in passages.items())
         return ToolOutput("\n".join(citations), display=as_quotes(passages.values()))

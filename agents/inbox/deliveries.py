@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents.inbox.emails import queue_email
 from agents.inbox.reports import compose_report
 from agents.playbooks.schedule import start_from_reminder
+from agents.runs.approvals import waiting_approvals
 from memory import models
 from memory.reminders import Occurrence
 from memory.text.hygiene import scrub_text
@@ -80,6 +81,12 @@ def inbox_of(scope: Scope) -> QuerySet[models.Delivery]:
 def unread_count(scope: Scope) -> int:
     with scoped(scope):
         return inbox_of(scope).filter(read_at=None).count()
+
+
+def badge_count(scope: Scope) -> int:
+    """What the inbox holds for a member to look at."""
+    with scoped(scope):
+        return inbox_of(scope).filter(read_at=None).count() + waiting_approvals(scope).count()
 
 
 def mark_read(scope: Scope, *, ids: Collection[UUID] | None = None, read: bool = True) -> int:

@@ -27,9 +27,9 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 class TerminalCommand(ProductCommand):
     def sign_in(self, options: dict[str, Any]) -> None:
         tenant = Scope(tenant_by_slug(options["tenant"]).id)
-        self.scope = Scope(
-            tenant.tenant_id, get_or_create_person(tenant, options["user"]).pk, Role.ADMIN
-        )
+        person = get_or_create_person(tenant, options["user"])
+        role = Role.CUSTOMER if person.is_customer else Role.ADMIN
+        self.scope = Scope(tenant.tenant_id, person.pk, role)
         self.quiet: bool = options["json"]
         self.mid_line = False
 

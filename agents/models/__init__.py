@@ -1,3 +1,4 @@
+from agents.models.batches import MessageBatch
 from agents.models.blocks import PromptBlock
 from agents.models.calls import ModelCall
 from agents.models.connections import ModelConnection
@@ -6,6 +7,7 @@ from agents.models.playbooks import Performance, PerformanceStep, Playbook
 from agents.models.runs import (
     ACTIVE,
     WORKING,
+    Approval,
     AttachedFile,
     Conversation,
     Exchange,
@@ -19,11 +21,13 @@ from agents.models.runs import (
 __all__ = [
     "ACTIVE",
     "WORKING",
+    "Approval",
     "AttachedFile",
     "CaseResult",
     "Conversation",
     "Evaluation",
     "Exchange",
+    "MessageBatch",
     "ModelCall",
     "ModelConnection",
     "Performance",

@@ -7,6 +7,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from agents.kernel.pauses import Pause
 from tenants.isolation import isolated
 from tenants.models import Person, Role, TenantModel
 from tenants.models.privacy_rule import Privacy
@@ -63,6 +64,7 @@ class Run(TenantModel):
         "agents.Performance", models.CASCADE, null=True, related_name="runs", db_index=False
     )
     beat = models.PositiveSmallIntegerField(null=True)  # With none, it opens its performance.
+    is_decision = models.BooleanField(default=False, db_default=False)  # Its id is its approval's.
     error_code = models.CharField(max_length=40, blank=True)
     error_message = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -129,6 +131,38 @@ class RunPause(TenantModel):
                 fields=["run"], condition=models.Q(outcome=""), name="one_open_pause"
             ),
         ]
+
+
+class Approval(TenantModel):
+    """A customer's write, which waits for staff. Whoever changes it locks its conversation."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        APPROVED = "approved"
+        DECLINED = "declined"
+        EXPIRED = "expired"
+
+    id = models.UUIDField(primary_key=True, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="approvals")  # The turn that asked.
+    request = models.JSONField()  # A `Pause`, with the exact call.
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    note = models.TextField(blank=True)
+    decider_id = models.UUIDField(null=True)  # A person, who may have been erased since.
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    decided_at = models.DateTimeField(null=True)
+
+    privacy = Privacy(person="run__conversation__person", withheld=("decider_id",))
+
+    class Meta:
+        constraints = isolated("run")
+        indexes = [
+            models.Index(fields=["tenant", "status", "created_at"], name="approval_by_status")
+        ]
+
+    @property
+    def pause(self) -> Pause:
+        return Pause.model_validate(self.request)
 
 
 class Rating(TenantModel):

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from agents.domains import get_domain
 from agents.gateway.ledger import budget_warnings
-from agents.inbox.deliveries import unread_count
+from agents.inbox.deliveries import badge_count
 from tenants.models import Tenant
 from tenants.scope import Scope
 
@@ -43,7 +43,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         "tenant": scope.tenant,
         "domain": domain,
         "is_admin": scope.is_admin,
-        "unread_count": lambda: unread_count(scope),  # A fragment never asks for it.
+        "unread_count": lambda: badge_count(scope),  # A fragment never asks for it.
         "budget_warnings": lambda: budget_warnings(scope) if scope.is_admin else [],
         "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
         .exclude(pk=scope.tenant_id)

@@ -1,4 +1,4 @@
-"""The inbox page: what has arrived, what is to come, and a form for one more."""
+"""The inbox: customers' requests, reminders that have arrived or are to come, and a form."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -17,6 +17,8 @@ from django.utils.dateformat import format as format_date
 from django.views.decorators.http import require_POST
 
 from agents.inbox.deliveries import inbox_of, mark_read, unread_count
+from agents.runs.approvals import decide_approval, waiting_approvals
+from agents.runs.summary import latest_messages
 from memory.reminders import ALWAYS, LATE_AFTER, Reminder, cancel_reminder, upcoming
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
@@ -88,7 +90,11 @@ def inbox(request: MemberRequest) -> HttpResponse:
             return redirect("inbox")
     with scoped(scope):
         page = Paginator(inbox_of(scope), PAGE_SIZE).get_page(request.GET.get("page"))
+        waiting = list(waiting_approvals(scope)[:PAGE_SIZE])
+        said = latest_messages([each.run.conversation_id for each in waiting])
         context = {
+            "approvals": [(each, said[each.run.conversation_id]) for each in waiting],
+            "further_approvals": max(waiting_approvals(scope).count() - PAGE_SIZE, 0),
             "page": page,
             "deliveries": list(page),
             "unread": unread_count(scope),
@@ -104,6 +110,22 @@ def inbox(request: MemberRequest) -> HttpResponse:
         }
     with timezone.override(zone):
         return render(request, "inbox/page.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@member_required
+def decide(request: MemberRequest, approval_id: UUID) -> HttpResponse:
+    if (decision := request.POST.get("decision")) not in ("approve", "decline"):
+        raise BadRequest
+    with show_refusals(request):
+        approval = decide_approval(
+            request.tenant_scope,
+            approval_id=approval_id,
+            approved=decision == "approve",
+            note=request.POST.get("note", ""),
+        )
+        messages.success(request, f"It is {approval.status}, and the customer will be told.")
+    return redirect("inbox")
 
 
 @require_POST

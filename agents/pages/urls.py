@@ -23,6 +23,7 @@ urlpatterns = [
     ),
     path("playbooks/<str:playbook_name>/schedule", playbooks.schedule, name="schedule-playbook"),
     path("inbox", inbox.inbox, name="inbox"),
+    path("inbox/approvals/<uuid:approval_id>", inbox.decide, name="inbox-decide"),
     path("inbox/mark", inbox.mark, name="inbox-mark"),
     path("inbox/zone", inbox.choose_zone, name="inbox-zone"),
     path("inbox/reminders/<uuid:memory_id>/cancel", inbox.cancel, name="cancel-reminder"),

@@ -38,7 +38,7 @@ class Setting(BaseModel):
 class StartingPlaybooks(Capability):
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        make = tool(effect="database", approval=self._preview, examples=_EXAMPLES)
+        make = tool(effect="database", scope="internal", approval=self._preview, examples=_EXAMPLES)
         self.tools = [make(self.start_playbook)]
 
     def for_child(self) -> None:

@@ -18,7 +18,7 @@ from agents.scores.values import MAX_TEXT
 from memory.index.similarity import max_similarity
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Conflict, Invalid
+from tenants.errors import Conflict, Forbidden, Invalid
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text, storable
 
@@ -41,6 +41,8 @@ def start_performance(
     """
     if scope.person_id is None:
         raise Invalid("A performance needs a person.")
+    if scope.is_customer:
+        raise Forbidden("Playbooks are for staff.")
     is_named = playbook is not None
     if playbook:
         start = initial_state(playbook, problem, context or {})

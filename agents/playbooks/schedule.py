@@ -14,8 +14,7 @@ from memory.models import Memory
 from memory.reminders import Reminder
 from memory.store.writes import write_memory
 from tenants.errors import Conflict, Invalid, Refusal
-from tenants.models import Role
-from tenants.people import is_former_member, membership_of
+from tenants.people import acting_as, is_former_member
 from tenants.scope import Scope, scoped
 
 
@@ -73,10 +72,9 @@ def start_from_reminder(scope: Scope, reminder: Memory) -> str:
 
 
 def _owner_scope(scope: Scope, reminder: Memory) -> Scope:
-    """With the role that they have now. Someone who is known only to the API acts as a member."""
+    """With the role that they have now."""
     if reminder.person is None:
         raise Invalid("A performance needs a person, and this reminder is everyone's.")
     if is_former_member(reminder.person):
         raise Invalid("Its person is no longer a member.")
-    member = membership_of(reminder.person)
-    return Scope(scope.tenant_id, reminder.person_id, Role(member.role) if member else Role.MEMBER)
+    return acting_as(Scope(scope.tenant_id), reminder.person)

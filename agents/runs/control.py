@@ -20,7 +20,7 @@ from memory.files.uploads import Upload
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.db import advisory_lock
-from tenants.errors import Conflict, Invalid, NotFound
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.models import Role
 from tenants.prepared import execute, insert, prepared
 from tenants.scope import Scope, scoped
@@ -121,6 +121,8 @@ def cancel_run(scope: Scope, *, run_id: UUID) -> Run:
     """Stop a run. Nothing that it has not yet committed will be. A finished run stays as it is."""
     with scoped(scope):
         run = find_run(scope, run_id, lock=True)
+        if run.is_decision and scope.is_customer:
+            raise Forbidden("A customer cannot stop what staff have decided.")
         if run.status in ACTIVE:
             transitions.cancel(run)
             audit(scope, "run.cancelled", run.pk)

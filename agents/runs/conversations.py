@@ -13,6 +13,7 @@ from memory.store.deletion import forget_thread
 from memory.text.citations import cited_in
 from tenants.audit import audit
 from tenants.errors import NotFound
+from tenants.models import STAFF_ROLES, Person
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 
@@ -34,6 +35,10 @@ def find_conversation(scope: Scope, conversation_id: UUID, *, lock: bool = False
 def _conversation(scope: Scope, conversation_id: UUID, lock: bool) -> QuerySet[Conversation]:
     found = conversations_of(scope).filter(pk=conversation_id)
     return found.select_for_update(no_key=True) if lock else found
+
+
+def has_chatted_as_staff(person: Person) -> bool:
+    return Run.objects.filter(conversation__person=person, role__in=STAFF_ROLES).exists()
 
 
 def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents.kernel.deltas import join_deltas, text_of, with_text
 from agents.kernel.events import Delta, parse_event
-from agents.models import ACTIVE, Conversation, Run, RunEvent
+from agents.models import ACTIVE, Conversation, MessageBatch, Run, RunEvent
 from agents.runs.conversations import find_run
 from agents.runs.log import encode_event
 from memory.consolidation.reports import prune_reports
@@ -22,12 +22,16 @@ from tenants.privacy.retention import retention_days
 from tenants.scope import Scope, scoped
 
 BATCH = 50  # Conversations in a transaction, during which the tenant's other writers wait.
+KEEP_MESSAGE_BATCHES = timedelta(days=30)
 JOIN_AFTER = timedelta(days=1)  # By then no reader has a cursor in the middle of an answer.
 
 
 def apply_retention(lease: Lease) -> None:
     """One batch at a time, so that other jobs get their turn."""
     drop_old_requests(lease.scope)
+    with scoped(lease.scope):
+        done = MessageBatch.objects.filter(status=MessageBatch.Status.COMPLETED)
+        done.filter(created_at__lt=timezone.now() - KEEP_MESSAGE_BATCHES).delete()
     if max(expire_conversations(lease.scope), prune_reports(lease.scope, limit=BATCH)) == BATCH:
         with scoped(lease.scope):
             lease.postpone()

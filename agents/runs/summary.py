@@ -1,14 +1,19 @@
 """A run as the API and the terminal show it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from decimal import Decimal
 from typing import Annotated, Literal, Self
+from uuid import UUID
 
+from django.db.models import Window
+from django.db.models.functions import RowNumber
 from pydantic import ConfigDict, Field
 
 from agents import models
+from agents.capabilities.staff_approval import requests_in
 from agents.gateway.usage import Tokens, cost_text
 from agents.kernel import events as e
 from agents.kernel.messages import StopReason
@@ -18,6 +23,8 @@ from agents.models.calls import TOKENS
 from agents.runs.log import read_logs
 from tenants.schemas import DecimalText, Fault, Json, Reply
 from tenants.scope import Scope, scoped
+
+LATEST_TURNS = 6
 
 # Text, so that a dumped run is plain JSON data, with the same format wherever it is sent.
 UuidText = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
@@ -81,6 +88,11 @@ class Pause(Reply):
         return cls(token=row.token, expires_at=row.expires_at.isoformat(), **fields)
 
 
+class StaffRequest(Reply):
+    id: UuidText = Field(description="Of the approval, and later of the run with its outcome.")
+    summary: str
+
+
 class Attachment(Reply):
     id: UuidText
     name: str
@@ -94,13 +106,14 @@ class Run(Reply):
     id: UuidText
     conversation_id: UuidText
     status: Status
-    message: str
+    message: str = Field(description="Empty in a run that brings a decision by staff.")
     attachments: list[Attachment]
     text: str
     stop_reason: StopReason | None
     tool_calls: list[ToolCall]
     children: list[ChildRun]
     pause: Pause | None
+    approvals: list[StaffRequest] = Field(description="A customer's writes, sent to staff.")
     usage: RunUsage
     error: Fault | None
     created_at: TimeText
@@ -125,7 +138,7 @@ class Run(Reply):
             id=str(run.pk),
             conversation_id=str(run.conversation_id),
             status=Status(run.status),
-            message=state.text,
+            message="" if run.is_decision else state.text,
             attachments=[
                 Attachment.from_object(file, id=file.ref)
                 for first in state.events[:1]
@@ -137,10 +150,41 @@ class Run(Reply):
             tool_calls=[ToolCall.from_object(use) for use in result.tool_calls],
             children=[ChildRun(**asdict(child)) for child in result.children],
             pause=Pause.of(run, state),
+            approvals=[
+                StaffRequest(id=str(pk), summary=request.summary)
+                for pk, request in requests_in(state.events).items()
+            ],
             usage=RunUsage.of(calls),
             error=Fault(code=run.error_code, message=run.error_message) if run.error_code else None,
             created_at=run.created_at.isoformat(),
         )
+
+
+class Message(Reply):
+    role: Literal["user", "assistant"]
+    text: str
+    run_id: UUID
+
+    @classmethod
+    def of_turn(cls, run_id: UUID | str, message: str, answer: str) -> list[Self]:
+        said = (("user", message), ("assistant", answer))
+        return [cls(role=role, text=text, run_id=run_id) for role, text in said if text]
+
+
+def latest_messages(conversation_ids: Sequence[UUID]) -> dict[UUID, list[Message]]:
+    """The words of each one's last few turns, oldest first, in two queries. Call it in a scope."""
+    from_last = Window(RowNumber(), partition_by="conversation", order_by="-created_at")
+    runs = models.Run.objects.filter(conversation__in=conversation_ids).alias(place=from_last)
+    latest = list(runs.filter(place__lte=LATEST_TURNS).order_by("created_at"))
+    rows = models.RunEvent.objects.filter(run__in=latest, type__in=["user_message", "message_end"])
+    logs, messages = defaultdict(list), defaultdict(list)
+    for run_id, data in rows.order_by("sequence").values_list("run", "data"):
+        logs[run_id].append(e.parse_event(json.loads(data)))
+    for run in latest:
+        state = State(logs[run.pk])
+        asked = "" if run.is_decision else state.text
+        messages[run.conversation_id] += Message.of_turn(run.pk, asked, state.result().text)
+    return messages
 
 
 def summarise_run(run: models.Run) -> Json:

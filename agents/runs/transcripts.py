@@ -67,7 +67,9 @@ def import_conversation(
     return conversation
 
 
-def copy_turn(conversation: Conversation, *, message: str, reply: str, follows: UUID | None) -> Run:
+def copy_turn(
+    scope: Scope, conversation: Conversation, *, message: str, reply: str, follows: UUID | None
+) -> Run:
     """Add a turn to a locked conversation, for the model to read there. Its caller audits it.
 
     It leaves no episodes. Or else a client that resends a chat would bring back what was forgotten.
@@ -75,6 +77,7 @@ def copy_turn(conversation: Conversation, *, message: str, reply: str, follows: 
     run = Run(
         tenant_id=conversation.tenant_id,
         conversation=conversation,
+        role=scope.role or "",
         status=Status.COMPLETED if reply else Status.CANCELLED,
         finished_at=timezone.now(),
     )

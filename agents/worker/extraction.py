@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -47,16 +47,20 @@ MAX_OUTAGE = timedelta(days=3)  # After it, the fault may be the message's own.
 
 
 def schedule_extraction(run: Run) -> None:
-    """Call it as a run ends. A playbook's directive is not what a person said."""
+    """Call it as a run ends. A playbook's directive or a decision is not what a person said."""
+    is_said = run.attempt and not (run.performance_id or run.is_decision)
     # An evaluation asks for it only where a case needs it.
-    if is_extracting(run) and run.attempt and not (run.performance_id or run.tenant.sandbox_of_id):
+    if is_extracting(_tenant_of(run)) and is_said and not run.tenant.sandbox_of_id:
         # A cancelled run's worker may not have stored the message yet.
         at = timezone.now() + RETRY_DELAY if run.status == Status.CANCELLED else None
         set_due(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk, at=at)
 
 
-def is_extracting(run: Run) -> bool:
-    scope = Scope(run.tenant_id).knowing(run.tenant)
+def _tenant_of(run: Run) -> Scope:
+    return Scope(run.tenant_id).knowing(run.tenant)
+
+
+def is_extracting(scope: Scope) -> bool:
     return settings.SYMFONIC_EXTRACTION != "off" and not is_offline(scope)
 
 
@@ -73,7 +77,7 @@ def extract_inline(run: Run, findings: Findings) -> Callable[[], None]:
 
 def extract_now(run: Run) -> None:
     """Learn from an ended run in this thread, or raise what prevents it."""
-    if not is_extracting(run) or run.status in ACTIVE:
+    if not is_extracting(_tenant_of(run)) or run.status in ACTIVE:
         return
     with holding(lease := set_leased(Scope(run.tenant_id), kind=JOB_KIND, target=run.pk)):
         try:
@@ -103,34 +107,40 @@ def extract(lease: Lease, findings: Findings | None = None) -> None:
     if (claimed := _load(lease, in_order=findings is None)) is None:
         return
     run, episode = claimed
-    scope, now = run_scope(run), timezone.now()
+    scope = run_scope(run)
     try:
         _learn(lease, scope, episode, findings)
-    except CutShort:
-        # Another try today would have less money still, and would pay to fail again.
-        _, today = periods_at(now, scope.tenant, None)
-        _give_back(lease, today.end - now, has_failed=True)
-    except OverBudget:
-        _give_back(lease, BUDGET_RETRY_DELAY)
     except (CompletionError, Refusal) as error:
         logger.warning(
             "Nothing was learned from run %s this time: %s", run.pk, type(error).__name__
         )
-        if isinstance(error, ModelUnavailable) and now - run.created_at < MAX_OUTAGE:
-            _give_back(lease, _backoff(run))
-        else:
-            _give_back(lease, RETRY_DELAY, has_failed=True)
+        delay, has_failed = next_attempt(scope, error, waiting_since=_ended_at(run))
+        with scoped(lease.scope):
+            (lease.retry if has_failed else lease.postpone)(delay)
 
 
-def _backoff(run: Run) -> timedelta:
+def next_attempt(
+    scope: Scope, error: Exception, *, waiting_since: datetime
+) -> tuple[timedelta, bool]:
+    """When to ask the model again, and whether this attempt counts as a failure."""
+    now = timezone.now()
+    if isinstance(error, CutShort):
+        # Another try today would have less money still, and would pay to fail again.
+        return periods_at(now, scope.tenant, None)[1].end - now, True
+    if isinstance(error, OverBudget):
+        return BUDGET_RETRY_DELAY, False
+    if isinstance(error, ModelUnavailable) and now - waiting_since < MAX_OUTAGE:
+        return _backoff(waiting_since), False
+    return RETRY_DELAY, True
+
+
+def _ended_at(run: Run) -> datetime:
+    return run.finished_at or run.created_at
+
+
+def _backoff(waiting_since: datetime) -> timedelta:
     """It grows with the time that the message has waited."""
-    waited = timezone.now() - (run.finished_at or run.created_at)
-    return min(max(waited / 4, MIN_OUTAGE_DELAY), MAX_OUTAGE_DELAY)
-
-
-def _give_back(lease: Lease, delay: timedelta, *, has_failed: bool = False) -> None:
-    with scoped(lease.scope):
-        (lease.retry if has_failed else lease.postpone)(delay)
+    return min(max((timezone.now() - waiting_since) / 4, MIN_OUTAGE_DELAY), MAX_OUTAGE_DELAY)
 
 
 def _learn(lease: Lease, scope: Scope, episode: Memory, findings: Findings | None) -> None:
@@ -168,7 +178,8 @@ def _load(lease: Lease, *, in_order: bool) -> tuple[Run, Memory] | None:
         _lock_queue(run)
         # A later statement can supersede an earlier one only if that is a fact by then.
         if in_order and any(x.created_at < run.created_at for x in _first_waiting(run)):
-            lease.postpone(2 * RETRY_DELAY + _backoff(run))  # The one before brings it forward.
+            # The one before brings it forward.
+            lease.postpone(2 * RETRY_DELAY + _backoff(_ended_at(run)))
             return None
         said = memories_by_id([episode_id(run.pk, USER)])
         episode = next((each for each in said if each.hidden != Hidden.FORGOTTEN), None)

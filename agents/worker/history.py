@@ -91,12 +91,15 @@ def _kept_turns(run: Any) -> int:
 
 
 def _ancestor_runs(run: Run) -> QuerySet[Run]:
-    """The earlier runs, newest first, without the branches that a chat client has left."""
+    """The earlier runs, newest first, without the branches that a chat client has left.
+
+    A client knows nothing of a decision by staff, which belongs to every branch.
+    """
     earlier = run.conversation.runs.exclude(pk=run.pk).order_by("-created_at")
     wanted, left = run.follows, list[UUID]()
     if not wanted and not earlier.filter(follows__isnull=False).exists():
         return earlier
-    for pk, follows in earlier.values_list("pk", "follows"):
+    for pk, follows in earlier.filter(is_decision=False).values_list("pk", "follows"):
         if wanted in (None, pk):
             wanted = follows
         else:

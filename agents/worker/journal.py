@@ -14,6 +14,7 @@ from agents.kernel.errors import RunLost
 from agents.kernel.journal import Journal
 from agents.models import Run
 from agents.runs import transitions
+from agents.runs.approvals import queue_approvals
 from agents.runs.broadcast import conversation_group
 from agents.runs.log import insert_events
 from tenants.broadcast import publish
@@ -57,6 +58,7 @@ class RunJournal(Journal):
                 self._hold([*self._unsaved, *events])
             else:
                 with self.transaction(*events) as run:
+                    queue_approvals(run, events)
                     if isinstance(events[-1], e.PauseEvent):
                         transitions.pause(run)
 

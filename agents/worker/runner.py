@@ -19,6 +19,7 @@ from agents.models import WORKING, Conversation, Run, Status
 from agents.observability.callbacks import observers_of
 from agents.playbooks.runner import performance_agent
 from agents.runs import transitions
+from agents.runs.approvals import outcome_of
 from agents.runs.conversations import find_run
 from agents.runs.log import read_log, run_scope
 from agents.runs.retention import schedule_joining
@@ -122,7 +123,10 @@ def _run_agent(
     if run.performance_id:
         agent = performance_agent(run, domain)
     else:
-        agent = domain.agent(scope, conversation_id=run.conversation_id, run_id=run.pk)
+        outcome = outcome_of(run) if run.is_decision else None
+        agent = domain.agent(
+            scope, conversation_id=run.conversation_id, run_id=run.pk, outcome=outcome
+        )
     prefix = prefix_digest(agent)
     history, events = rebuild_history(scope, run, prefix)
     if not events:  # It was deleted just after the claim.

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+from memory.store.criteria import Criteria
 from memory.store.writes import clean_time
 from tenants.api.authentication import read_scope, write_scope
 from tenants.api.views import KeyView
@@ -27,3 +28,11 @@ class MemoryView(KeyView):
     def as_of(self, given: dict[str, Any]) -> datetime | None:
         moment = given.get("as_of")
         return clean_time(self.scope, moment, name="as_of") if moment else None
+
+    def criteria(self, given: dict[str, Any]) -> Criteria:
+        """Takes the fields of `Narrowed` out of `given`."""
+        since, until = (
+            clean_time(self.scope, given.pop(name), name=name) if name in given else None
+            for name in ("since", "until")
+        )
+        return Criteria(given.pop("where", {}), since, until)

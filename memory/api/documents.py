@@ -8,12 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.api import schemas
+from memory.api.fields import Flag
 from memory.documents.library import (
     add_document,
     delete_document,
     documents_of,
     find_document,
     passages_of,
+    set_for_customers,
 )
 from memory.documents.parsers import FILE_LIMIT
 from memory.documents.search import search_passages
@@ -27,6 +29,11 @@ from tenants.scope import scoped
 class DocumentForm(StrictSerializer):
     file = serializers.FileField(allow_empty_file=True)
     title = serializers.CharField(default="", allow_blank=True)
+    for_customers = serializers.BooleanField(default=False)
+
+
+class DocumentBody(StrictSerializer):
+    for_customers = Flag()
 
 
 class SearchBody(StrictSerializer):
@@ -50,9 +57,9 @@ class Documents(KeyView):
         admin=True,
     )
     def post(self, request: Request) -> Response:
-        title = self.body()["title"]
+        options = {name: value for name, value in self.body().items() if name != "file"}
         upload = single_upload(request.FILES.getlist("file"))
-        document, created = add_document(self.scope, upload=upload, title=title)
+        document, created = add_document(self.scope, upload=upload, **options)
         return Response(schemas.Document.from_object(document), status=201 if created else 200)
 
 
@@ -63,6 +70,17 @@ class DocumentDetail(KeyView):
             document = find_document(self.scope, document_id)
             passages = [schemas.Passage.of(each) for each in passages_of(self.scope, document)]
         return Response(schemas.WholeDocument.from_object(document, passages=passages))
+
+    @route(
+        "Change a document",
+        schemas.Document,
+        body=DocumentBody,
+        admin=True,
+        example={"for_customers": True},
+    )
+    def patch(self, request: Request, document_id: UUID) -> Response:
+        document = set_for_customers(self.scope, document_id=document_id, **self.body())
+        return Response(schemas.Document.from_object(document))
 
     @route("Delete a document", None, admin=True)
     def delete(self, request: Request, document_id: UUID) -> Response:

@@ -1,5 +1,6 @@
 """Fields that refuse a value of the wrong type, where the framework's own would convert it."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
@@ -115,3 +116,18 @@ class ForPerson(StrictSerializer):
 
 class AsOf(ForPerson):
     as_of = TimeOrDay(required=False)
+
+
+class Narrowed(ForPerson):
+    where = Object(required=False, help_text="Metadata that must match. A list means any of them.")
+    since = Time(required=False, help_text="Only what was said or began from then on.")
+    until = TimeOrDay(required=False, help_text="A date alone includes that day.")
+
+
+@extend_schema_field({"type": "string"})
+class ObjectAsText(Object):
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        try:
+            return super().to_internal_value(json.loads(data))
+        except (TypeError, ValueError):
+            raise serializers.ValidationError('Must be JSON, such as {"topic": "rail"}.') from None

@@ -11,11 +11,23 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.base import MemoryView
-from memory.api.fields import AsOf, Flag, ForPerson, Id, Number, Object, OneOf, Text
+from memory.api.fields import (
+    AsOf,
+    Flag,
+    ForPerson,
+    Id,
+    Narrowed,
+    Number,
+    Object,
+    ObjectAsText,
+    OneOf,
+    Text,
+)
 from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Hidden, Kind, Layer
 from memory.store.deletion import forget
 from memory.store.edits import edit_memory
+from memory.store.facts import versions_of
 from memory.store.links import standing_links
 from memory.store.queries import find_memory, in_period_q, visible
 from memory.store.writes import MAX_BATCH
@@ -31,7 +43,8 @@ FILTERS = ("layer", "kind", "label", "thread", "key")
 LISTED = Q(hidden__in=("", Hidden.INACTIVE))
 
 
-class MemoriesQuery(PageQuery, AsOf):
+class MemoriesQuery(PageQuery, AsOf, Narrowed):
+    where = ObjectAsText(required=False, help_text="Metadata that must match, as JSON.")
     layer = OneOf(Layer.values, required=False)
     kind = OneOf(Kind.values, required=False)
     label = Text(required=False)  # type: ignore[assignment]
@@ -58,7 +71,7 @@ class DeleteBody(ForPerson):
 
 
 class Memories(MemoryView):
-    @route("List memories", Page[schemas.Memory], query=MemoriesQuery)
+    @route("List memories", Page[schemas.Memory], query=MemoriesQuery, customers=True)
     def get(self, request: Request) -> Response:
         query = self.query()
         scope, at = self.reader(query.get("user_id")), self.as_of(query)
@@ -69,13 +82,15 @@ class Memories(MemoryView):
             rows = rows.filter(in_period_q(at))
         elif at:
             rows = rows.filter(occurred_at__lte=at)
+        with scoped(scope):
+            rows = self.criteria(query).narrow(scope, rows)
         return self.page_at_once(
             rows, order="-created_at", limit=query["limit"], show_all=partial(memory_replies, scope)
         )
 
 
 class Status(MemoryView):
-    @route("Count memories", schemas.MemoryCounts, query=ForPerson)
+    @route("Count memories", schemas.MemoryCounts, query=ForPerson, customers=True)
     def get(self, request: Request) -> Response:
         scope = self.reader(self.query().get("user_id"))
         current = in_period_q()
@@ -107,13 +122,18 @@ class Status(MemoryView):
 
 
 class MemoryDetail(MemoryView):
-    @route("Get a memory", schemas.Memory, query=ForPerson)
+    @route("Get a memory", schemas.Memory, query=ForPerson, customers=True)
     def get(self, request: Request, memory_id: UUID) -> Response:
         scope = self.reader(self.query().get("user_id"))
         return Response(memory_reply(scope, find_memory(scope, memory_id)))
 
     @route(
-        "Edit a memory", schemas.Memory, body=EditBody, query=ForPerson, example={"importance": 8}
+        "Edit a memory",
+        schemas.Memory,
+        body=EditBody,
+        query=ForPerson,
+        customers=True,
+        example={"importance": 8},
     )
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes = self.body()
@@ -129,7 +149,7 @@ class MemoryDetail(MemoryView):
         editor = self.scope if user_id and not find_person(scope, user_id) else scope
         return Response(memory_reply(scope, edit_memory(editor, memory_id=memory_id, **changes)))
 
-    @route("Forget a memory", None, query=DeleteQuery)
+    @route("Forget a memory", None, query=DeleteQuery, customers=True)
     def delete(self, request: Request, memory_id: UUID) -> Response:
         query = self.query()
         with self.writer(query.get("user_id")) as scope:
@@ -137,8 +157,17 @@ class MemoryDetail(MemoryView):
         return Response(status=204)
 
 
+class History(MemoryView):
+    @route("Get a fact's history", Page[schemas.Memory], query=ForPerson, customers=True)
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        """Every version, oldest first, from any version's id. Any other memory has one."""
+        scope = self.reader(self.query().get("user_id"))
+        versions = versions_of(scope, find_memory(scope, memory_id))
+        return Response({"results": memory_replies(scope, versions), "next": None})
+
+
 class BulkDelete(MemoryView):
-    @route("Forget many memories", Deleted, body=DeleteBody)
+    @route("Forget many memories", Deleted, body=DeleteBody, customers=True)
     def post(self, request: Request) -> Response:
         body = self.body()
         with self.writer(body.get("user_id")) as scope:

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from memory.api import schemas
 from memory.api.base import MemoryView
-from memory.api.fields import AsOf, Flag, Integer, Number, OneOf, Text
+from memory.api.fields import AsOf, Flag, Integer, Narrowed, Number, OneOf, Text
 from memory.models import Layer
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
@@ -16,7 +16,7 @@ from tenants.api.routes import route
 from tenants.schemas import Page
 
 
-class RecallBody(AsOf):
+class RecallBody(AsOf, Narrowed):
     query = Text(max_length=MAX_CONTENT)
     limit = Integer(required=False, min_value=1, max_value=200)
     layers = serializers.ListField(child=OneOf(Layer.values), required=False, allow_empty=False)
@@ -32,13 +32,18 @@ class RecallBody(AsOf):
 
 class Recall(MemoryView):
     @route(
-        "Recall", Page[schemas.Recalled], body=RecallBody, example={"query": "Who supplies milk?"}
+        "Recall",
+        Page[schemas.Recalled],
+        body=RecallBody,
+        customers=True,
+        example={"query": "Who supplies milk?"},
     )
     def post(self, request: Request) -> Response:
         options = self.body()
         scope = self.reader(options.pop("user_id", None))
         # The embedder may be another party's.
         query = scrub_text(options.pop("query"))
-        results = recall(scope, query, **{**options, "as_of": self.as_of(options)})
+        criteria = self.criteria(options)
+        results = recall(scope, query, **options | vars(criteria) | {"as_of": self.as_of(options)})
         count_accesses(scope, results)
         return Response({"results": schemas.recalled_replies(scope, results), "next": None})

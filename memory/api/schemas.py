@@ -227,6 +227,7 @@ class Document(Reply):
     format: str
     pages: int | None
     blank_pages: int
+    for_customers: bool
     created_at: datetime
 
 

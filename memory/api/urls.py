@@ -8,6 +8,7 @@ urlpatterns: list[URLPattern] = [
     path("memories/bulk-delete", memories.BulkDelete.as_view()),
     path("memories/status", memories.Status.as_view()),
     path("memories/<uuid:memory_id>", memories.MemoryDetail.as_view()),
+    path("memories/<uuid:memory_id>/history", memories.History.as_view()),
     path("memories/semantic", writes.Facts.as_view()),
     path("memories/episodic", writes.Episodes.as_view()),
     path("memories/working", writes.Notes.as_view()),

@@ -165,6 +165,7 @@ class Facts(WriteView):
         "Add a fact",
         {201: schemas.Fact, 200: schemas.Fact},
         body=SemanticBody,
+        customers=True,
         example={"content": "Hill Farm supplies our milk."},
     )
     def post(self, request: Request) -> Response:
@@ -177,6 +178,7 @@ class Episodes(WriteView):
         "Add an episode",
         {201: schemas.Episode},
         body=EpisodicBody,
+        customers=True,
         example={"content": "The milk came late today."},
     )
     def post(self, request: Request) -> Response:
@@ -188,6 +190,7 @@ class Notes(WriteView):
         "Add a note",
         {201: schemas.Note},
         body=WorkingBody,
+        customers=True,
         example={"content": "Counting the dairy shelf.", "ttl_seconds": 3600},
     )
     def post(self, request: Request) -> Response:

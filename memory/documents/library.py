@@ -1,4 +1,4 @@
-"""Adds and deletes documents. Admins change them, and all of a tenant's people read them."""
+"""Documents. Admins change them, staff read all, and customers those marked for them."""
 
 from hashlib import sha256
 from uuid import UUID
@@ -44,14 +44,35 @@ def passages_in(document: Document) -> QuerySet[Memory]:
 
 
 def add_document(
-    scope: Scope, *, upload: Upload, title: str = "", embedder: Embedder | None = None
+    scope: Scope,
+    *,
+    upload: Upload,
+    title: str = "",
+    for_customers: bool = False,
+    embedder: Embedder | None = None,
 ) -> tuple[Document, bool]:
-    """The document, and whether it is new. The same text again gives the first, unchanged."""
+    """The document, and whether it is new. The same text again gives the first, with its title."""
     _require_admin(scope)
     title = clean_text(one_line(title) or upload.name, name="title", limit=NAME_LIMIT)
     content = read_file(upload)
     document = build_document(scope, title, content)
-    return save_document(scope, document, content, name=upload.name, embedder=embedder)
+    document, is_new = save_document(scope, document, content, name=upload.name, embedder=embedder)
+    if for_customers:
+        document = set_for_customers(scope, document_id=document.pk, for_customers=True)
+    return document, is_new
+
+
+def set_for_customers(scope: Scope, *, document_id: UUID, for_customers: bool) -> Document:
+    """Customers' turns search such a document, and whoever has its link can read it."""
+    with scoped(scope):
+        lock_tenant(scope)
+        document = find_document(scope, document_id)
+        _require_admin(scope)
+        if document.for_customers != for_customers:
+            document.for_customers = for_customers
+            document.save(update_fields=["for_customers"])
+            audit(scope, "document.updated", document_id, for_customers=for_customers)
+    return document
 
 
 def build_document(scope: Scope, title: str, content: Content) -> Document:
@@ -109,7 +130,7 @@ def delete_document(scope: Scope, *, document_id: UUID) -> None:
 
 def _require_admin(scope: Scope) -> None:
     if not scope.is_admin:
-        raise Forbidden("Only an admin can add or delete documents.")
+        raise Forbidden("Only an admin can add, change or delete documents.")
 
 
 def _passage_row(document: Document, passage: Passage, number: int) -> Memory:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from django.conf import settings
+
 from memory.models import Memory
 
 MAX_QUOTED = 2  # Of a search's passages. People get only the links of the others.
@@ -17,10 +19,12 @@ def passage_text(passage: Memory) -> str:
     return passage.content.partition("\n")[2]
 
 
-def passage_url(passage: Memory) -> str:
+def passage_url(passage: Memory, *, public: bool = False) -> str:
+    """The `public` one needs no sign-in, and works while the document is for customers."""
     number = passage.metadata["number"]
     part = f"?part={(number - 1) // PASSAGES_PER_PART + 1}" if number > PASSAGES_PER_PART else ""
-    return f"/documents/{passage.document_id}{part}#passage-{number}"
+    folder = f"{settings.SYMFONIC_PUBLIC_URL}/help/{passage.tenant_id}" if public else "/documents"
+    return f"{folder}/{passage.document_id}{part}#passage-{number}"
 
 
 def passage_title(passage: Memory) -> str:
@@ -29,10 +33,10 @@ def passage_title(passage: Memory) -> str:
     return f"{title}, page {page}" if page else title
 
 
-def format_passage(passage: Memory) -> str:
+def format_passage(passage: Memory, *, public: bool = False) -> str:
     """A Markdown link to it, and then its text."""
     title = _escape_markdown(passage_title(passage))
-    return f"[{title}]({passage_url(passage)})\n{passage_text(passage)}"
+    return f"[{title}]({passage_url(passage, public=public)})\n{passage_text(passage)}"
 
 
 def as_quotes(passages: Iterable[str]) -> str:

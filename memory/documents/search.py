@@ -7,7 +7,7 @@ from uuid import UUID
 
 from memory.index.embedding import Embedder
 from memory.models import PASSAGE, Memory
-from memory.recall.filters import Filter, force_index_scans
+from memory.recall.filters import Filter, force_index_scans, memory_join_sql
 from memory.recall.question import Question, parse_question
 from memory.recall.retrievers import QueryVector, by_vector, cosine_sql, term_keys
 from memory.recall.search import QUERY_LIMIT, check_range, embed_question
@@ -34,13 +34,19 @@ class _PassageFilter(Filter):
     condition = f"layer = '{PASSAGE}'"
 
 
+class _CustomersFilter(Filter):
+    condition = "document_id IN (SELECT id FROM memory_document WHERE for_customers)"
+
+
 def search_passages(
     scope: Scope, query: str, *, limit: int = 5, embedder: Embedder | None = None
 ) -> list[PassageMatch]:
     """The best first. None when nothing is near enough."""
     query = clean_text(query, name="query", limit=QUERY_LIMIT)
     check_range("limit", limit, 1, MAX_RESULTS)
-    filters = _PassageFilter(Scope(scope.tenant_id), [PASSAGE])
+    filters = (_CustomersFilter if scope.is_customer else _PassageFilter)(
+        Scope(scope.tenant_id), [PASSAGE]
+    )
     question = parse_question(query, (), filters.today)
     # A date is a thing to look for here, and not the time at which something was said.
     wanted = list(dict.fromkeys([*question.terms, *terms(query)]))[: 2 * len(question.terms) + 4]
@@ -72,9 +78,13 @@ def _weights(filters: Filter, wanted: list[str]) -> dict[str, float]:
 def _by_keyword(filters: Filter, weights: dict[str, float]) -> list[UUID]:
     keys = term_keys(filters, list(weights))
     rows = fetch(
-        """SELECT memory_id FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
-        CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE term = key OFFSET 0) posting
-        GROUP BY 1 ORDER BY sum(weight * count / (count + 0.3)) DESC, min(id) LIMIT %(limit)s""",
+        f"""SELECT pk FROM (
+            SELECT memory_id AS pk, sum(weight * count / (count + 0.3)) AS fit, min(id) AS first
+            FROM unnest(%(keys)s::int8[], %(weights)s::float8[]) wanted(key, weight)
+            CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE term = key OFFSET 0) posting
+            GROUP BY 1 ORDER BY fit DESC, first OFFSET 0
+        ) ranked {memory_join_sql("pk")}
+        WHERE {filters.condition} ORDER BY fit DESC, first LIMIT %(limit)s""",
         keys=array_text(keys),
         weights=array_text([weights[term] for _, term in keys.values()]),
         limit=CANDIDATES,

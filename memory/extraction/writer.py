@@ -1,7 +1,7 @@
 """Writes what was found in an episode: facts, their entities and their links."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
@@ -27,15 +27,17 @@ from memory.store.queries import active_memories, visible
 from memory.store.writes import write_memory
 from memory.text.equivalence import wording
 from tenants.audit import lock_tenant
+from tenants.models import STAFF_ROLES
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
 
 @dataclass
 class Learned:
-    """The facts that an episode told, and the entities and links that are new."""
+    """The facts that an episode told, those that they replace, and new entities and links."""
 
     facts: list[Memory] = field(default_factory=list)
+    superseded: list[Memory] = field(default_factory=list)
     entities: list[Memory] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
@@ -50,7 +52,7 @@ def may_share(scope: Scope, content: str, *, said: str) -> bool:
     with scoped(scope):
         names = list(private.values_list("content", flat=True))
     exposed = any(mentions(content, name) and not mentions(said, name) for name in names)
-    return scope.role is not None and not exposed
+    return scope.role in STAFF_ROLES and not exposed
 
 
 def write_fact(
@@ -86,9 +88,11 @@ class Extraction:
         *,
         known: Sequence[Memory],
         shared_labels: Collection[str],
+        metadata: Mapping[str, object] | None = None,
         embedder: Embedder | None = None,
     ) -> None:
         self.scope, self.episode, self.shared_labels = scope, episode, shared_labels
+        self.metadata = dict(metadata or {})
         self.by_words = {wording(fact.content): fact for fact in known}
         said_on = episode.occurred_at.astimezone(scope.tenant.zone).date()
         outdated = {wording(old.content) for _, older in found for old in older}
@@ -116,10 +120,15 @@ class Extraction:
                 older = [each for each in older if (each, draft.valid_from) not in taken]
                 if draft.key and not self._may_take_key(draft, older, learned):
                     draft = replace(draft, key="")
+                learned.superseded += versions_under_key(self.scope, draft) if draft.key else []
                 fact = write_fact(self.scope, draft, replacing=older, embedder=self.embedder)
                 taken |= {(each, draft.valid_from) for each in older}
                 learned.facts.append(fact)
+                learned.superseded += older
                 self._link_entities(found, fact, learned)
+            ended = Memory.objects.filter(pk__in=[x.pk for x in learned.superseded])
+            starts = [fact.occurred_at for fact in learned.facts]
+            learned.superseded = list(ended.filter(valid_to__in=starts))
         return learned
 
     def _draft(self, found: FoundFact, older: Sequence[Memory]) -> Fact:
@@ -128,6 +137,7 @@ class Extraction:
             found.content,
             label=label,
             importance=min(10, max(1, found.importance)),
+            metadata=self.metadata,
             origin=Origin.EXTRACTED,
             sources=[self.episode.pk],
             valid_from=said_at,

@@ -1,8 +1,11 @@
 """`import_memories`: validates a whole file, and then writes it in batches."""
 
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+
+from django.db.models import QuerySet
 
 from memory.importers.drafts import DRAFTS, write_drafts
 from memory.importers.export_reader import ExportReader
@@ -10,8 +13,10 @@ from memory.importers.job import ImportJob, Progress, StagingStore, Tally
 from memory.importers.records import read_records
 from memory.importers.restore import Restorer
 from memory.importers.third_party import stage_drafts
+from memory.models import Kind, Memory
+from memory.store.writes import MAX_BATCH
 from tenants.errors import Invalid, Refusal
-from tenants.scope import Scope
+from tenants.scope import Scope, scoped
 
 
 def import_memories(
@@ -21,8 +26,12 @@ def import_memories(
     user_id: str | None = None,
     dry_run: bool = False,
     progress: Progress = lambda step, done, total: None,
+    on_episodes: Callable[[QuerySet[Memory]], None] = lambda episodes: None,
 ) -> Tally:
-    """Nothing is written unless the whole file is valid. Batches commit, so a rerun resumes."""
+    """Nothing is written unless the whole file is valid. Batches commit, so a rerun resumes.
+
+    `on_episodes` gets each batch of a transcript's messages that are here, in a scope.
+    """
     with closing(StagingStore()) as stage:
         job = ImportJob(Scope(scope.tenant_id), stage, user_id, dry_run, progress)
         try:
@@ -31,6 +40,10 @@ def import_memories(
             raise type(refusal)(f"{refusal} Nothing was imported.") from refusal
         write_drafts(job)
         Restorer(export).run()
+        for drafts in () if dry_run else stage.batches(DRAFTS, MAX_BATCH):
+            with scoped(job.scope):
+                kept = Memory.objects.filter(pk__in=[x.id for x in drafts], kind=Kind.EPISODE)
+                on_episodes(kept.order_by("sequence"))
     return job.tally
 
 

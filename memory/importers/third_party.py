@@ -34,6 +34,7 @@ def stage_drafts(job: ImportJob) -> None:
     for record in job.each("Checking", RECORDS):
         with locate_errors(record.place):
             reader.read(record)
+    reader.require_complete()
     if count := job.stage.counts["relations"]:
         job.tally.skipped["a relation of Mem0's graph"] = count
 
@@ -43,7 +44,12 @@ class _Reader:
         self.job, self.now = job, timezone.now()
         self.names: dict[str, str] = {}  # OpenMemory's memories name their user by its own key.
         self.wrapped: dict[int, str] = {}  # The user that a wrapper names for its lists.
+        self.counts: dict[int, int] = {}  # How many memories a page says that there are in all.
+        self.ids: dict[int, set[str]] = defaultdict(set)  # Of each page's memories.
+        self.owners: dict[int, set[str | None]] = defaultdict(set)
         for wrapper in job.stage.each(WRAPPERS):
+            if type(total := wrapper.fields.get("count")) is int:
+                self.counts[wrapper.within] = total
             if isinstance(user := wrapper.fields.get("user"), dict) and user.get("user_id"):
                 self.names[str(user.get("id"))] = str(user["user_id"])
             if name := wrapper.fields.get("user_id") or wrapper.fields.get("userId"):
@@ -65,11 +71,28 @@ class _Reader:
         found = shape.model_validate(fields)
         found.user_id = found.user_id or self.wrapped.get(record.within)
         if isinstance(found, Mem0Memory):
+            if record.within in self.counts:
+                self.ids[record.within].add(found.id or record.place)
+                self.owners[record.within].add(found.user_id)
             self._stage_memory(found)
         elif isinstance(found, Conversation):
             self._stage_conversation(found)
         else:
             self._stage_message(found)
+
+    def require_complete(self) -> None:
+        """Pages belong together if they give the same count, and are not about different people."""
+        found: dict[tuple[int, str | None], set[str]] = defaultdict(set)
+        mixed = {self.counts[page] for page, owners in self.owners.items() if len(owners) > 1}
+        for page, ids in self.ids.items():
+            total = self.counts[page]
+            found[total, None if total in mixed else min(self.owners[page], key=str)] |= ids
+        for (total, _), ids in found.items():
+            if len(ids) < total:
+                raise Invalid(
+                    f"The file's `count` is {total:,}, and it holds only {len(ids):,} of those "
+                    "memories. Export every page, by following `next`."
+                )
 
     def _stage_memory(self, memory: Mem0Memory) -> None:
         job, expiry = self.job, self._time(memory.expiration_date)
@@ -82,6 +105,7 @@ class _Reader:
         elif owner := job.owner(self.names.get(memory.user_id or "", memory.user_id)):
             made = self._time(memory.created_at or memory.updated_at)
             about = memory.model_dump(include={"id", "categories", "agent_id", "run_id"})
+            tags = memory.model_dump(include={"agent_id", "run_id"}, exclude_none=True)
             updated = self._time(memory.updated_at)
             about["updated_at"] = updated and updated.isoformat()
             words = scrub_text(memory.memory.strip())
@@ -89,7 +113,7 @@ class _Reader:
                 words,
                 id=job.new_id(owner, "mem0", memory.id or words),
                 person_id=owner.pk,
-                metadata=memory.metadata | {"mem0": {k: v for k, v in about.items() if v}},
+                metadata=memory.metadata | tags | {"mem0": {k: v for k, v in about.items() if v}},
                 valid_from=made,
                 updated_at=updated,
                 valid_to=expiry,

@@ -1,5 +1,6 @@
 """Schemas of Mem0's memories and of chat messages, with the aliases that other tools use."""
 
+import re
 from datetime import datetime, timedelta
 from typing import Annotated, Any, ClassVar
 
@@ -7,6 +8,7 @@ from django.utils import timezone
 from pydantic import (
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -35,6 +37,11 @@ def _past(value: Any, parse: ValidatorFunctionWrapHandler) -> datetime:
     if moment.date() > timezone.now().date() + timedelta(days=1):
         raise ValueError(f"{str(value)[:40]!r} is read as {moment.date()}, which is yet to come")
     return moment
+
+
+def _through_day(value: Any) -> Any:
+    is_day = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value.strip())
+    return f"{value.strip()}T23:59:59.999999" if is_day else value
 
 
 Moment = Annotated[datetime, WrapValidator(_moment)]
@@ -74,7 +81,10 @@ class Mem0Memory(_Record):
     agent_id: str | None = _aliased("agent_id", "agentId")
     run_id: str | None = _aliased("run_id", "runId")
     updated_at: Past | None = _aliased("updated_at", "updatedAt")
-    expiration_date: Moment | None = _aliased("expiration_date", "expirationDate")
+    # A date alone is the last day on which it holds.
+    expiration_date: Annotated[Moment | None, BeforeValidator(_through_day)] = _aliased(
+        "expiration_date", "expirationDate"
+    )
     state: str = "active"  # OpenMemory's.
 
 

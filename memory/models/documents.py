@@ -26,6 +26,7 @@ class Document(TenantModel):
     digest = models.CharField(max_length=64)  # Of the text.
     pages = models.PositiveIntegerField(null=True)
     blank_pages = models.PositiveIntegerField(default=0)  # With no text, such as scans.
+    for_customers = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     privacy = Privacy(person="uploader", bulky=True)

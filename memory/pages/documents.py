@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -16,6 +16,7 @@ from memory.documents.library import (
     documents_of,
     find_document,
     passages_in,
+    set_for_customers,
 )
 from memory.documents.parsers import FILE_LIMIT, FORMATS
 from memory.documents.passages import PASSAGES_PER_PART, passage_text, passage_title, passage_url
@@ -29,7 +30,7 @@ from tenants.pages.access import (
     require_same_workspace,
     show_refusals,
 )
-from tenants.scope import scoped
+from tenants.scope import Scope, scoped
 
 PAGE_SIZE = 50
 MAX_FILES = 10
@@ -81,11 +82,36 @@ upload.max_body = 3 * FILE_LIMIT  # type: ignore[attr-defined]
 def read_page(request: MemberRequest, document_id: UUID) -> HttpResponse:
     scope = request.tenant_scope
     with scoped(scope):
-        document = find_document(scope, document_id)
-        part = Paginator(passages_in(document), PASSAGES_PER_PART).get_page(request.GET.get("part"))
-        passages = [{**x.metadata, "text": passage_text(x)} for x in part]
-    context = {"document": document, "part": part, "passages": passages, "is_admin": scope.is_admin}
-    return render(request, "documents/read.html", context)
+        context = _reading(request, find_document(scope, document_id))
+    return render(request, "documents/read.html", context | {"is_admin": scope.is_admin})
+
+
+@require_safe
+@never_cache
+def public_page(request: HttpRequest, tenant_id: UUID, document_id: UUID) -> HttpResponse:
+    """Where a customer's citations lead."""
+    with scoped(scope := Scope(tenant_id)):
+        document = documents_of(scope).filter(pk=document_id, for_customers=True).first()
+        if document is None:
+            raise Http404
+        context = _reading(request, document) | {"workspace": scope.tenant.name}
+    return render(request, "documents/public.html", context)
+
+
+def _reading(request: HttpRequest, document: Document) -> dict[str, Any]:
+    part = Paginator(passages_in(document), PASSAGES_PER_PART).get_page(request.GET.get("part"))
+    passages = [{**x.metadata, "text": passage_text(x)} for x in part]
+    return {"document": document, "part": part, "passages": passages}
+
+
+@require_POST
+@member_required
+def choose_readers(request: MemberRequest, document_id: UUID) -> HttpResponse:
+    is_public = request.POST.get("readers") == "customers"
+    with show_refusals(request):
+        set_for_customers(request.tenant_scope, document_id=document_id, for_customers=is_public)
+        messages.success(request, f"{'Customers too' if is_public else 'Only staff'} can read it.")
+    return redirect("document", document_id)
 
 
 @require_POST

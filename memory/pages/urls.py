@@ -24,4 +24,6 @@ urlpatterns = [
     path("documents/new", documents.upload, name="document-upload"),
     path("documents/<uuid:document_id>", documents.read_page, name="document"),
     path("documents/<uuid:document_id>/delete", documents.delete, name="document-delete"),
+    path("documents/<uuid:document_id>/readers", documents.choose_readers, name="document-readers"),
+    path("help/<uuid:tenant_id>/<uuid:document_id>", documents.public_page, name="public-document"),
 ]

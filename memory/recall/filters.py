@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache, lru_cache
 from typing import Any
@@ -15,10 +15,11 @@ from django.utils.functional import cached_property
 
 from memory.index.keys import FILLER, META, OVERVIEW, Owner
 from memory.models import Kind, Layer, Memory
+from memory.store.criteria import Criteria
 from memory.store.queries import reworded_q, valid_at, visible
 from memory.text.dates.periods import Span
 from tenants.db import fetch
-from tenants.prepared import execute, named_sql
+from tenants.prepared import array_text, execute, named_sql
 from tenants.scope import Scope, scoped
 
 MAX_EXACT_SCAN = 3000  # Up to this many vectors are quickly compared one by one.
@@ -34,8 +35,8 @@ class Filter:
     min_importance: float = 0
     outside_thread: str = ""
     spans: Sequence[Span] = ()  # Dates that the question names.
-    since: datetime | None = None  # When it was said or began.
-    until: datetime | None = None
+    criteria_sql: str = ""  # The caller's `Criteria`. See `meeting`.
+    few: Sequence[UUID] | None = None  # All that meet them, unless those are many.
     overview: bool = False  # Otherwise a summary would take the place of what it sums up.
 
     @property
@@ -44,13 +45,29 @@ class Filter:
 
     @property
     def owners(self) -> list[Owner]:
-        people = dict.fromkeys([None, self.scope.person_id])
+        own = self.scope.person_id
+        people = [own] if self.scope.is_customer else dict.fromkeys([None, own])
         return [(self.scope.tenant_id, person) for person in people]
 
     @property
     def pools(self) -> list[str]:
         pools = [*self.layers, FILLER] if Layer.EPISODIC in self.layers else [*self.layers]
         return [*pools, OVERVIEW] if self.overview else pools
+
+    def meeting(self, criteria: Criteria) -> "Filter":
+        """Narrowed. Call it where index scans are not forced, since it may read every row."""
+        if not criteria:
+            return self
+        with scoped(self.scope, savepoint=False):
+            matching = criteria.condition(self.scope)
+            rows = visible(self.scope).filter(matching).values_list("pk", flat=True)
+            ids = list(rows[: MAX_EXACT_SCAN + 1])
+        if len(ids) > MAX_EXACT_SCAN:
+            return replace(self, criteria_sql=_literal_sql(matching))
+        # Unlike `id = ANY(...)`, this does not tempt the planner to read them all for each row.
+        return replace(
+            self, criteria_sql="(memory_memory.id = ANY(%(few)s::uuid[])) IS TRUE", few=ids
+        )
 
     def midnight(self, day: date, later: int = 0) -> datetime:
         return datetime.combine(day + timedelta(later), time(), self.scope.tenant.zone)
@@ -60,17 +77,21 @@ class Filter:
         """SQL on `memory_memory`, from the rules of `memory.store.queries`. Run it with `fetch`."""
         timeless = _timeless_condition(
             self.scope.person_id is not None,
+            self.scope.is_customer,
             tuple(self.layers),
             self.min_importance,
             bool(self.outside_thread),
             self.overview,
         )
-        return f"{timeless} AND {self._dated_condition() if self._is_dated else _valid_now()}"
+        valid = self._dated_condition() if self.as_of or self.spans else _valid_now()
+        return " AND ".join(filter(None, [timeless, valid, self.criteria_sql]))
 
     def fetch(self, sql: str, **values: Any) -> list[tuple[Any, ...]]:
-        """Dates are part of the condition's text, which is then not worth preparing."""
+        """Dates and criteria are part of the condition's text, which is then not prepared."""
         who = {"tenant": self.scope.tenant_id, "person": self.scope.person_id}
-        run = fetch if self._is_dated else execute
+        varies = self.as_of or self.spans or (self.criteria_sql and self.few is None)
+        values["few"] = array_text(self.few or ())
+        run = fetch if varies else execute
         return run(sql, now=timezone.now(), thread=self.outside_thread, **who, **values)
 
     @cached_property
@@ -80,19 +101,9 @@ class Filter:
         rows = self.fetch(sql)
         return [pk for (pk,) in rows] if len(rows) <= MAX_EXACT_SCAN else None
 
-    @property
-    def _is_dated(self) -> bool:
-        return bool(self.as_of or self.spans or self.since or self.until)
-
     def _dated_condition(self) -> str:
         valid = valid_at(self.as_of)
-        when = valid | self._valid_during_spans() if self.spans else valid
-        if self.since:
-            when &= Q(occurred_at__gte=self.since)
-        if self.until:
-            when &= Q(occurred_at__lt=self.until)
-        sql = connection.ops.compose_sql(*_compile(Memory.with_passages.filter(when)))  # type: ignore[attr-defined]
-        return f"({sql})".replace("%", "%%")
+        return _literal_sql(valid | self._valid_during_spans() if self.spans else valid)
 
     def _valid_during_spans(self) -> Q:
         """What has been superseded since a named date. "Today" means now, not this morning."""
@@ -112,13 +123,14 @@ class Filter:
 @lru_cache(maxsize=1024)
 def _timeless_condition(
     has_person: bool,
+    is_customer: bool,
     layers: tuple[str, ...],
     min_importance: float,
     skips_thread: bool,
     overview: bool,
 ) -> str:
     scope, thread = Scope(uuid4(), uuid4() if has_person else None), uuid4().hex
-    memories = visible(scope).filter(
+    memories = visible(scope.without_shared() if is_customer else scope).filter(
         ~Q(kind=Kind.ENTITY), layer__in=layers, importance__gte=min_importance
     )
     if not overview:
@@ -132,6 +144,11 @@ def _timeless_condition(
 @cache
 def _valid_now() -> str:
     return f"({named_sql(*_compile(Memory.with_passages.filter(valid_at())), {})})"
+
+
+def _literal_sql(condition: Q) -> str:
+    sql = connection.ops.compose_sql(*_compile(Memory.with_passages.filter(condition)))  # type: ignore[attr-defined]
+    return f"({sql})".replace("%", "%%")
 
 
 def _compile(memories: QuerySet[Memory]) -> tuple[str, Sequence[Any]]:

@@ -61,7 +61,8 @@ def by_name(filters: Filter, text: str) -> tuple[list[str], list[UUID]]:
         for pool in (keys.SPEAKER, keys.ENTITY)
     )
     rows = filters.fetch(
-        f"""SELECT memory_memory.id, speaker, CASE WHEN kind = 'entity' THEN content END
+        f"""{_narrow_postings(filters, "%(speakers)s::int8[] || %(entities)s::int8[]")}
+        SELECT memory_memory.id, speaker, CASE WHEN kind = 'entity' THEN content END
         FROM unnest(%(speakers)s::int8[] || %(entities)s::int8[]) wanted
         CROSS JOIN LATERAL {_postings_sql("wanted", "5")} {memory_join_sql("memory_id")}""",
         speakers=speakers,
@@ -101,6 +102,9 @@ def _nearest(
     filters: Filter, query_vector: QueryVector, partition: IndexPartition, min_rows: int, limit: int
 ) -> list[Any]:
     """If the filter rejects most of a shortlist, try a longer one, or the few rows it allows."""
+    if filters.few is not None:
+        ids = partition.intersect(filters.few)
+        return _rank_exactly(filters, query_vector, ids, limit) if ids else []
     count = SHORTLIST_FACTOR * min_rows
     while True:
         rows = _rank_exactly(
@@ -152,7 +156,8 @@ def term_weights(filters: Filter, question: Question) -> tuple[dict[str, float],
     wanted = {key: each for key, each in wanted.items() if each[0] != keys.FILLER}
     sizes = [keys.term_key(owner, keys.ALL, "") for owner in filters.owners]
     rows = filters.fetch(
-        f"""SELECT wanted, (SELECT count(*) FROM {_postings_sql("wanted", "most")})
+        f"""{_narrow_postings(filters)}
+        SELECT wanted, (SELECT count(*) FROM {_postings_sql("wanted", "most")})
         FROM unnest(%(terms)s::int8[], %(limits)s::int[]) each(wanted, most)""",
         terms=array_text([*wanted, *sizes]),
         limits=array_text([MAX_POSTINGS] * len(wanted) + [MAX_COUNTED] * len(sizes)),
@@ -173,7 +178,8 @@ def by_keyword(
     """The best of each pool by a passage's BM25, with k1 = 1.2 and b = 0.4."""
     wanted = term_keys(filters, list(idf), question.variants)
     rows = filters.fetch(
-        f"""SELECT best.pk FROM unnest(%(each_pool)s::text[], %(quotas)s::int[]) pools(name, quota)
+        f"""{_narrow_postings(filters)}
+        SELECT best.pk FROM unnest(%(each_pool)s::text[], %(quotas)s::int[]) pools(name, quota)
         CROSS JOIN LATERAL (
             SELECT pk FROM (
                 SELECT memory_id AS pk, max(posting.id) AS latest,
@@ -202,7 +208,8 @@ def by_date(filters: Filter, question: Question, query_vector: QueryVector | Non
     periods = [(a, b) for a, b in spans] + [(a - timedelta(2), b + timedelta(7)) for a, b in spans]
     order = cosine_sql("pk") if query_vector else "pk"
     rows = filters.fetch(
-        f"""SELECT pk FROM (
+        f"""{_narrow_postings(filters, "%(months)s::int8[]")}
+        SELECT pk FROM (
             (SELECT said.id AS pk
             FROM unnest(%(starts)s::timestamptz[], %(ends)s::timestamptz[]) period(start, stop),
                 unnest(%(layers)s::text[]) wanted
@@ -224,6 +231,17 @@ def by_date(filters: Filter, question: Question, query_vector: QueryVector | Non
         **(query_vector.values if query_vector else {}),
     )
     return [pk for (pk,) in rows]
+
+
+def _narrow_postings(filters: Filter, terms: str = "%(terms)s::int8[]") -> str:
+    """SQL that shadows the index with that of a narrow filter's memories, as if they were alone."""
+    if filters.few is None:
+        return ""
+    return f"""WITH memory_posting AS MATERIALIZED (
+        SELECT theirs.* FROM unnest(%(few)s::uuid[]) pk
+        CROSS JOIN LATERAL (SELECT * FROM memory_posting WHERE memory_id = pk OFFSET 0) theirs
+        WHERE term = ANY({terms})
+    )"""
 
 
 def _postings_sql(key: str, limit: str) -> str:

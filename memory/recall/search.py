@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -21,6 +22,7 @@ from memory.recall.filters import Filter, force_index_scans
 from memory.recall.question import ASKS_OVERVIEW, Question, parse_question
 from memory.recall.retrievers import QueryVector, by_name
 from memory.recall.scoring import Candidate, Gathered, Scored, score
+from memory.store.criteria import Criteria
 from memory.store.queries import memories_by_id
 from memory.store.quotes import quote_tokens
 from memory.text.passages import TextSpan
@@ -84,6 +86,7 @@ def recall(
     decay: float = 0.5,
     max_nodes: int = 20,
     outside_thread: str = "",
+    where: Mapping[str, Any] | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
     depth: int | None = None,
@@ -92,7 +95,7 @@ def recall(
     """The best first, from the scope's person's memories and the shared ones. It writes nothing.
 
     Args:
-        since: Only what was said or began from then on, and before `until`.
+        where: With `since` and `until`, as in `Criteria`. They apply before anything is ranked.
         depth: How many candidates each retriever gives. By default it is `limit`.
     """
     query = clean_text(query, name="query", limit=QUERY_LIMIT)
@@ -107,11 +110,12 @@ def recall(
         raise Invalid("outside_thread holds a character that no thread can have.")
     as_of = _validate_as_of(scope, as_of)
     filters = Filter(scope, _validate_layers(layers), as_of, min_importance, outside_thread)
+    filters = filters.meeting(Criteria(where or {}, since, until))
     with force_index_scans(scope):
         speakers, entities = by_name(filters, query)
     question = parse_question(query, speakers, filters.today)
     overview = bool(ASKS_OVERVIEW.search(query))
-    filters = replace(filters, spans=question.spans, overview=overview, since=since, until=until)
+    filters = replace(filters, spans=question.spans, overview=overview)
     query_vector = embed_question(scope, question, embedder)
 
     def best(gathered: Gathered) -> tuple[Scored, list[int]]:

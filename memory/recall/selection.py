@@ -14,6 +14,7 @@ from memory.index.features import ASSISTANT, USER, passage_spans
 from memory.models import Kind, Layer, Memory
 from memory.recall.question import is_small_talk
 from memory.recall.search import Recalled, recall
+from memory.store.criteria import NO_CRITERIA, Criteria
 from memory.store.queries import active_memories
 from memory.store.quotes import DATE_TOKENS, quote_tokens
 from memory.text.statements import is_correction, is_personal, states_something
@@ -68,6 +69,7 @@ class Selector:
     hops: int = 1
     outside_thread: str = ""
     skip: Collection[UUID] = ()
+    criteria: Criteria = NO_CRITERIA
     embedder: Embedder | None = None
 
     def for_message(self, message: str, token_budget: float) -> Selection:
@@ -77,7 +79,7 @@ class Selector:
         if _ASKS_LAST_CONVERSATION.search(folded):
             last = self._pack(self._last_conversation(), token_budget)
             return replace(last, listing=LAST_CONVERSATION)
-        if is_small_talk(message) or token_budget <= 0:
+        if is_small_talk(message):
             return Selection()
         ranked = self.ranked(message, limit=RANKED, depth=DEPTH)
         wanted = [
@@ -121,8 +123,9 @@ class Selector:
             min_importance=self.min_importance,
             hops=self.hops,
             outside_thread=self.outside_thread,
-            since=since,
-            until=until,
+            where=self.criteria.where,
+            since=since or self.criteria.since,
+            until=until or self.criteria.until,
             embedder=self.embedder,
         )
         return [each for each in found if each.memory.pk not in self.skip]
@@ -170,6 +173,7 @@ class Selector:
             return ranked
         with scoped(self.scope):
             said = _said_within(self.scope, self.outside_thread, *periods)
+            said = self.criteria.among(self.scope, said)
         later = [x for x in said if x.pk not in self.skip and x.importance >= self.min_importance]
         by_id = {each.memory.pk: each for each in ranked}
         for hit in reversed(hits):
@@ -208,6 +212,7 @@ class Selector:
 
     def _listed(self, rows: QuerySet[Memory], why: str) -> list[Recalled]:
         with scoped(self.scope):
+            rows = self.criteria.narrow(self.scope, rows)
             newest = list(rows.order_by("-occurred_at", "-sequence")[:MAX_RESULTS])
         return [Recalled(memory, 1, (why,)) for memory in newest]
 

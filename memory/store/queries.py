@@ -13,8 +13,9 @@ from tenants.scope import Scope, scoped
 
 
 def visible_q(scope: Scope, prefix: str = "") -> Q:
-    """Matches shared rows, and those of the scope's person."""
-    return Q(**{f"{prefix}person": None}) | Q(**{f"{prefix}person": scope.person_id})
+    """Matches the rows of the scope's person and, unless that is a customer, the shared ones."""
+    own = Q(**{f"{prefix}person": scope.person_id})
+    return own if scope.is_customer else Q(**{f"{prefix}person": None}) | own
 
 
 def visible(scope: Scope) -> QuerySet[Memory]:
@@ -71,7 +72,8 @@ def sources_of(scope: Scope, memory: Memory) -> list[Memory]:
 
 def replayable(scope: Scope) -> QuerySet[Memory]:
     """What a replay may show again: nothing forgotten or edited away, and no retired skill."""
-    rows = Memory.with_passages.filter(visible_q(scope), ~reworded_q(), tenant=scope.tenant_id)
+    shown = visible_q(scope) | (Q(document__for_customers=True) if scope.is_customer else Q())
+    rows = Memory.with_passages.filter(shown, ~reworded_q(), tenant=scope.tenant_id)
     return rows.exclude(hidden=Hidden.FORGOTTEN).exclude(kind=Kind.SKILL, hidden=Hidden.INACTIVE)
 
 

@@ -16,7 +16,7 @@ from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.db import insert_rows
-from tenants.errors import Conflict, Invalid, NotFound
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.models import Person
 from tenants.prepared import is_any, prepared
 from tenants.scope import Scope, scoped
@@ -107,6 +107,8 @@ class Writing:
             raise Invalid(
                 f"There are {len(drafts):,} memories. The limit is {MAX_BATCH:,} at a time."
             )
+        if scope.is_customer and any(draft.shared for draft in drafts):
+            raise Forbidden("A customer cannot write shared memory.")
         self._scope, self._drafts = scope, drafts
         self._rows = [_build_row(scope, draft, n, len(drafts)) for n, draft in enumerate(drafts)]
         self._indexing = IndexBatch(scope, self._rows, embedder)

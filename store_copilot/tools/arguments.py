@@ -66,7 +66,8 @@ class SeveralProducts(ToolError):
 
 def read_tool(example: str) -> Callable[[Callable[..., Any]], Tool]:
     """With no model, the store's grammar chooses such a tool. The example is shown as help."""
-    return tool(effect="read", examples=[example], grammar="store_copilot.offline.grammar.GRAMMAR")
+    grammar = "store_copilot.offline.grammar.GRAMMAR"
+    return tool(effect="read", scope="internal", examples=[example], grammar=grammar)
 
 
 def resolve_other_window(scope: Scope, start: date | None, end: date | None) -> Window | None:

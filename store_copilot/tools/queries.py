@@ -65,7 +65,7 @@ _WHY_UNKNOWN: dict[Measure, str] = {
 _DAYS_IN = {"day": Decimal(1), "week": Decimal(7), "month": Decimal("30.4375")}
 
 
-@tool(effect="read")
+@tool(effect="read", scope="internal")
 def total_sales(
     scope: Given[Scope],
     period: PeriodText,

@@ -5,7 +5,8 @@ from typing import Any
 # Each tag, with how its paths begin. The first that fits is taken.
 TAGS = {
     "Turns": ("chat", "stream", "resume", "runs", "attachments"),
-    "Memory": ("memories", "recall"),
+    "Approvals": ("approvals",),
+    "Memory": ("memories", "recall", "context", "people"),
     "Graph": ("edges", "graph"),
     "Skills": ("procedures",),
     "Reminders": ("events", "reminders", "inbox"),
@@ -20,7 +21,8 @@ TAGS = {
 }
 DESCRIPTION = """\
 Send `Authorization: Bearer KEY`. The key decides the tenant. `user_id` is your own name for a
-person: an admin key may name anyone, and a member's key acts as its member only.
+person: an admin key may name anyone, a customer key must name a customer, and a member's key acts
+as its member only.
 
 Times are ISO 8601, and money is a decimal string. A refusal is `{"error": {"code", "message"}}`:
 400 for a bad value or an unknown field, 401 for an unknown key, 402 for a spent budget, 403 for a
@@ -46,5 +48,5 @@ SPECTACULAR: dict[str, Any] = {
 
 
 def only_our_api(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """The OpenAI-compatible routes and MCP follow their own specifications."""
+    """The OpenAI-compatible routes, MCP and Mem0's follow their own specifications."""
     return [endpoint for endpoint in endpoints if endpoint[0].startswith("/api/v1/")]

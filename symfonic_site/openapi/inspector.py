@@ -45,7 +45,9 @@ class RouteSchema(AutoSchema):
 
     def get_description(self) -> str:  # type: ignore[override]
         about = getattr(self.view, self.method.lower()).__doc__ or ""
-        return " ".join([*about.split(), *["Needs an admin key."] * self.route.admin])
+        keys = ["Needs an admin key."] * self.route.admin
+        keys += ["A customer key may call it."] * self.route.customers
+        return " ".join([*about.split(), *keys])
 
     def get_tags(self) -> list[str]:
         path = "/".join(self._tokenize_path())
@@ -56,9 +58,10 @@ class RouteSchema(AutoSchema):
         return [way for way in super().get_auth() if way]
 
     def get_override_parameters(self) -> list[Any]:
+        naming = {"X-User-Id": "With a customer key, the customer."} if self.route.customers else {}
         headers = [
             OpenApiParameter(name, location="header", description=meaning)
-            for name, meaning in self.route.headers.items()
+            for name, meaning in {**self.route.headers, **naming}.items()
         ]
         return [*headers, self.route.query] if self.route.query else headers
 

@@ -24,7 +24,7 @@ _BADGE_CLASSES = {
     **dict.fromkeys(
         ("approved", "completed", "ran", "recalled", "applied", "passed", "better", "up"), "success"
     ),
-    **dict.fromkeys(("draft", "paused", "partial", "unusual"), "warning"),
+    **dict.fromkeys(("draft", "paused", "waiting", "partial", "unusual"), "warning"),
     **dict.fromkeys(("queued", "running"), "warning busy"),
     **dict.fromkeys(("rejected", "failed", "interrupted", "worse", "down"), "error"),
 }

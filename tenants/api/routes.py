@@ -46,6 +46,7 @@ class Route:
         replies: By status: a `Reply` or a union of them, a `Media`, or None for no body.
         form: The body as multipart/form-data.
         admin: Whether a member's key is refused, before anything is read.
+        customers: Whether a customer key may call it. The view's scope is then that customer's.
         headers: The request headers that it reads, each with what it means.
         example: A body that works, which the documentation page offers.
     """
@@ -56,6 +57,7 @@ class Route:
     form: SerializerClass | None = None
     query: SerializerClass | None = None
     admin: bool = False
+    customers: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)
     example: Mapping[str, Any] | None = None
 

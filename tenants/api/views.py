@@ -12,8 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from tenants.api.authentication import admit_customer, resolve_user_id
 from tenants.api.routes import Route, SerializerClass, route_of
-from tenants.errors import Invalid, TooLarge
+from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.roles import require_admin
 from tenants.scope import Scope, scoped
 from tenants.text import storable
@@ -39,6 +40,7 @@ class KeyView(APIView):
     """Its handlers declare their shapes with `tenants.api.routes.route`."""
 
     max_body = 1024 * 1024
+    admits_customers = False  # For a view outside the schema, which then narrows the scope itself.
 
     @property
     def route(self) -> Route | None:
@@ -57,13 +59,31 @@ class KeyView(APIView):
         super().initial(request, *args, **kwargs)
         if int(request.META.get("CONTENT_LENGTH") or 0) > self.max_body:
             raise TooLarge(f"The request's body is over the limit of {self.max_body:,} bytes.")
-        if route := self.route:
+        route = self.route
+        if self.scope.is_customer and route and route.customers:
+            request.auth = self._customer()
+        elif self.scope.is_customer and not self.admits_customers:
+            raise Forbidden("A customer key reaches only a customer's turns, chats and memories.")
+        if route:
             if route.admin:
                 require_admin(self.scope, "This needs a key with the admin role.")
             # A `?dry_run=true` or a `user_id` in the wrong place must not be ignored.
             self.query()
             if not (route.body or route.form) and request.method == "POST":
                 self.body()
+
+    def _customer(self) -> Scope:
+        """Named in the body, the query or a header, on any route. The handler gets no `user_id`."""
+        request = self.request
+        named = request.query_params.getlist("user_id")
+        if request.method in ("POST", "PATCH") and isinstance(request.data, Mapping):
+            named += [request.data["user_id"]] if request.data.get("user_id") is not None else []
+        if any(type(each) not in (str, int) for each in named):
+            raise Invalid("user_id: Must be text.")
+        if len(names := set(map(str, named))) > 1:
+            raise Invalid("The request gives different user_ids. Send one.")
+        user_id = resolve_user_id(request.headers, next(iter(names), None))
+        return admit_customer(self.scope, user_id, create=request.method == "POST")
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # A client that accepts only text/event-stream still gets its errors, as JSON.
@@ -75,7 +95,7 @@ class KeyView(APIView):
             shape = route.form if self.is_form else route.body
             if route.form and not shape:
                 raise Invalid("Send the file as multipart/form-data, in the field `file`.")
-        return _validate((shape or StrictSerializer)(data=self.request.data))
+        return self.validate(shape or StrictSerializer, self.request.data)
 
     def query(self, shape: SerializerClass | None = None) -> dict[str, Any]:
         """Only a view outside the schema passes a `shape`."""
@@ -86,7 +106,14 @@ class KeyView(APIView):
             name: values[0] if len(values) == 1 else values
             for name, values in self.request.query_params.lists()
         }
-        return _validate((shape or StrictSerializer)(data=given))
+        return self.validate(shape or StrictSerializer, given)
+
+    def validate(self, shape: SerializerClass, data: Any) -> dict[str, Any]:
+        if self.scope.is_customer and type(data) is dict:
+            data = {name: value for name, value in data.items() if name != "user_id"}
+        serializer = shape(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
 
     def page(
         self, rows: QuerySet[Any], *, order: str, show: Callable[[Any], object], limit: int = 0
@@ -113,8 +140,3 @@ class KeyView(APIView):
             except (exceptions.NotFound, ValidationError, DataError, ValueError) as error:
                 raise Invalid("cursor: Take it from the `next` of an earlier page.") from error
             return Response({"results": show_all(found), "next": pages.get_next_link()})
-
-
-def _validate(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)

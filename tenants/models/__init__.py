@@ -1,4 +1,4 @@
-from tenants.models.access import ApiKey, Invitation, Membership, Role
+from tenants.models.access import STAFF_ROLES, ApiKey, Invitation, Membership, Role
 from tenants.models.audit import AuditEntry
 from tenants.models.budget import Budget
 from tenants.models.job import Job
@@ -6,6 +6,7 @@ from tenants.models.privacy import PrivacyRequest, Retention
 from tenants.models.tenant import Person, Tenant, TenantModel
 
 __all__ = [
+    "STAFF_ROLES",
     "ApiKey",
     "AuditEntry",
     "Budget",

@@ -10,6 +10,7 @@ from tenants.models.tenant import Tenant, TenantModel
 
 
 class Role(models.TextChoices):
+    CUSTOMER = "customer"  # Someone from outside. A key may have this role, and no member.
     MEMBER = "member"
     ADMIN = "admin"
     OWNER = "owner"
@@ -19,10 +20,14 @@ class Role(models.TextChoices):
         return list(Role).index(self)
 
 
+STAFF_ROLES = (Role.MEMBER, Role.ADMIN, Role.OWNER)
+_STAFF_CHOICES = [(role.value, role.label) for role in STAFF_ROLES]
+
+
 class Membership(models.Model):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=_STAFF_CHOICES)
     created_at = models.DateTimeField(default=timezone.now)
 
     unscoped_because = "It says which scope a signed-in user gets."
@@ -58,7 +63,7 @@ class Invitation(TenantModel):
         Membership, models.DO_NOTHING, db_constraint=False, related_name="+"
     )
     email = models.EmailField()
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=_STAFF_CHOICES)
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 

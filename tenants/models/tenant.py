@@ -59,6 +59,7 @@ class Person(TenantModel):
     # The audit log knows a person only by this, so deleting the row makes their entries anonymous.
     pseudonym = models.UUIDField(default=uuid4, editable=False)
     timezone = models.CharField(max_length=64, blank=True)  # Blank means the tenant's.
+    is_customer = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=clock.now)
 
     privacy = Privacy(person="pk")

@@ -22,6 +22,7 @@ def main():
         choices=[
             *WITH_FILES,
             "scale",
+            "filter",
             "bulk",
             "sleep",
             "export",

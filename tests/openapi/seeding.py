@@ -1,9 +1,15 @@
 """Real rows for schemathesis to name."""
 
 from datetime import timedelta
+from uuid import uuid4
 
+from django.utils import timezone
+
+from agents.kernel.pauses import Pause
+from agents.models import Approval
 from store_copilot.models import Connection
 from store_copilot.sync.addresses import DSN_CIPHER
+from tenants.keys import create_key
 from tenants.scope import Scope, scoped
 from tests.support.files import image
 from tests.support.model_server import Reply
@@ -50,8 +56,23 @@ def seed(api, stack, owner):
     post(f"/playbooks/{playbook('used')}/approve")
     with scoped(scope := Scope(tenant.pk)):
         Connection.objects.create(tenant=tenant, sealed_dsn=DSN_CIPHER.encrypt(scope, "no address"))
+    stack.model.script(Reply("I have asked."))
+    with stack.client(create_key(scope, role="customer")) as backend:
+        asked = chat(backend, "Refund me.", user_id="customer")["id"]
+    request = Pause(kind="approval", tool_call_id="c", tool_name="refund", arguments={}, summary="")
+    with scoped(scope):
+        approval = Approval.objects.create(
+            id=uuid4(),
+            tenant=tenant,
+            run_id=asked,
+            request=request.model_dump(mode="json"),
+            expires_at=timezone.now() + timedelta(days=1),
+        )
+    said = [{"role": "user", "content": "I live in Leeds."}]
     return {
         "": {
+            "approval_id": str(approval.pk),
+            "batch_id": post("/memories/messages", user_id="ana", messages=said)["id"],
             "block_name": "tone",
             "confirmation": f"DELETE-{tenant.slug}",
             "conversation_id": run["conversation_id"],

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.stack import free_port
+
 pytestmark = pytest.mark.system
 
 PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
@@ -11,8 +13,8 @@ MARK = "=== a block of commands"
 
 
 def test_the_tutorials_commands_and_files_give_what_it_shows(terminal):
-    script, shown = [], []
-    for path, language, text in BLOCK.findall(PAGE):
+    script, shown = ["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT"], []
+    for path, language, text in BLOCK.findall(PAGE.replace("8000", str(free_port()))):
         if language == "python":
             script.append(f"cat > {path} <<'END'\n{text}END")
         elif language == "sh":
@@ -23,6 +25,6 @@ def test_the_tutorials_commands_and_files_give_what_it_shows(terminal):
 
     printed = terminal("\n".join(script)).split(MARK)[1:]
 
-    assert sum(map(bool, shown)) == 5
+    assert sum(map(bool, shown)) == 9
     for expected, output in zip(shown, printed, strict=True):
         assert expected in output

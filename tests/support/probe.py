@@ -1,6 +1,6 @@
 """The `probe` domain: tools that a test can hold, fail and count, also inside a real worker.
 
-In the `team` domain a child has them.
+In the `team` domain a child has them. The `support` domain adds a refund, for customers.
 """
 
 import os
@@ -41,6 +41,7 @@ class ProbeConfig(AppConfig):
         from agents import Given, tool
         from agents.capabilities.asking import AskUser
         from agents.capabilities.delegation import Child
+        from agents.capabilities.documents import Documents
         from agents.domains import Domain, register_domain
         from agents.prompts.proposing import ProposingBlocks
         from tenants.audit import audit
@@ -80,6 +81,12 @@ class ProbeConfig(AppConfig):
             audit(scope, "probe.written")
             return "It was written."
 
+        @tool(effect="database", examples=["Refund order {order}"])
+        def refund(scope: Given[Scope], order: int):
+            """Refund an order."""
+            audit(scope, "probe.written", order=order)
+            return f"Order {order} is refunded."
+
         tools = [slow_read, send_letter, slow_write, guarded_write, admin_write]
         register_domain(Domain("probe", "Probe", lambda tenant: "You are a probe.", tools=tools))
         register_domain(
@@ -89,5 +96,16 @@ class ProbeConfig(AppConfig):
                 lambda tenant: "You lead a team.",
                 capabilities=lambda scope: [AskUser(), ProposingBlocks(scope)],
                 children=lambda scope: [Child("clerk", "Keeps the books.", tools=tools)],
+            )
+        )
+        register_domain(
+            Domain(
+                "support",
+                "Support",
+                lambda tenant: "You help customers.",
+                tools=[*tools, refund],
+                capabilities=lambda scope: [AskUser(), Documents(scope)],
+                children=lambda scope: [Child("clerk", "Keeps the books.", tools=[refund])],
+                shared_labels=["POLICY"],
             )
         )

@@ -9,11 +9,13 @@ from django.contrib.auth.models import User
 from django.utils.http import urlsafe_base64_encode
 from django.utils.regex_helper import normalize
 
+from agents.kernel.pauses import Pause
 from agents.models import RunPause
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.runs import transitions
 from agents.runs.attachments import attach_files, clean_files
+from agents.runs.control import start_run
 from memory.consolidation.reports import queue_report
 from memory.documents.library import add_document
 from memory.files.uploads import Upload
@@ -23,6 +25,7 @@ from store_copilot.stock.purchase_orders import create_orders
 from tenants.invitations import invite
 from tenants.keys import create_key, key_scope
 from tenants.models import Job, Person
+from tenants.people import customer_scope
 from tenants.scope import scoped
 from tests.agents.pages.members import Member, pausing, reply
 from tests.memory.api.conftest import Caller
@@ -92,10 +95,17 @@ class Victim(Member):
             Report.objects.update(status="completed")
             token = RunPause.objects.get().token
             self.name = Person.objects.get(pk=self.scope.person_id).external_id
+        customers = self._add_customer()
         self.ids = {
+            "approval_id": [customers["approval"]],
+            "batch_id": [customers["batch"]],
             "approval_token": [f"{membership.tenant_id.hex}.{token}"],
             "block_name": ["tone"],
-            "conversation_id": [self.run.conversation_id, paused.conversation_id],
+            "conversation_id": [
+                self.run.conversation_id,
+                paused.conversation_id,
+                self.customers_run.conversation_id,
+            ],
             "document_id": [document.pk],
             "end": [len(words)],
             "file_id": [file.ref],
@@ -107,13 +117,13 @@ class Victim(Member):
             "key_id": [key_scope(self.key).key_id],
             "link_id": [link["id"]],
             "membership_id": [membership.pk],
-            "memory_id": self.memories,
+            "memory_id": [*self.memories, customers["memory"]],
             "node_id": self.memories[:1],
             "order_id": [order.pk],
             "performance_id": [performance.pk],
             "playbook_name": [playbook.slug],
             "report_id": [report.pk],
-            "run_id": [self.run.pk, paused.pk],
+            "run_id": [self.run.pk, paused.pk, self.customers_run.pk],
             "sku": ["SKU-1"],
             "slug": [membership.tenant.slug],
             "start": [0],
@@ -121,6 +131,33 @@ class Victim(Member):
             "token": [token],
             "uidb64": [urlsafe_base64_encode(str(user.pk).encode())],
         }
+
+    def _add_customer(self):
+        """Staff may read `customers_word` beside a request, and no other customer may."""
+        self.customers_word = f"customer{uuid4().hex[:8]}"
+        key, said = create_key(self.scope, role="customer"), f"My word is {self.private}."
+        backend, messages = Caller(key), [{"role": "user", "content": said}]
+        batch = backend.post("/memories/messages", 200, user_id="customer", messages=messages)
+        scope = customer_scope(key_scope(key), "customer", create=True)
+        request = Pause(
+            kind="approval", tool_call_id="c", tool_name="refund", arguments={}, summary="Refund"
+        )
+        with scoped(scope):
+            run = self.customers_run = start_run(
+                scope, message=self.customers_word, wake_worker=False
+            )
+            transitions.complete(run)
+            # It is decided already, since any member may decide on one that waits.
+            approval = run.approvals.create(
+                id=uuid4(),
+                tenant_id=scope.tenant_id,
+                request=request.model_dump(mode="json"),
+                status="declined",
+                expires_at=run.created_at,
+                decided_at=run.created_at,
+            )
+        memory = backend.fact(said, user_id="customer")
+        return {"approval": approval.pk, "batch": batch["id"], "memory": memory}
 
     def paths(self, route):
         values = [self._values(route, name) for name in route.parameters]

@@ -4,8 +4,7 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from agents.api.user_ids import resolve_user_id
-from tenants.api.authentication import read_scope
+from tenants.api.authentication import read_scope, resolve_user_id
 from tenants.api.views import KeyView, StrictSerializer
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX, get_or_create_person
 from tenants.text import clean_text

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from agents.models import RunPause
 from tenants.errors import NotFound
-from tenants.keys import scope_of_key
+from tenants.keys import NOBODY, scope_of_key
 from tenants.members import member_scope
 from tenants.people import MEMBER_PREFIX, account_of
 from tenants.scope import Scope, scoped
@@ -57,6 +57,6 @@ def find_approval(link_token: str) -> Approval:
         if scope and person.external_id.startswith(MEMBER_PREFIX):
             user_id = account_of(person.external_id)
             scope = member_scope(user_id, tenant_id)
-    if scope is None or scope.person_id not in (None, person.pk):
+    if scope is None or scope.person_id not in (None, NOBODY, person.pk):
         raise NotFound(INVALID_LINK)
     return Approval(pause, replace(scope, person_id=person.pk), user_id)

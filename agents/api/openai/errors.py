@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.kernel.errors import ContextExceededError, DeadlineError, ProviderError
+from agents.kernel.errors import ContextExceededError, DeadlineError, OutputError, ProviderError
 from agents.models import Run, Status
 from tenants.budgets import CODES, OverBudget
 from tenants.errors import Conflict, Forbidden, Invalid, Refusal
@@ -18,6 +18,7 @@ _STATUSES = {
     "access_lost": Forbidden.status,
     ContextExceededError.code: 400,
     ProviderError.code: 502,
+    OutputError.code: 502,
     DeadlineError.code: 504,
 }
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from agents.api.openai.approval_links import redact_approval_links
 from agents.api.openai.matching import Position, find_position, rewind_to_run_boundary
 from agents.api.openai.request import FILE_PLACEHOLDER, ChatRequest, Pair, digest
+from agents.capabilities.json_reply import format_event
 from agents.capabilities.memory.episodes import archive_episodes
 from agents.kernel.events import PauseEvent
 from agents.models import WORKING, Conversation, Exchange, Run, Status
@@ -88,7 +89,8 @@ def _create_exchange(scope: Scope, chat: ChatRequest, position: Position, reques
         key_id=scope.key_id,
     )
     unknown, last = chat.history[position.known :], position.last
-    if last and not unknown and not chat.uploads and (token := _open_question_token(last)):
+    is_plain = not (unknown or chat.uploads or chat.schema)
+    if last and is_plain and (token := _open_question_token(last)):
         exchange.after = last.run.last_sequence
         exchange.run = resume_run(scope, token=token, answer=redact_approval_links(chat.message))
     else:
@@ -137,6 +139,7 @@ def _copy_turns(scope: Scope, pairs: tuple[Pair, ...], position: Position) -> Po
     last = position.last
     for pair in pairs:
         run = copy_turn(
+            scope,
             conversation,
             message=_sanitise(pair.message) or FILE_PLACEHOLDER,
             reply=_sanitise(pair.reply),
@@ -154,7 +157,7 @@ def _copy_turns(scope: Scope, pairs: tuple[Pair, ...], position: Position) -> Po
 
 def _start_run(scope: Scope, chat: ChatRequest, position: Position, opening: str) -> Run:
     """Its worker is woken on commit, and so sees the event that is added here."""
-    # A client quotes a whole chat, links included, to ask for its title.
+    # A client may quote a whole chat, links included.
     message = redact_approval_links(chat.message)
     run = start_run(
         scope, message=message, uploads=chat.uploads, conversation_id=position.conversation_id
@@ -163,7 +166,7 @@ def _start_run(scope: Scope, chat: ChatRequest, position: Position, opening: str
     prompt = client_prompt_event(
         instructions=_sanitise(chat.instructions), opening=_sanitise(opening)
     )
-    append_events(run, [prompt])
+    append_events(run, [prompt, *([format_event(chat.schema)] if chat.schema else [])])
     return run
 
 

@@ -46,6 +46,12 @@ class _Path:
 def find_position(scope: Scope, chat: ChatRequest) -> Position:
     """Call it inside the scope."""
     rows = Exchange.objects.filter(tenant=scope.tenant_id).select_related("run")
+    if chat.previous:
+        # Strangers share this person, so a chat goes on only for whoever sends all of it.
+        reply = digest(scope, chat.history[-1].reply if chat.history else "")
+        same = rows.filter(request=digest(scope, chat.previous.fingerprint), replied=reply)
+        last = same.order_by("created_at").last()
+        return Position(last.run.conversation_id, last, len(chat.history)) if last else Position()
     if not chat.history:
         told = rows.filter(replied=digest(scope, chat.opening)) if chat.opening else rows.none()
         last = told.order_by("created_at").last()

@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+import re
 from base64 import b64decode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from django.utils.crypto import salted_hmac
+from jsonschema import Draft202012Validator, SchemaError
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agents.api.openai.errors import BadParameter
 from memory.files.uploads import Upload
 from tenants.scope import Scope
+from tenants.text import storable
 
 MAX_MESSAGES = 10_000
+MAX_SCHEMA_LENGTH = 32_000
 MAX_PAIRS = 200  # The latest. What is before them counts as trimmed.
 FILE_PLACEHOLDER = "(A file, which is not kept here.)"
 
@@ -82,8 +86,7 @@ class Body(_StrictModel):
     safety_identifier: str | None = None
 
     n: int | None = None
-    tools: list[Any] | None = None
-    functions: list[Any] | None = None
+    function_call: Any = None
     tool_choice: Any = None
     response_format: dict[str, Any] | None = None
     modalities: list[str] | None = None
@@ -104,19 +107,45 @@ def parse_body(data: Any) -> Body:
 
 def _refuse_unsupported(body: Body) -> None:
     """To ignore one of these would give a reply that the caller's code cannot use."""
-    own_tools = "The agent runs its own tools, and cannot call a client's. Leave this out."
-    shape = (body.response_format or {}).get("type", "text")
+    own_tools = "The agent runs its own tools, and cannot be made to call a client's."
     for name, asked, why in (
-        ("tools", body.tools and body.tool_choice != "none", own_tools),
-        ("functions", body.functions, own_tools),
+        ("function_call", body.function_call not in (None, "none", "auto"), own_tools),
         ("tool_choice", body.tool_choice not in (None, "none", "auto"), own_tools),
         ("n", body.n not in (None, 1), "A request is one turn, with one reply. It must be 1."),
-        ("response_format", shape != "text", "The agent replies in text only."),
         ("modalities", set(body.modalities or ()) - {"text"}, "The agent replies in text only."),
         ("logprobs", body.logprobs, "They are not available."),
     ):
         if asked:
             raise BadParameter(name, why, code="unsupported_parameter")
+
+
+def _reply_schema(response_format: dict[str, Any] | None) -> dict[str, Any] | None:
+    match response_format or {"type": "text"}:
+        case {"type": "text"}:
+            return None
+        case {"type": "json_object"}:
+            return {"type": "object"}
+        case {"type": "json_schema", "json_schema": {"schema": dict(schema)}}:
+            fault = _schema_fault(schema)
+        case _:
+            fault = "Its `type` must be text, json_object, or json_schema with a `schema`."
+    if fault:
+        raise BadParameter("response_format", fault)
+    return schema
+
+
+def _schema_fault(schema: dict[str, Any]) -> str:
+    if len(text := json.dumps(schema)) > MAX_SCHEMA_LENGTH:
+        return f"The schema is over {MAX_SCHEMA_LENGTH:,} characters."
+    if schema.get("type", "object") != "object":
+        return "The schema must describe an object."
+    if re.search(r'"patternProperties":|"\$(?:ref|dynamicRef)": "[^#]', text):
+        return "The schema cannot have `patternProperties`, or refer to another."
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        return f"That is no JSON Schema: {storable(error.message[:200])}"
+    return ""
 
 
 def _decode_data_url(url: str) -> bytes:
@@ -144,6 +173,8 @@ class ChatRequest:
     Attributes:
         opening: What the assistant said before the first message: a client's own greeting, or the
             reply to a message that was trimmed away.
+        schema: Of the reply, if that must be JSON.
+        previous: The request that got the history's last reply, for a caller who names nobody.
     """
 
     instructions: str
@@ -151,9 +182,24 @@ class ChatRequest:
     history: tuple[Pair, ...]
     message: str
     uploads: tuple[Upload, ...]
+    schema: dict[str, Any] | None = None
+    previous: "ChatRequest | None" = None
 
     @classmethod
-    def of(cls, messages: list[Message]) -> "ChatRequest":
+    def of(cls, body: Body, *, is_unnamed: bool = False) -> "ChatRequest":
+        schema = _reply_schema(body.response_format)
+        chat = replace(cls._of_messages(body.messages), schema=schema)
+        if not is_unnamed:
+            return chat
+        asked = [at for at, each in enumerate(body.messages) if each.role == "user"]
+        try:
+            previous = cls._of_messages(body.messages[: asked[-2] + 1])
+        except (IndexError, BadParameter):
+            previous = cls("", "", (), "", ())  # No request was like it.
+        return replace(chat, previous=replace(previous, schema=schema))
+
+    @classmethod
+    def _of_messages(cls, messages: list[Message]) -> "ChatRequest":
         system = [x.text for x in messages if x.role in ("system", "developer")]
         spoken = [x for x in messages if x.role not in ("system", "developer")]
         if spoken and spoken[-1].role == "assistant" and not spoken[-1].text:
@@ -181,7 +227,8 @@ class ChatRequest:
         """Equal for two requests only if one repeats the other."""
         pairs = [(each.message, each.reply) for each in self.history]
         files = [hashlib.sha256(each.data).hexdigest() for each in self.uploads]
-        return json.dumps([self.instructions, self.opening, pairs, self.message, files])
+        shape = [self.schema] if self.schema else []
+        return json.dumps([self.instructions, self.opening, pairs, self.message, files, *shape])
 
 
 def digest(scope: Scope, text: str) -> str:

@@ -11,23 +11,26 @@ from rest_framework.response import Response
 
 from agents.api.budget import wait_until_funded
 from agents.api.openai import response
+from agents.api.openai.client_tasks import answer_client_task
 from agents.api.openai.errors import BadParameter, TurnFailed, error_body
 from agents.api.openai.exchanges import start_exchange
 from agents.api.openai.request import Body, ChatRequest, parse_body
-from agents.api.openai.response import ReplyStream, may_retract_text
+from agents.api.openai.response import JsonStream, ReplyStream, may_retract_text
 from agents.api.sse import sse_response
-from agents.api.user_ids import resolve_user_id
+from agents.gateway.connections import is_offline
 from agents.models import Status
 from memory.files.uploads import MEGABYTE
-from tenants.api.authentication import with_person, write_scope
+from tenants.api.authentication import admit_customer, resolve_user_id, write_scope
 from tenants.api.parsers import ShallowJSONParser
 from tenants.api.views import KeyView
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants.people import is_unnamed, unnamed_scope
 from tenants.scope import Scope
 
 
 class CompatibleView(KeyView):
     schema = None  # OpenAI publishes it.
+    admits_customers = True
     error_body = staticmethod(error_body)
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -47,8 +50,13 @@ class Completions(CompatibleView):
     def post(self, request: Request) -> HttpResponseBase:
         # `request.data` would be held to Django's limit, which stays small for other routes.
         body = parse_body(ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
-        chat = ChatRequest.of(body.messages)
         site, scope = self._site(), self._person(body)
+        chat = ChatRequest.of(body, is_unnamed=is_unnamed(scope.person))
+        if (text := answer_client_task(chat)) is not None:
+            return self._respond(body, response.FixedReply(text))
+        if chat.schema and is_offline(scope):
+            cause = "A JSON reply needs a language model, and this tenant has none."
+            raise BadParameter("response_format", cause, code="unsupported_parameter")
         live = bool(body.stream) and not may_retract_text(scope)
         exchange = start_exchange(
             scope,
@@ -58,11 +66,15 @@ class Completions(CompatibleView):
         )
         self.headers["X-Run-Id"] = str(exchange.run_id)
         self.headers["X-Conversation-Id"] = str(exchange.run.conversation_id)
-        reply = ReplyStream(scope, exchange, live=live, site=site)
+        if body.stream and (run := wait_until_funded(scope, exchange.run)).status == Status.FAILED:
+            raise TurnFailed(run)
+        if chat.schema:
+            return self._respond(body, JsonStream(scope, exchange, chat.schema, site=site))
+        return self._respond(body, ReplyStream(scope, exchange, live=live, site=site))
+
+    def _respond(self, body: Body, reply: response.Reply) -> HttpResponseBase:
         if not body.stream:
             return Response(async_to_sync(response.completion)(reply))
-        if (run := wait_until_funded(scope, exchange.run)).status == Status.FAILED:
-            raise TurnFailed(run)
         include_usage = bool(body.stream_options and body.stream_options.include_usage)
         return sse_response(response.completion_chunks(reply, include_usage=include_usage))
 
@@ -76,12 +88,15 @@ class Completions(CompatibleView):
         return given.rstrip("/")
 
     def _person(self, body: Body) -> Scope:
-        """A blank name is refused: it would put someone in the key's own chat."""
+        """A blank name is refused: it would put someone among those who have none."""
         stated = body.safety_identifier if body.user is None else body.user
+        user_id = resolve_user_id(self.request.headers, stated)
+        if self.scope.is_customer:
+            return admit_customer(self.scope, user_id, create=True)
+        if user_id is None and self.scope.person_id is None:
+            return unnamed_scope(self.scope)
         try:
-            return with_person(
-                write_scope(self.scope, resolve_user_id(self.request.headers, stated))
-            )
+            return write_scope(self.scope, user_id)
         except Forbidden:
             cause = "A member's key acts as its member only. Send no `user`, or use an admin key."
             raise Forbidden(cause) from None

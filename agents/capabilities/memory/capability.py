@@ -29,6 +29,7 @@ from memory.prompt_text import prompt_text
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import Recalled
 from memory.recall.selection import ABOUT_PERSON, LAST_CONVERSATION, Selection, Selector
+from memory.store.criteria import NO_CRITERIA, Criteria
 from memory.store.episodes import ASSISTANT
 from memory.store.notes import notes_of
 from memory.store.queries import active_memories
@@ -96,6 +97,7 @@ class MemoryCapability(Capability):
     labels: Mapping[str, str] = field(default_factory=lambda: LABELS)
     shared_labels: Collection[str] = ()
     dictated: bool = False
+    criteria: Criteria = NO_CRITERIA
 
     def __post_init__(self) -> None:
         self._record = TurnRecord(self.scope, self.thread, self.turn_id, self.embedder)
@@ -129,6 +131,12 @@ class MemoryCapability(Capability):
             logger.exception("The turn goes on without recall")
             return None
 
+    def context_for(self, message: str) -> tuple[list[Context], bool]:
+        """The memories that a first turn would get, and whether some that match were left out."""
+        context = self._recall_context(Turn(message, (UserMessage(text=message),), 0)).context
+        count_accesses(self.scope, self._uncounted)
+        return [x for x in context if x.ref], any(x.text == _CUT_NOTICE for x in context)
+
     def release(self, turn: Turn, pieces: Pieces) -> Pieces:
         """The message is stored while the model begins its first reply, which need not wait."""
         with nullcontext() if turn.rounds else in_background(lambda: self._save_message(turn)):
@@ -144,8 +152,9 @@ class MemoryCapability(Capability):
     def finalize(self, turn: Turn, result: Result) -> list[ActivationEvent]:
         if not self._message_saved:  # No model was called, or not in this attempt.
             self._save_message(turn)
-        # Skills are drafted from the tools that a person's own requests led to.
-        tools = [call.name for call in result.tool_calls if not self.dictated]
+        # Skills are drafted from the tools that staff's own requests led to.
+        is_evidence = not (self.dictated or self.scope.is_customer)
+        tools = [call.name for call in result.tool_calls if is_evidence]
         if result.text.strip():
             results = [x for x in unwrap_events(result.events) if isinstance(x, ToolResultEvent)]
             cited = {ref for each in results for ref in cited_in(each.result)}  # A child's too.
@@ -196,7 +205,7 @@ class MemoryCapability(Capability):
         ]
         if kind := selection.listing:
             context.append(Context(kind=kind, text=_LISTINGS[kind], trusted=True, pinned=True))
-        if selection.is_cut or (standing.is_cut and background):
+        if selection.is_cut or (standing.is_cut and (background or not turn.messages[1:])):
             context.append(
                 Context(kind="memory_notice", text=_CUT_NOTICE, trusted=True, pinned=True)
             )
@@ -218,6 +227,7 @@ class MemoryCapability(Capability):
             hops=self.hops,
             outside_thread=self.thread if skip_thread else "",
             skip=self._record.ids,
+            criteria=self.criteria,
             embedder=self.embedder,
         )
 
@@ -229,10 +239,11 @@ class MemoryCapability(Capability):
             layers=self.layers,
             min_importance=self.min_importance,
             outside_thread=self.thread if skip_thread else "",
+            criteria=self.criteria,
         )
         entries = sorted(found.entries, key=lambda each: each.memory.occurred_at)
         listed = [Recalled(x.memory, x.rank / Rank.VITAL, ("profile",), x.span) for x in entries]
-        return Selection(listed, is_cut=bool(found.left_out and listed))
+        return Selection(listed, is_cut=bool(found.left_out))
 
     def _notes(self) -> list[Recalled]:
         notes = notes_of(self.scope, thread=self.thread) if Layer.WORKING in self.layers else []

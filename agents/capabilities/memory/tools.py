@@ -34,7 +34,8 @@ class MemoryTools:
         return [
             tool(effect="database", examples=_REMEMBER_EXAMPLES)(self.remember),
             ForgetTool(self.record).as_tool(),
-            *ReminderTools(self.record).all(),
+            # A customer has no inbox.
+            *([] if self.record.scope.is_customer else ReminderTools(self.record).all()),
         ]
 
     def remember(self, fact: str, fact_label: str = "") -> ToolOutput:

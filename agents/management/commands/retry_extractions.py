@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from agents.worker.extraction import retry_failed_extractions
+from agents.worker.message_batches import retry_failed_batches
 from tenants.management.base import ProductCommand
 from tenants.scope import Scope
 
@@ -14,5 +15,6 @@ class Command(ProductCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         for tenant in self.chosen_tenants(options):
-            count = retry_failed_extractions(Scope(tenant.pk))
+            scope = Scope(tenant.pk)
+            count = retry_failed_extractions(scope) + retry_failed_batches(scope)
             self.stdout.write(f"{tenant.slug}: {count:,} queued for the background worker.")

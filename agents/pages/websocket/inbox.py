@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.core.serializers.json import DjangoJSONEncoder
 
-from agents.inbox.deliveries import Delivery, inbox_group, inbox_of
+from agents.inbox.deliveries import Delivery, badge_count, inbox_group, inbox_of
 from agents.pages.websocket.consumer import CLOSE_BASE, Access, RelayConsumer, authenticate
+from agents.runs.approvals import approvals_group
 from agents.runs.async_db import read_off_loop
 from tenants.errors import NotFound, Refusal
 from tenants.members import user_group
@@ -35,7 +36,11 @@ class InboxConsumer(RelayConsumer):
             await self.close()
             return
         self.person_id = scope.person_id
-        await self.accept_and_relay(inbox_group(scope.person_id), user_group(self.access.user_id))
+        await self.accept_and_relay(
+            inbox_group(scope.person_id),
+            approvals_group(tenant_id),
+            user_group(self.access.user_id),
+        )
 
     async def inbox_changed(self, message: dict[str, Any]) -> None:
         self.changed.set()
@@ -65,5 +70,5 @@ class InboxConsumer(RelayConsumer):
         unread = inbox_of(scope).filter(read_at=None)
         with scoped(scope):
             latest = [Delivery.of(delivery).model_dump() for delivery in unread[:MAX_SENT]]
-            frame = {"type": "inbox", "unread": unread.count(), "latest": latest}
+            frame = {"type": "inbox", "unread": badge_count(scope), "latest": latest}
         return json.dumps(frame, cls=DjangoJSONEncoder)

@@ -2,10 +2,15 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
 from tqdm import tqdm
 
+from agents.worker.extraction import is_extracting
+from agents.worker.message_batches import queue_episodes
 from memory.importers.job import Tally
 from memory.importers.runner import import_memories
+from memory.models import Memory
+from tenants.errors import Invalid
 from tenants.management.base import ProductCommand
 from tenants.provisioning import tenant_by_slug
 from tenants.scope import Scope
@@ -20,11 +25,22 @@ class Command(ProductCommand):
         parser.add_argument(
             "--user-id", help="Whose they are here, for one person's file. A member is member:NAME."
         )
+        parser.add_argument(
+            "--extract", action="store_true", help="Have the model learn facts from transcripts"
+        )
         parser.add_argument("--dry-run", action="store_true", help="Check and count; write nothing")
         parser.add_argument("--json", action="store_true", help="Print one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
         scope = Scope(tenant_by_slug(options["tenant"]).id)
+        if options["extract"] and not is_extracting(scope):
+            raise Invalid("--extract needs a language model, and extraction that is not off.")
+        queued: list[int] = []
+
+        def extract(episodes: QuerySet[Memory]) -> None:
+            if options["extract"]:
+                queued.append(queue_episodes(scope, episodes))
+
         with tqdm(unit="", unit_scale=True, leave=False, disable=None) as bar:
             steps: list[str] = []
 
@@ -41,11 +57,15 @@ class Command(ProductCommand):
                 user_id=options["user_id"],
                 dry_run=options["dry_run"],
                 progress=show,
+                on_episodes=extract,
             )
+        extracting = {"queued": sum(queued)} if options["extract"] else {}
         if options["json"]:
-            self.write_json({"dry_run": options["dry_run"], **vars(tally)})
+            self.write_json({"dry_run": options["dry_run"], **vars(tally), **extracting})
         else:
             self.stdout.write("\n".join(_lines(tally, options["dry_run"])))
+            if extracting:
+                self.stdout.write(f"Queued for the background worker to read: {sum(queued):,}")
 
 
 def _lines(tally: Tally, dry_run: bool) -> list[str]:
