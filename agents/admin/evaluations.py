@@ -57,7 +57,7 @@ class EvaluationAdmin(TenantAdmin):
         ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Evaluation]:
-        return (
+        counted: QuerySet[Evaluation] = (
             super()
             .get_queryset(request)
             .annotate(
@@ -68,6 +68,7 @@ class EvaluationAdmin(TenantAdmin):
                 spent=Sum("results__cost_usd"),
             )
         )
+        return counted
 
     @admin.display(description="Passed")
     def score(self, row: Any) -> str:

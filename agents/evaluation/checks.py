@@ -70,7 +70,7 @@ def _holds(given: Any, wanted: Any) -> bool:
         found = (any(_holds(item, each) for item in items) for each in wanted)
         return len(items) == len(wanted) and all(found)
     given, wanted = _as_value(given), _as_value(wanted)
-    return (
+    return bool(
         given == wanted
         if isinstance(wanted, Decimal)
         else str(given).casefold() == wanted.casefold()

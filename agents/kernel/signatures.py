@@ -22,8 +22,7 @@ _GIVEN = object()
 Given = Annotated[T, _GIVEN]
 """Marks a parameter that the application fills, by type, and that the model never sees."""
 
-
-Unlisted = SkipJsonSchema
+Unlisted = Annotated[T, SkipJsonSchema()]  # type: ignore[operator, unused-ignore]
 """Marks an optional parameter that is accepted, and that the model is not told of."""
 
 
@@ -42,7 +41,7 @@ class _PlainSchema(GenerateJsonSchema):
 
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         either = super().decimal_schema(schema)
-        return either.get("anyOf", [either])[0]  # The number, and not the text of one.
+        return dict(either.get("anyOf", [either])[0])  # The number, and not the text of one.
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         inner = schema["schema"]
@@ -52,7 +51,7 @@ class _PlainSchema(GenerateJsonSchema):
         options = [each for each in shown.get("anyOf", ()) if each != {"type": "null"}]
         if default is None and len(options) == 1:
             del shown["anyOf"]
-            return options[0] | shown
+            return {**options[0], **shown}
         return shown
 
 

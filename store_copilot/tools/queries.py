@@ -249,7 +249,7 @@ class SalesAnswer:
                 f"**{escape(shown[0].name)}** had the {most} "
                 f"{self._subject(heading.lower())}: **{self._text(shown[0].value)}**.{others}"
             )
-        data = {
+        data: dict[str, object] = {
             query.measure: self._json(whole),
             "group_by": group,
             **({"average_per": averaged} if averaged else {}),

@@ -1,5 +1,6 @@
 import os
 from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -68,7 +69,7 @@ class Command(ProductCommand):
             self.stdout.write(f"        {failure}")
         self.stdout.flush()
 
-    def _print_totals(self, report: Report, changes: dict[str, str]) -> None:
+    def _print_totals(self, report: Report, changes: Mapping[str, str]) -> None:
         self.stdout.write(
             f"\n{report.passed} passed and {report.failed} failed with {report.evaluation.model}, "
             f"in {duration(report.seconds)}. Cost: {usd(report.cost_usd)}."
@@ -90,7 +91,7 @@ def _full_name(scope: Scope, model: str) -> str:
         raise CommandError(str(error)) from None
 
 
-def _as_json(report: Report, changes: dict[str, str]) -> Json:
+def _as_json(report: Report, changes: Mapping[str, str]) -> Json:
     cases = [
         {
             **{name: getattr(x, name) for name in ("name", "passed", "failures", "answer")},
