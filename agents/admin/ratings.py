@@ -49,7 +49,9 @@ class CaseForm(forms.Form):
             choices=choices, label="It must call", required=False
         )
         self.said = [f"say{number}" for number in range(len(said))]
-        self.replies: dict[str, list[dict[str, Any]]] = dict(zip(self.said, map(_replies_in, turns), strict=True))
+        self.replies: dict[str, list[dict[str, Any]]] = dict(
+            zip(self.said, map(_replies_in, turns), strict=True)
+        )
         for name, text in zip(self.said, said, strict=True):
             is_last = name == self.said[-1]
             self.fields[name] = forms.CharField(

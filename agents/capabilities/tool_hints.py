@@ -1,9 +1,10 @@
-"""`ToolHints`: tells a small model which call the offline rules would make for a message."""
+"""`ToolHints`: tells a small model the offline rules' call for a message, or else what it knows."""
 
 import json
 import logging
 from typing import Any
 
+from agents.kernel.history import latest_turn_start
 from agents.kernel.messages import AssistantMessage, Context, ToolCall, UserMessage
 from agents.kernel.phases import Capability, Turn
 from agents.kernel.provider import Provider, Request
@@ -11,6 +12,8 @@ from agents.kernel.provider import Provider, Request
 logger = logging.getLogger(__name__)
 
 HINTED = "tool_hinted"
+MAX_REPEATED = 4
+_USE_MEMORIES = "Answer their message now, and take that into account."
 
 
 class ToolHints(Capability):
@@ -23,14 +26,21 @@ class ToolHints(Capability):
         """A task is a model's words, which the rules were not made for."""
 
     def pre_model(self, turn: Turn, request: Request) -> Request | None:
-        if turn.rounds or request.output_schema or not (calls := self._suggest(turn, request)):
+        if turn.rounds or request.output_schema:
             return None
+        if not (context := self._call_hint(turn, request) or _memory_hint(turn)):
+            return None
+        hint = UserMessage(text="", context=context)
+        return request.model_copy(update={"messages": (*request.messages, hint)})
+
+    def _call_hint(self, turn: Turn, request: Request) -> tuple[Context, ...]:
+        if not (calls := self._suggest(turn, request)):
+            return ()
         known = {spec.name: spec.parameters.get("properties", {}) for spec in request.tools}
         listed = (f"{x.name} with {_as_listed(x.arguments, known[x.name])}" for x in calls)
         text = f"If it fits the message, make this tool call now: {', and '.join(listed)}"
         turn.report(HINTED, tools=[each.name for each in calls])
-        hint = UserMessage(text="", context=(Context(kind="hint", text=text, trusted=True),))
-        return request.model_copy(update={"messages": (*request.messages, hint)})
+        return (Context(kind="hint", text=text, trusted=True),)
 
     def _suggest(self, turn: Turn, request: Request) -> list[ToolCall]:
         try:
@@ -41,6 +51,22 @@ class ToolHints(Capability):
         assert isinstance(reply, AssistantMessage)
         # A search for the whole message is what the rules do when they understand nothing.
         return [x for x in reply.tool_calls if turn.text.strip() not in x.arguments.values()]
+
+
+def _memory_hint(turn: Turn) -> tuple[Context, ...]:
+    """A small model denies knowing what comes before the question, so the best is said again."""
+    message = turn.messages[latest_turn_start(turn.messages)]
+    attached = message.context if isinstance(message, UserMessage) else ()
+    known = [
+        x for x in attached if x.kind == "profile" or (x.kind == "memory" and not x.background)
+    ]
+    if not (best := sorted(known, key=lambda x: (x.background, -x.priority))[:MAX_REPEATED]):
+        return ()
+    told = "\n".join(each.text for each in known if each in best)
+    return (
+        Context(kind="memory", text=f"You know this, as the person told you before:\n{told}"),
+        Context(kind="hint", text=_USE_MEMORIES, trusted=True),
+    )
 
 
 def _as_listed(arguments: dict[str, Any], parameters: dict[str, Any]) -> str:

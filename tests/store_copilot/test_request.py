@@ -8,8 +8,10 @@ import pytest
 
 from agents import Agent
 from agents.capabilities.clock import Clock
+from agents.capabilities.prompting import Prompting
 from agents.capabilities.tool_hints import ToolHints
 from agents.gateway.provider import shared_provider
+from agents.kernel.messages import Context
 from agents.providers.config import Choice
 from agents.providers.scripted import ScriptedProvider
 from memory.skills import Skill, approve_skill
@@ -114,3 +116,14 @@ def test_a_small_model_is_told_the_call_that_the_rules_would_make(scope, message
     *_, last = provider.requests[0].messages
     assert hint in last.for_model() if hint else last.text == message
     assert len(result.messages) == 2
+
+
+def test_with_no_call_to_hint_at_what_is_known_is_repeated_as_untrusted(scope):
+    known = [
+        Context(kind="profile", text="I am vegan", background=True),
+        Context(kind="memory", text="I like rain", background=True),
+    ]
+    provider, hints = ScriptedProvider("No."), ToolHints(shared_provider(Choice("offline")))
+    Agent(provider, [], [Prompting(known), hints]).run("Suggest a lunch")
+    repeated, _ = provider.requests[0].messages[-1].context
+    assert (repeated.text.splitlines()[1:], repeated.trusted) == (["I am vegan"], False)
