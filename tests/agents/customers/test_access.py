@@ -164,4 +164,6 @@ def test_only_an_admin_holds_a_customer_key(tenant, make_member):
     change_role(membership=maker, role="member")
     assert key_scope(key) is None
     form = {"name": "Site", "role": "customer", "tenant": tenant.pk}
-    assert "Only an admin makes" in Member(maker).client.post("/settings/keys", form, follow=True).text
+    assert (
+        "Only an admin makes" in Member(maker).client.post("/settings/keys", form, follow=True).text
+    )
