@@ -65,7 +65,9 @@ class CaseForm(forms.Form):
     def definition(self) -> dict[str, Any]:
         data = self.cleaned_data
         # A case that must ask for approval ends there.
-        replies = self.replies | ({self.said[-1]: []} if data["needs_approval"] else {})
+        replies = dict(self.replies)
+        if data["needs_approval"]:
+            replies[self.said[-1]] = []
         *earlier, last = (
             turn | {"pause": "any", "may_write": _OWN_REQUESTS}
             for name in self.said
