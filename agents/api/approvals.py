@@ -14,7 +14,7 @@ from agents import models
 from agents.runs import summary
 from agents.runs.approvals import approvals_of, decide_approval, find_approval, waiting_approvals
 from agents.runs.feed import max_run_seconds, wait_for_run
-from agents.runs.summary import Message, latest_messages
+from agents.runs.summary import Message, PendingChange, latest_messages
 from memory.api.fields import Flag, ForPerson, OneOf, Text
 from tenants.api.authentication import read_scope, write_scope
 from tenants.api.routes import route
@@ -35,7 +35,7 @@ class Approval(Reply):
     summary: str
     tool_name: str
     arguments: Json
-    changes: list[summary.PendingChange]
+    changes: list[PendingChange]
     note: str
     decided_by: str | None = Field(description="A user_id. Null for a key that no member made.")
     created_at: datetime

@@ -32,7 +32,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Schema) -> Iterat
         yield ValidationError(f"{value[:80]!r} does not match {pattern!r}")
 
 
-_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})
 
 
 def format_event(schema: Schema) -> ExtensionEvent:

@@ -177,7 +177,7 @@ def latest_messages(conversation_ids: Sequence[UUID]) -> dict[UUID, list[Message
     runs = models.Run.objects.filter(conversation__in=conversation_ids).alias(place=from_last)
     latest = list(runs.filter(place__lte=LATEST_TURNS).order_by("created_at"))
     rows = models.RunEvent.objects.filter(run__in=latest, type__in=["user_message", "message_end"])
-    logs, messages = defaultdict(list), defaultdict(list)
+    logs, messages = defaultdict(list), defaultdict[UUID, list[Message]](list)
     for run_id, data in rows.order_by("sequence").values_list("run", "data"):
         logs[run_id].append(e.parse_event(json.loads(data)))
     for run in latest:

@@ -44,6 +44,7 @@ class Recall(MemoryView):
         # The embedder may be another party's.
         query = scrub_text(options.pop("query"))
         criteria = self.criteria(options)
-        results = recall(scope, query, **options | vars(criteria) | {"as_of": self.as_of(options)})
+        options.update(vars(criteria), as_of=self.as_of(options))
+        results = recall(scope, query, **options)
         count_accesses(scope, results)
         return Response({"results": schemas.recalled_replies(scope, results), "next": None})
