@@ -6,7 +6,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.assistant import ASSISTANT
-        from agents.domains import register_domain
+        from agents.domains import register_domain, tool_names
         from agents.evaluation.sandbox import clear_on_erasure
         from agents.gateway.embeddings import embedding_meter
         from agents.inbox.deliveries import deliver
@@ -19,10 +19,12 @@ class AgentsConfig(AppConfig):
         from agents.worker.extraction import schedule_extraction
         from memory.index.embedding import meter_embeddings
         from memory.reminders import on_firing
+        from memory.skills import set_tool_source
         from tenants.people import on_new_customer
         from tenants.privacy.erasure import on_erasure
 
         register_domain(ASSISTANT)
+        set_tool_source(tool_names)
         on_firing(deliver)
         on_end(continue_performance)
         on_end(schedule_extraction)

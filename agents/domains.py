@@ -56,6 +56,7 @@ from memory.store.facts import Fact
 from memory.store.writes import write_memory
 from tenants.errors import Invalid
 from tenants.isolation import isolated
+from tenants.keys import NOBODY
 from tenants.models import STAFF_ROLES, Person, Role, Tenant, TenantModel
 from tenants.models.privacy_rule import Privacy
 from tenants.people import is_unnamed
@@ -340,6 +341,14 @@ def get_domain(name: str) -> Domain:
     if name not in _domains:
         raise Invalid(f"There is no domain {name!r}. Installed: {', '.join(domain_names())}.")
     return _domains[name]
+
+
+def tool_names(scope: Scope) -> list[str]:
+    """Of every tool that the tenant's agent has, for an owner."""
+    owner = Scope(scope.tenant_id, NOBODY, Role.OWNER)
+    owner = owner.knowing(scope.tenant, Person(pk=NOBODY, tenant_id=scope.tenant_id))
+    domain = get_domain(scope.tenant.domain)
+    return list(domain.agent(owner, conversation_id=NOBODY, run_id=NOBODY).tools)
 
 
 def tool_dependencies(scope: Scope) -> list[object]:

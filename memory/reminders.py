@@ -16,7 +16,8 @@ from memory.recurrence import NAMED_RULES, Recurrence
 from memory.store.queries import accessible_memories, visible
 from memory.store.writes import Draft, WriteResult, clean_name, clean_time
 from tenants.audit import audit, lock_tenant
-from tenants.errors import Invalid, NotFound
+from tenants.db import first_or_not_found
+from tenants.errors import Conflict, Invalid
 from tenants.jobs import Lease, clear_due, limit_lock_wait, set_due
 from tenants.scope import Scope, scoped
 from tenants.timezones import clean_zone, zone_of
@@ -104,14 +105,33 @@ def upcoming(scope: Scope) -> QuerySet[Memory]:
     return pending.select_related("schedule").order_by("schedule__next_due_at", "created_at")
 
 
+def find_reminder(scope: Scope, memory_id: UUID) -> Memory:
+    reminders = accessible_memories(scope).filter(kind=Kind.REMINDER).select_related("schedule")
+    with scoped(scope):
+        return first_or_not_found(reminders.filter(pk=memory_id), "There is no such reminder.")
+
+
+def reschedule_reminder(scope: Scope, *, memory_id: UUID, due_at: datetime, repeat: str) -> Memory:
+    """A time with no zone is in that of the scope's person."""
+    with scoped(scope):
+        lock_tenant(scope)
+        reminder = find_reminder(scope, memory_id)
+        if (old := reminder.schedule).status != ReminderStatus.PENDING:
+            raise Conflict("This reminder is over. Add a new one.")
+        draft = Reminder(reminder.content, due_at=due_at, repeat=repeat, on_event=old.on_event)
+        new = draft.build(scope).schedule
+        new.memory, new.fired_at = reminder, old.fired_at
+        new.save(force_update=True)
+        set_due(scope, kind=JOB_KIND, target=memory_id, at=new.next_due_at)
+        audit(scope, "reminder.rescheduled", memory_id)
+    return reminder
+
+
 def cancel_reminder(scope: Scope, *, memory_id: UUID) -> Memory:
     """It fires no more. What it delivered stays."""
     with scoped(scope):
         lock_tenant(scope)
-        reminders = accessible_memories(scope).filter(kind=Kind.REMINDER).select_related("schedule")
-        reminder = reminders.filter(pk=memory_id).first()
-        if reminder is None:
-            raise NotFound("There is no such reminder.")
+        reminder = find_reminder(scope, memory_id)
         if reminder.schedule.status == ReminderStatus.PENDING:
             _finish(reminder.schedule, ReminderStatus.CANCELLED)
             audit(scope, "reminder.cancelled", memory_id)

@@ -4,13 +4,15 @@ Only a version that is approved and enabled is ever recalled.
 """
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
 
 from memory.index.embedding import Embedder
@@ -34,6 +36,8 @@ TEXT_LIMIT = 8000  # A prompt carries a skill whole.
 MIN_SIMILARITY = 0.6  # A question this like a sentence of a description is what the skill is for.
 MAX_COMPARED = 100
 TOOL_NAME = re.compile(r"[\w.-]{1,128}", re.ASCII)
+
+_tool_sources: list[Callable[[Scope], Collection[str]]] = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +114,26 @@ class Skill(Draft):
                 skill.save(force_insert=True)
             written.append(WriteResult(known.memory if known else row, known is None))
         return written
+
+
+def set_tool_source(names_for: Callable[[Scope], Collection[str]]) -> None:
+    """Say where the names of a tenant's tools come from."""
+    _tool_sources[:] = [names_for]
+
+
+def unknown_tools(scope: Scope, skill: SkillVersion) -> str:
+    """A sentence on the tools that it names and the tenant's agent lacks, or nothing."""
+    named = {*skill.tools, skill.first_tool, *chain(*skill.preconditions)} - {""}
+    real = sorted(_tool_sources[0](scope) if named and _tool_sources else named)
+    if not (unknown := sorted(named.difference(real))):
+        return ""
+    near = "".join(f" Did you mean {x}?" for x in get_close_matches(unknown[0], real, 1))
+    return f"There is no tool {', '.join(unknown)}.{near} The tools are: {', '.join(real)}."
+
+
+def require_real_tools(scope: Scope, skill: SkillVersion) -> None:
+    if fault := unknown_tools(scope, skill):
+        raise Invalid(fault, code="unknown_tool")
 
 
 def skills_of(scope: Scope) -> QuerySet[Memory]:
@@ -190,19 +214,26 @@ def edit_skill(
         sources=sources,
         revises=memory_id,
     )
-    return write_memory(scope, replace(draft, **changes), embedder=embedder).memory
+    draft = replace(draft, **changes)
+    require_real_tools(scope, draft.build(scope).skill)
+    return write_memory(scope, draft, embedder=embedder).memory
 
 
 def approve_skill(scope: Scope, *, memory_id: UUID) -> Memory:
-    """Put this version in use, and retire the one that was. A rejection can be overturned."""
+    """Put this version in use, and retire the one that was and any earlier draft.
+
+    A rejection can be overturned.
+    """
+    if scope.is_admin:  # Before the lock, since an MCP server may have to be asked.
+        require_real_tools(scope, find_skill(replace(scope, person_id=None), memory_id))
     with scoped(scope):
         skill = _lock_for_review(scope, memory_id)
         if skill.status == ReviewStatus.RETIRED:
             raise Conflict("Another version has replaced this one. Edit it to make a new draft.")
         if skill.status != ReviewStatus.APPROVED:
-            for old in SkillVersion.objects.filter(
-                family=skill.family, status=ReviewStatus.APPROVED
-            ):
+            outdated = Q(status=ReviewStatus.DRAFT, version__lt=skill.version)
+            family = SkillVersion.objects.filter(family=skill.family)
+            for old in family.filter(Q(status=ReviewStatus.APPROVED) | outdated):
                 # A skill that was switched off must not come on because its words changed.
                 old.status, skill.enabled = ReviewStatus.RETIRED, skill.enabled and old.enabled
                 _save(scope, old, "skill.retired")
@@ -226,6 +257,8 @@ def toggle_skill(scope: Scope, *, memory_id: UUID, enabled: bool | None = None) 
     """Switch it on or off, or with no `enabled` to the opposite. This approves nothing."""
     with scoped(scope):
         skill = _lock_for_review(scope, memory_id)
+        if skill.status == ReviewStatus.RETIRED:
+            raise Conflict("Another version has replaced this one, so it is not in use.")
         if enabled != skill.enabled:
             skill.enabled = not skill.enabled
             _save(scope, skill, "skill.enabled" if skill.enabled else "skill.disabled")

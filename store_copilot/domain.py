@@ -4,11 +4,14 @@ from datetime import timedelta
 from pathlib import Path
 
 from agents.capabilities.asking import AskUser
+from agents.capabilities.documents import Documents
 from agents.capabilities.governance import Guardrail
 from agents.domains import PROFILE_SCHEMA, Domain, Page, Suite
+from agents.kernel.phases import Capability
 from agents.playbooks.chatting import StartingPlaybooks
 from agents.prompts.proposing import ProposingBlocks
 from agents.scores.investigate import INVESTIGATE
+from memory.documents.library import has_documents
 from store_copilot.analytics.sales import data_period
 from store_copilot.analytics.stock import products_of, stock_report
 from store_copilot.demo.shop import seed_demo_shop
@@ -66,6 +69,13 @@ def _suggestions(scope: Scope) -> list[str]:
     return asked
 
 
+def _capabilities(scope: Scope) -> list[Capability]:
+    """A shop with no documents is spared their tool's tokens."""
+    with scoped(scope, savepoint=False):
+        documents = [Documents(scope, fallback=False)] if has_documents(scope) else []
+    return [AskUser(), ProposingBlocks(scope), StartingPlaybooks(scope), *documents]
+
+
 def _next_step(scope: Scope) -> Page | None:
     return Page("Set up your shop", "shop") if scope.is_admin and not data_period(scope) else None
 
@@ -93,7 +103,7 @@ STORE = Domain(
     ],
     tools=TOOLS,
     unlisted_tools=[each.name for each in NARROW_TOOLS],
-    capabilities=lambda scope: [AskUser(), ProposingBlocks(scope), StartingPlaybooks(scope)],
+    capabilities=_capabilities,
     playbooks=(WEEKLY_REORDER, SALES_CHANGE, INVESTIGATE),
     checking={
         "figures": "revise",
@@ -109,6 +119,7 @@ STORE = Domain(
         Page("Products", "products"),
         Page("Orders", "reorder"),
         Page("Imports", "imports"),
+        Page("Documents", "documents"),
         Page("Shop", "shop"),
     ],
     next_step=_next_step,

@@ -157,7 +157,7 @@ DEBUG = env.bool("DEBUG", False)
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 
 INSTALLED_APPS = [
-    "django.contrib.admin",
+    "symfonic_site.apps.OperatorAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -259,6 +259,7 @@ SYMFONIC_JOBS = {
     "run": JobKind("agents.worker.runner.perform_run_job", "turns"),
     "reminder": JobKind("memory.reminders.fire_reminder", "timers"),
     "reminder_email": JobKind("agents.inbox.emails.send_email", lane="email"),
+    "budget_notice": JobKind("agents.inbox.budget_notices.notify_admins"),
     "extraction": JobKind("agents.worker.extraction.extract"),
     "messages": JobKind("agents.worker.message_batches.extract_batches"),
     "approval": JobKind("agents.runs.approvals.settle_approval", "timers"),

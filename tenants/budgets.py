@@ -54,6 +54,7 @@ def set_budget(scope: Scope, **limits: Decimal | None) -> Budget:
             setattr(budget, name, amount)
             setattr(budget, name.replace("_usd", "_warned"), None)  # A new limit warns anew.
         if changed:
+            budget.refusing_until = None
             budget.save()
             amounts = {name: None if new is None else usd(new) for name, new in changed.items()}
             audit(scope, "budget.changed", scope.tenant_id, **amounts)

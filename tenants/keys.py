@@ -67,7 +67,7 @@ def revoke_key(scope: Scope, *, key: ApiKey) -> None:
 
 
 def key_scope(secret: str) -> Scope | None:
-    """The scope that a secret grants. A member's key never outranks its member."""
+    """The scope that a secret grants."""
     return _scope_for_key(ApiKey.objects.filter(digest=hash_secret(secret)))
 
 
@@ -80,15 +80,13 @@ def _scope_for_key(keys: QuerySet[ApiKey]) -> Scope | None:
     key = keys.select_related("membership__user").filter(revoked_at=None).first()
     if key is None or (key.membership and not key.membership.user.is_active):
         return None
-    role, person_id = Role(key.role), None
+    role, person_id = key.present_role, None
     if role == Role.CUSTOMER:
         if key.membership and key.membership.role == Role.MEMBER:  # It reaches every customer.
             return None
         person_id = NOBODY
-    elif key.membership:
-        role = min(role, Role(key.membership.role), key=lambda each: each.rank)
-        if role == Role.MEMBER:
-            person_id = person_of_member(key.membership).pk
+    elif key.membership and role == Role.MEMBER:
+        person_id = person_of_member(key.membership).pk
     return Scope(key.tenant_id, person_id, role, key.pk)
 
 

@@ -7,6 +7,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
+from agents.gateway.ledger import budget_warnings
 from agents.models import ModelCall, Playbook, Run, Status
 from memory.consolidation.reports import reports_of
 from memory.models import ReviewStatus, SkillVersion, Trigger
@@ -35,6 +36,7 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     nightly = list(reports.filter(trigger=Trigger.NIGHTLY)[:1])
     others = reports.exclude(pk__in=[report.pk for report in nightly])
     return {
+        "budget_warnings": budget_warnings(scope),
         "drafts": drafts.select_related("memory").order_by("memory__sequence")[:MAX_LISTED],
         "playbooks": playbooks.order_by("created_at")[:MAX_LISTED],
         "draft_count": drafts.count() + playbooks.count(),

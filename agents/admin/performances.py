@@ -27,12 +27,12 @@ MAX_COMPARISONS_OFFERED = 10
 
 @admin.register(Performance, site=site)
 class PerformanceAdmin(TenantAdmin):
-    title = "Performances"
-    empty = "Each time that someone starts a playbook, its recording appears here."
+    title = "Playbook results"
+    empty = "Each time that someone starts a playbook, its result appears here."
     verbs = ("replay", "compare", "keep")
     actions = ("compare_selected",)
     change_list_template = "admin/performances.html"
-    list_display = ("performance", "state", "owner", "started")
+    list_display = ("playbook_name", "state", "owner", "started")
     list_filter = (field_filter("status", ["running", "completed", "failed", "cancelled"]),)
     search_fields = ("name", "conversation__title")
     ordering = ("-created_at",)
@@ -48,15 +48,16 @@ class PerformanceAdmin(TenantAdmin):
         return rows.select_related(None).prefetch_related(named("conversation__person"))
 
     def action_checkbox(self, obj: Performance) -> Any:
-        return selection_box(obj.pk, f"{self.performance(obj)}, {when(obj.created_at)}")
+        return selection_box(obj.pk, f"{self.playbook_name(obj)}, {when(obj.created_at)}")
 
-    def performance(self, row: Performance) -> str:
+    @admin.display(description="Playbook")
+    def playbook_name(self, row: Performance) -> str:
         return str(capfirst(row.name or row.conversation.title))
 
     def show(self, request: HttpRequest, row: Performance) -> HttpResponse:
         others = self.get_queryset(request).filter(name=row.name).exclude(pk=row.pk)
         context = {
-            "title": self.performance(row),
+            "title": self.playbook_name(row),
             "shown": Progress.find(tenant_wide_scope(request), row.pk),
             "others": others.exclude(status=Status.RUNNING)[:MAX_COMPARISONS_OFFERED],
         }
@@ -67,7 +68,7 @@ class PerformanceAdmin(TenantAdmin):
         with show_refusals(request):
             end = replay_performance(row)
             replayed = (
-                f"Replayed {counted(len(end['verdicts']), 'beat')}, with no model and no tool."
+                f"Replayed {counted(len(end['verdicts']), 'step')}, with no model and no tool."
             )
             if end["same_end"]:
                 messages.success(request, f"{replayed} It reached the same end.")
@@ -89,7 +90,7 @@ class PerformanceAdmin(TenantAdmin):
         self, request: HttpRequest, rows: QuerySet[Performance]
     ) -> HttpResponse | None:
         if len(chosen := list(rows.order_by("created_at")[:3])) != 2:
-            messages.error(request, "Select exactly two performances to compare.")
+            messages.error(request, "Select exactly two results to compare.")
             return None
         address = reverse(f"admin:{self._name('compare')}", args=[chosen[0].pk])
         return redirect(f"{address}?with={chosen[1].pk}")
@@ -101,13 +102,13 @@ class PerformanceAdmin(TenantAdmin):
         in_order = sorted([row, other], key=lambda each: (each.created_at, each.pk))
         first, second = (Progress.find(tenant_wide_scope(request), each.pk) for each in in_order)
         if not (first.state.performance and second.state.performance):
-            messages.error(request, "Both must have passed the go-gate to be compared.")
+            messages.error(request, "Both must have begun their steps to be compared.")
             return self.back_to(row)
         divergence = detect_divergence(first.state.performance, second.state.performance)
         aspects = {each.index: each.aspects for each in divergence.beats}
         pairs = enumerate(zip_longest(first.beats, second.beats))
         context = {
-            "title": "Two performances",
+            "title": "Two results",
             "sides": (first, second),
             "divergence": divergence,
             "rows": [(pair, aspects.get(index, ())) for index, pair in pairs],

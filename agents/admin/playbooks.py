@@ -21,6 +21,7 @@ from agents.playbooks.library import (
     approve_playbook,
     playbook_versions,
     reject_playbook,
+    require_unused_name,
     save_playbook,
 )
 from agents.scores.legality import INSTRUMENTS
@@ -31,6 +32,7 @@ from tenants.admin.access import operator_scope, tenant_wide_scope
 from tenants.admin.base import TenantAdmin, column, field_filter, show_refusals
 from tenants.admin.display import badge, counted, difference, when
 from tenants.admin.site import site
+from tenants.forms import require_seen
 
 
 class PatternForm(forms.Form):
@@ -83,7 +85,7 @@ class PlaybookAdmin(TenantAdmin):
     verbs = ("approve", "reject", "edit")
     actions = None
     change_list_template = "admin/playbooks.html"
-    list_display = ("playbook", "state", "edition", "beats", "drafted")
+    list_display = ("playbook", "state", "edition", "steps", "drafted")
     list_filter = (field_filter("status", ReviewStatus.values),)
     search_fields = ("definition__name", "definition__description")
     ordering = (Case(When(status=ReviewStatus.DRAFT, then=0), default=1).asc(), "slug", "-version")
@@ -106,8 +108,8 @@ class PlaybookAdmin(TenantAdmin):
     def playbook(self, row: Playbook) -> str:
         return str(capfirst(row.pattern.name))
 
-    def beats(self, row: Playbook) -> str:
-        return counted(len(row.pattern.beats), "beat")
+    def steps(self, row: Playbook) -> str:
+        return counted(len(row.pattern.beats), "step")
 
     def show(self, request: HttpRequest, row: Playbook) -> HttpResponse:
         versions = list(self.get_queryset(request).filter(slug=row.slug).order_by("-version"))
@@ -118,6 +120,7 @@ class PlaybookAdmin(TenantAdmin):
             "playbook": row,
             "versions": versions,
             "approved": approved,
+            "replaces": approved != row and row.status == ReviewStatus.DRAFT,
             "difference": [] if approved == row else difference(*lines),
         }
         return site.page(request, "playbook", context)
@@ -149,6 +152,12 @@ class PlaybookAdmin(TenantAdmin):
         if form.is_valid() and beats.is_valid():
             filled = [each for each in beats.cleaned_data if each.get("step")]
             with show_refusals(request):
+                if row:
+                    require_seen(
+                        request, playbook_versions(scope).filter(slug=row.slug), "created_at"
+                    )
+                else:
+                    require_unused_name(scope, form.cleaned_data["name"])
                 draft = save_playbook(scope, definition=old | form.cleaned_data | {"beats": filled})
                 unchanged = draft.status == ReviewStatus.APPROVED
                 saved = "Saved as a draft. It is not used until it is approved."

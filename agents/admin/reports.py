@@ -1,7 +1,5 @@
 """Deep Sleep's reports: reading one, undoing it, and asking for the next."""
 
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from django.contrib import admin, messages
@@ -12,13 +10,15 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from memory.consolidation.reports import ShownChange, queue_report, shown
-from memory.consolidation.undo import undo_report
-from memory.models import Action, Memory, Report, ReportStatus, Trigger
+from agents.admin import report_wording as wording
+from memory.consolidation.reports import active_report, queue_report, shown
+from memory.consolidation.undo import later_report, undo_report
+from memory.models import Action, Change, Memory, Report, ReportStatus, Trigger
 from memory.models.reports import ACTIVE_STATUSES
+from memory.store.links import MERGED_INTO
 from tenants.admin.access import operator_scope
 from tenants.admin.base import TenantAdmin, choice_filter, column, field_filter, show_refusals
-from tenants.admin.display import badge, counted, plain_value, usd, when
+from tenants.admin.display import badge, counted, named, usd, when
 from tenants.admin.site import site
 
 PAGE_SIZE = 50
@@ -62,61 +62,73 @@ class ReportAdmin(TenantAdmin):
         return counted(report.changes, "change")
 
     def start(self, request: HttpRequest) -> HttpResponse:
+        if running := active_report(operator_scope(request)):
+            messages.error(request, f"{running} is under way. Try again when it has ended.")
+            return self.back_to(running)
         with show_refusals(request):
             dry_run = request.POST.get("mode") != "run"
             return self.back_to(queue_report(operator_scope(request), dry_run=dry_run))
         return redirect("admin:memory_report_changelist")
 
     def show(self, request: HttpRequest, row: Report) -> HttpResponse:
-        phases = list(row.phases.all())
-        phase = request.GET.get("phase", "")
-        journal = row.journal.filter(**{"phase": phase} if phase else {})
-        page = Paginator(journal.order_by("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-        changes = shown(operator_scope(request), list(page))
-        ids = [change.entry.memory_id for change in changes]
-        there = set(Memory.objects.filter(pk__in=ids).values_list("pk", flat=True))
+        phases, phase = list(row.phases.all()), request.GET.get("phase", "")
+        journal = wording.ranked(row.journal.prefetch_related(named("person")))
+        chores = journal.filter(rank=None)
+        if is_listing := bool(phase or "bookkeeping" in request.GET):
+            listed = journal.filter(phase=phase) if phase else chores
+        else:
+            listed = journal.exclude(rank=None)
+        page = Paginator(listed.order_by("rank", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
         refused = Memory.objects.none()
         if row.status == ReportStatus.UNDONE:
             left = row.journal.filter(refused=True, action__in=[Action.CREATE, Action.UPDATE])
             refused = Memory.objects.filter(pk__in=left.values("memory_id")).order_by("sequence")
+        is_done = row.status not in (*ACTIVE_STATUSES, ReportStatus.UNDONE)
         context = {
             "title": str(row),
             "report": row,
+            "summary": wording.summarise(row),
             "under_way": row.status in ACTIVE_STATUSES,
-            "undoable": not row.dry_run
-            and row.status not in (*ACTIVE_STATUSES, ReportStatus.UNDONE),
-            "phases": phases,
+            "undoable": is_done and not row.dry_run,
+            "phases": [(each, wording.phase_name(each.name)) for each in phases],
             "seconds": sum(each.seconds for each in phases),
-            "phase": phase,
+            "listing": is_listing and (wording.phase_name(phase) if phase else "Bookkeeping"),
+            "chores": chores.count(),
             "page": page,
-            "changes": [(each, _diff(each), each.entry.memory_id in there) for each in changes],
+            "changes": self._rows(request, list(page)),
             "refused": Paginator(refused, PAGE_SIZE).get_page(1),
         }
         return site.page(request, "report", context)
 
+    def _rows(self, request: HttpRequest, entries: list[Change]) -> list[dict[str, Any]]:
+        ids = [entry.memory_id for entry in entries]
+        there = set(Memory.objects.filter(pk__in=ids).values_list("pk", flat=True))
+        merges = Change.objects.filter(memory_id__in=ids, after__relation=MERGED_INTO)
+        merges = merges.filter(report__in={entry.report_id for entry in entries})
+        changes = shown(operator_scope(request), [*entries, *merges])
+        survivors = {x.entry.memory_id: x.other for x in changes[len(entries) :]}
+        return [
+            vars(x)
+            | {
+                "phase": wording.phase_name(x.entry.phase),
+                "done": wording.describe(x.entry),
+                "fields": wording.before_and_after(x.entry),
+                "exists": x.entry.memory_id in there,
+                "kept": "hidden" in x.entry.after and survivors.get(x.entry.memory_id),
+            }
+            for x in changes[: len(entries)]
+        ]
+
     def undo(self, request: HttpRequest, report: Report) -> HttpResponse:
-        if request.method != "POST":
-            return site.page(request, "report_undo", {"title": f"Undo {report}?", "report": report})
+        scope = operator_scope(request)
+        obstacle = active_report(scope) or later_report(report)
+        if obstacle or request.method != "POST":
+            context = {"title": f"Undo {report}?", "report": report, "obstacle": obstacle}
+            return site.page(request, "report_undo", context)
         with show_refusals(request):
-            if refused := undo_report(operator_scope(request), report_id=report.pk).refused:
+            if refused := undo_report(scope, report_id=report.pk).refused:
                 left = counted(len(refused), "memory")
                 messages.warning(request, f"Undid {report}, except for {left} edited since.")
             else:
                 messages.success(request, f"Undid {report}.")
         return self.back_to(report)
-
-
-def _diff(change: ShownChange) -> list[tuple[str, str, str]]:
-    fields = [(name, _display(name, old), _display(name, new)) for name, old, new in change.fields]
-    return [(name, old, new) for name, old, new in fields if old != new]
-
-
-def _display(name: str, value: Any) -> str:
-    if value in (None, "", {}, []):
-        return ""
-    if name == "sources":
-        return counted(len(value), "memory")
-    if name.endswith(("_at", "_to")):
-        with suppress(ValueError):
-            return when(datetime.fromisoformat(value))
-    return f"{value:g}" if isinstance(value, float) else plain_value(value)

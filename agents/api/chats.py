@@ -11,8 +11,16 @@ from rest_framework.response import Response
 
 from agents import models
 from agents.api.user_ids import PersonPageQuery, PersonQuery, PersonView
-from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
+from agents.runs.conversations import (
+    MAX_QUERY_LENGTH,
+    delete_conversation,
+    find_conversation,
+    rename_conversation,
+    search_conversations,
+)
 from agents.runs.summary import Message, Run
+from memory.api.fields import Text
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.schemas import Page, Reply
 from tenants.scope import scoped
@@ -46,10 +54,19 @@ class TranscriptQuery(PersonPageQuery):
     limit = serializers.IntegerField(min_value=1, max_value=500, default=200)
 
 
+class ChatsQuery(PersonPageQuery):
+    q = serializers.CharField(default="", allow_blank=True, max_length=MAX_QUERY_LENGTH)
+
+
+class TitleBody(PersonQuery):
+    title = Text()
+
+
 class Chats(PersonView):
-    @route("List conversations", Page[Conversation], query=PersonPageQuery, customers=True)
+    @route("List conversations", Page[Conversation], query=ChatsQuery, customers=True)
     def get(self, request: Request) -> Response:
-        rows = conversations_of(self.person_scope).select_related("person")
+        """With `q`, those whose title or messages have each of its words."""
+        rows = search_conversations(self.person_scope, self.query()["q"]).select_related("person")
         return self.page(rows, order="-updated_at", show=Conversation.of)
 
 
@@ -66,6 +83,21 @@ class ChatDetail(PersonView):
                 show_all=lambda x: Run.of_many(x[::-1]),
             )
             return Response(Transcript.of_page(conversation, page.data))
+
+    @route(
+        "Rename a conversation",
+        Conversation,
+        body=TitleBody,
+        customers=True,
+        example={"title": "Milk"},
+    )
+    def patch(self, request: Request, conversation_id: UUID) -> Response:
+        body = self.body()
+        with scoped(scope := read_scope(self.scope, body.get("user_id"))):
+            renamed = rename_conversation(
+                scope, conversation_id=conversation_id, title=body["title"]
+            )
+            return Response(Conversation.of(renamed))
 
     @route("Delete a conversation", None, query=PersonQuery, customers=True)
     def delete(self, request: Request, conversation_id: UUID) -> Response:

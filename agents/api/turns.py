@@ -14,7 +14,7 @@ from agents.api.budget import BudgetSpent, over_budget_response, wait_until_fund
 from agents.api.sse import EVENTS, event_stream, resume_cursor
 from agents.models import Rating, Run
 from agents.runs import summary
-from agents.runs.control import cancel_run, resume_run, start_run
+from agents.runs.control import cancel_run, resume_run, retry_run, start_run
 from agents.runs.conversations import find_conversation, find_run
 from agents.runs.feed import RunReader, max_run_seconds, wait_for_run
 from agents.runs.ratings import rate_run
@@ -142,6 +142,13 @@ class Resume(TurnView):
     )
     def post(self, request: Request, token: str) -> Response:
         return self.run_response(resume_run(self.scope, token=token, **self.body()))
+
+
+class Retry(TurnView):
+    @route("Retry a run", RUN_REPLIES, customers=True)
+    def post(self, request: Request, run_id: UUID) -> Response:
+        """Sends a failed or stopped run's message again, as a new run."""
+        return self.run_response(retry_run(self.scope, run_id=run_id))
 
 
 class RunDetail(TurnView):

@@ -21,6 +21,7 @@ urlpatterns = [
     path("runs/<uuid:run_id>", turns.RunDetail.as_view()),
     path("runs/<uuid:run_id>/events", turns.RunEvents.as_view()),
     path("runs/<uuid:run_id>/cancel", turns.Cancel.as_view()),
+    path("runs/<uuid:run_id>/retry", turns.Retry.as_view()),
     path("runs/<uuid:run_id>/feedback", turns.Rate.as_view()),
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:conversation_id>", chats.ChatDetail.as_view()),

@@ -19,8 +19,9 @@ _EXAMPLES = [
     f"what (do|does) {_FILES} say (about|on) {{query...}}",
     f"(search|check|look in|look through) {_FILES} (for|about) {{query...}}",
     f"(find|look up|look for|search for) {{query...}} in {_FILES}",
+    "what is [our|the] {query...} (policy|procedure)",
+    "what is [our|the] (policy|procedure) (on|for|about) {query...}",
     f"according to {_FILES} {{query...}}",
-    "{query...}",
 ]
 
 
@@ -29,6 +30,7 @@ class Documents(Capability):
 
     Args:
         limit: The most passages that one search gives.
+        fallback: With no language model, it searches for whatever no other tool takes.
     """
 
     instructions = (
@@ -39,9 +41,17 @@ class Documents(Capability):
         "answer the question."
     )
 
-    def __init__(self, scope: Scope, *, limit: int = 5, embedder: Embedder | None = None) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        *,
+        limit: int = 5,
+        fallback: bool = True,
+        embedder: Embedder | None = None,
+    ) -> None:
         self.scope, self.limit, self.embedder = scope, limit, embedder
-        self.tools = [tool(effect="read", examples=_EXAMPLES)(self.search_documents)]
+        examples = [*_EXAMPLES, *(["{query...}"] if fallback else [])]
+        self.tools = [tool(effect="read", examples=examples)(self.search_documents)]
 
     def search_documents(self, query: str) -> ToolOutput:
         """Search the workspace's documents. Gives the best passages, each with its citation.

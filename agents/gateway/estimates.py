@@ -1,9 +1,12 @@
 """Estimates of a request's tokens and cost, made before a provider has counted them."""
 
 import json
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import ROUND_UP, Decimal
+from hashlib import blake2b
 from math import ceil
 
 from django.conf import settings
@@ -21,7 +24,11 @@ REQUEST_TOKENS, MESSAGE_TOKENS, TOOLS_TOKENS = 100, 30, 800
 IMAGE_TOKENS, PAGE_TOKENS = 1600, 2500
 
 MIN_USEFUL_TOKENS = 500  # An answer that must be shorter than this is not worth starting.
+LAST_ANSWER_TOKENS = 200  # Or than this, with the last of a budget.
 USD_PRECISION = Decimal("1e-10")  # That of `ModelCall.cost_usd`.
+# A word that can be pronounced, with the space before it. Tokenizers have pieces of such words.
+_WORD = re.compile(r" ?\b(?![a-z]*[b-df-hj-np-tv-xz]{5})[A-Z]?[a-z]{1,18}\b", re.ASCII)
+_LETTERS_PER_TOKEN = 3
 
 
 def estimate_tokens(size: int) -> int:
@@ -34,12 +41,32 @@ def byte_size(text: str) -> int:
 
 def request_bytes(request: Request) -> int:
     """A file counts as a text of as many tokens would."""
-    tools = [
-        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-        for tool in request.tools
-    ]
-    fixed = byte_size(request.system) + _json_size(tools) + _json_size(request.output_schema)
+    fixed = (
+        byte_size(request.system) + _json_size(_tools(request)) + _json_size(request.output_schema)
+    )
     return fixed + sum(map(_message_size, request.messages))
+
+
+def prefix_digest(request: Request) -> str:
+    """The same for calls that differ only in their messages."""
+    fixed = json.dumps([request.system, _tools(request), request.output_schema], default=str)
+    return blake2b(fixed.encode(), digest_size=16).hexdigest()
+
+
+def message_words(request: Request) -> int:
+    """A lower bound for the tokens of its messages."""
+    texts = (x.for_model() for x in request.messages if isinstance(x, UserMessage))
+    return sum(len(text.split()) for text in texts)
+
+
+def max_message_tokens(request: Request) -> int:
+    """A close upper bound: a token for three letters of a word, and for each byte of all else."""
+
+    def tokens(text: str) -> int:
+        letters = (len(word.lstrip()) for word in _WORD.findall(text))
+        return byte_size(_WORD.sub("", text)) + sum(ceil(n / _LETTERS_PER_TOKEN) for n in letters)
+
+    return sum(MESSAGE_TOKENS + _message_size(message, tokens) for message in request.messages)
 
 
 def max_input_tokens(request: Request, size: int | None = None) -> int:
@@ -54,15 +81,22 @@ def max_input_tokens(request: Request, size: int | None = None) -> int:
     return (size or request_bytes(request)) + framing
 
 
-def _message_size(message: Message) -> int:
+def _tools(request: Request) -> list[dict[str, object]]:
+    return [
+        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+        for tool in request.tools
+    ]
+
+
+def _message_size(message: Message, size: Callable[[str], int] = byte_size) -> int:
     if isinstance(message, UserMessage):
-        return byte_size(message.for_model()) + sum(map(_file_size, message.attachments))
+        return size(message.for_model()) + sum(map(_file_size, message.attachments))
     if isinstance(message, AssistantMessage):
         calls = json.dumps([call.model_dump() for call in message.tool_calls], default=str)
-        plain = byte_size(message.text + message.thinking + calls)
+        plain = size(message.text + message.thinking + calls)
         # One of the two forms is sent.
         return max(plain, _json_size(message.native and message.native.items))
-    return byte_size(message.content + message.tool_call_id + message.tool_name)
+    return size(message.content + message.tool_call_id + message.tool_name)
 
 
 def _file_size(file: Attachment) -> int:
@@ -81,10 +115,11 @@ class Quote:
     input_usd: Decimal
     usd_per_token: Decimal
     max_tokens: int
+    min_tokens: int = MIN_USEFUL_TOKENS
 
     @property
     def min_cost(self) -> Decimal:
-        return self.worst_case(min(MIN_USEFUL_TOKENS, self.max_tokens))
+        return self.worst_case(min(self.min_tokens, self.max_tokens))
 
     def worst_case(self, tokens: int) -> Decimal:
         return (self.input_usd + self.usd_per_token * tokens).quantize(USD_PRECISION, ROUND_UP)

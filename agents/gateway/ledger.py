@@ -5,27 +5,36 @@ reserved never exceeds the limits.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_DOWN, Decimal
+from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, Q, Sum
+from django.db.models import F, Min, Q, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from agents.gateway.estimates import quote
+from agents.gateway.estimates import (
+    LAST_ANSWER_TOKENS,
+    max_message_tokens,
+    message_words,
+    prefix_digest,
+    quote,
+)
 from agents.kernel.events import UsageEvent
+from agents.kernel.provider import Request
 from agents.models import ModelCall
 from agents.providers.prices import cost_of
 from tenants.budgets import OverBudget, Period, budget_of, periods_at, usd
 from tenants.connections import over_quota
-from tenants.jobs import Lease
+from tenants.jobs import Lease, set_due
 from tenants.models import Budget
 from tenants.prepared import execute, insert
 from tenants.scope import Scope, scoped
@@ -34,6 +43,8 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 WARN_AT = Decimal("0.8")  # The share of a limit at which admins are warned.
+NOTICE_JOB = "budget_notice"
+REFUSING = "The budget is refusing messages. Raise it, or wait until it renews."
 GRACE = timedelta(seconds=30)  # After a call's own timeout, for it to settle by itself.
 
 
@@ -80,10 +91,11 @@ def balances_of(scope: Scope, budget: Budget | None, at: datetime | None = None)
 
 def budget_warnings(scope: Scope) -> list[str]:
     with scoped(scope):
-        budget = budget_of(scope)
-        return (
-            [each.warning for each in balances_of(scope, budget) if each.warning] if budget else []
-        )
+        if (budget := budget_of(scope)) is None:
+            return []
+        is_refusing = budget.refusing_until and budget.refusing_until > timezone.now()
+        spent = [each.warning for each in balances_of(scope, budget) if each.warning]
+        return [*([REFUSING] if is_refusing else []), *spent]
 
 
 def _log_warnings(scope: Scope) -> None:
@@ -97,6 +109,12 @@ def _log_warnings(scope: Scope) -> None:
                 logger.warning("Tenant %s: %s", scope.tenant.slug, balance.warning)
 
 
+class BudgetSpent(OverBudget):
+    """A period has too little left. It renews at `until`."""
+
+    until: datetime
+
+
 class BudgetReserved(OverBudget):
     """There may be enough once the calls that are under way have settled."""
 
@@ -106,6 +124,7 @@ class PlannedCall:
     """A call that is about to be made.
 
     Attributes:
+        request: Its text, for a closer bound than `max_input` once the budget runs low.
         share: The part of what is left that it may reserve.
     """
 
@@ -117,6 +136,7 @@ class PlannedCall:
     max_tokens: int
     timeout: float
     run_id: UUID | None = None
+    request: Request | None = None
     share: Decimal = Decimal(1)
 
 
@@ -147,7 +167,8 @@ def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
                 _reserve_cost(scope, call, planned, balances_of(scope, budget, now))
             insert([call])
 
-    _commit_independently(write)
+    with _reporting_refusals(scope) if purpose == "turn" else nullcontext():
+        _commit_independently(write)
     return call
 
 
@@ -192,7 +213,31 @@ def settle_lost_calls(lease: Lease) -> None:
     _charge_in_full(lease.scope, ModelCall.Outcome.LOST, deadline__lt=timezone.now() - GRACE)
 
 
-def require_funds(scope: Scope, needed: Decimal, balances: list[Balance]) -> None:
+def require_funds_for_turn(scope: Scope, needed: Decimal, balances: list[Balance]) -> None:
+    with _reporting_refusals(scope):
+        _require_funds(scope, needed, balances)
+
+
+@contextmanager
+def _reporting_refusals(scope: Scope) -> Iterator[None]:
+    """Admins are told of the first turn that a period refuses."""
+    try:
+        yield
+    except BudgetSpent as refusal:
+        _commit_independently(partial(_queue_notice, Scope(scope.tenant_id), refusal.until))
+        raise
+
+
+def _queue_notice(scope: Scope, until: datetime) -> None:
+    unreported = Budget.objects.filter(tenant=scope.tenant_id).exclude(refusing_until__gte=until)
+    with scoped(scope):
+        # The caller's own transaction may hold the row. The next refusal then reports.
+        if budget := unreported.select_for_update(skip_locked=True).first():
+            Budget.objects.filter(pk=budget.pk).update(refusing_until=until)
+            set_due(scope, kind=NOTICE_JOB, target=scope.tenant_id)
+
+
+def _require_funds(scope: Scope, needed: Decimal, balances: list[Balance]) -> None:
     """Raise `OverBudget` if a period has too little. The month goes first, as the longer wait."""
     for balance in balances:
         period = balance.period
@@ -201,22 +246,29 @@ def require_funds(scope: Scope, needed: Decimal, balances: list[Balance]) -> Non
             left = balance.unspent.quantize(Decimal("0.0001"), ROUND_DOWN)
             state = f"has ${usd(left)} left, which is too little for this" if left else "is spent"
             again = _format_day(period.end.astimezone(scope.tenant.zone))
-            raise OverBudget(f"{budget} {state}. It renews on {again}, or an admin can raise it.")
+            spent = BudgetSpent(
+                f"{budget} {state}. It renews on {again}, or an admin can raise it."
+            )
+            spent.until = period.end
+            raise spent
 
 
 def _reserve_cost(
     scope: Scope, call: ModelCall, planned: PlannedCall, balances: list[Balance]
 ) -> None:
-    price = quote(
-        planned.provider,
-        planned.model,
-        input_tokens=planned.max_input,
-        max_tokens=planned.max_tokens,
-        at=call.started_at,
+    quote_for = partial(
+        quote, planned.provider, planned.model, max_tokens=planned.max_tokens, at=call.started_at
     )
+    price = quote_for(input_tokens=planned.max_input)
     if not price.min_cost:
         return
-    require_funds(scope, price.min_cost / planned.share, balances)
+    if request := planned.request:
+        call.prefix, call.message_words = prefix_digest(request), message_words(request)
+        is_low = price.min_cost > min(balance.unspent for balance in balances) * planned.share
+        if is_low and (fixed := _counted_prefix_tokens(call, since=balances[0].period.start)):
+            closer = min(fixed + max_message_tokens(request), planned.max_input)
+            price = replace(quote_for(input_tokens=closer), min_tokens=LAST_ANSWER_TOKENS)
+    _require_funds(scope, price.min_cost / planned.share, balances)
     money = min(balance.left for balance in balances) * planned.share
     if money < price.min_cost:
         raise BudgetReserved(
@@ -225,6 +277,21 @@ def _reserve_cost(
         )
     call.max_tokens = price.tokens_for(money)
     call.reserved_usd = price.worst_case(call.max_tokens)
+
+
+def _counted_prefix_tokens(call: ModelCall, *, since: datetime) -> int:
+    """At most so many are in its system prompt and tools, by the provider's earlier counts."""
+    alike = ModelCall.objects.filter(
+        tenant=call.tenant_id,
+        started_at__gte=since,
+        outcome=ModelCall.Outcome.COMPLETED,
+        estimated=False,
+        input_tokens__gt=F("message_words"),
+        **{name: getattr(call, name) for name in ("provider", "model", "prefix")},
+    )
+    return int(
+        alike.aggregate(least=Min(F("input_tokens") - F("message_words"), default=0))["least"]
+    )
 
 
 def _charge_in_full(scope: Scope, outcome: str, **which: object) -> None:

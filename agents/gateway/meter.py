@@ -9,7 +9,7 @@ from uuid import UUID
 
 from agents.gateway import estimates, ledger
 from agents.kernel.deltas import text_of
-from agents.kernel.events import Delta, UsageEvent
+from agents.kernel.events import Delta, ExtensionEvent, UsageEvent
 from agents.kernel.messages import AssistantMessage
 from agents.kernel.provider import Piece, Provider, Request
 from agents.models import ModelCall
@@ -24,6 +24,7 @@ from tenants.scope import Scope
 Outcome = ModelCall.Outcome
 
 DEFAULT_MAX_TOKENS = 4096  # If the provider sets none. Small servers refuse much more.
+CUT_BY_BUDGET = "cut_by_budget"
 BACKGROUND = ("extraction", "consolidation")  # They can wait, so leave room for turns.
 MAX_WAIT_SECONDS, POLL_SECONDS = 10.0, 0.25  # For other calls to release reservations.
 
@@ -71,10 +72,17 @@ class MeteredProvider:
         who = self.name, self.model, role_of(request)
         tuning = replace(self.tuning, max_tokens=self._max_tokens(request))
         observers.tell(CallStarted(*who, tuning, request))
+        is_capped = 0 < (call.max_tokens or 0) < planned.max_tokens
         attempt, began = _Attempt(), time.monotonic()
         try:
             with closing(self.provider.stream(request)) as pieces:
-                yield from map(attempt.add, pieces)
+                for piece in pieces:
+                    is_cut = (
+                        isinstance(piece, AssistantMessage) and piece.stop_reason == "max_tokens"
+                    )
+                    if is_cut and is_capped and not request.output_schema:
+                        yield ExtensionEvent(name=CUT_BY_BUDGET, payload={})
+                    yield attempt.add(piece)
             attempt.outcome = Outcome.COMPLETED
         except GeneratorExit:
             attempt.outcome = Outcome.STOPPED
@@ -94,7 +102,7 @@ class MeteredProvider:
                 end = attempt.reply, attempt.error
                 observers.tell(CallEnded(*who, str(attempt.outcome), seconds, *bill, *end))
         cut_short = attempt.reply and attempt.reply.stop_reason == "max_tokens"
-        if cut_short and request.output_schema and 0 < (call.max_tokens or 0) < planned.max_tokens:
+        if cut_short and request.output_schema and is_capped:
             # Half a structure is no answer, and the fault is not the model's.
             raise CutShort("What is left of this workspace's budget cut the reply short.")
 
@@ -112,6 +120,7 @@ class MeteredProvider:
             max_tokens=self._max_tokens(request) or DEFAULT_MAX_TOKENS,
             timeout=request.timeout,
             run_id=self.run_id,
+            request=request,
             share=Decimal("0.5" if request.purpose in BACKGROUND else 1),
         )
 

@@ -60,7 +60,7 @@ def check_budget(scope: Scope) -> None:
         max_tokens=min(MIN_USEFUL_TOKENS, default.tuning.max_tokens or MIN_USEFUL_TOKENS),
         at=now,
     )
-    ledger.require_funds(scope, price.min_cost, balances_of(scope, budget, now))
+    ledger.require_funds_for_turn(scope, price.min_cost, balances_of(scope, budget, now))
 
 
 def _default_choice() -> Choice:

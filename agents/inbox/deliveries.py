@@ -52,9 +52,8 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
     if occurrence.reminder.person_id is None:
         members = Membership.objects.filter(tenant=scope.tenant_id, user__is_active=True)
         people += [person_of_member(member).pk for member in members]
-    report = start_from_reminder(scope, occurrence.reminder) or compose_report(
-        scope, occurrence.reminder
-    )
+    told, link = start_from_reminder(scope, occurrence.reminder)
+    report = told or compose_report(scope, occurrence.reminder)
     for person_id in people:
         delivery = models.Delivery.objects.create(
             tenant_id=scope.tenant_id,
@@ -63,6 +62,7 @@ def deliver(scope: Scope, occurrence: Occurrence) -> None:
             due_at=occurrence.due_at,
             event=occurrence.event,
             report=report,
+            link=link,
             late=occurrence.late,
         )
         queue_email(scope, delivery)

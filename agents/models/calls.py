@@ -35,6 +35,9 @@ class ModelCall(TenantModel):
     # Its worst case, held against the budget until it settles, and the cap that this assumes.
     reserved_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
     max_tokens = models.PositiveIntegerField(null=True)
+    # Under a budget: a digest of its system prompt and tools, and the words of its messages.
+    prefix = models.CharField(max_length=32, blank=True, db_default="")
+    message_words = models.PositiveIntegerField(default=0, db_default=0)
     started_at = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)

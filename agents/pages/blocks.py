@@ -1,6 +1,7 @@
 """The parts of a turn on the page. Each has the template chat/blocks/<its class name>.html."""
 
 import json
+import re
 from dataclasses import dataclass
 from hashlib import blake2s
 from typing import Literal
@@ -12,6 +13,8 @@ from agents.kernel.events import ToolResultEvent
 from agents.kernel.messages import Attachment, Chart, ToolCall
 from agents.kernel.pauses import Pause, Resolution
 from agents.pages.figures import Figure, link_figures, tool_call_anchor
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,11 @@ class Tool(Block):
 
     @property
     def arguments(self) -> list[tuple[str, str]]:
+        """Without lists of ids, which tell a person nothing."""
         return [
             (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
             for name, value in self.call.arguments.items()
+            if not (isinstance(value, list) and all(_UUID.fullmatch(str(x)) for x in value))
         ]
 
 

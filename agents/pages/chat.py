@@ -1,5 +1,6 @@
 """The chat page, and its list of conversations."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, cast
 from uuid import UUID
@@ -9,6 +10,7 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import dateformat, timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
@@ -16,21 +18,30 @@ from django_htmx.http import HttpResponseClientRedirect
 from agents.api.attachments import BODY_LIMIT, file_response
 from agents.domains import get_domain
 from agents.gateway.connections import is_offline
+from agents.models import Conversation
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import rate_limit_turn
 from agents.pages.websocket.watcher import MAX_WATCHED
 from agents.runs import attachments
 from agents.runs.control import MESSAGE_LIMIT, start_run
-from agents.runs.conversations import conversations_of, delete_conversation, find_conversation
+from agents.runs.conversations import (
+    MAX_TITLE_LENGTH,
+    delete_conversation,
+    find_conversation,
+    rename_conversation,
+    search_conversations,
+)
 from agents.runs.log import read_logs
 from agents.runs.ratings import rate_run
 from memory.files.uploads import MEGABYTE, uploads_of
 from tenants.api.errors import error_body
 from tenants.errors import Conflict, Invalid, Refusal, TooMany
-from tenants.pages.access import MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope, scoped
+from tenants.text import storable
+from tenants.timezones import zone_of
 
-MAX_LISTED = 30
+MAX_LISTED, MAX_REOPENED = 30, 600
 # More than a socket watches for late events, which it would put at the end of the page.
 TURNS_SHOWN = MAX_WATCHED + 10
 
@@ -41,7 +52,7 @@ TURNS_SHOWN = MAX_WATCHED + 10
 def chat(request: MemberRequest, conversation_id: UUID | None = None) -> HttpResponse:
     scope = request.tenant_scope
     context = {
-        **_conversations_context(scope),
+        **_conversations_context(request, down_to=conversation_id),
         "current": conversation_id,
         "ask": request.GET.get("ask", ""),
         "message_limit": MESSAGE_LIMIT,
@@ -67,8 +78,6 @@ def send(request: MemberRequest, conversation_id: UUID | None = None) -> HttpRes
     if conversation_id:
         find_conversation(request.tenant_scope, conversation_id)
     try:
-        if request.POST.get("tenant") != str(request.tenant_scope.tenant_id):
-            raise Conflict("You changed workspace in another tab. Reload this page.")
         rate_limit_turn(request.tenant_scope)
         run = start_run(
             request.tenant_scope,
@@ -98,8 +107,11 @@ def attached_file(request: MemberRequest, file_id: UUID) -> HttpResponse:
 @require_safe
 @never_cache
 @member_required
-def older_conversations(request: MemberRequest) -> HttpResponse:
-    listing = _conversations_context(request.tenant_scope, _parse_before(request))
+def conversations(request: MemberRequest) -> HttpResponse:
+    """A search's first page, or any list's next."""
+    listing = _conversations_context(
+        request, _parse_before(request) if "before" in request.GET else None
+    )
     context = {**listing, "current": request.GET.get("current")}
     return render(request, "chat/conversations.html", context)
 
@@ -110,6 +122,25 @@ def older_conversations(request: MemberRequest) -> HttpResponse:
 def earlier_turns(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
     context = _transcript_context(request.tenant_scope, conversation_id, _parse_before(request))
     return render(request, "chat/earlier_turns.html", context)
+
+
+@require_safe_or_post
+@never_cache
+@member_required
+def rename(request: MemberRequest, conversation_id: UUID) -> HttpResponse:
+    """Its row of the list, as a form and then with the new title. An empty one changes nothing."""
+    scope = request.tenant_scope
+    conversation = find_conversation(scope, conversation_id)
+    if request.method != "POST":
+        return render(request, "chat/rename.html", {"each": conversation})
+    with suppress(Invalid):
+        title = request.POST.get("title", "")[:MAX_TITLE_LENGTH]
+        conversation = rename_conversation(scope, conversation_id=conversation_id, title=title)
+    context = {
+        "conversations": _dated(scope, [conversation]),
+        "current": request.POST.get("current"),
+    }
+    return render(request, "chat/conversations.html", context)
 
 
 @require_POST
@@ -153,9 +184,29 @@ def _transcript_context(
     return {"conversation": conversation, "turns": turns, "earlier": earlier}
 
 
-def _conversations_context(scope: Scope, before: datetime | None = None) -> dict[str, Any]:
-    rows = conversations_of(scope).order_by("-updated_at")
+def _conversations_context(
+    request: MemberRequest, before: datetime | None = None, *, down_to: UUID | None = None
+) -> dict[str, Any]:
+    """The list reaches the conversation that is open, so that it stays where it was left."""
+    scope, query = request.tenant_scope, storable(request.GET.get("q", "")).strip()
+    rows, count = search_conversations(scope, query).order_by("-updated_at"), MAX_LISTED
     with scoped(scope):
-        found = list((rows.filter(updated_at__lt=before) if before else rows)[: MAX_LISTED + 1])
-    more = found[MAX_LISTED - 1].updated_at.isoformat() if len(found) > MAX_LISTED else None
-    return {"conversations": found[:MAX_LISTED], "before": more}
+        if down_to:
+            opened = Conversation.objects.filter(pk=down_to).values("updated_at")
+            newer = rows.filter(updated_at__gt=opened[:1])[:MAX_REOPENED].count()
+            count = (newer // MAX_LISTED + 1) * MAX_LISTED
+        found = list((rows.filter(updated_at__lt=before) if before else rows)[: count + 1])
+    more = found[count - 1].updated_at.isoformat() if len(found) > count else None
+    return {"conversations": _dated(scope, found[:count]), "before": more, "query": query}
+
+
+def _dated(scope: Scope, conversations: list[Conversation]) -> list[tuple[Conversation, str]]:
+    zone = zone_of(scope, scope.person_id)
+    today = timezone.localdate(timezone=zone)
+
+    def label(moment: datetime) -> str:
+        day = (local := moment.astimezone(zone)).date()
+        style = "H:i" if day == today else "j M" if day.year == today.year else "j M Y"
+        return dateformat.format(local, style)
+
+    return [(each, label(each.updated_at)) for each in conversations]

@@ -8,6 +8,7 @@ from django.urls import reverse
 from agents.domains import get_domain
 from agents.gateway.ledger import budget_warnings
 from agents.inbox.deliveries import badge_count
+from tenants.forms import in_workspace
 from tenants.models import Tenant
 from tenants.scope import Scope
 
@@ -39,20 +40,25 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     pages.append(("Settings", tabs[0]["url"]))
     if in_settings := any(tab["current"] for tab in tabs):
         here = tabs[0]["url"]
+    others = Tenant.objects.filter(memberships__user=request.user.pk).exclude(pk=scope.tenant_id)
+    others = others.order_by("name")
+
+    def menu() -> list[dict[str, Any]]:
+        return [
+            {"label": x, "url": in_workspace(url, scope.tenant) if others else url}
+            | {"current": url == here}
+            for x, url in [("Chat", "/"), *pages]
+        ]
+
     return {
         "tenant": scope.tenant,
         "domain": domain,
         "is_admin": scope.is_admin,
         "unread_count": lambda: badge_count(scope),  # A fragment never asks for it.
         "budget_warnings": lambda: budget_warnings(scope) if scope.is_admin else [],
-        "other_tenants": Tenant.objects.filter(memberships__user=request.user.pk)
-        .exclude(pk=scope.tenant_id)
-        .order_by("name"),
+        "other_tenants": others,
         "settings_tabs": tabs if in_settings else [],
-        "navigation": [
-            {"label": label, "url": url, "current": url == here}
-            for label, url in [("Chat", "/"), *pages]
-        ],
+        "navigation": menu,
     }
 
 

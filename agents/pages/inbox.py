@@ -14,14 +14,26 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from agents.inbox.deliveries import inbox_of, mark_read, unread_count
 from agents.runs.approvals import decide_approval, waiting_approvals
 from agents.runs.summary import latest_messages
-from memory.reminders import ALWAYS, LATE_AFTER, Reminder, cancel_reminder, upcoming
+from memory.models import Memory
+from memory.reminders import (
+    ALWAYS,
+    LATE_AFTER,
+    Reminder,
+    cancel_reminder,
+    find_reminder,
+    reschedule_reminder,
+    upcoming,
+)
+from memory.store.edits import edit_memory
 from memory.store.writes import write_memory
-from tenants.errors import Invalid
+from tenants.errors import Conflict, Invalid
+from tenants.forms import require_fresh
 from tenants.pages.access import MemberRequest, member_required, require_safe_or_post, show_refusals
 from tenants.scope import scoped
 from tenants.timezones import set_zone, zone_names, zone_of
@@ -66,6 +78,28 @@ class ReminderForm(forms.Form):
         return Reminder(**self.cleaned_data)
 
 
+class EditForm(ReminderForm):
+    shared = None  # type: ignore[assignment]
+
+    def __init__(self, data: Any, *, reminder: Memory, zone: ZoneInfo) -> None:
+        schedule = reminder.schedule
+        due_at = timezone.localtime(schedule.next_due_at, zone).replace(
+            tzinfo=None, second=0, microsecond=0
+        )
+        shown = {"content": reminder.content, "due_at": due_at, "repeat": schedule.repeat}
+        super().__init__(data, zone=zone, initial=shown)
+        choices = list((REPEATS | {schedule.repeat: repeat_label(reminder)}).items())
+        self.fields["repeat"] = forms.ChoiceField(choices=choices, required=False)
+
+    def is_rescheduled(self) -> bool:
+        """If not, its own start and zone stay, as for the 31st of each month."""
+        return any(self.cleaned_data[name] != self.initial[name] for name in ("due_at", "repeat"))
+
+
+def repeat_label(reminder: Memory) -> str:
+    return REPEAT_LABELS.get(reminder.schedule.repeat, "Custom repeat")
+
+
 class MarkForm(forms.Form):
     delivery = forms.UUIDField(required=False)
     unread = forms.BooleanField(required=False)
@@ -98,10 +132,7 @@ def inbox(request: MemberRequest) -> HttpResponse:
             "page": page,
             "deliveries": list(page),
             "unread": unread_count(scope),
-            "upcoming": [
-                (reminder, REPEAT_LABELS.get(reminder.schedule.repeat, "Custom repeat"))
-                for reminder in upcoming(scope)[:UPCOMING_LIMIT]
-            ],
+            "upcoming": [(each, repeat_label(each)) for each in upcoming(scope)[:UPCOMING_LIMIT]],
             "further": max(upcoming(scope).count() - UPCOMING_LIMIT, 0),
             "form": form,
             "zone": zone,
@@ -141,6 +172,36 @@ def mark(request: MemberRequest) -> HttpResponse:
     return redirect(reverse("inbox", query=request.GET))
 
 
+@require_safe_or_post
+@member_required
+def edit(request: MemberRequest, memory_id: UUID) -> HttpResponse:
+    scope = request.tenant_scope
+    reminder, zone = find_reminder(scope, memory_id), zone_of(scope, scope.person_id)
+    if reminder.schedule.next_due_at is None:
+        messages.error(request, "This reminder has no time left to change.")
+        return redirect("inbox")
+    form = EditForm(
+        request.POST if request.method == "POST" else None, reminder=reminder, zone=zone
+    )
+    if form.is_valid():
+        content = form.cleaned_data.pop("content")
+        try:
+            require_fresh(
+                request, scope, "reminder.rescheduled", "memory.updated", target=memory_id
+            )
+            if form.is_rescheduled():
+                reschedule_reminder(scope, memory_id=memory_id, **form.cleaned_data)
+            if content.split() != reminder.content.split():
+                edit_memory(scope, memory_id=memory_id, content=content)
+        except (Conflict, Invalid) as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, "The reminder is saved.")
+            return redirect("inbox")
+    context = {"form": form, "zone": zone, "menu_item": "Inbox"}
+    return render(request, "inbox/edit.html", context, status=400 if form.errors else 200)
+
+
 @require_POST
 @member_required
 def cancel(request: MemberRequest, memory_id: UUID) -> HttpResponse:
@@ -155,4 +216,7 @@ def choose_zone(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
         set_zone(request.tenant_scope, name=request.POST.get("zone", ""))
         messages.success(request, "Your time zone is saved.")
-    return redirect("inbox")
+    back = request.POST.get("next", "")
+    return redirect(
+        back if back[:1] == "/" and url_has_allowed_host_and_scheme(back, None) else "inbox"
+    )

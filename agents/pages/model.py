@@ -21,11 +21,11 @@ from agents.pages.websocket.commands import rate_limit_turn
 from agents.providers.endpoints import SELF_HOSTED
 from agents.providers.factory import DEFAULT_MODELS, OFFLINE
 from tenants.errors import Refusal
+from tenants.forms import require_fresh
 from tenants.pages.access import (
     MemberRequest,
     member_required,
     require_safe_or_post,
-    require_same_workspace,
 )
 from tenants.scope import Scope
 from tenants.text import storable
@@ -54,7 +54,7 @@ def model_page(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
         shown = _posted(request, shown)
         try:
-            require_same_workspace(request)
+            require_fresh(request, scope, "model.connected", "model.disconnected")
             if "disconnect" in request.POST:
                 connect_model(scope, None)
                 messages.success(request, "The model is disconnected, and its key is deleted.")

@@ -1,5 +1,6 @@
 """The Playbooks page, and the page of one performance."""
 
+from collections import defaultdict
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -15,23 +16,23 @@ from django.views.decorators.http import require_POST, require_safe
 
 from agents.gateway.connections import is_offline
 from agents.pages.blocks import Request
-from agents.pages.inbox import ReminderForm
+from agents.pages.inbox import ReminderForm, repeat_label
 from agents.pages.turns import Turn
 from agents.pages.websocket.commands import rate_limit_turn
 from agents.playbooks import Pattern
 from agents.playbooks.control import cancel_performance, start_performance
-from agents.playbooks.library import approved_playbooks, find_playbook
+from agents.playbooks.library import approved_playbooks, find_playbook, slug_of
 from agents.playbooks.progress import Progress, with_display_status
 from agents.playbooks.recordings import performances_of
 from agents.playbooks.schedule import schedule_playbook
 from agents.runs.log import read_logs
 from agents.scores.values import MAX_TEXT
+from memory.reminders import upcoming
 from tenants.errors import Conflict, Refusal
 from tenants.pages.access import (
     MemberRequest,
     member_required,
     require_safe_or_post,
-    require_same_workspace,
 )
 from tenants.scope import scoped
 from tenants.timezones import zone_of
@@ -78,13 +79,18 @@ def playbooks(request: MemberRequest) -> HttpResponse:
         history = with_display_status(performances_of(scope)).order_by("-created_at")
         page = Paginator(history, PAGE_SIZE).get_page(request.GET.get("page"))
         context: dict[str, Any] = {"page": page, "performances": list(page)}
+        scheduled = defaultdict(list)
+        for each in (
+            upcoming(scope).filter(metadata__has_key="playbook").exclude(schedule__next_due_at=None)
+        ):
+            scheduled[slug_of(str(each.metadata["playbook"]))].append((each, repeat_label(each)))
 
     def form_for(slug: str, pattern: Pattern | None) -> StartForm:
         data = request.POST if slug == chosen else None
         return StartForm(data, pattern=pattern, auto_id=f"{slug or 'new'}-%s")
 
     context |= {
-        "playbooks": [(each, form_for(each.slug, each.pattern)) for each in in_use],
+        "playbooks": [(x, form_for(x.slug, x.pattern), scheduled[x.slug]) for x in in_use],
         "open_form": form_for("", None),
         "refusal": refusal,
         "offline": is_offline(request.tenant_scope),
@@ -95,7 +101,6 @@ def playbooks(request: MemberRequest) -> HttpResponse:
 
 
 def _start(request: MemberRequest, name: str) -> HttpResponse | None:
-    require_same_workspace(request)
     scope = request.tenant_scope
     playbook = find_playbook(scope, name) if name else None
     form = StartForm(request.POST, pattern=playbook.pattern if playbook else None)
@@ -123,7 +128,6 @@ def schedule(request: MemberRequest, playbook_name: str) -> HttpResponse:
     when = ScheduleForm(data, zone=zone, initial=usual)
     if about.is_valid() and when.is_valid():
         try:
-            require_same_workspace(request)
             schedule_playbook(scope, playbook=playbook, **about.arguments(), **when.cleaned_data)
         except Refusal as refusal:
             when.add_error(None, str(refusal))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from agents.capabilities.checking.capability import CHECKED
+from agents.gateway.meter import CUT_BY_BUDGET
 from agents.kernel import events as e
 from agents.kernel.messages import AssistantMessage, ToolCall
 from agents.models import WORKING, Run, Status
@@ -12,6 +13,8 @@ from agents.pages.figures import Figure
 from agents.runs.log import run_scope
 from tenants import budgets
 from tenants.scope import scoped
+
+_SHORTENED = "The answer was cut short, as the budget is nearly spent. An admin can raise it."
 
 
 class Turn:
@@ -22,7 +25,7 @@ class Turn:
         self._messages: list[AssistantMessage] = []
         self._open: list[b.Tool] = []  # Calls run in order, so an event is about the first.
         self._request: b.Request | None = None
-        self._ended_by_pause = False
+        self._ended_by_pause = self._cut_by_budget = False
         self._facts: list[b.Mention] = []
         self._entities: list[b.Mention] = []
         self._figures: tuple[Figure, ...] = ()  # Of the message that ends next.
@@ -38,6 +41,8 @@ class Turn:
                 self._put(b.Compacted("compacted", event.summary))
             case e.ExtensionEvent() if event.name == CHECKED:
                 self._figures = tuple(map(Figure.of, event.payload["figures"]))
+            case e.ExtensionEvent() if event.name == CUT_BY_BUDGET:
+                self._cut_by_budget = True
             case e.ChildEvent():
                 self._child = self._child or (event.agent, Turn(self.run))
                 self._apply_to_child(event.event)
@@ -151,6 +156,8 @@ class Turn:
             return [b.Ending("ending", "stopped")]
         if self.run.status == Status.COMPLETED and self._messages:
             reason = self._messages[-1].stop_reason
+            if reason == "max_tokens" and self._cut_by_budget:
+                return [b.Ending("ending", "budget", _SHORTENED)]
             if reason == "max_tokens" or reason == "refusal":
                 return [b.Ending("ending", reason)]
             if not any(message.text.strip() for message in self._messages):

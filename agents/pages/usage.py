@@ -12,6 +12,8 @@ from django.views.decorators.cache import never_cache
 from agents.gateway.usage import Usage
 from agents.kernel.messages import Chart, Series
 from tenants.budgets import limit_field, set_budget
+from tenants.errors import Conflict
+from tenants.forms import require_fresh
 from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope
 
@@ -35,13 +37,15 @@ def show_usage(
 ) -> HttpResponse:
     """Show the page to an admin, or save the limits that they posted."""
     form = LimitsForm(request.POST) if request.method == "POST" else None
-    if form and request.POST.get("tenant") != str(scope.tenant_id):
-        messages.error(request, "You changed workspace in another tab, so nothing was saved.")
-        return redirect(request.path)
     if form and form.is_valid():
-        set_budget(scope, **form.cleaned_data)
-        messages.success(request, "The limits are saved.")
-        return redirect(request.path)
+        try:
+            require_fresh(request, scope, "budget.changed")
+            set_budget(scope, **form.cleaned_data)
+        except Conflict as refusal:
+            form.add_error("monthly_usd", str(refusal))
+        else:
+            messages.success(request, "The limits are saved.")
+            return redirect(request.path)
     usage = Usage.of(scope)
     context = {
         **context,

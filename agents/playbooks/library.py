@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
 from agents.domains import get_domain
@@ -36,7 +36,7 @@ def as_invalid() -> Iterator[None]:
         raise Invalid(storable(str(error)), code=code) from error
 
 
-def _slug(name: str) -> str:
+def slug_of(name: str) -> str:
     """So "Why did sales change?" can be typed loosely, and can be part of a URL."""
     return slugify(name[:200], allow_unicode=True)[:200]
 
@@ -59,7 +59,7 @@ def approved_playbooks(scope: Scope) -> QuerySet[Playbook]:
 def find_playbook(scope: Scope, name: str) -> Playbook:
     with scoped(scope):
         in_use = approved_playbooks(scope).order_by("slug")
-        for slug in (_slug(name), _slug(name).removeprefix("the-")):
+        for slug in (slug_of(name), slug_of(name).removeprefix("the-")):
             if found := in_use.filter(slug=slug).first():
                 return found
             if Playbook.objects.filter(tenant=scope.tenant_id, slug=slug).exists():
@@ -77,11 +77,16 @@ def require_approved(playbook: Playbook) -> None:
 def find_version(scope: Scope, name: str, version: int | None = None) -> Playbook:
     """By default the latest, whatever its status."""
     with scoped(scope):
-        rows = playbook_versions(scope).filter(slug=_slug(name)).order_by("version")
+        rows = playbook_versions(scope).filter(slug=slug_of(name)).order_by("version")
         found = (rows if version is None else rows.filter(version=version)).last()
     if found is None:
         raise NotFound("There is no such playbook, or no such version of it.")
     return found
+
+
+def require_unused_name(scope: Scope, name: str) -> None:
+    if playbook_versions(scope).filter(slug=slug_of(name)).exists():
+        raise Conflict("A playbook has this name. Choose another, or open that one and edit it.")
 
 
 def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
@@ -89,11 +94,13 @@ def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
     require_admin(scope, _ADMINS_ONLY)
     with as_invalid():
         pattern = Pattern.from_json(_validate_and_redact(Pattern.from_json(definition).to_json()))
-    if not _slug(pattern.name):
+    if not slug_of(pattern.name):
         raise Invalid("A playbook's name needs a letter or a digit.")
     with scoped(scope):
         lock_tenant(scope)
-        last = playbook_versions(scope).filter(slug=_slug(pattern.name)).order_by("version").last()
+        last = (
+            playbook_versions(scope).filter(slug=slug_of(pattern.name)).order_by("version").last()
+        )
         if last and last.pattern == pattern and last.status in _CURRENT:
             return last
         playbook = _next_version(scope, last, pattern)
@@ -104,12 +111,17 @@ def save_playbook(scope: Scope, *, definition: Mapping[str, Any]) -> Playbook:
 
 
 def approve_playbook(scope: Scope, *, playbook_id: UUID) -> Playbook:
-    """Put this version in use, and retire the one that was. An old one can be put back."""
+    """Put this version in use, and retire the one that was and any earlier draft.
+
+    An old one can be put back.
+    """
     with scoped(scope):
         playbook = _lock_for_review(scope, playbook_id)
         if playbook.status != ReviewStatus.APPROVED:
             in_use = approved_playbooks(scope)
-            for old in in_use.filter(slug=playbook.slug):
+            outdated = Q(status=ReviewStatus.DRAFT, version__lt=playbook.version)
+            versions = Playbook.objects.filter(tenant=scope.tenant_id, slug=playbook.slug)
+            for old in versions.filter(Q(status=ReviewStatus.APPROVED) | outdated):
                 old.status = ReviewStatus.RETIRED
                 old.save()
                 audit(scope, "playbook.retired", old.pk)
@@ -132,7 +144,7 @@ def reject_playbook(scope: Scope, *, playbook_id: UUID, reason: str = "") -> Pla
 def _install(scope: Scope, pattern: Pattern) -> None:
     """A shipped playbook starts approved. A later edition of it waits for review."""
     lock_tenant(scope)
-    rows = Playbook.objects.filter(tenant=scope.tenant_id, slug=_slug(pattern.name))
+    rows = Playbook.objects.filter(tenant=scope.tenant_id, slug=slug_of(pattern.name))
     if not rows.filter(shipped=True, definition=pattern.to_json()).exists():
         playbook = _next_version(scope, rows.order_by("version").last(), pattern)
         playbook.shipped = True
@@ -143,7 +155,7 @@ def _install(scope: Scope, pattern: Pattern) -> None:
 def _next_version(scope: Scope, last: Playbook | None, pattern: Pattern) -> Playbook:
     return Playbook(
         tenant_id=scope.tenant_id,
-        slug=_slug(pattern.name),
+        slug=slug_of(pattern.name),
         version=last.version + 1 if last else 1,
         definition=pattern.to_json(),
     )

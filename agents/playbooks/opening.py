@@ -129,7 +129,7 @@ class OpeningProvider:
         opening = Opening.read(self.start, request.messages)
         pause = opening.state.pause
         if opening.declined or pause is None or pause.kind == "perform-beat":
-            text = "Starting." if opening.state.performance else "Nothing was performed."
+            text = "Starting." if opening.state.performance else "Nothing was done."
             yield TextDeltaEvent(text=text)
             yield AssistantMessage(text=text)
             return

@@ -24,6 +24,11 @@ class BeatProgress:
     def instrument(self) -> str:
         return self.beat.voices[0].instrument
 
+    @property
+    def has_told_why(self) -> bool:
+        """Its run's own ending gives the reason of its verdict."""
+        return bool(self.run and self.run.status == Status.FAILED)
+
 
 @dataclass(frozen=True)
 class Progress:

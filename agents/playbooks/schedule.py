@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from django.urls import reverse
 from pydantic import BaseModel, StrictBool, ValidationError
 
 from agents.kernel.signatures import faults
@@ -51,10 +52,13 @@ def schedule_playbook(
     return write_memory(scope, draft).memory
 
 
-def start_from_reminder(scope: Scope, reminder: Memory) -> str:
-    """What came of it, for the inbox. A refusal must not hold back the reminder."""
+def start_from_reminder(scope: Scope, reminder: Memory) -> tuple[str, str]:
+    """What came of it and the path of its result, for the inbox.
+
+    A refusal must not hold back the reminder.
+    """
     if "playbook" not in reminder.metadata:
-        return ""
+        return "", ""
     try:
         stored = ScheduledStart.model_validate(reminder.metadata)
         with scoped(scope):
@@ -62,19 +66,22 @@ def start_from_reminder(scope: Scope, reminder: Memory) -> str:
             playbook = find_playbook(owner, stored.playbook)
             earlier = performances_of(owner).filter(playbook__slug=playbook.slug)
             if earlier.filter(status=Status.RUNNING).exists():
-                raise Conflict("Your last performance of it has not ended.")
-            start_performance(owner, playbook=playbook, **stored.model_dump(exclude={"playbook"}))
+                raise Conflict("It is still under way from last time.")
+            given = stored.model_dump(exclude={"playbook"})
+            started = start_performance(owner, playbook=playbook, **given)
     except ValidationError as error:
-        return f"The playbook was not started. The reminder's metadata is wrong: {faults(error)}"
+        wrong = f"The reminder's metadata is wrong: {faults(error)}"
+        return f"The playbook was not started. {wrong}", ""
     except Refusal as refusal:
-        return f"The playbook was not started. {refusal}"
-    return "The playbook has started." if stored.go else "The playbook waits for your go-ahead."
+        return f"The playbook was not started. {refusal}", ""
+    told = "The playbook has started." if stored.go else "The playbook waits for your go-ahead."
+    return told, reverse("performance", args=[started.pk])
 
 
 def _owner_scope(scope: Scope, reminder: Memory) -> Scope:
     """With the role that they have now."""
     if reminder.person is None:
-        raise Invalid("A performance needs a person, and this reminder is everyone's.")
+        raise Invalid("A playbook runs for one person, and this reminder is everyone's.")
     if is_former_member(reminder.person):
         raise Invalid("Its person is no longer a member.")
     return acting_as(Scope(scope.tenant_id), reminder.person)

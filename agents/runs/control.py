@@ -1,6 +1,7 @@
-"""Starting a run, resuming it from a pause, and cancelling it."""
+"""Starting or retrying a run, resuming it from a pause, and cancelling it."""
 
 import hashlib
+from base64 import b64decode
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -22,6 +23,7 @@ from tenants.audit import audit
 from tenants.db import advisory_lock
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.models import Role
+from tenants.people import acting_as
 from tenants.prepared import execute, insert, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
@@ -83,6 +85,27 @@ def start_run(
         said = UserMessageEvent(text=text, attachments=attach_files(run, files))
         transitions.queue(run, [said], wake_worker=wake_worker)
     return run
+
+
+def retry_run(scope: Scope, *, run_id: UUID) -> Run:
+    """Send a failed or stopped run's message again, with its files. A resend gives the first."""
+    with scoped(scope):
+        run = find_run(scope, run_id)
+        if run.status not in (Status.FAILED, Status.CANCELLED):
+            raise Conflict("Only a failed or stopped run can be retried.", code="not_retryable")
+        if run.performance_id or run.is_decision:
+            raise Conflict("Nobody typed this run's message.", code="not_retryable")
+        said = read_log(run)[0].event
+        assert isinstance(said, UserMessageEvent)
+        uploads = [Upload(x.name, b64decode(x.data)) for x in run.files.all()]
+        scope = scope if scope.person_id else acting_as(scope, run.conversation.person)
+    return start_run(
+        scope,
+        message=said.text,
+        uploads=uploads,
+        conversation_id=run.conversation_id,
+        idempotency_key=f"retry {run.pk}",
+    )
 
 
 def resume_run(

@@ -1,27 +1,56 @@
-"""Who may see a conversation, and how one is deleted."""
+"""Who may see a conversation, and how one is found, renamed and deleted."""
 
 import json
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, JSONField, OuterRef, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
 
 from agents.models import Conversation, Run, RunEvent
 from agents.runs.broadcast import broadcast_run
 from memory.models import Memory
 from memory.store.deletion import forget_thread
 from memory.text.citations import cited_in
+from memory.text.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.errors import NotFound
 from tenants.models import STAFF_ROLES, Person
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
+from tenants.text import clean_text, storable
+
+MAX_TITLE_LENGTH = 80
+MAX_QUERY_LENGTH, MAX_QUERY_WORDS = 200, 8
 
 
 def conversations_of(scope: Scope) -> QuerySet[Conversation]:
     """A person's own. A scope with no person, such as an admin key's, sees the tenant's."""
     conversations = Conversation.objects.filter(tenant=scope.tenant_id)
     return conversations.filter(person=scope.person_id) if scope.person_id else conversations
+
+
+def search_conversations(scope: Scope, query: str) -> QuerySet[Conversation]:
+    """Those that have each word in their title, or in a message or an answer."""
+    found = conversations_of(scope)
+    said = RunEvent.objects.filter(
+        run__conversation=OuterRef("pk"), type__in=["user_message", "message_end"]
+    ).alias(event=Cast("data", JSONField()))
+    said = said.alias(words=Coalesce(KT("event__text"), KT("event__message__text")))
+    for word in storable(query[:MAX_QUERY_LENGTH]).split()[:MAX_QUERY_WORDS]:
+        found = found.filter(Q(title__icontains=word) | Exists(said.filter(words__icontains=word)))
+    return found
+
+
+def rename_conversation(scope: Scope, *, conversation_id: UUID, title: str) -> Conversation:
+    title = clean_text(" ".join(title.split()), name="title", limit=MAX_TITLE_LENGTH)
+    with scoped(scope):
+        conversation = find_conversation(scope, conversation_id, lock=True)
+        conversation.title = scrub_text(title)[:MAX_TITLE_LENGTH]
+        conversation.save(update_fields=["title"])
+        audit(scope, "conversation.renamed", conversation_id)
+    return conversation
 
 
 def find_conversation(scope: Scope, conversation_id: UUID, *, lock: bool = False) -> Conversation:

@@ -1,13 +1,17 @@
 """A run's events and model calls, as steps that an operator can read."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
+
+from django.utils.text import Truncator
 
 from agents.kernel import events as e
 from agents.kernel.messages import ToolCall
 from agents.models import ModelCall, Run, Status
 from agents.runs.log import read_log
+from memory.models import ReviewStatus, SkillVersion
 from tenants.admin.display import counted, duration, humanize, plain_value, usd
 
 
@@ -42,6 +46,8 @@ def trace_of(run: Run, model_calls: Iterable[ModelCall]) -> list[Step]:
         if isinstance(reply := e.innermost(entry.event), e.MessageEndEvent):
             calls |= {call.id: call for call in reply.message.tool_calls}
         if moment := _event_step(entry.event, calls, scores):
+            if isinstance(entry.event, e.ContextEvent):
+                moment.pairs += _skills_used(run, entry.sequence)
             if entry.altered:
                 moment.pairs.append(("Not shown", "Memories that are forgotten or out of use"))
             moments.append((times[entry.sequence], moment))
@@ -54,6 +60,19 @@ def trace_of(run: Run, model_calls: Iterable[ModelCall]) -> list[Step]:
     for at, step in moments:
         step.seconds = max((at - run.created_at).total_seconds(), 0)
     return sorted((step for _, step in moments), key=lambda step: step.seconds)
+
+
+def _skills_used(run: Run, sequence: int) -> list[tuple[str, str]]:
+    """From the log as stored, since a replay leaves out a skill that is no longer in use."""
+    stored = json.loads(run.events.get(sequence=sequence).data).get("context", ())
+    refs = [item["ref"] for item in stored if item.get("kind") == "skill" and item.get("ref")]
+    names = dict.fromkeys(refs, "One that has since been deleted")
+    for skill in SkillVersion.objects.filter(pk__in=refs):
+        state = "disabled" if skill.status == ReviewStatus.APPROVED else skill.status
+        since = "" if skill.in_use else f" (since {state})"
+        name = skill.name or Truncator(skill.description).chars(80)
+        names[str(skill.pk)] = f"{name}, version {skill.version}{since}"
+    return [("Skill", name) for name in names.values()]
 
 
 def _event_step(

@@ -14,12 +14,13 @@ from django.views.decorators.http import require_POST
 
 from memory.admin.review import evidence_of, lines_of
 from memory.models import ReviewStatus, SkillVersion
-from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill
+from memory.skills import approve_skill, edit_skill, reject_skill, toggle_skill, unknown_tools
 from tenants.admin.access import operator_scope, tenant_wide_scope
 from tenants.admin.base import TenantAdmin, choice_filter, field_filter, show_refusals
 from tenants.admin.display import badge, counted, difference, named, selection_box, when, who
 from tenants.admin.site import site
 from tenants.audit import audit
+from tenants.forms import require_seen
 
 
 class SkillForm(forms.Form):
@@ -99,7 +100,8 @@ class SkillAdmin(TenantAdmin):
 
     @admin.display(description="Status")
     def state(self, skill: SkillVersion) -> str:
-        return format_html("{} {}", badge(skill.status), "" if skill.enabled else badge("disabled"))
+        is_off = not skill.enabled and skill.status != ReviewStatus.RETIRED
+        return format_html("{} {}", badge(skill.status), badge("disabled") if is_off else "")
 
     @admin.display(description="Version")
     def edition(self, skill: SkillVersion) -> str:
@@ -124,6 +126,9 @@ class SkillAdmin(TenantAdmin):
             "versions": versions,
             "approved": approved,
             "difference": [] if approved == row else difference(lines_of(approved), lines_of(row)),
+            "fault": ""
+            if row.status == ReviewStatus.RETIRED
+            else unknown_tools(operator_scope(request), row),
             "threads": threads,
             "left_out": left_out,
         }
@@ -174,15 +179,26 @@ class SkillAdmin(TenantAdmin):
         enabled = request.POST.get("enabled") == "true"
         with show_refusals(request):
             toggle_skill(operator_scope(request), memory_id=skill.pk, enabled=enabled)
-            messages.success(request, f"The skill is {'enabled' if enabled else 'disabled'}.")
+            waits = "" if skill.status == ReviewStatus.APPROVED else " It is not approved."
+            messages.success(
+                request, f"The skill is {'enabled' if enabled else 'disabled'}.{waits}"
+            )
         return self.back_to(skill)
 
     def edit(self, request: HttpRequest, skill: SkillVersion) -> HttpResponse:
         form = SkillForm(request.POST or None, initial=SkillForm.initial_for(skill))
         if form.is_valid():
             with show_refusals(request):
+                require_seen(
+                    request,
+                    self.get_queryset(request).filter(family=skill.family),
+                    "memory__created_at",
+                )
                 draft = edit_skill(
-                    tenant_wide_scope(request), memory_id=skill.pk, **form.cleaned_data
+                    tenant_wide_scope(request),
+                    memory_id=skill.pk,
+                    author_id=operator_scope(request).person_id,
+                    **form.cleaned_data,
                 )
                 audit(operator_scope(request), "admin.skill_edited", draft.pk)
                 messages.success(request, "Saved as a draft. It is not used until it is approved.")

@@ -15,7 +15,7 @@ from memory.api.fields import Flag, ForPerson, Integer, Name, Number, Object, On
 from memory.api.schemas import memory_replies, memory_reply
 from memory.models import Kind, Layer
 from memory.reminders import Reminder
-from memory.skills import Skill
+from memory.skills import Skill, require_real_tools
 from memory.store.entities import Entity
 from memory.store.episodes import Episode
 from memory.store.facts import Fact
@@ -105,7 +105,7 @@ class BulkBody(StrictSerializer):
                 f"There are {len(items):,}. The limit is {MAX_BATCH:,} at a time."
             )
         # Making a serializer costs far more than using one, so each layer's is used again.
-        bodies = {layer: body() for layer, (body, _) in LAYERS.items()}
+        bodies = {layer: body(context=self.context) for layer, (body, _) in LAYERS.items()}
         valid = []
         for place, item in enumerate(items):
             try:
@@ -125,6 +125,9 @@ class WriteView(MemoryView):
         while True:
             owners, new_people = self._owners([fields.get("user_id") for _, fields in items])
             drafts = [_draft(layer, fields, owners) for layer, fields in items]
+            for draft in drafts:
+                if isinstance(draft, Skill):
+                    require_real_tools(self.scope, draft.build(self.scope).skill)
             try:
                 return write_memories(self.scope, drafts, new_people=new_people)
             except Conflict as error:
@@ -230,9 +233,8 @@ class Bulk(WriteView):
     )
     def post(self, request: Request) -> Response:
         # `request.data` would be held to Django's limit, which stays small for every other route.
-        body = BulkBody(data=ShallowJSONParser().parse(BytesIO(request.read(self.max_body))))
-        body.is_valid(raise_exception=True)
-        items = body.validated_data["memories"]
+        data = ShallowJSONParser().parse(BytesIO(request.read(self.max_body)))
+        items = self.validate(BulkBody, data)["memories"]
         try:
             written = self.write(items)
         except Invalid as error:

@@ -84,6 +84,14 @@ def undo_report(scope: Scope, *, report_id: UUID, embedder: Embedder | None = No
         return UndoResult(report, list(Memory.objects.filter(pk__in=refused).order_by("sequence")))
 
 
+def later_report(report: Report) -> Report | None:
+    """The newest that must be undone before this one can be."""
+    later = Report.objects.filter(
+        tenant=report.tenant_id, number__gt=report.number, dry_run=False, changes__gt=0
+    )
+    return later.exclude(status=ReportStatus.UNDONE).order_by("number").last()
+
+
 def _require_undoable(scope: Scope, report_id: UUID) -> Report:
     report = find_report(scope, report_id)
     require_idle(scope)
@@ -92,10 +100,7 @@ def _require_undoable(scope: Scope, report_id: UUID) -> Report:
         raise Conflict(f"{report} changed nothing, so there is nothing to undo.", code="preview")
     if report.status == ReportStatus.UNDONE:
         raise Conflict(f"{report} has been undone already.", code="already_undone")
-    later = Report.objects.filter(
-        tenant=scope.tenant_id, number__gt=report.number, dry_run=False, changes__gt=0
-    )
-    if newest := later.exclude(status=ReportStatus.UNDONE).order_by("number").last():
+    if newest := later_report(report):
         raise Conflict(f"Undo {newest} ({newest.pk}) first: it came later.", code="not_newest")
     return report
 

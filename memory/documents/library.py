@@ -15,6 +15,7 @@ from memory.store.deletion import hide_dependent_answers
 from tenants.audit import audit, lock_tenant
 from tenants.db import Deletion
 from tenants.errors import Forbidden, NotFound, TooLarge
+from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
 
@@ -24,6 +25,15 @@ EMBEDDED_AT_ONCE = 64  # The rest are found by keyword until a worker has given 
 
 def documents_of(scope: Scope) -> QuerySet[Document]:
     return Document.objects.filter(tenant=scope.tenant_id).defer("text")
+
+
+def has_documents(scope: Scope) -> bool:
+    return bool(_any_document(scope))
+
+
+@prepared
+def _any_document(scope: Scope) -> QuerySet[Document, UUID]:
+    return Document.objects.filter(tenant=scope.tenant_id).values_list("pk", flat=True)[:1]
 
 
 def find_document(scope: Scope, document_id: UUID) -> Document:

@@ -13,7 +13,7 @@ from memory.documents.splitter import split
 from memory.files.uploads import NAME_LIMIT
 from memory.importers import export_schemas
 from memory.importers.job import ImportJob, locate_errors
-from memory.models import Hidden, Kind, Layer, Link, Memory, ReminderStatus, Schedule
+from memory.models import Author, Hidden, Kind, Layer, Link, Memory, ReminderStatus, Schedule
 from memory.reminders import recurrence_of
 from memory.skills import Skill
 from memory.store.facts import fingerprint
@@ -45,12 +45,14 @@ class ExportReader:
     Attributes:
         places: For a memory's id in the file, its id and its owner's here.
         evidence: The sources of each memory, by their ids here.
+        authors: Those of each shared memory, likewise.
     """
 
     def __init__(self, job: ImportJob) -> None:
         self.job = job
         self.places: dict[UUID, tuple[UUID, UUID | None]] = {}
         self.evidence: dict[UUID, list[UUID]] = defaultdict(list)
+        self.authors: dict[UUID, list[Author]] = defaultdict(list)
         accounts = self._rows("accounts", export_schemas.AccountRow)
         self.usernames = {row.user_id: row.username for _, row in accounts}
         self.people = {
@@ -75,6 +77,13 @@ class ExportReader:
         for _, row in self._rows("memory_source", export_schemas.SourceRow):
             if row.memory_id in self.places and row.evidence_id in self.places:
                 self.evidence[self.places[row.memory_id][0]].append(self.places[row.evidence_id][0])
+        for _, author in self._rows("memory_author", export_schemas.AuthorRow):
+            person_id = self._actor(author.person_id)
+            if author.memory_id in self.places and bool(person_id) == bool(author.person_id):
+                pk, own = self.places[author.memory_id][0], {"tenant_id": self.job.scope.tenant_id}
+                self.authors[pk].append(
+                    Author(**own, memory_id=pk, person_id=person_id, is_first=author.is_first)
+                )
 
     def _rows(self, table: str, shape: type[Row]) -> Iterator[tuple[str, Row]]:
         for record in self.job.each("Checking", table):
@@ -183,6 +192,7 @@ class ExportReader:
             id=self.job.new_id(None, row.id, *(pk for pk, _ in found)),
             tenant_id=self.job.scope.tenant_id,
             person_id=owners.pop() if owners else None,
+            author_id=self._actor(row.author_id),
             source_id=found[0][0],
             target_id=found[1][0],
             fact_id=found[2][0] if row.fact_id else None,

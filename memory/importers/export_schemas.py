@@ -116,6 +116,7 @@ class LinkRow(BaseModel):
     fact_id: UUID | None
     relation: Annotated[str, AfterValidator(normalize_relation)]
     weight: float = Field(gt=0, le=1)
+    author_id: UUID | None = None
     origin: Origin
     created_at: Time
 
@@ -133,3 +134,9 @@ class DocumentRow(BaseModel):
     format: Document.Format
     text: str
     created_at: Time
+
+
+class AuthorRow(BaseModel):
+    memory_id: UUID
+    person_id: UUID | None
+    is_first: bool

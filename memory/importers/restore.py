@@ -8,7 +8,17 @@ from memory.documents.library import save_document
 from memory.importers.export_reader import DOCUMENTS, LINKS, MEMORIES, ExportReader
 from memory.importers.job import mark_imported
 from memory.index.writer import IndexBatch
-from memory.models import Document, Hidden, Kind, Link, Memory, ReviewStatus, SkillVersion, Source
+from memory.models import (
+    Author,
+    Document,
+    Hidden,
+    Kind,
+    Link,
+    Memory,
+    ReviewStatus,
+    SkillVersion,
+    Source,
+)
 from memory.reminders import JOB_KIND
 from memory.store.deletion import DELETED_TEXT
 from memory.store.retention import EXPIRED_TEXT
@@ -24,6 +34,7 @@ SOURCES_AT_ONCE = 2000
 class Restorer:
     def __init__(self, export: ExportReader) -> None:
         self.job, self.scope, self.evidence = export.job, export.job.scope, export.evidence
+        self.authors = export.authors
         self.own = {pk for pk, _ in export.places.values()}
         self.here: dict[UUID, UUID] = {}  # Each imported id, or that of its existing duplicate.
         self.lost: set[UUID] = set()
@@ -54,10 +65,11 @@ class Restorer:
             raced = Memory.objects.in_bulk([row.pk for row in fresh])  # By a second import.
             fresh = [row for row in fresh if row.pk not in raced]
             reviewers = [row.skill.reviewed_by_id for row in fresh if row.kind == Kind.SKILL]
-            add_people(
-                self.job.take_unsaved_people([*(row.person_id for row in fresh), *reviewers])
-            )
+            authors = [each for row in fresh for each in self.authors.get(row.pk, ())]
+            people = [*(row.person_id for row in fresh), *(each.person_id for each in authors)]
+            add_people(self.job.take_unsaved_people([*people, *reviewers]))
             Memory.objects.bulk_create(fresh)
+            Author.objects.bulk_create(authors, ignore_conflicts=True)
             for row in fresh:
                 if row.kind == Kind.SKILL:
                     _save_skill(row.skill)
@@ -158,7 +170,9 @@ class Restorer:
             if fresh and not self.job.dry_run:
                 left = self._existing_ids(pk for link in fresh for pk in _ends(link))
                 fresh = [link for link in fresh if _ends(link) <= left]
-                add_people(self.job.take_unsaved_people(link.person_id for link in fresh))
+                add_people(
+                    self.job.take_unsaved_people(link.person_id or link.author_id for link in fresh)
+                )
                 Link.objects.bulk_create(fresh, ignore_conflicts=True)
                 mark_imported(self.scope, [link.pk for link in fresh])
 

@@ -1,5 +1,5 @@
 from memory.models.documents import Document
-from memory.models.graph import Link, Source
+from memory.models.graph import Author, Link, Source
 from memory.models.index import Embedding, Posting, Sketch, Trait, Wording
 from memory.models.memory import PASSAGE, Hidden, Kind, Layer, Memory, Origin
 from memory.models.reminders import Delivery, ReminderStatus, Schedule
@@ -19,6 +19,7 @@ from memory.models.skills import SkillVersion
 __all__ = [
     "PASSAGE",
     "Action",
+    "Author",
     "Change",
     "Delivery",
     "Document",

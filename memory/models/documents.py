@@ -19,7 +19,7 @@ class Document(TenantModel):
         PDF = "pdf", "PDF"
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
-    uploader = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
+    uploader = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
     title = models.CharField(max_length=200)
     format = models.CharField(max_length=10, choices=Format)
     text = models.TextField()  # A form feed parts a PDF's pages.
@@ -29,7 +29,7 @@ class Document(TenantModel):
     for_customers = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy(person="uploader", bulky=True)
+    privacy = Privacy(person="uploader", on_erasure="detach", bulky=True)
 
     class Meta:
         constraints = [

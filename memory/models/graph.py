@@ -1,4 +1,4 @@
-"""Relations between memories: graph links, and provenance."""
+"""Relations between memories: graph links, and provenance by source and by author."""
 
 from uuid import uuid4
 
@@ -23,9 +23,10 @@ class Link(TenantModel):
     # The fact that asserts the link. The link holds when, and as long as, that does.
     fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="asserted_links")
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.STATED)
+    author_id = models.UUIDField(null=True)  # The person who made a shared one by hand.
     created_at = models.DateTimeField(default=timezone.now)
 
-    privacy = Privacy(person="person")
+    privacy = Privacy(person="person", also_exported=lambda person: models.Q(author_id=person.pk))
 
     class Meta:
         constraints = [
@@ -52,4 +53,22 @@ class Source(TenantModel):
         constraints = [
             *isolated("memory", "evidence"),
             models.UniqueConstraint(fields=["memory", "evidence"], name="one_source"),
+        ]
+
+
+class Author(TenantModel):
+    """Someone wrote this shared memory by hand. With no person, a program repeated it."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="authors", db_index=False)
+    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
+    is_first = models.BooleanField()  # It would not exist without them.
+
+    privacy = Privacy(person="person")
+
+    class Meta:
+        constraints = [
+            *isolated("memory", "person"),
+            models.UniqueConstraint(
+                fields=["memory", "person"], nulls_distinct=False, name="one_author"
+            ),
         ]

@@ -107,11 +107,14 @@ class Memory(TenantModel):
 
     privacy = Privacy(
         person="person",
-        # The shared facts that they told.
+        # The shared memories that they wrote, and the shared facts that they told.
         also_exported=lambda person: models.Q(
             person=None,
-            kind=Kind.FACT,
-            pk__in=Memory.objects.filter(sources__evidence__person=person).values("pk"),
+            pk__in=Memory.objects.filter(
+                models.Q(authors__person=person)
+                | models.Q(kind=Kind.FACT, sources__evidence__person=person),
+                person=None,
+            ).values("pk"),
         ),
     )
 

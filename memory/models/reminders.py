@@ -32,7 +32,10 @@ class Schedule(TenantModel):
     next_due_at = models.DateTimeField(null=True)
     fired_at = models.DateTimeField(null=True)
 
-    privacy = Privacy(person="memory__person")
+    privacy = Privacy(
+        person="memory__person",
+        also_exported=lambda person: models.Q(memory__authors__person=person),
+    )
 
     class Meta:
         constraints = isolated("memory")
@@ -49,6 +52,7 @@ class Delivery(TenantModel):
     due_at = models.DateTimeField()
     event = models.CharField(max_length=100, blank=True)
     report = models.TextField(blank=True)  # Text computed for it when it fired.
+    link = models.CharField(max_length=200, blank=True, db_default="")  # The path of its result.
     late = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=clock.now)
     read_at = models.DateTimeField(null=True)

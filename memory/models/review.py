@@ -11,7 +11,7 @@ class ReviewStatus(models.TextChoices):
     DRAFT = "draft"
     APPROVED = "approved"
     REJECTED = "rejected"
-    RETIRED = "retired"  # It was approved, until another version was.
+    RETIRED = "retired"  # Another version was approved in its place.
 
 
 class Reviewed(TenantModel):

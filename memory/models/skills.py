@@ -26,7 +26,10 @@ class SkillVersion(Reviewed):
     enabled = models.BooleanField(default=True)
     uses = models.PositiveIntegerField(default=0)
 
-    privacy = Privacy(person="memory__person")
+    privacy = Privacy(
+        person="memory__person",
+        also_exported=lambda person: models.Q(memory__authors__person=person),
+    )
 
     class Meta:
         constraints = [

@@ -2,7 +2,6 @@
 
 from typing import Any
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 from django.forms import model_to_dict
 from django.http import HttpResponse
@@ -80,7 +79,7 @@ def _kind_context(scope: Scope, memory: Memory) -> dict[str, Any]:
             return {"skill": scrub_data(skill)}
         case Kind.REMINDER:
             with scoped(scope):
-                return {"reminder": memory.schedule, "zone": ZoneInfo(memory.schedule.timezone)}
+                return {"reminder": memory.schedule}
     return {}
 
 

@@ -1,4 +1,4 @@
-"""Presents a memory in plain words, and renders pages in the workspace's time zone."""
+"""Presents a memory in plain words, and renders pages in the reader's time zone."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from memory.models import Hidden, Kind, Layer, Memory, Origin
 from memory.store.episodes import ASSISTANT
 from memory.text.hygiene import scrub_text
 from tenants.pages.access import MemberRequest
+from tenants.timezones import zone_of
 
 # In the order of the list: what is known, and last what was merely said.
 LAYERS: dict[str, str] = {
@@ -126,5 +127,6 @@ def humanize_code(code: str) -> str:
 def render_page(
     request: MemberRequest, page: str, context: dict[str, Any], *, status: int = 200
 ) -> HttpResponse:
-    with timezone.override(request.tenant_scope.tenant.zone):
+    scope = request.tenant_scope
+    with timezone.override(zone_of(scope, scope.person_id)):
         return render(request, f"memory/{page}.html", context, status=status)

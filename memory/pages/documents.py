@@ -27,7 +27,6 @@ from tenants.errors import Invalid, TooLarge
 from tenants.pages.access import (
     MemberRequest,
     member_required,
-    require_same_workspace,
     show_refusals,
 )
 from tenants.scope import Scope, scoped
@@ -64,7 +63,6 @@ def list_page(request: MemberRequest) -> HttpResponse:
 @member_required
 def upload(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
-        require_same_workspace(request)
         files = request.FILES.getlist("file")
         if not 0 < len(files) <= MAX_FILES:
             raise Invalid(f"Choose from 1 to {MAX_FILES} files.")

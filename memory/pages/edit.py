@@ -18,7 +18,7 @@ from memory.store.facts import Fact, versions_of
 from memory.store.queries import find_memory, visible
 from memory.store.versions import current_version, with_wordings
 from memory.store.writes import write_memory
-from tenants.errors import Conflict, Forbidden, NotFound, Refusal
+from tenants.errors import Forbidden, NotFound, Refusal
 from tenants.pages.access import MemberRequest, member_required, require_safe_or_post
 from tenants.scope import Scope, scoped
 
@@ -49,10 +49,6 @@ def add_page(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         fact = Fact(form.cleaned_data["content"], shared=form.cleaned_data["audience"] == "shared")
         try:
-            if request.POST.get("tenant") != str(scope.tenant_id):
-                raise Conflict(
-                    f"You changed workspace in another tab. This would go to {scope.tenant.name}."
-                )
             written = write_memory(scope, fact)
         except Refusal as refusal:
             form.add_error("content", str(refusal))

@@ -20,6 +20,7 @@ from memory.text.words import terms
 from tenants.errors import Invalid
 from tenants.pages.access import MemberRequest, member_required
 from tenants.scope import Scope, scoped
+from tenants.timezones import zone_of
 
 PAGE_SIZE = 25
 CANDIDATES = 100
@@ -127,7 +128,8 @@ def list_page(request: MemberRequest) -> HttpResponse:
 
 def _results(scope: Scope, filters: FilterForm) -> dict[str, Any]:
     asked = filters.cleaned_data
-    selection = Selection(scope, asked["layer"], asked["whose"], filters.moment(scope.tenant.zone))
+    moment = filters.moment(zone_of(scope, scope.person_id))
+    selection = Selection(scope, asked["layer"], asked["whose"], moment)
     counts: dict[str, str] = {}
     last, close = None, list[MemoryDisplay]()
     if asked["q"]:

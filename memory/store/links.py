@@ -48,6 +48,8 @@ def link_memories(
         owners = {memory.person_id for memory in ends} - {None}
         if len(owners) > 1:
             raise Invalid("A link cannot join two people's private memories.")
+        is_own_words = not (owners or fact_id) and origin == Origin.STATED
+        author_id = scope.person_id if is_own_words else None
         link, created = Link.objects.get_or_create(  # type: ignore[misc]
             tenant_id=scope.tenant_id,
             person_id=owners.pop() if owners else None,
@@ -55,7 +57,7 @@ def link_memories(
             target_id=target_id,
             relation=relation,
             fact_id=fact_id,
-            defaults={"weight": weight, "origin": origin},
+            defaults={"weight": weight, "origin": origin, "author_id": author_id},
         )
         if created:
             audit(scope, "link.created", link.pk)

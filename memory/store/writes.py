@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from memory.index.embedding import Embedder
 from memory.index.writer import IndexBatch
-from memory.models import Hidden, Kind, Layer, Memory, Origin, Source
+from memory.models import Author, Hidden, Kind, Layer, Memory, Origin, Source
+from memory.models.memory import GENERATED_ORIGINS
 from memory.text.hygiene import scrub_data, scrub_text
 from tenants.audit import audit_each, lock_tenant
 from tenants.db import insert_rows
@@ -42,6 +43,7 @@ class Draft:
         importance: From 1 to 10. With none, a new memory gets 5 and a known fact keeps its own.
         shared: For the whole tenant, even when the scope has a person.
         person_id: Whom it belongs to, when the scope has no person.
+        author_id: Who wrote a shared one, when the scope has no person.
         sources: The memories that it came from. If one is gone by now, nothing is written.
     """
 
@@ -51,6 +53,7 @@ class Draft:
     metadata: dict[str, Any] = field(default_factory=dict, kw_only=True)
     shared: bool = field(default=False, kw_only=True)
     person_id: UUID | None = field(default=None, kw_only=True)
+    author_id: UUID | None = field(default=None, kw_only=True)
     origin: Origin = field(default=Origin.STATED, kw_only=True)
     sources: Sequence[UUID] = field(default=(), kw_only=True)
 
@@ -125,6 +128,7 @@ class Writing:
                 by_place |= zip(places, saved, strict=True)
             written = [by_place[place] for place in range(len(drafts))]
             _add_sources(scope, drafts, written)
+            _add_authors(scope, drafts, written)
             created = [each.memory for each in written if each.created]
             self._indexing.save(created, new=True)
             audit_each(scope, "memory.created", [memory.pk for memory in created])
@@ -207,6 +211,17 @@ def _add_sources(scope: Scope, drafts: Sequence[Draft], written: Sequence[WriteR
     ]
     columns = {"memory_id": "uuid", "evidence_id": "uuid"}
     insert_rows(scope, Source, columns, pairs, ignore_conflicts=True)
+
+
+def _add_authors(scope: Scope, drafts: Sequence[Draft], written: Sequence[WriteResult]) -> None:
+    """Export and erasure go by these. What a program wrote first needs none."""
+    authors = [
+        Author(tenant_id=scope.tenant_id, memory=x.memory, person_id=person, is_first=x.created)
+        for draft, x in zip(drafts, written, strict=True)
+        if x.memory.person_id is None and draft.origin not in GENERATED_ORIGINS
+        if (person := scope.person_id or draft.author_id) or not x.created
+    ]
+    Author.objects.bulk_create(authors, ignore_conflicts=True)
 
 
 @prepared

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Self
 
 from memory.text.dates.words import WEEKDAYS
@@ -67,6 +67,38 @@ def particulars(sentence: str) -> frozenset[str]:
     words = enumerate(_WORD.findall(sentence))
     marked = " ".join(x for at, x in words if x[0].isdigit() or (at and x[0].isupper()))
     return keywords(marked) | (keywords(sentence) & _WEEKDAYS)
+
+
+def repeats(text: str, original: str, *, known: frozenset[str]) -> bool:
+    """Whether a text gives away a whole name or number of another, or most of one of its clauses.
+
+    A word in common does not. Nor do the `known` keywords, which its writer had from elsewhere.
+    """
+    said = [keywords(each) for each in _SENTENCE.findall(text)]
+    for name in _names(original):
+        if name - known and any(name <= words for words in said):
+            return True
+    for clause in (each.words for sentence in sentences(original) for each in sentence.clauses):
+        new = clause - known
+        for words in said:
+            needed = min(max(2, MIN_SHARE * len(clause)), len(clause))
+            if 2 * len(new & words) > len(new) and len(clause & (words | known)) >= needed:
+                return True
+    return False
+
+
+def _names(text: str) -> Iterator[frozenset[str]]:
+    """The keywords of each run of capitalised words or long numbers, but a first word alone."""
+    for sentence in _SENTENCE.findall(text):
+        words = enumerate(_WORD.findall(sentence))
+        for is_name, run in groupby(words, lambda x: x[1][0].isupper() or _is_code(x[1])):
+            places, name = zip(*run, strict=True)
+            if is_name and places != (0,):
+                yield keywords(" ".join(name)) - _WEEKDAYS
+
+
+def _is_code(word: str) -> bool:
+    return len(word) > 3 and any(map(str.isdigit, word))
 
 
 def is_negated(text: str) -> bool:

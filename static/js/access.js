@@ -1,10 +1,4 @@
-// Asks before access is taken away, and copies a secret that is shown once.
-
-for (const form of document.querySelectorAll("form[data-confirm]")) {
-  form.addEventListener("submit", (event) => {
-    if (!confirm(form.dataset.confirm)) event.preventDefault();
-  });
-}
+// Copies a secret that is shown once.
 
 const secret = document.getElementById("secret");
 if (secret) {

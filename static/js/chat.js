@@ -6,7 +6,11 @@ import { handleRatings } from "./rating.js";
 import { ChatSocket } from "./socket.js";
 import { Transcript } from "./transcript.js";
 
+const WAITING = "Not sent: a request is waiting for you. Use its buttons above, or send this again to decline it.";
+
 const element = (id) => document.getElementById(id);
+
+document.querySelector(".conversations [aria-current]")?.scrollIntoView({ block: "nearest" });
 
 if (element("transcript")) openConversation();
 else openWelcome();
@@ -15,15 +19,19 @@ else openWelcome();
 async function post(text, key, files) {
   const form = element("composer");
   const fields = new FormData(form);
+  // In the form, the token would mark a resend as a second click. `key` sees to that here.
+  const headers = { "X-CSRFToken": fields.get("csrfmiddlewaretoken") };
+  fields.delete("csrfmiddlewaretoken");
   fields.set("message", text);
   fields.set("key", key);
   for (const file of files) fields.append("attachments", file);
   const body = files.length ? fields : new URLSearchParams(fields);
-  const response = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => {
+  const response = await fetch(form.action, { method: "POST", headers, body, redirect: "manual" }).catch(() => {
     throw new Error("The server cannot be reached. It is safe to try again.");
   });
   if (response.status >= 500) throw new Error("The server failed. It is safe to try again.");
-  if (response.status === 404) throw new Error("Not sent: this conversation is gone, or you changed workspace.");
+  if (response.status === 404) throw new Error("Not sent: this conversation is gone.");
+  if (response.status === 409) throw new Error("Not sent: you are no longer a member of this workspace.");
   const saysWhy = response.ok || [413, 429].includes(response.status);
   if (!saysWhy) throw new Error("Not sent, because you were signed out. Copy it, and reload the page.");
   const { url, error } = await response.json();
@@ -55,8 +63,18 @@ function openConversation() {
       connection.hidden = !trouble;
     },
   });
+  let warnedOf = null;
   const composer = new Composer(element("composer"), element("refusal"), async (message, key, files) => {
-    await (files.length ? post(message, key, files) : socket.send({ type: "message", message, key }));
+    const card = [...log.querySelectorAll(".request.open form[data-token]")].at(-1);
+    const token = card?.dataset.token;
+    const isAnswer = card?.elements.answer && !files.length;
+    transcript.follow();
+    if (card && !isAnswer && warnedOf !== `${token} ${key}`) {
+      warnedOf = `${token} ${key}`;
+      throw new Error(WAITING);
+    }
+    if (isAnswer) await socket.send({ type: "answer", token, answer: message });
+    else await (files.length ? post(message, key, files) : socket.send({ type: "message", message, key }));
     transcript.follow();
   });
 
@@ -71,6 +89,9 @@ function openConversation() {
   handleRatings(log, (message) => composer.refuse(message));
   showStop();
   stop.addEventListener("click", () => act({ type: "stop", run_id: transcript.workingRun }, [stop]));
+  log.addEventListener("click", ({ target }) => {
+    if (target.matches(".retry")) act({ type: "retry", run_id: target.closest(".turn").dataset.run }, [target]);
+  });
   log.addEventListener("submit", (event) => {
     event.preventDefault();
     act(replyOf(event), event.target.querySelectorAll("button"));

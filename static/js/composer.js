@@ -1,4 +1,4 @@
-// The message box. It is emptied only once the server has accepted what it holds.
+// The message box. It is emptied only once the server has accepted what it holds, and a reload keeps it.
 
 import { Tray } from "./tray.js";
 
@@ -20,9 +20,10 @@ export class Composer {
       event.preventDefault();
       this.#send();
     });
-    this.box.addEventListener("input", () => this.#fit());
+    this.box.addEventListener("input", () => this.#changed());
+    this.box.value ||= sessionStorage.getItem(form.dataset.draft) ?? "";
     form.elements.send.disabled = false; // Until now, the browser would have posted the form itself.
-    this.#fit();
+    this.#changed();
     this.focus();
   }
 
@@ -66,11 +67,14 @@ export class Composer {
       this.refuse(error.message);
     } finally {
       this.form.ariaBusy = this.#sending = false;
-      this.#fit();
+      this.#changed();
     }
   }
 
-  #fit() {
+  #changed() {
+    const { draft } = this.form.dataset;
+    if (this.box.value) sessionStorage.setItem(draft, this.box.value);
+    else sessionStorage.removeItem(draft);
     this.box.style.height = "auto";
     this.box.style.height = `${this.box.scrollHeight}px`;
   }

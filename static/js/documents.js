@@ -1,10 +1,4 @@
-// Asks before a document is deleted, and shows that an upload is being read.
-
-for (const form of document.querySelectorAll("form[data-confirm]")) {
-  form.addEventListener("submit", (event) => {
-    if (!confirm(form.dataset.confirm)) event.preventDefault();
-  });
-}
+// Shows that an upload is being read.
 
 const upload = document.getElementById("upload");
 if (upload) {

@@ -18,11 +18,6 @@ function zoom(wanted) {
   frame.scrollTo(x * frame.scrollWidth - frame.clientWidth / 2, y * frame.scrollHeight - frame.clientHeight / 2);
 }
 
-function centreOn(node) {
-  const [inner, outer] = [node.getBoundingClientRect(), frame.getBoundingClientRect()];
-  frame.scrollBy(inner.x + inner.width / 2 - outer.x - outer.width / 2, inner.y + inner.height / 2 - outer.y - outer.height / 2);
-}
-
 function light(node) {
   const id = node?.dataset.id;
   const lit = new Set([id]);
@@ -49,5 +44,4 @@ frame.addEventListener("pointermove", (event) => {
   if (frame.hasPointerCapture(event.pointerId)) frame.scrollBy(-event.movementX, -event.movementY);
 });
 
-zoom(fitting() < LEGIBLE ? 0.9 : fitting());
-centreOn(svg.querySelector(".node"));
+zoom(fitting());

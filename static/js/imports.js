@@ -1,11 +1,4 @@
-// Takes a dropped file, refuses one that is too large before it is sent, and asks before an undo.
-
-for (const form of document.querySelectorAll(".imports form[data-confirm]")) {
-  form.addEventListener("submit", (event) => {
-    if (confirm(form.dataset.confirm)) form.querySelector("button").disabled = true;
-    else event.preventDefault();
-  });
-}
+// Takes a dropped file, and refuses one that is too large before it is sent.
 
 const upload = document.getElementById("upload");
 if (upload) {

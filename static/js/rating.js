@@ -8,19 +8,19 @@ export function addRating(turn) {
 
 export function handleRatings(transcript, showError) {
   async function send(bar, rating, comment = "") {
-    const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
-    const body = new URLSearchParams({ rating, comment, csrfmiddlewaretoken });
+    const headers = { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value };
+    const body = new URLSearchParams({ rating, comment });
     const url = `/chats/runs/${bar.closest(".turn").dataset.run}/rate`;
-    const response = await fetch(url, { method: "POST", body, redirect: "manual" }).catch(() => null);
+    const response = await fetch(url, { method: "POST", headers, body, redirect: "manual" }).catch(() => null);
     showError(response?.ok ? "" : "The rating was not saved. Reload the page, and try again.");
     return response?.ok;
   }
 
   transcript.addEventListener("click", async ({ target }) => {
-    const button = target.closest(".rating > button");
+    const button = target.closest(".rating > button[value]");
     const bar = button?.parentElement;
     if (!button || button.ariaPressed === "true" || !(await send(bar, button.value))) return;
-    for (const each of bar.querySelectorAll(":scope > button")) each.ariaPressed = each === button;
+    for (const each of bar.querySelectorAll(":scope > button[value]")) each.ariaPressed = each === button;
     bar.querySelector("form, small")?.remove();
     if (button.value === "down") askWhy(bar);
   });

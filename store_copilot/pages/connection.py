@@ -21,7 +21,6 @@ from tenants.errors import Refusal
 from tenants.pages.access import (
     MemberRequest,
     require_safe_or_post,
-    require_same_workspace,
     show_refusals,
 )
 from tenants.scope import Scope
@@ -41,7 +40,6 @@ def connection_page(request: MemberRequest) -> HttpResponse:
     scope, refusal = require_admin(request), ""
     if request.method == "POST":
         try:
-            require_same_workspace(request)
             made = connections.connect_database(scope, dsn=request.POST.get("dsn", ""))
         except Refusal as error:
             refusal = str(error)
@@ -71,7 +69,6 @@ def progress(request: MemberRequest) -> HttpResponse:
 @store_page
 def preview(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
-        require_same_workspace(request)
         connections.request_preview(require_admin(request))
     return redirect("connection")
 
@@ -80,7 +77,6 @@ def preview(request: MemberRequest) -> HttpResponse:
 @store_page
 def sync(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
-        require_same_workspace(request)
         connections.request_sync(
             require_admin(request),
             everything="everything" in request.POST,
@@ -93,7 +89,6 @@ def sync(request: MemberRequest) -> HttpResponse:
 @store_page
 def disconnect(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
-        require_same_workspace(request)
         connections.disconnect_database(require_admin(request))
         messages.success(request, "Disconnected. The address is deleted, and your sales are kept.")
     return redirect("connection")

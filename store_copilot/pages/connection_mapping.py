@@ -19,7 +19,8 @@ from store_copilot.sync.mapping import (
 )
 from store_copilot.sync.source import Table
 from tenants.errors import Invalid, Refusal
-from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
+from tenants.forms import require_fresh
+from tenants.pages.access import MemberRequest, require_safe_or_post
 
 _NO_TABLE = MappedTable(table="", columns={})
 _NO_MAPPING = Mapping(sales=_NO_TABLE, products=None, since=None, minor_units=False)
@@ -35,7 +36,7 @@ def mapping_page(request: MemberRequest) -> HttpResponse:
     form = request.POST if request.method == "POST" else request.GET
     if request.method == "POST":
         try:
-            require_same_workspace(request)
+            require_fresh(request, scope, "connection.mapped")
             connections.map_tables(scope, mapping=_mapping_from_form(form, since=_first_day(form)))
         except Refusal as error:
             refusal = str(error)

@@ -18,7 +18,7 @@ from store_copilot.importing.undo import undo_import
 from store_copilot.pages.access import store_page
 from store_copilot.pages.import_display import ImportDisplay
 from tenants.errors import Invalid, NotFound, TooLarge
-from tenants.pages.access import MemberRequest, require_same_workspace, show_refusals
+from tenants.pages.access import MemberRequest, show_refusals
 from tenants.scope import scoped
 
 PAGE_SIZE = 25
@@ -45,7 +45,6 @@ def list_page(request: MemberRequest) -> HttpResponse:
 @store_page
 def upload(request: MemberRequest) -> HttpResponse:
     with show_refusals(request):
-        require_same_workspace(request)
         files = uploads_of(request.FILES.getlist("file"))
         if len(files) != 1:
             raise Invalid("Choose one file.")

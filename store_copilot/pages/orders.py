@@ -31,7 +31,6 @@ from tenants.errors import Invalid
 from tenants.pages.access import (
     MemberRequest,
     require_safe_or_post,
-    require_same_workspace,
     show_refusals,
 )
 from tenants.scope import Scope, scoped
@@ -98,7 +97,6 @@ def reorder_page(request: MemberRequest) -> HttpResponse:
     scope = request.tenant_scope
     if request.method == "POST":
         with show_refusals(request):
-            require_same_workspace(request)
             quantities, after = _typed_quantities(request), _seen(request, "after")
             quantities |= _added_line(
                 scope, request.POST.get("product", ""), request.POST.get("count", "")

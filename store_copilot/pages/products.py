@@ -24,7 +24,7 @@ from store_copilot.pages.access import store_page
 from store_copilot.stock.catalogue import EDITABLE, edit_product, product_by_sku
 from store_copilot.stock.movements import record_once
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
+from tenants.pages.access import MemberRequest, require_safe_or_post
 from tenants.scope import Scope, scoped
 from tenants.text import storable
 
@@ -110,7 +110,6 @@ def product_page(request: MemberRequest, sku: str) -> HttpResponse:
     stock = StockForm(request.POST if moves else None, initial=seen)
     if (form := stock if moves else details).is_valid():
         try:
-            require_same_workspace(request)
             messages.success(request, _save(scope, product, form))
             return redirect("product", product.sku)
         except Refusal as refusal:

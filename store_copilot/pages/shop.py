@@ -22,7 +22,8 @@ from store_copilot.onboarding import (
 )
 from store_copilot.pages.access import store_page
 from tenants.errors import Refusal
-from tenants.pages.access import MemberRequest, require_safe_or_post, require_same_workspace
+from tenants.forms import require_fresh
+from tenants.pages.access import MemberRequest, require_safe_or_post
 from tenants.scope import Scope, scoped
 from tenants.timezones import zone_names
 
@@ -79,7 +80,8 @@ def shop_page(request: MemberRequest) -> HttpResponse:
     form = ShopForm(request, is_new=is_new)
     if form.is_valid():
         try:
-            require_same_workspace(request)
+            if scope.is_admin:
+                require_fresh(request, scope, "tenant.updated")
             _save(scope, form)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
@@ -114,7 +116,6 @@ def data_page(request: MemberRequest) -> HttpResponse:
 def demo(request: MemberRequest) -> HttpResponse:
     removing = "remove" in request.POST
     try:
-        require_same_workspace(request)
         (remove_demo if removing else try_demo)(request.tenant_scope)
     except Refusal as refusal:
         messages.error(request, str(refusal))

@@ -3,18 +3,21 @@
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import CharField, Q, QuerySet
+from django.db.models.functions import Cast
 from django.http import HttpRequest
 
 from tenants.audit import audit
 from tenants.errors import NotFound
+from tenants.forms import TENANT_SESSION_KEY
 from tenants.members import member_scope
 from tenants.models import Membership, Role, Tenant
 from tenants.people import person_of_member
 from tenants.scope import Scope
+from tenants.text import storable
 from tenants.users import User
 
-_SESSION_KEY = "admin_tenant"
+_ENTERED = "admin_entered"  # In the session: the tenants whose audit logs know of it.
 
 
 def administered_tenants(user: User) -> QuerySet[Tenant]:
@@ -36,22 +39,26 @@ def _scope_for_operator(user: User, tenant_id: UUID) -> Scope | None:
 
 
 def select_tenant(request: HttpRequest, *, user: User, tenant_id: UUID) -> Scope:
-    """Work in this tenant for the rest of the session. Its audit log says so."""
+    """Work in this tenant. Its audit log says so, once in a session."""
     scope = _scope_for_operator(user, tenant_id)
     if scope is None:
         raise NotFound("There is no such tenant.")
-    audit(scope, "admin.entered", superuser=user.is_superuser)
-    request.session[_SESSION_KEY] = str(tenant_id)
+    if str(tenant_id) not in (entered := request.session.get(_ENTERED, [])):
+        audit(scope, "admin.entered", superuser=user.is_superuser)
+        request.session[_ENTERED] = [*entered, str(tenant_id)]
     return scope
 
 
-def selected_scope(request: HttpRequest, user: User) -> Scope | None:
-    """Access is checked on every request. A user's only tenant is selected automatically."""
-    selected = request.session.get(_SESSION_KEY)
-    if selected and (scope := _scope_for_operator(user, UUID(selected))):
-        return scope
-    match list(administered_tenants(user)[:2]):
-        case [only]:
+def selected_scope(request: HttpRequest, user: User, *, named: str) -> Scope | None:
+    """For the tenant that is named, the session's, or the only one. A write never guesses."""
+    tenants, is_write = administered_tenants(user), request.method == "POST"
+    last = "" if is_write else request.session.get(TENANT_SESSION_KEY, "")
+    tenants = tenants.annotate(name_in_forms=Cast("pk", CharField()))
+    for name in filter(None, [storable(named), last]):
+        if found := tenants.filter(Q(slug=name) | Q(name_in_forms=name)).first():
+            return select_tenant(request, user=user, tenant_id=found.pk)
+    match list(tenants[:2]):
+        case [only] if not (is_write and named):
             return select_tenant(request, user=user, tenant_id=only.pk)
     return None
 

@@ -19,8 +19,11 @@ _PERSONAL_FIELDS = existing_user_fields(
 )[1:]
 _DATE_FIELDS = existing_user_fields("last_login", "date_joined")
 
+site.unregister([model for model in (User, Group) if site.is_registered(model)])
+
 
 class _SuperuserOnlyMixin:
+    has_own_rules = True
     actions: Any = None
     filter_horizontal: Any = ()
     show_facets: Any = admin.ShowFacets.NEVER

@@ -30,6 +30,7 @@ class TenantAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     empty: ClassVar[str]
     verbs: ClassVar[tuple[str, ...]] = ()
 
+    has_own_rules = True
     list_per_page = 50
     list_max_show_all = 0
     show_full_result_count = False

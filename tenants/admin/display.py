@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 
 from tenants.models import Person
 from tenants.people import KEY_PREFIX, MEMBER_PREFIX
-from tenants.users import USERNAME_FIELD, User
+from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User
 
 register = Library()
 
@@ -95,15 +95,16 @@ def plain_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _with_usernames() -> QuerySet[Person]:
+def with_usernames() -> QuerySet[Person]:
     name = Concat(Value(MEMBER_PREFIX), "pk", output_field=CharField())
     account = User._default_manager.alias(as_person=name).filter(as_person=OuterRef("external_id"))
-    return Person.objects.annotate(username=account.values(USERNAME_FIELD))
+    names = {"username": account.values(USERNAME_FIELD), "email": account.values(EMAIL_FIELD)}
+    return Person.objects.annotate(**names)
 
 
 def named(path: str) -> Any:
     """For `prefetch_related`: people with their usernames, so that `who` makes no query."""
-    return Prefetch(path, _with_usernames())
+    return Prefetch(path, with_usernames())
 
 
 @register.filter
@@ -114,6 +115,6 @@ def who(person: Person | None) -> str:
     name = person.external_id
     if name.startswith(MEMBER_PREFIX):
         if not hasattr(person, "username"):
-            person = _with_usernames().get(pk=person.pk)
+            person = with_usernames().get(pk=person.pk)
         return vars(person)["username"] or "A former member"
     return "An API key" if name.startswith(KEY_PREFIX) else name

@@ -23,6 +23,13 @@ from tenants.text import storable
 class StrictSerializer(serializers.Serializer[Any]):
     """Refuses a field that it does not know, which is usually a mistyped one."""
 
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        # A program whose variable is unset must not write for the whole tenant.
+        is_null = isinstance(data, Mapping) and data.get("user_id", "") is None
+        if is_null and self.context.get("is_admin") and data.get("shared") is not True:
+            raise serializers.ValidationError({"user_id": "It is null. Name someone, or omit it."})
+        return super().run_validation(data)
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := sorted(set(data) - set(self.fields))):
             known = ", ".join(self.fields) or "none"
@@ -111,7 +118,7 @@ class KeyView(APIView):
     def validate(self, shape: SerializerClass, data: Any) -> dict[str, Any]:
         if self.scope.is_customer and type(data) is dict:
             data = {name: value for name, value in data.items() if name != "user_id"}
-        serializer = shape(data=data)
+        serializer = shape(data=data, context={"is_admin": self.scope.is_admin})
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

@@ -1,6 +1,7 @@
 from tenants.models.access import STAFF_ROLES, ApiKey, Invitation, Membership, Role
 from tenants.models.audit import AuditEntry
 from tenants.models.budget import Budget
+from tenants.models.forms import FormSubmission
 from tenants.models.job import Job
 from tenants.models.privacy import PrivacyRequest, Retention
 from tenants.models.tenant import Person, Tenant, TenantModel
@@ -10,6 +11,7 @@ __all__ = [
     "ApiKey",
     "AuditEntry",
     "Budget",
+    "FormSubmission",
     "Invitation",
     "Job",
     "Membership",

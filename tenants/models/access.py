@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from tenants.isolation import isolated
 from tenants.models.privacy_rule import Privacy
-from tenants.models.tenant import Tenant, TenantModel
+from tenants.models.tenant import Person, Tenant, TenantModel
 
 
 class Role(models.TextChoices):
@@ -24,6 +24,11 @@ STAFF_ROLES = (Role.MEMBER, Role.ADMIN, Role.OWNER)
 _STAFF_CHOICES = [(role.value, role.label) for role in STAFF_ROLES]
 
 
+def _of_account(person: Person, lookup: str) -> models.Q:
+    kind, _, account = person.external_id.partition(":")
+    return models.Q(**{lookup: account}) if kind == "member" and account else models.Q(pk=None)
+
+
 class Membership(models.Model):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
@@ -31,7 +36,10 @@ class Membership(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     unscoped_because = "It says which scope a signed-in user gets."
-    privacy = Privacy(kept_because="Members can still sign in after an erasure.")
+    privacy = Privacy(
+        kept_because="Members can still sign in after an erasure.",
+        also_exported=lambda person: _of_account(person, "user"),
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
@@ -51,7 +59,17 @@ class ApiKey(models.Model):
     revoked_at = models.DateTimeField(null=True)
 
     unscoped_because = "It says which scope a request gets."
-    privacy = Privacy(kept_because="Keys still work after an erasure.", withheld=("digest",))
+    privacy = Privacy(
+        kept_because="Keys still work after an erasure.",
+        withheld=("digest",),
+        also_exported=lambda person: _of_account(person, "membership__user"),
+    )
+
+    @property
+    def present_role(self) -> Role:
+        """A member's key never outranks its member."""
+        limit = Role(self.membership.role if self.membership else self.role)
+        return min(Role(self.role), limit, key=lambda each: each.rank)
 
 
 class Invitation(TenantModel):

@@ -13,6 +13,7 @@ class Budget(TenantModel):
     # The first day of the last period whose warning was logged.
     daily_warned = models.DateField(null=True)
     monthly_warned = models.DateField(null=True)
+    refusing_until = models.DateTimeField(null=True)  # The end of a period that refused a turn.
 
     privacy = Privacy(kept_because="Erasure must not lift a tenant's limits.")
 

@@ -11,8 +11,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from tenants.errors import Conflict, NotFound
+from tenants.forms import TENANT_SESSION_KEY
 from tenants.invitations import accept_invitation, find_invitation
-from tenants.pages.access import TENANT_SESSION_KEY, require_safe_or_post
+from tenants.pages.access import require_safe_or_post
 from tenants.users import EMAIL_FIELD, SIGNUP_FIELDS, USERNAME_FIELD, User
 
 

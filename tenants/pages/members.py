@@ -13,15 +13,15 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from tenants.forms import require_fresh
 from tenants.invitations import active_invitations, email_invitation, invite, revoke_invitation
 from tenants.members import assignable_roles, change_role, remove_member
-from tenants.models import Membership
+from tenants.models import Membership, Role
 from tenants.pages.access import (
     MemberRequest,
     current_membership,
     member_required,
     require_safe_or_post,
-    require_same_workspace,
     show_refusals,
 )
 from tenants.scope import scoped
@@ -51,13 +51,16 @@ def members(request: MemberRequest) -> HttpResponse:
 @require_POST
 @member_required
 def set_role(request: MemberRequest, membership_id: int) -> HttpResponse:
+    member = _get_member(request, membership_id)
     with show_refusals(request):
+        require_fresh(request, request.tenant_scope, "member.role_changed", target=member.pk)
         member = change_role(
-            membership=_get_member(request, membership_id),
+            membership=member,
             role=request.POST.get("role", ""),
             by=request.tenant_scope,
         )
-        messages.success(request, f"The role of {member.user} is now {member.role}.")
+        reach = "" if member.role == Role.MEMBER else " They can read everyone's conversations."
+        messages.success(request, f"The role of {member.user} is now {member.role}.{reach}")
     return redirect("members")
 
 
@@ -92,7 +95,6 @@ def _get_member(request: MemberRequest, membership_id: int) -> Membership:
 
 
 def _invite(request: MemberRequest) -> dict[str, Any]:
-    require_same_workspace(request)
     invitation, token = invite(
         request.tenant_scope,
         inviter=current_membership(request),

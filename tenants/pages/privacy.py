@@ -10,8 +10,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from tenants.errors import Forbidden, Invalid, Refusal, TooMany
+from tenants.forms import require_fresh
 from tenants.models import Role
-from tenants.pages.access import MemberRequest, member_required, require_same_workspace
+from tenants.pages.access import MemberRequest, member_required
 from tenants.privacy.erasure import confirmation_for, erase_data
 from tenants.privacy.export import download_response, export_data
 from tenants.privacy.requests import own_user_id
@@ -64,8 +65,7 @@ def retention(request: MemberRequest) -> HttpResponse:
             request, Invalid("Give a whole number of days, or leave the field empty.")
         )
     try:
-        if request.tenant_scope.is_admin:  # Anyone else is refused for their role.
-            require_same_workspace(request)
+        require_fresh(request, request.tenant_scope, "retention.set")
         set_retention(request.tenant_scope, days=form.cleaned_data["days"])
     except Refusal as refusal:
         return _render_refusal(request, refusal)

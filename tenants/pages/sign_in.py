@@ -5,13 +5,14 @@ from typing import Any
 from django.contrib.auth import logout
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from tenants.forms import TENANT_SESSION_KEY, in_workspace
 from tenants.members import recheck_sockets
-from tenants.pages.access import TENANT_SESSION_KEY, MemberRequest, member_required
+from tenants.pages.access import MemberRequest, member_required
 
 
 class SignInForm(AuthenticationForm):
@@ -45,8 +46,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @require_POST
 @member_required
 def switch_tenant(request: MemberRequest) -> HttpResponse:
-    chosen = request.POST.get("tenant")
-    if chosen not in [str(each.tenant_id) for each in request.user.memberships.all()]:
-        raise Http404
-    request.session[TENANT_SESSION_KEY] = chosen
-    return redirect("/")
+    """The form names the other workspace, so `member_required` has chosen it already."""
+    tenant = request.tenant_scope.tenant
+    request.session[TENANT_SESSION_KEY] = str(tenant.pk)
+    return redirect(in_workspace("/", tenant))

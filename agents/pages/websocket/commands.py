@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from agents.models import Run
-from agents.runs.control import MESSAGE_LIMIT, cancel_run, resume_run, start_run
+from agents.runs.control import MESSAGE_LIMIT, cancel_run, resume_run, retry_run, start_run
 from tenants.errors import Invalid, TooLarge
 from tenants.rate_limits import Rate
 from tenants.scope import Scope
@@ -41,7 +41,12 @@ class Stop(_Frame):
     run_id: UUID
 
 
-Command = Send | Decide | Answer | Stop
+class Retry(_Frame):
+    type: Literal["retry"]
+    run_id: UUID
+
+
+Command = Send | Decide | Answer | Stop | Retry
 _ADAPTER: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
 
 
@@ -66,6 +71,8 @@ def dispatch_command(scope: Scope, conversation_id: UUID, frame: str | None) -> 
             return resume_run(scope, token=command.token, approved=command.type == "approve")
         case Answer():
             return resume_run(scope, token=command.token, answer=command.answer)
+        case Retry():
+            return retry_run(scope, run_id=command.run_id)
         case Stop():
             return cancel_run(scope, run_id=command.run_id)
 
