@@ -32,6 +32,7 @@ class AuditEntry(TenantModel):
             *isolated(),
             models.UniqueConstraint(fields=["tenant", "sequence"], name="one_audit_chain"),
         ]
+        indexes = [models.Index(fields=["target"], name="audit_by_target")]
 
     def expected_digest(self) -> str:
         at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
