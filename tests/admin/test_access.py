@@ -65,7 +65,7 @@ def test_another_tenants_admin_sees_and_changes_nothing(shop, make_tenant, make_
 
 def test_the_tenants_admin_reads_every_page_and_markup_stays_text(shop, operator):
     for name, address, _ in addresses(shop):
-        other = {"with": shop.evaluation.pk} if name.endswith("_compare") else {}
+        other = {"with": shop.evaluation.pk} if name == "agents_evaluation_compare" else {}
         response = operator.client.get(address, other)
         assert response.status_code == (405 if name.endswith(POST_ONLY) else 200), name
         assert HOSTILE not in response.text
