@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 from uuid import UUID
 
 from pydantic import Field
@@ -28,7 +28,7 @@ ApprovalStatus = models.Approval.Status
 
 class Approval(Reply):
     id: UUID
-    status: ApprovalStatus
+    status: Literal["waiting", "approved", "declined", "expired"]
     user_id: str
     conversation_id: UUID
     run_id: UUID
@@ -56,6 +56,7 @@ class Approval(Reply):
                 conversation_id=row.run.conversation_id,
                 decided_by=names.get(row.decider_id),
                 messages=said[row.run.conversation_id],
+                status=str(row.status),
                 **fields,
             )
             for row in rows

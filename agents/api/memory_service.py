@@ -1,7 +1,7 @@
 """Routes for another team's agent: hand over messages, get a prompt's memories, list people."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
 from django.db.models import Count, Exists, OuterRef, Q
@@ -93,7 +93,7 @@ class ContextBody(Narrowed):
 
 class MessageBatch(Reply):
     id: UUID
-    status: Status
+    status: Literal["queued", "completed", "failed"]
     episodes: list[schemas.Memory]
     added: list[schemas.Memory]
     superseded: list[schemas.Memory]
@@ -110,6 +110,7 @@ class MessageBatch(Reply):
         return cls.from_object(
             batch,
             **{name: [shown[pk] for pk in ids if pk in shown] for name, ids in lists.items()},
+            status=str(batch.status),
             forgotten=len(set(batch.episodes) - shown.keys()),
             error=batch.error or None,
         )

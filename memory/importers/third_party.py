@@ -45,6 +45,7 @@ class _Reader:
         self.names: dict[str, str] = {}  # OpenMemory's memories name their user by its own key.
         self.wrapped: dict[int, str] = {}  # The user that a wrapper names for its lists.
         self.counts: dict[int, int] = {}  # How many memories a page says that there are in all.
+        self.page: int | None = None
         self.ids: dict[int, set[str]] = defaultdict(set)  # Of each page's memories.
         self.owners: dict[int, set[str | None]] = defaultdict(set)
         for wrapper in job.stage.each(WRAPPERS):
@@ -71,9 +72,11 @@ class _Reader:
         found = shape.model_validate(fields)
         found.user_id = found.user_id or self.wrapped.get(record.within)
         if isinstance(found, Mem0Memory):
-            if record.within in self.counts:
-                self.ids[record.within].add(found.id or record.place)
-                self.owners[record.within].add(found.user_id)
+            # A page with no count goes on from the one before it.
+            self.page = record.within if record.within in self.counts else self.page
+            if self.page is not None:
+                self.ids[self.page].add(found.id or record.place)
+                self.owners[self.page].add(found.user_id)
             self._stage_memory(found)
         elif isinstance(found, Conversation):
             self._stage_conversation(found)

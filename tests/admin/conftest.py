@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
@@ -7,6 +8,7 @@ from agents.evaluation.control import save_case, start_evaluation
 from agents.evaluation.runner import perform_evaluation
 from agents.kernel import events as e
 from agents.kernel.messages import Context
+from agents.kernel.pauses import Pause
 from agents.playbooks.control import cancel_performance, start_performance
 from agents.playbooks.library import approve_playbook, save_playbook
 from agents.prompts.blocks import save_block
@@ -69,7 +71,13 @@ def shop(tenant, make_member):
     perform_evaluation(evaluation)
     with scoped(scope):
         result = evaluation.results.get()
+        asked = {"tool_call_id": "c", "tool_name": "refund", "arguments": {"why": HOSTILE}}
+        request = Pause(kind="approval", summary=HOSTILE, **asked).model_dump(mode="json")
+        approval = run.approvals.create(
+            id=uuid4(), tenant=tenant, request=request, expires_at=run.created_at
+        )
     return SimpleNamespace(
+        approval=approval,
         saved=saved,
         evaluation=evaluation,
         result=result,

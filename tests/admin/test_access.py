@@ -10,7 +10,7 @@ from tests.admin.operator import HOSTILE, Operator, url
 
 NAMES = [n for n in get_resolver().namespace_dict["admin"][1].reverse_dict if isinstance(n, str)]
 POST_ONLY = ("_approve", "_reject", "_toggle", "_start", "_replay", "_keep", "_from_skill")
-POST_ONLY += ("_stop", "_remove")
+POST_ONLY += ("_stop", "_remove", "_decide")
 
 
 def addresses(shop):
@@ -19,6 +19,7 @@ def addresses(shop):
         "memory_skillversion": shop.skill.pk,
         "memory_memory": shop.fact.pk,
         "memory_report": shop.report.pk,
+        "agents_approval": shop.approval.pk,
         "agents_run": shop.run.pk,
         "agents_conversation": shop.run.conversation_id,
         "agents_promptblock": shop.block.pk,

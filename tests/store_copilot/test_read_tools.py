@@ -10,7 +10,7 @@ from tests.store_copilot.lines import SALES_TOOLS
 from tests.store_copilot.shop import MARCH, data, run, sell, stock
 
 
-def test_only_the_writes_need_approval_and_a_member():
+def test_only_the_writes_need_approval_and_none_is_public():
     kinds = {tool.name: (tool.effect, tool.scope, bool(tool.approval)) for tool in TOOLS}
     ordering = ["stock_cover", "reorder_list", "dead_stock", "daily_briefing"]
     ordering += ["list_purchase_orders", "query_sales", "query_products"]
@@ -18,7 +18,8 @@ def test_only_the_writes_need_approval_and_a_member():
     writes += ["create_purchase_orders", "receive_purchase_order", "cancel_purchase_order"]
     assert kinds == {
         **dict.fromkeys(
-            [*SALES_TOOLS, "product_lookup", "list_low_stock", *ordering], ("read", "public", False)
+            [*SALES_TOOLS, "product_lookup", "list_low_stock", *ordering],
+            ("read", "internal", False),
         ),
         **dict.fromkeys(writes, ("database", "internal", True)),
     }

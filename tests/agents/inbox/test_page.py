@@ -75,7 +75,7 @@ def test_each_member_reads_their_own_copy(member, scope):
     remind(scope, on_event="van", shared=True)
     fire_event(scope, name="van")
     member.client.post("/inbox/mark", {"delivery": received(scope)[0].pk})
-    assert 'title="Unread reminders">1<' in member.client.get("/").text
+    assert 'requests that wait">1<' in member.client.get("/").text
     member.client.post("/inbox/mark")
     assert (unread_count(member.scope), unread_count(scope)) == (0, 1)
     member.client.post("/inbox/mark", {"delivery": received(member.scope)[0].pk, "unread": "1"})

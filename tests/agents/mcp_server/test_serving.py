@@ -229,10 +229,11 @@ def test_roles_and_a_domains_guards_hold_as_in_a_turn(make_tenant, use_domain):
     said = admin.call_tool("whoami", {}).content[0].text
     assert (said.startswith("u1"), "hunter2" in said) == (True, False)
     assert admin.call_tool("whoami", {"word": "a"}).content[0].text == "Not that word."
-    assert admin.call_tool("payroll", {}).content[0].text == "Wages."
+    itself = Caller(key_scope(create_key(admin.scope, role="admin")), None)
+    assert itself.call_tool("payroll", {}).content[0].text == "Wages."
     assert admin.call_tool("unlisted", {}).is_error
     member = Caller(replace(write_scope(admin.scope, "u1"), role=Role.MEMBER), None)
     assert not {"payroll", "costly"} & {each.name for each in member.list_tools().tools}
-    for caller, name in ((member, "payroll"), (admin, "costly")):
+    for caller, name in ((member, "payroll"), (admin, "payroll"), (itself, "costly")):
         with pytest.raises(MCPError, match="There is no tool"):
             caller.call_tool(name, {})

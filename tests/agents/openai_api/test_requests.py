@@ -79,9 +79,8 @@ def test_files_are_attached_once_however_often_they_are_resent(new_chat, api, st
 
 def test_what_cannot_be_honoured_is_refused_by_name_and_starts_nothing(client, stack, tenant):
     for fields, param, words in [
-        ({"tools": [TOOL]}, "tools", "its own tools"),
+        ({"tools": [TOOL], "tool_choice": "required"}, "tool_choice", "own tools"),
         ({"n": 2}, "n", "must be 1"),
-        ({"response_format": {"type": "json_object"}}, "response_format", "text only"),
         ({"logprobs": True}, "logprobs", "not available"),
         ({"messages": []}, "messages", "at least 1"),
         ({"messages": [{"role": "robot"}]}, "messages.0.role", "'user'"),

@@ -92,7 +92,7 @@ def test_a_reworded_memory_is_a_new_version_and_an_expiry_is_kept(bring, tenant)
     assert stored(tenant, "content", "valid_to") == [
         ("Is allergic to peanuts", datetime(2025, 6, 1, tzinfo=UTC)),
         ("Is allergic to all nuts", None),
-        ("Drives a blue van", datetime(2999, 1, 1, tzinfo=UTC)),
+        ("Drives a blue van", datetime(2999, 1, 1, 23, 59, 59, 999_999, tzinfo=UTC)),
     ]
 
 
