@@ -19,12 +19,15 @@ FILES = {
 from symfonic_site.settings import *
 
 AUTH_USER_MODEL = "crew.Account"
+ROOT_URLCONF = "crew.urls"
 """,
     "models.py": """
 from uuid import uuid4
 
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
 from django.db import models
+
+from agents.domains import Privacy, TenantModel, isolated
 
 
 class Account(AbstractBaseUser, PermissionsMixin):
@@ -34,6 +37,32 @@ class Account(AbstractBaseUser, PermissionsMixin):
 
     objects = BaseUserManager()
     USERNAME_FIELD = EMAIL_FIELD = "address"
+
+
+class Boat(TenantModel):
+    name = models.CharField(max_length=40)
+    privacy = Privacy()
+
+    class Meta:
+        constraints = [*isolated(), models.UniqueConstraint(fields=["tenant", "name"], name="one")]
+""",
+    "admin.py": """
+from django.contrib import admin
+
+from crew.models import Boat
+
+
+@admin.register(Boat)
+class BoatAdmin(admin.ModelAdmin):
+    list_display = ["name"]
+""",
+    "urls.py": """
+from django.contrib import admin
+from django.urls import path
+
+from symfonic_site.urls import urlpatterns
+
+urlpatterns = [*urlpatterns, path("django-admin/", admin.site.urls)]
 """,
     "tools.py": '''
 import sys
@@ -118,6 +147,14 @@ def test_an_installed_domain_answers_through_a_worker_under_its_own_user_model(
         passwords = {"password1": PASSWORD, "password2": PASSWORD, "usable_password": "true"}
         added = owner.submit("/admin/crew/account/add/", address="new@example.com", **passwords)
         assert added.url.path.endswith("/change/")
+        boats = "/admin/crew/boat/"
+        assert "was added" in owner.submit(f"{boats}add/", name="Puffin").text
+        assert "already exists" in owner.submit(f"{boats}add/", name="Puffin").text
+        for mount in ("admin", "django-admin"):
+            assert "Boats" in owner.get(f"/{mount}/").text
+            assert "Puffin" in owner.get(f"/{mount}/crew/boat/").text
+        assert guest.get(boats).status_code == 403
+        assert "was deleted" in owner.submit(f"{boats}1/delete/", post="yes").text
         bearer = {"Authorization": f"Bearer {json.loads(made)['api_key']}"}
         exported = owner.get("/api/v1/tenants/me/export", headers=bearer).json()
         assert exported["accounts"][1]["username"] == "guest@example.com"

@@ -1,9 +1,8 @@
 """Renaming, searching and retrying; editing a reminder; and a shop's documents."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
-from django.utils import timezone
 
 from agents.models import Conversation
 from agents.pages import chat
@@ -48,7 +47,7 @@ def test_the_list_has_dates_and_reaches_the_open_conversation(member, monkeypatc
     monkeypatch.setattr(chat, "MAX_LISTED", 2)
     oldest, *_ = (member.past_run(f"Topic {number}") for number in range(4))
     with scoped(member.scope):
-        long_ago = timezone.make_aware(datetime(2024, 3, 5, 12))
+        long_ago = datetime(2024, 3, 5, 12, tzinfo=UTC)
         Conversation.objects.filter(pk=oldest.conversation_id).update(updated_at=long_ago)
     assert "5 Mar 2024" not in member.client.get("/").text
     assert "5 Mar 2024" in member.client.get(f"/chats/{oldest.conversation_id}").text
@@ -71,7 +70,7 @@ def test_a_stopped_turn_is_retried_once_with_its_files(member):
 
 def test_a_reminders_time_and_words_can_be_edited(member):
     set_zone(scope := member.scope, name="Asia/Tokyo")
-    reminder = write(scope, Reminder("Water it", due_at=datetime(2099, 1, 1, 9), repeat="weekly"))
+    reminder = write(scope, Reminder("Water it", due_at=datetime(2099, 1, 1, tzinfo=UTC), repeat="weekly"))
     assert "Cancel all of its future times?" in member.client.get("/inbox").text
     form = form_with(member.client, f"/inbox/reminders/{reminder.pk}", "due_at")
     assert form.fields["due_at"] == "2099-01-01T09:00"
