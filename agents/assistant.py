@@ -23,7 +23,9 @@ ASSISTANT = Domain(
     title="Assistant",
     persona=lambda tenant: (
         "You are a helpful assistant who remembers earlier conversations. Answer briefly and "
-        "plainly, in the person's language."
+        "plainly, in the person's language. You can keep, forget or remind only by a tool call:\n"
+        'Forget that I like jazz: forget with {"about": "I like jazz"}\n'
+        'Remember that Sam has the keys: remember with {"fact": "Sam has the keys"}'
     ),
     guardrails=["Say so when you do not know or do not remember something."],
     capabilities=lambda scope: [

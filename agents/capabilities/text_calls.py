@@ -20,7 +20,7 @@ _OPEN_CALL = re.compile(r"([\w.-]+)(?:\(\s*\w*\s?| ?\{?\s*)")
 _RECITING, MAX_HIDDEN = re.compile(r"""["']description["']:"""), 2000
 _CORRECTION = (
     "You wrote a tool call as text, so it was not made, and the person did not see it. Make the "
-    "call itself, in the form that your instructions give for tools."
+    "call itself, in the tags or the form that your instructions give for tools."
 )
 _FAILURE = "I could not use my tools for that. Please try again, or put it another way."
 

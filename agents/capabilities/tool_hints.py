@@ -13,7 +13,13 @@ logger = logging.getLogger(__name__)
 
 HINTED = "tool_hinted"
 MAX_REPEATED = 4
-_USE_MEMORIES = "Answer their message now, and take that into account."
+_USE_MEMORIES = (
+    "If that answers their message, reply now in its own language, without a search. "
+    "Otherwise take it into account."
+)
+_MAKE_CALL = (
+    "If it fits the message, reply with only this tool call, in its tags, and add no argument"
+)
 
 
 class ToolHints(Capability):
@@ -26,7 +32,8 @@ class ToolHints(Capability):
         """A task is a model's words, which the rules were not made for."""
 
     def pre_model(self, turn: Turn, request: Request) -> Request | None:
-        if turn.rounds or request.output_schema:
+        latest = turn.messages[latest_turn_start(turn.messages) :]
+        if request.output_schema or any(each.role == "tool" for each in latest):
             return None
         if not (context := self._call_hint(turn, request) or _memory_hint(turn)):
             return None
@@ -38,7 +45,7 @@ class ToolHints(Capability):
             return ()
         known = {spec.name: spec.parameters.get("properties", {}) for spec in request.tools}
         listed = (f"{x.name} with {_as_listed(x.arguments, known[x.name])}" for x in calls)
-        text = f"If it fits the message, make this tool call now: {', and '.join(listed)}"
+        text = f"{_MAKE_CALL}: {', and '.join(listed)}"
         turn.report(HINTED, tools=[each.name for each in calls])
         return (Context(kind="hint", text=text, trusted=True),)
 

@@ -44,7 +44,7 @@ def require_consent(turn: Turn, call: ToolCall, *, dictated: bool = False) -> Pr
     argument, summary = _WRITES[call.name]
     arguments = turn.tools[call.name].signature.bind(call, ())
     said = "" if dictated else _recent_user_text(turn, call.name)
-    repeat_requested = not arguments.get("repeat") or _RECURRENCE.search(said)
+    repeat_requested = arguments.get("repeat") in (None, "once") or _RECURRENCE.search(said)
     if _REQUEST.search(said) and _adds_nothing(arguments[argument], said) and repeat_requested:
         return None
     changes = [

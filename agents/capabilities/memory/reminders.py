@@ -24,7 +24,8 @@ from memory.text.claims import keywords
 from tenants.scope import scoped
 from tenants.timezones import zone_of
 
-Repeat = Literal["hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
+# A small model fills in every argument, with the first value that it is offered.
+Repeat = Literal["once", "hourly", "daily", "weekdays", "weekly", "monthly", "yearly"]
 
 MAX_LISTED, MAX_SEARCHED = 20, 1000
 
@@ -65,9 +66,13 @@ class ReminderTools:
         ]
 
     def set_reminder(self, task: str, due_at: datetime, repeat: Repeat | None = None) -> ToolOutput:
-        """Set a reminder, at the person's local time. If the time is unclear, ask."""
+        """Set a reminder, at the person's local time. If the time is unclear, ask.
+
+        Args:
+            repeat: once, unless they said "every".
+        """
         scope = self.record.scope
-        zone = zone_of(scope, scope.person_id)
+        zone, repeat = zone_of(scope, scope.person_id), None if repeat == "once" else repeat
         due = due_at if due_at.tzinfo else due_at.replace(tzinfo=zone)
         if due < timezone.now() and not repeat:
             raise ToolError("That time has passed. When should I remind you?")
