@@ -36,6 +36,7 @@ RELATED, PARAPHRASE, SYNONYM = 0.5, 0.6, 0.72  # Cosines of two sentences, and o
 _FORGET_EXAMPLES = [
     "Forget that {about...:we close early on Wednesdays}",
     "forget [what I said|what I told you|everything] about {about...}",
+    "forget (where|when|who|which|how|about) {about...}",
 ]
 
 
