@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from django.conf import settings
 
+from agents.capabilities import text_calls
 from agents.evaluation.control import start_evaluation
 from agents.evaluation.player import new_person
 from agents.evaluation.reports import Report
@@ -21,6 +22,7 @@ from tests.benchmarks.measuring import verdict
 from tests.support.stack import process_environment
 
 MODEL = "compatible:local"
+MAX_REPLY = 120  # Tokens, with another checkout's prompts, whose replies may ramble for minutes.
 # It must run in the first release too.
 PROGRAM = """
 import json, sys, uuid
@@ -28,11 +30,12 @@ import django
 django.setup()
 from agents import Turn, UserMessage
 from agents.capabilities.prompting import Prompting
-from agents.domains import Scope, get_domain
+from agents import domains
 from tenants.models import Role
 
-scope = Scope(*map(uuid.UUID, sys.argv[1:]), Role.ADMIN)
+scope = domains.Scope(*map(uuid.UUID, sys.argv[1:]), Role.ADMIN)
 ids = {"conversation_id": uuid.uuid4(), "run_id": uuid.uuid4()}
+get_domain = getattr(domains, "get_domain", None) or domains.domain_named
 agent = get_domain(scope.tenant.domain).agent(scope, **ids)
 [prompting] = [x for x in agent.capabilities if isinstance(x, Prompting)]
 notes = prompting.assemble_prompt(Turn("Why?", (UserMessage(text="Why?"),), 0)).context
@@ -45,6 +48,8 @@ def run(address, against=None):
     os.environ["OPENAI_BASE_URL"] = address
     settings.SYMFONIC_MODEL, settings.SYMFONIC_TURN_SECONDS = MODEL, 900
     settings.SYMFONIC_TOOL_HINTS = "off" if against else "self-hosted"
+    if against:
+        text_calls.MAX_CORRECTIONS = 0  # Those are part of this version's prompts.
     met = []
     for domain in ("store", "assistant"):
         details = {"name": "Corner Shop", "timezone": "Europe/London", "currency": "GBP"}
@@ -80,7 +85,9 @@ def with_prompts_of(folder, scope):
             first, *rest = request.messages
             first = first.model_copy(update={"context": (*first.context, *notes)})
             theirs = {"system": system, "tools": tools, "messages": (first, *rest)}
-            request = request.model_copy(update=theirs | {"cache_marks": ()})
+            request = request.model_copy(
+                update=theirs | {"cache_marks": (), "max_tokens": MAX_REPLY}
+            )
         return stream(provider, request)
 
     return with_theirs
