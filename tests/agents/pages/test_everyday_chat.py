@@ -70,7 +70,9 @@ def test_a_stopped_turn_is_retried_once_with_its_files(member):
 
 def test_a_reminders_time_and_words_can_be_edited(member):
     set_zone(scope := member.scope, name="Asia/Tokyo")
-    reminder = write(scope, Reminder("Water it", due_at=datetime(2099, 1, 1, tzinfo=UTC), repeat="weekly"))
+    reminder = write(
+        scope, Reminder("Water it", due_at=datetime(2099, 1, 1, tzinfo=UTC), repeat="weekly")
+    )
     assert "Cancel all of its future times?" in member.client.get("/inbox").text
     form = form_with(member.client, f"/inbox/reminders/{reminder.pk}", "due_at")
     assert form.fields["due_at"] == "2099-01-01T09:00"
