@@ -42,9 +42,9 @@ def rules(labels: Mapping[str, str]) -> str:
     return (
         "A fact is worth knowing in a later conversation. Questions, commands, guesses, small talk "
         "and secrets give none. Write each in the message's language, naming whom it is about: "
-        '"my sister Mia is vegan" is about Mia. Read every sentence, and keep its names and numbers '
-        "in the facts. Write dates in full. For a known fact that is said "
-        "again, repeat its exact words. A fact supersedes another only if both cannot be true now: "
+        '"my sister Mia is vegan" is about Mia. Read every sentence, and keep its names and '
+        "numbers in the facts. Write dates in full. For a known fact that is said again, repeat "
+        "its exact words. A fact supersedes another only if both cannot be true now: "
         "a new milk supplier does, and a supplier's second product does not. Leave `key` empty for "
         f"whatever can have several values at once. Labels: {meanings}. "
         f"Give {PROFILE} facts an importance of 8 to 10, and others less."
