@@ -66,9 +66,10 @@ def submit_once(
     if location := _claim(scope, row, digest):
         messages.info(request, ALREADY_SENT)
         return redirect(location)
+    earlier_errors = _count_errors(request)
     try:
         response = view()
-        location = _next_page(request, response)
+        location = _next_page(request, response, earlier_errors)
     finally:
         with scoped(scope):
             _ = row.update(location=location) if location else row.delete()
@@ -97,23 +98,29 @@ def require_seen(request: HttpRequest, rows: QuerySet[Any], time_field: str) -> 
 
 def _claim(scope: Scope, row: QuerySet[FormSubmission], digest: str) -> str:
     """Empty if this request is the first. Otherwise it waits for the first's next page."""
-    deadline, own = time.monotonic() + MAX_WAIT_SECONDS, {"tenant_id": scope.tenant_id}
+    deadline = time.monotonic() + MAX_WAIT_SECONDS
     while True:
         with scoped(scope):
-            FormSubmission.objects.filter(**own, at__lt=timezone.now() - KEPT).delete()
-            first, is_new = row.get_or_create(**own, digest=digest)
+            FormSubmission.objects.filter(
+                tenant_id=scope.tenant_id, at__lt=timezone.now() - KEPT
+            ).delete()
+            first, is_new = row.get_or_create(tenant_id=scope.tenant_id, digest=digest)
         if is_new or first.location or time.monotonic() > deadline:
             return "" if is_new else first.location or "/"
         time.sleep(POLL_SECONDS)
 
 
-def _next_page(request: HttpRequest, response: HttpResponse) -> str:
+def _next_page(request: HttpRequest, response: HttpResponse, earlier_errors: int) -> str:
     """Empty if the form was refused or gave a download, and so may be sent again."""
     if response.status_code >= 400 or "Content-Disposition" in response:
         return ""
     if "Location" not in response:
         return request.path
+    return "" if _count_errors(request) > earlier_errors else response["Location"]
+
+
+def _count_errors(request: HttpRequest) -> int:
     queued = messages.get_messages(request)
-    has_failed = any(message.level == messages.ERROR for message in queued)
+    count = sum(message.level == messages.ERROR for message in queued)
     queued.used = False  # type: ignore[union-attr]
-    return "" if has_failed else response["Location"]
+    return count

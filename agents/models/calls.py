@@ -36,7 +36,7 @@ class ModelCall(TenantModel):
     reserved_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
     max_tokens = models.PositiveIntegerField(null=True)
     # Under a budget: a digest of its system prompt and tools, and the words of its messages.
-    prefix = models.CharField(max_length=32, blank=True, db_default="")
+    prefix = models.CharField(max_length=32, blank=True, default="", db_default="")
     message_words = models.PositiveIntegerField(default=0, db_default=0)
     started_at = models.DateTimeField(default=timezone.now)
     deadline = models.DateTimeField(null=True)

@@ -170,9 +170,11 @@ def _exposures(person_id: UUID, gone: set[UUID]) -> list[Exposure]:
     for thread, at, text in rest.values_list(
         "memory__thread", "memory__position", "evidence__content"
     ):
-        staying[thread].append((at, text))
+        staying[thread].append((at or 0, text))
     return [
-        Exposure(x, shown[x.pk], [text for at, text in staying[x.thread] if at <= x.position])
+        Exposure(
+            x, shown[x.pk], [text for at, text in staying[x.thread] if at <= (x.position or 0)]
+        )
         for x in Memory.objects.filter(pk__in=list(shown))
     ]
 

@@ -34,10 +34,10 @@ def addresses(shop):
     }
     for name in NAMES:
         table, _, verb = name.rpartition("_")
-        if not name.startswith("auth_"):
+        if not name.startswith(("auth_", "autocomplete")):
             of_row = bool(table) and verb not in ("changelist", "start", "new")
             if of_row and table.startswith("tenants_"):
-                continue  # Usage and the audit log are lists.
+                continue  # Usage and the audit log are lists, and people have a test of their own.
             yield name, url(name, *[ids[table]] if of_row else []), of_row
 
 
@@ -75,13 +75,13 @@ def test_the_tenants_admin_reads_every_page_and_markup_stays_text(shop, operator
     assert len(operator.audited("admin.entered")) == 1
 
 
-def test_a_form_opened_for_one_tenant_does_nothing_in_another(operator, make_tenant):
+def test_a_form_opened_for_one_tenant_acts_there_and_not_in_another(operator, make_tenant):
     second = make_tenant()
     add_member(tenant=second, user=operator.user, role="admin")
     operator.post("tenants")
     operator.post("tenants", tenant=second.pk)
-    assert "opened for another tenant" in operator.post("memory_report_start", mode="run")
-    assert operator.audited("consolidation.requested") == []
+    assert operator.tenant.name in operator.post("memory_report_start", mode="run")
+    assert len(operator.audited("consolidation.requested")) == 1
     assert Operator(operator.user, second).audited("consolidation.requested") == []
 
 

@@ -14,7 +14,8 @@ def importance(shop):
 
 
 def test_a_report_shows_before_and_after_and_is_undone_once(shop, operator):
-    assert "<del>5</del> → <ins>5.5</ins>" in operator.read("memory_report_change", shop.report.pk)
+    page = operator.read("memory_report_change", shop.report.pk, bookkeeping="")
+    assert "was <del>5</del>, now <ins>5.5</ins>" in page
     operator.read("memory_report_undo", shop.report.pk)
     assert importance(shop) == 5.5
     assert "Undid Deep Sleep 1." in operator.post("memory_report_undo", shop.report.pk)

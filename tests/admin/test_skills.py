@@ -33,13 +33,14 @@ def test_rejecting_needs_a_reason(shop, operator):
 
 
 def test_an_edit_is_a_new_draft_shown_against_the_approved_version(shop, operator):
+    pair = ["list_low_stock", "update_stock"]
     operator.post("memory_skillversion_approve", shop.skill.pk)
-    page = edited(shop, operator, tools="count, order", preconditions="count before order")
+    page = edited(shop, operator, tools=", ".join(pair), preconditions=" before ".join(pair))
     assert "<span>Step: Count</span>" in page
     assert "<ins>Step: Order</ins>" in page
     assert "<del>Step: &lt;img" in page
     draft = newest(shop)
-    assert (draft.version, draft.status, draft.preconditions) == (2, "draft", [["count", "order"]])
+    assert (draft.version, draft.status, draft.preconditions) == (2, "draft", [pair])
     assert state(shop).in_use
 
 

@@ -48,7 +48,7 @@ def test_a_trace_still_names_a_skill_that_is_out_of_use(operator, owner, scope):
 def test_a_misspelt_tool_is_refused_with_the_real_ones(scope, key):
     pair = ["low_stok", "update_stock"]
     refusal = Caller(key).post("/memories/procedural", 400, content="Restock", preconditions=[pair])
-    assert re.search(r"Did you mean low_stock\?.*remember.*update_stock", json.dumps(refusal))
+    assert re.search(r"Did you mean list_low_stock\?.*remember.*update_stock", json.dumps(refusal))
     draft = write(scope, Skill("Restock", preconditions=[pair]))
     for act in (approve_skill, edit_skill):
         with pytest.raises(Invalid, match="no tool low_stok"):

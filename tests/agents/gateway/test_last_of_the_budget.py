@@ -32,6 +32,11 @@ class Counting:
 
 
 @pytest.fixture
+def tenant(make_tenant):
+    return make_tenant(domain="store")
+
+
+@pytest.fixture
 def model(settings, monkeypatch):
     settings.SYMFONIC_MODEL, settings.SYMFONIC_EXTRACTION = "anthropic:dear", "off"
     settings.SYMFONIC_PRICES = parse_prices(PRICES)

@@ -26,6 +26,11 @@ from tests.support.forms import form_with
 
 
 @pytest.fixture
+def tenant(make_tenant):
+    return make_tenant(domain="store")
+
+
+@pytest.fixture
 def member(owner):
     return Member(owner)
 
