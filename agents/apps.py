@@ -12,7 +12,6 @@ class AgentsConfig(AppConfig):
         from agents.inbox.deliveries import deliver
         from agents.observability.config import register_configured
         from agents.playbooks.runner import continue_performance
-        from agents.runs.conversations import has_chatted_as_staff
         from agents.runs.transitions import on_end
         from agents.worker.consolidation_schedule import schedule_nap
         from agents.worker.erasure import erase_from_conversations
@@ -20,7 +19,6 @@ class AgentsConfig(AppConfig):
         from memory.index.embedding import meter_embeddings
         from memory.reminders import on_firing
         from memory.skills import set_tool_source
-        from tenants.people import on_new_customer
         from tenants.privacy.erasure import on_erasure
 
         register_domain(ASSISTANT)
@@ -32,5 +30,4 @@ class AgentsConfig(AppConfig):
         meter_embeddings(embedding_meter)
         on_erasure(erase_from_conversations)
         on_erasure(clear_on_erasure)
-        on_new_customer(has_chatted_as_staff)
         register_configured()

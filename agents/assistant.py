@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from django.conf import settings
+
 from agents.capabilities.asking import AskUser
 from agents.capabilities.delegation import Child
 from agents.capabilities.documents import Documents
 from agents.domains import Domain, Page, Suite
 from agents.playbooks.chatting import StartingPlaybooks
 from agents.prompts.proposing import ProposingBlocks
+from tenants.models import Tenant
 
 RESEARCHER = Child(
     "researcher",
@@ -18,15 +21,26 @@ RESEARCHER = Child(
     ),
 )
 
+_PERSONA = (
+    "You are a helpful assistant who remembers earlier conversations. Answer briefly and plainly, "
+    "in the person's language."
+)
+_EXAMPLES = (
+    " You can keep, forget or remind only by a tool call:\n"
+    'Forget that I like jazz: forget with {"about": "I like jazz"}\n'
+    'Remember that Sam has the keys: remember with {"fact": "Sam has the keys"}'
+)
+
+
+def _persona(tenant: Tenant) -> str:
+    """Recall that is just in time is chosen for a short prompt."""
+    return _PERSONA if settings.SYMFONIC_RECALL == "just-in-time" else _PERSONA + _EXAMPLES
+
+
 ASSISTANT = Domain(
     name="assistant",
     title="Assistant",
-    persona=lambda tenant: (
-        "You are a helpful assistant who remembers earlier conversations. Answer briefly and "
-        "plainly, in the person's language. You can keep, forget or remind only by a tool call:\n"
-        'Forget that I like jazz: forget with {"about": "I like jazz"}\n'
-        'Remember that Sam has the keys: remember with {"fact": "Sam has the keys"}'
-    ),
+    persona=_persona,
     guardrails=["Say so when you do not know or do not remember something."],
     capabilities=lambda scope: [
         Documents(scope),

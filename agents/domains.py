@@ -344,11 +344,17 @@ def get_domain(name: str) -> Domain:
 
 
 def tool_names(scope: Scope) -> list[str]:
-    """Of every tool that the tenant's agent has, for an owner."""
-    owner = Scope(scope.tenant_id, NOBODY, Role.OWNER)
-    owner = owner.knowing(scope.tenant, Person(pk=NOBODY, tenant_id=scope.tenant_id))
-    domain = get_domain(scope.tenant.domain)
-    return list(domain.agent(owner, conversation_id=NOBODY, run_id=NOBODY).tools)
+    """Of every tool that the tenant's agent has for an owner. It needs no working model."""
+    owner, domain = Scope(scope.tenant_id, NOBODY, Role.OWNER), get_domain(scope.tenant.domain)
+    just_in_time = domain._memory_options(owner, dictated=False)["just_in_time"]
+    capabilities = [
+        MemoryCapability(owner, thread="", turn_id=NOBODY, just_in_time=just_in_time),
+        *domain.capabilities(owner),
+        *_mcp_capabilities(owner),
+        Delegation(domain.children(owner)),
+        Checking(**domain._checking_options(owner)),
+    ]
+    return [as_tool(x).name for x in chain(domain.tools, *(each.tools for each in capabilities))]
 
 
 def tool_dependencies(scope: Scope) -> list[object]:

@@ -118,6 +118,12 @@ def reschedule_reminder(scope: Scope, *, memory_id: UUID, due_at: datetime, repe
         reminder = find_reminder(scope, memory_id)
         if (old := reminder.schedule).status != ReminderStatus.PENDING:
             raise Conflict("This reminder is over. Add a new one.")
+        if "BYHOUR" in repeat or "BYMINUTE" in repeat:
+            raise Invalid("This repeat has times of its own. Choose another, to change the time.")
+        shown = timezone.localtime(old.next_due_at, ZoneInfo(old.timezone))
+        if repeat == old.repeat == "monthly" and due_at.date() == shown.date():
+            # The 28th of February may stand for the 31st.
+            due_at = datetime.combine(datetime.fromisoformat(old.local_start), due_at.timetz())
         draft = Reminder(reminder.content, due_at=due_at, repeat=repeat, on_event=old.on_event)
         new = draft.build(scope).schedule
         new.memory, new.fired_at = reminder, old.fired_at

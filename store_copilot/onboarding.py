@@ -1,5 +1,7 @@
 """Saves the shop's details: to the tenant, and as facts in shared memory."""
 
+from dataclasses import replace
+
 from memory.store.deletion import forget
 from memory.store.facts import Fact
 from memory.store.queries import active_memories
@@ -53,6 +55,7 @@ def describe_shop(scope: Scope, *, name: str, sells: str, timezone: str, currenc
             facts[_SELLS_KEY] = _SELLS + sells
         elif said := active_memories(scope).filter(person=None, key=_SELLS_KEY).first():
             forget(scope, memory_ids=[said.pk])
+        as_shop = replace(scope, person_id=None)  # So they outlive the erasure of this admin.
         for key, content in facts.items():
-            write_memory(scope, Fact(content, key=key, label="STORE", importance=8, shared=True))
+            write_memory(as_shop, Fact(content, key=key, label="STORE", importance=8, shared=True))
     vars(scope)["tenant"] = shop

@@ -1,6 +1,5 @@
 """People: finding the `Person` for an API `user_id`, a member or a key, and their time zone."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from uuid import UUID, uuid4
 
@@ -8,7 +7,7 @@ from django.contrib.auth import get_user_model
 from django.db.models import QuerySet
 
 from tenants.errors import Forbidden, Invalid
-from tenants.models import Membership, Person, Role
+from tenants.models import STAFF_ROLES, Membership, Person, Role
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
@@ -17,8 +16,6 @@ from tenants.users import UserId
 MEMBER_PREFIX = "member:"
 KEY_PREFIX = "key:"
 _UNNAMED_SUFFIX = ":unnamed"
-
-_staff_checks: list[Callable[[Person], bool]] = []
 
 
 def get_or_create_person(scope: Scope, user_id: str) -> Person:
@@ -98,10 +95,12 @@ def acting_as(scope: Scope, person: Person) -> Scope:
     return replace(scope, person_id=person.pk, role=lowest)
 
 
-def on_new_customer(is_staff: Callable[[Person], bool]) -> None:
-    """Register a check that keeps a person who has acted as staff from becoming a customer."""
-    if is_staff not in _staff_checks:
-        _staff_checks.append(is_staff)
+def mark_as_staff(scope: Scope) -> None:
+    """For good, so that no customer key reaches them once their conversations are gone."""
+    if scope.role in STAFF_ROLES:
+        with scoped(scope, savepoint=False):
+            unmarked = Person.objects.filter(is_staff=False, is_customer=False)
+            unmarked.filter(pk=str(scope.person_id)).update(is_staff=True)
 
 
 def customer_scope(scope: Scope, user_id: str, *, create: bool) -> Scope:
@@ -112,7 +111,7 @@ def customer_scope(scope: Scope, user_id: str, *, create: bool) -> Scope:
     with scoped(scope):
         person = _get_or_create(scope, user_id) if create else find_person(scope, user_id)
         if person and not person.is_customer:
-            if any(is_staff(person) for is_staff in _staff_checks):
+            if person.is_staff:
                 raise Forbidden(
                     "This user_id has chatted as staff, so its memory may hold what only staff may "
                     "see. Give customers ids of their own."

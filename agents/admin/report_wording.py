@@ -144,7 +144,7 @@ def before_and_after(entry: Change) -> list[tuple[str, str, str]]:
     rows = [
         (label, _in_words(name, entry.before[name]), _in_words(name, entry.after[name]))
         for name, label in _FIELD_NAMES.items()
-        if name in entry.after
+        if name in entry.after and not (name == "valid_to" and "hidden" in entry.after)
     ]
     old, new = (side.get("metadata", {}) for side in (entry.before, entry.after))
     rows += [

@@ -16,10 +16,12 @@ from agents.runs.approvals import approvals_of, decide_approval, find_approval, 
 from agents.runs.feed import max_run_seconds, wait_for_run
 from agents.runs.summary import Message, PendingChange, latest_messages
 from memory.api.fields import Flag, ForPerson, OneOf, Text
-from tenants.api.authentication import read_scope, write_scope
+from tenants.api.authentication import read_scope
 from tenants.api.routes import route
 from tenants.api.views import KeyView, PageQuery
+from tenants.errors import Forbidden
 from tenants.models import Person
+from tenants.people import membership_of
 from tenants.schemas import Json, Page, Reply
 from tenants.scope import Scope, scoped
 
@@ -98,8 +100,12 @@ class ApprovalDetail(KeyView):
         """The outcome joins the customer's conversation. `user_id` says who decides."""
         body = self.body()
         user_id = body.pop("user_id", None)
-        find_approval(read_scope(self.scope, user_id), approval_id)  # Before a person is made.
-        decide_approval(write_scope(self.scope, user_id), approval_id=approval_id, **body)
+        decider = read_scope(self.scope, user_id)
+        find_approval(decider, approval_id)
+        with scoped(decider):
+            if user_id and not (decider.person and membership_of(decider.person)):
+                raise Forbidden("Only a member decides. Name one as `member:ID`, or omit user_id.")
+        decide_approval(decider, approval_id=approval_id, **body)
         return self._reply(approval_id, timeout=max_run_seconds())
 
     def _reply(self, approval_id: UUID, *, timeout: float) -> Response:

@@ -16,7 +16,7 @@ from agents.kernel.tools import Tool
 MAX_WAITING = 10  # For one customer.
 NOTICE = "Your request is waiting for a member of staff, and nothing has changed yet."
 _REQUESTED = "staff_approval_requested"
-_WAITING = f"{NOTICE} The outcome will appear in this conversation."
+_WAITING = f"{NOTICE} The outcome will appear where you first asked for it."
 _TOO_MANY = "Too many of your requests are waiting for staff. Ask again once they are decided."
 
 

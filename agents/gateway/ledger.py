@@ -167,7 +167,10 @@ def reserve(scope: Scope, planned: PlannedCall) -> ModelCall:
                 _reserve_cost(scope, call, planned, balances_of(scope, budget, now))
             insert([call])
 
-    with _reporting_refusals(scope) if purpose == "turn" else nullcontext():
+    # A turn with files may be refused while ordinary ones still fit.
+    messages = planned.request.messages if planned.request else ()
+    is_ordinary = purpose == "turn" and not any(getattr(x, "attachments", ()) for x in messages)
+    with _reporting_refusals(scope) if is_ordinary else nullcontext():
         _commit_independently(write)
     return call
 

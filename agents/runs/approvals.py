@@ -142,7 +142,7 @@ def _close(scope: Scope, approval: Approval, status: Approval.Status) -> bool:
     approval.status, approval.decided_at = status, timezone.now()
     approval.save()
     has_started = _start_outcome(scope, approval)
-    audit(scope, f"approval.{status}", approval.pk)
+    audit(scope, f"approval.{status}", approval.pk, tool=approval.pause.tool_name[:64])
     _notify_staff(scope)
     return has_started
 

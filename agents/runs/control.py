@@ -23,7 +23,7 @@ from tenants.audit import audit
 from tenants.db import advisory_lock
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants.models import Role
-from tenants.people import acting_as
+from tenants.people import acting_as, mark_as_staff
 from tenants.prepared import execute, insert, prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
@@ -75,6 +75,7 @@ def start_run(
                 tenant_id=scope.tenant_id, person_id=scope.person_id, title=title
             )
             insert([conversation])
+            mark_as_staff(scope)
         run = Run(
             tenant_id=scope.tenant_id,
             conversation=conversation,

@@ -8,15 +8,14 @@ from django.db.models import Exists, JSONField, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce
 
-from agents.models import Conversation, Run, RunEvent
+from agents.models import ACTIVE, Approval, Conversation, Run, RunEvent
 from agents.runs.broadcast import broadcast_run
 from memory.models import Memory
 from memory.store.deletion import forget_thread
 from memory.text.citations import cited_in
 from memory.text.hygiene import scrub_text
 from tenants.audit import audit
-from tenants.errors import NotFound
-from tenants.models import STAFF_ROLES, Person
+from tenants.errors import Conflict, NotFound
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text, storable
@@ -66,10 +65,6 @@ def _conversation(scope: Scope, conversation_id: UUID, lock: bool) -> QuerySet[C
     return found.select_for_update(no_key=True) if lock else found
 
 
-def has_chatted_as_staff(person: Person) -> bool:
-    return Run.objects.filter(conversation__person=person, role__in=STAFF_ROLES).exists()
-
-
 def find_run(scope: Scope, run_id: UUID, *, lock: bool = False) -> Run:
     """With its tenant, its conversation and that one's person."""
     with scoped(scope, savepoint=False):
@@ -91,6 +86,8 @@ def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
     """Delete it with its runs, and forget what was said in it. A worker on a run stops."""
     with scoped(scope):
         conversation = find_conversation(scope, conversation_id, lock=True)
+        if scope.is_customer and _has_unfinished_decision(conversation):
+            raise Conflict("Staff's decision is being carried out. Try again in a moment.")
         # Locked first, or a worker could add an event between the two deletes. A playbook's beat
         # may queue the next while this waits for it.
         held: list[UUID] = []
@@ -103,6 +100,12 @@ def delete_conversation(scope: Scope, *, conversation_id: UUID) -> None:
         conversation.delete()
         forget_thread(theirs, thread=str(conversation_id), remembered=remembered)
         audit(scope, "conversation.deleted", conversation_id)
+
+
+def _has_unfinished_decision(conversation: Conversation) -> bool:
+    done = conversation.runs.exclude(status__in=ACTIVE).values("pk")
+    approved = Approval.objects.filter(run__conversation=conversation, status="approved")
+    return approved.exclude(pk__in=done).exists()
 
 
 def _remembered_in(conversation: Conversation) -> list[UUID]:

@@ -76,14 +76,15 @@ def add_messages(
 
     Args:
         verbatim: Each of the person's messages is a fact as it stands, and no model reads it.
-        again: Unless some are new, forgotten messages count as said anew.
+        again: They count as said anew if the person's last one has been forgotten or outdated,
+            or if all that were known have.
     """
     assert scope.person_id
     metadata = validate_metadata(dict(metadata or {}))
     for generation in count():
         drafts = _drafts(scope, messages, thread, metadata, generation)
-        fresh, has_forgotten = _unknown(scope, drafts)
-        if fresh or not (again and has_forgotten):
+        fresh, is_outdated = _unknown(scope, drafts)
+        if not (again and is_outdated):
             break
     batch_id = uuid5(scope.person_id, "".join(str(draft.id) for draft in drafts))
     theirs = [draft for draft in fresh if draft.speaker != ASSISTANT]
@@ -201,14 +202,17 @@ def _drafts(
 
 
 def _unknown(scope: Scope, drafts: list[Episode]) -> tuple[list[Episode], bool]:
-    """Those that were never kept, and whether any of the rest has been forgotten."""
+    """Those that were never kept, and whether the rest no longer stand."""
     ids = [str(draft.id) for draft in drafts]
     with scoped(scope):
         # The audit log still knows of one that has been deleted.
         created = AuditEntry.objects.filter(tenant=scope.tenant_id, action="memory.created")
         known = set(created.filter(target__in=ids).values_list("target", flat=True))
-        left = Memory.objects.filter(is_any("pk", known)).exclude(hidden=Hidden.FORGOTTEN).count()
-    return [draft for draft in drafts if str(draft.id) not in known], left < len(known)
+        kept = Memory.objects.filter(is_any("pk", known)).exclude(hidden=Hidden.FORGOTTEN)
+        standing = set(map(str, kept.filter(valid_to=None).values_list("pk", flat=True)))
+    last = next((str(x.id) for x in reversed(drafts) if x.speaker != ASSISTANT), "")
+    is_outdated = last in known - standing or (bool(known) and not standing)
+    return [draft for draft in drafts if str(draft.id) not in known], is_outdated
 
 
 def _as_fact(said: Episode) -> Fact:

@@ -11,6 +11,7 @@ ADD_AUTHORS = """
     JOIN tenants_person AS person ON entry.actor = 'person:' || person.pseudonym
     WHERE entry.action IN ('memory.created', 'admin.skill_edited')
         AND memory.person_id IS NULL AND memory.origin IN ('stated', 'edited')
+        AND memory.key NOT IN ('shop name', 'shop place', 'shop sells')
     ON CONFLICT DO NOTHING
 """
 ADD_LINK_AUTHORS = """

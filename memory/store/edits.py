@@ -80,6 +80,9 @@ def edit_memory(
             **fields, origin=Origin.EDITED, updated_at=timezone.now()
         )
         memory = find_memory(scope, old.pk)
+        if indexing and scope.person_id and not memory.person_id:
+            author = {"tenant_id": scope.tenant_id, "person_id": scope.person_id}
+            memory.authors.update_or_create(defaults={"is_first": True}, **author)
         if indexing:
             indexing.save([memory])
         audit(scope, "memory.updated", memory.pk)

@@ -96,13 +96,12 @@ def _take_back(edits: list[Memory]) -> None:
 def _with_derived(person_id: UUID, gone: set[UUID]) -> set[UUID]:
     """`gone`, plus the memories, not the person's own, that rest on nothing but it and them."""
     others = Memory.objects.exclude(person=person_id).exclude(_ADOPTED_SKILL)
-    others = others.filter(~_other_authors(person_id))
     theirs = Author.objects.filter(person=person_id)
     wrote_first = Exists(theirs.filter(memory=OuterRef("pk"), is_first=True))
     # No source can stand in for whoever wrote one of these.
     plain = others.filter(pk__in=theirs.values("memory")).exclude(kind__in=[Kind.FACT, Kind.ENTITY])
     gone = gone | set(plain.filter(wrote_first).values_list("pk", flat=True))
-    others = others.exclude(kind=Kind.EPISODE)
+    others = others.filter(~_other_authors(person_id)).exclude(kind=Kind.EPISODE)
     while True:
 
         def lost(end: str, ids: Collection[UUID] = gone) -> Q:
@@ -111,7 +110,8 @@ def _with_derived(person_id: UUID, gone: set[UUID]) -> set[UUID]:
         sources = Source.objects.filter(memory=OuterRef("pk"))
         # An association that consolidation drew names nothing, and would keep both of its ends.
         naming = Link.objects.filter(
-            Q(relation=MENTIONS) | ~Q(origin=Origin.DERIVED), target=OuterRef("pk")
+            Q(Q(relation=MENTIONS) | ~Q(origin=Origin.DERIVED), target=OuterRef("pk"))
+            | Q(origin=Origin.STATED, person=None, fact=None, source=OuterRef("pk"))
         )
         still_named = naming.exclude(lost("source")).exclude(lost("fact"))
         still_named = still_named.exclude(person=person_id).exclude(author_id=person_id)

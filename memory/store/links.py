@@ -61,6 +61,8 @@ def link_memories(
         )
         if created:
             audit(scope, "link.created", link.pk)
+        elif is_own_words and link.author_id not in (None, author_id):
+            Link.objects.filter(pk=link.pk).update(author_id=None)  # It is no longer theirs alone.
     return link, created
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
 from typing import Self
 
-from memory.text.dates.words import WEEKDAYS
+from memory.text.dates.words import MONTHS, WEEKDAYS
 from memory.text.passages import TextSpan
 from memory.text.words import terms
 
@@ -43,6 +43,7 @@ _SINGULAR = re.compile(rf"(?:{_MY})\b", re.I)
 _QUESTION = re.compile(r"^\W*(?:who|what|which|when|where|why|how)\b|[?？؟]$", re.I)
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|nicht|keine?|nunca|pas|jamais)\b|n['’]t", re.I)
 _WORD = re.compile(r"\w+")
+_CALENDAR = re.compile(rf"\b(?:(?:{'|'.join([*MONTHS, *WEEKDAYS])})s?|(?:19|20)\d\d)\b", re.I)
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:i?eri?|i)$")  # The stemmer keeps "supplier" from "supply".
 
 
@@ -70,31 +71,45 @@ def particulars(sentence: str) -> frozenset[str]:
 
 
 def repeats(text: str, original: str, *, known: frozenset[str]) -> bool:
-    """Whether a text gives away a whole name or number of another, or most of one of its clauses.
+    """Whether a text gives away a name or number of another, or most of one of its clauses.
 
     A word in common does not. Nor do the `known` keywords, which its writer had from elsewhere.
     """
-    said = [keywords(each) for each in _SENTENCE.findall(text)]
-    for name in _names(original):
-        if name - known and any(name <= words for words in said):
-            return True
-    for clause in (each.words for sentence in sentences(original) for each in sentence.clauses):
-        new = clause - known
-        for words in said:
-            needed = min(max(2, MIN_SHARE * len(clause)), len(clause))
-            if 2 * len(new & words) > len(new) and len(clause & (words | known)) >= needed:
-                return True
-    return False
+    clauses = [each.words for sentence in sentences(original) for each in sentence.clauses]
+    names = list(_names(original))
+    return any(
+        any(_gives_name(words, name, clauses, known) for name in names)
+        or any(_gives_clause(words, clause, known) for clause in clauses)
+        for words in map(keywords, _SENTENCE.findall(text))
+    )
 
 
-def _names(text: str) -> Iterator[frozenset[str]]:
-    """The keywords of each run of capitalised words or long numbers, but a first word alone."""
+def _gives_name(
+    words: frozenset[str], name: str, clauses: list[frozenset[str]], known: frozenset[str]
+) -> bool:
+    """All of it, or its first word where what it names is the subject."""
+    whole, first = keywords(name), keywords(name.partition(" ")[0])
+    is_subject = any((each - whole) & (words | known) for each in clauses if whole <= each)
+    return bool(whole - known and whole <= words) or bool(is_subject and (first - known) & words)
+
+
+def _gives_clause(words: frozenset[str], clause: frozenset[str], known: frozenset[str]) -> bool:
+    """In its own words, or as the bare answer to a question that holds the rest."""
+    new, needed = clause - known, max(2, MIN_SHARE * len(clause))
+    if 2 * len(new & words) <= len(new):
+        return False
+    is_bare = words - known <= clause and len(clause & (words | known)) >= min(needed, len(clause))
+    return is_bare or len(clause & words) >= needed
+
+
+def _names(text: str) -> Iterator[str]:
+    """Each run of capitalised words or long numbers, but a date, or a first word alone."""
     for sentence in _SENTENCE.findall(text):
-        words = enumerate(_WORD.findall(sentence))
+        words = enumerate(_WORD.findall(_CALENDAR.sub("then", sentence)))
         for is_name, run in groupby(words, lambda x: x[1][0].isupper() or _is_code(x[1])):
             places, name = zip(*run, strict=True)
             if is_name and places != (0,):
-                yield keywords(" ".join(name)) - _WEEKDAYS
+                yield " ".join(name)
 
 
 def _is_code(word: str) -> bool:

@@ -2,11 +2,17 @@
 // and sends a form once.
 
 const { workspace } = document.querySelector(".shell")?.dataset ?? {};
-if (workspace) {
-  // The server reads it from the address that each link, form and request comes from.
+
+// The server reads it from the address that each link, form and request comes from.
+function nameWorkspace() {
   const url = new URL(location.href);
   url.searchParams.set("workspace", workspace);
   history.replaceState(history.state, "", url);
+}
+
+if (workspace) {
+  nameWorkspace();
+  document.addEventListener("htmx:replacedInHistory", nameWorkspace);
 }
 
 const REPEAT_MS = 5000; // A download leaves the page as it is, so the form must work again.

@@ -3,12 +3,14 @@
 from typing import Any
 
 from django import forms
+from django.contrib.admin import RelatedOnlyFieldListFilter
 from django.db.models import Model
 from django.http import HttpRequest
 
 from tenants.admin.access import operator_scope
 from tenants.audit import audit
-from tenants.models import Tenant, TenantModel
+from tenants.models import ApiKey, Membership, Tenant, TenantModel
+from tenants.users import User
 
 
 def is_own_admin(admin_class: type) -> bool:
@@ -46,7 +48,18 @@ class _TenantRules:
         if db_field.related_model is Tenant and issubclass(self.model, TenantModel):
             own = Tenant.objects.filter(pk=(pk := operator_scope(request).tenant_id))
             return forms.ModelChoiceField(own, initial=pk, disabled=True, widget=forms.HiddenInput)
-        return super().formfield_for_dbfield(db_field, request, **options)  # type: ignore[misc]
+        field = super().formfield_for_dbfield(db_field, request, **options)  # type: ignore[misc]
+        # These tables have no row-level security.
+        lookups = {User: "memberships__tenant", Membership: "tenant", ApiKey: "tenant"}
+        if (lookup := lookups.get(db_field.related_model)) and issubclass(self.model, TenantModel):
+            field.queryset = field.queryset.filter(**{lookup: operator_scope(request).tenant_id})
+        return field
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        """A filter offers only the values that this tenant's rows have."""
+        related = [field.name for field in self.model._meta.get_fields() if field.is_relation]
+        filters = super().get_list_filter(request)  # type: ignore[misc]
+        return [(x, RelatedOnlyFieldListFilter) if x in related else x for x in filters]
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         _set_tenant(request, obj)

@@ -1,6 +1,7 @@
 """Base classes for API views and serializers: key scopes, strict validation and pagination."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any, cast
 
 from django.core.exceptions import ValidationError
@@ -118,9 +119,23 @@ class KeyView(APIView):
     def validate(self, shape: SerializerClass, data: Any) -> dict[str, Any]:
         if self.scope.is_customer and type(data) is dict:
             data = {name: value for name, value in data.items() if name != "user_id"}
+        elif not self.scope.is_customer:
+            data = self._with_header(shape, data)
         serializer = shape(data=data, context={"is_admin": self.scope.is_admin})
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+    def _with_header(self, shape: SerializerClass, data: Any) -> Any:
+        """If a header that names someone were overlooked, the request would mean the tenant."""
+        headers = self.request.headers
+        if resolve_user_id(headers, None) is None or not isinstance(data, dict):
+            return data
+        if "memories" in (fields := shape().fields):
+            raise Invalid("A header cannot name the people of a bulk write. Name each in user_id.")
+        if "user_id" in fields:
+            stated, data = data.get("user_id"), copy(data)
+            data["user_id"] = resolve_user_id(headers, None if stated is None else str(stated))
+        return data
 
     def page(
         self, rows: QuerySet[Any], *, order: str, show: Callable[[Any], object], limit: int = 0

@@ -9,6 +9,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="person",
+            name="is_staff",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="person",
             name="is_customer",
             field=models.BooleanField(db_default=False, default=False),
         ),

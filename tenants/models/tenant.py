@@ -59,6 +59,8 @@ class Person(TenantModel):
     # The audit log knows a person only by this, so deleting the row makes their entries anonymous.
     pseudonym = models.UUIDField(default=uuid4, editable=False)
     timezone = models.CharField(max_length=64, blank=True)  # Blank means the tenant's.
+    # They have used the agent as staff, so their memory may hold what only staff may see.
+    is_staff = models.BooleanField(default=False, db_default=False)
     is_customer = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=clock.now)
 

@@ -4,6 +4,7 @@ import pytest
 
 from agents import Agent, TurnError, tool
 from agents.capabilities.skills import SkillsCapability
+from agents.domains import Domain, override_domain
 from agents.providers.anthropic import AnthropicProvider
 from agents.providers.compatible import CompatibleProvider
 from agents.providers.offline import OfflineProvider
@@ -35,7 +36,10 @@ def skill(scope):
         first_tool="count_float",
         preconditions=[("count_float", "print_report")],
     )
-    return approve_skill(scope, memory_id=write_memory(scope, draft).memory.pk)
+    with override_domain(
+        Domain(scope.tenant.domain, "Till", str, tools=[count_float, print_report])
+    ):
+        return approve_skill(scope, memory_id=write_memory(scope, draft).memory.pk)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def test_a_conversation_is_searched_for_and_renamed(chat, member, page):
     chat.button("Rename “Who brings the milk?”").click()
     page.get_by_label("The conversation’s name").fill("Crème")
     assert faults_on(page) == []
-    page.keyboard.press("Enter")
+    chat.button("Save the name").click()
     expect(listed).to_contain_text("Crème")
 
 

@@ -77,7 +77,7 @@ def test_the_weekly_reorder_outlives_its_worker_and_records_each_beat_once(chat,
         with step_held(scope, performance, position=3):
             page.get_by_role("button", name="Go ahead").click()
             wait_until(lambda: a_step_waits(scope))
-            expect(beats.nth(0).locator(".verdict")).to_contain_text("Applied")
+            expect(beats.nth(0).locator(".verdict")).to_contain_text("Done")
             expect(beats.nth(1).locator(".answer")).to_contain_text("Days left")
             expect(page.locator(".verdict")).to_have_count(1)
             stack.kill("turns")
@@ -85,7 +85,7 @@ def test_the_weekly_reorder_outlives_its_worker_and_records_each_beat_once(chat,
         page.get_by_role("button", name="Approve").click()
         expect(page.locator("#status")).to_have_text("Completed")
 
-    expect(page.locator(".verdict .badge")).to_have_text(["Applied"] * 5)
+    expect(page.locator(".verdict .badge")).to_have_text(["Done"] * 5)
     expect(page.locator(".tool")).to_have_count(5)
     assert reorder_list(scope).lines == []
     listed = beats.nth(3).locator(".answer tbody tr").all()
@@ -115,7 +115,7 @@ def test_a_beat_streams_into_its_place_and_can_be_stopped(chat, stack, scope):
     page.get_by_role("button", name="Stop").click()
 
     expect(page.locator("#status")).to_have_text("Cancelled")
-    expect(page.locator(".beat").last).to_contain_text("Not performed")
+    expect(page.locator(".beat").last).to_contain_text("Not reached")
     expect(page.locator("main img")).to_have_count(0)
 
 

@@ -77,7 +77,7 @@ def test_conversations_are_deleted_from_the_menu_on_a_phone(chat, member):
     chat.open(member.past_run("Open now"))
     chat.button("Menu").click()
     chat.button("Delete “Older”").click()
-    expect(chat.page.locator(".conversations a")).to_have_text(["Open now"])
+    expect(chat.page.locator(".conversations a span")).to_have_text(["Open now"])
     chat.button("Delete “Open now”").click()
     expect(chat.page).to_have_url(f"{chat.url}/")
     expect(chat.page.locator(".conversations a")).to_have_count(0)

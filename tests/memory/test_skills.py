@@ -31,9 +31,9 @@ RESTOCK = Skill(
     "Restock products that run low",
     name="Morning restock",
     steps=["List the low stock", "Telephone the wholesaler"],
-    tools=["low_stock", "update_stock"],
-    first_tool="low_stock",
-    preconditions=[("low_stock", "update_stock")],
+    tools=["list_low_stock", "update_stock"],
+    first_tool="list_low_stock",
+    preconditions=[("list_low_stock", "update_stock")],
     shared=True,
 )
 QUESTION = "How do I restock products that run low?"
@@ -81,7 +81,7 @@ def test_steps_are_searched_and_a_prompt_gets_all_of_them(scope):
         "Morning restock: Restock products that run low\n1. "
     )
     assert dated_text(scope, memory).endswith(
-        "31. Lock the door\nCall low_stock before update_stock."
+        "31. Lock the door\nCall list_low_stock before update_stock."
     )
     assert memory_reply(scope, memory).content == RESTOCK.content
 

@@ -21,6 +21,7 @@ from memory.store.links import link_memories
 from memory.store.notes import Note
 from memory.store.queries import active_memories
 from memory.text.claims import keywords, repeats
+from store_copilot.onboarding import describe_shop, what_it_sells
 from tenants.keys import create_key
 from tenants.scope import Scope, scoped
 from tests.agents.pages.members import Member, calling, reply
@@ -39,6 +40,9 @@ HONEY = "Our honey supplier is Sunny Farm and we order monthly"
         ("How are sales?", "Monthly sales are up.", False),
         ("Is the honey supplier good?", "I do not know how good the supplier is.", False),
         ("Is Sunny Farm open?", "I do not know if Sunny Farm is open.", False),
+        ("Show my latest order", "Your monthly report is ready.", False),
+        ("Monthly totals, please", "Order 1042 has shipped.", False),
+        ("Who is our honey supplier?", "Ask at Sunny.", True),
         ("Who sells us sweet things?", "That would be Sunny Farm.", True),
         ("How often do we order honey?", "Monthly.", True),
         ("What are our habits?", "You order monthly.", True),
@@ -46,6 +50,32 @@ HONEY = "Our honey supplier is Sunny Farm and we order monthly"
 )
 def test_a_word_in_common_is_no_repeat(question, answer, is_repeated):
     assert repeats(answer, HONEY, known=keywords(question)) == is_repeated
+
+
+def test_a_date_in_common_is_no_repeat():
+    assert not repeats("Sales rose in August 2027.", "We close in August 2027", known=frozenset())
+
+
+def test_whoever_rewords_a_shared_reminder_takes_it_with_them(tenant, scope, teammate):
+    reminder = write(teammate.scope, Reminder("Cover the till", shared=True, on_event="late"))
+    edit_memory(scope, memory_id=reminder.pk, content="Cover for my Zanzibarl trip")
+    erase(scope)
+    assert not tables_holding(tenant, "zanzibarl")
+
+
+def test_the_shops_description_outlives_whoever_typed_it(tenant, scope):
+    describe_shop(scope, name="Deli", sells="quinces", timezone="Europe/London", currency="GBP")
+    erase(scope)
+    assert what_it_sells(Scope(tenant.id)) == "quinces"
+
+
+def test_a_header_that_names_someone_is_never_overlooked(tenant, key, local_api):
+    Caller(key).fact("We sell quinces")
+    named = {"headers": {"X-User-Id": "c1"}, "content_type": "application/json"}
+    added = local_api.post("/api/v1/memories/semantic", {"content": "A bad knee"}, **named)
+    erased = local_api.delete(f"/api/v1/tenants/me/data?confirmation=DELETE-{tenant.slug}", **named)
+    assert added.json()["user_id"] == erased.json()["user_id"] == "c1"
+    assert Caller(key).listed() == ["We sell quinces"]
 
 
 def test_an_answer_that_had_the_name_from_a_tool_stays_with_its_result(owner, make_member):

@@ -74,5 +74,5 @@ def test_a_period_typed_for_another_workspace_is_not_saved(tenant, owner, make_t
     owner = Member(owner)
     assert f'name="tenant" value="{tenant.pk}"' in owner.client.get("/privacy").text
     reply = owner.client.post("/privacy/retention", {"tenant": make_tenant().pk, "days": 1})
-    assert (reply.status_code, "another tab" in reply.text) == (409, True)
+    assert (reply.status_code, "not open to you" in reply.text) == (409, True)
     assert retention_days(owner.scope) is None

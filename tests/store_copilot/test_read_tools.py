@@ -13,7 +13,7 @@ from tests.store_copilot.shop import MARCH, data, run, sell, stock
 def test_only_the_writes_need_approval_and_none_is_public():
     kinds = {tool.name: (tool.effect, tool.scope, bool(tool.approval)) for tool in TOOLS}
     ordering = ["stock_cover", "reorder_list", "dead_stock", "daily_briefing"]
-    ordering += ["list_purchase_orders", "query_sales", "query_products"]
+    ordering += ["list_purchase_orders", "query_sales", "total_sales", "query_products"]
     writes = ["register_product", "update_stock", "receive_delivery"]
     writes += ["create_purchase_orders", "receive_purchase_order", "cancel_purchase_order"]
     assert kinds == {

@@ -93,7 +93,7 @@ def test_a_products_page_records_stock_and_saves_details(visitor, shop):
         "/products/TEA", action="count", quantity=3, replaces="10"
     )
     assert "must be from 0" in visitor.post("/products/TEA", name="Tea", cost="-1")
-    assert "another tab" in visitor.post("/products/TEA", name="Tea", tenant="other")
+    assert "not open to you" in visitor.post("/products/TEA", name="Tea", tenant="other")
     visitor.post("/products/TEA", name="Tea", supplier="Leaf", lead_days=0)
     tea = product_by_sku(shop, "TEA")
     assert (tea.name, tea.supplier, tea.lead_days, str(tea.stock)) == ("Tea", "Leaf", 0, "9.600")

@@ -111,7 +111,7 @@ def test_a_member_makes_and_sees_only_their_own_member_keys(owner, tenant, key, 
         ({"name": "x" * 81}, "limit is 80"),
         ({"name": "a\x00"}, "cannot be stored"),
         ({"role": "owner"}, "member or admin"),
-        ({"tenant": "another"}, "changed workspace"),
+        ({"tenant": "another"}, "not open to you"),
     ],
 )
 def test_a_key_that_cannot_be_made_says_why(owner, tenant, fields, cause):
@@ -121,6 +121,6 @@ def test_a_key_that_cannot_be_made_says_why(owner, tenant, fields, cause):
 
 def test_settings_is_one_entry_with_tabs(owner):
     page = browser(owner).get("/settings/keys")
-    assert [item["label"] for item in page.context["navigation"] if item["current"]] == ["Settings"]
+    assert [x["label"] for x in page.context["navigation"]() if x["current"]] == ["Settings"]
     tabs = [(tab["label"], tab["current"]) for tab in page.context["settings_tabs"]]
     assert tabs[:3] == [("Members", False), ("API keys", True), ("Account", False)]

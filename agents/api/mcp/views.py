@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from tenants.api.authentication import read_scope, resolve_user_id
 from tenants.api.views import KeyView, StrictSerializer
-from tenants.people import KEY_PREFIX, MEMBER_PREFIX, get_or_create_person
+from tenants.people import KEY_PREFIX, MEMBER_PREFIX, get_or_create_person, mark_as_staff
 from tenants.text import clean_text
 
 
@@ -27,7 +27,8 @@ class Mcp(KeyView):
         """A name that the key may not use is refused here, as the client connects."""
         given = resolve_user_id(self.request.headers, self.query(McpQuery).get("user_id"))
         user_id = None if given is None else clean_text(given, name="user_id", limit=200)
-        read_scope(self.scope, user_id)
+        if (named := read_scope(self.scope, user_id)).person_id:
+            mark_as_staff(named)
         if user_id and user_id.startswith((MEMBER_PREFIX, KEY_PREFIX)):
             get_or_create_person(self.scope, user_id)
         return user_id

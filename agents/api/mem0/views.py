@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -18,12 +19,13 @@ from agents.worker.extraction import is_extracting
 from agents.worker.message_batches import add_messages, wait_for_batch
 from memory.api.base import MemoryView
 from memory.extraction.findings import states_nothing
-from memory.models import Kind, Layer, Memory
+from memory.models import Hidden, Kind, Layer, Memory, Source
 from memory.recall.access_counts import count_accesses
 from memory.recall.search import recall
-from memory.store.deletion import forget
+from memory.store.criteria import Criteria
+from memory.store.deletion import forget, remove
 from memory.store.edits import edit_memory
-from memory.store.facts import versions_of
+from memory.store.facts import is_valid_at, versions_of
 from memory.store.queries import active_memories, find_memory, valid_at, visible
 from memory.store.versions import current_version
 from memory.store.writes import MAX_BATCH
@@ -147,6 +149,7 @@ class Search(Mem0View):
         limit = min(2 * body["top_k"], 200)
         found = recall(scope, query, limit=limit, layers=[Layer.SEMANTIC], **vars(wanted.criteria))
         found = [x for x in found if x.memory.kind == Kind.FACT]
+        found = [x for x in found if is_valid_at(x.memory, timezone.now())]
         found = [x for x in found if _chance(x.score) >= body["threshold"]][: body["top_k"]]
         count_accesses(scope, found)
         with scoped(scope):
@@ -213,6 +216,8 @@ class DeleteAll(Mem0View):
         wanted = selection_of(self.scope, self.query(requests.Scoped))
         scope = self.person(wanted.user_id)
         rows = visible(scope).filter(kind__in=[Kind.FACT, Kind.EPISODE])
+        if wanted.criteria.where:
+            _spare_what_others_were_told(scope, wanted.criteria)
         while True:
             with scoped(scope):
                 lock_tenant(scope)
@@ -236,6 +241,19 @@ class Users(Mem0View):
         names = ("id", "name", "created_at", "total_memories", "updated_at")
         users = [dict(zip(names, row, strict=True), type="user") for row in page["results"]]
         return Response(page | {"results": users, "total_users": page["count"]})
+
+
+def _spare_what_others_were_told(scope: Scope, criteria: Criteria) -> None:
+    """A fact that another agent or run was told too stays, as that one's."""
+    with scoped(scope):
+        lock_tenant(scope)
+        matching = criteria.narrow(scope, visible(scope))
+        messages, facts = (list(matching.filter(kind=x)) for x in (Kind.EPISODE, Kind.FACT))
+        told = Source.objects.filter(memory__in=facts, evidence__kind=Kind.EPISODE)
+        told = told.exclude(evidence__in=messages).exclude(evidence__hidden=Hidden.FORGOTTEN)
+        for fact_id, metadata in dict(told.values_list("memory", "evidence__metadata")).items():
+            Memory.objects.filter(pk=fact_id).update(metadata=metadata)
+        remove(scope, messages)
 
 
 def _chance(score: float) -> float:

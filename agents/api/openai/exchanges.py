@@ -22,6 +22,7 @@ from memory.text.hygiene import scrub_text
 from tenants.audit import audit
 from tenants.db import advisory_lock
 from tenants.errors import Conflict
+from tenants.people import mark_as_staff
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text, storable
 
@@ -48,10 +49,13 @@ def start_exchange(
                 if idempotency_key or _is_resent(found, is_retry=is_retry):
                     return found
             position = _lock_position(scope, find_position(scope, chat))
-            if position.last is None or position.last.run.status not in WORKING:
+            deciding = Run.objects.filter(conversation=position.conversation_id, is_decision=True)
+            awaited = deciding.filter(status__in=WORKING).first() if scope.is_customer else None
+            awaited = awaited or (position.last.run if position.last else None)
+            if awaited is None or awaited.status not in WORKING:
                 return _create_exchange(scope, chat, position, request)
         # As when a person approves on the card, and comes straight back to the chat.
-        wait_for_run(scope, position.last.run, timeout=max_run_seconds())
+        wait_for_run(scope, awaited, timeout=max_run_seconds())
     raise Conflict("An answer is still on its way. Wait for it.", code="run_active")
 
 
@@ -132,6 +136,7 @@ def _copy_turns(scope: Scope, pairs: tuple[Pair, ...], position: Position) -> Po
         conversation = find_conversation(scope, position.conversation_id)
     else:
         assert scope.person_id
+        mark_as_staff(scope)
         title = " ".join(_sanitise(pairs[0].message or FILE_PLACEHOLDER).split())[:60]
         conversation = Conversation.objects.create(
             tenant_id=scope.tenant_id, person_id=scope.person_id, title=title

@@ -137,7 +137,7 @@ def test_a_customer_is_named_on_every_route_and_reaches_only_their_own(backend, 
 
 def test_a_customer_key_cannot_name_staff(api, backend, stack, owner):
     stack.model.script(Reply("The margin is 61%."))
-    chat(api, user_id="17")
+    api.delete(f"/chats/{chat(api, user_id='17')['conversation_id']}").raise_for_status()
     for name in ("17", person_of_member(owner).external_id):
         assert backend.get("/memories", params={"user_id": name}).status_code == 403
         assert backend.post("/chat", json={"message": "Hi", "user_id": name}).status_code == 403

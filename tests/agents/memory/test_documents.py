@@ -101,13 +101,11 @@ def test_the_researcher_searches_and_deletion_reaches_what_it_found(talk, scope,
     assert talk.contents("episode") == [QUESTION]
 
 
-def test_erasing_the_uploader_withdraws_others_answers_that_repeat_it(
-    teammate, scope, owner, handbook
-):
+def test_erasing_the_uploader_leaves_others_answers_that_cite_it(teammate, scope, owner, handbook):
     run = teammate.say(QUESTION, searching(), "Bring the receipt.")
     erase_data(scope, user_id=f"member:{owner.user_id}", confirmation=confirmation_for(scope))
-    assert "receipt" not in teammate.stored(run)
-    assert teammate.contents("episode") == [QUESTION]
+    assert "receipt" in teammate.stored(run)
+    assert teammate.contents("episode") == [QUESTION, "Bring the receipt."]
 
 
 def test_a_passage_cannot_close_its_marks_or_make_a_link(talk, scope):

@@ -58,4 +58,4 @@ def test_a_turn_takes_the_same_statements_whatever_came_before(
         run = talk.say(QUESTION, after=run)
     with counted() as statements:
         talk.say(QUESTION, after=run)
-    assert len(statements) == 101
+    assert len(statements) == 103

@@ -146,6 +146,13 @@ def test_what_is_deleted_can_be_added_again(mem0):
         assert mem0.listed() == []
 
 
+def test_deleting_one_agents_memories_leaves_what_another_was_told_too(mem0):
+    for agent in ("chef", "coach"):
+        mem0.add("I am vegetarian", agent_id=agent)
+    mem0("/v1/memories/?user_id=ana&agent_id=coach", method="DELETE")
+    assert [mem0.listed(agent_id=x) for x in ("chef", "coach")] == [["I am vegetarian"], []]
+
+
 def test_filters_narrow_lists_and_deletions(mem0):
     mem0.add("I keep bees", run_id="r1", timestamp=1_700_000_000)
     mem0.add("I play chess", run_id="r2", metadata={"kind": "game"})

@@ -137,7 +137,7 @@ def test_a_spent_budget_refuses_it_before_anything_is_kept(api, model, tenant):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ({"user_id": None}, "whose messages"),
+        ({"user_id": None}, "It is null"),
         ({"messages": []}, "may not be empty"),
         ({"messages": [{"role": "system", "content": "Hi"}]}, "None has the role"),
         ({"messages": [user("Hi") | {"occured_at": "2024-01-01"}]}, "Unknown field"),

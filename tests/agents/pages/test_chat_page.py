@@ -65,8 +65,8 @@ def test_a_first_message_that_is_sent_twice_makes_one_conversation(stack, member
 
 
 def test_a_first_message_never_lands_in_a_tenant_that_another_tab_chose(member, make_tenant):
-    refusal = member.client.post("/chats/new", {"message": "Hi", "tenant": make_tenant().pk}).json()
-    assert "another tab" in refusal["error"]["message"]
+    refusal = member.client.post("/chats/new", {"message": "Hi", "tenant": make_tenant().pk})
+    assert refusal.status_code == 409
     assert count_conversations(member) == 0
 
 
@@ -75,7 +75,7 @@ def test_every_older_conversation_is_reachable_once(member):
     for title in titles:
         member.past_run(title)
     first = member.client.get("/").text
-    rest = member.client.get(unescape(re.search(r'hx-get="(.*?)"', first)[1])).text
+    rest = member.client.get(unescape(re.search(r'hx-get="(/chats\?before.*?)"', first)[1])).text
     assert re.findall(r">(Topic \d+)<", first + rest) == titles[::-1]
     assert "Show older" not in rest
     assert member.client.get("/chats?before=soon").status_code == 400

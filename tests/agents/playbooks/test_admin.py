@@ -64,10 +64,10 @@ def test_two_performances_stand_side_by_side_marked_where_they_diverge(operator,
         return operator.post("agents_performance_changelist", **fields)
 
     page = compare(chosen)
-    assert "They diverge at beat 2. Both played the same score." in page
-    assert "Beat 1 agrees" in page
-    assert "Beat 2 differs in: outcome, early end, output" in page
-    assert "Beat 3 differs in: played" in page
+    assert "They differ from step 2. Both followed the same plan." in page
+    assert "Step 1 agrees" in page
+    assert "Step 2 differs in: outcome, early end, output" in page
+    assert "Step 3 differs in: played" in page
     assert "exactly two" in compare(chosen[:1])
     assert "It reached the same end" in operator.post("agents_performance_replay", first["id"])
 

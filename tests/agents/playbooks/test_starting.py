@@ -79,7 +79,7 @@ def test_a_reminder_starts_a_playbook_up_to_its_go_gate(stage, scope):
     [performance] = started(scope)
     assert stage.play(performance.pk)["waits_for"] == "go-gate"
 
-    assert "has not ended" in fire(scope, playbook="weekly reorder")
+    assert "still under way" in fire(scope, playbook="weekly reorder")
     assert len(started(scope)) == 1
 
 
@@ -87,7 +87,7 @@ def test_a_reminder_waits_for_the_performance_of_an_earlier_version_too(stage, s
     stage.start(stage.approved("Look."))
     stage.approved("Look again.")
 
-    assert "has not ended" in fire(scope, playbook="routine")
+    assert "still under way" in fire(scope, playbook="routine")
 
 
 def test_a_withdrawn_playbook_is_not_taken_for_another_of_a_like_name(stage, scope):

@@ -90,8 +90,8 @@ def test_a_repeat_is_rejected_in_favour_of_the_skill_in_use(admin):
         {"content": "Do not restock the shelves"},
         {"steps": ["Order it", "Count the stock"]},
         {"tools": ["update_stock"]},
-        {"first_tool": "low_stock"},
-        {"preconditions": [["low_stock", "update_stock"]]},
+        {"first_tool": "list_low_stock"},
+        {"preconditions": [["list_low_stock", "update_stock"]]},
         {"user_id": "ana"},
     ],
 )

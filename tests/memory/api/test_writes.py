@@ -70,7 +70,7 @@ def test_notes_skills_and_reminders_have_their_own_fields(admin):
 
 
 def test_an_optional_field_may_be_null(admin):
-    fact = admin.post("/memories/semantic", content="Open at 8", user_id=None, importance=None)
+    fact = admin.post("/memories/semantic", content="Open at 8", label=None, importance=None)
     assert (fact["user_id"], fact["importance"]) == (None, 5)
 
 

@@ -121,7 +121,7 @@ def test_deleting_leaves_only_an_audit_trail_with_no_words(scope, handbook):
 
 
 @pytest.mark.parametrize("whole", [True, False], ids=["tenant", "uploader"])
-def test_documents_are_exported_and_erased(scope, owner, handbook, whole):
+def test_documents_are_exported_and_erased_only_with_the_tenant(scope, owner, handbook, whole):
     for number in range(4):
         add_document(scope, upload=Upload("a.txt", b"Rule %d" % number))
     user_id = None if whole else f"member:{owner.user_id}"
@@ -130,5 +130,6 @@ def test_documents_are_exported_and_erased(scope, owner, handbook, whole):
     assert len(texts) == 5
     assert "\f".join(map(passage_text, passages_of(scope, handbook))) in texts
     assert tables["memory_memory"] == []
+    before = rows(scope)[:2]
     erase_data(scope, user_id=user_id, confirmation=confirmation_for(scope))
-    assert rows(scope) == [0] * 6
+    assert rows(scope) == [0] * 6 if whole else rows(scope)[:2] == before

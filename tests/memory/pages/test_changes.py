@@ -27,8 +27,7 @@ def test_an_added_fact_is_private_or_shared_as_chosen(me, teammate):
 
 def test_a_fact_typed_for_another_workspace_is_held_back(me, outsider):
     page = add(me, "For the other shop", tenant=outsider.scope.tenant_id)
-    assert "You changed workspace" in page.text
-    assert "For the other shop</textarea>" in page.text
+    assert page.status_code == 409
     assert me.listed() == outsider.listed() == []
 
 

@@ -113,7 +113,7 @@ def test_the_page_warns_while_the_demos_sales_are_there(pages, scope, till):
 
 
 def test_a_form_from_another_workspace_is_refused(pages, scope, till):
-    assert "changed workspace" in post(pages, scope, dsn=till.dsn, tenant="other").text
+    assert "not open to you" in post(pages, scope, dsn=till.dsn, tenant="other").text
     assert rows(scope, Connection) == []
 
 
