@@ -76,10 +76,10 @@ def repeats(text: str, original: str, *, known: frozenset[str]) -> bool:
     A word in common does not. Nor do the `known` keywords, which its writer had from elsewhere.
     """
     clauses = [each.words for sentence in sentences(original) for each in sentence.clauses]
-    names = list(_names(original))
+    names, dates = list(_names(original)), keywords(" ".join(_CALENDAR.findall(original)))
     return any(
         any(_gives_name(words, name, clauses, known) for name in names)
-        or any(_gives_clause(words, clause, known) for clause in clauses)
+        or any(_gives_clause(words, clause, known, dates) for clause in clauses)
         for words in map(keywords, _SENTENCE.findall(text))
     )
 
@@ -93,13 +93,15 @@ def _gives_name(
     return bool(whole - known and whole <= words) or bool(is_subject and (first - known) & words)
 
 
-def _gives_clause(words: frozenset[str], clause: frozenset[str], known: frozenset[str]) -> bool:
+def _gives_clause(
+    words: frozenset[str], clause: frozenset[str], known: frozenset[str], dates: frozenset[str]
+) -> bool:
     """In its own words, or as the bare answer to a question that holds the rest."""
     new, needed = clause - known, max(2, MIN_SHARE * len(clause))
     if 2 * len(new & words) <= len(new):
         return False
     is_bare = words - known <= clause and len(clause & (words | known)) >= min(needed, len(clause))
-    return is_bare or len(clause & words) >= needed
+    return is_bare or (len(clause & words) >= needed and not clause & words <= dates)
 
 
 def _names(text: str) -> Iterator[str]:

@@ -5,6 +5,9 @@ from dataclasses import replace
 from statistics import median
 from time import perf_counter
 
+import numpy as np
+
+from memory.index.embedding import default_embedder
 from memory.recall.search import recall
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import Remembered, new_scope, verdict, write_all
@@ -13,11 +16,21 @@ from tests.benchmarks.scale import FEW, LARGE, draft
 WHERE = {"agent": "travel"}
 
 
+def summed_vectors(texts):
+    """The sum of each text's words' vectors, since embedding them all takes many minutes."""
+    words = sorted({word for text in texts for word in text.split()})
+    of_word = dict(zip(words, default_embedder().embed(words), strict=True))
+    sums = np.array([sum(of_word[word] for word in text.split()) for text in texts])
+    sums -= sums.mean(axis=0)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
 def run():
     texts = corpus.texts(corpus.STATEMENTS, LARGE, seed=1)
     questions = corpus.texts(corpus.QUESTIONS, 60, seed=2)
-    embedder = Remembered(zip(texts, corpus.vectors(texts), strict=True))
-    embedder.embed(questions)
+    embedder = Remembered(
+        zip([*texts, *questions], summed_vectors([*texts, *questions]), strict=True)
+    )
     wanted = range(7, LARGE, LARGE // FEW + 1)
     drafts = [
         replace(draft(text, n), metadata=WHERE if n in wanted else {"agent": f"other-{n % 9}"})

@@ -22,9 +22,11 @@ def test_a_conversation_is_searched_for_and_renamed(chat, member, page):
     expect(listed).to_have_count(1)
     chat.button("Rename “Who brings the milk?”").click()
     page.get_by_label("The conversation’s name").fill("Crème")
-    assert faults_on(page) == []
-    chat.button("Save the name").click()
+    page.keyboard.press("Enter")
     expect(listed).to_contain_text("Crème")
+    chat.button("Rename “Crème”").click()
+    expect(chat.button("Save the name")).to_be_visible()
+    assert faults_on(page) == []
 
 
 def test_a_draft_survives_a_reload_and_a_failed_answer_is_retried(chat, member, page, stack):

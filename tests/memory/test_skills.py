@@ -109,8 +109,10 @@ def test_reviews_at_once_leave_one_version_in_use(scope, skill):
         list(pool.map(lambda pk: approve_skill(scope, memory_id=pk), [skill] * 4))
         assert audited(scope) == ["skill.approved"]
         drafts = [edit_skill(scope, memory_id=skill, name=name).pk for name in "abc"]
-        list(pool.map(lambda pk: approve_skill(scope, memory_id=pk), drafts))
+        for pk in drafts:  # An earlier one is refused if a later one is approved first.
+            pool.submit(approve_skill, scope, memory_id=pk)
     assert len(in_use(scope)) == 1
+    assert find_skill(scope, drafts[-1]).in_use
 
 
 def test_a_rejected_pattern_is_not_proposed_again(scope):
