@@ -53,6 +53,8 @@ def seed(api, stack, owner):
     run = upload("/chat", "shelf.png", image(), "attachments", message="Look", user_id="ana")
     stack.model.script(Reply(calls=[("update_stock", {"product": "OAT-9", "change": 2})]))
     paused = chat(api, "Add 2 oat milk.", user_id="ana")
+    stack.model.script(Reply(calls=[("update_stock", {"product": "OAT-9", "change": 3})]))
+    stopped = post(f"/runs/{chat(api, 'Add 3 oat milk.', user_id='ana')['id']}/cancel")
     post(f"/playbooks/{playbook('used')}/approve")
     with scoped(scope := Scope(tenant.pk)):
         Connection.objects.create(tenant=tenant, sealed_dsn=DSN_CIPHER.encrypt(scope, "no address"))
@@ -95,6 +97,7 @@ def seed(api, stack, owner):
             "token": paused["pause"]["token"],
             "user_id": "ana",
         },
+        "/runs/.*/retry": {"run_id": stopped["id"]},
         "/procedures": {"memory_id": memory("procedural", "Restock.", steps=["Count", "Order"])},
         "/playbooks/.*/reject": {"playbook_name": playbook("unwanted")},
         "POST .*/products": {"sku": "NEW-1"},

@@ -69,8 +69,14 @@ def build_call(
 ) -> Reply:
     """A call with what the question says, on top of the `earlier` arguments that the tool takes."""
     arguments = {name: value for name, value in earlier.items() if name in tool.parameters}
-    arguments |= pins | _choice_arguments(tool, question.words) | _count_arguments(tool, question)
+    counts = _count_arguments(tool, question)
     placed, names = _placed_names(tool, question)
+    # A long number, as in "order 1001", was taken for a name.
+    wanted = [x.name for x in tool.of_kind("integer") if x.required and x.name not in counts]
+    for key, number in zip(wanted, [x for x in names if x.isdecimal()], strict=False):
+        counts[key] = int(number)
+        names.remove(number)
+    arguments |= pins | _choice_arguments(tool, question.words) | counts
     texts, spans = tool.name_parameters, _period_slots(tool)
     turning = [x for x in question.words if _TURNS_THE_MEANING.fullmatch(x) and x not in tool.words]
     turning += [x for x in question.words if spans and _TIME_OF_DAY.fullmatch(x)]

@@ -123,6 +123,24 @@ def test_examples_choose_the_tool_and_fill_its_arguments(chat, text, name, argum
 
 
 @pytest.mark.parametrize(
+    ("text", "order"),
+    [
+        ("What did order 1001 cost?", 1001),
+        ("what did order 7 cost", 7),
+        ("cost of order 20456?", 20456),
+    ],
+)
+def test_a_number_of_any_length_fills_an_integer(chat, text, order):
+    @tool(effect="read", examples=["What did order {order:1001} cost?"])
+    def total(order: int) -> str:
+        """Says what an order cost."""
+        return "£24"
+
+    assert calls(chat(text, tools=[total])) == [("total", {"order": order})]
+    assert calls(chat("What did order 1001 and 1002 cost?", tools=[total])) == []
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "do not water the garden",
