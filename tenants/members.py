@@ -1,5 +1,8 @@
 """A tenant's members: their roles, their scopes, and changes to their accounts."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.contrib.auth.password_validation import validate_password
@@ -14,7 +17,9 @@ from tenants.errors import Conflict, Forbidden, Invalid
 from tenants.models import STAFF_ROLES, Invitation, Membership, Role, Tenant
 from tenants.people import active_membership, find_person, member_name, person_of_member
 from tenants.scope import Scope, scoped
-from tenants.users import EMAIL_FIELD, USERNAME_FIELD, User, UserId
+
+if TYPE_CHECKING:  # A team's user model may import this module, through `agents.domains`.
+    from tenants.users import User, UserId
 
 
 def add_member(*, tenant: Tenant, user: User, role: str) -> Membership:
@@ -122,12 +127,13 @@ def change_password(*, user: User, password: str, by_reset: bool = False) -> Non
 
 
 def change_email(*, user: User, email: str) -> None:
-    if email or EMAIL_FIELD == USERNAME_FIELD:
+    field = user.get_email_field_name()
+    if email or field == user.USERNAME_FIELD:
         require_valid_email(email)
     try:
         with transaction.atomic():
-            setattr(user, EMAIL_FIELD, email)
-            user.save(update_fields=[EMAIL_FIELD])
+            setattr(user, field, email)
+            user.save(update_fields=[field])
             _audit_in_each_tenant(user, "member.email_changed")
     except IntegrityError:  # A team's own model may want each address to be unique.
         user.refresh_from_db()

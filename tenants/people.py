@@ -1,6 +1,9 @@
 """People: finding the `Person` for an API `user_id`, a member or a key, and their time zone."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
 from django.contrib.auth import get_user_model
@@ -11,7 +14,9 @@ from tenants.models import STAFF_ROLES, Membership, Person, Role
 from tenants.prepared import prepared
 from tenants.scope import Scope, scoped
 from tenants.text import clean_text
-from tenants.users import UserId
+
+if TYPE_CHECKING:  # A team's user model may import this module, through `agents.domains`.
+    from tenants.users import UserId
 
 MEMBER_PREFIX = "member:"
 KEY_PREFIX = "key:"

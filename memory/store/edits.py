@@ -81,8 +81,9 @@ def edit_memory(
         )
         memory = find_memory(scope, old.pk)
         if indexing and scope.person_id and not memory.person_id:
-            author = {"tenant_id": scope.tenant_id, "person_id": scope.person_id}
-            memory.authors.update_or_create(defaults={"is_first": True}, **author)
+            memory.authors.update_or_create(
+                tenant_id=scope.tenant_id, person_id=scope.person_id, defaults={"is_first": True}
+            )
         if indexing:
             indexing.save([memory])
         audit(scope, "memory.updated", memory.pk)

@@ -84,7 +84,7 @@ def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
     hold = threading.Event()
     stack.model.script(Reply(calls=[("guarded_write", {"amount": 1})], text="a b", hold=hold))
     run_id = begin(api)
-    wait_until(lambda: api.get(f"/runs/{run_id}").json()["text"])
+    wait_until(stack.model.holding.is_set)
     frozen = stack.processes["turns"]
     with scoped(Scope(tenant.id)):
         # Holding the lock shows that the worker does not, and is between transactions.

@@ -37,24 +37,6 @@ class Account(AbstractBaseUser, PermissionsMixin):
 
     objects = BaseUserManager()
     USERNAME_FIELD = EMAIL_FIELD = "address"
-
-
-class Boat(TenantModel):
-    name = models.CharField(max_length=40)
-    privacy = Privacy()
-
-    class Meta:
-        constraints = [*isolated(), models.UniqueConstraint(fields=["tenant", "name"], name="one")]
-""",
-    "admin.py": """
-from django.contrib import admin
-
-from crew.models import Boat
-
-
-@admin.register(Boat)
-class BoatAdmin(admin.ModelAdmin):
-    list_display = ["name"]
 """,
     "urls.py": """
 from django.contrib import admin
@@ -77,6 +59,29 @@ def opening_hours(scope: Given[Scope], person: Given[Person]) -> list:
     return [scope.tenant.slug, person.external_id, __file__, "--queues=turns" in sys.argv]
 ''',
 }
+# Added after the first migration, which must hold the user model alone.
+LATER_FILES = {
+    "models.py": FILES["models.py"]
+    + """
+
+class Boat(TenantModel):
+    name = models.CharField(max_length=40)
+    privacy = Privacy()
+
+    class Meta:
+        constraints = [*isolated(), models.UniqueConstraint(fields=["tenant", "name"], name="one")]
+""",
+    "admin.py": """
+from django.contrib import admin
+
+from crew.models import Boat
+
+
+@admin.register(Boat)
+class BoatAdmin(admin.ModelAdmin):
+    list_display = ["name"]
+""",
+}
 PROMOTE = "from crew.models import Account; Account.objects.update(is_superuser=True)"
 
 
@@ -92,12 +97,15 @@ def test_an_installed_domain_answers_through_a_worker_under_its_own_user_model(
 ):
     folder, port = installation.folder, free_port()
     terminal("symfonic startdomain crew")
-    for name, text in FILES.items():
-        (folder / "crew" / "crew" / name).write_text(text)
+    for files in (FILES, LATER_FILES):
+        for name, text in files.items():
+            (folder / "crew" / "crew" / name).write_text(text)
+        terminal(
+            "cd crew; SYMFONIC_APPS=crew symfonic makemigrations crew --settings=crew.settings"
+        )
     made = terminal("""
         cd crew
         export DJANGO_SETTINGS_MODULE=crew.settings
-        SYMFONIC_APPS=crew symfonic makemigrations crew >&2
         pip install . >&2
         cd .. && rm -r crew
         symfonic create_tenant yard --domain crew --owner owner@example.com --json

@@ -1,16 +1,19 @@
 """Erasure takes what one person wrote or told, and nothing else."""
 
 import json
+from importlib import import_module
 from random import Random
 
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from agents.kernel import events as e
 from agents.runs.conversations import find_run
 from agents.runs.summary import summarise_run
 from memory.documents.library import add_document, documents_of
 from memory.files.uploads import Upload
-from memory.models import Memory, Origin
+from memory.models import Author, Memory, Origin
 from memory.reminders import Reminder
 from memory.skills import Skill, approve_skill
 from memory.store.edits import edit_memory
@@ -61,6 +64,20 @@ def test_whoever_rewords_a_shared_reminder_takes_it_with_them(tenant, scope, tea
     edit_memory(scope, memory_id=reminder.pk, content="Cover for my Zanzibarl trip")
     erase(scope)
     assert not tables_holding(tenant, "zanzibarl")
+
+
+def test_the_upgrade_finds_who_wrote_a_shared_fact_in_the_audit_log(tenant, scope, teammate):
+    write(scope, Fact("Our cheese comes from Zanzibarl", shared=True))
+    write(teammate.scope, Fact("We sell quinces", shared=True))
+    with scoped(Scope(tenant.id)):
+        assert Author.objects.all().delete()[0] == 2
+
+    with connection.schema_editor() as editor:
+        import_module("memory.migrations.0006_earlier_authors_and_drafts").migrate(apps, editor)
+    erase(scope)
+
+    assert not tables_holding(tenant, "zanzibarl")
+    assert tables_holding(tenant, "quinces")
 
 
 def test_the_shops_description_outlives_whoever_typed_it(tenant, scope):

@@ -113,13 +113,15 @@ def test_pages_and_their_files_are_served_behind_a_proxy(site):
     assert {site.plain.get(path, headers=PROXIED).status_code for path in files} == {200}
 
 
-def test_doctor_finds_nothing_wrong_and_calls_no_model(site):
+def test_doctor_finds_nothing_wrong_and_probes_the_self_hosted_model(site):
     site.model.reset()
+    call = Reply(calls=[("get_stock", {"product": "apples"})])
+    site.model.script(call, Reply("OK", input_tokens=9000))
     done = site.deployment.run("web", "symfonic doctor --json")
     report = json.loads(done.stdout)
     rest = [(each["check"], each["status"]) for each in report["findings"] if each["fix"]]
-    assert (done.returncode, report["ok"], rest) == (0, True, [("keys", "not_inspected")])
-    assert site.model.requests == []
+    assert (done.returncode, report["ok"], rest) == (0, True, [])
+    assert len(site.model.requests) == 2
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", f"Bearer {TOKEN}x", TOKEN])

@@ -1,11 +1,13 @@
 """Renaming, searching and retrying; editing a reminder; and a shop's documents."""
 
 from datetime import UTC, datetime
+from uuid import uuid4
 
 import pytest
 
+from agents.kernel.messages import ToolCall
 from agents.models import Conversation
-from agents.pages import chat
+from agents.pages import blocks, chat
 from agents.runs import transitions
 from agents.runs.control import retry_run, start_run
 from agents.runs.conversations import find_run
@@ -97,3 +99,8 @@ def test_the_stores_agent_searches_its_documents(scope, asked):
     run = start_run(scope, message=asked, wake_worker=False)
     perform_run(scope.tenant_id, run.pk)
     assert "a fortnight" in summarise_run(find_run(scope, run.pk))["text"]
+
+
+def test_a_tools_card_leaves_out_lists_of_ids():
+    call = ToolCall(id="c", name="forget", arguments={"ids": [str(uuid4())], "about": "my knee"})
+    assert blocks.Tool("key", call).arguments == [("about", "my knee")]

@@ -134,6 +134,15 @@ def test_the_schedule_form_makes_such_a_reminder(owner, scope):
     assert (reminder.person_id, repeat) == (scope.person_id, "Every week")
     assert reminder.metadata["context"] == {"period": "last week"}
     assert reminder.metadata["go"] is True
+    assert client.get("/playbooks").text.count("Scheduled for") == 1
+
+
+def test_the_inbox_links_to_what_a_reminder_started(owner, scope):
+    fire(scope, playbook="weekly reorder")
+
+    [performance] = started(scope)
+    link = f'href="/playbooks/performances/{performance.pk}"'
+    assert link in Member(owner).client.get("/inbox").text
 
 
 def perform(tenant, *arguments):
