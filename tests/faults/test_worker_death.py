@@ -82,9 +82,10 @@ def test_a_dead_workers_reservation_is_settled_with_its_runs_recovery(api, stack
 
 def test_a_frozen_worker_that_wakes_cannot_write(api, stack, tenant):
     hold = threading.Event()
-    stack.model.script(Reply(calls=[("guarded_write", {"amount": 1})], text="a b", hold=hold))
+    text = "It goes well. So far it is quite unfinished"  # Only a whole sentence is streamed.
+    stack.model.script(Reply(calls=[("guarded_write", {"amount": 1})], text=text, hold=hold))
     run_id = begin(api)
-    wait_until(stack.model.holding.is_set)
+    wait_until(lambda: api.get(f"/runs/{run_id}").json()["text"])
     frozen = stack.processes["turns"]
     with scoped(Scope(tenant.id)):
         # Holding the lock shows that the worker does not, and is between transactions.
