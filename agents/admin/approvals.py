@@ -1,14 +1,13 @@
 """Customers' writes, each with its conversation, to approve or decline."""
 
-from django.contrib import admin, messages
-from django.core.exceptions import BadRequest
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
 from agents.models import Approval, Run
-from agents.runs.approvals import decide_approval
+from agents.pages.inbox import submit_decision
 from agents.runs.summary import latest_messages
 from tenants.admin.access import operator_scope
 from tenants.admin.base import TenantAdmin, column, field_filter, show_refusals
@@ -46,14 +45,6 @@ class ApprovalAdmin(TenantAdmin):
 
     @method_decorator(require_POST)
     def decide(self, request: HttpRequest, row: Approval) -> HttpResponse:
-        if (decision := request.POST.get("decision")) not in ("approve", "decline"):
-            raise BadRequest
         with show_refusals(request):
-            decided = decide_approval(
-                operator_scope(request),
-                approval_id=row.pk,
-                approved=decision == "approve",
-                note=request.POST.get("note", ""),
-            )
-            messages.success(request, f"It is {decided.status}, and the customer will be told.")
+            submit_decision(request, operator_scope(request), row.pk)
         return self.back_to(row)

@@ -9,7 +9,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -35,7 +35,7 @@ from memory.store.writes import write_memory
 from tenants.errors import Conflict, Invalid
 from tenants.forms import require_fresh
 from tenants.pages.access import MemberRequest, member_required, require_safe_or_post, show_refusals
-from tenants.scope import scoped
+from tenants.scope import Scope, scoped
 from tenants.timezones import set_zone, zone_names, zone_of
 
 REPEATS = {
@@ -146,17 +146,18 @@ def inbox(request: MemberRequest) -> HttpResponse:
 @require_POST
 @member_required
 def decide(request: MemberRequest, approval_id: UUID) -> HttpResponse:
+    with show_refusals(request):
+        submit_decision(request, request.tenant_scope, approval_id)
+    return redirect("inbox")
+
+
+def submit_decision(request: HttpRequest, scope: Scope, approval_id: UUID) -> None:
+    """The form of a customer's request, in the inbox and in the admin."""
     if (decision := request.POST.get("decision")) not in ("approve", "decline"):
         raise BadRequest
-    with show_refusals(request):
-        approval = decide_approval(
-            request.tenant_scope,
-            approval_id=approval_id,
-            approved=decision == "approve",
-            note=request.POST.get("note", ""),
-        )
-        messages.success(request, f"It is {approval.status}, and the customer will be told.")
-    return redirect("inbox")
+    approved, note = decision == "approve", request.POST.get("note", "")
+    approval = decide_approval(scope, approval_id=approval_id, approved=approved, note=note)
+    messages.success(request, f"It is {approval.status}, and the customer will be told.")
 
 
 @require_POST
